@@ -1,7 +1,7 @@
-//! A registry under one login. `oci_client` pulls and pushes, behind two requests of our own.
+//! A registry under one login. `oci_client` pulls layers and pushes, behind two requests of our own.
 //!
 //! We fetch the token, because the library would send a password to a token service without TLS, or to one that a
-//! redirect names. And we ask for a manifest's headers first, because it hides `Retry-After` and reads any size.
+//! redirect names. And we fetch the manifest, because it hides `Retry-After` and reads one of any size.
 
 use std::time::Duration;
 
@@ -12,8 +12,8 @@ use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
 use oci_client::errors::{OciDistributionError, OciErrorCode};
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest};
 use oci_client::secrets::RegistryAuth;
-use reqwest::header::{ACCEPT, CONTENT_LENGTH, HeaderValue, WWW_AUTHENTICATE};
-use reqwest::{Client, RequestBuilder, Response, Url, redirect};
+use reqwest::header::{ACCEPT, HeaderValue, WWW_AUTHENTICATE};
+use reqwest::{Client, Method, RequestBuilder, Response, Url, redirect};
 use serde_json::Value;
 use tricep_analysis::limits::FILE_BYTES;
 use tricep_analysis::resolve::artifact::{RegistryReference, Version};
@@ -77,7 +77,8 @@ impl Session {
         // No specification says which status a token service refuses with.
         let answer = answer.map_err(|error| match error.downcast_ref() {
             Some(fault @ Fault::Status { .. }) if !fault.is_passing() => Fault::from(401).into(),
-            _ => error,
+            Some(_) => error,
+            None => error.context("the registry's token is not usable"),
         })?;
         let answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
         let token = ["token", "access_token"].iter().find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
@@ -89,23 +90,25 @@ impl Session {
 
 impl Repository<'_> {
     pub(super) async fn has_version(&self) -> Result<bool> {
-        match self.manifest_size().await {
+        match self.ask_for_manifest(Method::HEAD).await {
             Err(error) if Fault::status_of(&error) == Some(404) => Ok(false),
             result => result.map(|_| true),
         }
     }
 
-    /// With its digest, which the library has checked.
+    /// With its digest, which agrees with the one that is pinned or announced.
     pub(super) async fn manifest(&self) -> Result<(Vec<u8>, String)> {
-        let require_small = |size: u64| http::ensure_within(size, MANIFEST_BYTES).context("its manifest is not usable");
-        require_small(self.manifest_size().await?)?;
-        let pulled = self.library.pull_manifest_raw(&self.reference(), &self.access, &[OCI_IMAGE_MEDIA_TYPE]).await;
-        let (bytes, digest) = pulled.map_err(explain)?;
-        require_small(bytes.len() as u64)?;
-        Ok((bytes.into(), digest))
+        let response = self.ask_for_manifest(Method::GET).await?;
+        let announced = response.headers().get("Docker-Content-Digest").and_then(|it| it.to_str().ok());
+        // The specification lets a client ignore the header, as we do if it names another algorithm.
+        let announced = announced.filter(|it| it.starts_with("sha256:")).map(str::to_owned);
+        let bytes = http::read(response, MANIFEST_BYTES, &|_, _| {}).await.context("its manifest is not usable")?;
+        let digest = ImageLayer::oci_v1(bytes.clone(), None).sha256_digest();
+        let is_another_pinned = matches!(&self.artifact.version, Version::Digest(pinned) if *pinned != digest);
+        ensure!(!is_another_pinned && announced.is_none_or(|it| it == digest), WRONG_DIGEST);
+        Ok((bytes, digest))
     }
 
-    /// Only after `manifest`, which gives the library its token.
     pub(super) async fn blob(&self, layer: &OciDescriptor) -> Result<Vec<u8>> {
         let size = layer.size.unsigned_abs();
         http::ensure_within(size, FILE_BYTES)?;
@@ -114,6 +117,10 @@ impl Repository<'_> {
             layer.digest.chars().all(|it| it.is_ascii_alphanumeric() || it == ':'),
             "a layer's digest is malformed"
         );
+        // Told of an anonymous user, the library would look for a token by itself.
+        if self.access != RegistryAuth::Anonymous {
+            self.library.store_auth_if_needed(self.reference().resolve_registry(), &self.access).await;
+        }
         // Given the whole descriptor, the library would also follow the `urls` that the module's author chose.
         let mut stream = self.library.pull_blob_stream(&self.reference(), &*layer.digest).await.map_err(explain)?;
         let mut bytes = Vec::new();
@@ -132,13 +139,11 @@ impl Repository<'_> {
         pushed.map(drop).map_err(explain)
     }
 
-    /// As the registry announces it.
-    async fn manifest_size(&self) -> Result<u64> {
+    async fn ask_for_manifest(&self, method: Method) -> Result<Response> {
         let (Version::Tag(version) | Version::Digest(version)) = &self.artifact.version;
         let url = self.session.origin.join(&format!("/v2/{}/manifests/{version}", self.artifact.repository))?;
-        let request = signed(self.session.client.head(url), &self.access).header(ACCEPT, OCI_IMAGE_MEDIA_TYPE);
-        let response = http::send(request).await?;
-        Ok(response.headers().get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok()).unwrap_or(0))
+        let request = signed(self.session.client.request(method, url), &self.access);
+        http::send(request.header(ACCEPT, OCI_IMAGE_MEDIA_TYPE)).await
     }
 
     fn reference(&self) -> Reference {

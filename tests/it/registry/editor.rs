@@ -17,7 +17,7 @@ fn opening_a_file_restores_its_modules() {
 
     editor.replace("main.bicep", "net:1", "net:2");
     editor.expect_errors("main.bicep", &["BCP192"]);
-    assert_eq!(server.requests("/manifests/").len(), 3);
+    assert_eq!(server.requests("/manifests/").len(), 2);
 }
 
 #[test]
@@ -49,6 +49,18 @@ fn public_modules_are_completed_from_the_downloaded_index() {
     });
     assert!(is_offered);
     assert_eq!(project.read("~/.tricep/public-modules.json"), index);
+}
+
+#[test]
+fn an_endless_index_is_cut_off() {
+    let server = Server::start(|_| Response { is_endless: true, ..Response::ok("[") });
+    let project = crate::project("module vault 'br/public:' = {}\n");
+    let mut command = online(&project, "");
+    command.env("TRICEP_MODULE_INDEX", format!("http://{}/index", server.host));
+    let mut editor = project.editor_from(&mut command, json!({}));
+    editor.open("main.bicep");
+    let message = editor.expect("window/logMessage")["message"].take();
+    assert_eq!(message, "Cannot list the public modules: it is larger than the limit of 32 MiB.");
 }
 
 #[test]

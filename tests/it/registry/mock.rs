@@ -38,6 +38,8 @@ pub(super) struct Response {
     pub(super) body: Vec<u8>,
     /// Sends half of the body, and then nothing until the client leaves.
     pub(super) stalls: bool,
+    /// Announces no length, and sends spaces after the body until the client leaves.
+    pub(super) is_endless: bool,
 }
 
 /// The only artifact of a registry, `net:1`.
@@ -108,7 +110,11 @@ impl Response {
     }
 
     fn write(self, mut stream: TcpStream) -> std::io::Result<()> {
-        let Response { status, headers, body, stalls } = self;
+        let Response { status, headers, body, stalls, is_endless } = self;
+        if is_endless {
+            write!(stream, "HTTP/1.1 {status} \r\n{headers}Connection: close\r\n\r\n")?;
+            return std::io::copy(&mut body.chain(std::io::repeat(b' ')), &mut stream).map(drop);
+        }
         write!(stream, "HTTP/1.1 {status} \r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len())?;
         stream.write_all(&body[..if stalls { body.len() / 2 } else { body.len() }])?;
         if stalls { stream.read_exact(&mut [0]) } else { Ok(()) }

@@ -130,6 +130,40 @@ fn an_oversized_manifest_is_not_waited_for() {
 }
 
 #[test]
+fn an_endless_body_is_cut_off() {
+    for (part, status, reason) in [
+        ("/manifests/", 200, "its manifest is not usable: it is larger than the limit of 4 MiB"),
+        ("/manifests/", 404, "no such path or version"),
+        ("/blobs/", 200, "more than its manifest announced"),
+        ("/token", 200, "token is not usable: it is larger than the limit of 1 MiB"),
+        ("/token", 401, "refused access"),
+    ] {
+        let server = Server::start(move |request| match &*request.path {
+            path if path.contains(part) => Response { status, is_endless: true, ..Response::default() },
+            "/v2/" => {
+                let challenge = format!(r#"Bearer realm="http://{}/token""#, request.host);
+                Response {
+                    is_endless: true,
+                    ..Response::error(401, "UNAUTHORIZED").with("WWW-Authenticate", &challenge)
+                }
+            }
+            path if path.starts_with("/token") => Response::ok(r#"{"token": "t"}"#),
+            _ => Artifact::module().answer(request),
+        });
+        let project = caller(&server.host);
+        assert_fails(&run(&project, &server.host, &["restore"]), 1, reason);
+        assert!(!project.path("~/.bicep").exists());
+    }
+}
+
+#[test]
+fn a_registry_that_wants_no_token_is_asked_so_only_once() {
+    let server = Server::registry();
+    assert_eq!(run(&caller(&server.host), &server.host, &["restore"]).status, 0);
+    assert_eq!(server.requests("").iter().filter(|request| request.path == "/v2/").count(), 1);
+}
+
+#[test]
 fn a_registry_that_asks_for_a_long_pause_is_not_asked_again() {
     for part in ["/v2/", "/manifests/"] {
         let server = Server::start(move |request| match request.path.contains(part) {
@@ -160,14 +194,13 @@ fn throttling_and_server_errors_are_retried() {
     let server = Server::start(move |request| {
         match request.path.contains("/manifests/").then(|| attempts.fetch_add(1, Ordering::Relaxed)) {
             Some(0) => Response::error(429, "TOOMANYREQUESTS"),
-            // Each attempt asks for the headers, and then for the body.
-            Some(2) => Response::error(503, "UNAVAILABLE"),
-            Some(4) => Response::error(429, "TOOMANYREQUESTS"),
+            Some(1) => Response::error(503, "UNAVAILABLE"),
+            Some(2) => Response::error(429, "TOOMANYREQUESTS"),
             _ => Artifact::module().answer(request),
         }
     });
     assert_eq!(run(&caller(&server.host), &server.host, &["restore"]).status, 0);
-    assert_eq!(server.requests("/manifests/").len(), 7);
+    assert_eq!(server.requests("/manifests/").len(), 4);
 }
 
 #[test]
