@@ -156,7 +156,7 @@ fn hover_shows_the_arm_expression_only_when_asked() {
     let project = project(FILES);
     let shows = |options: Value| {
         let hover = project.editor_with(json!({"initializationOptions": options})).ask("hover", json!({}));
-        hover["contents"]["value"].as_str().unwrap().contains("[parameters('name')]")
+        hover["contents"].as_str().unwrap().contains("[parameters('name')]")
     };
     assert!(shows(json!({"hover": {"armExpression": true}})));
     assert!(!shows(json!({})));

@@ -44,6 +44,7 @@ fn a_modern_editor_gets_a_small_list_and_asks_for_documentation() {
     assert!(count["documentation"].is_null() && count["textEdit"].is_null());
     editor.replace("main.bicep", "    \n", "    co\n");
     let resolved = editor.request("completionItem/resolve", count.clone());
+    assert_eq!(resolved["textEditText"], "count: ");
     let text = resolved["documentation"]["value"].as_str().unwrap();
     assert!(text.contains("How **many**.") && text.contains("Default: `3`"), "{text}");
 }
@@ -65,6 +66,22 @@ fn without_snippets_the_text_is_laid_out_like_the_file() {
     assert!(snippet["insertTextFormat"].is_null());
     editor.apply("main.bicep", &json!([snippet["textEdit"]]));
     assert_eq!(editor.text("main.bicep"), "param a { b: { c: int } } = {\r\n\tb: {\r\n\t\tc: 0\r\n\t}\r\n}\r\n");
+}
+
+#[test]
+fn the_margin_is_added_once_whoever_adds_it() {
+    let project = project("param a { b: { c: int } } = {\n\tb: $0\n}\n");
+    for (snippets, modes, default, text, mode) in [
+        (false, json!([1, 2]), 2, "{\n\t\tc: 0\n\t}", json!(1)),
+        (false, json!([2]), 2, "{\n\tc: 0\n}", Value::Null),
+        (true, json!([1, 2]), 1, "{\n\tc: ${1:0}\n}", json!(2)),
+    ] {
+        let items = json!({ "snippetSupport": snippets, "insertTextModeSupport": { "valueSet": modes } });
+        let mut editor = editor_that_completes(&project, json!({ "completionItem": items, "insertTextMode": default }));
+        let list = editor.ask("completion", json!({}));
+        let snippet = item(&list, "required-properties").unwrap();
+        assert_eq!((&snippet["textEdit"]["newText"], &snippet["insertTextMode"]), (&json!(text), &mode));
+    }
 }
 
 #[test]
@@ -117,4 +134,11 @@ fn parameters_of_a_signature_are_given_by_text_or_by_offsets() {
     let settings = json!({ "signatureInformation": { "parameterInformation": { "labelOffsetSupport": true } } });
     let mut editor = project.editor_with(json!({ "capabilities": { "textDocument": { "signatureHelp": settings } } }));
     assert_eq!(editor.ask("signatureHelp", json!({}))["signatures"][0]["parameters"][1]["label"], json!([11, 17]));
+}
+
+#[test]
+fn no_parameter_is_marked_past_the_last() {
+    let project = project("func f(a int) int => a\nvar b = f(1, $0)");
+    let help = project.editor().ask("signatureHelp", json!({}));
+    assert_eq!((help.get("activeParameter"), &help["signatures"][0]["parameters"]), (None, &json!([])));
 }

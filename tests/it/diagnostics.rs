@@ -196,6 +196,40 @@ fn a_repeated_workspace_pull_waits_for_news() {
 }
 
 #[test]
+fn a_pull_that_the_server_gives_up_says_whether_to_ask_again() {
+    let project = project("");
+    let mut editor = project.editor_with(json!({ "capabilities": pulling() }));
+    let given_up = |error: Value| (error["code"] == -32802).then(|| error["data"]["retriggerRequest"].clone());
+    editor.open_with("main.bicep", "// 0");
+    // Every worker is busy, so the pull cannot finish before the edit.
+    let document = editor.document("main.bicep");
+    for _ in 0..16 {
+        editor.begin("tricep/test/hang", document.clone());
+        editor.expect("window/logMessage");
+    }
+    let outdated = editor.begin("textDocument/diagnostic", document);
+    editor.replace("main.bicep", "0", "1");
+    assert_eq!(given_up(editor.answer(outdated).unwrap_err()), Some(json!(true)));
+
+    let previous = json!([{ "uri": project.uri("main.bicep"), "value": "0" }]);
+    let waiting = editor.begin("workspace/diagnostic", json!({ "previousResultIds": previous }));
+    editor.request("shutdown", Value::Null);
+    assert_eq!(given_up(editor.answer(waiting).unwrap_err()), Some(json!(false)));
+}
+
+#[test]
+fn our_spelling_of_a_uri_is_strict_and_is_cleared_when_the_editor_uses_another() {
+    let project = project("");
+    project.write("[a]+^.bicep", UNDEFINED);
+    let mut editor = project.editor_with(json!({ "initializationOptions": { "diagnostics.scope": "workspace" } }));
+    let [ours, own] = ["%5Ba%5D+%5E", "%5Ba%5D%2B%5E"].map(|name| format!("{}/{name}.bicep", project.uri("")));
+    editor.expect_errors(&ours, &["BCP057"]);
+    editor.open_with(&own, UNDEFINED);
+    editor.expect_errors(&own, &["BCP057"]);
+    editor.expect_errors(&ours, &[]);
+}
+
+#[test]
 fn after_random_changes_the_server_agrees_with_a_fresh_one() {
     let names = ["a.bicep", "b.bicep", "deep/c.bicep", "bicepconfig.json"];
     let lines = [

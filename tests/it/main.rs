@@ -3,6 +3,7 @@
 mod azure_cli;
 mod baselines;
 mod build;
+mod capabilities;
 mod check;
 mod code_actions;
 mod completion;

@@ -93,7 +93,7 @@ fn an_editor_without_capabilities_gets_the_plain_forms() {
     let mut editor = project.editor_with(json!({}));
     editor.open("main.bicep");
     let mut ask = |feature: &str, extra: Value| brief(&project, &editor.ask(feature, extra));
-    expect!["{contents={kind=plaintext value=param count int} range=1:12-1:17}"].assert_eq(&ask("hover", json!({})));
+    expect!["{contents=```bicep\nparam count int\n``` range=1:12-1:17}"].assert_eq(&ask("hover", json!({})));
     expect!["[{uri=lib/worker.bicep range=0:6-0:11}]"].assert_eq(&ask("definition", json!({})));
     expect!["[{name=worker kind=2 location={uri=main.bicep range=0:0-2:1}}]"]
         .assert_eq(&ask("documentSymbol", json!({})));

@@ -50,6 +50,16 @@ fn exit_after_shutdown_is_0_while_the_input_stays_open() {
 }
 
 #[test]
+fn shutdown_leaves_no_request_unanswered() {
+    let project = project("");
+    let mut editor = project.editor();
+    let slow = editor.begin("tricep/test/hang", json!({}));
+    editor.expect("window/logMessage");
+    editor.request("shutdown", Value::Null);
+    assert_eq!(error_code(editor.answer(slow)), CANCELLED);
+}
+
+#[test]
 fn exit_without_shutdown_is_1() {
     let project = project("");
     let mut editor = project.editor();
@@ -82,30 +92,6 @@ fn the_server_exits_with_the_clients_process_though_its_input_stays_open() {
     client.wait().unwrap();
     assert_eq!((told_in_protocol.exit_status(), told_in_flag.exit_status()), (1, 1));
     assert_eq!(text(&mut remote, "main.bicep"), "");
-}
-
-#[test]
-fn values_from_a_later_protocol_cost_only_their_own_capability() {
-    let capabilities = json!({
-        "general": { "positionEncodings": ["utf-8"], "markdown": 7 },
-        "workspace": { "workspaceEdit": { "resourceOperations": ["create", "copy"] } },
-        "textDocument": { "hover": { "contentFormat": ["html"] }, "rename": { "prepareSupport": true } },
-        "window": [],
-    });
-    let project = project("");
-    let editor = project.editor_with(json!({ "capabilities": capabilities, "trace": "compact" }));
-    assert_eq!(editor.capabilities["positionEncoding"], "utf-8");
-    assert_eq!(editor.capabilities["renameProvider"]["prepareProvider"], true);
-}
-
-#[test]
-fn an_editor_gets_only_the_forms_that_it_announces() {
-    let project = project("output a 'x' | 'y' = $0");
-    let mut editor = project.editor_with(json!({}));
-    assert_eq!(editor.capabilities.get("codeActionProvider"), None);
-    let items = editor.ask("completion", json!({}))["items"].take();
-    assert_eq!(items[0]["label"], "'x'");
-    assert!(items.as_array().unwrap().iter().all(|item| item["kind"].as_u64() <= Some(18)), "{items}");
 }
 
 #[test]
@@ -232,9 +218,9 @@ fn malformed_messages_get_an_error_and_the_connection_lives() {
     let mut editor = project.editor();
     let deep = "[".repeat(100_000);
     let bodies = [("{nope", PARSE_ERROR), ("", PARSE_ERROR), (&deep, PARSE_ERROR)];
-    for (body, code) in
-        bodies.into_iter().chain(["[]", "7", r#"{"id":"x","method":3}"#].map(|it| (it, INVALID_REQUEST)))
-    {
+    for (body, code) in bodies.into_iter().chain(
+        ["[]", "7", r#"{"id":"x","method":3}"#, r#"{"id":[],"method":"shutdown"}"#].map(|it| (it, INVALID_REQUEST)),
+    ) {
         editor.send_body(body);
         assert_eq!(next_error(&mut editor), code);
     }
@@ -251,6 +237,18 @@ fn malformed_messages_get_an_error_and_the_connection_lives() {
         assert_eq!(error_code(editor.try_request(method, json!({ "command": "unheard" }))), code, "{method}");
     }
     assert_eq!(text(&mut editor, "main.bicep"), "// text");
+}
+
+#[test]
+fn only_utf_8_is_read() {
+    let project = project("");
+    let mut editor = project.editor();
+    let body = r#"{"jsonrpc":"2.0","id":"x","method":"unheard/of"}"#;
+    for (charset, code) in [("latin1", PARSE_ERROR), ("utf8", METHOD_NOT_FOUND), ("\"UTF-8\"", METHOD_NOT_FOUND)] {
+        editor.send_bytes(format!("Content-Type: application/vscode-jsonrpc; charset={charset}\r\n").as_bytes());
+        editor.send_body(body);
+        assert_eq!(next_error(&mut editor), code, "{charset}");
+    }
 }
 
 #[test]

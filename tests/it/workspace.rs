@@ -41,6 +41,17 @@ fn the_list_follows_moved_folders_and_added_roots() {
 }
 
 #[test]
+fn the_newest_way_to_name_the_folder_wins() {
+    let project = project("//- a/a.bicep\n//- b/b.bicep\n//- c/c.bicep\n");
+    let mut params = json!({ "rootPath": project.path("a"), "rootUri": null });
+    assert_eq!(files(&mut project.editor_with(params.clone())), ["a/a.bicep"]);
+    params["rootUri"] = project.uri("b").into();
+    assert_eq!(files(&mut project.editor_with(params.clone())), ["b/b.bicep"]);
+    params["workspaceFolders"] = json!([{ "uri": project.uri("c"), "name": "c" }]);
+    assert_eq!(files(&mut project.editor_with(params)), ["c/c.bicep"]);
+}
+
+#[test]
 fn a_branch_switch_changes_thousands_of_files_at_once() {
     let project = project("");
     let names: Vec<String> = (0..3000).map(|number| format!("{}/{number}.bicep", number % 30)).collect();

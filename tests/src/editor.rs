@@ -52,11 +52,19 @@ pub fn usual_capabilities() -> Value {
             "workspaceEdit": { "documentChanges": true, "resourceOperations": ["create", "rename", "delete"] },
         },
         "textDocument": {
-            "publishDiagnostics": { "versionSupport": true, "relatedInformation": true },
+            "publishDiagnostics": {
+                "versionSupport": true,
+                "relatedInformation": true,
+                "codeDescriptionSupport": true,
+                "tagSupport": { "valueSet": [1, 2] },
+            },
             "completion": { "completionItem": { "snippetSupport": true, "documentationFormat": formats } },
             "hover": { "contentFormat": formats },
             "signatureHelp": { "signatureInformation": { "documentationFormat": formats } },
-            "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix", "refactor", "source"] } } },
+            "codeAction": {
+                "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix", "refactor", "source"] } },
+                "isPreferredSupport": true,
+            },
             "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
             "rename": { "prepareSupport": true },
         },

@@ -116,10 +116,11 @@ fn ask_to_write(db: &dyn Db, file: File, offset: TextSize) {
     }
 }
 
-/// Editors refuse edits that overlap.
+/// Editors refuse edits that overlap, and an insertion that is listed after a replacement with the same start.
 fn can_be_applied(db: &dyn Db, edits: &[TextEdit]) -> bool {
-    let crosses = |a: &TextEdit, b: &TextEdit| {
-        a.file == b.file && a.range.start() < b.range.end() && b.range.start() < a.range.end()
+    let crosses = |later: &TextEdit, earlier: &TextEdit| {
+        let (a, b) = (later.range, earlier.range);
+        later.file == earlier.file && a.start() < b.end() && (b.start() < a.end() || b.start() == a.start())
     };
     let is_valid = |(position, edit): (usize, &TextEdit)| {
         is_in(db, edit.file, edit.range) && !edits[..position].iter().any(|other| crosses(edit, other))

@@ -109,13 +109,13 @@ impl Snapshot {
         })
     }
 
-    /// `markdown` as it is if the editor lists Markdown among the `formats` of this feature, or else as plain text.
+    /// `markdown` as it is if the editor puts Markdown first among the `formats` of this feature, or else as plain text.
     pub fn markup(
         &self,
         markdown: String,
         formats: impl FnOnce(&TextDocumentClientCapabilities) -> Option<&Vec<MarkupKind>>,
     ) -> MarkupContent {
-        if self.supports(|it| Some(formats(it.text_document.as_ref()?)?.contains(&MarkupKind::Markdown))) {
+        if self.supports(|it| Some(formats(it.text_document.as_ref()?)?.first()? == &MarkupKind::Markdown)) {
             MarkupContent { kind: MarkupKind::Markdown, value: markdown }
         } else {
             MarkupContent { kind: MarkupKind::PlainText, value: plain_text(&markdown) }
@@ -139,7 +139,13 @@ impl Snapshot {
             location: self.location(it.file, it.range),
             message: it.message.clone(),
         };
-        let url = documentation_url(diagnostic.code).and_then(|url| url.parse().ok());
+        // These capabilities are about pushed diagnostics. Pulling is newer than all of them.
+        let takes = |part: fn(&PublishDiagnosticsClientCapabilities) -> Option<bool>| {
+            self.session.pulls() || self.supports(|it| part(it.text_document.as_ref()?.publish_diagnostics.as_ref()?))
+        };
+        let url =
+            takes(|it| it.code_description_support).then(|| documentation_url(diagnostic.code)?.parse().ok()).flatten();
+        let is_faded = diagnostic.is_unnecessary && takes(|it| Some(it.tag_support.is_some()));
         Diagnostic {
             range: self.range(file, diagnostic.range),
             severity: Some(match diagnostic.severity {
@@ -152,9 +158,9 @@ impl Snapshot {
             code_description: url.map(|href| CodeDescription { href }),
             source: Some("tricep".to_owned()),
             message: diagnostic.message.clone(),
-            related_information: (!diagnostic.related.is_empty())
+            related_information: (!diagnostic.related.is_empty() && takes(|it| it.related_information))
                 .then(|| diagnostic.related.iter().map(related).collect()),
-            tags: diagnostic.is_unnecessary.then(|| vec![DiagnosticTag::UNNECESSARY]),
+            tags: is_faded.then(|| vec![DiagnosticTag::UNNECESSARY]),
             data: None,
         }
     }

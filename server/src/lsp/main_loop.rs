@@ -11,7 +11,7 @@ use futures::channel::oneshot;
 use ropey::Rope;
 use salsa::{Database as _, Setter};
 use serde_json::{Value, json};
-use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification};
+use tower_lsp::lsp_types::notification::{DidChangeConfiguration, DidChangeWatchedFiles, Notification};
 use tower_lsp::lsp_types::*;
 use tricep_analysis::catalog;
 use tricep_analysis::db::{Database, Settings};
@@ -91,6 +91,7 @@ struct MainLoop {
     awaiting_change: Vec<Request>,
     quiet_at: Option<Instant>,
     due: Due,
+    is_shut_down: bool,
 }
 
 /// Work that is waiting for its moment.
@@ -123,6 +124,7 @@ impl MainLoop {
             awaiting_change: Vec::new(),
             quiet_at: None,
             due: Due::default(),
+            is_shut_down: false,
         }
     }
 
@@ -188,9 +190,11 @@ impl MainLoop {
             Event::Shutdown(done) => {
                 self.let_requests_finish();
                 self.db.trigger_cancellation();
-                (self.due, self.quiet_at) = (Due::default(), None);
-                self.awaiting_survey.clear();
-                self.awaiting_change.clear();
+                (self.due, self.quiet_at, self.is_shut_down) = (Due::default(), None, true);
+                self.awaiting_survey
+                    .drain(..)
+                    .chain(self.awaiting_change.drain(..))
+                    .for_each(Request::refuse_at_shutdown);
                 _ = done.send(());
             }
         }
@@ -240,6 +244,7 @@ impl MainLoop {
         }
         match when {
             _ if request.is_cancelled() => {}
+            _ if self.is_shut_down => request.refuse_at_shutdown(),
             Retry::AfterSurvey if self.workspace.current_files().is_none() => {
                 self.awaiting_survey.push(request);
                 self.begin_survey();
@@ -257,13 +262,24 @@ impl MainLoop {
         self.ask_for_settings();
         if self.session.supports(|it| it.workspace.as_ref()?.did_change_watched_files?.dynamic_registration) {
             // Everything, since `load*` reads files of any name, and a moved folder is reported by its own name alone.
-            let register_options = Some(json!({ "watchers": [{ "globPattern": "**/*" }] }));
-            let method = DidChangeWatchedFiles::METHOD.to_owned();
-            let registrations = vec![Registration { id: method.clone(), method, register_options }];
+            let options = json!({ "watchers": [{ "globPattern": "**/*" }] });
             let host = self.session.host.clone();
-            let then = move |accepted: Option<()>| accepted.into_iter().for_each(|()| host.send(Event::Watching));
-            self.session.host.client.request::<request::RegisterCapability>(RegistrationParams { registrations }, then);
+            self.register::<DidChangeWatchedFiles>(options, move || host.send(Event::Watching));
         }
+        // An editor that is asked for its settings need not tell of their changes otherwise.
+        if self.session.supports(|it| it.workspace.as_ref()?.did_change_configuration?.dynamic_registration) {
+            self.register::<DidChangeConfiguration>(json!({}), || {});
+        }
+    }
+
+    fn register<N: Notification>(&self, options: Value, if_accepted: impl FnOnce() + Send + 'static) {
+        let registration =
+            Registration { id: N::METHOD.into(), method: N::METHOD.into(), register_options: Some(options) };
+        let params = RegistrationParams { registrations: vec![registration] };
+        self.session
+            .host
+            .client
+            .request::<request::RegisterCapability>(params, |answer| _ = answer.map(|()| if_accepted()));
     }
 
     fn ask_for_settings(&self) {

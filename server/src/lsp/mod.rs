@@ -4,6 +4,7 @@
 //! documents, and applies changes in order. Workers answer requests from a [`Snapshot`], and write the answer themselves.
 
 mod baselines;
+mod capabilities;
 mod client;
 mod convert;
 mod documents;

@@ -82,7 +82,7 @@ pub(super) fn sweep(snapshot: &Snapshot, paths: &[PathBuf]) {
 pub(super) fn withdraw(session: &Session, file: File) {
     let delivery = locked(&session.delivered.0).remove(&file);
     if let Some(Delivery { uri, .. }) = delivery.filter(|_| !session.pulls()) {
-        session.host.client.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, Vec::new(), None));
+        clear(session, uri);
     }
 }
 
@@ -148,10 +148,18 @@ fn push(snapshot: &Snapshot, file: File, report: Report) {
         None => delivery.version.is_some() || !report.items.is_empty(),
     };
     if is_news {
+        // To the editor, its own spelling of a file that it opens may name another file than ours did.
+        if let Some(old) = delivered.get(&file).filter(|old| old.uri != delivery.uri) {
+            clear(&snapshot.session, old.uri.clone());
+        }
         let params = PublishDiagnosticsParams::new(delivery.uri.clone(), report.items, delivery.version);
         snapshot.host().client.notify::<PublishDiagnostics>(params);
         delivered.insert(file, delivery);
     }
+}
+
+fn clear(session: &Session, uri: Url) {
+    session.host.client.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, Vec::new(), None));
 }
 
 /// A panic costs this file only.

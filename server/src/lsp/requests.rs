@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use futures::channel::oneshot;
 use salsa::{CancellationToken, Database as _};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, ErrorCode};
+use tower_lsp::lsp_types::request::{DocumentDiagnosticRequest, Request as _, WorkspaceDiagnosticRequest};
 
 use super::main_loop::Event;
 use super::{Error, Snapshot, uri};
@@ -14,6 +15,7 @@ use crate::threads::{Interruption, guard, locked};
 
 /// The code for a valid request that cannot be met, which this version of lsp-types lacks.
 const REQUEST_FAILED: i64 = -32803;
+const SERVER_CANCELLED: i64 = -32802;
 
 pub(super) struct Request {
     pub(super) method: String,
@@ -60,7 +62,20 @@ impl Request {
     }
 
     pub(super) fn refuse_as_outdated(self) {
-        _ = self.reply.send(Err(jsonrpc::Error::content_modified()));
+        self.give_up(jsonrpc::Error::content_modified(), true);
+    }
+
+    pub(super) fn refuse_at_shutdown(self) {
+        self.give_up(jsonrpc::Error::request_cancelled(), false);
+    }
+
+    /// A pull of diagnostics has an error of its own, which tells the editor whether to ask again.
+    fn give_up(self, mut error: jsonrpc::Error, should_ask_again: bool) {
+        if [DocumentDiagnosticRequest::METHOD, WorkspaceDiagnosticRequest::METHOD].contains(&&*self.method) {
+            error.code = ErrorCode::ServerError(SERVER_CANCELLED);
+            error.data = Some(json!({ "retriggerRequest": should_ask_again }));
+        }
+        _ = self.reply.send(Err(error));
     }
 
     /// Answers, or hands the request back to the main loop.

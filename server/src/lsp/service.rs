@@ -14,7 +14,6 @@ use crossbeam_channel::unbounded;
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::BoxFuture;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tower::Service;
 use tower_lsp::jsonrpc::{self, Error, ErrorCode, Id, Response};
@@ -24,7 +23,7 @@ use tower_lsp::{LanguageServer, LspService};
 use super::main_loop::{self, Event};
 use super::requests::Request;
 use super::snapshot::Session;
-use super::{Client, Host, transport, uri};
+use super::{Client, Host, capabilities, transport, uri};
 use crate::threads;
 
 /// The one method through which tower-lsp sees every request of the [`super::Router`].
@@ -86,7 +85,9 @@ impl Connection {
 
     fn receive(&mut self, mut message: Value) {
         let mut take = |key: &str| message.get_mut(key).map(Value::take);
-        let id = take("id").map(|id| serde_json::from_value(id).unwrap_or(Id::Null));
+        let Ok(id) = take("id").map(serde_json::from_value).transpose() else {
+            return self.refuse(Id::Null, ErrorCode::InvalidRequest, "An id must be an integer or a string.".into());
+        };
         let (params, result) = (take("params").unwrap_or_default(), take("result"));
         match (take("method"), id) {
             (Some(Value::String(method)), id) => self.call(method, id, params),
@@ -103,7 +104,7 @@ impl Connection {
             _ if is_routed => jsonrpc::Request::build(ROUTED).params(Value::Array(vec![method.into(), params])),
             "initialize" | "shutdown" if id.is_none() => return,
             "initialize" => {
-                make_readable(&mut params);
+                capabilities::make_readable(&mut params);
                 self.is_initialized = true;
                 jsonrpc::Request::build(method).params(params)
             }
@@ -125,30 +126,6 @@ impl Connection {
             }
         });
         Arc::new(Task { future: Mutex::new(Some(answer.boxed())), is_woken: AtomicBool::new(false) }).wake();
-    }
-}
-
-/// The protocol forbids failing on a value that a later version adds, but lsp-types does. So a capability that it
-/// cannot read counts as absent.
-fn make_readable(initialize: &mut Value) {
-    let Some(params) = initialize.as_object_mut() else { return };
-    params.remove("trace");
-    let Some(capabilities) = params.get_mut("capabilities") else { return };
-    // This version reads the capability under a misspelt name.
-    if let Some(Value::Object(workspace)) = capabilities.get_mut("workspace")
-        && let Some(diagnostics) = workspace.remove("diagnostics")
-    {
-        workspace.insert("diagnostic".to_owned(), diagnostics);
-    }
-    let is_readable = |capabilities: &Value| ClientCapabilities::deserialize(capabilities).is_ok();
-    if !is_readable(capabilities)
-        && let Some(groups) = capabilities.as_object_mut()
-    {
-        groups.retain(|name, group| {
-            let Some(features) = group.as_object_mut() else { return false };
-            features.retain(|feature, value| is_readable(&json!({ name: { feature: value } })));
-            true
-        });
     }
 }
 

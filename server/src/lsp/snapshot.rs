@@ -143,7 +143,10 @@ impl Session {
         let folders = params.workspace_folders.unwrap_or_default().into_iter().map(|folder| folder.uri);
         let mut first_roots: Vec<PathBuf> = folders.filter_map(|uri| uri::to_file_path(&uri)).collect();
         if first_roots.is_empty() {
-            first_roots.extend(params.root_uri.as_ref().and_then(uri::to_file_path));
+            #[expect(deprecated, reason = "old editors name their folder only so")]
+            let root_path = params.root_path.map(PathBuf::from).filter(|path| path.is_absolute());
+            let root_uri = params.root_uri.or(root_path.as_deref().map(uri::from_path));
+            first_roots.extend(root_uri.as_ref().and_then(uri::to_file_path));
         }
         let settings = UserSettings::new(params.initialization_options.unwrap_or_default());
         let mut router = Router::new(base_capabilities(name), client, settings);

@@ -8,9 +8,14 @@ use serde_json::Value;
 const MESSAGE_BYTES: u64 = 128 << 20;
 const HEADER_BYTES: u64 = 8 << 10;
 
+struct Headers {
+    length: u64,
+    is_utf8: bool,
+}
+
 /// The next message, or what is wrong with it. `None` once the client has gone.
 pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
-    let length = read_headers(input)?;
+    let Headers { length, is_utf8 } = read_headers(input)?;
     let mut body = input.take(length);
     if length > MESSAGE_BYTES {
         io::copy(&mut body, &mut io::sink()).ok()?;
@@ -19,6 +24,9 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
     let mut bytes = Vec::with_capacity(length as usize);
     if body.read_to_end(&mut bytes).ok()? as u64 != length {
         return None;
+    }
+    if !is_utf8 {
+        return Some(Err("A message must be in UTF-8.".to_owned()));
     }
     let parsed = serde_json::from_slice(&bytes).or_else(|_| serde_json::from_str(&mend_unicode(&bytes)));
     Some(parsed.map_err(|error| format!("The message is not JSON: {error}.")))
@@ -30,8 +38,8 @@ pub(super) fn write(output: &mut dyn Write, body: &str) -> io::Result<()> {
 }
 
 /// Skips anything before a length, even on its line, and so finds its feet after a message whose length was wrong.
-fn read_headers(input: &mut impl BufRead) -> Option<u64> {
-    let (mut length, mut line) = (None, Vec::new());
+fn read_headers(input: &mut impl BufRead) -> Option<Headers> {
+    let (mut length, mut is_utf8, mut line) = (None, true, Vec::new());
     loop {
         line.clear();
         if input.take(HEADER_BYTES).read_until(b'\n', &mut line).ok()? == 0 {
@@ -41,7 +49,15 @@ fn read_headers(input: &mut impl BufRead) -> Option<u64> {
         let line = String::from_utf8_lossy(&line);
         match line.rsplit_once("content-length:") {
             Some((_, value)) => length = value.trim().parse().ok(),
-            None if length.is_some() && line.trim().is_empty() => return length,
+            None if let Some(length) = length
+                && line.trim().is_empty() =>
+            {
+                return Some(Headers { length, is_utf8 });
+            }
+            None if let Some(media_type) = line.strip_prefix("content-type:") => {
+                let charset = media_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
+                is_utf8 = charset.is_none_or(|name| matches!(name.trim_matches('"'), "utf-8" | "utf8"));
+            }
             None => {}
         }
     }

@@ -2,12 +2,14 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use tower_lsp::lsp_types::Url;
 use tricep_analysis::files::normalise;
 
 /// The folder, on no disk, of documents that are not files.
 const BUFFERS: &str = ".tricep-buffers";
+/// `Url` leaves these in a path, as browsers do. A client that parses strictly rejects them.
+const NOT_IN_RFC_3986: &AsciiSet = &CONTROLS.add(b'[').add(b']').add(b'^').add(b'|');
 
 /// A document that is not a file, such as an untitled buffer, gets a path of its own that ends in its name.
 pub(super) fn to_path(uri: &Url) -> PathBuf {
@@ -35,12 +37,16 @@ pub(super) fn to_file_path(uri: &Url) -> Option<PathBuf> {
 }
 
 pub(super) fn from_path(path: &Path) -> Url {
-    Url::from_file_path(path).unwrap_or_else(|()| {
+    let mut uri = Url::from_file_path(path).unwrap_or_else(|()| {
         // Only on Windows, for a path beside an untitled buffer, which has no drive.
         let mut uri = Url::parse("file:///").expect("a valid URI");
         uri.set_path(&path.to_string_lossy());
         uri
-    })
+    });
+    if uri.path().contains(['[', ']', '^', '|']) {
+        uri.set_path(&utf8_percent_encode(uri.path(), NOT_IN_RFC_3986).to_string());
+    }
+    uri
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Completion, and the documentation of the selected item.
 
 use salsa::plumbing::AsId;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp::lsp_types::request::{Completion, Request as _, ResolveCompletionItem};
 use tower_lsp::lsp_types::*;
@@ -20,10 +20,11 @@ pub(super) fn register(router: &mut Router) {
     router.capabilities.completion_provider = Some(CompletionOptions {
         resolve_provider: Some(true),
         trigger_characters: Some(completion::TRIGGERS.map(String::from).into()),
+        completion_item: Some(CompletionOptionsCompletionItem { label_details_support: Some(true) }),
         ..Default::default()
     });
     router.custom(Completion::METHOD, complete);
-    router.on::<ResolveCompletionItem>(resolve);
+    router.custom(ResolveCompletionItem::METHOD, resolve);
     router.on_index(|snapshot, file| {
         // An open file changes with each key, and is needed only when another one is completed.
         if snapshot.version(file).is_none() {
@@ -55,7 +56,7 @@ enum EditRange {
     Either { insert: Range, replace: Range },
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {
     #[serde(flatten)]
@@ -72,6 +73,10 @@ struct Reply<'a> {
     range: EditRange,
     shares_range: bool,
     expands_snippets: bool,
+    /// How the lines of a text are to be indented, if the editor can be told.
+    text_mode: Option<InsertTextMode>,
+    /// Whether it adds the margin to each line by itself.
+    adds_margin: bool,
     has_label_details: bool,
     documented: usize,
 }
@@ -90,16 +95,17 @@ fn complete(snapshot: &Snapshot, params: CompletionParams) -> Result<List> {
 }
 
 /// Completing again is quick, and so nothing has to be remembered between the two requests.
-fn resolve(snapshot: &Snapshot, mut item: CompletionItem) -> Result<CompletionItem> {
-    let Some(data) = item.data.clone().filter(|_| item.documentation.is_none()) else { return Ok(item) };
+fn resolve(snapshot: &Snapshot, mut entry: Entry) -> Result<Entry> {
+    let item = &mut entry.item;
+    let Some(data) = item.data.clone().filter(|_| item.documentation.is_none()) else { return Ok(entry) };
     let (key, offset): (u32, u32) = serde_json::from_value(data)?;
-    let Some(file) = snapshot.open_files().into_iter().find(|file| file_key(*file) == key) else { return Ok(item) };
+    let Some(file) = snapshot.open_files().into_iter().find(|file| file_key(*file) == key) else { return Ok(entry) };
     let is_same = |it: &Item<'_>| {
         it.label == item.label && Some(kind(snapshot, it.kind)) == item.kind && it.detail == item.detail
     };
     let found = completions(snapshot, file, offset.into(), None).items.into_iter().find(is_same);
     item.documentation = found.and_then(|found| documentation(snapshot, file, &found));
-    Ok(item)
+    Ok(entry)
 }
 
 fn completions(snapshot: &Snapshot, file: File, offset: TextSize, trigger: Option<char>) -> Completions<'_> {
@@ -124,13 +130,21 @@ impl<'a> Reply<'a> {
             false => EditRange::One(replace),
         };
         let resolves = lists(items.and_then(|it| Some(&it.resolve_support.as_ref()?.properties)), "documentation");
+        // A snippet's lines lack the margin, and those of plain text have it if the editor will leave them alone.
+        let expands_snippets = has(|it| it.snippet_support);
+        let wanted = if expands_snippets { InsertTextMode::ADJUST_INDENTATION } else { InsertTextMode::AS_IS };
+        let modes = items.and_then(|it| it.insert_text_mode_support.as_ref());
+        let text_mode = modes.is_some_and(|it| it.value_set.contains(&wanted)).then_some(wanted);
         Reply {
             snapshot,
             file,
             offset,
             range,
             shares_range: lists(client.and_then(|it| it.completion_list.as_ref()?.item_defaults.as_ref()), "editRange"),
-            expands_snippets: has(|it| it.snippet_support),
+            expands_snippets,
+            text_mode,
+            adds_margin: text_mode.or(client.and_then(|it| it.insert_text_mode))
+                == Some(InsertTextMode::ADJUST_INDENTATION),
             has_label_details: has(|it| it.label_details_support),
             documented: if resolves { 0 } else { DOCUMENTED_AT_ONCE },
         }
@@ -149,6 +163,7 @@ impl<'a> Reply<'a> {
             }
             Insert::Snippet(it) => (Some(self.laid_out(&it)), None),
         };
+        let insert_text_mode = self.text_mode.filter(|_| text.as_ref().is_some_and(|it| it.contains(['\n', '\r'])));
         let own_range = item.range.map(|range| EditRange::One(snapshot.range(file, range)));
         let (text_edit, text_edit_text) = match own_range.or((!self.shares_range).then_some(self.range)) {
             Some(range) => (Some(range.edit(text.unwrap_or_else(|| item.label.to_string()))), None),
@@ -164,6 +179,7 @@ impl<'a> Reply<'a> {
             sort_text: Some(format!("{position:05}")),
             filter_text: item.filter,
             insert_text_format: format,
+            insert_text_mode,
             text_edit,
             additional_text_edits: item.import.map(|it| vec![snapshot.positions(file).text_edit(it.range, it.text)]),
             data: is_lazy.then(|| json!([file_key(file), u32::from(self.offset)])),
@@ -174,7 +190,8 @@ impl<'a> Reply<'a> {
 
     fn laid_out(&self, snippet: &Snippet) -> String {
         let (db, file) = (&self.snapshot.db, self.file);
-        snippet.plain(indentation_at(db, file, self.offset), indent_unit(db, file), line_ending(db, file))
+        let margin = if self.adds_margin { "" } else { indentation_at(db, file, self.offset) };
+        snippet.plain(margin, indent_unit(db, file), line_ending(db, file))
     }
 }
 

@@ -1,7 +1,9 @@
 //! Hover.
 
 use tower_lsp::lsp_types::request::HoverRequest;
-use tower_lsp::lsp_types::{Hover, HoverContents, HoverParams};
+use tower_lsp::lsp_types::{
+    Hover, HoverContents, HoverParams, MarkedString, MarkupKind, TextDocumentClientCapabilities,
+};
 use tricep_analysis::ide;
 
 use crate::lsp::{Result, Router, Snapshot};
@@ -17,10 +19,17 @@ fn hover(snapshot: &Snapshot, params: HoverParams) -> Result<Option<Hover>> {
     if snapshot.settings.get("hover.armExpression") == Some(true) {
         hover = hover.map(|hover| ide::hover::with_arm_expression(&snapshot.db, file, offset, hover));
     }
+    // An editor that lists no formats knows only the older form, a string of Markdown.
+    let knows_markup = snapshot.supports(|it| Some(formats(it.text_document.as_ref()?).is_some()));
     Ok(hover.map(|hover| Hover {
         range: Some(snapshot.range(file, hover.range)),
-        contents: HoverContents::Markup(
-            snapshot.markup(hover.markdown, |it| it.hover.as_ref()?.content_format.as_ref()),
-        ),
+        contents: match knows_markup {
+            true => HoverContents::Markup(snapshot.markup(hover.markdown, formats)),
+            false => HoverContents::Scalar(MarkedString::String(hover.markdown)),
+        },
     }))
+}
+
+fn formats(client: &TextDocumentClientCapabilities) -> Option<&Vec<MarkupKind>> {
+    client.hover.as_ref()?.content_format.as_ref()
 }

@@ -18,8 +18,8 @@ pub(super) fn register(router: &mut Router) {
 fn signature_help(snapshot: &Snapshot, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
     let (file, offset) = snapshot.cursor(&params.text_document_position_params);
     let Some(help) = signature_help::signature_help(&snapshot.db, file, offset) else { return Ok(None) };
-    let signatures: Vec<_> = help.overloads.iter().map(|it| signature(snapshot, it, &help.documentation)).collect();
-    let active_parameter = signatures[help.active].active_parameter;
+    let signatures = help.overloads.iter().map(|it| signature(snapshot, it, &help.documentation)).collect();
+    let active_parameter = help.overloads[help.active].active_parameter.map(|it| it as u32);
     Ok(Some(SignatureHelp { signatures, active_signature: Some(help.active as u32), active_parameter }))
 }
 
@@ -30,6 +30,7 @@ fn signature(snapshot: &Snapshot, overload: &Overload, markdown: &str) -> Signat
     };
     let takes_offsets = snapshot
         .supports(|it| settings(it.text_document.as_ref()?)?.parameter_information.as_ref()?.label_offset_support);
+    let takes_active = snapshot.supports(|it| settings(it.text_document.as_ref()?)?.active_parameter_support);
     // These offsets count UTF-16 units, whatever was agreed for positions.
     let units = |bytes: usize| overload.label[..bytes].encode_utf16().count() as u32;
     let parameters = overload.parameters.iter().map(|parameter| ParameterInformation {
@@ -42,8 +43,9 @@ fn signature(snapshot: &Snapshot, overload: &Overload, markdown: &str) -> Signat
     SignatureInformation {
         label: overload.label.clone(),
         documentation: documentation(markdown),
-        parameters: Some(parameters.collect()),
-        active_parameter: Some(overload.active_parameter.unwrap_or(overload.parameters.len()) as u32),
+        // The protocol cannot say that no parameter is active: the first would be.
+        parameters: Some(parameters.filter(|_| overload.active_parameter.is_some()).collect()),
+        active_parameter: overload.active_parameter.filter(|_| takes_active).map(|it| it as u32),
     }
 }
 
