@@ -10,7 +10,7 @@ use crate::builtins::EvalError;
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Severity};
-use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name, declarations};
+use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name, declarations_of};
 use crate::infer::infer;
 use crate::interface::assigned_parameter;
 use crate::limits;
@@ -62,7 +62,7 @@ pub fn assignment_findings<'db>(db: &'db dyn Db, file: File) -> &'db [Finding<'d
 
 #[salsa::tracked]
 pub(super) fn assignments<'db>(db: &'db dyn Db, file: File, environment: Environment) -> Assignments<'db> {
-    let of_kind = |kind: DeclKind| declarations(db, file).iter().copied().filter(move |decl| decl.kind(db) == kind);
+    let of_kind = |kind: DeclKind| declarations_of(db, file, kind);
     let base = of_kind(DeclKind::Extends).find_map(|decl| link(db, decl).file());
     let base = base.map(|base| assignments(db, base, environment));
     let (mut lowering, mut imported) = (Lowering::new(db, file), Template::default());

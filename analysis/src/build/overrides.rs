@@ -6,7 +6,7 @@ use tricep_syntax::is_identifier;
 use crate::db::Db;
 use crate::edit::{TextEdit, apply};
 use crate::files::File;
-use crate::hir::{DeclKind, declarations};
+use crate::hir::{DeclKind, declarations_of};
 
 /// Holds a JSON object whose members replace, or add to, the values of a parameter file.
 const OVERRIDES_VARIABLE: &str = "BICEP_PARAMETERS_OVERRIDES";
@@ -23,7 +23,7 @@ pub fn with_overrides(db: &dyn Db, file: File) -> Result<Option<String>, String>
     }
     let value = |name: &str| format!("sys.json(sys.readEnvironmentVariable('{OVERRIDES_VARIABLE}')).{name}");
     let mut edits = Vec::new();
-    for decl in declarations(db, file).iter().filter(|decl| decl.kind(db) == DeclKind::ParamValue) {
+    for decl in declarations_of(db, file, DeclKind::ParamValue) {
         if let (Some(old), Some(_)) = (decl.body(db).value, overrides.shift_remove(decl.name(db).as_str())) {
             let range = decl.source(db).range(old);
             // The lines below keep their numbers.

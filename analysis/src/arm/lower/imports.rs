@@ -11,7 +11,7 @@ use super::{Lowering, Site};
 use crate::arm::{Expression, Template, object};
 use crate::db::Db;
 use crate::files::{File, FileKind, relative_path};
-use crate::hir::{Decl, DeclKind, Expr, ExprId, Name, TypeExpr, TypeId, declarations};
+use crate::hir::{Decl, DeclKind, Expr, ExprId, Name, TypeExpr, TypeId, declarations, declarations_of};
 use crate::infer::Callee;
 use crate::resolve::artifact::Artifact;
 use crate::resolve::{Export, bindings, exported_through, exports, imported, link};
@@ -206,9 +206,8 @@ fn references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
 /// How `root`'s template names `source`, which it or one of `others` imports from.
 fn source_name(db: &dyn Db, root: File, others: &IndexSet<File>, source: File) -> String {
     let importers = std::iter::once(&root).chain(others).filter(|it| it.kind(db) != FileKind::Json);
-    let mut statements =
-        importers.flat_map(|&file| declarations(db, file)).filter(|it| it.kind(db) == DeclKind::Import);
+    let mut statements = importers.flat_map(|&file| declarations_of(db, file, DeclKind::Import));
     let artifact =
-        statements.find(|&&decl| link(db, decl).file() == Some(source)).and_then(|&decl| Artifact::linked_by(db, decl));
+        statements.find(|&decl| link(db, decl).file() == Some(source)).and_then(|decl| Artifact::linked_by(db, decl));
     artifact.map_or_else(|| relative_path(root.path(db), source.path(db)), |artifact| artifact.to_string())
 }

@@ -27,7 +27,7 @@ use crate::db::Db;
 use crate::deployment::{ENGINE_FEATURES, Naming, is_inlined, naming};
 use crate::files::{File, FileKind};
 use crate::finding::{Finding, Place};
-use crate::hir::{Anchor, Body, Decl, DeclKind, Name, declarations};
+use crate::hir::{Anchor, Body, Decl, DeclKind, Name, declarations, declarations_of};
 use crate::infer::{Inference, infer};
 use crate::interface::linked_interface;
 use crate::limits;
@@ -82,8 +82,8 @@ impl<'db> Site<'db> {
 impl<'db> Lowering<'db> {
     pub(super) fn new(db: &'db dyn Db, file: File) -> Lowering<'db> {
         let (language, imports) = (language(db, file), Imports::of(db, file));
-        let modules = declarations(db, file).iter().filter(|decl| decl.kind(db) == DeclKind::Module);
-        let outputs = modules.filter_map(|&module| Some(linked_interface(db, module)?.outputs)).collect();
+        let modules = declarations_of(db, file, DeclKind::Module);
+        let outputs = modules.filter_map(|module| Some(linked_interface(db, module)?.outputs)).collect();
         let loaded = FxHashMap::default();
         let mut lowering =
             Lowering { db, file, language, imports, loaded, outputs, refusal: None, size: 0, embedded: 0, depth: 0 };

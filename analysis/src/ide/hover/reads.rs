@@ -4,7 +4,7 @@ use crate::db::Db;
 use crate::deployment::{Read, ReadForm, ReadSource, is_guarded};
 use crate::edit::symbol_text;
 use crate::files::{File, FileKind};
-use crate::hir::{Decl, DeclKind, Expr, declarations};
+use crate::hir::{Decl, DeclKind, Expr, declarations_of};
 use crate::ide::markdown::{self, code};
 use crate::ide::symbol::{Mention, Site};
 use crate::infer::{ReferenceCall, Spelling, Target};
@@ -77,11 +77,8 @@ fn by_call<'db>(db: &'db dyn Db, read: &Read<'db>, call: &ReferenceCall<'db>, ha
 /// Why the target may not be there when it is read.
 fn timing<'db>(db: &'db dyn Db, call: &ReferenceCall<'db>, target: &Target<'db>) -> Option<String> {
     let Some(declared) = target.declared.filter(|it| !it.header(db).is_existing) else {
-        let is_creator = |decl: &&Decl<'db>| {
-            decl.kind(db) == DeclKind::Module
-                && link(db, **decl).file().is_some_and(|it| creates(db, it, &target.type_name))
-        };
-        let module = declarations(db, call.call.decl.file(db)).iter().find(is_creator)?.name(db);
+        let is_creator = |decl: &Decl<'db>| link(db, *decl).file().is_some_and(|it| creates(db, it, &target.type_name));
+        let module = declarations_of(db, call.call.decl.file(db), DeclKind::Module).find(is_creator)?.name(db);
         return Some(format!(
             "The module `{module}` creates a resource of this type. If it is this one, the GET does not wait for it, not \
              even with `dependsOn`. Read an output of `{module}`, or an `existing` resource with `dependsOn: [{module}]`."
@@ -103,7 +100,6 @@ fn creates(db: &dyn Db, module: File, type_name: &str) -> bool {
     if module.kind(db) == FileKind::Json {
         return module.text(db).contains(&format!("\"type\": \"{type_name}\""));
     }
-    let mut deployed =
-        declarations(db, module).iter().filter(|it| it.kind(db) == DeclKind::Resource && !it.header(db).is_existing);
-    deployed.any(|&decl| resource_of(db, decl).as_ref().is_ok_and(|it| it.name.eq_ignore_ascii_case(type_name)))
+    let mut deployed = declarations_of(db, module, DeclKind::Resource).filter(|it| !it.header(db).is_existing);
+    deployed.any(|decl| resource_of(db, decl).as_ref().is_ok_and(|it| it.name.eq_ignore_ascii_case(type_name)))
 }
