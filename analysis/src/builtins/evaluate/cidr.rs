@@ -41,7 +41,8 @@ pub(crate) fn subnet(args: &[Value]) -> Evaluated {
 
 pub(crate) fn host(args: &[Value]) -> Evaluated {
     let (range, index) = (range_at(args)?, int_at(args, 1)?);
-    let hosts = last_offset(range).saturating_sub(range.addr().is_ipv4().into());
+    // Azure keeps the last address back in IPv6 too, though `parseCidr` calls it usable.
+    let hosts = last_offset(range).saturating_sub(1);
     let index = u128::try_from(index).ok().filter(|index| *index < hosts);
     let index = index.ok_or_else(|| EvalError::new("The range has no usable address at that index."))?;
     Ok(address(range, index + 1).to_string().into())
