@@ -1,12 +1,15 @@
-//! Names within one declaration: those that are reserved, and keys and local variables that repeat.
+//! Names within one declaration: those that are reserved or have no value, and keys and local variables that repeat.
 
 use super::{Context, clashes};
+use crate::deployment::is_only_named;
 use crate::files::FileKind;
+use crate::finding::Severity;
 use crate::hir::{Anchor, DeclKind, Expr, TypeExpr, TypeMember};
-use crate::types::extensions;
+use crate::types::{Kind, Namespace, extensions};
 
 pub(super) fn check(context: &mut Context<'_>) {
     reserved(context);
+    bare_namespaces(context);
     let (body, is_untyped) = (context.body, context.is_untyped());
     for (object, expr) in body.exprs.iter() {
         if matches!(expr, Expr::Object(entries) if entries.len() > 1) && !is_untyped {
@@ -51,6 +54,31 @@ fn reserved(context: &mut Context<'_>) {
         _ => return,
     };
     context.error(code, Anchor::Name, message);
+}
+
+/// Only where any value would do: elsewhere its type has been rejected.
+fn bare_namespaces(context: &mut Context<'_>) {
+    let (db, body, inference) = (context.db, context.body, context.inference);
+    if inference.findings.iter().any(|it| it.severity == Severity::Error) {
+        return;
+    }
+    for (expr, node) in body.exprs.iter() {
+        if let Expr::Name(name) = node
+            && let Kind::Namespace(Namespace::Sys | Namespace::Az | Namespace::Extension(_)) =
+                inference.ty(expr).kind(db)
+            && !is_only_named(body, inference, expr)
+        {
+            let step = context.steps_out(expr).find(|&(_, outer)| !matches!(body[outer], Expr::NonNull(_)));
+            let is_picked_from = step.is_some_and(|(inner, outer)| match &body[outer] {
+                Expr::Call(call) => call.receiver == Some(inner),
+                _ => body.access(outer).is_some_and(|(base, _)| base == inner),
+            });
+            if !is_picked_from {
+                let message = format!("`{name}` is a namespace, and has no value. Call a function in it.");
+                context.error("BCP041", expr, message);
+            }
+        }
+    }
 }
 
 fn object_type(context: &mut Context<'_>, members: &[TypeMember]) {

@@ -50,9 +50,10 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
     params.for_each(|ty| _ = lowering.lower(ty, &[]));
     if let Some(root) = body.annotation {
         lowering.lower(root, &body.decorators);
-        if body[root] == TypeExpr::Null {
-            lowering.error("BCP289", root, "`null` alone is not a type. Put `?` after the type that may be null.");
-        }
+    }
+    let is_listed = |id| body.types.values().any(|ty| matches!(ty, TypeExpr::Union(members) if members.contains(&id)));
+    for (id, _) in body.types.iter().filter(|&(id, ty)| *ty == TypeExpr::Null && !is_listed(id)) {
+        lowering.error("BCP289", id, "`null` alone is not a type. Put `?` after the type that may be null.");
     }
     if decl.kind(db) == DeclKind::Type
         && let Some(tangle) = tangle(db, decl)
