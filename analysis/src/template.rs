@@ -133,7 +133,31 @@ pub(crate) fn repaired(text: &str) -> (String, String) {
 
 /// A member of a JSON object. Resource Manager ignores the letter case of keys.
 pub fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
-    object.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    entry(object.as_object()?, name).map(|(_, value)| value)
+}
+
+/// Like `field`, with the key as it is spelt there.
+pub fn entry<'a>(members: &'a Map<String, Value>, name: &str) -> Option<(&'a String, &'a Value)> {
+    members.get_key_value(name).or_else(|| members.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)))
+}
+
+/// What a JSON pointer from a `$ref` leads to, in any letter case. It is empty, or starts with a slash.
+pub fn pointed<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
+    pointer.split('/').skip(1).map(pointer_step).try_fold(root, |value, step| match value {
+        Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+        _ => field(value, &step),
+    })
+}
+
+/// The definition that a `$ref` starts at, and the pointer into it.
+pub fn split_reference(reference: &str) -> Option<(Name, &str)> {
+    let (section, pointer) = reference.strip_prefix("#/")?.split_once('/')?;
+    let (name, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
+    section.eq_ignore_ascii_case("definitions").then(|| (pointer_step(name).into(), rest))
+}
+
+fn pointer_step(step: &str) -> String {
+    percent_encoding::percent_decode_str(step).decode_utf8_lossy().replace("~1", "/").replace("~0", "~")
 }
 
 /// A member of a definition's `metadata`.
@@ -142,6 +166,12 @@ pub fn metadata<'a>(definition: &'a Value, name: &str) -> Option<&'a Value> {
 }
 
 impl Template {
+    /// The schema that a `$ref` leads to.
+    pub fn referred(&self, reference: &str) -> Option<&Value> {
+        let (name, rest) = split_reference(reference)?;
+        pointed(entry(&self.definitions, &name)?.1, rest)
+    }
+
     pub fn exports(&self) -> impl Iterator<Item = (Name, DeclKind)> {
         let is_exported = |definition: &Value| metadata(definition, EXPORT_KEY) == Some(&Value::Bool(true));
         let types = self.definitions.iter().filter(move |(_, it)| is_exported(it)).map(|(name, _)| Name::new(name));

@@ -234,6 +234,24 @@ fn a_json_or_registry_module_is_overridden_and_left_untouched() {
 }
 
 #[test]
+fn an_override_follows_a_reference_in_any_letter_case() {
+    let template = built(
+        r##"module vm 'vm.json' = {
+  #disable-next-line BCP036
+  params: { os: 'win11' }
+}
+//- vm.json
+{ "$schema": "deploymentTemplate.json", "languageVersion": "2.0", "resources": {},
+  "definitions": { "System": { "type": "string", "allowedValues": ["linux", "dos"] } },
+  "parameters": { "os": { "$Ref": "#/Definitions/system" } } }"##,
+    );
+    assert_eq!(
+        template["resources"]["vm"]["properties"]["template"]["parameters"]["os"],
+        json!({ "type": "string", "metadata": { "_bicep_autocomplete_suggestions": ["linux", "dos"] } })
+    );
+}
+
+#[test]
 fn build_params_returns_the_relaxed_template() {
     let project = crate::project(&format!(
         "//- main.bicepparam\nusing 'vm.bicep'\n#disable-next-line BCP033\nparam os = 'win11'{MACHINE}"

@@ -111,7 +111,7 @@ impl Evaluator {
                 values.find(|value| !matches!(value, Ok(Value::Null))).unwrap_or(Ok(Value::Null))
             }
             ("lambdavariables", [Expression::String(name)]) => {
-                let found = self.lambda_variables.iter().rev().find(|(known, _)| known == name);
+                let found = self.lambda_variables.iter().rev().find(|(known, _)| known.eq_ignore_ascii_case(name));
                 found.map(|(_, value)| value.clone()).ok_or_else(|| EvalError::new("No lambda has this variable."))
             }
             ("copyindex", _) => self.all(host, args).and_then(|args| self.copy_index(&args)),

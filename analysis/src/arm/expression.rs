@@ -59,7 +59,7 @@ fn unguarded(key: &Expression) -> &Expression {
     }
 }
 
-fn is_copy(key: &str) -> bool {
+pub(super) fn is_copy(key: &str) -> bool {
     key.eq_ignore_ascii_case("copy")
 }
 

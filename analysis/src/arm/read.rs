@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::expression::is_in_name;
+use super::expression::{is_copy, is_in_name};
 use super::{Expression, Loop, Object};
 use crate::limits;
 use crate::template::field;
@@ -15,7 +15,7 @@ pub fn read_template_value(value: &Value) -> Result<Expression, String> {
         Value::Object(members) => {
             let mut object = Object::default();
             for (key, value) in members {
-                match value.as_array().filter(|copies| key == "copy" && copies.iter().all(is_copy)) {
+                match value.as_array().filter(|copies| is_copy(key) && copies.iter().all(is_loop)) {
                     Some(copies) if !copies.is_empty() => {
                         for copy in copies {
                             object.push(read_member(copy, "name")?, read_loop(copy)?);
@@ -32,7 +32,10 @@ pub fn read_template_value(value: &Value) -> Result<Expression, String> {
 
 /// Reads the `count` and `input` of one `copy`.
 pub fn read_loop(copy: &Value) -> Result<Expression, String> {
-    Ok(Expression::Loop(Box::new(Loop { count: read_member(copy, "count")?, input: read_member(copy, "input")? })))
+    let count = read_member(copy, "count")?;
+    // A count may stand in quotes.
+    let count = count.as_str().and_then(|digits| digits.parse().ok()).map_or(count, Expression::Int);
+    Ok(Expression::Loop(Box::new(Loop { count, input: read_member(copy, "input")? })))
 }
 
 /// Parses what stands between a template's brackets.
@@ -42,7 +45,7 @@ pub fn parse_expression(text: &str) -> Result<Expression, String> {
     if parser.rest.trim().is_empty() { Ok(expression) } else { Err(parser.expected("the end")) }
 }
 
-fn is_copy(entry: &Value) -> bool {
+fn is_loop(entry: &Value) -> bool {
     field(entry, "input").is_some()
 }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
 use super::forwarding::Flows;
@@ -15,7 +14,7 @@ use crate::finding::Finding;
 use crate::hir::Decl;
 use crate::infer::infer;
 use crate::limits;
-use crate::template::{EXPORT_KEY, ORIGIN_KEY, SUGGESTIONS_KEY, field, from_arm_json};
+use crate::template::{EXPORT_KEY, ORIGIN_KEY, SUGGESTIONS_KEY, entry, field, from_arm_json, pointed};
 
 /// The template `text` as the modules or parameter values `callers` need it.
 /// A rejected value that gets as far as a build is one that a directive overrides.
@@ -131,8 +130,9 @@ fn suggest_instead(schema: &mut Value) {
 fn expanded(schema: &Value, root: &Value) -> Result<Value, String> {
     let Value::Object(mut own) = schema.clone() else { return Ok(schema.clone()) };
     for _ in 0..=limits::JSON_REFERENCE_DEPTH {
-        let Some(Value::String(pointer)) = own.shift_remove("$ref") else { return Ok(own.into()) };
-        let target = root.pointer(percent_decode_str(pointer.trim_start_matches('#')).decode_utf8_lossy().as_ref());
+        let key = entry(&own, "$ref").map(|(key, _)| key.clone());
+        let Some(Value::String(pointer)) = key.and_then(|key| own.shift_remove(&key)) else { return Ok(own.into()) };
+        let target = pointed(root, pointer.trim_start_matches('#'));
         let mut shared: Map<String, Value> =
             target.and_then(Value::as_object).cloned().ok_or_else(|| format!("`{pointer}` leads to no definition"))?;
         if let Some(Value::Object(metadata)) = shared.get_mut("metadata") {

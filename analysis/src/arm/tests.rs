@@ -77,6 +77,12 @@ fn loops_and_lambdas_bind_their_variables() {
 }
 
 #[test]
+fn loops_and_lambdas_ignore_letter_case_and_a_count_may_be_quoted() {
+    let input = "[MAP(createArray(5), Lambda('x', add(lambdaVariables('X'), COPYINDEX('A'))))]";
+    assert_eq!(evaluate(json!({"Copy": [{"Name": "a", "Count": "2", "Input": input}]})), Ok(json!({"a": [[5], [6]]})));
+}
+
+#[test]
 fn ids_are_built_for_each_scope() {
     let ids = json!([
         "[resourceId('s', 'g', 'A/b/c', 'x', 'y')]",

@@ -156,6 +156,27 @@ output o array = [any(r).id, loose.name, any(r).properties.unknown, loose.proper
 }
 
 #[test]
+fn the_id_or_name_of_a_choice_is_that_of_each_branch() {
+    let value = output_value(
+        "param on bool
+resource a 'A.B/c@2020-01-01' existing = { name: 'a' }
+resource b 'A.B/c@2020-01-01' = if (!on) { name: 'b' }
+module m 'm.bicep' = { name: 'm' }
+module n 'm.bicep' = { name: 'n' }
+var either = on ? a : b
+output o array = [either!.id, (on ? null : either).?name, (on ? m : n).name, (on ? a : b!).location]
+//- m.bicep
+",
+    );
+    expect![[r#"
+        [if(parameters('on'), resourceId('A.B/c', 'a'), resourceId('A.B/c', 'b'))]
+        [if(parameters('on'), null(), if(parameters('on'), 'a', if(not(parameters('on')), 'b', null())))]
+        [if(parameters('on'), 'm', 'n')]
+        [if(parameters('on'), reference(resourceId('A.B/c', 'a'), '2020-01-01', 'full'), reference(resourceId('A.B/c', 'b'), '2020-01-01', 'full')).location]]}
+    "#]].assert_eq(&value);
+}
+
+#[test]
 fn a_later_spread_replaces_a_resource_in_an_object() {
     let value = output_value(
         "resource a 'A.B/c@2020-01-01' existing = { name: 'a' }
@@ -240,6 +261,55 @@ func twice(n int) int => n * two
             outputs.o: {type:int,value:[__bicep.twice(variables('_1.n'))]}
         "#]],
     );
+}
+
+const LOOSE_LIBRARY: &str = r##"
+//- j.json
+{ "$schema": "deploymentTemplate.json", "resources": [],
+  "metadata": { "__bicep_exported_variables!": [
+    { "name": "all" }, { "name": "spec" }, { "name": "given" }, { "name": "picked" }] },
+  "definitions": {
+    "Size": { "type": "string", "allowedValues": ["[[s]"], "metadata": { "description": "[no expression]" } },
+    "box": { "Type": "object", "Properties": { "size": { "$REF": "#/Definitions/size" } },
+      "Metadata": { "__bicep_export!": true } } },
+  "functions": [{ "Namespace": "Own", "Members": { "Twice": {
+    "Parameters": [{ "Name": "n", "Type": "int" }], "Output": { "Type": "int", "Value": "[mul(parameters('N'), 2)]" } } } }],
+  "variables": {
+    "all": "[createArray(variables('EVENS'), variables('evens'))]",
+    "Copy": [{ "name": "Evens", "count": "2", "input": "[own.twice(copyIndex('evens', 1))]" }],
+    "spec": { "$ref": "#/definitions/Pet" },
+    "given": "[parameters('p')]",
+    "picked": "[variables(concat('a', 'll'))]" } }"##;
+
+#[test]
+fn imported_json_may_spell_its_keys_and_names_in_any_case() {
+    check(
+        &format!("import {{ all, box, spec }} from 'j.json'\nparam size box.size{LOOSE_LIBRARY}"),
+        expect![[r#"
+        languageVersion: 2.0
+        definitions._1.Size: {type:string,allowedValues:[[[s]],metadata:{description:[[no expression],__bicep_imported_from!:{sourceTemplate:j.json}}}
+        definitions.box: {Type:object,properties:{size:{$ref:#/definitions/_1.Size}},metadata:{__bicep_imported_from!:{sourceTemplate:j.json}}}
+        functions: {namespace:_1,members:{_2:{parameters:[{name:n,Type:int}],output:{Type:int,value:[mul(parameters('N'), 2)]},metadata:{__bicep_imported_from!:{sourceTemplate:j.json}}}}}
+        parameters.size: {$ref:#/definitions/box/properties/size}
+        variables.copy: [{name:_1.Evens,count:[length(range(0, 2))],input:[_1._2(copyIndex('_1.Evens', 1))]}]
+        variables.all: [[variables('_1.Evens')],[variables('_1.Evens')]]
+        variables.spec: {$ref:#/definitions/Pet}
+    "#]],
+    );
+    check(
+        &format!("//- main.bicepparam\nusing none\nimport {{ all }} from 'j.json'\nparam p = all{LOOSE_LIBRARY}"),
+        expect![[r#"
+            parameters.p: {value:[[2,4],[2,4]]}
+        "#]],
+    );
+}
+
+#[test]
+fn an_imported_variable_that_needs_more_than_can_be_copied_is_refused() {
+    for (name, reason) in [("given", "reads a parameter"), ("picked", "computes the name")] {
+        let refusal = built(&Fixture::new(&format!("import {{ {name} }} from 'j.json'{LOOSE_LIBRARY}")));
+        assert!(refusal.starts_with("cannot-build") && refusal.contains(reason), "{refusal}");
+    }
 }
 
 #[test]

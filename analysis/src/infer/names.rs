@@ -37,9 +37,9 @@ fn has_expressions(value: &Value) -> bool {
     match value {
         Value::String(text) => text.starts_with('['),
         Value::Array(items) => items.iter().any(has_expressions),
-        Value::Object(members) => {
-            members.iter().any(|(key, it)| key == "copy" || key.starts_with('[') || has_expressions(it))
-        }
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, it)| key.eq_ignore_ascii_case("copy") || key.starts_with('[') || has_expressions(it)),
         _ => false,
     }
 }

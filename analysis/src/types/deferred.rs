@@ -14,7 +14,7 @@ pub struct Deferred<'db> {
 pub enum Recipe<'db> {
     /// The member of a recursive type that has this type expression.
     Member(Decl<'db>, TypeId),
-    /// The schema at this JSON pointer into an ARM template's `definitions`.
+    /// The schema that this `$ref` of an ARM template leads to.
     Definition(File, Name),
     /// A schema of an ARM template, as JSON text, that refers to a definition.
     Schema(File, Name),

@@ -1,6 +1,6 @@
 //! From the schemas of an ARM template to types.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::constraints::Constraints;
 use super::deferred::Recipe;
@@ -11,11 +11,11 @@ use crate::files::File;
 use crate::finding::Origin;
 use crate::hir::Name;
 use crate::limits;
-use crate::template::{SUGGESTIONS_KEY, field, metadata, template};
+use crate::template::{SUGGESTIONS_KEY, entry, field, metadata, split_reference, template};
 
 /// The type of a parameter, an output or any schema inside one. What cannot be understood is `any`.
 pub fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
-    let number = |name: &str| field(schema, name)?.as_i64();
+    let number = |name: &str| field(schema, name).and_then(|it| it.as_i64().or_else(|| it.as_str()?.parse().ok()));
     let values = |list: Option<&Value>| list?.as_array().filter(|values| !values.is_empty()).cloned();
     let name = field(schema, "type").and_then(Value::as_str).unwrap_or_default().to_ascii_lowercase();
     let constraints = Constraints {
@@ -27,7 +27,7 @@ pub fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
         ..Constraints::default()
     };
     let plain = match (field(schema, "$ref").and_then(Value::as_str), resource_derived(db, file, schema)) {
-        (Some(reference), _) => reference_to(db, file, reference),
+        (Some(reference), _) => Ty::deferred(db, Recipe::Definition(file, reference.into())),
         (None, Some(derived)) => derived,
         (None, None) => match name.strip_prefix("secure").unwrap_or(&name) {
             "string" => passed_resource(db, file, schema).unwrap_or(Ty::String),
@@ -39,7 +39,12 @@ pub fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
         },
     };
     let ty = constraints.apply(db, plain);
-    if is_nullable(schema) { ty.or_null(db) } else { ty }
+    match field(schema, "nullable").and_then(Value::as_bool) {
+        Some(true) => ty.or_null(db),
+        // This overrides the definition that it refers to.
+        Some(false) => ty.non_null(db),
+        None => ty,
+    }
 }
 
 /// Warnings for the resource types that a template's parameters derive their types from, and that we don't know.
@@ -51,8 +56,8 @@ pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
     let mut seen: rustc_hash::FxHashSet<&str> = rustc_hash::FxHashSet::default();
     while let Some(schema) = pending.pop() {
         names.extend(derivation(schema).map(|(name, ..)| name));
-        let reference = field(schema, "$ref").and_then(|it| it.as_str()?.strip_prefix("#/definitions/"));
-        pending.extend(reference.filter(|name| seen.insert(name)).and_then(|name| template.definitions.get(name)));
+        let reference = field(schema, "$ref").and_then(Value::as_str);
+        pending.extend(reference.filter(|it| seen.insert(it)).and_then(|it| template.referred(it)));
         pending.extend(["items", "additionalProperties"].into_iter().filter_map(|key| field(schema, key)));
         let members = [field(schema, "properties"), field(schema, "discriminator").and_then(|it| field(it, "mapping"))];
         pending.extend(members.into_iter().filter_map(|it| it?.as_object()).flat_map(|it| it.values()));
@@ -67,13 +72,10 @@ pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
     names.into_iter().filter_map(fault).collect()
 }
 
-fn is_nullable(schema: &Value) -> bool {
-    field(schema, "nullable") == Some(&Value::Bool(true))
-}
-
 pub fn json_property<'db>(file: File, name: &str, schema: &Value, ty: Ty<'db>) -> Property<'db> {
-    let mut flags =
-        if field(schema, "defaultValue").is_some() || is_nullable(schema) { Flags::empty() } else { Flags::REQUIRED };
+    let has_default = field(schema, "defaultValue").is_some_and(|it| !it.is_null());
+    let is_optional = has_default || field(schema, "nullable") == Some(&Value::Bool(true));
+    let mut flags = if is_optional { Flags::empty() } else { Flags::REQUIRED };
     let type_name = field(schema, "type").and_then(Value::as_str).unwrap_or_default();
     flags.set(Flags::SECURE, type_name.to_ascii_lowercase().starts_with("secure"));
     let description = metadata(schema, "description").and_then(Value::as_str).map(Name::new);
@@ -81,23 +83,21 @@ pub fn json_property<'db>(file: File, name: &str, schema: &Value, ty: Ty<'db>) -
 }
 
 pub(super) fn definition_named<'db>(db: &'db dyn Db, file: File, name: &str) -> Ty<'db> {
-    reference_to(db, file, &format!("#/definitions/{}", name.replace('~', "~0").replace('/', "~1"))).forced(db)
+    let step = name.replace('~', "~0").replace('/', "~1").replace('%', "%25");
+    Ty::deferred(db, Recipe::Definition(file, format!("#/definitions/{step}").into())).forced(db)
 }
 
-/// `pointer` starts with the name of a definition, and may go on into it.
-pub(super) fn definition<'db>(db: &'db dyn Db, file: File, pointer: &str) -> Ty<'db> {
-    let schema_at = |pointer: &str| {
-        let (name, inner) = split_pointer(pointer);
-        template(db, file).as_ref().ok()?.definitions.get(&name)?.pointer(inner)
-    };
-    let (found, (name, inner)) = (schema_at(pointer), split_pointer(pointer));
-    let mut chain = std::iter::successors(found, |schema| schema_at(&pointer_in(field(schema, "$ref")?.as_str()?)?));
-    if chain.nth(limits::JSON_REFERENCE_DEPTH).is_some() {
+/// The type of what a `$ref` leads to.
+pub(super) fn definition<'db>(db: &'db dyn Db, file: File, reference: &str) -> Ty<'db> {
+    let Ok(template) = template(db, file) else { return Ty::Any };
+    let Some(found) = template.referred(reference) else { return Ty::Any };
+    if followed(db, file, found).is_none() {
         return Ty::Error;
     }
-    let ty = found.map_or(Ty::Any, |schema| json_type(db, file, schema));
-    match ty.as_object(db) {
-        Some(object) if inner.is_empty() && object.name.is_none() && !object.properties().is_empty() => {
+    let ty = json_type(db, file, found);
+    let whole = split_reference(reference).filter(|(_, inner)| inner.is_empty());
+    match (ty.as_object(db), whole.and_then(|(name, _)| entry(&template.definitions, &name))) {
+        (Some(object), Some((name, _))) if object.name.is_none() && !object.properties().is_empty() => {
             // An imported definition is called `_1.name`.
             object.clone().named(name.rsplit('.').next().unwrap_or_default()).intern(db)
         }
@@ -105,18 +105,12 @@ pub(super) fn definition<'db>(db: &'db dyn Db, file: File, pointer: &str) -> Ty<
     }
 }
 
-fn reference_to<'db>(db: &'db dyn Db, file: File, reference: &str) -> Ty<'db> {
-    pointer_in(reference).map_or(Ty::Any, |pointer| Ty::deferred(db, Recipe::Definition(file, pointer)))
-}
-
-fn pointer_in(reference: &str) -> Option<Name> {
-    percent_encoding::percent_decode_str(reference).decode_utf8_lossy().strip_prefix("#/definitions/").map(Name::new)
-}
-
-/// The definition's name, and the pointer into it.
-fn split_pointer(pointer: &str) -> (String, &str) {
-    let (name, inner) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
-    (name.replace("~1", "/").replace("~0", "~"), inner)
+/// The last schema on the chain of `$ref` from this one. `None` if that is too long.
+fn followed<'a>(db: &'a dyn Db, file: File, schema: &'a Value) -> Option<&'a Value> {
+    let template = template(db, file).as_ref().ok()?;
+    let chain = std::iter::successors(Some(schema), |it| template.referred(field(it, "$ref")?.as_str()?));
+    let (steps, last) = chain.take(limits::JSON_REFERENCE_DEPTH + 1).enumerate().last()?;
+    (steps < limits::JSON_REFERENCE_DEPTH).then_some(last)
 }
 
 /// A member that refers to a definition is left for later, since it may lead back to the one that it is in.
@@ -159,8 +153,25 @@ fn tagged<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {
     let discriminator = field(schema, "discriminator")?;
     let tag = Name::new(field(discriminator, "propertyName")?.as_str()?);
     let mapping = field(discriminator, "mapping")?.as_object()?;
-    let variants = mapping.iter().map(|(name, variant)| (name.as_str().into(), member(db, file, variant))).collect();
+    let variant = |name: &str, schema: &Value| match with_tag(db, file, schema, &tag, name) {
+        Some(whole) => Ty::deferred(db, Recipe::Schema(file, whole.to_string().into())),
+        None => member(db, file, schema),
+    };
+    let variants = mapping.iter().map(|(name, schema)| (name.as_str().into(), variant(name, schema))).collect();
     Some(Ty::new(db, Kind::Tagged(Tagged { name: None, tag, common: Vec::new(), variants, secure: false })))
+}
+
+/// A variant need not list the tag among its properties. `None` if it does.
+fn with_tag(db: &dyn Db, file: File, variant: &Value, tag: &str, value: &str) -> Option<Value> {
+    let variant = followed(db, file, variant)?;
+    if field(variant, "properties").and_then(|it| field(it, tag)).is_some() {
+        return None;
+    }
+    let mut whole = variant.as_object()?.clone();
+    let key = entry(&whole, "properties").map_or("properties", |(key, _)| key).to_owned();
+    let properties = whole.entry(key).or_insert_with(|| json!({})).as_object_mut()?;
+    properties.insert(tag.to_owned(), json!({ "type": "string", "allowedValues": [value] }));
+    Some(whole.into())
 }
 
 fn passed_resource<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {

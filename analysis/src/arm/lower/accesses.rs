@@ -1,12 +1,14 @@
 //! Chains of `.name` and `[index]`. After a `.?`, the rest of a chain joins one `tryGet`.
 
+use super::expressions::unwrapped;
 use super::imports::symbol;
-use super::reads::LIST_OUTPUTS;
+use super::reads::{LIST_OUTPUTS, consume};
 use super::{Lowering, Site};
 use crate::arm::{Expression, Object, call, object};
 use crate::hir::{Expr, ExprId, Name};
 use crate::types::{Flags, Kind, Ty};
 
+#[derive(Clone)]
 pub(super) struct Step {
     pub(super) key: Expression,
     pub(super) is_safe: bool,
@@ -48,7 +50,7 @@ impl<'db> Lowering<'db> {
         let added = steps.len();
         let base = match target {
             Some(target) => self.bounded(site.decl.at(expr), |it| it.read(&target, &mut steps)),
-            None => self.expression(site, root),
+            None => self.chosen_identity(site, root, &mut steps).unwrap_or_else(|| self.expression(site, root)),
         };
         self.depth -= added;
         let mut chain = follow(base, steps);
@@ -68,14 +70,46 @@ impl<'db> Lowering<'db> {
         let mut members = Object::default();
         for name in names.collect::<Option<Vec<_>>>()? {
             let step = Step { key: name.into(), is_safe, from_end: false, starts_chain: false, is_output: false };
-            let mut steps = vec![step];
-            let start = self.read(&target, &mut steps);
-            members.push(name, follow(start, steps));
+            members.push(name, self.member(&target, step));
         }
         Some(match members.0.len() {
             1 => members.0.remove(0).1,
             _ => Expression::from(members).get(self.expression(site, index)),
         })
+    }
+
+    /// The first of `steps` on a choice between resources or modules, if `reference` would lack that member.
+    fn chosen_identity(&mut self, site: &Site<'db>, choice: ExprId, steps: &mut Vec<Step>) -> Option<Expression> {
+        let step = steps.first().filter(|it| matches!(it.key.as_str(), Some("id" | "name" | "type")))?;
+        let is_deployed = |ty: &Ty<'db>| matches!(ty.kind(self.db), Kind::Resource(_) | Kind::Module(_));
+        if !site.inference.ty(choice).members(self.db).iter().any(is_deployed) {
+            return None;
+        }
+        let value = self.in_each_branch(site, choice, step)?;
+        Some(consume(steps, value))
+    }
+
+    /// `(c ? a : b).step` as `c ? a.step : b.step`, also through variables.
+    fn in_each_branch(&mut self, site: &Site<'db>, choice: ExprId, step: &Step) -> Option<Expression> {
+        let (db, expr) = (self.db, unwrapped(site, choice));
+        self.bounded(site.decl.at(expr), |lowering| match (lowering.target(site, expr), &site.body[expr]) {
+            (Some(target), _) => Some(lowering.member(&target, step.clone())),
+            (None, Expr::Null) => Some(Expression::Null),
+            (None, &Expr::Ternary { condition, then, otherwise }) => {
+                let [then, otherwise] = [then, otherwise].map(|branch| lowering.in_each_branch(site, branch, step));
+                Some(call("if", [lowering.expression(site, condition), then?, otherwise?]))
+            }
+            (None, _) => {
+                let value = site.decl.written(expr).variable_value(db)?;
+                lowering.in_each_branch(&Site::of(db, value.decl), value.expr, step)
+            }
+        })
+    }
+
+    fn member(&mut self, target: &Site<'db>, step: Step) -> Expression {
+        let mut steps = vec![step];
+        let start = self.read(target, &mut steps);
+        follow(start, steps)
     }
 
     /// Whether `expr` gives a module's `outputs` as `reference` does, each with its content under `value`.

@@ -2,40 +2,58 @@
 
 use serde_json::Value;
 
-use super::type_paths::{DEFINITIONS, escape_pointer, split_pointer};
+use super::type_paths::{DEFINITIONS, escape_pointer};
 use super::{Lowering, function_name, metadata_of};
 use crate::arm::{Expression, Function, Object, call, read_loop, read_template_value};
 use crate::db::Db;
 use crate::files::File;
-use crate::hir::{Anchor, DeclKind, Name, declarations};
+use crate::hir::{Anchor, DeclKind, Name, declarations_of};
 use crate::resolve::Export;
-use crate::template::{EXPORT_KEY, FUNCTION_NAMESPACE, field, template};
+use crate::template::{EXPORT_KEY, FUNCTION_NAMESPACE, Template, entry, field, split_reference, template};
+
+/// The keys of a schema or a function that are looked for in the copy, where only this spelling counts.
+const KEYWORDS: [&str; 12] = [
+    "$ref",
+    "additionalProperties",
+    "discriminator",
+    "items",
+    "mapping",
+    "metadata",
+    "name",
+    "output",
+    "parameters",
+    "prefixItems",
+    "properties",
+    "value",
+];
 
 impl<'db> Lowering<'db> {
-    /// Changes the references in a part of the ARM template `file` to the names that they have here.
-    pub(super) fn rename(&self, file: File, part: &mut Expression) {
-        rename_references(file, part, &mut |symbol| self.template_name(&symbol));
+    /// A schema of the ARM template `file`, whose references have the names that they have here.
+    pub(super) fn copied_schema(&self, file: File, schema: &Value) -> Expression {
+        let copy = Copier::new(self.db, file, |it| self.template_name(&it)).and_then(|mut it| it.schema(schema));
+        copy.unwrap_or_default()
     }
 
     pub(super) fn copied(&mut self, symbol: &Export<'db>) -> Expression {
-        let mut part = json_part(self.db, symbol).unwrap_or_else(|reason| {
-            let statement = declarations(self.db, self.file).iter().find(|it| it.kind(self.db) == DeclKind::Import);
+        let part = Copier::new(self.db, symbol.file, |it| self.template_name(&it)).and_then(|mut it| it.part(symbol));
+        let mut part = part.unwrap_or_else(|reason| {
+            let statement = declarations_of(self.db, self.file, DeclKind::Import).next();
             let what = format!("the import of `{}` from {}: {reason}", symbol.name, self.imports.files[&symbol.file]);
             statement.map(|decl| self.unsupported(decl.at(Anchor::Whole), &what)).unwrap_or_default()
         });
-        self.rename(symbol.file, &mut part);
         match &mut part {
             Expression::Loop(repeated) if symbol.kind == DeclKind::Var => {
                 let count = std::mem::take(&mut repeated.count);
                 repeated.count = call("length", [call("range", [0.into(), count])]);
-                let (old, new) = (Expression::from(&symbol.name), self.template_name(symbol));
-                repeated.input.rewrite(&mut |inner| match inner {
-                    Expression::Call(name, args)
-                        if name.eq_ignore_ascii_case("copyIndex") && args.first() == Some(&old) =>
+                let new = self.template_name(symbol);
+                repeated.input.rewrite(&mut |inner| {
+                    if let Expression::Call(function, args) = inner
+                        && let Some(Expression::String(name)) = args.first_mut()
+                        && function.eq_ignore_ascii_case("copyIndex")
+                        && name.eq_ignore_ascii_case(&symbol.name)
                     {
-                        args[0] = (&new).into()
+                        *name = new.clone();
                     }
-                    _ => {}
                 });
             }
             Expression::Object(members) if symbol.kind != DeclKind::Var => {
@@ -53,56 +71,116 @@ impl<'db> Lowering<'db> {
 /// The other parts of its template that `of` refers to.
 pub(super) fn json_references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
     let mut found = Vec::new();
-    rename_references(of.file, &mut json_part(db, of).unwrap_or_default(), &mut |symbol| {
-        found.push(symbol.clone());
-        symbol.name
-    });
+    let note = |symbol: Export<'db>| found.push_mut(symbol).name.clone();
+    _ = Copier::new(db, of.file, note).and_then(|mut copier| copier.part(of));
     found
 }
 
-/// A definition, variable or function of an ARM template.
-fn json_part(db: &dyn Db, symbol: &Export<'_>) -> Result<Expression, String> {
-    let source = template(db, symbol.file).as_ref()?;
-    let is_named = |name: &str| name.eq_ignore_ascii_case(&symbol.name);
-    let missing = || "its template does not define it".to_owned();
-    match symbol.kind {
-        DeclKind::Type => {
-            let schema = source.definitions.get(symbol.name.as_str()).ok_or_else(missing)?;
-            // A description may look like an expression without being one.
-            Ok(read_template_value(schema).unwrap_or_else(|_| schema.into()))
+/// Reads parts of one template. `rename` gets each part that they refer to, spelt as where it is declared.
+struct Copier<'db, Rename> {
+    file: File,
+    source: &'db Template,
+    rename: Rename,
+}
+
+type Copied = Result<Expression, String>;
+
+impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
+    fn new(db: &'db dyn Db, file: File, rename: Rename) -> Result<Self, String> {
+        Ok(Copier { file, source: template(db, file).as_ref()?, rename })
+    }
+
+    /// A definition, variable or function.
+    fn part(&mut self, symbol: &Export<'db>) -> Copied {
+        let (_, part) = self.declared(symbol.kind, &symbol.name).ok_or("its template does not define it")?;
+        if symbol.kind != DeclKind::Var {
+            return self.schema(part);
         }
-        DeclKind::Func => read_template_value(source.all_functions().find(|it| is_named(&it.0)).ok_or_else(missing)?.1),
-        _ => {
-            let mut copies = source.variables.get("copy").and_then(Value::as_array).into_iter().flatten();
-            match copies.find(|copy| field(copy, "name").and_then(Value::as_str).is_some_and(is_named)) {
-                Some(copy) => read_loop(copy),
-                None => read_template_value(source.variables.iter().find(|it| is_named(it.0)).ok_or_else(missing)?.1),
+        let is_loop = self.variable_loops().any(|it| std::ptr::eq(it, part));
+        let value = if is_loop { read_loop(part) } else { read_template_value(part) }?;
+        if value.any(&|it| matches!(it, Expression::Call(name, _) if name.eq_ignore_ascii_case("parameters"))) {
+            return Err("it reads a parameter of its template".into());
+        }
+        self.renamed(value)
+    }
+
+    /// A schema, or a function with those of its parameters and output. Only the output's `value` is computed.
+    fn schema(&mut self, schema: &Value) -> Copied {
+        let members = match schema {
+            Value::Array(all) => {
+                return Ok(all.iter().map(|it| self.schema(it)).collect::<Result<Vec<_>, _>>()?.into());
             }
+            Value::Object(members) => members,
+            _ => return Ok(schema.into()),
+        };
+        let mut copy = Object::default();
+        for (key, value) in members {
+            let key = KEYWORDS.into_iter().find(|it| it.eq_ignore_ascii_case(key)).unwrap_or(key);
+            let value = match (key, value) {
+                ("$ref", Value::String(reference)) if let Some((name, rest)) = split_reference(reference) => {
+                    let name = escape_pointer(&self.new_name(DeclKind::Type, &name));
+                    format!("{DEFINITIONS}{name}{rest}").as_str().into()
+                }
+                ("properties" | "mapping", Value::Object(named)) => {
+                    let copies =
+                        named.iter().map(|(name, it)| Ok((unescaped(&name.as_str().into()), self.schema(it)?)));
+                    copies.collect::<Result<Object, String>>()?.into()
+                }
+                ("additionalProperties" | "discriminator" | "items" | "output" | "parameters" | "prefixItems", _) => {
+                    self.schema(value)?
+                }
+                ("value", _) => self.renamed(read_template_value(value)?)?,
+                _ => unescaped(value),
+            };
+            copy.push(key, value);
         }
+        Ok(copy.into())
+    }
+
+    fn renamed(&mut self, mut value: Expression) -> Copied {
+        let mut is_computed = false;
+        value.rewrite(&mut |inner| match inner {
+            Expression::Call(function, args) if function.eq_ignore_ascii_case("variables") => match args.first_mut() {
+                Some(Expression::String(name)) => *name = self.new_name(DeclKind::Var, name),
+                _ => is_computed = true,
+            },
+            Expression::Call(function, _) if let Some((namespace, name)) = function.split_once('.') => {
+                let written = if namespace.eq_ignore_ascii_case(FUNCTION_NAMESPACE) { name } else { function.as_str() };
+                let (namespace, name) = function_name(&self.new_name(DeclKind::Func, written));
+                *function = format!("{namespace}.{name}").into();
+            }
+            _ => {}
+        });
+        if is_computed { Err("it computes the name of a variable".into()) } else { Ok(value) }
+    }
+
+    fn new_name(&mut self, kind: DeclKind, written: &str) -> Name {
+        let name = self.declared(kind, written).map_or_else(|| written.into(), |(name, _)| name);
+        (self.rename)(Export { name, kind, file: self.file, decl: None })
+    }
+
+    /// The part that has this name in any letter case, and its own spelling.
+    fn declared(&self, kind: DeclKind, name: &str) -> Option<(Name, &'db Value)> {
+        let source = self.source;
+        let is_named = |(own, _): &(Name, &Value)| own.eq_ignore_ascii_case(name);
+        let listed = |section| entry(section, name).map(|(name, it)| (Name::new(name), it));
+        match kind {
+            DeclKind::Type => listed(&source.definitions),
+            DeclKind::Func => source.all_functions().find(is_named),
+            _ => (self.variable_loops().filter_map(|it| Some((field(it, "name")?.as_str()?.into(), it))))
+                .find(is_named)
+                .or_else(|| listed(&source.variables)),
+        }
+    }
+
+    fn variable_loops(&self) -> impl Iterator<Item = &'db Value> + use<'db, Rename> {
+        entry(&self.source.variables, "copy").and_then(|(_, it)| it.as_array()).into_iter().flatten()
     }
 }
 
-fn rename_references<'db>(file: File, part: &mut Expression, rename: &mut dyn FnMut(Export<'db>) -> Name) {
-    let mut rename = |kind: DeclKind, name: &str| rename(Export { name: name.into(), kind, file, decl: None });
-    part.rewrite(&mut |inner| match inner {
-        Expression::Object(members) => {
-            if let Some((name, rest)) = members.get("$ref").and_then(|it| split_pointer(it.as_str()?)) {
-                let pointer = format!("{DEFINITIONS}{}{rest}", escape_pointer(&rename(DeclKind::Type, &name)));
-                members.set("$ref", pointer.as_str());
-            }
-        }
-        Expression::Call(function, args) if function.eq_ignore_ascii_case("variables") => {
-            if let Some(Expression::String(name)) = args.first_mut() {
-                *name = rename(DeclKind::Var, name);
-            }
-        }
-        Expression::Call(function, _) if function.contains('.') => {
-            let written = function.strip_prefix(FUNCTION_NAMESPACE).and_then(|it| it.strip_prefix('.'));
-            let (namespace, name) = function_name(&rename(DeclKind::Func, written.unwrap_or(function)));
-            *function = format!("{namespace}.{name}").into();
-        }
-        _ => {}
-    });
+/// What is written back as `value`. A description may look like an expression without being one.
+fn unescaped(value: &Value) -> Expression {
+    read_template_value(value).unwrap_or_else(|_| value.into())
 }
 
 pub(super) fn json_function(name: &str, mut written: Object) -> Function {

@@ -125,7 +125,7 @@ impl<'db> Lowering<'db> {
 }
 
 /// Drops the first step, whose result is `value`. If it was safe, the next one takes over its guard.
-fn consume(steps: &mut Vec<Step>, value: Expression) -> Expression {
+pub(super) fn consume(steps: &mut Vec<Step>, value: Expression) -> Expression {
     let first = steps.remove(0);
     if let Some(next) = steps.first_mut() {
         next.is_safe |= first.is_safe;

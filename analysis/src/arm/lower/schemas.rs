@@ -183,9 +183,7 @@ impl<'db> Lowering<'db> {
             }
             Some(Source::Json(file, schema)) if json_variants(schema).is_some() => {
                 for (value, variant) in json_variants(schema).into_iter().flatten() {
-                    let mut variant = Expression::from(variant);
-                    self.rename(file, &mut variant);
-                    mapping.set(value, variant);
+                    mapping.set(value, self.copied_schema(file, variant));
                 }
             }
             Some(Source::Derived(source, is_output))

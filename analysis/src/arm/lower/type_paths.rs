@@ -1,6 +1,6 @@
 //! Where a type's name, or a part picked from it, is defined in the template.
 
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
 use super::Lowering;
@@ -8,7 +8,7 @@ use super::imports::type_symbol;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Name, TypeExpr, TypeId};
 use crate::resolve::Export;
-use crate::template::{field, metadata, template};
+use crate::template::{entry, field, metadata, pointed, split_reference, template};
 use crate::types::resource_type_named;
 
 pub(super) const DEFINITIONS: &str = "#/definitions/";
@@ -49,7 +49,8 @@ impl<'db> Lowering<'db> {
                 },
                 Source::Json(file, schema) => match (field(schema, "$ref"), metadata(schema, DERIVED_KEY)) {
                     (Some(reference), _) => {
-                        let (name, rest) = split_pointer(reference.as_str()?)?;
+                        let (name, rest) = split_reference(reference.as_str()?)?;
+                        let name = entry(&template(self.db, file).as_ref().ok()?.definitions, &name)?.0.into();
                         self.definition(&Export { name, kind: DeclKind::Type, file, decl: None }, rest)?
                     }
                     (None, Some(note)) => {
@@ -98,7 +99,7 @@ impl<'db> Lowering<'db> {
         let step = part.step();
         let source = match source {
             Source::Written(decl, ty) => Source::Written(decl, part.within(&decl.body(self.db)[ty])?),
-            Source::Json(file, schema) => Source::Json(file, schema.pointer(&format!("/{step}"))?),
+            Source::Json(file, schema) => Source::Json(file, pointed(schema, &format!("/{step}"))?),
             Source::Derived(source, is_output) => {
                 Source::Derived(format!("{source}{}{step}", if source.contains('#') { '/' } else { '#' }), is_output)
             }
@@ -114,7 +115,7 @@ impl<'db> Lowering<'db> {
             Some(decl) => Source::Written(decl, decl.body(self.db).annotation?),
             None => {
                 let definitions = &template(self.db, symbol.file).as_ref().ok()?.definitions;
-                Source::Json(symbol.file, definitions.get(symbol.name.as_str())?.pointer(rest)?)
+                Source::Json(symbol.file, pointed(definitions.get(symbol.name.as_str())?, rest)?)
             }
         };
         let pointer = format!("{DEFINITIONS}{}{rest}", escape_pointer(&self.template_name(symbol)));
@@ -168,12 +169,4 @@ pub(super) fn escape_pointer(name: &str) -> String {
         .add(b'|')
         .add(b'}');
     utf8_percent_encode(&name.replace('~', "~0").replace('/', "~1"), IN_FRAGMENT).to_string()
-}
-
-/// The definition that a `$ref` starts at, and the rest of the pointer.
-pub(super) fn split_pointer(reference: &str) -> Option<(Name, &str)> {
-    let pointer = reference.strip_prefix(DEFINITIONS)?;
-    let (name, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
-    let name = percent_decode_str(name).decode_utf8_lossy();
-    Some((name.replace("~1", "/").replace("~0", "~").into(), rest))
 }
