@@ -22,6 +22,7 @@ mod oddities;
 mod only_if_modified;
 mod protocol;
 mod registry;
+mod simulator;
 mod specs;
 mod sweep;
 mod users_text;

@@ -116,6 +116,12 @@ fn the_histories_expose_a_faulty_lowering() {
         ("a skip is a plain `if`", "\"[parameters('skip')]\"", "false", "it deleted"),
         ("the skipping twin writes", "onlyIfNotExists", "unknownOption", "a repeat wrote"),
         ("the condition is ignored", "not(parameters('force'))", "true()", "being forced"),
+        (
+            "a probe is read under a false condition",
+            "[if(not(equals(createArray(",
+            "[if(or(true(), equals(createArray(",
+            "it failed",
+        ),
         ("a child does not wait", "\"network::apply\"", "\"network\"", "it failed"),
     ] {
         assert!(text.contains(old), "{fault}: the template lacks {old}");

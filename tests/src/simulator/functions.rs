@@ -23,12 +23,20 @@ impl Run<'_> {
     fn function(&mut self, name: &str, args: &[&str]) -> Result<Value, String> {
         let id =
             |scope: &str, type_name: &str, names: &[&str]| id_in(scope, type_name, &names.join("/")).map(Value::from);
+        let is_in = |level: &str| self.scope.split('/').any(|part| part == level);
         match (name, args) {
             ("parameters", [name]) => self.parameter(name),
             ("variables", [name]) => self.variable(name),
+            ("deployment", []) if is_in("resourcegroups") => Ok(json!({ "name": self.name })),
             ("deployment", []) => Ok(json!({ "name": self.name, "location": self.cloud.location })),
-            ("resourcegroup" | "managementgroup", []) => Ok(json!({ "id": self.scope, "location": "westeurope" })),
-            ("subscription", []) => Ok(json!({ "id": SUBSCRIPTION, "subscriptionId": "one" })),
+            ("resourcegroup", []) if is_in("resourcegroups") => {
+                Ok(json!({ "id": self.scope, "location": "westeurope" }))
+            }
+            ("managementgroup", []) if is_in("managementgroups") => Ok(json!({ "id": self.scope })),
+            ("subscription", []) if is_in("subscriptions") => {
+                Ok(json!({ "id": SUBSCRIPTION, "subscriptionId": "one" }))
+            }
+            ("resourcegroup" | "managementgroup" | "subscription", []) => Err(format!("this scope has no `{name}()`")),
             ("resourceid", [type_name, names @ ..]) => id(self.scope, type_name, names),
             ("subscriptionresourceid", [type_name, names @ ..]) => id(SUBSCRIPTION, type_name, names),
             ("tenantresourceid", [type_name, names @ ..]) => id(TENANT, type_name, names),
@@ -36,11 +44,11 @@ impl Run<'_> {
             _ if !self.is_runtime => Err(format!("`{name}` cannot stand here")),
             ("reference", [target]) => self.answer(target),
             ("reference", [target, _]) => Ok(self.fetch(target)?["properties"].clone()),
-            ("reference", [target, _, _]) => self.fetch(target),
+            ("reference", [target, _, _]) => self.full(target),
             ("references", [name, extent @ ..]) => {
-                let items = self.instances.iter().filter(|it| it.definition["copy"]["name"] == *name);
+                let items = self.instances.iter().filter(|it| it.is_active && it.definition["copy"]["name"] == *name);
                 let symbols: Vec<String> = items.map(|it| it.symbol.clone()).collect();
-                symbols.iter().map(|it| if extent.is_empty() { self.answer(it) } else { self.fetch(it) }).collect()
+                symbols.iter().map(|it| if extent.is_empty() { self.answer(it) } else { self.full(it) }).collect()
             }
             ("listkeys", [target, _]) => {
                 Ok(json!({ "keys": [{ "value": format!("key of {}", self.fetch(target)?["name"]) }] }))
@@ -74,14 +82,22 @@ impl Run<'_> {
         }
     }
 
-    /// A GET. It waits for its target if that is in this template, and otherwise for nothing.
+    /// Unlike a GET, it has no `id` or `name`.
+    fn full(&mut self, target: &str) -> Result<Value, String> {
+        let mut whole = self.fetch(target)?;
+        if let Value::Object(members) = &mut whole {
+            members.retain(|name, _| name != "id" && name != "name");
+        }
+        Ok(whole)
+    }
+
+    /// A GET. It waits for a target that it names by symbol, and otherwise for nothing.
     fn fetch(&mut self, target: &str) -> Result<Value, String> {
         let position = self.find(target);
         let id = position.map_or_else(|| target.to_lowercase(), |it| self.instances[it].id.clone());
-        // Whether an id makes it wait for what an `existing` resource depends on is not known, so here it does not.
         let is_awaited = |&it: &usize| {
             let instance = &self.instances[it];
-            instance.is_active && (instance.symbol == target || !instance.is_existing())
+            instance.is_active && (instance.symbol == target || (instance.is_done() && !instance.is_existing()))
         };
         let found = match position.filter(is_awaited) {
             Some(position) => self.finish(position).map(|_| self.cloud.get(&id))?,

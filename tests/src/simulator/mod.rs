@@ -3,6 +3,7 @@
 //! Where the real order is not defined, it takes a random one or the least helpful one.
 
 mod functions;
+mod limits;
 mod parameters;
 mod providers;
 mod run;

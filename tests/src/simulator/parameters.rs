@@ -3,8 +3,13 @@
 use serde_json::Value;
 
 pub(super) fn validate(value: &Value, schema: &Value, template: &Value) -> Result<(), String> {
-    if value.is_null() && schema["nullable"] == true {
-        return Ok(());
+    if *schema == false {
+        return Err(format!("there is no place for {value}"));
+    }
+    match schema["nullable"].as_bool().filter(|_| value.is_null()) {
+        Some(true) => return Ok(()),
+        Some(false) => return Err("null is ruled out".into()),
+        None => {}
     }
     if let Some(pointer) = schema["$ref"].as_str() {
         validate(value, template.pointer(&pointer[1..]).ok_or("a `$ref` leads nowhere")?, template)?;
@@ -24,6 +29,21 @@ pub(super) fn validate(value: &Value, schema: &Value, template: &Value) -> Resul
         let are_items_allowed = value.as_array().is_some_and(|items| items.iter().all(|item| allowed.contains(item)));
         if !allowed.contains(value) && !are_items_allowed {
             return Err(format!("{value} is not among the allowed values"));
+        }
+    }
+    let length = value.as_str().map(|text| text.chars().count()).or(value.as_array().map(Vec::len));
+    for (measure, name) in [(length.map(|it| it as i64), "Length"), (value.as_i64(), "Value")] {
+        let bound = |side: &str| measure.zip(schema[format!("{side}{name}")].as_i64());
+        if bound("min").is_some_and(|(it, least)| it < least) || bound("max").is_some_and(|(it, most)| it > most) {
+            return Err(format!("{value} is out of bounds"));
+        }
+    }
+    if length.is_some_and(|length| schema["prefixItems"].get(length).is_some()) {
+        return Err(format!("{value} has too few items"));
+    }
+    for (name, member) in schema["properties"].as_object().into_iter().flatten() {
+        if value.get(name).is_none() {
+            validate(&Value::Null, member, template).map_err(|_| format!("{value} lacks `{name}`"))?;
         }
     }
     if let Some(tag) = schema["discriminator"]["propertyName"].as_str() {

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 use tricep_analysis::arm::{DEPLOYMENT_TYPE, Evaluator, read_loop, read_template_value};
 
+use super::limits::{self, MOST_NAME_CHARACTERS, MOST_RESOURCES, own_properties};
 use super::parameters::{is_secure, validate};
 use super::{Cloud, GROUP, SUBSCRIPTION, id_in};
 
@@ -21,8 +22,6 @@ const DIRECTIONS: [&str; 12] = [
     "subscriptionId",
     "type",
 ];
-const MOST_NAME_CHARACTERS: usize = 64;
-const MOST_EXPRESSION_CHARACTERS: usize = 24_576;
 
 pub(super) struct Run<'a> {
     pub(super) cloud: &'a mut Cloud,
@@ -94,7 +93,6 @@ impl<'a> Run<'a> {
 
     /// Evaluates a part of the template, in this turn of a resource's loop.
     pub(super) fn value(&mut self, part: &Value, index: Option<i64>) -> Result<Value, String> {
-        check_lengths(part)?;
         let mut evaluator = Evaluator::default();
         evaluator.copy_indices.extend(index.map(|index| ("".into(), index)));
         evaluator.evaluate(self, &read_template_value(part)?).map_err(|error| error.message)
@@ -121,6 +119,7 @@ impl<'a> Run<'a> {
 
     fn all(&mut self) -> Result<Map<String, Value>, String> {
         let template = self.template;
+        limits::check(template)?;
         if let Some(name) = self.given.keys().find(|name| template["parameters"].get(name).is_none()) {
             return Err(format!("there is no parameter `{name}`"));
         }
@@ -133,6 +132,10 @@ impl<'a> Run<'a> {
         self.cloud.random.shuffle(&mut order);
         order.into_iter().try_for_each(|position| self.deploy_if_active(position))?;
         self.is_runtime = true;
+        // A false condition does not keep a resource's reads from being made.
+        for instance in self.instances.clone().iter().filter(|it| !it.is_active) {
+            self.value(own_properties(instance.definition), instance.index)?;
+        }
         let mut outputs = Map::new();
         for (name, output) in template["outputs"].as_object().into_iter().flatten() {
             let value = match output.get("copy") {
@@ -152,6 +155,12 @@ impl<'a> Run<'a> {
         };
         for (symbol, definition) in definitions {
             let count = self.value(&definition["copy"]["count"], None)?.as_i64();
+            if count.is_some_and(|count| !(0..=MOST_RESOURCES).contains(&count)) {
+                return Err(format!("the count of `{symbol}` is not from 0 to {MOST_RESOURCES}"));
+            }
+            if count.is_some_and(|count| count > 0 && definition["copy"]["batchSize"].as_i64() > Some(count)) {
+                return Err(format!("a batch of `{symbol}` is larger than its loop"));
+            }
             for index in count.map_or(vec![None], |count| (0..count).map(Some).collect()) {
                 let is_active = self.value(&definition["condition"], index)? != false;
                 let mut text =
@@ -177,6 +186,9 @@ impl<'a> Run<'a> {
                     state: State::Waiting,
                 });
             }
+        }
+        if self.instances.len() as i64 > MOST_RESOURCES {
+            return Err(format!("there are more than {MOST_RESOURCES} resources"));
         }
         Ok(())
     }
@@ -240,6 +252,9 @@ impl<'a> Run<'a> {
         if properties["expressionEvaluationOptions"]["scope"] != "inner" {
             return Err("only templates with the inner scope are simulated".into());
         }
+        if properties["mode"] != "Incremental" {
+            return Err("the mode of a nested deployment must be Incremental".into());
+        }
         self.is_runtime = true;
         let arguments = self.value(&properties["parameters"], instance.index)?;
         let given = arguments.as_object().into_iter().flatten().map(|(name, it)| (name.clone(), it["value"].clone()));
@@ -250,16 +265,11 @@ impl<'a> Run<'a> {
 }
 
 impl Instance<'_> {
+    pub(super) fn is_done(&self) -> bool {
+        matches!(self.state, State::Done(_))
+    }
+
     pub(super) fn is_existing(&self) -> bool {
         self.definition["existing"] == true
-    }
-}
-
-fn check_lengths(part: &Value) -> Result<(), String> {
-    match part {
-        Value::String(text) if text.len() > MOST_EXPRESSION_CHARACTERS => Err("an expression is too long".into()),
-        Value::Array(items) => items.iter().try_for_each(check_lengths),
-        Value::Object(members) => members.values().try_for_each(check_lengths),
-        _ => Ok(()),
     }
 }

@@ -71,7 +71,13 @@ impl<'db> Lowering<'db> {
             }
         };
         let mut probe = deployment(probe, PROBE, subject.probe(), vec![("record", name(APPLY))]);
-        let given = vec![("wanted", answer("wanted")), ("seen", answer("seen")), ("skip", skip)];
+        // A read is evaluated even where the condition is false, and then there is no probe to read.
+        let if_probed = |value: Expression, otherwise: Expression| match &resource.condition {
+            Some(condition) => call("if", [condition.clone(), value, otherwise]),
+            None => value,
+        };
+        let [wanted, seen] = ["wanted", "seen"].map(|output| (output, if_probed(answer(output), "".into())));
+        let given = vec![wanted, seen, ("skip", if_probed(skip, false.into()))];
         let mut apply = deployment(apply, APPLY, subject.apply(), given);
         apply.depends_on.push(probed.clone());
         // Only the writes go in batches.
