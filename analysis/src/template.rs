@@ -25,11 +25,17 @@ pub struct Template {
     pub schema: String,
     pub language_version: Option<String>,
     pub metadata: Value,
+    #[serde(deserialize_with = "or_empty")]
     pub definitions: Map<String, Value>,
+    #[serde(deserialize_with = "or_empty")]
     pub parameters: Map<String, Value>,
+    #[serde(deserialize_with = "or_empty")]
     pub variables: Map<String, Value>,
+    #[serde(deserialize_with = "or_empty")]
     pub functions: Vec<Value>,
+    #[serde(deserialize_with = "or_empty")]
     pub extensions: Map<String, Value>,
+    #[serde(deserialize_with = "or_empty")]
     pub outputs: Map<String, Value>,
     #[serde(deserialize_with = "is_present")]
     resources: bool,
@@ -204,4 +210,9 @@ impl Template {
 
 fn is_present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     IgnoredAny::deserialize(deserializer).map(|_| true)
+}
+
+/// A section that is null counts as absent.
+fn or_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
