@@ -21,12 +21,18 @@ pub const INLINED_BYTES: usize = 16 << 20;
 pub const EXPRESSION_DEPTH: usize = 1000;
 /// The sizes of all the values that one evaluation computes on its way, added up.
 pub const EVALUATION_WORK: usize = 128 << 20;
+/// The work of all the evaluations in one parameter file.
+pub const FILE_EVALUATION_WORK: usize = 4 * EVALUATION_WORK;
+/// The memory of all the values that a parameter file's declarations have.
+pub const FILE_VALUES: usize = 256 << 20;
 /// What each step counts as, besides the size of its result.
 pub const EVALUATION_STEP: usize = 32;
 /// The size of a computed value that the checker keeps as a literal type. A larger one is just a string or an array.
 pub const FOLDED_SIZE: usize = 256 << 10;
-/// The sizes of all the values that the checker computes with in one declaration, added up.
-pub const FOLDING_WORK: usize = 32 << 20;
+/// The memory of all the values that the checker computes with in one file, added up. Its declarations share it.
+pub const FOLDING_WORK: usize = 256 << 20;
+/// The passes over wide types that checking one file may take, counted in members. Its declarations share them.
+pub const CHECKING_STEPS: usize = 32 << 20;
 /// How many properties an object may have for a spread or `union` to copy their types.
 pub const COPIED_PROPERTIES: usize = 1000;
 /// How many faults the checker reports in one declaration.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::lower::{Lowering, Site};
 use super::{Evaluated, Evaluator, Expression, Function, Host, Object, Refusal, Template, call, resource_id};
-use crate::builtins::EvalError;
+use crate::builtins::{EvalError, footprint};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Severity};
@@ -207,6 +207,9 @@ struct Scope<'a, 'db> {
     arguments: Option<Vec<(Name, Value)>>,
     /// The calls of `externalInput` in the current declaration.
     inputs: Vec<Expression>,
+    /// What is left of `limits::FILE_EVALUATION_WORK` and of `limits::FILE_VALUES`.
+    work_left: usize,
+    memory_left: usize,
 }
 
 impl<'a, 'db> Scope<'a, 'db> {
@@ -221,6 +224,8 @@ impl<'a, 'db> Scope<'a, 'db> {
             functions: imported.functions.iter().map(|it| (format!("{}.{}", it.namespace, it.name), it)).collect(),
             arguments: None,
             inputs: Vec::new(),
+            work_left: limits::FILE_EVALUATION_WORK,
+            memory_left: limits::FILE_VALUES,
         }
     }
 
@@ -254,9 +259,24 @@ impl<'a, 'db> Scope<'a, 'db> {
         (self.environment == Environment::Read && db.system().variable(name).is_none()).then_some((*argument, name))
     }
 
-    fn outcome(&mut self, mut expression: Expression) -> Result<Outcome, EvalError> {
+    /// `compute`, within what the file's other declarations have left.
+    fn outcome(&mut self, expression: Expression) -> Result<Outcome, EvalError> {
+        if self.work_left == 0 || self.memory_left == 0 {
+            return Err(EvalError::unsupported("The file's other values have used up the work that Tricep will do."));
+        }
+        let mut evaluator = Evaluator::default();
+        let outcome = self.compute(&mut evaluator, expression);
+        self.work_left = self.work_left.saturating_sub(evaluator.work());
+        self.memory_left = self.memory_left.saturating_sub(match &outcome {
+            Ok(Outcome::Known(value)) => footprint(value),
+            Ok(Outcome::Pending(expression)) => expression.size(),
+            _ => 0,
+        });
+        outcome
+    }
+
+    fn compute(&mut self, evaluator: &mut Evaluator, mut expression: Expression) -> Result<Outcome, EvalError> {
         expression.rewrite(&mut |inner| self.simplify(inner));
-        let evaluator = &mut Evaluator::default();
         let is_secret = |inner: &Expression| matches!(inner, Expression::Call(name, _) if name == "getSecret");
         match expression {
             Expression::Call(name, mut args) if name == "getSecret" => {

@@ -51,6 +51,10 @@ impl Evaluator {
         Ok(())
     }
 
+    pub fn work(&self) -> usize {
+        self.work
+    }
+
     /// The items of a loop whose `copyIndex` has this name.
     pub fn repeat(&mut self, host: &mut dyn Host, name: &str, repeated: &Loop) -> Evaluated {
         let count = self.evaluate(host, &repeated.count)?.as_i64().filter(|count| (0..=LOOP_ITEMS).contains(count));

@@ -1,6 +1,6 @@
 //! Reading a property or an item.
 
-use super::{Checker, builtin_functions, export_type};
+use super::{Checker, builtin_functions, export_type, position};
 use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::resolve::{exports, link};
@@ -30,7 +30,8 @@ impl<'db> Checker<'db> {
         let inner = self.body.access(base).filter(|_| !self.body.is_grouped(base));
         let (mut ty, mut may_end) = if inner.is_some() { self.chain(base) } else { (self.expr(base, Ty::Any), false) };
         if inner.is_some() {
-            self.record(base, if may_end { ty.or_null(db) } else { ty });
+            ty = self.record(base, ty);
+            self.result.types[position(base)] = if may_end { ty.or_null(db) } else { ty };
         }
         let was_nullable = ty.is_nullable(db);
         let is_guarded = safe || inner.is_some_and(|(_, safe)| safe);
@@ -156,8 +157,8 @@ impl<'db> Checker<'db> {
         // The top of a resource's body is known exactly; only what lies inside may be described wrongly.
         let is_lenient =
             object.lenient && object.property("dependsOn").is_none_or(|it| !it.flags.contains(Flags::SYSTEM));
-        let names: Vec<&str> =
-            object.properties().iter().filter(|it| !it.is_write_only()).map(|it| &*it.name).collect();
+        let listed = if self.affords_names(object.properties().len()) { object.properties() } else { &[] };
+        let names: Vec<&str> = listed.iter().filter(|it| !it.is_write_only()).map(|it| &*it.name).collect();
         let severity = if is_lenient || step.safe { Severity::Warning } else { Severity::Error };
         let mut finding = missing_member(self.decl.at(step.at), severity, &self.shown(owner), name, &names);
         if severity == Severity::Error && self.is_under_contains(step.expr, name) {

@@ -9,7 +9,7 @@ use crate::finding::{Finding, Origin, Remedy, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::limits;
 use crate::spelling::closest;
-use crate::types::{Detail, Handle, Kind, Ty, list};
+use crate::types::{Detail, Handle, Kind, PROPERTY_STEPS, Ty, list};
 
 /// The place that a value goes to.
 #[derive(Clone, Copy)]
@@ -122,6 +122,9 @@ impl<'db> Assignment<'_, 'db> {
         if source.ty == target || self.depth > limits::VALUE_DEPTH || self.checker.drops(Severity::Error) {
             return;
         }
+        if !self.checker.steps.affords(self.cost(source, target)) {
+            return self.checker.skip(source.expr);
+        }
         match (source.ty.kind(db), target.kind(db)) {
             (Kind::Any, wanted) if needs_symbol(db, wanted) => {
                 self.checker.error(
@@ -140,6 +143,13 @@ impl<'db> Assignment<'_, 'db> {
             }
             _ => self.mismatch(source, target, site),
         }
+    }
+
+    /// The steps for this level of the two types.
+    fn cost(&self, source: Source<'db>, target: Ty<'db>) -> usize {
+        let db = self.checker.db;
+        let is_settled = *target.kind(db) == Kind::Any || target.lists(db, source.ty);
+        PROPERTY_STEPS + if is_settled { 0 } else { source.ty.width(db) + target.width(db) }
     }
 
     fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
@@ -268,7 +278,8 @@ impl<'db> Assignment<'_, 'db> {
         let choices =
             target.choices(db).filter(|choices| source.ty.non_null(db).base(db) == choices.values[0].base(db));
         // Quotes count towards the distance, so that even one-letter values are close.
-        let guess = source.ty.as_str(db).zip(choices.as_ref()).and_then(|(given, choices)| {
+        let searched = choices.as_ref().filter(|choices| self.checker.affords_names(choices.values.len()));
+        let guess = source.ty.as_str(db).zip(searched).and_then(|(given, choices)| {
             let names: Vec<(String, &Name)> =
                 choices.values.iter().filter_map(|it| it.as_str(db)).map(|it| (quote(it), it)).collect();
             let guess = closest(&quote(given), names.iter().map(|(quoted, _)| quoted.as_str()))?;

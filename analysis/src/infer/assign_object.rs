@@ -191,8 +191,9 @@ impl<'db> Assignment<'_, 'db> {
         let is_unused = |it: &&Property<'db>| {
             !it.is_read_only() && !it.flags.contains(Flags::FALLBACK) && target.given.property(&it.name).is_none()
         };
-        let unused: Vec<&str> =
-            target.object.properties().iter().filter(is_unused).map(|it| it.name.as_str()).collect();
+        let all = target.object.properties();
+        let listed = if self.checker.affords_names(all.len()) { all } else { &[] };
+        let unused: Vec<&str> = listed.iter().filter(is_unused).map(|it| it.name.as_str()).collect();
         let guess = closest(name, unused.iter().copied());
         let (code, hint) = match guess {
             Some(guess) => ("BCP089", format!(" Did you mean `{guess}`?")),

@@ -13,12 +13,14 @@ impl<'db> Checker<'db> {
     /// `expected` is only recorded and handed inward; it never changes the result.
     pub(super) fn expr(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
         self.result.expected[position(expr)] = expected;
+        let is_leaf = matches!(self.body[expr], Expr::Str(_) | Expr::Int(_) | Expr::Name(_) | Expr::Member { .. });
+        let expected = if is_leaf || self.steps.affords(expected.bulk(self.db)) { expected } else { Ty::Any };
         let ty = self.compute(expr, expected);
         self.record(expr, ty)
     }
 
     pub(super) fn record(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
-        let ty = ty.forced(self.db);
+        let ty = self.affordable(expr, ty.forced(self.db));
         self.result.types[position(expr)] = ty;
         ty
     }
@@ -86,7 +88,9 @@ impl<'db> Checker<'db> {
         let mut text = Some(segments[0].to_string());
         for (ty, segment) in types.iter().zip(&segments[1..]) {
             text = text.and_then(|text| match ty.kind(db) {
-                Kind::StringLiteral(part) if text.len() + part.len() <= limits::FOLDED_SIZE => {
+                Kind::StringLiteral(part)
+                    if text.len() + part.len() <= limits::FOLDED_SIZE && self.folding.affords(part.len()) =>
+                {
                     Some(text + part + segment)
                 }
                 Kind::IntLiteral(number) => Some(text + &number.to_string() + segment),

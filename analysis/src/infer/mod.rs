@@ -4,6 +4,7 @@
 //! the value against the declared type. A value with an error inside has the error type, and is not held against anything.
 
 mod access;
+mod affording;
 mod assign;
 mod assign_object;
 mod assign_scalar;
@@ -13,6 +14,7 @@ mod declaration;
 mod decorators;
 mod dialect_decorators;
 mod expr;
+mod loads;
 mod module;
 mod names;
 mod operators;
@@ -34,7 +36,7 @@ use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, LocalId};
 use crate::limits;
 use crate::resolve::{Bindings, bindings, imported, link, tangle};
-use crate::types::{Kind, Namespace, Resource, Ty, declared_type, extensions, resource_of};
+use crate::types::{Allowance, Kind, Namespace, Resource, Ty, declared_type, extensions, resource_of};
 
 #[derive(Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Inference<'db> {
@@ -65,7 +67,9 @@ pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
         body,
         bindings,
         is_broken: decl.header(db).is_broken,
-        folding_work: limits::FOLDING_WORK,
+        folding: Allowance::of(db, decl, limits::FOLDING_WORK),
+        steps: Allowance::of(db, decl, limits::CHECKING_STEPS),
+        has_skipped: false,
         result,
     };
     checker.declaration();
@@ -159,8 +163,10 @@ struct Checker<'db> {
     bindings: &'db Bindings<'db>,
     /// In half-typed code, literals keep their shape around an error, and nothing is held against its declared type.
     is_broken: bool,
-    /// What is left of `limits::FOLDING_WORK`.
-    folding_work: usize,
+    /// What is left of `limits::FOLDING_WORK` and of `limits::CHECKING_STEPS`.
+    folding: Allowance,
+    steps: Allowance,
+    has_skipped: bool,
     result: Inference<'db>,
 }
 

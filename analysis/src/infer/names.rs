@@ -8,7 +8,7 @@ use crate::builtins;
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Origin, Severity};
-use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Ident, Name};
+use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Ident, Name, declarations};
 use crate::interface::{extended, parameter_values};
 use crate::resolve::{BUILT_IN_TYPES, Export, Tangle, imported, symbols, tangle};
 use crate::spelling::closest;
@@ -166,11 +166,13 @@ impl<'db> Checker<'db> {
             Expr::Call(_) => closest(name, builtin_functions(db, file).map(|function| function.name)),
             _ => closest(name, BUILT_IN_TYPES),
         };
+        let is_searched = self.affords_names(declarations(db, file).len() + self.body.locals.len());
         // The official codes suggest only built-in names. For the rest, the code stays and the message does better.
         let locals = self.body.locals.values().map(|local| local.name.text.as_str());
         let others = symbols(db, file).visible(db, self.decl).filter(|decl| *decl != self.decl);
         let code = if guess.is_some() { "BCP082" } else { "BCP057" };
-        let guess = closest(name, others.map(|decl| decl.name(db).as_str()).chain(locals).chain(guess));
+        let declared = others.map(|decl| decl.name(db).as_str()).chain(locals);
+        let guess = if is_searched { closest(name, declared.chain(guess)) } else { guess };
         let finding = Finding::error(code, self.decl.at(at), format!("Nothing called `{name}` is declared here."));
         self.report(finding.suggesting(guess));
         Ty::Error

@@ -107,7 +107,7 @@ impl<'db> Checker<'db> {
             _ => {}
         }
         let mut operands =
-            [first.constant_from(db, &mut self.folding_work)?, second.constant_from(db, &mut self.folding_work)?];
+            [first.constant_from(db, &mut self.folding.left)?, second.constant_from(db, &mut self.folding.left)?];
         if matches!(op, EqualIgnoringCase | NotEqualIgnoringCase) {
             let lower = arm_function("toLower")?.evaluate?;
             operands = operands.map(|operand| lower(&[operand]).unwrap_or(Value::Null));

@@ -6,7 +6,6 @@ use super::call::Arguments;
 use super::{Checker, ReferenceCall};
 use crate::builtins::{self, Evaluate, Function, FunctionFlags, Overload, Spec, Value};
 use crate::files::FileKind;
-use crate::finding::Finding;
 use crate::hir::{Call, Expr, ExprId, Name};
 use crate::limits;
 use crate::types::{Bounds, Flags, Kind, Object, Property, Rest, Ty};
@@ -54,7 +53,7 @@ impl<'db> Checker<'db> {
         if let Some(evaluate) =
             function.evaluate.filter(|_| !function.flags.contains(FunctionFlags::NOT_FOLDED) && !joins_text)
             && let Some(values) =
-                args.iter().map(|ty| ty.constant_from(db, &mut self.folding_work)).collect::<Option<Vec<Value>>>()
+                args.iter().map(|ty| ty.constant_from(db, &mut self.folding.left)).collect::<Option<Vec<Value>>>()
         {
             if function.name == "json" && evaluate(&values).is_err_and(|error| !error.is_unsupported) {
                 return self.error("BCP186", call.args[0], "This text is not valid JSON.");
@@ -99,9 +98,13 @@ impl<'db> Checker<'db> {
         if let Some(error) = result.as_ref().err().filter(|error| !error.is_unsupported) {
             self.warn("BCP234", expr, format!("`{name}` fails on these values. {}", error.message), None);
         }
-        let size = result.as_ref().map_or(0, |value| builtins::check_size(value).unwrap_or(limits::VALUE_SIZE));
-        self.folding_work = self.folding_work.saturating_sub(size);
-        result.ok().filter(|_| size <= limits::FOLDED_SIZE)
+        let value = result.ok()?;
+        let size = builtins::check_size(&value).unwrap_or(limits::VALUE_SIZE);
+        let is_kept = size <= limits::FOLDED_SIZE && self.folding.affords(builtins::footprint(&value));
+        if !is_kept {
+            self.folding.left = self.folding.left.saturating_sub(size);
+        }
+        is_kept.then_some(value)
     }
 
     /// The types of the parameters of the lambda at `index`, and what is expected of its result.
@@ -141,26 +144,6 @@ impl<'db> Checker<'db> {
             Some(name) => Ty::string_literal(self.db, name.clone()),
             None => self.error("BCP408", arg, "`nameof` needs a symbol or a property, whose name it gives."),
         }
-    }
-
-    fn loaded(&mut self, call: &Call, function: &Function, args: &[Ty<'db>]) -> Ty<'db> {
-        let (db, file) = (self.db, self.decl.file(self.db));
-        let mut values: Vec<Value> = Vec::new();
-        for (&arg, ty) in call.args.iter().zip(args) {
-            let Some(value) = ty.constant(db) else {
-                return self.error("BCP032", arg, "Files are read while compiling, so this must be known by then.");
-            };
-            values.push(value);
-        }
-        let (ty, fault) = match builtins::load(db, file, function.name, &values) {
-            Ok(value) => (Ty::of_data(db, &value), None),
-            Err(fault) => (Ty::Error, Some(fault)),
-        };
-        for fault in fault.into_iter().chain(builtins::load_notice(db, file, function.name, &values)) {
-            let place = self.decl.at(call.args[fault.argument.min(call.args.len() - 1)]);
-            self.report(Finding::new(fault.code, fault.severity, place, fault.message));
-        }
-        ty
     }
 
     fn collection_result(&self, function: &str, args: &[Ty<'db>]) -> Option<Ty<'db>> {

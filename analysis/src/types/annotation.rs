@@ -2,10 +2,11 @@
 
 use super::constraints::{constrained, description};
 use super::deferred::Recipe;
-use super::{Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
+use super::{Allowance, Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
 use crate::db::Db;
 use crate::finding::{Finding, Origin};
 use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, Name, TypeExpr, TypeId, TypeMember, UnaryOp};
+use crate::limits;
 use crate::resolve::{BUILT_IN_TYPES, Bindings, Export, Tangle, bindings, imported, is_recursive, symbols, tangle};
 use crate::spelling::closest;
 
@@ -109,6 +110,7 @@ pub(super) struct Lowering<'db> {
     pub(super) bindings: &'db Bindings<'db>,
     /// Whether members are left for later, because they may lead back to this declaration.
     defers: bool,
+    steps: Allowance,
     result: Annotations<'db>,
 }
 
@@ -116,12 +118,19 @@ impl<'db> Lowering<'db> {
     fn new(db: &'db dyn Db, decl: Decl<'db>, defers: bool) -> Self {
         let body = decl.body(db);
         let result = Annotations { types: vec![Ty::Error; body.types.len()], findings: Vec::new() };
-        Lowering { db, decl, body, bindings: bindings(db, decl), defers, result }
+        let steps = Allowance::of(db, decl, limits::CHECKING_STEPS);
+        Lowering { db, decl, body, bindings: bindings(db, decl), defers, steps, result }
     }
 
     /// Of `decorators`, only `@discriminator` matters here, because it decides what a union may hold.
     pub(super) fn lower(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
-        let ty = self.lower_unrecorded(id, decorators);
+        let mut ty = self.lower_unrecorded(id, decorators);
+        // A type goes into the template, so unlike a value it cannot do with less detail.
+        let is_borrowed = matches!(self.body[id], TypeExpr::Name(_)) || self.body[id].accessed().is_some();
+        if is_borrowed && !self.steps.affords(ty.width(self.db)) {
+            let message = "This type has too many members for a file with so many declarations. Split the file.";
+            ty = self.error("limit-exceeded", id, message);
+        }
         self.record(id, ty)
     }
 

@@ -132,7 +132,8 @@ impl<'db> Printer<'db> {
             _ => {}
         }
         let named = object.properties().iter().map(|property| (property_key(&property.name), property.ty));
-        let members: Vec<(String, Ty<'db>)> = named.chain(rest.map(|rest| ("*".to_owned(), rest))).collect();
+        let members: Vec<(String, Ty<'db>)> =
+            named.chain(rest.map(|rest| ("*".to_owned(), rest))).take(self.width + 1).collect();
         self.put("{ ");
         self.each(&members, ", ", |printer, (key, ty)| {
             printer.put(format_args!("{key}: "));

@@ -7,6 +7,7 @@ mod constant;
 mod constraints;
 mod deferred;
 mod display;
+mod effort;
 mod envelope;
 mod extension;
 mod json;
@@ -26,6 +27,8 @@ pub use self::constant::literal_value;
 pub use self::constraints::{constrained, description};
 pub use self::deferred::Deferred;
 pub use self::display::{Detail, list};
+use self::effort::Contents;
+pub use self::effort::{Allowance, NARROW, PROPERTY_STEPS};
 pub use self::extension::{Extension, Provider, extensions};
 pub use self::json::{json_property, json_type, unknown_resource_types};
 pub use self::object::{Flags, Object, Property, Rest, Tagged};
@@ -67,6 +70,8 @@ pub struct Hint<'db> {
 #[salsa::interned(debug)]
 pub struct Interned<'db> {
     kind: Kind<'db>,
+    #[returns(copy)]
+    contents: Contents,
 }
 
 /// A *loose* value comes straight from a parameter or the environment. It is accepted where only some literals are allowed.
@@ -156,7 +161,10 @@ impl<'db> Ty<'db> {
             Kind::Array { item: Ty::Any, length: Bounds::NONE, loose: false } => Ty::Array,
             Kind::String(_) if kind == STRING => Ty::String,
             Kind::Object(ref object) if *object == OBJECT => Ty::Object,
-            _ => Ty::Interned(Interned::new(renewing(db), kind)),
+            _ => {
+                let contents = kind.contents(db);
+                Ty::Interned(Interned::new(renewing(db), kind, contents))
+            }
         }
     }
 
@@ -272,10 +280,8 @@ impl<'db> Ty<'db> {
     /// Whether the value itself is marked `@secure()`, or as sensitive by Azure.
     pub fn is_secure(self, db: &'db dyn Db) -> bool {
         match self.kind(db) {
-            Kind::String(Text { secure, .. }) | Kind::Object(Object { secure, .. }) => *secure,
-            Kind::Tagged(tagged) => tagged.secure,
-            Kind::Union(members) => members.iter().any(|member| member.is_secure(db)),
-            _ => false,
+            Kind::Union(members) => self.may_hold_secrets(db) && members.iter().any(|member| member.is_secure(db)),
+            kind => kind.is_marked_secure(),
         }
     }
 
@@ -287,17 +293,8 @@ impl<'db> Ty<'db> {
             if ty.is_secure(db) {
                 return true;
             }
-            if matches!(ty, Ty::Catalog(..)) || !seen.insert(ty) {
-                continue;
-            }
-            match ty.kind(db) {
-                Kind::Array { item, .. } => pending.push(*item),
-                Kind::Tuple(inner) | Kind::Union(inner) => pending.extend(inner),
-                Kind::Object(object) => {
-                    pending.extend(object.properties().iter().map(|it| it.ty).chain(object.rest.ty()))
-                }
-                Kind::Tagged(tagged) => pending.extend(tagged.variants.iter().map(|(_, variant)| *variant)),
-                _ => {}
+            if !matches!(ty, Ty::Catalog(..)) && ty.may_hold_secrets(db) && seen.insert(ty) {
+                ty.kind(db).for_each_part(|part| pending.push(part));
             }
         }
         false
@@ -326,6 +323,27 @@ impl<'db> Ty<'db> {
             Kind::Array { item, length, .. } => Ty::new(db, Kind::Array { item: *item, length: *length, loose: true }),
             Kind::Union(members) => Ty::union(db, members.iter().map(|member| member.loosened(db))),
             _ => self,
+        }
+    }
+}
+
+impl<'db> Kind<'db> {
+    fn is_marked_secure(&self) -> bool {
+        match self {
+            Kind::String(Text { secure, .. }) | Kind::Object(Object { secure, .. }) => *secure,
+            Kind::Tagged(tagged) => tagged.secure,
+            _ => false,
+        }
+    }
+
+    /// The types of its items, members, properties or variants.
+    fn for_each_part(&self, mut visit: impl FnMut(Ty<'db>)) {
+        match self {
+            Kind::Array { item, .. } => visit(*item),
+            Kind::Tuple(parts) | Kind::Union(parts) => parts.iter().copied().for_each(visit),
+            Kind::Object(object) => object.properties().iter().map(|it| it.ty).chain(object.rest.ty()).for_each(visit),
+            Kind::Tagged(tagged) => tagged.variants.iter().for_each(|&(_, variant)| visit(variant)),
+            _ => {}
         }
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Interned, Kind, Ty};
+use super::{Interned, Kind, NARROW, Ty};
 use crate::db::Db;
 
 impl<'db> Ty<'db> {
@@ -47,7 +47,7 @@ impl<'db> Ty<'db> {
     pub fn lists(self, db: &'db dyn Db, member: Ty<'db>) -> bool {
         let Kind::Union(members) = self.kind(db) else { return false };
         match self.forced(db) {
-            Ty::Interned(union) if members.len() > 64 => member_set(db, union).contains(&member),
+            Ty::Interned(union) if members.len() > NARROW => member_set(db, union).contains(&member),
             _ => members.contains(&member),
         }
     }

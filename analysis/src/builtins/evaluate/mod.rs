@@ -69,6 +69,19 @@ pub fn check_size(value: &Value) -> Result<usize, EvalError> {
     measure(value, 0, &mut size).map(|()| size)
 }
 
+/// Roughly the bytes of memory that a value takes, once `check_size` has accepted it.
+pub fn footprint(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(footprint).sum(),
+            Value::Object(object) => {
+                object.iter().map(|(key, it)| size_of::<Value>() + key.len() + footprint(it)).sum()
+            }
+            _ => 0,
+        }
+}
+
 pub(super) fn fits(size: usize) -> Result<(), EvalError> {
     if size > VALUE_SIZE {
         let limit = VALUE_SIZE >> 20;

@@ -23,7 +23,7 @@ const TEXT_CHARACTERS: usize = 131_072;
 const BINARY_BYTES: usize = TEXT_CHARACTERS / 4 * 3;
 const DOCUMENT_CHARACTERS: usize = 1_048_576;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct LoadFault {
     pub code: &'static str,
     pub severity: Severity,

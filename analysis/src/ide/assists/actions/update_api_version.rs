@@ -29,6 +29,9 @@ use crate::types::resource_of;
 /// Where a version is written, and what could replace it, newest first.
 type Outdated = (TextRange, Vec<&'static str>);
 
+/// How much text may be checked in all, which takes a few seconds.
+const TRIED_BYTES: usize = 32 << 20;
+
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let (db, file, decl) = (cx.db, cx.file, cx.decl?);
     decl.body(db).target.filter(|&it| decl.source(db).range(it).contains_range(cx.range))?;
@@ -67,12 +70,22 @@ fn outdated<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Outdated> {
 
 fn update(db: &dyn Db, file: File, all: &[Outdated]) -> Result<Vec<TextEdit>, String> {
     let (mut trial, mut edits, mut obstacle) = (Trial::new(db), Vec::new(), String::new());
-    for (range, versions) in all {
-        for version in versions {
-            edits.push(TextEdit::replace(file, *range, *version));
-            let Some(fault) = trial.new_fault(&[file], &edits, Severity::Warning) else { break };
-            obstacle = format!("No newer version checks. {version} gives {fault}");
-            edits.pop();
+    let mut trials_left = TRIED_BYTES / file.text(db).len();
+    // Most resources take the newest version, so many are tried at once. A group that fails is halved.
+    let mut pending: Vec<(&[Outdated], usize)> = vec![(all, 0)];
+    while let Some((group, rank)) = pending.pop() {
+        trials_left =
+            trials_left.checked_sub(1).ok_or("Too many versions need trying. Update a few resources first.")?;
+        let settled = edits.len();
+        edits.extend(group.iter().map(|(range, versions)| TextEdit::replace(file, *range, versions[rank])));
+        let Some(fault) = trial.new_fault(&[file], &edits, Severity::Warning) else { continue };
+        edits.truncate(settled);
+        if let [(_, versions)] = group {
+            obstacle = format!("No newer version checks. {} gives {fault}", versions[rank]);
+            pending.extend((rank + 1 < versions.len()).then_some((group, rank + 1)));
+        } else {
+            let (first, second) = group.split_at(group.len() / 2);
+            pending.extend([(second, 0), (first, 0)]);
         }
     }
     if edits.is_empty() { Err(obstacle) } else { Ok(edits) }
@@ -96,5 +109,16 @@ mod tests {
         check("Update all", &format!("$0{}", account("2015-05-01-preview")), &account("2015-06-15"));
         check_refused("Update to", &account("$02015-06-15"));
         check_absent("Update", &account("$02999-01-01"));
+    }
+
+    #[test]
+    fn a_resource_that_must_stay_behind_does_not_hold_back_the_others() {
+        let link = |name: &str, version: &str| {
+            format!(
+                "resource {name} 'Microsoft.Sql/servers/communicationLinks@{version}' existing = {{ name: 'a/b' }}\n"
+            )
+        };
+        let file = |old: &str, version: &str| link("b", version) + &account(old) + &link("c", version);
+        check("Update all", &format!("$0{}", file("2015-01-01", "2000-01-01")), &file("2015-06-15", "2014-04-01"));
     }
 }
