@@ -9,6 +9,8 @@ pub const MODULE_DEPTH: usize = 200;
 pub const REFERENCE_DEPTH: usize = 2000;
 /// The size of a value that is computed at compile time, in bytes of text plus items.
 pub const VALUE_SIZE: usize = 4 << 20;
+/// What each item counts as, besides its text.
+pub const ITEM_SIZE: usize = 8;
 /// How deeply such a value may be nested.
 pub const VALUE_DEPTH: usize = 512;
 /// How many files may lie on one chain of `extends` in `bicepconfig.json`, as in the official compiler.

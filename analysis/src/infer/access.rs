@@ -157,7 +157,7 @@ impl<'db> Checker<'db> {
         // The top of a resource's body is known exactly; only what lies inside may be described wrongly.
         let is_lenient =
             object.lenient && object.property("dependsOn").is_none_or(|it| !it.flags.contains(Flags::SYSTEM));
-        let listed = if self.affords_names(object.properties().len()) { object.properties() } else { &[] };
+        let listed = if self.steps.affords_names(object.properties().len()) { object.properties() } else { &[] };
         let names: Vec<&str> = listed.iter().filter(|it| !it.is_write_only()).map(|it| &*it.name).collect();
         let severity = if is_lenient || step.safe { Severity::Warning } else { Severity::Error };
         let mut finding = missing_member(self.decl.at(step.at), severity, &self.shown(owner), name, &names);

@@ -3,10 +3,7 @@
 use super::Checker;
 use crate::finding::{Finding, Severity};
 use crate::hir::{Expr, ExprId};
-use crate::types::{Kind, NARROW, Ty};
-
-/// Comparing two names costs about as much as this many members of a union.
-const NAME_STEPS: usize = 8;
+use crate::types::{Kind, Ty};
 
 impl<'db> Checker<'db> {
     /// `ty`, or `any` if it is too large for what its place may do with it.
@@ -21,11 +18,6 @@ impl<'db> Checker<'db> {
         }
         self.skip(expr);
         Ty::Any
-    }
-
-    /// Whether `count` names may be searched for a misspelt one, or listed.
-    pub(super) fn affords_names(&mut self, count: usize) -> bool {
-        count <= NARROW || self.steps.affords(count * NAME_STEPS)
     }
 
     /// Says, once in a declaration, that something is not checked.

@@ -9,7 +9,10 @@ use crate::finding::{Finding, Origin, Remedy, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::limits;
 use crate::spelling::closest;
-use crate::types::{Detail, Handle, Kind, PROPERTY_STEPS, Ty, list};
+use crate::types::{Detail, Handle, Kind, Ty, list};
+
+/// What holding one type against another costs, besides their widths.
+const PAIR_STEPS: usize = 4;
 
 /// The place that a value goes to.
 #[derive(Clone, Copy)]
@@ -149,7 +152,7 @@ impl<'db> Assignment<'_, 'db> {
     fn cost(&self, source: Source<'db>, target: Ty<'db>) -> usize {
         let db = self.checker.db;
         let is_settled = *target.kind(db) == Kind::Any || target.lists(db, source.ty);
-        PROPERTY_STEPS + if is_settled { 0 } else { source.ty.width(db) + target.width(db) }
+        PAIR_STEPS + if is_settled { 0 } else { source.ty.width(db) + target.width(db) }
     }
 
     fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
@@ -278,7 +281,7 @@ impl<'db> Assignment<'_, 'db> {
         let choices =
             target.choices(db).filter(|choices| source.ty.non_null(db).base(db) == choices.values[0].base(db));
         // Quotes count towards the distance, so that even one-letter values are close.
-        let searched = choices.as_ref().filter(|choices| self.checker.affords_names(choices.values.len()));
+        let searched = choices.as_ref().filter(|choices| self.checker.steps.affords_names(choices.values.len()));
         let guess = source.ty.as_str(db).zip(searched).and_then(|(given, choices)| {
             let names: Vec<(String, &Name)> =
                 choices.values.iter().filter_map(|it| it.as_str(db)).map(|it| (quote(it), it)).collect();

@@ -192,7 +192,7 @@ impl<'db> Assignment<'_, 'db> {
             !it.is_read_only() && !it.flags.contains(Flags::FALLBACK) && target.given.property(&it.name).is_none()
         };
         let all = target.object.properties();
-        let listed = if self.checker.affords_names(all.len()) { all } else { &[] };
+        let listed = if self.checker.steps.affords_names(all.len()) { all } else { &[] };
         let unused: Vec<&str> = listed.iter().filter(is_unused).map(|it| it.name.as_str()).collect();
         let guess = closest(name, unused.iter().copied());
         let (code, hint) = match guess {

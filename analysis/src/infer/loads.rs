@@ -17,7 +17,12 @@ impl<'db> Checker<'db> {
             };
             values.push(value);
         }
-        let (ty, faults) = loaded(self.db, self.decl.file(self.db), function.name, values);
+        let (db, file) = (self.db, self.decl.file(self.db));
+        if !self.steps.affords(builtins::search_steps(db, file, function.name, &values)) {
+            let message = "This searches too large a document for a file with so many declarations. Split either.";
+            return self.error("limit-exceeded", call.args[1], message);
+        }
+        let (ty, faults) = loaded(db, file, function.name, values);
         for fault in faults {
             let place = self.decl.at(call.args[fault.argument.min(call.args.len() - 1)]);
             self.report(Finding::new(fault.code, fault.severity, place, &fault.message));

@@ -166,7 +166,7 @@ impl<'db> Checker<'db> {
             Expr::Call(_) => closest(name, builtin_functions(db, file).map(|function| function.name)),
             _ => closest(name, BUILT_IN_TYPES),
         };
-        let is_searched = self.affords_names(declarations(db, file).len() + self.body.locals.len());
+        let is_searched = self.steps.affords_names(declarations(db, file).len() + self.body.locals.len());
         // The official codes suggest only built-in names. For the rest, the code stays and the message does better.
         let locals = self.body.locals.values().map(|local| local.name.text.as_str());
         let others = symbols(db, file).visible(db, self.decl).filter(|decl| *decl != self.decl);

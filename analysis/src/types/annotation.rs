@@ -5,7 +5,7 @@ use super::deferred::Recipe;
 use super::{Allowance, Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
 use crate::db::Db;
 use crate::finding::{Finding, Origin};
-use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, Name, TypeExpr, TypeId, TypeMember, UnaryOp};
+use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, Name, TypeExpr, TypeId, TypeMember, UnaryOp, declarations};
 use crate::limits;
 use crate::resolve::{BUILT_IN_TYPES, Bindings, Export, Tangle, bindings, imported, is_recursive, symbols, tangle};
 use crate::spelling::closest;
@@ -232,10 +232,11 @@ impl<'db> Lowering<'db> {
     }
 
     fn unknown(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
-        let db = self.db;
+        let (db, file) = (self.db, self.decl.file(self.db));
         let is_type = |decl: &Decl<'db>| matches!(decl.kind(db), DeclKind::Type | DeclKind::ImportedName);
-        let declared = symbols(db, self.decl.file(db)).globals().filter(is_type).map(|decl| decl.name(db).as_str());
-        let guess = closest(name, declared.chain(BUILT_IN_TYPES));
+        let declared = symbols(db, file).globals().filter(is_type).map(|decl| decl.name(db).as_str());
+        let is_searched = self.steps.affords_names(declarations(db, file).len());
+        let guess = if is_searched { closest(name, declared.chain(BUILT_IN_TYPES)) } else { None };
         let hint = if guess.is_some() { "" } else { " Declare it with `type`, or import it." };
         let finding = Finding::error("BCP302", self.decl.at(id), format!("There is no type called `{name}`.{hint}"));
         self.report(finding.suggesting(guess));

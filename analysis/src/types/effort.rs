@@ -10,9 +10,9 @@ use crate::files::File;
 use crate::hir::{Decl, declarations};
 
 /// Up to this many members are free.
-pub const NARROW: usize = 64;
-/// A property costs about as much as this many members of a union.
-pub const PROPERTY_STEPS: usize = 4;
+pub(super) const NARROW: usize = 64;
+/// To copy a property, or to compare two names, costs about as much as this many members of a union.
+const NAME_STEPS: usize = 8;
 
 /// What lies inside a type, worked out when it is interned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +37,11 @@ impl Allowance {
     /// Takes `steps` if that many are left.
     pub fn affords(&mut self, steps: usize) -> bool {
         self.left.checked_sub(steps).map(|left| self.left = left).is_some()
+    }
+
+    /// Whether `count` names may be searched for a misspelt one, or listed.
+    pub fn affords_names(&mut self, count: usize) -> bool {
+        count <= NARROW || self.affords(count * NAME_STEPS)
     }
 }
 
@@ -86,8 +91,8 @@ impl<'db> Kind<'db> {
     fn width(&self) -> usize {
         let (members, steps) = match self {
             Kind::Tuple(members) | Kind::Union(members) => (members.len(), 1),
-            Kind::Object(object) => (object.properties().len(), PROPERTY_STEPS),
-            Kind::Tagged(tagged) => (tagged.variants.len(), PROPERTY_STEPS),
+            Kind::Object(object) => (object.properties().len(), NAME_STEPS),
+            Kind::Tagged(tagged) => (tagged.variants.len(), NAME_STEPS),
             Kind::StringLiteral(text) => (text.len() / NARROW, 1),
             _ => (0, 0),
         };

@@ -27,8 +27,9 @@ pub use self::constant::literal_value;
 pub use self::constraints::{constrained, description};
 pub use self::deferred::Deferred;
 pub use self::display::{Detail, list};
-use self::effort::Contents;
-pub use self::effort::{Allowance, NARROW, PROPERTY_STEPS};
+pub use self::effort::Allowance;
+use self::effort::{Contents, NARROW};
+
 pub use self::extension::{Extension, Provider, extensions};
 pub use self::json::{json_property, json_type, unknown_resource_types};
 pub use self::object::{Flags, Object, Property, Rest, Tagged};

@@ -23,7 +23,7 @@ use serde_json::{Map, Value};
 pub use self::convert::parse_json;
 pub use self::lambdas::apply_higher_order;
 pub use self::operators::access;
-use crate::limits::{VALUE_DEPTH, VALUE_SIZE};
+use crate::limits::{ITEM_SIZE, VALUE_DEPTH, VALUE_SIZE};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EvalError {
@@ -52,7 +52,7 @@ pub fn check_size(value: &Value) -> Result<usize, EvalError> {
         if depth > VALUE_DEPTH {
             return Err(EvalError::unsupported(format!("The value is nested more than {VALUE_DEPTH} levels deep.")));
         }
-        *size += 1 + value.as_str().map_or(0, str::len);
+        *size += ITEM_SIZE + value.as_str().map_or(0, str::len);
         match value {
             Value::Array(items) => items.iter().try_for_each(|item| measure(item, depth + 1, size))?,
             Value::Object(object) => {

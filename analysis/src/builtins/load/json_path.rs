@@ -13,7 +13,7 @@ const MULTIPLIERS: [(&str, usize); 3] = [("..", 2), ("$", 4), (",", 12)];
 
 /// The one value that `path` selects, or an array if it selects several.
 pub(super) fn select(document: &Value, path: &str) -> Result<Value, String> {
-    let unquoted: String = path.split(['\'', '"']).step_by(2).collect();
+    let unquoted = outside_quotes(path);
     if let Some((mark, most)) = MULTIPLIERS.iter().find(|(mark, most)| unquoted.matches(mark).count() > *most) {
         return Err(format!("A JSONPath may hold `{mark}` at most {most} times outside quotes."));
     }
@@ -31,6 +31,15 @@ pub(super) fn select(document: &Value, path: &str) -> Result<Value, String> {
             values.iter().map(counted).collect::<Result<_, _>>().map_err(|error| error.message)
         }
     }
+}
+
+pub(super) fn may_select_many(path: &str) -> bool {
+    let unquoted = outside_quotes(path);
+    unquoted.contains(['*', '?', ':', ',']) || unquoted.contains("..")
+}
+
+fn outside_quotes(path: &str) -> String {
+    path.split(['\'', '"']).step_by(2).collect()
 }
 
 /// The same path in the form of RFC 9535.

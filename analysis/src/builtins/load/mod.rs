@@ -51,6 +51,18 @@ pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<V
     json_path::select(document, text_at(args, 1)?.unwrap_or_default()).map_err(|it| LoadFault::error("BCP235", 1, it))
 }
 
+/// Roughly how many values the call's JSONPath goes through.
+pub fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> usize {
+    match (function, args) {
+        ("loadJsonContent" | "loadYamlContent", [Value::String(path), Value::String(query), ..])
+            if json_path::may_select_many(query) =>
+        {
+            locate(db, from, path, Purpose::Load).map_or(0, |file| file.bytes(db).len().min(DOCUMENT_CHARACTERS) / 8)
+        }
+        _ => 0,
+    }
+}
+
 /// What there is to say about the file's encoding, whether or not the call succeeds.
 pub fn load_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Option<LoadFault> {
     if matches!(function, "loadDirectoryFileInfo" | "loadFileAsBase64") {
