@@ -1,4 +1,4 @@
-//! A workspace in memory, for tests here and in other crates.
+//! A workspace in memory and other fixtures, for tests here and in other crates.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rowan::TextSize;
+use rustc_hash::FxHashSet;
 
+use crate::catalog::{ResourceType, Shape};
 use crate::db::{Database, FolderEntry, System};
 use crate::files::File;
 
@@ -114,6 +116,33 @@ impl System for MemorySystem {
 
     fn today(&self) -> jiff::civil::Date {
         jiff::civil::date(2026, 1, 1)
+    }
+}
+
+/// Decodes every type that `resources` lead to.
+pub fn decode_all(resources: impl Iterator<Item = ResourceType>) {
+    let mut pending = Vec::new();
+    for resource in resources {
+        pending.push(resource.body());
+        pending.extend(resource.functions().iter().flat_map(|it| it.input.into_iter().chain([it.output])));
+    }
+    let mut seen = FxHashSet::default();
+    while let Some(ty) = pending.pop() {
+        match *ty.shape() {
+            _ if !seen.insert(ty) => {}
+            Shape::Array { item, .. } => pending.push(item),
+            Shape::Object { properties, additional, .. } => {
+                pending.extend(properties.iter().map(|it| it.ty).chain(additional))
+            }
+            Shape::Discriminated { base_properties, variants, .. } => {
+                pending.extend(base_properties.iter().map(|it| it.ty).chain(variants.iter().map(|it| it.1)));
+            }
+            Shape::Union(members) => {
+                assert!(!members.iter().any(|member| matches!(member.shape(), Shape::Union(_))));
+                pending.extend(members);
+            }
+            _ => {}
+        }
     }
 }
 

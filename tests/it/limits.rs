@@ -146,6 +146,35 @@ fn thousands_of_members() {
 }
 
 #[test]
+fn thousands_of_uses_of_a_wide_type() {
+    let report = |fixture: &str| {
+        let project = project(&format!("{fixture}{NO_LINTS}"));
+        Output::of(capped(&project).args(["check", "--diagnostics-format", "concise"])).stdout
+    };
+    let wide = format!("var v = [{}]\ntype t = {}-1\n", repeated("#, ", 5000), repeated("# | ", 5000));
+    let uses = |count| wide.clone() + &repeated("output o# string = first([...v, #])\n", count);
+    assert!(report(&uses(10)).contains("error[BCP033]") && !report(&uses(10)).contains("limit-exceeded"));
+    assert!(report(&uses(4200)).contains("info[limit-exceeded]"));
+    // Picking an item and naming a member do not go through the whole.
+    assert_eq!(report(&(wide.clone() + &repeated("output o# int = v[#]\n", 4200))), "");
+    check(&(wide + &repeated("type u# = t | -§1\n", 4200)), "limit-exceeded");
+
+    let secret = format!("@secure()\nparam s string\nvar v = [{}s]\n", repeated("#, ", 5000));
+    assert!(report(&(secret + &repeated("output o# any = v\n", 4200))).contains("error[limit-exceeded]"));
+}
+
+#[test]
+fn thousands_of_large_computed_values() {
+    let doubled = format!("var v0 = 'a'\n{}", repeated("var v§ = '${v#}${v#}'\n", 17));
+    check(&(doubled + &repeated("var w# = '${v17}#'\n", 20_000)), "");
+    let padded = repeated("param a# = '${v21}#'\n", 1200);
+    let doubled = repeated("var v§ = '${v#}${v#}'\n", 21);
+    check(&format!("//- a.bicepparam\nusing none\nvar v0 = 'a'\n{doubled}{padded}"), "BCP338");
+    let searches = repeated("var w# = loadJsonContent('a.json', '$[#:]')\n", 5000);
+    check(&format!("{searches}//- a.json\n[{}1]", repeated("#, ", 50_000)), "limit-exceeded");
+}
+
+#[test]
 fn thousands_of_faults() {
     check(&format!("var a = [{}]", repeated("b#, ", 20_000)), "limit-exceeded");
     let project = project(&format!("{}output last int = ''", repeated("var unused# = 1\n", 6000)));

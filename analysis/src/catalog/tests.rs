@@ -5,13 +5,12 @@ use std::io::{Cursor, Write};
 use expect_test::{Expect, expect};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use rustc_hash::FxHashSet;
 use salsa::Setter;
 use serde_json::{Value, json};
 
 use super::import::{self, Profile};
 use super::*;
-use crate::testing::Fixture;
+use crate::testing::{Fixture, decode_all};
 
 #[test]
 fn the_embedded_catalog_has_azure() {
@@ -40,7 +39,7 @@ fn every_embedded_type_decodes() {
     let catalog = embedded();
     let resources = catalog.type_names().iter().flat_map(|name| catalog.versions(name));
     assert!(resources.clone().count() > 36_000);
-    visit_all(resources.copied());
+    decode_all(resources.copied());
     assert_eq!(catalog.verify(), Ok(()));
 }
 
@@ -221,7 +220,7 @@ fn random_type_graphs_import_or_fail_cleanly() {
         };
         if let Ok(bytes) = import::extension(&package_of((0..6).map(entry).collect())) {
             let catalog = open(bytes).unwrap();
-            visit_all(catalog.versions("thing").iter().copied());
+            decode_all(catalog.versions("thing").iter().copied());
             assert!(!catalog.is_damaged());
             imported += 1;
         }
@@ -273,32 +272,6 @@ fn at(position: usize) -> Value {
 
 fn open(bytes: Vec<u8>) -> Result<&'static Catalog, Unusable> {
     Catalog::open(Box::new(Cursor::new(bytes)))
-}
-
-fn visit_all(resources: impl Iterator<Item = ResourceType>) {
-    let mut pending = Vec::new();
-    for resource in resources {
-        pending.push(resource.body());
-        pending.extend(resource.functions().iter().flat_map(|it| it.input.into_iter().chain([it.output])));
-    }
-    let mut seen = FxHashSet::default();
-    while let Some(ty) = pending.pop() {
-        match *ty.shape() {
-            _ if !seen.insert(ty) => {}
-            Shape::Array { item, .. } => pending.push(item),
-            Shape::Object { properties, additional, .. } => {
-                pending.extend(properties.iter().map(|it| it.ty).chain(additional))
-            }
-            Shape::Discriminated { base_properties, variants, .. } => {
-                pending.extend(base_properties.iter().map(|it| it.ty).chain(variants.iter().map(|it| it.1)));
-            }
-            Shape::Union(members) => {
-                assert!(!members.iter().any(|member| matches!(member.shape(), Shape::Union(_))));
-                pending.extend(members);
-            }
-            _ => {}
-        }
-    }
 }
 
 fn show(ty: CatalogType, depth: usize) -> String {

@@ -11,9 +11,6 @@ use crate::limits;
 use crate::spelling::closest;
 use crate::types::{Detail, Handle, Kind, Ty, list};
 
-/// What holding one type against another costs, besides their widths.
-const PAIR_STEPS: usize = 4;
-
 /// The place that a value goes to.
 #[derive(Clone, Copy)]
 pub(super) struct Site<'db> {
@@ -152,7 +149,7 @@ impl<'db> Assignment<'_, 'db> {
     fn cost(&self, source: Source<'db>, target: Ty<'db>) -> usize {
         let db = self.checker.db;
         let is_settled = *target.kind(db) == Kind::Any || target.lists(db, source.ty);
-        PAIR_STEPS + if is_settled { 0 } else { source.ty.width(db) + target.width(db) }
+        1 + if is_settled { 0 } else { source.ty.width(db) + target.width(db) }
     }
 
     fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {

@@ -3,13 +3,13 @@
 
 #![no_main]
 
-use std::collections::HashSet;
 use std::io::Cursor;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use tricep_analysis::catalog::Catalog;
 use tricep_analysis::catalog::import::{self, Profile};
-use tricep_analysis::catalog::{Catalog, Shape};
+use tricep_analysis::testing::decode_all;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let imports = [
@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     ];
     for written in imports.into_iter().flatten() {
         let catalog = Catalog::open(Box::new(Cursor::new(written))).expect("an imported catalog opens");
-        visit(catalog);
+        decode_all(catalog.type_names().iter().flat_map(|name| catalog.versions(name)));
         assert_eq!(catalog.verify(), Ok(()));
     }
 });
@@ -32,29 +32,4 @@ fn archive(bytes: &[u8]) -> Vec<u8> {
         tar.append_data(&mut header, name, content).unwrap();
     }
     tar.into_inner().unwrap().finish().unwrap()
-}
-
-fn visit(catalog: &'static Catalog) {
-    let (mut pending, mut seen) = (Vec::new(), HashSet::new());
-    for resource in catalog.type_names().iter().flat_map(|name| catalog.versions(name)) {
-        pending.push(resource.body());
-        pending.extend(resource.functions().iter().flat_map(|it| it.input.into_iter().chain([it.output])));
-    }
-    while let Some(ty) = pending.pop() {
-        match *ty.shape() {
-            _ if !seen.insert(ty) => {}
-            Shape::Array { item, .. } => pending.push(item),
-            Shape::Object { properties, additional, .. } => {
-                pending.extend(properties.iter().map(|it| it.ty).chain(additional));
-            }
-            Shape::Discriminated { base_properties, variants, .. } => {
-                pending.extend(base_properties.iter().map(|it| it.ty).chain(variants.iter().map(|it| it.1)));
-            }
-            Shape::Union(members) => {
-                assert!(!members.iter().any(|member| matches!(member.shape(), Shape::Union(_))));
-                pending.extend(members);
-            }
-            _ => {}
-        }
-    }
 }
