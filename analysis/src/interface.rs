@@ -6,7 +6,9 @@ use crate::finding::Origin;
 use crate::hir::{Anchor, Decl, DeclKind, Name, declarations_of};
 use crate::resolve::{TargetScope, link, target_scope};
 use crate::template::{field, template};
-use crate::types::{Flags, Object, Property, Rest, Ty, declared_type, description, json_property, json_type, presence};
+use crate::types::{
+    Flags, OUTPUTS, Object, Property, Rest, Ty, declared_type, description, json_property, json_type, presence,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Interface<'db> {
@@ -45,7 +47,7 @@ pub fn interface<'db>(db: &'db dyn Db, file: File) -> Option<Interface<'db>> {
     Some(Interface {
         scope: target_scope(db, file),
         params: object(params, "params"),
-        outputs: object(outputs, "outputs"),
+        outputs: object(outputs, OUTPUTS),
         description,
     })
 }

@@ -33,6 +33,8 @@ pub const EVALUATION_STEP: usize = 32;
 pub const FOLDED_SIZE: usize = 256 << 10;
 /// The memory of all the values that the checker computes with in one file, added up. Its declarations share it.
 pub const FOLDING_WORK: usize = 256 << 20;
+/// How much of that each operator or call has even when its declaration's share is used up.
+pub const ALWAYS_FOLDED: usize = 512;
 /// The passes over wide types that checking one file may take, counted in members. Its declarations share them.
 pub const CHECKING_STEPS: usize = 32 << 20;
 /// How many properties an object may have for a spread or `union` to copy their types.

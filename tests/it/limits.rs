@@ -163,6 +163,37 @@ fn thousands_of_uses_of_a_wide_type() {
     assert!(report(&(secret + &repeated("output o# any = v\n", 4200))).contains("error[limit-exceeded]"));
 }
 
+/// Enough declarations to make each one's share small.
+fn crowd() -> String {
+    repeated("param p# int = 1\n", 600)
+}
+
+#[test]
+fn a_long_list_of_objects_with_a_wide_enum_is_checked_to_its_end() {
+    let object = format!("{{ kind: 'a', role: {}'z' }}", repeated("'r#' | ", 700));
+    for ty in [format!("type t = {object}"), format!("@discriminator('kind')\ntype t = {object} | {{ kind: 'b' }}")] {
+        let items = repeated("{ kind: 'a', role: 'r#' }, ", 600);
+        let project = project(&format!("{}{ty}\nparam a t[] = [{items}{{ kind: 'a', role: 1 }}]", crowd()));
+        let report = project.run(&["check", "--diagnostics-format", "concise"]).stdout;
+        assert!(report.contains("error[BCP036]") && !report.contains("limit-exceeded"));
+    }
+}
+
+#[test]
+fn outputs_that_cannot_be_checked_are_not_built() {
+    let module = format!("//- m.bicep\noutput wide {}-1 = 1\noutput x int = 1", repeated("# | ", 700));
+    let reads = "(p1 > 0 ? m.outputs : n.outputs).x, ".repeat(200);
+    let modules = "module m 'm.bicep' = {}\nmodule n 'm.bicep' = {}\n";
+    check(&format!("{}{modules}output o array = [{reads}]\n{module}", crowd()), "limit-exceeded");
+}
+
+#[test]
+fn a_path_folds_after_large_values_have_used_up_the_share() {
+    let doubled = format!("var v0 = 'a'\n{}", repeated("var v§ = '${v#}${v#}'\n", 17));
+    let large = "base64([v17, v17][0]), toUpper(v17), ".repeat(8);
+    check(&format!("{}{doubled}var a = [{large}loadTextContent('${{v0}}.txt')]\n//- a.txt\na", crowd()), "");
+}
+
 #[test]
 fn thousands_of_large_computed_values() {
     let doubled = format!("var v0 = 'a'\n{}", repeated("var v§ = '${v#}${v#}'\n", 17));

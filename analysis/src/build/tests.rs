@@ -164,7 +164,7 @@ resource b 'A.B/c@2020-01-01' = if (!on) { name: 'b' }
 module m 'm.bicep' = { name: 'm' }
 module n 'm.bicep' = { name: 'n' }
 var either = on ? a : b
-output o array = [either!.id, (on ? null : either).?name, (on ? m : n).name, (on ? a : b!).location]
+output o array = [either!.id, (on ? null : either).?name, (on ? m : n).name, (b ?? a).name, (on ? a : b!).location]
 //- m.bicep
 ",
     );
@@ -172,6 +172,7 @@ output o array = [either!.id, (on ? null : either).?name, (on ? m : n).name, (on
         [if(parameters('on'), resourceId('A.B/c', 'a'), resourceId('A.B/c', 'b'))]
         [if(parameters('on'), null(), if(parameters('on'), 'a', if(not(parameters('on')), 'b', null())))]
         [if(parameters('on'), 'm', 'n')]
+        [coalesce(if(not(parameters('on')), 'b', null()), 'a')]
         [if(parameters('on'), reference(resourceId('A.B/c', 'a'), '2020-01-01', 'full'), reference(resourceId('A.B/c', 'b'), '2020-01-01', 'full')).location]]}
     "#]].assert_eq(&value);
 }

@@ -13,8 +13,7 @@ impl<'db> Checker<'db> {
     /// `expected` is only recorded and handed inward; it never changes the result.
     pub(super) fn expr(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
         self.result.expected[position(expr)] = expected;
-        let is_leaf = matches!(self.body[expr], Expr::Str(_) | Expr::Int(_) | Expr::Name(_) | Expr::Member { .. });
-        let expected = if is_leaf || self.steps.affords(expected.bulk(self.db)) { expected } else { Ty::Any };
+        let expected = self.affordable_expectation(expr, expected);
         let ty = self.compute(expr, expected);
         self.record(expr, ty)
     }
@@ -22,6 +21,8 @@ impl<'db> Checker<'db> {
     pub(super) fn record(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
         let ty = self.affordable(expr, ty.forced(self.db));
         self.result.types[position(expr)] = ty;
+        // A path for `load*` must fold, whatever large values came before it.
+        self.folding.left = self.folding.left.max(limits::ALWAYS_FOLDED);
         ty
     }
 

@@ -69,10 +69,11 @@ pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
         is_broken: decl.header(db).is_broken,
         folding: Allowance::of(db, decl, limits::FOLDING_WORK),
         steps: Allowance::of(db, decl, limits::CHECKING_STEPS),
-        has_skipped: false,
+        skipped: None,
         result,
     };
     checker.declaration();
+    checker.report_skipped();
     checker.result
 }
 
@@ -166,7 +167,8 @@ struct Checker<'db> {
     /// What is left of `limits::FOLDING_WORK` and of `limits::CHECKING_STEPS`.
     folding: Allowance,
     steps: Allowance,
-    has_skipped: bool,
+    /// The first place that it could not afford to check.
+    skipped: Option<ExprId>,
     result: Inference<'db>,
 }
 

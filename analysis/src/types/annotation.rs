@@ -1,5 +1,7 @@
 //! From the type expressions of a declaration to types.
 
+use rustc_hash::FxHashSet;
+
 use super::constraints::{constrained, description};
 use super::deferred::Recipe;
 use super::{Allowance, Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
@@ -52,8 +54,10 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
     if let Some(root) = body.annotation {
         lowering.lower(root, &body.decorators);
     }
-    let is_listed = |id| body.types.values().any(|ty| matches!(ty, TypeExpr::Union(members) if members.contains(&id)));
-    for (id, _) in body.types.iter().filter(|&(id, ty)| *ty == TypeExpr::Null && !is_listed(id)) {
+    let unions =
+        body.types.values().filter_map(|ty| if let TypeExpr::Union(members) = ty { Some(members) } else { None });
+    let listed: FxHashSet<&TypeId> = unions.flatten().filter(|&&id| body[id] == TypeExpr::Null).collect();
+    for (id, _) in body.types.iter().filter(|&(id, ty)| *ty == TypeExpr::Null && !listed.contains(&id)) {
         lowering.error("BCP289", id, "`null` alone is not a type. Put `?` after the type that may be null.");
     }
     if decl.kind(db) == DeclKind::Type

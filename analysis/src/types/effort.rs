@@ -4,7 +4,7 @@
 //! thousands of members would never end. A file's total is shared equally, since a running total would make each
 //! declaration depend on all before it.
 
-use super::{Kind, Ty};
+use super::{Kind, OUTPUTS, Ty};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, declarations};
@@ -15,11 +15,12 @@ pub(super) const NARROW: usize = 64;
 const NAME_STEPS: usize = 8;
 
 /// What lies inside a type, worked out when it is interned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Contents {
     bulk: u32,
     /// False if it surely holds nothing secure.
     may_hold_secrets: bool,
+    holds_outputs: bool,
 }
 
 /// What is left of one declaration's share of a limit.
@@ -62,6 +63,11 @@ impl<'db> Ty<'db> {
         self.contents(db).bulk as usize
     }
 
+    /// Whether it is a module's `outputs`, or has them inside.
+    pub fn holds_outputs(self, db: &'db dyn Db) -> bool {
+        self.contents(db).holds_outputs
+    }
+
     pub(super) fn may_hold_secrets(self, db: &'db dyn Db) -> bool {
         self.contents(db).may_hold_secrets
     }
@@ -69,21 +75,23 @@ impl<'db> Ty<'db> {
     fn contents(self, db: &'db dyn Db) -> Contents {
         match self {
             Ty::Interned(interned) => interned.contents(db),
-            Ty::Hinted(_) => Contents { may_hold_secrets: false, ..self.unhinted(db).contents(db) },
+            Ty::Hinted(_) => Contents { bulk: self.unhinted(db).contents(db).bulk, ..Contents::default() },
             // To look inside these would compute them.
-            Ty::Catalog(..) | Ty::Deferred(_) => Contents { bulk: 0, may_hold_secrets: true },
-            _ => Contents { bulk: 0, may_hold_secrets: false },
+            Ty::Catalog(..) | Ty::Deferred(_) => Contents { may_hold_secrets: true, ..Contents::default() },
+            _ => Contents::default(),
         }
     }
 }
 
 impl<'db> Kind<'db> {
     pub(super) fn contents(&self, db: &'db dyn Db) -> Contents {
-        let mut all = Contents { bulk: self.width() as u32, may_hold_secrets: self.is_marked_secure() };
+        let holds_outputs = matches!(self, Kind::Object(object) if object.name.as_deref() == Some(OUTPUTS));
+        let mut all = Contents { bulk: self.width() as u32, may_hold_secrets: self.is_marked_secure(), holds_outputs };
         self.for_each_part(|part| {
             let part = part.contents(db);
             all.bulk = all.bulk.saturating_add(part.bulk);
             all.may_hold_secrets |= part.may_hold_secrets;
+            all.holds_outputs |= part.holds_outputs;
         });
         all
     }

@@ -29,10 +29,9 @@ pub use self::deferred::Deferred;
 pub use self::display::{Detail, list};
 pub use self::effort::Allowance;
 use self::effort::{Contents, NARROW};
-
 pub use self::extension::{Extension, Provider, extensions};
 pub use self::json::{json_property, json_type, unknown_resource_types};
-pub use self::object::{Flags, Object, Property, Rest, Tagged};
+pub use self::object::{Flags, OUTPUTS, Object, Property, Rest, Tagged};
 pub use self::resource::{Resource, ResourceFault, azure_resource, resource_of, resource_type_named};
 pub use self::resource_body::{depends_on, scope_property};
 pub use self::type_access::missing_member;

@@ -6,6 +6,9 @@ use crate::finding::Origin;
 use crate::hir::Name;
 use crate::resolve::TargetScope;
 
+/// The name of the object that holds a module's outputs.
+pub const OUTPUTS: &str = "outputs";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub struct Object<'db> {
     /// What messages call it.

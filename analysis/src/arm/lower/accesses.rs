@@ -5,7 +5,7 @@ use super::imports::symbol;
 use super::reads::{LIST_OUTPUTS, consume};
 use super::{Lowering, Site};
 use crate::arm::{Expression, Object, call, object};
-use crate::hir::{Expr, ExprId, Name};
+use crate::hir::{BinaryOp, Expr, ExprId, Name};
 use crate::types::{Flags, Kind, Ty};
 
 #[derive(Clone)]
@@ -89,7 +89,7 @@ impl<'db> Lowering<'db> {
         Some(consume(steps, value))
     }
 
-    /// `(c ? a : b).step` as `c ? a.step : b.step`, also through variables.
+    /// `(c ? a : b).step` as `c ? a.step : b.step`, and `(a ?? b).step` as `a.?step ?? b.step`, also through variables.
     fn in_each_branch(&mut self, site: &Site<'db>, choice: ExprId, step: &Step) -> Option<Expression> {
         let (db, expr) = (self.db, unwrapped(site, choice));
         self.bounded(site.decl.at(expr), |lowering| match (lowering.target(site, expr), &site.body[expr]) {
@@ -98,6 +98,10 @@ impl<'db> Lowering<'db> {
             (None, &Expr::Ternary { condition, then, otherwise }) => {
                 let [then, otherwise] = [then, otherwise].map(|branch| lowering.in_each_branch(site, branch, step));
                 Some(call("if", [lowering.expression(site, condition), then?, otherwise?]))
+            }
+            (None, &Expr::Binary { op: BinaryOp::Coalesce, left, right }) => {
+                let if_there = lowering.in_each_branch(site, left, &Step { is_safe: true, ..step.clone() });
+                Some(call("coalesce", [if_there?, lowering.in_each_branch(site, right, step)?]))
             }
             (None, _) => {
                 let value = site.decl.written(expr).variable_value(db)?;
