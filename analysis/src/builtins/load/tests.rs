@@ -130,6 +130,14 @@ fn yaml_scalars_get_the_official_types() {
 fn bad_yaml_names_the_place() {
     check(
         "loadYamlContent",
+        "a: 1\nb: x\0y\nc: 2\n",
+        &[&[FILE]],
+        expect![[r#"
+        BCP340 at 0: The YAML cannot be read at line 2: it holds the character U+0000.
+    "#]],
+    );
+    check(
+        "loadYamlContent",
         "a: 1\na: 2\n",
         &[&[FILE]],
         expect![[r#"

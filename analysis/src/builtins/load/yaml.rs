@@ -9,6 +9,10 @@ use crate::builtins::evaluate::{check_size, fits};
 use crate::limits::VALUE_DEPTH;
 
 pub(super) fn parse(text: &str) -> Result<Value, String> {
+    // The parser would take it for the end of the text, and drop the rest.
+    if let Some(line) = text.lines().position(|line| line.contains('\0')) {
+        return Err(format!("The YAML cannot be read at line {}: it holds the character U+0000.", line + 1));
+    }
     let mut builder = Builder { parser: Parser::new_from_str(text), anchors: FxHashMap::default(), copied: 0 };
     let mut document = None;
     loop {
