@@ -2,7 +2,6 @@
 
 use super::{Hover, markdown};
 use crate::arm::expression_text;
-use crate::builtins::loads_file;
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::hir::DeclKind::{ImportedName, Param, Var};
@@ -26,9 +25,7 @@ pub fn with_arm_expression(db: &dyn Db, file: File, offset: rowan::TextSize, hov
             Expr::Local(_) | Expr::Member { .. } | Expr::Call(_) => true,
             _ => false,
         };
-        let loads = |it| matches!(&body[it], Expr::Call(call) if loads_file(&call.name.text));
-        let shows_secret =
-            || body.descendants(expr).any(loads) && (hides_values(db, decl) || is_secret(db, decl, expr));
+        let shows_secret = || hides_values(db, decl) || is_secret(db, decl, expr);
         (is_in_value && is_computed && !shows_secret()).then(|| expression_text(db, decl, expr))?
     });
     let Some(text) = text else { return hover };

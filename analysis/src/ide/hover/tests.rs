@@ -216,6 +216,16 @@ key: string }?"#;
 }
 
 #[test]
+fn nor_does_the_template_form_of_a_secure_value() {
+    let shown = |decorator: &str| {
+        let Fixture { db, file, cursors, .. } =
+            &Fixture::new(&format!("{decorator}param a string = $0trim('hunter2')"));
+        with_arm_expression(db, *file, cursors[0], hover(db, *file, cursors[0]).unwrap()).markdown
+    };
+    assert!(shown("").contains("hunter2") && !shown("@secure()\n").contains("hunter2"));
+}
+
+#[test]
 fn nor_does_imported_content() {
     let files = "@secure()\noutput key string = $0copy
 //- keys.bicep\n@export()\nvar loaded = loadTextContent('key.txt')\n//- key.txt\nhunter2";
