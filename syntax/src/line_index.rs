@@ -69,10 +69,6 @@ impl LineIndex {
         self.ending
     }
 
-    pub fn line_count(&self) -> u32 {
-        self.lines.len() as u32
-    }
-
     pub fn line(&self, offset: TextSize) -> u32 {
         self.lines.partition_point(|line| line.start() <= offset) as u32 - 1
     }
@@ -156,7 +152,7 @@ mod tests {
                 assert_eq!(index.offset(LineColumn { line, column }, unit), offset.into());
             }
         }
-        assert_eq!((index.line_count(), index.line_ending()), (4, LineEnding::CrLf));
+        assert_eq!((index.lines.len(), index.line_ending()), (4, LineEnding::CrLf));
     }
 
     #[test]

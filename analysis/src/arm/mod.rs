@@ -4,6 +4,7 @@
 //! into JSON. `read` goes back from JSON, and `evaluate` computes an expression. Nothing here asks whether a file has
 //! errors, so that diagnostics can use it: `crate::build` is the entry point that does.
 
+mod assignment_scope;
 mod assignments;
 mod evaluate;
 mod expression;

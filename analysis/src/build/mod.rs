@@ -1,5 +1,7 @@
 //! The outputs of `build`, `build-params` and `generate-params`. A file with errors has none.
 
+#[cfg(test)]
+mod import_tests;
 mod inputs;
 mod overrides;
 mod placeholders;
