@@ -23,6 +23,22 @@ fn formatted_code_stays_as_it_is() {
 }
 
 #[test]
+fn the_comma_after_the_last_parameter_goes() {
+    check(
+        "func f(a int,\n) int => a\nfunc g(\na int, // first\nb int, // last\n) int => a",
+        expect![[r#"
+            func f(a int) int => a
+            func g(
+              a int,
+              // first
+              b int
+              // last
+            ) int => a
+        "#]],
+    );
+}
+
+#[test]
 fn collections_break_when_wide_or_when_written_broken() {
     check(
         "\n\nvar a={b:1,c:[ 1,2, ]}\n\n\n\nvar d=[\n1]\nvar e={f:'some rather long text',g:[1,2],h:{\n}}",

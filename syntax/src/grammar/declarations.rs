@@ -4,7 +4,7 @@ use rowan::TextRange;
 
 use super::expressions::{self, Body, expression};
 use super::types::type_expression;
-use super::{comma_separated, decorators, items, name};
+use super::{List, comma_separated, decorators, items, name};
 use crate::Language;
 use crate::SyntaxKind::{self, *};
 use crate::brackets::closes;
@@ -190,7 +190,7 @@ fn function(parser: &mut Parser) {
         return;
     }
     let list = parser.start();
-    comma_separated(parser, |parser| {
+    comma_separated(parser, List::Parameters, |parser| {
         let marker = parser.start();
         if name(parser, "BCP015", "a parameter's name") {
             type_expression(parser);

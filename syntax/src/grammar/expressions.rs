@@ -1,7 +1,7 @@
 //! Expressions. A rule that finds nothing it can read reports that, and takes no token.
 
 use super::declarations::{declaration, stray_decorators};
-use super::{comma_separated, decorators, items, key, literal_word, name};
+use super::{List, comma_separated, decorators, items, key, literal_word, name};
 use crate::SyntaxKind::*;
 use crate::literals;
 use crate::parser::Parser;
@@ -176,7 +176,7 @@ fn loop_variables(parser: &mut Parser) {
 fn variables(parser: &mut Parser) -> usize {
     let marker = parser.start();
     let mut count = 0;
-    comma_separated(parser, |parser| count += usize::from(variable(parser)));
+    comma_separated(parser, List::Parameters, |parser| count += usize::from(variable(parser)));
     parser.finish(marker, ParamList);
     count
 }
@@ -274,7 +274,7 @@ fn arguments(parser: &mut Parser) -> bool {
     let found = parser.at(LeftParen);
     if found {
         let marker = parser.start();
-        comma_separated(parser, expression);
+        comma_separated(parser, List::Arguments, expression);
         parser.finish(marker, ArgList);
     }
     found

@@ -36,8 +36,15 @@ fn items(parser: &mut Parser, item: impl Fn(&mut Parser)) {
     });
 }
 
+/// What stands in a pair of parentheses. Only parameters may end with a comma.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum List {
+    Arguments,
+    Parameters,
+}
+
 /// The parentheses of a call, function or lambda: commas separate items, and lines may break around them.
-fn comma_separated(parser: &mut Parser, mut item: impl FnMut(&mut Parser)) {
+fn comma_separated(parser: &mut Parser, list: List, mut item: impl FnMut(&mut Parser)) {
     parser.bracketed(|parser| {
         let mut has_more = parser.next_item();
         while has_more {
@@ -53,7 +60,7 @@ fn comma_separated(parser: &mut Parser, mut item: impl FnMut(&mut Parser)) {
                     parser.bump();
                 }
             }
-            parser.next_item();
+            has_more &= parser.next_item() || list == List::Arguments;
         }
     });
 }

@@ -51,6 +51,18 @@ fn parameter_files_have_their_own_declarations() {
 }
 
 #[test]
+fn parameters_may_end_with_a_comma_but_arguments_may_not() {
+    let codes = |text| codes(&parse(text, Language::Bicep));
+    for valid in
+        ["func f(\n  a int,\n  b int, // last\n) int => a", "var a = (b,) => b", "var a = [for (b, c,) in d: b]"]
+    {
+        assert_eq!(codes(valid), [""; 0], "{valid}");
+    }
+    assert_eq!(codes("func f(a int,,) int => a"), ["BCP015"]);
+    assert_eq!(codes("var a = f(b,\n)"), ["BCP009"]);
+}
+
+#[test]
 fn operators_bind_by_precedence() {
     check(
         "var a = b ?? c || d && e == f < g + h * -i.j! - k\n  ? l\n  : m ? n : o",
