@@ -195,6 +195,17 @@ fn a_path_folds_after_large_values_have_used_up_the_share() {
 }
 
 #[test]
+fn a_filter_pays_for_the_entries_that_it_tests_and_picks() {
+    let entries = repeated(&format!(r#"{{ "n": #, "text": "{}" }}, "#, "a".repeat(250)), 700);
+    let searches = |filter: &str| {
+        let calls = repeated(&format!("loadJsonContent('a.json', '$.all[?(@.n {filter} #)].text'), "), 100);
+        format!("{}var a = [{calls}]\n//- a.json\n{{ \"all\": [{entries}{{}}] }}", repeated("param p# int = 1\n", 100))
+    };
+    check(&searches("=="), "");
+    check(&searches("!="), "limit-exceeded");
+}
+
+#[test]
 fn thousands_of_large_computed_values() {
     let doubled = format!("var v0 = 'a'\n{}", repeated("var v§ = '${v#}${v#}'\n", 17));
     check(&(doubled + &repeated("var w# = '${v17}#'\n", 20_000)), "");

@@ -38,6 +38,18 @@ pub(super) fn may_select_many(path: &str) -> bool {
     unquoted.contains(['*', '?', ':', ',']) || unquoted.contains("..")
 }
 
+/// How many values `path` tests, if all its searching is one filter, as in `$.roles[?(@.name == 'a')].id`.
+pub(super) fn filtered_count(document: &Value, path: &str) -> Option<usize> {
+    let (start, rest) = path.split_once("[?")?;
+    if may_select_many(start) || may_select_many(rest) || outside_quotes(rest).contains('$') {
+        return None;
+    }
+    match JsonPath::parse(&standard_form(start)?).ok()?.query(document).first()? {
+        Value::Array(items) => Some(items.len()),
+        other => Some(other.as_object()?.len()),
+    }
+}
+
 fn outside_quotes(path: &str) -> String {
     path.split(['\'', '"']).step_by(2).collect()
 }

@@ -11,17 +11,21 @@ use base64::Engine;
 use serde_json::Value;
 
 use self::encoding::Encoding;
+use super::check_size;
 use super::evaluate::encoding::BASE64;
 use super::evaluate::{letters, parse_json};
 use crate::db::Db;
 use crate::files::{File, is_of_wider_units};
 use crate::finding::Severity;
+use crate::limits::ITEM_SIZE;
 use crate::resolve::{PathFault, Purpose, locate};
 
 /// The limits that Azure puts on a literal and on a template, as the official compiler applies them.
 const TEXT_CHARACTERS: usize = 131_072;
 const BINARY_BYTES: usize = TEXT_CHARACTERS / 4 * 3;
 const DOCUMENT_CHARACTERS: usize = 1_048_576;
+/// What it costs a filter to test one value.
+const TEST_STEPS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct LoadFault {
@@ -40,18 +44,16 @@ pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<V
     }
     let file = locate(db, from, path, Purpose::Load)?;
     let encoding = named_encoding(function, args)?.unwrap_or(Encoding::Utf8);
-    let document = match function {
-        "loadFileAsBase64" if file.bytes(db).len() > BINARY_BYTES => return Err(too_large(BINARY_BYTES, "bytes")),
-        "loadFileAsBase64" => return Ok(BASE64.encode(file.bytes(db)).into()),
-        "loadTextContent" => return text(db, file, encoding, TEXT_CHARACTERS).map(Value::from),
-        "loadYamlContent" => yaml_document(db, file, encoding),
-        _ => json_document(db, file, encoding),
-    };
-    let document = document.as_ref().map_err(LoadFault::clone)?;
-    json_path::select(document, text_at(args, 1)?.unwrap_or_default()).map_err(|it| LoadFault::error("BCP235", 1, it))
+    match function {
+        "loadFileAsBase64" if file.bytes(db).len() > BINARY_BYTES => Err(too_large(BINARY_BYTES, "bytes")),
+        "loadFileAsBase64" => Ok(BASE64.encode(file.bytes(db)).into()),
+        "loadTextContent" => text(db, file, encoding, TEXT_CHARACTERS).map(Value::from),
+        _ => json_path::select(document(db, file, function, encoding)?, text_at(args, 1)?.unwrap_or_default())
+            .map_err(|it| LoadFault::error("BCP235", 1, it)),
+    }
 }
 
-/// Roughly how many values the call's JSONPath goes through.
+/// Roughly how many values the call's JSONPath may go through or copy.
 pub fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> usize {
     match (function, args) {
         ("loadJsonContent" | "loadYamlContent", [Value::String(path), Value::String(query), ..])
@@ -61,6 +63,15 @@ pub fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> 
         }
         _ => 0,
     }
+}
+
+/// What a call that picks its `result` with one filter took of its `search_steps`.
+pub fn filter_steps(db: &dyn Db, from: File, function: &str, args: &[Value], result: &Value) -> Option<usize> {
+    let [Value::String(path), Value::String(query), ..] = args else { return None };
+    let file = locate(db, from, path, Purpose::Load).ok()?;
+    let encoding = named_encoding(function, args).ok()?.unwrap_or(Encoding::Utf8);
+    let tested = json_path::filtered_count(document(db, file, function, encoding).ok()?, query)?;
+    Some(tested * TEST_STEPS + check_size(result).ok()? / ITEM_SIZE)
 }
 
 /// What there is to say about the file's encoding, whether or not the call succeeds.
@@ -99,6 +110,11 @@ impl From<PathFault> for LoadFault {
 fn is_misread(db: &dyn Db, file: File, encoding: Encoding) -> bool {
     let (text, has_misfits) = encoding.decode(file.bytes(db));
     has_misfits || is_of_wider_units(&text)
+}
+
+fn document<'db>(db: &'db dyn Db, file: File, function: &str, encoding: Encoding) -> Result<&'db Value, LoadFault> {
+    let read = if function == "loadYamlContent" { yaml_document } else { json_document };
+    read(db, file, encoding).as_ref().map_err(LoadFault::clone)
 }
 
 #[salsa::tracked]
