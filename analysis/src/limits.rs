@@ -37,8 +37,6 @@ pub const FOLDING_WORK: usize = 256 << 20;
 pub const ALWAYS_FOLDED: usize = 512;
 /// The passes over wide types that checking one file may take, counted in members. Its declarations share them.
 pub const CHECKING_STEPS: usize = 32 << 20;
-/// How many properties an object may have for a spread or `union` to copy their types.
-pub const COPIED_PROPERTIES: usize = 1000;
 /// How many faults the checker reports in one declaration.
 pub const DECLARATION_FINDINGS: usize = 500;
 /// How many diagnostics of one file are shown.

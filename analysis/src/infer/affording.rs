@@ -10,7 +10,12 @@ impl<'db> Checker<'db> {
     /// `ty`, or `any` if it is too large for what its place may do with it.
     pub(super) fn affordable(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
         let bulk = ty.bulk(self.db);
-        if bulk == 0 || self.is_cheap(expr, ty) || self.steps.affords(bulk) {
+        if bulk == 0 || self.is_cheap(expr, ty) { ty } else { self.paid_for(expr, ty, bulk) }
+    }
+
+    /// `ty`, or `any` if there are not that many `steps` left.
+    pub(super) fn paid_for(&mut self, expr: ExprId, ty: Ty<'db>, steps: usize) -> Ty<'db> {
+        if self.steps.affords(steps) {
             return ty;
         }
         // As `any`, a secret would pass the rules that guard it, and an output would be built without its `.value`.

@@ -163,8 +163,9 @@ impl<'db> Checker<'db> {
                     if !spread.fits(db, Ty::Object) {
                         spread = self.bad_spread(operand, spread, "an object");
                     }
+                    spread = self.paid_for(operand, spread, spread.copying_steps(db));
                     has_error |= spread == Ty::Error;
-                    match spread.as_object(db).filter(|it| it.properties().len() <= limits::COPIED_PROPERTIES) {
+                    match spread.as_object(db) {
                         Some(object) => {
                             properties.extend(object.properties().iter().map(|it| (it.name.clone(), it.clone())));
                             unnamed.extend(if object.rest == Rest::Unlisted {

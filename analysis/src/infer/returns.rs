@@ -146,7 +146,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn collection_result(&self, function: &str, args: &[Ty<'db>]) -> Option<Ty<'db>> {
+    fn collection_result(&mut self, function: &str, args: &[Ty<'db>]) -> Option<Ty<'db>> {
         let db = self.db;
         let first = *args.first()?;
         let array = |item: Ty<'db>, length: Bounds| Ty::new(db, Kind::Array { item, length, loose: false });
@@ -211,10 +211,10 @@ impl<'db> Checker<'db> {
     }
 
     /// `union` of objects is just `object` to the checker; its properties are hints.
-    fn merged(&self, args: &[Ty<'db>]) -> Ty<'db> {
+    fn merged(&mut self, args: &[Ty<'db>]) -> Ty<'db> {
         let db = self.db;
-        let all = args.iter().flat_map(|ty| ty.unhinted(db).objects(db)).map(|object| object.properties());
-        let all = all.filter(|properties| properties.len() <= limits::COPIED_PROPERTIES).flatten();
+        let copied = args.iter().filter(|ty| self.steps.affords(ty.copying_steps(db)));
+        let all = copied.flat_map(|ty| ty.unhinted(db).objects(db)).flat_map(|object| object.properties());
         let hinted = |it: &Property<'db>| {
             (it.name.clone(), Property { ty: it.ty.as_hint(db), flags: Flags::HINT, ..it.clone() })
         };

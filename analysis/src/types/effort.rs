@@ -68,6 +68,11 @@ impl<'db> Ty<'db> {
         self.contents(db).holds_outputs
     }
 
+    /// The steps that copying the properties of an object takes, however few they are.
+    pub fn copying_steps(self, db: &'db dyn Db) -> usize {
+        self.unhinted(db).objects(db).iter().map(|object| object.properties().len() * NAME_STEPS).sum()
+    }
+
     pub(super) fn may_hold_secrets(self, db: &'db dyn Db) -> bool {
         self.contents(db).may_hold_secrets
     }

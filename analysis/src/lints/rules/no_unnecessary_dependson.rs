@@ -46,29 +46,37 @@ resource record 'Microsoft.Network/dnsZones/A@2018-05-01' = {
 };
 
 fn check(context: &mut Context<'_>) {
-    let (db, Some((_, entries))) = (context.db, depends_on(context.body)) else { return };
-    let mut implied = implied(db, context.decl, |_| true);
-    for &entry in entries {
-        if let Some(target) = context.bindings.value(entry)
-            && matches!(target.kind(db), DeclKind::Resource | DeclKind::Module)
-            && !target.header(db).is_loop
-            && !implied.insert(target)
-        {
-            context.report(entry, format!("This already waits for `{}`. Remove the entry.", target.name(db)));
-        }
+    let db = context.db;
+    for (entry, target) in redundant(db, context.decl, |_| true) {
+        context.report(entry, format!("This already waits for `{}`. Remove the entry.", target.name(db)));
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let (decl, entry) = (finding.place.decl, reported_expr(finding)?);
-    let ((list, entries), bindings) = (depends_on(decl.body(db))?, bindings(db, decl));
-    let target = bindings.value(entry)?;
-    let is_repeated = entries.iter().any(|&other| other < entry && bindings.value(other) == Some(target));
+    let (list, entries) = depends_on(decl.body(db))?;
     let is_alone = entries.len() == 1 && !decl.at(list).has_comment(db);
     let range = if is_alone { decl.at(list).property_range(db)? } else { finding.place.outer_range(db) };
-    // Azure drops a resource whose condition is false from the order, together with what that would wait for.
-    let is_safe = is_repeated || implied(db, decl, |between| between.kind(db) == DeclKind::Var).contains(&target);
+    let is_safe = safely_removed(db, decl).contains(&entry);
     Some(Fix { title: "Remove the entry".into(), edits: vec![delete_item(db, decl.file(db), range)], is_safe })
+}
+
+/// Azure drops a resource whose condition is false from the order, together with what that would wait for.
+#[salsa::tracked]
+fn safely_removed<'db>(db: &'db dyn Db, decl: Decl<'db>) -> FxHashSet<ExprId> {
+    redundant(db, decl, |between| between.kind(db) == DeclKind::Var).into_iter().map(|(entry, _)| entry).collect()
+}
+
+/// The entries that repeat an earlier one, or name what is `implied`.
+fn redundant<'db>(db: &'db dyn Db, decl: Decl<'db>, through: impl Fn(Decl<'db>) -> bool) -> Vec<(ExprId, Decl<'db>)> {
+    let Some((_, entries)) = depends_on(decl.body(db)) else { return Vec::new() };
+    let (bindings, mut implied) = (bindings(db, decl), implied(db, decl, through));
+    let is_redundant = |&(_, target): &(ExprId, Decl<'db>)| {
+        matches!(target.kind(db), DeclKind::Resource | DeclKind::Module)
+            && !target.header(db).is_loop
+            && !implied.insert(target)
+    };
+    entries.iter().filter_map(|&entry| Some((entry, bindings.value(entry)?))).filter(is_redundant).collect()
 }
 
 fn depends_on(body: &Body) -> Option<(ExprId, &[ExprId])> {
