@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     ];
     for written in imports.into_iter().flatten() {
         let catalog = Catalog::open(Box::new(Cursor::new(written))).expect("an imported catalog opens");
-        decode_all(catalog.type_names().iter().flat_map(|name| catalog.versions(name)));
+        decode_all(catalog.type_names().iter().flat_map(|name| catalog.versions(name)).copied());
         assert_eq!(catalog.verify(), Ok(()));
     }
 });
