@@ -34,7 +34,7 @@ fn session(bytes: &[u8]) {
 
 /// The bytes to send, and the ids of the requests that must be answered.
 fn script(bytes: &[u8]) -> (Vec<u8>, Vec<Value>) {
-    let mut capabilities = if bytes.len() % 4 == 0 { json!({}) } else { usual_capabilities() };
+    let mut capabilities = if bytes.len().is_multiple_of(4) { json!({}) } else { usual_capabilities() };
     if bytes.len() % 2 == 1 {
         capabilities["general"] = json!({ "positionEncodings": ["utf-8"] });
         capabilities["textDocument"]["diagnostic"] = json!({});
