@@ -122,9 +122,10 @@ fn unreadable<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
     }
 }
 
+/// A module may name such a resource in `dependsOn`, and then waits for whatever identifies it.
 fn explicit_dependencies(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
-    let Some(value) = body.field("dependsOn").filter(|_| context.is_resource_or_module()) else { return };
+    let Some(value) = body.field("dependsOn").filter(|_| context.kind == DeclKind::Resource) else { return };
     if is_inlined(db, context.decl) {
         let message =
             "A runtime value identifies this resource, so it is not in the template and cannot wait for others.";

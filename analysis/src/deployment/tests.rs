@@ -76,6 +76,17 @@ fn only_a_symbolic_template_waits_for_an_existing_resource_and_only_to_read_it()
 }
 
 #[test]
+fn a_module_waits_for_what_names_an_existing_resource_at_runtime() {
+    check(
+        "resource made 'A.B/c@2020-01-01' = { name: 'made' }
+         resource late 'A.B/d@2020-01-01' existing = { name: made.properties.other }
+         module subject 'm.bicep' = { dependsOn: [late] }\n//- m.bicep\n",
+        waits,
+        expect!["classic: made; symbolic: made"],
+    );
+}
+
+#[test]
 fn a_child_has_the_scope_of_its_ancestor() {
     check(
         "resource groups 'Microsoft.Resources/resourceGroups@2024-03-01' existing = [for it in ['a', 'b']: {
