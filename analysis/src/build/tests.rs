@@ -317,6 +317,39 @@ extension kubernetes as k8s
 }
 
 #[test]
+fn a_validation_is_built_and_never_lost() {
+    let check = |text: &str, expected| {
+        let features = r#"{ "experimentalFeaturesEnabled": { "userDefinedConstraints": true } }"#;
+        check(&format!("{text}\n//- bicepconfig.json\n{features}"), expected)
+    };
+    check(
+        "type range = {
+  @validate(x => x % 2 == 0)
+  low: int
+}
+@validate(x => x.low < 9, 'Too high.')
+param ports range",
+        expect![[r#"
+            languageVersion: 2.1-experimental
+            definitions.range: {type:object,properties:{low:{type:int,validate:[[lambda('x', equals(mod(lambdaVariables('x'), 2), 0))]]}}}
+            parameters.ports: {$ref:#/definitions/range,validate:[[lambda('x', less(lambdaVariables('x').low, 9))],Too high.]}
+        "#]],
+    );
+    check(
+        "@validate(x => x > 0)\n@sys.validate(x => x < 9)\nparam port int",
+        expect![[r#"
+        cannot-build: Tricep cannot build two `@validate` on one value.
+    "#]],
+    );
+    check(
+        "@validate(x => x > 0)\ntype port = int\n@recommended([80])\nparam web port",
+        expect![[r#"
+        cannot-build: Tricep cannot build suggestions for a named type while `@validate` is enabled.
+    "#]],
+    );
+}
+
+#[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let text = "module m 'm.json' = { name: 'm' }\n//- m.json\n{\n\"$schema\": \"deploymentTemplate.json\",\n\"resources\": []\n}\n";
     let [clean, marked] =

@@ -6,6 +6,7 @@ use crate::config::config;
 use crate::db::Db;
 use crate::deployment::{RuntimeCause, RuntimeRead, denoted, is_inlined, runtime_reads};
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
+use crate::infer::Callee;
 use crate::types::Flags;
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -47,6 +48,9 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
         match &body[outer] {
             node @ Expr::Call(call) if takes_argument(node, inner) && reads_resource(context, outer) => {
                 return Some(("BCP181", format!("The arguments of `{}`", call.name.text)));
+            }
+            Expr::Call(_) if matches!(context.inference.callee(outer), Some(Callee::Decorator("validate"))) => {
+                return Some(("BCP120", "The test of `@validate`".into()));
             }
             Expr::For { iterable, .. } if *iterable == inner => return Some(("BCP178", "The array of a `for`".into())),
             Expr::For { .. } if context.kind == DeclKind::Var && body.value == Some(outer) => {

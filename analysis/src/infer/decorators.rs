@@ -69,7 +69,11 @@ impl<'db> Checker<'db> {
         let mut has_error = false;
         for (index, &arg) in call.args.iter().enumerate() {
             let expected = decorator.map_or(Ty::Any, |decorator| self.decorator_parameter(decorator, index, subject));
-            has_error |= self.expr(arg, expected) == Ty::Error;
+            let ty = match decorator.map(|it| it.name) {
+                Some("validate") if index == 0 => self.lambda(arg, &[subject.ty], Ty::Bool),
+                _ => self.expr(arg, expected),
+            };
+            has_error |= ty == Ty::Error;
         }
         let Some(decorator) = decorator else { return };
         self.set_callee(expr, Callee::Decorator(decorator.name));

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::type_paths::{DERIVED_KEY, Source, escape_pointer};
 use super::{Lowering, Site};
 use crate::arm::{Expression, Object, object};
+use crate::config::config;
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId, TypeMember};
 use crate::resolve::bindings;
@@ -72,7 +73,6 @@ impl<'db> Lowering<'db> {
                     _ => _ = self.unsupported(decl.at(decorator), "`@secure` on this type"),
                 },
                 ("sealed", _) => schema.set("additionalProperties", false),
-                ("validate", _) => _ = self.unsupported(decl.at(decorator), "the experimental `@validate`"),
                 _ => {}
             }
         }
@@ -81,12 +81,29 @@ impl<'db> Lowering<'db> {
             let may_restrict =
                 |part: &Expression| matches!(part.as_str(), Some("$ref" | "allowedValues" | SUGGESTIONS_KEY));
             if schema.0.iter().any(|(key, value)| may_restrict(key) || value.any(&may_restrict)) {
+                if may_hide_validation(db, decl, &schema) {
+                    self.unsupported(decl.at(id), "suggestions for a named type while `@validate` is enabled");
+                }
                 schema = open_schema(db, open);
             }
             suggest(db, open, &mut schema);
         }
+        self.add_validation(decl, decorators, &mut schema);
         self.add_metadata(decl, decorators, &mut schema);
         schema
+    }
+
+    /// Applies `@validate`, as a list of its lambda and its message.
+    fn add_validation(&mut self, decl: Decl<'db>, decorators: &[ExprId], schema: &mut Object) {
+        let (db, body) = (self.db, decl.body(self.db));
+        for &decorator in decorators {
+            let Some((_, call)) = body.find_decorator(&[decorator], "validate") else { continue };
+            if schema.get("validate").is_some() {
+                self.unsupported(decl.at(decorator), "two `@validate` on one value");
+            }
+            let arguments: Vec<_> = call.args.iter().map(|&it| self.expression(&Site::of(db, decl), it)).collect();
+            schema.set("validate", arguments);
+        }
     }
 
     fn written_schema(&mut self, decl: Decl<'db>, id: TypeId) -> Object {
@@ -255,6 +272,13 @@ fn derived_schema<'db>(db: &'db dyn Db, ty: Ty<'db>, source: &str, is_output: bo
 
 fn is_open<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
     ty.choices(db).is_some_and(|choices| choices.is_open)
+}
+
+/// Whether writing `schema` out from its type could lose a `@validate`, which types do not carry.
+fn may_hide_validation(db: &dyn Db, decl: Decl<'_>, schema: &Object) -> bool {
+    let is_pointer = |part: &Expression| part.as_str() == Some("$ref");
+    config(db, decl.file(db)).feature("userDefinedConstraints")
+        && schema.0.iter().any(|(key, value)| is_pointer(key) || value.any(&is_pointer))
 }
 
 /// An open enum, or an array of one, written out: what it refers to may be closed.
