@@ -135,6 +135,39 @@ output hidden string = key",
     );
 }
 
+#[test]
+fn an_existing_resource_under_a_runtime_condition_is_read_by_its_id() {
+    let made = "param unused string?\nresource made 'A.B/c@2020-01-01' = { name: 'made' }";
+    check(
+        &format!(
+            "{made}
+resource found 'A.B/d@2020-01-01' existing = if (made.properties.on) {{
+  name: 'found'
+  resource inner 'e' existing = {{ name: 'inner' }}
+}}
+resource child 'A.B/d/f@2020-01-01' = {{ parent: found, name: 'child', properties: found::inner!.properties }}"
+        ),
+        expect![[r#"
+            languageVersion: 2.0
+            parameters.unused: {type:string,nullable:true}
+            resources.made: {type:A.B/c,name:made}
+            resources.child: {type:A.B/d/f,name:[format('{0}/{1}', 'found', 'child')],properties:[reference(resourceId('A.B/d/e', 'found', 'inner'), '2020-01-01')],dependsOn:[made]}
+        "#]],
+    );
+    check(
+        &format!(
+            "{made}
+resource found 'A.B/d@2020-01-01' existing = if (made.properties.on) {{
+  name: 'found'
+  resource inner 'e' = {{ name: 'inner' }}
+}}"
+        ),
+        expect![[r#"
+            cannot-build: Tricep cannot build a resource inside one whose condition is a runtime value. Move it out, with `parent`.
+        "#]],
+    );
+}
+
 fn output_value(fixture: &str) -> String {
     let all = built(&Fixture::new(fixture));
     all.split_once("value:[").map_or(all.clone(), |(_, value)| value.replace("],[", "]\n["))

@@ -3,7 +3,7 @@
 use super::Context;
 use crate::db::Db;
 use crate::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, ancestors, is_inlined, possible_targets, runtime_reads, target,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, ancestors, is_left_out, possible_targets, runtime_reads, target,
     write_policy,
 };
 use crate::edit::{Fix, delete_item, read_by_symbol};
@@ -89,9 +89,9 @@ fn not_exists<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
 
 /// Such a child is not in the template, so it is read by its id.
 fn late_child<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
-    let parent = decl.header(db).is_existing.then(|| compared_ancestor(db, decl))?.filter(|_| is_inlined(db, decl))?;
+    let parent = decl.header(db).is_existing.then(|| compared_ancestor(db, decl))?.filter(|_| is_left_out(db, decl))?;
     let message = format!(
-        "A child whose name is a runtime value is read by its id, which would not wait for `{}` under `@onlyIfModified`. \
+        "A child whose name or condition is a runtime value is read by its id, which would not wait for `{}` under `@onlyIfModified`. \
          Read it in a module.",
         parent.name(db)
     );

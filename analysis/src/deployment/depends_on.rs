@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::runtime::whole_use;
-use super::{Operand, Reference, RuntimeCause, is_inlined, runtime_reads};
+use super::{Operand, Reference, RuntimeCause, is_left_out, runtime_reads};
 use crate::db::Db;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{bindings, tangle};
@@ -35,7 +35,7 @@ pub fn dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> Ve
     let mut add = |reference: Reference<'db>, is_read: bool| {
         let target = reference.target;
         let is_passed_through = target.kind(db) == DeclKind::Var
-            || (target.header(db).is_existing && (naming == Naming::Classic || !is_read || is_inlined(db, target)));
+            || (target.header(db).is_existing && (naming == Naming::Classic || !is_read || is_left_out(db, target)));
         if is_passed_through {
             all.extend(dependencies(db, target, naming).iter().map(|further| further.through(db, &reference)));
         } else {

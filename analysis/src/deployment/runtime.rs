@@ -63,6 +63,23 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     }
 }
 
+/// Whether even a symbolic template leaves this `existing` resource out, and reads it by its id.
+pub fn is_left_out<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    is_inlined(db, decl) || has_late_guard(db, decl)
+}
+
+/// Whether the `if` or `for` of an `existing` resource, or of one around it, reads a runtime value, as no template may.
+pub fn has_late_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    let is_late = |decl: Decl<'db>| {
+        let body = decl.body(db);
+        let is_outside = |read: &RuntimeRead<'_>| !body.ancestors(read.expr).any(|it| Some(it) == body.object());
+        decl.header(db).is_existing
+            && resource_of(db, decl).as_ref().is_ok_and(|resource| resource.is_azure())
+            && runtime_reads(db, decl).iter().any(is_outside)
+    };
+    std::iter::successors(Some(decl), |it| it.parent(db)).any(is_late)
+}
+
 /// Whether `expr` lies inside `nameof(...)`, which never evaluates it.
 pub fn is_only_named(body: &Body, inference: &Inference<'_>, expr: ExprId) -> bool {
     body.ancestors(expr)
@@ -86,7 +103,13 @@ pub(super) fn whole_use(body: &Body, symbol: ExprId, is_loop: bool) -> (ExprId, 
 fn is_late_field(db: &dyn Db, decl: Decl<'_>, name: &str) -> bool {
     let body = decl.body(db);
     let holds = |value: ExprId| runtime_reads(db, decl).iter().any(|it| body.ancestors(it.expr).any(|it| it == value));
-    body.field(name).is_some_and(holds)
+    let holds_late_item = |value: ExprId| match body.value.map(|whole| &body[whole]) {
+        Some(&Expr::For { item, iterable, .. }) if holds(iterable) => {
+            body.descendants(value).any(|it| matches!(body[it], Expr::Local(local) if local == item))
+        }
+        _ => false,
+    };
+    body.field(name).is_some_and(|value| holds(value) || holds_late_item(value))
 }
 
 fn is_runtime_call(inference: &Inference<'_>, call: ExprId) -> bool {

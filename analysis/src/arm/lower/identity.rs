@@ -3,7 +3,7 @@
 use super::expressions::unwrapped;
 use super::{Lowering, Site};
 use crate::arm::{DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call};
-use crate::deployment::{Operand, Reference, Scope, denoted, is_inlined, parent, scope};
+use crate::deployment::{Operand, Reference, Scope, denoted, is_inlined, is_left_out, parent, scope};
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name};
 use crate::resolve::{TargetScope, target_scope};
 use crate::types::{Kind, Resource, declared_type, resource_of};
@@ -43,7 +43,7 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn has_symbol(&self, target: &Site<'db>) -> bool {
-        self.is_symbolic() && target.decl.kind(self.db) != DeclKind::Param && !is_inlined(self.db, target.decl)
+        self.is_symbolic() && target.decl.kind(self.db) != DeclKind::Param && !is_left_out(self.db, target.decl)
     }
 
     /// How `reference`, `list*` and `dependsOn` name it: by its symbol, or else by its id.

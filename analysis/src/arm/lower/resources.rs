@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Lowering, Site};
 use crate::arm::{Expression, Language, Object, Repeat, Resource, object};
-use crate::deployment::{ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, is_inlined, naming};
+use crate::deployment::{ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_left_out, naming};
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name, declarations};
 use crate::types::{Provider, extensions};
 
@@ -24,7 +24,7 @@ impl<'db> Lowering<'db> {
             let site = &Site::of(db, decl);
             match decl.kind(db) {
                 DeclKind::Module => resources.push(self.module(site)),
-                _ if decl.header(db).is_existing && (!self.is_symbolic() || is_inlined(db, decl)) => {}
+                _ if decl.header(db).is_existing && (!self.is_symbolic() || is_left_out(db, decl)) => {}
                 _ => {
                     let undecorated = self.resource(site);
                     resources.extend(self.under_policy(site, undecorated));
@@ -82,6 +82,10 @@ impl<'db> Lowering<'db> {
     }
 
     fn resource(&mut self, site: &Site<'db>) -> Resource {
+        if has_late_guard(self.db, site.decl) {
+            let what = "a resource inside one whose condition is a runtime value. Move it out, with `parent`";
+            self.unsupported(site.decl.at(Anchor::Name), what);
+        }
         let mut resource = Resource { options: self.options(site), ..self.outline(site) };
         let entries = site.body.object().map_or(&[][..], |object| site.body.entries(object));
         let identity = &mut resource.identity;
