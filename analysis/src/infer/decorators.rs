@@ -175,7 +175,7 @@ impl<'db> Checker<'db> {
         let header = self.decl.header(db);
         let other = |name: &str| body.find_decorator(subject.decorators, name).and_then(|(_, other)| number(other));
         let (code, message) = match name {
-            "secure" | "sealed" | "allowed" | "minLength" | "maxLength" | "minValue" | "maxValue"
+            "secure" | "allowed" | "minLength" | "maxLength" | "minValue" | "maxValue"
                 if written == Some(Written::Alias) =>
             {
                 (
