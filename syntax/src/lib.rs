@@ -37,9 +37,6 @@ pub const MAX_TOKENS: usize = 1_000_000;
 /// How many declarations a file may have. Each takes some kilobytes to check.
 pub const MAX_DECLARATIONS: usize = 50_000;
 
-/// The codes with which `#disable-next-line` can turn the error about a value that is not allowed into a warning.
-pub const MEMBERSHIP_CODES: [&str; 4] = ["BCP088", "BCP036", "BCP034", "BCP033"];
-
 /// How many errors the lexer and the grammar each keep, so that a large file of junk stays cheap.
 const MAX_ERRORS: usize = 10_000;
 

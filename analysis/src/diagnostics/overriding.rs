@@ -1,7 +1,5 @@
 //! The one error that a directive can turn into a warning: a value that a module's closed list lacks.
 
-use tricep_syntax::MEMBERSHIP_CODES;
-
 use super::Suppressions;
 use crate::db::Db;
 use crate::deployment::rejecting_constraints;
@@ -9,6 +7,9 @@ use crate::files::{File, FileKind};
 use crate::finding::{Finding, Remedy};
 use crate::hir::{DeclKind, declarations, directives};
 use crate::infer::infer;
+
+/// The codes with which `#disable-next-line` can turn the error about a value that is not allowed into a warning.
+const MEMBERSHIP_CODES: [&str; 4] = ["BCP088", "BCP036", "BCP034", "BCP033"];
 
 pub const OVERRIDDEN: &str = "allowed-value-overridden";
 

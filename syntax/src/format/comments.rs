@@ -1,8 +1,8 @@
 //! Gives each comment in a node to one of the node's children.
 
+use crate::DirectiveKind;
 use crate::SyntaxKind::{self, *};
 use crate::ast::Element;
-use crate::{DirectiveKind, MEMBERSHIP_CODES};
 
 /// A child, with the comments around it.
 pub(super) struct Part<'a> {
@@ -32,13 +32,10 @@ impl Part<'_> {
         self.trailing.last().is_some_and(|comment| comment.kind() == LineComment)
     }
 
-    /// Whether the directive right above it lets a value pass that is not among those allowed.
-    pub(super) fn is_overridden(&self) -> bool {
+    /// Whether `#disable-next-line` stands right above it.
+    pub(super) fn is_suppressed(&self) -> bool {
         let directive = self.above.last().map(|line| line.comments[0]).filter(|it| it.kind() == Directive);
-        let text = directive.and_then(|it| it.text().strip_prefix(DirectiveKind::DisableNextLine.text()));
-        text.is_some_and(|codes| {
-            codes.split_ascii_whitespace().any(|code| MEMBERSHIP_CODES.iter().any(|it| it.eq_ignore_ascii_case(code)))
-        })
+        directive.is_some_and(|it| it.text().starts_with(DirectiveKind::DisableNextLine.text()))
     }
 
     fn end_comment_line(&mut self) {

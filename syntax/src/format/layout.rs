@@ -307,8 +307,8 @@ impl<'a> Layout<'a> {
     fn part_with(&mut self, part: &Part<'a>, lay_out: impl FnOnce(&mut Self, Element<'a>)) {
         self.leading_comments(part);
         if let Some(element) = part.element {
-            // Broken, the line would take its value out of the directive's reach, and the file would no longer build.
-            let stays_whole = part.is_overridden() && !self.text[element.range()].contains(['\r', '\n']);
+            // Broken, the line would take its value out of the directive's reach, and the file might no longer build.
+            let stays_whole = part.is_suppressed() && !self.text[element.range()].contains(['\r', '\n']);
             let outer = self.document.ignores_width;
             self.document.ignores_width |= stays_whole;
             lay_out(self, element);

@@ -172,11 +172,11 @@ fn mixed_line_endings_settle_on_the_first_that_stays() {
 }
 
 #[test]
-fn a_line_with_an_overridden_value_is_not_broken() {
+fn a_suppressed_line_is_not_broken() {
     let line = "var a = { first: 'some long text', second: 'more' }\n";
     let options = FormatOptions { width: 40, ..FormatOptions::default() };
-    let lines = |code: &str| formatted(&format!("#disable-next-line {code}\n{line}{line}"), &options).lines().count();
-    assert_eq!((lines("BCP036"), lines("no-unused-vars")), (1 + 1 + 4, 1 + 4 + 4));
+    let lines = |directive: &str| formatted(&format!("{directive} BCP036\n{line}{line}"), &options).lines().count();
+    assert_eq!((lines("#disable-next-line"), lines("#disable-diagnostics")), (1 + 1 + 4, 1 + 4 + 4));
 }
 
 #[test]
