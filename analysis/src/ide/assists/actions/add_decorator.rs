@@ -45,7 +45,7 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
         match name {
             // These make errors of what the users of the declaration may do today.
             "sealed" => cx.offer_narrowing(Kind::Rewrite, title, || vec![edit()]),
-            "export" => cx.offer_tried(Kind::Rewrite, title, || vec![edit()]),
+            "export" | "secure" => cx.offer_tried(Kind::Rewrite, title, || vec![edit()]),
             _ => cx.offer(Kind::Rewrite, title, || vec![edit()]),
         };
     }
