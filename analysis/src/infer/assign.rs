@@ -59,6 +59,7 @@ pub(super) struct Assignment<'a, 'db> {
     /// Recursive types meet the same pair again, and shared ones meet it exponentially often.
     seen: FxHashSet<(ExprId, Ty<'db>, Ty<'db>)>,
     depth: usize,
+    is_argument: bool,
 }
 
 impl<'db> Site<'db> {
@@ -78,7 +79,8 @@ impl<'db> Checker<'db> {
     /// `expr` must have been inferred.
     pub(super) fn assign(&mut self, expr: ExprId, target: Ty<'db>, site: Site<'db>) {
         if !self.is_broken {
-            let mut assignment = Assignment { checker: self, seen: FxHashSet::default(), depth: 0 };
+            let is_argument = site.role == Role::Argument;
+            let mut assignment = Assignment { checker: self, seen: FxHashSet::default(), depth: 0, is_argument };
             assignment.check(assignment.source(expr), target, site);
         }
     }
@@ -89,7 +91,7 @@ impl<'db> Checker<'db> {
         if let (Some(given), Kind::Array { item, .. }) = (self.result.ty(expr).non_null(db).item(db), target.kind(db))
             && !self.is_broken
         {
-            let mut assignment = Assignment { checker: self, seen: FxHashSet::default(), depth: 0 };
+            let mut assignment = Assignment { checker: self, seen: FxHashSet::default(), depth: 0, is_argument: true };
             assignment.check(assignment.source(expr).part(given), *item, Site::new(Role::ArgumentItem));
         }
     }
@@ -222,6 +224,9 @@ impl<'db> Assignment<'_, 'db> {
 
     fn check_items(&mut self, source: Source<'db>, wanted: impl Fn(usize) -> Ty<'db>, site: Site<'db>) {
         let db = self.checker.db;
+        // In an argument or a call's result, the official compiler looks inside an item only if there is no other.
+        let is_unseen = (self.is_argument || matches!(self.literal(source), Some(Expr::Call(_))))
+            && matches!(source.ty.kind(db), Kind::Tuple(items) if items.len() > 1);
         match (self.literal(source), source.ty.kind(db)) {
             (Some(Expr::Array(items)), _) => {
                 for (index, &item) in items.iter().enumerate() {
@@ -231,16 +236,28 @@ impl<'db> Assignment<'_, 'db> {
                             let inner = source.part(ty.item(db).unwrap_or(Ty::Any));
                             self.check(inner, wanted(index), Site { role: Role::Spread, ..site });
                         }
-                        _ => self.check(source, wanted(index), Site { role: Role::Item, ..site }),
+                        _ => self.check_item(source, wanted(index), Site { role: Role::Item, ..site }, is_unseen),
                     }
                 }
             }
             (Some(Expr::For { body, .. }), _) => self.check(self.source(*body), wanted(0), site),
             (_, Kind::Tuple(items)) => {
-                items.iter().enumerate().for_each(|(index, &it)| self.check(source.part(it), wanted(index), site))
+                for (index, &item) in items.iter().enumerate() {
+                    self.check_item(source.part(item), wanted(index), site, is_unseen);
+                }
             }
             (_, Kind::Array { item, .. }) => self.check(source.part(*item), wanted(0), site),
             _ => {}
+        }
+    }
+
+    /// A fault inside an item that the official compiler leaves unseen must not stop a build, so it is a warning.
+    fn check_item(&mut self, item: Source<'db>, target: Ty<'db>, site: Site<'db>, is_unseen: bool) {
+        let (db, reported) = (self.checker.db, self.checker.result.findings.len());
+        self.check(item, target, site);
+        if is_unseen && (item.ty == Ty::Null || item.ty.non_null(db).fits(db, target)) {
+            let found = self.checker.result.findings[reported..].iter_mut().filter(|it| it.code.starts_with("BCP"));
+            found.for_each(|it| it.severity = Severity::Warning);
         }
     }
 
