@@ -159,6 +159,9 @@ fn thousands_of_uses_of_a_wide_type() {
     assert_eq!(report(&(wide.clone() + &repeated("output o# int = v[#]\n", 4200))), "");
     check(&(wide + &repeated("type u# = t | -§1\n", 4200)), "limit-exceeded");
 
+    let doubled = format!("type t0 = 1\n{}", repeated("type t§ = [t#, t#]\n", 30));
+    check(&format!("{doubled}type u = t30 | [1]"), "limit-exceeded");
+
     let secret = format!("@secure()\nparam s string\nvar v = [{}s]\n", repeated("#, ", 5000));
     assert!(report(&(secret + &repeated("output o# any = v\n", 4200))).contains("error[limit-exceeded]"));
 }

@@ -128,14 +128,16 @@ impl<'db> Lowering<'db> {
 
     /// Of `decorators`, only `@discriminator` matters here, because it decides what a union may hold.
     pub(super) fn lower(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
-        let mut ty = self.lower_unrecorded(id, decorators);
-        // A type goes into the template, so unlike a value it cannot do with less detail.
+        let ty = self.lower_unrecorded(id, decorators);
         let is_borrowed = matches!(self.body[id], TypeExpr::Name(_)) || self.body[id].accessed().is_some();
-        if is_borrowed && !self.steps.affords(ty.width(self.db)) {
-            let message = "This type has too many members for a file with so many declarations. Split the file.";
-            ty = self.error("limit-exceeded", id, message);
-        }
+        let ty = if is_borrowed { self.paid_for(id, ty, ty.width(self.db)) } else { ty };
         self.record(id, ty)
+    }
+
+    /// A type goes into the template, so unlike a value it cannot do with less detail.
+    pub(super) fn paid_for(&mut self, id: TypeId, ty: Ty<'db>, steps: usize) -> Ty<'db> {
+        let message = "This type has too many members for a file with so many declarations. Split the file.";
+        if self.steps.affords(steps) { ty } else { self.error("limit-exceeded", id, message) }
     }
 
     pub(super) fn record(&mut self, id: TypeId, ty: Ty<'db>) -> Ty<'db> {

@@ -11,13 +11,16 @@ use crate::hir::{Decl, declarations};
 
 /// Up to this many members are free.
 pub(super) const NARROW: usize = 64;
-/// To copy a property, or to compare two names, costs about as much as this many members of a union.
+/// To look a property up, or to compare two names, costs about as much as this many members of a union.
 const NAME_STEPS: usize = 8;
+/// A copy of a property also stays in memory.
+const COPY_STEPS: usize = 16;
 
 /// What lies inside a type, worked out when it is interned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Contents {
     bulk: u32,
+    size: u32,
     /// False if it surely holds nothing secure.
     may_hold_secrets: bool,
     holds_outputs: bool,
@@ -63,6 +66,11 @@ impl<'db> Ty<'db> {
         self.contents(db).bulk as usize
     }
 
+    /// How many parts it has when written out, at every level.
+    pub(super) fn size(self, db: &'db dyn Db) -> usize {
+        self.contents(db).size as usize
+    }
+
     /// Whether it is a module's `outputs`, or has them inside.
     pub fn holds_outputs(self, db: &'db dyn Db) -> bool {
         self.contents(db).holds_outputs
@@ -70,7 +78,7 @@ impl<'db> Ty<'db> {
 
     /// The steps that copying the properties of an object takes, however few they are.
     pub fn copying_steps(self, db: &'db dyn Db) -> usize {
-        self.unhinted(db).objects(db).iter().map(|object| object.properties().len() * NAME_STEPS).sum()
+        self.unhinted(db).objects(db).iter().map(|object| object.properties().len() * COPY_STEPS).sum()
     }
 
     pub(super) fn may_hold_secrets(self, db: &'db dyn Db) -> bool {
@@ -91,10 +99,12 @@ impl<'db> Ty<'db> {
 impl<'db> Kind<'db> {
     pub(super) fn contents(&self, db: &'db dyn Db) -> Contents {
         let holds_outputs = matches!(self, Kind::Object(object) if object.name.as_deref() == Some(OUTPUTS));
-        let mut all = Contents { bulk: self.width() as u32, may_hold_secrets: self.is_marked_secure(), holds_outputs };
+        let mut all =
+            Contents { bulk: self.width() as u32, size: 0, may_hold_secrets: self.is_marked_secure(), holds_outputs };
         self.for_each_part(|part| {
             let part = part.contents(db);
             all.bulk = all.bulk.saturating_add(part.bulk);
+            all.size = all.size.saturating_add(part.size).saturating_add(1);
             all.may_hold_secrets |= part.may_hold_secrets;
             all.holds_outputs |= part.holds_outputs;
         });

@@ -1,5 +1,6 @@
 //! Imports from an ARM template: reading its parts, and changing what they refer to.
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::type_paths::{DEFINITIONS, escape_pointer};
@@ -9,7 +10,7 @@ use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, DeclKind, Name, declarations_of};
 use crate::resolve::Export;
-use crate::template::{EXPORT_KEY, FUNCTION_NAMESPACE, Template, entry, field, split_reference, template};
+use crate::template::{EXPORT_KEY, FUNCTION_NAMESPACE, entry, field, split_reference, template};
 
 /// The keys of a schema or a function that are looked for in the copy, where only this spelling counts.
 const KEYWORDS: [&str; 12] = [
@@ -79,25 +80,35 @@ pub(super) fn json_references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Exp
 /// Reads parts of one template. `rename` gets each part that they refer to, spelt as where it is declared.
 struct Copier<'db, Rename> {
     file: File,
-    source: &'db Template,
+    parts: &'db Parts,
     rename: Rename,
+}
+
+/// By their kind, and their name in lower case.
+type Parts = FxHashMap<(DeclKind, String), Part>;
+
+#[derive(PartialEq, Eq)]
+struct Part {
+    /// As it is spelt where it is declared.
+    name: Name,
+    value: Value,
+    is_loop: bool,
 }
 
 type Copied = Result<Expression, String>;
 
 impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
     fn new(db: &'db dyn Db, file: File, rename: Rename) -> Result<Self, String> {
-        Ok(Copier { file, source: template(db, file).as_ref()?, rename })
+        Ok(Copier { file, parts: parts(db, file).as_ref()?, rename })
     }
 
     /// A definition, variable or function.
     fn part(&mut self, symbol: &Export<'db>) -> Copied {
-        let (_, part) = self.declared(symbol.kind, &symbol.name).ok_or("its template does not define it")?;
+        let part = self.declared(symbol.kind, &symbol.name).ok_or("its template does not define it")?;
         if symbol.kind != DeclKind::Var {
-            return self.schema(part);
+            return self.schema(&part.value);
         }
-        let is_loop = self.variable_loops().any(|it| std::ptr::eq(it, part));
-        let value = if is_loop { read_loop(part) } else { read_template_value(part) }?;
+        let value = if part.is_loop { read_loop(&part.value) } else { read_template_value(&part.value) }?;
         if value.any(&|it| matches!(it, Expression::Call(name, _) if name.eq_ignore_ascii_case("parameters"))) {
             return Err("it reads a parameter of its template".into());
         }
@@ -155,27 +166,31 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
     }
 
     fn new_name(&mut self, kind: DeclKind, written: &str) -> Name {
-        let name = self.declared(kind, written).map_or_else(|| written.into(), |(name, _)| name);
+        let name = self.declared(kind, written).map_or_else(|| written.into(), |part| part.name.clone());
         (self.rename)(Export { name, kind, file: self.file, decl: None })
     }
 
-    /// The part that has this name in any letter case, and its own spelling.
-    fn declared(&self, kind: DeclKind, name: &str) -> Option<(Name, &'db Value)> {
-        let source = self.source;
-        let is_named = |(own, _): &(Name, &Value)| own.eq_ignore_ascii_case(name);
-        let listed = |section| entry(section, name).map(|(name, it)| (Name::new(name), it));
-        match kind {
-            DeclKind::Type => listed(&source.definitions),
-            DeclKind::Func => source.all_functions().find(is_named),
-            _ => (self.variable_loops().filter_map(|it| Some((field(it, "name")?.as_str()?.into(), it))))
-                .find(is_named)
-                .or_else(|| listed(&source.variables)),
-        }
+    /// The part that has this name in any letter case.
+    fn declared(&self, kind: DeclKind, name: &str) -> Option<&'db Part> {
+        self.parts.get(&(kind, name.to_ascii_lowercase()))
     }
+}
 
-    fn variable_loops(&self) -> impl Iterator<Item = &'db Value> + use<'db, Rename> {
-        entry(&self.source.variables, "copy").and_then(|(_, it)| it.as_array()).into_iter().flatten()
+/// The definitions, functions and variables of a template.
+#[salsa::tracked]
+fn parts(db: &dyn Db, file: File) -> Result<Parts, String> {
+    let source = template(db, file).as_ref()?;
+    let loops = entry(&source.variables, "copy").and_then(|(_, it)| it.as_array()).into_iter().flatten();
+    let loops = loops.filter_map(|it| Some((DeclKind::Var, field(it, "name")?.as_str()?.into(), it, true)));
+    let variables = source.variables.iter().map(|(name, it)| (DeclKind::Var, name.into(), it, false));
+    let definitions = source.definitions.iter().map(|(name, it)| (DeclKind::Type, name.into(), it, false));
+    let functions = source.all_functions().map(|(name, it)| (DeclKind::Func, name, it, false));
+    let mut parts = Parts::default();
+    for (kind, name, value, is_loop) in loops.chain(variables).chain(definitions).chain(functions) {
+        let key = (kind, Name::as_str(&name).to_ascii_lowercase());
+        parts.entry(key).or_insert_with(|| Part { name, value: value.clone(), is_loop });
     }
+    Ok(parts)
 }
 
 /// What is written back as `value`. A description may look like an expression without being one.
