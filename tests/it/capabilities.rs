@@ -1,4 +1,4 @@
-//! An editor gets what it announces, and nothing else.
+//! An editor gets the forms that it announces.
 
 use serde_json::{Value, json};
 use tricep_tests::{Editor, Project, usual_capabilities};
@@ -57,23 +57,22 @@ fn the_barest_editor_gets_the_oldest_forms_and_is_asked_nothing() {
 }
 
 #[test]
-fn each_part_of_a_diagnostic_needs_its_capability() {
+fn a_part_of_a_diagnostic_is_left_out_if_the_editor_declines_it() {
     const PARTS: [&str; 3] = ["relatedInformation", "codeDescription", "tags"];
     let project = project("param unused int\noutput a int = 1\noutput a int = 2\n");
     let pushed = |parts: Value| {
         let mut editor = editor_that_has(&project, json!({ "textDocument": { "publishDiagnostics": parts } }));
         present(&editor.diagnostics("main.bicep").into(), &PARTS)
     };
-    assert_eq!(pushed(json!({})), [""; 0]);
-    assert_eq!(pushed(json!({ "relatedInformation": true })), ["relatedInformation"]);
-    assert_eq!(pushed(json!({ "codeDescriptionSupport": true })), ["codeDescription"]);
-    assert_eq!(pushed(json!({ "tagSupport": { "valueSet": [1] } })), ["tags"]);
+    assert_eq!(pushed(json!({})), PARTS);
+    assert_eq!(pushed(json!({ "relatedInformation": false })), ["codeDescription", "tags"]);
+    assert_eq!(pushed(json!({ "codeDescriptionSupport": false })), ["relatedInformation", "tags"]);
     let mut pulling = editor_that_has(&project, json!({ "textDocument": { "diagnostic": {} } }));
     assert_eq!(present(&pulling.ask("diagnostic", json!({})), &PARTS), PARTS);
 }
 
 #[test]
-fn a_fix_is_marked_as_preferred_only_for_an_editor_that_knows_the_mark() {
+fn a_fix_is_marked_as_preferred_unless_the_editor_declines_the_mark() {
     let project = project("param a 'win10' | 'linux' = $0'win11'");
     for knows in [true, false] {
         let mut capabilities = usual_capabilities();

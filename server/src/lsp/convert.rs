@@ -139,13 +139,12 @@ impl Snapshot {
             location: self.location(it.file, it.range),
             message: it.message.clone(),
         };
-        // These capabilities are about pushed diagnostics. Pulling is newer than all of them.
+        // Editors skip the members that they don't know, and some use these without announcing it.
         let takes = |part: fn(&PublishDiagnosticsClientCapabilities) -> Option<bool>| {
-            self.session.pulls() || self.supports(|it| part(it.text_document.as_ref()?.publish_diagnostics.as_ref()?))
+            !self.supports(|it| Some(!part(it.text_document.as_ref()?.publish_diagnostics.as_ref()?)?))
         };
         let url =
             takes(|it| it.code_description_support).then(|| documentation_url(diagnostic.code)?.parse().ok()).flatten();
-        let is_faded = diagnostic.is_unnecessary && takes(|it| Some(it.tag_support.is_some()));
         Diagnostic {
             range: self.range(file, diagnostic.range),
             severity: Some(match diagnostic.severity {
@@ -160,7 +159,7 @@ impl Snapshot {
             message: diagnostic.message.clone(),
             related_information: (!diagnostic.related.is_empty() && takes(|it| it.related_information))
                 .then(|| diagnostic.related.iter().map(related).collect()),
-            tags: is_faded.then(|| vec![DiagnosticTag::UNNECESSARY]),
+            tags: diagnostic.is_unnecessary.then(|| vec![DiagnosticTag::UNNECESSARY]),
             data: None,
         }
     }

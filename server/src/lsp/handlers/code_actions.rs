@@ -53,7 +53,8 @@ fn list(snapshot: &Snapshot, params: CodeActionParams) -> Result<Option<CodeActi
     let file = snapshot.file(&uri);
     let origin = Origin { uri, version: snapshot.version(file), range };
     let data = is_lazy.then(|| serde_json::to_value(&origin)).transpose()?;
-    let marks_preferred = snapshot.supports(|it| it.text_document.as_ref()?.code_action.as_ref()?.is_preferred_support);
+    let marks_preferred =
+        !snapshot.supports(|it| Some(!it.text_document.as_ref()?.code_action.as_ref()?.is_preferred_support?));
     let action = |assist: Assist<'_>| {
         Some(CodeActionOrCommand::CodeAction(CodeAction {
             edit: assist.edits.map(|edits| workspace_edit(snapshot, edits)).transpose().ok()?,
