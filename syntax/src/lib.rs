@@ -55,6 +55,8 @@ pub struct Parse {
     language: Language,
     green: GreenNode,
     errors: Vec<SyntaxError>,
+    /// Where each error starts, in order, whether or not it is shown.
+    breaks: Vec<TextSize>,
     directives: Vec<Directive>,
     /// Where errors stopped being kept. All that follows counts as broken.
     given_up_at: Option<TextSize>,
@@ -112,13 +114,16 @@ pub fn parse_with(text: &str, language: Language, memory: Option<&mut Memory>) -
     let last_kept = [&errors, &grammar_errors].into_iter().filter_map(|errors| errors.get(MAX_ERRORS - 1));
     let given_up_at = last_kept.map(|error| error.range.start()).min();
     errors.extend(grammar_errors);
+    // A directive that still lacks its codes breaks nothing around it.
+    let mut breaks: Vec<TextSize> = errors.iter().filter(|it| it.code != "BCP226").map(|it| it.range.start()).collect();
+    breaks.sort_unstable();
     if errors.len() > 1 {
         // A line's later errors nearly always follow from its first, and the grammar's from the lexer's.
         let lines = LineIndex::new(text);
         errors.sort_by_key(|error| lines.line(error.range.start()));
         errors.dedup_by_key(|error| lines.line(error.range.start()));
     }
-    Parse { language, green, errors, directives, given_up_at }
+    Parse { language, green, errors, breaks, directives, given_up_at }
 }
 
 /// The whole text as one token.
@@ -133,6 +138,7 @@ fn too_large(text: &str, language: Language, excess: &str) -> Parse {
         language,
         green: tree.finish(text, None),
         errors,
+        breaks: Vec::new(),
         directives: Vec::new(),
         given_up_at: Some(TextSize::new(0)),
     }
@@ -161,11 +167,10 @@ impl Parse {
         self.errors.first().is_some_and(|error| error.code == TOO_LARGE)
     }
 
-    /// Whether an error starts in `range` or at its end. A directive that still lacks its codes breaks nothing around it.
+    /// Whether an error starts in `range` or at its end.
     pub fn has_error_in(&self, range: TextRange) -> bool {
-        let first = self.errors.partition_point(|error| error.range.start() < range.start());
-        self.errors[first..].iter().take_while(|error| error.range.start() <= range.end()).any(|it| it.code != "BCP226")
-            || self.given_up_at.is_some_and(|offset| offset <= range.end())
+        let first = self.breaks.get(self.breaks.partition_point(|&offset| offset < range.start()));
+        first.into_iter().chain(&self.given_up_at).any(|&offset| offset <= range.end())
     }
 }
 

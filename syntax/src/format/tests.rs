@@ -172,6 +172,14 @@ fn mixed_line_endings_settle_on_the_first_that_stays() {
 }
 
 #[test]
+fn an_error_that_another_on_its_line_hides_still_protects_its_declaration() {
+    for junk in ["^?", "'a' ?", "? 1", "(1,,2)"] {
+        let text = format!("var a=[\n#disable-next-line {junk}\n]\n");
+        assert_eq!(formatted(&text, &FormatOptions::default()), text);
+    }
+}
+
+#[test]
 fn a_suppressed_line_is_not_broken() {
     let line = "var a = { first: 'some long text', second: 'more' }\n";
     let options = FormatOptions { width: 40, ..FormatOptions::default() };
