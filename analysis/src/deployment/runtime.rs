@@ -72,12 +72,12 @@ pub fn is_left_out<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 pub fn has_late_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     let is_late = |decl: Decl<'db>| {
         let body = decl.body(db);
-        let is_outside = |read: &RuntimeRead<'_>| !body.ancestors(read.expr).any(|it| Some(it) == body.object());
+        let is_outside = |read: &RuntimeRead<'_>| !body.is_within(read.expr, body.object());
         decl.header(db).is_existing
             && resource_of(db, decl).as_ref().is_ok_and(|resource| resource.is_azure())
             && runtime_reads(db, decl).iter().any(is_outside)
     };
-    std::iter::successors(Some(decl), |it| it.parent(db)).any(is_late)
+    decl.outwards(db).any(is_late)
 }
 
 /// Whether `expr` lies inside `nameof(...)`, which never evaluates it.
@@ -102,7 +102,7 @@ pub(super) fn whole_use(body: &Body, symbol: ExprId, is_loop: bool) -> (ExprId, 
 
 fn is_late_field(db: &dyn Db, decl: Decl<'_>, name: &str) -> bool {
     let body = decl.body(db);
-    let holds = |value: ExprId| runtime_reads(db, decl).iter().any(|it| body.ancestors(it.expr).any(|it| it == value));
+    let holds = |value: ExprId| runtime_reads(db, decl).iter().any(|it| body.is_within(it.expr, value));
     let holds_late_item = |value: ExprId| match body.value.map(|whole| &body[whole]) {
         Some(&Expr::For { item, iterable, .. }) if holds(iterable) => {
             body.descendants(value).any(|it| matches!(body[it], Expr::Local(local) if local == item))

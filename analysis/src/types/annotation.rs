@@ -114,7 +114,7 @@ pub(super) struct Lowering<'db> {
     pub(super) bindings: &'db Bindings<'db>,
     /// Whether members are left for later, because they may lead back to this declaration.
     defers: bool,
-    steps: Allowance,
+    pub(super) steps: Allowance,
     result: Annotations<'db>,
 }
 
@@ -130,14 +130,14 @@ impl<'db> Lowering<'db> {
     pub(super) fn lower(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
         let ty = self.lower_unrecorded(id, decorators);
         let is_borrowed = matches!(self.body[id], TypeExpr::Name(_)) || self.body[id].accessed().is_some();
-        let ty = if is_borrowed { self.paid_for(id, ty, ty.width(self.db)) } else { ty };
+        let ty = if is_borrowed && !self.steps.affords(ty.width(self.db)) { self.too_large(id) } else { ty };
         self.record(id, ty)
     }
 
     /// A type goes into the template, so unlike a value it cannot do with less detail.
-    pub(super) fn paid_for(&mut self, id: TypeId, ty: Ty<'db>, steps: usize) -> Ty<'db> {
+    pub(super) fn too_large(&mut self, id: TypeId) -> Ty<'db> {
         let message = "This type has too many members for a file with so many declarations. Split the file.";
-        if self.steps.affords(steps) { ty } else { self.error("limit-exceeded", id, message) }
+        self.error("limit-exceeded", id, message)
     }
 
     pub(super) fn record(&mut self, id: TypeId, ty: Ty<'db>) -> Ty<'db> {

@@ -13,13 +13,17 @@ pub struct Choices<'db> {
 }
 
 impl<'db> Ty<'db> {
+    /// Whether it is one string or one integer, as an enum lists them.
+    pub(super) fn is_choice(self, db: &'db dyn Db) -> bool {
+        matches!(self.kind(db), Kind::StringLiteral(_) | Kind::IntLiteral(_))
+    }
+
     /// `None` unless the type lists string or integer literals.
     pub fn choices(self, db: &'db dyn Db) -> Option<Choices<'db>> {
         let members = self.members(db);
-        let is_listed = |ty: &Ty<'db>| matches!(ty.kind(db), Kind::StringLiteral(_) | Kind::IntLiteral(_));
-        let values: Vec<Ty<'db>> = members.iter().copied().filter(is_listed).collect();
+        let values: Vec<Ty<'db>> = members.iter().copied().filter(|member| member.is_choice(db)).collect();
         let base = values.first()?.base(db);
-        let is_open = members.iter().any(|member| !is_listed(member) && member.base(db) == base);
+        let is_open = members.iter().any(|member| !member.is_choice(db) && member.base(db) == base);
         Some(Choices { values, is_open })
     }
 }

@@ -46,7 +46,7 @@ impl<'db> Ty<'db> {
 
     /// Whether the type has just one value. An object type written with only literals counts as that object.
     pub fn is_literal(self, db: &'db dyn Db) -> bool {
-        matches!(self.kind(db), Kind::StringLiteral(_) | Kind::IntLiteral(_)) || self.constant(db).is_some()
+        self.is_choice(db) || self.constant(db).is_some()
     }
 
     fn constant_within(self, db: &'db dyn Db, budget: &mut usize, depth: usize) -> Option<Value> {

@@ -16,12 +16,11 @@ fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
         (Kind::Union(members), Kind::Union(wanted)) if members.len() > 16 => {
             #[expect(clippy::mutable_key_type, reason = "a catalog is hashed by its address, not by its caches")]
             let listed: rustc_hash::FxHashSet<&Kind<'db>> = wanted.iter().map(|ty| ty.kind(db)).collect();
-            let is_value = |ty: Ty<'db>| matches!(ty.kind(db), Kind::StringLiteral(_) | Kind::IntLiteral(_));
-            let broad: Vec<Ty<'db>> = wanted.iter().copied().filter(|&it| !is_value(it)).collect();
+            let broad: Vec<Ty<'db>> = wanted.iter().copied().filter(|it| !it.is_choice(db)).collect();
             members.iter().all(|&member| {
                 listed.contains(member.kind(db))
                     || broad.iter().any(|&it| member.fits(db, it))
-                    || (!is_value(member) && member.fits(db, target))
+                    || (!member.is_choice(db) && member.fits(db, target))
             })
         }
         (Kind::Union(members), _) => members.iter().all(|member| member.fits(db, target)),

@@ -13,8 +13,8 @@ impl<'db> Lowering<'db> {
             return tag.map_or(Ty::Error, |tag| self.tagged(tag, &members));
         }
         let union = Ty::union(db, members.iter().map(|&(_, ty)| ty));
-        if self.paid_for(id, Ty::Any, union.size(db)) == Ty::Error {
-            return Ty::Error;
+        if !self.steps.affords(union.size(db)) {
+            return self.too_large(id);
         }
         // The dialect: beside string or integer literals, their base type makes the enum open.
         let opener = union.choices(db).filter(|choices| choices.is_open).and_then(|_| union.base(db));

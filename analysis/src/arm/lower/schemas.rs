@@ -78,9 +78,7 @@ impl<'db> Lowering<'db> {
         }
         if ["recommended", "recommend", "openEnum"].iter().any(|name| body.find_decorator(decorators, name).is_some()) {
             let open = constrained(db, body, decorators, annotations(db, decl).ty(id));
-            let may_restrict =
-                |part: &Expression| matches!(part.as_str(), Some("$ref" | "allowedValues" | SUGGESTIONS_KEY));
-            if schema.0.iter().any(|(key, value)| may_restrict(key) || value.any(&may_restrict)) {
+            if mentions(&schema, &["$ref", "allowedValues", SUGGESTIONS_KEY]) {
                 if may_hide_validation(db, decl, &schema) {
                     self.unsupported(decl.at(id), "suggestions for a named type while `@validate` is enabled");
                 }
@@ -276,9 +274,13 @@ fn is_open<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
 
 /// Whether writing `schema` out from its type could lose a `@validate`, which types do not carry.
 fn may_hide_validation(db: &dyn Db, decl: Decl<'_>, schema: &Object) -> bool {
-    let is_pointer = |part: &Expression| part.as_str() == Some("$ref");
-    config(db, decl.file(db)).feature("userDefinedConstraints")
-        && schema.0.iter().any(|(key, value)| is_pointer(key) || value.any(&is_pointer))
+    config(db, decl.file(db)).feature("userDefinedConstraints") && mentions(schema, &["$ref"])
+}
+
+/// Whether one of `words` stands anywhere in `schema`.
+fn mentions(schema: &Object, words: &[&str]) -> bool {
+    let is_word = |part: &Expression| part.as_str().is_some_and(|it| words.contains(&it));
+    schema.0.iter().any(|(key, value)| is_word(key) || value.any(&is_word))
 }
 
 /// An open enum, or an array of one, written out: what it refers to may be closed.
