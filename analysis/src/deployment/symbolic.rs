@@ -1,6 +1,7 @@
 //! Whether a file's template names its resources by id or by symbol.
 
 use super::{Naming, RuntimeCause, runtime_reads};
+use crate::builtins::{Targets, decorators};
 use crate::config::config;
 use crate::db::Db;
 use crate::files::File;
@@ -11,9 +12,6 @@ use crate::types::declared_type;
 /// The experimental features that need a preview of Resource Manager's engine.
 pub const ENGINE_FEATURES: [&str; 6] =
     ["assertions", "deployCommands", "moduleExtensionConfigs", "patch", "userDefinedConstraints", "waitUntil"];
-
-/// The decorators of a resource that become its `@options`.
-const OPTIONS: [&str; 6] = ["nullIfNotFound", "onlyIfModified", "onlyIfNotExists", "patch", "retryOn", "waitUntil"];
 
 /// Symbolic, which is `languageVersion` 2.0 or later, as soon as the file uses anything that a classic template lacks.
 #[salsa::tracked(returns(copy))]
@@ -35,7 +33,8 @@ pub fn needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
             body.field("name").is_none() || linked_interface(db, decl).is_some_and(|it| it.outputs.holds_secrets(db))
         }
         DeclKind::Resource => {
-            OPTIONS.iter().any(|name| body.decorator(name).is_some())
+            // What only a resource can take becomes its `@options`, or further resources.
+            decorators().iter().any(|it| it.targets == Targets::RESOURCE && body.decorator(it.name).is_some())
                 || decl.header(db).is_existing && body.field("dependsOn").is_some()
         }
         _ => false,
@@ -50,6 +49,6 @@ fn is_elaborate(ty: &TypeExpr) -> bool {
 
 fn reads_whole_loop<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     let body = decl.body(db);
-    let is_waited_for = |expr| body.ancestors(expr).any(|outer| body.field("dependsOn") == Some(outer));
+    let is_waited_for = |expr| body.is_within(expr, body.field("dependsOn"));
     runtime_reads(db, decl).iter().any(|it| matches!(it.cause, RuntimeCause::Collection(_)) && !is_waited_for(it.expr))
 }
