@@ -23,7 +23,9 @@ pub trait System: Send + Sync + std::panic::RefUnwindSafe {
     fn variable(&self, name: &str) -> Option<String>;
     /// In UTC. Queries that ask are not woken at midnight.
     fn today(&self) -> jiff::civil::Date {
-        jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
+        jiff::tz::Offset::UTC
+            .to_datetime(jiff::Timestamp::now())
+            .date()
     }
 }
 
@@ -60,13 +62,22 @@ impl Database {
     }
 
     /// A database that tells `observe` what salsa does, for tests of which queries ran.
-    pub fn observed(system: Arc<dyn System>, observe: Box<dyn Fn(salsa::Event) + Send + Sync>) -> Self {
+    pub fn observed(
+        system: Arc<dyn System>,
+        observe: Box<dyn Fn(salsa::Event) + Send + Sync>,
+    ) -> Self {
         Self::with_storage(system, salsa::Storage::new(Some(observe)))
     }
 
     fn with_storage(system: Arc<dyn System>, storage: salsa::Storage<Self>) -> Self {
-        let db = Self { storage, system, files: Arc::default() };
-        _ = Settings::builder(Vec::new(), 0).durability(salsa::Durability::HIGH).new(&db);
+        let db = Self {
+            storage,
+            system,
+            files: Arc::default(),
+        };
+        _ = Settings::builder(Vec::new(), 0)
+            .durability(salsa::Durability::HIGH)
+            .new(&db);
         db
     }
 }
@@ -88,8 +99,10 @@ impl Db for Database {
         let mut fork = Database::new(self.system.clone());
         let (from, to) = (Settings::get(self), Settings::get(&fork));
         to.set_overrides(&mut fork).to(from.overrides(self).clone());
-        to.set_restore_failures(&mut fork).to(from.restore_failures(self).clone());
-        to.set_inherited_catalog(&mut fork).to(Some(catalog::azure(self)));
+        to.set_restore_failures(&mut fork)
+            .to(from.restore_failures(self).clone());
+        to.set_inherited_catalog(&mut fork)
+            .to(Some(catalog::azure(self)));
         for file in File::all_known(self) {
             if let Content::Text(text) = file.content(self) {
                 File::edit(&mut fork, file.path(self), text.clone());

@@ -69,7 +69,9 @@ pub struct Files {
 impl File {
     /// The file at an absolute `path`, whether or not it exists.
     pub fn at(db: &dyn Db, path: &Path) -> File {
-        File::known(db, path).unwrap_or_else(|| File::register(db, path, Content::read(db, path), Durability::MEDIUM))
+        File::known(db, path).unwrap_or_else(|| {
+            File::register(db, path, Content::read(db, path), Durability::MEDIUM)
+        })
     }
 
     /// The file at `path`, if anyone has asked for it.
@@ -84,15 +86,20 @@ impl File {
     /// Gives `path` the text of an editor's buffer.
     pub fn edit(db: &mut dyn Db, path: &Path, text: Arc<str>) -> File {
         let content = Content::Text(text);
-        let file = File::known(db, path).unwrap_or_else(|| File::register(db, path, content.clone(), Durability::LOW));
+        let file = File::known(db, path)
+            .unwrap_or_else(|| File::register(db, path, content.clone(), Durability::LOW));
         if !file.is_buffer(db) {
             file.set_is_buffer(db).to(true);
         }
         if *file.content(db) != content {
-            file.set_content(db).with_durability(Durability::LOW).to(content);
+            file.set_content(db)
+                .with_durability(Durability::LOW)
+                .to(content);
             let edits = db.files().edits.fetch_add(1, Ordering::Relaxed) + 1;
             if edits.is_multiple_of(EDITS_PER_RENEWAL) {
-                Settings::get(db).set_renewals(db).to(edits / EDITS_PER_RENEWAL);
+                Settings::get(db)
+                    .set_renewals(db)
+                    .to(edits / EDITS_PER_RENEWAL);
             }
         }
         file
@@ -104,15 +111,23 @@ impl File {
         let content = Content::read(db, self.path(db));
         let changed = *self.content(db) != content;
         if changed {
-            self.set_content(db).with_durability(Durability::MEDIUM).to(content);
+            self.set_content(db)
+                .with_durability(Durability::MEDIUM)
+                .to(content);
         }
         changed
     }
 
     /// Lends what the last parse of a buffer left behind. It is kept outside salsa, since no result depends on it.
-    pub(crate) fn with_parse_memory<T>(self, db: &dyn Db, work: impl FnOnce(Option<&mut Memory>) -> T) -> T {
+    pub(crate) fn with_parse_memory<T>(
+        self,
+        db: &dyn Db,
+        work: impl FnOnce(Option<&mut Memory>) -> T,
+    ) -> T {
         let memories = &db.files().parse_memories;
-        let mut memory = self.is_buffer(db).then(|| memories.remove(&self).map(|it| it.1).unwrap_or_default());
+        let mut memory = self
+            .is_buffer(db)
+            .then(|| memories.remove(&self).map(|it| it.1).unwrap_or_default());
         let result = work(memory.as_mut());
         if let Some(memory) = memory {
             memories.insert(self, memory);
@@ -127,7 +142,8 @@ impl File {
             (Some(baseline), Some(content)) if *baseline.content(db) == content => return false,
             (Some(baseline), Some(content)) => _ = baseline.set_content(db).to(content),
             (_, content) => {
-                let baseline = content.map(|content| File::new(db, self.path(db).to_owned(), content));
+                let baseline =
+                    content.map(|content| File::new(db, self.path(db).to_owned(), content));
                 self.set_baseline(db).to(baseline);
             }
         }
@@ -136,7 +152,11 @@ impl File {
 
     /// The extension decides. Anything unknown, such as an untitled buffer, is Bicep.
     pub fn kind(self, db: &dyn Db) -> FileKind {
-        let is = |name: &str| self.path(db).extension().is_some_and(|extension| extension.eq_ignore_ascii_case(name));
+        let is = |name: &str| {
+            self.path(db)
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case(name))
+        };
         match () {
             _ if is("bicepparam") => FileKind::Parameters,
             _ if is("json") || is("jsonc") || is("arm") => FileKind::Json,
@@ -145,7 +165,11 @@ impl File {
     }
 
     pub fn language(self, db: &dyn Db) -> Language {
-        if self.kind(db) == FileKind::Parameters { Language::Parameters } else { Language::Bicep }
+        if self.kind(db) == FileKind::Parameters {
+            Language::Parameters
+        } else {
+            Language::Bicep
+        }
     }
 
     pub fn exists(self, db: &dyn Db) -> bool {
@@ -163,7 +187,8 @@ impl File {
 
     /// Whether the file is neither UTF-8 nor UTF-16 with a byte order mark, so that `text` is not what it says.
     pub fn is_misencoded(self, db: &dyn Db) -> bool {
-        is_of_wider_units(self.text(db)) || matches!(self.content(db), Content::Bytes(_)) && decoded(db, self).1
+        is_of_wider_units(self.text(db))
+            || matches!(self.content(db), Content::Bytes(_)) && decoded(db, self).1
     }
 
     pub fn bytes(self, db: &dyn Db) -> &[u8] {
@@ -181,21 +206,37 @@ impl File {
 
     fn register(db: &dyn Db, path: &Path, content: Content, durability: Durability) -> File {
         let path = normalise(path);
-        let create =
-            || File::builder(path.clone(), content).durability(durability).path_durability(Durability::HIGH).new(db);
+        let create = || {
+            File::builder(path.clone(), content)
+                .durability(durability)
+                .path_durability(Durability::HIGH)
+                .new(db)
+        };
         *db.files().files.entry(path.clone()).or_insert_with(create)
     }
 }
 
 impl Folder {
     pub fn at(db: &dyn Db, path: &Path) -> Folder {
-        let create = || Folder::builder(list(db, path)).durability(Durability::MEDIUM).new(db);
-        *db.files().folders.entry(normalise(path)).or_insert_with(create)
+        let create = || {
+            Folder::builder(list(db, path))
+                .durability(Durability::MEDIUM)
+                .new(db)
+        };
+        *db.files()
+            .folders
+            .entry(normalise(path))
+            .or_insert_with(create)
     }
 
     /// Lists again every folder that a query has listed.
     pub fn reload_all(db: &mut dyn Db) {
-        let known: Vec<(PathBuf, Folder)> = db.files().folders.iter().map(|it| (it.key().clone(), *it)).collect();
+        let known: Vec<(PathBuf, Folder)> = db
+            .files()
+            .folders
+            .iter()
+            .map(|it| (it.key().clone(), *it))
+            .collect();
         for (path, folder) in known {
             let entries = list(db, &path);
             if folder.entries(db) != entries.as_deref() {
@@ -225,16 +266,34 @@ pub fn normalise(path: &Path) -> PathBuf {
 
 /// How the file `from` names `to`, with forward slashes.
 pub fn relative_path(from: &Path, to: &Path) -> String {
-    let folder: Vec<Component<'_>> = from.parent().into_iter().flat_map(Path::components).collect();
-    let shared = folder.iter().zip(to.components()).take_while(|(a, b)| *a == b).count();
-    let down = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    folder[shared..].iter().map(|_| "..".into()).chain(down).collect::<Vec<_>>().join("/")
+    let folder: Vec<Component<'_>> = from
+        .parent()
+        .into_iter()
+        .flat_map(Path::components)
+        .collect();
+    let shared = folder
+        .iter()
+        .zip(to.components())
+        .take_while(|(a, b)| *a == b)
+        .count();
+    let down = to
+        .components()
+        .skip(shared)
+        .map(|part| part.as_os_str().to_string_lossy());
+    folder[shared..]
+        .iter()
+        .map(|_| "..".into())
+        .chain(down)
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 impl From<Vec<u8>> for Content {
     fn from(bytes: Vec<u8>) -> Content {
-        String::from_utf8(bytes)
-            .map_or_else(|error| Content::Bytes(error.into_bytes().into()), |it| Content::Text(it.into()))
+        String::from_utf8(bytes).map_or_else(
+            |error| Content::Bytes(error.into_bytes().into()),
+            |it| Content::Text(it.into()),
+        )
     }
 }
 

@@ -52,12 +52,28 @@ pub enum Remedy {
     /// Call the function through this namespace.
     Qualify(&'static str),
     /// The value has the right type, and its only fault is that a closed list lacks it.
-    NotAllowed { value: String, allowed: String, guess: Option<Name> },
+    NotAllowed {
+        value: String,
+        allowed: String,
+        guess: Option<Name>,
+    },
 }
 
 impl<'db> Finding<'db> {
-    pub fn new(code: &'static str, severity: Severity, place: Place<'db>, message: impl Into<String>) -> Self {
-        Finding { code, severity, place, message: message.into(), related: None, remedy: None }
+    pub fn new(
+        code: &'static str,
+        severity: Severity,
+        place: Place<'db>,
+        message: impl Into<String>,
+    ) -> Self {
+        Finding {
+            code,
+            severity,
+            place,
+            message: message.into(),
+            related: None,
+            remedy: None,
+        }
     }
 
     pub fn error(code: &'static str, place: Place<'db>, message: impl Into<String>) -> Self {
@@ -88,6 +104,9 @@ impl<'db> Finding<'db> {
 
 impl<'db> Decl<'db> {
     pub fn at(self, anchor: impl Into<Anchor>) -> Place<'db> {
-        Place { decl: self, anchor: anchor.into() }
+        Place {
+            decl: self,
+            anchor: anchor.into(),
+        }
     }
 }

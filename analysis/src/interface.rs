@@ -7,7 +7,8 @@ use crate::hir::{Anchor, Decl, DeclKind, Name, declarations_of};
 use crate::resolve::{TargetScope, link, target_scope};
 use crate::template::{field, template};
 use crate::types::{
-    Flags, OUTPUTS, Object, Property, Rest, Ty, declared_type, description, json_property, json_type, presence,
+    Flags, OUTPUTS, Object, Property, Rest, Ty, declared_type, description, json_property,
+    json_type, presence,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -27,23 +28,41 @@ pub fn interface<'db>(db: &'db dyn Db, file: File) -> Option<Interface<'db>> {
     let (params, outputs, description) = match file.kind(db) {
         FileKind::Json => {
             let template = template(db, file).as_ref().ok()?;
-            let members = |section: &serde_json::Map<String, serde_json::Value>| -> Vec<Property<'db>> {
-                section.iter().map(|(name, it)| json_property(file, name, it, json_type(db, file, it))).collect()
-            };
-            let description = field(&template.metadata, "description").and_then(|it| it.as_str()).map(Name::new);
-            (members(&template.parameters), members(&template.outputs), description)
+            let members =
+                |section: &serde_json::Map<String, serde_json::Value>| -> Vec<Property<'db>> {
+                    section
+                        .iter()
+                        .map(|(name, it)| json_property(file, name, it, json_type(db, file, it)))
+                        .collect()
+                };
+            let description = field(&template.metadata, "description")
+                .and_then(|it| it.as_str())
+                .map(Name::new);
+            (
+                members(&template.parameters),
+                members(&template.outputs),
+                description,
+            )
         }
         FileKind::Bicep | FileKind::Parameters => {
-            let members =
-                |kind: DeclKind| declarations_of(db, file, kind).filter_map(|decl| member(db, decl)).collect();
+            let members = |kind: DeclKind| {
+                declarations_of(db, file, kind)
+                    .filter_map(|decl| member(db, decl))
+                    .collect()
+            };
             let metadata = declarations_of(db, file, DeclKind::Metadata)
                 .find(|decl| decl.name(db) == "description")
                 .map(|it| it.body(db));
-            (members(DeclKind::Param), members(DeclKind::Output), metadata.and_then(|it| it.string(it.value?).cloned()))
+            (
+                members(DeclKind::Param),
+                members(DeclKind::Output),
+                metadata.and_then(|it| it.string(it.value?).cloned()),
+            )
         }
     };
-    let object =
-        |properties: Vec<Property<'db>>, name: &str| Object::new(properties, Rest::Closed).named(name).intern(db);
+    let object = |properties: Vec<Property<'db>>, name: &str| {
+        Object::new(properties, Rest::Closed).named(name).intern(db)
+    };
     Some(Interface {
         scope: target_scope(db, file),
         params: object(params, "params"),
@@ -75,14 +94,23 @@ pub fn parameter_values<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item 
 }
 
 /// The parameter that `param name = ...` in a parameter file gives a value to.
-pub fn assigned_parameter<'db>(db: &'db dyn Db, assignment: Decl<'db>) -> Option<&'db Property<'db>> {
-    linked_interface(db, using(db, assignment.file(db))?)?.params.property(db, assignment.name(db))
+pub fn assigned_parameter<'db>(
+    db: &'db dyn Db,
+    assignment: Decl<'db>,
+) -> Option<&'db Property<'db>> {
+    linked_interface(db, using(db, assignment.file(db))?)?
+        .params
+        .property(db, assignment.name(db))
 }
 
 fn member<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Property<'db>> {
     let body = decl.body(db);
     let is_optional = decl.kind(db) == DeclKind::Param && body.value.is_some();
-    let mut flags = if is_optional { Flags::empty() } else { presence(body, body.annotation) };
+    let mut flags = if is_optional {
+        Flags::empty()
+    } else {
+        presence(body, body.annotation)
+    };
     flags.set(Flags::SECURE, body.decorator("secure").is_some());
     (!decl.name(db).is_empty()).then(|| Property {
         description: description(body, &body.decorators).cloned(),

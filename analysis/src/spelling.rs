@@ -5,7 +5,10 @@ use crate::limits::SPELLING_CANDIDATES;
 /// The candidate nearest to `name`, if one is near enough to be a slip. It decides between pairs of official codes,
 /// such as BCP057 and BCP082, so the thresholds are part of what we promise.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let candidates: Vec<&str> = candidates.into_iter().take(SPELLING_CANDIDATES + 1).collect();
+    let candidates: Vec<&str> = candidates
+        .into_iter()
+        .take(SPELLING_CANDIDATES + 1)
+        .collect();
     if candidates.len() > SPELLING_CANDIDATES {
         return None;
     }
@@ -15,11 +18,19 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let most_length_change = most_distance.min(2);
     let distance = |candidate: &'a str| {
         let candidate_length = candidate.chars().count();
-        if candidate == name || candidate_length.abs_diff(length) > most_length_change || length > 256 {
+        if candidate == name
+            || candidate_length.abs_diff(length) > most_length_change
+            || length > 256
+        {
             return None;
         }
         let distance = strsim::levenshtein(&lowered, &candidate.to_lowercase());
-        (distance == 0 || (candidate_length >= 3 && distance <= most_distance)).then_some((distance, candidate))
+        (distance == 0 || (candidate_length >= 3 && distance <= most_distance))
+            .then_some((distance, candidate))
     };
-    candidates.into_iter().filter_map(distance).min().map(|(_, candidate)| candidate)
+    candidates
+        .into_iter()
+        .filter_map(distance)
+        .min()
+        .map(|(_, candidate)| candidate)
 }

@@ -68,19 +68,36 @@ struct Spec {
 /// The template in `file`, or why there is none.
 #[salsa::tracked]
 pub fn template(db: &dyn Db, file: File) -> Result<Template, String> {
-    let advice = if file.is_misencoded(db) { "; save it as UTF-8" } else { "" };
+    let advice = if file.is_misencoded(db) {
+        "; save it as UTF-8"
+    } else {
+        ""
+    };
     let mut template: Template = from_arm_json(file.text(db)).map_err(|reason| reason + advice)?;
     if let Some(spec) = template.properties {
         template = spec.main_template;
     }
-    let section = |key: &str| SECTIONS.into_iter().find(|section| section.eq_ignore_ascii_case(key));
+    let section = |key: &str| {
+        SECTIONS
+            .into_iter()
+            .find(|section| section.eq_ignore_ascii_case(key))
+    };
     if template.others.keys().any(|key| section(key).is_some()) {
         let all: Value = from_arm_json(file.text(db))?;
-        let all = all.pointer("/properties/mainTemplate").unwrap_or(&all).as_object().into_iter().flatten();
+        let all = all
+            .pointer("/properties/mainTemplate")
+            .unwrap_or(&all)
+            .as_object()
+            .into_iter()
+            .flatten();
         let respelt = all.filter_map(|(key, value)| Some((section(key)?, value.clone())));
         template = serde_json::from_value(respelt.collect()).map_err(|error| error.to_string())?;
     }
-    if !template.schema.to_ascii_lowercase().contains("deploymenttemplate.json") {
+    if !template
+        .schema
+        .to_ascii_lowercase()
+        .contains("deploymenttemplate.json")
+    {
         return Err("its `$schema` is not that of a deployment template".into());
     }
     if !template.resources {
@@ -97,8 +114,11 @@ pub fn from_arm_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     }
     // Generated templates are large and strict, and the strict reader is several times faster.
     serde_json::from_str(text).or_else(|_| {
-        jsonc_parser::parse_to_serde_value(&repaired(text).0, &jsonc_parser::ParseOptions::default())
-            .map_err(|error| error.to_string())
+        jsonc_parser::parse_to_serde_value(
+            &repaired(text).0,
+            &jsonc_parser::ParseOptions::default(),
+        )
+        .map_err(|error| error.to_string())
     })
 }
 
@@ -111,7 +131,11 @@ pub(crate) fn repaired(text: &str) -> (String, String) {
     let mut ends_in_value = false;
     let mut rest = text;
     while let Some(letter) = rest.chars().next() {
-        let through = |end: &str| rest[2..].find(end).map_or(rest.len(), |offset| 2 + offset + end.len());
+        let through = |end: &str| {
+            rest[2..]
+                .find(end)
+                .map_or(rest.len(), |offset| 2 + offset + end.len())
+        };
         let length = match (letter, quote) {
             ('/', None) if rest.starts_with("//") => through("\n"),
             ('/', None) if rest.starts_with("/*") => through("*/"),
@@ -134,7 +158,14 @@ pub(crate) fn repaired(text: &str) -> (String, String) {
         }
         rest = &rest[length..];
     }
-    (escaped, closers.into_iter().rev().filter(|_| ends_in_value).collect())
+    (
+        escaped,
+        closers
+            .into_iter()
+            .rev()
+            .filter(|_| ends_in_value)
+            .collect(),
+    )
 }
 
 /// A member of a JSON object. Resource Manager ignores the letter case of keys.
@@ -144,26 +175,39 @@ pub fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
 
 /// Like `field`, with the key as it is spelt there.
 pub fn entry<'a>(members: &'a Map<String, Value>, name: &str) -> Option<(&'a String, &'a Value)> {
-    members.get_key_value(name).or_else(|| members.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)))
+    members.get_key_value(name).or_else(|| {
+        members
+            .iter()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+    })
 }
 
 /// What a JSON pointer from a `$ref` leads to, in any letter case. It is empty, or starts with a slash.
 pub fn pointed<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
-    pointer.split('/').skip(1).map(pointer_step).try_fold(root, |value, step| match value {
-        Value::Array(items) => items.get(step.parse::<usize>().ok()?),
-        _ => field(value, &step),
-    })
+    pointer
+        .split('/')
+        .skip(1)
+        .map(pointer_step)
+        .try_fold(root, |value, step| match value {
+            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+            _ => field(value, &step),
+        })
 }
 
 /// The definition that a `$ref` starts at, and the pointer into it.
 pub fn split_reference(reference: &str) -> Option<(Name, &str)> {
     let (section, pointer) = reference.strip_prefix("#/")?.split_once('/')?;
     let (name, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
-    section.eq_ignore_ascii_case("definitions").then(|| (pointer_step(name).into(), rest))
+    section
+        .eq_ignore_ascii_case("definitions")
+        .then(|| (pointer_step(name).into(), rest))
 }
 
 fn pointer_step(step: &str) -> String {
-    percent_encoding::percent_decode_str(step).decode_utf8_lossy().replace("~1", "/").replace("~0", "~")
+    percent_encoding::percent_decode_str(step)
+        .decode_utf8_lossy()
+        .replace("~1", "/")
+        .replace("~0", "~")
 }
 
 /// A member of a definition's `metadata`.
@@ -179,10 +223,18 @@ impl Template {
     }
 
     pub fn exports(&self) -> impl Iterator<Item = (Name, DeclKind)> {
-        let is_exported = |definition: &Value| metadata(definition, EXPORT_KEY) == Some(&Value::Bool(true));
-        let types = self.definitions.iter().filter(move |(_, it)| is_exported(it)).map(|(name, _)| Name::new(name));
+        let is_exported =
+            |definition: &Value| metadata(definition, EXPORT_KEY) == Some(&Value::Bool(true));
+        let types = self
+            .definitions
+            .iter()
+            .filter(move |(_, it)| is_exported(it))
+            .map(|(name, _)| Name::new(name));
         let variables = self.exported_variables().map(|(name, _)| Name::new(name));
-        let functions = self.all_functions().filter(move |(_, it)| is_exported(it)).map(|(name, _)| name);
+        let functions = self
+            .all_functions()
+            .filter(move |(_, it)| is_exported(it))
+            .map(|(name, _)| name);
         let tagged = |kind: DeclKind| move |name: Name| (name, kind);
         types
             .map(tagged(DeclKind::Type))
@@ -193,16 +245,30 @@ impl Template {
     /// Each exported variable's name, and its entry in the template's metadata.
     pub fn exported_variables(&self) -> impl Iterator<Item = (&str, &Value)> {
         let entries = field(&self.metadata, EXPORTED_VARIABLES_KEY).and_then(Value::as_array);
-        entries.into_iter().flatten().filter_map(|entry| Some((field(entry, "name")?.as_str()?, entry)))
+        entries
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| Some((field(entry, "name")?.as_str()?, entry)))
     }
 
     /// Each function under the name that imports it: `namespace.name` unless Bicep declared it.
     pub fn all_functions(&self) -> impl Iterator<Item = (Name, &Value)> {
         self.functions.iter().flat_map(|group| {
-            let namespace = field(group, "namespace").and_then(Value::as_str).filter(|it| *it != FUNCTION_NAMESPACE);
-            let members = field(group, "members").and_then(Value::as_object).into_iter().flatten();
+            let namespace = field(group, "namespace")
+                .and_then(Value::as_str)
+                .filter(|it| *it != FUNCTION_NAMESPACE);
+            let members = field(group, "members")
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten();
             members.map(move |(name, function)| {
-                (namespace.map_or_else(|| Name::new(name), |namespace| format!("{namespace}.{name}").into()), function)
+                (
+                    namespace.map_or_else(
+                        || Name::new(name),
+                        |namespace| format!("{namespace}.{name}").into(),
+                    ),
+                    function,
+                )
             })
         })
     }
@@ -213,6 +279,8 @@ fn is_present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<bool,
 }
 
 /// A section that is null counts as absent.
-fn or_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+fn or_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }

@@ -35,9 +35,16 @@ impl Fixture {
         Fixture::with_database(text, |system| Database::new(system))
     }
 
-    pub fn with_database(text: &str, database: impl FnOnce(Arc<MemorySystem>) -> Database) -> Fixture {
+    pub fn with_database(
+        text: &str,
+        database: impl FnOnce(Arc<MemorySystem>) -> Database,
+    ) -> Fixture {
         let mut parts: Vec<(&str, String)> = Vec::new();
-        for line in text.strip_prefix('\n').unwrap_or(text).split_inclusive('\n') {
+        for line in text
+            .strip_prefix('\n')
+            .unwrap_or(text)
+            .split_inclusive('\n')
+        {
             match (line.strip_prefix("//- "), parts.last_mut()) {
                 (Some(name), _) => parts.push((name.trim(), String::new())),
                 (None, Some((_, text))) => text.push_str(line),
@@ -52,15 +59,32 @@ impl Fixture {
             system.write(&Fixture::path(name), text.replace("$0", ""));
         }
         let db = database(system.clone());
-        let files: Vec<File> = parts.iter().map(|(name, _)| File::at(&db, &Fixture::path(name))).collect();
-        let current = parts.iter().position(|(_, text)| text.contains("$0")).unwrap_or(0);
+        let files: Vec<File> = parts
+            .iter()
+            .map(|(name, _)| File::at(&db, &Fixture::path(name)))
+            .collect();
+        let current = parts
+            .iter()
+            .position(|(_, text)| text.contains("$0"))
+            .unwrap_or(0);
         let marks = parts[current].1.match_indices("$0").enumerate();
-        let cursors = marks.map(|(before, (offset, _))| TextSize::new((offset - 2 * before) as u32)).collect();
-        Fixture { db, system, file: files[current], files, cursors }
+        let cursors = marks
+            .map(|(before, (offset, _))| TextSize::new((offset - 2 * before) as u32))
+            .collect();
+        Fixture {
+            db,
+            system,
+            file: files[current],
+            files,
+            cursors,
+        }
     }
 
     pub fn path(name: &str) -> PathBuf {
-        name.strip_prefix("~/").map_or_else(|| Path::new("/project").join(name), |name| Path::new("/home").join(name))
+        name.strip_prefix("~/").map_or_else(
+            || Path::new("/project").join(name),
+            |name| Path::new("/home").join(name),
+        )
     }
 
     pub fn named(&self, name: &str) -> File {
@@ -93,17 +117,31 @@ impl MemorySystem {
 impl System for MemorySystem {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let found = locked(&self.files).get(path).cloned();
-        found.ok_or_else(|| if self.list(path).is_ok() { ErrorKind::IsADirectory } else { ErrorKind::NotFound }.into())
+        found.ok_or_else(|| {
+            if self.list(path).is_ok() {
+                ErrorKind::IsADirectory
+            } else {
+                ErrorKind::NotFound
+            }
+            .into()
+        })
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {
         let entry = |path: &PathBuf| {
             let mut parts = path.strip_prefix(folder).ok()?.iter();
-            Some(FolderEntry { name: parts.next()?.to_string_lossy().into_owned(), is_folder: parts.next().is_some() })
+            Some(FolderEntry {
+                name: parts.next()?.to_string_lossy().into_owned(),
+                is_folder: parts.next().is_some(),
+            })
         };
         let mut entries: Vec<FolderEntry> = locked(&self.files).keys().filter_map(entry).collect();
         entries.dedup();
-        if entries.is_empty() { Err(ErrorKind::NotFound.into()) } else { Ok(entries) }
+        if entries.is_empty() {
+            Err(ErrorKind::NotFound.into())
+        } else {
+            Ok(entries)
+        }
     }
 
     fn home(&self) -> Option<PathBuf> {
@@ -124,21 +162,41 @@ pub fn decode_all(resources: impl Iterator<Item = ResourceType>) {
     let mut pending = Vec::new();
     for resource in resources {
         pending.push(resource.body());
-        pending.extend(resource.functions().iter().flat_map(|it| it.input.into_iter().chain([it.output])));
+        pending.extend(
+            resource
+                .functions()
+                .iter()
+                .flat_map(|it| it.input.into_iter().chain([it.output])),
+        );
     }
     let mut seen = FxHashSet::default();
     while let Some(ty) = pending.pop() {
         match *ty.shape() {
             _ if !seen.insert(ty) => {}
             Shape::Array { item, .. } => pending.push(item),
-            Shape::Object { properties, additional, .. } => {
-                pending.extend(properties.iter().map(|it| it.ty).chain(additional))
-            }
-            Shape::Discriminated { base_properties, variants, .. } => {
-                pending.extend(base_properties.iter().map(|it| it.ty).chain(variants.iter().map(|it| it.1)));
+            Shape::Object {
+                properties,
+                additional,
+                ..
+            } => pending.extend(properties.iter().map(|it| it.ty).chain(additional)),
+            Shape::Discriminated {
+                base_properties,
+                variants,
+                ..
+            } => {
+                pending.extend(
+                    base_properties
+                        .iter()
+                        .map(|it| it.ty)
+                        .chain(variants.iter().map(|it| it.1)),
+                );
             }
             Shape::Union(members) => {
-                assert!(!members.iter().any(|member| matches!(member.shape(), Shape::Union(_))));
+                assert!(
+                    !members
+                        .iter()
+                        .any(|member| matches!(member.shape(), Shape::Union(_)))
+                );
                 pending.extend(members);
             }
             _ => {}

@@ -13,13 +13,22 @@ pub struct Disk;
 impl System for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let (file, length) = open_regular(path)?;
-        let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", FILE_BYTES >> 20));
+        let too_large = || {
+            io::Error::other(format!(
+                "it is larger than the limit of {} MiB",
+                FILE_BYTES >> 20
+            ))
+        };
         if length > FILE_BYTES {
             return Err(too_large());
         }
         let mut bytes = Vec::with_capacity(length as usize + 1);
         file.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+        if bytes.len() as u64 > FILE_BYTES {
+            Err(too_large())
+        } else {
+            Ok(bytes)
+        }
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Storage>> {
@@ -30,9 +39,15 @@ impl System for Disk {
         let describe = |entry: fs::DirEntry| {
             let kind = entry.file_type().ok()?;
             let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
-            Some(FolderEntry { name: entry.file_name().into_string().ok()?, is_folder })
+            Some(FolderEntry {
+                name: entry.file_name().into_string().ok()?,
+                is_folder,
+            })
         };
-        Ok(fs::read_dir(folder)?.flatten().filter_map(describe).collect())
+        Ok(fs::read_dir(folder)?
+            .flatten()
+            .filter_map(describe)
+            .collect())
     }
 
     fn home(&self) -> Option<PathBuf> {
@@ -46,7 +61,8 @@ impl System for Disk {
 
 /// Whether the extension is `.bicep` or `.bicepparam`, in any case.
 pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bicep") || it.eq_ignore_ascii_case("bicepparam"))
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("bicep") || it.eq_ignore_ascii_case("bicepparam"))
 }
 
 /// A regular file, with its length.
@@ -57,10 +73,14 @@ fn open_regular(path: &Path) -> io::Result<(fs::File, u64)> {
         return Err(ErrorKind::IsADirectory.into());
     }
     if !metadata.is_file() {
-        return Err(io::Error::other("it is a device, a pipe or a socket, not a regular file"));
+        return Err(io::Error::other(
+            "it is a device, a pipe or a socket, not a regular file",
+        ));
     }
     if runs_in_a_loop(path) {
-        return Err(io::Error::other("its path runs through a loop of symbolic links"));
+        return Err(io::Error::other(
+            "its path runs through a loop of symbolic links",
+        ));
     }
     Ok((fs::File::open(path)?, metadata.len()))
 }
@@ -68,14 +88,20 @@ fn open_regular(path: &Path) -> io::Result<(fs::File, u64)> {
 /// Through such a loop a file has endless paths, so a cycle of modules would never meet the same one twice.
 fn runs_in_a_loop(path: &Path) -> bool {
     path.ancestors().skip(1).any(|folder| {
-        let mut namesakes = folder.ancestors().skip(1).filter(|above| above.file_name() == folder.file_name());
+        let mut namesakes = folder
+            .ancestors()
+            .skip(1)
+            .filter(|above| above.file_name() == folder.file_name());
         namesakes.any(|above| same_file::is_same_file(above, folder).unwrap_or(false))
     })
 }
 
 /// The source files under `folder` that no `.gitignore` or `.ignore` excludes. Links to folders are not followed.
 /// They come in no particular order.
-pub fn find_sources(folder: &Path, threads: usize) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> + use<> {
+pub fn find_sources(
+    folder: &Path,
+    threads: usize,
+) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> + use<> {
     let reads_rules = folder.ancestors().all(has_readable_rules);
     // Hidden folders count: projects keep templates in `.azure` and `.github`.
     let walk = WalkBuilder::new(folder)
@@ -91,11 +117,16 @@ pub fn find_sources(folder: &Path, threads: usize) -> impl Iterator<Item = Resul
         })
         .threads(threads)
         .build_parallel();
-    let is_file = |entry: &ignore::DirEntry| entry.file_type().is_some_and(|it| it.is_file()) || entry.path().is_file();
+    let is_file = |entry: &ignore::DirEntry| {
+        entry.file_type().is_some_and(|it| it.is_file()) || entry.path().is_file()
+    };
     let (found, all) = crossbeam_channel::unbounded();
     walk.run(|| {
         Box::new(|entry| {
-            if entry.as_ref().map_or(true, |entry| is_source(entry.path()) && is_file(entry)) {
+            if entry
+                .as_ref()
+                .map_or(true, |entry| is_source(entry.path()) && is_file(entry))
+            {
                 _ = found.send(entry.map(ignore::DirEntry::into_path));
             }
             WalkState::Continue
@@ -106,6 +137,7 @@ pub fn find_sources(folder: &Path, threads: usize) -> impl Iterator<Item = Resul
 
 /// The walk would read a device or a pipe under one of these names without end.
 fn has_readable_rules(folder: &Path) -> bool {
-    let is_special = |name| fs::metadata(folder.join(name)).is_ok_and(|it| !it.is_file() && !it.is_dir());
+    let is_special =
+        |name| fs::metadata(folder.join(name)).is_ok_and(|it| !it.is_file() && !it.is_dir());
     ![".gitignore", ".ignore"].into_iter().any(is_special)
 }

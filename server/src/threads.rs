@@ -16,9 +16,16 @@ pub enum Interruption {
     Panicked(String),
 }
 
-pub fn spawn<T: Send + 'static>(name: &str, work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
-    let builder = thread::Builder::new().name(name.to_owned()).stack_size(STACK_BYTES);
-    builder.spawn(work).expect("the system has room for a thread")
+pub fn spawn<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> JoinHandle<T> {
+    let builder = thread::Builder::new()
+        .name(name.to_owned())
+        .stack_size(STACK_BYTES);
+    builder
+        .spawn(work)
+        .expect("the system has room for a thread")
 }
 
 /// Runs `work`, and runs it again if it was only waiting for a query that another thread gave up.
@@ -34,7 +41,9 @@ pub fn guard<T>(mut work: impl FnMut() -> T) -> Result<T, Interruption> {
             None => {
                 let text = payload.downcast_ref::<String>().map(String::as_str);
                 let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-                return Err(Interruption::Panicked(text.unwrap_or("no message").to_owned()));
+                return Err(Interruption::Panicked(
+                    text.unwrap_or("no message").to_owned(),
+                ));
             }
         }
     }
@@ -43,5 +52,7 @@ pub fn guard<T>(mut work: impl FnMut() -> T) -> Result<T, Interruption> {
 
 /// Locks data that stays consistent even if a holder panicked.
 pub fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -13,8 +13,15 @@ pub fn rewrite(db: &dyn Db, file: File, text: &str) -> Result<()> {
     let path = file.path(db);
     let bytes = encode_like(db, file, text)?;
     // It has the new text already if this run has also met it through a link.
-    let is_as_read = db.system().read(path).is_ok_and(|current| current == file.bytes(db) || current == bytes);
-    ensure!(is_as_read, "{} changed while Tricep worked on it, so it was left alone", path.display());
+    let is_as_read = db
+        .system()
+        .read(path)
+        .is_ok_and(|current| current == file.bytes(db) || current == bytes);
+    ensure!(
+        is_as_read,
+        "{} changed while Tricep worked on it, so it was left alone",
+        path.display()
+    );
     atomically(path, &bytes)
 }
 
@@ -45,13 +52,18 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // A device or a pipe, such as `/dev/stdout`, must stay what it is.
         Some(metadata) if !metadata.is_file() => return fs::write(path, bytes),
         Some(metadata) if metadata.permissions().readonly() => {
-            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+            return Err(io::Error::new(
+                ErrorKind::PermissionDenied,
+                "the file is read-only",
+            ));
         }
         _ => {}
     }
     let target = follow_links(std::path::absolute(path)?)?;
     let folder = target.parent().unwrap_or(&target);
-    let mut draft = tempfile::Builder::new().prefix(".tricep-").make_in(folder, |path| fs::File::create_new(path))?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(".tricep-")
+        .make_in(folder, |path| fs::File::create_new(path))?;
     if let Some(metadata) = existing {
         #[cfg(unix)]
         {
@@ -70,7 +82,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Unlike `canonicalize`, this also follows a link to a file that does not exist yet.
 fn follow_links(mut path: PathBuf) -> io::Result<PathBuf> {
     for _ in 0..40 {
-        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        let Ok(target) = fs::read_link(&path) else {
+            return Ok(path);
+        };
         path.pop();
         path.push(target);
     }

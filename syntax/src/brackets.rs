@@ -31,11 +31,17 @@ pub(crate) enum Extent {
 }
 
 pub(crate) fn closes(kind: SyntaxKind) -> bool {
-    matches!(kind, RightBrace | RightBracket | RightParen | StringMiddle | StringEnd)
+    matches!(
+        kind,
+        RightBrace | RightBracket | RightParen | StringMiddle | StringEnd
+    )
 }
 
 fn opens(kind: SyntaxKind) -> bool {
-    matches!(kind, LeftBrace | LeftBracket | LeftParen | StringStart | StringMiddle)
+    matches!(
+        kind,
+        LeftBrace | LeftBracket | LeftParen | StringStart | StringMiddle
+    )
 }
 
 fn is_pair(opening: SyntaxKind, closing: SyntaxKind) -> bool {
@@ -54,7 +60,9 @@ fn pair_balanced(text: &str, lexemes: &mut [Lexeme]) -> bool {
     let mut is_balanced = true;
     let mut last_outermost = None;
     for index in 0..lexemes.len() {
-        let Lexeme { kind, starts_line, .. } = lexemes[index];
+        let Lexeme {
+            kind, starts_line, ..
+        } = lexemes[index];
         let is_fault = match open.last() {
             Some(&last) if closes(kind) && is_pair(lexemes[last].kind, kind) => {
                 lexemes[last].extent = Extent::Closed(index as u32);
@@ -72,7 +80,8 @@ fn pair_balanced(text: &str, lexemes: &mut [Lexeme]) -> bool {
             }
             // Only a nested resource and a function's parameter look like a declaration, and are none.
             Some(&last) if starts_line && kind == Ident && lexemes[last].kind != LeftParen => {
-                starts_declaration(text, &lexemes[index..]) && lexemes[index].text(text) != "resource"
+                starts_declaration(text, &lexemes[index..])
+                    && lexemes[index].text(text) != "resource"
             }
             _ => false,
         };
@@ -99,11 +108,15 @@ fn pair_by_layout(text: &str, lexemes: &mut [Lexeme], start: usize) -> usize {
             kept = 0;
         } else if lexeme.starts_line {
             line_start = index;
-            while kept > 0 && is_outside(text, &lexemes[index..], &lexemes[open[kept - 1]], kept == 1) {
+            while kept > 0
+                && is_outside(text, &lexemes[index..], &lexemes[open[kept - 1]], kept == 1)
+            {
                 kept -= 1;
             }
         }
-        let partner = closes(lexeme.kind).then(|| partner(lexemes, &open[..kept], index, line_start)).flatten();
+        let partner = closes(lexeme.kind)
+            .then(|| partner(lexemes, &open[..kept], index, line_start))
+            .flatten();
         for unclosed in open.drain(partner.map_or(kept, |position| position + 1)..) {
             lexemes[unclosed].extent = Extent::Unclosed(index as u32);
         }
@@ -139,11 +152,14 @@ fn partner(lexemes: &[Lexeme], open: &[usize], closing: usize, line_start: usize
     const REACH: usize = 8;
     let kind = lexemes[closing].kind;
     if kind.is_string_piece() {
-        return open.iter().rposition(|&opening| lexemes[opening].kind.is_string_piece());
+        return open
+            .iter()
+            .rposition(|&opening| lexemes[opening].kind.is_string_piece());
     }
     for (position, &opening) in open.iter().enumerate().rev().take(REACH) {
         if is_pair(lexemes[opening].kind, kind) {
-            let is_too_deep = closing == line_start && lexemes[closing].indent > lexemes[opening].indent;
+            let is_too_deep =
+                closing == line_start && lexemes[closing].indent > lexemes[opening].indent;
             return (!is_too_deep).then_some(position);
         }
         let spans_lines = opening < line_start && !closes(lexemes[line_start].kind);

@@ -245,7 +245,9 @@ impl SyntaxKind {
             Self::DoubleQuestion => 1,
             Self::Or => 2,
             Self::And => 3,
-            Self::Equal | Self::NotEqual | Self::EqualIgnoringCase | Self::NotEqualIgnoringCase => 4,
+            Self::Equal | Self::NotEqual | Self::EqualIgnoringCase | Self::NotEqualIgnoringCase => {
+                4
+            }
             Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual => 5,
             Self::Plus | Self::Minus => 6,
             Self::Star | Self::Slash | Self::Percent => 7,

@@ -22,15 +22,28 @@ pub(crate) struct Token {
 }
 
 pub(crate) fn lex(text: &str) -> Lexed {
-    let lexed = Lexed { tokens: Vec::with_capacity(text.len() / 4), errors: Vec::new(), directives: Vec::new() };
-    let mut lexer = Lexer { text, start: 0, offset: 0, holes: Vec::new(), lexed };
+    let lexed = Lexed {
+        tokens: Vec::with_capacity(text.len() / 4),
+        errors: Vec::new(),
+        directives: Vec::new(),
+    };
+    let mut lexer = Lexer {
+        text,
+        start: 0,
+        offset: 0,
+        holes: Vec::new(),
+        lexed,
+    };
     while let Some(first) = lexer.peek() {
         lexer.offset += 1;
         let kind = lexer.token(first);
         if kind == Newline {
             lexer.abandon_holes(|style| style == StringStyle::SingleLine);
         }
-        lexer.lexed.tokens.push(Token { kind, range: lexer.range_from(lexer.start) });
+        lexer.lexed.tokens.push(Token {
+            kind,
+            range: lexer.range_from(lexer.start),
+        });
         lexer.start = lexer.offset;
     }
     lexer.abandon_holes(|_| true);
@@ -127,7 +140,11 @@ impl Lexer<'_> {
     fn word(&mut self) -> SyntaxKind {
         self.eat_while(is_identifier_byte);
         if self.offset - self.start > MAX_IDENTIFIER_LENGTH {
-            self.error(self.start, "BCP024", format!("A name can have at most {MAX_IDENTIFIER_LENGTH} characters."));
+            self.error(
+                self.start,
+                "BCP024",
+                format!("A name can have at most {MAX_IDENTIFIER_LENGTH} characters."),
+            );
         }
         Ident
     }
@@ -136,7 +153,11 @@ impl Lexer<'_> {
         match self.text[self.offset..].find("*/") {
             Some(length) => self.offset += length + 2,
             None => {
-                self.error(self.start, "BCP002", "This comment never ends. Close it with `*/`.");
+                self.error(
+                    self.start,
+                    "BCP002",
+                    "This comment never ends. Close it with `*/`.",
+                );
                 self.offset = self.text.len();
             }
         }
@@ -145,10 +166,14 @@ impl Lexer<'_> {
 
     fn directive(&mut self) -> Option<SyntaxKind> {
         let is_code_byte = |byte| is_identifier_byte(byte) || byte == b'-';
-        let before = self.text[..self.start].bytes().rfind(|&byte| !is_blank(byte));
+        let before = self.text[..self.start]
+            .bytes()
+            .rfind(|&byte| !is_blank(byte));
         self.eat_while(is_code_byte);
         let name = &self.text[self.start..self.offset];
-        let kind = DirectiveKind::ALL.into_iter().find(|kind| kind.text() == name)?;
+        let kind = DirectiveKind::ALL
+            .into_iter()
+            .find(|kind| kind.text() == name)?;
         if !before.is_none_or(is_line_break) {
             return None;
         }
@@ -162,12 +187,23 @@ impl Lexer<'_> {
                 self.offset = end;
                 break;
             }
-            codes.push(DirectiveCode { text: self.text[start..self.offset].into(), range: self.range_from(start) });
+            codes.push(DirectiveCode {
+                text: self.text[start..self.offset].into(),
+                range: self.range_from(start),
+            });
         }
         if codes.is_empty() {
-            self.error(self.start, "BCP226", format!("`{name}` needs one or more codes, as in `{name} BCP081`."));
+            self.error(
+                self.start,
+                "BCP226",
+                format!("`{name}` needs one or more codes, as in `{name} BCP081`."),
+            );
         }
-        self.lexed.directives.push(crate::Directive { kind, range: self.range_from(self.start), codes });
+        self.lexed.directives.push(crate::Directive {
+            kind,
+            range: self.range_from(self.start),
+            codes,
+        });
         Some(Directive)
     }
 
@@ -178,12 +214,20 @@ impl Lexer<'_> {
             return self.unknown();
         }
         self.offset = self.start + style.opening_length();
-        if self.string_piece(style, self.start) { StringStart } else { String }
+        if self.string_piece(style, self.start) {
+            StringStart
+        } else {
+            String
+        }
     }
 
     fn right_brace(&mut self) -> SyntaxKind {
         if let Some(hole) = self.holes.pop_if(|hole| hole.open_braces == 0) {
-            return if self.string_piece(hole.style, hole.string_start) { StringMiddle } else { StringEnd };
+            return if self.string_piece(hole.style, hole.string_start) {
+                StringMiddle
+            } else {
+                StringEnd
+            };
         }
         if let Some(hole) = self.holes.last_mut() {
             hole.open_braces -= 1;
@@ -198,7 +242,11 @@ impl Lexer<'_> {
             StringStyle::MultiLine { dollars } => self.multi_line_piece(dollars),
         };
         match is_hole {
-            Some(true) => self.holes.push(Hole { style, string_start, open_braces: 0 }),
+            Some(true) => self.holes.push(Hole {
+                style,
+                string_start,
+                open_braces: 0,
+            }),
             Some(false) => {}
             None => self.unclosed_string(style, string_start, self.offset, "`'`"),
         }
@@ -241,7 +289,11 @@ impl Lexer<'_> {
         }
         self.offset += 1;
         if self.eat("u") {
-            self.error(start, "BCP133", r"Write a code point as `\u{1F600}`: hexadecimal, and at most 10FFFF.");
+            self.error(
+                start,
+                "BCP133",
+                r"Write a code point as `\u{1F600}`: hexadecimal, and at most 10FFFF.",
+            );
         } else if self.peek().is_none() {
             self.error(start, "BCP005", "The file ends in the middle of an escape.");
         } else {
@@ -254,21 +306,38 @@ impl Lexer<'_> {
     fn abandon_holes(&mut self, must_end: impl Fn(StringStyle) -> bool) {
         while let Some(hole) = self.holes.pop_if(|hole| must_end(hole.style)) {
             self.unclosed_string(hole.style, hole.string_start, self.start, "`}` and `'`");
-            self.lexed.tokens.push(Token { kind: StringEnd, range: range(self.start, self.start) });
+            self.lexed.tokens.push(Token {
+                kind: StringEnd,
+                range: range(self.start, self.start),
+            });
         }
     }
 
     fn unclosed_string(&mut self, style: StringStyle, start: usize, end: usize, missing: &str) {
         let (code, end, message) = match style {
             StringStyle::SingleLine => {
-                let code = if end == self.text.len() { "BCP003" } else { "BCP004" };
-                (code, end, format!("This string is not closed. End it with {missing} on the same line."))
+                let code = if end == self.text.len() {
+                    "BCP003"
+                } else {
+                    "BCP004"
+                };
+                (
+                    code,
+                    end,
+                    format!("This string is not closed. End it with {missing} on the same line."),
+                )
             }
-            StringStyle::MultiLine { .. } => {
-                ("BCP140", start + style.opening_length(), "This string never ends. Close it with `'''`.".into())
-            }
+            StringStyle::MultiLine { .. } => (
+                "BCP140",
+                start + style.opening_length(),
+                "This string never ends. Close it with `'''`.".into(),
+            ),
         };
-        self.report(SyntaxError { range: range(start, end), code, message });
+        self.report(SyntaxError {
+            range: range(start, end),
+            code,
+            message,
+        });
     }
 
     fn double_quoted(&mut self) -> SyntaxKind {
@@ -276,7 +345,11 @@ impl Lexer<'_> {
         if !self.eat("\"") {
             self.offset = self.start + 1;
         }
-        self.error(self.start, "BCP103", "Bicep strings take single quotes, as in `'text'`.");
+        self.error(
+            self.start,
+            "BCP103",
+            "Bicep strings take single quotes, as in `'text'`.",
+        );
         Unknown
     }
 
@@ -285,11 +358,18 @@ impl Lexer<'_> {
         let message = match self.text[self.start..].chars().next().unwrap_or_default() {
             '#' => {
                 let names = DirectiveKind::ALL.map(DirectiveKind::text).join("`, `");
-                format!("`#` can only begin a line with one of `{names}`. A comment starts with `//`.")
+                format!(
+                    "`#` can only begin a line with one of `{names}`. A comment starts with `//`."
+                )
             }
-            character if character.is_ascii_graphic() => format!("`{character}` has no meaning outside a string."),
+            character if character.is_ascii_graphic() => {
+                format!("`{character}` has no meaning outside a string.")
+            }
             character => {
-                format!("The character U+{:04X} can only stand in a string or a comment.", u32::from(character))
+                format!(
+                    "The character U+{:04X} can only stand in a string or a comment.",
+                    u32::from(character)
+                )
             }
         };
         self.error(self.start, "BCP001", message);
@@ -322,7 +402,11 @@ impl Lexer<'_> {
     }
 
     fn error(&mut self, start: usize, code: &'static str, message: impl Into<std::string::String>) {
-        self.report(SyntaxError { range: self.range_from(start), code, message: message.into() });
+        self.report(SyntaxError {
+            range: self.range_from(start),
+            code,
+            message: message.into(),
+        });
     }
 
     fn report(&mut self, error: SyntaxError) {

@@ -99,23 +99,45 @@ pub fn parse(text: &str, language: Language) -> Parse {
 /// The same result as `parse`, and sooner if `memory` is from a similar text.
 pub fn parse_with(text: &str, language: Language, memory: Option<&mut Memory>) -> Parse {
     if text.len() > MAX_BYTES {
-        return too_large(text, language, &format!("is larger than {} MiB", MAX_BYTES >> 20));
+        return too_large(
+            text,
+            language,
+            &format!("is larger than {} MiB", MAX_BYTES >> 20),
+        );
     }
-    let lexer::Lexed { tokens, mut errors, directives } = lexer::lex(text);
+    let lexer::Lexed {
+        tokens,
+        mut errors,
+        directives,
+    } = lexer::lex(text);
     if tokens.len() > MAX_TOKENS {
-        return too_large(text, language, &format!("has more than {MAX_TOKENS} tokens"));
+        return too_large(
+            text,
+            language,
+            &format!("has more than {MAX_TOKENS} tokens"),
+        );
     }
     let mut parser = parser::Parser::new(text, &tokens);
     grammar::file(&mut parser, language);
     if parser.declaration_count() > MAX_DECLARATIONS {
-        return too_large(text, language, &format!("has more than {MAX_DECLARATIONS} declarations"));
+        return too_large(
+            text,
+            language,
+            &format!("has more than {MAX_DECLARATIONS} declarations"),
+        );
     }
     let (green, grammar_errors) = parser.into_tree(memory);
-    let last_kept = [&errors, &grammar_errors].into_iter().filter_map(|errors| errors.get(MAX_ERRORS - 1));
+    let last_kept = [&errors, &grammar_errors]
+        .into_iter()
+        .filter_map(|errors| errors.get(MAX_ERRORS - 1));
     let given_up_at = last_kept.map(|error| error.range.start()).min();
     errors.extend(grammar_errors);
     // A directive that still lacks its codes breaks nothing around it.
-    let mut breaks: Vec<TextSize> = errors.iter().filter(|it| it.code != "BCP226").map(|it| it.range.start()).collect();
+    let mut breaks: Vec<TextSize> = errors
+        .iter()
+        .filter(|it| it.code != "BCP226")
+        .map(|it| it.range.start())
+        .collect();
     breaks.sort_unstable();
     if errors.len() > 1 {
         // A line's later errors nearly always follow from its first, and the grammar's from the lexer's.
@@ -123,7 +145,14 @@ pub fn parse_with(text: &str, language: Language, memory: Option<&mut Memory>) -
         errors.sort_by_key(|error| lines.line(error.range.start()));
         errors.dedup_by_key(|error| lines.line(error.range.start()));
     }
-    Parse { language, green, errors, breaks, directives, given_up_at }
+    Parse {
+        language,
+        green,
+        errors,
+        breaks,
+        directives,
+        given_up_at,
+    }
 }
 
 /// The whole text as one token.
@@ -133,7 +162,11 @@ fn too_large(text: &str, language: Language, excess: &str) -> Parse {
     tree.token(SyntaxKind::Unknown, text.len() as u32);
     tree.node(start, SyntaxKind::Error);
     let message = format!("This file {excess}, so it is not read. Split it into modules.");
-    let errors = vec![SyntaxError { range: TextRange::default(), code: TOO_LARGE, message }];
+    let errors = vec![SyntaxError {
+        range: TextRange::default(),
+        code: TOO_LARGE,
+        message,
+    }];
     Parse {
         language,
         green: tree.finish(text, None),
@@ -164,18 +197,30 @@ impl Parse {
     }
 
     fn is_too_large(&self) -> bool {
-        self.errors.first().is_some_and(|error| error.code == TOO_LARGE)
+        self.errors
+            .first()
+            .is_some_and(|error| error.code == TOO_LARGE)
     }
 
     /// Whether an error starts in `range` or at its end.
     pub fn has_error_in(&self, range: TextRange) -> bool {
-        let first = self.breaks.get(self.breaks.partition_point(|&offset| offset < range.start()));
-        first.into_iter().chain(&self.given_up_at).any(|&offset| offset <= range.end())
+        let first = self.breaks.get(
+            self.breaks
+                .partition_point(|&offset| offset < range.start()),
+        );
+        first
+            .into_iter()
+            .chain(&self.given_up_at)
+            .any(|&offset| offset <= range.end())
     }
 }
 
 impl DirectiveKind {
-    pub const ALL: [DirectiveKind; 3] = [Self::DisableNextLine, Self::DisableDiagnostics, Self::RestoreDiagnostics];
+    pub const ALL: [DirectiveKind; 3] = [
+        Self::DisableNextLine,
+        Self::DisableDiagnostics,
+        Self::RestoreDiagnostics,
+    ];
 
     pub fn text(self) -> &'static str {
         match self {

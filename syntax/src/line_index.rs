@@ -56,13 +56,20 @@ impl LineIndex {
                     let length = byte.leading_ones();
                     saved += length - if length == 4 { 2 } else { 1 };
                     let range = TextRange::at(offset.into(), length.into());
-                    wide.push(WideCharacter { range, utf16_end: offset + length - saved });
+                    wide.push(WideCharacter {
+                        range,
+                        utf16_end: offset + length - saved,
+                    });
                 }
                 _ => {}
             }
         }
         lines.push(TextRange::new(start.into(), TextSize::of(text)));
-        LineIndex { lines, wide, ending: LineEnding::of(text) }
+        LineIndex {
+            lines,
+            wide,
+            ending: LineEnding::of(text),
+        }
     }
 
     pub fn line_ending(&self) -> LineEnding {
@@ -83,15 +90,22 @@ impl LineIndex {
         let line = self.line(offset);
         let range = self.line_range(line);
         let offset = self.character_start(offset.min(range.end()));
-        LineColumn { line, column: self.units_before(offset, unit) - self.units_before(range.start(), unit) }
+        LineColumn {
+            line,
+            column: self.units_before(offset, unit) - self.units_before(range.start(), unit),
+        }
     }
 
     pub fn offset(&self, position: LineColumn, unit: ColumnUnit) -> TextSize {
         let range = self.line_range(position.line);
-        let units = self.units_before(range.start(), unit).saturating_add(position.column);
+        let units = self
+            .units_before(range.start(), unit)
+            .saturating_add(position.column);
         let saved = match unit {
             ColumnUnit::Utf8 => 0,
-            ColumnUnit::Utf16 => self.saved_by(self.wide.partition_point(|wide| wide.utf16_end <= units)),
+            ColumnUnit::Utf16 => {
+                self.saved_by(self.wide.partition_point(|wide| wide.utf16_end <= units))
+            }
         };
         self.character_start(range.end().min(units.saturating_add(saved).into()))
     }
@@ -105,7 +119,9 @@ impl LineIndex {
 
     /// How many fewer units the first `count` wide characters take in UTF-16 than in UTF-8.
     fn saved_by(&self, count: usize) -> u32 {
-        self.wide[..count].last().map_or(0, |wide| u32::from(wide.range.end()) - wide.utf16_end)
+        self.wide[..count]
+            .last()
+            .map_or(0, |wide| u32::from(wide.range.end()) - wide.utf16_end)
     }
 
     fn wide_before(&self, offset: TextSize) -> usize {
@@ -113,14 +129,19 @@ impl LineIndex {
     }
 
     fn character_start(&self, offset: TextSize) -> TextSize {
-        self.wide.get(self.wide_before(offset)).map_or(offset, |wide| wide.range.start().min(offset))
+        self.wide
+            .get(self.wide_before(offset))
+            .map_or(offset, |wide| wide.range.start().min(offset))
     }
 }
 
 impl LineEnding {
     /// The first line break of `text`, or LF if it has none.
     pub fn of(text: &str) -> LineEnding {
-        match text.find(['\r', '\n']).map(|offset| &text.as_bytes()[offset..]) {
+        match text
+            .find(['\r', '\n'])
+            .map(|offset| &text.as_bytes()[offset..])
+        {
             Some([b'\r', b'\n', ..]) => LineEnding::CrLf,
             Some([b'\r', ..]) => LineEnding::Cr,
             _ => LineEnding::Lf,
@@ -146,25 +167,49 @@ mod tests {
     #[test]
     fn positions_and_offsets_agree() {
         let index = LineIndex::new(TEXT);
-        for (offset, line, utf8, utf16) in [(3, 0, 3, 2), (7, 0, 7, 4), (13, 1, 3, 1), (15, 2, 0, 0), (17, 3, 0, 0)] {
+        for (offset, line, utf8, utf16) in [
+            (3, 0, 3, 2),
+            (7, 0, 7, 4),
+            (13, 1, 3, 1),
+            (15, 2, 0, 0),
+            (17, 3, 0, 0),
+        ] {
             for (column, unit) in [(utf8, Utf8), (utf16, Utf16)] {
-                assert_eq!(index.position(offset.into(), unit), LineColumn { line, column });
-                assert_eq!(index.offset(LineColumn { line, column }, unit), offset.into());
+                assert_eq!(
+                    index.position(offset.into(), unit),
+                    LineColumn { line, column }
+                );
+                assert_eq!(
+                    index.offset(LineColumn { line, column }, unit),
+                    offset.into()
+                );
             }
         }
-        assert_eq!((index.lines.len(), index.line_ending()), (4, LineEnding::CrLf));
+        assert_eq!(
+            (index.lines.len(), index.line_ending()),
+            (4, LineEnding::CrLf)
+        );
     }
 
     #[test]
     fn what_is_out_of_range_is_clamped() {
         let index = LineIndex::new(TEXT);
-        for (line, column, unit, offset) in
-            [(0, u32::MAX, Utf16, 8), (0, 3, Utf16, 3), (0, 2, Utf8, 1), (9, 9, Utf8, 17)]
-        {
-            assert_eq!(index.offset(LineColumn { line, column }, unit), offset.into());
+        for (line, column, unit, offset) in [
+            (0, u32::MAX, Utf16, 8),
+            (0, 3, Utf16, 3),
+            (0, 2, Utf8, 1),
+            (9, 9, Utf8, 17),
+        ] {
+            assert_eq!(
+                index.offset(LineColumn { line, column }, unit),
+                offset.into()
+            );
         }
         for (offset, line, column) in [(5, 0, 2), (9, 0, 5), (99, 3, 0)] {
-            assert_eq!(index.position(offset.into(), Utf16), LineColumn { line, column });
+            assert_eq!(
+                index.position(offset.into(), Utf16),
+                LineColumn { line, column }
+            );
         }
     }
 }

@@ -27,20 +27,30 @@ pub fn escape(text: &str) -> String {
 
 /// Whether `text` can be written as a name, without quotes. `true`, `false` and `null` cannot.
 pub fn is_identifier(text: &str) -> bool {
-    text.bytes().next().is_some_and(|first| !first.is_ascii_digit())
+    text.bytes()
+        .next()
+        .is_some_and(|first| !first.is_ascii_digit())
         && text.bytes().all(is_identifier_byte)
         && !matches!(text, "true" | "false" | "null")
 }
 
 /// `name` as the key of a property, in quotes only if it needs them.
 pub fn property_key(name: &str) -> String {
-    if is_identifier(name) { name.to_owned() } else { quote(name) }
+    if is_identifier(name) {
+        name.to_owned()
+    } else {
+        quote(name)
+    }
 }
 
 /// The value of an integer literal, or `None` if it does not fit 64 bits.
 pub fn integer(digits: &str, is_negated: bool) -> Option<i64> {
     let magnitude: u64 = digits.parse().ok()?;
-    if is_negated { 0i64.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
+    if is_negated {
+        0i64.checked_sub_unsigned(magnitude)
+    } else {
+        magnitude.try_into().ok()
+    }
 }
 
 /// The value of a `String` token. An unclosed string gives what it has, and a bad escape stays as written.
@@ -54,9 +64,17 @@ pub fn segments<'a>(pieces: &[&'a str]) -> Vec<Cow<'a, str>> {
     let style = StringStyle::of(pieces.first().unwrap_or(&""));
     let mut segments = Vec::with_capacity(pieces.len());
     for (index, piece) in pieces.iter().enumerate() {
-        let inner = if index == 0 { style.without_opening(piece) } else { piece.get(1..).unwrap_or("") };
+        let inner = if index == 0 {
+            style.without_opening(piece)
+        } else {
+            piece.get(1..).unwrap_or("")
+        };
         let is_last = index + 1 == pieces.len();
-        segments.push(style.decode(if is_last { style.without_closing(inner) } else { style.without_hole(inner) }));
+        segments.push(style.decode(if is_last {
+            style.without_closing(inner)
+        } else {
+            style.without_hole(inner)
+        }));
     }
     segments
 }
@@ -83,8 +101,11 @@ pub(crate) fn escape_at(text: &str) -> Option<(u32, usize)> {
         byte @ (b'\\' | b'\'' | b'$') => byte,
         b'u' => {
             let rest = text[2..].strip_prefix('{')?;
-            let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_hexdigit).count());
-            let code = u32::from_str_radix(digits, 16).ok().filter(|&code| code <= u32::from(char::MAX))?;
+            let (digits, rest) =
+                rest.split_at(rest.bytes().take_while(u8::is_ascii_hexdigit).count());
+            let code = u32::from_str_radix(digits, 16)
+                .ok()
+                .filter(|&code| code <= u32::from(char::MAX))?;
             return rest.starts_with('}').then_some((code, digits.len() + 4));
         }
         _ => return None,
@@ -96,7 +117,11 @@ impl StringStyle {
     /// The style of the string that `text` starts with.
     pub(crate) fn of(text: &str) -> StringStyle {
         let dollars = text.bytes().take_while(|&byte| byte == b'$').count();
-        if text[dollars..].starts_with("'''") { StringStyle::MultiLine { dollars } } else { StringStyle::SingleLine }
+        if text[dollars..].starts_with("'''") {
+            StringStyle::MultiLine { dollars }
+        } else {
+            StringStyle::SingleLine
+        }
     }
 
     pub(crate) fn opening_length(self) -> usize {
@@ -109,13 +134,20 @@ impl StringStyle {
     fn without_opening(self, piece: &str) -> &str {
         let rest = piece.get(self.opening_length()..).unwrap_or("");
         // A line break directly after the quotes is not part of the value.
-        ["\r\n", "\n", "\r"].iter().find_map(|ending| rest.strip_prefix(ending)).unwrap_or(rest)
+        ["\r\n", "\n", "\r"]
+            .iter()
+            .find_map(|ending| rest.strip_prefix(ending))
+            .unwrap_or(rest)
     }
 
     fn without_closing(self, piece: &str) -> &str {
-        let is_unescaped = |rest: &&str| rest.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+        let is_unescaped =
+            |rest: &&str| rest.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
         match self {
-            StringStyle::SingleLine => piece.strip_suffix('\'').filter(is_unescaped).unwrap_or(piece),
+            StringStyle::SingleLine => piece
+                .strip_suffix('\'')
+                .filter(is_unescaped)
+                .unwrap_or(piece),
             StringStyle::MultiLine { .. } => piece.strip_suffix("'''").unwrap_or(piece),
         }
     }
@@ -125,7 +157,9 @@ impl StringStyle {
             StringStyle::SingleLine => 1,
             StringStyle::MultiLine { dollars } => dollars,
         };
-        piece.get(..piece.len().saturating_sub(dollars + 1)).unwrap_or(piece)
+        piece
+            .get(..piece.len().saturating_sub(dollars + 1))
+            .unwrap_or(piece)
     }
 
     fn decode(self, mut text: &str) -> Cow<'_, str> {
@@ -166,9 +200,14 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let alphabet: Vec<char> = "'\\${}\n\r\t\0u é😀".chars().collect();
         for _ in 0..500 {
-            let text: String = (0..random.usize(..8)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            let text: String = (0..random.usize(..8))
+                .map(|_| alphabet[random.usize(..alphabet.len())])
+                .collect();
             assert_eq!(string(&quote(&text)), text);
-            assert_eq!(crate::parse(&format!("var a = {}", quote(&text)), crate::Language::Bicep).errors(), []);
+            assert_eq!(
+                crate::parse(&format!("var a = {}", quote(&text)), crate::Language::Bicep).errors(),
+                []
+            );
         }
     }
 
@@ -181,6 +220,10 @@ mod tests {
     #[test]
     fn identifiers_are_ascii_words() {
         assert!(["a", "_1", "resource"].into_iter().all(is_identifier));
-        assert!(!["", "1a", "a-b", "é", "null"].into_iter().any(is_identifier));
+        assert!(
+            !["", "1a", "a-b", "é", "null"]
+                .into_iter()
+                .any(is_identifier)
+        );
     }
 }

@@ -65,7 +65,10 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(crate) fn into_tree(mut self, memory: Option<&mut Memory>) -> (GreenNode, Vec<SyntaxError>) {
+    pub(crate) fn into_tree(
+        mut self,
+        memory: Option<&mut Memory>,
+    ) -> (GreenNode, Vec<SyntaxError>) {
         for token in self.tokens {
             self.tree.token(token.kind, token.range.len().into());
         }
@@ -77,12 +80,20 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn current(&self) -> SyntaxKind {
-        if self.is_before_newline && self.position < self.limit { Newline } else { self.upcoming() }
+        if self.is_before_newline && self.position < self.limit {
+            Newline
+        } else {
+            self.upcoming()
+        }
     }
 
     /// The next token, on whichever line.
     pub(crate) fn upcoming(&self) -> SyntaxKind {
-        if self.position < self.limit { self.lexemes[self.position].kind } else { End }
+        if self.position < self.limit {
+            self.lexemes[self.position].kind
+        } else {
+            End
+        }
     }
 
     /// The token after the upcoming one.
@@ -143,7 +154,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn before_declaration(&self) -> bool {
-        self.upcoming() == At || crate::grammar::starts_declaration(self.text, &self.lexemes[self.position..])
+        self.upcoming() == At
+            || crate::grammar::starts_declaration(self.text, &self.lexemes[self.position..])
     }
 
     pub(crate) fn skip_newlines(&mut self) {
@@ -176,7 +188,10 @@ impl<'a> Parser<'a> {
         {
             self.tokens = rest;
             let is_trivia = token.range != range;
-            self.tree.token(if is_trivia { token.kind } else { kind }, token.range.len().into());
+            self.tree.token(
+                if is_trivia { token.kind } else { kind },
+                token.range.len().into(),
+            );
             if !is_trivia {
                 break;
             }
@@ -242,8 +257,15 @@ impl<'a> Parser<'a> {
         } else {
             let next = self.lexemes[self.position];
             self.is_before_newline = next.starts_line;
-            let range = if closes(next.kind) { next.range } else { self.previous_end() };
-            let message = format!("{closing} is missing: an earlier `{}` is still open.", opening.text(self.text));
+            let range = if closes(next.kind) {
+                next.range
+            } else {
+                self.previous_end()
+            };
+            let message = format!(
+                "{closing} is missing: an earlier `{}` is still open.",
+                opening.text(self.text)
+            );
             self.error_at(range, "BCP018", &message);
         }
     }
@@ -316,7 +338,9 @@ impl<'a> Parser<'a> {
 
     /// Skips the lines that look like the rest of a broken item, and the closing brackets that it left over.
     pub(crate) fn skip_lines_deeper_than(&mut self, indent: u16) {
-        self.skip_while(|parser| !parser.at(Newline) || parser.indent() > indent || closes(parser.upcoming()));
+        self.skip_while(|parser| {
+            !parser.at(Newline) || parser.indent() > indent || closes(parser.upcoming())
+        });
     }
 
     /// Reports that `description` should stand here. Returns false.
@@ -340,18 +364,31 @@ impl<'a> Parser<'a> {
     pub(crate) fn error(&mut self, code: &'static str, message: &str) {
         let lexeme = self.lexemes[self.position];
         let is_missing = self.is_before_newline || self.at(End) && !closes(lexeme.kind);
-        self.error_at(if is_missing { self.previous_end() } else { lexeme.range }, code, message);
+        self.error_at(
+            if is_missing {
+                self.previous_end()
+            } else {
+                lexeme.range
+            },
+            code,
+            message,
+        );
     }
 
     pub(crate) fn error_at(&mut self, range: TextRange, code: &'static str, message: &str) {
         if !std::mem::replace(&mut self.is_recovering, true) && self.errors.len() < MAX_ERRORS {
-            self.errors.push(SyntaxError { range, code, message: message.into() });
+            self.errors.push(SyntaxError {
+                range,
+                code,
+                message: message.into(),
+            });
         }
     }
 
     fn too_deep(&mut self) {
-        let message =
-            format!("This nests or chains more than {MAX_DEPTH} levels. Move a part into its own declaration.");
+        let message = format!(
+            "This nests or chains more than {MAX_DEPTH} levels. Move a part into its own declaration."
+        );
         self.error("nesting-too-deep", &message);
         self.skip_line();
     }
@@ -379,10 +416,20 @@ fn lexemes(text: &str, tokens: &[Token]) -> Vec<Lexeme> {
     let (mut starts_line, mut indent) = (true, 0);
     for &Token { kind, range } in tokens {
         if kind == Newline || kind == Whitespace && range.start() == 0.into() {
-            let blanks = text[range].bytes().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+            let blanks = text[range]
+                .bytes()
+                .rev()
+                .take_while(|byte| matches!(byte, b' ' | b'\t'))
+                .count();
             (starts_line, indent) = (true, blanks.try_into().unwrap_or(u16::MAX));
         } else if !kind.is_trivia() {
-            lexemes.push(Lexeme { kind, range, starts_line, indent, extent: Extent::None });
+            lexemes.push(Lexeme {
+                kind,
+                range,
+                starts_line,
+                indent,
+                extent: Extent::None,
+            });
             if starts_line && matches!(kind, Question | Colon) {
                 indent = indent.saturating_add(2);
             }
@@ -390,6 +437,12 @@ fn lexemes(text: &str, tokens: &[Token]) -> Vec<Lexeme> {
         }
     }
     let range = TextRange::empty(TextSize::of(text));
-    lexemes.push(Lexeme { kind: End, range, starts_line: true, indent: 0, extent: Extent::None });
+    lexemes.push(Lexeme {
+        kind: End,
+        range,
+        starts_line: true,
+        indent: 0,
+        extent: Extent::None,
+    });
     lexemes
 }

@@ -143,7 +143,11 @@ pub fn deep_declarations(levels: usize) -> Vec<String> {
         ("", "resource a 'b' = {\n", "", "}\n"),
     ];
     let build = |(head, open, core, close): (&str, &str, &str, &str)| {
-        format!("{head}{}{core}{}\n", open.repeat(levels), close.repeat(levels))
+        format!(
+            "{head}{}{core}{}\n",
+            open.repeat(levels),
+            close.repeat(levels)
+        )
     };
     shapes.map(build).into()
 }
@@ -154,16 +158,37 @@ pub fn assert_lossless(text: &str, language: Language) {
     assert_eq!(parse.green().to_string(), text);
     // Nor does it depend on what was parsed before.
     let mut memory = crate::Memory::default();
-    for earlier in [SAMPLE, &text[text.floor_char_boundary(text.len() / 3)..], text] {
+    for earlier in [
+        SAMPLE,
+        &text[text.floor_char_boundary(text.len() / 3)..],
+        text,
+    ] {
         crate::parse_with(earlier, Language::Bicep, Some(&mut memory));
-        assert_eq!(crate::parse_with(text, language, Some(&mut memory)), parse, "{text}");
+        assert_eq!(
+            crate::parse_with(text, language, Some(&mut memory)),
+            parse,
+            "{text}"
+        );
     }
-    assert!(parse.errors().iter().all(|error| text.get(std::ops::Range::<usize>::from(error.range)).is_some()));
-    assert!(parse.errors().is_sorted_by_key(|error| error.range.start()), "{text}");
+    assert!(parse.errors().iter().all(|error| {
+        text.get(std::ops::Range::<usize>::from(error.range))
+            .is_some()
+    }));
+    assert!(
+        parse.errors().is_sorted_by_key(|error| error.range.start()),
+        "{text}"
+    );
     for node in parse.syntax().descendants().skip(1) {
         let ends = [node.first_token(), node.last_token()];
-        assert!(ends.iter().all(|end| end.as_ref().is_some_and(|token| !token.kind().is_trivia())), "{text}");
-        assert!(node.kind() != SyntaxKind::Error || !parse.errors().is_empty(), "{text}");
+        assert!(
+            ends.iter()
+                .all(|end| end.as_ref().is_some_and(|token| !token.kind().is_trivia())),
+            "{text}"
+        );
+        assert!(
+            node.kind() != SyntaxKind::Error || !parse.errors().is_empty(),
+            "{text}"
+        );
     }
 }
 
@@ -172,11 +197,16 @@ pub fn assert_formats_faithfully(text: &str, language: Language, options: &Forma
     let before = parse(text, language);
     let once = format(&before, options);
     let after = parse(&once, language);
-    let visible = |text: &str| text.replace(|it: char| it.is_whitespace() || it == ',' || it == '|', "");
+    let visible =
+        |text: &str| text.replace(|it: char| it.is_whitespace() || it == ',' || it == '|', "");
     assert_eq!(visible(&once), visible(text), "{text:?}");
     assert_eq!(format(&after, options), once, "{text:?}");
     if before.errors().is_empty() {
-        assert_eq!((after.errors(), content(&after)), (before.errors(), content(&before)), "{text:?}");
+        assert_eq!(
+            (after.errors(), content(&after)),
+            (before.errors(), content(&before)),
+            "{text:?}"
+        );
     }
 }
 
@@ -187,7 +217,9 @@ fn content(parse: &Parse) -> (Vec<String>, Vec<String>) {
     for element in parse.syntax().descendants_with_tokens() {
         match (element.kind(), element.as_token()) {
             (Whitespace | Newline | Comma | Pipe | UnionType, _) => {}
-            (kind, Some(token)) if kind.is_trivia() => comments.push(token.text().split_whitespace().collect()),
+            (kind, Some(token)) if kind.is_trivia() => {
+                comments.push(token.text().split_whitespace().collect())
+            }
             (_, Some(token)) => code.push(token.text().to_owned()),
             (kind, None) => code.push(format!("{kind:?}")),
         }

@@ -56,18 +56,39 @@ impl TreeBuilder {
         if bytes > 0 {
             self.steps.push(Step::Token { kind, bytes });
             let (end_step, end_offset) = (self.steps.len() as u32, self.last().end_offset + bytes);
-            self.elements.push(Element { is_trivia: kind.is_trivia(), height: 0, end_step, end_offset });
+            self.elements.push(Element {
+                is_trivia: kind.is_trivia(),
+                height: 0,
+                end_step,
+                end_offset,
+            });
         }
     }
 
     /// Wraps what came after `marker`, leaving leading trivia outside. Does nothing if that is all there is.
     pub(crate) fn node(&mut self, marker: Marker, kind: SyntaxKind) {
-        let Some(start) = (marker.0..self.elements.len()).find(|&it| !self.elements[it].is_trivia) else { return };
-        self.steps.push(Step::Node { kind, children: (self.elements.len() - start) as u32 });
+        let Some(start) = (marker.0..self.elements.len()).find(|&it| !self.elements[it].is_trivia)
+        else {
+            return;
+        };
+        self.steps.push(Step::Node {
+            kind,
+            children: (self.elements.len() - start) as u32,
+        });
         let (end_step, end_offset) = (self.steps.len() as u32, self.last().end_offset);
-        let inner = self.elements.drain(start..).map(|it| it.height).max().unwrap_or(0);
+        let inner = self
+            .elements
+            .drain(start..)
+            .map(|it| it.height)
+            .max()
+            .unwrap_or(0);
         let height = inner + u16::from(kind.is_expression() || kind.is_type());
-        self.elements.push(Element { is_trivia: false, height, end_step, end_offset });
+        self.elements.push(Element {
+            is_trivia: false,
+            height,
+            end_step,
+            end_offset,
+        });
         self.declarations += usize::from(kind.is_declaration() || kind == SyntaxKind::ImportItem);
     }
 
@@ -77,17 +98,27 @@ impl TreeBuilder {
 
     /// `text` is that of all the tokens.
     pub(crate) fn finish(self, text: &str, memory: Option<&mut Memory>) -> GreenNode {
-        let mut replay = Replay { stack: Vec::new(), cache: vec![None; 1 << CACHE_BITS] };
+        let mut replay = Replay {
+            stack: Vec::new(),
+            cache: vec![None; 1 << CACHE_BITS],
+        };
         for index in 0..self.elements.len() {
             let piece = self.piece(index, text);
-            match memory.as_ref().and_then(|memory| memory.recall(piece, index, self.elements.len())) {
+            match memory
+                .as_ref()
+                .and_then(|memory| memory.recall(piece, index, self.elements.len()))
+            {
                 Some(green) => replay.stack.push(green),
                 None => replay.run(piece),
             }
         }
         let root = GreenNode::new(SyntaxKind::File.into(), replay.stack);
         if let Some(memory) = memory {
-            *memory = Memory { text: text.to_owned(), builder: self, root: Some(root.clone()) };
+            *memory = Memory {
+                text: text.to_owned(),
+                builder: self,
+                root: Some(root.clone()),
+            };
         }
         root
     }
@@ -98,8 +129,12 @@ impl TreeBuilder {
 
     /// The steps and the text of one of `elements`.
     fn piece<'a>(&'a self, index: usize, text: &'a str) -> (&'a [Step], &'a str) {
-        let (before, own) =
-            (index.checked_sub(1).map_or_else(Element::default, |it| self.elements[it]), self.elements[index]);
+        let (before, own) = (
+            index
+                .checked_sub(1)
+                .map_or_else(Element::default, |it| self.elements[it]),
+            self.elements[index],
+        );
         (
             &self.steps[before.end_step as usize..own.end_step as usize],
             &text[before.end_offset as usize..own.end_offset as usize],
@@ -111,8 +146,11 @@ impl Memory {
     /// An edit leaves each other child of the root at its old distance from either the start or the end.
     fn recall(&self, piece: (&[Step], &str), index: usize, count: usize) -> Option<Green> {
         let old_count = self.builder.elements.len();
-        let mut places = [Some(index), (index + old_count).checked_sub(count)].into_iter().flatten();
-        let place = places.find(|&place| place < old_count && self.builder.piece(place, &self.text) == piece)?;
+        let mut places = [Some(index), (index + old_count).checked_sub(count)]
+            .into_iter()
+            .flatten();
+        let place = places
+            .find(|&place| place < old_count && self.builder.piece(place, &self.text) == piece)?;
         Some(self.root.as_ref()?.children().nth(place)?.to_owned())
     }
 }
@@ -144,7 +182,12 @@ impl Replay {
 
     fn token(&mut self, kind: SyntaxKind, text: &str) -> GreenToken {
         let bytes = text.as_bytes();
-        let key = u32::from_le_bytes([bytes[0], bytes[bytes.len() / 2], bytes[bytes.len() - 1], bytes.len() as u8]);
+        let key = u32::from_le_bytes([
+            bytes[0],
+            bytes[bytes.len() / 2],
+            bytes[bytes.len() - 1],
+            bytes.len() as u8,
+        ]);
         match &mut self.cache[(key.wrapping_mul(0x9E37_79B1) >> (32 - CACHE_BITS)) as usize] {
             Some(token) if token.kind() == kind.into() && token.text() == text => token.clone(),
             slot => slot.insert(GreenToken::new(kind.into(), text)).clone(),

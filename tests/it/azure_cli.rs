@@ -22,15 +22,33 @@ output o string = missing
 //- ~/bin/.keep
 ",
     );
-    std::os::unix::fs::symlink(project.command().get_program(), project.path("~/bin/bicep")).unwrap();
+    std::os::unix::fs::symlink(project.command().get_program(), project.path("~/bin/bicep"))
+        .unwrap();
     let search = env::var_os("PATH").unwrap();
-    let search = env::join_paths([project.path("~/bin")].into_iter().chain(env::split_paths(&search))).unwrap();
+    let search = env::join_paths(
+        [project.path("~/bin")]
+            .into_iter()
+            .chain(env::split_paths(&search)),
+    )
+    .unwrap();
     let az = |arguments: &[&str]| {
         let mut command = Command::new("az");
-        command.arg("bicep").args(arguments).current_dir(project.path("")).env("PATH", &search);
-        command.env("HOME", project.path("~/")).env("AZURE_CONFIG_DIR", project.path("~/.azure"));
-        command.envs([("AZURE_BICEP_USE_BINARY_FROM_PATH", "true"), ("AZURE_BICEP_CHECK_VERSION", "false")]);
-        Output::of(command.envs([("AZURE_CORE_COLLECT_TELEMETRY", "false"), ("TRICEP_OFFLINE", "1")]))
+        command
+            .arg("bicep")
+            .args(arguments)
+            .current_dir(project.path(""))
+            .env("PATH", &search);
+        command
+            .env("HOME", project.path("~/"))
+            .env("AZURE_CONFIG_DIR", project.path("~/.azure"));
+        command.envs([
+            ("AZURE_BICEP_USE_BINARY_FROM_PATH", "true"),
+            ("AZURE_BICEP_CHECK_VERSION", "false"),
+        ]);
+        Output::of(command.envs([
+            ("AZURE_CORE_COLLECT_TELEMETRY", "false"),
+            ("TRICEP_OFFLINE", "1"),
+        ]))
     };
     let succeed = |arguments: &[&str]| {
         let output = az(arguments);
@@ -39,9 +57,18 @@ output o string = missing
     };
 
     succeed(&["build", "--file", "main.bicep", "--no-restore"]);
-    assert!(project.read("main.json").contains("_bicep_autocomplete_suggestions"));
-    let both: Value =
-        serde_json::from_str(&succeed(&["build-params", "--file", "main.bicepparam", "--stdout"])).unwrap();
+    assert!(
+        project
+            .read("main.json")
+            .contains("_bicep_autocomplete_suggestions")
+    );
+    let both: Value = serde_json::from_str(&succeed(&[
+        "build-params",
+        "--file",
+        "main.bicepparam",
+        "--stdout",
+    ]))
+    .unwrap();
     assert!(both["parametersJson"].as_str().unwrap().contains("linux"));
     assert_eq!(both["templateJson"], project.read("main.json").trim_end());
     succeed(&[
@@ -55,8 +82,16 @@ output o string = missing
     ]);
     assert!(project.read("main.parameters.json").contains("\"win\""));
     succeed(&["format", "--file", "main.bicep"]);
-    assert!(project.read("main.bicep").starts_with("param os 'win' | string\n"));
+    assert!(
+        project
+            .read("main.bicep")
+            .starts_with("param os 'win' | string\n")
+    );
     succeed(&["lint", "--file", "main.bicep"]);
     let broken = az(&["lint", "--file", "broken.bicep"]);
-    assert!(broken.status != 0 && broken.stderr.contains("broken.bicep(1,19) : Error BCP057"), "{}", broken.stderr);
+    assert!(
+        broken.status != 0 && broken.stderr.contains("broken.bicep(1,19) : Error BCP057"),
+        "{}",
+        broken.stderr
+    );
 }

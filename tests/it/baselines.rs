@@ -18,13 +18,27 @@ fn commit(project: &Project) {
     let mut index = repository.index().unwrap();
     index.add_all(["*"], IndexAddOption::FORCE, None).unwrap();
     let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
-    let (author, parent) =
-        (Signature::now("test", "test@example.com").unwrap(), repository.head().and_then(|it| it.peel_to_commit()));
-    repository.commit(Some("HEAD"), &author, &author, "test", &tree, &Vec::from_iter(parent.as_ref().ok())).unwrap();
+    let (author, parent) = (
+        Signature::now("test", "test@example.com").unwrap(),
+        repository.head().and_then(|it| it.peel_to_commit()),
+    );
+    repository
+        .commit(
+            Some("HEAD"),
+            &author,
+            &author,
+            "test",
+            &tree,
+            &Vec::from_iter(parent.as_ref().ok()),
+        )
+        .unwrap();
 }
 
 fn is_warned(editor: &mut Editor) -> bool {
-    editor.diagnostics(NAME).iter().any(|it| it["code"] == "change-not-deployed")
+    editor
+        .diagnostics(NAME)
+        .iter()
+        .any(|it| it["code"] == "change-not-deployed")
 }
 
 #[test]
@@ -33,11 +47,20 @@ fn check_compares_with_a_revision() {
     commit(&project);
     project.write(NAME, project.read(NAME).replace("web", "data"));
     commit(&project);
-    let warns = |arguments: &[&str]| project.run(arguments).stdout.contains("`tags.owner` was changed");
+    let warns = |arguments: &[&str]| {
+        project
+            .run(arguments)
+            .stdout
+            .contains("`tags.owner` was changed")
+    };
     assert!(warns(&["check", "--since", "HEAD~1"]));
     assert!(!warns(&["check", "--since", "HEAD"]) && !warns(&["check"]));
     let output = project.run(&["check", "--since", "no-such-branch"]);
-    assert!(output.status != 0 && output.stderr.contains("no-such-branch"), "{}", output.stderr);
+    assert!(
+        output.status != 0 && output.stderr.contains("no-such-branch"),
+        "{}",
+        output.stderr
+    );
 }
 
 #[test]

@@ -38,30 +38,53 @@ fn the_template_goes_where_the_flags_say() {
 
 #[test]
 fn an_output_folder_mirrors_the_folder_that_the_inputs_share() {
-    let project = project("//- infra/a/main.bicep\nparam a int\n//- infra/b/main.bicep\nparam b int");
+    let project =
+        project("//- infra/a/main.bicep\nparam a int\n//- infra/b/main.bicep\nparam b int");
     for (inputs, folder) in [
         (&["infra"][..], "one"),
         (&["--pattern", "infra/**/*.bicep"], "two"),
         (&["infra/a/main.bicep", "infra/b"], "three"),
     ] {
-        assert_eq!(project.run(&[&["build", "--outdir", folder], inputs].concat()).status, 0);
+        assert_eq!(
+            project
+                .run(&[&["build", "--outdir", folder], inputs].concat())
+                .status,
+            0
+        );
         for name in ["a", "b"] {
-            assert_eq!(parsed(&project.read(&format!("{folder}/{name}/main.json")))["parameters"][name]["type"], "int");
+            assert_eq!(
+                parsed(&project.read(&format!("{folder}/{name}/main.json")))["parameters"][name]["type"],
+                "int"
+            );
         }
     }
     project.write("infra/a/main.txt", "");
     let output = project.run(&["build", "infra/a/main.bicep", "infra/a/main.txt"]);
-    assert!(output.status == 2 && output.stderr.contains("would both be written"), "{}", output.stderr);
+    assert!(
+        output.status == 2 && output.stderr.contains("would both be written"),
+        "{}",
+        output.stderr
+    );
 }
 
 #[test]
 fn an_error_or_a_denied_warning_leaves_the_old_output() {
-    let project = project("module m 'm.bicep' = { name: 'm' }\n//- m.bicep\nvar a = b\n//- main.json\nold");
+    let project =
+        project("module m 'm.bicep' = { name: 'm' }\n//- m.bicep\nvar a = b\n//- main.json\nold");
     let output = project.run(&["build", "main.bicep", "--diagnostics-format", "concise"]);
     assert_eq!((output.status, &*output.stdout), (1, ""));
-    assert!(output.stderr.contains("m.bicep:1:9: error[BCP057]"), "{}", output.stderr);
+    assert!(
+        output.stderr.contains("m.bicep:1:9: error[BCP057]"),
+        "{}",
+        output.stderr
+    );
     project.write("m.bicep", "var unused = 1");
-    assert_eq!(project.run(&["build", "main.bicep", "--deny-warnings"]).status, 1);
+    assert_eq!(
+        project
+            .run(&["build", "main.bicep", "--deny-warnings"])
+            .status,
+        1
+    );
     assert_eq!(project.read("main.json"), "old");
 }
 
@@ -70,7 +93,11 @@ fn an_input_is_never_replaced() {
     let project = project("output o object = loadJsonContent('main.json')\n//- main.json\n{}");
     for flags in [&[][..], &["--outfile", "main.bicep"]] {
         let output = project.run(&[&["build", "main.bicep"], flags].concat());
-        assert!(output.status == 2 && output.stderr.contains("is an input"), "{}", output.stderr);
+        assert!(
+            output.status == 2 && output.stderr.contains("is an input"),
+            "{}",
+            output.stderr
+        );
     }
     assert_eq!(project.read("main.json"), "{}");
 }
@@ -78,11 +105,44 @@ fn an_input_is_never_replaced() {
 #[test]
 fn each_verb_takes_its_own_kind_of_file() {
     let project = project(FILES);
-    assert!(project.run(&["build", "main.bicepparam"]).stderr.contains("use `build-params`"));
-    assert!(project.run(&["build-params", "main.bicep"]).stderr.contains("use `build`"));
-    assert_eq!(project.run(&["build-params", "main.bicepparam", "--bicep-file", "other.bicep"]).status, 2);
-    assert_eq!(project.run(&["build-params", "main.bicepparam", "--bicep-file", "main.bicep"]).status, 0);
-    assert_eq!(parsed(&project.read("main.json"))["parameters"], json!({"name": {"value": "plain"}}));
+    assert!(
+        project
+            .run(&["build", "main.bicepparam"])
+            .stderr
+            .contains("use `build-params`")
+    );
+    assert!(
+        project
+            .run(&["build-params", "main.bicep"])
+            .stderr
+            .contains("use `build`")
+    );
+    assert_eq!(
+        project
+            .run(&[
+                "build-params",
+                "main.bicepparam",
+                "--bicep-file",
+                "other.bicep"
+            ])
+            .status,
+        2
+    );
+    assert_eq!(
+        project
+            .run(&[
+                "build-params",
+                "main.bicepparam",
+                "--bicep-file",
+                "main.bicep"
+            ])
+            .status,
+        0
+    );
+    assert_eq!(
+        parsed(&project.read("main.json"))["parameters"],
+        json!({"name": {"value": "plain"}})
+    );
 }
 
 #[test]
@@ -90,32 +150,69 @@ fn overrides_replace_and_add_values_and_are_never_shown() {
     let project = project(FILES);
     let run = |overrides: &str| {
         let arguments = ["build-params", "main.bicepparam", "--stdout"];
-        Output::of(project.command().args(arguments).env("BICEP_PARAMETERS_OVERRIDES", overrides))
+        Output::of(
+            project
+                .command()
+                .args(arguments)
+                .env("BICEP_PARAMETERS_OVERRIDES", overrides),
+        )
     };
     let both = parsed(&run(r#"{"name": "${x}", "count": 7}"#).stdout);
     let values = parsed(both["parametersJson"].as_str().unwrap());
-    assert_eq!(values["parameters"], json!({"name": {"value": "${x}"}, "count": {"value": 7}}));
-    assert_eq!(parsed(both["templateJson"].as_str().unwrap())["parameters"]["count"]["type"], "int");
+    assert_eq!(
+        values["parameters"],
+        json!({"name": {"value": "${x}"}, "count": {"value": 7}})
+    );
+    assert_eq!(
+        parsed(both["templateJson"].as_str().unwrap())["parameters"]["count"]["type"],
+        "int"
+    );
     assert_eq!(both["templateSpecId"], Value::Null);
-    for faulty in [r#"{"count": "hunter2"}"#, r#"{"unknown": "hunter2"}"#, "hunter2"] {
+    for faulty in [
+        r#"{"count": "hunter2"}"#,
+        r#"{"unknown": "hunter2"}"#,
+        "hunter2",
+    ] {
         let output = run(faulty);
-        assert!(output.status > 0 && !output.stderr.contains("hunter2"), "{faulty}: {}", output.stderr);
+        assert!(
+            output.status > 0 && !output.stderr.contains("hunter2"),
+            "{faulty}: {}",
+            output.stderr
+        );
     }
 }
 
 #[test]
 fn generated_parameter_files_keep_what_is_there() {
-    let project =
-        project("param a 'x' | 'y'\nparam b { n: int, m: int? }\nparam c int = 4\nparam d string = deployment().name");
-    project.write("main.parameters.json", r#"{"parameters": {"A": {"value": "mine"}}}"#);
+    let project = project(
+        "param a 'x' | 'y'\nparam b { n: int, m: int? }\nparam c int = 4\nparam d string = deployment().name",
+    );
+    project.write(
+        "main.parameters.json",
+        r#"{"parameters": {"A": {"value": "mine"}}}"#,
+    );
     assert_eq!(project.run(&["generate-params", "main.bicep"]).status, 0);
     let expected = json!({"parameters": {"A": {"value": "mine"}, "b": {"value": {"n": 0}}}});
     assert_eq!(parsed(&project.read("main.parameters.json")), expected);
 
-    project.write("main.bicepparam", "using 'main.bicep'\r\n// Mine.\r\nparam a = 'y'\r\n");
-    project.run(&["generate-params", "main.bicep", "--output-format", "bicepparam", "--include-params", "all"]);
-    let expected = "using 'main.bicep'\n// Mine.\nparam a = 'y'\n\nparam b = {\n  n: 0\n}\nparam c = 4\n";
-    assert_eq!(project.read("main.bicepparam"), expected.replace('\n', "\r\n"));
+    project.write(
+        "main.bicepparam",
+        "using 'main.bicep'\r\n// Mine.\r\nparam a = 'y'\r\n",
+    );
+    project.run(&[
+        "generate-params",
+        "main.bicep",
+        "--output-format",
+        "bicepparam",
+        "--include-params",
+        "all",
+    ]);
+    let expected =
+        "using 'main.bicep'\n// Mine.\nparam a = 'y'\n\nparam b = {\n  n: 0\n}\nparam c = 4\n";
+    assert_eq!(
+        project.read("main.bicepparam"),
+        expected.replace('\n', "\r\n")
+    );
 
     project.write("main.parameters.json", "{ // Mine.\n\"parameters\": {} }");
     assert_eq!(project.run(&["generate-params", "main.bicep"]).status, 2);
@@ -125,38 +222,84 @@ fn generated_parameter_files_keep_what_is_there() {
 #[test]
 fn the_editor_builds_and_previews_the_buffer() {
     let project = project(FILES);
-    let mut editor = project.editor_from(project.command().env("TRICEP_TEST_NAME", "hunter2"), json!({}));
-    let command = |name: &str, file: &str| json!({"command": name, "arguments": [project.uri(file)]});
+    let mut editor = project.editor_from(
+        project.command().env("TRICEP_TEST_NAME", "hunter2"),
+        json!({}),
+    );
+    let command =
+        |name: &str, file: &str| json!({"command": name, "arguments": [project.uri(file)]});
     let preview = |file: &str| json!({"textDocument": {"uri": project.uri(file)}});
     editor.open("main.bicep");
     editor.replace("main.bicep", "= 1", "= 2");
-    let path = editor.request("workspace/executeCommand", command("tricep.build", "main.bicep"));
+    let path = editor.request(
+        "workspace/executeCommand",
+        command("tricep.build", "main.bicep"),
+    );
     assert_eq!(path, project.path("main.json").to_str().unwrap());
-    assert_eq!(parsed(&project.read("main.json"))["parameters"]["count"]["defaultValue"], 2);
-    assert_eq!(editor.request("tricep/template", preview("main.bicep"))["text"], project.read("main.json").trim_end());
+    assert_eq!(
+        parsed(&project.read("main.json"))["parameters"]["count"]["defaultValue"],
+        2
+    );
+    assert_eq!(
+        editor.request("tricep/template", preview("main.bicep"))["text"],
+        project.read("main.json").trim_end()
+    );
 
-    let hidden = editor.request("tricep/template", preview("main.bicepparam")).to_string();
-    assert!(hidden.contains("readEnvironmentVariable") && !hidden.contains("hunter2"), "{hidden}");
-    editor.request("workspace/executeCommand", command("tricep.buildParams", "main.bicepparam"));
-    assert_eq!(parsed(&project.read("main.json"))["parameters"]["name"]["value"], "hunter2");
+    let hidden = editor
+        .request("tricep/template", preview("main.bicepparam"))
+        .to_string();
+    assert!(
+        hidden.contains("readEnvironmentVariable") && !hidden.contains("hunter2"),
+        "{hidden}"
+    );
+    editor.request(
+        "workspace/executeCommand",
+        command("tricep.buildParams", "main.bicepparam"),
+    );
+    assert_eq!(
+        parsed(&project.read("main.json"))["parameters"]["name"]["value"],
+        "hunter2"
+    );
 
     editor.replace("main.bicep", "= 2", "");
-    editor.request("workspace/executeCommand", command("tricep.generateParams", "main.bicep"));
-    assert!(project.read("main.bicepparam").ends_with("'plain')\n\nparam count = 0\n"));
+    editor.request(
+        "workspace/executeCommand",
+        command("tricep.generateParams", "main.bicep"),
+    );
+    assert!(
+        project
+            .read("main.bicepparam")
+            .ends_with("'plain')\n\nparam count = 0\n")
+    );
 
     editor.replace("main.bicep", "${count}", "${missing}");
     assert!(
-        editor.request("tricep/template", preview("main.bicep"))["error"].as_str().unwrap().contains("line 3 (BCP057)")
+        editor.request("tricep/template", preview("main.bicep"))["error"]
+            .as_str()
+            .unwrap()
+            .contains("line 3 (BCP057)")
     );
-    assert!(editor.try_request("workspace/executeCommand", command("tricep.build", "main.bicep")).is_err());
+    assert!(
+        editor
+            .try_request(
+                "workspace/executeCommand",
+                command("tricep.build", "main.bicep")
+            )
+            .is_err()
+    );
 }
 
 #[test]
 fn hover_shows_the_arm_expression_only_when_asked() {
     let project = project(FILES);
     let shows = |options: Value| {
-        let hover = project.editor_with(json!({"initializationOptions": options})).ask("hover", json!({}));
-        hover["contents"].as_str().unwrap().contains("[parameters('name')]")
+        let hover = project
+            .editor_with(json!({"initializationOptions": options}))
+            .ask("hover", json!({}));
+        hover["contents"]
+            .as_str()
+            .unwrap()
+            .contains("[parameters('name')]")
     };
     assert!(shows(json!({"hover": {"armExpression": true}})));
     assert!(!shows(json!({})));

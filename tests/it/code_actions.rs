@@ -21,27 +21,53 @@ fn a_rejected_value_opens_the_list_in_an_unopened_file() {
     let mut editor = project.editor();
     editor.expect_errors("main.bicep", &["BCP088"]);
     let respell = action(&mut editor, "Change to `'win10'`");
-    assert_eq!((&respell["isPreferred"], &respell["diagnostics"][0]["code"]), (&json!(true), &json!("BCP088")));
+    assert_eq!(
+        (&respell["isPreferred"], &respell["diagnostics"][0]["code"]),
+        (&json!(true), &json!("BCP088"))
+    );
     let open = action(&mut editor, "Change `@allowed` to `@recommended`");
     editor.apply_workspace_edit(&open["edit"]);
-    assert!(editor.text("vm.bicep").starts_with("@recommended(['win10', 'linux'])\n"));
+    assert!(
+        editor
+            .text("vm.bicep")
+            .starts_with("@recommended(['win10', 'linux'])\n")
+    );
 }
 
 #[test]
 fn an_override_goes_from_error_to_warning_to_silence() {
     let project = crate::project(REJECTED);
     let mut editor = resolving_editor(&project);
-    for (title, code, severity) in [("Override", "BCP088", 1), ("for this line", "allowed-value-overridden", 2)] {
-        let [shown] = &editor.diagnostics("main.bicep")[..] else { panic!("`{code}` is not alone") };
-        assert_eq!((&shown["code"], &shown["severity"]), (&json!(code), &json!(severity)));
+    for (title, code, severity) in [
+        ("Override", "BCP088", 1),
+        ("for this line", "allowed-value-overridden", 2),
+    ] {
+        let [shown] = &editor.diagnostics("main.bicep")[..] else {
+            panic!("`{code}` is not alone")
+        };
+        assert_eq!(
+            (&shown["code"], &shown["severity"]),
+            (&json!(code), &json!(severity))
+        );
         let context = json!({ "diagnostics": [shown] });
-        let all = editor.ask("codeAction", json!({ "range": shown["range"], "context": context }));
-        let step = all.as_array().unwrap().iter().find(|it| it["title"].as_str().unwrap().contains(title));
+        let all = editor.ask(
+            "codeAction",
+            json!({ "range": shown["range"], "context": context }),
+        );
+        let step = all
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["title"].as_str().unwrap().contains(title));
         let resolved = editor.request("codeAction/resolve", step.unwrap().clone());
         editor.apply_workspace_edit(&resolved["edit"]);
     }
     assert_eq!(json!(editor.diagnostics("main.bicep")), json!([]));
-    assert!(editor.text("main.bicep").contains("\n    #disable-next-line BCP088 allowed-value-overridden\n    os:"));
+    assert!(
+        editor
+            .text("main.bicep")
+            .contains("\n    #disable-next-line BCP088 allowed-value-overridden\n    os:")
+    );
 }
 
 #[test]
@@ -62,8 +88,18 @@ fn an_action_that_would_add_an_error_is_refused_or_left_out() {
     let mut editor = resolving_editor(&project);
     let close = action(&mut editor, "Allow only");
     let refusal = editor.try_request("codeAction/resolve", close).unwrap_err();
-    assert!(refusal["message"].as_str().unwrap().contains("BCP033 in main.bicep"), "{refusal}");
-    assert!(!list(&mut project.editor(), json!({})).iter().any(|it| it["title"] == "Allow only the listed values"));
+    assert!(
+        refusal["message"]
+            .as_str()
+            .unwrap()
+            .contains("BCP033 in main.bicep"),
+        "{refusal}"
+    );
+    assert!(
+        !list(&mut project.editor(), json!({}))
+            .iter()
+            .any(|it| it["title"] == "Allow only the listed values")
+    );
 }
 
 #[test]
@@ -71,12 +107,18 @@ fn kinds_are_filtered_by_prefix() {
     let project = crate::project("output a object? = $0json('null')\n");
     let mut editor = project.editor();
     let mut kinds = |context: Value| {
-        let mut kinds: Vec<Value> = list(&mut editor, context).iter().map(|it| it["kind"].clone()).collect();
+        let mut kinds: Vec<Value> = list(&mut editor, context)
+            .iter()
+            .map(|it| it["kind"].clone())
+            .collect();
         kinds.dedup();
         kinds
     };
     assert_eq!(kinds(json!({ "only": ["quickfix"] })), ["quickfix"]);
-    assert_eq!(kinds(json!({ "only": ["source"], "triggerKind": 2 })), ["source.fixAll"]);
+    assert_eq!(
+        kinds(json!({ "only": ["source"], "triggerKind": 2 })),
+        ["source.fixAll"]
+    );
     assert!(kinds(json!({ "only": ["quick"] })).is_empty());
     assert!(!kinds(json!({ "triggerKind": 2 })).contains(&json!("source.fixAll")));
 }
@@ -88,13 +130,17 @@ fn the_configuration_is_created_at_the_top_of_the_workspace() {
     let disable = action(&mut editor, "Disable `simplify-json-null` for the project");
     editor.apply_workspace_edit(&disable["edit"]);
     let written: Value = serde_json::from_str(&editor.text("bicepconfig.json")).unwrap();
-    assert_eq!(written["analyzers"]["core"]["rules"]["simplify-json-null"]["level"], "off");
+    assert_eq!(
+        written["analyzers"]["core"]["rules"]["simplify-json-null"]["level"],
+        "off"
+    );
 }
 
 fn resolving_editor(project: &Project) -> Editor<'_> {
     let mut capabilities = usual_capabilities();
     capabilities["textDocument"]["codeAction"]["dataSupport"] = json!(true);
-    capabilities["textDocument"]["codeAction"]["resolveSupport"] = json!({ "properties": ["edit"] });
+    capabilities["textDocument"]["codeAction"]["resolveSupport"] =
+        json!({ "properties": ["edit"] });
     let mut editor = project.editor_with(json!({ "capabilities": capabilities }));
     editor.open(&project.current);
     editor
@@ -102,11 +148,19 @@ fn resolving_editor(project: &Project) -> Editor<'_> {
 
 fn list(editor: &mut Editor<'_>, mut context: Value) -> Vec<Value> {
     context["diagnostics"] = json!([]);
-    editor.ask("codeAction", json!({ "context": context })).as_array().unwrap().clone()
+    editor
+        .ask("codeAction", json!({ "context": context }))
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 fn action(editor: &mut Editor<'_>, title: &str) -> Value {
     let all = list(editor, json!({}));
-    let found = all.iter().find(|it| it["title"].as_str().unwrap().starts_with(title));
-    found.unwrap_or_else(|| panic!("no `{title}` in {all:#?}")).clone()
+    let found = all
+        .iter()
+        .find(|it| it["title"].as_str().unwrap().starts_with(title));
+    found
+        .unwrap_or_else(|| panic!("no `{title}` in {all:#?}"))
+        .clone()
 }

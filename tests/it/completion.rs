@@ -18,13 +18,18 @@ param os 'win10' | 'linux' | string
 ";
 
 fn editor_that_completes(project: &Project, abilities: Value) -> Editor<'_> {
-    let mut editor = project.editor_with(json!({ "capabilities": { "textDocument": { "completion": abilities } } }));
+    let mut editor = project
+        .editor_with(json!({ "capabilities": { "textDocument": { "completion": abilities } } }));
     editor.open("main.bicep");
     editor
 }
 
 fn item<'a>(list: &'a Value, label: &str) -> Option<&'a Value> {
-    list["items"].as_array().unwrap().iter().find(|item| item["label"] == label)
+    list["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|item| item["label"] == label)
 }
 
 #[test]
@@ -38,7 +43,10 @@ fn a_modern_editor_gets_a_small_list_and_asks_for_documentation() {
         }),
     );
     let list = editor.ask("completion", json!({}));
-    assert_eq!(list["itemDefaults"]["editRange"]["start"], json!({ "line": 2, "character": 4 }));
+    assert_eq!(
+        list["itemDefaults"]["editRange"]["start"],
+        json!({ "line": 2, "character": 4 })
+    );
     let count = item(&list, "count").unwrap();
     assert_eq!(count["textEditText"], "count: ");
     assert!(count["documentation"].is_null() && count["textEdit"].is_null());
@@ -46,15 +54,23 @@ fn a_modern_editor_gets_a_small_list_and_asks_for_documentation() {
     let resolved = editor.request("completionItem/resolve", count.clone());
     assert_eq!(resolved["textEditText"], "count: ");
     let text = resolved["documentation"]["value"].as_str().unwrap();
-    assert!(text.contains("How **many**.") && text.contains("Default: `3`"), "{text}");
+    assert!(
+        text.contains("How **many**.") && text.contains("Default: `3`"),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_plain_editor_gets_plain_text_at_once() {
     let project = project(MODULE);
     let list = editor_that_completes(&project, json!({})).ask("completion", json!({}));
-    let text = item(&list, "count").unwrap()["documentation"].as_str().unwrap();
-    assert!(text.contains("How many.") && !text.contains("```"), "{text}");
+    let text = item(&list, "count").unwrap()["documentation"]
+        .as_str()
+        .unwrap();
+    assert!(
+        text.contains("How many.") && !text.contains("```"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -65,7 +81,10 @@ fn without_snippets_the_text_is_laid_out_like_the_file() {
     let snippet = item(&list, "required-properties").unwrap();
     assert!(snippet["insertTextFormat"].is_null());
     editor.apply("main.bicep", &json!([snippet["textEdit"]]));
-    assert_eq!(editor.text("main.bicep"), "param a { b: { c: int } } = {\r\n\tb: {\r\n\t\tc: 0\r\n\t}\r\n}\r\n");
+    assert_eq!(
+        editor.text("main.bicep"),
+        "param a { b: { c: int } } = {\r\n\tb: {\r\n\t\tc: 0\r\n\t}\r\n}\r\n"
+    );
 }
 
 #[test]
@@ -76,11 +95,18 @@ fn the_margin_is_added_once_whoever_adds_it() {
         (false, json!([2]), 2, "{\n\tc: 0\n}", Value::Null),
         (true, json!([1, 2]), 1, "{\n\tc: ${1:0}\n}", json!(2)),
     ] {
-        let items = json!({ "snippetSupport": snippets, "insertTextModeSupport": { "valueSet": modes } });
-        let mut editor = editor_that_completes(&project, json!({ "completionItem": items, "insertTextMode": default }));
+        let items =
+            json!({ "snippetSupport": snippets, "insertTextModeSupport": { "valueSet": modes } });
+        let mut editor = editor_that_completes(
+            &project,
+            json!({ "completionItem": items, "insertTextMode": default }),
+        );
         let list = editor.ask("completion", json!({}));
         let snippet = item(&list, "required-properties").unwrap();
-        assert_eq!((&snippet["textEdit"]["newText"], &snippet["insertTextMode"]), (&json!(text), &mode));
+        assert_eq!(
+            (&snippet["textEdit"]["newText"], &snippet["insertTextMode"]),
+            (&json!(text), &mode)
+        );
     }
 }
 
@@ -88,25 +114,41 @@ fn the_margin_is_added_once_whoever_adds_it() {
 fn suggestions_keep_their_order_and_never_insist() {
     let project = project("@description('😀')\nparam a '😀' | 'b' | 'a' | string = '$0'");
     let mut editor = project.editor();
-    let list = editor.ask("completion", json!({ "context": { "triggerKind": 2, "triggerCharacter": "'" } }));
+    let list = editor.ask(
+        "completion",
+        json!({ "context": { "triggerKind": 2, "triggerCharacter": "'" } }),
+    );
     let mut items = list["items"].as_array().unwrap().clone();
     items.sort_by_key(|item| item["sortText"].to_string());
-    assert_eq!(items.iter().map(|item| &item["label"]).collect::<Vec<_>>(), ["'😀'", "'b'", "'a'"]);
-    assert!(items.iter().all(|item| item["preselect"].is_null() && item["commitCharacters"].is_null()));
+    assert_eq!(
+        items.iter().map(|item| &item["label"]).collect::<Vec<_>>(),
+        ["'😀'", "'b'", "'a'"]
+    );
+    assert!(
+        items
+            .iter()
+            .all(|item| item["preselect"].is_null() && item["commitCharacters"].is_null())
+    );
     editor.apply("main.bicep", &json!([items[1]["textEdit"]]));
     assert!(editor.text("main.bicep").ends_with("string = 'b'"));
 }
 
 #[test]
 fn the_extension_makes_a_parameter_file_whatever_the_language_id() {
-    let project = project("param a { days: int }?\n//- main.bicepparam\nusing 'main.bicep'\nparam a = { $0 }");
+    let project = project(
+        "param a { days: int }?\n//- main.bicepparam\nusing 'main.bicep'\nparam a = { $0 }",
+    );
     let mut editor = project.editor();
     for language in ["bicep", "bicepparam", "bicep-params"] {
         editor.close("main.bicepparam");
-        let (uri, text) = (project.uri("main.bicepparam"), project.read("main.bicepparam"));
+        let (uri, text) = (
+            project.uri("main.bicepparam"),
+            project.read("main.bicepparam"),
+        );
         let document = json!({ "uri": uri, "languageId": language, "version": 1, "text": text });
         editor.notify("textDocument/didOpen", json!({ "textDocument": document }));
-        let params = json!({ "textDocument": { "uri": uri }, "position": { "line": 1, "character": 12 } });
+        let params =
+            json!({ "textDocument": { "uri": uri }, "position": { "line": 1, "character": 12 } });
         assert!(item(&editor.request("textDocument/completion", params), "days").is_some());
     }
 }
@@ -120,9 +162,17 @@ fn exports_of_closed_files_are_offered_once_they_are_indexed() {
         std::thread::sleep(std::time::Duration::from_millis(500));
         item(&editor.ask("completion", json!({})), "size").cloned()
     };
-    let size = (0..60).find_map(attempt).expect("the index is ready in the end");
-    editor.apply("main.bicep", &json!([size["additionalTextEdits"][0], size["textEdit"]]));
-    assert_eq!(editor.text("main.bicep"), "import { size } from 'lib/types.bicep'\n\nparam a size\n");
+    let size = (0..60)
+        .find_map(attempt)
+        .expect("the index is ready in the end");
+    editor.apply(
+        "main.bicep",
+        &json!([size["additionalTextEdits"][0], size["textEdit"]]),
+    );
+    assert_eq!(
+        editor.text("main.bicep"),
+        "import { size } from 'lib/types.bicep'\n\nparam a size\n"
+    );
 }
 
 #[test]
@@ -132,13 +182,23 @@ fn parameters_of_a_signature_are_given_by_text_or_by_offsets() {
     assert_eq!(help["activeParameter"], 1);
     assert_eq!(help["signatures"][0]["parameters"][1]["label"], "b: int");
     let settings = json!({ "signatureInformation": { "parameterInformation": { "labelOffsetSupport": true } } });
-    let mut editor = project.editor_with(json!({ "capabilities": { "textDocument": { "signatureHelp": settings } } }));
-    assert_eq!(editor.ask("signatureHelp", json!({}))["signatures"][0]["parameters"][1]["label"], json!([11, 17]));
+    let mut editor = project
+        .editor_with(json!({ "capabilities": { "textDocument": { "signatureHelp": settings } } }));
+    assert_eq!(
+        editor.ask("signatureHelp", json!({}))["signatures"][0]["parameters"][1]["label"],
+        json!([11, 17])
+    );
 }
 
 #[test]
 fn no_parameter_is_marked_past_the_last() {
     let project = project("func f(a int) int => a\nvar b = f(1, $0)");
     let help = project.editor().ask("signatureHelp", json!({}));
-    assert_eq!((help.get("activeParameter"), &help["signatures"][0]["parameters"]), (None, &json!([])));
+    assert_eq!(
+        (
+            help.get("activeParameter"),
+            &help["signatures"][0]["parameters"]
+        ),
+        (None, &json!([]))
+    );
 }

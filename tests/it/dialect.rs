@@ -9,7 +9,8 @@ use tricep_tests::simulator::{Cloud, GROUP, Mode};
 
 pub(crate) fn built(fixture: &str) -> Value {
     let fixture = Fixture::new(fixture);
-    let text = build::template(&fixture.db, fixture.file).unwrap_or_else(|it| panic!("{:?}", it.diagnostic));
+    let text = build::template(&fixture.db, fixture.file)
+        .unwrap_or_else(|it| panic!("{:?}", it.diagnostic));
     serde_json::from_str(&text).unwrap()
 }
 
@@ -29,10 +30,22 @@ output host string = server.properties.fullyQualifiedDomainName
 
 #[test]
 fn the_host_name_of_a_database_is_lost_in_the_official_form_and_found_in_ours() {
-    let official = built(&format!("{DATABASE}//- bicepconfig.json\n{{ \"tricep\": {{ \"freshReads\": false }} }}"));
-    assert_eq!(official["outputs"]["host"]["value"], "[reference('server').fullyQualifiedDomainName]");
-    assert!(deployed(&official).is_err_and(|error| error.contains("property")), "{:?}", deployed(&official));
-    assert_eq!(deployed(&built(DATABASE)), Ok(json!({ "host": "shop.mysql.example" })));
+    let official = built(&format!(
+        "{DATABASE}//- bicepconfig.json\n{{ \"tricep\": {{ \"freshReads\": false }} }}"
+    ));
+    assert_eq!(
+        official["outputs"]["host"]["value"],
+        "[reference('server').fullyQualifiedDomainName]"
+    );
+    assert!(
+        deployed(&official).is_err_and(|error| error.contains("property")),
+        "{:?}",
+        deployed(&official)
+    );
+    assert_eq!(
+        deployed(&built(DATABASE)),
+        Ok(json!({ "host": "shop.mysql.example" }))
+    );
 }
 
 #[test]
@@ -53,14 +66,26 @@ var held = one.properties
             "one.properties.primaryEndpoints.blob",
             "reference('one', '2025-01-01', 'full').properties.primaryEndpoints.blob",
         ),
-        ("one.properties.?creationTime", "tryGet(reference('one', '2025-01-01', 'full').properties, 'creationTime')"),
-        ("any(one.properties).creationTime", "reference('one', '2025-01-01', 'full').properties.creationTime"),
-        ("held.creationTime", "reference('one', '2025-01-01', 'full').properties.creationTime"),
+        (
+            "one.properties.?creationTime",
+            "tryGet(reference('one', '2025-01-01', 'full').properties, 'creationTime')",
+        ),
+        (
+            "any(one.properties).creationTime",
+            "reference('one', '2025-01-01', 'full').properties.creationTime",
+        ),
+        (
+            "held.creationTime",
+            "reference('one', '2025-01-01', 'full').properties.creationTime",
+        ),
         (
             "app.properties.configuration.ingress.fqdn",
             "reference('app', '2025-01-01', 'full').properties.configuration.ingress.fqdn",
         ),
-        ("many[1].properties.clientId", "reference(format('many[{0}]', 1), '2024-11-30', 'full').properties.clientId"),
+        (
+            "many[1].properties.clientId",
+            "reference(format('many[{0}]', 1), '2024-11-30', 'full').properties.clientId",
+        ),
         (
             "on == true ? maybe!.properties.clientId : ''",
             "if(equals(parameters('on'), true()), reference('maybe', '2024-11-30', 'full').properties.clientId, '')",
@@ -68,13 +93,28 @@ var held = one.properties
         ("maybe!.properties.clientId", "reference('maybe').clientId"),
         ("one.properties.accessTier", "reference('one').accessTier"),
         ("one.properties", "reference('one')"),
-        ("old.properties.creationTime", "reference('old').creationTime"),
+        (
+            "old.properties.creationTime",
+            "reference('old').creationTime",
+        ),
         ("odd.properties.state", "reference('odd').state"),
-        ("map(many, it => it.tags)", "map(references('many', 'full'), lambda('it', lambdaVariables('it').tags))"),
-        ("reference('one').creationTime", "reference('one').creationTime"),
+        (
+            "map(many, it => it.tags)",
+            "map(references('many', 'full'), lambda('it', lambdaVariables('it').tags))",
+        ),
+        (
+            "reference('one').creationTime",
+            "reference('one').creationTime",
+        ),
     ] {
-        let template = built(&format!("{declarations}output it object = {{ it: {read} }}"));
-        assert_eq!(template["outputs"]["it"]["value"]["it"], format!("[{expected}]"), "{read}");
+        let template = built(&format!(
+            "{declarations}output it object = {{ it: {read} }}"
+        ));
+        assert_eq!(
+            template["outputs"]["it"]["value"]["it"],
+            format!("[{expected}]"),
+            "{read}"
+        );
     }
 }
 
@@ -116,9 +156,18 @@ fn a_conditional_only_if_not_exists_skips_only_while_its_condition_holds() {
             (false, "Cool", "Cool", 4),
             (true, "Cold", "Cool", 2),
         ] {
-            let outputs =
-                cloud.deploy(GROUP, &template, &json!({ "keep": keep, "tier": given }), Mode::Complete).unwrap();
-            assert_eq!((&outputs["tier"], cloud.puts.len(), cloud.deleted.len()), (&json!(live), puts, 0));
+            let outputs = cloud
+                .deploy(
+                    GROUP,
+                    &template,
+                    &json!({ "keep": keep, "tier": given }),
+                    Mode::Complete,
+                )
+                .unwrap();
+            assert_eq!(
+                (&outputs["tier"], cloud.puts.len(), cloud.deleted.len()),
+                (&json!(live), puts, 0)
+            );
         }
     }
 }
@@ -127,7 +176,9 @@ fn a_conditional_only_if_not_exists_skips_only_while_its_condition_holds() {
 fn a_constant_condition_gives_a_single_resource() {
     let zone = |decorator: &str| {
         let resource = "resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global' }";
-        built(&format!("param a string?\nvar yes = true\n{decorator}\n{resource}"))
+        built(&format!(
+            "param a string?\nvar yes = true\n{decorator}\n{resource}"
+        ))
     };
     assert_eq!(zone("@onlyIfNotExists(yes)"), zone("@onlyIfNotExists()"));
     assert_eq!(zone("@onlyIfNotExists(!yes)"), zone(""));
@@ -141,11 +192,19 @@ fn the_simulator_refuses_one_id_twice_and_deletes_what_is_not_declared() {
             "resource {symbol} 'Microsoft.Network/dnsZones@2018-05-01' = if ({condition}) {{ name: 'a.com', location: 'global' }}\n"
         )
     };
-    let template = built(&format!("param a bool\nparam b bool\n{}{}", zone("one", "a"), zone("two", "b")));
+    let template = built(&format!(
+        "param a bool\nparam b bool\n{}{}",
+        zone("one", "a"),
+        zone("two", "b")
+    ));
     let mut cloud = Cloud::new(0);
-    let mut deploy = |a: bool, b: bool| cloud.deploy(GROUP, &template, &json!({ "a": a, "b": b }), Mode::Complete);
+    let mut deploy = |a: bool, b: bool| {
+        cloud.deploy(GROUP, &template, &json!({ "a": a, "b": b }), Mode::Complete)
+    };
     assert!(deploy(true, true).is_err_and(|error| error.contains("twice")));
-    deploy(true, false).and_then(|_| deploy(false, false)).unwrap();
+    deploy(true, false)
+        .and_then(|_| deploy(false, false))
+        .unwrap();
     assert_eq!((cloud.deleted.len(), cloud.resources.len()), (1, 0));
 }
 
@@ -187,7 +246,10 @@ fn overriding(params: &str) -> Value {
 
 #[test]
 fn an_overridden_value_is_accepted_wherever_it_lies_or_is_forwarded() {
-    assert_eq!(deployed(&overriding("os: 'win11'")), Ok(json!({ "os": "win11" })));
+    assert_eq!(
+        deployed(&overriding("os: 'win11'")),
+        Ok(json!({ "os": "win11" }))
+    );
     for params in [
         "os: 'win11'",
         "disks: [{ os: 'linux' }, { os: 'win11' }]",
@@ -199,10 +261,17 @@ fn an_overridden_value_is_accepted_wherever_it_lies_or_is_forwarded() {
         "zones: [1, 3]",
     ] {
         let mut template = overriding(params);
-        assert!(deployed(&template).is_ok(), "{params}: {:?}", deployed(&template));
+        assert!(
+            deployed(&template).is_ok(),
+            "{params}: {:?}",
+            deployed(&template)
+        );
         template["resources"]["vm"]["properties"]["template"] =
             template["resources"]["plain"]["properties"]["template"].clone();
-        assert!(deployed(&template).is_err_and(|error| error.contains("allowed")), "{params} needs no override");
+        assert!(
+            deployed(&template).is_err_and(|error| error.contains("allowed")),
+            "{params} needs no override"
+        );
     }
 }
 
@@ -215,9 +284,19 @@ fn an_override_relaxes_nothing_else() {
         json!({ "type": "string", "metadata": { "_bicep_autocomplete_suggestions": ["linux", "win10"] } })
     );
     assert_eq!(module("vm")["definitions"], module("plain")["definitions"]);
-    assert_eq!(module("vm")["resources"]["inner"], module("plain")["resources"]["inner"]);
-    for values in [json!({ "os": "win11" }), json!({ "disks": [{ "os": "linux", "spare": "win11" }] })] {
-        assert!(Cloud::new(0).deploy(GROUP, &module("vm"), &values, Mode::Incremental).is_err());
+    assert_eq!(
+        module("vm")["resources"]["inner"],
+        module("plain")["resources"]["inner"]
+    );
+    for values in [
+        json!({ "os": "win11" }),
+        json!({ "disks": [{ "os": "linux", "spare": "win11" }] }),
+    ] {
+        assert!(
+            Cloud::new(0)
+                .deploy(GROUP, &module("vm"), &values, Mode::Incremental)
+                .is_err()
+        );
     }
 }
 
@@ -225,10 +304,16 @@ fn an_override_relaxes_nothing_else() {
 fn a_json_or_registry_module_is_overridden_and_left_untouched() {
     let json = built(MACHINE).to_string();
     let cached = "~/.bicep/br/mcr.microsoft.com/bicep$vm/1.0.0$/";
-    for (path, file) in [("vm.json", "vm.json".to_owned()), ("br/public:vm:1.0.0", format!("{cached}main.json"))] {
-        let call = format!("module vm '{path}' = {{\n  #disable-next-line BCP036\n  params: {{ os: 'win11' }}\n}}");
-        let template =
-            built(&format!("{call}\n//- {file}\n{json}\n//- {cached}manifest\n{{}}\n//- {cached}metadata\n{{}}"));
+    for (path, file) in [
+        ("vm.json", "vm.json".to_owned()),
+        ("br/public:vm:1.0.0", format!("{cached}main.json")),
+    ] {
+        let call = format!(
+            "module vm '{path}' = {{\n  #disable-next-line BCP036\n  params: {{ os: 'win11' }}\n}}"
+        );
+        let template = built(&format!(
+            "{call}\n//- {file}\n{json}\n//- {cached}manifest\n{{}}\n//- {cached}metadata\n{{}}"
+        ));
         assert_eq!(deployed(&template), Ok(json!({})), "{path}");
     }
 }
@@ -257,7 +342,8 @@ fn build_params_returns_the_relaxed_template() {
         "//- main.bicepparam\nusing 'vm.bicep'\n#disable-next-line BCP033\nparam os = 'win11'{MACHINE}"
     ));
     let output = project.run(&["build-params", "main.bicepparam", "--stdout"]);
-    let both: Value = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{}", output.stderr));
+    let both: Value =
+        serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{}", output.stderr));
     let part = |name: &str| serde_json::from_str::<Value>(both[name].as_str().unwrap()).unwrap();
     let values = json!({ "os": part("parametersJson")["parameters"]["os"]["value"] });
     assert_eq!(
@@ -278,17 +364,40 @@ module inner 'inner.bicep' = { params: { image: { kind: any(kind) } } }
 param image { kind: 'disk' } | { kind: 'gallery' }",
     );
     let failure = build::template(&fixture.db, fixture.file).unwrap_err();
-    assert!(failure.diagnostic.message.contains("the tag of a tagged union"), "{failure:?}");
+    assert!(
+        failure
+            .diagnostic
+            .message
+            .contains("the tag of a tagged union"),
+        "{failure:?}"
+    );
 }
 
 #[test]
 fn the_examples_check_and_build() {
-    let (examples, project) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"), crate::project(""));
+    let (examples, project) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"),
+        crate::project(""),
+    );
     let output = project.run(&["check", examples.to_str().unwrap()]);
     assert_eq!(output.status, 0, "{}", output.stdout);
-    for folder in std::fs::read_dir(examples).unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_dir()) {
-        let output = project.run(&["build", folder.join("main.bicep").to_str().unwrap(), "--stdout"]);
-        let template: Value = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{}", output.stderr));
-        assert!(deployed(&template).is_ok(), "{}: {:?}", folder.display(), deployed(&template));
+    for folder in std::fs::read_dir(examples)
+        .unwrap()
+        .map(|it| it.unwrap().path())
+        .filter(|it| it.is_dir())
+    {
+        let output = project.run(&[
+            "build",
+            folder.join("main.bicep").to_str().unwrap(),
+            "--stdout",
+        ]);
+        let template: Value =
+            serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{}", output.stderr));
+        assert!(
+            deployed(&template).is_ok(),
+            "{}: {:?}",
+            folder.display(),
+            deployed(&template)
+        );
     }
 }

@@ -23,25 +23,43 @@ struct Page {
 
 fn pages() -> Vec<Page> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let others = ["README.md", "CONTRIBUTING.md", "editors/vscode/README.md"].map(|name| root.join(name));
-    docs.chain(others).filter(|path| path.extension().is_some_and(|it| it == "md")).map(read).collect()
+    let docs = fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let others =
+        ["README.md", "CONTRIBUTING.md", "editors/vscode/README.md"].map(|name| root.join(name));
+    docs.chain(others)
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .map(read)
+        .collect()
 }
 
 fn read(path: PathBuf) -> Page {
-    let (source, mut page) = (fs::read_to_string(&path).unwrap(), Page { path, ..Page::default() });
+    let (source, mut page) = (
+        fs::read_to_string(&path).unwrap(),
+        Page {
+            path,
+            ..Page::default()
+        },
+    );
     let (mut text, mut language) = (String::new(), String::new());
     for event in Parser::new_ext(&source, Options::ENABLE_TABLES) {
         match event {
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => page.links.push(dest_url.into()),
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                page.links.push(dest_url.into())
+            }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) => {
                 (language, text) = (name.into(), String::new())
             }
             Event::Start(Tag::Heading { .. }) => text.clear(),
             Event::Text(piece) | Event::Code(piece) => text.push_str(&piece),
-            Event::End(TagEnd::CodeBlock) => page.blocks.push((std::mem::take(&mut language), text.clone())),
+            Event::End(TagEnd::CodeBlock) => page
+                .blocks
+                .push((std::mem::take(&mut language), text.clone())),
             Event::End(TagEnd::Heading(_)) => {
-                let kept = text.to_lowercase().replace(|it: char| !it.is_alphanumeric() && !" -_".contains(it), "");
+                let kept = text
+                    .to_lowercase()
+                    .replace(|it: char| !it.is_alphanumeric() && !" -_".contains(it), "");
                 page.anchors.push(kept.replace(' ', "-"));
             }
             _ => {}
@@ -51,8 +69,14 @@ fn read(path: PathBuf) -> Page {
 }
 
 fn blocks(language: &str) -> Vec<String> {
-    let pages = pages().into_iter().filter(|page| !page.path.ends_with("rules.md"));
-    let all: Vec<_> = pages.flat_map(|page| page.blocks).filter(|it| it.0 == language).map(|it| it.1).collect();
+    let pages = pages()
+        .into_iter()
+        .filter(|page| !page.path.ends_with("rules.md"));
+    let all: Vec<_> = pages
+        .flat_map(|page| page.blocks)
+        .filter(|it| it.0 == language)
+        .map(|it| it.1)
+        .collect();
     assert!(!all.is_empty());
     all
 }
@@ -63,9 +87,14 @@ fn links_lead_somewhere() {
     for page in &pages {
         for link in page.links.iter().filter(|link| !link.contains(':')) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let path = if file.is_empty() { page.path.clone() } else { page.path.with_file_name(file) };
+            let path = if file.is_empty() {
+                page.path.clone()
+            } else {
+                page.path.with_file_name(file)
+            };
             let path = tricep_analysis::files::normalise(&path);
-            let has_anchor = |it: &Page| it.path == path && it.anchors.iter().any(|it| it == anchor);
+            let has_anchor =
+                |it: &Page| it.path == path && it.anchors.iter().any(|it| it == anchor);
             if !path.exists() || !(anchor.is_empty() || pages.iter().any(has_anchor)) {
                 broken.push(format!("{}: {link}", page.path.display()));
             }
@@ -81,14 +110,20 @@ fn examples_have_the_diagnostics_that_their_comments_name() {
     for text in blocks("bicep") {
         let Fixture { db, file, .. } = &Fixture::new(&text);
         let lines = file.text(db).lines().zip(0..);
-        let expected: Vec<_> =
-            lines.filter_map(|(text, line)| Some((line, named.captures(text)?.get(1)?.as_str()))).collect();
+        let expected: Vec<_> = lines
+            .filter_map(|(text, line)| Some((line, named.captures(text)?.get(1)?.as_str())))
+            .collect();
         let all = diagnostics(db, *file);
         // An example may leave a name unused.
         let found = all.iter().filter(|it| !it.code.starts_with("no-unused-"));
-        let found: Vec<_> = found.map(|it| (line_index(db, *file).line(it.range.start()), it.code)).collect();
+        let found: Vec<_> = found
+            .map(|it| (line_index(db, *file).line(it.range.start()), it.code))
+            .collect();
         assert_eq!(found, expected, "in\n{text}");
-        assert_eq!(build::template(db, *file).is_err(), all.iter().any(|it| it.severity == Severity::Error));
+        assert_eq!(
+            build::template(db, *file).is_err(),
+            all.iter().any(|it| it.severity == Severity::Error)
+        );
     }
 }
 
@@ -104,10 +139,18 @@ fn configurations_are_accepted() {
 
 #[test]
 fn commands_name_verbs_and_flags_that_exist() {
-    let (project, command) = (project(""), Regex::new(r"(?m)^(?:tricep|cargo run --release --) ([^#>|\n]*)").unwrap());
+    let (project, command) = (
+        project(""),
+        Regex::new(r"(?m)^(?:tricep|cargo run --release --) ([^#>|\n]*)").unwrap(),
+    );
     for found in command.captures_iter(&blocks("sh").concat()) {
         // An argument before `--help` that is not known is still refused.
-        let output = project.run(&found[1].split_whitespace().chain(["--help"]).collect::<Vec<_>>());
+        let output = project.run(
+            &found[1]
+                .split_whitespace()
+                .chain(["--help"])
+                .collect::<Vec<_>>(),
+        );
         assert_eq!(output.status, 0, "{}: {}", &found[0], output.stderr);
     }
 }

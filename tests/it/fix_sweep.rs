@@ -22,7 +22,8 @@ fn the_examples_of_the_rules() {
     let mut fixes = 0;
     for lint in lints::ALL {
         let mut fixture = Fixture::new(lint.bad);
-        fixes += fix(&mut fixture.db, fixture.file).unwrap_or_else(|fault| panic!("{}: {fault}", lint.code));
+        fixes += fix(&mut fixture.db, fixture.file)
+            .unwrap_or_else(|fault| panic!("{}: {fault}", lint.code));
     }
     assert!(fixes >= 10, "only {fixes} fixes were tried");
 }
@@ -30,7 +31,9 @@ fn the_examples_of_the_rules() {
 #[test]
 fn the_comparison_notices_a_change() {
     let built = |text: &str| {
-        let fixture = Fixture::new(&format!("param a string\nvar b = 'x'\noutput o string = {text}"));
+        let fixture = Fixture::new(&format!(
+            "param a string\nvar b = 'x'\noutput o string = {text}"
+        ));
         deployed(&fixture.db, fixture.file).unwrap()
     };
     assert_eq!(built("concat(a, '{', b)"), built("'${a}{${b}'"));
@@ -61,11 +64,23 @@ fn every_file_of_a_corpus() {
 /// Fixes a file that builds until nothing is left, and returns the number of fixes. The edits are undone again.
 fn fix(db: &mut Database, file: File) -> Result<usize, String> {
     let mut fixes = safe_fixes(db, file);
-    let Some(before) = (!fixes.is_empty()).then(|| deployed(db, file).ok()).flatten() else { return Ok(0) };
+    let Some(before) = (!fixes.is_empty())
+        .then(|| deployed(db, file).ok())
+        .flatten()
+    else {
+        return Ok(0);
+    };
     let (path, original, mut count) = (file.path(db).to_owned(), file.text(db).to_owned(), 0);
     while !fixes.is_empty() {
         count += fixes.len();
-        let text = apply(db, file, &fixes.into_iter().flat_map(|fix| fix.edits).collect::<Vec<_>>());
+        let text = apply(
+            db,
+            file,
+            &fixes
+                .into_iter()
+                .flat_map(|fix| fix.edits)
+                .collect::<Vec<_>>(),
+        );
         File::edit(db, &path, text.as_str().into());
         fixes = safe_fixes(db, file);
     }
@@ -76,55 +91,91 @@ fn fix(db: &mut Database, file: File) -> Result<usize, String> {
 
 /// The file's output, with one spelling for each value and without what nothing uses.
 fn deployed(db: &Database, file: File) -> Result<Value, String> {
-    let built =
-        if file.kind(db) == FileKind::Bicep { template(db, file) } else { parameters(db, file, Environment::Read) };
+    let built = if file.kind(db) == FileKind::Bicep {
+        template(db, file)
+    } else {
+        parameters(db, file, Environment::Read)
+    };
     let text = built.map_err(|it| format!("{}: {}", it.diagnostic.code, it.diagnostic.message))?;
     let mut root: Value = serde_json::from_str(&text).unwrap();
     normalise(&mut root);
     let sections = root.as_object_mut().unwrap();
     let mut optional: Vec<(String, Value)> = Vec::new();
-    for (section, mention) in [("variables", "variables('#')"), ("definitions", "#/definitions/#")] {
+    for (section, mention) in [
+        ("variables", "variables('#')"),
+        ("definitions", "#/definitions/#"),
+    ] {
         let (start, end) = mention.rsplit_once('#').unwrap();
-        let Some(Value::Object(mut members)) = sections.remove(section) else { continue };
-        let Value::Array(loops) = members.remove("copy").unwrap_or(Value::Array(Vec::new())) else { continue };
-        let loops = loops.into_iter().map(|it| (it["name"].as_str().unwrap().to_owned(), it));
-        optional.extend(members.into_iter().chain(loops).map(|(name, it)| (format!("{start}{name}{end}"), it)));
+        let Some(Value::Object(mut members)) = sections.remove(section) else {
+            continue;
+        };
+        let Value::Array(loops) = members.remove("copy").unwrap_or(Value::Array(Vec::new())) else {
+            continue;
+        };
+        let loops = loops
+            .into_iter()
+            .map(|it| (it["name"].as_str().unwrap().to_owned(), it));
+        optional.extend(
+            members
+                .into_iter()
+                .chain(loops)
+                .map(|(name, it)| (format!("{start}{name}{end}"), it)),
+        );
     }
     if let Some(Value::Array(namespaces)) = sections.remove("functions") {
         for namespace in &namespaces {
             for (name, function) in namespace["members"].as_object().unwrap() {
-                optional.push((format!("{}.{name}(", namespace["namespace"].as_str().unwrap()), function.clone()));
+                optional.push((
+                    format!("{}.{name}(", namespace["namespace"].as_str().unwrap()),
+                    function.clone(),
+                ));
             }
         }
     }
     let (mut kept, mut generated) = (root.to_string(), Vec::new());
-    while let Some((_, index)) = (0..optional.len()).filter_map(|it| Some((first_use(&optional[it], &kept)?, it))).min()
+    while let Some((_, index)) = (0..optional.len())
+        .filter_map(|it| Some((first_use(&optional[it], &kept)?, it)))
+        .min()
     {
         let (mention, value) = optional.remove(index);
         kept += &value.to_string();
         root[&mention] = value;
-        let name = mention.trim_end_matches("')").rsplit(['/', '\'']).next().unwrap();
+        let name = mention
+            .trim_end_matches("')")
+            .rsplit(['/', '\''])
+            .next()
+            .unwrap();
         if name.starts_with(['$', '_']) {
             generated.push((name.to_owned(), generated.len()));
         }
     }
     // The compiler numbers the names that it makes up, so they shift when another goes.
     generated.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-    let rename = |text: String, (name, number): &(String, usize)| text.replace(name, &format!("<{number}>"));
+    let rename =
+        |text: String, (name, number): &(String, usize)| text.replace(name, &format!("<{number}>"));
     Ok(serde_json::from_str(&generated.iter().fold(root.to_string(), rename)).unwrap())
 }
 
 /// An export counts as used, after all else.
 fn first_use((mention, member): &(String, Value), kept: &str) -> Option<usize> {
-    let is_whole = |at: &usize| mention.ends_with(['(', ')']) || kept[at + mention.len()..].starts_with(['"', '/']);
-    let used = kept.match_indices(mention.as_str()).map(|(at, _)| at).find(is_whole);
-    used.or(member["metadata"].get("__bicep_export!").map(|_| usize::MAX))
+    let is_whole = |at: &usize| {
+        mention.ends_with(['(', ')']) || kept[at + mention.len()..].starts_with(['"', '/'])
+    };
+    let used = kept
+        .match_indices(mention.as_str())
+        .map(|(at, _)| at)
+        .find(is_whole);
+    used.or(member["metadata"]
+        .get("__bicep_export!")
+        .map(|_| usize::MAX))
 }
 
 fn normalise(value: &mut Value) {
     match value {
         Value::String(text) if text.starts_with('[') && text.ends_with(']') => {
-            let Ok(mut expression) = parse_expression(&text[1..text.len() - 1]) else { return };
+            let Ok(mut expression) = parse_expression(&text[1..text.len() - 1]) else {
+                return;
+            };
             simplify(&mut expression);
             *value = match &expression {
                 Expression::String(text) => text.as_str().into(),
@@ -148,10 +199,14 @@ fn normalise(value: &mut Value) {
 /// Writes `format` as `concat`, flattens that, and gives null one spelling.
 fn simplify(expression: &mut Expression) {
     expression.for_each_child_mut(&mut simplify);
-    let Expression::Call(name, args) = &*expression else { return };
+    let Expression::Call(name, args) = &*expression else {
+        return;
+    };
     let parts = match (name.as_str(), args.first().and_then(Expression::as_str)) {
         ("null", _) => return *expression = Expression::Null,
-        ("json", Some(text)) if text.trim().eq_ignore_ascii_case("null") => return *expression = Expression::Null,
+        ("json", Some(text)) if text.trim().eq_ignore_ascii_case("null") => {
+            return *expression = Expression::Null;
+        }
         ("format", Some(pattern)) => filled(pattern, &args[1..]),
         ("concat", _) => Some(args.clone()),
         _ => None,
@@ -184,9 +239,9 @@ fn filled(mut pattern: &str, args: &[Expression]) -> Option<Vec<Expression>> {
         parts.push(pattern[..at].into());
         let (part, rest) = match rest.strip_prefix(brace) {
             Some(rest) => (brace.into(), rest),
-            None => rest
-                .split_once('}')
-                .and_then(|(it, rest)| Some((args.get(it.parse::<usize>().ok()?)?.clone(), rest)))?,
+            None => rest.split_once('}').and_then(|(it, rest)| {
+                Some((args.get(it.parse::<usize>().ok()?)?.clone(), rest))
+            })?,
         };
         parts.push(part);
         pattern = rest;
@@ -203,8 +258,17 @@ fn difference(before: &Value, after: &Value) -> Option<String> {
             .keys()
             .chain(new.keys())
             .find_map(|key| Some(format!("{key} {}", difference(&before[key], &after[key])?))),
-        (Value::Array(old), Value::Array(new)) => old.iter().zip(new).find_map(|(old, new)| difference(old, new)),
+        (Value::Array(old), Value::Array(new)) => old
+            .iter()
+            .zip(new)
+            .find_map(|(old, new)| difference(old, new)),
         _ => None,
     };
-    inner.or_else(|| Some(format!("was {:.300} and is {:.300}", before.to_string(), after.to_string())))
+    inner.or_else(|| {
+        Some(format!(
+            "was {:.300} and is {:.300}",
+            before.to_string(),
+            after.to_string()
+        ))
+    })
 }

@@ -48,7 +48,9 @@ fn reruns<const N: usize>(name: &str, (old, new): (&str, &str), queries: [&str; 
             log.lock().unwrap().push(database_key.ingredient_index());
         }
     };
-    let mut fixture = Fixture::with_database(PROJECT, |system| Database::observed(system, Box::new(observe)));
+    let mut fixture = Fixture::with_database(PROJECT, |system| {
+        Database::observed(system, Box::new(observe))
+    });
     let text = fixture.named(name).text(&fixture.db).to_owned();
     assert!(text.contains(old));
     // The file is open and has been typed in, which is when speed matters.
@@ -58,61 +60,111 @@ fn reruns<const N: usize>(name: &str, (old, new): (&str, &str), queries: [&str; 
 
     fixture.edit(name, &text.replacen(old, new, 1));
     diagnostics(&fixture.db, fixture.file);
-    let ran: Vec<String> =
-        events.lock().unwrap().iter().map(|&it| fixture.db.ingredient_debug_name(it).into()).collect();
+    let ran: Vec<String> = events
+        .lock()
+        .unwrap()
+        .iter()
+        .map(|&it| fixture.db.ingredient_debug_name(it).into())
+        .collect();
     queries.map(|query| ran.iter().filter(|name| *name == query).count())
 }
 
 #[test]
 fn inserting_a_line_infers_nothing() {
     let edit = ("param name", "// A comment.\n\nparam name");
-    assert_eq!(reruns("main.bicep", edit, ["parse", "bindings", "infer", "type_of"]), [1, 0, 0, 0]);
+    assert_eq!(
+        reruns(
+            "main.bicep",
+            edit,
+            ["parse", "bindings", "infer", "type_of"]
+        ),
+        [1, 0, 0, 0]
+    );
 }
 
 #[test]
 fn an_edit_that_keeps_a_type_infers_one_declaration() {
-    assert_eq!(reruns("main.bicep", ("-a'", "-b'"), ["bindings", "graph", "infer"]), [1, 0, 1]);
+    assert_eq!(
+        reruns("main.bicep", ("-a'", "-b'"), ["bindings", "graph", "infer"]),
+        [1, 0, 1]
+    );
 }
 
 #[test]
 fn an_edit_that_changes_a_type_infers_its_users_only() {
     // The variable, the module that takes it, and the output that reads the module.
-    assert_eq!(reruns("main.bicep", ("toUpper(label)", "toUpper(name)"), ["infer"]), [3]);
+    assert_eq!(
+        reruns("main.bicep", ("toUpper(label)", "toUpper(name)"), ["infer"]),
+        [3]
+    );
 }
 
 #[test]
 fn a_new_declaration_infers_only_itself() {
-    assert_eq!(reruns("main.bicep", ("var loud", "var extra = 1\nvar loud"), ["infer"]), [1]);
+    assert_eq!(
+        reruns(
+            "main.bicep",
+            ("var loud", "var extra = 1\nvar loud"),
+            ["infer"]
+        ),
+        [1]
+    );
 }
 
 #[test]
 fn a_default_value_is_hidden_behind_its_annotation() {
-    assert_eq!(reruns("main.bicep", ("= 'small'", "= 'large'"), ["infer"]), [1]);
+    assert_eq!(
+        reruns("main.bicep", ("= 'small'", "= 'large'"), ["infer"]),
+        [1]
+    );
 }
 
 #[test]
 fn an_edit_inside_a_resource_infers_nothing_in_callers() {
     // The resource and the output that reads it, both in the module.
-    assert_eq!(reruns("store.bicep", ("westeurope", "northeurope"), ["infer", "interface", "module_body"]), [2, 0, 0]);
+    assert_eq!(
+        reruns(
+            "store.bicep",
+            ("westeurope", "northeurope"),
+            ["infer", "interface", "module_body"]
+        ),
+        [2, 0, 0]
+    );
 }
 
 #[test]
 fn a_changed_parameter_reaches_callers() {
     assert_eq!(
-        reruns("store.bicep", ("param name string", "param name string?"), ["interface", "module_body"]),
+        reruns(
+            "store.bicep",
+            ("param name string", "param name string?"),
+            ["interface", "module_body"]
+        ),
         [1, 1]
     );
 }
 
 #[test]
 fn an_export_that_nobody_imports_wakes_nobody() {
-    assert_eq!(reruns("types.bicep", ("count: int", "count: bool"), ["infer", "interface"]), [1, 0]);
+    assert_eq!(
+        reruns(
+            "types.bicep",
+            ("count: int", "count: bool"),
+            ["infer", "interface"]
+        ),
+        [1, 0]
+    );
 }
 
 #[test]
 fn creating_a_missing_file_wakes_those_who_asked_for_it() {
     let mut fixture = Fixture::new("module child 'child.bicep' = {}\n");
-    let codes = |fixture: &Fixture| diagnostics(&fixture.db, fixture.file).iter().map(|it| it.code).collect::<Vec<_>>();
+    let codes = |fixture: &Fixture| {
+        diagnostics(&fixture.db, fixture.file)
+            .iter()
+            .map(|it| it.code)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(codes(&fixture), ["BCP091"]);
     fixture.system.write(&Fixture::path("child.bicep"), "");
     fixture.named("child.bicep").reload(&mut fixture.db);
@@ -121,13 +173,21 @@ fn creating_a_missing_file_wakes_those_who_asked_for_it() {
 
 fn shown(db: &Database, name: &str) -> Vec<String> {
     let all = diagnostics(db, File::at(db, &Fixture::path(name)));
-    all.iter().map(|it| format!("{:?} {} {}", it.range, it.code, it.message)).collect()
+    all.iter()
+        .map(|it| format!("{:?} {} {}", it.range, it.code, it.message))
+        .collect()
 }
 
 #[test]
 fn after_random_edits_and_file_changes_it_agrees_with_a_fresh_database() {
-    const NAMES: [&str; 6] =
-        ["main.bicep", "store.bicep", "types.bicep", "main.bicepparam", "other.bicep", "bicepconfig.json"];
+    const NAMES: [&str; 6] = [
+        "main.bicep",
+        "store.bicep",
+        "types.bicep",
+        "main.bicepparam",
+        "other.bicep",
+        "bicepconfig.json",
+    ];
     const PIECES: [&str; 14] = [
         "\nmodule again 'main.bicep' = {}\n",
         "\nmodule other 'other.bicep' = {}\n",
@@ -149,7 +209,10 @@ fn after_random_edits_and_file_changes_it_agrees_with_a_fresh_database() {
         let mut fixture = Fixture::new(PROJECT);
         for step in 0..25 {
             let [name, other] = [(); 2].map(|()| NAMES[random.usize(..NAMES.len())]);
-            let (path, mut text) = (Fixture::path(name), fixture.named(name).text(&fixture.db).to_owned());
+            let (path, mut text) = (
+                Fixture::path(name),
+                fixture.named(name).text(&fixture.db).to_owned(),
+            );
             let at = random.usize(..=text.len());
             match random.u8(..12) {
                 0 => fixture.system.remove(&path),
@@ -163,8 +226,19 @@ fn after_random_edits_and_file_changes_it_agrees_with_a_fresh_database() {
                     } else {
                         (at, PIECES[random.usize(..PIECES.len())])
                     };
-                    let start = if piece.len() > 3 { text[..at].rfind('\n').unwrap_or(0) } else { at };
-                    text.replace_range(start..if piece.len() > 3 { start } else { end.min(text.len()) }, piece);
+                    let start = if piece.len() > 3 {
+                        text[..at].rfind('\n').unwrap_or(0)
+                    } else {
+                        at
+                    };
+                    text.replace_range(
+                        start..if piece.len() > 3 {
+                            start
+                        } else {
+                            end.min(text.len())
+                        },
+                        piece,
+                    );
                     fixture.edit(name, &text);
                     fixture.system.write(&path, text);
                 }
@@ -174,7 +248,11 @@ fn after_random_edits_and_file_changes_it_agrees_with_a_fresh_database() {
             }
             let fresh = Database::new(fixture.system.clone());
             for name in &NAMES[..5] {
-                assert_eq!(shown(&fixture.db, name), shown(&fresh, name), "seed {seed}, step {step}, {name}");
+                assert_eq!(
+                    shown(&fixture.db, name),
+                    shown(&fresh, name),
+                    "seed {seed}, step {step}, {name}"
+                );
             }
         }
     }
@@ -199,7 +277,10 @@ fn half_typed_names_and_types_are_forgotten() {
             usage.structs.iter().map(|it| (it.debug_name(), it)).chain(usage.queries.iter().map(|(k, v)| (*k, v)));
         all.map(|(name, it)| (name, it.count())).collect::<std::collections::BTreeMap<_, _>>()
     });
-    let grown: Vec<_> = late.iter().filter(|(name, count)| **count > early[*name] + 50).collect();
+    let grown: Vec<_> = late
+        .iter()
+        .filter(|(name, count)| **count > early[*name] + 50)
+        .collect();
     assert_eq!(grown, [], "from {early:?}");
 }
 
@@ -211,14 +292,25 @@ fn forgotten_types_are_not_mistaken_for_their_successors() {
     let originals = names.map(|name| fixture.named(name).text(&fixture.db).to_owned());
     for step in 0..1600 {
         let (which, word) = (step / 40 % 3, random.u8(..30));
-        let text = originals[which].replace("'small'", &format!("'size{word}'")).replace("-a", &format!("-{step}"));
-        let text = format!("{text}\noutput extra {{ a: 'x{word}'[] }} = {{ a: ['x{}'] }}", random.u8(..30));
-        fixture.system.write(&Fixture::path(names[which]), text.clone());
+        let text = originals[which]
+            .replace("'small'", &format!("'size{word}'"))
+            .replace("-a", &format!("-{step}"));
+        let text = format!(
+            "{text}\noutput extra {{ a: 'x{word}'[] }} = {{ a: ['x{}'] }}",
+            random.u8(..30)
+        );
+        fixture
+            .system
+            .write(&Fixture::path(names[which]), text.clone());
         let file = fixture.edit(names[which], &text);
         diagnostics(&fixture.db, file);
         if random.u8(..25) == 0 {
             let name = names[random.usize(..3)];
-            assert_eq!(shown(&fixture.db, name), shown(&Database::new(fixture.system.clone()), name), "step {step}");
+            assert_eq!(
+                shown(&fixture.db, name),
+                shown(&Database::new(fixture.system.clone()), name),
+                "step {step}"
+            );
         }
     }
 }

@@ -24,14 +24,29 @@ param count = 2
 fn brief(project: &Project, value: &Value) -> String {
     let all = |parts: Vec<String>| parts.join(" ");
     match value {
-        Value::Object(_) if value["line"].is_u64() => format!("{}:{}", value["line"], value["character"]),
+        Value::Object(_) if value["line"].is_u64() => {
+            format!("{}:{}", value["line"], value["character"])
+        }
         Value::Object(_) if value["start"].is_object() => {
-            format!("{}-{}", brief(project, &value["start"]), brief(project, &value["end"]))
+            format!(
+                "{}-{}",
+                brief(project, &value["start"]),
+                brief(project, &value["end"])
+            )
         }
         Value::Object(members) => {
-            format!("{{{}}}", all(members.iter().map(|(key, it)| format!("{key}={}", brief(project, it))).collect()))
+            format!(
+                "{{{}}}",
+                all(members
+                    .iter()
+                    .map(|(key, it)| format!("{key}={}", brief(project, it)))
+                    .collect())
+            )
         }
-        Value::Array(items) => format!("[{}]", all(items.iter().map(|item| brief(project, item)).collect())),
+        Value::Array(items) => format!(
+            "[{}]",
+            all(items.iter().map(|item| brief(project, item)).collect())
+        ),
         Value::String(text) if text.starts_with("file:") => project.name(text),
         Value::String(text) => text.replace('\\', "/"),
         _ => value.to_string(),
@@ -44,16 +59,26 @@ fn a_parameter_is_found_and_renamed_in_unopened_files() {
     let mut editor = project.editor();
     let mut ask = |feature: &str, extra: Value| brief(&project, &editor.ask(feature, extra));
     expect!["[{uri=lib/worker.bicep range=4:25-4:30} {uri=main.bicep range=1:12-1:17} {uri=worker.bicepparam range=1:6-1:11}]"].assert_eq(&ask("references", json!({ "context": { "includeDeclaration": false } })));
-    expect!["[{range=0:6-0:11 kind=3} {range=4:25-4:30 kind=2}]"].assert_eq(&ask("documentHighlight", json!({})));
+    expect!["[{range=0:6-0:11 kind=3} {range=4:25-4:30 kind=2}]"]
+        .assert_eq(&ask("documentHighlight", json!({})));
     expect!["{range=0:6-0:11 placeholder=count}"].assert_eq(&ask("prepareRename", json!({})));
     expect!["[{range=0:0-0:0 command={title=2 callers command=tricep.showReferences arguments=[lib/worker.bicep 0:0 [{uri=main.bicep range=0:14-0:32} {uri=worker.bicepparam range=0:6-0:24}]]}}]"].assert_eq(&ask("codeLens", json!({})));
 
-    let refusal = editor.try_ask("rename", json!({ "newName": "twice" })).unwrap_err();
-    assert_eq!(refusal["message"], "`twice` is declared already, on line 3 of worker.bicep.");
+    let refusal = editor
+        .try_ask("rename", json!({ "newName": "twice" }))
+        .unwrap_err();
+    assert_eq!(
+        refusal["message"],
+        "`twice` is declared already, on line 3 of worker.bicep."
+    );
     let edit = editor.ask("rename", json!({ "newName": "copies" }));
     editor.apply_workspace_edit(&edit);
     assert!(editor.text("main.bicep").contains("{ copies: length"));
-    assert!(editor.text("worker.bicepparam").contains("param copies = 2"));
+    assert!(
+        editor
+            .text("worker.bicepparam")
+            .contains("param copies = 2")
+    );
     editor.expect_errors("main.bicep", &[]);
 }
 
@@ -64,8 +89,16 @@ fn moving_a_folder_updates_the_paths_into_it() {
     let files = json!([{ "oldUri": project.uri("lib"), "newUri": project.uri("my modules") }]);
     let edit = editor.request("workspace/willRenameFiles", json!({ "files": files }));
     editor.apply_workspace_edit(&edit);
-    assert!(editor.text("main.bicep").starts_with("module worker 'my modules/worker.bicep'"));
-    assert!(editor.text("worker.bicepparam").starts_with("using 'my modules/worker.bicep'"));
+    assert!(
+        editor
+            .text("main.bicep")
+            .starts_with("module worker 'my modules/worker.bicep'")
+    );
+    assert!(
+        editor
+            .text("worker.bicepparam")
+            .starts_with("using 'my modules/worker.bicep'")
+    );
 }
 
 #[test]
@@ -74,16 +107,33 @@ fn calls_among_functions_and_files() {
     let mut editor = project.editor();
     let mut calls = |position: Value, direction: &str| {
         let item = editor.ask("prepareCallHierarchy", json!({ "position": position }))[0].take();
-        let calls = editor.request(&format!("callHierarchy/{direction}Calls"), json!({ "item": item }));
-        let end = if direction == "incoming" { "from" } else { "to" };
+        let calls = editor.request(
+            &format!("callHierarchy/{direction}Calls"),
+            json!({ "item": item }),
+        );
+        let end = if direction == "incoming" {
+            "from"
+        } else {
+            "to"
+        };
         brief(
             &project,
-            &calls.as_array().unwrap().iter().map(|it| json!([it[end]["name"], it["fromRanges"]])).collect(),
+            &calls
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| json!([it[end]["name"], it["fromRanges"]]))
+                .collect(),
         )
     };
-    let (file, function) = (json!({ "line": 0, "character": 0 }), json!({ "line": 2, "character": 6 }));
-    expect!["[[four [3:19-3:24]] [lib/worker.bicep [4:19-4:24]]]"].assert_eq(&calls(function, "incoming"));
-    expect!["[[main.bicep [0:14-0:32]] [worker.bicepparam [0:6-0:24]]]"].assert_eq(&calls(file.clone(), "incoming"));
+    let (file, function) = (
+        json!({ "line": 0, "character": 0 }),
+        json!({ "line": 2, "character": 6 }),
+    );
+    expect!["[[four [3:19-3:24]] [lib/worker.bicep [4:19-4:24]]]"]
+        .assert_eq(&calls(function, "incoming"));
+    expect!["[[main.bicep [0:14-0:32]] [worker.bicepparam [0:6-0:24]]]"]
+        .assert_eq(&calls(file.clone(), "incoming"));
     expect!["[[twice [4:19-4:24]]]"].assert_eq(&calls(file, "outgoing"));
 }
 
@@ -93,11 +143,13 @@ fn an_editor_without_capabilities_gets_the_plain_forms() {
     let mut editor = project.editor_with(json!({}));
     editor.open("main.bicep");
     let mut ask = |feature: &str, extra: Value| brief(&project, &editor.ask(feature, extra));
-    expect!["{contents=```bicep\nparam count int\n``` range=1:12-1:17}"].assert_eq(&ask("hover", json!({})));
+    expect!["{contents=```bicep\nparam count int\n``` range=1:12-1:17}"]
+        .assert_eq(&ask("hover", json!({})));
     expect!["[{uri=lib/worker.bicep range=0:6-0:11}]"].assert_eq(&ask("definition", json!({})));
     expect!["[{name=worker kind=2 location={uri=main.bicep range=0:0-2:1}}]"]
         .assert_eq(&ask("documentSymbol", json!({})));
-    expect!["[{range=0:14-0:32 target=lib/worker.bicep}]"].assert_eq(&ask("documentLink", json!({})));
+    expect!["[{range=0:14-0:32 target=lib/worker.bicep}]"]
+        .assert_eq(&ask("documentLink", json!({})));
     expect!["[{startLine=0 endLine=1}]"].assert_eq(&ask("foldingRange", json!({})));
     let outside = json!({ "positions": [{ "line": 99, "character": 0 }] });
     expect!["[{range=0:0-3:0}]"].assert_eq(&ask("selectionRange", outside));
@@ -113,24 +165,36 @@ fn a_delta_turns_the_old_tokens_into_the_new() {
     expect!["[0,0,3,8,0,0,4,1,3,1,0,4,5,11,0,2,0,4,11,0,0,5,4,9,0,1,0,3,8,0,0,4,1,3,1,0,4,1,3,0,1,0,3,8,0,0,4,1,3,1,0,4,1,3,0]"].assert_eq(&old["data"].to_string());
 
     editor.replace("main.bicep", "b = a", "b = [a, 1]");
-    let delta = editor.ask("semanticTokens/full/delta", json!({ "previousResultId": old["resultId"] }));
+    let delta = editor.ask(
+        "semanticTokens/full/delta",
+        json!({ "previousResultId": old["resultId"] }),
+    );
     let (edit, mut data) = (&delta["edits"][0], old["data"].as_array().unwrap().clone());
     let [start, count] = ["start", "deleteCount"].map(|key| edit[key].as_u64().unwrap() as usize);
     assert_eq!(count, 5);
-    data.splice(start..start + count, edit["data"].as_array().unwrap().clone());
-    let stale = editor.ask("semanticTokens/full/delta", json!({ "previousResultId": old["resultId"] }));
+    data.splice(
+        start..start + count,
+        edit["data"].as_array().unwrap().clone(),
+    );
+    let stale = editor.ask(
+        "semanticTokens/full/delta",
+        json!({ "previousResultId": old["resultId"] }),
+    );
     assert_eq!(stale["data"], Value::from(data));
 
-    let line = json!({ "start": { "line": 4, "character": 0 }, "end": { "line": 4, "character": 5 } });
-    expect!["[4,0,3,8,0,0,4,1,3,1]"]
-        .assert_eq(&editor.ask("semanticTokens/range", json!({ "range": line }))["data"].to_string());
+    let line =
+        json!({ "start": { "line": 4, "character": 0 }, "end": { "line": 4, "character": 5 } });
+    expect!["[4,0,3,8,0,0,4,1,3,1]"].assert_eq(
+        &editor.ask("semanticTokens/range", json!({ "range": line }))["data"].to_string(),
+    );
 }
 
 #[test]
 fn inlay_hints_follow_the_settings() {
     let project = crate::project("$0var sum = 1 + 2$0\n");
     assert_eq!(project.editor().ask("inlayHint", json!({})), json!([]));
-    let mut editor = project.editor_with(json!({ "initializationOptions": { "inlayHints": { "values": true } } }));
+    let mut editor = project
+        .editor_with(json!({ "initializationOptions": { "inlayHints": { "values": true } } }));
     editor.open("main.bicep");
     expect!["[{position=0:15 label== 3 paddingLeft=true}]"]
         .assert_eq(&brief(&project, &editor.ask("inlayHint", json!({}))));
@@ -161,5 +225,8 @@ resource logs 'Microsoft.Storage/storageAccounts@2024-01-01' = { name: 'logs' }
           n1 --> n0
     "#]]
     .assert_eq(&project.run(&["graph", "main.bicep"]).stdout);
-    assert_eq!(project.run(&["graph", "gone.bicep"]).stderr, "error: gone.bicep does not exist\n");
+    assert_eq!(
+        project.run(&["graph", "gone.bicep"]).stderr,
+        "error: gone.bicep does not exist\n"
+    );
 }

@@ -39,12 +39,22 @@ größe: |
     é
     😀
 "#;
-const FILES: [&str; 6] = ["main.bicep", "child.bicep", "main.bicepparam", "bicepconfig.json", "data.json", "data.yaml"];
+const FILES: [&str; 6] = [
+    "main.bicep",
+    "child.bicep",
+    "main.bicepparam",
+    "bicepconfig.json",
+    "data.json",
+    "data.yaml",
+];
 
 /// What `check`, `build` and `build-params` print.
 fn results(project: &Project) -> [String; 3] {
-    let commands =
-        [&["check"][..], &["build", "main.bicep", "--stdout"], &["build-params", "main.bicepparam", "--stdout"]];
+    let commands = [
+        &["check"][..],
+        &["build", "main.bicep", "--stdout"],
+        &["build-params", "main.bicepparam", "--stdout"],
+    ];
     commands.map(|command| {
         let output = project.run(&[command, &["--diagnostics-format", "concise"]].concat());
         assert_eq!(output.status, 0, "{output:?}");
@@ -60,7 +70,8 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 fn marks_line_endings_tabs_and_utf16_change_no_result() {
     let clean = results(&project(PROJECT));
     assert!(
-        clean[0].starts_with("main.bicep:4:7: info[no-unused-params]") && clean[1].contains(r"é\n😀\n"),
+        clean[0].starts_with("main.bicep:4:7: info[no-unused-params]")
+            && clean[1].contains(r"é\n😀\n"),
         "{clean:?}"
     );
     let forms: [fn(&str) -> Vec<u8>; 7] = [
@@ -68,14 +79,33 @@ fn marks_line_endings_tabs_and_utf16_change_no_result() {
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
         // YAML forbids tabs, and its last line break is part of the value.
-        |text| if text.contains('|') { text.into() } else { text.replace("\n  ", "\n\t").into() },
-        |text| if text.contains('|') { text.into() } else { text.trim_end().into() },
+        |text| {
+            if text.contains('|') {
+                text.into()
+            } else {
+                text.replace("\n  ", "\n\t").into()
+            }
+        },
+        |text| {
+            if text.contains('|') {
+                text.into()
+            } else {
+                text.trim_end().into()
+            }
+        },
         |text| utf16(&format!("\u{feff}{text}"), u16::to_le_bytes),
-        |text| utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_be_bytes),
+        |text| {
+            utf16(
+                &format!("\u{feff}{}", text.replace('\n', "\r\n")),
+                u16::to_be_bytes,
+            )
+        },
     ];
     for (number, form) in forms.into_iter().enumerate() {
         let project = project(PROJECT);
-        FILES.iter().for_each(|name| project.write(name, form(&project.read(name))));
+        FILES
+            .iter()
+            .for_each(|name| project.write(name, form(&project.read(name))));
         assert_eq!(results(&project), clean, "form {number}");
         assert_eq!(project.run(&["format"]).status, 0);
         assert_eq!(results(&project), clean, "form {number}, formatted");
@@ -85,19 +115,42 @@ fn marks_line_endings_tabs_and_utf16_change_no_result() {
 #[test]
 fn another_encoding_is_named_as_the_cause() {
     let forms: [fn(&str) -> Vec<u8>; 4] = [
-        |text| text.chars().map(|it| u8::try_from(it).unwrap_or(b'?')).collect(),
-        |text| utf16(&text.replace(|it: char| !it.is_ascii(), "x"), u16::to_le_bytes),
+        |text| {
+            text.chars()
+                .map(|it| u8::try_from(it).unwrap_or(b'?'))
+                .collect()
+        },
+        |text| {
+            utf16(
+                &text.replace(|it: char| !it.is_ascii(), "x"),
+                u16::to_le_bytes,
+            )
+        },
         |text| utf16(text, u16::to_be_bytes),
-        |text| format!("\u{feff}{text}").chars().flat_map(|it| u32::from(it).to_le_bytes()).collect(),
+        |text| {
+            format!("\u{feff}{text}")
+                .chars()
+                .flat_map(|it| u32::from(it).to_le_bytes())
+                .collect()
+        },
     ];
-    for (name, (number, form)) in FILES.iter().flat_map(|name| forms.iter().enumerate().map(move |it| (name, it))) {
+    for (name, (number, form)) in FILES
+        .iter()
+        .flat_map(|name| forms.iter().enumerate().map(move |it| (name, it)))
+    {
         let project = project(PROJECT);
         let bytes = form(&project.read(name).replace('€', "é"));
         project.write(name, &bytes);
-        let report = project.run(&["check", "--diagnostics-format", "concise"]).stdout;
+        let report = project
+            .run(&["check", "--diagnostics-format", "concise"])
+            .stdout;
         // In the configuration only a comment is affected, so it is read correctly.
-        let is_read = (*name, number) == ("bicepconfig.json", 0) && report.contains("info[no-unused-params]");
-        assert!(is_read || report.contains("it as UTF-8"), "{name}, form {number}: {report}");
+        let is_read =
+            (*name, number) == ("bicepconfig.json", 0) && report.contains("info[no-unused-params]");
+        assert!(
+            is_read || report.contains("it as UTF-8"),
+            "{name}, form {number}: {report}"
+        );
         project.run(&["format"]);
         assert_eq!(fs::read(project.path(name)).unwrap(), bytes);
     }
@@ -113,13 +166,22 @@ fn odd_names_and_upper_case_extensions_work() {
          //- a b/%20 名.Bicep\nparam size int\noutput   size int = size\n\
          //- P.BICEPPARAM\nusing 'a b/%20 名.Bicep'\nparam size = 1\n",
     );
-    assert_eq!(project.run(&["check"]).stderr, "Checked 3 files: no errors, no warnings.\n");
+    assert_eq!(
+        project.run(&["check"]).stderr,
+        "Checked 3 files: no errors, no warnings.\n"
+    );
     for command in ["format", "build", "build-params"] {
         assert_eq!(project.run(&[command, "."]).status, 0, "{command}");
     }
-    assert_eq!(project.read("a b/%20 名.Bicep"), "param size int\noutput size int = size\n");
+    assert_eq!(
+        project.read("a b/%20 名.Bicep"),
+        "param size int\noutput size int = size\n"
+    );
     assert!(project.path("a b/100% é#/MAIN.json").exists() && project.path("P.json").exists());
-    assert_eq!(project.editor().diagnostics(&project.current), [Value::Null; 0]);
+    assert_eq!(
+        project.editor().diagnostics(&project.current),
+        [Value::Null; 0]
+    );
 }
 
 #[cfg(unix)]
@@ -135,7 +197,12 @@ fn linked_files_and_folders_are_read_like_any_other() {
     symlink("nowhere", project.path("dangling.bicep")).unwrap();
     assert_eq!(results(&project), clean);
     symlink(&project.root, project.path("~/linked")).unwrap();
-    assert_eq!(project.run(&["build", "../home/linked/main.bicep", "--stdout"]).stdout, clean[1]);
+    assert_eq!(
+        project
+            .run(&["build", "../home/linked/main.bicep", "--stdout"])
+            .stdout,
+        clean[1]
+    );
 }
 
 #[cfg(unix)]
@@ -145,13 +212,17 @@ fn reading_writes_nothing_beside_the_files_or_at_home() {
 
     let project = project(PROJECT);
     let allow = |mode| {
-        [&project.root, &project.home].map(|it| fs::set_permissions(it, PermissionsExt::from_mode(mode)).unwrap())
+        [&project.root, &project.home]
+            .map(|it| fs::set_permissions(it, PermissionsExt::from_mode(mode)).unwrap())
     };
     allow(0o555);
     results(&project);
     assert_eq!(project.editor().diagnostics("main.bicep").len(), 1);
     allow(0o755);
-    assert_eq!([&project.root, &project.home].map(|it| fs::read_dir(it).unwrap().count()), [FILES.len(), 0]);
+    assert_eq!(
+        [&project.root, &project.home].map(|it| fs::read_dir(it).unwrap().count()),
+        [FILES.len(), 0]
+    );
 }
 
 #[test]
@@ -161,7 +232,21 @@ fn the_server_and_build_need_no_home_folder() {
     for home in [project.home.as_os_str(), "".as_ref(), "relative".as_ref()] {
         let mut editor = project.editor_from(project.command().env("HOME", home), json!({}));
         editor.open("main.bicep");
-        assert!(editor.diagnostics("main.bicep")[0]["code"].as_str().unwrap().starts_with("BCP19"));
-        assert_eq!(Output::of(project.command().env("HOME", home).args(["build", "plain.bicep"])).status, 0);
+        assert!(
+            editor.diagnostics("main.bicep")[0]["code"]
+                .as_str()
+                .unwrap()
+                .starts_with("BCP19")
+        );
+        assert_eq!(
+            Output::of(
+                project
+                    .command()
+                    .env("HOME", home)
+                    .args(["build", "plain.bicep"])
+            )
+            .status,
+            0
+        );
     }
 }

@@ -96,9 +96,16 @@ fn any_history_ends_as_it_would_without_the_decorator() {
     let (decorated, plain) = (built(ESTATE), plain_estate());
     let mut events = BTreeSet::new();
     for seed in 0..SEEDS {
-        events.extend(run_history(seed, &decorated, &plain).unwrap_or_else(|fault| panic!("seed {seed}: {fault}")));
+        events.extend(
+            run_history(seed, &decorated, &plain)
+                .unwrap_or_else(|fault| panic!("seed {seed}: {fault}")),
+        );
     }
-    assert_eq!(events.len(), 8, "each kind of event must happen: {events:?}");
+    assert_eq!(
+        events.len(),
+        8,
+        "each kind of event must happen: {events:?}"
+    );
 }
 
 /// Each mutation undoes one part of the lowering, in its output.
@@ -107,37 +114,79 @@ fn the_histories_expose_a_faulty_lowering() {
     let (text, plain) = (built(ESTATE).to_string(), plain_estate());
     let recorded = |output: &str| {
         let last = "reference('last', '2025-04-01', 'full')";
-        format!("equals(tryGet(tryGet(tryGet(tryGet({last}, 'properties'), 'outputs'), '{output}'), 'value'), ")
+        format!(
+            "equals(tryGet(tryGet(tryGet(tryGet({last}, 'properties'), 'outputs'), '{output}'), 'value'), "
+        )
     };
     let anything = "coalesce(true(), ";
     for (fault, old, new, symptom) in [
-        ("edits are not compared", &*recorded("wanted"), anything, "differs"),
-        ("drift is not compared", &recorded("seen"), anything, "differs"),
-        ("a skip is a plain `if`", "\"[parameters('skip')]\"", "false", "it deleted"),
-        ("the skipping twin writes", "onlyIfNotExists", "unknownOption", "a repeat wrote"),
-        ("the condition is ignored", "not(parameters('force'))", "true()", "being forced"),
+        (
+            "edits are not compared",
+            &*recorded("wanted"),
+            anything,
+            "differs",
+        ),
+        (
+            "drift is not compared",
+            &recorded("seen"),
+            anything,
+            "differs",
+        ),
+        (
+            "a skip is a plain `if`",
+            "\"[parameters('skip')]\"",
+            "false",
+            "it deleted",
+        ),
+        (
+            "the skipping twin writes",
+            "onlyIfNotExists",
+            "unknownOption",
+            "a repeat wrote",
+        ),
+        (
+            "the condition is ignored",
+            "not(parameters('force'))",
+            "true()",
+            "being forced",
+        ),
         (
             "a probe is read under a false condition",
             "[if(not(equals(createArray(",
             "[if(or(true(), equals(createArray(",
             "it failed",
         ),
-        ("a child does not wait", "\"network::apply\"", "\"network\"", "it failed"),
+        (
+            "a child does not wait",
+            "\"network::apply\"",
+            "\"network\"",
+            "it failed",
+        ),
     ] {
         assert!(text.contains(old), "{fault}: the template lacks {old}");
         let mutant = serde_json::from_str(&text.replace(old, new)).unwrap();
         let found = (0..SEEDS).find_map(|seed| run_history(seed, &mutant, &plain).err());
-        assert!(found.as_ref().is_some_and(|it| it.contains(symptom)), "{fault}: {found:?}");
+        assert!(
+            found.as_ref().is_some_and(|it| it.contains(symptom)),
+            "{fault}: {found:?}"
+        );
     }
 }
 
 /// Gives the events, or what went wrong after them.
 fn run_history(seed: u64, decorated: &Value, plain: &Value) -> Result<Vec<&'static str>, String> {
-    let (mut cloud, mut values, mut random) = (Cloud::new(seed), first_values(), Rng::with_seed(seed));
+    let (mut cloud, mut values, mut random) =
+        (Cloud::new(seed), first_values(), Rng::with_seed(seed));
     let mut events = Vec::new();
     for _ in 0..5 {
         for _ in 0..random.usize(1..4) {
-            events.push(happen(&mut random, &mut cloud, &mut values, decorated, plain));
+            events.push(happen(
+                &mut random,
+                &mut cloud,
+                &mut values,
+                decorated,
+                plain,
+            ));
         }
         settle(&mut cloud, &mut values, decorated, plain, random.bool())
             .map_err(|fault| format!("{fault}, after {events:?}"))?;
@@ -154,34 +203,57 @@ fn settle(
     repeats: bool,
 ) -> Result<(), String> {
     let mut expected = cloud.clone();
-    let expected_outputs = expected.deploy(GROUP, plain, values, Mode::Complete).unwrap();
+    let expected_outputs = expected
+        .deploy(GROUP, plain, values, Mode::Complete)
+        .unwrap();
     let mut deploy = |values: &Value| {
-        let outputs =
-            cloud.deploy(GROUP, decorated, values, Mode::Complete).map_err(|it| format!("it failed: {it}"))?;
+        let outputs = cloud
+            .deploy(GROUP, decorated, values, Mode::Complete)
+            .map_err(|it| format!("it failed: {it}"))?;
         require(cloud.deleted.is_empty(), "it deleted", &cloud.deleted)?;
-        require(cloud.writable_state() == expected.writable_state(), "the state differs", cloud.writable_state())?;
+        require(
+            cloud.writable_state() == expected.writable_state(),
+            "the state differs",
+            cloud.writable_state(),
+        )?;
         require(outputs == expected_outputs, "an output differs", outputs)?;
         Ok::<_, String>(cloud.puts.clone())
     };
     let first = deploy(values)?;
-    require(values["force"] == false || first.len() == EVERYTHING, "being forced wrote only", &first)?;
+    require(
+        values["force"] == false || first.len() == EVERYTHING,
+        "being forced wrote only",
+        &first,
+    )?;
     values["force"] = false.into();
     if !repeats {
         return Ok(());
     }
     let mut puts = deploy(values)?;
     // A subnet is a writable part of its network, and is written after it.
-    if first.iter().any(|id| id.contains("/subnets/")) && matches!(&*puts, [only] if only.ends_with("/network")) {
+    if first.iter().any(|id| id.contains("/subnets/"))
+        && matches!(&*puts, [only] if only.ends_with("/network"))
+    {
         puts = deploy(values)?;
     }
     require(puts.is_empty(), "a repeat wrote", puts)
 }
 
 fn require(holds: bool, fault: &str, evidence: impl Debug) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(format!("{fault}: {evidence:?}")) }
+    if holds {
+        Ok(())
+    } else {
+        Err(format!("{fault}: {evidence:?}"))
+    }
 }
 
-fn happen(random: &mut Rng, cloud: &mut Cloud, values: &mut Value, decorated: &Value, plain: &Value) -> &'static str {
+fn happen(
+    random: &mut Rng,
+    cloud: &mut Cloud,
+    values: &mut Value,
+    decorated: &Value,
+    plain: &Value,
+) -> &'static str {
     let resource = random.choice(cloud.resources.keys().cloned());
     match (random.usize(..9), resource) {
         (0, _) => {
@@ -245,7 +317,11 @@ fn edit(random: &mut Rng, values: &mut Value) {
 
 fn remove(random: &mut Rng, values: &mut Value) {
     match &mut values[random.choice(["tags", "settings", "rules"]).unwrap()] {
-        Value::Object(members) => _ = random.choice(members.keys().cloned()).map(|name| members.shift_remove(&name)),
+        Value::Object(members) => {
+            _ = random
+                .choice(members.keys().cloned())
+                .map(|name| members.shift_remove(&name))
+        }
         Value::Array(items) => _ = items.pop(),
         _ => unreachable!(),
     }
@@ -263,7 +339,11 @@ fn drift(random: &mut Rng, value: &mut Value) {
         }
         Value::Array(items) if !items.is_empty() => {
             let position = random.usize(..items.len());
-            if random.bool() { _ = items.remove(position) } else { drift(random, &mut items[position]) }
+            if random.bool() {
+                _ = items.remove(position)
+            } else {
+                drift(random, &mut items[position])
+            }
         }
         Value::String(text) => text.push('x'),
         Value::Bool(flag) => *flag = !*flag,
@@ -276,11 +356,24 @@ fn drift(random: &mut Rng, value: &mut Value) {
 fn only_what_changed_is_written_and_the_body_stays_out_of_the_history() {
     let (template, mut cloud, mut values) = (built(ESTATE), Cloud::new(0), first_values());
     let mut deploy = |values: &Value| {
-        cloud.deploy(GROUP, &template, values, Mode::Complete).unwrap();
-        let nested = cloud.history.iter().filter(|(id, _)| !id.ends_with("/main"));
+        cloud
+            .deploy(GROUP, &template, values, Mode::Complete)
+            .unwrap();
+        let nested = cloud
+            .history
+            .iter()
+            .filter(|(id, _)| !id.ends_with("/main"));
         assert_eq!(nested.clone().count(), 2 * EVERYTHING);
-        assert!(nested.into_iter().all(|(_, record)| !record.to_string().contains("Cool")));
-        cloud.puts.iter().map(|id| id.rsplit('/').next().unwrap().to_owned()).collect::<Vec<_>>()
+        assert!(
+            nested
+                .into_iter()
+                .all(|(_, record)| !record.to_string().contains("Cool"))
+        );
+        cloud
+            .puts
+            .iter()
+            .map(|id| id.rsplit('/').next().unwrap().to_owned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(deploy(&values).len(), EVERYTHING);
     assert_eq!(deploy(&values), ["network"]);
@@ -330,10 +423,32 @@ resource front 'Microsoft.Network/virtualNetworks/subnets@2024-05-01' = {
     );
     for seed in 0..4 {
         let mut cloud = Cloud::new(seed);
-        for (tier, count, written) in [("Hot", 0, 0), ("Hot", 2, 2), ("Hot", 2, 0), ("Cool", 2, 2), ("Hot", 3, 1)] {
-            let outputs = cloud.deploy(GROUP, &template, &json!({ "tier": tier, "count": count }), Mode::Complete);
-            assert_eq!(outputs, Ok(json!({ "places": vec!["global"; count], "prefix": "10.0.0.0/24" })));
-            assert_eq!(cloud.puts.iter().filter(|id| id.contains("/dnszones/")).count(), written, "{tier} {count}");
+        for (tier, count, written) in [
+            ("Hot", 0, 0),
+            ("Hot", 2, 2),
+            ("Hot", 2, 0),
+            ("Cool", 2, 2),
+            ("Hot", 3, 1),
+        ] {
+            let outputs = cloud.deploy(
+                GROUP,
+                &template,
+                &json!({ "tier": tier, "count": count }),
+                Mode::Complete,
+            );
+            assert_eq!(
+                outputs,
+                Ok(json!({ "places": vec!["global"; count], "prefix": "10.0.0.0/24" }))
+            );
+            assert_eq!(
+                cloud
+                    .puts
+                    .iter()
+                    .filter(|id| id.contains("/dnszones/"))
+                    .count(),
+                written,
+                "{tier} {count}"
+            );
             assert!(cloud.deleted.is_empty());
         }
     }
@@ -357,13 +472,23 @@ resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'example.com', l
     for (target, scope, source, count) in [
         ("subscription", SUBSCRIPTION, group, 2),
         ("managementGroup", MANAGEMENT_GROUP, policy, 1),
-        ("managementGroup", MANAGEMENT_GROUP, &management("scope: tenant()"), 1),
+        (
+            "managementGroup",
+            MANAGEMENT_GROUP,
+            &management("scope: tenant()"),
+            1,
+        ),
         ("tenant", TENANT, &management(""), 1),
     ] {
-        let (template, mut cloud) = (built(&format!("targetScope = '{target}'\n{source}")), Cloud::new(0));
+        let (template, mut cloud) = (
+            built(&format!("targetScope = '{target}'\n{source}")),
+            Cloud::new(0),
+        );
         for (location, puts) in [("westeurope", count), ("westeurope", 0), ("eastus", 1)] {
             cloud.location = location;
-            cloud.deploy(scope, &template, &json!({}), Mode::Incremental).unwrap();
+            cloud
+                .deploy(scope, &template, &json!({}), Mode::Incremental)
+                .unwrap();
             assert_eq!(cloud.puts.len(), puts, "{target} from {location}");
         }
     }
@@ -373,7 +498,10 @@ resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'example.com', l
 fn a_secret_or_the_setting_leaves_the_resource_undecorated() {
     let zone = "@onlyIfModified()\nresource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global', tags: { a: a } }";
     let setting = "\n//- bicepconfig.json\n{ \"tricep\": { \"alwaysDeploy\": true } }";
-    for source in [format!("@secure()\nparam a string\n{zone}"), format!("param a string\n{zone}{setting}")] {
+    for source in [
+        format!("@secure()\nparam a string\n{zone}"),
+        format!("param a string\n{zone}{setting}"),
+    ] {
         let expected = json!({ "zone": {
             "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": "a.com", "location": "global",
             "tags": { "a": "[parameters('a')]" },

@@ -31,9 +31,17 @@ fn next_error(connection: &mut Connection) -> Value {
 #[test]
 fn every_spelling_of_the_command_starts_the_server() {
     let project = project("");
-    for arguments in [&["lsp"][..], &["lsp", "--stdio"], &["--stdio"], &["lsp", "--stdio", "--clientProcessId=1"]] {
+    for arguments in [
+        &["lsp"][..],
+        &["lsp", "--stdio"],
+        &["--stdio"],
+        &["lsp", "--stdio", "--clientProcessId=1"],
+    ] {
         let mut server = Connection::start(project.command().args(arguments));
-        assert_eq!(server.request("initialize", json!({ "capabilities": {} }))["serverInfo"]["name"], "Tricep");
+        assert_eq!(
+            server.request("initialize", json!({ "capabilities": {} }))["serverInfo"]["name"],
+            "Tricep"
+        );
     }
 }
 
@@ -43,7 +51,10 @@ fn exit_after_shutdown_is_0_while_the_input_stays_open() {
     for params in [Value::Null, json!({})] {
         let mut editor = project.editor();
         assert_eq!(editor.request("shutdown", params), Value::Null);
-        assert_eq!(error_code(editor.try_request("tricep/test/files", json!({}))), INVALID_REQUEST);
+        assert_eq!(
+            error_code(editor.try_request("tricep/test/files", json!({}))),
+            INVALID_REQUEST
+        );
         editor.notify("exit", Value::Null);
         assert_eq!(editor.exit_status(), 0);
     }
@@ -82,15 +93,24 @@ fn the_server_exits_when_the_client_dies_even_while_busy() {
 #[test]
 fn the_server_exits_with_the_clients_process_though_its_input_stays_open() {
     let project = project("");
-    let mut client = std::process::Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut client = std::process::Command::new("cat")
+        .stdin(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut told_in_protocol = project.editor_with(json!({ "processId": client.id() }));
-    let mut told_in_flag =
-        Connection::start(project.command().args(["lsp", &format!("--clientProcessId={}", client.id())]));
+    let mut told_in_flag = Connection::start(
+        project
+            .command()
+            .args(["lsp", &format!("--clientProcessId={}", client.id())]),
+    );
     told_in_flag.request("initialize", json!({ "capabilities": {} }));
     // No process has this number here, as when the editor runs outside the server's container.
     let mut remote = project.editor_with(json!({ "processId": i32::MAX }));
     client.wait().unwrap();
-    assert_eq!((told_in_protocol.exit_status(), told_in_flag.exit_status()), (1, 1));
+    assert_eq!(
+        (told_in_protocol.exit_status(), told_in_flag.exit_status()),
+        (1, 1)
+    );
     assert_eq!(text(&mut remote, "main.bicep"), "");
 }
 
@@ -109,7 +129,9 @@ fn positions_out_of_range_or_reversed_are_answered() {
             "context": { "diagnostics": [], "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false },
             "options": { "tabSize": 2, "insertSpaces": true },
         });
-        features.split_whitespace().for_each(|feature| _ = editor.ask(feature, params.clone()));
+        features
+            .split_whitespace()
+            .for_each(|feature| _ = editor.ask(feature, params.clone()));
     }
 }
 
@@ -119,14 +141,29 @@ fn messages_out_of_order_are_refused_or_dropped() {
     let mut server = Connection::start(project.command().arg("lsp"));
     let document = json!({ "uri": project.uri("main.bicep"), "languageId": "bicep", "version": 1, "text": "early" });
     server.notify("textDocument/didOpen", json!({ "textDocument": document }));
-    assert_eq!(error_code(server.try_request("tricep/test/files", json!({}))), NOT_INITIALIZED);
-    assert_eq!(error_code(server.try_request("initialize", json!({}))), INVALID_PARAMS);
+    assert_eq!(
+        error_code(server.try_request("tricep/test/files", json!({}))),
+        NOT_INITIALIZED
+    );
+    assert_eq!(
+        error_code(server.try_request("initialize", json!({}))),
+        INVALID_PARAMS
+    );
     // The client does not wait for the answer to `initialize`.
     server.begin("initialize", json!({ "capabilities": {} }));
-    server.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [{ "text": "x" }] }));
+    server.notify(
+        "textDocument/didChange",
+        json!({ "textDocument": document, "contentChanges": [{ "text": "x" }] }),
+    );
     server.notify("textDocument/didClose", json!({ "textDocument": document }));
-    assert_eq!(server.request("tricep/test/text", json!({ "textDocument": document })), "");
-    assert_eq!(error_code(server.try_request("initialize", json!({ "capabilities": {} }))), INVALID_REQUEST);
+    assert_eq!(
+        server.request("tricep/test/text", json!({ "textDocument": document })),
+        ""
+    );
+    assert_eq!(
+        error_code(server.try_request("initialize", json!({ "capabilities": {} }))),
+        INVALID_REQUEST
+    );
 }
 
 #[test]
@@ -151,7 +188,9 @@ fn a_request_sees_the_edits_before_it_and_none_after() {
 fn slow_requests_block_neither_others_nor_their_cancellation() {
     let project = project("// text");
     let mut editor = project.editor();
-    let slow: Vec<i64> = (0..8).map(|_| editor.begin("tricep/test/hang", json!({}))).collect();
+    let slow: Vec<i64> = (0..8)
+        .map(|_| editor.begin("tricep/test/hang", json!({})))
+        .collect();
     assert_eq!(text(&mut editor, "main.bicep"), "// text");
     for id in slow {
         editor.notify("$/cancelRequest", json!({ "id": id }));
@@ -192,8 +231,14 @@ fn a_question_to_the_client_may_outlive_a_cancelled_handler() {
 fn an_edit_outdates_a_slow_request_on_its_document_and_restarts_others() {
     let project = project("// one\n//- other.bicep\n");
     let mut editor = project.editor();
-    let (own, other) = (editor.document("main.bicep"), editor.document("other.bicep"));
-    let (own, other) = (editor.begin("tricep/test/hang", own), editor.begin("tricep/test/hang", other));
+    let (own, other) = (
+        editor.document("main.bicep"),
+        editor.document("other.bicep"),
+    );
+    let (own, other) = (
+        editor.begin("tricep/test/hang", own),
+        editor.begin("tricep/test/hang", other),
+    );
     editor.expect("window/logMessage");
     editor.expect("window/logMessage");
     editor.replace("main.bicep", "one", "two");
@@ -207,7 +252,10 @@ fn an_edit_outdates_a_slow_request_on_its_document_and_restarts_others() {
 fn a_panic_costs_one_request() {
     let project = project("// one");
     let mut editor = project.editor();
-    assert_eq!(error_code(editor.try_request("tricep/test/panic", json!({}))), INTERNAL_ERROR);
+    assert_eq!(
+        error_code(editor.try_request("tricep/test/panic", json!({}))),
+        INTERNAL_ERROR
+    );
     editor.replace("main.bicep", "one", "two");
     assert_eq!(text(&mut editor, "main.bicep"), "// two");
 }
@@ -217,9 +265,19 @@ fn malformed_messages_get_an_error_and_the_connection_lives() {
     let project = project("// text");
     let mut editor = project.editor();
     let deep = "[".repeat(100_000);
-    let bodies = [("{nope", PARSE_ERROR), ("", PARSE_ERROR), (&deep, PARSE_ERROR)];
+    let bodies = [
+        ("{nope", PARSE_ERROR),
+        ("", PARSE_ERROR),
+        (&deep, PARSE_ERROR),
+    ];
     for (body, code) in bodies.into_iter().chain(
-        ["[]", "7", r#"{"id":"x","method":3}"#, r#"{"id":[],"method":"shutdown"}"#].map(|it| (it, INVALID_REQUEST)),
+        [
+            "[]",
+            "7",
+            r#"{"id":"x","method":3}"#,
+            r#"{"id":[],"method":"shutdown"}"#,
+        ]
+        .map(|it| (it, INVALID_REQUEST)),
     ) {
         editor.send_body(body);
         assert_eq!(next_error(&mut editor), code);
@@ -234,7 +292,11 @@ fn malformed_messages_get_an_error_and_the_connection_lives() {
         ("textDocument/formatting", INVALID_PARAMS),
         ("workspace/executeCommand", INVALID_PARAMS),
     ] {
-        assert_eq!(error_code(editor.try_request(method, json!({ "command": "unheard" }))), code, "{method}");
+        assert_eq!(
+            error_code(editor.try_request(method, json!({ "command": "unheard" }))),
+            code,
+            "{method}"
+        );
     }
     assert_eq!(text(&mut editor, "main.bicep"), "// text");
 }
@@ -244,8 +306,14 @@ fn only_utf_8_is_read() {
     let project = project("");
     let mut editor = project.editor();
     let body = r#"{"jsonrpc":"2.0","id":"x","method":"unheard/of"}"#;
-    for (charset, code) in [("latin1", PARSE_ERROR), ("utf8", METHOD_NOT_FOUND), ("\"UTF-8\"", METHOD_NOT_FOUND)] {
-        editor.send_bytes(format!("Content-Type: application/vscode-jsonrpc; charset={charset}\r\n").as_bytes());
+    for (charset, code) in [
+        ("latin1", PARSE_ERROR),
+        ("utf8", METHOD_NOT_FOUND),
+        ("\"UTF-8\"", METHOD_NOT_FOUND),
+    ] {
+        editor.send_bytes(
+            format!("Content-Type: application/vscode-jsonrpc; charset={charset}\r\n").as_bytes(),
+        );
         editor.send_body(body);
         assert_eq!(next_error(&mut editor), code, "{charset}");
     }
@@ -276,21 +344,28 @@ fn half_a_surrogate_pair_does_not_lose_the_edit() {
 #[test]
 fn random_edits_leave_both_sides_with_the_same_text() {
     let project = project("");
-    let pieces = ["a", "é", "😀", "名", "\n", "\r\n", "\r", "\u{2028}", "\u{c}", " ", "'"];
+    let pieces = [
+        "a", "é", "😀", "名", "\n", "\r\n", "\r", "\u{2028}", "\u{c}", " ", "'",
+    ];
     for (seed, encoding) in [(1, "utf-8"), (2, "utf-16")] {
-        let mut editor =
-            project.editor_with(json!({ "capabilities": { "general": { "positionEncodings": [encoding] } } }));
+        let mut editor = project.editor_with(
+            json!({ "capabilities": { "general": { "positionEncodings": [encoding] } } }),
+        );
         assert_eq!(editor.capabilities["positionEncoding"], encoding);
         editor.open("main.bicep");
         let mut random = fastrand::Rng::with_seed(seed);
         for _ in 0..300 {
             let old = editor.text("main.bicep");
-            let is_position =
-                |at: &usize| old.is_char_boundary(*at) && !(old[..*at].ends_with('\r') && old[*at..].starts_with('\n'));
+            let is_position = |at: &usize| {
+                old.is_char_boundary(*at)
+                    && !(old[..*at].ends_with('\r') && old[*at..].starts_with('\n'))
+            };
             let positions: Vec<usize> = (0..=old.len()).filter(is_position).collect();
             let start = random.usize(..positions.len());
             let end = (start + random.usize(..3)).min(positions.len() - 1);
-            let new: String = (0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let new: String = (0..random.usize(..4))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
             editor.splice("main.bicep", positions[start]..positions[end], &new);
         }
         assert_eq!(text(&mut editor, "main.bicep"), editor.text("main.bicep"));

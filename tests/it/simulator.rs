@@ -11,8 +11,11 @@ fn run(scope: &str, template: &Value) -> Result<Value, String> {
 
 /// With `more` in place of its own members.
 fn zone(name: &str, more: Value) -> Value {
-    let mut zone = json!({ "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": name });
-    zone.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    let mut zone =
+        json!({ "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": name });
+    zone.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     zone
 }
 
@@ -29,8 +32,13 @@ fn output(value: &str) -> Value {
 
 #[test]
 fn limits_and_misplaced_functions_are_refused() {
-    let many = |count: usize| (0..count).map(|it| (it.to_string(), json!({ "value": 1 }))).collect::<Value>();
-    let late_loop = json!({ "copy": [{ "name": "a", "count": "[length(reference('one'))]", "input": "a" }] });
+    let many = |count: usize| {
+        (0..count)
+            .map(|it| (it.to_string(), json!({ "value": 1 })))
+            .collect::<Value>()
+    };
+    let late_loop =
+        json!({ "copy": [{ "name": "a", "count": "[length(reference('one'))]", "input": "a" }] });
     let nested = json!({
         "type": "Microsoft.Resources/deployments", "name": "inner",
         "properties": { "mode": "Complete", "expressionEvaluationOptions": { "scope": "inner" }, "template": {} },
@@ -39,23 +47,62 @@ fn limits_and_misplaced_functions_are_refused() {
         (json!({ "parameters": many(257) }), "256 parameters"),
         (json!({ "variables": many(257) }), "256 variables"),
         (json!({ "outputs": many(65) }), "64 outputs"),
-        (json!({ "variables": { "a": format!("[string('{}')]", "a".repeat(24_576)) } }), "too long"),
-        (json!({ "resources": { "all": zones(-1, json!({})) } }), "count"),
-        (json!({ "resources": { "all": zones(800, json!({})), "one": zone("one", json!({})) } }), "800 resources"),
-        (json!({ "resources": { "all": zones(1, json!({ "copy": { "batchSize": 2 } })) } }), "batch"),
-        (json!({ "resources": { "all": zones(1, json!({ "properties": "[references('other')]" })) } }), "in a loop"),
-        (json!({ "resources": { "one": zone("one", json!({ "properties": late_loop })) } }), "count of a loop"),
-        (json!({ "resources": { "one": zone("one", json!({ "tags": "[reference('a', 'b')]" })) } }), "stand here"),
-        (json!({ "resources": { "one": zone("one", json!({ "apiVersion": "[string(1)]" })) } }), "an expression"),
+        (
+            json!({ "variables": { "a": format!("[string('{}')]", "a".repeat(24_576)) } }),
+            "too long",
+        ),
+        (
+            json!({ "resources": { "all": zones(-1, json!({})) } }),
+            "count",
+        ),
+        (
+            json!({ "resources": { "all": zones(800, json!({})), "one": zone("one", json!({})) } }),
+            "800 resources",
+        ),
+        (
+            json!({ "resources": { "all": zones(1, json!({ "copy": { "batchSize": 2 } })) } }),
+            "batch",
+        ),
+        (
+            json!({ "resources": { "all": zones(1, json!({ "properties": "[references('other')]" })) } }),
+            "in a loop",
+        ),
+        (
+            json!({ "resources": { "one": zone("one", json!({ "properties": late_loop })) } }),
+            "count of a loop",
+        ),
+        (
+            json!({ "resources": { "one": zone("one", json!({ "tags": "[reference('a', 'b')]" })) } }),
+            "stand here",
+        ),
+        (
+            json!({ "resources": { "one": zone("one", json!({ "apiVersion": "[string(1)]" })) } }),
+            "an expression",
+        ),
         (json!({ "resources": { "inner": nested } }), "Incremental"),
-        (json!({ "outputs": output("[deployment().location]") }), "no such property"),
-        (json!({ "outputs": output("[managementGroup()]") }), "this scope"),
+        (
+            json!({ "outputs": output("[deployment().location]") }),
+            "no such property",
+        ),
+        (
+            json!({ "outputs": output("[managementGroup()]") }),
+            "this scope",
+        ),
     ] {
         let result = run(GROUP, &template);
-        assert!(result.as_ref().is_err_and(|error| error.contains(reason)), "{reason}: {result:?}");
+        assert!(
+            result.as_ref().is_err_and(|error| error.contains(reason)),
+            "{reason}: {result:?}"
+        );
     }
-    for (scope, call) in [(SUBSCRIPTION, "[resourceGroup()]"), (MANAGEMENT_GROUP, "[subscription()]")] {
-        assert!(run(scope, &json!({ "outputs": output(call) })).is_err_and(|error| error.contains("this scope")));
+    for (scope, call) in [
+        (SUBSCRIPTION, "[resourceGroup()]"),
+        (MANAGEMENT_GROUP, "[subscription()]"),
+    ] {
+        assert!(
+            run(scope, &json!({ "outputs": output(call) }))
+                .is_err_and(|error| error.contains("this scope"))
+        );
     }
     assert!(run(GROUP, &json!({ "outputs": output(&"a".repeat(30_000)) })).is_ok());
 }
@@ -77,7 +124,9 @@ type closed = {
 }
 param it closed",
     );
-    let deploy = |value: &Value| Cloud::new(0).deploy(GROUP, &template, &json!({ "it": value }), Mode::Incremental);
+    let deploy = |value: &Value| {
+        Cloud::new(0).deploy(GROUP, &template, &json!({ "it": value }), Mode::Incremental)
+    };
     deploy(&json!({ "name": "ab", "size": 9, "pair": [1, true] })).unwrap();
     for value in [
         json!({}),
@@ -100,17 +149,27 @@ fn reads_give_and_wait_for_only_what_is_documented() {
     assert!(run(GROUP, &full).is_err_and(|error| error.contains("no such property")));
 
     let some = zones(3, json!({ "condition": "[not(equals(copyIndex(), 1))]" }));
-    let all = json!({ "resources": { "all": some }, "outputs": output("[length(references('all'))]") });
+    let all =
+        json!({ "resources": { "all": some }, "outputs": output("[length(references('all'))]") });
     assert_eq!(run(GROUP, &all), Ok(json!({ "it": 2 })));
 
-    let reader = |read: &str, is_on: bool| zone("two", json!({ "condition": is_on, "properties": { "a": read } }));
+    let reader = |read: &str, is_on: bool| {
+        zone(
+            "two",
+            json!({ "condition": is_on, "properties": { "a": read } }),
+        )
+    };
     let off = json!({ "resources": { "two": reader("[reference('/gone', 'v')]", false) } });
     assert!(run(GROUP, &off).is_err_and(|error| error.contains("not found")));
 
     let by_id = "[reference(resourceId('Microsoft.Network/dnsZones', 'one'), 'v')]";
     for (read, is_safe) in [("[reference('one', 'v')]", true), (by_id, false)] {
         let template = json!({ "resources": { "one": one(), "two": reader(read, true) } });
-        let succeeds = |seed| Cloud::new(seed).deploy(GROUP, &template, &json!({}), Mode::Incremental).is_ok();
+        let succeeds = |seed| {
+            Cloud::new(seed)
+                .deploy(GROUP, &template, &json!({}), Mode::Incremental)
+                .is_ok()
+        };
         assert_eq!((0..8).all(succeeds), is_safe, "{read}");
     }
 }
@@ -123,5 +182,8 @@ resource new 'Microsoft.Network/dnsZones@2018-05-01' = if (isNew) { name: 'new',
 resource old 'Microsoft.Network/dnsZones@2018-05-01' existing = { name: 'old' }
 output id string = (isNew ? new! : old).id",
     );
-    assert_eq!(run(GROUP, &template), Ok(json!({ "id": format!("{GROUP}/providers/microsoft.network/dnszones/new") })));
+    assert_eq!(
+        run(GROUP, &template),
+        Ok(json!({ "id": format!("{GROUP}/providers/microsoft.network/dnszones/new") }))
+    );
 }

@@ -10,31 +10,55 @@ use tricep_analysis::hir::line_index;
 use tricep_analysis::testing::Fixture;
 use tricep_analysis::{config, lints};
 
-const LEVELS: [(&str, Severity); 4] =
-    [("error", Severity::Error), ("warning", Severity::Warning), ("info", Severity::Info), ("hint", Severity::Hint)];
+const LEVELS: [(&str, Severity); 4] = [
+    ("error", Severity::Error),
+    ("warning", Severity::Warning),
+    ("info", Severity::Info),
+    ("hint", Severity::Hint),
+];
 
 #[test]
 fn specs() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("tests").join("specs");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .with_file_name("tests")
+        .join("specs");
     let filter = std::env::var("SPEC").unwrap_or_default();
     let (mut count, mut faults) = (0, Vec::new());
     for path in markdown_files(&root) {
-        let (name, text) = (path.strip_prefix(&root).unwrap().display(), fs::read_to_string(&path).unwrap());
-        for mut case in cases(&text).into_iter().filter(|it| format!("{name} {}", it.heading).contains(&filter)) {
-            case.lints.extend(path.file_stem().and_then(|stem| stem.to_str()));
-            let shown = |(line, fault): (usize, String)| format!("{name}:{line} ({}): {fault}", case.heading);
+        let (name, text) = (
+            path.strip_prefix(&root).unwrap().display(),
+            fs::read_to_string(&path).unwrap(),
+        );
+        for mut case in cases(&text)
+            .into_iter()
+            .filter(|it| format!("{name} {}", it.heading).contains(&filter))
+        {
+            case.lints
+                .extend(path.file_stem().and_then(|stem| stem.to_str()));
+            let shown = |(line, fault): (usize, String)| {
+                format!("{name}:{line} ({}): {fault}", case.heading)
+            };
             faults.extend(case.run().into_iter().map(shown));
             count += 1;
         }
     }
     assert!(count > 0, "no case matches SPEC={filter}");
-    assert!(faults.is_empty(), "{} faults in {count} cases:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} faults in {count} cases:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 #[test]
 fn the_runner_notices_what_is_wrong() {
     let text = "# a\n```bicep\nvar a = b\nvar c = 1 // error: BCP057\nvar d = e // error: BCP057 \"zzz\"\n```";
-    let lines: Vec<usize> = cases(text)[0].run().into_iter().map(|(line, _)| line).collect();
+    let lines: Vec<usize> = cases(text)[0]
+        .run()
+        .into_iter()
+        .map(|(line, _)| line)
+        .collect();
     assert_eq!(lines, [3, 4, 5, 5]);
 }
 
@@ -65,11 +89,23 @@ struct Assertion<'a> {
 impl Case<'_> {
     /// Each fault with its line in the Markdown file.
     fn run(&self) -> Vec<(usize, String)> {
-        let asserted = self.files.iter().flat_map(|file| &file.assertions).map(|it| it.code);
+        let asserted = self
+            .files
+            .iter()
+            .flat_map(|file| &file.assertions)
+            .map(|it| it.code);
         let watched: Vec<&str> = asserted.chain(self.lints.iter().copied()).collect();
-        let text: String = self.files.iter().map(|file| format!("//- {}\n{}", file.name, file.text)).collect();
+        let text: String = self
+            .files
+            .iter()
+            .map(|file| format!("//- {}\n{}", file.name, file.text))
+            .collect();
         // The configuration lies above the project, so that a case's own is nearer.
-        let fixture = Fixture::new(&format!("{text}//- /{}\n{}", config::FILE_NAME, turning_on(&watched)));
+        let fixture = Fixture::new(&format!(
+            "{text}//- /{}\n{}",
+            config::FILE_NAME,
+            turning_on(&watched)
+        ));
         let (db, mut faults) = (&fixture.db, Vec::new());
         for source in &self.files {
             let file = fixture.named(source.name);
@@ -77,19 +113,32 @@ impl Case<'_> {
                 continue;
             }
             let mut unmet: Vec<&Assertion<'_>> = source.assertions.iter().collect();
-            let is_watched = |it: &&Diagnostic| lints::find(it.code).is_none() || watched.contains(&it.code);
+            let is_watched =
+                |it: &&Diagnostic| lints::find(it.code).is_none() || watched.contains(&it.code);
             for found in diagnostics(db, file).iter().filter(is_watched) {
                 let line = line_index(db, file).line(found.range.start()) as usize;
-                match unmet.iter().position(|it| source.line(it.line) == source.line(line) && it.matches(found)) {
+                match unmet
+                    .iter()
+                    .position(|it| source.line(it.line) == source.line(line) && it.matches(found))
+                {
                     Some(position) => _ = unmet.remove(position),
                     None => faults.push((
                         source.line(line),
-                        format!("unexpected {:?} {}: {}", found.severity, found.code, found.message),
+                        format!(
+                            "unexpected {:?} {}: {}",
+                            found.severity, found.code, found.message
+                        ),
                     )),
                 }
             }
-            let missing = |it: &Assertion<'_>| format!("missing {:?} {} {}", it.severity, it.code, it.message);
-            faults.extend(unmet.into_iter().map(|it| (source.line(it.line), missing(it))));
+            let missing = |it: &Assertion<'_>| {
+                format!("missing {:?} {} {}", it.severity, it.code, it.message)
+            };
+            faults.extend(
+                unmet
+                    .into_iter()
+                    .map(|it| (source.line(it.line), missing(it))),
+            );
         }
         faults.sort();
         faults
@@ -98,7 +147,10 @@ impl Case<'_> {
 
 impl<'a> Source<'a> {
     fn add_line(&mut self, number: usize, line: &'a str) {
-        let start = line.match_indices("// ").map(|(at, _)| at).find(|&at| assertion(&line[at..], 0).is_some());
+        let start = line
+            .match_indices("// ")
+            .map(|(at, _)| at)
+            .find(|&at| assertion(&line[at..], 0).is_some());
         let (code, mut rest) = start.map_or((line, ""), |at| (line[..at].trim_end(), &line[at..]));
         while !rest.is_empty() {
             let Some((next, after)) = assertion(rest, self.lines.len()) else {
@@ -115,13 +167,19 @@ impl<'a> Source<'a> {
 
     /// The end of the file counts as its last line.
     fn line(&self, index: usize) -> usize {
-        self.lines.get(index).or(self.lines.last()).copied().unwrap_or_default()
+        self.lines
+            .get(index)
+            .or(self.lines.last())
+            .copied()
+            .unwrap_or_default()
     }
 }
 
 impl Assertion<'_> {
     fn matches(&self, found: &Diagnostic) -> bool {
-        self.severity == found.severity && self.code == found.code && found.message.contains(self.message)
+        self.severity == found.severity
+            && self.code == found.code
+            && found.message.contains(self.message)
     }
 }
 
@@ -129,8 +187,19 @@ fn assertion(text: &str, line: usize) -> Option<(Assertion<'_>, &str)> {
     let (level, rest) = text.strip_prefix("// ")?.split_once(": ")?;
     let &(_, severity) = LEVELS.iter().find(|(name, _)| *name == level)?;
     let (code, rest) = rest.split_once(' ').unwrap_or((rest, ""));
-    let (message, rest) = rest.strip_prefix('"').and_then(|rest| rest.split_once('"')).unwrap_or(("", rest));
-    Some((Assertion { line, severity, code, message }, rest))
+    let (message, rest) = rest
+        .strip_prefix('"')
+        .and_then(|rest| rest.split_once('"'))
+        .unwrap_or(("", rest));
+    Some((
+        Assertion {
+            line,
+            severity,
+            code,
+            message,
+        },
+        rest,
+    ))
 }
 
 fn cases(markdown: &str) -> Vec<Case<'_>> {
@@ -144,30 +213,69 @@ fn cases(markdown: &str) -> Vec<Case<'_>> {
                 "json" => config::FILE_NAME,
                 name => name,
             };
-            let mut source = Source { name, ..Source::default() };
-            lines.by_ref().take_while(|(_, line)| *line != "```").for_each(|(at, line)| source.add_line(at, line));
-            assert!(case.files.iter().all(|it| it.name != name), "`{}` has two files called {name}", case.heading);
+            let mut source = Source {
+                name,
+                ..Source::default()
+            };
+            lines
+                .by_ref()
+                .take_while(|(_, line)| *line != "```")
+                .for_each(|(at, line)| source.add_line(at, line));
+            assert!(
+                case.files.iter().all(|it| it.name != name),
+                "`{}` has two files called {name}",
+                case.heading
+            );
             case.files.extend(name.contains('.').then_some(source));
-        } else if let Some(codes) = line.strip_prefix("<!-- lints:").and_then(|rest| rest.strip_suffix("-->")) {
+        } else if let Some(codes) = line
+            .strip_prefix("<!-- lints:")
+            .and_then(|rest| rest.strip_suffix("-->"))
+        {
             case.lints = codes.split_whitespace().collect();
-            assert!(case.lints.iter().all(|code| lints::find(code).is_some()), "an unknown lint in `{line}`");
+            assert!(
+                case.lints.iter().all(|code| lints::find(code).is_some()),
+                "an unknown lint in `{line}`"
+            );
         } else if line.starts_with('#') {
-            let next = Case { heading: line.trim_start_matches(['#', ' ']), lints: case.lints.clone(), files: vec![] };
+            let next = Case {
+                heading: line.trim_start_matches(['#', ' ']),
+                lints: case.lints.clone(),
+                files: vec![],
+            };
             cases.push(std::mem::replace(&mut case, next));
         }
     }
-    cases.into_iter().chain([case]).filter(|case| !case.files.is_empty()).collect()
+    cases
+        .into_iter()
+        .chain([case])
+        .filter(|case| !case.files.is_empty())
+        .collect()
 }
 
 fn turning_on(codes: &[&str]) -> Value {
-    let off = codes.iter().filter_map(|code| lints::find(code)).filter(|lint| lint.default_level.is_none());
-    let rules: Map<String, Value> = off.map(|lint| (lint.code.into(), json!({ "level": "warning" }))).collect();
+    let off = codes
+        .iter()
+        .filter_map(|code| lints::find(code))
+        .filter(|lint| lint.default_level.is_none());
+    let rules: Map<String, Value> = off
+        .map(|lint| (lint.code.into(), json!({ "level": "warning" })))
+        .collect();
     json!({ "analyzers": { "core": { "rules": rules } } })
 }
 
 fn markdown_files(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
-    let all = paths.into_iter().flat_map(|path| if path.is_dir() { markdown_files(&path) } else { vec![path] });
-    all.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+    let all = paths.into_iter().flat_map(|path| {
+        if path.is_dir() {
+            markdown_files(&path)
+        } else {
+            vec![path]
+        }
+    });
+    all.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .collect()
 }

@@ -9,14 +9,20 @@ use crate::project;
 fn answers_throughout(editor: &mut Editor, features: &[&str]) -> Vec<Value> {
     let name = &editor.project.current;
     let text = editor.text(name);
-    let is_edge =
-        |at: &usize| text.as_bytes()[at - 1].is_ascii_alphanumeric() != text.as_bytes()[*at].is_ascii_alphanumeric();
+    let is_edge = |at: &usize| {
+        text.as_bytes()[at - 1].is_ascii_alphanumeric()
+            != text.as_bytes()[*at].is_ascii_alphanumeric()
+    };
     let mut answers = Vec::new();
     for offset in (1..text.len()).filter(is_edge) {
         let position = editor.position(name, offset);
         let range = json!({ "start": position, "end": position });
         let params = json!({ "position": position, "range": range, "context": { "diagnostics": [], "triggerKind": 1, "isRetrigger": false } });
-        answers.extend(features.iter().map(|feature| editor.ask(feature, params.clone())));
+        answers.extend(
+            features
+                .iter()
+                .map(|feature| editor.ask(feature, params.clone())),
+        );
     }
     answers
 }
@@ -45,7 +51,10 @@ resource s § = { name: a }\n\
 module m 'm.bicep' = { params: { c: a } }\n\
 output o string = f(b[§] ?? m.outputs.d)\n\
 //- m.bicep\nmetadata description = §\n@recommended([§])\n@description(§)\nparam c string = §\n@description(§)\noutput d string = c\n";
-    let project = project(&fixture.replace('§', r"'`\n```\n\n[x](command:y) <img src=z> ![](https://a.invalid) `'"));
+    let project = project(&fixture.replace(
+        '§',
+        r"'`\n```\n\n[x](command:y) <img src=z> ![](https://a.invalid) `'",
+    ));
     let answers = answers_throughout(&mut project.editor(), &["hover", "signatureHelp"]);
     let pages: Vec<&str> = answers.iter().flat_map(markdown).collect();
     assert!(pages.iter().filter(|page| page.contains("src=z")).count() > 10);
@@ -61,40 +70,81 @@ output o string = f(b[§] ?? m.outputs.d)\n\
 
 #[test]
 fn no_name_or_value_makes_a_variable_in_a_snippet() {
-    let project = project(r"output a { '$CLIPBOARD': '\${TM_FILEPATH}' | '|}$HOME', '}': '$HOME' } = $0");
+    let project =
+        project(r"output a { '$CLIPBOARD': '\${TM_FILEPATH}' | '|}$HOME', '}': '$HOME' } = $0");
     let list = project.editor().ask("completion", json!({}));
-    let snippets = list["items"].as_array().unwrap().iter().filter(|item| item["insertTextFormat"] == 2);
-    let texts: Vec<&str> = snippets.map(|item| item["textEdit"]["newText"].as_str().unwrap()).collect();
-    let filled = texts.iter().find(|text| text.contains("CLIPBOARD")).unwrap();
+    let snippets = list["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|item| item["insertTextFormat"] == 2);
+    let texts: Vec<&str> = snippets
+        .map(|item| item["textEdit"]["newText"].as_str().unwrap())
+        .collect();
+    let filled = texts
+        .iter()
+        .find(|text| text.contains("CLIPBOARD"))
+        .unwrap();
     // Inside a choice only commas, bars and backslashes mean anything.
     let lines: Vec<&str> = filled.lines().map(str::trim).collect();
-    assert_eq!(lines, ["{", r"'\$CLIPBOARD': ${1|'\\${TM_FILEPATH}','\|}$HOME'|}", r"'}': '\$HOME'", "}"]);
+    assert_eq!(
+        lines,
+        [
+            "{",
+            r"'\$CLIPBOARD': ${1|'\\${TM_FILEPATH}','\|}$HOME'|}",
+            r"'}': '\$HOME'",
+            "}"
+        ]
+    );
 }
 
 #[test]
 fn no_name_or_type_makes_markup_in_the_graph() {
-    let project = project(r#"resource r '"] click n0 call alert()\n%%{init}%% <img src=x> `a`' = { name: 'a' }"#);
+    let project = project(
+        r#"resource r '"] click n0 call alert()\n%%{init}%% <img src=x> `a`' = { name: 'a' }"#,
+    );
     let graph = project.run(&["graph", "main.bicep"]).stdout;
-    assert!(graph.contains("alert") && graph.lines().count() == 2, "{graph}");
-    assert!(graph.matches('"').count() == 2 && !["<img", "%%", "`"].iter().any(|it| graph.contains(it)), "{graph}");
+    assert!(
+        graph.contains("alert") && graph.lines().count() == 2,
+        "{graph}"
+    );
+    assert!(
+        graph.matches('"').count() == 2 && !["<img", "%%", "`"].iter().any(|it| graph.contains(it)),
+        "{graph}"
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn no_name_or_value_makes_a_command_in_a_log() {
     let value = r"'\n::stop-commands::a ##vso[task.complete]b ##[error]c \u{1b}[2J'";
-    let project = project(&format!("//- ::warning::##[a].bicep\noutput a int = {value} // \u{1b}[2J\n"));
+    let project = project(&format!(
+        "//- ::warning::##[a].bicep\noutput a int = {value} // \u{1b}[2J\n"
+    ));
     for format in ["default", "concise", "json", "sarif", "github"] {
-        let report = project.run(&["check", "--diagnostics-format", format]).stdout;
+        let report = project
+            .run(&["check", "--diagnostics-format", format])
+            .stdout;
         assert!(
-            report.contains("task.complete") && !["##vso[", "##[", "\u{1b}"].iter().any(|it| report.contains(it)),
+            report.contains("task.complete")
+                && !["##vso[", "##[", "\u{1b}"]
+                    .iter()
+                    .any(|it| report.contains(it)),
             "{report}"
         );
-        let commands = report.lines().filter(|line| line.trim_start().starts_with("::")).count();
+        let commands = report
+            .lines()
+            .filter(|line| line.trim_start().starts_with("::"))
+            .count();
         assert_eq!(commands, usize::from(format == "github"), "{report}");
         if format == "json" {
             let entries: Value = serde_json::from_str(&report).unwrap();
-            assert!(entries[0]["message"].as_str().unwrap().contains("##vso[task.complete]"));
+            assert!(
+                entries[0]["message"]
+                    .as_str()
+                    .unwrap()
+                    .contains("##vso[task.complete]")
+            );
         }
     }
 }
@@ -141,19 +191,29 @@ fn secure_values_and_the_environment_are_shown_nowhere() {
         assert_eq!(output.status, 1);
         shown += &(output.stdout + &output.stderr);
     }
-    let options = json!({ "hover.armExpression": true, "inlayHints": { "values": true, "types": true } });
+    let options =
+        json!({ "hover.armExpression": true, "inlayHints": { "values": true, "types": true } });
     let params = json!({ "capabilities": usual_capabilities(), "initializationOptions": options });
     let mut editor = project.editor_from(&mut program(), params);
     editor.open("main.bicepparam");
     let all = json!({ "range": { "start": { "line": 0, "character": 0 }, "end": { "line": 99, "character": 0 } } });
     let document = editor.document("main.bicepparam");
-    let mut answers = answers_throughout(&mut editor, &["hover", "signatureHelp", "completion", "codeAction"]);
-    answers.extend([editor.ask("inlayHint", all), editor.request("tricep/template", document)]);
+    let mut answers = answers_throughout(
+        &mut editor,
+        &["hover", "signatureHelp", "completion", "codeAction"],
+    );
+    answers.extend([
+        editor.ask("inlayHint", all),
+        editor.request("tricep/template", document),
+    ]);
     answers.extend(editor.diagnostics("main.bicepparam"));
     shown += &json!([answers, editor.unread]).to_string();
     assert!(shown.contains("the environment gives another value") && shown.contains("'***'"));
     let leak = shown.to_ascii_lowercase().find("hunter2");
-    assert_eq!(leak.map(|at| &shown[shown.floor_char_boundary(at.saturating_sub(300))..at]), None);
+    assert_eq!(
+        leak.map(|at| &shown[shown.floor_char_boundary(at.saturating_sub(300))..at]),
+        None
+    );
 }
 
 #[test]
@@ -166,8 +226,13 @@ fn a_secure_value_that_a_list_rejects_is_not_quoted() {
          //- main.bicep\nmodule a 'a.bicep' = { params: { key: 'hunter2' } }\n\
          module b 'b.json' = { params: { key: 'hunter2' } }\n",
     );
-    let shown = project.run(&["check", "--diagnostics-format", "concise"]).stdout;
-    assert!(shown.matches("`'x'`").count() == 4 && !shown.contains("hunter2"), "{shown}");
+    let shown = project
+        .run(&["check", "--diagnostics-format", "concise"])
+        .stdout;
+    assert!(
+        shown.matches("`'x'`").count() == 4 && !shown.contains("hunter2"),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -179,7 +244,10 @@ fn a_message_shows_loaded_content_only_where_it_is_passed_as_plain() {
     );
     let shown = project.run(&["check"]).stdout;
     assert!(
-        ["BCP053", "BCP045", "'large'"].iter().all(|it| shown.contains(it)) && !shown.contains("hunter2"),
+        ["BCP053", "BCP045", "'large'"]
+            .iter()
+            .all(|it| shown.contains(it))
+            && !shown.contains("hunter2"),
         "{shown}"
     );
 }
@@ -191,6 +259,18 @@ fn a_value_from_the_environment_may_be_any_that_is_allowed() {
          param b = { c: [readEnvironmentVariable('B')] }\n\
          //- main.bicep\nparam a 'x' | 'y'\nparam b { c: ('x' | 'y')[] }\n",
     );
-    let status = |a, b| Output::of(project.command().env("A", a).env("B", b).args(["build-params", "."])).status;
-    assert_eq!([status("X", "y"), status("z", "y"), status("x", "z")], [0, 1, 1]);
+    let status = |a, b| {
+        Output::of(
+            project
+                .command()
+                .env("A", a)
+                .env("B", b)
+                .args(["build-params", "."]),
+        )
+        .status
+    };
+    assert_eq!(
+        [status("X", "y"), status("z", "y"), status("x", "z")],
+        [0, 1, 1]
+    );
 }

@@ -44,25 +44,40 @@ impl Client {
         let features = &mut capabilities["textDocument"];
         features["codeAction"]["resolveSupport"] = json!({ "properties": ["edit"] });
         features["codeAction"]["dataSupport"] = true.into();
-        features["completion"]["completionItem"]["resolveSupport"] = json!({ "properties": ["documentation"] });
-        features["semanticTokens"] =
-            json!({ "requests": { "full": true }, "tokenTypes": [], "tokenModifiers": [], "formats": ["relative"] });
+        features["completion"]["completionItem"]["resolveSupport"] =
+            json!({ "properties": ["documentation"] });
+        features["semanticTokens"] = json!({ "requests": { "full": true }, "tokenTypes": [], "tokenModifiers": [], "formats": ["relative"] });
         // Some servers offer only the features that the client names.
-        for name in ["synchronization", "definition", "references", "documentHighlight", "formatting", "codeLens"] {
+        for name in [
+            "synchronization",
+            "definition",
+            "references",
+            "documentHighlight",
+            "formatting",
+            "codeLens",
+        ] {
             features[name] = json!({});
         }
-        let params = json!({ "processId": null, "rootUri": uri(root), "capabilities": capabilities });
-        let sync = connection.request("initialize", params)["capabilities"]["textDocumentSync"].take();
+        let params =
+            json!({ "processId": null, "rootUri": uri(root), "capabilities": capabilities });
+        let sync =
+            connection.request("initialize", params)["capabilities"]["textDocumentSync"].take();
         connection.notify("initialized", json!({}));
-        Client { connection, started, is_incremental: sync == 2 || sync["change"] == 2 }
+        Client {
+            connection,
+            started,
+            is_incremental: sync == 2 || sync["change"] == 2,
+        }
     }
 
     /// Also returns the time from the server's start to the file's diagnostics.
     pub(crate) fn open(&mut self, path: &Path) -> Result<(Buffer, f64)> {
-        let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text =
+            fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
         let buffer = Buffer::new(uri(path), &text.replace("\r\n", "\n"));
         let document = json!({ "uri": buffer.uri, "languageId": "bicep", "version": 1, "text": buffer.text() });
-        self.connection.notify("textDocument/didOpen", json!({ "textDocument": document }));
+        self.connection
+            .notify("textDocument/didOpen", json!({ "textDocument": document }));
         self.await_diagnostics(&buffer);
         Ok((buffer, self.since(self.started)))
     }
@@ -79,15 +94,18 @@ impl Client {
         let document = json!({ "uri": buffer.uri, "version": buffer.version });
         self.connection.unread.clear();
         let sent = Instant::now();
-        self.connection
-            .notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [change] }));
+        self.connection.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [change] }),
+        );
         sent
     }
 
     /// An edit that names something new, so that no server can reuse its last answer.
     pub(crate) fn edit(&mut self, buffer: &mut Buffer) -> Instant {
         let (parameter, version) = (&buffer.parameter, buffer.version);
-        let probe = format!("var probe = [string({parameter}), environment().name, missing{version}]");
+        let probe =
+            format!("var probe = [string({parameter}), environment().name, missing{version}]");
         self.retype(buffer, probe)
     }
 
@@ -112,8 +130,15 @@ impl Client {
 
     /// A line of the server's status in Linux's `/proc`, such as `VmHWM`, in megabytes.
     pub(crate) fn megabytes(&self, field: &str) -> Option<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.connection.process_id())).ok()?;
-        let kilobytes: f64 = status.split_once(field)?.1.split_whitespace().nth(1)?.parse().ok()?;
+        let status =
+            fs::read_to_string(format!("/proc/{}/status", self.connection.process_id())).ok()?;
+        let kilobytes: f64 = status
+            .split_once(field)?
+            .1
+            .split_whitespace()
+            .nth(1)?
+            .parse()
+            .ok()?;
         Some(kilobytes / 1024.0)
     }
 
@@ -122,7 +147,9 @@ impl Client {
         let threads = fs::read_dir(format!("/proc/{}/task", self.connection.process_id())).ok()?;
         let time = |thread: fs::DirEntry| {
             let nanoseconds = fs::read_to_string(thread.path().join("schedstat")).ok()?;
-            Some(milliseconds(Duration::from_nanos(nanoseconds.split(' ').next()?.parse().ok()?)))
+            Some(milliseconds(Duration::from_nanos(
+                nanoseconds.split(' ').next()?.parse().ok()?,
+            )))
         };
         threads.flatten().map(time).sum()
     }
@@ -130,9 +157,16 @@ impl Client {
 
 impl Buffer {
     fn new(uri: String, text: &str) -> Buffer {
-        let first = ["\nresource ", "\nmodule "].iter().filter_map(|keyword| text.find(keyword)).min();
-        let cut = first.and_then(|first| text[..=first].rfind("\n\n")).map_or(0, |blank| blank + 1);
-        let parameter = text.lines().find_map(|line| line.strip_prefix("param ")?.split(' ').next());
+        let first = ["\nresource ", "\nmodule "]
+            .iter()
+            .filter_map(|keyword| text.find(keyword))
+            .min();
+        let cut = first
+            .and_then(|first| text[..=first].rfind("\n\n"))
+            .map_or(0, |blank| blank + 1);
+        let parameter = text
+            .lines()
+            .find_map(|line| line.strip_prefix("param ")?.split(' ').next());
         Buffer {
             uri,
             line: text[..cut].matches('\n').count(),

@@ -31,9 +31,19 @@ pub(crate) fn run(setup: &Setup) -> Result<()> {
         heading(&setup.title(file)?, &["ms", "Tricep", "peer", "ratio"]);
         for (index, arguments) in ON_ONE_FILE.into_iter().enumerate() {
             let mut times = [None; 2];
-            for (compiler, time) in setup.compilers.iter().zip(&mut times).take(if index < 3 { 2 } else { 1 }) {
+            for (compiler, time) in
+                setup
+                    .compilers
+                    .iter()
+                    .zip(&mut times)
+                    .take(if index < 3 { 2 } else { 1 })
+            {
                 let mut command = compiler.command();
-                *time = cost(command.arg(arguments[0]).arg(file).args(&arguments[1..]), setup.rounds)?.milliseconds;
+                *time = cost(
+                    command.arg(arguments[0]).arg(file).args(&arguments[1..]),
+                    setup.rounds,
+                )?
+                .milliseconds;
             }
             compare(&format!("`{}`", arguments[0]), times[0], times[1]);
         }
@@ -47,30 +57,69 @@ pub(crate) fn cost(command: &mut Command, rounds: usize) -> Result<Cost> {
     let (mut times, mut bytes) = (Vec::new(), 0);
     for _ in 0..rounds {
         let started = Instant::now();
-        let usage = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+        let usage = command
+            .spawn()
+            .with_context(|| format!("cannot run {command:?}"))?
+            .wait4()?;
         times.push(milliseconds(started.elapsed()));
         // Findings give 1, and are part of the work.
-        ensure!(matches!(usage.status.code(), Some(0 | 1)), "{command:?} ended with {}", usage.status);
+        ensure!(
+            matches!(usage.status.code(), Some(0 | 1)),
+            "{command:?} ended with {}",
+            usage.status
+        );
         bytes = bytes.max(usage.rusage.maxrss);
     }
-    Ok(Cost { milliseconds: median(times), megabytes: Some(bytes as f64 / f64::from(1 << 20)) })
+    Ok(Cost {
+        milliseconds: median(times),
+        megabytes: Some(bytes as f64 / f64::from(1 << 20)),
+    })
 }
 
 fn whole_folder(setup: &Setup) -> Result<()> {
-    let count = |path: &Path| fs::read(path).map_or(0, |bytes| bytes.iter().filter(|byte| **byte == b'\n').count());
+    let count = |path: &Path| {
+        fs::read(path).map_or(0, |bytes| {
+            bytes.iter().filter(|byte| **byte == b'\n').count()
+        })
+    };
     let lines: usize = setup.sources.iter().map(|path| count(path)).sum();
-    let title = format!("The whole folder ({} files, {lines} lines)", setup.sources.len());
-    heading(&title, &["command", "ms", "lines a second", "peak MB", "ms on one thread", "speed-up"]);
+    let title = format!(
+        "The whole folder ({} files, {lines} lines)",
+        setup.sources.len()
+    );
+    heading(
+        &title,
+        &[
+            "command",
+            "ms",
+            "lines a second",
+            "peak MB",
+            "ms on one thread",
+            "speed-up",
+        ],
+    );
     let output = tempfile::tempdir()?;
-    let build = ["build", "--no-restore", "--outdir", &output.path().to_string_lossy()];
-    for arguments in [&["check", "--no-restore"][..], &["format", "--check"], &build] {
+    let build = [
+        "build",
+        "--no-restore",
+        "--outdir",
+        &output.path().to_string_lossy(),
+    ];
+    for arguments in [
+        &["check", "--no-restore"][..],
+        &["format", "--check"],
+        &build,
+    ] {
         let mut command = setup.compilers[0].command();
         command.args(arguments).arg(&setup.folder);
         let all = cost(&mut command, setup.rounds.min(5))?;
         let one = cost(command.env("RAYON_NUM_THREADS", "1"), setup.rounds.min(5))?.milliseconds;
         let rate = all.milliseconds.map(|time| 1000.0 * lines as f64 / time);
         let gain = one.zip(all.milliseconds).map(|(one, all)| one / all);
-        row(&format!("`{}`", arguments[0]), &[all.milliseconds, rate, all.megabytes, one, gain]);
+        row(
+            &format!("`{}`", arguments[0]),
+            &[all.milliseconds, rate, all.megabytes, one, gain],
+        );
     }
     Ok(())
 }

@@ -7,7 +7,10 @@ use crate::client::Client;
 use crate::table::{compare, heading};
 
 pub(crate) fn run(setup: &Setup) -> Result<()> {
-    heading("Memory in use (MB)", &["file", "after 1,000 edits", "after 20,000", "ratio"]);
+    heading(
+        "Memory in use (MB)",
+        &["file", "after 1,000 edits", "after 20,000", "ratio"],
+    );
     for file in &setup.files {
         let mut client = Client::start(&setup.servers[0], file.parent().unwrap_or(file));
         let (mut buffer, _) = client.open(file)?;

@@ -81,7 +81,11 @@ struct Setup {
 fn main() -> Result<()> {
     let options = Options::parse();
     let setup = Setup::new(&options)?;
-    for &part in if options.only.is_empty() { Part::value_variants() } else { &options.only } {
+    for &part in if options.only.is_empty() {
+        Part::value_variants()
+    } else {
+        &options.only
+    } {
         match part {
             Part::Requests => requests::run(&setup)?,
             Part::Commands => commands::run(&setup)?,
@@ -97,32 +101,69 @@ impl Setup {
     fn new(options: &Options) -> Result<Setup> {
         // Cargo runs benchmarks in the package's folder, one below the one where the user stands.
         std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
-        let folder = options.folder.canonicalize().with_context(|| format!("no {}", options.folder.display()))?;
+        let folder = options
+            .folder
+            .canonicalize()
+            .with_context(|| format!("no {}", options.folder.display()))?;
         let is_template = |path: &PathBuf| path.extension().is_some_and(|it| it == "bicep");
-        let mut sources: Vec<PathBuf> = tricep::disk::find_sources(&folder, 1).flatten().filter(is_template).collect();
+        let mut sources: Vec<PathBuf> = tricep::disk::find_sources(&folder, 1)
+            .flatten()
+            .filter(is_template)
+            .collect();
         let size = |path: &PathBuf| fs::metadata(path).map_or(0, |it| it.len());
         sources.sort_by_cached_key(|path| (size(path), path.clone()));
-        ensure!(!sources.is_empty(), "{} holds no .bicep file", folder.display());
+        ensure!(
+            !sources.is_empty(),
+            "{} holds no .bicep file",
+            folder.display()
+        );
         let mut files: Vec<PathBuf> = options.files.iter().map(|file| folder.join(file)).collect();
         if files.is_empty() {
             let largest = &sources[sources.len() - 1];
-            files = vec![sources[sources.partition_point(|it| size(it) < size(largest) / 10)].clone(), largest.clone()];
+            files = vec![
+                sources[sources.partition_point(|it| size(it) < size(largest) / 10)].clone(),
+                largest.clone(),
+            ];
             files.dedup();
         }
-        let program = |words: Vec<String>| Program { words, home: options.home.clone() };
+        let program = |words: Vec<String>| Program {
+            words,
+            home: options.home.clone(),
+        };
         let beside = |ours: &[&str], peer: &Option<String>| {
-            let ours = [&*options.program.to_string_lossy()].iter().chain(ours).map(|it| it.to_string()).collect();
-            let peer = peer.iter().map(|command| command.split_whitespace().map(str::to_owned).collect());
+            let ours = [&*options.program.to_string_lossy()]
+                .iter()
+                .chain(ours)
+                .map(|it| it.to_string())
+                .collect();
+            let peer = peer
+                .iter()
+                .map(|command| command.split_whitespace().map(str::to_owned).collect());
             [ours].into_iter().chain(peer).map(program).collect()
         };
-        let (servers, compilers) = (beside(&["lsp"], &options.peer_server), beside(&[], &options.peer_compiler));
-        Ok(Setup { folder, sources, files, rounds: options.rounds.into(), servers, compilers })
+        let (servers, compilers) = (
+            beside(&["lsp"], &options.peer_server),
+            beside(&[], &options.peer_compiler),
+        );
+        Ok(Setup {
+            folder,
+            sources,
+            files,
+            rounds: options.rounds.into(),
+            servers,
+            compilers,
+        })
     }
 
     fn title(&self, file: &PathBuf) -> Result<String> {
-        let lines =
-            fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?.lines().count();
-        Ok(format!("{} ({lines} lines)", file.strip_prefix(&self.folder).unwrap_or(file).display()))
+        let lines = fs::read_to_string(file)
+            .with_context(|| format!("cannot read {}", file.display()))?
+            .lines()
+            .count();
+        Ok(format!(
+            "{} ({lines} lines)",
+            file.strip_prefix(&self.folder).unwrap_or(file).display()
+        ))
     }
 }
 
@@ -130,7 +171,11 @@ impl Program {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).env("TRICEP_OFFLINE", "1");
-        command.envs(self.home.iter().flat_map(|home| [("HOME", home), ("USERPROFILE", home)]));
+        command.envs(
+            self.home
+                .iter()
+                .flat_map(|home| [("HOME", home), ("USERPROFILE", home)]),
+        );
         command
     }
 }

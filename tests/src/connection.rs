@@ -26,13 +26,27 @@ pub struct Connection {
 
 impl Connection {
     pub fn start(command: &mut Command) -> Connection {
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut output = BufReader::new(process.stdout.take().unwrap());
         let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it)));
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it))
+        });
         let input = process.stdin.take();
         let arrived = Instant::now();
-        Connection { unread: VecDeque::new(), answers_requests: true, arrived, process, input, messages, last_id: 0 }
+        Connection {
+            unread: VecDeque::new(),
+            answers_requests: true,
+            arrived,
+            process,
+            input,
+            messages,
+            last_id: 0,
+        }
     }
 
     pub fn process_id(&self) -> u32 {
@@ -65,8 +79,12 @@ impl Connection {
 
     /// The result, or the error object.
     pub fn answer(&mut self, id: i64) -> Result<Value, Value> {
-        let mut response = self.wait_for(|message| message["id"] == id && message.get("method").is_none());
-        response.get_mut("result").map(Value::take).ok_or_else(|| response["error"].take())
+        let mut response =
+            self.wait_for(|message| message["id"] == id && message.get("method").is_none());
+        response
+            .get_mut("result")
+            .map(Value::take)
+            .ok_or_else(|| response["error"].take())
     }
 
     pub fn try_request(&mut self, method: &str, params: Value) -> Result<Value, Value> {
@@ -75,7 +93,8 @@ impl Connection {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.try_request(method, params).unwrap_or_else(|error| panic!("{method} failed: {error}"))
+        self.try_request(method, params)
+            .unwrap_or_else(|error| panic!("{method} failed: {error}"))
     }
 
     /// Takes the oldest message that is `wanted`.
@@ -85,9 +104,13 @@ impl Connection {
         }
         loop {
             let received = self.messages.recv_timeout(PATIENCE);
-            let (arrived, message) = received.unwrap_or_else(|error| panic!("{error}; unread: {}", json!(self.unread)));
+            let (arrived, message) =
+                received.unwrap_or_else(|error| panic!("{error}; unread: {}", json!(self.unread)));
             self.arrived = arrived;
-            if self.answers_requests && message.get("method").is_some() && message.get("id").is_some() {
+            if self.answers_requests
+                && message.get("method").is_some()
+                && message.get("id").is_some()
+            {
                 self.send(json!({ "id": message["id"], "result": null }));
             }
             if wanted(&message) {
@@ -129,9 +152,14 @@ impl Drop for Connection {
 pub fn read_message(output: &mut impl BufRead) -> Option<(Instant, Value)> {
     let mut header = String::new();
     while !header.ends_with("\r\n\r\n") {
-        output.read_line(&mut header).ok().filter(|count| *count > 0)?;
+        output
+            .read_line(&mut header)
+            .ok()
+            .filter(|count| *count > 0)?;
     }
-    let length = header.lines().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
+    let length = header
+        .lines()
+        .find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or_else(|| panic!("not a header: {header:?}"))];
     output.read_exact(&mut body).ok()?;
     Some((Instant::now(), serde_json::from_slice(&body).unwrap()))

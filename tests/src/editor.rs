@@ -40,7 +40,12 @@ impl Project {
         let mut connection = Connection::start(program.arg("lsp"));
         let capabilities = connection.request("initialize", params)["capabilities"].take();
         connection.notify("initialized", json!({}));
-        Editor { project: self, capabilities, connection, buffers: BTreeMap::new() }
+        Editor {
+            project: self,
+            capabilities,
+            connection,
+            buffers: BTreeMap::new(),
+        }
     }
 }
 
@@ -90,12 +95,17 @@ impl Editor<'_> {
 
     /// The buffer's text, or the file's if it is not open.
     pub fn text(&self, name: &str) -> String {
-        self.buffers.get(name).map_or_else(|| self.project.read(name), |(_, text)| text.clone())
+        self.buffers
+            .get(name)
+            .map_or_else(|| self.project.read(name), |(_, text)| text.clone())
     }
 
     /// Replaces the first `old` in an open file with `new`, as an incremental change.
     pub fn replace(&mut self, name: &str, old: &str, new: &str) {
-        let start = self.text(name).find(old).unwrap_or_else(|| panic!("{name} lacks {old:?}"));
+        let start = self
+            .text(name)
+            .find(old)
+            .unwrap_or_else(|| panic!("{name} lacks {old:?}"));
         self.splice(name, start..start + old.len(), new);
     }
 
@@ -106,7 +116,10 @@ impl Editor<'_> {
         text.replace_range(bytes, new);
         let document = json!({ "uri": self.project.uri(name), "version": version });
         let changes = json!([{ "range": range, "text": new }]);
-        self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": changes }));
+        self.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": changes }),
+        );
     }
 
     /// Applies an array of `TextEdit`, and opens the file if need be.
@@ -116,14 +129,26 @@ impl Editor<'_> {
         }
         let lines = LineIndex::new(&self.text(name));
         let offset = |position: &Value| {
-            let [line, column] = ["line", "character"].map(|key| position[key].as_u64().unwrap() as u32);
+            let [line, column] =
+                ["line", "character"].map(|key| position[key].as_u64().unwrap() as u32);
             usize::from(lines.offset(LineColumn { line, column }, self.unit()))
         };
         let place = |edit: &Value| offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
-        let mut edits: Vec<_> = edits.as_array().unwrap().iter().map(|edit| (place(edit), &edit["newText"])).collect();
+        let mut edits: Vec<_> = edits
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|edit| (place(edit), &edit["newText"]))
+            .collect();
         edits.sort_by_key(|(range, _)| range.start);
-        assert!(edits.is_sorted_by(|a, b| a.0.end <= b.0.start), "edits overlap: {edits:?}");
-        edits.into_iter().rev().for_each(|(range, text)| self.splice(name, range, text.as_str().unwrap()));
+        assert!(
+            edits.is_sorted_by(|a, b| a.0.end <= b.0.start),
+            "edits overlap: {edits:?}"
+        );
+        edits
+            .into_iter()
+            .rev()
+            .for_each(|(range, text)| self.splice(name, range, text.as_str().unwrap()));
     }
 
     /// Applies a `WorkspaceEdit` to the buffers. Files that it creates are also created, empty, on the disk.
@@ -133,10 +158,16 @@ impl Editor<'_> {
         }
         for change in edit["documentChanges"].as_array().into_iter().flatten() {
             if change["kind"] == "create" {
-                self.project.write(&self.project.name(change["uri"].as_str().unwrap()), "");
+                self.project
+                    .write(&self.project.name(change["uri"].as_str().unwrap()), "");
             } else {
-                let name = self.project.name(change["textDocument"]["uri"].as_str().unwrap());
-                assert_eq!(change["textDocument"]["version"].as_i64(), self.buffers.get(&name).map(|it| it.0));
+                let name = self
+                    .project
+                    .name(change["textDocument"]["uri"].as_str().unwrap());
+                assert_eq!(
+                    change["textDocument"]["version"].as_i64(),
+                    self.buffers.get(&name).map(|it| it.0)
+                );
                 self.apply(&name, &change["edits"]);
             }
         }
@@ -144,14 +175,26 @@ impl Editor<'_> {
 
     /// Reports files as an editor's watcher would.
     pub fn report_changed(&mut self, names: &[&str]) {
-        let kind = |name: &str| if self.project.path(name).exists() { 2 } else { 3 };
-        let changes: Value =
-            names.iter().map(|name| json!({ "uri": self.project.uri(name), "type": kind(name) })).collect();
-        self.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
+        let kind = |name: &str| {
+            if self.project.path(name).exists() {
+                2
+            } else {
+                3
+            }
+        };
+        let changes: Value = names
+            .iter()
+            .map(|name| json!({ "uri": self.project.uri(name), "type": kind(name) }))
+            .collect();
+        self.notify(
+            "workspace/didChangeWatchedFiles",
+            json!({ "changes": changes }),
+        );
     }
 
     pub fn position(&self, name: &str, offset: usize) -> Value {
-        let position = LineIndex::new(&self.text(name)).position(TextSize::new(offset as u32), self.unit());
+        let position =
+            LineIndex::new(&self.text(name)).position(TextSize::new(offset as u32), self.unit());
         json!({ "line": position.line, "character": position.column })
     }
 
@@ -163,23 +206,33 @@ impl Editor<'_> {
     /// Requests `textDocument/{feature}` in the current file, with the fixture's cursor as `position` and its
     /// selection as `range`, and with the members of `extra`.
     pub fn ask(&mut self, feature: &str, extra: Value) -> Value {
-        self.try_ask(feature, extra).unwrap_or_else(|error| panic!("{feature} failed: {error}"))
+        self.try_ask(feature, extra)
+            .unwrap_or_else(|error| panic!("{feature} failed: {error}"))
     }
 
     pub fn try_ask(&mut self, feature: &str, extra: Value) -> Result<Value, Value> {
-        let Project { current, cursors, .. } = self.project;
+        let Project {
+            current, cursors, ..
+        } = self.project;
         let mut params = self.document(current);
         if let (Some(&start), Some(&end)) = (cursors.first(), cursors.last()) {
             params["position"] = self.position(current, start.into());
-            params["range"] = json!({ "start": params["position"], "end": self.position(current, end.into()) });
+            params["range"] =
+                json!({ "start": params["position"], "end": self.position(current, end.into()) });
         }
-        params.as_object_mut().unwrap().extend(extra.as_object().cloned().unwrap_or_default());
+        params
+            .as_object_mut()
+            .unwrap()
+            .extend(extra.as_object().cloned().unwrap_or_default());
         self.try_request(&format!("textDocument/{feature}"), params)
     }
 
     /// The next diagnostics pushed for the file's present version.
     pub fn diagnostics(&mut self, name: &str) -> Vec<Value> {
-        let (uri, version) = (self.project.uri(name), json!(self.buffers.get(name).map(|it| it.0)));
+        let (uri, version) = (
+            self.project.uri(name),
+            json!(self.buffers.get(name).map(|it| it.0)),
+        );
         let message = self.wait_for(|message| {
             let params = &message["params"];
             message["method"] == "textDocument/publishDiagnostics"
@@ -201,14 +254,24 @@ impl Editor<'_> {
     }
 
     fn unit(&self) -> ColumnUnit {
-        if self.capabilities["positionEncoding"] == "utf-8" { ColumnUnit::Utf8 } else { ColumnUnit::Utf16 }
+        if self.capabilities["positionEncoding"] == "utf-8" {
+            ColumnUnit::Utf8
+        } else {
+            ColumnUnit::Utf16
+        }
     }
 }
 
 /// The codes of the errors in an array of diagnostics.
 pub fn error_codes(diagnostics: &Value) -> Vec<String> {
-    let errors = diagnostics.as_array().unwrap().iter().filter(|diagnostic| diagnostic["severity"] == 1);
-    errors.map(|error| error["code"].as_str().unwrap_or("none").to_owned()).collect()
+    let errors = diagnostics
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|diagnostic| diagnostic["severity"] == 1);
+    errors
+        .map(|error| error["code"].as_str().unwrap_or("none").to_owned())
+        .collect()
 }
 
 impl Deref for Editor<'_> {

@@ -20,25 +20,58 @@ pub fn ask_about_file(db: &dyn Db, file: File) {
     let (text, files) = (file.text(db), [file]);
     let all = TextRange::up_to(TextSize::of(text));
     let tokens = semantic_tokens::semantic_tokens(db, file, all, true);
-    assert!(tokens.windows(2).all(|pair| pair[0].range.end() <= pair[1].range.start()), "{text}");
+    assert!(
+        tokens
+            .windows(2)
+            .all(|pair| pair[0].range.end() <= pair[1].range.start()),
+        "{text}"
+    );
     let mut items = outline::outline(db, file);
     while let Some(item) = items.pop() {
-        assert!(all.contains_range(item.whole) && item.whole.contains_range(item.name_range), "{text}");
-        assert!(!item.name.trim().is_empty(), "the protocol forbids a blank name: {text}");
+        assert!(
+            all.contains_range(item.whole) && item.whole.contains_range(item.name_range),
+            "{text}"
+        );
+        assert!(
+            !item.name.trim().is_empty(),
+            "the protocol forbids a blank name: {text}"
+        );
         items.extend(item.children);
     }
     let substance = |text: &str| text.replace([' ', '\t', '\r', '\n', ',', '|'], "");
-    assert_eq!(substance(&format(parse(db, file), &config(db, file).formatting)), substance(text), "{text}");
+    assert_eq!(
+        substance(&format(parse(db, file), &config(db, file).formatting)),
+        substance(text),
+        "{text}"
+    );
     for diagnostic in diagnostics(db, file) {
-        assert!(is_in(db, file, diagnostic.range), "{diagnostic:?} in {text}");
-        assert!(diagnostic.related.iter().all(|it| is_in(db, it.file, it.range)), "{diagnostic:?} in {text}");
+        assert!(
+            is_in(db, file, diagnostic.range),
+            "{diagnostic:?} in {text}"
+        );
+        assert!(
+            diagnostic
+                .related
+                .iter()
+                .all(|it| is_in(db, it.file, it.range)),
+            "{diagnostic:?} in {text}"
+        );
     }
     folding::folds(db, file);
     links::links(db, file);
     graph::graph(db, file).mermaid(db);
-    inlay_hints::inlay_hints(db, file, all, &[HintKind::Value, HintKind::Type, HintKind::Reminder]);
+    inlay_hints::inlay_hints(
+        db,
+        file,
+        all,
+        &[HintKind::Value, HintKind::Type, HintKind::Reminder],
+    );
     workspace_symbols::workspace_symbols(db, &files, "a");
-    moves::path_edits(db, &files, &[(file.path(db).to_owned(), Fixture::path("moved/main.bicep"))]);
+    moves::path_edits(
+        db,
+        &files,
+        &[(file.path(db).to_owned(), Fixture::path("moved/main.bicep"))],
+    );
 }
 
 /// Asks for everything that an editor offers at a position.
@@ -47,14 +80,38 @@ pub fn ask_at(db: &dyn Db, file: File, offset: usize) {
     let is_in = |file: File, range: TextRange| is_in(db, file, range);
     ask_to_write(db, file, offset);
     hover::hover(db, file, offset);
-    let found = [definition::definition(db, file, offset, &|_| None), definition::type_definition(db, file, offset)];
+    let found = [
+        definition::definition(db, file, offset, &|_| None),
+        definition::type_definition(db, file, offset),
+    ];
     let mut targets = found.iter().flatten().flat_map(|found| &found.targets);
     assert!(targets.all(|it| is_in(it.file, it.whole) && it.whole.contains_range(it.name)));
-    assert!(references::highlights(db, file, offset).iter().all(|it| it.file == file && is_in(file, it.range)));
-    assert!(references::references(db, file, offset, &files).unwrap().iter().all(|it| is_in(it.file, it.range)));
-    assert!(rename::prepare(db, file, offset).iter().all(|(range, _)| is_in(file, *range)));
-    assert!(rename::rename(db, file, offset, "name", &files).iter().all(|edits| can_be_applied(db, edits)));
-    assert!(selection::selection_ranges(db, file, offset).iter().all(|range| range.contains_inclusive(offset)));
+    assert!(
+        references::highlights(db, file, offset)
+            .iter()
+            .all(|it| it.file == file && is_in(file, it.range))
+    );
+    assert!(
+        references::references(db, file, offset, &files)
+            .unwrap()
+            .iter()
+            .all(|it| is_in(it.file, it.range))
+    );
+    assert!(
+        rename::prepare(db, file, offset)
+            .iter()
+            .all(|(range, _)| is_in(file, *range))
+    );
+    assert!(
+        rename::rename(db, file, offset, "name", &files)
+            .iter()
+            .all(|edits| can_be_applied(db, edits))
+    );
+    assert!(
+        selection::selection_ranges(db, file, offset)
+            .iter()
+            .all(|range| range.contains_inclusive(offset))
+    );
     let callable = calls::callable_at(db, file, offset);
     calls::incoming(db, callable, &files).unwrap();
     calls::outgoing(db, callable);
@@ -68,31 +125,57 @@ pub fn actions<'db>(
     all: &[File],
 ) -> Vec<Assist<'db>> {
     let (wants, workspace) = (&|_| true, &|| all.to_vec());
-    assists::assists(db, &Request { file, range, wants, resolve, can_create_files: true, roots: &[], workspace })
+    assists::assists(
+        db,
+        &Request {
+            file,
+            range,
+            wants,
+            resolve,
+            can_create_files: true,
+            roots: &[],
+            workspace,
+        },
+    )
 }
 
 /// The output of a file that builds. It must be JSON, and a template's expressions must parse.
 pub fn built(db: &dyn Db, file: File) -> Option<String> {
     let text = match file.kind(db) {
         FileKind::Bicep if file.exists(db) => build::template(db, file).ok()?,
-        FileKind::Parameters if file.exists(db) => build::parameters(db, file, Environment::Read).ok()?,
+        FileKind::Parameters if file.exists(db) => {
+            build::parameters(db, file, Environment::Read).ok()?
+        }
         _ => return None,
     };
     match serde_json::from_str::<Value>(&text) {
         Ok(output) => {
-            let values = output["outputs"].as_object().into_iter().flatten().map(|(_, output)| &output["value"]);
+            let values = output["outputs"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(_, output)| &output["value"]);
             for value in values.chain([&output["variables"]]) {
                 read_template_value(value).unwrap_or_else(|error| panic!("{error} in {text}"));
             }
         }
-        Err(error) => assert!(error.to_string().starts_with("recursion limit"), "{error} in {text}"),
+        Err(error) => assert!(
+            error.to_string().starts_with("recursion limit"),
+            "{error} in {text}"
+        ),
     }
     Some(text)
 }
 
 /// Formats the file in the database. Returns whether it builds, in which case its output must be the same after.
-pub fn assert_formatting_keeps_output(db: &mut Database, file: File, options: &FormatOptions) -> bool {
-    let Some(before) = built(db, file) else { return false };
+pub fn assert_formatting_keeps_output(
+    db: &mut Database,
+    file: File,
+    options: &FormatOptions,
+) -> bool {
+    let Some(before) = built(db, file) else {
+        return false;
+    };
     let (path, formatted) = (file.path(db).to_owned(), format(parse(db, file), options));
     File::edit(db, &path, formatted.as_str().into());
     assert_eq!(built(db, file), Some(before), "{formatted}");
@@ -101,17 +184,42 @@ pub fn assert_formatting_keeps_output(db: &mut Database, file: File, options: &F
 
 fn ask_to_write(db: &dyn Db, file: File, offset: TextSize) {
     let text = file.text(db);
-    let list = completion::complete(db, completion::Request { file, offset, trigger: None, workspace: &Vec::new });
-    for range in list.items.iter().map(|item| item.range.unwrap_or(list.range)) {
-        assert!(range.contains_inclusive(offset) && !text[range].contains(['\n', '\r']), "at {offset:?} in\n{text}");
+    let list = completion::complete(
+        db,
+        completion::Request {
+            file,
+            offset,
+            trigger: None,
+            workspace: &Vec::new,
+        },
+    );
+    for range in list
+        .items
+        .iter()
+        .map(|item| item.range.unwrap_or(list.range))
+    {
+        assert!(
+            range.contains_inclusive(offset) && !text[range].contains(['\n', '\r']),
+            "at {offset:?} in\n{text}"
+        );
     }
-    list.items.iter().take(2).for_each(|item| _ = item.documentation(db, file));
-    assert!(signature_help::signature_help(db, file, offset).is_none_or(|help| help.active < help.overloads.len()));
+    list.items
+        .iter()
+        .take(2)
+        .for_each(|item| _ = item.documentation(db, file));
+    assert!(
+        signature_help::signature_help(db, file, offset)
+            .is_none_or(|help| help.active < help.overloads.len())
+    );
 
-    let earlier = TextSize::new(text.floor_char_boundary(usize::from(offset).saturating_sub(12)) as u32);
+    let earlier =
+        TextSize::new(text.floor_char_boundary(usize::from(offset).saturating_sub(12)) as u32);
     for range in [TextRange::empty(offset), TextRange::new(earlier, offset)] {
         for Assist { title, edits, .. } in actions(db, file, range, Resolve::Cheap, &[file]) {
-            assert!(can_be_applied(db, &edits.unwrap().unwrap()), "`{title}` at {range:?} in\n{text}");
+            assert!(
+                can_be_applied(db, &edits.unwrap().unwrap()),
+                "`{title}` at {range:?} in\n{text}"
+            );
         }
     }
 }
@@ -120,14 +228,19 @@ fn ask_to_write(db: &dyn Db, file: File, offset: TextSize) {
 fn can_be_applied(db: &dyn Db, edits: &[TextEdit]) -> bool {
     let crosses = |later: &TextEdit, earlier: &TextEdit| {
         let (a, b) = (later.range, earlier.range);
-        later.file == earlier.file && a.start() < b.end() && (b.start() < a.end() || b.start() == a.start())
+        later.file == earlier.file
+            && a.start() < b.end()
+            && (b.start() < a.end() || b.start() == a.start())
     };
     let is_valid = |(position, edit): (usize, &TextEdit)| {
-        is_in(db, edit.file, edit.range) && !edits[..position].iter().any(|other| crosses(edit, other))
+        is_in(db, edit.file, edit.range)
+            && !edits[..position].iter().any(|other| crosses(edit, other))
     };
     edits.iter().enumerate().all(is_valid)
 }
 
 fn is_in(db: &dyn Db, file: File, range: TextRange) -> bool {
-    file.text(db).get(std::ops::Range::<usize>::from(range)).is_some()
+    file.text(db)
+        .get(std::ops::Range::<usize>::from(range))
+        .is_some()
 }

@@ -31,11 +31,18 @@ impl Project {
     pub fn new(program: impl Into<PathBuf>, fixture: &str) -> Project {
         let folder = TempDir::with_prefix("tricep-test-").unwrap();
         // A process learns its folder with links resolved, and on macOS the temporary folder lies behind one.
-        let base = if cfg!(unix) { folder.path().canonicalize().unwrap() } else { folder.path().to_owned() };
+        let base = if cfg!(unix) {
+            folder.path().canonicalize().unwrap()
+        } else {
+            folder.path().to_owned()
+        };
         let fixture = Fixture::new(fixture);
         let name = |path: &Path| match path.strip_prefix(Fixture::path("")) {
             Ok(name) => name.to_str().unwrap().to_owned(),
-            Err(_) => format!("~/{}", path.strip_prefix(Fixture::path("~/")).unwrap().display()),
+            Err(_) => format!(
+                "~/{}",
+                path.strip_prefix(Fixture::path("~/")).unwrap().display()
+            ),
         };
         let project = Project {
             program: program.into(),
@@ -55,18 +62,25 @@ impl Project {
 
     /// Names under `~/` lie in the home folder.
     pub fn path(&self, name: &str) -> PathBuf {
-        name.strip_prefix("~/").map_or_else(|| self.root.join(name), |name| self.home.join(name))
+        name.strip_prefix("~/")
+            .map_or_else(|| self.root.join(name), |name| self.home.join(name))
     }
 
     /// A name with a colon is a URI already.
     pub fn uri(&self, name: &str) -> String {
-        if name.contains(':') { name.to_owned() } else { Url::from_file_path(self.path(name)).unwrap().into() }
+        if name.contains(':') {
+            name.to_owned()
+        } else {
+            Url::from_file_path(self.path(name)).unwrap().into()
+        }
     }
 
     /// The opposite of `uri`.
     pub fn name(&self, uri: &str) -> String {
         let path = Url::parse(uri).ok().and_then(|uri| uri.to_file_path().ok());
-        let name = path.as_ref().and_then(|path| path.strip_prefix(&self.root).ok()?.to_str());
+        let name = path
+            .as_ref()
+            .and_then(|path| path.strip_prefix(&self.root).ok()?.to_str());
         name.map_or_else(|| uri.to_owned(), |name| name.replace('\\', "/"))
     }
 
@@ -82,8 +96,13 @@ impl Project {
     /// The program, set to run in the project, offline and without colour.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.current_dir(&self.root).env("HOME", &self.home).env("USERPROFILE", &self.home);
-        command.env("TRICEP_OFFLINE", "1").env("TRICEP_TEST_REQUESTS", "1");
+        command
+            .current_dir(&self.root)
+            .env("HOME", &self.home)
+            .env("USERPROFILE", &self.home);
+        command
+            .env("TRICEP_OFFLINE", "1")
+            .env("TRICEP_TEST_REQUESTS", "1");
         command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
         command
     }
@@ -97,7 +116,14 @@ impl Output {
     pub fn of(command: &mut Command) -> Output {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let status = output.status.code().unwrap_or_else(|| panic!("{}: {}", output.status, text(&output.stderr)));
-        Output { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        let status = output
+            .status
+            .code()
+            .unwrap_or_else(|| panic!("{}: {}", output.status, text(&output.stderr)));
+        Output {
+            status,
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }

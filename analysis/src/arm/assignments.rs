@@ -61,19 +61,32 @@ pub fn assignment_findings<'db>(db: &'db dyn Db, file: File) -> &'db [Finding<'d
 }
 
 #[salsa::tracked]
-pub(super) fn assignments<'db>(db: &'db dyn Db, file: File, environment: Environment) -> Assignments<'db> {
+pub(super) fn assignments<'db>(
+    db: &'db dyn Db,
+    file: File,
+    environment: Environment,
+) -> Assignments<'db> {
     let of_kind = |kind: DeclKind| declarations_of(db, file, kind);
     let base = of_kind(DeclKind::Extends).find_map(|decl| link(db, decl).file());
     let base = base.map(|base| assignments(db, base, environment));
     let (mut lowering, mut imported) = (Lowering::new(db, file), Template::default());
     lowering.add_imports(&mut imported);
     if let Some(config) = of_kind(DeclKind::ExtensionConfig).next() {
-        lowering.unsupported(config.at(Anchor::Whole), "the experimental `extensionConfig`");
+        lowering.unsupported(
+            config.at(Anchor::Whole),
+            "the experimental `extensionConfig`",
+        );
     }
-    let mut all = Assignments { refusal: lowering.finish(()).err(), ..Assignments::default() };
+    let mut all = Assignments {
+        refusal: lowering.finish(()).err(),
+        ..Assignments::default()
+    };
     let mut scope = Scope::new(db, environment, &imported, base.map(|base| &base.results));
     let mut inputs: FxHashMap<Decl<'db>, Vec<Expression>> = FxHashMap::default();
-    for &decl in dependency_order(db, file).iter().filter(|decl| decl.body(db).value.is_some()) {
+    for &decl in dependency_order(db, file)
+        .iter()
+        .filter(|decl| decl.body(db).value.is_some())
+    {
         let lookup = match decl.kind(db) {
             DeclKind::Var => "variables",
             DeclKind::ParamValue => "parameters",
@@ -83,9 +96,14 @@ pub(super) fn assignments<'db>(db: &'db dyn Db, file: File, environment: Environ
         let mut outcome = Outcome::Failed;
         if is_sound(db, decl) && scope.check_reads(decl, &mut all.findings) {
             let lowered = lowering.value(&Site::of(db, decl));
-            match lowering.finish(lowered).map(|lowered| scope.outcome(lowered)) {
+            match lowering
+                .finish(lowered)
+                .map(|lowered| scope.outcome(lowered))
+            {
                 Ok(Ok(computed)) => {
-                    all.findings.extend(mismatch(db, decl, &computed).or_else(|| unlisted(db, decl, &computed)));
+                    all.findings.extend(
+                        mismatch(db, decl, &computed).or_else(|| unlisted(db, decl, &computed)),
+                    );
                     outcome = computed;
                 }
                 Ok(Err(error)) => all.findings.extend(failure(db, decl, error)),
@@ -93,19 +111,29 @@ pub(super) fn assignments<'db>(db: &'db dyn Db, file: File, environment: Environ
             }
         }
         inputs.insert(decl, std::mem::take(&mut scope.inputs));
-        scope.outcomes.insert((lookup, decl.name(db).clone()), outcome);
+        scope
+            .outcomes
+            .insert((lookup, decl.name(db).clone()), outcome);
     }
     let results = &mut all.results;
     let mut take = |lookup, name: &Name| scope.outcomes.remove(&(lookup, name.clone()));
     results.configuration = take("using", &Name::default());
     results.parameters.extend(
-        of_kind(DeclKind::ParamValue).filter_map(|it| Some((it.name(db).clone(), take("parameters", it.name(db))?))),
+        of_kind(DeclKind::ParamValue)
+            .filter_map(|it| Some((it.name(db).clone(), take("parameters", it.name(db))?))),
     );
-    let in_order = [DeclKind::ParamValue, DeclKind::Var, DeclKind::Using].into_iter().flat_map(of_kind);
-    results.inputs.extend(in_order.flat_map(|decl| inputs.remove(&decl).unwrap_or_default()));
+    let in_order = [DeclKind::ParamValue, DeclKind::Var, DeclKind::Using]
+        .into_iter()
+        .flat_map(of_kind);
+    results
+        .inputs
+        .extend(in_order.flat_map(|decl| inputs.remove(&decl).unwrap_or_default()));
     if let Some(base) = base {
         for (name, outcome) in &base.results.parameters {
-            results.parameters.entry(name.clone()).or_insert_with(|| outcome.clone());
+            results
+                .parameters
+                .entry(name.clone())
+                .or_insert_with(|| outcome.clone());
         }
         results.inputs.extend(base.results.inputs.iter().cloned());
         all.refusal = all.refusal.or_else(|| base.refusal.clone());
@@ -116,12 +144,18 @@ pub(super) fn assignments<'db>(db: &'db dyn Db, file: File, environment: Environ
 fn is_sound<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     !decl.header(db).is_broken
         && tangle(db, decl).is_none()
-        && infer(db, decl).findings.iter().all(|it| it.severity != Severity::Error || is_only_unlisted(it))
+        && infer(db, decl)
+            .findings
+            .iter()
+            .all(|it| it.severity != Severity::Error || is_only_unlisted(it))
 }
 
 /// The value may be meant: whether the file builds is decided by the directive above it.
 fn is_only_unlisted(finding: &Finding<'_>) -> bool {
-    matches!(finding.remedy, Some(crate::finding::Remedy::NotAllowed { .. }))
+    matches!(
+        finding.remedy,
+        Some(crate::finding::Remedy::NotAllowed { .. })
+    )
 }
 
 fn failure<'db>(db: &'db dyn Db, decl: Decl<'db>, error: EvalError) -> Option<Finding<'db>> {
@@ -132,7 +166,9 @@ fn failure<'db>(db: &'db dyn Db, decl: Decl<'db>, error: EvalError) -> Option<Fi
 
 /// The checker could not know the type of a value such as `json(readEnvironmentVariable(...))`.
 fn mismatch<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<Finding<'db>> {
-    let (Outcome::Known(value), DeclKind::ParamValue) = (outcome, decl.kind(db)) else { return None };
+    let (Outcome::Known(value), DeclKind::ParamValue) = (outcome, decl.kind(db)) else {
+        return None;
+    };
     let (body, inference) = (decl.body(db), infer(db, decl));
     let root = body.value.filter(|&root| inference.ty(root) == Ty::Any)?;
     let wanted = assigned_parameter(db, decl)?.ty.non_null(db).base(db)?;
@@ -144,7 +180,9 @@ fn mismatch<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<
         Value::Object(_) => Ty::Object,
         _ => return None,
     };
-    let is_from_environment = body.descendants(root).any(|expr| inference.builtin(expr) == Some(READ_VARIABLE));
+    let is_from_environment = body
+        .descendants(root)
+        .any(|expr| inference.builtin(expr) == Some(READ_VARIABLE));
     (is_from_environment && !found.fits(db, wanted)).then(|| {
         let message = format!(
             "`{}` needs `{}`, but the environment gives `{}`.",
@@ -158,21 +196,36 @@ fn mismatch<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<
 
 /// The checker lets a string from the environment stand for any allowed value.
 fn unlisted<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<Finding<'db>> {
-    let (Outcome::Known(value), DeclKind::ParamValue) = (outcome, decl.kind(db)) else { return None };
+    let (Outcome::Known(value), DeclKind::ParamValue) = (outcome, decl.kind(db)) else {
+        return None;
+    };
     let root = decl.body(db).value?;
-    let mut pending = vec![(value, infer(db, decl).ty(root), assigned_parameter(db, decl)?.ty)];
+    let mut pending = vec![(
+        value,
+        infer(db, decl).ty(root),
+        assigned_parameter(db, decl)?.ty,
+    )];
     while let Some((value, given, wanted)) = pending.pop() {
         let wanted = wanted.non_null(db);
         match value {
-            Value::String(text) if given.is_loose_string(db) && !Ty::string_literal(db, text).fits(db, wanted) => {
+            Value::String(text)
+                if given.is_loose_string(db) && !Ty::string_literal(db, text).fits(db, wanted) =>
+            {
                 let (name, allowed) = (decl.name(db), wanted.display(db));
-                let message = format!("`{name}` needs `{allowed}`, but the environment gives another value.");
+                let message =
+                    format!("`{name}` needs `{allowed}`, but the environment gives another value.");
                 return Some(Finding::error("BCP033", decl.at(root), message));
             }
             Value::Array(items)
-                if let (Kind::Tuple(given), Kind::Array { item, .. }) = (given.kind(db), wanted.kind(db)) =>
+                if let (Kind::Tuple(given), Kind::Array { item, .. }) =
+                    (given.kind(db), wanted.kind(db)) =>
             {
-                pending.extend(items.iter().zip(given).map(|(value, &given)| (value, given, *item)));
+                pending.extend(
+                    items
+                        .iter()
+                        .zip(given)
+                        .map(|(value, &given)| (value, given, *item)),
+                );
             }
             Value::Array(items)
                 if let (Kind::Array { item: given, .. }, Kind::Array { item, .. }) =
@@ -180,11 +233,13 @@ fn unlisted<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<
             {
                 pending.extend(items.iter().map(|value| (value, *given, *item)));
             }
-            Value::Object(members) => pending.extend(
-                members
-                    .iter()
-                    .filter_map(|(name, it)| Some((it, given.property(db, name)?.ty, wanted.property(db, name)?.ty))),
-            ),
+            Value::Object(members) => pending.extend(members.iter().filter_map(|(name, it)| {
+                Some((
+                    it,
+                    given.property(db, name)?.ty,
+                    wanted.property(db, name)?.ty,
+                ))
+            })),
             _ => {}
         }
     }

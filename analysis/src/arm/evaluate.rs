@@ -39,14 +39,17 @@ impl Evaluator {
         self.depth -= 1;
         // Each result costs its size, since it was built or copied.
         let value = result?;
-        self.spend(check_size(&value)? + limits::EVALUATION_STEP).map(|()| value)
+        self.spend(check_size(&value)? + limits::EVALUATION_STEP)
+            .map(|()| value)
     }
 
     /// Counts work, in bytes, that is done on behalf of this evaluation.
     pub fn spend(&mut self, work: usize) -> Result<(), EvalError> {
         self.work += work;
         if self.work > limits::EVALUATION_WORK {
-            return Err(EvalError::unsupported("The value takes more work than Tricep will do."));
+            return Err(EvalError::unsupported(
+                "The value takes more work than Tricep will do.",
+            ));
         }
         Ok(())
     }
@@ -57,8 +60,13 @@ impl Evaluator {
 
     /// The items of a loop whose `copyIndex` has this name.
     pub fn repeat(&mut self, host: &mut dyn Host, name: &str, repeated: &Loop) -> Evaluated {
-        let count = self.evaluate(host, &repeated.count)?.as_i64().filter(|count| (0..=LOOP_ITEMS).contains(count));
-        let count = count.ok_or_else(|| EvalError::new(format!("A loop needs a count from 0 to {LOOP_ITEMS}.")))?;
+        let count = self
+            .evaluate(host, &repeated.count)?
+            .as_i64()
+            .filter(|count| (0..=LOOP_ITEMS).contains(count));
+        let count = count.ok_or_else(|| {
+            EvalError::new(format!("A loop needs a count from 0 to {LOOP_ITEMS}."))
+        })?;
         let item = |index| {
             self.copy_indices.push((name.into(), index));
             let item = self.evaluate(host, &repeated.input);
@@ -77,9 +85,11 @@ impl Evaluator {
             Expression::Array(items) => self.all(host, items).map(Value::Array),
             Expression::Object(members) => self.object(host, members),
             Expression::Call(name, args) => self.call(host, name, args),
-            Expression::Access(parts) => {
-                access(&self.evaluate(host, &parts.0)?, &self.evaluate(host, &parts.1)?).cloned()
-            }
+            Expression::Access(parts) => access(
+                &self.evaluate(host, &parts.0)?,
+                &self.evaluate(host, &parts.1)?,
+            )
+            .cloned(),
             Expression::Loop(repeated) => self.repeat(host, "", repeated),
             Expression::Json(text) => crate::builtins::parse_json(&text.written()),
         }
@@ -96,7 +106,9 @@ impl Evaluator {
                 _ => self.evaluate(host, value)?,
             };
             if object.insert(key, value).is_some() {
-                return Err(EvalError::new("Two properties of one object have the same name."));
+                return Err(EvalError::new(
+                    "Two properties of one object have the same name.",
+                ));
             }
         }
         Ok(object.into())
@@ -105,21 +117,35 @@ impl Evaluator {
     fn call(&mut self, host: &mut dyn Host, name: &str, args: &[Expression]) -> Evaluated {
         match (name.to_ascii_lowercase().as_str(), args) {
             ("if", [condition, then, otherwise]) => {
-                let chosen = if self.test(host, condition)? { then } else { otherwise };
+                let chosen = if self.test(host, condition)? {
+                    then
+                } else {
+                    otherwise
+                };
                 self.evaluate(host, chosen)
             }
             ("and", _) => self.until(host, args, false),
             ("or", _) => self.until(host, args, true),
             ("coalesce", _) => {
                 let mut values = args.iter().map(|arg| self.evaluate(host, arg));
-                values.find(|value| !matches!(value, Ok(Value::Null))).unwrap_or(Ok(Value::Null))
+                values
+                    .find(|value| !matches!(value, Ok(Value::Null)))
+                    .unwrap_or(Ok(Value::Null))
             }
             ("lambdavariables", [Expression::String(name)]) => {
-                let found = self.lambda_variables.iter().rev().find(|(known, _)| known.eq_ignore_ascii_case(name));
-                found.map(|(_, value)| value.clone()).ok_or_else(|| EvalError::new("No lambda has this variable."))
+                let found = self
+                    .lambda_variables
+                    .iter()
+                    .rev()
+                    .find(|(known, _)| known.eq_ignore_ascii_case(name));
+                found
+                    .map(|(_, value)| value.clone())
+                    .ok_or_else(|| EvalError::new("No lambda has this variable."))
             }
             ("copyindex", _) => self.all(host, args).and_then(|args| self.copy_index(&args)),
-            _ if args.iter().any(|arg| lambda(arg).is_some()) => self.higher_order(host, name, args),
+            _ if args.iter().any(|arg| lambda(arg).is_some()) => {
+                self.higher_order(host, name, args)
+            }
             _ => {
                 let args = self.all(host, args)?;
                 match arm_function(name).and_then(|function| function.evaluate) {
@@ -134,10 +160,15 @@ impl Evaluator {
         let lambdas: Vec<_> = args.iter().filter_map(lambda).collect();
         let values = self.all(host, args.iter().filter(|arg| lambda(arg).is_none()))?;
         let mut run = |position: usize, given: &[Value]| {
-            let Some((body, names)) = lambdas.get(position) else { return Ok(given[0].clone()) };
+            let Some((body, names)) = lambdas.get(position) else {
+                return Ok(given[0].clone());
+            };
             let outer = self.lambda_variables.len();
-            let names = names.iter().map(|name| Name::new(name.as_str().unwrap_or_default()));
-            self.lambda_variables.extend(names.zip(given.iter().cloned()));
+            let names = names
+                .iter()
+                .map(|name| Name::new(name.as_str().unwrap_or_default()));
+            self.lambda_variables
+                .extend(names.zip(given.iter().cloned()));
             let result = self.evaluate(host, body);
             self.lambda_variables.truncate(outer);
             result
@@ -148,13 +179,25 @@ impl Evaluator {
 
     fn copy_index(&self, args: &[Value]) -> Evaluated {
         let name = args.first().and_then(Value::as_str).unwrap_or_default();
-        let found = self.copy_indices.iter().rev().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        let (_, index) = found.ok_or_else(|| EvalError::new("`copyIndex` stands outside its loop."))?;
-        Ok(index.saturating_add(args.last().and_then(Value::as_i64).unwrap_or(0)).into())
+        let found = self
+            .copy_indices
+            .iter()
+            .rev()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let (_, index) =
+            found.ok_or_else(|| EvalError::new("`copyIndex` stands outside its loop."))?;
+        Ok(index
+            .saturating_add(args.last().and_then(Value::as_i64).unwrap_or(0))
+            .into())
     }
 
     /// `decisive`, as soon as one of `conditions` is, and otherwise its opposite.
-    fn until(&mut self, host: &mut dyn Host, conditions: &[Expression], decisive: bool) -> Evaluated {
+    fn until(
+        &mut self,
+        host: &mut dyn Host,
+        conditions: &[Expression],
+        decisive: bool,
+    ) -> Evaluated {
         for condition in conditions {
             if self.test(host, condition)? == decisive {
                 return Ok(decisive.into());
@@ -164,7 +207,9 @@ impl Evaluator {
     }
 
     fn test(&mut self, host: &mut dyn Host, condition: &Expression) -> Result<bool, EvalError> {
-        self.evaluate(host, condition)?.as_bool().ok_or_else(|| EvalError::new("A condition must be a boolean."))
+        self.evaluate(host, condition)?
+            .as_bool()
+            .ok_or_else(|| EvalError::new("A condition must be a boolean."))
     }
 
     fn all<'a>(
@@ -172,7 +217,10 @@ impl Evaluator {
         host: &mut dyn Host,
         items: impl IntoIterator<Item = &'a Expression>,
     ) -> Result<Vec<Value>, EvalError> {
-        items.into_iter().map(|item| self.evaluate(host, item)).collect()
+        items
+            .into_iter()
+            .map(|item| self.evaluate(host, item))
+            .collect()
     }
 }
 
@@ -185,5 +233,8 @@ fn lambda(expression: &Expression) -> Option<(&Expression, &[Expression])> {
 }
 
 fn in_function(name: &str, error: EvalError) -> EvalError {
-    EvalError { message: format!("`{name}` failed. {}", error.message), ..error }
+    EvalError {
+        message: format!("`{name}` failed. {}", error.message),
+        ..error
+    }
 }

@@ -47,12 +47,18 @@ pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Expression)>) -> E
 
 /// A key of the user's. In JSON, a plain `copy` would be taken for a loop.
 pub(super) fn guarded(key: Expression) -> Expression {
-    if key.as_str().is_some_and(is_copy) { call("string", [key]) } else { key }
+    if key.as_str().is_some_and(is_copy) {
+        call("string", [key])
+    } else {
+        key
+    }
 }
 
 fn unguarded(key: &Expression) -> &Expression {
     match key {
-        Expression::Call(name, args) if name == "string" && key.as_lookup().is_some_and(|(_, it)| is_copy(it)) => {
+        Expression::Call(name, args)
+            if name == "string" && key.as_lookup().is_some_and(|(_, it)| is_copy(it)) =>
+        {
             &args[0]
         }
         _ => key,
@@ -76,9 +82,13 @@ impl Expression {
             Expression::Bool(value) => call(value.to_string(), []),
             Expression::Int(_) => call("int", [self]),
             Expression::Array(items) => call("createArray", items),
-            Expression::Object(members) => {
-                call("createObject", members.0.into_iter().flat_map(|(key, value)| [unguarded(&key).clone(), value]))
-            }
+            Expression::Object(members) => call(
+                "createObject",
+                members
+                    .0
+                    .into_iter()
+                    .flat_map(|(key, value)| [unguarded(&key).clone(), value]),
+            ),
             _ => self,
         }
     }
@@ -101,7 +111,9 @@ impl Expression {
     /// The name and the only argument of a call such as `variables('name')`.
     pub fn as_lookup(&self) -> Option<(&str, &str)> {
         match self {
-            Expression::Call(function, args) if args.len() == 1 => Some((function, args[0].as_str()?)),
+            Expression::Call(function, args) if args.len() == 1 => {
+                Some((function, args[0].as_str()?))
+            }
             _ => None,
         }
     }
@@ -109,7 +121,11 @@ impl Expression {
     pub fn for_each_child(&self, visit: &mut dyn FnMut(&Expression)) {
         match self {
             Expression::Array(items) | Expression::Call(_, items) => items.iter().for_each(visit),
-            Expression::Object(members) => members.0.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Expression::Object(members) => members
+                .0
+                .iter()
+                .flat_map(|(key, value)| [key, value])
+                .for_each(visit),
             Expression::Access(parts) => [&parts.0, &parts.1].into_iter().for_each(visit),
             Expression::Loop(parts) => [&parts.count, &parts.input].into_iter().for_each(visit),
             _ => {}
@@ -118,10 +134,18 @@ impl Expression {
 
     pub fn for_each_child_mut(&mut self, visit: &mut dyn FnMut(&mut Expression)) {
         match self {
-            Expression::Array(items) | Expression::Call(_, items) => items.iter_mut().for_each(visit),
-            Expression::Object(members) => members.0.iter_mut().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Expression::Array(items) | Expression::Call(_, items) => {
+                items.iter_mut().for_each(visit)
+            }
+            Expression::Object(members) => members
+                .0
+                .iter_mut()
+                .flat_map(|(key, value)| [key, value])
+                .for_each(visit),
             Expression::Access(parts) => [&mut parts.0, &mut parts.1].into_iter().for_each(visit),
-            Expression::Loop(parts) => [&mut parts.count, &mut parts.input].into_iter().for_each(visit),
+            Expression::Loop(parts) => [&mut parts.count, &mut parts.input]
+                .into_iter()
+                .for_each(visit),
             _ => {}
         }
     }
@@ -151,7 +175,10 @@ pub(super) const NODE_SIZE: usize = 8;
 
 impl Object {
     pub fn get(&self, key: &str) -> Option<&Expression> {
-        self.0.iter().find(|(name, _)| name.as_str() == Some(key)).map(|(_, value)| value)
+        self.0
+            .iter()
+            .find(|(name, _)| name.as_str() == Some(key))
+            .map(|(_, value)| value)
     }
 
     /// Adds a member whose key is known to be new.
@@ -165,7 +192,10 @@ impl Object {
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Expression> {
-        let position = self.0.iter().position(|(name, _)| name.as_str() == Some(key))?;
+        let position = self
+            .0
+            .iter()
+            .position(|(name, _)| name.as_str() == Some(key))?;
         Some(self.0.remove(position).1)
     }
 
@@ -183,10 +213,14 @@ impl Object {
     }
 
     fn entry(&mut self, key: &str) -> &mut Expression {
-        let position = self.0.iter().position(|(name, _)| name.as_str() == Some(key)).unwrap_or_else(|| {
-            self.push(key, Expression::Null);
-            self.0.len() - 1
-        });
+        let position = self
+            .0
+            .iter()
+            .position(|(name, _)| name.as_str() == Some(key))
+            .unwrap_or_else(|| {
+                self.push(key, Expression::Null);
+                self.0.len() - 1
+            });
         &mut self.0[position].1
     }
 }
@@ -198,13 +232,20 @@ impl fmt::Display for Expression {
             Expression::Null => out.write_str("null()"),
             Expression::Bool(value) => write!(out, "{value}()"),
             // Resource Manager reads only 32-bit literals in an expression.
-            Expression::Int(value) if i32::try_from(*value).is_err() => write!(out, "json('{value}')"),
+            Expression::Int(value) if i32::try_from(*value).is_err() => {
+                write!(out, "json('{value}')")
+            }
             Expression::Int(value) => write!(out, "{value}"),
             Expression::String(text) => write_quoted(out, text),
             Expression::Array(items) => write_call(out, "createArray", items),
-            Expression::Object(members) => {
-                write_call(out, "createObject", members.0.iter().flat_map(|(key, value)| [unguarded(key), value]))
-            }
+            Expression::Object(members) => write_call(
+                out,
+                "createObject",
+                members
+                    .0
+                    .iter()
+                    .flat_map(|(key, value)| [unguarded(key), value]),
+            ),
             Expression::Call(name, args) => write_call(out, name, args),
             Expression::Access(parts) => {
                 match &parts.0 {
@@ -265,16 +306,22 @@ impl From<&Value> for Expression {
         match value {
             Value::Null => Expression::Null,
             Value::Bool(value) => Expression::Bool(*value),
-            Value::Number(number) => match (number.as_i64(), number.as_f64().filter(|_| number.is_f64())) {
-                (Some(value), _) => Expression::Int(value),
-                (None, Some(fraction)) => call("json", [fraction.to_string().as_str().into()]),
-                (None, None) => call("json", [number.to_string().as_str().into()]),
-            },
+            Value::Number(number) => {
+                match (number.as_i64(), number.as_f64().filter(|_| number.is_f64())) {
+                    (Some(value), _) => Expression::Int(value),
+                    (None, Some(fraction)) => call("json", [fraction.to_string().as_str().into()]),
+                    (None, None) => call("json", [number.to_string().as_str().into()]),
+                }
+            }
             Value::String(text) => text.as_str().into(),
             Value::Array(items) => Expression::Array(items.iter().map(Expression::from).collect()),
-            Value::Object(members) => {
-                Object(members.iter().map(|(key, value)| (guarded(key.as_str().into()), value.into())).collect()).into()
-            }
+            Value::Object(members) => Object(
+                members
+                    .iter()
+                    .map(|(key, value)| (guarded(key.as_str().into()), value.into()))
+                    .collect(),
+            )
+            .into(),
         }
     }
 }
@@ -317,6 +364,11 @@ impl From<Object> for Expression {
 
 impl<Key: Into<Expression>> FromIterator<(Key, Expression)> for Object {
     fn from_iter<Members: IntoIterator<Item = (Key, Expression)>>(members: Members) -> Object {
-        Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        Object(
+            members
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        )
     }
 }

@@ -74,8 +74,16 @@ impl Template {
             root.push("languageVersion", version);
         }
         root.push("contentVersion", "1.0.0.0");
-        let generator = object([("name", "tricep".into()), ("version", env!("CARGO_PKG_VERSION").into())]);
-        let metadata = Object([("_generator".into(), generator)].into_iter().chain(self.metadata.0).collect());
+        let generator = object([
+            ("name", "tricep".into()),
+            ("version", env!("CARGO_PKG_VERSION").into()),
+        ]);
+        let metadata = Object(
+            [("_generator".into(), generator)]
+                .into_iter()
+                .chain(self.metadata.0)
+                .collect(),
+        );
         root.push("metadata", metadata);
         push_unless_empty(&mut root, "definitions", self.definitions);
         if !self.functions.is_empty() {
@@ -83,11 +91,20 @@ impl Template {
         }
         push_unless_empty(&mut root, "parameters", self.parameters);
         push_unless_empty(&mut root, "variables", self.variables);
-        let key = if self.language == Language::ConfiguredExtensions { "extensions" } else { "imports" };
+        let key = if self.language == Language::ConfiguredExtensions {
+            "extensions"
+        } else {
+            "imports"
+        };
         push_unless_empty(&mut root, key, self.extensions);
-        let resources = self.resources.into_iter().map(|it| (Expression::from(&it.symbol), it.into_expression()));
+        let resources = self
+            .resources
+            .into_iter()
+            .map(|it| (Expression::from(&it.symbol), it.into_expression()));
         match self.language {
-            Language::Classic => root.push("resources", resources.map(|(_, it)| it).collect::<Vec<_>>()),
+            Language::Classic => {
+                root.push("resources", resources.map(|(_, it)| it).collect::<Vec<_>>())
+            }
             _ => root.push("resources", resources.collect::<Object>()),
         }
         push_unless_empty(&mut root, "outputs", self.outputs);
@@ -111,9 +128,17 @@ impl Resource {
     fn into_expression(self) -> Expression {
         let mut members = Object::default();
         if let Some(Repeat { count, batch_size }) = self.repeat {
-            let batches = batch_size.into_iter().flat_map(|size| [("mode", "serial".into()), ("batchSize", size)]);
-            members
-                .push("copy", object([("name", (&self.symbol).into()), ("count", count)].into_iter().chain(batches)));
+            let batches = batch_size
+                .into_iter()
+                .flat_map(|size| [("mode", "serial".into()), ("batchSize", size)]);
+            members.push(
+                "copy",
+                object(
+                    [("name", (&self.symbol).into()), ("count", count)]
+                        .into_iter()
+                        .chain(batches),
+                ),
+            );
         }
         if let Some(condition) = self.condition {
             members.push("condition", condition);
@@ -122,7 +147,9 @@ impl Resource {
             members.push("existing", true);
         }
         push_unless_empty(&mut members, "@options", self.options);
-        members.0.extend(self.identity.0.into_iter().chain(self.body.0));
+        members
+            .0
+            .extend(self.identity.0.into_iter().chain(self.body.0));
         if !self.depends_on.is_empty() {
             members.push("dependsOn", self.depends_on);
         }
@@ -138,19 +165,40 @@ fn schema(scope: TargetScope) -> String {
     } else {
         "2019-04-01"
     };
-    format!("https://schema.management.azure.com/schemas/{date}{}#", scope.schema())
+    format!(
+        "https://schema.management.azure.com/schemas/{date}{}#",
+        scope.schema()
+    )
 }
 
 fn namespaces(functions: Vec<Function>) -> Vec<Expression> {
     let mut namespaces: indexmap::IndexMap<Name, Object> = indexmap::IndexMap::new();
-    for Function { namespace, name, parameters, output, metadata } in functions {
+    for Function {
+        namespace,
+        name,
+        parameters,
+        output,
+        metadata,
+    } in functions
+    {
         let mut function = Object::default();
-        function.push("parameters", parameters.into_iter().map(Expression::from).collect::<Vec<_>>());
+        function.push(
+            "parameters",
+            parameters
+                .into_iter()
+                .map(Expression::from)
+                .collect::<Vec<_>>(),
+        );
         function.push("output", output);
         push_unless_empty(&mut function, "metadata", metadata);
-        namespaces.entry(namespace).or_default().push(&name, function);
+        namespaces
+            .entry(namespace)
+            .or_default()
+            .push(&name, function);
     }
-    let group = |(name, members): (Name, Object)| object([("namespace", (&name).into()), ("members", members.into())]);
+    let group = |(name, members): (Name, Object)| {
+        object([("namespace", (&name).into()), ("members", members.into())])
+    };
     namespaces.into_iter().map(group).collect()
 }
 

@@ -30,7 +30,9 @@ impl<'a> Flows<'a> {
             Some(Ok(Expression::Object(variables))) => variables.0,
             _ => Vec::new(),
         };
-        let variables = variables.into_iter().filter_map(|(name, it)| Some((name.as_str()?.to_ascii_lowercase(), it)));
+        let variables = variables
+            .into_iter()
+            .filter_map(|(name, it)| Some((name.as_str()?.to_ascii_lowercase(), it)));
         Flows {
             parameter,
             inside,
@@ -43,13 +45,20 @@ impl<'a> Flows<'a> {
 
     /// Where it lies in the value of an output.
     pub(super) fn in_output(&mut self, output: &Value) -> Vec<ConstraintPath> {
-        let value = field(output, "value").map(read_template_value).or_else(|| field(output, "copy").map(read_loop));
-        value.and_then(Result::ok).map(|value| self.within(&value)).unwrap_or_default()
+        let value = field(output, "value")
+            .map(read_template_value)
+            .or_else(|| field(output, "copy").map(read_loop));
+        value
+            .and_then(Result::ok)
+            .map(|value| self.within(&value))
+            .unwrap_or_default()
     }
 
     /// Where it lies among the `parameters` of a nested deployment, starting with the parameter's name.
     pub(super) fn in_arguments(&mut self, arguments: &Value) -> Vec<ConstraintPath> {
-        let paths = read_template_value(arguments).map(|it| self.within(&it)).unwrap_or_default();
+        let paths = read_template_value(arguments)
+            .map(|it| self.within(&it))
+            .unwrap_or_default();
         let unwrapped = |path: ConstraintPath| match &*path {
             [name, PathStep::Property(value), inside @ ..] if value == "value" => {
                 Some([std::slice::from_ref(name), inside].concat())
@@ -72,12 +81,19 @@ impl<'a> Flows<'a> {
     fn unbounded(&mut self, expression: &Expression) -> Vec<ConstraintPath> {
         match expression {
             Expression::Object(members) => {
-                let named = members.0.iter().filter_map(|(key, value)| Some((key.as_str()?, value)));
-                named.flat_map(|(name, value)| self.under(PathStep::Property(name.into()), value)).collect()
+                let named = members
+                    .0
+                    .iter()
+                    .filter_map(|(key, value)| Some((key.as_str()?, value)));
+                named
+                    .flat_map(|(name, value)| self.under(PathStep::Property(name.into()), value))
+                    .collect()
             }
-            Expression::Array(items) => {
-                items.iter().enumerate().flat_map(|(at, item)| self.under(PathStep::Item(Some(at)), item)).collect()
-            }
+            Expression::Array(items) => items
+                .iter()
+                .enumerate()
+                .flat_map(|(at, item)| self.under(PathStep::Item(Some(at)), item))
+                .collect(),
             Expression::Loop(repeated) => self.under(PathStep::Item(None), &repeated.input),
             Expression::Access(parts) => picked(self.within(&parts.0), &parts.1),
             Expression::Call(name, args) => self.call(&name.to_ascii_lowercase(), args),
@@ -86,7 +102,8 @@ impl<'a> Flows<'a> {
     }
 
     fn call(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
-        let mut in_any = |args: &[Expression]| Vec::from_iter(args.iter().flat_map(|arg| self.within(arg)));
+        let mut in_any =
+            |args: &[Expression]| Vec::from_iter(args.iter().flat_map(|arg| self.within(arg)));
         let moved = |mut path: ConstraintPath| {
             if let PathStep::Item(position) = path.first_mut()? {
                 *position = None;
@@ -95,17 +112,26 @@ impl<'a> Flows<'a> {
         };
         match (function, args) {
             ("if", [_, branches @ ..]) | ("coalesce", branches) => in_any(branches),
-            ("union" | "concat" | "intersection", all) => in_any(all).into_iter().filter_map(moved).collect(),
+            ("union" | "concat" | "intersection", all) => {
+                in_any(all).into_iter().filter_map(moved).collect()
+            }
             ("filter" | "sort" | "take" | "skip", [_, ..]) => {
                 in_any(&args[..1]).into_iter().filter_map(moved).collect()
             }
-            ("shallowmerge" | "flatten" | "first" | "last", [list]) => picked(self.within(list), &Expression::Null),
-            ("map", [list, Expression::Call(_, lambda)]) => self.mapped(list, lambda),
-            ("lambdavariables", [name]) => {
-                self.items.iter().rfind(|(item, _)| item == name).map(|(_, paths)| paths.clone()).unwrap_or_default()
+            ("shallowmerge" | "flatten" | "first" | "last", [list]) => {
+                picked(self.within(list), &Expression::Null)
             }
+            ("map", [list, Expression::Call(_, lambda)]) => self.mapped(list, lambda),
+            ("lambdavariables", [name]) => self
+                .items
+                .iter()
+                .rfind(|(item, _)| item == name)
+                .map(|(_, paths)| paths.clone())
+                .unwrap_or_default(),
             ("tryget", [base, keys @ ..]) => keys.iter().fold(self.within(base), picked),
-            ("parameters", [Expression::String(name)]) if name.eq_ignore_ascii_case(self.parameter) => {
+            ("parameters", [Expression::String(name)])
+                if name.eq_ignore_ascii_case(self.parameter) =>
+            {
                 vec![self.inside.to_vec()]
             }
             ("variables", [Expression::String(name)]) => self.variable(name.to_ascii_lowercase()),
@@ -114,7 +140,9 @@ impl<'a> Flows<'a> {
     }
 
     fn mapped(&mut self, list: &Expression, lambda: &[Expression]) -> Vec<ConstraintPath> {
-        let [item, .., body] = lambda else { return Vec::new() };
+        let [item, .., body] = lambda else {
+            return Vec::new();
+        };
         let in_item = picked(self.within(list), &Expression::Null);
         self.items.push((item.clone(), in_item));
         let paths = self.under(PathStep::Item(None), body);
@@ -131,14 +159,19 @@ impl<'a> Flows<'a> {
     }
 
     fn under(&mut self, step: PathStep, value: &Expression) -> Vec<ConstraintPath> {
-        self.within(value).into_iter().map(|path| [vec![step.clone()], path].concat()).collect()
+        self.within(value)
+            .into_iter()
+            .map(|path| [vec![step.clone()], path].concat())
+            .collect()
     }
 }
 
 /// The paths that are left once `key` has been picked. A computed key may pick anything.
 fn picked(paths: Vec<ConstraintPath>, key: &Expression) -> Vec<ConstraintPath> {
     let rest = |path: ConstraintPath| {
-        let mut steps = path.into_iter().skip_while(|step| matches!(step, PathStep::Variant(_)));
+        let mut steps = path
+            .into_iter()
+            .skip_while(|step| matches!(step, PathStep::Variant(_)));
         let is_picked = match (steps.next()?, key) {
             (PathStep::Property(name), Expression::String(key)) => name.eq_ignore_ascii_case(key),
             (PathStep::Item(Some(position)), Expression::Int(key)) => position as i64 == *key,

@@ -24,8 +24,14 @@ impl JsonText {
     pub(super) fn new(own: String, embedded: Vec<Embedded>) -> JsonText {
         let bytes = own.len() + embedded.iter().map(Embedded::bytes).sum::<usize>();
         let line_breaks = memchr::memchr_iter(b'\n', own.as_bytes()).count();
-        let line_breaks = line_breaks + embedded.iter().map(|it| it.text.line_breaks).sum::<usize>();
-        JsonText { own, embedded, bytes, line_breaks }
+        let line_breaks =
+            line_breaks + embedded.iter().map(|it| it.text.line_breaks).sum::<usize>();
+        JsonText {
+            own,
+            embedded,
+            bytes,
+            line_breaks,
+        }
     }
 
     pub fn bytes(&self) -> usize {

@@ -52,7 +52,9 @@ pub fn template_text<'db>(db: &'db dyn Db, file: File) -> Result<Arc<JsonText>, 
     if file.kind(db) == FileKind::Json {
         return Ok(Arc::new(strict_json(file.text(db)).into()));
     }
-    write(&lower(db, file)?.into_expression()).map(Arc::new).map_err(|reason| unwritable(db, file, reason))
+    write(&lower(db, file)?.into_expression())
+        .map(Arc::new)
+        .map_err(|reason| unwritable(db, file, reason))
 }
 
 /// What `expr` becomes in the template of a `.bicep` file, as it would stand between brackets.
@@ -60,8 +62,13 @@ pub fn expression_text<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> O
     use std::fmt::Write;
 
     let mut lowering = lower::Lowering::new(db, decl.file(db));
-    let (expression, mut text) = (lowering.expression(&lower::Site::of(db, decl), expr), String::new());
-    write!(text, "{}", lowering.finish(expression).ok()?).ok().map(|()| text)
+    let (expression, mut text) = (
+        lowering.expression(&lower::Site::of(db, decl), expr),
+        String::new(),
+    );
+    write!(text, "{}", lowering.finish(expression).ok()?)
+        .ok()
+        .map(|()| text)
 }
 
 fn strict_json(text: &str) -> String {
@@ -69,18 +76,26 @@ fn strict_json(text: &str) -> String {
         // A carriage return can only stand between tokens.
         Ok(_) if text.contains('\r') => text.trim().replace("\r\n", "\n"),
         Ok(_) => text.trim().to_owned(),
-        Err(_) => format!("{:#}", from_arm_json::<serde_json::Value>(text).unwrap_or_default()),
+        Err(_) => format!(
+            "{:#}",
+            from_arm_json::<serde_json::Value>(text).unwrap_or_default()
+        ),
     }
 }
 
 fn unwritable<'db>(db: &'db dyn Db, file: File, reason: Unwritable) -> Refusal<'db> {
     let all = declarations(db, file);
-    let place = all.iter().rfind(|decl| decl.kind(db) == DeclKind::Module).unwrap_or(&all[0]).at(Anchor::Name);
+    let place = all
+        .iter()
+        .rfind(|decl| decl.kind(db) == DeclKind::Module)
+        .unwrap_or(&all[0])
+        .at(Anchor::Name);
     Box::new(match reason {
         Unwritable::TooLarge => {
             let limit = limits::TEMPLATE_BYTES >> 20;
-            let message =
-                format!("The output is over {limit} MiB. Each module call holds a copy of its whole template.");
+            let message = format!(
+                "The output is over {limit} MiB. Each module call holds a copy of its whole template."
+            );
             Finding::error("limit-exceeded", place, message)
         }
         Unwritable::MisplacedLoop => Finding::error(

@@ -8,12 +8,21 @@ use super::{Expression, JsonText, Object, Refusal, call, object, unwritable, wri
 use crate::db::Db;
 use crate::files::File;
 
-pub const PARAMETERS_SCHEMA: &str = "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#";
+pub const PARAMETERS_SCHEMA: &str =
+    "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#";
 
 /// For a `.bicepparam` file without errors.
-pub fn parameter_file<'db>(db: &'db dyn Db, file: File, environment: Environment) -> Result<String, Refusal<'db>> {
+pub fn parameter_file<'db>(
+    db: &'db dyn Db,
+    file: File,
+    environment: Environment,
+) -> Result<String, Refusal<'db>> {
     let all = assignments(db, file, environment);
-    if let Some(refusal) = all.refusal.clone().or_else(|| all.findings.first().cloned().map(Box::new)) {
+    if let Some(refusal) = all
+        .refusal
+        .clone()
+        .or_else(|| all.findings.first().cloned().map(Box::new))
+    {
         return Err(refusal);
     }
     let inputs = &all.results.inputs;
@@ -22,35 +31,59 @@ pub fn parameter_file<'db>(db: &'db dyn Db, file: File, environment: Environment
         entry.rewrite(&mut |inner| name_input(inputs, inner));
         Ok::<_, Refusal<'db>>(entry)
     };
-    let mut root = Object::from_iter([("$schema", PARAMETERS_SCHEMA.into()), ("contentVersion", "1.0.0.0".into())]);
-    let parameters = all.results.parameters.iter().map(|(name, outcome)| entry(outcome).map(|entry| (name, entry)));
+    let mut root = Object::from_iter([
+        ("$schema", PARAMETERS_SCHEMA.into()),
+        ("contentVersion", "1.0.0.0".into()),
+    ]);
+    let parameters = all
+        .results
+        .parameters
+        .iter()
+        .map(|(name, outcome)| entry(outcome).map(|entry| (name, entry)));
     root.push("parameters", parameters.collect::<Result<Object, _>>()?);
     if !inputs.is_empty() {
-        root.push("externalInputDefinitions", inputs.iter().enumerate().map(definition).collect::<Object>());
+        root.push(
+            "externalInputDefinitions",
+            inputs
+                .iter()
+                .enumerate()
+                .map(definition)
+                .collect::<Object>(),
+        );
     }
     if let Some(configuration) = &all.results.configuration {
         root.push("usingConfig", entry(configuration)?);
     }
-    write(&root.into()).map(|text| text.written()).map_err(|reason| unwritable(db, file, reason))
+    write(&root.into())
+        .map(|text| text.written())
+        .map_err(|reason| unwritable(db, file, reason))
 }
 
 fn entry(outcome: &Outcome) -> Option<Expression> {
     Some(match outcome {
         // A value is no expression, so nothing in it is escaped.
-        Outcome::Known(value) => object([("value", Expression::Json(JsonText::from(format!("{value:#}")).into()))]),
+        Outcome::Known(value) => object([(
+            "value",
+            Expression::Json(JsonText::from(format!("{value:#}")).into()),
+        )]),
         Outcome::Pending(expression) => object([("expression", expression.clone().into_call())]),
         Outcome::Secret(args) => {
             let ([subscription, group, vault], secret) = args.split_first_chunk()?;
             let id = match (subscription.as_str(), group.as_str(), vault.as_str()) {
                 (Some(subscription), Some(group), Some(vault)) => {
                     let group = format!("/subscriptions/{subscription}/resourceGroups/{group}");
-                    format!("{group}/providers/Microsoft.KeyVault/vaults/{vault}").as_str().into()
+                    format!("{group}/providers/Microsoft.KeyVault/vaults/{vault}")
+                        .as_str()
+                        .into()
                 }
                 _ => {
                     let ty = ["Microsoft.KeyVault".into(), "vaults".into()];
                     call(
                         "resourceId",
-                        [subscription.clone(), group.clone()].into_iter().chain(ty).chain([vault.clone()]),
+                        [subscription.clone(), group.clone()]
+                            .into_iter()
+                            .chain(ty)
+                            .chain([vault.clone()]),
                     )
                 }
             };
@@ -63,7 +96,11 @@ fn entry(outcome: &Outcome) -> Option<Expression> {
 fn without_value<'db>(db: &'db dyn Db, file: File) -> Refusal<'db> {
     let place = crate::hir::declarations(db, file)[0].at(crate::hir::Anchor::Name);
     let message = "Tricep cannot build this file, because one of its values could not be computed.";
-    Box::new(crate::finding::Finding::error(super::lower::UNSUPPORTED, place, message))
+    Box::new(crate::finding::Finding::error(
+        super::lower::UNSUPPORTED,
+        place,
+        message,
+    ))
 }
 
 fn name_input(inputs: &IndexSet<Expression>, expression: &mut Expression) {
@@ -76,8 +113,21 @@ fn name_input(inputs: &IndexSet<Expression>, expression: &mut Expression) {
 
 /// Its key, and its `kind` and `config`.
 fn definition((number, input): (usize, &Expression)) -> (Expression, Expression) {
-    let args = if let Expression::Call(_, args) = input { args.as_slice() } else { &[] };
-    let kind = args.first().and_then(Expression::as_str).unwrap_or_default();
-    let key = format!("{}_{number}", kind.replace(|it: char| !it.is_alphanumeric(), "_"));
-    (key.as_str().into(), object(["kind", "config"].into_iter().zip(args.iter().cloned())))
+    let args = if let Expression::Call(_, args) = input {
+        args.as_slice()
+    } else {
+        &[]
+    };
+    let kind = args
+        .first()
+        .and_then(Expression::as_str)
+        .unwrap_or_default();
+    let key = format!(
+        "{}_{number}",
+        kind.replace(|it: char| !it.is_alphanumeric(), "_")
+    );
+    (
+        key.as_str().into(),
+        object(["kind", "config"].into_iter().zip(args.iter().cloned())),
+    )
 }

@@ -11,11 +11,19 @@ use crate::template::field;
 pub fn read_template_value(value: &Value) -> Result<Expression, String> {
     Ok(match value {
         Value::String(text) => read_string(text)?,
-        Value::Array(items) => Expression::Array(items.iter().map(read_template_value).collect::<Result<_, _>>()?),
+        Value::Array(items) => Expression::Array(
+            items
+                .iter()
+                .map(read_template_value)
+                .collect::<Result<_, _>>()?,
+        ),
         Value::Object(members) => {
             let mut object = Object::default();
             for (key, value) in members {
-                match value.as_array().filter(|copies| is_copy(key) && copies.iter().all(is_loop)) {
+                match value
+                    .as_array()
+                    .filter(|copies| is_copy(key) && copies.iter().all(is_loop))
+                {
                     Some(copies) if !copies.is_empty() => {
                         for copy in copies {
                             object.push(read_member(copy, "name")?, read_loop(copy)?);
@@ -34,15 +42,25 @@ pub fn read_template_value(value: &Value) -> Result<Expression, String> {
 pub fn read_loop(copy: &Value) -> Result<Expression, String> {
     let count = read_member(copy, "count")?;
     // A count may stand in quotes.
-    let count = count.as_str().and_then(|digits| digits.parse().ok()).map_or(count, Expression::Int);
-    Ok(Expression::Loop(Box::new(Loop { count, input: read_member(copy, "input")? })))
+    let count = count
+        .as_str()
+        .and_then(|digits| digits.parse().ok())
+        .map_or(count, Expression::Int);
+    Ok(Expression::Loop(Box::new(Loop {
+        count,
+        input: read_member(copy, "input")?,
+    })))
 }
 
 /// Parses what stands between a template's brackets.
 pub fn parse_expression(text: &str) -> Result<Expression, String> {
     let mut parser = Parser { text, rest: text };
     let expression = parser.expression(0)?;
-    if parser.rest.trim().is_empty() { Ok(expression) } else { Err(parser.expected("the end")) }
+    if parser.rest.trim().is_empty() {
+        Ok(expression)
+    } else {
+        Err(parser.expected("the end"))
+    }
 }
 
 fn is_loop(entry: &Value) -> bool {
@@ -54,7 +72,10 @@ fn read_member(copy: &Value, name: &str) -> Result<Expression, String> {
 }
 
 fn read_string(text: &str) -> Result<Expression, String> {
-    match text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+    match text
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+    {
         Some(inner) if inner.starts_with('[') => Ok(text[1..].into()),
         Some(inner) => parse_expression(inner),
         None => Ok(text.into()),
@@ -88,9 +109,15 @@ impl<'a> Parser<'a> {
         if self.take('\'') {
             return self.string();
         }
-        if self.rest.starts_with(|first: char| first == '-' || first.is_ascii_digit()) {
+        if self
+            .rest
+            .starts_with(|first: char| first == '-' || first.is_ascii_digit())
+        {
             let digits = self.word(&['-'])?;
-            return digits.parse().map(Expression::Int).map_err(|_| self.expected("an integer"));
+            return digits
+                .parse()
+                .map(Expression::Int)
+                .map_err(|_| self.expected("an integer"));
         }
         let name = self.word(&['.'])?;
         self.require('(')?;
@@ -117,7 +144,10 @@ impl<'a> Parser<'a> {
     fn string(&mut self) -> Result<Expression, String> {
         let mut text = String::new();
         loop {
-            let (piece, rest) = self.rest.split_once('\'').ok_or_else(|| self.expected("a closing quote"))?;
+            let (piece, rest) = self
+                .rest
+                .split_once('\'')
+                .ok_or_else(|| self.expected("a closing quote"))?;
             text.push_str(piece);
             self.rest = rest.strip_prefix('\'').unwrap_or(rest);
             if !rest.starts_with('\'') {
@@ -130,20 +160,31 @@ impl<'a> Parser<'a> {
     fn word(&mut self, extra: &[char]) -> Result<&'a str, String> {
         let start = self.rest.trim_start();
         self.rest = start.trim_start_matches(|it: char| is_in_name(it) || extra.contains(&it));
-        Some(&start[..start.len() - self.rest.len()]).filter(|it| !it.is_empty()).ok_or_else(|| self.expected("a name"))
+        Some(&start[..start.len() - self.rest.len()])
+            .filter(|it| !it.is_empty())
+            .ok_or_else(|| self.expected("a name"))
     }
 
     fn take(&mut self, sign: char) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(sign).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(sign)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn require(&mut self, sign: char) -> Result<(), String> {
-        if self.take(sign) { Ok(()) } else { Err(self.expected(&format!("`{sign}`"))) }
+        if self.take(sign) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{sign}`")))
+        }
     }
 
     fn expected(&self, wanted: &str) -> String {
-        let read = self.text[..self.text.len() - self.rest.len()].chars().count();
+        let read = self.text[..self.text.len() - self.rest.len()]
+            .chars()
+            .count();
         format!("an expression needs {wanted} after {read} characters")
     }
 }
@@ -151,7 +192,10 @@ impl<'a> Parser<'a> {
 fn deeper(depth: &mut usize) -> Result<usize, String> {
     *depth += 1;
     if *depth > limits::EXPRESSION_DEPTH {
-        return Err(format!("an expression nests more than {} levels deep", limits::EXPRESSION_DEPTH));
+        return Err(format!(
+            "an expression nests more than {} levels deep",
+            limits::EXPRESSION_DEPTH
+        ));
     }
     Ok(*depth)
 }

@@ -14,7 +14,9 @@ use crate::finding::Finding;
 use crate::hir::Decl;
 use crate::infer::infer;
 use crate::limits;
-use crate::template::{EXPORT_KEY, ORIGIN_KEY, SUGGESTIONS_KEY, entry, field, from_arm_json, pointed};
+use crate::template::{
+    EXPORT_KEY, ORIGIN_KEY, SUGGESTIONS_KEY, entry, field, from_arm_json, pointed,
+};
 
 /// The template `text` as the modules or parameter values `callers` need it.
 /// A rejected value that gets as far as a build is one that a directive overrides.
@@ -24,26 +26,43 @@ pub fn relaxed<'db>(
     text: &Arc<JsonText>,
 ) -> Result<Arc<JsonText>, Refusal<'db>> {
     let (mut template, mut done) = (None, IndexSet::new());
-    for finding in callers.into_iter().flat_map(|decl| &infer(db, decl).findings) {
+    for finding in callers
+        .into_iter()
+        .flat_map(|decl| &infer(db, decl).findings)
+    {
         let refusal = |reason: String| {
-            Box::new(Finding::error(UNSUPPORTED, finding.place, format!("Tricep cannot override this: {reason}.")))
+            Box::new(Finding::error(
+                UNSUPPORTED,
+                finding.place,
+                format!("Tricep cannot override this: {reason}."),
+            ))
         };
-        for path in rejecting_constraints(db, finding).into_iter().filter(|path| done.insert(path.clone())) {
+        for path in rejecting_constraints(db, finding)
+            .into_iter()
+            .filter(|path| done.insert(path.clone()))
+        {
             let template: &mut Value = match &mut template {
                 Some(template) => template,
                 absent => absent.insert(from_arm_json(&text.written()).map_err(refusal)?),
             };
             if !relax_template(template, &path).map_err(refusal)? {
-                return Err(refusal("the module's template has no `allowedValues` for just this value".into()));
+                return Err(refusal(
+                    "the module's template has no `allowedValues` for just this value".into(),
+                ));
             }
         }
     }
-    Ok(template.map_or_else(|| text.clone(), |template| Arc::new(format!("{template:#}").into())))
+    Ok(template.map_or_else(
+        || text.clone(),
+        |template| Arc::new(format!("{template:#}").into()),
+    ))
 }
 
 /// Relaxes a parameter, and whatever it is passed on to. Returns whether the parameter itself had a list there.
 fn relax_template(template: &mut Value, path: &[PathStep]) -> Result<bool, String> {
-    let [PathStep::Property(parameter), inside @ ..] = path else { return Ok(false) };
+    let [PathStep::Property(parameter), inside @ ..] = path else {
+        return Ok(false);
+    };
     let original = template.clone();
     let mut flows = Flows::new(&original, parameter, inside);
     for output in members(member(template, "outputs")) {
@@ -52,18 +71,25 @@ fn relax_template(template: &mut Value, path: &[PathStep]) -> Result<bool, Strin
         }
     }
     let is_deployment = |it: &&mut Value| {
-        field(it, "type").and_then(Value::as_str).is_some_and(|it| it.eq_ignore_ascii_case(DEPLOYMENT_TYPE))
+        field(it, "type")
+            .and_then(Value::as_str)
+            .is_some_and(|it| it.eq_ignore_ascii_case(DEPLOYMENT_TYPE))
     };
-    for properties in
-        members(member(template, "resources")).filter(is_deployment).filter_map(|it| member(it, "properties"))
+    for properties in members(member(template, "resources"))
+        .filter(is_deployment)
+        .filter_map(|it| member(it, "properties"))
     {
-        let paths: Vec<ConstraintPath> =
-            field(properties, "parameters").map(|it| flows.in_arguments(it)).unwrap_or_default();
+        let paths: Vec<ConstraintPath> = field(properties, "parameters")
+            .map(|it| flows.in_arguments(it))
+            .unwrap_or_default();
         if let Some(inner) = member(properties, "template") {
-            paths.iter().try_for_each(|path| relax_template(inner, path).map(drop))?;
+            paths
+                .iter()
+                .try_for_each(|path| relax_template(inner, path).map(drop))?;
         }
     }
-    let schema = member(template, "parameters").and_then(|parameters| member(parameters, parameter));
+    let schema =
+        member(template, "parameters").and_then(|parameters| member(parameters, parameter));
     schema.map_or(Ok(false), |schema| relax(schema, inside, &original))
 }
 
@@ -81,30 +107,58 @@ fn relax_expanded(schema: &mut Value, path: &[PathStep], root: &Value) -> Result
     let mut is_relaxed = false;
     if let Some(allowed) = field(schema, "allowedValues").and_then(Value::as_array) {
         // On an array, the list is that of its items.
-        if !matches!(path, [] | [PathStep::Item(_)]) || allowed.iter().any(|it| it.is_array() || it.is_object()) {
-            return Err("the value lies in an object or array that is allowed only as a whole".into());
+        if !matches!(path, [] | [PathStep::Item(_)])
+            || allowed.iter().any(|it| it.is_array() || it.is_object())
+        {
+            return Err(
+                "the value lies in an object or array that is allowed only as a whole".into(),
+            );
         }
         suggest_instead(schema);
         is_relaxed = true;
     }
-    let Some((step, rest)) = path.split_first() else { return Ok(is_relaxed) };
-    let tag = field(schema, "discriminator")
-        .map(|it| field(it, "propertyName").and_then(Value::as_str).unwrap_or_default().to_owned());
-    let is_named = |name: &str| field(schema, "properties").and_then(|it| field(it, name)).is_some();
+    let Some((step, rest)) = path.split_first() else {
+        return Ok(is_relaxed);
+    };
+    let tag = field(schema, "discriminator").map(|it| {
+        field(it, "propertyName")
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .to_owned()
+    });
+    let is_named = |name: &str| {
+        field(schema, "properties")
+            .and_then(|it| field(it, name))
+            .is_some()
+    };
     let (parts, rest): (Vec<&mut Value>, _) = match (step, tag) {
         (PathStep::Property(name), Some(tag)) if name.eq_ignore_ascii_case(&tag) => {
-            return Err(format!("the module passes it on as `{tag}`, the tag of a tagged union"));
+            return Err(format!(
+                "the module passes it on as `{tag}`, the tag of a tagged union"
+            ));
         }
-        (PathStep::Variant(tag), Some(_)) => (Vec::from_iter(mapping(schema).and_then(|it| member(it, tag))), rest),
+        (PathStep::Variant(tag), Some(_)) => (
+            Vec::from_iter(mapping(schema).and_then(|it| member(it, tag))),
+            rest,
+        ),
         (_, Some(_)) => (members(mapping(schema)).collect(), path),
         (PathStep::Variant(_), None) => return relax_expanded(schema, rest, root),
-        (PathStep::Property(name), None) if is_named(name) => {
-            (Vec::from_iter(member(schema, "properties").and_then(|it| member(it, name))), rest)
+        (PathStep::Property(name), None) if is_named(name) => (
+            Vec::from_iter(member(schema, "properties").and_then(|it| member(it, name))),
+            rest,
+        ),
+        (PathStep::Property(_), None) => {
+            (Vec::from_iter(member(schema, "additionalProperties")), rest)
         }
-        (PathStep::Property(_), None) => (Vec::from_iter(member(schema, "additionalProperties")), rest),
         (PathStep::Item(position), None) if field(schema, "prefixItems").is_some() => {
             let items = members(member(schema, "prefixItems")).enumerate();
-            (items.filter(|(at, _)| position.is_none_or(|it| it == *at)).map(|(_, item)| item).collect(), rest)
+            (
+                items
+                    .filter(|(at, _)| position.is_none_or(|it| it == *at))
+                    .map(|(_, item)| item)
+                    .collect(),
+                rest,
+            )
         }
         (PathStep::Item(_), None) => (Vec::from_iter(member(schema, "items")), rest),
     };
@@ -115,7 +169,9 @@ fn relax_expanded(schema: &mut Value, path: &[PathStep], root: &Value) -> Result
 }
 
 fn suggest_instead(schema: &mut Value) {
-    let Some(allowed) = member(schema, "allowedValues").map(Value::take) else { return };
+    let Some(allowed) = member(schema, "allowedValues").map(Value::take) else {
+        return;
+    };
     if let Value::Object(members) = schema {
         members.retain(|key, _| !key.eq_ignore_ascii_case("allowedValues"));
     }
@@ -128,13 +184,19 @@ fn suggest_instead(schema: &mut Value) {
 
 /// `schema` with the definition that it refers to in place of its `$ref`.
 fn expanded(schema: &Value, root: &Value) -> Result<Value, String> {
-    let Value::Object(mut own) = schema.clone() else { return Ok(schema.clone()) };
+    let Value::Object(mut own) = schema.clone() else {
+        return Ok(schema.clone());
+    };
     for _ in 0..=limits::JSON_REFERENCE_DEPTH {
         let key = entry(&own, "$ref").map(|(key, _)| key.clone());
-        let Some(Value::String(pointer)) = key.and_then(|key| own.shift_remove(&key)) else { return Ok(own.into()) };
+        let Some(Value::String(pointer)) = key.and_then(|key| own.shift_remove(&key)) else {
+            return Ok(own.into());
+        };
         let target = pointed(root, pointer.trim_start_matches('#'));
-        let mut shared: Map<String, Value> =
-            target.and_then(Value::as_object).cloned().ok_or_else(|| format!("`{pointer}` leads to no definition"))?;
+        let mut shared: Map<String, Value> = target
+            .and_then(Value::as_object)
+            .cloned()
+            .ok_or_else(|| format!("`{pointer}` leads to no definition"))?;
         if let Some(Value::Object(metadata)) = shared.get_mut("metadata") {
             metadata.retain(|key, _| key != EXPORT_KEY && key != ORIGIN_KEY);
             if let Some(Value::Object(notes)) = own.shift_remove("metadata") {
@@ -153,7 +215,11 @@ fn mapping(schema: &mut Value) -> Option<&mut Value> {
 
 /// Like `field`.
 fn member<'a>(object: &'a mut Value, name: &str) -> Option<&'a mut Value> {
-    object.as_object_mut()?.iter_mut().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    object
+        .as_object_mut()?
+        .iter_mut()
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value)
 }
 
 /// The values of an object, or the items of an array.

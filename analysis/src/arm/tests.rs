@@ -14,12 +14,18 @@ impl Host for Azure {
 }
 
 fn evaluate(part: Value) -> Result<Value, String> {
-    Evaluator::default().evaluate(&mut Azure, &read_template_value(&part)?).map_err(|error| error.message)
+    Evaluator::default()
+        .evaluate(&mut Azure, &read_template_value(&part)?)
+        .map_err(|error| error.message)
 }
 
 fn random_text(random: &mut fastrand::Rng) -> String {
-    let pieces = ["[", "]", "'", "\"", "\\", "\n", "copy", "a", "é", " ", "{0}", "$", "1"];
-    (0..random.usize(..4)).filter_map(|_| random.choice(pieces)).collect()
+    let pieces = [
+        "[", "]", "'", "\"", "\\", "\n", "copy", "a", "é", " ", "{0}", "$", "1",
+    ];
+    (0..random.usize(..4))
+        .filter_map(|_| random.choice(pieces))
+        .collect()
 }
 
 fn random_value(random: &mut fastrand::Rng, depth: usize) -> Value {
@@ -27,8 +33,12 @@ fn random_value(random: &mut fastrand::Rng, depth: usize) -> Value {
         0 => json!([null, true, false, 1.5])[random.usize(..4)].clone(),
         1 => (random.i64(..) >> random.u32(..64)).into(),
         2 | 3 => random_text(random).into(),
-        4 => (0..random.usize(..3)).map(|_| random_value(random, depth - 1)).collect(),
-        _ => (0..random.usize(..3)).map(|_| (random_text(random), random_value(random, depth - 1))).collect(),
+        4 => (0..random.usize(..3))
+            .map(|_| random_value(random, depth - 1))
+            .collect(),
+        _ => (0..random.usize(..3))
+            .map(|_| (random_text(random), random_value(random, depth - 1)))
+            .collect(),
     }
 }
 
@@ -37,9 +47,16 @@ fn any_value_survives_being_written_as_json_or_as_an_expression() {
     let mut random = fastrand::Rng::with_seed(6);
     for _ in 0..2000 {
         let value = random_value(&mut random, 3);
-        for expression in [Expression::from(&value), Expression::from(&value).into_call()] {
+        for expression in [
+            Expression::from(&value),
+            Expression::from(&value).into_call(),
+        ] {
             let text = write(&expression).unwrap().written();
-            assert_eq!(evaluate(serde_json::from_str(&text).unwrap()), Ok(value.clone()), "{text}");
+            assert_eq!(
+                evaluate(serde_json::from_str(&text).unwrap()),
+                Ok(value.clone()),
+                "{text}"
+            );
         }
     }
 }
@@ -48,21 +65,35 @@ fn any_value_survives_being_written_as_json_or_as_an_expression() {
 fn damaged_expressions_are_refused_or_keep_their_meaning() {
     let whole = "if(a.b(-1, 'it''s')[0].é, createObject('k', null()), createArray(true()))";
     for (cut, letter) in whole.char_indices() {
-        for text in [whole[..cut].to_owned(), whole[..cut].to_owned() + &whole[cut + letter.len_utf8()..]] {
+        for text in [
+            whole[..cut].to_owned(),
+            whole[..cut].to_owned() + &whole[cut + letter.len_utf8()..],
+        ] {
             if let Ok(parsed) = parse_expression(&text) {
                 assert_eq!(parse_expression(&parsed.to_string()), Ok(parsed), "{text}");
             }
         }
     }
     assert_eq!(parse_expression(whole).unwrap().to_string(), whole);
-    assert_eq!(parse_expression("f(1 2)").unwrap_err(), "an expression needs `,` after 4 characters");
-    assert!(parse_expression(&format!("f(){}", ".a".repeat(100_000))).unwrap_err().contains("levels deep"));
+    assert_eq!(
+        parse_expression("f(1 2)").unwrap_err(),
+        "an expression needs `,` after 4 characters"
+    );
+    assert!(
+        parse_expression(&format!("f(){}", ".a".repeat(100_000)))
+            .unwrap_err()
+            .contains("levels deep")
+    );
 }
 
 #[test]
 fn only_what_decides_the_result_is_evaluated() {
-    let lazy =
-        json!(["[if(true(), 1, f())]", "[AND(false(), f())]", "[or(true(), f())]", "[coalesce(null(), 2, f())]"]);
+    let lazy = json!([
+        "[if(true(), 1, f())]",
+        "[AND(false(), f())]",
+        "[or(true(), f())]",
+        "[coalesce(null(), 2, f())]"
+    ]);
     assert_eq!(evaluate(lazy), Ok(json!([1, false, true, 2])));
     assert_eq!(evaluate(json!("[and(true(), f())]")), Err("no f".into()));
 }
@@ -79,7 +110,10 @@ fn loops_and_lambdas_bind_their_variables() {
 #[test]
 fn loops_and_lambdas_ignore_letter_case_and_a_count_may_be_quoted() {
     let input = "[MAP(createArray(5), Lambda('x', add(lambdaVariables('X'), COPYINDEX('A'))))]";
-    assert_eq!(evaluate(json!({"Copy": [{"Name": "a", "Count": "2", "Input": input}]})), Ok(json!({"a": [[5], [6]]})));
+    assert_eq!(
+        evaluate(json!({"Copy": [{"Name": "a", "Count": "2", "Input": input}]})),
+        Ok(json!({"a": [[5], [6]]}))
+    );
 }
 
 #[test]
@@ -97,5 +131,9 @@ fn ids_are_built_for_each_scope() {
         "/providers/A/b/x/providers/C/d/y",
     ]);
     assert_eq!(evaluate(ids), Ok(expected));
-    assert!(evaluate(json!("[tenantResourceId('A/b/c', 'x')]")).unwrap_err().contains("one name for each level"));
+    assert!(
+        evaluate(json!("[tenantResourceId('A/b/c', 'x')]"))
+            .unwrap_err()
+            .contains("one name for each level")
+    );
 }

@@ -19,7 +19,10 @@ pub enum Unwritable {
 pub fn write(root: &Expression) -> Result<JsonText, Unwritable> {
     let mut writer = Writer::default();
     writer.value(root)?;
-    Ok(JsonText::new(String::from_utf8(writer.bytes).expect("only text was written"), writer.embedded))
+    Ok(JsonText::new(
+        String::from_utf8(writer.bytes).expect("only text was written"),
+        writer.embedded,
+    ))
 }
 
 /// The `count` and `input` of a `copy`.
@@ -54,24 +57,37 @@ impl Writer {
             Expression::Json(text) => self.embed(text),
             _ => self.string(expression)?,
         }
-        if self.bytes.len() + self.embedded_bytes > limits::TEMPLATE_BYTES { Err(Unwritable::TooLarge) } else { Ok(()) }
+        if self.bytes.len() + self.embedded_bytes > limits::TEMPLATE_BYTES {
+            Err(Unwritable::TooLarge)
+        } else {
+            Ok(())
+        }
     }
 
     fn object(&mut self, members: &Object) -> Written {
         let copy = |(key, value): &(Expression, Expression)| match value {
-            Expression::Loop(repeated) => {
-                Some(object([("name", key.clone())].into_iter().chain(copy_members(repeated))))
-            }
+            Expression::Loop(repeated) => Some(object(
+                [("name", key.clone())]
+                    .into_iter()
+                    .chain(copy_members(repeated)),
+            )),
             _ => None,
         };
         let copies: Vec<Expression> = members.0.iter().filter_map(copy).collect();
         let copies = (!copies.is_empty()).then(|| ("copy".into(), copies.into()));
-        let others = members.0.iter().filter(|(_, value)| !matches!(value, Expression::Loop(_)));
-        self.list(*b"{}", copies.iter().chain(others), |writer, (key, value)| {
-            writer.string(key)?;
-            writer.bytes.extend_from_slice(b": ");
-            writer.value(value)
-        })
+        let others = members
+            .0
+            .iter()
+            .filter(|(_, value)| !matches!(value, Expression::Loop(_)));
+        self.list(
+            *b"{}",
+            copies.iter().chain(others),
+            |writer, (key, value)| {
+                writer.string(key)?;
+                writer.bytes.extend_from_slice(b": ");
+                writer.value(value)
+            },
+        )
     }
 
     fn string(&mut self, expression: &Expression) -> Written {
@@ -92,7 +108,11 @@ impl Writer {
     }
 
     fn embed(&mut self, text: &Arc<JsonText>) {
-        let embedded = Embedded { offset: self.bytes.len(), indent: 2 * self.depth, text: text.clone() };
+        let embedded = Embedded {
+            offset: self.bytes.len(),
+            indent: 2 * self.depth,
+            text: text.clone(),
+        };
         self.embedded_bytes += embedded.bytes();
         self.embedded.push(embedded);
     }

@@ -71,7 +71,9 @@ fn imported_json_may_spell_its_keys_and_names_in_any_case() {
     "#]],
     );
     check(
-        &format!("//- main.bicepparam\nusing none\nimport {{ all }} from 'j.json'\nparam p = all{LOOSE_LIBRARY}"),
+        &format!(
+            "//- main.bicepparam\nusing none\nimport {{ all }} from 'j.json'\nparam p = all{LOOSE_LIBRARY}"
+        ),
         expect![[r#"
             parameters.p: {value:[[2,4],[2,4]]}
         "#]],
@@ -80,9 +82,17 @@ fn imported_json_may_spell_its_keys_and_names_in_any_case() {
 
 #[test]
 fn an_imported_variable_that_needs_more_than_can_be_copied_is_refused() {
-    for (name, reason) in [("given", "reads a parameter"), ("picked", "computes the name")] {
-        let refusal = built(&Fixture::new(&format!("import {{ {name} }} from 'j.json'{LOOSE_LIBRARY}")));
-        assert!(refusal.starts_with("cannot-build") && refusal.contains(reason), "{refusal}");
+    for (name, reason) in [
+        ("given", "reads a parameter"),
+        ("picked", "computes the name"),
+    ] {
+        let refusal = built(&Fixture::new(&format!(
+            "import {{ {name} }} from 'j.json'{LOOSE_LIBRARY}"
+        )));
+        assert!(
+            refusal.starts_with("cannot-build") && refusal.contains(reason),
+            "{refusal}"
+        );
     }
 }
 

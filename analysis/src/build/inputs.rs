@@ -28,7 +28,13 @@ fn loaded_files(db: &dyn Db, file: File) -> impl Iterator<Item = File> {
         decl.body(db).exprs.values().filter_map(move |expr| {
             let Expr::Call(call) = expr else { return None };
             let path = call.args.first().filter(|_| loads_file(&call.name.text))?;
-            locate(db, file, infer(db, decl).ty(*path).as_str(db)?, Purpose::Load).ok()
+            locate(
+                db,
+                file,
+                infer(db, decl).ty(*path).as_str(db)?,
+                Purpose::Load,
+            )
+            .ok()
         })
     })
 }

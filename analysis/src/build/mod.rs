@@ -46,19 +46,34 @@ pub fn template(db: &dyn Db, file: File) -> Result<String, Box<Failure>> {
 }
 
 /// The JSON parameter file of a `.bicepparam` file.
-pub fn parameters(db: &dyn Db, file: File, environment: Environment) -> Result<String, Box<Failure>> {
+pub fn parameters(
+    db: &dyn Db,
+    file: File,
+    environment: Environment,
+) -> Result<String, Box<Failure>> {
     require_sound(db, file)?;
     parameter_file(db, file, environment).map_err(|refusal| refused(db, &refusal))
 }
 
 /// The template to deploy with the `.bicepparam` file.
 pub fn used_template(db: &dyn Db, file: File) -> Result<UsedTemplate, Box<Failure>> {
-    let Some(statement) = using(db, file) else { return Ok(UsedTemplate::None) };
-    match (Artifact::linked_by(db, statement), link(db, statement).file()) {
+    let Some(statement) = using(db, file) else {
+        return Ok(UsedTemplate::None);
+    };
+    match (
+        Artifact::linked_by(db, statement),
+        link(db, statement).file(),
+    ) {
         (Some(Artifact::TemplateSpec(spec)), _) => Ok(UsedTemplate::Spec(spec.resource_id())),
         (_, Some(used)) => {
-            let text = relaxed(db, declarations(db, file).iter().copied(), sound_template(db, used)?);
-            Ok(UsedTemplate::Json(text.map_err(|refusal| refused(db, &refusal))?.written()))
+            let text = relaxed(
+                db,
+                declarations(db, file).iter().copied(),
+                sound_template(db, used)?,
+            );
+            Ok(UsedTemplate::Json(
+                text.map_err(|refusal| refused(db, &refusal))?.written(),
+            ))
         }
         (_, None) => Ok(UsedTemplate::None),
     }
@@ -66,16 +81,32 @@ pub fn used_template(db: &dyn Db, file: File) -> Result<UsedTemplate, Box<Failur
 
 /// Fails with the first of the file's errors.
 pub fn require_sound(db: &dyn Db, file: File) -> Result<(), Box<Failure>> {
-    let all = if has_errors(db, file) { diagnostics(db, file) } else { &[] };
-    let first = all.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
-    first.map_or(Ok(()), |first| Err(Box::new(Failure { file, diagnostic: first.clone() })))
+    let all = if has_errors(db, file) {
+        diagnostics(db, file)
+    } else {
+        &[]
+    };
+    let first = all
+        .iter()
+        .find(|diagnostic| diagnostic.severity == Severity::Error);
+    first.map_or(Ok(()), |first| {
+        Err(Box::new(Failure {
+            file,
+            diagnostic: first.clone(),
+        }))
+    })
 }
 
 fn sound_template(db: &dyn Db, file: File) -> Result<&Arc<JsonText>, Box<Failure>> {
     require_sound(db, file)?;
-    template_text(db, file).as_ref().map_err(|refusal| refused(db, refusal))
+    template_text(db, file)
+        .as_ref()
+        .map_err(|refusal| refused(db, refusal))
 }
 
 fn refused<'db>(db: &'db dyn Db, refusal: &Refusal<'db>) -> Box<Failure> {
-    Box::new(Failure { file: refusal.place.decl.file(db), diagnostic: located(db, refusal) })
+    Box::new(Failure {
+        file: refusal.place.decl.file(db),
+        diagnostic: located(db, refusal),
+    })
 }

@@ -24,16 +24,34 @@ pub enum Wanted {
 }
 
 /// The new text of the JSON file `output`, or why what it holds cannot be kept.
-pub fn json_placeholders(db: &dyn Db, template: File, output: Option<File>, wanted: Wanted) -> Result<String, String> {
-    let mut root = match output.map(|output| output.text(db)).filter(|text| !text.trim().is_empty()) {
-        Some(text) if serde_json::from_str::<Value>(text).is_err() && from_arm_json::<Value>(text).is_ok() => {
+pub fn json_placeholders(
+    db: &dyn Db,
+    template: File,
+    output: Option<File>,
+    wanted: Wanted,
+) -> Result<String, String> {
+    let mut root = match output
+        .map(|output| output.text(db))
+        .filter(|text| !text.trim().is_empty())
+    {
+        Some(text)
+            if serde_json::from_str::<Value>(text).is_err()
+                && from_arm_json::<Value>(text).is_ok() =>
+        {
             return Err("it has comments or other loose JSON, which would be lost".into());
         }
-        Some(text) => serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?,
-        None => json!({"$schema": PARAMETERS_SCHEMA, "contentVersion": "1.0.0.0", "parameters": {}}),
+        Some(text) => {
+            serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?
+        }
+        None => {
+            json!({"$schema": PARAMETERS_SCHEMA, "contentVersion": "1.0.0.0", "parameters": {}})
+        }
     };
     let is_template = root.get("resources").is_some();
-    let parameters = root.get_mut("parameters").and_then(Value::as_object_mut).filter(|_| !is_template);
+    let parameters = root
+        .get_mut("parameters")
+        .and_then(Value::as_object_mut)
+        .filter(|_| !is_template);
     let parameters = parameters.ok_or("it is not a parameter file")?;
     for (name, value) in placeholders(db, template, wanted) {
         if !parameters.keys().any(|key| key.eq_ignore_ascii_case(name)) {
@@ -57,44 +75,72 @@ pub fn bicep_placeholders(
     }
     let is_missing = |name: &Name| is_fresh || symbols(db, output).global(name).is_none();
     let missing = placeholders(db, template, wanted).filter(|(name, _)| is_missing(name));
-    let added: String = missing.map(|(name, value)| format!("param {name} = {}\n", literal(&value, ""))).collect();
+    let added: String = missing
+        .map(|(name, value)| format!("param {name} = {}\n", literal(&value, "")))
+        .collect();
     let (start, ending) = match is_fresh {
-        true => (format!("using {}\n", quote(&relative_path(output.path(db), template.path(db)))), "\n"),
+        true => (
+            format!(
+                "using {}\n",
+                quote(&relative_path(output.path(db), template.path(db)))
+            ),
+            "\n",
+        ),
         false => (output.text(db).to_owned(), line_ending(db, output)),
     };
     Ok(if added.is_empty() {
         start
     } else {
-        format!("{}{}", start.trim_end(), format!("\n\n{added}").replace('\n', ending))
+        format!(
+            "{}{}",
+            start.trim_end(),
+            format!("\n\n{added}").replace('\n', ending)
+        )
     })
 }
 
-fn placeholders(db: &dyn Db, template: File, wanted: Wanted) -> impl Iterator<Item = (&Name, Value)> {
+fn placeholders(
+    db: &dyn Db,
+    template: File,
+    wanted: Wanted,
+) -> impl Iterator<Item = (&Name, Value)> {
     let parameters = interface(db, template).and_then(|interface| interface.params.as_object(db));
-    parameters.into_iter().flat_map(|object| object.properties()).filter_map(move |parameter| {
-        let body = symbols(db, template).global(&parameter.name)?.body(db);
-        let value = match body.value {
-            _ if parameter.is_required(db) => placeholder(db, parameter.ty, DEPTH),
-            _ if wanted == Wanted::Required => return None,
-            Some(default) => literal_value(body, default)?,
-            None => Value::Null,
-        };
-        Some((&parameter.name, value))
-    })
+    parameters
+        .into_iter()
+        .flat_map(|object| object.properties())
+        .filter_map(move |parameter| {
+            let body = symbols(db, template).global(&parameter.name)?.body(db);
+            let value = match body.value {
+                _ if parameter.is_required(db) => placeholder(db, parameter.ty, DEPTH),
+                _ if wanted == Wanted::Required => return None,
+                Some(default) => literal_value(body, default)?,
+                None => Value::Null,
+            };
+            Some((&parameter.name, value))
+        })
 }
 
 fn placeholder<'db>(db: &'db dyn Db, ty: Ty<'db>, depth: usize) -> Value {
     let first = ty.members(db).first().copied().unwrap_or(ty);
     match first.kind(db) {
-        Kind::StringLiteral(_) | Kind::IntLiteral(_) | Kind::BoolLiteral(_) => first.constant(db).unwrap_or_default(),
+        Kind::StringLiteral(_) | Kind::IntLiteral(_) | Kind::BoolLiteral(_) => {
+            first.constant(db).unwrap_or_default()
+        }
         Kind::Int { range, .. } => range.min.unwrap_or(0).into(),
         Kind::Bool { .. } => false.into(),
         Kind::Array { .. } | Kind::Tuple(_) => json!([]),
         Kind::Object(_) | Kind::Tagged(_) => {
             let objects = first.objects(db);
-            let properties = objects.first().filter(|_| depth > 0).into_iter().flat_map(|object| object.properties());
+            let properties = objects
+                .first()
+                .filter(|_| depth > 0)
+                .into_iter()
+                .flat_map(|object| object.properties());
             let required = properties.filter(|property| property.is_required(db));
-            required.map(|it| (it.name.to_string(), placeholder(db, it.ty, depth - 1))).collect::<Map<_, _>>().into()
+            required
+                .map(|it| (it.name.to_string(), placeholder(db, it.ty, depth - 1)))
+                .collect::<Map<_, _>>()
+                .into()
         }
         _ => "".into(),
     }
@@ -105,14 +151,24 @@ fn literal(value: &Value, indent: &str) -> String {
     let inner = format!("{indent}  ");
     let block = |open: char, lines: Vec<String>, close: char| match lines.is_empty() {
         true => format!("{open}{close}"),
-        false => format!("{open}\n{inner}{}\n{indent}{close}", lines.join(&format!("\n{inner}"))),
+        false => format!(
+            "{open}\n{inner}{}\n{indent}{close}",
+            lines.join(&format!("\n{inner}"))
+        ),
     };
     match value {
         Value::String(text) => quote(text),
-        Value::Array(items) => block('[', items.iter().map(|item| literal(item, &inner)).collect(), ']'),
+        Value::Array(items) => block(
+            '[',
+            items.iter().map(|item| literal(item, &inner)).collect(),
+            ']',
+        ),
         Value::Object(members) => block(
             '{',
-            members.iter().map(|(name, it)| format!("{}: {}", property_key(name), literal(it, &inner))).collect(),
+            members
+                .iter()
+                .map(|(name, it)| format!("{}: {}", property_key(name), literal(it, &inner)))
+                .collect(),
             '}',
         ),
         _ => value.to_string(),

@@ -10,23 +10,47 @@ use crate::testing::Fixture;
 /// One line for each member of each section.
 pub(super) fn built(fixture: &Fixture) -> String {
     let (db, file) = (&fixture.db, fixture.file);
-    let output =
-        if file.kind(db) == FileKind::Bicep { template(db, file) } else { parameters(db, file, Environment::Read) };
+    let output = if file.kind(db) == FileKind::Bicep {
+        template(db, file)
+    } else {
+        parameters(db, file, Environment::Read)
+    };
     let mut root: Value = match output {
         Ok(text) => serde_json::from_str(&text).unwrap(),
-        Err(failure) => return format!("{}: {}\n", failure.diagnostic.code, failure.diagnostic.message),
+        Err(failure) => {
+            return format!(
+                "{}: {}\n",
+                failure.diagnostic.code, failure.diagnostic.message
+            );
+        }
     };
     strip(&mut root);
-    let lines = root.as_object().unwrap().iter().flat_map(|(section, content)| match content {
-        Value::Object(members) => members.iter().map(|(name, it)| format!("{section}.{name}: {it}\n")).collect(),
-        Value::Array(items) => items.iter().map(|it| format!("{section}: {it}\n")).collect(),
-        other => vec![format!("{section}: {other}\n")],
-    });
+    let lines = root
+        .as_object()
+        .unwrap()
+        .iter()
+        .flat_map(|(section, content)| match content {
+            Value::Object(members) => members
+                .iter()
+                .map(|(name, it)| format!("{section}.{name}: {it}\n"))
+                .collect(),
+            Value::Array(items) => items
+                .iter()
+                .map(|it| format!("{section}: {it}\n"))
+                .collect(),
+            other => vec![format!("{section}: {other}\n")],
+        });
     lines.collect::<String>().replace('"', "")
 }
 
 fn strip(value: &mut Value) {
-    let is_constant = ["$schema", "contentVersion", "_generator", "expressionEvaluationOptions", "apiVersion"];
+    let is_constant = [
+        "$schema",
+        "contentVersion",
+        "_generator",
+        "expressionEvaluationOptions",
+        "apiVersion",
+    ];
     match value {
         Value::Array(items) => items.iter_mut().for_each(strip),
         Value::Object(members) => members.retain(|key, member| {
@@ -43,7 +67,9 @@ pub(super) fn check(fixture: &str, expected: Expect) {
 
 /// With the stack that the program's own threads have.
 fn built_deeply(fixture: String) -> String {
-    let thread = std::thread::Builder::new().stack_size(16 << 20).spawn(move || built(&Fixture::new(&fixture)));
+    let thread = std::thread::Builder::new()
+        .stack_size(16 << 20)
+        .spawn(move || built(&Fixture::new(&fixture)));
     thread.unwrap().join().unwrap()
 }
 
@@ -170,7 +196,8 @@ resource found 'A.B/d@2020-01-01' existing = if (made.properties.on) {{
 
 fn output_value(fixture: &str) -> String {
     let all = built(&Fixture::new(fixture));
-    all.split_once("value:[").map_or(all.clone(), |(_, value)| value.replace("],[", "]\n["))
+    all.split_once("value:[")
+        .map_or(all.clone(), |(_, value)| value.replace("],[", "]\n["))
 }
 
 #[test]
@@ -219,7 +246,10 @@ var kept = { ...{ r: b }, r: a, ...{ other: 1 } }
 var replaced = { r: a, ...{ r: b } }
 output o array = [kept.r.id, replaced.r.location]",
     );
-    assert!(value.starts_with("[resourceId('A.B/c', 'a')]\n[shallowMerge("), "{value}");
+    assert!(
+        value.starts_with("[resourceId('A.B/c', 'a')]\n[shallowMerge("),
+        "{value}"
+    );
 }
 
 #[test]
@@ -259,9 +289,15 @@ output y string = ''"
 #[test]
 fn a_loop_that_is_read_whole_needs_symbols_and_one_that_is_awaited_does_not() {
     let all = "resource all 'A.B/c@2020-01-01' = [for i in range(0, 2): { name: 'r${i}' }]";
-    let read = built(&Fixture::new(&format!("{all}\noutput o array = map(all, it => it.tags)")));
-    assert!(read.contains("languageVersion: 2.0") && read.contains("references('all', 'full')"), "{read}");
-    let awaited = format!("{all}\nresource last 'A.B/c@2020-01-01' = {{ name: 'r', dependsOn: [all] }}");
+    let read = built(&Fixture::new(&format!(
+        "{all}\noutput o array = map(all, it => it.tags)"
+    )));
+    assert!(
+        read.contains("languageVersion: 2.0") && read.contains("references('all', 'full')"),
+        "{read}"
+    );
+    let awaited =
+        format!("{all}\nresource last 'A.B/c@2020-01-01' = {{ name: 'r', dependsOn: [all] }}");
     assert!(!built(&Fixture::new(&awaited)).contains("languageVersion"));
 }
 
@@ -306,11 +342,19 @@ type holder = {
 fn suggestions_survive_a_trip_through_json() {
     let module = Fixture::new("@openEnum()\nparam os 'a' | 'b'\nparam all ('a' | string)[]");
     let json = template(&module.db, module.file).unwrap();
-    let caller =
-        Fixture::new(&format!("module m 'm.json' = {{ params: {{ os: 'c', all: ['c'] }} }}\n//- m.json\n{json}"));
+    let caller = Fixture::new(&format!(
+        "module m 'm.json' = {{ params: {{ os: 'c', all: ['c'] }} }}\n//- m.json\n{json}"
+    ));
     assert_eq!(diagnostics(&caller.db, caller.file), []);
-    let params = crate::interface::interface(&caller.db, caller.named("m.json")).unwrap().params;
-    let choices = params.property(&caller.db, "os").unwrap().ty.choices(&caller.db).unwrap();
+    let params = crate::interface::interface(&caller.db, caller.named("m.json"))
+        .unwrap()
+        .params;
+    let choices = params
+        .property(&caller.db, "os")
+        .unwrap()
+        .ty
+        .choices(&caller.db)
+        .unwrap();
     assert_eq!((choices.is_open, choices.values.len()), (true, 2));
 }
 
@@ -353,7 +397,10 @@ extension kubernetes as k8s
 fn a_validation_is_built_and_never_lost() {
     let check = |text: &str, expected| {
         let features = r#"{ "experimentalFeaturesEnabled": { "userDefinedConstraints": true } }"#;
-        check(&format!("{text}\n//- bicepconfig.json\n{features}"), expected)
+        check(
+            &format!("{text}\n//- bicepconfig.json\n{features}"),
+            expected,
+        )
     };
     check(
         "type range = {
@@ -385,24 +432,36 @@ param ports range",
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let text = "module m 'm.json' = { name: 'm' }\n//- m.json\n{\n\"$schema\": \"deploymentTemplate.json\",\n\"resources\": []\n}\n";
-    let [clean, marked] =
-        [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))].map(|it| Fixture::new(&it));
-    assert_eq!(template(&clean.db, clean.file).unwrap(), template(&marked.db, marked.file).unwrap());
+    let [clean, marked] = [
+        text.to_owned(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+    ]
+    .map(|it| Fixture::new(&it));
+    assert_eq!(
+        template(&clean.db, clean.file).unwrap(),
+        template(&marked.db, marked.file).unwrap()
+    );
 }
 
 #[test]
 fn growth_that_doubles_ends_at_a_limit() {
-    let steps = |line: fn(usize, usize) -> String| (1..60).map(|step| line(step, step - 1)).collect::<String>();
+    let steps = |line: fn(usize, usize) -> String| {
+        (1..60).map(|step| line(step, step - 1)).collect::<String>()
+    };
     let variables = steps(|new, old| format!("var v{new} = any([v{old}, v{old}])\n"));
     let names = steps(|new, old| {
-        format!("resource r{new} 'A.B/c@2020-01-01' = {{ name: concat(r{old}.name, r{old}.name) }}\n")
+        format!(
+            "resource r{new} 'A.B/c@2020-01-01' = {{ name: concat(r{old}.name, r{old}.name) }}\n"
+        )
     });
     let modules = steps(|new, old| {
         format!(
             "//- m{new}.bicep\nmodule a 'm{old}.bicep' = {{ name: 'a' }}\nmodule b 'm{old}.bicep' = {{ name: 'b' }}\n"
         )
     });
-    let chain: String = (1..400).map(|step| format!("var v{step} = any([[[v{}]]])\n", step - 1)).collect();
+    let chain: String = (1..400)
+        .map(|step| format!("var v{step} = any([[[v{}]]])\n", step - 1))
+        .collect();
     for fixture in [
         format!("var v0 = reference('x')\n{variables}output o array = v59"),
         format!("param p string\nresource r0 'A.B/c@2020-01-01' = {{ name: p }}\n{names}"),
@@ -412,7 +471,8 @@ fn growth_that_doubles_ends_at_a_limit() {
         assert!(built_deeply(fixture).starts_with("limit-exceeded"));
     }
     for start in ["1", "externalInput('k')"] {
-        let fixture = format!("//- main.bicepparam\nusing none\nvar v0 = {start}\n{variables}param p = v59");
+        let fixture =
+            format!("//- main.bicepparam\nusing none\nvar v0 = {start}\n{variables}param p = v59");
         assert!(built_deeply(fixture).starts_with("BCP338"));
     }
 }
@@ -463,7 +523,9 @@ param empty = null
 param both = [secret, empty]",
     );
     fixture.system.set_variable("SET", "hunter2");
-    let all = diagnostics(&fixture.db, fixture.file).iter().map(|it| format!("{}: {}\n", it.code, it.message));
+    let all = diagnostics(&fixture.db, fixture.file)
+        .iter()
+        .map(|it| format!("{}: {}\n", it.code, it.message));
     expect![[r#"
         BCP338: This value cannot be computed. `int` failed. The string must be a whole number that fits in 64 bits.
         BCP338: This value cannot be computed. It reaches a call of `fail`.
@@ -475,8 +537,9 @@ param both = [secret, empty]",
 
 #[test]
 fn a_preview_leaves_the_environment_unread() {
-    let fixture =
-        Fixture::new("//- main.bicepparam\nusing none\nvar key = readEnvironmentVariable('SET')\nparam p = '${key}!'");
+    let fixture = Fixture::new(
+        "//- main.bicepparam\nusing none\nvar key = readEnvironmentVariable('SET')\nparam p = '${key}!'",
+    );
     fixture.system.set_variable("SET", "hunter2");
     let text = |environment| parameters(&fixture.db, fixture.file, environment).unwrap();
     assert!(text(Environment::Read).contains("\"hunter2!\""));

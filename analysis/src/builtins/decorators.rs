@@ -44,7 +44,10 @@ pub fn decorators() -> &'static [Decorator] {
 }
 
 /// Whatever has a type definition in the template.
-const TYPED: Targets = Targets::PARAM.union(Targets::OUTPUT).union(Targets::TYPE).union(Targets::TYPE_MEMBER);
+const TYPED: Targets = Targets::PARAM
+    .union(Targets::OUTPUT)
+    .union(Targets::TYPE)
+    .union(Targets::TYPE_MEMBER);
 const DEPLOYED: Targets = Targets::RESOURCE.union(Targets::MODULE);
 const SIZED: Spec = Spec::Union(&[Spec::Array, Spec::String]);
 
@@ -52,7 +55,11 @@ const RECOMMENDED: Decorator = on(
     TYPED,
     "recommended",
     "Suggests values without forbidding others. On an array it describes the items.\n\nTricep only.",
-    &[required("values", Spec::Array, "The strings or integers to suggest, in the order to offer them.")],
+    &[required(
+        "values",
+        Spec::Array,
+        "The strings or integers to suggest, in the order to offer them.",
+    )],
 );
 
 static DECORATORS: &[Decorator] = &[
@@ -74,38 +81,71 @@ static DECORATORS: &[Decorator] = &[
         "Lets other files `import` this declaration.",
         &[],
     ),
-    on(TYPED, "secure", "Keeps the value out of logs and the deployment history.", &[])
-        .of(Spec::Union(&[Spec::Object, Spec::String])),
+    on(
+        TYPED,
+        "secure",
+        "Keeps the value out of logs and the deployment history.",
+        &[],
+    )
+    .of(Spec::Union(&[Spec::Object, Spec::String])),
     on(
         Targets::PARAM,
         "allowed",
         "Rejects every value that is not in the list. On an array it restricts the items.",
         &[required("values", Spec::Array, "The only values accepted.")],
     ),
-    on(TYPED, "minValue", "Rejects smaller integers.", &[required("value", Spec::Int, "The least value accepted.")])
-        .of(Spec::Int),
-    on(TYPED, "maxValue", "Rejects larger integers.", &[required("value", Spec::Int, "The greatest value accepted.")])
-        .of(Spec::Int),
+    on(
+        TYPED,
+        "minValue",
+        "Rejects smaller integers.",
+        &[required("value", Spec::Int, "The least value accepted.")],
+    )
+    .of(Spec::Int),
+    on(
+        TYPED,
+        "maxValue",
+        "Rejects larger integers.",
+        &[required("value", Spec::Int, "The greatest value accepted.")],
+    )
+    .of(Spec::Int),
     on(
         TYPED,
         "minLength",
         "Rejects shorter strings and arrays.",
-        &[required("length", Spec::NonNegativeInt, "The fewest characters or items accepted.")],
+        &[required(
+            "length",
+            Spec::NonNegativeInt,
+            "The fewest characters or items accepted.",
+        )],
     )
     .of(SIZED),
     on(
         TYPED,
         "maxLength",
         "Rejects longer strings and arrays.",
-        &[required("length", Spec::NonNegativeInt, "The most characters or items accepted.")],
+        &[required(
+            "length",
+            Spec::NonNegativeInt,
+            "The most characters or items accepted.",
+        )],
     )
     .of(SIZED),
-    on(TYPED, "sealed", "Makes a property that the object type does not declare an error.", &[]).of(Spec::Object),
+    on(
+        TYPED,
+        "sealed",
+        "Makes a property that the object type does not declare an error.",
+        &[],
+    )
+    .of(Spec::Object),
     on(
         TYPED,
         "discriminator",
         "Makes a union of object types a tagged union: the value of one property picks the member.",
-        &[required("value", Spec::String, "The name of a property that is a different string literal in each member.")],
+        &[required(
+            "value",
+            Spec::String,
+            "The name of a property that is a different string literal in each member.",
+        )],
     )
     .of(Spec::Object),
     on(
@@ -115,10 +155,18 @@ static DECORATORS: &[Decorator] = &[
         &[
             required(
                 "predicate",
-                Spec::Lambda { params: &[Spec::Any], required: 1, returns: &Spec::Bool },
+                Spec::Lambda {
+                    params: &[Spec::Any],
+                    required: 1,
+                    returns: &Spec::Bool,
+                },
                 "The test.",
             ),
-            optional("errorMessage", Spec::String, "What to report when the test fails."),
+            optional(
+                "errorMessage",
+                Spec::String,
+                "What to report when the test fails.",
+            ),
         ],
     )
     .behind("userDefinedConstraints"),
@@ -126,13 +174,21 @@ static DECORATORS: &[Decorator] = &[
         DEPLOYED,
         "batchSize",
         "Deploys a loop in consecutive batches, not all at once.",
-        &[required("batchSize", Spec::Int, "How many run together; 1 deploys them one by one.")],
+        &[required(
+            "batchSize",
+            Spec::Int,
+            "How many run together; 1 deploys them one by one.",
+        )],
     ),
     on(
         Targets::RESOURCE,
         "onlyIfNotExists",
         "Creates the resource if it is missing, and otherwise leaves it alone: later edits never reach it.",
-        &[optional("condition", Spec::Bool, "When `false`, the resource is deployed normally. Tricep only.")],
+        &[optional(
+            "condition",
+            Spec::Bool,
+            "When `false`, the resource is deployed normally. Tricep only.",
+        )],
     ),
     on(
         Targets::RESOURCE,
@@ -145,7 +201,11 @@ static DECORATORS: &[Decorator] = &[
         "retryOn",
         "Deploys the resource again when it fails with one of these errors.",
         &[
-            required("exceptionCodes", Spec::ArrayOf(&Spec::String), "Error codes, such as `'ResourceNotFound'`."),
+            required(
+                "exceptionCodes",
+                Spec::ArrayOf(&Spec::String),
+                "Error codes, such as `'ResourceNotFound'`.",
+            ),
             optional("retryCount", Spec::Int, "The most retries to make."),
         ],
     ),
@@ -156,29 +216,68 @@ static DECORATORS: &[Decorator] = &[
         &[
             required(
                 "predicate",
-                Spec::Lambda { params: &[Spec::Any], required: 1, returns: &Spec::Bool },
+                Spec::Lambda {
+                    params: &[Spec::Any],
+                    required: 1,
+                    returns: &Spec::Bool,
+                },
                 "The test.",
             ),
-            required("maxWaitTime", Spec::String, "How long to wait, as an ISO 8601 duration such as `'PT5M'`."),
+            required(
+                "maxWaitTime",
+                Spec::String,
+                "How long to wait, as an ISO 8601 duration such as `'PT5M'`.",
+            ),
         ],
     )
     .behind("waitUntil"),
-    on(Targets::RESOURCE, "patch", "Updates the resource with PATCH, not PUT, so omitted properties stay.", &[])
-        .behind("patch"),
+    on(
+        Targets::RESOURCE,
+        "patch",
+        "Updates the resource with PATCH, not PUT, so omitted properties stay.",
+        &[],
+    )
+    .behind("patch"),
     RECOMMENDED,
-    Decorator { name: "recommend", offered: false, ..RECOMMENDED },
-    on(TYPED, "openEnum", "Turns the type's literals into suggestions, and accepts other values.\n\nTricep only.", &[]),
+    Decorator {
+        name: "recommend",
+        offered: false,
+        ..RECOMMENDED
+    },
+    on(
+        TYPED,
+        "openEnum",
+        "Turns the type's literals into suggestions, and accepts other values.\n\nTricep only.",
+        &[],
+    ),
     on(
         Targets::RESOURCE,
         "onlyIfModified",
         "Skips the resource when neither its body nor its live state has changed since it was last deployed.\n\n\
          Tricep only.",
-        &[optional("condition", Spec::Bool, "When `false`, the resource is always deployed.")],
+        &[optional(
+            "condition",
+            Spec::Bool,
+            "When `false`, the resource is always deployed.",
+        )],
     ),
 ];
 
-const fn on(targets: Targets, name: &'static str, doc: &'static str, params: &'static [Param]) -> Decorator {
-    Decorator { name, doc, params, targets, applies_to: Spec::Any, feature: None, offered: true }
+const fn on(
+    targets: Targets,
+    name: &'static str,
+    doc: &'static str,
+    params: &'static [Param],
+) -> Decorator {
+    Decorator {
+        name,
+        doc,
+        params,
+        targets,
+        applies_to: Spec::Any,
+        feature: None,
+        offered: true,
+    }
 }
 
 impl Decorator {
@@ -187,6 +286,9 @@ impl Decorator {
     }
 
     const fn behind(self, feature: &'static str) -> Decorator {
-        Decorator { feature: Some(feature), ..self }
+        Decorator {
+            feature: Some(feature),
+            ..self
+        }
     }
 }

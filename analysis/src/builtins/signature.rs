@@ -125,17 +125,40 @@ impl Namespace {
 }
 
 impl Function {
-    pub(super) const fn sys(name: &'static str, doc: &'static str, overloads: &'static [Overload]) -> Function {
+    pub(super) const fn sys(
+        name: &'static str,
+        doc: &'static str,
+        overloads: &'static [Overload],
+    ) -> Function {
         let flags = FunctionFlags::empty();
-        Function { name, namespace: Namespace::Sys, doc, flags, feature: None, overloads, evaluate: None }
+        Function {
+            name,
+            namespace: Namespace::Sys,
+            doc,
+            flags,
+            feature: None,
+            overloads,
+            evaluate: None,
+        }
     }
 
-    pub(super) const fn az(name: &'static str, doc: &'static str, overloads: &'static [Overload]) -> Function {
-        Function { namespace: Namespace::Az, flags: FunctionFlags::BICEP_ONLY, ..Function::sys(name, doc, overloads) }
+    pub(super) const fn az(
+        name: &'static str,
+        doc: &'static str,
+        overloads: &'static [Overload],
+    ) -> Function {
+        Function {
+            namespace: Namespace::Az,
+            flags: FunctionFlags::BICEP_ONLY,
+            ..Function::sys(name, doc, overloads)
+        }
     }
 
     pub(super) const fn pure(self, evaluate: Evaluate) -> Function {
-        Function { evaluate: Some(evaluate), ..self }
+        Function {
+            evaluate: Some(evaluate),
+            ..self
+        }
     }
 
     /// Like `pure`, with `FunctionFlags::NOT_FOLDED`.
@@ -144,11 +167,17 @@ impl Function {
     }
 
     pub(super) const fn with(self, flags: FunctionFlags) -> Function {
-        Function { flags: self.flags.union(flags), ..self }
+        Function {
+            flags: self.flags.union(flags),
+            ..self
+        }
     }
 
     pub(super) const fn behind(self, feature: &'static str) -> Function {
-        Function { feature: Some(feature), ..self }
+        Function {
+            feature: Some(feature),
+            ..self
+        }
     }
 }
 
@@ -159,25 +188,54 @@ impl Overload {
 }
 
 pub(super) const fn takes(params: &'static [Param], returns: Spec) -> Overload {
-    Overload { params, returns, scopes: ScopeSet::ALL }
+    Overload {
+        params,
+        returns,
+        scopes: ScopeSet::ALL,
+    }
 }
 
 pub(super) const fn required(name: &'static str, spec: Spec, doc: &'static str) -> Param {
-    Param { name, spec, arity: Arity::Required, doc }
+    Param {
+        name,
+        spec,
+        arity: Arity::Required,
+        doc,
+    }
 }
 
 pub(super) const fn optional(name: &'static str, spec: Spec, doc: &'static str) -> Param {
-    Param { name, spec, arity: Arity::Optional, doc }
+    Param {
+        name,
+        spec,
+        arity: Arity::Optional,
+        doc,
+    }
 }
 
 pub(super) const fn repeated(min: u8, name: &'static str, spec: Spec, doc: &'static str) -> Param {
-    Param { name, spec, arity: Arity::Variadic { min }, doc }
+    Param {
+        name,
+        spec,
+        arity: Arity::Variadic { min },
+        doc,
+    }
 }
 
 pub(super) const fn field(name: &'static str, spec: Spec, doc: &'static str) -> Field {
-    Field { name, spec, required: true, doc }
+    Field {
+        name,
+        spec,
+        required: true,
+        doc,
+    }
 }
 
 pub(super) const fn optional_field(name: &'static str, spec: Spec, doc: &'static str) -> Field {
-    Field { name, spec, required: false, doc }
+    Field {
+        name,
+        spec,
+        required: false,
+        doc,
+    }
 }

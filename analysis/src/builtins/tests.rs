@@ -2,12 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Arity, FunctionFlags, Namespace, Param, arm_function, decorators, function, functions};
+use super::{
+    Arity, FunctionFlags, Namespace, Param, arm_function, decorators, function, functions,
+};
 
 #[test]
 fn names_are_unique_whatever_their_case() {
     let mut seen = FxHashSet::default();
-    let all = functions().chain(super::table::operators::FUNCTIONS).map(|it| it.name);
+    let all = functions()
+        .chain(super::table::operators::FUNCTIONS)
+        .map(|it| it.name);
     for name in all.chain(decorators().iter().map(|it| it.name)) {
         assert!(seen.insert(name.to_lowercase()), "{name}");
     }
@@ -15,9 +19,18 @@ fn names_are_unique_whatever_their_case() {
 
 #[test]
 fn everything_is_described_and_optional_parameters_come_last() {
-    let signatures = functions().flat_map(|it| it.overloads.iter().map(|overload| (it.name, it.doc, overload.params)));
-    for (name, doc, params) in signatures.chain(decorators().iter().map(|it| (it.name, it.doc, it.params))) {
-        assert!(doc.ends_with('.') && params.iter().all(|param| param.doc.ends_with('.')), "{name}");
+    let signatures = functions().flat_map(|it| {
+        it.overloads
+            .iter()
+            .map(|overload| (it.name, it.doc, overload.params))
+    });
+    for (name, doc, params) in
+        signatures.chain(decorators().iter().map(|it| (it.name, it.doc, it.params)))
+    {
+        assert!(
+            doc.ends_with('.') && params.iter().all(|param| param.doc.ends_with('.')),
+            "{name}"
+        );
         let may_follow = |before: &Param, after: &Param| match before.arity {
             Arity::Required => true,
             Arity::Optional => after.arity == Arity::Optional,
@@ -36,7 +49,13 @@ fn only_templates_ignore_case_and_have_operators() {
 
 #[test]
 fn every_list_function_is_one_runtime_entry() {
-    for list in [function("list"), function("listKeys"), arm_function("ListSecrets")].map(Option::unwrap) {
+    for list in [
+        function("list"),
+        function("listKeys"),
+        arm_function("ListSecrets"),
+    ]
+    .map(Option::unwrap)
+    {
         assert_eq!((list.name, list.namespace), ("list*", Namespace::Az));
         assert!(list.flags.contains(FunctionFlags::RUNTIME));
     }

@@ -84,7 +84,10 @@ impl Output {
 
     pub(super) fn bounds(&mut self, min: Option<i64>, max: Option<i64>) {
         self.byte(u8::from(min.is_some()) | u8::from(max.is_some()) << 1);
-        [min, max].into_iter().flatten().for_each(|bound| self.signed(bound));
+        [min, max]
+            .into_iter()
+            .flatten()
+            .for_each(|bound| self.signed(bound));
     }
 
     fn unsigned(&mut self, mut value: u64) {
@@ -129,7 +132,13 @@ impl Input {
 
     pub(super) fn bounds(&mut self) -> Option<(Option<i64>, Option<i64>)> {
         let present = self.byte()?;
-        let mut bound = |bit: u8| if present & bit == 0 { Some(None) } else { self.signed().map(Some) };
+        let mut bound = |bit: u8| {
+            if present & bit == 0 {
+                Some(None)
+            } else {
+                self.signed().map(Some)
+            }
+        };
         Some((bound(1)?, bound(2)?))
     }
 

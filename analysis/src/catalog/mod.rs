@@ -18,7 +18,9 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 pub use self::reader::{Catalog, CatalogSettings, Unusable};
-pub use self::shape::{CatalogType, Function, Property, PropertyFlags, ResourceType, Scopes, Shape};
+pub use self::shape::{
+    CatalogType, Function, Property, PropertyFlags, ResourceType, Scopes, Shape,
+};
 use crate::db::{Db, Settings, System};
 use crate::files::File;
 
@@ -35,8 +37,9 @@ pub fn extension(db: &dyn Db, types_tgz: File) -> Result<&'static Catalog, Strin
 /// The catalog inside this program.
 pub fn embedded() -> &'static Catalog {
     static BYTES: &[u8] = include_bytes!("../../data/azure.catalog");
-    static CATALOG: LazyLock<&Catalog> =
-        LazyLock::new(|| Catalog::open(Box::new(Cursor::new(BYTES))).expect("the embedded catalog is tested"));
+    static CATALOG: LazyLock<&Catalog> = LazyLock::new(|| {
+        Catalog::open(Box::new(Cursor::new(BYTES))).expect("the embedded catalog is tested")
+    });
     *CATALOG
 }
 
@@ -45,7 +48,11 @@ pub fn installed(system: &dyn System) -> Result<Option<&'static Catalog>, Unusab
     match installed_path(system).map(|path| system.open(&path)) {
         None => Ok(None),
         Some(Ok(storage)) => Catalog::open(storage).map(Some),
-        Some(Err(error)) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Some(Err(error))
+            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
         Some(Err(error)) => Err(Unusable::Unreadable(error.to_string())),
     }
 }
@@ -61,13 +68,19 @@ pub fn data_folder(system: &dyn System) -> Option<PathBuf> {
 
 /// The catalog that `azure` gives a new database. At equal versions the installed one wins, for its descriptions.
 pub fn newest(system: &dyn System) -> &'static Catalog {
-    installed(system).ok().flatten().filter(|catalog| !embedded().is_newer_than(catalog)).unwrap_or_else(embedded)
+    installed(system)
+        .ok()
+        .flatten()
+        .filter(|catalog| !embedded().is_newer_than(catalog))
+        .unwrap_or_else(embedded)
 }
 
 #[salsa::tracked(returns(copy))]
 fn azure_under(db: &dyn Db, settings: Settings) -> &'static Catalog {
     _ = settings.catalog_generation(db);
-    settings.inherited_catalog(db).unwrap_or_else(|| newest(db.system()))
+    settings
+        .inherited_catalog(db)
+        .unwrap_or_else(|| newest(db.system()))
 }
 
 #[salsa::tracked]
@@ -83,7 +96,8 @@ fn extension_in(db: &dyn Db, file: File) -> Result<&'static Catalog, String> {
         return Ok(catalog);
     }
     let written = import::extension(bytes)?;
-    let catalog = Catalog::open(Box::new(Cursor::new(written))).map_err(|fault| fault.to_string())?;
+    let catalog =
+        Catalog::open(Box::new(Cursor::new(written))).map_err(|fault| fault.to_string())?;
     imported.insert(hasher.finish(), catalog);
     Ok(catalog)
 }

@@ -48,7 +48,10 @@ pub enum Unusable {
 impl Catalog {
     /// Both arguments match in any case.
     pub fn resource(&'static self, type_name: &str, api_version: &str) -> Option<ResourceType> {
-        self.versions(type_name).iter().copied().find(|it| it.api_version().eq_ignore_ascii_case(api_version))
+        self.versions(type_name)
+            .iter()
+            .copied()
+            .find(|it| it.api_version().eq_ignore_ascii_case(api_version))
     }
 
     /// Newest first, and a stable version before the preview of the same date.
@@ -60,7 +63,11 @@ impl Catalog {
             .map(split)
             .take_while(|&(other, _)| other == hash)
             .map(|(_, record)| self.family(record))
-            .find(|family| family.first().is_some_and(|it| it.name().eq_ignore_ascii_case(type_name)))
+            .find(|family| {
+                family
+                    .first()
+                    .is_some_and(|it| it.name().eq_ignore_ascii_case(type_name))
+            })
             .unwrap_or_default()
     }
 
@@ -71,7 +78,10 @@ impl Catalog {
     /// Sorted without regard to case, and spelt as their newest versions spell them.
     pub fn type_names(&'static self) -> &'static [&'static str] {
         self.names.get_or_init(|| {
-            let names = self.root().names.and_then(|names| self.decode(names, |it| it.list(|it| it.data.text())));
+            let names = self
+                .root()
+                .names
+                .and_then(|names| self.decode(names, |it| it.list(|it| it.data.text())));
             names.unwrap_or_default()
         })
     }
@@ -81,8 +91,13 @@ impl Catalog {
     }
 
     pub fn is_newer_than(&'static self, other: &'static Catalog) -> bool {
-        let numbers =
-            |catalog: &'static Catalog| catalog.settings().version.split('.').map(|it| it.parse::<u64>().ok());
+        let numbers = |catalog: &'static Catalog| {
+            catalog
+                .settings()
+                .version
+                .split('.')
+                .map(|it| it.parse::<u64>().ok())
+        };
         numbers(self).gt(numbers(other))
     }
 
@@ -96,19 +111,28 @@ impl Catalog {
         if !(0..self.block_count).all(|block| self.unpack(&mut self.state(), block).is_some()) {
             self.is_damaged.store(true, Ordering::Relaxed);
         }
-        if self.is_damaged() { Err(Unusable::Damaged) } else { Ok(()) }
+        if self.is_damaged() {
+            Err(Unusable::Damaged)
+        } else {
+            Ok(())
+        }
     }
 
     /// Reads the directory. A catalog with the same content as an earlier, sound one is that one.
     pub fn open(mut storage: Box<dyn Storage>) -> Result<&'static Catalog, Unusable> {
         static OPENED: Mutex<Vec<&Catalog>> = Mutex::new(Vec::new());
 
-        let length = storage.seek(SeekFrom::End(0)).map_err(|error| Unusable::Unreadable(error.to_string()))?;
+        let length = storage
+            .seek(SeekFrom::End(0))
+            .map_err(|error| Unusable::Unreadable(error.to_string()))?;
         let header = read_at(&mut *storage, 0, format::HEADER_BYTES).ok_or(Unusable::Damaged)?;
-        let &[magic, format_and_blocks, names_and_checksum, fingerprint] = header.as_chunks::<8>().0 else {
+        let &[magic, format_and_blocks, names_and_checksum, fingerprint] =
+            header.as_chunks::<8>().0
+        else {
             return Err(Unusable::Damaged);
         };
-        let ((version, block_count), (name_count, checksum)) = (split(&format_and_blocks), split(&names_and_checksum));
+        let ((version, block_count), (name_count, checksum)) =
+            (split(&format_and_blocks), split(&names_and_checksum));
         if magic == *format::MAGIC && version != format::FORMAT {
             return Err(Unusable::OtherFormat);
         }
@@ -116,14 +140,23 @@ impl Catalog {
         if magic != *format::MAGIC || directory_bytes > length {
             return Err(Unusable::Damaged);
         }
-        let directory = read_at(&mut *storage, format::HEADER_BYTES as u64, directory_bytes as usize)
-            .filter(|directory| format::checksum(directory) == checksum)
-            .filter(|directory| u64::from(split(&directory.as_chunks().0[block_count as usize]).1) == length)
-            .ok_or(Unusable::Damaged)?;
+        let directory = read_at(
+            &mut *storage,
+            format::HEADER_BYTES as u64,
+            directory_bytes as usize,
+        )
+        .filter(|directory| format::checksum(directory) == checksum)
+        .filter(|directory| {
+            u64::from(split(&directory.as_chunks().0[block_count as usize]).1) == length
+        })
+        .ok_or(Unusable::Damaged)?;
 
         let fingerprint = u64::from_le_bytes(fingerprint);
         let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(same) = opened.iter().find(|it| it.fingerprint == fingerprint && !it.is_damaged()) {
+        if let Some(same) = opened
+            .iter()
+            .find(|it| it.fingerprint == fingerprint && !it.is_damaged())
+        {
             return Ok(same);
         }
         let state = State {
@@ -147,20 +180,31 @@ impl Catalog {
     }
 
     pub(super) fn shape(&'static self, record: u32) -> Shape {
-        self.decode(record, |it| it.stored_shape()).unwrap_or(Shape::Any)
+        self.decode(record, |it| it.stored_shape())
+            .unwrap_or(Shape::Any)
     }
 
     pub(super) fn contents(&'static self, record: u32) -> Contents {
-        self.decode(record, |it| Some(Contents { body: it.ty()?, functions: it.list(Decoder::function)? }))
-            .unwrap_or_else(|| Contents { body: CatalogType::ready(Shape::Any), functions: &[] })
+        self.decode(record, |it| {
+            Some(Contents {
+                body: it.ty()?,
+                functions: it.list(Decoder::function)?,
+            })
+        })
+        .unwrap_or_else(|| Contents {
+            body: CatalogType::ready(Shape::Any),
+            functions: &[],
+        })
     }
 
     fn root(&'static self) -> &'static Root {
         self.root.get_or_init(|| {
-            let Some((mut root, fallback)) = self.decode(format::ROOT_RECORD, |it| it.root()) else {
+            let Some((mut root, fallback)) = self.decode(format::ROOT_RECORD, |it| it.root())
+            else {
                 return Root::default();
             };
-            root.settings.fallback_resource = fallback.and_then(|record| self.family(record).first().copied());
+            root.settings.fallback_resource =
+                fallback.and_then(|record| self.family(record).first().copied());
             root
         })
     }
@@ -169,24 +213,39 @@ impl Catalog {
         if let Some(family) = self.state().families.get(&record) {
             return family;
         }
-        let family = self.decode(record, |it| it.list(Decoder::resource)).unwrap_or_default();
+        let family = self
+            .decode(record, |it| it.list(Decoder::resource))
+            .unwrap_or_default();
         // If another thread was quicker, its handles are the ones that all must use.
         self.state().families.entry(record).or_insert(family)
     }
 
-    fn decode<T>(&'static self, record: u32, read: impl FnOnce(&mut Decoder<'_>) -> Option<T>) -> Option<T> {
+    fn decode<T>(
+        &'static self,
+        record: u32,
+        read: impl FnOnce(&mut Decoder<'_>) -> Option<T>,
+    ) -> Option<T> {
         let state = &mut *self.state();
         let decoded = self.record(state, record).and_then(|mut data| {
             let links = Input(data.bytes()?);
-            read(&mut Decoder { catalog: self, types: &mut state.types, links, last_link: 0, data })
+            read(&mut Decoder {
+                catalog: self,
+                types: &mut state.types,
+                links,
+                last_link: 0,
+                data,
+            })
         });
-        self.is_damaged.fetch_or(decoded.is_none(), Ordering::Relaxed);
+        self.is_damaged
+            .fetch_or(decoded.is_none(), Ordering::Relaxed);
         decoded
     }
 
     fn record(&self, state: &mut State, record: u32) -> Option<Input> {
         let blocks = &self.pairs()[..self.block_count];
-        let block = blocks.partition_point(|pair| split(pair).0 <= record).checked_sub(1)?;
+        let block = blocks
+            .partition_point(|pair| split(pair).0 <= record)
+            .checked_sub(1)?;
         if !state.blocks.contains_key(&block) {
             let unpacked = self.unpack(state, block)?;
             state.blocks.insert(block, unpacked.leak());
@@ -199,11 +258,17 @@ impl Catalog {
     }
 
     fn unpack(&self, state: &mut State, block: usize) -> Option<Vec<u8>> {
-        let (start, end) = (split(&self.pairs()[block]).1, split(&self.pairs()[block + 1]).1);
-        let length = Some(end.checked_sub(start)? as usize).filter(|&length| length <= format::BLOCK_LIMIT)?;
+        let (start, end) = (
+            split(&self.pairs()[block]).1,
+            split(&self.pairs()[block + 1]).1,
+        );
+        let length = Some(end.checked_sub(start)? as usize)
+            .filter(|&length| length <= format::BLOCK_LIMIT)?;
         let packed = read_at(&mut *state.storage, start.into(), length)?;
         let size = zstd::zstd_safe::get_frame_content_size(&packed).ok()??;
-        let size = usize::try_from(size).ok().filter(|&size| size <= format::BLOCK_LIMIT)?;
+        let size = usize::try_from(size)
+            .ok()
+            .filter(|&size| size <= format::BLOCK_LIMIT)?;
         state.decompressor.decompress(&packed, size).ok()
     }
 
@@ -282,7 +347,13 @@ impl Decoder<'_> {
             fallback_resource: None,
         };
         let fallback = self.optional(Self::link)?;
-        Some((Root { settings, names: Some(self.link()?) }, fallback))
+        Some((
+            Root {
+                settings,
+                names: Some(self.link()?),
+            },
+            fallback,
+        ))
     }
 
     fn resource(&mut self) -> Option<ResourceType> {
@@ -327,8 +398,17 @@ impl Decoder<'_> {
 
     fn property(&mut self) -> Option<Property> {
         let (name, ty, flags) = (self.data.text()?, self.ty()?, self.data.byte()?);
-        let description = if flags & format::DESCRIBED == 0 { None } else { Some(self.data.text()?) };
-        Some(Property { name, ty, flags: PropertyFlags::from_bits_retain(flags & !format::DESCRIBED), description })
+        let description = if flags & format::DESCRIBED == 0 {
+            None
+        } else {
+            Some(self.data.text()?)
+        };
+        Some(Property {
+            name,
+            ty,
+            flags: PropertyFlags::from_bits_retain(flags & !format::DESCRIBED),
+            description,
+        })
     }
 
     fn ty(&mut self) -> Option<CatalogType> {
@@ -339,22 +419,44 @@ impl Decoder<'_> {
         let shape = match self.data.byte()? {
             tag::LINK => {
                 let record = self.link()?;
-                return Some(*self.types.entry(record).or_insert_with(|| CatalogType::stored(self.catalog, record)));
+                return Some(
+                    *self
+                        .types
+                        .entry(record)
+                        .or_insert_with(|| CatalogType::stored(self.catalog, record)),
+                );
             }
             tag::ANY => Shape::Any,
             tag::NULL => Shape::Null,
             tag::BOOL => Shape::Bool,
-            tag::INT => self.data.bounds().map(|(min, max)| Shape::Int { min, max })?,
-            tag::PLAIN_STRING => Shape::String { min_length: None, max_length: None, pattern: None, sensitive: false },
+            tag::INT => self
+                .data
+                .bounds()
+                .map(|(min, max)| Shape::Int { min, max })?,
+            tag::PLAIN_STRING => Shape::String {
+                min_length: None,
+                max_length: None,
+                pattern: None,
+                sensitive: false,
+            },
             tag::STRING => {
                 let (min_length, max_length) = self.data.bounds()?;
                 let pattern = Some(self.data.text()?).filter(|pattern| !pattern.is_empty());
-                Shape::String { min_length, max_length, pattern, sensitive: self.data.flag()? }
+                Shape::String {
+                    min_length,
+                    max_length,
+                    pattern,
+                    sensitive: self.data.flag()?,
+                }
             }
             tag::LITERAL => Shape::StringLiteral(self.data.text()?),
             tag::ARRAY => {
                 let (min_length, max_length) = self.data.bounds()?;
-                Shape::Array { item: self.ty_within(depth.checked_sub(1)?)?, min_length, max_length }
+                Shape::Array {
+                    item: self.ty_within(depth.checked_sub(1)?)?,
+                    min_length,
+                    max_length,
+                }
             }
             _ => return None,
         };
@@ -367,11 +469,18 @@ impl Decoder<'_> {
     }
 
     fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
-        if self.data.flag()? { read(self).map(Some) } else { Some(None) }
+        if self.data.flag()? {
+            read(self).map(Some)
+        } else {
+            Some(None)
+        }
     }
 
     fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<&'static [T]> {
-        let count = self.data.count().filter(|&count| count <= self.data.0.len())?;
+        let count = self
+            .data
+            .count()
+            .filter(|&count| count <= self.data.0.len())?;
         let mut items = Vec::with_capacity(count);
         for _ in 0..count {
             items.push(read(self)?);
@@ -387,6 +496,9 @@ fn split(pair: &[u8; 8]) -> (u32, u32) {
 
 fn read_at(storage: &mut dyn Storage, offset: u64, length: usize) -> Option<Vec<u8>> {
     let mut bytes = vec![0; length];
-    storage.seek(SeekFrom::Start(offset)).and_then(|_| storage.read_exact(&mut bytes)).ok()?;
+    storage
+        .seek(SeekFrom::Start(offset))
+        .and_then(|_| storage.read_exact(&mut bytes))
+        .ok()?;
     Some(bytes)
 }

@@ -124,7 +124,9 @@ impl ResourceType {
     }
 
     fn contents(self) -> &'static Contents {
-        self.0.contents.get_or_init(|| self.0.catalog.contents(self.0.record))
+        self.0
+            .contents
+            .get_or_init(|| self.0.catalog.contents(self.0.record))
     }
 }
 
@@ -132,7 +134,9 @@ impl CatalogType {
     pub fn shape(self) -> &'static Shape {
         match self.0 {
             Node::Ready(shape) => shape,
-            Node::Stored(stored) => stored.shape.get_or_init(|| stored.catalog.shape(stored.record)),
+            Node::Stored(stored) => stored
+                .shape
+                .get_or_init(|| stored.catalog.shape(stored.record)),
         }
     }
 
@@ -140,15 +144,28 @@ impl CatalogType {
         static ANY: Node = Node::Ready(Shape::Any);
         static NULL: Node = Node::Ready(Shape::Null);
         static BOOL: Node = Node::Ready(Shape::Bool);
-        static INT: Node = Node::Ready(Shape::Int { min: None, max: None });
-        static STRING: Node =
-            Node::Ready(Shape::String { min_length: None, max_length: None, pattern: None, sensitive: false });
+        static INT: Node = Node::Ready(Shape::Int {
+            min: None,
+            max: None,
+        });
+        static STRING: Node = Node::Ready(Shape::String {
+            min_length: None,
+            max_length: None,
+            pattern: None,
+            sensitive: false,
+        });
         let mut plain = [&STRING, &BOOL, &INT, &ANY, &NULL].into_iter().map(Self);
-        plain.find(|ty| *ty.shape() == shape).unwrap_or_else(|| Self(Box::leak(Box::new(Node::Ready(shape)))))
+        plain
+            .find(|ty| *ty.shape() == shape)
+            .unwrap_or_else(|| Self(Box::leak(Box::new(Node::Ready(shape)))))
     }
 
     pub(super) fn stored(catalog: &'static Catalog, record: u32) -> Self {
-        Self(Box::leak(Box::new(Node::Stored(Stored { catalog, record, shape: OnceLock::new() }))))
+        Self(Box::leak(Box::new(Node::Stored(Stored {
+            catalog,
+            record,
+            shape: OnceLock::new(),
+        }))))
     }
 }
 

@@ -19,14 +19,24 @@ fn the_embedded_catalog_has_azure() {
     assert!(!catalog.settings().has_descriptions);
     assert!(!catalog.has_type("Microsoft.Storage/storageAccount"));
 
-    let account = catalog.resource("microsoft.storage/STORAGEACCOUNTS", "2023-05-01").unwrap();
+    let account = catalog
+        .resource("microsoft.storage/STORAGEACCOUNTS", "2023-05-01")
+        .unwrap();
     assert_eq!(
         (account.name(), account.writable_scopes()),
         ("Microsoft.Storage/storageAccounts", Scopes::RESOURCE_GROUP)
     );
-    assert!(account.functions().iter().any(|function| function.name == "listKeys"));
-    let Shape::Object { properties, .. } = account.body().shape() else { panic!("the body is an object") };
-    let facts = ["name", "apiVersion", "kind"].map(|name| properties.iter().find(|it| it.name == name).unwrap());
+    assert!(
+        account
+            .functions()
+            .iter()
+            .any(|function| function.name == "listKeys")
+    );
+    let Shape::Object { properties, .. } = account.body().shape() else {
+        panic!("the body is an object")
+    };
+    let facts = ["name", "apiVersion", "kind"]
+        .map(|name| properties.iter().find(|it| it.name == name).unwrap());
     expect![[r#"
         name #9: string(3..24)^[a-z0-9]+$
         apiVersion #10: '2023-05-01'
@@ -37,7 +47,10 @@ fn the_embedded_catalog_has_azure() {
 #[test]
 fn every_embedded_type_decodes() {
     let catalog = embedded();
-    let resources = catalog.type_names().iter().flat_map(|name| catalog.versions(name));
+    let resources = catalog
+        .type_names()
+        .iter()
+        .flat_map(|name| catalog.versions(name));
     assert!(resources.clone().count() > 36_000);
     decode_all(resources.copied());
     assert_eq!(catalog.verify(), Ok(()));
@@ -110,10 +123,18 @@ fn versions_share_equal_types_even_round_a_cycle() {
         ("2.json", types("NullType")),
         ("3.json", types("AnyType")),
     ];
-    let catalog =
-        open(import::extension(&archive(&files.map(|(name, json)| (name, json.to_string())))).unwrap()).unwrap();
+    let catalog = open(
+        import::extension(&archive(
+            &files.map(|(name, json)| (name, json.to_string())),
+        ))
+        .unwrap(),
+    )
+    .unwrap();
     let versions = catalog.versions("t/t");
-    assert_eq!(format!("{versions:?}"), "[t/T@2021-01-01, T/t@2020-01-01, T/t@2020-01-01-preview]");
+    assert_eq!(
+        format!("{versions:?}"),
+        "[t/T@2021-01-01, T/t@2020-01-01, T/t@2020-01-01-preview]"
+    );
     assert_eq!(versions[1].body(), versions[2].body());
     assert_ne!(versions[0].body(), versions[1].body());
 }
@@ -121,19 +142,39 @@ fn versions_share_equal_types_even_round_a_cycle() {
 #[test]
 fn an_extension_has_settings_methods_and_older_scopes() {
     let fixture = Fixture::new("");
-    let package = archive(&[("./types.tgz", sample("1.2.3")), ("linux-x64.bin", vec![0; 100])]);
+    let package = archive(&[
+        ("./types.tgz", sample("1.2.3")),
+        ("linux-x64.bin", vec![0; 100]),
+    ]);
     fixture.system.write(&Fixture::path("package.tgz"), package);
     let catalog = extension(&fixture.db, fixture.named("package.tgz")).unwrap();
     let settings = catalog.settings();
-    assert_eq!((settings.name, settings.version, settings.is_singleton), ("Sample", "1.2.3", true));
-    assert_eq!(settings.configuration.map(|it| show(it, 1)).as_deref(), Some("Body { }"));
-    assert_eq!(settings.fallback_resource.map(ResourceType::name), Some("thing"));
+    assert_eq!(
+        (settings.name, settings.version, settings.is_singleton),
+        ("Sample", "1.2.3", true)
+    );
+    assert_eq!(
+        settings.configuration.map(|it| show(it, 1)).as_deref(),
+        Some("Body { }")
+    );
+    assert_eq!(
+        settings.fallback_resource.map(ResourceType::name),
+        Some("thing")
+    );
 
     let thing = catalog.resource("thing", "").unwrap();
-    assert_eq!(thing.readable_scopes(), Scopes::SUBSCRIPTION | Scopes::RESOURCE_GROUP);
+    assert_eq!(
+        thing.readable_scopes(),
+        Scopes::SUBSCRIPTION | Scopes::RESOURCE_GROUP
+    );
     assert_eq!(thing.writable_scopes(), Scopes::RESOURCE_GROUP);
-    let [method] = thing.functions() else { panic!("one method") };
-    assert_eq!((method.name, method.parameters.unwrap()[0].name), ("greet", "who"));
+    let [method] = thing.functions() else {
+        panic!("one method")
+    };
+    assert_eq!(
+        (method.name, method.parameters.unwrap()[0].name),
+        ("greet", "who")
+    );
 }
 
 #[test]
@@ -143,12 +184,20 @@ fn resources_are_checked_against_a_local_or_a_cached_package() {
         {"$type": "IntegerType"},
     ]);
     let cached = "~/.bicep/br/example.io/things/1$/types.tgz";
-    for (reference, path) in [("types.tgz", "types.tgz"), ("br:example.io/things:1", cached)] {
+    for (reference, path) in [
+        ("types.tgz", "types.tgz"),
+        ("br:example.io/things:1", cached),
+    ] {
         let resources = "resource a 'thing@v1' = { size: 'big' }\nresource b 'other@v1' = {}";
         let fixture = Fixture::new(&format!("extension '{reference}' as things\n{resources}"));
-        fixture.system.write(&Fixture::path(path), package_of(types.clone()));
+        fixture
+            .system
+            .write(&Fixture::path(path), package_of(types.clone()));
         let found = crate::diagnostics::diagnostics(&fixture.db, fixture.file);
-        assert_eq!(found.iter().map(|it| it.code).collect::<Vec<_>>(), ["BCP036", "BCP029"]);
+        assert_eq!(
+            found.iter().map(|it| it.code).collect::<Vec<_>>(),
+            ["BCP036", "BCP029"]
+        );
     }
 }
 
@@ -160,19 +209,29 @@ fn the_newer_of_the_embedded_and_the_installed_catalog_wins() {
         fixture.system.write(&path, bytes);
         let settings = Settings::get(&fixture.db);
         let generation = settings.catalog_generation(&fixture.db) + 1;
-        settings.set_catalog_generation(&mut fixture.db).to(generation);
+        settings
+            .set_catalog_generation(&mut fixture.db)
+            .to(generation);
         azure(&fixture.db).settings().version
     };
     let built_in = embedded().settings().version;
-    assert_eq!(version_with(import::extension(&sample("0.2.99")).unwrap()), built_in);
-    assert_eq!(version_with(import::extension(&sample("0.10.0")).unwrap()), "0.10.0");
+    assert_eq!(
+        version_with(import::extension(&sample("0.2.99")).unwrap()),
+        built_in
+    );
+    assert_eq!(
+        version_with(import::extension(&sample("0.10.0")).unwrap()),
+        "0.10.0"
+    );
     assert_eq!(version_with(b"not a catalog".to_vec()), built_in);
 }
 
 #[test]
 fn a_cut_or_changed_catalog_is_noticed() {
     let whole = import::extension(&sample("7.7.7")).unwrap();
-    assert!((0..whole.len()).all(|length| open(whole[..length].to_vec()) == Err(Unusable::Damaged)));
+    assert!(
+        (0..whole.len()).all(|length| open(whole[..length].to_vec()) == Err(Unusable::Damaged))
+    );
 
     let mut later = whole.clone();
     later[8] += 1;
@@ -209,13 +268,29 @@ fn bad_packages_are_explained() {
 #[test]
 fn random_type_graphs_import_or_fail_cleanly() {
     let mut random = fastrand::Rng::with_seed(3);
-    let tags = ["ObjectType", "UnionType", "ArrayType", "DiscriminatedObjectType", "StringType", "BuiltInType", "X"];
+    let tags = [
+        "ObjectType",
+        "UnionType",
+        "ArrayType",
+        "DiscriminatedObjectType",
+        "StringType",
+        "BuiltInType",
+        "X",
+    ];
     let mut imported = 0;
     for _ in 0..200 {
         let entry = |_| {
-            let (tag, kind, is_list) = (tags[random.usize(..tags.len())], random.u8(..10), random.bool());
+            let (tag, kind, is_list) = (
+                tags[random.usize(..tags.len())],
+                random.u8(..10),
+                random.bool(),
+            );
             let [a, b, c, d] = [(); 4].map(|()| at(random.usize(..8)));
-            let elements = if is_list { json!([a, b]) } else { json!({"a": a}) };
+            let elements = if is_list {
+                json!([a, b])
+            } else {
+                json!({"a": a})
+            };
             json!({"$type": tag, "kind": kind, "itemType": c, "elements": elements, "properties": {"p": {"type": d}}})
         };
         if let Ok(bytes) = import::extension(&package_of((0..6).map(entry).collect())) {
@@ -238,20 +313,30 @@ fn package_of(mut types: Value) -> Vec<u8> {
     let list = types.as_array_mut().unwrap();
     let index = json!({"resources": {"thing@v1": {"$ref": format!("types.json#/{}", list.len())}}});
     list.push(json!({"$type": "ResourceType", "body": at(0)}));
-    archive(&[("index.json", index.to_string()), ("types.json", types.to_string())])
+    archive(&[
+        ("index.json", index.to_string()),
+        ("types.json", types.to_string()),
+    ])
 }
 
 fn sample(version: &str) -> Vec<u8> {
-    let (body, thing) = (json!({"$ref": "types.json#/0"}), json!({"$ref": "types.json#/1"}));
+    let (body, thing) = (
+        json!({"$ref": "types.json#/0"}),
+        json!({"$ref": "types.json#/1"}),
+    );
     let settings = json!({"name": "Sample", "version": version, "isSingleton": true, "configurationType": body});
-    let index = json!({"resources": {"thing": thing}, "settings": settings, "fallbackResourceType": thing});
+    let index =
+        json!({"resources": {"thing": thing}, "settings": settings, "fallbackResourceType": thing});
     let types = json!([
         {"$type": "ObjectType", "name": "Body", "properties": {}},
         {"$type": "ResourceType", "name": "thing", "body": at(0), "scopeType": 12, "readOnlyScopes": 4, "flags": 0,
          "functions": {"greet": {"type": at(2)}}},
         {"$type": "FunctionType", "parameters": [{"name": "who", "type": at(0)}], "output": at(0)},
     ]);
-    archive(&[("index.json", format!("\u{feff}{index}")), ("types.json", types.to_string())])
+    archive(&[
+        ("index.json", format!("\u{feff}{index}")),
+        ("types.json", types.to_string()),
+    ])
 }
 
 fn archive(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
@@ -259,7 +344,8 @@ fn archive(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     for (name, content) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.as_ref().len() as u64);
-        tar.append_data(&mut header, name, content.as_ref()).unwrap();
+        tar.append_data(&mut header, name, content.as_ref())
+            .unwrap();
     }
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
     gzip.write_all(&tar.into_inner().unwrap()).unwrap();
@@ -277,36 +363,94 @@ fn open(bytes: Vec<u8>) -> Result<&'static Catalog, Unusable> {
 fn show(ty: CatalogType, depth: usize) -> String {
     let range = |min: Option<i64>, max: Option<i64>| {
         let bound = |bound: Option<i64>| bound.map(|it| it.to_string()).unwrap_or_default();
-        if min.or(max).is_some() { format!("({}..{})", bound(min), bound(max)) } else { String::new() }
+        if min.or(max).is_some() {
+            format!("({}..{})", bound(min), bound(max))
+        } else {
+            String::new()
+        }
     };
     let secure = |sensitive: bool| if sensitive { "secure " } else { "" };
     let members = |properties: &[Property]| -> String {
-        properties.iter().map(|it| format!("\n{}", show_property(it, depth - 1))).collect()
+        properties
+            .iter()
+            .map(|it| format!("\n{}", show_property(it, depth - 1)))
+            .collect()
     };
     match *ty.shape() {
         Shape::Any | Shape::Null | Shape::Bool => format!("{ty:?}").to_lowercase(),
         Shape::Int { min, max } => format!("int{}", range(min, max)),
-        Shape::String { min_length, max_length, pattern, sensitive } => {
-            format!("{}string{}{}", secure(sensitive), range(min_length, max_length), pattern.unwrap_or_default())
+        Shape::String {
+            min_length,
+            max_length,
+            pattern,
+            sensitive,
+        } => {
+            format!(
+                "{}string{}{}",
+                secure(sensitive),
+                range(min_length, max_length),
+                pattern.unwrap_or_default()
+            )
         }
         Shape::StringLiteral(value) => format!("'{value}'"),
-        Shape::Array { item, min_length, max_length } => {
+        Shape::Array {
+            item,
+            min_length,
+            max_length,
+        } => {
             format!("[{}]{}", show(item, depth), range(min_length, max_length))
         }
-        Shape::Object { name, .. } | Shape::Discriminated { name, .. } if depth == 0 => name.to_owned(),
-        Shape::Object { name, properties, additional, sensitive } => {
-            let rest = additional.map(|it| format!("\n*: {}", show(it, 0))).unwrap_or_default();
-            format!("{}{name} {{{}{rest} }}", secure(sensitive), members(properties))
+        Shape::Object { name, .. } | Shape::Discriminated { name, .. } if depth == 0 => {
+            name.to_owned()
         }
-        Shape::Discriminated { name, discriminator, base_properties, variants } => {
-            let variants: Vec<_> = variants.iter().map(|&(value, ty)| format!("{value}={}", show(ty, 0))).collect();
-            format!("{name} by {discriminator} {} {{{} }}", variants.join(" "), members(base_properties))
+        Shape::Object {
+            name,
+            properties,
+            additional,
+            sensitive,
+        } => {
+            let rest = additional
+                .map(|it| format!("\n*: {}", show(it, 0)))
+                .unwrap_or_default();
+            format!(
+                "{}{name} {{{}{rest} }}",
+                secure(sensitive),
+                members(properties)
+            )
         }
-        Shape::Union(members) => members.iter().map(|&it| show(it, depth)).collect::<Vec<_>>().join(" | "),
+        Shape::Discriminated {
+            name,
+            discriminator,
+            base_properties,
+            variants,
+        } => {
+            let variants: Vec<_> = variants
+                .iter()
+                .map(|&(value, ty)| format!("{value}={}", show(ty, 0)))
+                .collect();
+            format!(
+                "{name} by {discriminator} {} {{{} }}",
+                variants.join(" "),
+                members(base_properties)
+            )
+        }
+        Shape::Union(members) => members
+            .iter()
+            .map(|&it| show(it, depth))
+            .collect::<Vec<_>>()
+            .join(" | "),
     }
 }
 
 fn show_property(property: &Property, depth: usize) -> String {
-    let description = property.description.map(|text| format!(" // {text}")).unwrap_or_default();
-    format!("{} #{}: {}{description}", property.name, property.flags.bits(), show(property.ty, depth))
+    let description = property
+        .description
+        .map(|text| format!(" // {text}"))
+        .unwrap_or_default();
+    format!(
+        "{} #{}: {}{description}",
+        property.name,
+        property.flags.bits(),
+        show(property.ty, depth)
+    )
 }

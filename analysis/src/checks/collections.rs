@@ -9,7 +9,9 @@ use crate::hir::{Decl, DeclKind, Expr, ExprId};
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
     for read in runtime_reads(db, context.decl) {
-        if let Some(collection) = whole_collection(db, read).filter(|_| !allows_whole(context, read.expr)) {
+        if let Some(collection) =
+            whole_collection(db, read).filter(|_| !allows_whole(context, read.expr))
+        {
             let name = collection.name(db);
             let message = format!(
                 "All of the loop `{name}` can be read only in `properties`, `params`, variables and outputs, \
@@ -19,18 +21,30 @@ pub(super) fn check(context: &mut Context<'_>) {
         }
     }
     for (expr, node) in body.exprs.iter() {
-        let Expr::Index { index, safe, .. } = *node else { continue };
-        let Some((target, _)) = context.bindings.indexed(body, expr).filter(|(it, _)| it.header(db).is_loop) else {
+        let Expr::Index { index, safe, .. } = *node else {
+            continue;
+        };
+        let Some((target, _)) = context
+            .bindings
+            .indexed(body, expr)
+            .filter(|(it, _)| it.header(db).is_loop)
+        else {
             continue;
         };
         let name = target.name(db);
         if safe {
-            context.error("BCP323", expr, format!("`[?]` does not work on the loop `{name}`. Remove the `?`."));
+            context.error(
+                "BCP323",
+                expr,
+                format!("`[?]` does not work on the loop `{name}`. Remove the `?`."),
+            );
         }
-        if let Some(variable) =
-            lambda_variable(context, index).filter(|_| !is_only_named(body, context.inference, expr))
+        if let Some(variable) = lambda_variable(context, index)
+            .filter(|_| !is_only_named(body, context.inference, expr))
         {
-            let message = format!("An index into the loop `{name}` cannot use the lambda's `{variable}`. Use a `for`.");
+            let message = format!(
+                "An index into the loop `{name}` cannot use the lambda's `{variable}`. Use a `for`."
+            );
             context.error("BCP247", index, message);
         }
     }
@@ -47,16 +61,23 @@ fn whole_collection<'db>(db: &'db dyn Db, read: &RuntimeRead<'db>) -> Option<Dec
 
 #[salsa::tracked(returns(copy))]
 fn collection_in<'db>(db: &'db dyn Db, variable: Decl<'db>) -> Option<Decl<'db>> {
-    runtime_reads(db, variable).iter().find_map(|read| whole_collection(db, read))
+    runtime_reads(db, variable)
+        .iter()
+        .find_map(|read| whole_collection(db, read))
 }
 
 fn allows_whole(context: &Context<'_>, expr: ExprId) -> bool {
-    let is_in_loop = context.body.ancestors(expr).any(|outer| context.is_loop(outer));
+    let is_in_loop = context
+        .body
+        .ancestors(expr)
+        .any(|outer| context.is_loop(outer));
     match (context.kind, context.field_around(expr)) {
         (_, Some("dependsOn")) => true,
         _ if is_in_loop => false,
         (DeclKind::Var | DeclKind::Output, _) | (DeclKind::Module, Some("params")) => true,
-        (DeclKind::Resource, Some(field)) => field == "properties" || context.azure_resource().is_none(),
+        (DeclKind::Resource, Some(field)) => {
+            field == "properties" || context.azure_resource().is_none()
+        }
         _ => false,
     }
 }

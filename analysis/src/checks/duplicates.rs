@@ -12,40 +12,81 @@ use crate::types::{Provider, extensions};
 pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let decls = declarations(db, file);
     let mut findings = Vec::new();
-    let mut report = |code: &'static str, (decl, other): (Decl<'db>, Decl<'db>), message: String| {
-        let finding = findings.push_mut(Finding::error(code, decl.at(Anchor::Name), message));
-        finding.point_to(other.at(Anchor::Name), "The other one.");
-    };
-    for pair @ (decl, _) in clashes(decls.iter().filter_map(|&it| Some(((namespace(db, it)?, it.name(db)), it)))) {
+    let mut report =
+        |code: &'static str, (decl, other): (Decl<'db>, Decl<'db>), message: String| {
+            let finding = findings.push_mut(Finding::error(code, decl.at(Anchor::Name), message));
+            finding.point_to(other.at(Anchor::Name), "The other one.");
+        };
+    for pair @ (decl, _) in clashes(
+        decls
+            .iter()
+            .filter_map(|&it| Some(((namespace(db, it)?, it.name(db)), it))),
+    ) {
         let (code, what) = match decl.kind(db) {
             DeclKind::Output => ("BCP145", "output"),
             DeclKind::Metadata => ("BCP145", "metadata"),
             _ => ("BCP028", "declaration"),
         };
-        report(code, pair, format!("Another {what} is also called `{}`. Rename or remove one.", decl.name(db)));
+        report(
+            code,
+            pair,
+            format!(
+                "Another {what} is also called `{}`. Rename or remove one.",
+                decl.name(db)
+            ),
+        );
     }
     let folded = |decl: Decl<'db>| Some((section(db, decl)?, decl.name(db).to_ascii_lowercase()));
-    for pair @ (decl, other) in clashes(decls.iter().filter_map(|&decl| Some((folded(decl)?, decl)))) {
+    for pair @ (decl, other) in
+        clashes(decls.iter().filter_map(|&decl| Some((folded(decl)?, decl))))
+    {
         let (name, other) = (decl.name(db), other.name(db));
-        let is_key = || section(db, decl) != Some(DeclKind::Resource) || naming(db, file) == Naming::Symbolic;
+        let is_key = || {
+            section(db, decl) != Some(DeclKind::Resource) || naming(db, file) == Naming::Symbolic
+        };
         if name != other && is_key() {
-            report("BCP353", pair, format!("Templates ignore case, so `{name}` and `{other}` would be one name."));
+            report(
+                "BCP353",
+                pair,
+                format!("Templates ignore case, so `{name}` and `{other}` would be one name."),
+            );
         }
     }
-    for pair @ (decl, _) in clashes(decls.iter().filter_map(|&decl| Some((single(decl.kind(db))?, decl)))) {
+    for pair @ (decl, _) in clashes(
+        decls
+            .iter()
+            .filter_map(|&decl| Some((single(decl.kind(db))?, decl))),
+    ) {
         if let Some((code, keyword)) = single(decl.kind(db)) {
             report(code, pair, format!("A file can have only one `{keyword}`."));
         }
     }
-    let imports = decls.iter().filter(|decl| decl.kind(db) == DeclKind::ImportedName);
-    for pair @ (decl, other) in clashes(imports.filter_map(|&decl| Some((imported(db, decl)?, decl)))) {
+    let imports = decls
+        .iter()
+        .filter(|decl| decl.kind(db) == DeclKind::ImportedName);
+    for pair @ (decl, other) in
+        clashes(imports.filter_map(|&decl| Some((imported(db, decl)?, decl))))
+    {
         if decl.name(db) != other.name(db) {
-            report("BCP362", pair, format!("The same export is also imported as `{}`. Keep one.", other.name(db)));
+            report(
+                "BCP362",
+                pair,
+                format!(
+                    "The same export is also imported as `{}`. Keep one.",
+                    other.name(db)
+                ),
+            );
         }
     }
-    let declared = extensions(db, file).iter().filter_map(|it| Some((*it.provider.as_ref().ok()?, it.decl?)));
+    let declared = extensions(db, file)
+        .iter()
+        .filter_map(|it| Some((*it.provider.as_ref().ok()?, it.decl?)));
     for pair in clashes(declared.filter(|&(provider, _)| is_singleton(provider))) {
-        report("BCP207", pair, "This extension can be declared only once in a file.".into());
+        report(
+            "BCP207",
+            pair,
+            "This extension can be declared only once in a file.".into(),
+        );
     }
     findings
 }
@@ -62,7 +103,9 @@ fn namespace<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Namespace<'db>> {
     match (decl.kind(db), decl.parent(db)) {
         _ if decl.name(db).is_empty() => None,
         (DeclKind::Resource, Some(parent)) => Some(Namespace::NestedIn(parent)),
-        (kind @ (DeclKind::Output | DeclKind::Metadata | DeclKind::ExtensionConfig), _) => Some(Namespace::Own(kind)),
+        (kind @ (DeclKind::Output | DeclKind::Metadata | DeclKind::ExtensionConfig), _) => {
+            Some(Namespace::Own(kind))
+        }
         (kind, _) => (decl.is_symbol(db) || kind == DeclKind::Assert).then_some(Namespace::Symbols),
     }
 }
@@ -71,8 +114,14 @@ fn namespace<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Namespace<'db>> {
 fn section(db: &dyn Db, decl: Decl<'_>) -> Option<DeclKind> {
     match decl.kind(db) {
         DeclKind::ImportedName => imported(db, decl).map(|export| export.kind),
-        kind @ (DeclKind::Param | DeclKind::Var | DeclKind::Output | DeclKind::Type | DeclKind::Func) => Some(kind),
-        DeclKind::Resource | DeclKind::Module if decl.parent(db).is_none() => Some(DeclKind::Resource),
+        kind @ (DeclKind::Param
+        | DeclKind::Var
+        | DeclKind::Output
+        | DeclKind::Type
+        | DeclKind::Func) => Some(kind),
+        DeclKind::Resource | DeclKind::Module if decl.parent(db).is_none() => {
+            Some(DeclKind::Resource)
+        }
         _ => None,
     }
 }

@@ -6,12 +6,23 @@ use crate::hir::{Anchor, DeclKind};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let body = context.body;
-    let asserts = || body.properties(body.object()?).find(|(name, ..)| *name == "asserts").map(|(_, key, _)| key);
+    let asserts = || {
+        body.properties(body.object()?)
+            .find(|(name, ..)| *name == "asserts")
+            .map(|(_, key, _)| key)
+    };
     let (code, at, what, feature) = match context.kind {
         DeclKind::Test => ("BCP348", Anchor::Name, "`test`", "testFramework"),
         DeclKind::Assert => ("BCP349", Anchor::Name, "`assert`", "assertions"),
-        DeclKind::ExtensionConfig => ("BCP337", Anchor::Name, "`extensionConfig`", "moduleExtensionConfigs"),
-        DeclKind::Using if body.value.is_some() => ("BCP435", Anchor::Name, "`using ... with`", "deployCommands"),
+        DeclKind::ExtensionConfig => (
+            "BCP337",
+            Anchor::Name,
+            "`extensionConfig`",
+            "moduleExtensionConfigs",
+        ),
+        DeclKind::Using if body.value.is_some() => {
+            ("BCP435", Anchor::Name, "`using ... with`", "deployCommands")
+        }
         DeclKind::Resource => match asserts().filter(|_| context.azure_resource().is_some()) {
             Some(key) => ("BCP349", key.into(), "`asserts`", "assertions"),
             None => return,

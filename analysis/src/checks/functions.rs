@@ -13,8 +13,16 @@ pub(super) fn check(context: &mut Context<'_>) {
     for (expr, node) in body.exprs.iter() {
         match node {
             Expr::Call(call) if !context.is_untyped() => placed_call(context, expr, call),
-            Expr::Lambda { .. } if !body.parent(expr).is_some_and(|it| takes_argument(&body[it], expr)) => {
-                context.error("BCP242", expr, "A lambda must itself be an argument, as in `map(items, x => x.id)`.");
+            Expr::Lambda { .. }
+                if !body
+                    .parent(expr)
+                    .is_some_and(|it| takes_argument(&body[it], expr)) =>
+            {
+                context.error(
+                    "BCP242",
+                    expr,
+                    "A lambda must itself be an argument, as in `map(items, x => x.id)`.",
+                );
             }
             Expr::Name(name) => placed_name(context, expr, name),
             _ => {}
@@ -36,8 +44,12 @@ pub(super) fn lambda_variable<'db>(context: &Context<'db>, expr: ExprId) -> Opti
     let body = context.body;
     body.descendants(expr).find_map(|inner| match body[inner] {
         Expr::Local(local) => {
-            let is_outside = |binder: ExprId| binder > expr && matches!(body[binder], Expr::Lambda { .. });
-            body[local].binder.is_some_and(is_outside).then_some(&body[local].name.text)
+            let is_outside =
+                |binder: ExprId| binder > expr && matches!(body[binder], Expr::Lambda { .. });
+            body[local]
+                .binder
+                .is_some_and(is_outside)
+                .then_some(&body[local].name.text)
         }
         _ => None,
     })
@@ -49,39 +61,69 @@ pub(super) fn takes_argument(outer: &Expr, expr: ExprId) -> bool {
 
 fn placed_call(context: &mut Context<'_>, expr: ExprId, call: &Call) {
     let (name, at) = (&call.name.text, call.name.span);
-    let flags =
-        context.inference.builtin(expr).and_then(builtins::function).map_or(FunctionFlags::empty(), |it| it.flags);
+    let flags = context
+        .inference
+        .builtin(expr)
+        .and_then(builtins::function)
+        .map_or(FunctionFlags::empty(), |it| it.flags);
     if flags.contains(FunctionFlags::PARAM_DEFAULTS_ONLY) && context.kind != DeclKind::Param {
-        let message = format!("`{name}` differs on every run, so only a parameter's default can call it.");
+        let message =
+            format!("`{name}` differs on every run, so only a parameter's default can call it.");
         context.error("BCP065", at, message);
     }
     if flags.contains(FunctionFlags::RUNTIME) {
         if context.kind == DeclKind::Param {
-            context.error("BCP066", at, format!("`{name}` runs during the deployment, too late for a default value."));
+            context.error(
+                "BCP066",
+                at,
+                format!("`{name}` runs during the deployment, too late for a default value."),
+            );
         } else if context.body.is_within(expr, context.body.condition()) {
-            context.error("BCP066", at, format!("`{name}` runs during the deployment, too late for an `if`."));
+            context.error(
+                "BCP066",
+                at,
+                format!("`{name}` runs during the deployment, too late for an `if`."),
+            );
         }
     }
     if reads_resource(context, expr)
-        && let Some(variable) = call.args.iter().find_map(|&arg| lambda_variable(context, arg))
+        && let Some(variable) = call
+            .args
+            .iter()
+            .find_map(|&arg| lambda_variable(context, arg))
     {
-        let message = format!("The arguments of `{name}` cannot use the lambda's `{variable}`. Use a `for` loop.");
+        let message = format!(
+            "The arguments of `{name}` cannot use the lambda's `{variable}`. Use a `for` loop."
+        );
         context.error("BCP248", expr, message);
     }
 }
 
 fn placed_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
     let db = context.db;
-    let is_extension = || matches!(context.inference.ty(expr).kind(db), Kind::Namespace(Namespace::Extension(_)));
+    let is_extension = || {
+        matches!(
+            context.inference.ty(expr).kind(db),
+            Kind::Namespace(Namespace::Extension(_))
+        )
+    };
     match context.kind {
         DeclKind::Param if context.body.is_within(expr, context.body.value) => {
-            let is_refused = context.bindings.value(expr).is_some_and(|target| match target.kind(db) {
-                DeclKind::Var | DeclKind::Resource | DeclKind::Module => true,
-                DeclKind::ImportedName => imported(db, target).is_some_and(|export| export.kind == DeclKind::Var),
-                _ => is_extension(),
-            });
+            let is_refused =
+                context
+                    .bindings
+                    .value(expr)
+                    .is_some_and(|target| match target.kind(db) {
+                        DeclKind::Var | DeclKind::Resource | DeclKind::Module => true,
+                        DeclKind::ImportedName => {
+                            imported(db, target).is_some_and(|export| export.kind == DeclKind::Var)
+                        }
+                        _ => is_extension(),
+                    });
             if is_refused && !is_only_named(context.body, context.inference, expr) {
-                let message = format!("A default value can refer only to other parameters, and `{name}` is not one.");
+                let message = format!(
+                    "A default value can refer only to other parameters, and `{name}` is not one."
+                );
                 context.error("BCP072", expr, message);
             }
         }

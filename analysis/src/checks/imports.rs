@@ -16,51 +16,76 @@ use crate::types::list;
 pub(super) fn check(context: &mut Context<'_>) {
     match context.kind {
         DeclKind::ImportedName | DeclKind::ImportedAll => _ = import(context),
-        DeclKind::Var | DeclKind::Func if context.decl.header(context.db).is_exported => export(context),
+        DeclKind::Var | DeclKind::Func if context.decl.header(context.db).is_exported => {
+            export(context)
+        }
         _ => {}
     }
 }
 
 fn export(context: &mut Context<'_>) {
     let db = context.db;
-    if let (Some(local), Some((decorator, _))) = (deployment_input(db, context.decl), context.body.decorator("export"))
-    {
+    if let (Some(local), Some((decorator, _))) = (
+        deployment_input(db, context.decl),
+        context.body.decorator("export"),
+    ) {
         let message = format!(
             "This depends on `{}`, which exists only in a deployment of this file, so it cannot be exported.",
             local.name(db)
         );
-        context.error("BCP372", decorator, message).point_to(local.at(Anchor::Name), "Declared here.");
+        context
+            .error("BCP372", decorator, message)
+            .point_to(local.at(Anchor::Name), "Declared here.");
     }
 }
 
 fn import(context: &mut Context<'_>) -> Option<()> {
     let (db, decl) = (context.db, context.decl);
-    let source =
-        link(db, decl).file().filter(|&file| file.kind(db) != FileKind::Json || interface(db, file).is_some())?;
+    let source = link(db, decl)
+        .file()
+        .filter(|&file| file.kind(db) != FileKind::Json || interface(db, file).is_some())?;
     let (all, wanted) = (exports(db, source), decl.header(db).target.as_ref());
     let is_named = context.kind == DeclKind::ImportedName;
-    let taken = || all.iter().filter(|export| !is_named || Some(&export.name) == wanted);
+    let taken = || {
+        all.iter()
+            .filter(|export| !is_named || Some(&export.name) == wanted)
+    };
     if is_named && taken().next().is_none() {
         let wanted = wanted.filter(|name| !name.is_empty())?;
         let guess = closest(wanted, all.iter().map(|export| export.name.as_str()));
         let hint = match guess {
             Some(guess) => format!("Did you mean `{guess}`?"),
             None if all.is_empty() => "Nothing in it has `@export()`.".into(),
-            None => format!("It exports {}.", list(all.iter().map(|export| &export.name))),
+            None => format!(
+                "It exports {}.",
+                list(all.iter().map(|export| &export.name))
+            ),
         };
-        let finding = context.error("BCP360", Anchor::Name, format!("That file does not export `{wanted}`. {hint}"));
-        finding.remedy = guess.filter(|_| decl.name(db) == wanted).map(|guess| Remedy::Respell(guess.into()));
+        let finding = context.error(
+            "BCP360",
+            Anchor::Name,
+            format!("That file does not export `{wanted}`. {hint}"),
+        );
+        finding.remedy = guess
+            .filter(|_| decl.name(db) == wanted)
+            .map(|guess| Remedy::Respell(guess.into()));
     }
     if source.kind(db) == FileKind::Json
         && let Some((name, _)) = clashes(taken().map(|export| (&export.name, &export.name))).first()
     {
         let code = if is_named { "BCP373" } else { "BCP374" };
-        context.error(code, Anchor::Name, format!("That template exports several things called `{name}`."));
+        context.error(
+            code,
+            Anchor::Name,
+            format!("That template exports several things called `{name}`."),
+        );
     }
     if context.file.kind(db) == FileKind::Parameters {
-        let (name, function) = taken().find_map(|export| Some((&export.name, azure_function(db, export.decl?)?)))?;
-        let message =
-            format!("`{name}` calls `{function}`, which needs a deployment. A parameter file is built without one.");
+        let (name, function) =
+            taken().find_map(|export| Some((&export.name, azure_function(db, export.decl?)?)))?;
+        let message = format!(
+            "`{name}` calls `{function}`, which needs a deployment. A parameter file is built without one."
+        );
         context.error("BCP452", Anchor::Name, message);
     }
     Some(())
@@ -69,12 +94,16 @@ fn import(context: &mut Context<'_>) -> Option<()> {
 /// A parameter, resource or module that a variable or function uses, directly or not.
 #[salsa::tracked(returns(copy))]
 fn deployment_input<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
-    let is_evaluated = |expr| tangle(db, decl).is_none() && !is_only_named(decl.body(db), infer(db, decl), expr);
-    bindings(db, decl).values().filter(|&(expr, _)| is_evaluated(expr)).find_map(|(_, target)| match target.kind(db) {
-        DeclKind::Param | DeclKind::Resource | DeclKind::Module => Some(target),
-        DeclKind::Var | DeclKind::Func => deployment_input(db, target),
-        _ => None,
-    })
+    let is_evaluated =
+        |expr| tangle(db, decl).is_none() && !is_only_named(decl.body(db), infer(db, decl), expr);
+    bindings(db, decl)
+        .values()
+        .filter(|&(expr, _)| is_evaluated(expr))
+        .find_map(|(_, target)| match target.kind(db) {
+            DeclKind::Param | DeclKind::Resource | DeclKind::Module => Some(target),
+            DeclKind::Var | DeclKind::Func => deployment_input(db, target),
+            _ => None,
+        })
 }
 
 /// A function that parameter files lack and that a variable or function calls, directly or not.
@@ -87,7 +116,8 @@ fn azure_function<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'static str>
     let of_export = |export: Option<&Export<'db>>| azure_function(db, export?.decl?);
     body.exprs.iter().find_map(|(expr, _)| {
         if let Some(function) = inference.builtin(expr).and_then(builtins::function) {
-            let is_refused = function.flags.contains(FunctionFlags::BICEP_ONLY) && !is_complete_id(db, decl, expr);
+            let is_refused = function.flags.contains(FunctionFlags::BICEP_ONLY)
+                && !is_complete_id(db, decl, expr);
             return is_refused.then_some(function.name);
         }
         let target = bindings.value(expr)?;
@@ -95,8 +125,11 @@ fn azure_function<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'static str>
             DeclKind::ImportedName => of_export(imported(db, target)),
             DeclKind::ImportedAll => {
                 let outer = body.parent(expr)?;
-                let name =
-                    if let Expr::Call(call) = &body[outer] { &call.name.text } else { body.named_access(outer)?.1 };
+                let name = if let Expr::Call(call) = &body[outer] {
+                    &call.name.text
+                } else {
+                    body.named_access(outer)?.1
+                };
                 of_export(exported_through(db, target, name))
             }
             _ => azure_function(db, target),
@@ -106,13 +139,20 @@ fn azure_function<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'static str>
 
 /// Whether a call builds an id from its arguments alone, because they name every scope above the type.
 fn is_complete_id(db: &dyn Db, decl: Decl<'_>, expr: ExprId) -> bool {
-    let Expr::Call(call) = &decl.body(db)[expr] else { return false };
+    let Expr::Call(call) = &decl.body(db)[expr] else {
+        return false;
+    };
     let scopes = match call.name.text.as_str() {
         "tenantResourceId" | "extensionResourceId" => 0,
         "subscriptionResourceId" | "managementGroupResourceId" => 1,
         "resourceId" => 2,
         _ => return false,
     };
-    let is_type = |&arg: &ExprId| infer(db, decl).ty(arg).as_str(db).is_some_and(|text| text.contains('/'));
+    let is_type = |&arg: &ExprId| {
+        infer(db, decl)
+            .ty(arg)
+            .as_str(db)
+            .is_some_and(|text| text.contains('/'))
+    };
     !call.args.iter().take(scopes).any(is_type)
 }

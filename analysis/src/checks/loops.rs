@@ -6,13 +6,22 @@ use crate::types::{Flags, list};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
-    for (expr, _) in body.exprs.iter().filter(|(_, node)| matches!(node, Expr::For { .. })) {
+    for (expr, _) in body
+        .exprs
+        .iter()
+        .filter(|(_, node)| matches!(node, Expr::For { .. }))
+    {
         if let Some((code, message)) = misplacement(context, expr) {
             context.error(code, expr, message);
         }
     }
-    if context.decl.parent(db).is_some_and(|parent| parent.header(db).is_loop) {
-        let message = "A loop cannot have nested resources. Declare this one outside, with `parent`.";
+    if context
+        .decl
+        .parent(db)
+        .is_some_and(|parent| parent.header(db).is_loop)
+    {
+        let message =
+            "A loop cannot have nested resources. Declare this one outside, with `parent`.";
         context.error("BCP160", Anchor::Name, message);
     }
     invariant_identity(context);
@@ -27,10 +36,14 @@ fn misplacement(context: &Context<'_>, expr: ExprId) -> Option<(&'static str, &'
          a resource or module. Move it to a variable, or use `map`.",
     ));
     if body.is_grouped(expr) {
-        return Some(("BCP138", "A `for` cannot stand in parentheses. Remove them."));
+        return Some((
+            "BCP138",
+            "A `for` cannot stand in parentheses. Remove them.",
+        ));
     }
     if body.value == Some(expr) {
-        return misplaced.filter(|_| !matches!(context.kind, Resource | Module | Var | Output | ParamValue));
+        return misplaced
+            .filter(|_| !matches!(context.kind, Resource | Module | Var | Output | ParamValue));
     }
     let is_written_out = |(inner, outer): (ExprId, ExprId)| match body[outer] {
         Expr::Object(_) => body.key_of(inner).is_some(),
@@ -38,13 +51,24 @@ fn misplacement(context: &Context<'_>, expr: ExprId) -> Option<(&'static str, &'
         Expr::For { body: item, .. } | Expr::If { body: item, .. } => item == inner,
         _ => false,
     };
-    let Some(key) = body.key_of(expr) else { return misplaced };
+    let Some(key) = body.key_of(expr) else {
+        return misplaced;
+    };
     if !context.is_resource_or_module() || !context.steps_out(expr).all(is_written_out) {
         misplaced
-    } else if context.steps_out(expr).any(|(_, outer)| context.is_loop(outer) && body.value != Some(outer)) {
-        Some(("BCP142", "A property's loop cannot hold another. Use `map` for the inner one."))
+    } else if context
+        .steps_out(expr)
+        .any(|(_, outer)| context.is_loop(outer) && body.value != Some(outer))
+    {
+        Some((
+            "BCP142",
+            "A property's loop cannot hold another. Use `map` for the inner one.",
+        ))
     } else if matches!(body[key], Expr::Interpolation { .. }) {
-        Some(("BCP143", "A property whose value is a loop needs a plain name, without `${...}`."))
+        Some((
+            "BCP143",
+            "A property whose value is a loop needs a plain name, without `${...}`.",
+        ))
     } else {
         None
     }
@@ -56,15 +80,38 @@ fn invariant_identity(context: &mut Context<'_>) {
     if !header.is_loop || header.is_existing {
         return;
     }
-    let (Some(declared), Some(object)) = (context.declared_body(), body.object()) else { return };
-    let identifies = |name: &str| declared.property(db, name).is_some_and(|it| it.flags.contains(Flags::IDENTIFIER));
-    let written: Vec<_> = body.properties(object).filter(|(name, ..)| identifies(name)).collect();
-    let is_own = |expr: ExprId| matches!(body[expr], Expr::Local(local) if body[local].binder == body.value);
-    let is_named = written.iter().any(|(name, ..)| !matches!(name.as_str(), "scope" | "parent"));
-    if is_named && !written.iter().any(|&(_, _, value)| body.descendants(value).any(is_own)) {
-        let variables = list(body.locals.values().filter(|it| it.binder == body.value).map(|it| &it.name.text));
+    let (Some(declared), Some(object)) = (context.declared_body(), body.object()) else {
+        return;
+    };
+    let identifies = |name: &str| {
+        declared
+            .property(db, name)
+            .is_some_and(|it| it.flags.contains(Flags::IDENTIFIER))
+    };
+    let written: Vec<_> = body
+        .properties(object)
+        .filter(|(name, ..)| identifies(name))
+        .collect();
+    let is_own =
+        |expr: ExprId| matches!(body[expr], Expr::Local(local) if body[local].binder == body.value);
+    let is_named = written
+        .iter()
+        .any(|(name, ..)| !matches!(name.as_str(), "scope" | "parent"));
+    if is_named
+        && !written
+            .iter()
+            .any(|&(_, _, value)| body.descendants(value).any(is_own))
+    {
+        let variables = list(
+            body.locals
+                .values()
+                .filter(|it| it.binder == body.value)
+                .map(|it| &it.name.text),
+        );
         let fields = list(written.iter().map(|(name, ..)| name));
-        let message = format!("Every item of this loop gets the same {fields}. Make them differ with {variables}.");
+        let message = format!(
+            "Every item of this loop gets the same {fields}. Make them differ with {variables}."
+        );
         context.warn("BCP179", Anchor::Name, message);
     }
 }

@@ -77,15 +77,31 @@ struct Context<'db> {
 impl<'db> Context<'db> {
     fn new(db: &'db dyn Db, decl: Decl<'db>) -> Context<'db> {
         let (body, bindings, inference) = (decl.body(db), bindings(db, decl), infer(db, decl));
-        Context { db, decl, file: decl.file(db), kind: decl.kind(db), body, bindings, inference, findings: Vec::new() }
+        Context {
+            db,
+            decl,
+            file: decl.file(db),
+            kind: decl.kind(db),
+            body,
+            bindings,
+            inference,
+            findings: Vec::new(),
+        }
     }
 
-    fn error(&mut self, code: &'static str, at: impl Into<Anchor>, message: impl Into<String>) -> &mut Finding<'db> {
-        self.findings.push_mut(Finding::error(code, self.decl.at(at), message))
+    fn error(
+        &mut self,
+        code: &'static str,
+        at: impl Into<Anchor>,
+        message: impl Into<String>,
+    ) -> &mut Finding<'db> {
+        self.findings
+            .push_mut(Finding::error(code, self.decl.at(at), message))
     }
 
     fn warn(&mut self, code: &'static str, at: impl Into<Anchor>, message: impl Into<String>) {
-        self.findings.push(Finding::warning(code, self.decl.at(at), message));
+        self.findings
+            .push(Finding::warning(code, self.decl.at(at), message));
     }
 
     fn is_resource_or_module(&self) -> bool {
@@ -100,7 +116,10 @@ impl<'db> Context<'db> {
     fn declared_body(&self) -> Option<Ty<'db>> {
         match self.kind {
             DeclKind::Module => module_body(self.db, self.decl),
-            DeclKind::Resource => resource_of(self.db, self.decl).as_ref().ok().map(|resource| resource.body),
+            DeclKind::Resource => resource_of(self.db, self.decl)
+                .as_ref()
+                .ok()
+                .map(|resource| resource.body),
             _ => None,
         }
     }
@@ -112,12 +131,17 @@ impl<'db> Context<'db> {
 
     /// Each step outwards from `expr`: an expression, and the one directly around it.
     fn steps_out(&self, expr: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> + use<'db> {
-        self.body.ancestors(expr).zip(self.body.ancestors(expr).skip(1))
+        self.body
+            .ancestors(expr)
+            .zip(self.body.ancestors(expr).skip(1))
     }
 
     /// The name of the top-level property of a resource or module that `expr` lies in.
     fn field_around(&self, expr: ExprId) -> Option<&'db str> {
-        let object = self.body.object().filter(|_| self.is_resource_or_module())?;
+        let object = self
+            .body
+            .object()
+            .filter(|_| self.is_resource_or_module())?;
         let (value, _) = self.steps_out(expr).find(|&(_, outer)| outer == object)?;
         self.body.name_of(value).map(|name| name.as_str())
     }

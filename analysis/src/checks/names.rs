@@ -13,8 +13,15 @@ pub(super) fn check(context: &mut Context<'_>) {
     let (body, is_untyped) = (context.body, context.is_untyped());
     for (object, expr) in body.exprs.iter() {
         if matches!(expr, Expr::Object(entries) if entries.len() > 1) && !is_untyped {
-            for ((name, key), _) in clashes(body.properties(object).map(|(name, key, _)| (name, (name, key)))) {
-                context.error("BCP025", key, format!("This object sets `{name}` more than once. Keep one."));
+            for ((name, key), _) in clashes(
+                body.properties(object)
+                    .map(|(name, key, _)| (name, (name, key))),
+            ) {
+                context.error(
+                    "BCP025",
+                    key,
+                    format!("This object sets `{name}` more than once. Keep one."),
+                );
             }
         }
     }
@@ -23,34 +30,55 @@ pub(super) fn check(context: &mut Context<'_>) {
             object_type(context, members);
         }
     }
-    let locals = body.locals.values().filter(|local| !local.name.text.is_empty());
+    let locals = body
+        .locals
+        .values()
+        .filter(|local| !local.name.text.is_empty());
     for (name, _) in clashes(locals.map(|local| ((local.binder, &local.name.text), &local.name))) {
-        context.error("BCP028", name.span, format!("Two variables here are called `{}`. Rename one.", name.text));
+        context.error(
+            "BCP028",
+            name.span,
+            format!("Two variables here are called `{}`. Rename one.", name.text),
+        );
     }
 }
 
 fn reserved(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
     let name = decl.name(db);
-    let own = (decl.is_symbol(db) && context.kind != DeclKind::Extension).then_some((name, Anchor::Name));
-    let locals = context.body.locals.values().map(|local| (&local.name.text, local.name.span.into()));
+    let own =
+        (decl.is_symbol(db) && context.kind != DeclKind::Extension).then_some((name, Anchor::Name));
+    let locals = context
+        .body
+        .locals
+        .values()
+        .map(|local| (&local.name.text, local.name.span.into()));
     for (name, at) in locals.chain(own) {
         // One with an alias is a symbol like any other, which makes this a plain duplicate.
-        let mut unaliased = extensions(db, context.file).iter().filter(|it| it.decl.is_none_or(|it| !it.is_symbol(db)));
+        let mut unaliased = extensions(db, context.file)
+            .iter()
+            .filter(|it| it.decl.is_none_or(|it| !it.is_symbol(db)));
         if unaliased.any(|extension| extension.name == *name && extension.provider.is_ok()) {
-            context.error("BCP084", at, format!("`{name}` is the name of a namespace. Choose another."));
+            context.error(
+                "BCP084",
+                at,
+                format!("`{name}` is the name of a namespace. Choose another."),
+            );
         }
     }
     let (code, message) = match context.kind {
-        DeclKind::Var if name == "copy" && context.file.kind(db) == FileKind::Bicep => {
-            ("BCP239", "Templates keep their loops under the name `copy`, so a variable cannot have it.")
-        }
-        DeclKind::Metadata if name.starts_with('_') => {
-            ("BCP268", "Names that start with `_` are kept for the compiler's own metadata.")
-        }
-        DeclKind::Type if name == "resource" => {
-            ("BCP301", "`resource` already has a meaning in types. Choose another.")
-        }
+        DeclKind::Var if name == "copy" && context.file.kind(db) == FileKind::Bicep => (
+            "BCP239",
+            "Templates keep their loops under the name `copy`, so a variable cannot have it.",
+        ),
+        DeclKind::Metadata if name.starts_with('_') => (
+            "BCP268",
+            "Names that start with `_` are kept for the compiler's own metadata.",
+        ),
+        DeclKind::Type if name == "resource" => (
+            "BCP301",
+            "`resource` already has a meaning in types. Choose another.",
+        ),
         _ => return,
     };
     context.error(code, Anchor::Name, message);
@@ -59,7 +87,11 @@ fn reserved(context: &mut Context<'_>) {
 /// Only where any value would do: elsewhere its type has been rejected.
 fn bare_namespaces(context: &mut Context<'_>) {
     let (db, body, inference) = (context.db, context.body, context.inference);
-    if inference.findings.iter().any(|it| it.severity == Severity::Error) {
+    if inference
+        .findings
+        .iter()
+        .any(|it| it.severity == Severity::Error)
+    {
         return;
     }
     for (expr, node) in body.exprs.iter() {
@@ -68,13 +100,16 @@ fn bare_namespaces(context: &mut Context<'_>) {
                 inference.ty(expr).kind(db)
             && !is_only_named(body, inference, expr)
         {
-            let step = context.steps_out(expr).find(|&(_, outer)| !matches!(body[outer], Expr::NonNull(_)));
+            let step = context
+                .steps_out(expr)
+                .find(|&(_, outer)| !matches!(body[outer], Expr::NonNull(_)));
             let is_picked_from = step.is_some_and(|(inner, outer)| match &body[outer] {
                 Expr::Call(call) => call.receiver == Some(inner),
                 _ => body.access(outer).is_some_and(|(base, _)| base == inner),
             });
             if !is_picked_from {
-                let message = format!("`{name}` is a namespace, and has no value. Call a function in it.");
+                let message =
+                    format!("`{name}` is a namespace, and has no value. Call a function in it.");
                 context.error("BCP041", expr, message);
             }
         }
@@ -83,21 +118,39 @@ fn bare_namespaces(context: &mut Context<'_>) {
 
 fn object_type(context: &mut Context<'_>, members: &[TypeMember]) {
     let named = |is_computed: bool| {
-        members.iter().filter(move |it| it.has_computed_name == is_computed).filter_map(|it| it.name.as_ref())
+        members
+            .iter()
+            .filter(move |it| it.has_computed_name == is_computed)
+            .filter_map(|it| it.name.as_ref())
     };
     for name in named(true) {
-        context.error("BCP296", name.span, "A type cannot compute a property's name. For any name, write `*`.");
+        context.error(
+            "BCP296",
+            name.span,
+            "A type cannot compute a property's name. For any name, write `*`.",
+        );
     }
     for (name, other) in clashes(named(false).map(|name| (name.text.to_ascii_lowercase(), name))) {
         if name.text != other.text {
-            let message =
-                format!("Templates ignore case, so `{}` and `{}` would be one property.", name.text, other.text);
+            let message = format!(
+                "Templates ignore case, so `{}` and `{}` would be one property.",
+                name.text, other.text
+            );
             context.error("BCP353", name.span, message);
         } else if name.span > other.span {
-            context.error("BCP025", name.span, format!("This type already has `{}`. Keep one.", name.text));
+            context.error(
+                "BCP025",
+                name.span,
+                format!("This type already has `{}`. Keep one.", name.text),
+            );
         }
     }
-    for (ty, _) in clashes(members.iter().filter(|member| member.name.is_none()).map(|member| ((), member.ty))) {
+    for (ty, _) in clashes(
+        members
+            .iter()
+            .filter(|member| member.name.is_none())
+            .map(|member| ((), member.ty)),
+    ) {
         context.error("BCP315", ty, "An object type can have only one `*` entry.");
     }
 }

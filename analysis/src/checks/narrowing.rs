@@ -9,7 +9,9 @@ use crate::hir::{BinaryOp, Body, Expr, ExprId};
 pub fn is_disproved<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> bool {
     let decl = finding.place.decl;
     let value = match (finding.code, &finding.remedy) {
-        ("BCP318", Some(Remedy::SafeAccess(access))) => decl.body(db).access(*access).map(|(base, _)| base),
+        ("BCP318", Some(Remedy::SafeAccess(access))) => {
+            decl.body(db).access(*access).map(|(base, _)| base)
+        }
         ("BCP321" | "BCP422", Some(Remedy::AssertNonNull(value))) => Some(*value),
         _ => None,
     };
@@ -19,10 +21,17 @@ pub fn is_disproved<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> bool {
 
 /// Without any guard the warning stays, as in the official compiler, even if a constant happens to disprove it.
 fn has_guard(body: &Body, value: ExprId) -> bool {
-    body.ancestors(value).chain(body.descendants(value)).any(|expr| {
-        matches!(
-            body[expr],
-            Expr::Ternary { .. } | Expr::If { .. } | Expr::Binary { op: BinaryOp::And | BinaryOp::Or, .. }
-        )
-    })
+    body.ancestors(value)
+        .chain(body.descendants(value))
+        .any(|expr| {
+            matches!(
+                body[expr],
+                Expr::Ternary { .. }
+                    | Expr::If { .. }
+                    | Expr::Binary {
+                        op: BinaryOp::And | BinaryOp::Or,
+                        ..
+                    }
+            )
+        })
 }

@@ -22,29 +22,51 @@ pub(super) fn check(context: &mut Context<'_>) {
         return;
     }
     let interface = using(db, context.file).and_then(|using| linked_interface(db, using));
-    let Some(params) = interface.and_then(|it| it.params.as_object(db)).map(|it| it.properties()) else { return };
+    let Some(params) = interface
+        .and_then(|it| it.params.as_object(db))
+        .map(|it| it.properties())
+    else {
+        return;
+    };
     let name = decl.name(db);
     if using(db, context.file) == Some(decl) {
         missing(context, params);
-    } else if context.kind == DeclKind::ParamValue && !name.is_empty() && assigned_parameter(db, decl).is_none() {
+    } else if context.kind == DeclKind::ParamValue
+        && !name.is_empty()
+        && assigned_parameter(db, decl).is_none()
+    {
         let guess = closest(name, params.iter().map(|param| param.name.as_str()));
-        let hint =
-            guess.map_or("For a value of your own, use `var`.".into(), |guess| format!("Did you mean `{guess}`?"));
-        let finding = context.error("BCP259", Anchor::Name, format!("The template has no parameter `{name}`. {hint}"));
+        let hint = guess.map_or("For a value of your own, use `var`.".into(), |guess| {
+            format!("Did you mean `{guess}`?")
+        });
+        let finding = context.error(
+            "BCP259",
+            Anchor::Name,
+            format!("The template has no parameter `{name}`. {hint}"),
+        );
         finding.remedy = guess.map(|guess| Remedy::Respell(guess.into()));
     }
 }
 
 fn missing<'db>(context: &mut Context<'db>, params: &[Property<'db>]) {
     let db = context.db;
-    let given: FxHashSet<&Name> = parameter_values(db, context.file).map(|it| it.name(db)).collect();
-    let missing: Vec<&Property<'db>> =
-        params.iter().filter(|it| it.is_required(db) && !given.contains(&it.name)).collect();
+    let given: FxHashSet<&Name> = parameter_values(db, context.file)
+        .map(|it| it.name(db))
+        .collect();
+    let missing: Vec<&Property<'db>> = params
+        .iter()
+        .filter(|it| it.is_required(db) && !given.contains(&it.name))
+        .collect();
     if let Some(first) = missing.first() {
-        let message = format!("The template needs a value for {}.", list(missing.iter().map(|param| &param.name)));
+        let message = format!(
+            "The template needs a value for {}.",
+            list(missing.iter().map(|param| &param.name))
+        );
         let at = context.body.target.map_or(Anchor::Name, Anchor::Expr);
         let finding = context.error("BCP258", at, message);
         finding.related = first.origin.map(|origin| (origin, "Declared here.".into()));
-        finding.remedy = Some(Remedy::AddParameters(missing.iter().map(|param| param.name.clone()).collect()));
+        finding.remedy = Some(Remedy::AddParameters(
+            missing.iter().map(|param| param.name.clone()).collect(),
+        ));
     }
 }

@@ -8,7 +8,12 @@ use crate::types::Ty;
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, decl, body) = (context.db, context.decl, context.body);
-    let Some(resource) = context.azure_resource().filter(|_| tangle(db, decl).is_none()) else { return };
+    let Some(resource) = context
+        .azure_resource()
+        .filter(|_| tangle(db, decl).is_none())
+    else {
+        return;
+    };
     let has_parent = parent(db, decl).is_some();
     if let Some(value) = body.field("parent").filter(|_| !has_parent) {
         if !is_parameter(context, value) && context.inference.ty(value) != Ty::Error {
@@ -21,15 +26,24 @@ pub(super) fn check(context: &mut Context<'_>) {
         return;
     }
     if let Some(scope) = body.field("scope").filter(|_| has_parent) {
-        context.error("BCP164", scope, "A child lives where its parent does. Put `scope` on the topmost resource.");
+        context.error(
+            "BCP164",
+            scope,
+            "A child lives where its parent does. Put `scope` on the topmost resource.",
+        );
     }
-    let Some(name) = body.field("name") else { return };
+    let Some(name) = body.field("name") else {
+        return;
+    };
     let (segments, is_whole) = match &body[name] {
         Expr::Str(text) => (std::slice::from_ref(text), true),
         Expr::Interpolation { segments, .. } => (&**segments, false),
         _ => return,
     };
-    let found: usize = segments.iter().map(|segment| segment.matches('/').count()).sum();
+    let found: usize = segments
+        .iter()
+        .map(|segment| segment.matches('/').count())
+        .sum();
     let wanted = resource.name.matches('/').count().saturating_sub(1);
     if has_parent && found > 0 {
         context.error(
@@ -39,7 +53,10 @@ pub(super) fn check(context: &mut Context<'_>) {
         );
     } else if !has_parent && (found > wanted || (is_whole && found < wanted)) {
         let message = match wanted {
-            0 => format!("`{}` is not a child type, so its name has no `/`.", resource.name),
+            0 => format!(
+                "`{}` is not a child type, so its name has no `/`.",
+                resource.name
+            ),
             _ => format!(
                 "`{}` needs a name of {} parts joined by `/`, or a `parent` and only the last part.",
                 resource.name,
@@ -53,7 +70,10 @@ pub(super) fn check(context: &mut Context<'_>) {
 /// Reports BCP229 if `value` is a parameter that holds a resource.
 pub(super) fn is_parameter(context: &mut Context<'_>, value: ExprId) -> bool {
     let db = context.db;
-    let is_parameter = context.bindings.value(value).is_some_and(|target| target.kind(db) == DeclKind::Param)
+    let is_parameter = context
+        .bindings
+        .value(value)
+        .is_some_and(|target| target.kind(db) == DeclKind::Param)
         && context.inference.ty(value).as_resource(db).is_some();
     if is_parameter {
         let message = "A resource from a parameter cannot be a parent or a scope. Declare it here as `existing`.";

@@ -22,13 +22,24 @@ const PLACES: [(Scopes, &str); 5] = [
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
     let resource = context.azure_resource();
-    let Some(object) = context.body.object().filter(|_| resource.is_some() || context.kind == DeclKind::Module) else {
+    let Some(object) = context
+        .body
+        .object()
+        .filter(|_| resource.is_some() || context.kind == DeclKind::Module)
+    else {
         return;
     };
     let is_child = parent(db, decl).is_some();
     let value = context.body.field("scope").filter(|_| !is_child);
     let at = value.map_or(Anchor::Name, Anchor::Expr);
-    match (if is_child { Ok(scope(db, decl).clone()) } else { written_scope(db, decl) }, resource) {
+    match (
+        if is_child {
+            Ok(scope(db, decl).clone())
+        } else {
+            written_scope(db, decl)
+        },
+        resource,
+    ) {
         _ if value.is_some_and(|value| context.inference.ty(value) == Ty::Error) => {}
         (Ok(_), Some(_)) if !is_child && context.body.property(object, "parent").is_some() => {}
         (Ok(Scope::Extension(holder)), _) if holder.target.header(db).is_broken => {}
@@ -36,14 +47,28 @@ pub(super) fn check(context: &mut Context<'_>) {
         (Ok(scope), None) => of_module(context, &scope, at),
         (Err(ScopeFault::Module), _) => {
             let message = "A module is not a scope. Name a resource, or call a function such as `resourceGroup(...)`.";
-            context.error(if resource.is_some() { "BCP135" } else { "BCP134" }, at, message);
+            context.error(
+                if resource.is_some() {
+                    "BCP135"
+                } else {
+                    "BCP134"
+                },
+                at,
+                message,
+            );
         }
         (Err(ScopeFault::Unnamed), Some(_)) => {}
         (Err(ScopeFault::Unnamed), None) => {
             let code = unsupported(target_scope(db, context.file));
-            context.error(code, at, "This group has no `name`, so it cannot be a scope yet.");
+            context.error(
+                code,
+                at,
+                "This group has no `name`, so it cannot be a scope yet.",
+            );
         }
-        (Err(ScopeFault::Unresolved), _) => value.into_iter().for_each(|value| unresolved(context, value)),
+        (Err(ScopeFault::Unresolved), _) => value
+            .into_iter()
+            .for_each(|value| unresolved(context, value)),
     }
 }
 
@@ -54,7 +79,14 @@ fn unresolved(context: &mut Context<'_>, value: ExprId) {
         kind => matches!(kind, Kind::Resource(_) | Kind::Module(_)),
     };
     // Any other value has the wrong type, which has been reported.
-    if !is_parameter(context, value) && context.inference.ty(value).members(db).into_iter().any(is_scope) {
+    if !is_parameter(context, value)
+        && context
+            .inference
+            .ty(value)
+            .members(db)
+            .into_iter()
+            .any(is_scope)
+    {
         let message = "A scope must be one resource or one call. Move the choice into the arguments, \
                        as in `resourceGroup(isShared ? 'shared' : 'own')`.";
         context.error("BCP420", value, message);
@@ -63,10 +95,15 @@ fn unresolved(context: &mut Context<'_>, value: ExprId) {
 
 fn of_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
     let own = target_scope(context.db, context.file);
-    let Some(wanted) = linked_interface(context.db, context.decl).map(|interface| interface.scope) else { return };
+    let Some(wanted) = linked_interface(context.db, context.decl).map(|interface| interface.scope)
+    else {
+        return;
+    };
     if scope.level(own) != Some(wanted) {
         let message = match wanted {
-            TargetScope::Local => "This module runs locally, so it needs a local file and no `scope`.".into(),
+            TargetScope::Local => {
+                "This module runs locally, so it needs a local file and no `scope`.".into()
+            }
             _ => format!(
                 "This module deploys to {}, not to {}. Give it `scope: {}(...)`.",
                 places(flag(Some(wanted))),
@@ -77,8 +114,11 @@ fn of_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
         context.error("BCP134", at, message);
         return;
     }
-    if wanted == TargetScope::ManagementGroup && matches!(own, TargetScope::Subscription | TargetScope::ResourceGroup) {
-        let message = "A management group can be reached only from a file that targets one, or the tenant.";
+    if wanted == TargetScope::ManagementGroup
+        && matches!(own, TargetScope::Subscription | TargetScope::ResourceGroup)
+    {
+        let message =
+            "A management group can be reached only from a file that targets one, or the tenant.";
         context.error(unsupported(own), at, message);
     }
 }
@@ -93,34 +133,70 @@ fn unsupported(own: TargetScope) -> &'static str {
     }
 }
 
-fn of_resource<'db>(context: &mut Context<'db>, resource: &Resource<'db>, scope: &Scope<'db>, at: Anchor) {
+fn of_resource<'db>(
+    context: &mut Context<'db>,
+    resource: &Resource<'db>,
+    scope: &Scope<'db>,
+    at: Anchor,
+) {
     let (db, decl, name) = (context.db, context.decl, &resource.name);
     let own = target_scope(db, context.file);
     let (root, is_deployed) = (ancestors(db, decl).last(), !decl.header(db).is_existing);
-    let (readable, writable) =
-        resource.catalog.map_or((Scopes::ALL, Scopes::ALL), |it| (it.readable_scopes(), it.writable_scopes()));
+    let (readable, writable) = resource.catalog.map_or((Scopes::ALL, Scopes::ALL), |it| {
+        (it.readable_scopes(), it.writable_scopes())
+    });
     let (requested, supported) = (flag(scope.level(own)), readable | writable);
     if is_deployed && writable.is_empty() {
-        context.warn("BCP245", Anchor::Name, format!("`{name}` can be read but not deployed. Add `existing`."));
+        context.warn(
+            "BCP245",
+            Anchor::Name,
+            format!("`{name}` can be read but not deployed. Add `existing`."),
+        );
     }
     if !supported.intersects(requested) && root.is_none() {
         context.error(
             "BCP135",
             at,
-            format!("`{name}` belongs to {}, not to {}.", places(supported), places(requested)),
+            format!(
+                "`{name}` belongs to {}, not to {}.",
+                places(supported),
+                places(requested)
+            ),
         );
     } else if is_deployed && !is_reachable(db, scope, own) {
         let advice = "Only a module can deploy there.";
         match root {
-            None => _ = context.error("BCP139", at, format!("This is outside the scope of this file. {advice}")),
+            None => {
+                _ = context.error(
+                    "BCP139",
+                    at,
+                    format!("This is outside the scope of this file. {advice}"),
+                )
+            }
             Some(root) => {
-                let message = format!("`{}` lies outside the scope of this file. {advice}", root.target.name(db));
-                let scope = root.target.body(db).field("scope").map_or(Anchor::Name, Anchor::Expr);
-                context.error("BCP165", at, message).point_to(root.target.at(scope), "The scope is set here.");
+                let message = format!(
+                    "`{}` lies outside the scope of this file. {advice}",
+                    root.target.name(db)
+                );
+                let scope = root
+                    .target
+                    .body(db)
+                    .field("scope")
+                    .map_or(Anchor::Name, Anchor::Expr);
+                context
+                    .error("BCP165", at, message)
+                    .point_to(root.target.at(scope), "The scope is set here.");
             }
         }
     } else if is_deployed && readable.intersects(requested) && !writable.intersects(requested) {
-        context.warn("BCP246", at, format!("In {}, `{name}` can be read but not deployed.", places(requested)));
+        context.warn(
+            "BCP246",
+            at,
+            format!(
+                "In {}, `{name}` can be read but not deployed.",
+                places(requested)
+            ),
+        );
     }
 }
 
@@ -144,5 +220,10 @@ fn flag(level: Option<TargetScope>) -> Scopes {
 }
 
 fn places(scopes: Scopes) -> String {
-    PLACES.iter().filter(|(flag, _)| scopes.intersects(*flag)).map(|(_, name)| *name).collect::<Vec<_>>().join(" or ")
+    PLACES
+        .iter()
+        .filter(|(flag, _)| scopes.intersects(*flag))
+        .map(|(_, name)| *name)
+        .collect::<Vec<_>>()
+        .join(" or ")
 }

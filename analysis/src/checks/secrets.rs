@@ -18,9 +18,14 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
     if context.kind == DeclKind::Module
         && target_scope(db, context.file) == TargetScope::Local
-        && linked_interface(db, context.decl).is_some_and(|interface| interface.outputs.holds_secrets(db))
+        && linked_interface(db, context.decl)
+            .is_some_and(|interface| interface.outputs.holds_secrets(db))
     {
-        context.error("BCP421", Anchor::Name, "A local deployment cannot use a module that has secure outputs.");
+        context.error(
+            "BCP421",
+            Anchor::Name,
+            "A local deployment cannot use a module that has secure outputs.",
+        );
     }
 }
 
@@ -31,10 +36,10 @@ fn key_vault_reference(context: &mut Context<'_>, call: ExprId) {
                            a module's `@secure()` parameter.";
             context.error("BCP180", call, message);
         }
-        (Some(Callee::Builtin { .. }), DeclKind::ParamValue) if context.body.value == Some(call) => {}
+        (Some(Callee::Builtin { .. }), DeclKind::ParamValue)
+            if context.body.value == Some(call) => {}
         (Some(Callee::Builtin { .. }), DeclKind::ParamValue | DeclKind::Var) => {
-            let message =
-                "`getSecret` gives a reference, not the secret, so it can only be the whole value of a `param`.";
+            let message = "`getSecret` gives a reference, not the secret, so it can only be the whole value of a `param`.";
             context.error("BCP351", call, message);
         }
         _ => {}
@@ -47,11 +52,23 @@ fn is_passed_securely(context: &Context<'_>, call: ExprId) -> bool {
         Expr::Ternary { condition, .. } => condition != inner,
         _ => matches!(body[outer], Expr::NonNull(_)),
     };
-    let Some((value, object)) = context.steps_out(call).find(|step| !is_branch(step)) else { return false };
-    let Some(name) = body.name_of(value) else { return false };
-    match context.field_around(call).filter(|_| context.kind == DeclKind::Module) {
-        Some("params") if body.field("params") == Some(object) => linked_interface(db, context.decl)
-            .is_none_or(|it| it.params.property(db, name).is_some_and(|param| param.ty.is_secure(db))),
+    let Some((value, object)) = context.steps_out(call).find(|step| !is_branch(step)) else {
+        return false;
+    };
+    let Some(name) = body.name_of(value) else {
+        return false;
+    };
+    match context
+        .field_around(call)
+        .filter(|_| context.kind == DeclKind::Module)
+    {
+        Some("params") if body.field("params") == Some(object) => {
+            linked_interface(db, context.decl).is_none_or(|it| {
+                it.params
+                    .property(db, name)
+                    .is_some_and(|param| param.ty.is_secure(db))
+            })
+        }
         field => field == Some("extensionConfigs"),
     }
 }
@@ -59,14 +76,25 @@ fn is_passed_securely(context: &Context<'_>, call: ExprId) -> bool {
 fn output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
     let (db, body, inference) = (context.db, context.body, context.inference);
     let (outputs, name) = body.named_access(expr)?;
-    let (module, _) = body.named_access(body.unasserted(outputs)).filter(|(_, member)| *member == "outputs")?;
-    let modules = inference.ty(module).members(db).into_iter().filter(|it| matches!(it.kind(db), Kind::Module(_)));
-    let types: Vec<Ty<'_>> =
-        modules.filter_map(|it| Some(it.property(db, "outputs")?.ty.property(db, name)?.ty)).collect();
+    let (module, _) = body
+        .named_access(body.unasserted(outputs))
+        .filter(|(_, member)| *member == "outputs")?;
+    let modules = inference
+        .ty(module)
+        .members(db)
+        .into_iter()
+        .filter(|it| matches!(it.kind(db), Kind::Module(_)));
+    let types: Vec<Ty<'_>> = modules
+        .filter_map(|it| Some(it.property(db, "outputs")?.ty.property(db, name)?.ty))
+        .collect();
     // The official compiler sees through a `!` only after an index.
-    let is_direct = context.bindings.indexed(body, module).is_some_and(|(it, index)| {
-        it.kind(db) == DeclKind::Module && (index.is_some() || body.unasserted(module) == module)
-    });
+    let is_direct = context
+        .bindings
+        .indexed(body, module)
+        .is_some_and(|(it, index)| {
+            it.kind(db) == DeclKind::Module
+                && (index.is_some() || body.unasserted(module) == module)
+        });
     if !is_direct && types.iter().any(|ty| ty.holds_secrets(db)) {
         let message = format!(
             "`{name}` is secure, so it must be read from the module's own name, with no variable or `!` between."
@@ -75,7 +103,12 @@ fn output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
     }
     let resource = types.first()?.as_resource(db)?;
     let (_, property) = body.named_access(body.parent(expr)?)?;
-    if !resource.body.property(db, property)?.flags.contains(Flags::KNOWN_AT_START) {
+    if !resource
+        .body
+        .property(db, property)?
+        .flags
+        .contains(Flags::KNOWN_AT_START)
+    {
         let message = "A resource that a module outputs has only its id, name, type and API version here. \
                        Pass it to another module to read the rest.";
         context.error("BCP320", expr, message);

@@ -8,15 +8,27 @@ pub(super) fn check(context: &mut Context<'_>) {
     if !context.is_resource_or_module() {
         return;
     }
-    let params = body.field("params").filter(|_| context.kind == DeclKind::Module);
-    if let Some(params) = params.filter(|&params| !matches!(body[params], Expr::Object(_) | Expr::Missing)) {
-        context.error("BCP183", params, "`params` must be written out, as in `params: { name: value }`.");
+    let params = body
+        .field("params")
+        .filter(|_| context.kind == DeclKind::Module);
+    if let Some(params) =
+        params.filter(|&params| !matches!(body[params], Expr::Object(_) | Expr::Missing))
+    {
+        context.error(
+            "BCP183",
+            params,
+            "`params` must be written out, as in `params: { name: value }`.",
+        );
     }
     for (object, _) in body.exprs.iter() {
         let entries = body.entries(object);
-        let has_loop = entries.iter().any(|it| matches!(*it, Entry::Property { value, .. } if context.is_loop(value)));
+        let has_loop = entries
+            .iter()
+            .any(|it| matches!(*it, Entry::Property { value, .. } if context.is_loop(value)));
         for entry in entries {
-            let Entry::Spread(operand) = *entry else { continue };
+            let Entry::Spread(operand) = *entry else {
+                continue;
+            };
             if [body.object(), params].contains(&Some(object)) {
                 let message = "The properties at this level must be written one by one. `...` works only inside them.";
                 context.error("BCP401", operand, message);

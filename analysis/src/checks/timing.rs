@@ -13,15 +13,23 @@ pub(super) fn check(context: &mut Context<'_>) {
     let db = context.db;
     for read in runtime_reads(db, context.decl) {
         unreadable(context, read);
-        let Some((code, place)) = early_place(context, read) else { continue };
-        let Some((holder, root)) = root_cause(db, context.decl, read) else { continue };
+        let Some((code, place)) = early_place(context, read) else {
+            continue;
+        };
+        let Some((holder, root)) = root_cause(db, context.decl, read) else {
+            continue;
+        };
         let subject = subject(db, holder, root);
         let reason = match read.cause {
-            RuntimeCause::Variable(variable) => format!("`{}` uses {subject}, which", variable.name(db)),
+            RuntimeCause::Variable(variable) => {
+                format!("`{}` uses {subject}, which", variable.name(db))
+            }
             _ => subject,
         };
         let hint = match root.cause {
-            RuntimeCause::Property(it) | RuntimeCause::Whole(it) if it.kind(db) == DeclKind::Module => {
+            RuntimeCause::Property(it) | RuntimeCause::Whole(it)
+                if it.kind(db) == DeclKind::Module =>
+            {
                 " Of a module, only `name` is known by then."
             }
             RuntimeCause::Property(_) | RuntimeCause::Whole(_) => {
@@ -29,7 +37,9 @@ pub(super) fn check(context: &mut Context<'_>) {
             }
             _ => "",
         };
-        let message = format!("{place} must be known before the deployment starts, but {reason} comes later.{hint}");
+        let message = format!(
+            "{place} must be known before the deployment starts, but {reason} comes later.{hint}"
+        );
         let finding = context.error(code, read.expr, message);
         if matches!(read.cause, RuntimeCause::Variable(_)) {
             finding.point_to(holder.at(root.expr), "The runtime value.");
@@ -46,13 +56,22 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
     }
     for (inner, outer) in context.steps_out(read.expr) {
         match &body[outer] {
-            node @ Expr::Call(call) if takes_argument(node, inner) && reads_resource(context, outer) => {
+            node @ Expr::Call(call)
+                if takes_argument(node, inner) && reads_resource(context, outer) =>
+            {
                 return Some(("BCP181", format!("The arguments of `{}`", call.name.text)));
             }
-            Expr::Call(_) if matches!(context.inference.callee(outer), Some(Callee::Decorator("validate"))) => {
+            Expr::Call(_)
+                if matches!(
+                    context.inference.callee(outer),
+                    Some(Callee::Decorator("validate"))
+                ) =>
+            {
                 return Some(("BCP120", "The test of `@validate`".into()));
             }
-            Expr::For { iterable, .. } if *iterable == inner => return Some(("BCP178", "The array of a `for`".into())),
+            Expr::For { iterable, .. } if *iterable == inner => {
+                return Some(("BCP178", "The array of a `for`".into()));
+            }
             Expr::For { .. } if context.kind == DeclKind::Var && body.value == Some(outer) => {
                 return Some(("BCP182", "The items of a variable's `for`".into()));
             }
@@ -74,7 +93,11 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
         }
         _ => {
             let field = context.field_around(read.expr)?;
-            let is_early = context.declared_body()?.property(db, field)?.flags.contains(Flags::SET_AT_START);
+            let is_early = context
+                .declared_body()?
+                .property(db, field)?
+                .flags
+                .contains(Flags::SET_AT_START);
             is_early.then(|| ("BCP120", format!("`{field}`")))
         }
     }
@@ -82,7 +105,11 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
 
 /// The read that makes this one late, past any variables, and the declaration that holds it.
 /// A whole loop does not count, since it has a rule of its own.
-fn root_cause<'db>(db: &'db dyn Db, decl: Decl<'db>, read: &RuntimeRead<'db>) -> Option<(Decl<'db>, RuntimeRead<'db>)> {
+fn root_cause<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    read: &RuntimeRead<'db>,
+) -> Option<(Decl<'db>, RuntimeRead<'db>)> {
     match read.cause {
         RuntimeCause::Collection(_) => None,
         RuntimeCause::Variable(variable) => root_cause_in(db, variable),
@@ -91,14 +118,21 @@ fn root_cause<'db>(db: &'db dyn Db, decl: Decl<'db>, read: &RuntimeRead<'db>) ->
 }
 
 #[salsa::tracked(returns(copy))]
-fn root_cause_in<'db>(db: &'db dyn Db, variable: Decl<'db>) -> Option<(Decl<'db>, RuntimeRead<'db>)> {
-    runtime_reads(db, variable).iter().find_map(|read| root_cause(db, variable, read))
+fn root_cause_in<'db>(
+    db: &'db dyn Db,
+    variable: Decl<'db>,
+) -> Option<(Decl<'db>, RuntimeRead<'db>)> {
+    runtime_reads(db, variable)
+        .iter()
+        .find_map(|read| root_cause(db, variable, read))
 }
 
 fn subject(db: &dyn Db, holder: Decl<'_>, read: RuntimeRead<'_>) -> String {
     let body = holder.body(db);
     match (read.cause, &body[read.expr], body.named_access(read.expr)) {
-        (RuntimeCause::Property(target), _, Some((_, name))) => format!("`{}.{name}`", target.name(db)),
+        (RuntimeCause::Property(target), _, Some((_, name))) => {
+            format!("`{}.{name}`", target.name(db))
+        }
         (RuntimeCause::Property(target), ..) => format!("a property of `{}`", target.name(db)),
         (RuntimeCause::Whole(target), ..) => format!("`{}` as a whole", target.name(db)),
         (RuntimeCause::Identity(target), ..) => format!("the id of `{}`", target.name(db)),
@@ -111,9 +145,10 @@ fn unreadable<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
     let db = context.db;
     let target = match (read.cause, &context.body[read.expr]) {
         (RuntimeCause::Property(target), _) => Some(target),
-        (RuntimeCause::Call, Expr::Call(call)) => {
-            call.receiver.and_then(|receiver| denoted(db, context.decl, receiver)).map(|it| it.target)
-        }
+        (RuntimeCause::Call, Expr::Call(call)) => call
+            .receiver
+            .and_then(|receiver| denoted(db, context.decl, receiver))
+            .map(|it| it.target),
         _ => None,
     };
     if let Some(target) = target.filter(|&target| is_inlined(db, target)) {
@@ -129,18 +164,29 @@ fn unreadable<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
 /// A module may name such a resource in `dependsOn`, and then waits for whatever identifies it.
 fn explicit_dependencies(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
-    let Some(value) = body.field("dependsOn").filter(|_| context.kind == DeclKind::Resource) else { return };
+    let Some(value) = body
+        .field("dependsOn")
+        .filter(|_| context.kind == DeclKind::Resource)
+    else {
+        return;
+    };
     if is_inlined(db, context.decl) {
-        let message =
-            "A runtime value identifies this resource, so it is not in the template and cannot wait for others.";
+        let message = "A runtime value identifies this resource, so it is not in the template and cannot wait for others.";
         context.error("BCP433", value, message);
     }
-    let items: &[ExprId] = if let Expr::Array(items) = &body[value] { items } else { &[] };
+    let items: &[ExprId] = if let Expr::Array(items) = &body[value] {
+        items
+    } else {
+        &[]
+    };
     for &item in items {
-        if let Some(reference) = denoted(db, context.decl, item).filter(|it| is_inlined(db, it.target)) {
+        if let Some(reference) =
+            denoted(db, context.decl, item).filter(|it| is_inlined(db, it.target))
+        {
             let name = reference.target.name(db);
-            let message =
-                format!("A runtime value identifies `{name}`, so it is not in the template to be waited for.");
+            let message = format!(
+                "A runtime value identifies `{name}`, so it is not in the template to be waited for."
+            );
             context.error("BCP434", item, message);
         }
     }

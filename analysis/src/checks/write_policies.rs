@@ -3,8 +3,8 @@
 use super::Context;
 use crate::db::Db;
 use crate::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, ancestors, is_left_out, possible_targets, runtime_reads, target,
-    write_policy,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, ancestors, is_left_out, possible_targets,
+    runtime_reads, target, write_policy,
 };
 use crate::edit::{Fix, delete_item, read_by_symbol};
 use crate::finding::Finding;
@@ -24,7 +24,11 @@ pub(super) fn check(context: &mut Context<'_>) {
         findings.extend(not_exists(db, decl));
         findings.extend(late_child(db, decl));
     }
-    findings.extend(runtime_reads(db, decl).iter().filter_map(|read| read_by_id(db, decl.written(read.expr))));
+    findings.extend(
+        runtime_reads(db, decl)
+            .iter()
+            .filter_map(|read| read_by_id(db, decl.written(read.expr))),
+    );
 }
 
 /// Why `@onlyIfModified` cannot stand on this resource, whatever other decorators it has.
@@ -32,25 +36,43 @@ pub fn why_not_comparable<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'sta
     let resource = resource_of(db, decl).as_ref().ok()?;
     Some(match () {
         _ if decl.header(db).is_existing => "an `existing` resource is never deployed",
-        _ if !resource.is_azure() => "only Azure's own resources can be looked up before they are deployed",
-        _ if resource.catalog.is_some_and(|it| it.readable_scopes().is_empty()) => {
+        _ if !resource.is_azure() => {
+            "only Azure's own resources can be looked up before they are deployed"
+        }
+        _ if resource
+            .catalog
+            .is_some_and(|it| it.readable_scopes().is_empty()) =>
+        {
             "this type has no GET, so its live state cannot be seen"
         }
-        _ if uses_this(db, decl) => "a body that uses `this` depends on the very state that it would be compared with",
+        _ if uses_this(db, decl) => {
+            "a body that uses `this` depends on the very state that it would be compared with"
+        }
         _ => return None,
     })
 }
 
 pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    let (decl, Anchor::Expr(expr)) = (finding.place.decl, finding.place.anchor) else { return None };
+    let (decl, Anchor::Expr(expr)) = (finding.place.decl, finding.place.anchor) else {
+        return None;
+    };
     match (finding.code, &decl.body(db)[expr]) {
         (READ_BY_ID, Expr::Call(call)) => {
-            let edit = read_by_symbol(db, decl.written(expr), &target(db, decl.written(*call.args.first()?))?)?;
+            let edit = read_by_symbol(
+                db,
+                decl.written(expr),
+                &target(db, decl.written(*call.args.first()?))?,
+            )?;
             Some(Fix::manual(format!("Write `{}`", edit.text), [edit]))
         }
-        (INVALID_MODIFIED | INVALID_NOT_EXISTS, Expr::Call(call)) if decl.body(db).decorators.contains(&expr) => {
+        (INVALID_MODIFIED | INVALID_NOT_EXISTS, Expr::Call(call))
+            if decl.body(db).decorators.contains(&expr) =>
+        {
             let decorator = finding.place.node(db).parent()?.text_range();
-            Some(Fix::manual(format!("Remove `@{}`", call.name.text), [delete_item(db, decl.file(db), decorator)]))
+            Some(Fix::manual(
+                format!("Remove `@{}`", call.name.text),
+                [delete_item(db, decl.file(db), decorator)],
+            ))
         }
         _ => None,
     }
@@ -63,25 +85,33 @@ fn modified<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
         .decorator(ONLY_IF_NOT_EXISTS)
         .map(|_| "`@onlyIfNotExists` skips the resource even when it is modified");
     let reason = why_not_comparable(db, decl).or(clash)?;
-    Some(Finding::error(INVALID_MODIFIED, decl.at(expr), format!("`@onlyIfModified` cannot stand here: {reason}.")))
+    Some(Finding::error(
+        INVALID_MODIFIED,
+        decl.at(expr),
+        format!("`@onlyIfModified` cannot stand here: {reason}."),
+    ))
 }
 
 fn not_exists<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
     let body = decl.body(db);
     let (expr, call) = body.decorator(ONLY_IF_NOT_EXISTS)?;
     let condition = *call.args.first()?;
-    let late = runtime_reads(db, decl).iter().find(|read| body.is_within(read.expr, condition));
+    let late = runtime_reads(db, decl)
+        .iter()
+        .find(|read| body.is_within(read.expr, condition));
     let (at, message) = match late {
         Some(read) => (
             read.expr,
             "The condition of `@onlyIfNotExists` must be known when the deployment starts, and this is not.",
         ),
-        None if decl.header(db).is_existing => {
-            (expr, "An `existing` resource is never deployed, so there is nothing to skip.")
-        }
-        None if !resource_of(db, decl).as_ref().ok()?.is_azure() => {
-            (expr, "`@onlyIfNotExists` takes a condition only on Azure's own resources.")
-        }
+        None if decl.header(db).is_existing => (
+            expr,
+            "An `existing` resource is never deployed, so there is nothing to skip.",
+        ),
+        None if !resource_of(db, decl).as_ref().ok()?.is_azure() => (
+            expr,
+            "`@onlyIfNotExists` takes a condition only on Azure's own resources.",
+        ),
         None => return None,
     };
     Some(Finding::error(INVALID_NOT_EXISTS, decl.at(at), message))
@@ -89,7 +119,11 @@ fn not_exists<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
 
 /// Such a child is not in the template, so it is read by its id.
 fn late_child<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
-    let parent = decl.header(db).is_existing.then(|| compared_ancestor(db, decl))?.filter(|_| is_left_out(db, decl))?;
+    let parent = decl
+        .header(db)
+        .is_existing
+        .then(|| compared_ancestor(db, decl))?
+        .filter(|_| is_left_out(db, decl))?;
     let message = format!(
         "A child whose name or condition is a runtime value is read by its id, which would not wait for `{}` under `@onlyIfModified`. \
          Read it in a module.",
@@ -99,11 +133,17 @@ fn late_child<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
 }
 
 fn read_by_id<'db>(db: &'db dyn Db, call: Written<'db>) -> Option<Finding<'db>> {
-    let written = call.builtin_call(db).filter(|it| it.name.text == "reference" || it.name.text.starts_with("list"))?;
+    let written = call
+        .builtin_call(db)
+        .filter(|it| it.name.text == "reference" || it.name.text.starts_with("list"))?;
     let argument = call.beside(*written.args.first()?);
-    let message = if let Some(named) = target(db, argument).filter(|it| it.spelling == Spelling::Symbol) {
+    let message = if let Some(named) =
+        target(db, argument).filter(|it| it.spelling == Spelling::Symbol)
+    {
         let resource = named.declared?;
-        let WritePolicy::IfMissing { condition: Some(_) } = write_policy(db, resource) else { return None };
+        let WritePolicy::IfMissing { condition: Some(_) } = write_policy(db, resource) else {
+            return None;
+        };
         format!(
             "`{}` is deployed as one of two twins, and this string names only one of them. Use the symbol itself.",
             resource.name(db)
@@ -116,14 +156,19 @@ fn read_by_id<'db>(db: &'db dyn Db, call: Written<'db>) -> Option<Finding<'db>> 
         format!(
             "A read by id does not wait for `{}`, which `@onlyIfModified` writes in a nested deployment. \
              Read it through a symbol.",
-            possible_targets(db, argument).into_iter().find_map(compared)?.name(db)
+            possible_targets(db, argument)
+                .into_iter()
+                .find_map(compared)?
+                .name(db)
         )
     };
     Some(Finding::error(READ_BY_ID, call.place(), message))
 }
 
 fn compared_ancestor<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Decl<'db>> {
-    let deployed = ancestors(db, resource).map(|it| it.target).find(|it| !it.header(db).is_existing);
+    let deployed = ancestors(db, resource)
+        .map(|it| it.target)
+        .find(|it| !it.header(db).is_existing);
     deployed.filter(|&it| is_compared(db, it))
 }
 
@@ -134,7 +179,10 @@ fn is_compared<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
 fn uses_this<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     let is_this = |(expr, node): (ExprId, &Expr)| {
         matches!(node, Expr::Name(_))
-            && matches!(infer(db, decl).ty(expr).kind(db), Kind::Namespace(Namespace::This(_)))
+            && matches!(
+                infer(db, decl).ty(expr).kind(db),
+                Kind::Namespace(Namespace::This(_))
+            )
     };
     decl.body(db).exprs.iter().any(is_this)
 }

@@ -36,24 +36,40 @@ pub(super) struct Layer<'db> {
 pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, ConfigFault> {
     let mut layers = vec![parse(db, source)?];
     while let Some(Layer { file, root }) = layers.last()
-        && let Some(extends) = root.get("extends").filter(|it| it.value.as_null_keyword().is_none())
+        && let Some(extends) = root
+            .get("extends")
+            .filter(|it| it.value.as_null_keyword().is_none())
     {
-        let refuse = |code, reason: &str| Err(fault(db, *file, extends.value.range(), code, reason));
-        let Some(path) = extends.value.as_string_lit().map(|text| text.value.replace('\\', "/")) else {
-            return refuse("BCP273", "`extends` must be a string: the path of another configuration file");
+        let refuse =
+            |code, reason: &str| Err(fault(db, *file, extends.value.range(), code, reason));
+        let Some(path) = extends
+            .value
+            .as_string_lit()
+            .map(|text| text.value.replace('\\', "/"))
+        else {
+            return refuse(
+                "BCP273",
+                "`extends` must be a string: the path of another configuration file",
+            );
         };
         if path.starts_with('/') || path.contains(':') {
             return refuse("BCP453", "`extends` must be a path relative to this file");
         }
         let base = File::at(db, &file.sibling(db, &path));
         if matches!(base.content(db), Content::Missing | Content::Folder) {
-            return refuse("BCP272", &format!("there is no file at {}", base.path(db).display()));
+            return refuse(
+                "BCP272",
+                &format!("there is no file at {}", base.path(db).display()),
+            );
         }
         if layers.iter().any(|layer| layer.file == base) {
             return refuse("BCP454", "`extends` leads back to this file");
         }
         if layers.len() == CONFIG_DEPTH {
-            return refuse("BCP455", &format!("a chain of `extends` may hold at most {CONFIG_DEPTH} files"));
+            return refuse(
+                "BCP455",
+                &format!("a chain of `extends` may hold at most {CONFIG_DEPTH} files"),
+            );
         }
         layers.push(parse(db, base)?);
     }
@@ -61,15 +77,32 @@ pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, Config
 }
 
 /// An error whose message ends with `reason`.
-pub(super) fn fault(db: &dyn Db, file: File, range: Range, code: &'static str, reason: &str) -> ConfigFault {
+pub(super) fn fault(
+    db: &dyn Db,
+    file: File,
+    range: Range,
+    code: &'static str,
+    reason: &str,
+) -> ConfigFault {
     let text = file.text(db);
-    let (start, end) = (text.floor_char_boundary(range.start), text.ceil_char_boundary(range.end.max(range.start)));
+    let (start, end) = (
+        text.floor_char_boundary(range.start),
+        text.ceil_char_boundary(range.end.max(range.start)),
+    );
     let line = text[..start].matches('\n').count() + 1;
-    let column = text[..start].chars().rev().take_while(|letter| *letter != '\n').count() + 1;
+    let column = text[..start]
+        .chars()
+        .rev()
+        .take_while(|letter| *letter != '\n')
+        .count()
+        + 1;
     ConfigFault {
         code,
         severity: Severity::Error,
-        message: format!("In {}, line {line}, column {column}: {reason}.", file.path(db).display()),
+        message: format!(
+            "In {}, line {line}, column {column}: {reason}.",
+            file.path(db).display()
+        ),
         file,
         range: TextRange::new(TextSize::new(start as u32), TextSize::new(end as u32)),
     }
@@ -77,18 +110,54 @@ pub(super) fn fault(db: &dyn Db, file: File, range: Range, code: &'static str, r
 
 fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
     if let Content::Unreadable(reason) = file.content(db) {
-        return Err(fault(db, file, START, "BCP272", &format!("the file cannot be read ({reason})")));
+        return Err(fault(
+            db,
+            file,
+            START,
+            "BCP272",
+            &format!("the file cannot be read ({reason})"),
+        ));
     }
     if file.text(db).len() > CONFIG_BYTES {
-        return Err(fault(db, file, START, "BCP272", &format!("the file is larger than {} MiB", CONFIG_BYTES >> 20)));
+        return Err(fault(
+            db,
+            file,
+            START,
+            "BCP272",
+            &format!("the file is larger than {} MiB", CONFIG_BYTES >> 20),
+        ));
     }
-    match parse_to_ast(file.text(db), &CollectOptions::default(), &SYNTAX).map(|parsed| parsed.value) {
+    match parse_to_ast(file.text(db), &CollectOptions::default(), &SYNTAX)
+        .map(|parsed| parsed.value)
+    {
         Ok(Some(ast::Value::Object(root))) => Ok(Layer { file, root }),
-        Ok(Some(other)) => Err(fault(db, file, other.range(), "BCP273", "the file must hold one JSON object")),
-        Ok(None) => Err(fault(db, file, START, "BCP271", "the file is empty; write `{}` for the defaults")),
+        Ok(Some(other)) => Err(fault(
+            db,
+            file,
+            other.range(),
+            "BCP273",
+            "the file must hold one JSON object",
+        )),
+        Ok(None) => Err(fault(
+            db,
+            file,
+            START,
+            "BCP271",
+            "the file is empty; write `{}` for the defaults",
+        )),
         Err(error) => {
-            let hint = if file.is_misencoded(db) { "; save it as UTF-8" } else { "" };
-            Err(fault(db, file, error.range(), "BCP271", &format!("this is not valid JSON ({}){hint}", error.kind())))
+            let hint = if file.is_misencoded(db) {
+                "; save it as UTF-8"
+            } else {
+                ""
+            };
+            Err(fault(
+                db,
+                file,
+                error.range(),
+                "BCP271",
+                &format!("this is not valid JSON ({}){hint}", error.kind()),
+            ))
         }
     }
 }

@@ -10,13 +10,17 @@ use super::settings::{is_compiler_code, level_name};
 /// `None` if it is broken, so that the edit would overwrite something.
 pub fn with_level(text: &str, code: &str, level: Level) -> Option<String> {
     let name = level_name(level);
-    let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &SYNTAX).ok()?;
+    let root =
+        CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &SYNTAX).ok()?;
     let (path, key): (&[&str], &str) = match is_compiler_code(code) {
         true => (&["tricep", "diagnostics"], code),
         false => (&["analyzers", "core", "rules", code], "level"),
     };
-    let object =
-        path.iter().try_fold(root.object_value_or_create()?, |object, key| object.object_value_or_create(key))?;
+    let object = path
+        .iter()
+        .try_fold(root.object_value_or_create()?, |object, key| {
+            object.object_value_or_create(key)
+        })?;
     match object.get(key) {
         Some(entry) => entry.set_value(name.into()),
         None => _ = object.append(key, name.into()),

@@ -117,12 +117,18 @@ pub fn config(db: &dyn Db, file: File) -> &Config {
 impl Config {
     /// The fault that left every setting at its default. The default style might then rewrite every line of a file.
     pub fn error(&self) -> Option<&ConfigFault> {
-        self.faults.iter().find(|fault| fault.severity == Severity::Error)
+        self.faults
+            .iter()
+            .find(|fault| fault.severity == Severity::Error)
     }
 
     /// Whether `experimentalFeaturesEnabled` turns `name` on.
     pub fn feature(&self, name: &str) -> bool {
-        self.features.iter().rev().find(|(feature, _)| feature.eq_ignore_ascii_case(name)).is_some_and(|(_, on)| *on)
+        self.features
+            .iter()
+            .rev()
+            .find(|(feature, _)| feature.eq_ignore_ascii_case(name))
+            .is_some_and(|(_, on)| *on)
     }
 
     /// `None` if the rule keeps its default level.
@@ -140,8 +146,19 @@ impl Config {
     }
 
     fn defaults(home: Option<PathBuf>) -> Config {
-        let public = RegistryAlias { registry: Some("mcr.microsoft.com".into()), module_path: Some("bicep".into()) };
-        let built_in = |name: &str| (name.into(), ExtensionAlias { reference: "builtin:".into(), declared_in: None });
+        let public = RegistryAlias {
+            registry: Some("mcr.microsoft.com".into()),
+            module_path: Some("bicep".into()),
+        };
+        let built_in = |name: &str| {
+            (
+                name.into(),
+                ExtensionAlias {
+                    reference: "builtin:".into(),
+                    declared_in: None,
+                },
+            )
+        };
         Config {
             source: None,
             faults: Vec::new(),
@@ -183,7 +200,11 @@ impl Cloud {
         let clouds = [
             ("AzureCloud", "azure.com", "microsoftonline.com"),
             ("AzureChinaCloud", "chinacloudapi.cn", "chinacloudapi.cn"),
-            ("AzureUSGovernment", "usgovcloudapi.net", "microsoftonline.us"),
+            (
+                "AzureUSGovernment",
+                "usgovcloudapi.net",
+                "microsoftonline.us",
+            ),
         ];
         Cloud {
             current_profile: "AzureCloud".into(),
@@ -195,8 +216,13 @@ impl Cloud {
 
 #[salsa::tracked]
 fn nearest(db: &dyn Db, file: File) -> Option<File> {
-    let mut candidates = file.path(db).ancestors().skip(1).map(|folder| File::at(db, &folder.join(FILE_NAME)));
-    candidates.find(|candidate| !matches!(candidate.content(db), Content::Missing | Content::Folder))
+    let mut candidates = file
+        .path(db)
+        .ancestors()
+        .skip(1)
+        .map(|folder| File::at(db, &folder.join(FILE_NAME)));
+    candidates
+        .find(|candidate| !matches!(candidate.content(db), Content::Missing | Content::Folder))
 }
 
 #[salsa::tracked]
@@ -205,7 +231,10 @@ fn config_in(db: &dyn Db, source: File) -> Config {
     let mut faults = Vec::new();
     match chain::layers(db, source) {
         Ok(layers) => {
-            layers.iter().rev().for_each(|layer| read::apply(db, layer, &mut config, &mut faults));
+            layers
+                .iter()
+                .rev()
+                .for_each(|layer| read::apply(db, layer, &mut config, &mut faults));
             faults.extend(read::check_profile(db, &layers, &config));
             faults.extend(read::check_version(db, &layers));
         }
@@ -214,7 +243,12 @@ fn config_in(db: &dyn Db, source: File) -> Config {
     if faults.iter().any(|fault| fault.severity == Severity::Error) {
         config = Config::defaults(db.system().home());
     }
-    Config { source: Some(source), faults, ..config }.overridden(db)
+    Config {
+        source: Some(source),
+        faults,
+        ..config
+    }
+    .overridden(db)
 }
 
 #[salsa::tracked]

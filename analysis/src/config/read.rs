@@ -9,7 +9,9 @@ use tricep_syntax::{FormatOptions, IndentKind, LineEnding};
 
 use super::chain::{Layer, fault};
 use super::version::{OFFICIAL_VERSION, satisfies};
-use super::{Cloud, CloudProfile, Config, ConfigFault, ExtensionAlias, TemplateSpecAlias, settings};
+use super::{
+    Cloud, CloudProfile, Config, ConfigFault, ExtensionAlias, TemplateSpecAlias, settings,
+};
 use crate::db::Db;
 use crate::files::{File, normalise};
 use crate::finding::Severity;
@@ -19,8 +21,17 @@ const MOST_FAULTS: usize = 20;
 /// A larger `indentSize` counts as this, so that formatting cannot exhaust the memory.
 const WIDEST_INDENT: usize = 1000;
 
-pub(super) fn apply(db: &dyn Db, layer: &Layer<'_>, config: &mut Config, faults: &mut Vec<ConfigFault>) {
-    let mut reader = Reader { db, file: layer.file, faults };
+pub(super) fn apply(
+    db: &dyn Db,
+    layer: &Layer<'_>,
+    config: &mut Config,
+    faults: &mut Vec<ConfigFault>,
+) {
+    let mut reader = Reader {
+        db,
+        file: layer.file,
+        faults,
+    };
     for (name, section) in present(&layer.root.properties) {
         match name {
             "analyzers" => reader.analyzers(section, config),
@@ -29,12 +40,16 @@ pub(super) fn apply(db: &dyn Db, layer: &Layer<'_>, config: &mut Config, faults:
             "experimentalFeaturesEnabled" => {
                 // The official tools ignore features that they don't know, whatever the value.
                 let features = reader.members(section).into_iter();
-                let features = features.filter_map(|(name, it)| Some((name.into(), it.value.as_boolean_lit()?.value)));
+                let features = features
+                    .filter_map(|(name, it)| Some((name.into(), it.value.as_boolean_lit()?.value)));
                 config.features.extend(features);
             }
             "extensions" => {
                 for (name, entry) in reader.members(section) {
-                    let alias = ExtensionAlias { reference: reader.text(entry), declared_in: Some(layer.file) };
+                    let alias = ExtensionAlias {
+                        reference: reader.text(entry),
+                        declared_in: Some(layer.file),
+                    };
                     config.extensions.insert(name.into(), alias);
                 }
             }
@@ -49,29 +64,62 @@ pub(super) fn apply(db: &dyn Db, layer: &Layer<'_>, config: &mut Config, faults:
 }
 
 /// The cloud profile in use must exist, in any of the layers.
-pub(super) fn check_profile(db: &dyn Db, layers: &[Layer<'_>], config: &Config) -> Option<ConfigFault> {
-    let Cloud { current_profile, profiles, .. } = &config.cloud;
-    let chosen =
-        |layer: &Layer<'_>| Some((layer.file, layer.root.get_object("cloud")?.get_string("currentProfile")?.range));
-    let (file, range) = layers.iter().find_map(chosen).filter(|_| !profiles.contains_key(current_profile))?;
+pub(super) fn check_profile(
+    db: &dyn Db,
+    layers: &[Layer<'_>],
+    config: &Config,
+) -> Option<ConfigFault> {
+    let Cloud {
+        current_profile,
+        profiles,
+        ..
+    } = &config.cloud;
+    let chosen = |layer: &Layer<'_>| {
+        Some((
+            layer.file,
+            layer
+                .root
+                .get_object("cloud")?
+                .get_string("currentProfile")?
+                .range,
+        ))
+    };
+    let (file, range) = layers
+        .iter()
+        .find_map(chosen)
+        .filter(|_| !profiles.contains_key(current_profile))?;
     let names: Vec<&str> = profiles.keys().map(String::as_str).collect();
-    Some(fault(db, file, range, "BCP273", &format!("`currentProfile` must be one of {}", names.join(", "))))
+    Some(fault(
+        db,
+        file,
+        range,
+        "BCP273",
+        &format!("`currentProfile` must be one of {}", names.join(", ")),
+    ))
 }
 
 /// Only a warning, even on the command line: Tricep is no version of the official compiler, and comes in only one.
 pub(super) fn check_version(db: &dyn Db, layers: &[Layer<'_>]) -> Option<ConfigFault> {
     let (file, entry) = layers.iter().find_map(|layer| {
-        let (_, entry) = present(&layer.root.get_object("bicep")?.properties).find(|(name, _)| *name == "version")?;
+        let (_, entry) = present(&layer.root.get_object("bicep")?.properties)
+            .find(|(name, _)| *name == "version")?;
         Some((layer.file, entry))
     })?;
     let at = |code: &'static str, reason: &str| fault(db, file, entry.value.range(), code, reason);
     match text_of(&entry.value).and_then(|constraint| satisfies(OFFICIAL_VERSION, &constraint)) {
         Some(true) => None,
         Some(false) => {
-            let reason = format!("Tricep follows Bicep {OFFICIAL_VERSION}, which this `version` rules out");
-            Some(ConfigFault { severity: Severity::Warning, ..at("BCP456", &reason) })
+            let reason =
+                format!("Tricep follows Bicep {OFFICIAL_VERSION}, which this `version` rules out");
+            Some(ConfigFault {
+                severity: Severity::Warning,
+                ..at("BCP456", &reason)
+            })
         }
-        None => Some(at("BCP273", r#"`version` must be a string such as "0.49.2", ">=0.40" or ">=0.40, <1""#)),
+        None => Some(at(
+            "BCP273",
+            r#"`version` must be a string such as "0.49.2", ">=0.40" or ">=0.40, <1""#,
+        )),
     }
 }
 
@@ -86,11 +134,20 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn analyzers(&mut self, section: Entry<'_>, config: &mut Config) {
-        let Some((_, core)) = self.members(section).into_iter().find(|(name, _)| *name == "core") else { return };
+        let Some((_, core)) = self
+            .members(section)
+            .into_iter()
+            .find(|(name, _)| *name == "core")
+        else {
+            return;
+        };
         for (name, entry) in self.members(core) {
             match name {
                 "enabled" => config.linter_enabled = self.flag(entry),
-                "rules" => self.members(entry).into_iter().for_each(|(code, rule)| self.rule(code, rule, config)),
+                "rules" => self
+                    .members(entry)
+                    .into_iter()
+                    .for_each(|(code, rule)| self.rule(code, rule, config)),
                 _ => {}
             }
         }
@@ -98,7 +155,10 @@ impl Reader<'_> {
 
     fn rule(&mut self, code: &str, entry: Entry<'_>, config: &mut Config) {
         let Some(object) = entry.value.as_object() else {
-            return self.ignore(entry, r#"a rule's settings must be an object, such as { "level": "off" }"#);
+            return self.ignore(
+                entry,
+                r#"a rule's settings must be an object, such as { "level": "off" }"#,
+            );
         };
         let rule = config.rules.entry(code.into()).or_default();
         for (name, option) in present(&object.properties) {
@@ -112,12 +172,18 @@ impl Reader<'_> {
     }
 
     fn formatting(&mut self, section: Entry<'_>, options: &mut FormatOptions) {
-        const INDENTS: &[(&str, IndentKind)] = &[("Space", IndentKind::Space), ("Tab", IndentKind::Tab)];
-        const ENDINGS: &[(&str, LineEnding)] =
-            &[("LF", LineEnding::Lf), ("CRLF", LineEnding::CrLf), ("CR", LineEnding::Cr)];
+        const INDENTS: &[(&str, IndentKind)] =
+            &[("Space", IndentKind::Space), ("Tab", IndentKind::Tab)];
+        const ENDINGS: &[(&str, LineEnding)] = &[
+            ("LF", LineEnding::Lf),
+            ("CRLF", LineEnding::CrLf),
+            ("CR", LineEnding::Cr),
+        ];
         for (name, entry) in self.members(section) {
             match name {
-                "indentKind" => options.indent_kind = self.choice(entry, INDENTS).unwrap_or(options.indent_kind),
+                "indentKind" => {
+                    options.indent_kind = self.choice(entry, INDENTS).unwrap_or(options.indent_kind)
+                }
                 "newlineKind" => options.newline_kind = self.choice(entry, ENDINGS),
                 "insertFinalNewline" => options.insert_final_newline = self.flag(entry),
                 "indentSize" => options.indent_size = self.count(entry).min(WIDEST_INDENT),
@@ -133,12 +199,26 @@ impl Reader<'_> {
                 match scheme {
                     "br" => {
                         let alias = config.registry_aliases.entry(name.into()).or_default();
-                        self.parts(entry, [("registry", &mut alias.registry), ("modulePath", &mut alias.module_path)]);
+                        self.parts(
+                            entry,
+                            [
+                                ("registry", &mut alias.registry),
+                                ("modulePath", &mut alias.module_path),
+                            ],
+                        );
                     }
                     "ts" => {
-                        let TemplateSpecAlias { subscription, resource_group } =
-                            config.template_spec_aliases.entry(name.into()).or_default();
-                        self.parts(entry, [("subscription", subscription), ("resourceGroup", resource_group)]);
+                        let TemplateSpecAlias {
+                            subscription,
+                            resource_group,
+                        } = config.template_spec_aliases.entry(name.into()).or_default();
+                        self.parts(
+                            entry,
+                            [
+                                ("subscription", subscription),
+                                ("resourceGroup", resource_group),
+                            ],
+                        );
                     }
                     _ => {}
                 }
@@ -147,11 +227,26 @@ impl Reader<'_> {
     }
 
     fn mocked_aliases(&mut self, section: Entry<'_>, config: &mut Config) {
-        let Some((_, aliases)) = self.members(section).into_iter().find(|(name, _)| *name == "br") else { return };
+        let Some((_, aliases)) = self
+            .members(section)
+            .into_iter()
+            .find(|(name, _)| *name == "br")
+        else {
+            return;
+        };
         for (name, alias) in self.members(aliases) {
-            match self.members(alias).into_iter().find(|(key, _)| matches!(*key, "mapToFilePath" | "fileSystem")) {
-                Some((_, path)) => config.mocked_aliases.extend(self.folder(path).map(|folder| (name.into(), folder))),
-                None => self.ignore(alias, "a mocked alias needs `mapToFilePath`, the folder of its modules"),
+            match self
+                .members(alias)
+                .into_iter()
+                .find(|(key, _)| matches!(*key, "mapToFilePath" | "fileSystem"))
+            {
+                Some((_, path)) => config
+                    .mocked_aliases
+                    .extend(self.folder(path).map(|folder| (name.into(), folder))),
+                None => self.ignore(
+                    alias,
+                    "a mocked alias needs `mapToFilePath`, the folder of its modules",
+                ),
             }
         }
     }
@@ -161,23 +256,37 @@ impl Reader<'_> {
             match name {
                 "currentProfile" => config.cloud.current_profile = self.text(entry),
                 "credentialPrecedence" => config.cloud.credential_precedence = self.texts(entry),
-                "profiles" => self.members(entry).into_iter().for_each(|(name, it)| self.profile(name, it, config)),
+                "profiles" => self
+                    .members(entry)
+                    .into_iter()
+                    .for_each(|(name, it)| self.profile(name, it, config)),
                 _ => {}
             }
         }
     }
 
     fn profile(&mut self, name: &str, entry: Entry<'_>, config: &mut Config) {
-        let CloudProfile { resource_manager_endpoint: manager, active_directory_authority: authority } =
-            config.cloud.profiles.entry(name.into()).or_default();
-        self.parts(entry, [("resourceManagerEndpoint", manager), ("activeDirectoryAuthority", authority)]);
+        let CloudProfile {
+            resource_manager_endpoint: manager,
+            active_directory_authority: authority,
+        } = config.cloud.profiles.entry(name.into()).or_default();
+        self.parts(
+            entry,
+            [
+                ("resourceManagerEndpoint", manager),
+                ("activeDirectoryAuthority", authority),
+            ],
+        );
     }
 
     /// Fills each slot from the string of that name, if the object has one.
     fn parts(&mut self, entry: Entry<'_>, slots: [(&str, &mut Option<String>); 2]) {
         let members = self.members(entry);
         for (key, slot) in slots {
-            if let Some((_, member)) = members.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(key)) {
+            if let Some((_, member)) = members
+                .iter()
+                .rfind(|(name, _)| name.eq_ignore_ascii_case(key))
+            {
                 *slot = Some(self.text(member));
             }
         }
@@ -186,9 +295,11 @@ impl Reader<'_> {
     fn own_settings(&mut self, section: Entry<'_>, config: &mut Config) {
         for (name, entry) in self.members(section) {
             let leaves = match name {
-                "diagnostics" => {
-                    self.members(entry).into_iter().map(|(it, leaf)| (format!("{name}.{it}"), leaf)).collect()
-                }
+                "diagnostics" => self
+                    .members(entry)
+                    .into_iter()
+                    .map(|(it, leaf)| (format!("{name}.{it}"), leaf))
+                    .collect(),
                 _ => vec![(name.to_owned(), entry)],
             };
             for (key, leaf) in leaves {
@@ -209,23 +320,36 @@ impl Reader<'_> {
     }
 
     fn members<'e>(&mut self, entry: Entry<'e>) -> Vec<(&'e str, Entry<'e>)> {
-        let members = entry.value.as_object().map(|object| present(&object.properties).collect());
+        let members = entry
+            .value
+            .as_object()
+            .map(|object| present(&object.properties).collect());
         self.expect(entry, "an object", members)
     }
 
     fn flag(&mut self, entry: Entry<'_>) -> bool {
-        self.expect(entry, "true or false", entry.value.as_boolean_lit().map(|flag| flag.value))
+        self.expect(
+            entry,
+            "true or false",
+            entry.value.as_boolean_lit().map(|flag| flag.value),
+        )
     }
 
     /// A negative number counts as 0.
     fn count(&mut self, entry: Entry<'_>) -> usize {
-        let number = entry.value.as_number_lit().and_then(|number| number.value.parse::<i32>().ok());
+        let number = entry
+            .value
+            .as_number_lit()
+            .and_then(|number| number.value.parse::<i32>().ok());
         usize::try_from(self.expect(entry, "a whole number", number)).unwrap_or(0)
     }
 
     fn choice<T: Copy>(&mut self, entry: Entry<'_>, choices: &[(&str, T)]) -> Option<T> {
         let text = text_of(&entry.value).unwrap_or_default();
-        let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text)).map(|(_, it)| Some(*it));
+        let found = choices
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&text))
+            .map(|(_, it)| Some(*it));
         let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
         self.expect(entry, &format!("one of {}", names.join(", ")), found)
     }
@@ -235,13 +359,21 @@ impl Reader<'_> {
     }
 
     fn texts(&mut self, entry: Entry<'_>) -> Vec<String> {
-        let texts = entry.value.as_array().and_then(|array| array.elements.iter().map(text_of).collect());
+        let texts = entry
+            .value
+            .as_array()
+            .and_then(|array| array.elements.iter().map(text_of).collect());
         self.expect(entry, "an array of strings", texts)
     }
 
     fn expect<T: Default>(&mut self, entry: Entry<'_>, wanted: &str, found: Option<T>) -> T {
         if found.is_none() {
-            self.report(entry, "BCP273", Severity::Error, &format!("`{}` must be {wanted}", entry.name.as_str()));
+            self.report(
+                entry,
+                "BCP273",
+                Severity::Error,
+                &format!("`{}` must be {wanted}", entry.name.as_str()),
+            );
         }
         found.unwrap_or_default()
     }
@@ -252,14 +384,26 @@ impl Reader<'_> {
     }
 
     fn report(&mut self, entry: Entry<'_>, code: &'static str, severity: Severity, reason: &str) {
-        if self.faults.iter().filter(|fault| fault.severity == severity).count() < MOST_FAULTS {
-            self.faults.push(ConfigFault { severity, ..fault(self.db, self.file, entry.value.range(), code, reason) });
+        if self
+            .faults
+            .iter()
+            .filter(|fault| fault.severity == severity)
+            .count()
+            < MOST_FAULTS
+        {
+            self.faults.push(ConfigFault {
+                severity,
+                ..fault(self.db, self.file, entry.value.range(), code, reason)
+            });
         }
     }
 }
 
 fn present<'a>(entries: &'a [ObjectProp<'a>]) -> impl Iterator<Item = (&'a str, Entry<'a>)> {
-    entries.iter().filter(|entry| entry.value.as_null_keyword().is_none()).map(|entry| (entry.name.as_str(), entry))
+    entries
+        .iter()
+        .filter(|entry| entry.value.as_null_keyword().is_none())
+        .map(|entry| (entry.name.as_str(), entry))
 }
 
 fn text_of(value: &ast::Value<'_>) -> Option<String> {

@@ -23,7 +23,13 @@ fn check_faults(text: &str, expect: Expect) {
             fault.message
         )
     };
-    expect.assert_eq(&config(&fixture.db, fixture.file).faults.iter().map(line).collect::<String>());
+    expect.assert_eq(
+        &config(&fixture.db, fixture.file)
+            .faults
+            .iter()
+            .map(line)
+            .collect::<String>(),
+    );
 }
 
 #[test]
@@ -37,7 +43,13 @@ module plan 'br:example.azurecr.io/plan:1' = {}
 { "moduleAliasesMock": { "br": { "public": { "mapToFilePath": "modules" } } } }"#,
     );
     let needed = crate::resolve::artifact::dependencies(&fixture.db, &[fixture.file]);
-    assert_eq!(needed.iter().map(|it| it.artifact.to_string()).collect::<Vec<_>>(), ["br:example.azurecr.io/plan:1"]);
+    assert_eq!(
+        needed
+            .iter()
+            .map(|it| it.artifact.to_string())
+            .collect::<Vec<_>>(),
+        ["br:example.azurecr.io/plan:1"]
+    );
 }
 
 #[test]
@@ -54,7 +66,10 @@ fn the_nearest_file_alone_applies() {
     );
     let found = config(&fixture.db, fixture.file);
     assert!(found.linter_enabled && found.feature("assertions") && !found.feature("testFramework"));
-    assert!(std::ptr::eq(found, config(&fixture.db, fixture.named("a/other.bicep"))));
+    assert!(std::ptr::eq(
+        found,
+        config(&fixture.db, fixture.named("a/other.bicep"))
+    ));
 }
 
 #[test]
@@ -75,22 +90,52 @@ fn a_file_is_merged_over_its_base_and_the_defaults() {
     );
     let found = config(&fixture.db, fixture.file);
     assert_eq!(found.faults, []);
-    assert_eq!(["a", "b", "c"].map(|code| found.rule_level(code)), [Some(None), Some(Some(Severity::Info)), None]);
-    assert_eq!((found.rule_option("a", "days"), found.rule_option("b", "list")), (Some(&json!(3)), Some(&json!([2]))));
-    let public = RegistryAlias { registry: Some("mirror.example".into()), module_path: Some("bicep".into()) };
+    assert_eq!(
+        ["a", "b", "c"].map(|code| found.rule_level(code)),
+        [Some(None), Some(Some(Severity::Info)), None]
+    );
+    assert_eq!(
+        (
+            found.rule_option("a", "days"),
+            found.rule_option("b", "list")
+        ),
+        (Some(&json!(3)), Some(&json!([2])))
+    );
+    let public = RegistryAlias {
+        registry: Some("mirror.example".into()),
+        module_path: Some("bicep".into()),
+    };
     assert_eq!(found.registry_aliases["public"], public);
-    assert_eq!(found.extensions["mine"].declared_in, Some(fixture.named("shared/base.json")));
+    assert_eq!(
+        found.extensions["mine"].declared_in,
+        Some(fixture.named("shared/base.json"))
+    );
     assert_eq!(found.cache_root, Some(Fixture::path("~/cache")));
-    let FormatOptions { indent_kind, newline_kind, width, .. } = found.formatting;
-    assert_eq!((indent_kind, newline_kind, width), (IndentKind::Tab, Some(LineEnding::CrLf), 80));
-    assert_eq!((found.fresh_reads, found.warning_level("BCP318")), (false, Some(Some(Severity::Error))));
+    let FormatOptions {
+        indent_kind,
+        newline_kind,
+        width,
+        ..
+    } = found.formatting;
+    assert_eq!(
+        (indent_kind, newline_kind, width),
+        (IndentKind::Tab, Some(LineEnding::CrLf), 80)
+    );
+    assert_eq!(
+        (found.fresh_reads, found.warning_level("BCP318")),
+        (false, Some(Some(Severity::Error)))
+    );
 }
 
 #[test]
 fn an_error_yields_the_defaults() {
-    let fixture =
-        Fixture::new("//- main.bicep\n//- bicepconfig.json\n{\"formatting\": {\"width\": 9, \"indentSize\": []}}");
-    assert_eq!(config(&fixture.db, fixture.file).formatting, FormatOptions::default());
+    let fixture = Fixture::new(
+        "//- main.bicep\n//- bicepconfig.json\n{\"formatting\": {\"width\": 9, \"indentSize\": []}}",
+    );
+    assert_eq!(
+        config(&fixture.db, fixture.file).formatting,
+        FormatOptions::default()
+    );
 }
 
 #[test]
@@ -150,7 +195,9 @@ fn chains_must_be_relative_whole_and_finite() {
             Error BCP454 `"bicepconfig.json"` In /project/base.json, line 1, column 13: `extends` leads back to this file.
         "#]],
     );
-    let chain: String = (0..70).map(|n| format!("{{\"extends\": \"{n}.json\"}}\n//- {n}.json\n")).collect();
+    let chain: String = (0..70)
+        .map(|n| format!("{{\"extends\": \"{n}.json\"}}\n//- {n}.json\n"))
+        .collect();
     check_faults(
         &chain,
         expect![[r#"
@@ -161,18 +208,32 @@ fn chains_must_be_relative_whole_and_finite() {
 
 #[test]
 fn overrides_win_even_without_a_file() {
-    let mut fixture = Fixture::new("//- main.bicep\n//- a/bicepconfig.json\n{\"tricep\": {\"alwaysDeploy\": false}}");
-    let overrides = ["alwaysDeploy=true", "tricep.diagnostics.bcp081=off"].map(|it| parse_override(it).unwrap());
-    Settings::get(&fixture.db).set_overrides(&mut fixture.db).to(overrides.to_vec());
+    let mut fixture = Fixture::new(
+        "//- main.bicep\n//- a/bicepconfig.json\n{\"tricep\": {\"alwaysDeploy\": false}}",
+    );
+    let overrides = ["alwaysDeploy=true", "tricep.diagnostics.bcp081=off"]
+        .map(|it| parse_override(it).unwrap());
+    Settings::get(&fixture.db)
+        .set_overrides(&mut fixture.db)
+        .to(overrides.to_vec());
     for name in ["main.bicep", "a/main.bicep"] {
         let found = config(&fixture.db, fixture.named(name));
-        assert_eq!((found.always_deploy, found.warning_level("BCP081")), (true, Some(None)));
+        assert_eq!(
+            (found.always_deploy, found.warning_level("BCP081")),
+            (true, Some(None))
+        );
     }
 }
 
 #[test]
 fn bad_overrides_say_what_is_valid() {
-    let bad = ["freshReads", "freshReads=no", "fresh=true", "diagnostics.BCP1=loud", "diagnostics.no-unused-vars=off"];
+    let bad = [
+        "freshReads",
+        "freshReads=no",
+        "fresh=true",
+        "diagnostics.BCP1=loud",
+        "diagnostics.no-unused-vars=off",
+    ];
     expect![[r#"
         write KEY=VALUE, such as freshReads=false
         `freshReads` must be true or false
@@ -180,7 +241,10 @@ fn bad_overrides_say_what_is_valid() {
         a level must be off, hint, info, warning or error
         `no-unused-vars` is not a code such as BCP318; rules belong under analyzers.core.rules
     "#]]
-    .assert_eq(&bad.map(|it| parse_override(it).unwrap_err() + "\n").concat());
+    .assert_eq(
+        &bad.map(|it| parse_override(it).unwrap_err() + "\n")
+            .concat(),
+    );
 }
 
 #[test]
@@ -188,10 +252,14 @@ fn typing_reads_nothing_again_but_a_new_file_is_found() {
     let runs = Arc::new(AtomicUsize::new(0));
     let counter = runs.clone();
     let count = move |event: salsa::Event| {
-        counter.fetch_add(matches!(event.kind, EventKind::WillExecute { .. }).into(), Ordering::Relaxed);
+        counter.fetch_add(
+            matches!(event.kind, EventKind::WillExecute { .. }).into(),
+            Ordering::Relaxed,
+        );
     };
     let text = "//- a/main.bicep\n//- bicepconfig.json\n{}";
-    let mut fixture = Fixture::with_database(text, |system| Database::observed(system, Box::new(count)));
+    let mut fixture =
+        Fixture::with_database(text, |system| Database::observed(system, Box::new(count)));
     config(&fixture.db, fixture.file);
     let before = runs.load(Ordering::Relaxed);
     fixture.edit("a/main.bicep", "var a = 1");
@@ -233,5 +301,8 @@ fn setting_a_level_keeps_comments() {
         }
     "#]]
     .assert_eq(&with_level("", "BCP318", Some(Severity::Info)).unwrap());
-    assert_eq!(["{", "[]", r#"{"analyzers": 1}"#].map(|broken| with_level(broken, "a", None)), [None, None, None]);
+    assert_eq!(
+        ["{", "[]", r#"{"analyzers": 1}"#].map(|broken| with_level(broken, "a", None)),
+        [None, None, None]
+    );
 }

@@ -36,7 +36,9 @@ pub fn needs_baseline(db: &dyn Db, file: File) -> bool {
 
 /// Empty for a resource that the baseline lacks, and while either version has a syntax error in it.
 pub fn changes<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Vec<Change> {
-    let Some(baseline) = resource.file(db).baseline(db) else { return Vec::new() };
+    let Some(baseline) = resource.file(db).baseline(db) else {
+        return Vec::new();
+    };
     let mut changes = compare(db, resource, baseline, false);
     let mut by_default = compare(db, resource, baseline, true);
     by_default.retain(|it| changes.iter().all(|known| known.anchor != it.anchor));
@@ -44,15 +46,29 @@ pub fn changes<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Vec<Change> {
     changes
 }
 
-fn compare<'db>(db: &'db dyn Db, resource: Decl<'db>, baseline: File, with_defaults: bool) -> Vec<Change> {
-    let [backward, forward] = [baseline, resource.file(db)].map(|other| Against { other, with_defaults });
+fn compare<'db>(
+    db: &'db dyn Db,
+    resource: Decl<'db>,
+    baseline: File,
+    with_defaults: bool,
+) -> Vec<Change> {
+    let [backward, forward] = [baseline, resource.file(db)].map(|other| Against {
+        other,
+        with_defaults,
+    });
     let mut changes = Vec::new();
     for (now, object) in instances(db, resource, backward) {
         let earlier = resources_by_identity(db, baseline, forward).get(&now.identity(resource));
         // Several can have one identity under conditions. A body that equals any of them is no edit.
         let differences = earlier.into_iter().flatten().filter_map(|&(old, item)| {
             let (before, old_object) = instance(db, old, forward, item)?;
-            let mut comparison = Comparison { now, before, resource, path: Vec::new(), changes: Vec::new() };
+            let mut comparison = Comparison {
+                now,
+                before,
+                resource,
+                path: Vec::new(),
+                changes: Vec::new(),
+            };
             comparison.values(object, old_object, Anchor::Name);
             Some(comparison.changes)
         });
@@ -64,29 +80,52 @@ fn compare<'db>(db: &'db dyn Db, resource: Decl<'db>, baseline: File, with_defau
 type Instances<'db> = Vec<(Decl<'db>, Option<Written<'db>>)>;
 
 #[salsa::tracked]
-fn resources_by_identity<'db>(db: &'db dyn Db, file: File, against: Against) -> FxHashMap<u64, Instances<'db>> {
+fn resources_by_identity<'db>(
+    db: &'db dyn Db,
+    file: File,
+    against: Against,
+) -> FxHashMap<u64, Instances<'db>> {
     let mut resources: FxHashMap<u64, Instances<'db>> = FxHashMap::default();
-    let is_deployed = |decl: &&Decl<'db>| decl.kind(db) == DeclKind::Resource && !decl.header(db).is_existing;
+    let is_deployed =
+        |decl: &&Decl<'db>| decl.kind(db) == DeclKind::Resource && !decl.header(db).is_existing;
     for &decl in declarations(db, file).iter().filter(is_deployed) {
         for (values, _) in instances(db, decl, against) {
-            resources.entry(values.identity(decl)).or_default().push((decl, values.pass.map(|pass| pass.item)));
+            resources
+                .entry(values.identity(decl))
+                .or_default()
+                .push((decl, values.pass.map(|pass| pass.item)));
         }
     }
     resources
 }
 
 /// A loop over a literal array has one for each item, so that a new item is a new resource and an edited one is not.
-fn instances<'db>(db: &'db dyn Db, resource: Decl<'db>, against: Against) -> Vec<(Fingerprints<'db>, Written<'db>)> {
+fn instances<'db>(
+    db: &'db dyn Db,
+    resource: Decl<'db>,
+    against: Against,
+) -> Vec<(Fingerprints<'db>, Written<'db>)> {
     let body = resource.body(db);
-    if let Some(&Expr::For { iterable, index, .. }) = body.value.map(|value| &body[value])
-        && let array = (Fingerprints { db, against: Some(against), pass: None }).followed(resource.written(iterable))
+    if let Some(&Expr::For {
+        iterable, index, ..
+    }) = body.value.map(|value| &body[value])
+        && let array = (Fingerprints {
+            db,
+            against: Some(against),
+            pass: None,
+        })
+        .followed(resource.written(iterable))
         && let Expr::Array(items) = array.node(db)
     {
-        let all =
-            Vec::from_iter(items.iter().filter_map(|&item| instance(db, resource, against, Some(array.beside(item)))));
+        let all = Vec::from_iter(
+            items
+                .iter()
+                .filter_map(|&item| instance(db, resource, against, Some(array.beside(item)))),
+        );
         // Items that are told apart by their position cannot be matched by name.
         let is_named_by_index = body.field("name").is_some_and(|name| {
-            body.descendants(name).any(|it| index.is_some_and(|index| body[it] == Expr::Local(index)))
+            body.descendants(name)
+                .any(|it| index.is_some_and(|index| body[it] == Expr::Local(index)))
         });
         if !is_named_by_index {
             return all;
@@ -103,11 +142,24 @@ fn instance<'db>(
 ) -> Option<(Fingerprints<'db>, Written<'db>)> {
     let body = decl.body(db);
     let pass = match (&body[body.value?], item) {
-        (Expr::For { item: local, .. }, Some(item)) => Some(Pass { decl, local: *local, item }),
+        (Expr::For { item: local, .. }, Some(item)) => Some(Pass {
+            decl,
+            local: *local,
+            item,
+        }),
         _ => None,
     };
-    let object = body.object().filter(|_| !decl.header(db).is_broken && tangle(db, decl).is_none())?;
-    Some((Fingerprints { db, against: Some(against), pass }, decl.written(object)))
+    let object = body
+        .object()
+        .filter(|_| !decl.header(db).is_broken && tangle(db, decl).is_none())?;
+    Some((
+        Fingerprints {
+            db,
+            against: Some(against),
+            pass,
+        },
+        decl.written(object),
+    ))
 }
 
 struct Comparison<'db> {
@@ -125,11 +177,17 @@ impl<'db> Comparison<'db> {
         }
         let (new, old) = (self.now.followed(new), self.before.followed(old));
         let is_shallow = self.path.len() < 16 && self.changes.len() < 100;
-        let (Some(added), Some(mut removed), true) = (self.properties(new), self.properties(old), is_shallow) else {
+        let (Some(added), Some(mut removed), true) =
+            (self.properties(new), self.properties(old), is_shallow)
+        else {
             return self.record(anchor, ChangeKind::Changed);
         };
         for (name, (key, value)) in added {
-            let anchor = if key.decl == self.resource { key.expr.into() } else { anchor };
+            let anchor = if key.decl == self.resource {
+                key.expr.into()
+            } else {
+                anchor
+            };
             self.path.push(name);
             match removed.swap_remove(name) {
                 Some((_, earlier)) => self.values(value, earlier, anchor),
@@ -145,20 +203,37 @@ impl<'db> Comparison<'db> {
     }
 
     /// The key and value of each property, if `object` is a literal whose keys are all plain.
-    fn properties(&self, object: Written<'db>) -> Option<indexmap::IndexMap<&'db Name, (Written<'db>, Written<'db>)>> {
-        let (body, Expr::Object(entries)) = (object.decl.body(self.now.db), object.node(self.now.db)) else {
+    fn properties(
+        &self,
+        object: Written<'db>,
+    ) -> Option<indexmap::IndexMap<&'db Name, (Written<'db>, Written<'db>)>> {
+        let (body, Expr::Object(entries)) =
+            (object.decl.body(self.now.db), object.node(self.now.db))
+        else {
             return None;
         };
         let property = |entry: &Entry| match *entry {
-            Entry::Property { key, value, .. } => Some((body.string(key)?, (object.beside(key), object.beside(value)))),
+            Entry::Property { key, value, .. } => Some((
+                body.string(key)?,
+                (object.beside(key), object.beside(value)),
+            )),
             Entry::Spread(_) => None,
         };
         let is_state = |name: &Name| !self.path.is_empty() || !NOT_STATE.contains(&name.as_str());
-        entries.iter().map(property).filter(|it| it.is_none_or(|(name, _)| is_state(name))).collect()
+        entries
+            .iter()
+            .map(property)
+            .filter(|it| it.is_none_or(|(name, _)| is_state(name)))
+            .collect()
     }
 
     fn record(&mut self, anchor: Anchor, kind: ChangeKind) {
         let is_by_default = self.now.against.is_some_and(|it| it.with_defaults);
-        self.changes.push(Change { anchor, path: self.path.join("."), kind, is_by_default });
+        self.changes.push(Change {
+            anchor,
+            path: self.path.join("."),
+            kind,
+            is_by_default,
+        });
     }
 }

@@ -33,56 +33,89 @@ pub(super) struct Fingerprints<'db> {
 }
 
 pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: Written<'db>) -> u64 {
-    Fingerprints { db, against: None, pass: None }.of(value)
+    Fingerprints {
+        db,
+        against: None,
+        pass: None,
+    }
+    .of(value)
 }
 
 impl<'db> Fingerprints<'db> {
     pub(super) fn followed(self, value: Written<'db>) -> Written<'db> {
         value.followed_with(self.db, |at| match *at.node(self.db) {
-            Expr::Local(local) => self.pass.filter(|it| (it.decl, it.local) == (at.decl, local)).map(|it| it.item),
-            _ => self.against?.default(self.db, bindings(self.db, at.decl).value(at.expr)?),
+            Expr::Local(local) => self
+                .pass
+                .filter(|it| (it.decl, it.local) == (at.decl, local))
+                .map(|it| it.item),
+            _ => self
+                .against?
+                .default(self.db, bindings(self.db, at.decl).value(at.expr)?),
         })
     }
 
     pub(super) fn of(self, value: Written<'db>) -> u64 {
         let at = self.followed(value);
-        if at.decl == value.decl { self.literally(at) } else { memoised(self.db, at.decl, at.expr, self.against) }
+        if at.decl == value.decl {
+            self.literally(at)
+        } else {
+            memoised(self.db, at.decl, at.expr, self.against)
+        }
     }
 
     /// Equal for two declarations of one resource, whatever their symbols and API versions.
     pub(super) fn identity(self, resource: Decl<'db>) -> u64 {
         let (db, body) = (self.db, resource.body(self.db));
         let field = |name: &str| body.field(name).map(|it| self.of(resource.written(it)));
-        let parent = resource.parent(db).map(|it| of_declaration(db, it, self.against)).or_else(|| field("parent"));
-        let type_name = resource_of(db, resource).as_ref().ok().map(|it| it.name.to_ascii_lowercase());
+        let parent = resource
+            .parent(db)
+            .map(|it| of_declaration(db, it, self.against))
+            .or_else(|| field("parent"));
+        let type_name = resource_of(db, resource)
+            .as_ref()
+            .ok()
+            .map(|it| it.name.to_ascii_lowercase());
         hash((type_name, field("name"), parent, field("scope")))
     }
 
     fn literally(self, at: Written<'db>) -> u64 {
         let (db, body, node) = (self.db, at.decl.body(self.db), at.node(self.db));
         let of = |expr: ExprId| self.of(at.beside(expr));
-        let declared = bindings(db, at.decl).value(at.expr).map(|it| of_declaration(db, it, self.against));
+        let declared = bindings(db, at.decl)
+            .value(at.expr)
+            .map(|it| of_declaration(db, it, self.against));
         let own = match node {
             Expr::Name(name) => return declared.unwrap_or_else(|| hash(name)),
             Expr::Child { .. } if let Some(child) = declared => return child,
             Expr::Object(entries) => {
-                let mut hashes: Vec<u64> = Vec::from_iter(entries.iter().map(|entry| match *entry {
-                    Entry::Property { key, value, .. } => hash((of(key), of(value))),
-                    Entry::Spread(operand) => of(operand),
-                }));
-                if !entries.iter().any(|entry| matches!(entry, Entry::Spread(_))) {
+                let mut hashes: Vec<u64> =
+                    Vec::from_iter(entries.iter().map(|entry| match *entry {
+                        Entry::Property { key, value, .. } => hash((of(key), of(value))),
+                        Entry::Spread(operand) => of(operand),
+                    }));
+                if !entries
+                    .iter()
+                    .any(|entry| matches!(entry, Entry::Spread(_)))
+                {
                     hashes.sort_unstable();
                 }
                 return hash(("object", hashes));
             }
             Expr::Call(call) if at.builtin_call(db).is_some() => {
-                return hash((&call.name.text, Vec::from_iter(call.args.iter().map(|&arg| of(arg)))));
+                return hash((
+                    &call.name.text,
+                    Vec::from_iter(call.args.iter().map(|&arg| of(arg))),
+                ));
             }
-            _ if let Some((base, name)) = body.named_access(at.expr) => return hash((of(base), name)),
+            _ if let Some((base, name)) = body.named_access(at.expr) => {
+                return hash((of(base), name));
+            }
             Expr::Bool(value) => hash(value),
             Expr::Int(value) => hash(value),
             Expr::Str(text) => hash_text(text),
-            Expr::Interpolation { segments, .. } => hash(Vec::from_iter(segments.iter().map(|it| hash_text(it)))),
+            Expr::Interpolation { segments, .. } => {
+                hash(Vec::from_iter(segments.iter().map(|it| hash_text(it))))
+            }
             Expr::Call(call) => declared.unwrap_or_else(|| hash(&call.name.text)),
             Expr::Index { from_end, .. } => hash(from_end),
             Expr::Unary { op, .. } => hash(discriminant(op)),
@@ -90,11 +123,18 @@ impl<'db> Fingerprints<'db> {
             Expr::Local(local) => {
                 // By how far out its binder is, and which of that binder's names it is.
                 let binder = body[*local].binder;
-                let binders =
-                    body.ancestors(at.expr).filter(|&it| matches!(body[it], Expr::For { .. } | Expr::Lambda { .. }));
-                let siblings =
-                    body.locals.iter().take_while(|(id, _)| id != local).filter(|(_, it)| it.binder == binder);
-                hash((binders.take_while(|&it| Some(it) != binder).count(), siblings.count()))
+                let binders = body
+                    .ancestors(at.expr)
+                    .filter(|&it| matches!(body[it], Expr::For { .. } | Expr::Lambda { .. }));
+                let siblings = body
+                    .locals
+                    .iter()
+                    .take_while(|(id, _)| id != local)
+                    .filter(|(_, it)| it.binder == binder);
+                hash((
+                    binders.take_while(|&it| Some(it) != binder).count(),
+                    siblings.count(),
+                ))
             }
             _ => 0,
         };
@@ -106,7 +146,9 @@ impl<'db> Fingerprints<'db> {
 
 impl Against {
     fn counterpart<'db>(self, db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
-        symbols(db, self.other).global(decl.name(db)).filter(|it| it.kind(db) == decl.kind(db))
+        symbols(db, self.other)
+            .global(decl.name(db))
+            .filter(|it| it.kind(db) == decl.kind(db))
     }
 
     /// Not one that only this version has: with the other, every caller sets the parameter.
@@ -114,7 +156,9 @@ impl Against {
         let is_used = self.with_defaults
             && decl.kind(db) == DeclKind::Param
             && tangle(db, decl).is_none()
-            && self.counterpart(db, decl).is_none_or(|it| it.body(db).value.is_some());
+            && self
+                .counterpart(db, decl)
+                .is_none_or(|it| it.body(db).value.is_some());
         Some(decl.written(decl.body(db).value.filter(|_| is_used)?))
     }
 }
@@ -122,18 +166,29 @@ impl Against {
 /// Variables can be shared exponentially often.
 #[salsa::tracked(returns(copy))]
 fn memoised<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId, against: Option<Against>) -> u64 {
-    Fingerprints { db, against, pass: None }.literally(decl.written(expr))
+    Fingerprints {
+        db,
+        against,
+        pass: None,
+    }
+    .literally(decl.written(expr))
 }
 
 #[salsa::tracked(returns(copy))]
 fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>, against: Option<Against>) -> u64 {
-    let values = Fingerprints { db, against, pass: None };
+    let values = Fingerprints {
+        db,
+        against,
+        pass: None,
+    };
     match (decl.kind(db), decl.body(db).value) {
         _ if tangle(db, decl).is_some() => hash(decl.name(db)),
         (DeclKind::Resource, _) => values.identity(decl),
         (DeclKind::Func, Some(value)) => values.of(decl.written(value)),
         // A name that goes while another comes in its place cannot be told from a renaming.
-        (DeclKind::Param | DeclKind::Module, _) if against.is_some_and(|it| it.counterpart(db, decl).is_none()) => {
+        (DeclKind::Param | DeclKind::Module, _)
+            if against.is_some_and(|it| it.counterpart(db, decl).is_none()) =>
+        {
             hash(("renamed", &decl.header(db).target))
         }
         _ => hash(decl.name(db)),

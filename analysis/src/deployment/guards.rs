@@ -25,18 +25,35 @@ pub fn is_guarded<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> bool {
         literals: FxHashMap::default(),
         depth: 0,
     };
-    let mut given = decl.parent(db).map_or(Claim::Always(true), |parent| prover.conditions(parent, None));
+    let mut given = decl.parent(db).map_or(Claim::Always(true), |parent| {
+        prover.conditions(parent, None)
+    });
     for (inner, outer) in body.ancestors(expr).zip(body.ancestors(expr).skip(1)) {
         let (condition, holds) = match body[outer] {
-            Expr::Ternary { condition, then, .. } => (condition, inner == then),
-            Expr::If { condition, .. } | Expr::Binary { op: BinaryOp::And, left: condition, .. } => (condition, true),
-            Expr::Binary { op: BinaryOp::Or, left, .. } => (left, false),
+            Expr::Ternary {
+                condition, then, ..
+            } => (condition, inner == then),
+            Expr::If { condition, .. }
+            | Expr::Binary {
+                op: BinaryOp::And,
+                left: condition,
+                ..
+            } => (condition, true),
+            Expr::Binary {
+                op: BinaryOp::Or,
+                left,
+                ..
+            } => (left, false),
             _ => continue,
         };
         if inner != condition {
             let condition = prover.terms.of((decl, condition, None));
             let condition = prover.claim(Fact::True, condition);
-            let known = if holds { condition } else { prover.logic.not(condition) };
+            let known = if holds {
+                condition
+            } else {
+                prover.logic.not(condition)
+            };
             given = prover.logic.and(given, known);
         }
     }
@@ -68,9 +85,13 @@ impl<'db> Prover<'db> {
     /// The `if` of a resource or module, and those of the resources that it is nested in.
     fn conditions(&mut self, decl: Decl<'db>, turn: Option<TermId>) -> Claim {
         let mut all = Claim::Always(true);
-        for outer in std::iter::successors(Some(decl), |inner| inner.parent(self.db)).collect::<Vec<_>>() {
+        for outer in
+            std::iter::successors(Some(decl), |inner| inner.parent(self.db)).collect::<Vec<_>>()
+        {
             if let Some(condition) = outer.body(self.db).condition() {
-                let condition = self.terms.of((outer, condition, turn.filter(|_| outer == decl)));
+                let condition = self
+                    .terms
+                    .of((outer, condition, turn.filter(|_| outer == decl)));
                 let holds = self.claim(Fact::True, condition);
                 all = self.logic.and(all, holds);
             }
@@ -83,7 +104,11 @@ impl<'db> Prover<'db> {
             return claim;
         }
         self.depth += 1;
-        let claim = if self.depth > DEPTH { self.logic.atom() } else { self.derive(fact, term) };
+        let claim = if self.depth > DEPTH {
+            self.logic.atom()
+        } else {
+            self.derive(fact, term)
+        };
         self.depth -= 1;
         self.claims.insert((fact, term), claim);
         claim
@@ -93,8 +118,12 @@ impl<'db> Prover<'db> {
         let shape = self.terms.get(term).clone();
         if let Term::Call(name, args) = &shape {
             let choice = match (*name, &**args) {
-                ("if", &[condition, then, otherwise]) => Some((self.claim(Fact::True, condition), then, otherwise)),
-                ("coalesce", &[first, second]) => Some((self.claim(Fact::Null, first), second, first)),
+                ("if", &[condition, then, otherwise]) => {
+                    Some((self.claim(Fact::True, condition), then, otherwise))
+                }
+                ("coalesce", &[first, second]) => {
+                    Some((self.claim(Fact::Null, first), second, first))
+                }
                 _ => None,
             };
             if let Some((condition, then, otherwise)) = choice {
@@ -103,7 +132,9 @@ impl<'db> Prover<'db> {
             }
         }
         match (fact, shape) {
-            (Fact::Null, Term::Access(base, _)) if self.terms.is_certain(term) => self.claim(Fact::Null, base),
+            (Fact::Null, Term::Access(base, _)) if self.terms.is_certain(term) => {
+                self.claim(Fact::Null, base)
+            }
             (Fact::Null, shape) => self.null(shape),
             (Fact::True, Term::Bool(value)) => Claim::Always(value),
             (Fact::True, Term::Call(name, args)) => self.true_call(name, &args),
@@ -122,11 +153,14 @@ impl<'db> Prover<'db> {
     }
 
     fn null(&mut self, shape: Term<'db>) -> Claim {
-        let is_deployed = |decl: Decl<'db>| matches!(decl.kind(self.db), DeclKind::Resource | DeclKind::Module);
+        let is_deployed =
+            |decl: Decl<'db>| matches!(decl.kind(self.db), DeclKind::Resource | DeclKind::Module);
         let is_loop = |decl: Decl<'db>| is_deployed(decl) && decl.header(self.db).is_loop;
         match shape {
             Term::Null => Claim::Always(true),
-            Term::Bool(_) | Term::Int(_) | Term::Str(_) | Term::Empty(_) | Term::Collection(_) => Claim::Always(false),
+            Term::Bool(_) | Term::Int(_) | Term::Str(_) | Term::Empty(_) | Term::Collection(_) => {
+                Claim::Always(false)
+            }
             Term::Call("interpolation" | "createArray", _) => Claim::Always(false),
             Term::Symbol(decl) if is_loop(decl) => Claim::Always(false),
             Term::Symbol(decl) if is_deployed(decl) => self.absent(decl, None),
@@ -158,12 +192,18 @@ impl<'db> Prover<'db> {
             }
             ("and" | "or", &[left, right]) => {
                 let (left, right) = (self.claim(Fact::True, left), self.claim(Fact::True, right));
-                if name == "and" { self.logic.and(left, right) } else { self.logic.or(left, right) }
+                if name == "and" {
+                    self.logic.and(left, right)
+                } else {
+                    self.logic.or(left, right)
+                }
             }
             ("empty", &[value]) => self.claim(Fact::Empty, value),
             ("equals", &[left, right]) => self.equal(left, right),
             ("contains", &[container, _]) => self.needs_value(container),
-            ("greater", &[left, right]) | ("less", &[right, left]) if self.counted(left, right).is_some() => {
+            ("greater", &[left, right]) | ("less", &[right, left])
+                if self.counted(left, right).is_some() =>
+            {
                 let is_empty = self.equal(left, right);
                 self.logic.not(is_empty)
             }
@@ -172,9 +212,16 @@ impl<'db> Prover<'db> {
     }
 
     fn equal(&mut self, left: TermId, right: TermId) -> Claim {
-        let is_turned =
-            if self.is_literal(left) == self.is_literal(right) { left > right } else { self.is_literal(left) };
-        let (value, other) = if is_turned { (right, left) } else { (left, right) };
+        let is_turned = if self.is_literal(left) == self.is_literal(right) {
+            left > right
+        } else {
+            self.is_literal(left)
+        };
+        let (value, other) = if is_turned {
+            (right, left)
+        } else {
+            (left, right)
+        };
         match (self.counted(value, other), self.terms.get(other)) {
             (Some(counted), _) => self.claim(Fact::Empty, counted),
             (_, Term::Null) => self.claim(Fact::Null, value),
@@ -190,9 +237,15 @@ impl<'db> Prover<'db> {
             let is_empty = self.claim(Fact::Empty, term);
             is_equal = self.logic.choose(is_empty, Claim::Always(false), is_equal);
         }
-        let is_another = self.literals.get(&term).copied().unwrap_or(Claim::Always(false));
-        self.literals.insert(term, self.logic.or(is_another, is_equal));
-        self.logic.choose(is_another, Claim::Always(false), is_equal)
+        let is_another = self
+            .literals
+            .get(&term)
+            .copied()
+            .unwrap_or(Claim::Always(false));
+        self.literals
+            .insert(term, self.logic.or(is_another, is_equal));
+        self.logic
+            .choose(is_another, Claim::Always(false), is_equal)
     }
 
     /// A new fact that can hold only if `term` is not null.
@@ -210,6 +263,9 @@ impl<'db> Prover<'db> {
     }
 
     fn is_literal(&self, term: TermId) -> bool {
-        matches!(self.terms.get(term), Term::Null | Term::Bool(_) | Term::Int(_) | Term::Str(_) | Term::Empty(_))
+        matches!(
+            self.terms.get(term),
+            Term::Null | Term::Bool(_) | Term::Int(_) | Term::Str(_) | Term::Empty(_)
+        )
     }
 }

@@ -63,11 +63,21 @@ pub(super) fn reaches_sensitive(ty: CatalogType) -> bool {
         if !seen.insert(ty) {
             continue;
         }
-        pending
-            .extend(properties(ty).iter().filter(|it| !it.flags.contains(PropertyFlags::WRITE_ONLY)).map(|it| it.ty));
+        pending.extend(
+            properties(ty)
+                .iter()
+                .filter(|it| !it.flags.contains(PropertyFlags::WRITE_ONLY))
+                .map(|it| it.ty),
+        );
         match *ty.shape() {
-            Shape::Array { item, .. } | Shape::Object { additional: Some(item), .. } => pending.push(item),
-            Shape::Discriminated { variants, .. } => pending.extend(variants.iter().map(|&(_, variant)| variant)),
+            Shape::Array { item, .. }
+            | Shape::Object {
+                additional: Some(item),
+                ..
+            } => pending.push(item),
+            Shape::Discriminated { variants, .. } => {
+                pending.extend(variants.iter().map(|&(_, variant)| variant))
+            }
             Shape::Union(members) => pending.extend(members),
             _ => {}
         }
@@ -89,14 +99,39 @@ impl Survey {
     /// For a value of any of `types`, whose reading takes `cost` characters. `None` once the budget is spent.
     fn value(&mut self, types: &[CatalogType], levels: usize, cost: usize) -> Option<Watched> {
         let (all, budget) = (objects(types), self.budget);
-        let each =
-            |part: fn(&Shape) -> Option<CatalogType>| all.iter().map(|it| part(it.shape())).collect::<Option<Vec<_>>>();
-        let items = each(|shape| if let Shape::Array { item, .. } = shape { Some(*item) } else { None });
-        let entries =
-            each(|shape| if let Shape::Object { properties: [], additional, .. } = shape { *additional } else { None });
-        let is_record = all
-            .iter()
-            .all(|it| matches!(it.shape(), Shape::Object { additional: None, .. } | Shape::Discriminated { .. }));
+        let each = |part: fn(&Shape) -> Option<CatalogType>| {
+            all.iter()
+                .map(|it| part(it.shape()))
+                .collect::<Option<Vec<_>>>()
+        };
+        let items = each(|shape| {
+            if let Shape::Array { item, .. } = shape {
+                Some(*item)
+            } else {
+                None
+            }
+        });
+        let entries = each(|shape| {
+            if let Shape::Object {
+                properties: [],
+                additional,
+                ..
+            } = shape
+            {
+                *additional
+            } else {
+                None
+            }
+        });
+        let is_record = all.iter().all(|it| {
+            matches!(
+                it.shape(),
+                Shape::Object {
+                    additional: None,
+                    ..
+                } | Shape::Discriminated { .. }
+            )
+        });
         let parts = match (items, entries) {
             _ if all.is_empty() => None,
             (items, entries) if levels == 0 => {
@@ -114,19 +149,31 @@ impl Survey {
         if parts.is_none() {
             self.budget = budget.checked_sub(cost)?;
             for &ty in types {
-                self.is_unsafe |= *self.sensitive.entry(ty).or_insert_with(|| reaches_sensitive(ty));
+                self.is_unsafe |= *self
+                    .sensitive
+                    .entry(ty)
+                    .or_insert_with(|| reaches_sensitive(ty));
             }
         }
         Some(parts.unwrap_or(Watched::Whole))
     }
 
     /// The inner `None` says that the items count whole.
-    fn list(&mut self, items: &[CatalogType], levels: usize, cost: usize) -> Option<Option<Box<Watched>>> {
+    fn list(
+        &mut self,
+        items: &[CatalogType],
+        levels: usize,
+        cost: usize,
+    ) -> Option<Option<Box<Watched>>> {
         self.budget = self.budget.checked_sub(cost + LIST_COST)?;
         if items.iter().any(|&item| is_sensitive(item)) {
             return Some(Some(Box::new(Watched::Members(Vec::new()))));
         }
-        Some(Some(self.value(items, levels - 1, READ_COST)?).filter(|it| *it != Watched::Whole).map(Box::new))
+        Some(
+            Some(self.value(items, levels - 1, READ_COST)?)
+                .filter(|it| *it != Watched::Whole)
+                .map(Box::new),
+        )
     }
 
     /// The members that count, and whether that is all of everything.
@@ -138,12 +185,19 @@ impl Survey {
         skipped: &[&str],
     ) -> Option<(Vec<(Name, Watched)>, bool)> {
         let mut by_name: IndexMap<&'static str, Vec<&Property>> = IndexMap::new();
-        for property in objects.iter().flat_map(|&it| properties(it)).filter(|it| !skipped.contains(&it.name)) {
+        for property in objects
+            .iter()
+            .flat_map(|&it| properties(it))
+            .filter(|it| !skipped.contains(&it.name))
+        {
             by_name.entry(property.name).or_default().push(property);
         }
         let (mut members, mut is_all) = (Vec::new(), true);
         for (name, variants) in by_name {
-            let is_hidden = |it: &&Property| it.flags.intersects(PropertyFlags::READ_ONLY | PropertyFlags::WRITE_ONLY);
+            let is_hidden = |it: &&Property| {
+                it.flags
+                    .intersects(PropertyFlags::READ_ONLY | PropertyFlags::WRITE_ONLY)
+            };
             if variants.iter().all(is_hidden) || variants.iter().any(|it| is_sensitive(it.ty)) {
                 is_all = false;
                 continue;
@@ -176,7 +230,11 @@ fn objects(types: &[CatalogType]) -> Vec<CatalogType> {
 
 fn properties(ty: CatalogType) -> &'static [Property] {
     match *ty.shape() {
-        Shape::Object { properties, .. } | Shape::Discriminated { base_properties: properties, .. } => properties,
+        Shape::Object { properties, .. }
+        | Shape::Discriminated {
+            base_properties: properties,
+            ..
+        } => properties,
         _ => &[],
     }
 }
@@ -196,9 +254,10 @@ mod tests {
     fn paths(watched: &Watched, prefix: &str) -> Vec<String> {
         match watched {
             Watched::Whole => vec![prefix.to_owned()],
-            Watched::Members(members) => {
-                members.iter().flat_map(|(name, it)| paths(it, &format!("{prefix}.{name}"))).collect()
-            }
+            Watched::Members(members) => members
+                .iter()
+                .flat_map(|(name, it)| paths(it, &format!("{prefix}.{name}")))
+                .collect(),
             Watched::Items(inner) | Watched::Entries(inner) => paths(inner, &format!("{prefix}[]")),
         }
     }
@@ -206,7 +265,17 @@ mod tests {
     #[test]
     fn only_what_is_writable_and_readable_is_watched() {
         let of = |name: &str, version: &str| {
-            paths(&watched_state(crate::catalog::embedded().resource(name, version).unwrap().body(), None).unwrap(), "")
+            paths(
+                &watched_state(
+                    crate::catalog::embedded()
+                        .resource(name, version)
+                        .unwrap()
+                        .body(),
+                    None,
+                )
+                .unwrap(),
+                "",
+            )
         };
         expect_test::expect![[r#"
             [
@@ -215,9 +284,17 @@ mod tests {
                 ".location",
             ]
         "#]]
-        .assert_debug_eq(&of("Microsoft.ServiceNetworking/trafficControllers", "2025-01-01"));
+        .assert_debug_eq(&of(
+            "Microsoft.ServiceNetworking/trafficControllers",
+            "2025-01-01",
+        ));
         let server = of("Microsoft.DBforMySQL/flexibleServers", "2023-12-30");
         assert!(server.contains(&".properties.backup.backupRetentionDays".to_owned()));
-        assert!(!server.iter().any(|it| it.contains("Password") || it.contains("earliestRestoreDate")), "{server:?}");
+        assert!(
+            !server
+                .iter()
+                .any(|it| it.contains("Password") || it.contains("earliestRestoreDate")),
+            "{server:?}"
+        );
     }
 }

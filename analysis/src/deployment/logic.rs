@@ -95,7 +95,8 @@ mod tests {
     fn agrees_with_truth_tables() {
         let mut random = fastrand::Rng::with_seed(7);
         let mut logic = Logic::default();
-        let mut claims = Vec::from([0xAAAA_u16, 0xCCCC, 0xF0F0, 0xFF00].map(|table| (logic.atom(), table)));
+        let mut claims =
+            Vec::from([0xAAAA_u16, 0xCCCC, 0xF0F0, 0xFF00].map(|table| (logic.atom(), table)));
         claims.extend([(Claim::Always(true), u16::MAX), (Claim::Always(false), 0)]);
         for _ in 0..300 {
             let [a, b, c] = [(); 3].map(|()| claims[random.usize(..claims.len())]);

@@ -29,7 +29,8 @@ pub use self::read_faults::{Absence, Missing, Partial};
 pub use self::reads::{Read, ReadForm, ReadSource};
 pub use self::reference::{Operand, Reference, ancestors, denoted, parent};
 pub use self::runtime::{
-    RuntimeCause, RuntimeRead, has_late_guard, is_inlined, is_left_out, is_only_named, runtime_reads,
+    RuntimeCause, RuntimeRead, has_late_guard, is_inlined, is_left_out, is_only_named,
+    runtime_reads,
 };
 pub use self::scopes::{Scope, ScopeFault, scope, written_scope};
 pub use self::symbolic::{ENGINE_FEATURES, naming, needs_symbols};

@@ -27,18 +27,29 @@ pub enum PathStep {
 
 /// The lists that reject the value of `finding`. Empty unless membership is the sole fault and a build can relax them.
 pub fn rejecting_constraints<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<ConstraintPath> {
-    let is_membership =
-        finding.severity == Severity::Error && matches!(finding.remedy, Some(Remedy::NotAllowed { .. }));
-    let Anchor::Expr(value) = finding.place.anchor else { return Vec::new() };
-    let mut walk =
-        Walk { db, path: Vec::new(), open: FxHashSet::default(), origin: None, budget: 10_000, found: Vec::new() };
+    let is_membership = finding.severity == Severity::Error
+        && matches!(finding.remedy, Some(Remedy::NotAllowed { .. }));
+    let Anchor::Expr(value) = finding.place.anchor else {
+        return Vec::new();
+    };
+    let mut walk = Walk {
+        db,
+        path: Vec::new(),
+        open: FxHashSet::default(),
+        origin: None,
+        budget: 10_000,
+        found: Vec::new(),
+    };
     let is_relaxable = is_membership && walk.toward(finding.place.decl, value).is_some();
     if is_relaxable { walk.found } else { Vec::new() }
 }
 
 /// A template spec is deployed by its id, so there is no copy of it to change.
 fn embedded_parameters<'db>(db: &'db dyn Db, linking: Decl<'db>) -> Option<Ty<'db>> {
-    let is_spec = matches!(Artifact::linked_by(db, linking), Some(Artifact::TemplateSpec(_)));
+    let is_spec = matches!(
+        Artifact::linked_by(db, linking),
+        Some(Artifact::TemplateSpec(_))
+    );
     Some(linked_interface(db, linking).filter(|_| !is_spec)?.params)
 }
 
@@ -63,7 +74,10 @@ impl<'db> Walk<'db> {
         let (db, body, inference) = (self.db, decl.body(self.db), infer(self.db, decl));
         let (root, mut wanted) = match decl.kind(db) {
             DeclKind::Module => (body.field("params")?, embedded_parameters(db, decl)?),
-            DeclKind::ParamValue => (body.value?, self.property(used_parameters(db, decl.file(db))?, decl.name(db))?),
+            DeclKind::ParamValue => (
+                body.value?,
+                self.property(used_parameters(db, decl.file(db))?, decl.name(db))?,
+            ),
             _ => return None,
         };
         let mut way: Vec<ExprId> = body.ancestors(value).collect();
@@ -87,9 +101,14 @@ impl<'db> Walk<'db> {
         wanted: Ty<'db>,
     ) -> Option<Ty<'db>> {
         match &body[outer] {
-            Expr::Object(entries) if entries.contains(&Entry::Spread(inner)) => self.variant(given, wanted),
+            Expr::Object(entries) if entries.contains(&Entry::Spread(inner)) => {
+                self.variant(given, wanted)
+            }
             Expr::Object(_) => {
-                let name = body.properties(outer).find(|&(.., value)| value == inner)?.0;
+                let name = body
+                    .properties(outer)
+                    .find(|&(.., value)| value == inner)?
+                    .0;
                 let wanted = self.variant(given, wanted)?;
                 self.property(wanted, name)
             }
@@ -105,22 +124,29 @@ impl<'db> Walk<'db> {
         if given == wanted || wanted.is_lenient(db) {
             return Some(());
         }
-        self.budget = self.budget.checked_sub(1).filter(|_| self.path.len() < limits::VALUE_DEPTH)?;
+        self.budget = self
+            .budget
+            .checked_sub(1)
+            .filter(|_| self.path.len() < limits::VALUE_DEPTH)?;
         if let Some(choices) = wanted.choices(db) {
             let is_listed_kind = given.base(db) == choices.values[0].base(db);
             if is_listed_kind && !given.fits(db, wanted) {
-                self.is_within_limits(given).then(|| self.found.push(self.path.clone()))?;
+                self.is_within_limits(given)
+                    .then(|| self.found.push(self.path.clone()))?;
             }
             return Some(());
         }
         self.open.insert((given, wanted)).then_some(())?;
         let depth = self.path.len();
         match given.kind(db) {
-            Kind::Union(members) => members.iter().try_for_each(|&member| self.value(member, wanted))?,
+            Kind::Union(members) => members
+                .iter()
+                .try_for_each(|&member| self.value(member, wanted))?,
             Kind::Array { item, .. } => self.part(*item, |walk| walk.item(wanted, 0))?,
-            Kind::Tuple(items) => {
-                items.iter().enumerate().try_for_each(|(at, &item)| self.part(item, |walk| walk.item(wanted, at)))?
-            }
+            Kind::Tuple(items) => items
+                .iter()
+                .enumerate()
+                .try_for_each(|(at, &item)| self.part(item, |walk| walk.item(wanted, at)))?,
             Kind::Object(object) if let Some(wanted) = self.variant(given, wanted) => object
                 .properties()
                 .iter()
@@ -138,28 +164,45 @@ impl<'db> Walk<'db> {
         let limited = match (self.origin, &*self.path) {
             (Some(Origin::Bicep(Place { decl, anchor })), [.., PathStep::Property(_)]) => {
                 let body = decl.body(db);
-                let member =
-                    body.type_members().find(|it| it.name.as_ref().is_some_and(|it| Anchor::Span(it.span) == anchor));
-                let mut decorators = member.map_or(&body.decorators, |it| &it.decorators).to_vec();
+                let member = body.type_members().find(|it| {
+                    it.name
+                        .as_ref()
+                        .is_some_and(|it| Anchor::Span(it.span) == anchor)
+                });
+                let mut decorators = member
+                    .map_or(&body.decorators, |it| &it.decorators)
+                    .to_vec();
                 decorators.retain(|&it| body.find_decorator(&[it], "allowed").is_none());
                 constrained(db, body, &decorators, base)
             }
             (Some(Origin::Json(file)), [PathStep::Property(name)]) => {
-                let schema =
-                    template(db, file).as_ref().ok().and_then(|it| it.parameters.get(name.as_str())?.as_object());
+                let schema = template(db, file)
+                    .as_ref()
+                    .ok()
+                    .and_then(|it| it.parameters.get(name.as_str())?.as_object());
                 let mut schema = schema.cloned().unwrap_or_default();
                 schema.retain(|key, _| !key.eq_ignore_ascii_case("allowedValues"));
                 json_type(db, file, &schema.into()).non_null(db)
             }
             _ => return true,
         };
-        let holds =
-            |limits: Bounds, value: Bounds| value.min.into_iter().chain(value.max).all(|it| limits.contains(it));
+        let holds = |limits: Bounds, value: Bounds| {
+            value
+                .min
+                .into_iter()
+                .chain(value.max)
+                .all(|it| limits.contains(it))
+        };
         limited.choices(db).is_some()
-            || (holds(limited.length(db), given.length(db)) && holds(limited.range(db), given.range(db)))
+            || (holds(limited.length(db), given.length(db))
+                && holds(limited.range(db), given.range(db)))
     }
 
-    fn part(&mut self, given: Ty<'db>, step: impl FnOnce(&mut Self) -> Option<Ty<'db>>) -> Option<()> {
+    fn part(
+        &mut self,
+        given: Ty<'db>,
+        step: impl FnOnce(&mut Self) -> Option<Ty<'db>>,
+    ) -> Option<()> {
         let depth = self.path.len();
         step(self).map_or(Some(()), |wanted| self.value(given, wanted))?;
         self.path.truncate(depth);
@@ -168,7 +211,9 @@ impl<'db> Walk<'db> {
 
     fn variant(&mut self, given: Ty<'db>, wanted: Ty<'db>) -> Option<Ty<'db>> {
         let db = self.db;
-        let Kind::Tagged(tagged) = wanted.non_null(db).kind(db) else { return Some(wanted) };
+        let Kind::Tagged(tagged) = wanted.non_null(db).kind(db) else {
+            return Some(wanted);
+        };
         let tag = given.property(db, &tagged.tag)?.ty.as_str(db)?;
         self.path.push(PathStep::Variant(tag.clone()));
         tagged.variant(db, tag)
@@ -179,7 +224,9 @@ impl<'db> Walk<'db> {
         let object = wanted.non_null(self.db).as_object(self.db)?;
         self.path.push(PathStep::Property(name.clone()));
         self.origin = object.property(name).and_then(|property| property.origin);
-        object.property(name).map_or(object.rest.ty(), |property| property.origin.map(|_| property.ty))
+        object.property(name).map_or(object.rest.ty(), |property| {
+            property.origin.map(|_| property.ty)
+        })
     }
 
     fn item(&mut self, wanted: Ty<'db>, position: usize) -> Option<Ty<'db>> {

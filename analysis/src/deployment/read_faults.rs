@@ -9,8 +9,17 @@ use crate::spelling::closest;
 use crate::types::{Property, Ty, View};
 
 /// What Resource Manager may put around `properties` in a `'Full'` result, whatever the type says.
-const ENVELOPE: [&str; 9] =
-    ["properties", "location", "sku", "kind", "tags", "identity", "zones", "plan", "extendedLocation"];
+const ENVELOPE: [&str; 9] = [
+    "properties",
+    "location",
+    "sku",
+    "kind",
+    "tags",
+    "identity",
+    "zones",
+    "plan",
+    "extendedLocation",
+];
 /// Its notes on the read itself, which are in such a result too.
 const NOTES: [&str; 7] = [
     "scope",
@@ -48,13 +57,13 @@ pub enum Absence {
 
 impl<'db> Read<'db> {
     pub fn partial(&self, db: &'db dyn Db) -> Option<Partial> {
-        if self.is_of(db, "Microsoft.Network/publicIPAddresses", "ipAddress") && self.is_dynamic(db) {
+        if self.is_of(db, "Microsoft.Network/publicIPAddresses", "ipAddress") && self.is_dynamic(db)
+        {
             return Some(Partial::DynamicAddress);
         }
         match &self.source {
-            ReadSource::Call(call) => {
-                (self.is_answered_by_put(db, call) && !self.is_authored(db)).then_some(Partial::NoVersion)
-            }
+            ReadSource::Call(call) => (self.is_answered_by_put(db, call) && !self.is_authored(db))
+                .then_some(Partial::NoVersion),
             ReadSource::Symbol(..) => match self.is_known_victim(db).then(|| self.form(db))?? {
                 ReadForm::Echoed(reason) => Some(Partial::Echoed(reason)),
                 ReadForm::Get | ReadForm::Fresh => None,
@@ -64,13 +73,23 @@ impl<'db> Read<'db> {
 
     /// Judged only where the catalog has the very version that is read. Resource Manager ignores letter case here.
     pub fn missing(&self, db: &'db dyn Db) -> Option<Missing> {
-        let ReadSource::Call(call) = &self.source else { return None };
+        let ReadSource::Call(call) = &self.source else {
+            return None;
+        };
         let body = Ty::Catalog(call.exact_type(db)?.body(), View::Resource);
-        let inner = Ty::union(db, members(db, body).filter(|it| it.name == "properties").map(|it| it.ty));
-        let has = |ty: Ty<'db>, name: &str| members(db, ty).any(|it| it.name.eq_ignore_ascii_case(name));
-        let is_among = |names: &[&str], name: &str| names.iter().any(|it| it.eq_ignore_ascii_case(name));
-        let is_around =
-            |name: &str| is_among(&ENVELOPE, name) || is_among(&FULL_MEMBERS, name) || is_among(&NOTES, name);
+        let inner = Ty::union(
+            db,
+            members(db, body)
+                .filter(|it| it.name == "properties")
+                .map(|it| it.ty),
+        );
+        let has =
+            |ty: Ty<'db>, name: &str| members(db, ty).any(|it| it.name.eq_ignore_ascii_case(name));
+        let is_among =
+            |names: &[&str], name: &str| names.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let is_around = |name: &str| {
+            is_among(&ENVELOPE, name) || is_among(&FULL_MEMBERS, name) || is_among(&NOTES, name)
+        };
         let (first, is_full) = (self.name(db, 0)?, call.is_full?);
         let at_first = |cause: Absence| Some(Missing { step: 0, cause });
         match is_full {
@@ -80,7 +99,10 @@ impl<'db> Read<'db> {
             true => self.absent(db, body),
             false if has(inner, first) || is_open(db, inner) => self.absent(db, inner),
             false if first.eq_ignore_ascii_case("properties") => at_first(Absence::SpareProperties),
-            false if is_around(first) || (has(body, first) && !is_among(&["id", "name", "type"], first)) => {
+            false
+                if is_around(first)
+                    || (has(body, first) && !is_among(&["id", "name", "type"], first)) =>
+            {
                 at_first(Absence::NeedsFull)
             }
             false => self.absent(db, inner),
@@ -93,11 +115,17 @@ impl<'db> Read<'db> {
                 ty = ty.non_null(db).item(db)?;
                 continue;
             };
-            let found: Vec<&Property<'db>> = members(db, ty).filter(|it| it.name.eq_ignore_ascii_case(name)).collect();
-            let readable = members(db, ty).filter(|it| !it.is_write_only()).map(|it| it.name.as_str());
+            let found: Vec<&Property<'db>> = members(db, ty)
+                .filter(|it| it.name.eq_ignore_ascii_case(name))
+                .collect();
+            let readable = members(db, ty)
+                .filter(|it| !it.is_write_only())
+                .map(|it| it.name.as_str());
             let cause = match &*found {
                 [] if is_open(db, ty) => return None,
-                [] => Absence::Unknown { guess: closest(name, readable).map(Name::new) },
+                [] => Absence::Unknown {
+                    guess: closest(name, readable).map(Name::new),
+                },
                 _ if found.iter().all(|it| it.is_write_only()) => Absence::WriteOnly,
                 _ => {
                     ty = Ty::union(db, found.iter().map(|it| it.ty));
@@ -115,21 +143,25 @@ impl<'db> Read<'db> {
             && match &call.target {
                 None => self.property(db).is_none_or(|name| name != "outputs"),
                 Some(target) => {
-                    let is_looked_up = |it: Decl<'db>| it.header(db).is_existing || super::is_split(db, it);
+                    let is_looked_up =
+                        |it: Decl<'db>| it.header(db).is_existing || super::is_split(db, it);
                     !(target.is_deployment()
-                        || (target.spelling == Spelling::Symbol && target.declared.is_some_and(is_looked_up)))
+                        || (target.spelling == Spelling::Symbol
+                            && target.declared.is_some_and(is_looked_up)))
                 }
             }
     }
 
     /// Whether the author gave the resource this very value, which a provider echoes.
     fn is_authored(&self, db: &'db dyn Db) -> bool {
-        let Some(mut ty) = self.declared().and_then(|it| written_properties(db, it)) else { return false };
+        let Some(mut ty) = self.declared().and_then(|it| written_properties(db, it)) else {
+            return false;
+        };
         let is_written = |step: usize| {
             let next = match self.name(db, step) {
-                Some(name) => {
-                    members(db, ty.unhinted(db)).find(|it| it.name.eq_ignore_ascii_case(name)).map(|it| it.ty)
-                }
+                Some(name) => members(db, ty.unhinted(db))
+                    .find(|it| it.name.eq_ignore_ascii_case(name))
+                    .map(|it| it.ty),
                 None => ty.item(db),
             };
             next.map(|next| ty = next).is_some()
@@ -139,7 +171,8 @@ impl<'db> Read<'db> {
 
     fn is_dynamic(&self, db: &'db dyn Db) -> bool {
         let written = self.declared().and_then(|it| written_properties(db, it));
-        let method = written.and_then(|it| it.property(db, "publicIPAllocationMethod")?.ty.as_str(db));
+        let method =
+            written.and_then(|it| it.property(db, "publicIPAllocationMethod")?.ty.as_str(db));
         method.is_some_and(|method| method.eq_ignore_ascii_case("Dynamic"))
     }
 
@@ -156,8 +189,14 @@ impl<'db> Read<'db> {
 
 impl Partial {
     pub fn message<'db>(self, db: &'db dyn Db, read: &Read<'db>) -> String {
-        let what = read.property(db).map_or_else(|| "properties".to_owned(), |name| format!("`{name}`"));
-        let leaves = if read.is_known_victim(db) { "is known to leave out" } else { "may leave out" };
+        let what = read
+            .property(db)
+            .map_or_else(|| "properties".to_owned(), |name| format!("`{name}`"));
+        let leaves = if read.is_known_victim(db) {
+            "is known to leave out"
+        } else {
+            "may leave out"
+        };
         match self {
             Partial::NoVersion => format!(
                 "Without an API version, `reference()` gives the provider's answer to the PUT, which {leaves} {what}. \
@@ -203,7 +242,9 @@ fn written_properties<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Ty<'d
 }
 
 fn members<'db>(db: &'db dyn Db, ty: Ty<'db>) -> impl Iterator<Item = &'db Property<'db>> {
-    ty.objects(db).into_iter().flat_map(|object| object.properties())
+    ty.objects(db)
+        .into_iter()
+        .flat_map(|object| object.properties())
 }
 
 /// Whether a name that is not listed may be there all the same.

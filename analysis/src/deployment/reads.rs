@@ -14,10 +14,19 @@ const MOST_STEPS: usize = 64;
 
 /// The properties that providers are known to leave out of their answer to a PUT.
 const VICTIMS: [(&str, &str); 4] = [
-    ("Microsoft.DBforMySQL/flexibleServers", "fullyQualifiedDomainName"),
-    ("Microsoft.DBforPostgreSQL/serverGroupsv2", "serverRoleGroups"),
+    (
+        "Microsoft.DBforMySQL/flexibleServers",
+        "fullyQualifiedDomainName",
+    ),
+    (
+        "Microsoft.DBforPostgreSQL/serverGroupsv2",
+        "serverRoleGroups",
+    ),
     ("Microsoft.Kusto/clusters", "uri"),
-    ("Microsoft.Network/expressRouteCircuits/authorizations", "authorizationKey"),
+    (
+        "Microsoft.Network/expressRouteCircuits/authorizations",
+        "authorizationKey",
+    ),
 ];
 
 /// `r.a.b` or `reference(...).a.b`, also where a variable holds the start of it.
@@ -50,7 +59,8 @@ impl<'db> Read<'db> {
     /// The read that `at` is a part of, to the end of its chain of accesses.
     pub fn around(db: &'db dyn Db, at: Written<'db>) -> Option<Read<'db>> {
         let body = at.decl.body(db);
-        let mut at = at.beside(std::iter::successors(Some(at.expr), |&it| body.access_into(it)).last()?);
+        let mut at =
+            at.beside(std::iter::successors(Some(at.expr), |&it| body.access_into(it)).last()?);
         let (mut steps, mut is_cast) = (Vec::new(), false);
         for _ in 0..MOST_STEPS {
             let body = at.decl.body(db);
@@ -58,16 +68,26 @@ impl<'db> Read<'db> {
             let is_resource = |&(decl, index): &(Decl<'db>, Option<_>)| {
                 decl.kind(db) == DeclKind::Resource && decl.header(db).is_loop == index.is_some()
             };
-            let source = match bindings(db, at.decl).indexed(body, at.expr).filter(is_resource) {
+            let source = match bindings(db, at.decl)
+                .indexed(body, at.expr)
+                .filter(is_resource)
+            {
                 Some((resource, _)) => Some(ReadSource::Symbol(resource, at)),
                 None => reference_call(db, at).map(ReadSource::Call),
             };
             at = match (source, body.access(at.expr)) {
                 // `any()` is how an author says that the catalog is wrong about the result.
                 (Some(ReadSource::Call(_)), _) if is_cast => return None,
-                (Some(source), _) => return Some(Read { source, steps: steps.into_iter().rev().collect() }),
+                (Some(source), _) => {
+                    return Some(Read {
+                        source,
+                        steps: steps.into_iter().rev().collect(),
+                    });
+                }
                 (None, Some((base, _))) => steps.push_mut(at).beside(base),
-                (None, None) if let Some(operand) = cast_operand(db, at).filter(|_| !steps.is_empty()) => {
+                (None, None)
+                    if let Some(operand) = cast_operand(db, at).filter(|_| !steps.is_empty()) =>
+                {
                     is_cast = true;
                     operand
                 }
@@ -87,7 +107,10 @@ impl<'db> Read<'db> {
     pub fn first_property(&self, db: &'db dyn Db) -> Option<usize> {
         match &self.source {
             ReadSource::Call(call) if !call.is_full? => Some(0),
-            _ => self.name(db, 0)?.eq_ignore_ascii_case("properties").then_some(1),
+            _ => self
+                .name(db, 0)?
+                .eq_ignore_ascii_case("properties")
+                .then_some(1),
         }
     }
 
@@ -107,24 +130,45 @@ impl<'db> Read<'db> {
     pub fn is_of(&self, db: &'db dyn Db, type_name: &str, property: &str) -> bool {
         let own = match &self.source {
             ReadSource::Call(call) => call.target.as_ref().map(|target| &target.type_name),
-            ReadSource::Symbol(resource, _) => resource_of(db, *resource).as_ref().ok().map(|it| &it.name),
+            ReadSource::Symbol(resource, _) => {
+                resource_of(db, *resource).as_ref().ok().map(|it| &it.name)
+            }
         };
-        self.property(db).is_some_and(|name| name.eq_ignore_ascii_case(property))
+        self.property(db)
+            .is_some_and(|name| name.eq_ignore_ascii_case(property))
             && own.is_some_and(|own| own.eq_ignore_ascii_case(type_name))
     }
 
     pub fn is_known_victim(&self, db: &'db dyn Db) -> bool {
-        VICTIMS.iter().any(|(type_name, property)| self.is_of(db, type_name, property))
+        VICTIMS
+            .iter()
+            .any(|(type_name, property)| self.is_of(db, type_name, property))
     }
 
     /// `None` unless this reads `properties` through the symbol of an Azure resource.
     pub fn form(&self, db: &'db dyn Db) -> Option<ReadForm> {
-        let &ReadSource::Symbol(decl, symbol) = &self.source else { return None };
-        let resource = resource_of(db, decl).as_ref().ok().filter(|it| it.is_azure())?;
-        let first = *self.steps.first().filter(|_| self.first_property(db).is_some())?;
-        let is_safe = first.decl.body(db).access(first.expr).is_some_and(|(_, safe)| safe);
+        let &ReadSource::Symbol(decl, symbol) = &self.source else {
+            return None;
+        };
+        let resource = resource_of(db, decl)
+            .as_ref()
+            .ok()
+            .filter(|it| it.is_azure())?;
+        let first = *self
+            .steps
+            .first()
+            .filter(|_| self.first_property(db).is_some())?;
+        let is_safe = first
+            .decl
+            .body(db)
+            .access(first.expr)
+            .is_some_and(|(_, safe)| safe);
         let file = decl.file(db);
-        if is_safe || decl.header(db).is_existing || is_split(db, decl) || naming(db, file) == Naming::Classic {
+        if is_safe
+            || decl.header(db).is_existing
+            || is_split(db, decl)
+            || naming(db, file) == Naming::Classic
+        {
             return Some(ReadForm::Get);
         }
         let is_victim = self.is_known_victim(db);
@@ -148,8 +192,14 @@ impl<'db> Read<'db> {
         for step in 0..self.steps.len() {
             let property = self.name(db, step).and_then(|name| ty.property(db, name));
             is_read_only |= property.is_some_and(|it| it.flags.contains(Flags::READ_ONLY));
-            let other = || ty.non_null(db).item(db).or_else(|| ty.objects(db).first()?.rest.ty());
-            let Some(next) = property.map(|it| it.ty).or_else(other) else { break };
+            let other = || {
+                ty.non_null(db)
+                    .item(db)
+                    .or_else(|| ty.objects(db).first()?.rest.ty())
+            };
+            let Some(next) = property.map(|it| it.ty).or_else(other) else {
+                break;
+            };
             if next.is_secure(db) || property.is_some_and(|it| it.is_write_only()) {
                 return false;
             }
@@ -161,5 +211,12 @@ impl<'db> Read<'db> {
 
 /// The `x` of `any(x)`.
 fn cast_operand<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<Written<'db>> {
-    Some(at.beside(*at.builtin_call(db).filter(|it| it.name.text == "any")?.args.first()?))
+    Some(
+        at.beside(
+            *at.builtin_call(db)
+                .filter(|it| it.name.text == "any")?
+                .args
+                .first()?,
+        ),
+    )
 }

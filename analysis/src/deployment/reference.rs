@@ -29,10 +29,13 @@ pub struct Reference<'db> {
 /// The resource or module that `expr` stands for: `a`, `a[i]`, `a::b` or `a!`, or a variable that holds one of those.
 pub fn denoted<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> Option<Reference<'db>> {
     let direct = |operand: &Operand<'db>| {
-        let (target, index) = bindings(db, operand.decl).indexed(operand.decl.body(db), operand.expr)?;
+        let (target, index) =
+            bindings(db, operand.decl).indexed(operand.decl.body(db), operand.expr)?;
         let is_deployed = matches!(target.kind(db), DeclKind::Resource | DeclKind::Module);
-        (is_deployed && (index.is_none() || target.header(db).is_loop))
-            .then(|| Reference { target, index: index.map(|index| operand.part(db, index)) })
+        (is_deployed && (index.is_none() || target.header(db).is_loop)).then(|| Reference {
+            target,
+            index: index.map(|index| operand.part(db, index)),
+        })
     };
     let written = Operand::new(decl, expr);
     if let Some(reference) = direct(&written) {
@@ -40,10 +43,14 @@ pub fn denoted<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> Option<Re
     }
     let source = written.source(db);
     direct(&source).or_else(|| {
-        let Expr::Index { base, index, .. } = source.decl.body(db)[source.expr] else { return None };
+        let Expr::Index { base, index, .. } = source.decl.body(db)[source.expr] else {
+            return None;
+        };
         let whole = direct(&source.part(db, base).source(db))?;
-        (whole.index.is_none() && whole.target.header(db).is_loop)
-            .then(|| Reference { index: Some(source.part(db, index)), ..whole })
+        (whole.index.is_none() && whole.target.header(db).is_loop).then(|| Reference {
+            index: Some(source.part(db, index)),
+            ..whole
+        })
     })
 }
 
@@ -54,19 +61,29 @@ pub fn parent<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Reference<'db>> {
         return None;
     }
     match decl.parent(db) {
-        Some(target) => Some(Reference { target, index: None }),
-        None => denoted(db, decl, decl.body(db).field("parent")?).filter(|it| it.target.kind(db) == DeclKind::Resource),
+        Some(target) => Some(Reference {
+            target,
+            index: None,
+        }),
+        None => denoted(db, decl, decl.body(db).field("parent")?)
+            .filter(|it| it.target.kind(db) == DeclKind::Resource),
     }
 }
 
 /// The parent, its parent and so on, each with its index as seen from `decl`.
 pub fn ancestors<'db>(db: &'db dyn Db, decl: Decl<'db>) -> impl Iterator<Item = Reference<'db>> {
-    std::iter::successors(parent(db, decl).cloned(), move |child| Some(parent(db, child.target)?.through(db, child)))
+    std::iter::successors(parent(db, decl).cloned(), move |child| {
+        Some(parent(db, child.target)?.through(db, child))
+    })
 }
 
 impl<'db> Operand<'db> {
     pub fn new(decl: Decl<'db>, expr: ExprId) -> Operand<'db> {
-        Operand { decl, expr, iteration: None }
+        Operand {
+            decl,
+            expr,
+            iteration: None,
+        }
     }
 
     /// Takes what was worked out for `via.target` to the declaration that holds `via`.
@@ -74,17 +91,29 @@ impl<'db> Operand<'db> {
     pub fn through(&self, db: &'db dyn Db, via: &Reference<'db>) -> Option<Operand<'db>> {
         let iteration = match &self.iteration {
             Some(iteration) => iteration.through(db, via)?,
-            None if self.decl == via.target && uses_own_loop(db, self.decl, self.expr) => via.index.clone()?,
+            None if self.decl == via.target && uses_own_loop(db, self.decl, self.expr) => {
+                via.index.clone()?
+            }
             None => return Some(self.clone()),
         };
         let depth = std::iter::successors(Some(&iteration), |it| it.iteration.as_deref()).count();
-        (depth < DEPTH).then(|| Operand { iteration: Some(Box::new(iteration)), ..Operand::new(self.decl, self.expr) })
+        (depth < DEPTH).then(|| Operand {
+            iteration: Some(Box::new(iteration)),
+            ..Operand::new(self.decl, self.expr)
+        })
     }
 
     /// Another expression of the same declaration, in the same turn of its loop.
     pub(super) fn part(&self, db: &'db dyn Db, expr: ExprId) -> Operand<'db> {
-        let iteration = self.iteration.clone().filter(|_| uses_own_loop(db, self.decl, expr));
-        Operand { decl: self.decl, expr, iteration }
+        let iteration = self
+            .iteration
+            .clone()
+            .filter(|_| uses_own_loop(db, self.decl, expr));
+        Operand {
+            decl: self.decl,
+            expr,
+            iteration,
+        }
     }
 
     /// Where the value is written out: past `!`, variables, and accesses into literal objects and arrays.
@@ -109,7 +138,12 @@ impl<'db> Operand<'db> {
         let value = body.property(self.expr, name)?;
         let replaces = |entry: &Entry| match *entry {
             Entry::Spread(operand) => {
-                operand > value && inference.ty(operand).non_null(db).property(db, name).is_some()
+                operand > value
+                    && inference
+                        .ty(operand)
+                        .non_null(db)
+                        .property(db, name)
+                        .is_some()
             }
             Entry::Property { .. } => false,
         };
@@ -121,21 +155,44 @@ impl<'db> Operand<'db> {
         match &body[self.expr] {
             Expr::NonNull(operand) => Some(self.part(db, *operand)),
             Expr::Name(_) => {
-                let variable = bindings(db, self.decl).value(self.expr).filter(|it| it.kind(db) == DeclKind::Var)?;
-                Some(Operand::new(variable, variable.body(db).value.filter(|_| tangle(db, variable).is_none())?))
+                let variable = bindings(db, self.decl)
+                    .value(self.expr)
+                    .filter(|it| it.kind(db) == DeclKind::Var)?;
+                Some(Operand::new(
+                    variable,
+                    variable
+                        .body(db)
+                        .value
+                        .filter(|_| tangle(db, variable).is_none())?,
+                ))
             }
-            Expr::Member { base, name, .. } => self.part(db, *base).source_within(db, budget).member(db, &name.text),
-            &Expr::Index { base, index, from_end: false, .. } => {
+            Expr::Member { base, name, .. } => self
+                .part(db, *base)
+                .source_within(db, budget)
+                .member(db, &name.text),
+            &Expr::Index {
+                base,
+                index,
+                from_end: false,
+                ..
+            } => {
                 let base = self.part(db, base).source_within(db, budget);
                 let holder = base.decl.body(db);
                 let part = match (&holder[base.expr], infer(db, self.decl).ty(index).kind(db)) {
                     (Expr::For { body: item, .. }, _) if holder.value == Some(base.expr) => {
-                        let turn = Reference { target: base.decl, index: Some(self.part(db, index)) };
+                        let turn = Reference {
+                            target: base.decl,
+                            index: Some(self.part(db, index)),
+                        };
                         return Operand::new(base.decl, *item).through(db, &turn);
                     }
                     (Expr::Array(items), Kind::IntLiteral(position)) => {
-                        let has_spread = items.iter().any(|&item| matches!(holder[item], Expr::Spread(_)));
-                        *items.get(usize::try_from(*position).ok()?).filter(|_| !has_spread)?
+                        let has_spread = items
+                            .iter()
+                            .any(|&item| matches!(holder[item], Expr::Spread(_)));
+                        *items
+                            .get(usize::try_from(*position).ok()?)
+                            .filter(|_| !has_spread)?
                     }
                     (_, Kind::StringLiteral(name)) => return base.member(db, name),
                     _ => return None,
@@ -150,7 +207,10 @@ impl<'db> Operand<'db> {
 impl<'db> Reference<'db> {
     /// See `Operand::through`. An index that cannot be carried is dropped, which leaves the whole loop.
     pub fn through(&self, db: &'db dyn Db, via: &Reference<'db>) -> Reference<'db> {
-        Reference { target: self.target, index: self.index.as_ref().and_then(|index| index.through(db, via)) }
+        Reference {
+            target: self.target,
+            index: self.index.as_ref().and_then(|index| index.through(db, via)),
+        }
     }
 
     /// The value of one of the target's top-level properties, such as `name`.

@@ -38,7 +38,10 @@ pub fn runtime_reads<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<RuntimeRead<'
     }
     let (body, bindings, inference) = (decl.body(db), bindings(db, decl), infer(db, decl));
     let read = |(expr, node): (ExprId, &Expr)| match node {
-        Expr::Call(_) => is_runtime_call(inference, expr).then_some(RuntimeRead { expr, cause: RuntimeCause::Call }),
+        Expr::Call(_) => is_runtime_call(inference, expr).then_some(RuntimeRead {
+            expr,
+            cause: RuntimeCause::Call,
+        }),
         Expr::Name(_) | Expr::Child { .. } => symbol_read(db, decl, expr, bindings.value(expr)?),
         _ => None,
     };
@@ -55,8 +58,12 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     match decl.kind(db) {
         DeclKind::Var => !runtime_reads(db, decl).is_empty(),
         DeclKind::Resource if decl.header(db).is_existing => {
-            resource_of(db, decl).as_ref().is_ok_and(|resource| resource.is_azure())
-                && (["name", "scope", "parent"].iter().any(|field| is_late_field(db, decl, field))
+            resource_of(db, decl)
+                .as_ref()
+                .is_ok_and(|resource| resource.is_azure())
+                && (["name", "scope", "parent"]
+                    .iter()
+                    .any(|field| is_late_field(db, decl, field))
                     || parent(db, decl).is_some_and(|parent| is_inlined(db, parent.target)))
         }
         _ => false,
@@ -74,7 +81,9 @@ pub fn has_late_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         let body = decl.body(db);
         let is_outside = |read: &RuntimeRead<'_>| !body.is_within(read.expr, body.object());
         decl.header(db).is_existing
-            && resource_of(db, decl).as_ref().is_ok_and(|resource| resource.is_azure())
+            && resource_of(db, decl)
+                .as_ref()
+                .is_ok_and(|resource| resource.is_azure())
             && runtime_reads(db, decl).iter().any(is_outside)
     };
     decl.outwards(db).any(is_late)
@@ -82,8 +91,9 @@ pub fn has_late_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 
 /// Whether `expr` lies inside `nameof(...)`, which never evaluates it.
 pub fn is_only_named(body: &Body, inference: &Inference<'_>, expr: ExprId) -> bool {
-    body.ancestors(expr)
-        .any(|outer| matches!(&body[outer], Expr::Call(_) if inference.builtin(outer) == Some("nameof")))
+    body.ancestors(expr).any(
+        |outer| matches!(&body[outer], Expr::Call(_) if inference.builtin(outer) == Some("nameof")),
+    )
 }
 
 /// `symbol` with the index that picks an item of its loop and any `!`, and that index.
@@ -92,7 +102,9 @@ pub(super) fn whole_use(body: &Body, symbol: ExprId, is_loop: bool) -> (ExprId, 
     while let Some(outer) = body.parent(whole) {
         match body[outer] {
             Expr::NonNull(_) => {}
-            Expr::Index { base, index, .. } if base == whole && is_loop && picked.is_none() => picked = Some(index),
+            Expr::Index { base, index, .. } if base == whole && is_loop && picked.is_none() => {
+                picked = Some(index)
+            }
             _ => break,
         }
         whole = outer;
@@ -102,33 +114,45 @@ pub(super) fn whole_use(body: &Body, symbol: ExprId, is_loop: bool) -> (ExprId, 
 
 fn is_late_field(db: &dyn Db, decl: Decl<'_>, name: &str) -> bool {
     let body = decl.body(db);
-    let holds = |value: ExprId| runtime_reads(db, decl).iter().any(|it| body.is_within(it.expr, value));
+    let holds = |value: ExprId| {
+        runtime_reads(db, decl)
+            .iter()
+            .any(|it| body.is_within(it.expr, value))
+    };
     let holds_late_item = |value: ExprId| match body.value.map(|whole| &body[whole]) {
-        Some(&Expr::For { item, iterable, .. }) if holds(iterable) => {
-            body.descendants(value).any(|it| matches!(body[it], Expr::Local(local) if local == item))
-        }
+        Some(&Expr::For { item, iterable, .. }) if holds(iterable) => body
+            .descendants(value)
+            .any(|it| matches!(body[it], Expr::Local(local) if local == item)),
         _ => false,
     };
-    body.field(name).is_some_and(|value| holds(value) || holds_late_item(value))
+    body.field(name)
+        .is_some_and(|value| holds(value) || holds_late_item(value))
 }
 
 fn is_runtime_call(inference: &Inference<'_>, call: ExprId) -> bool {
     match inference.callee(call) {
-        Some(Callee::Builtin { name, .. }) => {
-            builtins::function(name).is_some_and(|function| function.flags.contains(FunctionFlags::RUNTIME))
-        }
+        Some(Callee::Builtin { name, .. }) => builtins::function(name)
+            .is_some_and(|function| function.flags.contains(FunctionFlags::RUNTIME)),
         Some(Callee::Method { name, .. }) => name != "getSecret",
         _ => false,
     }
 }
 
-fn symbol_read<'db>(db: &'db dyn Db, decl: Decl<'db>, symbol: ExprId, target: Decl<'db>) -> Option<RuntimeRead<'db>> {
+fn symbol_read<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    symbol: ExprId,
+    target: Decl<'db>,
+) -> Option<RuntimeRead<'db>> {
     let (body, inference) = (decl.body(db), infer(db, decl));
     let is_deployed = match target.kind(db) {
         DeclKind::Resource | DeclKind::Module => inference.ty(symbol) != Ty::Error,
         DeclKind::Param => inference.ty(symbol).non_null(db).as_resource(db).is_some(),
         DeclKind::Var if is_inlined(db, target) => {
-            return Some(RuntimeRead { expr: symbol, cause: RuntimeCause::Variable(target) });
+            return Some(RuntimeRead {
+                expr: symbol,
+                cause: RuntimeCause::Variable(target),
+            });
         }
         _ => false,
     };
@@ -138,21 +162,46 @@ fn symbol_read<'db>(db: &'db dyn Db, decl: Decl<'db>, symbol: ExprId, target: De
     let is_loop = target.header(db).is_loop;
     let (whole, index) = whole_use(body, symbol, is_loop);
     if is_loop && index.is_none() {
-        return Some(RuntimeRead { expr: whole, cause: RuntimeCause::Collection(target) });
+        return Some(RuntimeRead {
+            expr: whole,
+            cause: RuntimeCause::Collection(target),
+        });
     }
-    let identity = |expr| is_inlined(db, target).then_some(RuntimeRead { expr, cause: RuntimeCause::Identity(target) });
+    let identity = |expr| {
+        is_inlined(db, target).then_some(RuntimeRead {
+            expr,
+            cause: RuntimeCause::Identity(target),
+        })
+    };
     let accessed = |expr: ExprId, names: Option<Vec<&str>>| {
-        let flags = |name: &str| inference.ty(whole).property(db, name).map(|property| property.flags);
+        let flags = |name: &str| {
+            inference
+                .ty(whole)
+                .property(db, name)
+                .map(|property| property.flags)
+        };
         match names {
             Some(names)
-                if names.iter().all(|name| flags(name).is_some_and(|it| it.contains(Flags::KNOWN_AT_START))) =>
+                if names.iter().all(|name| {
+                    flags(name).is_some_and(|it| it.contains(Flags::KNOWN_AT_START))
+                }) =>
             {
-                let is_late = |name: &&str| *name == "id" || (*name == "name" && is_late_field(db, target, "name"));
+                let is_late = |name: &&str| {
+                    *name == "id" || (*name == "name" && is_late_field(db, target, "name"))
+                };
                 identity(expr).filter(|_| names.iter().any(is_late))
             }
             // A misspelt property has been reported as that.
-            Some(names) if inference.ty(expr) == Ty::Error && names.iter().all(|name| flags(name).is_none()) => None,
-            _ => Some(RuntimeRead { expr, cause: RuntimeCause::Property(target) }),
+            Some(names)
+                if inference.ty(expr) == Ty::Error
+                    && names.iter().all(|name| flags(name).is_none()) =>
+            {
+                None
+            }
+            _ => Some(RuntimeRead {
+                expr,
+                cause: RuntimeCause::Property(target),
+            }),
         }
     };
     match body.parent(whole).map(|outer| (outer, &body[outer])) {
@@ -161,18 +210,35 @@ fn symbol_read<'db>(db: &'db dyn Db, decl: Decl<'db>, symbol: ExprId, target: De
         Some((outer, Expr::Member { name, .. })) => accessed(outer, Some(vec![&name.text])),
         Some((outer, &Expr::Index { base, index, .. })) if base == whole => {
             let name = |member: Ty<'db>| member.as_str(db).map(|name| name.as_str());
-            accessed(outer, inference.ty(index).members(db).into_iter().map(name).collect())
+            accessed(
+                outer,
+                inference
+                    .ty(index)
+                    .members(db)
+                    .into_iter()
+                    .map(name)
+                    .collect(),
+            )
         }
         _ if is_handle(db, decl, whole) => identity(whole),
-        _ => Some(RuntimeRead { expr: whole, cause: RuntimeCause::Whole(target) }),
+        _ => Some(RuntimeRead {
+            expr: whole,
+            cause: RuntimeCause::Whole(target),
+        }),
     }
 }
 
 /// Whether `expr` is the value of `parent` or `scope`, or a branch of that value.
 fn is_handle(db: &dyn Db, decl: Decl<'_>, expr: ExprId) -> bool {
     let body = decl.body(db);
-    let is_passed_on = |outer: &ExprId| matches!(body[*outer], Expr::NonNull(_) | Expr::Ternary { .. });
-    let value = body.ancestors(expr).skip(1).take_while(is_passed_on).last().unwrap_or(expr);
+    let is_passed_on =
+        |outer: &ExprId| matches!(body[*outer], Expr::NonNull(_) | Expr::Ternary { .. });
+    let value = body
+        .ancestors(expr)
+        .skip(1)
+        .take_while(is_passed_on)
+        .last()
+        .unwrap_or(expr);
     matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module)
         && body.parent(value) == body.object()
         && [body.field("parent"), body.field("scope")].contains(&Some(value))

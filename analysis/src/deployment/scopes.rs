@@ -48,12 +48,15 @@ pub fn scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Scope<'db> {
 
 /// What the declaration's own `scope` property says.
 pub fn written_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Result<Scope<'db>, ScopeFault> {
-    let is_scoped = decl.kind(db) == DeclKind::Module || resource_of(db, decl).as_ref().is_ok_and(|it| it.is_azure());
+    let is_scoped = decl.kind(db) == DeclKind::Module
+        || resource_of(db, decl).as_ref().is_ok_and(|it| it.is_azure());
     match decl.body(db).field("scope").filter(|_| is_scoped) {
         None => Ok(Scope::Inherited),
         Some(_) if tangle(db, decl).is_some() => Err(ScopeFault::Unresolved),
         Some(value) => match denoted(db, decl, value) {
-            Some(holder) if holder.target.header(db).is_loop && holder.index.is_none() => Err(ScopeFault::Unresolved),
+            Some(holder) if holder.target.header(db).is_loop && holder.index.is_none() => {
+                Err(ScopeFault::Unresolved)
+            }
             Some(holder) if holder.target.kind(db) == DeclKind::Module => Err(ScopeFault::Module),
             Some(holder) => inside(db, holder),
             None => called(db, Operand::new(decl, value).source(db))
@@ -80,7 +83,9 @@ impl<'db> Scope<'db> {
     pub fn operands(&self) -> impl Iterator<Item = &Operand<'db>> {
         let (first, second) = match self {
             Scope::Inherited | Scope::Tenant | Scope::Extension(_) => (&None, &None),
-            Scope::ManagementGroup { name: only } | Scope::Subscription { id: only } => (only, &None),
+            Scope::ManagementGroup { name: only } | Scope::Subscription { id: only } => {
+                (only, &None)
+            }
             Scope::ResourceGroup { subscription, name } => (subscription, name),
         };
         first.iter().chain(second)
@@ -88,14 +93,18 @@ impl<'db> Scope<'db> {
 
     /// See `Operand::through`.
     pub fn through(&self, db: &'db dyn Db, via: &Reference<'db>) -> Scope<'db> {
-        let carry = |id: &Option<Operand<'db>>| id.as_ref().map(|id| id.through(db, via).unwrap_or_else(|| id.clone()));
+        let carry = |id: &Option<Operand<'db>>| {
+            id.as_ref()
+                .map(|id| id.through(db, via).unwrap_or_else(|| id.clone()))
+        };
         match self {
             Scope::Inherited | Scope::Tenant => self.clone(),
             Scope::ManagementGroup { name } => Scope::ManagementGroup { name: carry(name) },
             Scope::Subscription { id } => Scope::Subscription { id: carry(id) },
-            Scope::ResourceGroup { subscription, name } => {
-                Scope::ResourceGroup { subscription: carry(subscription), name: carry(name) }
-            }
+            Scope::ResourceGroup { subscription, name } => Scope::ResourceGroup {
+                subscription: carry(subscription),
+                name: carry(name),
+            },
             Scope::Extension(holder) => Scope::Extension(holder.through(db, via)),
         }
     }
@@ -104,30 +113,51 @@ impl<'db> Scope<'db> {
 /// A resource group in a subscription, or a management group in the tenant, is a scope in itself.
 /// Any other resource is extended.
 fn inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'db>, ScopeFault> {
-    let is = |name: &str| resource_of(db, holder.target).as_ref().is_ok_and(|it| it.name.eq_ignore_ascii_case(name));
-    let name = || holder.field(db, "name").map(Some).ok_or(ScopeFault::Unnamed);
+    let is = |name: &str| {
+        resource_of(db, holder.target)
+            .as_ref()
+            .is_ok_and(|it| it.name.eq_ignore_ascii_case(name))
+    };
+    let name = || {
+        holder
+            .field(db, "name")
+            .map(Some)
+            .ok_or(ScopeFault::Unnamed)
+    };
     let around = scope(db, holder.target);
-    Ok(match around.level(target_scope(db, holder.target.file(db))) {
-        Some(TargetScope::Subscription) if is("Microsoft.Resources/resourceGroups") => {
-            Scope::ResourceGroup { subscription: around.through(db, &holder).operands().next().cloned(), name: name()? }
-        }
-        Some(TargetScope::Tenant) if is("Microsoft.Management/managementGroups") => {
-            Scope::ManagementGroup { name: name()? }
-        }
-        _ => Scope::Extension(holder),
-    })
+    Ok(
+        match around.level(target_scope(db, holder.target.file(db))) {
+            Some(TargetScope::Subscription) if is("Microsoft.Resources/resourceGroups") => {
+                Scope::ResourceGroup {
+                    subscription: around.through(db, &holder).operands().next().cloned(),
+                    name: name()?,
+                }
+            }
+            Some(TargetScope::Tenant) if is("Microsoft.Management/managementGroups") => {
+                Scope::ManagementGroup { name: name()? }
+            }
+            _ => Scope::Extension(holder),
+        },
+    )
 }
 
 fn called<'db>(db: &'db dyn Db, source: Operand<'db>) -> Option<Scope<'db>> {
-    let Expr::Call(call) = &source.decl.body(db)[source.expr] else { return None };
+    let Expr::Call(call) = &source.decl.body(db)[source.expr] else {
+        return None;
+    };
     let id = |arg: Option<&ExprId>| arg.map(|&arg| source.part(db, arg));
     Some(match infer(db, source.decl).builtin(source.expr)? {
         "tenant" => Scope::Tenant,
-        "managementGroup" => Scope::ManagementGroup { name: id(call.args.first()) },
-        "subscription" => Scope::Subscription { id: id(call.args.first()) },
-        "resourceGroup" => {
-            Scope::ResourceGroup { subscription: id(call.args.iter().nth_back(1)), name: id(call.args.last()) }
-        }
+        "managementGroup" => Scope::ManagementGroup {
+            name: id(call.args.first()),
+        },
+        "subscription" => Scope::Subscription {
+            id: id(call.args.first()),
+        },
+        "resourceGroup" => Scope::ResourceGroup {
+            subscription: id(call.args.iter().nth_back(1)),
+            name: id(call.args.last()),
+        },
         _ => return None,
     })
 }
@@ -136,14 +166,23 @@ fn called<'db>(db: &'db dyn Db, source: Operand<'db>) -> Option<Scope<'db>> {
 /// Published modules rely on that to build.
 fn by_type<'db>(db: &'db dyn Db, decl: Decl<'db>, value: ExprId) -> Option<Scope<'db>> {
     let body = decl.body(db);
-    let mut levels = infer(db, decl).ty(value).members(db).into_iter().map(|member| member.as_object(db)?.scope);
-    let level = levels.next()?.filter(|&first| levels.all(|other| other == Some(first)))?;
+    let mut levels = infer(db, decl)
+        .ty(value)
+        .members(db)
+        .into_iter()
+        .map(|member| member.as_object(db)?.scope);
+    let level = levels
+        .next()?
+        .filter(|&first| levels.all(|other| other == Some(first)))?;
     match level {
         _ if matches!(body[body.unasserted(value)], Expr::Ternary { .. }) => None,
         TargetScope::Tenant => Some(Scope::Tenant),
         TargetScope::ManagementGroup => Some(Scope::ManagementGroup { name: None }),
         TargetScope::Subscription => Some(Scope::Subscription { id: None }),
-        TargetScope::ResourceGroup => Some(Scope::ResourceGroup { subscription: None, name: None }),
+        TargetScope::ResourceGroup => Some(Scope::ResourceGroup {
+            subscription: None,
+            name: None,
+        }),
         TargetScope::Local => None,
     }
 }

@@ -14,7 +14,10 @@ use crate::types::resource_of;
 /// The call, with `target` applied.
 pub fn reference_call<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<ReferenceCall<'db>> {
     let call = ReferenceCall::at(db, at)?;
-    Some(ReferenceCall { target: call.target.map(|it| matched(db, it)), ..call })
+    Some(ReferenceCall {
+        target: call.target.map(|it| matched(db, it)),
+        ..call
+    })
 }
 
 /// What `argument` is certain to name. A `resourceId(...)` is matched with the resource whose type and names are written
@@ -33,16 +36,32 @@ pub fn possible_targets<'db>(db: &'db dyn Db, argument: Written<'db>) -> Vec<Dec
         }
         let body = at.decl.body(db);
         // Deeper inside, a name or a string is only text.
-        let is_id = at == argument.followed(db) || body.named_access(at.expr).is_some_and(|(_, name)| name == "id");
+        let is_id = at == argument.followed(db)
+            || body
+                .named_access(at.expr)
+                .is_some_and(|(_, name)| name == "id");
         match (Target::named_by(db, at), at.node(db)) {
-            (Some(Target { spelling: Spelling::Computed(id, position), type_name, .. }), _) => {
-                found.extend(nearest_named(db, &type_name, id, position))
-            }
+            (
+                Some(Target {
+                    spelling: Spelling::Computed(id, position),
+                    type_name,
+                    ..
+                }),
+                _,
+            ) => found.extend(nearest_named(db, &type_name, id, position)),
             (Some(target), _) => found.extend(target.declared.filter(|_| is_id)),
-            (None, Expr::Call(call)) if matches!(call.name.text.as_str(), "guid" | "uniqueString" | "length") => {}
-            (None, &Expr::Ternary { then, otherwise, .. }) => pending.extend([at.beside(then), at.beside(otherwise)]),
+            (None, Expr::Call(call))
+                if matches!(call.name.text.as_str(), "guid" | "uniqueString" | "length") => {}
+            (
+                None,
+                &Expr::Ternary {
+                    then, otherwise, ..
+                },
+            ) => pending.extend([at.beside(then), at.beside(otherwise)]),
             (None, &Expr::Local(local)) => match body[local].binder.map(|binder| &body[binder]) {
-                Some(&Expr::For { item, iterable, .. }) if item == local => pending.push(at.beside(iterable)),
+                Some(&Expr::For { item, iterable, .. }) if item == local => {
+                    pending.push(at.beside(iterable))
+                }
                 _ => {}
             },
             (None, node) => node.for_each_child(|child| pending.push(at.beside(child))),
@@ -52,46 +71,97 @@ pub fn possible_targets<'db>(db: &'db dyn Db, argument: Written<'db>) -> Vec<Dec
 }
 
 fn matched<'db>(db: &'db dyn Db, target: Target<'db>) -> Target<'db> {
-    let Spelling::Computed(id, 0) = target.spelling else { return target };
-    let is_here = |decl: &&Decl<'db>| lineage(db, **decl).all(|it| it.body(db).field("scope").is_none());
-    let named = resources_named(db, id.decl.file(db), target.type_name.to_ascii_lowercase(), names(db, id, 0));
-    Target { declared: named.iter().find(is_here).copied(), ..target }
+    let Spelling::Computed(id, 0) = target.spelling else {
+        return target;
+    };
+    let is_here =
+        |decl: &&Decl<'db>| lineage(db, **decl).all(|it| it.body(db).field("scope").is_none());
+    let named = resources_named(
+        db,
+        id.decl.file(db),
+        target.type_name.to_ascii_lowercase(),
+        names(db, id, 0),
+    );
+    Target {
+        declared: named.iter().find(is_here).copied(),
+        ..target
+    }
 }
 
 /// The resources that the call `id` spells out, or else its nearest ancestors that this file declares.
-fn nearest_named<'db>(db: &'db dyn Db, type_name: &str, id: Written<'db>, position: usize) -> &'db [Decl<'db>] {
+fn nearest_named<'db>(
+    db: &'db dyn Db,
+    type_name: &str,
+    id: Written<'db>,
+    position: usize,
+) -> &'db [Decl<'db>] {
     let names = names(db, id, position);
     let types = std::iter::successors(Some(type_name), |it| Some(it.rsplit_once('/')?.0));
     let level = |(level, it): (usize, &str)| {
-        resources_named(db, id.decl.file(db), it.to_ascii_lowercase(), names[level..].to_vec())
+        resources_named(
+            db,
+            id.decl.file(db),
+            it.to_ascii_lowercase(),
+            names[level..].to_vec(),
+        )
     };
-    types.take(names.len()).enumerate().map(level).find(|it| !it.is_empty()).unwrap_or_default()
+    types
+        .take(names.len())
+        .enumerate()
+        .map(level)
+        .find(|it| !it.is_empty())
+        .unwrap_or_default()
 }
 
 /// Fingerprints of the arguments after the type, the last one first.
 fn names<'db>(db: &'db dyn Db, id: Written<'db>, position: usize) -> Vec<u64> {
-    let Expr::Call(call) = id.node(db) else { return Vec::new() };
-    call.args[position + 1..].iter().rev().map(|&arg| name_fingerprint(db, id.beside(arg))).collect()
+    let Expr::Call(call) = id.node(db) else {
+        return Vec::new();
+    };
+    call.args[position + 1..]
+        .iter()
+        .rev()
+        .map(|&arg| name_fingerprint(db, id.beside(arg)))
+        .collect()
 }
 
 /// `r.name` counts as the name that `r` is given.
 fn name_fingerprint<'db>(db: &'db dyn Db, name: Written<'db>) -> u64 {
     let at = name.followed(db);
-    let is_name = at.decl.body(db).named_access(at.expr).is_some_and(|(_, member)| member == "name");
-    let owner = Target::named_by(db, at).filter(|_| is_name).and_then(|it| it.declared);
+    let is_name = at
+        .decl
+        .body(db)
+        .named_access(at.expr)
+        .is_some_and(|(_, member)| member == "name");
+    let owner = Target::named_by(db, at)
+        .filter(|_| is_name)
+        .and_then(|it| it.declared);
     fingerprint(db, owner.and_then(|it| own_name(db, it)).unwrap_or(name))
 }
 
 /// `names` are fingerprints, that of the resource's own name first.
 #[salsa::tracked(returns(deref))]
-fn resources_named<'db>(db: &'db dyn Db, file: File, type_name: String, names: Vec<u64>) -> Vec<Decl<'db>> {
+fn resources_named<'db>(
+    db: &'db dyn Db,
+    file: File,
+    type_name: String,
+    names: Vec<u64>,
+) -> Vec<Decl<'db>> {
     let is_it = |&decl: &Decl<'db>| {
         let name = |it: Decl<'db>| Some(fingerprint(db, own_name(db, it)?));
         decl.kind(db) == DeclKind::Resource
-            && resource_of(db, decl).as_ref().is_ok_and(|it| it.name.eq_ignore_ascii_case(&type_name))
-            && lineage(db, decl).map(name).eq(names.iter().copied().map(Some))
+            && resource_of(db, decl)
+                .as_ref()
+                .is_ok_and(|it| it.name.eq_ignore_ascii_case(&type_name))
+            && lineage(db, decl)
+                .map(name)
+                .eq(names.iter().copied().map(Some))
     };
-    declarations(db, file).iter().copied().filter(is_it).collect()
+    declarations(db, file)
+        .iter()
+        .copied()
+        .filter(is_it)
+        .collect()
 }
 
 fn own_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Written<'db>> {

@@ -49,7 +49,13 @@ pub(super) struct Terms<'db> {
 
 impl<'db> Terms<'db> {
     pub(super) fn new(db: &'db dyn Db) -> Terms<'db> {
-        Terms { db, terms: IndexSet::default(), known: FxHashMap::default(), certain: FxHashSet::default(), depth: 0 }
+        Terms {
+            db,
+            terms: IndexSet::default(),
+            known: FxHashMap::default(),
+            certain: FxHashSet::default(),
+            depth: 0,
+        }
     }
 
     pub(super) fn get(&self, term: TermId) -> &Term<'db> {
@@ -70,7 +76,11 @@ impl<'db> Terms<'db> {
             return term;
         }
         self.depth += 1;
-        let term = if self.depth > DEPTH { None } else { self.convert(spot) };
+        let term = if self.depth > DEPTH {
+            None
+        } else {
+            self.convert(spot)
+        };
         self.depth -= 1;
         let term = term.unwrap_or_else(|| self.add(Term::Unknown(spot)));
         self.known.insert(spot, term);
@@ -82,7 +92,12 @@ impl<'db> Terms<'db> {
 
     fn convert(&mut self, spot @ (decl, expr, turn): Spot<'db>) -> Option<TermId> {
         let (db, body) = (self.db, decl.body(self.db));
-        let mut parts = |exprs: &[ExprId]| exprs.iter().map(|&it| self.of((decl, it, turn))).collect::<Vec<TermId>>();
+        let mut parts = |exprs: &[ExprId]| {
+            exprs
+                .iter()
+                .map(|&it| self.of((decl, it, turn)))
+                .collect::<Vec<TermId>>()
+        };
         let term = match &body[expr] {
             Expr::Null => Term::Null,
             Expr::Bool(value) => Term::Bool(*value),
@@ -94,23 +109,41 @@ impl<'db> Terms<'db> {
             Expr::Object(_) | Expr::For { .. } => Term::Collection(spot),
             Expr::Interpolation { segments, holes } => {
                 let mut args = parts(holes);
-                args.extend(segments.iter().map(|segment| self.add(Term::Str(segment.clone()))));
+                args.extend(
+                    segments
+                        .iter()
+                        .map(|segment| self.add(Term::Str(segment.clone()))),
+                );
                 Term::Call("interpolation", args)
             }
             Expr::NonNull(operand) => return Some(parts(&[*operand])[0]),
             Expr::Name(_) | Expr::Child { .. } => match bindings(db, decl).value(expr)? {
-                variable if variable.kind(db) == DeclKind::Var && tangle(db, variable).is_none() => {
+                variable
+                    if variable.kind(db) == DeclKind::Var && tangle(db, variable).is_none() =>
+                {
                     return Some(self.of((variable, variable.body(db).value?, None)));
                 }
                 symbol => Term::Symbol(symbol),
             },
             Expr::Local(local) => return Some(self.local(decl, *local, turn)),
-            Expr::Member { base, name, .. } => Term::Access(parts(&[*base])[0], self.add(Term::Str(name.text.clone()))),
-            Expr::Index { base, index, from_end: false, .. } => Term::Access(parts(&[*base])[0], parts(&[*index])[0]),
-            Expr::Unary { op: UnaryOp::Not, operand } => Term::Call("not", parts(&[*operand])),
-            &Expr::Binary { op: op @ (BinaryOp::Equal | BinaryOp::NotEqual), left, right }
-                if body[right] == Expr::Bool(false) && is_boolean(db, decl, left) =>
-            {
+            Expr::Member { base, name, .. } => {
+                Term::Access(parts(&[*base])[0], self.add(Term::Str(name.text.clone())))
+            }
+            Expr::Index {
+                base,
+                index,
+                from_end: false,
+                ..
+            } => Term::Access(parts(&[*base])[0], parts(&[*index])[0]),
+            Expr::Unary {
+                op: UnaryOp::Not,
+                operand,
+            } => Term::Call("not", parts(&[*operand])),
+            &Expr::Binary {
+                op: op @ (BinaryOp::Equal | BinaryOp::NotEqual),
+                left,
+                right,
+            } if body[right] == Expr::Bool(false) && is_boolean(db, decl, left) => {
                 let flag = parts(&[left]);
                 if op == BinaryOp::NotEqual {
                     return Some(flag[0]);
@@ -121,7 +154,11 @@ impl<'db> Terms<'db> {
                 let operands = parts(&[*left, *right]);
                 self.operator(*op, operands)
             }
-            Expr::Ternary { condition, then, otherwise } => Term::Call("if", parts(&[*condition, *then, *otherwise])),
+            Expr::Ternary {
+                condition,
+                then,
+                otherwise,
+            } => Term::Call("if", parts(&[*condition, *then, *otherwise])),
             Expr::Call(call) => match (infer(db, decl).builtin(expr), parts(&call.args)) {
                 (Some("any"), args) => return args.first().copied(),
                 (Some("list*" | "nameof") | None, _) => return None,
@@ -133,12 +170,20 @@ impl<'db> Terms<'db> {
     }
 
     fn operator(&mut self, op: BinaryOp, mut operands: Vec<TermId>) -> Term<'db> {
-        if matches!(op, BinaryOp::EqualIgnoringCase | BinaryOp::NotEqualIgnoringCase) {
-            operands = operands.into_iter().map(|operand| self.add(Term::Call("toLower", vec![operand]))).collect();
+        if matches!(
+            op,
+            BinaryOp::EqualIgnoringCase | BinaryOp::NotEqualIgnoringCase
+        ) {
+            operands = operands
+                .into_iter()
+                .map(|operand| self.add(Term::Call("toLower", vec![operand])))
+                .collect();
         }
         let call = Term::Call(op.arm_function(), operands);
         match op {
-            BinaryOp::NotEqual | BinaryOp::NotEqualIgnoringCase => Term::Call("not", vec![self.add(call)]),
+            BinaryOp::NotEqual | BinaryOp::NotEqualIgnoringCase => {
+                Term::Call("not", vec![self.add(call)])
+            }
             _ => call,
         }
     }
@@ -150,13 +195,21 @@ impl<'db> Terms<'db> {
         let Some(&Expr::For { item, iterable, .. }) = binder.map(|binder| &body[binder]) else {
             return self.add(Term::Local(decl, local));
         };
-        let index = turn.filter(|_| binder == body.value).unwrap_or_else(|| self.add(Term::Local(decl, item)));
+        let index = turn
+            .filter(|_| binder == body.value)
+            .unwrap_or_else(|| self.add(Term::Local(decl, item)));
         if local != item {
             return index;
         }
         let array = self.of((decl, iterable, turn));
         match self.get(array) {
-            Term::Call("range", args) if args.first().is_some_and(|&start| *self.get(start) == Term::Int(0)) => index,
+            Term::Call("range", args)
+                if args
+                    .first()
+                    .is_some_and(|&start| *self.get(start) == Term::Int(0)) =>
+            {
+                index
+            }
             _ => self.add(Term::Access(array, index)),
         }
     }
@@ -170,7 +223,13 @@ fn is_boolean(db: &dyn Db, decl: Decl<'_>, expr: ExprId) -> bool {
 /// Azure's own types are not exact enough for this.
 fn is_always_there(db: &dyn Db, decl: Decl<'_>, access: ExprId) -> bool {
     let property = decl.body(db).named_access(access).and_then(|(base, name)| {
-        infer(db, decl).ty(base).non_null(db).body(db).as_object(db).filter(|object| !object.lenient)?.property(name)
+        infer(db, decl)
+            .ty(base)
+            .non_null(db)
+            .body(db)
+            .as_object(db)
+            .filter(|object| !object.lenient)?
+            .property(name)
     });
     property.is_some_and(|it| {
         it.flags.intersects(Flags::REQUIRED | Flags::READ_ONLY)

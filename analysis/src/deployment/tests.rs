@@ -10,33 +10,62 @@ use crate::hir::{Decl, declarations};
 use crate::testing::Fixture;
 
 /// Describes the declaration called `subject`.
-fn check(text: &str, describe: impl for<'db> Fn(&'db dyn Db, Decl<'db>) -> String, expected: Expect) {
+fn check(
+    text: &str,
+    describe: impl for<'db> Fn(&'db dyn Db, Decl<'db>) -> String,
+    expected: Expect,
+) {
     let fixture = Fixture::new(text);
     let db: &dyn Db = &fixture.db;
-    let subject = declarations(db, fixture.file).iter().find(|decl| decl.name(db) == "subject").unwrap();
+    let subject = declarations(db, fixture.file)
+        .iter()
+        .find(|decl| decl.name(db) == "subject")
+        .unwrap();
     expected.assert_eq(&describe(db, *subject));
 }
 
 fn operand(db: &dyn Db, it: &Operand<'_>) -> String {
     let mut text = it.decl.at(it.expr).text(db).to_owned();
     if let Some(iteration) = &it.iteration {
-        write!(text, " where {} is at {}", it.decl.name(db), operand(db, iteration)).unwrap();
+        write!(
+            text,
+            " where {} is at {}",
+            it.decl.name(db),
+            operand(db, iteration)
+        )
+        .unwrap();
     }
     text
 }
 
 fn reference(db: &dyn Db, it: &Reference<'_>) -> String {
-    let index = it.index.as_ref().map_or(String::new(), |index| format!("[{}]", operand(db, index)));
+    let index = it
+        .index
+        .as_ref()
+        .map_or(String::new(), |index| format!("[{}]", operand(db, index)));
     format!("{}{index}", it.target.name(db))
 }
 
 fn waits<'db>(db: &'db dyn Db, decl: Decl<'db>) -> String {
-    let listed = |naming| dependencies(db, decl, naming).iter().map(|it| reference(db, it)).collect::<Vec<_>>();
-    format!("classic: {}; symbolic: {}", listed(Naming::Classic).join(", "), listed(Naming::Symbolic).join(", "))
+    let listed = |naming| {
+        dependencies(db, decl, naming)
+            .iter()
+            .map(|it| reference(db, it))
+            .collect::<Vec<_>>()
+    };
+    format!(
+        "classic: {}; symbolic: {}",
+        listed(Naming::Classic).join(", "),
+        listed(Naming::Symbolic).join(", ")
+    )
 }
 
 fn ids<'db>(db: &'db dyn Db, decl: Decl<'db>) -> String {
-    scope(db, decl).operands().map(|it| operand(db, it)).collect::<Vec<_>>().join("; ")
+    scope(db, decl)
+        .operands()
+        .map(|it| operand(db, it))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 #[test]
@@ -115,7 +144,14 @@ fn a_circle_has_no_parents_and_no_dependencies() {
     check(
         "resource other 'A.B/c/d@2020-01-01' existing = { parent: subject, name: 'c' }
          resource subject 'A.B/c/d@2020-01-01' existing = { parent: other, name: 'c' }",
-        |db, decl| format!("{} {} {}", ancestors(db, decl).count(), is_inlined(db, decl), waits(db, decl)),
+        |db, decl| {
+            format!(
+                "{} {} {}",
+                ancestors(db, decl).count(),
+                is_inlined(db, decl),
+                waits(db, decl)
+            )
+        },
         expect!["0 false classic: ; symbolic: "],
     );
 }
@@ -141,7 +177,8 @@ fn a_guard_is_accepted_exactly_when_it_implies_the_condition() {
     }
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..200 {
-        let ((condition, needed), (guard, given)) = (formula(&mut random, 2), formula(&mut random, 3));
+        let ((condition, needed), (guard, given)) =
+            (formula(&mut random, 2), formula(&mut random, 3));
         let text = format!(
             "param a bool\nparam b bool\nparam c bool\nvar guard = {guard}
              resource target 'A.B/c@2020-01-01' = if ({condition}) {{ name: 'c' }}
@@ -149,7 +186,17 @@ fn a_guard_is_accepted_exactly_when_it_implies_the_condition() {
         );
         let fixture = Fixture::new(&text);
         let subject = *declarations(&fixture.db, fixture.file).last().unwrap();
-        let target = subject.body(&fixture.db).exprs.iter().nth_back(1).unwrap().0;
-        assert_eq!(is_guarded(&fixture.db, subject, target), !given & !needed == 0, "{text}");
+        let target = subject
+            .body(&fixture.db)
+            .exprs
+            .iter()
+            .nth_back(1)
+            .unwrap()
+            .0;
+        assert_eq!(
+            is_guarded(&fixture.db, subject, target),
+            !given & !needed == 0,
+            "{text}"
+        );
     }
 }

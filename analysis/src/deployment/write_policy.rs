@@ -35,16 +35,24 @@ pub struct Obstacle<'db> {
 pub fn write_policy<'db>(db: &'db dyn Db, resource: Decl<'db>) -> WritePolicy {
     let body = resource.body(db);
     let asked = |name: &str| {
-        let (_, call) = body.decorator(name).filter(|_| resource.kind(db) == DeclKind::Resource)?;
-        let Some(&condition) = call.args.first() else { return Some(None) };
+        let (_, call) = body
+            .decorator(name)
+            .filter(|_| resource.kind(db) == DeclKind::Resource)?;
+        let Some(&condition) = call.args.first() else {
+            return Some(None);
+        };
         match infer(db, resource).ty(condition).as_bool(db) {
             Some(holds) => holds.then_some(None),
             None => Some(Some(condition)),
         }
     };
-    let if_missing = asked(ONLY_IF_NOT_EXISTS).map(|condition| WritePolicy::IfMissing { condition });
-    let if_modified = || asked(ONLY_IF_MODIFIED).map(|condition| WritePolicy::IfModified { condition });
-    if_missing.or_else(if_modified).unwrap_or(WritePolicy::Always)
+    let if_missing =
+        asked(ONLY_IF_NOT_EXISTS).map(|condition| WritePolicy::IfMissing { condition });
+    let if_modified =
+        || asked(ONLY_IF_MODIFIED).map(|condition| WritePolicy::IfModified { condition });
+    if_missing
+        .or_else(if_modified)
+        .unwrap_or(WritePolicy::Always)
 }
 
 /// Whether the template holds something else in place of the one resource that was declared.
@@ -52,7 +60,9 @@ pub fn is_split<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
     match write_policy(db, resource) {
         WritePolicy::Always => false,
         WritePolicy::IfMissing { condition } => condition.is_some(),
-        WritePolicy::IfModified { .. } => !config(db, resource.file(db)).always_deploy && watched(db, resource).is_ok(),
+        WritePolicy::IfModified { .. } => {
+            !config(db, resource.file(db)).always_deploy && watched(db, resource).is_ok()
+        }
     }
 }
 
@@ -64,23 +74,34 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
         place: resource.at(body.target.map_or(Anchor::Name, Anchor::Expr)),
         reason: reason.into(),
     };
-    let known = resource_of(db, resource).as_ref().ok().and_then(|it| Some((it.catalog?, it.body)));
+    let known = resource_of(db, resource)
+        .as_ref()
+        .ok()
+        .and_then(|it| Some((it.catalog?, it.body)));
     let (catalog, declared) =
         known.ok_or_else(|| at_type("its type is unknown, so drift cannot be told from noise"))?;
     if let Some(object) = body.object() {
-        let mut search = Search { db, resource, seen: FxHashSet::default() };
+        let mut search = Search {
+            db,
+            resource,
+            seen: FxHashSet::default(),
+        };
         search.unreadable(resource.written(object), declared, Anchor::Name, 0)?;
         find_secret(db, resource)?;
     }
     let tag = match declared.kind(db) {
-        Kind::Tagged(tagged) => body.field(&tagged.tag).and_then(|tag| infer(db, resource).ty(tag).as_str(db)),
+        Kind::Tagged(tagged) => body
+            .field(&tagged.tag)
+            .and_then(|tag| infer(db, resource).ty(tag).as_str(db)),
         _ => None,
     };
-    watched_state(catalog.body(), tag.map(|tag| tag.as_str()))
-        .ok_or_else(|| at_type("the secrets in its type cannot be kept out of the digest of its state"))
+    watched_state(catalog.body(), tag.map(|tag| tag.as_str())).ok_or_else(|| {
+        at_type("the secrets in its type cannot be kept out of the digest of its state")
+    })
 }
 
-const GUESSABLE: &str = "and a digest of it in the deployment history would let others test guesses";
+const GUESSABLE: &str =
+    "and a digest of it in the deployment history would let others test guesses";
 
 /// Looks for a property that the body sets and that is write-only or sensitive.
 struct Search<'db> {
@@ -100,16 +121,25 @@ impl<'db> Search<'db> {
     ) -> Result<(), Obstacle<'db>> {
         let db = self.db;
         let (body, inference) = (value.decl.body(db), infer(db, value.decl));
-        let mut inner = |expr: ExprId, slot: Ty<'db>| self.unreadable(value.beside(expr), slot, anchor, depth + 1);
+        let mut inner = |expr: ExprId, slot: Ty<'db>| {
+            self.unreadable(value.beside(expr), slot, anchor, depth + 1)
+        };
         match &body[value.expr] {
             Expr::Object(entries) => {
                 for entry in entries {
                     match *entry {
-                        Entry::Spread(operand) => self.unreadable(value.beside(operand), slot, anchor, depth + 1)?,
-                        Entry::Property { key, value: given, .. } => {
-                            let narrowed = slot.non_null(db).narrowed_by(db, inference.ty(value.expr));
+                        Entry::Spread(operand) => {
+                            self.unreadable(value.beside(operand), slot, anchor, depth + 1)?
+                        }
+                        Entry::Property {
+                            key, value: given, ..
+                        } => {
+                            let narrowed =
+                                slot.non_null(db).narrowed_by(db, inference.ty(value.expr));
                             let name = body.string(key).map_or("", |name| name.as_str());
-                            if let Some(slot) = self.property(narrowed, name, inference.ty(given), key.into())? {
+                            if let Some(slot) =
+                                self.property(narrowed, name, inference.ty(given), key.into())?
+                            {
                                 self.unreadable(value.beside(given), slot, key.into(), depth + 1)?;
                             }
                         }
@@ -117,30 +147,55 @@ impl<'db> Search<'db> {
                 }
                 Ok(())
             }
-            Expr::Array(items) => {
-                items.iter().try_for_each(|&it| inner(it, slot.non_null(db).item(db).unwrap_or(Ty::Any)))
-            }
+            Expr::Array(items) => items
+                .iter()
+                .try_for_each(|&it| inner(it, slot.non_null(db).item(db).unwrap_or(Ty::Any))),
             Expr::For { body, .. } => inner(*body, slot.non_null(db).item(db).unwrap_or(Ty::Any)),
             Expr::Spread(operand) => inner(*operand, Ty::array_of(db, slot)),
-            Expr::Ternary { then, otherwise, .. } => inner(*then, slot).and_then(|()| inner(*otherwise, slot)),
-            Expr::Call(call) if matches!(inference.builtin(value.expr), Some("union" | "concat" | "any")) => {
+            Expr::Ternary {
+                then, otherwise, ..
+            } => inner(*then, slot).and_then(|()| inner(*otherwise, slot)),
+            Expr::Call(call)
+                if matches!(
+                    inference.builtin(value.expr),
+                    Some("union" | "concat" | "any")
+                ) =>
+            {
                 call.args.iter().try_for_each(|&arg| inner(arg, slot))
             }
             _ => self.by_type(inference.ty(value.expr), slot, anchor, depth),
         }
     }
 
-    fn by_type(&mut self, given: Ty<'db>, slot: Ty<'db>, anchor: Anchor, depth: usize) -> Result<(), Obstacle<'db>> {
+    fn by_type(
+        &mut self,
+        given: Ty<'db>,
+        slot: Ty<'db>,
+        anchor: Anchor,
+        depth: usize,
+    ) -> Result<(), Obstacle<'db>> {
         let db = self.db;
         let (given, slot) = (given.unhinted(db).non_null(db), slot.non_null(db));
-        if *slot.kind(db) == Kind::Any || depth > crate::limits::VALUE_DEPTH || !self.seen.insert((given, slot)) {
+        if *slot.kind(db) == Kind::Any
+            || depth > crate::limits::VALUE_DEPTH
+            || !self.seen.insert((given, slot))
+        {
             return Ok(());
         }
         if let (Some(given), Some(slot)) = (given.item(db), slot.item(db)) {
             return self.by_type(given, slot, anchor, depth + 1);
         }
-        for property in given.objects(db).into_iter().flat_map(|object| object.properties()) {
-            if let Some(slot) = self.property(slot.narrowed_by(db, given), &property.name, property.ty, anchor)? {
+        for property in given
+            .objects(db)
+            .into_iter()
+            .flat_map(|object| object.properties())
+        {
+            if let Some(slot) = self.property(
+                slot.narrowed_by(db, given),
+                &property.name,
+                property.ty,
+                anchor,
+            )? {
                 self.by_type(property.ty, slot, anchor, depth + 1)?;
             }
         }
@@ -156,15 +211,23 @@ impl<'db> Search<'db> {
         anchor: Anchor,
     ) -> Result<Option<Ty<'db>>, Obstacle<'db>> {
         let Some(property) = owner.property(self.db, name) else {
-            return Ok(owner.objects(self.db).into_iter().find_map(|object| object.rest.ty()));
+            return Ok(owner
+                .objects(self.db)
+                .into_iter()
+                .find_map(|object| object.rest.ty()));
         };
         let reason = match () {
             _ if given == Ty::Null || property.flags.contains(Flags::SYSTEM) => return Ok(None),
             _ if property.ty.is_secure(self.db) => format!("`{name}` is a secret, {GUESSABLE}"),
-            _ if property.is_write_only() => format!("`{name}` is write-only, so its live value cannot be seen"),
+            _ if property.is_write_only() => {
+                format!("`{name}` is write-only, so its live value cannot be seen")
+            }
             _ => return Ok(Some(property.ty)),
         };
-        Err(Obstacle { place: self.resource.at(anchor), reason })
+        Err(Obstacle {
+            place: self.resource.at(anchor),
+            reason,
+        })
     }
 }
 
@@ -176,7 +239,12 @@ fn find_secret<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<(), Obstacle
         _ => None,
     });
     let mut seen = FxHashSet::default();
-    for start in body.object().into_iter().chain(iterable).flat_map(|root| body.descendants(root)) {
+    for start in body
+        .object()
+        .into_iter()
+        .chain(iterable)
+        .flat_map(|root| body.descendants(root))
+    {
         let mut pending = vec![resource.written(start)];
         while let Some(at) = pending.pop() {
             if let Some(secret) = secret_at(db, at) {
@@ -186,11 +254,16 @@ fn find_secret<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<(), Obstacle
                 });
             }
             let source = bindings(db, at.decl).value(at.expr);
-            if let Some(source) =
-                source.filter(|&it| matches!(it.kind(db), DeclKind::Var | DeclKind::Param) && seen.insert(it))
-            {
+            if let Some(source) = source.filter(|&it| {
+                matches!(it.kind(db), DeclKind::Var | DeclKind::Param) && seen.insert(it)
+            }) {
                 let body = source.body(db);
-                pending.extend(body.value.into_iter().flat_map(|it| body.descendants(it)).map(|it| source.written(it)));
+                pending.extend(
+                    body.value
+                        .into_iter()
+                        .flat_map(|it| body.descendants(it))
+                        .map(|it| source.written(it)),
+                );
             }
         }
     }
@@ -202,11 +275,15 @@ fn secret_at<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<&'static str> {
     let ty = inference.ty(at.expr).unhinted(db);
     let is_whole = body.access_into(at.expr).is_none();
     match (inference.callee(at.expr), ty) {
-        (Some(Callee::Builtin { name: "list*", .. }), _) => Some("the result of a `list*()` function"),
+        (Some(Callee::Builtin { name: "list*", .. }), _) => {
+            Some("the result of a `list*()` function")
+        }
         (Some(Callee::Method { name, .. }), _) if name.starts_with("list") => {
             Some("the result of a `list*()` function")
         }
-        (_, Ty::Catalog(ty, _)) if is_whole => reaches_sensitive(ty).then_some("a sensitive property"),
+        (_, Ty::Catalog(ty, _)) if is_whole => {
+            reaches_sensitive(ty).then_some("a sensitive property")
+        }
         _ => (ty.is_secure(db) || (is_whole && ty.holds_secrets(db))).then_some("a secure value"),
     }
 }

@@ -14,7 +14,10 @@ use crate::{checks, lints};
 
 /// The fixes that the rule behind `finding` has of its own, best first.
 pub fn rule_fixes<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<Fix> {
-    [lints::fix, lints::other_fix, checks::fix].into_iter().filter_map(|fix| fix(db, finding)).collect()
+    [lints::fix, lints::other_fix, checks::fix]
+        .into_iter()
+        .filter_map(|fix| fix(db, finding))
+        .collect()
 }
 
 /// Of two fixes that touch, only one is returned, so applying these may uncover more. A file with an error has none:
@@ -25,7 +28,8 @@ pub fn safe_fixes(db: &dyn Db, file: File) -> Vec<Fix> {
         decl.kind(db) == DeclKind::Module && decl.body(db).target.map(Anchor::Expr) == Some(anchor)
     };
     if !parse(db, file).errors().is_empty()
-        || compiler_findings(db, file).any(|it| it.severity == Severity::Error && !is_on_path(it.place))
+        || compiler_findings(db, file)
+            .any(|it| it.severity == Severity::Error && !is_on_path(it.place))
     {
         return Vec::new();
     }
@@ -36,8 +40,16 @@ pub fn safe_fixes(db: &dyn Db, file: File) -> Vec<Fix> {
             edit.file == file && before.is_none_or(|(_, end)| *end < edit.range.start())
         };
         let is_free = fix.edits.iter().all(is_free);
-        taken.extend(fix.edits.iter().filter(|_| is_free).map(|edit| (edit.range.start(), edit.range.end())));
+        taken.extend(
+            fix.edits
+                .iter()
+                .filter(|_| is_free)
+                .map(|edit| (edit.range.start(), edit.range.end())),
+        );
         is_free
     };
-    shown_findings(db, file).filter_map(|it| lints::fix(db, it)).filter(|fix| fix.is_safe && take(fix)).collect()
+    shown_findings(db, file)
+        .filter_map(|it| lints::fix(db, it))
+        .filter(|fix| fix.is_safe && take(fix))
+        .collect()
 }

@@ -16,11 +16,19 @@ pub(super) struct Levels<'db> {
 
 impl<'db> Levels<'db> {
     pub(super) fn of(db: &'db dyn Db, file: File) -> Levels<'db> {
-        Levels { config: config(db, file), suppressions: Suppressions::of(db, file) }
+        Levels {
+            config: config(db, file),
+            suppressions: Suppressions::of(db, file),
+        }
     }
 
     /// `None` if it is off or suppressed. Nothing silences an error of the compiler.
-    pub(super) fn shown(&self, code: &str, severity: Severity, range: TextRange) -> Option<Severity> {
+    pub(super) fn shown(
+        &self,
+        code: &str,
+        severity: Severity,
+        range: TextRange,
+    ) -> Option<Severity> {
         let level = match lints::find(code) {
             Some(lint) => lint.level(self.config),
             None if severity == Severity::Error => return Some(severity),

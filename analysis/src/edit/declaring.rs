@@ -19,38 +19,63 @@ pub struct Names {
 
 impl Names {
     pub fn of(db: &dyn Db, file: File) -> Names {
-        let mut taken: FxHashSet<String> =
-            ["az", "sys", "this", "base", "for", "if", "resource"].into_iter().map(Into::into).collect();
-        for &decl in declarations(db, file).iter().filter(|decl| decl.is_symbol(db)) {
+        let mut taken: FxHashSet<String> = ["az", "sys", "this", "base", "for", "if", "resource"]
+            .into_iter()
+            .map(Into::into)
+            .collect();
+        for &decl in declarations(db, file)
+            .iter()
+            .filter(|decl| decl.is_symbol(db))
+        {
             taken.insert(decl.name(db).to_lowercase());
         }
         for decl in declarations(db, file) {
-            taken.extend(decl.body(db).locals.values().map(|local| local.name.text.to_lowercase()));
+            taken.extend(
+                decl.body(db)
+                    .locals
+                    .values()
+                    .map(|local| local.name.text.to_lowercase()),
+            );
         }
         Names { taken }
     }
 
     /// The first of `wishes` that is free, or else the last with a number.
     pub fn fresh(&mut self, wishes: &[String]) -> String {
-        let valid = wishes.iter().map(String::as_str).filter(|wish| is_identifier(wish));
+        let valid = wishes
+            .iter()
+            .map(String::as_str)
+            .filter(|wish| is_identifier(wish));
         let last = valid.clone().next_back().unwrap_or("value");
-        let mut candidates = valid.map(str::to_owned).chain((2..).map(|number| format!("{last}{number}")));
+        let mut candidates = valid
+            .map(str::to_owned)
+            .chain((2..).map(|number| format!("{last}{number}")));
         let is_built_in = |name: &str| {
-            builtins::function(name).is_some() || builtins::decorator(name).is_some() || BUILT_IN_TYPES.contains(&name)
+            builtins::function(name).is_some()
+                || builtins::decorator(name).is_some()
+                || BUILT_IN_TYPES.contains(&name)
         };
         // All that starts with `list` is a function too, and no number would change that.
-        let is_free =
-            |name: &String| (name.starts_with("list") || !is_built_in(name)) && self.taken.insert(name.to_lowercase());
+        let is_free = |name: &String| {
+            (name.starts_with("list") || !is_built_in(name))
+                && self.taken.insert(name.to_lowercase())
+        };
         candidates.find(is_free).unwrap_or_default()
     }
 }
 
 /// `storage` and `access-tier` give `storageAccessTier`.
 pub fn camel_case(parts: &[&str]) -> String {
-    let words = parts.iter().flat_map(|part| part.split(|it: char| !it.is_ascii_alphanumeric()));
+    let words = parts
+        .iter()
+        .flat_map(|part| part.split(|it: char| !it.is_ascii_alphanumeric()));
     let mut name = String::new();
     for (first, rest) in words.filter_map(|word| word.split_at_checked(1)) {
-        name += &if name.is_empty() { first.to_lowercase() } else { first.to_uppercase() };
+        name += &if name.is_empty() {
+            first.to_lowercase()
+        } else {
+            first.to_uppercase()
+        };
         name += rest;
     }
     name
@@ -58,14 +83,25 @@ pub fn camel_case(parts: &[&str]) -> String {
 
 /// A built-in type that holds every value of `ty`.
 pub fn plain_type<'db>(db: &'db dyn Db, ty: Ty<'db>) -> String {
-    let Some(base) = ty.non_null(db).base(db) else { return "any".into() };
+    let Some(base) = ty.non_null(db).base(db) else {
+        return "any".into();
+    };
     base.display(db) + if ty.is_nullable(db) { "?" } else { "" }
 }
 
 /// `declaration` with `@secure()` above it if it needs that, for the file of `near`.
-pub fn secured<'db>(db: &'db dyn Db, near: Decl<'db>, is_secure: bool, declaration: String) -> String {
+pub fn secured<'db>(
+    db: &'db dyn Db,
+    near: Decl<'db>,
+    is_secure: bool,
+    declaration: String,
+) -> String {
     match is_secure {
-        true => format!("@{}(){}{declaration}", decorator_name(db, near, "secure"), line_ending(db, near.file(db))),
+        true => format!(
+            "@{}(){}{declaration}",
+            decorator_name(db, near, "secure"),
+            line_ending(db, near.file(db))
+        ),
         false => declaration,
     }
 }
@@ -78,8 +114,15 @@ pub fn declare_above<'db>(db: &'db dyn Db, user: Decl<'db>, declaration: &str) -
 }
 
 /// Puts `declaration` below the last one of its `kind` that precedes `user`, or else above `user`.
-pub fn declare_with_its_kind<'db>(db: &'db dyn Db, user: Decl<'db>, kind: DeclKind, declaration: &str) -> TextEdit {
-    let earlier = declarations(db, user.file(db)).iter().take_while(|&&decl| decl != outermost(db, user));
+pub fn declare_with_its_kind<'db>(
+    db: &'db dyn Db,
+    user: Decl<'db>,
+    kind: DeclKind,
+    declaration: &str,
+) -> TextEdit {
+    let earlier = declarations(db, user.file(db))
+        .iter()
+        .take_while(|&&decl| decl != outermost(db, user));
     match earlier.filter(|decl| decl.kind(db) == kind).last() {
         Some(&last) => declare_below(db, last, declaration),
         None => declare_above(db, user, declaration),
@@ -89,8 +132,10 @@ pub fn declare_with_its_kind<'db>(db: &'db dyn Db, user: Decl<'db>, kind: DeclKi
 /// Leaves a blank line, unless both declarations are plain lines of a list.
 pub fn declare_below<'db>(db: &'db dyn Db, last: Decl<'db>, declaration: &str) -> TextEdit {
     let (file, range) = (last.file(db), last.source(db).full);
-    let is_listed = matches!(last.kind(db), DeclKind::Param | DeclKind::ParamValue | DeclKind::Var)
-        && !file.text(db)[range].contains(['\n', '\r'])
+    let is_listed = matches!(
+        last.kind(db),
+        DeclKind::Param | DeclKind::ParamValue | DeclKind::Var
+    ) && !file.text(db)[range].contains(['\n', '\r'])
         && !declaration.starts_with('@');
     let gap = line_ending(db, file).repeat(if is_listed { 1 } else { 2 });
     TextEdit::insert(file, past_comment(db, file, range.end()), gap + declaration)
@@ -103,5 +148,9 @@ pub fn outermost<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Decl<'db> {
 /// How to write the decorator `name` on `decl`: through `sys` if a declaration hides it.
 pub fn decorator_name<'db>(db: &'db dyn Db, decl: Decl<'db>, name: &str) -> String {
     let is_hidden = symbols(db, decl.file(db)).lookup(db, decl, name).is_some();
-    if is_hidden { format!("sys.{name}") } else { name.to_owned() }
+    if is_hidden {
+        format!("sys.{name}")
+    } else {
+        name.to_owned()
+    }
 }

@@ -14,9 +14,16 @@ pub fn line_ending(db: &dyn Db, file: File) -> &'static str {
 
 /// One level of indentation: that of the file's first bracket that ends a line, or else two spaces.
 pub fn indent_unit(db: &dyn Db, file: File) -> &str {
-    let lines = file.text(db).split(['\n', '\r']).filter(|line| !line.is_empty());
-    let opened = lines.clone().zip(lines.skip(1)).filter(|(line, _)| line.trim_end().ends_with(['{', '[']));
-    let mut steps = opened.filter_map(|(outer, inner)| indentation(inner).strip_prefix(indentation(outer)));
+    let lines = file
+        .text(db)
+        .split(['\n', '\r'])
+        .filter(|line| !line.is_empty());
+    let opened = lines
+        .clone()
+        .zip(lines.skip(1))
+        .filter(|(line, _)| line.trim_end().ends_with(['{', '[']));
+    let mut steps =
+        opened.filter_map(|(outer, inner)| indentation(inner).strip_prefix(indentation(outer)));
     steps.find(|step| !step.is_empty()).unwrap_or("  ")
 }
 
@@ -27,7 +34,12 @@ pub fn indentation_at(db: &dyn Db, file: File, offset: TextSize) -> &str {
 
 /// Puts `text` on a line of its own, indented alike, above the line of `offset` and above its `#disable-next-line`.
 pub fn insert_line_above(db: &dyn Db, file: File, offset: TextSize, text: &str) -> TextEdit {
-    let line = [indentation_at(db, file, offset), text, line_ending(db, file)].concat();
+    let line = [
+        indentation_at(db, file, offset),
+        text,
+        line_ending(db, file),
+    ]
+    .concat();
     TextEdit::insert(file, start_with_directive(db, file, offset), line)
 }
 
@@ -36,11 +48,23 @@ pub fn insert_decorator(db: &dyn Db, file: File, offset: TextSize, decorator: &s
     if starts_line(db, file, offset) {
         return insert_line_above(db, file, offset, decorator);
     }
-    let line_break = [line_ending(db, file), indentation_at(db, file, offset), indent_unit(db, file)].concat();
+    let line_break = [
+        line_ending(db, file),
+        indentation_at(db, file, offset),
+        indent_unit(db, file),
+    ]
+    .concat();
     // A line break separates items, and may not follow a comma.
     let before = file.text(db)[..offset.into()].trim_end_matches([' ', '\t']);
-    let separator = TextRange::new(TextSize::of(before.strip_suffix(',').unwrap_or(before)), offset);
-    TextEdit::replace(file, separator, format!("{line_break}{decorator}{line_break}"))
+    let separator = TextRange::new(
+        TextSize::of(before.strip_suffix(',').unwrap_or(before)),
+        offset,
+    );
+    TextEdit::replace(
+        file,
+        separator,
+        format!("{line_break}{decorator}{line_break}"),
+    )
 }
 
 /// Puts a property or an item before the one that starts at `offset`, on its own line if that has one.
@@ -54,7 +78,9 @@ pub fn insert_item(db: &dyn Db, file: File, offset: TextSize, item: &str) -> Tex
 
 /// Whether only white space stands before `offset` on its line.
 pub fn starts_line(db: &dyn Db, file: File, offset: TextSize) -> bool {
-    file.text(db)[TextRange::new(line_start(db, file, offset), offset)].trim_start().is_empty()
+    file.text(db)[TextRange::new(line_start(db, file, offset), offset)]
+        .trim_start()
+        .is_empty()
 }
 
 /// The start of the line of `offset`, or of the `#disable-next-line` above it.
@@ -62,7 +88,8 @@ pub fn start_with_directive(db: &dyn Db, file: File, offset: TextSize) -> TextSi
     let (lines, directives) = (line_index(db, file), parse(db, file).directives());
     let last = directives[..directives.partition_point(|it| it.range.start() < offset)].last();
     let above = last.filter(|it| {
-        it.kind == DirectiveKind::DisableNextLine && lines.line(it.range.start()) + 1 == lines.line(offset)
+        it.kind == DirectiveKind::DisableNextLine
+            && lines.line(it.range.start()) + 1 == lines.line(offset)
     });
     line_start(db, file, above.map_or(offset, |it| it.range.start()))
 }
@@ -77,28 +104,48 @@ pub fn past_comment(db: &dyn Db, file: File, offset: TextSize) -> TextSize {
     let lines = line_index(db, file);
     let end = lines.line_range(lines.line(offset)).end().max(offset);
     let rest = file.text(db)[TextRange::new(offset, end)].trim_start();
-    if rest.is_empty() || rest.starts_with("//") { end } else { offset }
+    if rest.is_empty() || rest.starts_with("//") {
+        end
+    } else {
+        offset
+    }
 }
 
 /// The start of the line of `offset`, or of the comments and the `#disable-next-line` directly above it.
 pub fn start_with_comments(db: &dyn Db, file: File, offset: TextSize) -> TextSize {
     let (lines, mut start) = (line_index(db, file), offset);
-    let first = parse(db, file).syntax().token_at_offset(offset).right_biased();
+    let first = parse(db, file)
+        .syntax()
+        .token_at_offset(offset)
+        .right_biased();
     let earlier = std::iter::successors(first, |token| token.prev_token()).skip(1);
-    for token in earlier.filter(|it| !matches!(it.kind(), SyntaxKind::Whitespace | SyntaxKind::Newline)) {
+    for token in
+        earlier.filter(|it| !matches!(it.kind(), SyntaxKind::Whitespace | SyntaxKind::Newline))
+    {
         let range = token.text_range();
-        let is_remark = token.kind().is_comment() || token.text().starts_with(DirectiveKind::DisableNextLine.text());
-        if !is_remark || !starts_line(db, file, range.start()) || lines.line(range.end()) + 1 < lines.line(start) {
+        let is_remark = token.kind().is_comment()
+            || token
+                .text()
+                .starts_with(DirectiveKind::DisableNextLine.text());
+        if !is_remark
+            || !starts_line(db, file, range.start())
+            || lines.line(range.end()) + 1 < lines.line(start)
+        {
             break;
         }
         start = range.start();
     }
-    if starts_line(db, file, start) { line_start(db, file, start) } else { start }
+    if starts_line(db, file, start) {
+        line_start(db, file, start)
+    } else {
+        start
+    }
 }
 
 /// Whether a comment or a directive lies inside `node`.
 pub fn has_comments(node: &SyntaxNode) -> bool {
-    node.descendants_with_tokens().any(|it| it.kind().is_comment() || it.kind() == SyntaxKind::Directive)
+    node.descendants_with_tokens()
+        .any(|it| it.kind().is_comment() || it.kind() == SyntaxKind::Directive)
 }
 
 fn indentation(line: &str) -> &str {

@@ -11,12 +11,12 @@ use rowan::{TextRange, TextSize};
 use tricep_syntax::{SyntaxKind, SyntaxNode, ast};
 
 pub use self::declaring::{
-    Names, camel_case, declare_above, declare_below, declare_with_its_kind, decorator_name, outermost, plain_type,
-    secured,
+    Names, camel_case, declare_above, declare_below, declare_with_its_kind, decorator_name,
+    outermost, plain_type, secured,
 };
 pub use self::layout::{
-    has_comments, indent_unit, indentation_at, insert_decorator, insert_item, insert_line_above, line_ending,
-    line_start, past_comment, start_with_comments, start_with_directive, starts_line,
+    has_comments, indent_unit, indentation_at, insert_decorator, insert_item, insert_line_above,
+    line_ending, line_start, past_comment, start_with_comments, start_with_directive, starts_line,
 };
 pub use self::reads::{extend_reference, is_in_loop, nested_name, read_by_symbol, symbol_text};
 pub use self::removal::{delete_declaration, delete_item};
@@ -43,7 +43,11 @@ pub struct Fix {
 
 impl TextEdit {
     pub fn replace(file: File, range: TextRange, text: impl Into<String>) -> TextEdit {
-        TextEdit { file, range, text: text.into() }
+        TextEdit {
+            file,
+            range,
+            text: text.into(),
+        }
     }
 
     pub fn insert(file: File, offset: TextSize, text: impl Into<String>) -> TextEdit {
@@ -57,12 +61,19 @@ impl TextEdit {
 
 impl Fix {
     pub fn safe(title: impl Into<String>, edits: impl IntoIterator<Item = TextEdit>) -> Fix {
-        Fix { title: title.into(), edits: edits.into_iter().collect(), is_safe: true }
+        Fix {
+            title: title.into(),
+            edits: edits.into_iter().collect(),
+            is_safe: true,
+        }
     }
 
     /// A fix that the user must choose in the editor.
     pub fn manual(title: impl Into<String>, edits: impl IntoIterator<Item = TextEdit>) -> Fix {
-        Fix { is_safe: false, ..Fix::safe(title, edits) }
+        Fix {
+            is_safe: false,
+            ..Fix::safe(title, edits)
+        }
     }
 }
 
@@ -83,7 +94,8 @@ pub fn apply(db: &dyn Db, file: File, edits: &[TextEdit]) -> String {
 /// Turns `a.b` into `a.?b`, or `a[b]` into `a[?b]`. `None` if it is safe already.
 pub fn make_safe(db: &dyn Db, decl: Decl<'_>, access: ExprId) -> Option<TextEdit> {
     let node = decl.at(access).node(db);
-    let operator = ast::token(&node, SyntaxKind::Dot).or_else(|| ast::token(&node, SyntaxKind::LeftBracket))?;
+    let operator = ast::token(&node, SyntaxKind::Dot)
+        .or_else(|| ast::token(&node, SyntaxKind::LeftBracket))?;
     let (_, is_safe) = decl.body(db).access(access)?;
     (!is_safe).then(|| TextEdit::insert(decl.file(db), operator.text_range().end(), "?"))
 }
@@ -95,7 +107,11 @@ impl<'db> Place<'db> {
     }
 
     pub fn replace(self, db: &dyn Db, text: impl Into<String>) -> TextEdit {
-        TextEdit::replace(self.decl.file(db), self.decl.source(db).range(self.anchor), text)
+        TextEdit::replace(
+            self.decl.file(db),
+            self.decl.source(db).range(self.anchor),
+            text,
+        )
     }
 
     /// The innermost node of the syntax tree that holds all of it.
@@ -114,13 +130,23 @@ impl<'db> Place<'db> {
 
     /// The range of an expression or a type with the parentheses around it.
     pub fn outer_range(self, db: &dyn Db) -> TextRange {
-        let is_group = |node: &SyntaxNode| matches!(node.kind(), SyntaxKind::ParenExpr | SyntaxKind::ParenType);
+        let is_group = |node: &SyntaxNode| {
+            matches!(node.kind(), SyntaxKind::ParenExpr | SyntaxKind::ParenType)
+        };
         let groups = self.node(db).ancestors().skip(1).take_while(is_group);
-        groups.last().map_or_else(|| self.decl.source(db).range(self.anchor), |group| group.text_range())
+        groups.last().map_or_else(
+            || self.decl.source(db).range(self.anchor),
+            |group| group.text_range(),
+        )
     }
 
     /// The range of the whole `key: value` that has this key or value.
     pub fn property_range(self, db: &dyn Db) -> Option<TextRange> {
-        Some(self.node(db).ancestors().find(|node| node.kind() == SyntaxKind::Property)?.text_range())
+        Some(
+            self.node(db)
+                .ancestors()
+                .find(|node| node.kind() == SyntaxKind::Property)?
+                .text_range(),
+        )
     }
 }

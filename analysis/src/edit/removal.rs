@@ -17,11 +17,19 @@ pub fn delete_declaration(db: &dyn Db, decl: Decl<'_>) -> TextEdit {
 pub fn delete_item(db: &dyn Db, file: File, item: TextRange) -> TextEdit {
     const BLANKS: [char; 2] = [' ', '\t'];
     let text = file.text(db);
-    let (before, after) = (&text[..item.start().into()], text[item.end().into()..].trim_start_matches(BLANKS));
+    let (before, after) = (
+        &text[..item.start().into()],
+        text[item.end().into()..].trim_start_matches(BLANKS),
+    );
     let between = |before: &str, after: &str| {
-        TextEdit::delete(file, TextRange::new(before.text_len(), text.text_len() - after.text_len()))
+        TextEdit::delete(
+            file,
+            TextRange::new(before.text_len(), text.text_len() - after.text_len()),
+        )
     };
-    let past_comma = after.strip_prefix(',').map(|rest| rest.trim_start_matches(BLANKS));
+    let past_comma = after
+        .strip_prefix(',')
+        .map(|rest| rest.trim_start_matches(BLANKS));
     let rest = past_comma.unwrap_or(after);
     let next_line = past_line_break(rest).or(rest.is_empty().then_some(rest));
     match next_line {
@@ -31,7 +39,9 @@ pub fn delete_item(db: &dyn Db, file: File, item: TextRange) -> TextEdit {
             between(above, below)
         }
         _ => match before.trim_end_matches(BLANKS).strip_suffix(',') {
-            Some(before) if past_comma.is_none() || next_line.is_some() => between(before, &text[item.end().into()..]),
+            Some(before) if past_comma.is_none() || next_line.is_some() => {
+                between(before, &text[item.end().into()..])
+            }
             _ => between(before, rest),
         },
     }
@@ -50,9 +60,11 @@ fn without_spare_blank_line<'a>(above: &'a str, below: &'a str) -> (&'a str, &'a
 }
 
 fn past_line_break(text: &str) -> Option<&str> {
-    text.strip_prefix("\r\n").or_else(|| text.strip_prefix(['\n', '\r']))
+    text.strip_prefix("\r\n")
+        .or_else(|| text.strip_prefix(['\n', '\r']))
 }
 
 fn before_line_break(text: &str) -> Option<&str> {
-    text.strip_suffix("\r\n").or_else(|| text.strip_suffix(['\n', '\r']))
+    text.strip_suffix("\r\n")
+        .or_else(|| text.strip_suffix(['\n', '\r']))
 }

@@ -240,7 +240,9 @@ impl Body {
 
     /// Whether `expr` is `outer` or lies inside it.
     pub fn is_within(&self, expr: ExprId, outer: impl Into<Option<ExprId>>) -> bool {
-        outer.into().is_some_and(|outer| self.ancestors(expr).any(|it| it == outer))
+        outer
+            .into()
+            .is_some_and(|outer| self.ancestors(expr).any(|it| it == outer))
     }
 
     /// Everything inside `expr`, innermost first, ending with `expr` itself.
@@ -253,7 +255,8 @@ impl Body {
                 break;
             }
         }
-        (first.into_raw().into_u32()..=expr.into_raw().into_u32()).map(|raw| ExprId::from_raw(raw.into()))
+        (first.into_raw().into_u32()..=expr.into_raw().into_u32())
+            .map(|raw| ExprId::from_raw(raw.into()))
     }
 
     pub fn string(&self, expr: ExprId) -> Option<&Name> {
@@ -265,23 +268,31 @@ impl Body {
 
     /// The name, key and value of each property of `object` whose name is a plain string.
     pub fn properties(&self, object: ExprId) -> impl Iterator<Item = (&Name, ExprId, ExprId)> {
-        self.entries(object).iter().filter_map(|entry| match *entry {
-            Entry::Property { key, value, .. } => Some((self.string(key)?, key, value)),
-            Entry::Spread(_) => None,
-        })
+        self.entries(object)
+            .iter()
+            .filter_map(|entry| match *entry {
+                Entry::Property { key, value, .. } => Some((self.string(key)?, key, value)),
+                Entry::Spread(_) => None,
+            })
     }
 
     /// The value that the literal `object` gives to `name`.
     pub fn property(&self, object: ExprId, name: &str) -> Option<ExprId> {
-        self.properties(object).find(|(key, ..)| *key == name).map(|(_, _, value)| value)
+        self.properties(object)
+            .find(|(key, ..)| *key == name)
+            .map(|(_, _, value)| value)
     }
 
     /// The key of the property that has this value.
     pub fn key_of(&self, value: ExprId) -> Option<ExprId> {
-        self.entries(self.parent(value)?).iter().find_map(|entry| match *entry {
-            Entry::Property { key, value: found, .. } if found == value => Some(key),
-            _ => None,
-        })
+        self.entries(self.parent(value)?)
+            .iter()
+            .find_map(|entry| match *entry {
+                Entry::Property {
+                    key, value: found, ..
+                } if found == value => Some(key),
+                _ => None,
+            })
     }
 
     /// The name of the property that has this value, if it is a plain string.
@@ -299,7 +310,8 @@ impl Body {
 
     /// The object of a resource or module, inside its loop and condition.
     pub fn object(&self) -> Option<ExprId> {
-        self.layers().find(|&expr| matches!(self[expr], Expr::Object(_)))
+        self.layers()
+            .find(|&expr| matches!(self[expr], Expr::Object(_)))
     }
 
     /// The value of a top-level property of a resource or module.
@@ -346,7 +358,10 @@ impl Body {
 
     /// The `Member` or `Index` that picks from `expr`, past any `!`.
     pub fn access_into(&self, expr: ExprId) -> Option<ExprId> {
-        let outer = self.ancestors(expr).skip(1).find(|&outer| !matches!(self[outer], Expr::NonNull(_)))?;
+        let outer = self
+            .ancestors(expr)
+            .skip(1)
+            .find(|&outer| !matches!(self[outer], Expr::NonNull(_)))?;
         (self.unasserted(self.access(outer)?.0) == self.unasserted(expr)).then_some(outer)
     }
 
@@ -390,29 +405,56 @@ impl Expr {
             | Expr::Str(_)
             | Expr::Name(_)
             | Expr::Local(_) => {}
-            Expr::Interpolation { holes: ref items, .. } | Expr::Array(ref items) => {
-                items.iter().copied().for_each(visit)
+            Expr::Interpolation {
+                holes: ref items, ..
             }
+            | Expr::Array(ref items) => items.iter().copied().for_each(visit),
             Expr::Object(ref entries) => {
                 for entry in entries {
                     match *entry {
-                        Entry::Property { key, value, .. } => [key, value].into_iter().for_each(&mut visit),
+                        Entry::Property { key, value, .. } => {
+                            [key, value].into_iter().for_each(&mut visit)
+                        }
                         Entry::Spread(operand) => visit(operand),
                     }
                 }
             }
-            Expr::Call(ref call) => call.receiver.iter().chain(&call.args).copied().for_each(visit),
+            Expr::Call(ref call) => call
+                .receiver
+                .iter()
+                .chain(&call.args)
+                .copied()
+                .for_each(visit),
             Expr::Spread(only)
             | Expr::NonNull(only)
             | Expr::Unary { operand: only, .. }
             | Expr::Member { base: only, .. }
             | Expr::Child { base: only, .. }
             | Expr::Lambda { body: only, .. } => visit(only),
-            Expr::Index { base: first, index: second, .. }
-            | Expr::Binary { left: first, right: second, .. }
-            | Expr::For { iterable: first, body: second, .. }
-            | Expr::If { condition: first, body: second } => [first, second].into_iter().for_each(visit),
-            Expr::Ternary { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
+            Expr::Index {
+                base: first,
+                index: second,
+                ..
+            }
+            | Expr::Binary {
+                left: first,
+                right: second,
+                ..
+            }
+            | Expr::For {
+                iterable: first,
+                body: second,
+                ..
+            }
+            | Expr::If {
+                condition: first,
+                body: second,
+            } => [first, second].into_iter().for_each(visit),
+            Expr::Ternary {
+                condition,
+                then,
+                otherwise,
+            } => [condition, then, otherwise].into_iter().for_each(visit),
         }
     }
 }
@@ -437,9 +479,10 @@ impl BinaryOp {
             BinaryOp::Coalesce => "coalesce",
             BinaryOp::Or => "or",
             BinaryOp::And => "and",
-            BinaryOp::Equal | BinaryOp::NotEqual | BinaryOp::EqualIgnoringCase | BinaryOp::NotEqualIgnoringCase => {
-                "equals"
-            }
+            BinaryOp::Equal
+            | BinaryOp::NotEqual
+            | BinaryOp::EqualIgnoringCase
+            | BinaryOp::NotEqualIgnoringCase => "equals",
             BinaryOp::Less => "less",
             BinaryOp::LessOrEqual => "lessOrEquals",
             BinaryOp::Greater => "greater",

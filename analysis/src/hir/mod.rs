@@ -8,7 +8,9 @@ use smol_str::SmolStr;
 
 pub use self::body::*;
 pub(crate) use self::lower::declaration_kind;
-pub use self::lower::{decl_at, declarations, declarations_of, directives, line_index, parse, syntax_errors};
+pub use self::lower::{
+    decl_at, declarations, declarations_of, directives, line_index, parse, syntax_errors,
+};
 pub use self::source_map::{Anchor, SourceMap, SpanId};
 use crate::db::Db;
 use crate::files::File;

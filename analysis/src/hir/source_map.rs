@@ -50,12 +50,18 @@ impl SourceMap {
 
     /// The innermost expression that is written exactly there.
     pub fn expr_spanning(&self, range: TextRange) -> Option<ExprId> {
-        self.exprs.iter().find(|(_, it)| **it == range).map(|(expr, _)| expr)
+        self.exprs
+            .iter()
+            .find(|(_, it)| **it == range)
+            .map(|(expr, _)| expr)
     }
 
     /// The innermost expression that holds or touches `offset`.
     pub fn expr_at(&self, offset: TextSize) -> Option<ExprId> {
-        self.exprs.iter().find(|(_, range)| range.contains_inclusive(offset)).map(|(expr, _)| expr)
+        self.exprs
+            .iter()
+            .find(|(_, range)| range.contains_inclusive(offset))
+            .map(|(expr, _)| expr)
     }
 }
 

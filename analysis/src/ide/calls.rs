@@ -24,35 +24,65 @@ pub type Calls<'db> = IndexMap<Callable<'db>, Vec<TextRange>>;
 /// The function or module that is named at `offset`, or else the function or file that it lies in.
 pub fn callable_at(db: &dyn Db, file: File, offset: TextSize) -> Callable<'_> {
     let named = mention_at(db, file, offset).and_then(|mention| match mention.symbol(db)? {
-        Symbol::Declaration(decl) if deploys(decl.kind(db)) => link(db, decl).file().map(Callable::File),
+        Symbol::Declaration(decl) if deploys(decl.kind(db)) => {
+            link(db, decl).file().map(Callable::File)
+        }
         _ => called(db, &mention),
     });
-    named.or_else(|| Some(caller(db, decl_at(db, file, offset)?))).unwrap_or(Callable::File(file))
+    named
+        .or_else(|| Some(caller(db, decl_at(db, file, offset)?)))
+        .unwrap_or(Callable::File(file))
 }
 
-pub fn incoming<'db>(db: &'db dyn Db, callee: Callable<'db>, workspace: &dyn Workspace) -> Result<Calls<'db>, Failure> {
+pub fn incoming<'db>(
+    db: &'db dyn Db,
+    callee: Callable<'db>,
+    workspace: &dyn Workspace,
+) -> Result<Calls<'db>, Failure> {
     Ok(match callee {
-        Callable::File(file) => {
-            grouped(callers(db, file, workspace)?.into_iter().map(|(file, range)| (Callable::File(file), range)))
-        }
+        Callable::File(file) => grouped(
+            callers(db, file, workspace)?
+                .into_iter()
+                .map(|(file, range)| (Callable::File(file), range)),
+        ),
         Callable::Function(decl) => {
-            let name = mentions_named(db, decl, decl.name(db)).into_iter().find(|it| it.site == Site::Name);
-            let all = name.map(|name| all_mentions(db, name, workspace)).transpose()?.unwrap_or_default();
-            grouped(all.iter().filter(|it| matches!(it.site, Site::Expr(_))).map(|it| (caller(db, it.decl), it.range)))
+            let name = mentions_named(db, decl, decl.name(db))
+                .into_iter()
+                .find(|it| it.site == Site::Name);
+            let all = name
+                .map(|name| all_mentions(db, name, workspace))
+                .transpose()?
+                .unwrap_or_default();
+            grouped(
+                all.iter()
+                    .filter(|it| matches!(it.site, Site::Expr(_)))
+                    .map(|it| (caller(db, it.decl), it.range)),
+            )
         }
     })
 }
 
 pub fn outgoing<'db>(db: &'db dyn Db, from: Callable<'db>) -> Calls<'db> {
     let file = from.target(db).file;
-    let decls = if file.kind(db) == FileKind::Json { &[] } else { declarations(db, file) };
-    let all = decls.iter().filter(|decl| caller(db, **decl) == from).flat_map(|&decl| mentions(db, decl));
+    let decls = if file.kind(db) == FileKind::Json {
+        &[]
+    } else {
+        declarations(db, file)
+    };
+    let all = decls
+        .iter()
+        .filter(|decl| caller(db, **decl) == from)
+        .flat_map(|&decl| mentions(db, decl));
     let calls = all.filter(|mention| matches!(mention.site, Site::Expr(_) | Site::Target));
     grouped(calls.filter_map(|mention| Some((called(db, &mention)?, mention.range))))
 }
 
 /// The paths of the modules, tests and parameter files that deploy `file`.
-pub fn callers(db: &dyn Db, file: File, workspace: &dyn Workspace) -> Result<Vec<(File, TextRange)>, Failure> {
+pub fn callers(
+    db: &dyn Db,
+    file: File,
+    workspace: &dyn Workspace,
+) -> Result<Vec<(File, TextRange)>, Failure> {
     let files = workspace.files()?;
     let paths = paths_to(db, &files, file).filter(|(_, path)| path.statement.is_some_and(deploys));
     Ok(paths.map(|(caller, path)| (caller, path.range)).collect())
@@ -72,7 +102,11 @@ fn deploys(kind: DeclKind) -> bool {
 }
 
 fn caller<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Callable<'db> {
-    if decl.kind(db) == DeclKind::Func { Callable::Function(decl) } else { Callable::File(decl.file(db)) }
+    if decl.kind(db) == DeclKind::Func {
+        Callable::Function(decl)
+    } else {
+        Callable::File(decl.file(db))
+    }
 }
 
 fn called<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<Callable<'db>> {
@@ -80,7 +114,9 @@ fn called<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<Callable<'db>>
         Symbol::File(file) if mention.site == Site::Target && deploys(mention.decl.kind(db)) => {
             return Some(Callable::File(file));
         }
-        Symbol::Declaration(decl) if decl.kind(db) == DeclKind::ImportedName => imported(db, decl)?.decl?,
+        Symbol::Declaration(decl) if decl.kind(db) == DeclKind::ImportedName => {
+            imported(db, decl)?.decl?
+        }
         Symbol::Declaration(decl) => decl,
         Symbol::Export(export) => export.decl?,
         _ => return None,

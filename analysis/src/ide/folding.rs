@@ -26,7 +26,12 @@ pub enum FoldKind {
 /// Sorted, and at most one for each first line.
 pub fn folds(db: &dyn Db, file: File) -> Vec<Fold> {
     let (text, lines) = (file.text(db), line_index(db, file));
-    let mut folding = Folding { text, lines, folds: Vec::new(), regions: Vec::new() };
+    let mut folding = Folding {
+        text,
+        lines,
+        folds: Vec::new(),
+        regions: Vec::new(),
+    };
     folding.node(Element::root(parse(db, file)));
     let mut folds = folding.folds;
     folds.retain(|fold| fold.first < fold.last);
@@ -48,7 +53,10 @@ impl Folding<'_> {
         use tricep_syntax::SyntaxKind::*;
         // The position in `folds` of the run of comments or imports that the next one may continue.
         let mut run: Option<usize> = None;
-        for child in node.children_with_trivia().filter(|child| !matches!(child.kind(), Whitespace | Newline)) {
+        for child in node
+            .children_with_trivia()
+            .filter(|child| !matches!(child.kind(), Whitespace | Newline))
+        {
             let previous = run.take();
             let fold = |kind: FoldKind| Fold {
                 first: self.lines.line(child.range().start()),
@@ -58,11 +66,20 @@ impl Folding<'_> {
             match child.kind() {
                 LineComment if self.starts_line(child.range()) => {
                     let fold = fold(FoldKind::Comment);
-                    match child.text().trim_start_matches(['/', ' ', '\t']).split_whitespace().next() {
+                    match child
+                        .text()
+                        .trim_start_matches(['/', ' ', '\t'])
+                        .split_whitespace()
+                        .next()
+                    {
                         Some("#region") => self.regions.push(fold.first),
                         Some("#endregion") => {
                             let first = self.regions.pop();
-                            self.folds.extend(first.map(|first| Fold { first, kind: FoldKind::Region, ..fold }));
+                            self.folds.extend(first.map(|first| Fold {
+                                first,
+                                kind: FoldKind::Region,
+                                ..fold
+                            }));
                         }
                         _ => run = Some(self.continue_run(previous, fold, 1)),
                     }
@@ -70,12 +87,15 @@ impl Folding<'_> {
                 ImportDecl => run = Some(self.continue_run(previous, fold(FoldKind::Imports), 2)),
                 BlockComment => self.folds.push(fold(FoldKind::Comment)),
                 StringExpr | UnionType => self.folds.push(fold(FoldKind::Code)),
-                ObjectExpr | ArrayExpr | ForExpr | ParenExpr | ArgList | ParamList | ObjectType | TupleType
-                | ParenType | ImportList => {
+                ObjectExpr | ArrayExpr | ForExpr | ParenExpr | ArgList | ParamList | ObjectType
+                | TupleType | ParenType | ImportList => {
                     // The line of the closing bracket stays visible, since more may follow on it.
                     let fold = fold(FoldKind::Code);
                     let is_closed = self.text[child.range()].ends_with(['}', ']', ')']);
-                    self.folds.push(Fold { last: fold.last.saturating_sub(is_closed.into()), ..fold });
+                    self.folds.push(Fold {
+                        last: fold.last.saturating_sub(is_closed.into()),
+                        ..fold
+                    });
                 }
                 _ => {}
             }
@@ -86,7 +106,9 @@ impl Folding<'_> {
     }
 
     fn continue_run(&mut self, run: Option<usize>, next: Fold, widest_step: u32) -> usize {
-        match run.filter(|&run| self.folds[run].kind == next.kind && next.first <= self.folds[run].last + widest_step) {
+        match run.filter(|&run| {
+            self.folds[run].kind == next.kind && next.first <= self.folds[run].last + widest_step
+        }) {
             Some(run) => {
                 self.folds[run].last = next.last;
                 run
@@ -135,7 +157,10 @@ var open = {
   a: 1",
         );
         let folds = folds(&fixture.db, fixture.file);
-        let shown: String = folds.iter().map(|it| format!("{}-{} {:?}\n", it.first, it.last, it.kind)).collect();
+        let shown: String = folds
+            .iter()
+            .map(|it| format!("{}-{} {:?}\n", it.first, it.last, it.kind))
+            .collect();
         expect![[r#"
             0-1 Imports
             2-8 Region

@@ -25,14 +25,22 @@ pub fn importable(db: &dyn Db, file: File) -> Vec<Importable> {
         return Vec::new();
     }
     let exported = summary(db, file).names.iter().filter(|it| it.is_exported);
-    exported.map(|it| Importable { name: it.name.clone(), kind: it.kind, file }).collect()
+    exported
+        .map(|it| Importable {
+            name: it.name.clone(),
+            kind: it.kind,
+            file,
+        })
+        .collect()
 }
 
 impl Importable {
     /// Whether `file` lacks it, and can import it without an obvious cycle.
     pub fn is_of_use_to(&self, db: &dyn Db, file: File) -> bool {
         self.file != file
-            && !self.imports_in(db, file).any(|it| it.header(db).target.as_ref() == Some(&self.name))
+            && !self
+                .imports_in(db, file)
+                .any(|it| it.header(db).target.as_ref() == Some(&self.name))
             && !paths_to(db, &[self.file], file).any(|(_, path)| path.statement.is_some())
     }
 
@@ -50,16 +58,30 @@ impl Importable {
         }
         let path = quote(&relative_path(file.path(db), self.file.path(db)));
         let statement = format!("import {{ {} }} from {path}", self.name);
-        let statements = declarations(db, file).iter().filter(|it| it.parent(db).is_none());
+        let statements = declarations(db, file)
+            .iter()
+            .filter(|it| it.parent(db).is_none());
         let is_above = |decl: &&Decl<'_>| {
             let end = decl.source(db).full.end();
             end < used_at && text[TextRange::new(end, used_at)].contains(['\n', '\r'])
         };
-        let last_import = statements.clone().filter(|it| it.kind(db) == DeclKind::Import).filter(is_above).last();
-        match last_import.or_else(|| statements.take_while(|it| is_preamble(it.kind(db)) && is_above(it)).last()) {
+        let last_import = statements
+            .clone()
+            .filter(|it| it.kind(db) == DeclKind::Import)
+            .filter(is_above)
+            .last();
+        match last_import.or_else(|| {
+            statements
+                .take_while(|it| is_preamble(it.kind(db)) && is_above(it))
+                .last()
+        }) {
             Some(last) => {
                 let gap = ending.repeat(if last_import.is_some() { 1 } else { 2 });
-                TextEdit::insert(file, past_comment(db, file, last.source(db).full.end()), gap + &statement)
+                TextEdit::insert(
+                    file,
+                    past_comment(db, file, last.source(db).full.end()),
+                    gap + &statement,
+                )
             }
             None => TextEdit::insert(file, 0.into(), format!("{statement}{ending}{ending}")),
         }
@@ -75,6 +97,10 @@ impl Importable {
 fn is_preamble(kind: DeclKind) -> bool {
     matches!(
         kind,
-        DeclKind::TargetScope | DeclKind::Metadata | DeclKind::Using | DeclKind::Extends | DeclKind::Extension
+        DeclKind::TargetScope
+            | DeclKind::Metadata
+            | DeclKind::Using
+            | DeclKind::Extends
+            | DeclKind::Extension
     )
 }

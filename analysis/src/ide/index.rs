@@ -60,11 +60,16 @@ pub fn summary(db: &dyn Db, file: File) -> Summary {
     let mut summary = Summary::default();
     let mut pending = vec![Element::root(&parse)];
     while let Some(node) = pending.pop() {
-        let (kind, name) = (declaration_kind(node.kind()), || node.child(SyntaxKind::Ident));
+        let (kind, name) = (declaration_kind(node.kind()), || {
+            node.child(SyntaxKind::Ident)
+        });
         let path = match kind {
             Some(kind) if has_path(kind) => node.child(SyntaxKind::StringExpr),
-            None if node.kind() == SyntaxKind::CallExpr && name().is_some_and(|name| loads_file(name.text())) => {
-                node.child(SyntaxKind::ArgList).and_then(|list| list.children().nth(1))
+            None if node.kind() == SyntaxKind::CallExpr
+                && name().is_some_and(|name| loads_file(name.text())) =>
+            {
+                node.child(SyntaxKind::ArgList)
+                    .and_then(|list| list.children().nth(1))
             }
             _ => None,
         };
@@ -74,10 +79,19 @@ pub fn summary(db: &dyn Db, file: File) -> Summary {
         if let Some(kind) = kind.filter(|kind| is_listed(*kind))
             && let Some(name) = name()
         {
-            let is_exported = matches!(kind, DeclKind::Type | DeclKind::Var | DeclKind::Func) && has_export(node);
-            summary.names.push(DeclaredName { name: name.text().into(), kind, range: name.range(), is_exported });
+            let is_exported =
+                matches!(kind, DeclKind::Type | DeclKind::Var | DeclKind::Func) && has_export(node);
+            summary.names.push(DeclaredName {
+                name: name.text().into(),
+                kind,
+                range: name.range(),
+                is_exported,
+            });
         }
-        pending.extend(node.children_with_trivia().filter(|child| !child.is_token()));
+        pending.extend(
+            node.children_with_trivia()
+                .filter(|child| !child.is_token()),
+        );
     }
     summary.names.sort_by_key(|name| name.range.start());
     summary.paths.sort_by_key(|path| path.range.start());
@@ -95,7 +109,12 @@ impl WrittenPath {
     ) -> Option<Self> {
         // This also leaves out registry references, which hold a colon.
         check_spelling(text).ok()?;
-        Some(WrittenPath { text: text.into(), range, target: file.sibling(db, text).into(), statement })
+        Some(WrittenPath {
+            text: text.into(),
+            range,
+            target: file.sibling(db, text).into(),
+            statement,
+        })
     }
 }
 
@@ -114,7 +133,11 @@ pub(super) fn paths_to<'db>(
     let wanted = target.path(db).as_os_str();
     let others = files.iter().copied().filter(move |file| *file != target);
     others.flat_map(move |file| {
-        summary(db, file).paths.iter().filter(move |it| it.target.as_os_str() == wanted).map(move |it| (file, it))
+        summary(db, file)
+            .paths
+            .iter()
+            .filter(move |it| it.target.as_os_str() == wanted)
+            .map(move |it| (file, it))
     })
 }
 
@@ -124,9 +147,16 @@ pub(super) fn dependants(db: &dyn Db, files: &[File], root: File, steps: usize) 
     let mut found = Vec::new();
     let mut newest = vec![root];
     for _ in 0..steps {
-        let wanted: FxHashSet<&OsStr> = newest.iter().map(|file| file.path(db).as_os_str()).collect();
-        let is_wanted = |path: &WrittenPath| path.statement.is_some() && wanted.contains(path.target.as_os_str());
-        newest = rest.extract_if(.., |file| summary(db, *file).paths.iter().any(is_wanted)).collect();
+        let wanted: FxHashSet<&OsStr> = newest
+            .iter()
+            .map(|file| file.path(db).as_os_str())
+            .collect();
+        let is_wanted = |path: &WrittenPath| {
+            path.statement.is_some() && wanted.contains(path.target.as_os_str())
+        };
+        newest = rest
+            .extract_if(.., |file| summary(db, *file).paths.iter().any(is_wanted))
+            .collect();
         if newest.is_empty() {
             break;
         }
@@ -142,16 +172,27 @@ fn has_path(kind: DeclKind) -> bool {
 
 fn is_listed(kind: DeclKind) -> bool {
     use DeclKind::*;
-    matches!(kind, Param | Var | Type | Func | Resource | Module | Output | Test | Assert | ParamValue)
+    matches!(
+        kind,
+        Param | Var | Type | Func | Resource | Module | Output | Test | Assert | ParamValue
+    )
 }
 
 fn has_export(declaration: Element<'_>) -> bool {
-    let decorators = declaration.children().filter(|it| it.kind() == SyntaxKind::Decorator);
-    let mut names = decorators.filter_map(|it| it.child(SyntaxKind::CallExpr)?.child(SyntaxKind::Ident));
+    let decorators = declaration
+        .children()
+        .filter(|it| it.kind() == SyntaxKind::Decorator);
+    let mut names =
+        decorators.filter_map(|it| it.child(SyntaxKind::CallExpr)?.child(SyntaxKind::Ident));
     names.any(|name| name.text() == "export")
 }
 
-fn written_path(db: &dyn Db, file: File, string: Element<'_>, statement: Option<DeclKind>) -> Option<WrittenPath> {
+fn written_path(
+    db: &dyn Db,
+    file: File,
+    string: Element<'_>,
+    statement: Option<DeclKind>,
+) -> Option<WrittenPath> {
     let text = literals::string(string.child(SyntaxKind::String)?.text());
     WrittenPath::new(db, file, &text, string.range(), statement)
 }

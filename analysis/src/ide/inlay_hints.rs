@@ -33,15 +33,24 @@ pub struct Hint {
 /// The hints of the `wanted` kinds that lie in `within`, in order.
 pub fn inlay_hints(db: &dyn Db, file: File, within: TextRange, wanted: &[HintKind]) -> Vec<Hint> {
     let mut hints = Vec::new();
-    for &decl in declarations(db, file).iter().filter(|decl| decl.source(db).full.intersect(within).is_some()) {
+    for &decl in declarations(db, file)
+        .iter()
+        .filter(|decl| decl.source(db).full.intersect(within).is_some())
+    {
         for &kind in wanted {
             let labels = match kind {
                 HintKind::Value => values(db, decl),
                 HintKind::Type => types(db, decl),
                 HintKind::Reminder => Vec::from_iter(reminder(db, decl)),
             };
-            let visible = labels.into_iter().filter(|(offset, _)| within.contains_inclusive(*offset));
-            hints.extend(visible.map(|(offset, label)| Hint { offset, label: shortened(&label, LABEL_LENGTH), kind }));
+            let visible = labels
+                .into_iter()
+                .filter(|(offset, _)| within.contains_inclusive(*offset));
+            hints.extend(visible.map(|(offset, label)| Hint {
+                offset,
+                label: shortened(&label, LABEL_LENGTH),
+                kind,
+            }));
         }
     }
     hints.sort_by_key(|hint| hint.offset);
@@ -54,15 +63,30 @@ fn values<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
         return Vec::new();
     }
     let (body, inference) = (decl.body(db), infer(db, decl));
-    let is_hidden =
-        |it: ExprId| is_secret(db, decl, it) || inference.expected(it).is_some_and(|it| it.holds_secrets(db));
-    let properties = body.exprs.iter().flat_map(|(object, _)| body.properties(object)).map(|(.., value)| value);
+    let is_hidden = |it: ExprId| {
+        is_secret(db, decl, it)
+            || inference
+                .expected(it)
+                .is_some_and(|it| it.holds_secrets(db))
+    };
+    let properties = body
+        .exprs
+        .iter()
+        .flat_map(|(object, _)| body.properties(object))
+        .map(|(.., value)| value);
     let computed = properties.chain(body.value).filter(|&it| {
-        !matches!(body[it], Expr::Object(_) | Expr::Array(_) | Expr::If { .. }) && literal_value(body, it).is_none()
+        !matches!(body[it], Expr::Object(_) | Expr::Array(_) | Expr::If { .. })
+            && literal_value(body, it).is_none()
     });
     let hint = |expr: ExprId| {
-        let value = inference.ty(expr).constant(db).filter(|_| !is_hidden(expr))?;
-        Some((decl.source(db).range(expr).end(), format!("= {}", describe::value(&value))))
+        let value = inference
+            .ty(expr)
+            .constant(db)
+            .filter(|_| !is_hidden(expr))?;
+        Some((
+            decl.source(db).range(expr).end(),
+            format!("= {}", describe::value(&value)),
+        ))
     };
     computed.filter_map(hint).collect()
 }
@@ -71,28 +95,46 @@ fn values<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
 fn types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
     let (body, source, inference) = (decl.body(db), decl.source(db), infer(db, decl));
     let is_plain = |value: ExprId| {
-        matches!(body[value], Expr::Object(_) | Expr::Array(_) | Expr::Interpolation { .. })
-            || literal_value(body, value).is_some()
+        matches!(
+            body[value],
+            Expr::Object(_) | Expr::Array(_) | Expr::Interpolation { .. }
+        ) || literal_value(body, value).is_some()
     };
-    let value = body.value.filter(|&it| decl.kind(db) == DeclKind::Var && body.annotation.is_none() && !is_plain(it));
-    let locals = body.locals.iter().filter(|(_, local)| local.annotation.is_none() && !local.name.text.is_empty());
-    let locals = locals.map(|(id, it)| (source.range(it.name.span), it.binder, inference.local(id)));
+    let value = body
+        .value
+        .filter(|&it| decl.kind(db) == DeclKind::Var && body.annotation.is_none() && !is_plain(it));
+    let locals = body
+        .locals
+        .iter()
+        .filter(|(_, local)| local.annotation.is_none() && !local.name.text.is_empty());
+    let locals =
+        locals.map(|(id, it)| (source.range(it.name.span), it.binder, inference.local(id)));
     let hint = |(name, expr, ty): (TextRange, Option<ExprId>, Ty<'db>)| {
         let ty = showable_at(db, decl, expr, ty);
-        let ty = if ty.is_literal(db) { ty.base(db).unwrap_or(ty) } else { ty };
+        let ty = if ty.is_literal(db) {
+            ty.base(db).unwrap_or(ty)
+        } else {
+            ty
+        };
         (!matches!(ty.kind(db), Kind::Any | Kind::Error)).then(|| (name.end(), ty.display(db)))
     };
-    locals.chain(value.map(|value| (source.name, Some(value), inference.ty(value)))).filter_map(hint).collect()
+    locals
+        .chain(value.map(|value| (source.name, Some(value), inference.ty(value))))
+        .filter_map(hint)
+        .collect()
 }
 
 fn reminder<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<(TextSize, String)> {
-    let WritePolicy::IfMissing { condition } = write_policy(db, decl) else { return None };
+    let WritePolicy::IfMissing { condition } = write_policy(db, decl) else {
+        return None;
+    };
     let (lines, whole) = (line_index(db, decl.file(db)), decl.source(db).whole);
     let label = match condition.is_none() {
         true => "@onlyIfNotExists: applied only at creation",
         false => "@onlyIfNotExists(...): may be applied only at creation",
     };
-    (lines.line(whole.end()) - lines.line(whole.start()) + 1 >= LONG_RESOURCE).then(|| (whole.end(), label.to_owned()))
+    (lines.line(whole.end()) - lines.line(whole.start()) + 1 >= LONG_RESOURCE)
+        .then(|| (whole.end(), label.to_owned()))
 }
 
 #[cfg(test)]
@@ -105,8 +147,14 @@ mod tests {
     fn check(text: &str, kind: HintKind, expected: Expect) {
         let fixture = Fixture::new(text);
         let mut shown = fixture.file.text(&fixture.db).to_owned();
-        for hint in
-            inlay_hints(&fixture.db, fixture.file, TextRange::up_to(TextSize::of(&*shown)), &[kind]).iter().rev()
+        for hint in inlay_hints(
+            &fixture.db,
+            fixture.file,
+            TextRange::up_to(TextSize::of(&*shown)),
+            &[kind],
+        )
+        .iter()
+        .rev()
         {
             shown.insert_str(hint.offset.into(), &format!("«{}»", hint.label));
         }
@@ -165,8 +213,7 @@ param size int
 
     #[test]
     fn types_that_are_not_plain() {
-        let text =
-            "param ports int[]\nvar a = 1\nvar b = a + 1\nvar c = [for (port, i) in ports: map(['x'], n => port)]\n";
+        let text = "param ports int[]\nvar a = 1\nvar b = a + 1\nvar c = [for (port, i) in ports: map(['x'], n => port)]\n";
         check(
             text,
             HintKind::Type,
@@ -182,7 +229,10 @@ param size int
     #[test]
     fn only_long_resources_get_the_reminder() {
         let resource = |name: &str, lines| {
-            format!("@onlyIfNotExists()\nresource {name} 'a/b@1' = {{\n{}}}\n", "//\n".repeat(lines))
+            format!(
+                "@onlyIfNotExists()\nresource {name} 'a/b@1' = {{\n{}}}\n",
+                "//\n".repeat(lines)
+            )
         };
         check(
             &(resource("short", 12) + &resource("long", 13)),

@@ -9,7 +9,9 @@ use crate::hir::{DeclKind, declarations};
 
 /// Each string and its file, which for a registry module is its template in the cache.
 pub fn links(db: &dyn Db, file: File) -> Vec<(TextRange, File)> {
-    let all = declarations(db, file).iter().flat_map(|&decl| mentions(db, decl));
+    let all = declarations(db, file)
+        .iter()
+        .flat_map(|&decl| mentions(db, decl));
     let paths = all.filter(|it| match it.site {
         Site::Target => !matches!(it.decl.kind(db), DeclKind::Resource | DeclKind::Extension),
         site => site == Site::LoadedPath,

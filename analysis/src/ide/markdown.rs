@@ -15,7 +15,11 @@ pub fn code_block(text: &str) -> String {
 pub fn code(text: &str) -> String {
     let text = text.replace(['\r', '\n'], " ");
     let ticks = "`".repeat(longest_tick_run(&text) + 1);
-    let pad = if text.is_empty() || ticks.len() > 1 { " " } else { "" };
+    let pad = if text.is_empty() || ticks.len() > 1 {
+        " "
+    } else {
+        ""
+    };
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 
@@ -28,7 +32,10 @@ pub fn text(text: &str) -> String {
 
 /// A link to a web page; only the label if `address` is anything else.
 pub fn link(label: &str, address: &str) -> String {
-    web_address(address).map_or_else(|| text(label), |address| format!("[{}]({address})", text(label)))
+    web_address(address).map_or_else(
+        || text(label),
+        |address| format!("[{}]({address})", text(label)),
+    )
 }
 
 /// An author's Markdown with its formatting kept. It is parsed and written anew, so that what the editor's own
@@ -42,12 +49,19 @@ pub fn description(source: &str) -> String {
 
 /// The parts that are not empty, as paragraphs.
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 /// At most `length` characters of `text`, and dots if there are more.
 pub fn shortened(text: &str, length: usize) -> String {
-    text.char_indices().nth(length).map_or_else(|| text.to_owned(), |(cut, _)| format!("{}...", &text[..cut]))
+    text.char_indices().nth(length).map_or_else(
+        || text.to_owned(),
+        |(cut, _)| format!("{}...", &text[..cut]),
+    )
 }
 
 #[derive(Default)]
@@ -62,15 +76,23 @@ impl Writer {
     fn event(&mut self, event: Event<'_>) {
         let is_in_table = self.open.iter().any(|(_, tag)| *tag == Tag::TableCell);
         match event {
-            Event::Start(tag) => self.open.push((std::mem::take(&mut self.text), tag.into_static())),
+            Event::Start(tag) => self
+                .open
+                .push((std::mem::take(&mut self.text), tag.into_static())),
             Event::End(end) => self.close(end),
-            Event::Text(text) if matches!(self.open.last(), Some((_, Tag::CodeBlock(_)))) => self.text += &text,
+            Event::Text(text) if matches!(self.open.last(), Some((_, Tag::CodeBlock(_)))) => {
+                self.text += &text
+            }
             Event::InlineHtml(tag) if matches!(&*tag, "<br>" | "<br/>" | "<br />") => {
                 self.text += if is_in_table { " " } else { "  \n" };
             }
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => escape_into(&mut self.text, &text),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                escape_into(&mut self.text, &text)
+            }
             // A bar ends a cell even inside code, and parsers disagree on how to escape it there.
-            Event::Code(text) if is_in_table && text.contains('|') => escape_into(&mut self.text, &text),
+            Event::Code(text) if is_in_table && text.contains('|') => {
+                escape_into(&mut self.text, &text)
+            }
             Event::Code(text) => self.inline(&code(&text)),
             Event::SoftBreak => self.text.push('\n'),
             Event::HardBreak => self.text += "  \n",
@@ -80,24 +102,36 @@ impl Writer {
     }
 
     fn close(&mut self, end: TagEnd) {
-        let Some((before, tag)) = self.open.pop() else { return };
+        let Some((before, tag)) = self.open.pop() else {
+            return;
+        };
         let inner = std::mem::replace(&mut self.text, before);
         match tag {
-            Tag::CodeBlock(CodeBlockKind::Fenced(language)) if language.chars().all(char::is_alphanumeric) => {
+            Tag::CodeBlock(CodeBlockKind::Fenced(language))
+                if language.chars().all(char::is_alphanumeric) =>
+            {
                 self.block(&fenced(&language, &inner));
             }
             Tag::CodeBlock(_) => self.block(&fenced("", &inner)),
             Tag::Heading { .. } => self.block(&format!("#### {}", inner.replace('\n', " "))),
             Tag::BlockQuote(_) => self.block(&format!("> {}", inner.trim().replace('\n', "\n> "))),
             Tag::Item => {
-                let marker = if let Some((_, Tag::List(Some(_)))) = self.open.last() { "1. " } else { "- " };
+                let marker = if let Some((_, Tag::List(Some(_)))) = self.open.last() {
+                    "1. "
+                } else {
+                    "- "
+                };
                 let indent = format!("\n{}", " ".repeat(marker.len()));
                 self.text += &format!("{marker}{}\n", inner.trim().replace('\n', &indent));
             }
             Tag::TableCell => self.text += &format!("| {inner} "),
             Tag::TableRow => self.text += &format!("{inner}|\n"),
             Tag::TableHead => {
-                let columns = if let Some((_, Tag::Table(columns))) = self.open.last() { columns.len() } else { 1 };
+                let columns = if let Some((_, Tag::Table(columns))) = self.open.last() {
+                    columns.len()
+                } else {
+                    1
+                };
                 self.text += &format!("{inner}|\n{}|\n", "|---".repeat(columns));
             }
             Tag::Emphasis => self.inline(&format!("*{inner}*")),
@@ -131,7 +165,13 @@ impl Writer {
 
 fn escape_into(markdown: &mut String, text: &str) {
     for character in text.chars() {
-        let starts_line = || markdown.trim_end_matches([' ', '\t']).chars().last().is_none_or(|last| last == '\n');
+        let starts_line = || {
+            markdown
+                .trim_end_matches([' ', '\t'])
+                .chars()
+                .last()
+                .is_none_or(|last| last == '\n')
+        };
         let is_special = match character {
             '\\' | '`' | '*' | '[' | ']' | '<' | '|' | '&' | '~' => true,
             '_' => !markdown.ends_with(char::is_alphanumeric),
@@ -139,32 +179,61 @@ fn escape_into(markdown: &mut String, text: &str) {
             _ => false,
         };
         markdown.extend(is_special.then_some('\\'));
-        markdown.push(if character.is_control() { ' ' } else { character });
+        markdown.push(if character.is_control() {
+            ' '
+        } else {
+            character
+        });
     }
 }
 
 fn fenced(language: &str, text: &str) -> String {
     let fence = "`".repeat(longest_tick_run(text).max(2) + 1);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+    format!(
+        "{fence}{language}\n{}\n{fence}",
+        text.trim_end_matches('\n')
+    )
 }
 
 fn longest_tick_run(text: &str) -> usize {
-    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+    text.split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0)
 }
 
 fn web_address(address: &str) -> Option<String> {
-    const MARKUP: &AsciiSet =
-        &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'[').add(b']').add(b'`').add(b'|').add(b'\\');
-    let url = url::Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    const MARKUP: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'(')
+        .add(b')')
+        .add(b'<')
+        .add(b'>')
+        .add(b'[')
+        .add(b']')
+        .add(b'`')
+        .add(b'|')
+        .add(b'\\');
+    let url = url::Url::parse(address)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))?;
     Some(utf8_percent_encode(url.as_str(), MARKUP).to_string())
 }
 
 /// A multi-line string is often indented with the code around it, which Markdown would take for a code block.
 fn unindented(text: &str) -> String {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let shared = text.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
-    text.lines().map(|line| &line[shared.min(indent(line))..]).collect::<Vec<_>>().join("\n")
+    let shared = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(indent)
+        .min()
+        .unwrap_or(0);
+    text.lines()
+        .map(|line| &line[shared.min(indent(line))..])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[cfg(test)]
@@ -241,8 +310,15 @@ mod tests {
         ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
-            let source: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let parts = [description(&source), format!("a {}", code(&source)), text(&source), code_block(&source)];
+            let source: String = (0..random.usize(..14))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            let parts = [
+                description(&source),
+                format!("a {}", code(&source)),
+                text(&source),
+                code_block(&source),
+            ];
             let page = paragraphs(parts.into_iter().chain(["**end**".to_owned()]));
             let events: Vec<Event<'_>> = Parser::new_ext(&page, Options::ENABLE_TABLES).collect();
             let is_active = |event: &Event<'_>| match event {
@@ -251,7 +327,10 @@ mod tests {
                 _ => false,
             };
             assert!(!events.iter().any(is_active), "{source:?} gave {page:?}");
-            assert!(events.ends_with(&[Event::End(TagEnd::Strong), Event::End(TagEnd::Paragraph)]), "{source:?}");
+            assert!(
+                events.ends_with(&[Event::End(TagEnd::Strong), Event::End(TagEnd::Paragraph)]),
+                "{source:?}"
+            );
         }
     }
 }

@@ -18,23 +18,37 @@ use crate::resolve::{Written, bindings};
 pub fn path_edits(db: &dyn Db, files: &[File], moves: &[(PathBuf, PathBuf)]) -> Vec<TextEdit> {
     let moves: FxHashMap<&Path, &Path> = moves.iter().map(|(old, new)| (&**old, &**new)).collect();
     let moved = |path: &Path| {
-        path.ancestors().find_map(|old| Some(normalise(&moves.get(old)?.join(path.strip_prefix(old).ok()?))))
+        path.ancestors().find_map(|old| {
+            Some(normalise(
+                &moves.get(old)?.join(path.strip_prefix(old).ok()?),
+            ))
+        })
     };
     let mut edits = Vec::new();
     for &file in files {
         let new_home = moved(file.path(db));
-        for path in summary(db, file).paths.iter().chain(&computed_paths(db, file)) {
+        for path in summary(db, file)
+            .paths
+            .iter()
+            .chain(&computed_paths(db, file))
+        {
             let new_target = moved(&path.target);
-            let (from, to) =
-                (new_home.as_deref().unwrap_or(file.path(db)), new_target.as_deref().unwrap_or(&path.target));
-            if (new_home.is_none() && new_target.is_none()) || normalise(&from.with_file_name(&*path.text)) == to {
+            let (from, to) = (
+                new_home.as_deref().unwrap_or(file.path(db)),
+                new_target.as_deref().unwrap_or(&path.target),
+            );
+            if (new_home.is_none() && new_target.is_none())
+                || normalise(&from.with_file_name(&*path.text)) == to
+            {
                 continue;
             }
             let text = relative_path(from, to);
             // A path to a folder may be neither empty nor end with a dot.
             let text = match () {
                 _ if text.ends_with("..") => text + "/",
-                _ if text.is_empty() || (path.text.starts_with("./") && !text.starts_with("../")) => {
+                _ if text.is_empty()
+                    || (path.text.starts_with("./") && !text.starts_with("../")) =>
+                {
                     format!("./{text}")
                 }
                 _ => text,
@@ -54,19 +68,35 @@ fn computed_paths<'db>(db: &'db dyn Db, file: File) -> Vec<WrittenPath> {
     }
     let (mut arguments, mut used_otherwise) = (Vec::new(), FxHashSet::default());
     for &decl in declarations(db, file) {
-        let calls = decl.body(db).exprs.iter().filter_map(|(id, _)| decl.written(id).builtin_call(db));
-        let own: Vec<_> =
-            calls.filter(|it| loads_file(&it.name.text)).filter_map(|it| it.args.first().copied()).collect();
-        used_otherwise.extend(bindings(db, decl).values().filter(|(expr, _)| !own.contains(expr)).map(|it| it.1));
+        let calls = decl
+            .body(db)
+            .exprs
+            .iter()
+            .filter_map(|(id, _)| decl.written(id).builtin_call(db));
+        let own: Vec<_> = calls
+            .filter(|it| loads_file(&it.name.text))
+            .filter_map(|it| it.args.first().copied())
+            .collect();
+        used_otherwise.extend(
+            bindings(db, decl)
+                .values()
+                .filter(|(expr, _)| !own.contains(expr))
+                .map(|it| it.1),
+        );
         arguments.extend(own.into_iter().map(|it| decl.written(it)));
     }
     let is_only_a_path = |&Written { decl, expr }: &Written<'db>| {
-        decl.body(db).string(expr).is_some() && !decl.header(db).is_exported && !used_otherwise.contains(&decl)
+        decl.body(db).string(expr).is_some()
+            && !decl.header(db).is_exported
+            && !used_otherwise.contains(&decl)
     };
     let mut taken: FxHashSet<_> = summary.paths.iter().map(|path| path.range).collect();
     let paths = arguments.into_iter().filter_map(|argument| {
         let text = infer(db, argument.decl).ty(argument.expr).as_str(db)?;
-        let Written { decl, expr } = argument.variable_value(db).filter(is_only_a_path).unwrap_or(argument);
+        let Written { decl, expr } = argument
+            .variable_value(db)
+            .filter(is_only_a_path)
+            .unwrap_or(argument);
         WrittenPath::new(db, file, text, decl.source(db).range(expr), None)
     });
     paths.filter(|path| taken.insert(path.range)).collect()
@@ -100,8 +130,14 @@ type size = int
 
     fn check(moves: &[(&str, &str)], expected: Expect) {
         let fixture = Fixture::new(PROJECT);
-        let moves: Vec<_> = moves.iter().map(|(old, new)| (Fixture::path(old), Fixture::path(new))).collect();
-        expected.assert_eq(&edited(&fixture, path_edits(&fixture.db, &fixture.files, &moves)));
+        let moves: Vec<_> = moves
+            .iter()
+            .map(|(old, new)| (Fixture::path(old), Fixture::path(new)))
+            .collect();
+        expected.assert_eq(&edited(
+            &fixture,
+            path_edits(&fixture.db, &fixture.files, &moves),
+        ));
     }
 
     #[test]
@@ -150,7 +186,10 @@ var plain = loadTextContent('run.sh')",
             main.bicep: var joined = loadTextContent('bin/run.sh')
             main.bicep: var plain = loadTextContent('bin/run.sh')
         "#]]
-        .assert_eq(&edited(&fixture, path_edits(&fixture.db, &fixture.files, &moves)));
+        .assert_eq(&edited(
+            &fixture,
+            path_edits(&fixture.db, &fixture.files, &moves),
+        ));
     }
 
     #[test]

@@ -24,9 +24,15 @@ pub struct Item<'db> {
 
 pub fn outline(db: &dyn Db, file: File) -> Vec<Item<'_>> {
     let mut items: Vec<Item<'_>> = Vec::new();
-    for item in declarations(db, file).iter().filter_map(|&decl| declaration(db, decl)) {
+    for item in declarations(db, file)
+        .iter()
+        .filter_map(|&decl| declaration(db, decl))
+    {
         let mut siblings = &mut items;
-        while siblings.last().is_some_and(|last| last.whole.contains_range(item.whole)) {
+        while siblings
+            .last()
+            .is_some_and(|last| last.whole.contains_range(item.whole))
+        {
             let last = siblings.len() - 1;
             siblings = &mut siblings[last].children;
         }
@@ -39,7 +45,9 @@ pub fn outline(db: &dyn Db, file: File) -> Vec<Item<'_>> {
 fn prune(items: &mut Vec<Item<'_>>, levels: usize) {
     match levels {
         0 => items.clear(),
-        _ => items.iter_mut().for_each(|item| prune(&mut item.children, levels - 1)),
+        _ => items
+            .iter_mut()
+            .for_each(|item| prune(&mut item.children, levels - 1)),
     }
 }
 
@@ -48,10 +56,23 @@ fn declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Item<'db>> {
     let (name, detail) = match (decl.name(db).as_str(), target) {
         ("", Some(target)) if !target.trim().is_empty() => (target, String::new()),
         ("", _) => return None,
-        (name, target) => (name, target.filter(|target| *target != name).unwrap_or_default().to_owned()),
+        (name, target) => (
+            name,
+            target
+                .filter(|target| *target != name)
+                .unwrap_or_default()
+                .to_owned(),
+        ),
     };
     let kind = Some(decl.kind(db));
-    let item = Item { name, kind, detail, whole: source.full, name_range: source.name, children: Vec::new() };
+    let item = Item {
+        name,
+        kind,
+        detail,
+        whole: source.full,
+        name_range: source.name,
+        children: Vec::new(),
+    };
     Some(match decl.body(db).annotation {
         Some(annotation) => typed(db, decl, annotation, item),
         None => item,
@@ -67,17 +88,35 @@ fn typed<'db>(db: &'db dyn Db, decl: Decl<'db>, ty: TypeId, item: Item<'db>) -> 
     }
     let TypeExpr::Object(members) = &body[inner] else {
         let text = &decl.file(db).text(db)[source.range(ty)];
-        return Item { detail: shortened(text.split(['\n', '\r']).next().unwrap_or_default(), DETAIL_LENGTH), ..item };
+        return Item {
+            detail: shortened(
+                text.split(['\n', '\r']).next().unwrap_or_default(),
+                DETAIL_LENGTH,
+            ),
+            ..item
+        };
     };
     let children = members.iter().filter_map(|member| {
-        let name = member.name.as_ref().filter(|name| !name.text.trim().is_empty())?;
+        let name = member
+            .name
+            .as_ref()
+            .filter(|name| !name.text.trim().is_empty())?;
         let name_range = source.range(name.span);
         let whole = name_range.cover(source.range(member.ty));
-        let item =
-            Item { name: &name.text, kind: None, detail: String::new(), whole, name_range, children: Vec::new() };
+        let item = Item {
+            name: &name.text,
+            kind: None,
+            detail: String::new(),
+            whole,
+            name_range,
+            children: Vec::new(),
+        };
         Some(typed(db, decl, member.ty, item))
     });
-    Item { children: children.collect(), ..item }
+    Item {
+        children: children.collect(),
+        ..item
+    }
 }
 
 #[cfg(test)]
@@ -89,7 +128,13 @@ mod tests {
 
     fn show(items: &[Item<'_>], depth: usize) -> String {
         let line = |it: &Item<'_>| {
-            let line = format!("{}{:?} {} {}", "  ".repeat(depth), it.kind, it.name, it.detail);
+            let line = format!(
+                "{}{:?} {} {}",
+                "  ".repeat(depth),
+                it.kind,
+                it.name,
+                it.detail
+            );
             format!("{}\n{}", line.trim_end(), show(&it.children, depth + 1))
         };
         items.iter().map(line).collect()

@@ -23,20 +23,35 @@ pub fn references(
     offset: TextSize,
     workspace: &dyn Workspace,
 ) -> Result<Vec<Reference>, Failure> {
-    let Some(start) = mention_at(db, file, offset) else { return Ok(Vec::new()) };
+    let Some(start) = mention_at(db, file, offset) else {
+        return Ok(Vec::new());
+    };
     if matches!(start.site, Site::Target | Site::LoadedPath)
         && let Some(Symbol::File(target)) = start.symbol(db)
     {
         let files = workspace.files()?;
         let paths = paths_to(db, &files, target);
-        return Ok(paths.map(|(file, path)| Reference { file, range: path.range, is_declaration: false }).collect());
+        return Ok(paths
+            .map(|(file, path)| Reference {
+                file,
+                range: path.range,
+                is_declaration: false,
+            })
+            .collect());
     }
-    Ok(all_mentions(db, start, workspace)?.iter().map(|mention| reference(db, mention)).collect())
+    Ok(all_mentions(db, start, workspace)?
+        .iter()
+        .map(|mention| reference(db, mention))
+        .collect())
 }
 
 pub fn highlights(db: &dyn Db, file: File, offset: TextSize) -> Vec<Reference> {
     let found = mention_at(db, file, offset).and_then(|start| search(db, start, Extent::File).ok());
-    found.iter().flat_map(|found| &found.mentions).map(|mention| reference(db, mention)).collect()
+    found
+        .iter()
+        .flat_map(|found| &found.mentions)
+        .map(|mention| reference(db, mention))
+        .collect()
 }
 
 /// With the uses under another name, where it is imported with `as`.
@@ -51,7 +66,12 @@ pub(super) fn all_mentions<'db>(
         if mention.site == Site::ImportedName
             && let Some(alias) = mentions_named(db, mention.decl, mention.decl.name(db)).first()
         {
-            all.extend(search(db, *alias, Extent::File)?.mentions.iter().filter(|it| it.site != Site::Name));
+            all.extend(
+                search(db, *alias, Extent::File)?
+                    .mentions
+                    .iter()
+                    .filter(|it| it.site != Site::Name),
+            );
         }
     }
     Ok(all)
@@ -65,5 +85,9 @@ fn reference<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Reference {
         Site::Local(_) | Site::TypeMember(..) => true,
         _ => false,
     };
-    Reference { file: decl.file(db), range: mention.range, is_declaration }
+    Reference {
+        file: decl.file(db),
+        range: mention.range,
+        is_declaration,
+    }
 }

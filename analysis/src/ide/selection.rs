@@ -16,10 +16,17 @@ pub fn selection_ranges(db: &dyn Db, file: File, offset: TextSize) -> Vec<TextRa
     while let Some(element) = next {
         ranges.push(element.range());
         ranges.extend(contents(element).filter(|range| range.contains_inclusive(offset)));
-        let touching = element.children_with_trivia().filter(|child| child.range().contains_inclusive(offset));
-        let is_word = |child: &Element<'_>| child.kind() < SyntaxKind::LeftBrace || !child.is_token();
-        let is_blank = |child: &Element<'_>| matches!(child.kind(), SyntaxKind::Whitespace | SyntaxKind::Newline);
-        next = touching.filter(|child| is_word(child) && !is_blank(child)).last();
+        let touching = element
+            .children_with_trivia()
+            .filter(|child| child.range().contains_inclusive(offset));
+        let is_word =
+            |child: &Element<'_>| child.kind() < SyntaxKind::LeftBrace || !child.is_token();
+        let is_blank = |child: &Element<'_>| {
+            matches!(child.kind(), SyntaxKind::Whitespace | SyntaxKind::Newline)
+        };
+        next = touching
+            .filter(|child| is_word(child) && !is_blank(child))
+            .last();
     }
     ranges.dedup_by(|inner, outer| inner == outer || !outer.contains_range(*inner));
     ranges.drain(..ranges.len().saturating_sub(2 * ANSWER_DEPTH));
@@ -30,13 +37,23 @@ pub fn selection_ranges(db: &dyn Db, file: File, offset: TextSize) -> Vec<TextRa
 fn contents(element: Element<'_>) -> Option<TextRange> {
     use SyntaxKind::*;
     if element.kind() == String {
-        let quote = if element.text().starts_with("'''") { "'''" } else { "'" };
+        let quote = if element.text().starts_with("'''") {
+            "'''"
+        } else {
+            "'"
+        };
         let inner = element.text().strip_prefix(quote)?.strip_suffix(quote)?;
-        return Some(TextRange::at(element.range().start() + TextSize::of(quote), TextSize::of(inner)));
+        return Some(TextRange::at(
+            element.range().start() + TextSize::of(quote),
+            TextSize::of(inner),
+        ));
     }
     let mut children = element.children();
-    children.next().filter(|first| matches!(first.kind(), LeftBrace | LeftBracket | LeftParen))?;
-    let inner = children.filter(|child| !matches!(child.kind(), RightBrace | RightBracket | RightParen));
+    children
+        .next()
+        .filter(|first| matches!(first.kind(), LeftBrace | LeftBracket | LeftParen))?;
+    let inner =
+        children.filter(|child| !matches!(child.kind(), RightBrace | RightBracket | RightParen));
     inner.map(Element::range).reduce(TextRange::cover)
 }
 
@@ -51,8 +68,11 @@ mod tests {
     fn selections_grow_through_contents_and_brackets() {
         let fixture = Fixture::new("var a = { b: f('te$0xt', 1), c: 2 } // note");
         let ranges = selection_ranges(&fixture.db, fixture.file, fixture.cursor());
-        let shown: String =
-            ranges.iter().rev().map(|it| fixture.file.text(&fixture.db)[*it].to_owned() + "\n").collect();
+        let shown: String = ranges
+            .iter()
+            .rev()
+            .map(|it| fixture.file.text(&fixture.db)[*it].to_owned() + "\n")
+            .collect();
         expect![[r#"
             text
             'text'

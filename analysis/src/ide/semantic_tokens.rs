@@ -39,15 +39,38 @@ pub enum Class {
 
 /// The tokens that touch `within`, in order. `with_literals` adds the comments, strings and numbers that an editor
 /// with a grammar colours better by itself.
-pub fn semantic_tokens(db: &dyn Db, file: File, within: TextRange, with_literals: bool) -> Vec<Token> {
+pub fn semantic_tokens(
+    db: &dyn Db,
+    file: File,
+    within: TextRange,
+    with_literals: bool,
+) -> Vec<Token> {
     let is_wanted = |range: TextRange| range.intersect(within).is_some();
     let (mut tokens, text) = (Vec::new(), file.text(db).as_bytes());
-    for &decl in declarations(db, file).iter().filter(|decl| is_wanted(decl.source(db).full)) {
-        let names = Names { db, body: decl.body(db), bindings: bindings(db, decl) };
-        let is_word = |it: &Mention<'_>| is_wanted(it.range) && text[usize::from(it.range.start())] != b'\'';
-        tokens.extend(mentions(db, decl).into_iter().filter(is_word).filter_map(|mention| names.token(mention)));
+    for &decl in declarations(db, file)
+        .iter()
+        .filter(|decl| is_wanted(decl.source(db).full))
+    {
+        let names = Names {
+            db,
+            body: decl.body(db),
+            bindings: bindings(db, decl),
+        };
+        let is_word =
+            |it: &Mention<'_>| is_wanted(it.range) && text[usize::from(it.range.start())] != b'\'';
+        tokens.extend(
+            mentions(db, decl)
+                .into_iter()
+                .filter(is_word)
+                .filter_map(|mention| names.token(mention)),
+        );
     }
-    lexical(Element::root(parse(db, file)), within, with_literals, &mut tokens);
+    lexical(
+        Element::root(parse(db, file)),
+        within,
+        with_literals,
+        &mut tokens,
+    );
     tokens.sort_by_key(|token| token.range.start());
     tokens
 }
@@ -61,41 +84,71 @@ struct Names<'db> {
 impl<'db> Names<'db> {
     fn token(&self, mention: Mention<'db>) -> Option<Token> {
         let db = self.db;
-        let exported = || Some(class_of(exported_through(db, mention.namespace(db)?, mention.name)?.kind));
+        let exported = || {
+            Some(class_of(
+                exported_through(db, mention.namespace(db)?, mention.name)?.kind,
+            ))
+        };
         let (class, is_built_in) = match mention.site {
             Site::Name | Site::ImportedName => (self.declared(mention.decl), false),
             Site::Local(local) => (self.local(local), false),
             Site::Key { .. } | Site::TypeMember(..) => (Class::Property, false),
             Site::Target => (Class::Namespace, false),
-            Site::Expr(expr) if let Some(target) = self.bindings.value(expr) => (self.declared(target), false),
+            Site::Expr(expr) if let Some(target) = self.bindings.value(expr) => {
+                (self.declared(target), false)
+            }
             Site::Expr(expr) => match &self.body[expr] {
                 Expr::Local(local) => (self.local(*local), false),
-                Expr::Name(name) => matches!(&**name, "sys" | "az" | "this").then_some((Class::Namespace, true))?,
+                Expr::Name(name) => {
+                    matches!(&**name, "sys" | "az" | "this").then_some((Class::Namespace, true))?
+                }
                 Expr::Call(_) if self.is_decorator(expr) => (Class::Decorator, true),
                 Expr::Call(_) => (Class::Function, mention.namespace(db).is_none()),
                 Expr::Child { .. } => (Class::Resource, false),
                 _ => (exported().unwrap_or(Class::Property), false),
             },
-            Site::Type(ty) if let Some(target) = self.bindings.ty(ty) => (self.declared(target), false),
-            Site::Type(ty) if self.body[ty].accessed().is_some() => (exported().unwrap_or(Class::Property), false),
+            Site::Type(ty) if let Some(target) = self.bindings.ty(ty) => {
+                (self.declared(target), false)
+            }
+            Site::Type(ty) if self.body[ty].accessed().is_some() => {
+                (exported().unwrap_or(Class::Property), false)
+            }
             Site::Type(_) if mention.name == "sys" => (Class::Namespace, true),
             Site::Type(_) => (Class::Type, BUILT_IN_TYPES.contains(&mention.name)),
-            Site::Argument(_) | Site::SymbolicName | Site::LoadedPath | Site::ResourceType => return None,
+            Site::Argument(_) | Site::SymbolicName | Site::LoadedPath | Site::ResourceType => {
+                return None;
+            }
         };
-        let is_declaration = matches!(mention.site, Site::Name | Site::Local(_) | Site::TypeMember(..));
-        Some(Token { range: mention.range, class, is_declaration, is_built_in })
+        let is_declaration = matches!(
+            mention.site,
+            Site::Name | Site::Local(_) | Site::TypeMember(..)
+        );
+        Some(Token {
+            range: mention.range,
+            class,
+            is_declaration,
+            is_built_in,
+        })
     }
 
     fn declared(&self, decl: Decl<'db>) -> Class {
         match decl.kind(self.db) {
-            DeclKind::ImportedName => imported(self.db, decl).map_or(Class::Variable, |export| class_of(export.kind)),
+            DeclKind::ImportedName => {
+                imported(self.db, decl).map_or(Class::Variable, |export| class_of(export.kind))
+            }
             kind => class_of(kind),
         }
     }
 
     fn local(&self, local: LocalId) -> Class {
-        let is_loop = self.body[local].binder.is_some_and(|binder| matches!(self.body[binder], Expr::For { .. }));
-        if is_loop { Class::Variable } else { Class::Parameter }
+        let is_loop = self.body[local]
+            .binder
+            .is_some_and(|binder| matches!(self.body[binder], Expr::For { .. }));
+        if is_loop {
+            Class::Variable
+        } else {
+            Class::Parameter
+        }
     }
 
     fn is_decorator(&self, call: ExprId) -> bool {
@@ -115,7 +168,10 @@ fn class_of(kind: DeclKind) -> Class {
 }
 
 fn lexical(node: Element<'_>, within: TextRange, with_literals: bool, tokens: &mut Vec<Token>) {
-    for child in node.children_with_trivia().filter(|child| child.range().intersect(within).is_some()) {
+    for child in node
+        .children_with_trivia()
+        .filter(|child| child.range().intersect(within).is_some())
+    {
         let mut range = child.range();
         let class = match child.kind() {
             _ if !child.is_token() => {
@@ -131,14 +187,23 @@ fn lexical(node: Element<'_>, within: TextRange, with_literals: bool, tokens: &m
             kind if kind.is_string_piece() => {
                 // The braces of a hole are not text.
                 let start = u32::from(child.text().starts_with('}'));
-                let end = if matches!(kind, SyntaxKind::StringStart | SyntaxKind::StringMiddle) { 2 } else { 0 };
+                let end = if matches!(kind, SyntaxKind::StringStart | SyntaxKind::StringMiddle) {
+                    2
+                } else {
+                    0
+                };
                 let start = range.start() + TextSize::new(start);
                 range = TextRange::new(start, (range.end() - TextSize::new(end)).max(start));
                 Class::String
             }
             _ => continue,
         };
-        tokens.extend((!range.is_empty()).then_some(Token { range, class, is_declaration: false, is_built_in: false }));
+        tokens.extend((!range.is_empty()).then_some(Token {
+            range,
+            class,
+            is_declaration: false,
+            is_built_in: false,
+        }));
     }
 }
 
@@ -153,11 +218,19 @@ mod tests {
         let fixture = Fixture::new(text);
         let text = fixture.file.text(&fixture.db);
         let mut shown = text.to_owned();
-        let all = semantic_tokens(&fixture.db, fixture.file, TextRange::up_to(TextSize::of(text)), with_literals);
+        let all = semantic_tokens(
+            &fixture.db,
+            fixture.file,
+            TextRange::up_to(TextSize::of(text)),
+            with_literals,
+        );
         for token in all.iter().rev() {
-            let marks =
-                [(token.is_declaration, "+"), (token.is_built_in, "*")].map(|(is, mark)| if is { mark } else { "" });
-            shown.insert_str(token.range.end().into(), &format!("<{:?}{}>", token.class, marks.concat()));
+            let marks = [(token.is_declaration, "+"), (token.is_built_in, "*")]
+                .map(|(is, mark)| if is { mark } else { "" });
+            shown.insert_str(
+                token.range.end().into(),
+                &format!("<{:?}{}>", token.class, marks.concat()),
+            );
         }
         expected.assert_eq(&shown);
     }

@@ -8,11 +8,16 @@ use crate::db::Db;
 use crate::deployment::{Naming, naming};
 use crate::files::File;
 use crate::finding::{Origin, Place};
-use crate::hir::{Anchor, Body, Call, Decl, DeclKind, Expr, ExprId, LocalId, SpanId, TypeExpr, TypeId, decl_at};
+use crate::hir::{
+    Anchor, Body, Call, Decl, DeclKind, Expr, ExprId, LocalId, SpanId, TypeExpr, TypeId, decl_at,
+};
 use crate::infer::{Callee, infer};
-use crate::resolve::{BUILT_IN_TYPES, Export, Purpose, bindings, exported_through, imported, link, locate, symbols};
+use crate::resolve::{
+    BUILT_IN_TYPES, Export, Purpose, bindings, exported_through, imported, link, locate, symbols,
+};
 use crate::types::{
-    Flags, Kind, Namespace, Property, Resource, Ty, annotations, extensions, resource_of, resource_type_named,
+    Flags, Kind, Namespace, Property, Resource, Ty, annotations, extensions, resource_of,
+    resource_type_named,
 };
 
 /// A name, a path or a resource type, as it is written at one place.
@@ -37,7 +42,11 @@ pub enum Site {
     /// A `Name`, a `Local`, or the name in a `Member`, `Child`, `Call` or `base['name']`.
     Expr(ExprId),
     /// The key of a property of an object literal.
-    Key { object: ExprId, key: ExprId, value: ExprId },
+    Key {
+        object: ExprId,
+        key: ExprId,
+        value: ExprId,
+    },
     /// The property's name in this call of `contains` or `@discriminator`.
     Argument(ExprId),
     /// The string in `reference('name')`, which is a resource's symbolic name in some templates.
@@ -75,8 +84,9 @@ pub enum Symbol<'db> {
 
 /// The mention that holds `offset`, or else the one that ends there.
 pub fn mention_at(db: &dyn Db, file: File, offset: TextSize) -> Option<Mention<'_>> {
-    let touching =
-        mentions(db, decl_at(db, file, offset)?).into_iter().filter(|it| it.range.contains_inclusive(offset));
+    let touching = mentions(db, decl_at(db, file, offset)?)
+        .into_iter()
+        .filter(|it| it.range.contains_inclusive(offset));
     touching.min_by_key(|mention| mention.range.end() == offset)
 }
 
@@ -89,23 +99,38 @@ pub fn mentions_named<'db>(db: &'db dyn Db, decl: Decl<'db>, name: &str) -> Vec<
     mentions_where(db, decl, |other| other == name && !name.is_empty())
 }
 
-fn mentions_where<'db>(db: &'db dyn Db, decl: Decl<'db>, is_wanted: impl Fn(&str) -> bool) -> Vec<Mention<'db>> {
+fn mentions_where<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<Mention<'db>> {
     let (body, source, header) = (decl.body(db), decl.source(db), decl.header(db));
     let mut all = Vec::new();
     let mut add = |site: Site, name: &'db str, range: TextRange| {
-        all.extend(is_wanted(name).then_some(Mention { decl, site, name, range }));
+        all.extend(is_wanted(name).then_some(Mention {
+            decl,
+            site,
+            name,
+            range,
+        }));
     };
     add(Site::Name, decl.name(db), source.name);
     match (&header.target, body.target, source.original_name) {
         (Some(text), Some(target), _) => add(Site::Target, text, source.range(target)),
-        (Some(name), _, Some(range)) if decl.kind(db) == DeclKind::Extension => add(Site::Target, name, range),
+        (Some(name), _, Some(range)) if decl.kind(db) == DeclKind::Extension => {
+            add(Site::Target, name, range)
+        }
         (Some(name), _, Some(range)) if decl.is_aliased(db) || decl.name(db).is_empty() => {
             add(Site::ImportedName, name, range);
         }
         _ => {}
     }
     for (id, local) in body.locals.iter() {
-        add(Site::Local(id), &local.name.text, source.range(local.name.span));
+        add(
+            Site::Local(id),
+            &local.name.text,
+            source.range(local.name.span),
+        );
     }
     for (id, expr) in body.exprs.iter() {
         match expr {
@@ -118,7 +143,11 @@ fn mentions_where<'db>(db: &'db dyn Db, decl: Decl<'db>, is_wanted: impl Fn(&str
                 add(Site::Expr(id), name, source.range(*index));
             }
             Expr::Call(call) => {
-                add(Site::Expr(id), &call.name.text, source.range(call.name.span));
+                add(
+                    Site::Expr(id),
+                    &call.name.text,
+                    source.range(call.name.span),
+                );
                 if let Some((site, argument)) = naming_argument(id, call)
                     && let Some(name) = body.string(argument)
                 {
@@ -127,7 +156,15 @@ fn mentions_where<'db>(db: &'db dyn Db, decl: Decl<'db>, is_wanted: impl Fn(&str
             }
             Expr::Object(_) => {
                 for (name, key, value) in body.properties(id) {
-                    add(Site::Key { object: id, key, value }, name, source.range(key));
+                    add(
+                        Site::Key {
+                            object: id,
+                            key,
+                            value,
+                        },
+                        name,
+                        source.range(key),
+                    );
                 }
             }
             _ => {}
@@ -136,7 +173,9 @@ fn mentions_where<'db>(db: &'db dyn Db, decl: Decl<'db>, is_wanted: impl Fn(&str
     for (id, ty) in body.types.iter() {
         let string = match ty {
             TypeExpr::Index { index, .. } => Some((Site::Type(id), *index)),
-            TypeExpr::Generic { args, .. } => args.first().map(|&argument| (Site::ResourceType, argument)),
+            TypeExpr::Generic { args, .. } => {
+                args.first().map(|&argument| (Site::ResourceType, argument))
+            }
             TypeExpr::Resource(name) => name.map(|name| (Site::ResourceType, name)),
             _ => None,
         };
@@ -152,7 +191,11 @@ fn mentions_where<'db>(db: &'db dyn Db, decl: Decl<'db>, is_wanted: impl Fn(&str
             }
             TypeExpr::Object(members) => {
                 for name in members.iter().filter_map(|member| member.name.as_ref()) {
-                    add(Site::TypeMember(id, name.span), &name.text, source.range(name.span));
+                    add(
+                        Site::TypeMember(id, name.span),
+                        &name.text,
+                        source.range(name.span),
+                    );
                 }
             }
             _ => {}
@@ -166,7 +209,9 @@ impl<'db> Mention<'db> {
     pub fn symbol(&self, db: &'db dyn Db) -> Option<Symbol<'db>> {
         let (decl, file) = (self.decl, self.decl.file(db));
         if let Some(import) = self.namespace(db) {
-            return exported_through(db, import, self.name).cloned().map(Symbol::Export);
+            return exported_through(db, import, self.name)
+                .cloned()
+                .map(Symbol::Export);
         }
         match self.site {
             Site::Name => Some(Symbol::Declaration(decl)),
@@ -175,29 +220,47 @@ impl<'db> Mention<'db> {
             Site::Expr(expr) => self.value(db, expr),
             Site::Key { object, key, value } => {
                 let inference = infer(db, decl);
-                inference.expected(object).and_then(|owner| self.property(db, owner)).or_else(|| {
-                    let origin = Some(Origin::Bicep(decl.at(key)));
-                    let property =
-                        Property { origin, ..Property::new(self.name, inference.ty(value), Flags::REQUIRED) };
-                    Some(Symbol::Property { owner: inference.ty(object), property })
-                })
+                inference
+                    .expected(object)
+                    .and_then(|owner| self.property(db, owner))
+                    .or_else(|| {
+                        let origin = Some(Origin::Bicep(decl.at(key)));
+                        let property = Property {
+                            origin,
+                            ..Property::new(self.name, inference.ty(value), Flags::REQUIRED)
+                        };
+                        Some(Symbol::Property {
+                            owner: inference.ty(object),
+                            property,
+                        })
+                    })
             }
             Site::Argument(call) => self.property(db, argument_owner(db, decl, call)?),
             Site::SymbolicName => {
-                let resource = symbols(db, file).global(self.name).filter(|it| it.kind(db) == DeclKind::Resource);
-                resource.filter(|_| naming(db, file) == Naming::Symbolic).map(Symbol::Declaration)
+                let resource = symbols(db, file)
+                    .global(self.name)
+                    .filter(|it| it.kind(db) == DeclKind::Resource);
+                resource
+                    .filter(|_| naming(db, file) == Naming::Symbolic)
+                    .map(Symbol::Declaration)
             }
             Site::Type(ty) => self.ty(db, ty),
             Site::TypeMember(object, _) => self.property(db, annotations(db, decl).ty(object)),
             Site::Target => match decl.kind(db) {
                 DeclKind::Resource => resource_of(db, decl).clone().ok().map(Symbol::ResourceType),
-                DeclKind::Extension => {
-                    extensions(db, file).iter().find(|it| it.decl == Some(decl))?.namespace().map(Symbol::Namespace)
-                }
+                DeclKind::Extension => extensions(db, file)
+                    .iter()
+                    .find(|it| it.decl == Some(decl))?
+                    .namespace()
+                    .map(Symbol::Namespace),
                 _ => link(db, decl).file().map(Symbol::File),
             },
-            Site::LoadedPath => locate(db, file, self.name, Purpose::Load).ok().map(Symbol::File),
-            Site::ResourceType => resource_type_named(db, file, self.name).ok().map(Symbol::ResourceType),
+            Site::LoadedPath => locate(db, file, self.name, Purpose::Load)
+                .ok()
+                .map(Symbol::File),
+            Site::ResourceType => resource_type_named(db, file, self.name)
+                .ok()
+                .map(Symbol::ResourceType),
         }
     }
 
@@ -209,7 +272,9 @@ impl<'db> Mention<'db> {
             Site::Expr(expr) | Site::Key { key: expr, .. } | Site::Argument(expr) => expr.into(),
             Site::Type(ty) => ty.into(),
             Site::TypeMember(_, span) => span.into(),
-            Site::Target | Site::LoadedPath | Site::ResourceType | Site::SymbolicName => Anchor::Whole,
+            Site::Target | Site::LoadedPath | Site::ResourceType | Site::SymbolicName => {
+                Anchor::Whole
+            }
         })
     }
 
@@ -217,7 +282,9 @@ impl<'db> Mention<'db> {
     pub fn namespace(&self, db: &'db dyn Db) -> Option<Decl<'db>> {
         let (body, bindings) = (self.decl.body(db), bindings(db, self.decl));
         let base = match self.site {
-            Site::Expr(expr) if let Expr::Call(call) = &body[expr] => bindings.value(call.receiver?),
+            Site::Expr(expr) if let Expr::Call(call) = &body[expr] => {
+                bindings.value(call.receiver?)
+            }
             Site::Expr(expr) => bindings.value(body.access(expr)?.0),
             Site::Type(ty) => bindings.ty(body[ty].accessed()?),
             _ => None,
@@ -230,7 +297,10 @@ impl<'db> Mention<'db> {
         let body = self.decl.body(db);
         match self.site {
             Site::Expr(expr) => {
-                matches!(body[expr], Expr::Name(_) | Expr::Local(_) | Expr::Call(Call { receiver: None, .. }))
+                matches!(
+                    body[expr],
+                    Expr::Name(_) | Expr::Local(_) | Expr::Call(Call { receiver: None, .. })
+                )
             }
             Site::Type(ty) => matches!(body[ty], TypeExpr::Name(_)),
             _ => false,
@@ -243,12 +313,18 @@ impl<'db> Mention<'db> {
             return Some(Symbol::Declaration(target));
         }
         match body[expr] {
-            Expr::Local(local) | Expr::Call(Call { hidden_by: Some(local), .. }) => Some(Symbol::Local(decl, local)),
+            Expr::Local(local)
+            | Expr::Call(Call {
+                hidden_by: Some(local),
+                ..
+            }) => Some(Symbol::Local(decl, local)),
             Expr::Name(_) => match infer(db, decl).ty(expr).kind(db) {
                 Kind::Namespace(namespace) => Some(Symbol::Namespace(*namespace)),
                 _ => self.implicit_namespace(db),
             },
-            Expr::Member { base, .. } | Expr::Index { base, .. } => self.property(db, infer(db, decl).ty(base)),
+            Expr::Member { base, .. } | Expr::Index { base, .. } => {
+                self.property(db, infer(db, decl).ty(base))
+            }
             Expr::Call(_) => infer(db, decl).callee(expr).cloned().map(Symbol::Function),
             _ => None,
         }
@@ -256,9 +332,18 @@ impl<'db> Mention<'db> {
 
     fn ty(&self, db: &'db dyn Db, ty: TypeId) -> Option<Symbol<'db>> {
         let (body, bindings) = (self.decl.body(db), bindings(db, self.decl));
-        let built_in = || BUILT_IN_TYPES.into_iter().find(|name| *name == self.name).map(Symbol::BuiltInType);
+        let built_in = || {
+            BUILT_IN_TYPES
+                .into_iter()
+                .find(|name| *name == self.name)
+                .map(Symbol::BuiltInType)
+        };
         let Some(base) = body[ty].accessed() else {
-            return bindings.ty(ty).map(Symbol::Declaration).or_else(built_in).or_else(|| self.implicit_namespace(db));
+            return bindings
+                .ty(ty)
+                .map(Symbol::Declaration)
+                .or_else(built_in)
+                .or_else(|| self.implicit_namespace(db));
         };
         let owner = annotations(db, self.decl).ty(base);
         match owner.kind(db) {
@@ -268,7 +353,9 @@ impl<'db> Mention<'db> {
     }
 
     fn implicit_namespace(&self, db: &'db dyn Db) -> Option<Symbol<'db>> {
-        let extension = extensions(db, self.decl.file(db)).iter().find(|extension| extension.name == self.name)?;
+        let extension = extensions(db, self.decl.file(db))
+            .iter()
+            .find(|extension| extension.name == self.name)?;
         extension.namespace().map(Symbol::Namespace)
     }
 
@@ -300,6 +387,8 @@ fn argument_owner<'db>(db: &'db dyn Db, decl: Decl<'db>, call: ExprId) -> Option
     {
         return Some(infer(db, decl).ty(container));
     }
-    let member = body.type_members().find(|member| member.decorators.contains(&call));
+    let member = body
+        .type_members()
+        .find(|member| member.decorators.contains(&call));
     Some(annotations(db, decl).ty(member.map(|member| member.ty).or(body.annotation)?))
 }

@@ -11,8 +11,16 @@ pub(super) fn edited(fixture: &Fixture, edits: Vec<TextEdit>) -> String {
     let db = &fixture.db;
     let mut shown = String::new();
     for &file in &fixture.files {
-        let (name, new) = (file.path(db).file_name().unwrap().display(), apply(db, file, &edits));
-        for (_, line) in file.text(db).lines().zip(new.lines()).filter(|(old, new)| old != new) {
+        let (name, new) = (
+            file.path(db).file_name().unwrap().display(),
+            apply(db, file, &edits),
+        );
+        for (_, line) in file
+            .text(db)
+            .lines()
+            .zip(new.lines())
+            .filter(|(old, new)| old != new)
+        {
             shown += &format!("{name}: {}\n", line.trim());
         }
     }
@@ -20,7 +28,10 @@ pub(super) fn edited(fixture: &Fixture, edits: Vec<TextEdit>) -> String {
 }
 
 /// Each line that holds one of `places`, with those between marks.
-pub(super) fn marked(fixture: &Fixture, places: impl IntoIterator<Item = (File, TextRange)>) -> String {
+pub(super) fn marked(
+    fixture: &Fixture,
+    places: impl IntoIterator<Item = (File, TextRange)>,
+) -> String {
     let mark = |(file, range): (File, TextRange)| {
         TextEdit::replace(file, range, format!("«{}»", &file.text(&fixture.db)[range]))
     };

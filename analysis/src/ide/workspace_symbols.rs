@@ -19,13 +19,22 @@ pub struct WorkspaceSymbol<'db> {
 }
 
 /// The names that hold the letters of `query` in order and in any case, the closest first.
-pub fn workspace_symbols<'db>(db: &'db dyn Db, files: &[File], query: &str) -> Vec<WorkspaceSymbol<'db>> {
+pub fn workspace_symbols<'db>(
+    db: &'db dyn Db,
+    files: &[File],
+    query: &str,
+) -> Vec<WorkspaceSymbol<'db>> {
     let query = query.trim().as_bytes();
     let mut found = Vec::new();
     for &file in files {
         for it in &summary(db, file).names {
             if let Some(rank) = rank(it.name.as_bytes(), query) {
-                let symbol = WorkspaceSymbol { name: &it.name, kind: it.kind, file, range: it.range };
+                let symbol = WorkspaceSymbol {
+                    name: &it.name,
+                    kind: it.kind,
+                    file,
+                    range: it.range,
+                };
                 found.push(((rank, it.name.len(), found.len()), symbol));
             }
         }
@@ -41,13 +50,19 @@ pub fn workspace_symbols<'db>(db: &'db dyn Db, files: &[File], query: &str) -> V
 /// 0 for a prefix, 1 for any other part, and 2 for scattered letters.
 fn rank(name: &[u8], query: &[u8]) -> Option<u8> {
     let mut letters = name.iter();
-    query.iter().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(wanted))).then(|| {
-        match name.windows(query.len().max(1)).position(|part| part.eq_ignore_ascii_case(query)) {
-            Some(0) => 0,
-            Some(_) => 1,
-            None => 2,
-        }
-    })
+    query
+        .iter()
+        .all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(wanted)))
+        .then(|| {
+            match name
+                .windows(query.len().max(1))
+                .position(|part| part.eq_ignore_ascii_case(query))
+            {
+                Some(0) => 0,
+                Some(_) => 1,
+                None => 2,
+            }
+        })
 }
 
 #[cfg(test)]
@@ -62,7 +77,10 @@ mod tests {
              //- b.bicep\noutput NET int = 1",
         );
         let found = workspace_symbols(&fixture.db, &fixture.files, "net");
-        assert_eq!(found.iter().map(|it| it.name).collect::<Vec<_>>(), ["NET", "network", "vnet", "nextTry"]);
+        assert_eq!(
+            found.iter().map(|it| it.name).collect::<Vec<_>>(),
+            ["NET", "network", "vnet", "nextTry"]
+        );
         assert_eq!(workspace_symbols(&fixture.db, &fixture.files, "").len(), 5);
     }
 }

@@ -26,9 +26,18 @@ impl<'db> Checker<'db> {
     /// The type if the chain runs to its end, and whether a `.?` on the way may end it with null.
     fn chain(&mut self, expr: ExprId) -> (Ty<'db>, bool) {
         let db = self.db;
-        let Some((base, safe)) = self.body.access(expr) else { return (self.expr(expr, Ty::Any), false) };
-        let inner = self.body.access(base).filter(|_| !self.body.is_grouped(base));
-        let (mut ty, mut may_end) = if inner.is_some() { self.chain(base) } else { (self.expr(base, Ty::Any), false) };
+        let Some((base, safe)) = self.body.access(expr) else {
+            return (self.expr(expr, Ty::Any), false);
+        };
+        let inner = self
+            .body
+            .access(base)
+            .filter(|_| !self.body.is_grouped(base));
+        let (mut ty, mut may_end) = if inner.is_some() {
+            self.chain(base)
+        } else {
+            (self.expr(base, Ty::Any), false)
+        };
         if inner.is_some() {
             ty = self.record(base, ty);
             self.result.types[position(base)] = if may_end { ty.or_null(db) } else { ty };
@@ -45,10 +54,27 @@ impl<'db> Checker<'db> {
                 self.expr(index, Ty::Any);
                 Ty::Null
             }
-            Expr::Member { ref name, .. } => self.member(ty, &name.text, Step { expr, at: name.span.into(), safe }),
-            Expr::Index { index, from_end, .. } => {
-                self.index(ty, index, from_end, Step { expr, at: index.into(), safe })
-            }
+            Expr::Member { ref name, .. } => self.member(
+                ty,
+                &name.text,
+                Step {
+                    expr,
+                    at: name.span.into(),
+                    safe,
+                },
+            ),
+            Expr::Index {
+                index, from_end, ..
+            } => self.index(
+                ty,
+                index,
+                from_end,
+                Step {
+                    expr,
+                    at: index.into(),
+                    safe,
+                },
+            ),
             _ => Ty::Error,
         };
         // Of one resource among several, the official compiler says nothing.
@@ -63,17 +89,30 @@ impl<'db> Checker<'db> {
 
     fn unguarded(&mut self, expr: ExprId, base: Ty<'db>) {
         let db = self.db;
-        let is_deployed = base.members(db).iter().all(|it| matches!(it.kind(db), Kind::Resource(_) | Kind::Module(_)));
-        let property =
-            self.body.named_access(expr).filter(|_| is_deployed).and_then(|(_, name)| base.property(db, name));
+        let is_deployed = base
+            .members(db)
+            .iter()
+            .all(|it| matches!(it.kind(db), Kind::Resource(_) | Kind::Module(_)));
+        let property = self
+            .body
+            .named_access(expr)
+            .filter(|_| is_deployed)
+            .and_then(|(_, name)| base.property(db, name));
         // The id or name of a resource can be computed whether or not it is deployed.
         if !property.is_some_and(|property| property.flags.contains(Flags::KNOWN_AT_START)) {
-            let at =
-                if let Expr::Member { name, .. } = &self.body[expr] { name.span.into() } else { Anchor::Expr(expr) };
+            let at = if let Expr::Member { name, .. } = &self.body[expr] {
+                name.span.into()
+            } else {
+                Anchor::Expr(expr)
+            };
             let message = format!(
                 "This reads from something that may {}, which would fail the deployment. \
                  Use `.?` to get null instead, or `!` if that cannot happen.",
-                if is_deployed { "not be deployed" } else { "be null" }
+                if is_deployed {
+                    "not be deployed"
+                } else {
+                    "be null"
+                }
             );
             self.warn("BCP318", at, message, Some(Remedy::SafeAccess(expr)));
         }
@@ -91,12 +130,19 @@ impl<'db> Checker<'db> {
             Kind::Namespace(namespace) => self.namespace_member(body, *namespace, name, step.at),
             kind if matches!(kind, Kind::Union(_)) || body.fits(db, Ty::Object) => {
                 let objects = body.unhinted(db).objects(db);
-                self.hint_from(objects.iter().filter_map(|it| it.property(name).map(|it| it.ty).or(it.rest.ty())))
+                self.hint_from(
+                    objects
+                        .iter()
+                        .filter_map(|it| it.property(name).map(|it| it.ty).or(it.rest.ty())),
+                )
             }
             _ => self.error(
                 "BCP055",
                 step.at,
-                format!("`{}` is not an object, so it has no `{name}`.", self.shown(base)),
+                format!(
+                    "`{}` is not an object, so it has no `{name}`.",
+                    self.shown(base)
+                ),
             ),
         }
     }
@@ -105,7 +151,10 @@ impl<'db> Checker<'db> {
     fn shared_property(&mut self, owner: Ty<'db>, name: &Name, step: Step) -> Ty<'db> {
         let db = self.db;
         let objects = owner.objects(db);
-        let found: Vec<Ty<'db>> = objects.iter().filter_map(|it| Some(it.property(name)?.ty)).collect();
+        let found: Vec<Ty<'db>> = objects
+            .iter()
+            .filter_map(|it| Some(it.property(name)?.ty))
+            .collect();
         let is_open = |object: &&Object<'db>| object.rest.ty().is_some();
         if found.len() == objects.len() {
             return Ty::union(db, found);
@@ -117,10 +166,21 @@ impl<'db> Checker<'db> {
     }
 
     fn undeclared_property(&mut self, owner: Ty<'db>, name: &Name, step: Step) {
-        let severity = if step.safe { Severity::Info } else { Severity::Warning };
-        let message =
-            format!("`{}` does not declare `{name}`, though it may be there when deployed.", owner.display(self.db));
-        self.report(Finding::new("BCP187", severity, self.decl.at(step.at), message));
+        let severity = if step.safe {
+            Severity::Info
+        } else {
+            Severity::Warning
+        };
+        let message = format!(
+            "`{}` does not declare `{name}`, though it may be there when deployed.",
+            owner.display(self.db)
+        );
+        self.report(Finding::new(
+            "BCP187",
+            severity,
+            self.decl.at(step.at),
+            message,
+        ));
     }
 
     fn hint_from(&self, types: impl Iterator<Item = Ty<'db>>) -> Ty<'db> {
@@ -130,13 +190,25 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn property(&mut self, owner: Ty<'db>, object: &'db Object<'db>, name: &Name, step: Step) -> Ty<'db> {
+    fn property(
+        &mut self,
+        owner: Ty<'db>,
+        object: &'db Object<'db>,
+        name: &Name,
+        step: Step,
+    ) -> Ty<'db> {
         let property = object.property(name);
         if property.is_some_and(|it| it.flags.contains(Flags::FALLBACK))
             || (property.is_none() && object.rest == Rest::Unlisted)
         {
             self.undeclared_property(owner, name, step);
-            return property.map_or(Ty::Any, |it| if step.safe { it.ty.as_hint(self.db) } else { it.ty });
+            return property.map_or(Ty::Any, |it| {
+                if step.safe {
+                    it.ty.as_hint(self.db)
+                } else {
+                    it.ty
+                }
+            });
         }
         match (property, object.rest.ty()) {
             (Some(property), _) if property.is_write_only() => {
@@ -153,21 +225,50 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn absent(&mut self, owner: Ty<'db>, object: &'db Object<'db>, name: &Name, step: Step) -> Ty<'db> {
+    fn absent(
+        &mut self,
+        owner: Ty<'db>,
+        object: &'db Object<'db>,
+        name: &Name,
+        step: Step,
+    ) -> Ty<'db> {
         // The top of a resource's body is known exactly; only what lies inside may be described wrongly.
-        let is_lenient =
-            object.lenient && object.property("dependsOn").is_none_or(|it| !it.flags.contains(Flags::SYSTEM));
-        let listed = if self.steps.affords_names(object.properties().len()) { object.properties() } else { &[] };
-        let names: Vec<&str> = listed.iter().filter(|it| !it.is_write_only()).map(|it| &*it.name).collect();
-        let severity = if is_lenient || step.safe { Severity::Warning } else { Severity::Error };
-        let mut finding = missing_member(self.decl.at(step.at), severity, &self.shown(owner), name, &names);
+        let is_lenient = object.lenient
+            && object
+                .property("dependsOn")
+                .is_none_or(|it| !it.flags.contains(Flags::SYSTEM));
+        let listed = if self.steps.affords_names(object.properties().len()) {
+            object.properties()
+        } else {
+            &[]
+        };
+        let names: Vec<&str> = listed
+            .iter()
+            .filter(|it| !it.is_write_only())
+            .map(|it| &*it.name)
+            .collect();
+        let severity = if is_lenient || step.safe {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let mut finding = missing_member(
+            self.decl.at(step.at),
+            severity,
+            &self.shown(owner),
+            name,
+            &names,
+        );
         if severity == Severity::Error && self.is_under_contains(step.expr, name) {
-            finding.message +=
-                " The `contains` guard does not help, because the type is known not to have it. Use `.?` instead.";
+            finding.message += " The `contains` guard does not help, because the type is known not to have it. Use `.?` instead.";
             finding.remedy = Some(Remedy::SafeAccess(step.expr));
         }
         self.report(finding);
-        if severity == Severity::Error { Ty::Error } else { Ty::Any }
+        if severity == Severity::Error {
+            Ty::Error
+        } else {
+            Ty::Any
+        }
     }
 
     fn is_under_contains(&self, expr: ExprId, name: &Name) -> bool {
@@ -177,33 +278,55 @@ impl<'db> Checker<'db> {
             if call.name.text == "contains" && call.args.get(1).and_then(|&key| body.string(key)) == Some(name))
         };
         body.ancestors(expr).any(|outer| match body[outer] {
-            Expr::Ternary { condition, .. } | Expr::Binary { left: condition, .. } => {
-                body.descendants(condition).any(asks_for_name)
-            }
+            Expr::Ternary { condition, .. }
+            | Expr::Binary {
+                left: condition, ..
+            } => body.descendants(condition).any(asks_for_name),
             _ => false,
         })
     }
 
-    fn namespace_member(&mut self, owner: Ty<'db>, namespace: Namespace<'db>, name: &Name, at: Anchor) -> Ty<'db> {
+    fn namespace_member(
+        &mut self,
+        owner: Ty<'db>,
+        namespace: Namespace<'db>,
+        name: &Name,
+        at: Anchor,
+    ) -> Ty<'db> {
         let db = self.db;
         let names: Vec<&str> = match namespace {
             Namespace::Imports(import) => {
-                let all = link(db, import).file().map_or(&[][..], |file| exports(db, file));
+                let all = link(db, import)
+                    .file()
+                    .map_or(&[][..], |file| exports(db, file));
                 if let Some(export) = all.iter().find(|export| export.name == *name) {
-                    return self.not_a_value(at, name, export.kind).unwrap_or_else(|| export_type(db, export));
+                    return self
+                        .not_a_value(at, name, export.kind)
+                        .unwrap_or_else(|| export_type(db, export));
                 }
                 all.iter().map(|export| export.name.as_str()).collect()
             }
             Namespace::Extension(Some(decl)) if name == "config" => {
-                let extension = extensions(db, decl.file(db)).iter().find(|it| it.decl == Some(decl));
-                return extension.and_then(|it| it.provider.as_ref().ok()?.configuration(db)).unwrap_or(Ty::Any);
+                let extension = extensions(db, decl.file(db))
+                    .iter()
+                    .find(|it| it.decl == Some(decl));
+                return extension
+                    .and_then(|it| it.provider.as_ref().ok()?.configuration(db))
+                    .unwrap_or(Ty::Any);
             }
-            Namespace::Sys => {
-                builtin_functions(db, self.decl.file(db)).map(|it| it.name).filter(|it| it != name).collect()
-            }
+            Namespace::Sys => builtin_functions(db, self.decl.file(db))
+                .map(|it| it.name)
+                .filter(|it| it != name)
+                .collect(),
             _ => Vec::new(),
         };
-        self.report(missing_member(self.decl.at(at), Severity::Error, &self.shown(owner), name, &names));
+        self.report(missing_member(
+            self.decl.at(at),
+            Severity::Error,
+            &self.shown(owner),
+            name,
+            &names,
+        ));
         Ty::Error
     }
 
@@ -222,55 +345,103 @@ impl<'db> Checker<'db> {
             return self.item_at(base, Ty::Any, *position, from_end, step);
         }
         let (is_number, is_name) = (key.fits(db, Ty::Int), key.fits(db, Ty::String));
-        let (item, is_object) =
-            (base.item(db), base.fits(db, Ty::Object) || matches!(base.kind(db), Kind::Namespace(_)));
-        let wrong_key = |wanted: &str| format!("This needs {wanted} as its index, not `{}`.", self.shown(key));
+        let (item, is_object) = (
+            base.item(db),
+            base.fits(db, Ty::Object) || matches!(base.kind(db), Kind::Namespace(_)),
+        );
+        let wrong_key = |wanted: &str| {
+            format!(
+                "This needs {wanted} as its index, not `{}`.",
+                self.shown(key)
+            )
+        };
         match (item, key.kind(db)) {
             (None, _) if from_end => self.error(
                 "BCP414",
                 step.at,
-                format!("`^` counts from the end of an array, not of `{}`.", self.shown(base)),
+                format!(
+                    "`^` counts from the end of an array, not of `{}`.",
+                    self.shown(base)
+                ),
             ),
             _ if from_end && !is_number => self.error("BCP415", step.at, wrong_key("an integer")),
-            (Some(item), Kind::IntLiteral(position)) => self.item_at(base, item, *position, from_end, step),
+            (Some(item), Kind::IntLiteral(position)) => {
+                self.item_at(base, item, *position, from_end, step)
+            }
             (Some(item), Kind::Any) if !is_object => item.non_null(db),
             (Some(item), _) if is_number && (!is_name || !is_object) => item,
             (_, Kind::StringLiteral(name)) if is_object => self.member(base, name, step),
             _ if is_object && is_name => match base.as_object(db) {
-                Some(object) if object.properties().is_empty() => object.rest.ty().unwrap_or(Ty::Any),
+                Some(object) if object.properties().is_empty() => {
+                    object.rest.ty().unwrap_or(Ty::Any)
+                }
                 _ => self.hint_from(
-                    base.unhinted(db).objects(db).into_iter().flat_map(|it| it.properties()).map(|it| it.ty),
+                    base.unhinted(db)
+                        .objects(db)
+                        .into_iter()
+                        .flat_map(|it| it.properties())
+                        .map(|it| it.ty),
                 ),
             },
-            (Some(_), _) if is_object => self.error("BCP049", step.at, wrong_key("a string or an integer")),
+            (Some(_), _) if is_object => {
+                self.error("BCP049", step.at, wrong_key("a string or an integer"))
+            }
             (Some(_), _) => self.error("BCP074", step.at, wrong_key("an integer")),
             _ if is_object => self.error("BCP075", step.at, wrong_key("a string")),
-            _ if base.members(db).iter().all(|it| it.fits(db, Ty::Object) || it.fits(db, Ty::Array)) => Ty::Any,
+            _ if base
+                .members(db)
+                .iter()
+                .all(|it| it.fits(db, Ty::Object) || it.fits(db, Ty::Array)) =>
+            {
+                Ty::Any
+            }
             _ => self.error(
                 "BCP076",
                 step.at,
-                format!("Only arrays and objects can be indexed, but this is `{}`.", self.shown(base)),
+                format!(
+                    "Only arrays and objects can be indexed, but this is `{}`.",
+                    self.shown(base)
+                ),
             ),
         }
     }
 
-    fn item_at(&mut self, base: Ty<'db>, item: Ty<'db>, position: i64, from_end: bool, step: Step) -> Ty<'db> {
+    fn item_at(
+        &mut self,
+        base: Ty<'db>,
+        item: Ty<'db>,
+        position: i64,
+        from_end: bool,
+        step: Step,
+    ) -> Ty<'db> {
         match base.kind(self.db) {
             Kind::Tuple(items) => {
-                let from_start = if from_end { (items.len() as i64).saturating_sub(position) } else { position };
-                match usize::try_from(from_start).ok().and_then(|at| items.get(at)) {
+                let from_start = if from_end {
+                    (items.len() as i64).saturating_sub(position)
+                } else {
+                    position
+                };
+                match usize::try_from(from_start)
+                    .ok()
+                    .and_then(|at| items.get(at))
+                {
                     Some(item) => *item,
                     None if step.safe => Ty::Null,
                     None => self.error(
                         "BCP311",
                         step.at,
-                        format!("This index is outside the array, whose length is {}.", items.len()),
+                        format!(
+                            "This index is outside the array, whose length is {}.",
+                            items.len()
+                        ),
                     ),
                 }
             }
-            _ if position < 0 => {
-                self.error("BCP339", step.at, "An index cannot be negative. For the last item, write `[^1]`.")
-            }
+            _ if position < 0 => self.error(
+                "BCP339",
+                step.at,
+                "An index cannot be negative. For the last item, write `[^1]`.",
+            ),
             _ => item,
         }
     }

@@ -10,7 +10,11 @@ impl<'db> Checker<'db> {
     /// `ty`, or `any` if it is too large for what its place may do with it.
     pub(super) fn affordable(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
         let bulk = ty.bulk(self.db);
-        if bulk == 0 || self.is_cheap(expr, ty) { ty } else { self.paid_for(expr, ty, bulk) }
+        if bulk == 0 || self.is_cheap(expr, ty) {
+            ty
+        } else {
+            self.paid_for(expr, ty, bulk)
+        }
     }
 
     /// `ty`, or `any` if there are not that many `steps` left.
@@ -30,7 +34,10 @@ impl<'db> Checker<'db> {
 
     /// `expected`, or `any` if it is too large to hand on to the parts of `expr`.
     pub(super) fn affordable_expectation(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
-        let is_leaf = matches!(self.body[expr], Expr::Str(_) | Expr::Int(_) | Expr::Name(_) | Expr::Member { .. });
+        let is_leaf = matches!(
+            self.body[expr],
+            Expr::Str(_) | Expr::Int(_) | Expr::Name(_) | Expr::Member { .. }
+        );
         if is_leaf || self.steps.affords(steps_to_open(self.db, expected)) {
             return expected;
         }
@@ -45,9 +52,13 @@ impl<'db> Checker<'db> {
     /// Last of all, since findings are taken back while the members of a union are tried.
     pub(super) fn report_skipped(&mut self) {
         if let Some(expr) = self.skipped {
-            let message =
-                "This is too large to check in full here. In a file with fewer declarations, more is checked.";
-            self.report(Finding::new("limit-exceeded", Severity::Info, self.decl.at(expr), message));
+            let message = "This is too large to check in full here. In a file with fewer declarations, more is checked.";
+            self.report(Finding::new(
+                "limit-exceeded",
+                Severity::Info,
+                self.decl.at(expr),
+                message,
+            ));
         }
     }
 
@@ -74,7 +85,9 @@ fn steps_to_open<'db>(db: &'db dyn Db, expected: Ty<'db>) -> usize {
     let ty = expected.non_null(db);
     match ty.kind(db) {
         Kind::Object(_) | Kind::Array { .. } => 0,
-        Kind::Tagged(tagged) if ty.width(db) == 0 => tagged.variants.iter().map(|(_, it)| it.width(db)).sum(),
+        Kind::Tagged(tagged) if ty.width(db) == 0 => {
+            tagged.variants.iter().map(|(_, it)| it.width(db)).sum()
+        }
         _ => bulk,
     }
 }

@@ -64,14 +64,23 @@ pub(super) struct Assignment<'a, 'db> {
 
 impl<'db> Site<'db> {
     pub(super) fn new(role: Role<'db>) -> Site<'db> {
-        Site { role, origin: None, strictness: Strictness::ByType, is_secure: false }
+        Site {
+            role,
+            origin: None,
+            strictness: Strictness::ByType,
+            is_secure: false,
+        }
     }
 }
 
 impl<'db> Source<'db> {
     /// A part of this value that has no expression of its own.
     pub(super) fn part(self, ty: Ty<'db>) -> Source<'db> {
-        Source { ty, expr: self.expr, is_whole: false }
+        Source {
+            ty,
+            expr: self.expr,
+            is_whole: false,
+        }
     }
 }
 
@@ -80,7 +89,12 @@ impl<'db> Checker<'db> {
     pub(super) fn assign(&mut self, expr: ExprId, target: Ty<'db>, site: Site<'db>) {
         if !self.is_broken {
             let is_argument = site.role == Role::Argument;
-            let mut assignment = Assignment { checker: self, seen: FxHashSet::default(), depth: 0, is_argument };
+            let mut assignment = Assignment {
+                checker: self,
+                seen: FxHashSet::default(),
+                depth: 0,
+                is_argument,
+            };
             assignment.check(assignment.source(expr), target, site);
         }
     }
@@ -88,11 +102,21 @@ impl<'db> Checker<'db> {
     /// Holds the items of an argument against those of a built-in's parameter, if that is an array.
     pub(super) fn assign_items(&mut self, expr: ExprId, target: Ty<'db>) {
         let db = self.db;
-        if let (Some(given), Kind::Array { item, .. }) = (self.result.ty(expr).non_null(db).item(db), target.kind(db))
+        if let (Some(given), Kind::Array { item, .. }) =
+            (self.result.ty(expr).non_null(db).item(db), target.kind(db))
             && !self.is_broken
         {
-            let mut assignment = Assignment { checker: self, seen: FxHashSet::default(), depth: 0, is_argument: true };
-            assignment.check(assignment.source(expr).part(given), *item, Site::new(Role::ArgumentItem));
+            let mut assignment = Assignment {
+                checker: self,
+                seen: FxHashSet::default(),
+                depth: 0,
+                is_argument: true,
+            };
+            assignment.check(
+                assignment.source(expr).part(given),
+                *item,
+                Site::new(Role::ArgumentItem),
+            );
         }
     }
 
@@ -110,7 +134,11 @@ impl<'db> Checker<'db> {
 
 impl<'db> Assignment<'_, 'db> {
     pub(super) fn source(&self, expr: ExprId) -> Source<'db> {
-        Source { ty: self.checker.result.ty(expr), expr, is_whole: true }
+        Source {
+            ty: self.checker.result.ty(expr),
+            expr,
+            is_whole: true,
+        }
     }
 
     pub(super) fn literal(&self, source: Source<'db>) -> Option<&'db Expr> {
@@ -120,8 +148,17 @@ impl<'db> Assignment<'_, 'db> {
 
     pub(super) fn check(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
         let db = self.checker.db;
-        let (source, target) = (Source { ty: source.ty.forced(db), ..source }, target.forced(db));
-        if source.ty == target || self.depth > limits::VALUE_DEPTH || self.checker.drops(Severity::Error) {
+        let (source, target) = (
+            Source {
+                ty: source.ty.forced(db),
+                ..source
+            },
+            target.forced(db),
+        );
+        if source.ty == target
+            || self.depth > limits::VALUE_DEPTH
+            || self.checker.drops(Severity::Error)
+        {
             return;
         }
         if !self.checker.steps.affords(self.cost(source, target)) {
@@ -135,13 +172,22 @@ impl<'db> Assignment<'_, 'db> {
                     "This must name a resource or scope directly, not through `any`.",
                 );
             }
-            (Kind::Never, Kind::Handle(_)) if source.is_whole => self.mismatch(source, target, site),
+            (Kind::Never, Kind::Handle(_)) if source.is_whole => {
+                self.mismatch(source, target, site)
+            }
             (Kind::Any | Kind::Error | Kind::Never, _) | (_, Kind::Any | Kind::Error) => {}
             (_, Kind::Handle(_)) if source.ty.non_null(db).fits(db, target) => {}
             _ if source.ty.fits(db, target) => self.check_inside(source, target, site),
             _ if source.ty.is_nullable(db) && source.ty.non_null(db).fits(db, target) => {
                 self.may_be_null(source, target, site);
-                self.check_inside(Source { ty: source.ty.non_null(db), ..source }, target, site);
+                self.check_inside(
+                    Source {
+                        ty: source.ty.non_null(db),
+                        ..source
+                    },
+                    target,
+                    site,
+                );
             }
             _ => self.mismatch(source, target, site),
         }
@@ -151,24 +197,43 @@ impl<'db> Assignment<'_, 'db> {
     fn cost(&self, source: Source<'db>, target: Ty<'db>) -> usize {
         let db = self.checker.db;
         let is_settled = *target.kind(db) == Kind::Any || target.lists(db, source.ty);
-        1 + if is_settled { 0 } else { source.ty.width(db) + target.width(db) }
+        1 + if is_settled {
+            0
+        } else {
+            source.ty.width(db) + target.width(db)
+        }
     }
 
     fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
         if source.is_whole {
             return self.checker.maybe_null(source.expr, source.ty, target);
         }
-        let part = if let Role::Property(name) = site.role { format!("`{name}`") } else { "A part".into() };
-        let message =
-            format!("{part} of this value may be null, but `{}` is needed there.", target.display(self.checker.db));
-        self.report("BCP321", Severity::Warning, source.expr, site, message, None);
+        let part = if let Role::Property(name) = site.role {
+            format!("`{name}`")
+        } else {
+            "A part".into()
+        };
+        let message = format!(
+            "{part} of this value may be null, but `{}` is needed there.",
+            target.display(self.checker.db)
+        );
+        self.report(
+            "BCP321",
+            Severity::Warning,
+            source.expr,
+            site,
+            message,
+            None,
+        );
     }
 
     /// The value has the right form; its properties, items, length or range may still be wrong.
     fn check_inside(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
         let db = self.checker.db;
-        let has_parts =
-            matches!(target.kind(db), Kind::Object(_) | Kind::Tagged(_) | Kind::Array { .. } | Kind::Tuple(_));
+        let has_parts = matches!(
+            target.kind(db),
+            Kind::Object(_) | Kind::Tagged(_) | Kind::Array { .. } | Kind::Tuple(_)
+        );
         if has_parts && !source.is_whole && !self.seen.insert((source.expr, source.ty, target)) {
             return;
         }
@@ -178,7 +243,8 @@ impl<'db> Assignment<'_, 'db> {
             (Kind::Union(members), _) => self.check_alternatives(source, members, target, site),
             (Kind::StringLiteral(_) | Kind::IntLiteral(_), _) if target.lists(db, source.ty) => {}
             (_, Kind::Union(members)) => self.check_against_members(source, members, site),
-            (Kind::Array { loose: true, .. }, Kind::Array { item, .. }) if item.choices(db).is_some() => {}
+            (Kind::Array { loose: true, .. }, Kind::Array { item, .. })
+                if item.choices(db).is_some() => {}
             (_, Kind::Array { item, length, .. }) => {
                 self.check_items(source, |_| *item, self.inherited(target, site));
                 self.check_length(source, *length, target, site);
@@ -200,7 +266,13 @@ impl<'db> Assignment<'_, 'db> {
     }
 
     /// The value is one of several. The official compiler looks inside only if null is the sole alternative.
-    fn check_alternatives(&mut self, source: Source<'db>, members: &[Ty<'db>], target: Ty<'db>, site: Site<'db>) {
+    fn check_alternatives(
+        &mut self,
+        source: Source<'db>,
+        members: &[Ty<'db>],
+        target: Ty<'db>,
+        site: Site<'db>,
+    ) {
         if let [only, Ty::Null] | [Ty::Null, only] = *members {
             self.check(source.part(only), target, site);
         }
@@ -217,12 +289,24 @@ impl<'db> Assignment<'_, 'db> {
             if findings.is_empty() {
                 return;
             }
-            fewest = Some(fewest.filter(|fewest| fewest.len() <= findings.len()).unwrap_or(findings));
+            fewest = Some(
+                fewest
+                    .filter(|fewest| fewest.len() <= findings.len())
+                    .unwrap_or(findings),
+            );
         }
-        self.checker.result.findings.extend(fewest.into_iter().flatten());
+        self.checker
+            .result
+            .findings
+            .extend(fewest.into_iter().flatten());
     }
 
-    fn check_items(&mut self, source: Source<'db>, wanted: impl Fn(usize) -> Ty<'db>, site: Site<'db>) {
+    fn check_items(
+        &mut self,
+        source: Source<'db>,
+        wanted: impl Fn(usize) -> Ty<'db>,
+        site: Site<'db>,
+    ) {
         let db = self.checker.db;
         // In an argument or a call's result, the official compiler looks inside an item only if there is no other.
         let is_unseen = (self.is_argument || matches!(self.literal(source), Some(Expr::Call(_))))
@@ -234,9 +318,24 @@ impl<'db> Assignment<'_, 'db> {
                     match (self.literal(source), source.ty) {
                         (Some(Expr::Spread(_)), ty) => {
                             let inner = source.part(ty.item(db).unwrap_or(Ty::Any));
-                            self.check(inner, wanted(index), Site { role: Role::Spread, ..site });
+                            self.check(
+                                inner,
+                                wanted(index),
+                                Site {
+                                    role: Role::Spread,
+                                    ..site
+                                },
+                            );
                         }
-                        _ => self.check_item(source, wanted(index), Site { role: Role::Item, ..site }, is_unseen),
+                        _ => self.check_item(
+                            source,
+                            wanted(index),
+                            Site {
+                                role: Role::Item,
+                                ..site
+                            },
+                            is_unseen,
+                        ),
                     }
                 }
             }
@@ -256,7 +355,9 @@ impl<'db> Assignment<'_, 'db> {
         let (db, reported) = (self.checker.db, self.checker.result.findings.len());
         self.check(item, target, site);
         if is_unseen && (item.ty == Ty::Null || item.ty.non_null(db).fits(db, target)) {
-            let found = self.checker.result.findings[reported..].iter_mut().filter(|it| it.code.starts_with("BCP"));
+            let found = self.checker.result.findings[reported..]
+                .iter_mut()
+                .filter(|it| it.code.starts_with("BCP"));
             found.for_each(|it| it.severity = Severity::Warning);
         }
     }
@@ -264,7 +365,14 @@ impl<'db> Assignment<'_, 'db> {
     /// The site of a part of `target`, which is as lenient as the whole.
     fn inherited(&self, target: Ty<'db>, site: Site<'db>) -> Site<'db> {
         let is_lenient = self.severity(target, site) == Severity::Warning;
-        Site { strictness: if is_lenient { Strictness::Lenient } else { Strictness::ByType }, ..site }
+        Site {
+            strictness: if is_lenient {
+                Strictness::Lenient
+            } else {
+                Strictness::ByType
+            },
+            ..site
+        }
     }
 
     pub(super) fn severity(&self, target: Ty<'db>, site: Site<'db>) -> Severity {
@@ -284,29 +392,56 @@ impl<'db> Assignment<'_, 'db> {
         message: String,
         remedy: Option<Remedy>,
     ) {
-        let related = site.origin.map(|origin| (origin, "The expectation comes from here.".to_owned()));
+        let related = site
+            .origin
+            .map(|origin| (origin, "The expectation comes from here.".to_owned()));
         let place = self.checker.decl.at(at);
-        self.checker.report(Finding { code, severity, place, message, related, remedy });
+        self.checker.report(Finding {
+            code,
+            severity,
+            place,
+            message,
+            related,
+            remedy,
+        });
     }
 
     fn mismatch(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
         let db = self.checker.db;
         let severity = self.severity(target, site);
-        let choices =
-            target.choices(db).filter(|choices| source.ty.non_null(db).base(db) == choices.values[0].base(db));
+        let choices = target
+            .choices(db)
+            .filter(|choices| source.ty.non_null(db).base(db) == choices.values[0].base(db));
         // Quotes count towards the distance, so that even one-letter values are close.
-        let searched = choices.as_ref().filter(|choices| self.checker.steps.affords_names(choices.values.len()));
-        let guess = source.ty.as_str(db).zip(searched).and_then(|(given, choices)| {
-            let names: Vec<(String, &Name)> =
-                choices.values.iter().filter_map(|it| it.as_str(db)).map(|it| (quote(it), it)).collect();
-            let guess = closest(&quote(given), names.iter().map(|(quoted, _)| quoted.as_str()))?;
-            names.iter().find(|(quoted, _)| quoted == guess).map(|&(_, name)| name)
-        });
+        let searched = choices
+            .as_ref()
+            .filter(|choices| self.checker.steps.affords_names(choices.values.len()));
+        let guess = source
+            .ty
+            .as_str(db)
+            .zip(searched)
+            .and_then(|(given, choices)| {
+                let names: Vec<(String, &Name)> = choices
+                    .values
+                    .iter()
+                    .filter_map(|it| it.as_str(db))
+                    .map(|it| (quote(it), it))
+                    .collect();
+                let guess = closest(
+                    &quote(given),
+                    names.iter().map(|(quoted, _)| quoted.as_str()),
+                )?;
+                names
+                    .iter()
+                    .find(|(quoted, _)| quoted == guess)
+                    .map(|&(_, name)| name)
+            });
         let (code, subject) = match site.role {
             Role::Value | Role::Body => ("BCP033", "The value".to_owned()),
-            Role::Property(name) | Role::Tag(name) => {
-                (if guess.is_some() { "BCP088" } else { "BCP036" }, format!("`{name}`"))
-            }
+            Role::Property(name) | Role::Tag(name) => (
+                if guess.is_some() { "BCP088" } else { "BCP036" },
+                format!("`{name}`"),
+            ),
             Role::Item => ("BCP034", "Each item".to_owned()),
             Role::ArgumentItem => ("BCP033", "Each item".to_owned()),
             Role::Spread => ("BCP403", "Each item that is spread".to_owned()),
@@ -317,18 +452,27 @@ impl<'db> Assignment<'_, 'db> {
         } else {
             self.checker.shown_as_plain(source.ty)
         };
-        let allowed = choices.map(|choices| list(choices.values.iter().map(|value| value.display(db))));
-        let wanted = allowed
-            .as_ref()
-            .map_or_else(|| format!("`{}`", target.non_null(db).display(db)), |it| format!("one of {it}"));
-        let hint = guess.map_or(String::new(), |guess| format!(" Did you mean `{}`?", quote(guess)));
+        let allowed =
+            choices.map(|choices| list(choices.values.iter().map(|value| value.display(db))));
+        let wanted = allowed.as_ref().map_or_else(
+            || format!("`{}`", target.non_null(db).display(db)),
+            |it| format!("one of {it}"),
+        );
+        let hint = guess.map_or(String::new(), |guess| {
+            format!(" Did you mean `{}`?", quote(guess))
+        });
         let message = format!(
             "{subject} must be {wanted}, but {} is `{given}`.{hint}",
             if source.is_whole { "this" } else { "here it" }
         );
-        let is_listable = source.ty.choices(db).is_some_and(|it| !it.is_open) && !source.ty.is_nullable(db);
+        let is_listable =
+            source.ty.choices(db).is_some_and(|it| !it.is_open) && !source.ty.is_nullable(db);
         let remedy = match allowed.filter(|_| is_listable && !matches!(site.role, Role::Tag(_))) {
-            Some(allowed) => Some(Remedy::NotAllowed { value: given, allowed, guess: guess.cloned() }),
+            Some(allowed) => Some(Remedy::NotAllowed {
+                value: given,
+                allowed,
+                guess: guess.cloned(),
+            }),
             None => guess.map(|guess| Remedy::Respell(guess.clone())),
         };
         self.report(code, severity, source.expr, site, message, remedy);
@@ -338,7 +482,10 @@ impl<'db> Assignment<'_, 'db> {
 /// Whether a place needs resources or scopes that the compiler can name. A `parent` has a rule of its own.
 fn needs_symbol<'db>(db: &'db dyn Db, wanted: &Kind<'db>) -> bool {
     match wanted {
-        Kind::Array { item: item @ Ty::Interned(_), .. } => *item.kind(db) == Kind::Handle(Handle::Dependency),
+        Kind::Array {
+            item: item @ Ty::Interned(_),
+            ..
+        } => *item.kind(db) == Kind::Handle(Handle::Dependency),
         _ => matches!(wanted, Kind::Handle(Handle::Scope | Handle::Dependency)),
     }
 }

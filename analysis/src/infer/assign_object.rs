@@ -17,12 +17,25 @@ struct Target<'db> {
 }
 
 impl<'db> Assignment<'_, 'db> {
-    pub(super) fn check_object(&mut self, source: Source<'db>, ty: Ty<'db>, object: &'db Object<'db>, site: Site<'db>) {
+    pub(super) fn check_object(
+        &mut self,
+        source: Source<'db>,
+        ty: Ty<'db>,
+        object: &'db Object<'db>,
+        site: Site<'db>,
+    ) {
         let db = self.checker.db;
-        let takes_anything =
-            object.properties().is_empty() && object.rest.ty().is_some_and(|it| *it.kind(db) == Kind::Any);
-        let Some(given) = source.ty.as_object(db).filter(|_| !takes_anything) else { return };
-        let target = Target { ty, object, site, given };
+        let takes_anything = object.properties().is_empty()
+            && object.rest.ty().is_some_and(|it| *it.kind(db) == Kind::Any);
+        let Some(given) = source.ty.as_object(db).filter(|_| !takes_anything) else {
+            return;
+        };
+        let target = Target {
+            ty,
+            object,
+            site,
+            given,
+        };
         self.check_required(source, target);
         let Some(Expr::Object(entries)) = self.literal(source) else {
             return self.check_parts(source, given, target, false);
@@ -30,7 +43,12 @@ impl<'db> Assignment<'_, 'db> {
         for entry in entries {
             match *entry {
                 Entry::Property { key, value, .. } => {
-                    match self.checker.body.string(key).or(self.source(key).ty.as_str(db)) {
+                    match self
+                        .checker
+                        .body
+                        .string(key)
+                        .or(self.source(key).ty.as_str(db))
+                    {
                         Some(name) => self.check_property(name, key, self.source(value), target),
                         None => self.check_computed(key, value, target),
                     }
@@ -44,19 +62,47 @@ impl<'db> Assignment<'_, 'db> {
         }
     }
 
-    pub(super) fn check_tagged(&mut self, source: Source<'db>, ty: Ty<'db>, tagged: &'db Tagged<'db>, site: Site<'db>) {
+    pub(super) fn check_tagged(
+        &mut self,
+        source: Source<'db>,
+        ty: Ty<'db>,
+        tagged: &'db Tagged<'db>,
+        site: Site<'db>,
+    ) {
         let db = self.checker.db;
-        let (Some(given), name) = (source.ty.as_object(db), &tagged.tag) else { return };
+        let (Some(given), name) = (source.ty.as_object(db), &tagged.tag) else {
+            return;
+        };
         let is_literal = matches!(self.literal(source), Some(Expr::Object(_)));
         let tags = || tagged.tag_property(db).ty;
-        let Some(tag) = given.property(name).filter(|tag| !tag.flags.contains(Flags::HINT)) else {
+        let Some(tag) = given
+            .property(name)
+            .filter(|tag| !tag.flags.contains(Flags::HINT))
+        else {
             if is_literal && given.rest == Rest::Closed {
-                let severity = if site.role == Role::Body { Severity::Error } else { self.severity(ty, site) };
-                let message = format!("`{name}` is needed, to say which kind this is: `{}`.", tags().display(db));
+                let severity = if site.role == Role::Body {
+                    Severity::Error
+                } else {
+                    self.severity(ty, site)
+                };
+                let message = format!(
+                    "`{name}` is needed, to say which kind this is: `{}`.",
+                    tags().display(db)
+                );
                 let remedy = Remedy::AddProperties(source.expr, vec![name.clone()]);
-                self.report("BCP078", severity, self.opening(source, site), site, message, Some(remedy));
-                let misspelt =
-                    self.checker.body.properties(source.expr).find(|(key, ..)| closest(key, [name.as_str()]).is_some());
+                self.report(
+                    "BCP078",
+                    severity,
+                    self.opening(source, site),
+                    site,
+                    message,
+                    Some(remedy),
+                );
+                let misspelt = self
+                    .checker
+                    .body
+                    .properties(source.expr)
+                    .find(|(key, ..)| closest(key, [name.as_str()]).is_some());
                 if let Some((given, key, _)) = misspelt {
                     self.report(
                         "BCP089",
@@ -70,22 +116,43 @@ impl<'db> Assignment<'_, 'db> {
             }
             return;
         };
-        let written = self.checker.body.property(source.expr, name).filter(|_| is_literal);
+        let written = self
+            .checker
+            .body
+            .property(source.expr, name)
+            .filter(|_| is_literal);
         let value = written.map_or(source.part(tag.ty), |value| self.source(value));
         match tag.ty.as_str(db).and_then(|tag| tagged.variant(db, tag)) {
             Some(variant) => self.check(source, variant, site),
             None if (tag.ty.choices(db).is_some() && !tag.ty.fits(db, tags()))
                 || !tag.ty.non_null(db).fits(db, Ty::String) =>
             {
-                let is_lenient = tagged.variants.first().is_some_and(|(_, variant)| variant.is_lenient(db));
-                let is_form_wrong =
-                    site.role == Role::Body && name == "name" && !tag.ty.non_null(db).fits(db, Ty::String);
-                let strictness = if is_lenient && !is_form_wrong { Strictness::Lenient } else { Strictness::Strict };
-                self.check(value, tags(), Site { role: Role::Tag(name), strictness, ..site });
+                let is_lenient = tagged
+                    .variants
+                    .first()
+                    .is_some_and(|(_, variant)| variant.is_lenient(db));
+                let is_form_wrong = site.role == Role::Body
+                    && name == "name"
+                    && !tag.ty.non_null(db).fits(db, Ty::String);
+                let strictness = if is_lenient && !is_form_wrong {
+                    Strictness::Lenient
+                } else {
+                    Strictness::Strict
+                };
+                self.check(
+                    value,
+                    tags(),
+                    Site {
+                        role: Role::Tag(name),
+                        strictness,
+                        ..site
+                    },
+                );
             }
             None if written.is_some() && *tag.ty.kind(db) != Kind::Any => {
-                let message =
-                    format!("`{name}` is not known while compiling, so the rest of this object is not checked.");
+                let message = format!(
+                    "`{name}` is not known while compiling, so the rest of this object is not checked."
+                );
                 self.report("BCP225", Severity::Warning, value.expr, site, message, None);
             }
             None => {}
@@ -95,31 +162,66 @@ impl<'db> Assignment<'_, 'db> {
     fn check_required(&mut self, source: Source<'db>, target: Target<'db>) {
         let db = self.checker.db;
         let is_missing = |it: &&Property<'db>| {
-            it.flags.contains(Flags::REQUIRED) && target.given.property(&it.name).is_none() && it.is_required(db)
+            it.flags.contains(Flags::REQUIRED)
+                && target.given.property(&it.name).is_none()
+                && it.is_required(db)
         };
-        let missing: Vec<&Property<'db>> = target.object.properties().iter().filter(is_missing).collect();
+        let missing: Vec<&Property<'db>> = target
+            .object
+            .properties()
+            .iter()
+            .filter(is_missing)
+            .collect();
         if missing.is_empty()
             || target.given.rest.ty().is_some()
             || (target.given.rest == Rest::Unlisted && target.object.lenient)
         {
             return;
         }
-        let is_certain = !target.object.lenient || missing.iter().any(|it| it.flags.contains(Flags::SYSTEM));
-        let severity = if is_certain { Severity::Error } else { Severity::Warning };
-        let names: Vec<Name> = missing.iter().map(|property| property.name.clone()).collect();
-        let subject = if source.is_whole { "This object" } else { "An object in here" };
-        let message = format!("{subject} lacks {}, which `{}` requires.", list(&names), target.ty.display(db));
-        let remedy =
-            matches!(self.literal(source), Some(Expr::Object(_))).then(|| Remedy::AddProperties(source.expr, names));
-        let site = Site { origin: missing[0].origin.or(target.site.origin), ..target.site };
-        self.report("BCP035", severity, self.opening(source, site), site, message, remedy);
+        let is_certain =
+            !target.object.lenient || missing.iter().any(|it| it.flags.contains(Flags::SYSTEM));
+        let severity = if is_certain {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let names: Vec<Name> = missing
+            .iter()
+            .map(|property| property.name.clone())
+            .collect();
+        let subject = if source.is_whole {
+            "This object"
+        } else {
+            "An object in here"
+        };
+        let message = format!(
+            "{subject} lacks {}, which `{}` requires.",
+            list(&names),
+            target.ty.display(db)
+        );
+        let remedy = matches!(self.literal(source), Some(Expr::Object(_)))
+            .then(|| Remedy::AddProperties(source.expr, names));
+        let site = Site {
+            origin: missing[0].origin.or(target.site.origin),
+            ..target.site
+        };
+        self.report(
+            "BCP035",
+            severity,
+            self.opening(source, site),
+            site,
+            message,
+            remedy,
+        );
     }
 
     /// Where to report on an object as a whole, without underlining all of it.
     fn opening(&self, source: Source<'db>, site: Site<'db>) -> Anchor {
         let body = self.checker.body;
-        let written =
-            body.parent(source.expr).filter(|&outer| matches!(body[outer], Expr::For { .. })).unwrap_or(source.expr);
+        let written = body
+            .parent(source.expr)
+            .filter(|&outer| matches!(body[outer], Expr::For { .. }))
+            .unwrap_or(source.expr);
         match body.key_of(written) {
             Some(key) => key.into(),
             None if site.role == Role::Body || body.value == Some(written) => Anchor::Name,
@@ -128,9 +230,16 @@ impl<'db> Assignment<'_, 'db> {
     }
 
     /// The properties of a value that is not a literal here.
-    fn check_parts(&mut self, source: Source<'db>, parts: &'db Object<'db>, target: Target<'db>, is_spread: bool) {
-        let is_kept =
-            |it: &&Property<'db>| !it.flags.contains(Flags::HINT) && target.given.property(&it.name) == Some(it);
+    fn check_parts(
+        &mut self,
+        source: Source<'db>,
+        parts: &'db Object<'db>,
+        target: Target<'db>,
+        is_spread: bool,
+    ) {
+        let is_kept = |it: &&Property<'db>| {
+            !it.flags.contains(Flags::HINT) && target.given.property(&it.name) == Some(it)
+        };
         for property in parts.properties().iter().filter(is_kept) {
             let is_harmless = match target.object.property(&property.name) {
                 // A value of the resource's own type has the same read-only properties.
@@ -138,20 +247,42 @@ impl<'db> Assignment<'_, 'db> {
                 None => target.object.rest == Rest::Unlisted && !is_spread,
             };
             if !is_harmless {
-                self.check_property(&property.name, source.expr, source.part(property.ty), target);
+                self.check_property(
+                    &property.name,
+                    source.expr,
+                    source.part(property.ty),
+                    target,
+                );
             }
         }
     }
 
-    fn check_property(&mut self, name: &'db Name, key: ExprId, value: Source<'db>, target: Target<'db>) {
+    fn check_property(
+        &mut self,
+        name: &'db Name,
+        key: ExprId,
+        value: Source<'db>,
+        target: Target<'db>,
+    ) {
         let db = self.checker.db;
-        let lenience = if target.object.lenient { Strictness::Lenient } else { Strictness::ByType };
+        let lenience = if target.object.lenient {
+            Strictness::Lenient
+        } else {
+            Strictness::ByType
+        };
         let Some(property) = target.object.property(name) else {
             return match target.object.rest.ty() {
-                Some(rest) => {
-                    self.check(value, rest, Site { role: Role::Property(name), strictness: lenience, ..target.site })
-                }
-                None if target.object.rest == Rest::Unlisted && target.site.role == Role::Argument => {}
+                Some(rest) => self.check(
+                    value,
+                    rest,
+                    Site {
+                        role: Role::Property(name),
+                        strictness: lenience,
+                        ..target.site
+                    },
+                ),
+                None if target.object.rest == Rest::Unlisted
+                    && target.site.role == Role::Argument => {}
                 None => self.unknown_property(name, key, target),
             };
         };
@@ -161,7 +292,12 @@ impl<'db> Assignment<'_, 'db> {
             Strictness::ByType | Strictness::Strict => lenience,
         };
         let is_secure = target.site.is_secure || property.flags.contains(Flags::SECURE);
-        let site = Site { role: Role::Property(name), origin: property.origin, strictness, is_secure };
+        let site = Site {
+            role: Role::Property(name),
+            origin: property.origin,
+            strictness,
+            is_secure,
+        };
         if property.flags.contains(Flags::NOT_WHEN_EXISTING) {
             let message = format!(
                 "An `existing` resource is only looked up, so `{name}` cannot be set. Remove it, or remove `existing`."
@@ -169,17 +305,39 @@ impl<'db> Assignment<'_, 'db> {
             return self.report("BCP173", Severity::Error, key, site, message, None);
         }
         if property.is_read_only() {
-            let severity = if strictness == Strictness::Lenient { Severity::Warning } else { Severity::Error };
-            return self.report("BCP073", severity, key, site, format!("`{name}` can be read but not set."), None);
+            let severity = if strictness == Strictness::Lenient {
+                Severity::Warning
+            } else {
+                Severity::Error
+            };
+            return self.report(
+                "BCP073",
+                severity,
+                key,
+                site,
+                format!("`{name}` can be read but not set."),
+                None,
+            );
         }
         if property.flags.contains(Flags::FALLBACK) {
-            let message = format!("`{}` does not declare `{name}`, though Azure may accept it.", target.ty.display(db));
+            let message = format!(
+                "`{}` does not declare `{name}`, though Azure may accept it.",
+                target.ty.display(db)
+            );
             self.report("BCP187", Severity::Warning, key, site, message, None);
         }
-        let is_optional = !property.flags.contains(Flags::REQUIRED) && !matches!(property.ty.kind(db), Kind::Handle(_));
+        let is_optional = !property.flags.contains(Flags::REQUIRED)
+            && !matches!(property.ty.kind(db), Kind::Handle(_));
         match value.ty {
             Ty::Null if is_optional => {}
-            ty if is_optional => self.check(Source { ty: ty.non_null(db), ..value }, property.ty, site),
+            ty if is_optional => self.check(
+                Source {
+                    ty: ty.non_null(db),
+                    ..value
+                },
+                property.ty,
+                site,
+            ),
             _ => self.check(value, property.ty, site),
         }
     }
@@ -189,41 +347,81 @@ impl<'db> Assignment<'_, 'db> {
             return;
         }
         let is_unused = |it: &&Property<'db>| {
-            !it.is_read_only() && !it.flags.contains(Flags::FALLBACK) && target.given.property(&it.name).is_none()
+            !it.is_read_only()
+                && !it.flags.contains(Flags::FALLBACK)
+                && target.given.property(&it.name).is_none()
         };
         let all = target.object.properties();
-        let listed = if self.checker.steps.affords_names(all.len()) { all } else { &[] };
-        let unused: Vec<&str> = listed.iter().filter(is_unused).map(|it| it.name.as_str()).collect();
+        let listed = if self.checker.steps.affords_names(all.len()) {
+            all
+        } else {
+            &[]
+        };
+        let unused: Vec<&str> = listed
+            .iter()
+            .filter(is_unused)
+            .map(|it| it.name.as_str())
+            .collect();
         let guess = closest(name, unused.iter().copied());
         let (code, hint) = match guess {
             Some(guess) => ("BCP089", format!(" Did you mean `{guess}`?")),
             None if unused.is_empty() => ("BCP037", String::new()),
             None => ("BCP037", format!(" You can still set {}.", list(unused))),
         };
-        let owner = target.object.name.as_ref().map_or("The expected type".into(), |name| format!("`{name}`"));
+        let owner = target
+            .object
+            .name
+            .as_ref()
+            .map_or("The expected type".into(), |name| format!("`{name}`"));
         let message = format!("{owner} has no property `{name}`.{hint}");
-        let remedy =
-            guess.filter(|_| self.checker.body.string(key).is_some()).map(|guess| Remedy::Respell(guess.into()));
-        self.report(code, self.extra_severity(target), key, target.site, message, remedy);
+        let remedy = guess
+            .filter(|_| self.checker.body.string(key).is_some())
+            .map(|guess| Remedy::Respell(guess.into()));
+        self.report(
+            code,
+            self.extra_severity(target),
+            key,
+            target.site,
+            message,
+            remedy,
+        );
     }
 
     fn check_computed(&mut self, key: ExprId, value: ExprId, target: Target<'db>) {
         match target.object.rest {
-            Rest::Typed(rest) => self.check(self.source(value), rest, Site { role: Role::Value, ..target.site }),
+            Rest::Typed(rest) => self.check(
+                self.source(value),
+                rest,
+                Site {
+                    role: Role::Value,
+                    ..target.site
+                },
+            ),
             Rest::Unlisted => {}
             Rest::Closed => {
                 let message = format!(
                     "`{}` has a fixed set of properties, so this name cannot be computed.",
                     target.ty.display(self.checker.db)
                 );
-                self.report("BCP040", self.extra_severity(target), key, target.site, message, None);
+                self.report(
+                    "BCP040",
+                    self.extra_severity(target),
+                    key,
+                    target.site,
+                    message,
+                    None,
+                );
             }
         }
     }
 
     fn extra_severity(&self, target: Target<'db>) -> Severity {
-        let may_be_valid =
-            target.object.rest == Rest::Unlisted || (target.object.lenient && target.site.role != Role::Body);
-        if may_be_valid { Severity::Warning } else { Severity::Error }
+        let may_be_valid = target.object.rest == Rest::Unlisted
+            || (target.object.lenient && target.site.role != Role::Body);
+        if may_be_valid {
+            Severity::Warning
+        } else {
+            Severity::Error
+        }
     }
 }

@@ -17,24 +17,63 @@ const LENGTH: Measure = ("The length", ["BCP332", "BCP333", "BCP334", "BCP335"])
 const VALUE: Measure = ("The value", ["BCP327", "BCP328", "BCP329", "BCP330"]);
 
 impl<'db> Assignment<'_, 'db> {
-    pub(super) fn check_text(&mut self, source: Source<'db>, text: &Text, target: Ty<'db>, site: Site<'db>) {
+    pub(super) fn check_text(
+        &mut self,
+        source: Source<'db>,
+        text: &Text,
+        target: Ty<'db>,
+        site: Site<'db>,
+    ) {
         self.check_length(source, text.length, target, site);
         if let (Some(pattern), Some(given)) = (&text.pattern, source.ty.as_str(self.checker.db))
             && !matches(pattern, given)
         {
             let message = format!("This text must match the pattern `{pattern}`.");
-            self.report("BCP416", self.limit_severity(target, site), source.expr, site, message, None);
+            self.report(
+                "BCP416",
+                self.limit_severity(target, site),
+                source.expr,
+                site,
+                message,
+                None,
+            );
         }
     }
 
-    pub(super) fn check_length(&mut self, source: Source<'db>, wanted: Bounds, target: Ty<'db>, site: Site<'db>) {
+    pub(super) fn check_length(
+        &mut self,
+        source: Source<'db>,
+        wanted: Bounds,
+        target: Ty<'db>,
+        site: Site<'db>,
+    ) {
         if wanted != Bounds::NONE {
-            self.check_bounds(source, source.ty.length(self.checker.db), wanted, LENGTH, target, site);
+            self.check_bounds(
+                source,
+                source.ty.length(self.checker.db),
+                wanted,
+                LENGTH,
+                target,
+                site,
+            );
         }
     }
 
-    pub(super) fn check_range(&mut self, source: Source<'db>, wanted: Bounds, target: Ty<'db>, site: Site<'db>) {
-        self.check_bounds(source, source.ty.range(self.checker.db), wanted, VALUE, target, site);
+    pub(super) fn check_range(
+        &mut self,
+        source: Source<'db>,
+        wanted: Bounds,
+        target: Ty<'db>,
+        site: Site<'db>,
+    ) {
+        self.check_bounds(
+            source,
+            source.ty.range(self.checker.db),
+            wanted,
+            VALUE,
+            target,
+            site,
+        );
     }
 
     fn check_bounds(
@@ -50,12 +89,17 @@ impl<'db> Assignment<'_, 'db> {
         let below = |value: Option<i64>| value.zip(wanted.min).filter(|(value, min)| value < min);
         let is_exact = given.min == given.max;
         let certain = self.limit_severity(target, site);
-        let mut report =
-            |code: &'static str, severity: Severity, limit: &str, (value, bound): (i64, i64), verb: &str| {
-                let message =
-                    format!("{what} must be {limit} {bound}, but {} {value}.", if is_exact { "it is" } else { verb });
-                self.report(code, severity, source.expr, site, message, None);
-            };
+        let mut report = |code: &'static str,
+                          severity: Severity,
+                          limit: &str,
+                          (value, bound): (i64, i64),
+                          verb: &str| {
+            let message = format!(
+                "{what} must be {limit} {bound}, but {} {value}.",
+                if is_exact { "it is" } else { verb }
+            );
+            self.report(code, severity, source.expr, site, message, None);
+        };
         if let Some(pair) = above(given.min) {
             return report(codes[0], certain, "at most", pair, "it is at least");
         }
@@ -65,12 +109,18 @@ impl<'db> Assignment<'_, 'db> {
         below(given.min)
             .into_iter()
             .for_each(|pair| report(codes[2], Severity::Warning, "at least", pair, "it can be"));
-        above(given.max).into_iter().for_each(|pair| report(codes[3], Severity::Warning, "at most", pair, "it can be"));
+        above(given.max)
+            .into_iter()
+            .for_each(|pair| report(codes[3], Severity::Warning, "at most", pair, "it can be"));
     }
 
     /// A provider's limits may be wrong even where the form of the value is certain, as for a resource's name.
     fn limit_severity(&self, target: Ty<'db>, site: Site<'db>) -> Severity {
-        let strictness = if site.strictness == Strictness::Strict { Strictness::ByType } else { site.strictness };
+        let strictness = if site.strictness == Strictness::Strict {
+            Strictness::ByType
+        } else {
+            site.strictness
+        };
         self.severity(target, Site { strictness, ..site })
     }
 }

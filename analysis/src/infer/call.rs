@@ -21,12 +21,13 @@ impl<'db> Checker<'db> {
             None => self.bare_callee(expr, call),
         };
         match callee {
-            Some(Callee::Builtin { name, .. }) => {
-                builtins::function(name).map_or(Ty::Error, |it| self.builtin(expr, call, it, expected))
-            }
+            Some(Callee::Builtin { name, .. }) => builtins::function(name)
+                .map_or(Ty::Error, |it| self.builtin(expr, call, it, expected)),
             Some(callee) => self.simple_call(expr, call, callee),
             None => {
-                call.args.iter().for_each(|&arg| _ = self.expr(arg, Ty::Any));
+                call.args
+                    .iter()
+                    .for_each(|&arg| _ = self.expr(arg, Ty::Any));
                 Ty::Error
             }
         }
@@ -39,10 +40,17 @@ impl<'db> Checker<'db> {
         signatures: impl Iterator<Item = A>,
     ) -> bool {
         let counts: SmallVec<[(usize, usize); 4]> = signatures.map(count_range).collect();
-        if counts.iter().any(|&(least, most)| (least..=most).contains(&call.args.len())) {
+        if counts
+            .iter()
+            .any(|&(least, most)| (least..=most).contains(&call.args.len()))
+        {
             return true;
         }
-        let wanted = match counts.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default() {
+        let wanted = match counts
+            .into_iter()
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or_default()
+        {
             (1, 1) => "1 argument".to_owned(),
             (least, usize::MAX) => format!("{least} or more arguments"),
             (least, most) if least == most => format!("{least} arguments"),
@@ -51,7 +59,11 @@ impl<'db> Checker<'db> {
         self.error(
             "BCP071",
             call.name.span,
-            format!("`{}` takes {wanted} here, but has {}.", call.name.text, call.args.len()),
+            format!(
+                "`{}` takes {wanted} here, but has {}.",
+                call.name.text,
+                call.args.len()
+            ),
         );
         false
     }
@@ -62,7 +74,9 @@ impl<'db> Checker<'db> {
         match target.map(|target| (target, target.kind(db))) {
             Some((target, DeclKind::Func)) => return self.user_function(call, target),
             Some((target, DeclKind::ImportedName)) => match imported(db, target) {
-                Some(export) if export.kind == DeclKind::Func => return Some(Callee::User(export.clone())),
+                Some(export) if export.kind == DeclKind::Func => {
+                    return Some(Callee::User(export.clone()));
+                }
                 _ => {}
             },
             _ => {}
@@ -75,7 +89,10 @@ impl<'db> Checker<'db> {
         if function.is_none() && !self.replaced_by_syntax(call) {
             self.unknown_name(expr, call.name.span.into(), name);
         }
-        function.map(|function| Callee::Builtin { name: function.name, overload: 0 })
+        function.map(|function| Callee::Builtin {
+            name: function.name,
+            overload: 0,
+        })
     }
 
     /// A declaration or a local has the name that is called. `namespace` has a function of that name.
@@ -87,56 +104,84 @@ impl<'db> Checker<'db> {
                 ..Finding::error(
                     "BCP265",
                     place,
-                    format!("Your `{name}` hides the built-in one. Write `{namespace}.{name}(...)`."),
+                    format!(
+                        "Your `{name}` hides the built-in one. Write `{namespace}.{name}(...)`."
+                    ),
                 )
             },
-            None => {
-                Finding::error("BCP059", place, format!("`{name}` cannot be called, because it is not a function."))
-            }
+            None => Finding::error(
+                "BCP059",
+                place,
+                format!("`{name}` cannot be called, because it is not a function."),
+            ),
         });
     }
 
     fn user_function(&mut self, call: &Call, decl: Decl<'db>) -> Option<Callee<'db>> {
-        let export =
-            Export { name: call.name.text.clone(), kind: DeclKind::Func, file: decl.file(self.db), decl: Some(decl) };
+        let export = Export {
+            name: call.name.text.clone(),
+            kind: DeclKind::Func,
+            file: decl.file(self.db),
+            decl: Some(decl),
+        };
         (self.reference(call.name.span.into(), decl) != Ty::Error).then_some(Callee::User(export))
     }
 
     fn available(&self, name: &str) -> Option<&'static Function> {
-        builtins::function(name).filter(|function| is_available(self.db, self.decl.file(self.db), function))
+        builtins::function(name)
+            .filter(|function| is_available(self.db, self.decl.file(self.db), function))
     }
 
     fn callee_on(&mut self, receiver: ExprId, call: &Call) -> Option<Callee<'db>> {
         let (db, name) = (self.db, &call.name.text);
         let ty = self.expr(receiver, Ty::Any);
-        let method = Callee::Method { receiver: ty, name: name.clone() };
+        let method = Callee::Method {
+            receiver: ty,
+            name: name.clone(),
+        };
         let (code, known): (&str, Vec<&str>) = match ty.non_null(db).kind(db) {
             Kind::Error => return None,
             _ if name.is_empty() => return None,
             Kind::Namespace(namespace @ (Namespace::Sys | Namespace::Az)) => {
                 let is_in = |function: &&Function| {
-                    (function.namespace == builtins::Namespace::Sys) == (*namespace == Namespace::Sys)
+                    (function.namespace == builtins::Namespace::Sys)
+                        == (*namespace == Namespace::Sys)
                 };
                 if let Some(function) = self.available(name).filter(is_in) {
-                    return Some(Callee::Builtin { name: function.name, overload: 0 });
+                    return Some(Callee::Builtin {
+                        name: function.name,
+                        overload: 0,
+                    });
                 }
                 if *namespace == Namespace::Sys && self.replaced_by_syntax(call) {
                     return None;
                 }
                 (
                     "BCP107",
-                    builtin_functions(db, self.decl.file(db)).filter(is_in).map(|function| function.name).collect(),
+                    builtin_functions(db, self.decl.file(db))
+                        .filter(is_in)
+                        .map(|function| function.name)
+                        .collect(),
                 )
             }
-            Kind::Namespace(Namespace::Imports(import)) => match exported_through(db, *import, name) {
-                Some(export) if export.kind == DeclKind::Func => return Some(Callee::User(export.clone())),
-                _ => ("BCP107", Vec::new()),
-            },
+            Kind::Namespace(Namespace::Imports(import)) => {
+                match exported_through(db, *import, name) {
+                    Some(export) if export.kind == DeclKind::Func => {
+                        return Some(Callee::User(export.clone()));
+                    }
+                    _ => ("BCP107", Vec::new()),
+                }
+            }
             _ if !signatures(db, self.decl.file(db), &method).is_empty() => {
                 if ty.is_nullable(db) && name != "getSecret" {
                     let message = "This resource may not be deployed, and calling a function on it would then fail \
                                    the deployment. Add `!` if that cannot happen.";
-                    self.warn("BCP422", call.name.span, message, Some(Remedy::AssertNonNull(receiver)));
+                    self.warn(
+                        "BCP422",
+                        call.name.span,
+                        message,
+                        Some(Remedy::AssertNonNull(receiver)),
+                    );
                 }
                 return Some(method);
             }
@@ -171,20 +216,38 @@ impl<'db> Checker<'db> {
                 None => return false,
             },
         };
-        self.error(code, call.name.span, format!("`{name}` exists only in ARM templates. In Bicep, write {instead}."));
+        self.error(
+            code,
+            call.name.span,
+            format!("`{name}` exists only in ARM templates. In Bicep, write {instead}."),
+        );
         true
     }
 
     /// A call with one signature, whose arguments are checked like assignments.
     fn simple_call(&mut self, expr: ExprId, call: &Call, callee: Callee<'db>) -> Ty<'db> {
-        let Some(signature) = signatures(self.db, self.decl.file(self.db), &callee).pop() else { return Ty::Error };
+        let Some(signature) = signatures(self.db, self.decl.file(self.db), &callee).pop() else {
+            return Ty::Error;
+        };
         let is_method = matches!(callee, Callee::Method { .. });
         self.set_callee(expr, callee);
-        let wanted = |index: usize| signature.params.get(index).map_or(Ty::Any, |param| param.ty);
-        let args: Arguments<'db> =
-            call.args.iter().enumerate().map(|(index, &arg)| self.expr(arg, wanted(index))).collect();
+        let wanted = |index: usize| {
+            signature
+                .params
+                .get(index)
+                .map_or(Ty::Any, |param| param.ty)
+        };
+        let args: Arguments<'db> = call
+            .args
+            .iter()
+            .enumerate()
+            .map(|(index, &arg)| self.expr(arg, wanted(index)))
+            .collect();
         if args.contains(&Ty::Error)
-            || !self.check_count(call, std::iter::once(signature.params.iter().map(|it| it.arity)))
+            || !self.check_count(
+                call,
+                std::iter::once(signature.params.iter().map(|it| it.arity)),
+            )
         {
             return Ty::Error;
         }
@@ -194,7 +257,8 @@ impl<'db> Checker<'db> {
             fits &= ty.non_null(self.db).fits(self.db, param.ty);
         }
         // A body that the catalog does not describe may change what comes back.
-        let is_undescribed = is_method && call.args.len() == 2 && signature.params[1].ty == Ty::Object;
+        let is_undescribed =
+            is_method && call.args.len() == 2 && signature.params[1].ty == Ty::Object;
         match () {
             _ if !fits => Ty::Error,
             _ if is_undescribed => signature.returns.as_hint(self.db),
@@ -202,31 +266,72 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn builtin(&mut self, expr: ExprId, call: &'db Call, function: &'static Function, expected: Ty<'db>) -> Ty<'db> {
+    fn builtin(
+        &mut self,
+        expr: ExprId,
+        call: &'db Call,
+        function: &'static Function,
+        expected: Ty<'db>,
+    ) -> Ty<'db> {
         let db = self.db;
         let all = overloads(db, self.decl.file(db), function);
         let takes_count = |(_, overload): &(usize, &Overload)| {
             let (least, most) = count_range(overload.params.iter().map(|param| param.arity));
             (least..=most).contains(&call.args.len())
         };
-        let candidates: SmallVec<[(usize, &Overload); 4]> = all.clone().enumerate().filter(takes_count).collect();
-        let Some(likeliest) = candidates.first().copied().or(all.clone().enumerate().next()) else { return Ty::Error };
-        self.set_callee(expr, Callee::Builtin { name: function.name, overload: likeliest.0 });
-        let args = self.builtin_arguments(call, function, (candidates.len() <= 1).then_some(likeliest.1), expected);
-        if args.contains(&Ty::Error) || !self.check_count(call, all.map(|it| it.params.iter().map(|param| param.arity)))
+        let candidates: SmallVec<[(usize, &Overload); 4]> =
+            all.clone().enumerate().filter(takes_count).collect();
+        let Some(likeliest) = candidates
+            .first()
+            .copied()
+            .or(all.clone().enumerate().next())
+        else {
+            return Ty::Error;
+        };
+        self.set_callee(
+            expr,
+            Callee::Builtin {
+                name: function.name,
+                overload: likeliest.0,
+            },
+        );
+        let args = self.builtin_arguments(
+            call,
+            function,
+            (candidates.len() <= 1).then_some(likeliest.1),
+            expected,
+        );
+        if args.contains(&Ty::Error)
+            || !self.check_count(
+                call,
+                all.map(|it| it.params.iter().map(|param| param.arity)),
+            )
         {
             return Ty::Error;
         }
         let first_misfit = |overload: &Overload| {
-            (0..args.len()).find(|&index| !self.argument_fits(args[index], param_at(overload, index)))
+            (0..args.len())
+                .find(|&index| !self.argument_fits(args[index], param_at(overload, index)))
         };
-        let misfits: SmallVec<[Option<usize>; 4]> =
-            candidates.iter().map(|(_, overload)| first_misfit(overload)).collect();
-        let mut matching = candidates.iter().zip(&misfits).filter(|(_, misfit)| misfit.is_none()).map(|(it, _)| *it);
+        let misfits: SmallVec<[Option<usize>; 4]> = candidates
+            .iter()
+            .map(|(_, overload)| first_misfit(overload))
+            .collect();
+        let mut matching = candidates
+            .iter()
+            .zip(&misfits)
+            .filter(|(_, misfit)| misfit.is_none())
+            .map(|(it, _)| *it);
         let Some((position, overload)) = matching.next() else {
             return self.no_overload(call, &args, &candidates, &misfits);
         };
-        self.set_callee(expr, Callee::Builtin { name: function.name, overload: position });
+        self.set_callee(
+            expr,
+            Callee::Builtin {
+                name: function.name,
+                overload: position,
+            },
+        );
         for (index, (&arg, &ty)) in call.args.iter().zip(&args).enumerate() {
             let spec = &param_at(overload, index).spec;
             if matches!(spec, Spec::ArrayOf(_)) {
@@ -236,9 +341,14 @@ impl<'db> Checker<'db> {
                 self.maybe_null(arg, ty, Ty::of_spec(db, spec));
             }
         }
-        let is_ambiguous = matching.next().is_some() && args.iter().any(|ty| *ty.kind(db) == Kind::Any);
+        let is_ambiguous =
+            matching.next().is_some() && args.iter().any(|ty| *ty.kind(db) == Kind::Any);
         let result = self.builtin_result(expr, call, function, overload, &args);
-        if is_ambiguous && result != Ty::Error { result.as_hint(db) } else { result }
+        if is_ambiguous && result != Ty::Error {
+            result.as_hint(db)
+        } else {
+            result
+        }
     }
 
     fn builtin_arguments(
@@ -251,11 +361,13 @@ impl<'db> Checker<'db> {
         let db = self.db;
         let mut args: Arguments<'db> = Arguments::new();
         for (index, &arg) in call.args.iter().enumerate() {
-            let spec =
-                only.filter(|overload| !overload.params.is_empty()).map(|overload| param_at(overload, index).spec);
+            let spec = only
+                .filter(|overload| !overload.params.is_empty())
+                .map(|overload| param_at(overload, index).spec);
             args.push(match (function.name, index) {
                 _ if matches!(self.body[arg], Expr::Lambda { .. }) => {
-                    let (params, result) = self.lambda_context(function.name, index, &args, expected);
+                    let (params, result) =
+                        self.lambda_context(function.name, index, &args, expected);
                     self.lambda(arg, &params, result)
                 }
                 // These hand their arguments on, so what is expected of the result is expected of those.
@@ -275,7 +387,17 @@ impl<'db> Checker<'db> {
     fn argument_fits(&self, ty: Ty<'db>, param: &Param) -> bool {
         let db = self.db;
         match (param.spec, ty.kind(db)) {
-            (Spec::Lambda { params, required, returns }, Kind::Lambda { arity, returns: given }) => {
+            (
+                Spec::Lambda {
+                    params,
+                    required,
+                    returns,
+                },
+                Kind::Lambda {
+                    arity,
+                    returns: given,
+                },
+            ) => {
                 (usize::from(required)..=params.len()).contains(arity)
                     && given.non_null(db).fits(db, Ty::of_spec(db, returns))
             }
@@ -292,12 +414,28 @@ impl<'db> Checker<'db> {
     ) -> Ty<'db> {
         let db = self.db;
         let index = misfits.iter().flatten().copied().max().unwrap_or(0);
-        let furthest = candidates.iter().zip(misfits).filter(|(_, misfit)| **misfit == Some(index));
-        let wanted: Vec<Ty<'db>> =
-            furthest.map(|((_, overload), _)| Ty::of_spec(db, &param_at(overload, index).spec)).collect();
-        let code = if wanted.len() == 1 { "BCP070" } else { "BCP048" };
-        let (name, wanted, given) = (&call.name.text, Ty::union(db, wanted).display(db), self.shown(args[index]));
-        self.error(code, call.args[index], format!("`{name}` needs `{wanted}` here, but this is `{given}`."))
+        let furthest = candidates
+            .iter()
+            .zip(misfits)
+            .filter(|(_, misfit)| **misfit == Some(index));
+        let wanted: Vec<Ty<'db>> = furthest
+            .map(|((_, overload), _)| Ty::of_spec(db, &param_at(overload, index).spec))
+            .collect();
+        let code = if wanted.len() == 1 {
+            "BCP070"
+        } else {
+            "BCP048"
+        };
+        let (name, wanted, given) = (
+            &call.name.text,
+            Ty::union(db, wanted).display(db),
+            self.shown(args[index]),
+        );
+        self.error(
+            code,
+            call.args[index],
+            format!("`{name}` needs `{wanted}` here, but this is `{given}`."),
+        )
     }
 }
 

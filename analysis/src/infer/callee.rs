@@ -50,10 +50,19 @@ pub fn methods<'db>(db: &'db dyn Db, receiver: Ty<'db>) -> Vec<&'static str> {
     match receiver.non_null(db).kind(db) {
         Kind::Namespace(Namespace::This(_)) => vec!["exists", "existingResource"],
         Kind::Resource(resource) => {
-            let all = resource.catalog.into_iter().flat_map(|it| it.functions()).map(|function| function.name);
+            let all = resource
+                .catalog
+                .into_iter()
+                .flat_map(|it| it.functions())
+                .map(|function| function.name);
             let callable = all.filter(|name| !resource.is_azure() || name.starts_with("list"));
             callable
-                .chain(resource.name.eq_ignore_ascii_case("Microsoft.KeyVault/vaults").then_some("getSecret"))
+                .chain(
+                    resource
+                        .name
+                        .eq_ignore_ascii_case("Microsoft.KeyVault/vaults")
+                        .then_some("getSecret"),
+                )
                 .collect()
         }
         _ => Vec::new(),
@@ -71,22 +80,38 @@ pub fn signatures<'db>(db: &'db dyn Db, file: File, callee: &Callee<'db>) -> Vec
     };
     match callee {
         Callee::Builtin { name, .. } => {
-            let overloads = builtins::function(name).into_iter().flat_map(|function| overloads(db, file, function));
-            overloads.map(|it| Signature { params: params(it.params), returns: Ty::of_spec(db, &it.returns) }).collect()
+            let overloads = builtins::function(name)
+                .into_iter()
+                .flat_map(|function| overloads(db, file, function));
+            overloads
+                .map(|it| Signature {
+                    params: params(it.params),
+                    returns: Ty::of_spec(db, &it.returns),
+                })
+                .collect()
         }
-        Callee::Decorator(name) => Vec::from_iter(
-            builtins::decorator(name).map(|it| Signature { params: params(it.params), returns: Ty::Never }),
-        ),
-        Callee::User(Export { decl: Some(decl), .. }) => vec![declared_signature(db, *decl)],
+        Callee::Decorator(name) => Vec::from_iter(builtins::decorator(name).map(|it| Signature {
+            params: params(it.params),
+            returns: Ty::Never,
+        })),
+        Callee::User(Export {
+            decl: Some(decl), ..
+        }) => vec![declared_signature(db, *decl)],
         Callee::User(export) => Vec::from_iter(json_signature(db, export)),
         Callee::Method { receiver, name } => Vec::from_iter(method_signature(db, *receiver, name)),
     }
 }
 
 pub(super) fn is_available(db: &dyn Db, file: File, function: &Function) -> bool {
-    let is_limited = function.flags.intersects(FunctionFlags::BICEP_ONLY | FunctionFlags::PARAMETERS_ONLY);
-    (!is_limited || function.flags.contains(FunctionFlags::PARAMETERS_ONLY) == (file.kind(db) == FileKind::Parameters))
-        && function.feature.is_none_or(|feature| config(db, file).feature(feature))
+    let is_limited = function
+        .flags
+        .intersects(FunctionFlags::BICEP_ONLY | FunctionFlags::PARAMETERS_ONLY);
+    (!is_limited
+        || function.flags.contains(FunctionFlags::PARAMETERS_ONLY)
+            == (file.kind(db) == FileKind::Parameters))
+        && function
+            .feature
+            .is_none_or(|feature| config(db, file).feature(feature))
 }
 
 /// The overloads that exist at the file's target scope.
@@ -106,63 +131,119 @@ pub(super) fn overloads(
         Some(TargetScope::ManagementGroup) => ScopeSet::MANAGEMENT_GROUP,
         Some(TargetScope::Tenant | TargetScope::Local) | None => ScopeSet::TENANT,
     };
-    function.overloads.iter().filter(move |overload| overload.scopes.contains(scope))
+    function
+        .overloads
+        .iter()
+        .filter(move |overload| overload.scopes.contains(scope))
 }
 
 fn param<'db>(name: impl Into<Name>, ty: Ty<'db>, arity: Arity) -> SignatureParam<'db> {
-    SignatureParam { name: name.into(), ty, arity, doc: "" }
+    SignatureParam {
+        name: name.into(),
+        ty,
+        arity,
+        doc: "",
+    }
 }
 
 fn declared_signature<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Signature<'db> {
     let (body, annotations) = (decl.body(db), annotations(db, decl));
     let params = body.params.iter().map(|&local| &body[local]);
     let params = params.map(|it| {
-        param(it.name.text.clone(), it.annotation.map_or(Ty::Error, |ty| annotations.ty(ty)), Arity::Required)
+        param(
+            it.name.text.clone(),
+            it.annotation.map_or(Ty::Error, |ty| annotations.ty(ty)),
+            Arity::Required,
+        )
     });
-    Signature { params: params.collect(), returns: declared_type(db, decl) }
+    Signature {
+        params: params.collect(),
+        returns: declared_type(db, decl),
+    }
 }
 
 fn json_signature<'db>(db: &'db dyn Db, export: &Export<'db>) -> Option<Signature<'db>> {
-    let (_, function) =
-        template(db, export.file).as_ref().ok()?.all_functions().find(|(name, _)| *name == export.name)?;
-    let params = field(function, "parameters").and_then(|it| it.as_array()).into_iter().flatten().map(|schema| {
-        let name = field(schema, "name").and_then(|name| name.as_str()).unwrap_or_default();
-        param(name, json_type(db, export.file, schema), Arity::Required)
-    });
-    let returns = field(function, "output").map_or(Ty::Any, |schema| json_type(db, export.file, schema));
-    Some(Signature { params: params.collect(), returns })
+    let (_, function) = template(db, export.file)
+        .as_ref()
+        .ok()?
+        .all_functions()
+        .find(|(name, _)| *name == export.name)?;
+    let params = field(function, "parameters")
+        .and_then(|it| it.as_array())
+        .into_iter()
+        .flatten()
+        .map(|schema| {
+            let name = field(schema, "name")
+                .and_then(|name| name.as_str())
+                .unwrap_or_default();
+            param(name, json_type(db, export.file, schema), Arity::Required)
+        });
+    let returns =
+        field(function, "output").map_or(Ty::Any, |schema| json_type(db, export.file, schema));
+    Some(Signature {
+        params: params.collect(),
+        returns,
+    })
 }
 
 fn method_signature<'db>(db: &'db dyn Db, receiver: Ty<'db>, name: &str) -> Option<Signature<'db>> {
     let typed = |ty| Ty::Catalog(ty, View::Resource);
     let list = |input: Ty<'db>, returns: Ty<'db>| Signature {
-        params: vec![param("apiVersion", Ty::String, Arity::Optional), param("params", input, Arity::Optional)],
+        params: vec![
+            param("apiVersion", Ty::String, Arity::Optional),
+            param("params", input, Arity::Optional),
+        ],
         returns,
     };
     match receiver.non_null(db).kind(db) {
         Kind::Namespace(Namespace::This(decl)) => {
             let returns = match name {
                 "exists" => Ty::Bool,
-                "existingResource" => resource_of(db, *decl).as_ref().ok()?.declared_body(View::Resource).or_null(db),
+                "existingResource" => resource_of(db, *decl)
+                    .as_ref()
+                    .ok()?
+                    .declared_body(View::Resource)
+                    .or_null(db),
                 _ => return None,
             };
-            Some(Signature { params: Vec::new(), returns })
+            Some(Signature {
+                params: Vec::new(),
+                returns,
+            })
         }
-        Kind::Resource(_) if name == "getSecret" && methods(db, receiver).contains(&name) => Some(Signature {
-            params: vec![
-                param("secretName", Ty::String, Arity::Required),
-                param("secretVersion", Ty::String, Arity::Optional),
-            ],
-            returns: Ty::secure_string(db),
-        }),
+        Kind::Resource(_) if name == "getSecret" && methods(db, receiver).contains(&name) => {
+            Some(Signature {
+                params: vec![
+                    param("secretName", Ty::String, Arity::Required),
+                    param("secretVersion", Ty::String, Arity::Optional),
+                ],
+                returns: Ty::secure_string(db),
+            })
+        }
         Kind::Resource(resource) if resource.is_azure() && !name.starts_with("list") => None,
         Kind::Resource(resource) => {
-            match resource.catalog.into_iter().flat_map(|it| it.functions()).find(|it| it.name == name) {
-                Some(function @ crate::catalog::Function { parameters: Some(params), .. }) => Some(Signature {
-                    params: params.iter().map(|it| param(it.name, typed(it.ty), Arity::Required)).collect(),
+            match resource
+                .catalog
+                .into_iter()
+                .flat_map(|it| it.functions())
+                .find(|it| it.name == name)
+            {
+                Some(
+                    function @ crate::catalog::Function {
+                        parameters: Some(params),
+                        ..
+                    },
+                ) => Some(Signature {
+                    params: params
+                        .iter()
+                        .map(|it| param(it.name, typed(it.ty), Arity::Required))
+                        .collect(),
                     returns: typed(function.output),
                 }),
-                Some(function) => Some(list(function.input.map_or(Ty::Object, typed), typed(function.output))),
+                Some(function) => Some(list(
+                    function.input.map_or(Ty::Object, typed),
+                    typed(function.output),
+                )),
                 None => resource.is_azure().then(|| list(Ty::Object, Ty::Any)),
             }
         }

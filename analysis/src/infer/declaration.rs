@@ -10,7 +10,9 @@ use crate::hir::{Anchor, DeclKind, Expr, ExprId, declarations};
 use crate::interface::{assigned_parameter, using};
 use crate::resolve::{Link, Tangle, TargetScope, link, tangle};
 use crate::template::template;
-use crate::types::{Ty, annotations, declared_type, extensions, resource_of, unknown_resource_types};
+use crate::types::{
+    Ty, annotations, declared_type, extensions, resource_of, unknown_resource_types,
+};
 
 impl<'db> Checker<'db> {
     pub(super) fn declaration(&mut self) {
@@ -19,22 +21,31 @@ impl<'db> Checker<'db> {
             self.report(Finding::too_deep(decl.at(Anchor::Name)));
         }
         for &param in &body.params {
-            self.result.locals[position(param)] =
-                body[param].annotation.map_or(Ty::Error, |it| annotations(db, decl).ty(it));
+            self.result.locals[position(param)] = body[param]
+                .annotation
+                .map_or(Ty::Error, |it| annotations(db, decl).ty(it));
         }
         self.decorators();
         body.target.into_iter().for_each(|path| self.path(path));
         match decl.kind(db) {
             DeclKind::Resource => self.resource(),
-            DeclKind::Module | DeclKind::Test => self.deployed(module_body(db, decl).unwrap_or(Ty::Error)),
+            DeclKind::Module | DeclKind::Test => {
+                self.deployed(module_body(db, decl).unwrap_or(Ty::Error))
+            }
             DeclKind::Extension => self.extension(),
             DeclKind::ExtensionConfig => {
                 let all = using(db, decl.file(db)).map(|using| extension_configs(db, using));
-                self.value(all.and_then(|all| all.property(db, decl.name(db))).map_or(Ty::Any, |it| it.ty), None);
+                self.value(
+                    all.and_then(|all| all.property(db, decl.name(db)))
+                        .map_or(Ty::Any, |it| it.ty),
+                    None,
+                );
             }
             DeclKind::Assert => self.assertion(),
             DeclKind::Metadata => self.metadata(),
-            DeclKind::Using if body.value.is_some() => self.value(super::using::deployment_settings(db), None),
+            DeclKind::Using if body.value.is_some() => {
+                self.value(super::using::deployment_settings(db), None)
+            }
             DeclKind::TargetScope => self.target_scope(),
             DeclKind::ParamValue => match assigned_parameter(db, decl) {
                 Some(param) if param.is_required(db) => self.value(param.ty, param.origin),
@@ -50,16 +61,24 @@ impl<'db> Checker<'db> {
         let (db, decl) = (self.db, self.decl);
         let is_idle = || {
             decl.kind(db) == DeclKind::Import
-                && !declarations(db, decl.file(db)).iter().any(|it| it.parent(db) == Some(decl))
+                && !declarations(db, decl.file(db))
+                    .iter()
+                    .any(|it| it.parent(db) == Some(decl))
         };
         match link(self.db, self.decl) {
             Link::Broken(_) if is_idle() => {}
             Link::Broken(fault) => _ = self.error(fault.code, path, &fault.message),
             Link::File(file) if file.kind(self.db) == FileKind::Json => {
                 if let Err(reason) = template(self.db, *file) {
-                    self.error("BCP188", path, format!("This file is not a usable ARM template: {reason}."));
+                    self.error(
+                        "BCP188",
+                        path,
+                        format!("This file is not a usable ARM template: {reason}."),
+                    );
                 }
-                for fault in unknown_resource_types(self.db, *file).iter().filter(|_| decl.kind(db) != DeclKind::Import)
+                for fault in unknown_resource_types(self.db, *file)
+                    .iter()
+                    .filter(|_| decl.kind(db) != DeclKind::Import)
                 {
                     self.warn(fault.code, path, &fault.message, None);
                 }
@@ -71,7 +90,10 @@ impl<'db> Checker<'db> {
     fn annotated(&mut self) {
         let (db, decl) = (self.db, self.decl);
         let declared = declared_type(db, decl);
-        if let Some(default) = self.body.value.filter(|_| decl.kind(db) == DeclKind::Param && declared.is_nullable(db))
+        if let Some(default) = self
+            .body
+            .value
+            .filter(|_| decl.kind(db) == DeclKind::Param && declared.is_nullable(db))
         {
             self.error(
                 "BCP326",
@@ -79,14 +101,25 @@ impl<'db> Checker<'db> {
                 "A nullable parameter already defaults to null. Remove the `?` or the default.",
             );
         }
-        self.value(declared, self.body.annotation.map(|ty| Origin::Bicep(decl.at(ty))));
+        self.value(
+            declared,
+            self.body.annotation.map(|ty| Origin::Bicep(decl.at(ty))),
+        );
     }
 
     fn value(&mut self, declared: Ty<'db>, origin: Option<Origin<'db>>) {
         if let Some(value) = self.body.value {
             self.expr(value, declared);
             let is_secure = self.body.decorator("secure").is_some();
-            self.assign(value, declared, Site { origin, is_secure, ..Site::new(Role::Value) });
+            self.assign(
+                value,
+                declared,
+                Site {
+                    origin,
+                    is_secure,
+                    ..Site::new(Role::Value)
+                },
+            );
         }
     }
 
@@ -94,17 +127,28 @@ impl<'db> Checker<'db> {
         let resource = resource_of(self.db, self.decl);
         let at = self.body.target.map_or(Anchor::Name, Anchor::Expr);
         match resource {
-            Ok(resource) => {
-                resource.lack_of_types(self.db).into_iter().for_each(|it| self.warn(it.code, at, it.message, None))
-            }
-            Err(fault) => fault.iter().for_each(|fault| _ = self.error(fault.code, at, &fault.message)),
+            Ok(resource) => resource
+                .lack_of_types(self.db)
+                .into_iter()
+                .for_each(|it| self.warn(it.code, at, it.message, None)),
+            Err(fault) => fault
+                .iter()
+                .for_each(|fault| _ = self.error(fault.code, at, &fault.message)),
         }
-        self.deployed(resource.as_ref().map_or(Ty::Error, |resource| resource.body));
+        self.deployed(
+            resource
+                .as_ref()
+                .map_or(Ty::Error, |resource| resource.body),
+        );
     }
 
     fn deployed(&mut self, declared: Ty<'db>) {
         let Some(value) = self.body.value else { return };
-        let expected = if self.decl.header(self.db).is_loop { Ty::array_of(self.db, declared) } else { declared };
+        let expected = if self.decl.header(self.db).is_loop {
+            Ty::array_of(self.db, declared)
+        } else {
+            declared
+        };
         let reported = self.result.findings.len();
         let ty = self.expr(value, expected);
         if declared == Ty::Error {
@@ -117,7 +161,9 @@ impl<'db> Checker<'db> {
 
     fn extension(&mut self) {
         let db = self.db;
-        let extension = extensions(db, self.decl.file(db)).iter().find(|it| it.decl == Some(self.decl));
+        let extension = extensions(db, self.decl.file(db))
+            .iter()
+            .find(|it| it.decl == Some(self.decl));
         let at = self.body.target.map_or(Anchor::Whole, Anchor::Expr);
         let configuration = match extension.map(|extension| &extension.provider) {
             Some(Ok(provider)) => provider.configuration(db),
@@ -125,14 +171,25 @@ impl<'db> Checker<'db> {
             None => Some(Ty::Error),
         };
         let is_passed_in = config(db, self.decl.file(db)).feature("moduleExtensionConfigs");
-        let needs_values =
-            |ty: Ty<'db>| ty.objects(db).iter().any(|it| it.properties().iter().any(|it| it.is_required(db)));
+        let needs_values = |ty: Ty<'db>| {
+            ty.objects(db)
+                .iter()
+                .any(|it| it.properties().iter().any(|it| it.is_required(db)))
+        };
         match (configuration, self.body.value) {
             (None, Some(value)) => {
-                _ = self.error("BCP205", value, "This extension takes no configuration. Remove `with`.")
+                _ = self.error(
+                    "BCP205",
+                    value,
+                    "This extension takes no configuration. Remove `with`.",
+                )
             }
             (Some(ty), None) if needs_values(ty) && !is_passed_in => {
-                self.error("BCP206", Anchor::Whole, "This extension needs its configuration. Add `with { ... }`.");
+                self.error(
+                    "BCP206",
+                    Anchor::Whole,
+                    "This extension needs its configuration. Add `with { ... }`.",
+                );
             }
             (Some(ty), Some(value)) if is_passed_in => _ = self.expr(value, ty),
             (ty, _) => self.value(ty.unwrap_or(Ty::Any), None),
@@ -151,16 +208,31 @@ impl<'db> Checker<'db> {
         let Some(value) = self.body.value else { return };
         let ty = self.expr(value, Ty::Bool);
         if !ty.fits(self.db, Ty::Bool) {
-            self.error("BCP350", value, format!("An assertion must be `bool`, but this is `{}`.", ty.display(self.db)));
+            self.error(
+                "BCP350",
+                value,
+                format!(
+                    "An assertion must be `bool`, but this is `{}`.",
+                    ty.display(self.db)
+                ),
+            );
         }
     }
 
     fn target_scope(&mut self) {
         let db = self.db;
-        self.body.value.into_iter().for_each(|value| _ = self.require_literal(value));
+        self.body
+            .value
+            .into_iter()
+            .for_each(|value| _ = self.require_literal(value));
         let allows_local = config(db, self.decl.file(db)).feature("localDeploy");
-        let scopes = TargetScope::ALL.into_iter().filter(|scope| *scope != TargetScope::Local || allows_local);
-        self.value(Ty::union(db, scopes.map(|scope| Ty::string_literal(db, scope.name()))), None);
+        let scopes = TargetScope::ALL
+            .into_iter()
+            .filter(|scope| *scope != TargetScope::Local || allows_local);
+        self.value(
+            Ty::union(db, scopes.map(|scope| Ty::string_literal(db, scope.name()))),
+            None,
+        );
     }
 
     /// Reports each outermost part of `expr` that is not written with literals alone.

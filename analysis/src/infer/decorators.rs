@@ -5,7 +5,9 @@ use super::{Callee, Checker};
 use crate::builtins::{self, Decorator, Spec, Targets};
 use crate::config::config;
 use crate::hir::{Call, DeclKind, Expr, ExprId, TypeExpr, TypeId};
-use crate::types::{Bounds, Flags, Kind, Namespace, Object, Property, Rest, Ty, annotations, literal_value};
+use crate::types::{
+    Bounds, Flags, Kind, Namespace, Object, Property, Rest, Ty, annotations, literal_value,
+};
 
 /// What a list of decorators stands on.
 #[derive(Clone, Copy)]
@@ -41,19 +43,36 @@ impl<'db> Checker<'db> {
             DeclKind::Import => (Targets::IMPORT, ("BCP130", "an import")),
             DeclKind::Extension => (Targets::EXTENSION, ("BCP130", "an extension")),
             // Like metadata, these take only a description.
-            DeclKind::Assert | DeclKind::ParamValue => (Targets::METADATA, ("BCP130", "this statement")),
+            DeclKind::Assert | DeclKind::ParamValue => {
+                (Targets::METADATA, ("BCP130", "this statement"))
+            }
             _ => (Targets::empty(), ("BCP130", "this statement")),
         };
         let own = (target, refusal, &*body.decorators, body.annotation);
-        let members = body
-            .type_members()
-            .map(|it| (Targets::TYPE_MEMBER, ("BCP297", "a type's member"), &*it.decorators, Some(it.ty)));
-        for (target, refusal, decorators, annotation) in
-            members.chain([own]).filter(|(_, _, decorators, _)| !decorators.is_empty())
+        let members = body.type_members().map(|it| {
+            (
+                Targets::TYPE_MEMBER,
+                ("BCP297", "a type's member"),
+                &*it.decorators,
+                Some(it.ty),
+            )
+        });
+        for (target, refusal, decorators, annotation) in members
+            .chain([own])
+            .filter(|(_, _, decorators, _)| !decorators.is_empty())
         {
-            let ty = annotation.map_or(Ty::Any, |ty| annotations(db, self.decl).ty(ty).non_null(db));
-            let subject = Subject { target, refusal, decorators, annotation, ty };
-            decorators.iter().for_each(|&decorator| self.decorator(decorator, subject));
+            let ty =
+                annotation.map_or(Ty::Any, |ty| annotations(db, self.decl).ty(ty).non_null(db));
+            let subject = Subject {
+                target,
+                refusal,
+                decorators,
+                annotation,
+                ty,
+            };
+            decorators
+                .iter()
+                .for_each(|&decorator| self.decorator(decorator, subject));
         }
     }
 
@@ -61,14 +80,20 @@ impl<'db> Checker<'db> {
         let db = self.db;
         let Expr::Call(call) = &self.body[expr] else {
             if self.expr(expr, Ty::Any) != Ty::Error {
-                self.error("BCP141", expr, "A decorator is a call, such as `@description('...')`.");
+                self.error(
+                    "BCP141",
+                    expr,
+                    "A decorator is a call, such as `@description('...')`.",
+                );
             }
             return;
         };
         let decorator = self.find_decorator(expr, call, subject);
         let mut has_error = false;
         for (index, &arg) in call.args.iter().enumerate() {
-            let expected = decorator.map_or(Ty::Any, |decorator| self.decorator_parameter(decorator, index, subject));
+            let expected = decorator.map_or(Ty::Any, |decorator| {
+                self.decorator_parameter(decorator, index, subject)
+            });
             let ty = match decorator.map(|it| it.name) {
                 Some("validate") if index == 0 => self.lambda(arg, &[subject.ty], Ty::Bool),
                 _ => self.expr(arg, expected),
@@ -82,20 +107,36 @@ impl<'db> Checker<'db> {
         // The official compiler overlooks a repetition that is written with `sys.`, and published files have them.
         let is_same = |other: &&ExprId| matches!(&self.body[**other], Expr::Call(it) if it.name.text == name && it.receiver.is_none());
         if call.receiver.is_none() && subject.decorators.iter().filter(is_same).nth(1).is_some() {
-            self.error("BCP166", expr, format!("`@{name}` is here more than once. Keep one."));
+            self.error(
+                "BCP166",
+                expr,
+                format!("`@{name}` is here more than once. Keep one."),
+            );
         }
-        if has_error || !self.check_count(call, std::iter::once(decorator.params.iter().map(|param| param.arity))) {
+        if has_error
+            || !self.check_count(
+                call,
+                std::iter::once(decorator.params.iter().map(|param| param.arity)),
+            )
+        {
             return;
         }
         for (&arg, param) in call.args.iter().zip(decorator.params) {
             let (given, wanted) = (self.result.ty(arg), Ty::of_spec(db, &param.spec));
             if !given.fits(db, wanted)
-                && !matches!((param.spec, given.kind(db)), (Spec::Lambda { .. }, Kind::Lambda { .. }))
+                && !matches!(
+                    (param.spec, given.kind(db)),
+                    (Spec::Lambda { .. }, Kind::Lambda { .. })
+                )
             {
                 self.error(
                     "BCP070",
                     arg,
-                    format!("`@{name}` needs `{}`, but this is `{}`.", wanted.display(db), given.display(db)),
+                    format!(
+                        "`@{name}` needs `{}`, but this is `{}`.",
+                        wanted.display(db),
+                        given.display(db)
+                    ),
                 );
                 return;
             }
@@ -105,12 +146,20 @@ impl<'db> Checker<'db> {
         }
         let applies_to = Ty::of_spec(db, &decorator.applies_to);
         if name == "secure" && matches!(subject.ty, Ty::Any | Ty::Error) {
-            self.error("BCP440", expr, "`@secure` needs a type that is certainly a string or an object.");
+            self.error(
+                "BCP440",
+                expr,
+                "`@secure` needs a type that is certainly a string or an object.",
+            );
         } else if !subject.ty.fits(db, applies_to) {
             self.error(
                 "BCP124",
                 expr,
-                format!("`@{name}` is for `{}`, but this is `{}`.", applies_to.display(db), subject.ty.display(db)),
+                format!(
+                    "`@{name}` is for `{}`, but this is `{}`.",
+                    applies_to.display(db),
+                    subject.ty.display(db)
+                ),
             );
         }
         if !has_error {
@@ -118,22 +167,39 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn find_decorator(&mut self, expr: ExprId, call: &Call, subject: Subject<'db>) -> Option<&'static Decorator> {
+    fn find_decorator(
+        &mut self,
+        expr: ExprId,
+        call: &Call,
+        subject: Subject<'db>,
+    ) -> Option<&'static Decorator> {
         let (db, name) = (self.db, &call.name.text);
-        let is_enabled =
-            |it: &&Decorator| it.feature.is_none_or(|feature| config(db, self.decl.file(db)).feature(feature));
+        let is_enabled = |it: &&Decorator| {
+            it.feature
+                .is_none_or(|feature| config(db, self.decl.file(db)).feature(feature))
+        };
         let decorator = builtins::decorator(name).filter(is_enabled);
         let receiver = call.receiver.map(|receiver| self.expr(receiver, Ty::Any));
-        let takes_none =
-            subject.target.is_empty() || (self.decl.kind(db) == DeclKind::ParamValue && name != "description");
+        let takes_none = subject.target.is_empty()
+            || (self.decl.kind(db) == DeclKind::ParamValue && name != "description");
         match (decorator, receiver.map(|ty| ty.kind(db))) {
             (_, Some(Kind::Error)) => {}
             _ if name.is_empty() => {}
-            _ if takes_none => _ = self.error("BCP130", expr, format!("`@{name}` cannot stand on this statement.")),
-            (_, None) if self.bindings.value(expr).is_some() => self.hidden(call, decorator.map(|_| "sys")),
+            _ if takes_none => {
+                _ = self.error(
+                    "BCP130",
+                    expr,
+                    format!("`@{name}` cannot stand on this statement."),
+                )
+            }
+            (_, None) if self.bindings.value(expr).is_some() => {
+                self.hidden(call, decorator.map(|_| "sys"))
+            }
             (Some(decorator), None | Some(Kind::Namespace(Namespace::Sys))) => {
                 // The official compiler lets the qualified spelling through, and published modules rely on it.
-                let is_tolerated = name == "allowed" && receiver.is_some() && subject.target == Targets::TYPE_MEMBER;
+                let is_tolerated = name == "allowed"
+                    && receiver.is_some()
+                    && subject.target == Targets::TYPE_MEMBER;
                 if decorator.targets.intersects(subject.target) || is_tolerated {
                     return Some(decorator);
                 }
@@ -142,28 +208,51 @@ impl<'db> Checker<'db> {
                 } else {
                     subject.refusal.0
                 };
-                self.error(code, expr, format!("`@{name}` cannot stand on {}.", subject.refusal.1));
+                self.error(
+                    code,
+                    expr,
+                    format!("`@{name}` cannot stand on {}.", subject.refusal.1),
+                );
             }
             (None, _) if builtins::function(name).is_some() => {
-                _ = self.error("BCP152", expr, format!("`{name}` is a function, not a decorator."))
+                _ = self.error(
+                    "BCP152",
+                    expr,
+                    format!("`{name}` is a function, not a decorator."),
+                )
             }
             (_, Some(_)) => {
-                _ = self.error("BCP107", call.name.span, format!("This namespace has no decorator `{name}`."))
+                _ = self.error(
+                    "BCP107",
+                    call.name.span,
+                    format!("This namespace has no decorator `{name}`."),
+                )
             }
             (None, None) => _ = self.unknown_name(expr, call.name.span.into(), name),
         }
         None
     }
 
-    fn decorator_parameter(&self, decorator: &Decorator, index: usize, subject: Subject<'db>) -> Ty<'db> {
+    fn decorator_parameter(
+        &self,
+        decorator: &Decorator,
+        index: usize,
+        subject: Subject<'db>,
+    ) -> Ty<'db> {
         let db = self.db;
         match decorator.name {
-            "allowed" | "recommended" | "recommend" => Ty::array_of(db, subject.ty.item(db).unwrap_or(subject.ty)),
+            "allowed" | "recommended" | "recommend" => {
+                Ty::array_of(db, subject.ty.item(db).unwrap_or(subject.ty))
+            }
             "metadata" => {
-                let description = Property::new("description", Ty::String, Flags::empty()).described("Shown on hover.");
+                let description = Property::new("description", Ty::String, Flags::empty())
+                    .described("Shown on hover.");
                 Object::new(vec![description], Rest::Typed(Ty::Any)).intern(db)
             }
-            _ => decorator.params.get(index).map_or(Ty::Any, |param| Ty::of_spec(db, &param.spec)),
+            _ => decorator
+                .params
+                .get(index)
+                .map_or(Ty::Any, |param| Ty::of_spec(db, &param.spec)),
         }
     }
 
@@ -173,64 +262,105 @@ impl<'db> Checker<'db> {
         let number = |call: &Call| literal_value(body, *call.args.first()?)?.as_i64();
         let written = subject.annotation.map(|ty| self.written_type(ty));
         let header = self.decl.header(db);
-        let other = |name: &str| body.find_decorator(subject.decorators, name).and_then(|(_, other)| number(other));
+        let other = |name: &str| {
+            body.find_decorator(subject.decorators, name)
+                .and_then(|(_, other)| number(other))
+        };
         let (code, message) = match name {
             "secure" | "allowed" | "minLength" | "maxLength" | "minValue" | "maxValue"
                 if written == Some(Written::Alias) =>
             {
                 (
                     "BCP308",
-                    format!("`@{name}` cannot change a type that is declared elsewhere. Put it on that declaration."),
+                    format!(
+                        "`@{name}` cannot change a type that is declared elsewhere. Put it on that declaration."
+                    ),
                 )
             }
-            "sealed" if written == Some(Written::ResourceDerived) => {
-                ("BCP386", "A type that comes from a resource cannot be sealed.".into())
-            }
+            "sealed" if written == Some(Written::ResourceDerived) => (
+                "BCP386",
+                "A type that comes from a resource cannot be sealed.".into(),
+            ),
             "sealed"
-                if subject.ty != Ty::Object && subject.ty.as_object(db).is_some_and(|it| it.rest.ty().is_some()) =>
+                if subject.ty != Ty::Object
+                    && subject
+                        .ty
+                        .as_object(db)
+                        .is_some_and(|it| it.rest.ty().is_some()) =>
             {
-                ("BCP316", "A type with a `*` entry allows further properties, so it cannot be sealed.".into())
+                (
+                    "BCP316",
+                    "A type with a `*` entry allows further properties, so it cannot be sealed."
+                        .into(),
+                )
             }
-            "minLength" | "maxLength" if number(call) < Some(0) => ("BCP168", "A length cannot be below zero.".into()),
+            "minLength" | "maxLength" if number(call) < Some(0) => {
+                ("BCP168", "A length cannot be below zero.".into())
+            }
             "minLength" | "minValue"
-                if other(&name.replace("min", "max")).is_some_and(|max| number(call) > Some(max)) =>
+                if other(&name.replace("min", "max"))
+                    .is_some_and(|max| number(call) > Some(max)) =>
             {
                 (
                     "BCP331",
-                    format!("`@{name}` is above `@{}`, so no value can satisfy both.", name.replace("min", "max")),
+                    format!(
+                        "`@{name}` is above `@{}`, so no value can satisfy both.",
+                        name.replace("min", "max")
+                    ),
                 )
             }
             "retryOn" if call.args.len() == 2 => {
-                let positive = Ty::int_in(db, Bounds { min: Some(1), max: None });
+                let positive = Ty::int_in(
+                    db,
+                    Bounds {
+                        min: Some(1),
+                        max: None,
+                    },
+                );
                 return self.assign(call.args[1], positive, Site::new(Role::Argument));
             }
-            "batchSize" if !header.is_loop => {
-                ("BCP155", "`@batchSize` is only for a resource or module with a `for` loop.".into())
-            }
+            "batchSize" if !header.is_loop => (
+                "BCP155",
+                "`@batchSize` is only for a resource or module with a `for` loop.".into(),
+            ),
             "batchSize" if number(call) < Some(1) => ("BCP154", "A batch holds 1 or more.".into()),
-            "nullIfNotFound" if !header.is_existing => {
-                ("BCP445", "Only an `existing` resource can be missing. Add `existing`, or remove this.".into())
-            }
+            "nullIfNotFound" if !header.is_existing => (
+                "BCP445",
+                "Only an `existing` resource can be missing. Add `existing`, or remove this."
+                    .into(),
+            ),
             "discriminator" => match subject.ty.kind(db) {
-                Kind::Tagged(tagged) if body.string(call.args[0]) != Some(&tagged.tag) => {
-                    ("BCP366", format!("This union is already told apart by `{}`.", tagged.tag))
-                }
+                Kind::Tagged(tagged) if body.string(call.args[0]) != Some(&tagged.tag) => (
+                    "BCP366",
+                    format!("This union is already told apart by `{}`.", tagged.tag),
+                ),
                 Kind::Tagged(_) | Kind::Error => return,
-                _ => ("BCP363", "`@discriminator` needs a union of two or more object types.".into()),
+                _ => (
+                    "BCP363",
+                    "`@discriminator` needs a union of two or more object types.".into(),
+                ),
             },
             "allowed" if matches!(&body[call.args[0]], Expr::Array(values) if values.is_empty()) => {
-                ("BCP099", "`@allowed` with no values would reject everything. List at least one.".into())
+                (
+                    "BCP099",
+                    "`@allowed` with no values would reject everything. List at least one.".into(),
+                )
             }
             "allowed" | "metadata" => {
                 if name == "allowed" && subject.ty.members(db).iter().all(|it| it.is_literal(db)) {
-                    let message = "This type already lists its values, so `@allowed` cannot list them again.";
+                    let message =
+                        "This type already lists its values, so `@allowed` cannot list them again.";
                     self.error("BCP295", expr, message);
                 }
                 let expected = self
                     .result
                     .expected(call.args[0])
                     .filter(|_| name == "metadata" || subject.ty.base(db) != Some(Ty::Array));
-                return self.assign(call.args[0], expected.unwrap_or(Ty::Any), Site::new(Role::Value));
+                return self.assign(
+                    call.args[0],
+                    expected.unwrap_or(Ty::Any),
+                    Site::new(Role::Value),
+                );
             }
             _ => return self.dialect_decorator(expr, call, subject),
         };
@@ -242,7 +372,9 @@ impl<'db> Checker<'db> {
             TypeExpr::Generic { .. } => Written::ResourceDerived,
             TypeExpr::Name(_) if self.bindings.ty(ty).is_some() => Written::Alias,
             TypeExpr::Nullable(base) | TypeExpr::NonNull(base) => self.written_type(base),
-            ref other => other.accessed().map_or(Written::InPlace, |base| self.written_type(base)),
+            ref other => other
+                .accessed()
+                .map_or(Written::InPlace, |base| self.written_type(base)),
         }
     }
 }

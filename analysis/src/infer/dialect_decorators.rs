@@ -16,9 +16,13 @@ impl<'db> Checker<'db> {
         let has = |name: &str| body.find_decorator(subject.decorators, name).is_some();
         let (name, ty) = (call.name.text.as_str(), described(subject.ty));
         let message = match name {
-            _ if !matches!(name, "recommended" | "recommend" | "openEnum") || ty == Ty::Error => return,
+            _ if !matches!(name, "recommended" | "recommend" | "openEnum") || ty == Ty::Error => {
+                return;
+            }
             _ if has("allowed") => {
-                format!("`@{name}` accepts other values and `@allowed` forbids them. Keep one of the two.")
+                format!(
+                    "`@{name}` accepts other values and `@allowed` forbids them. Keep one of the two."
+                )
             }
             "recommend" if has("recommended") => {
                 "`@recommend` is another name for `@recommended`. Keep one of the two.".into()
@@ -33,11 +37,17 @@ impl<'db> Checker<'db> {
             _ if !matches!(ty.base(db), Some(Ty::String | Ty::Int))
                 && (*ty.kind(db) != Kind::Any || ty == subject.ty) =>
             {
-                format!("`@{name}` is for strings, integers and arrays of them, not for `{}`.", subject.ty.display(db))
+                format!(
+                    "`@{name}` is for strings, integers and arrays of them, not for `{}`.",
+                    subject.ty.display(db)
+                )
             }
             _ => match &body[call.args[0]] {
                 Expr::Array(values) if !values.is_empty() => {
-                    return self.suggestions(values, described(constrained(db, body, subject.decorators, subject.ty)));
+                    return self.suggestions(
+                        values,
+                        described(constrained(db, body, subject.decorators, subject.ty)),
+                    );
                 }
                 _ => format!("`@{name}` needs at least one value to suggest."),
             },
@@ -48,10 +58,21 @@ impl<'db> Checker<'db> {
     /// Each suggestion must be a value that the declaration would accept without being listed.
     fn suggestions(&mut self, values: &[ExprId], open: Ty<'db>) {
         let db = self.db;
-        let first = self.result.ty(values[0]).base(db).filter(|base| *base == Ty::Int).unwrap_or(Ty::String);
-        let base = open.members(db).into_iter().find(|it| it.choices(db).is_none() && *it != Ty::Any).unwrap_or(first);
+        let first = self
+            .result
+            .ty(values[0])
+            .base(db)
+            .filter(|base| *base == Ty::Int)
+            .unwrap_or(Ty::String);
+        let base = open
+            .members(db)
+            .into_iter()
+            .find(|it| it.choices(db).is_none() && *it != Ty::Any)
+            .unwrap_or(first);
         let reported = self.result.findings.len();
-        values.iter().for_each(|&value| self.assign(value, base, Site::new(Role::Item)));
+        values
+            .iter()
+            .for_each(|&value| self.assign(value, base, Site::new(Role::Item)));
         for finding in &mut self.result.findings[reported..] {
             (finding.code, finding.severity) = (CODE, Severity::Error);
         }

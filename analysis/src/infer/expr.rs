@@ -31,20 +31,35 @@ impl<'db> Checker<'db> {
         if fits {
             self.maybe_null(condition, ty, Ty::Bool);
         } else {
-            self.error("BCP046", condition, format!("A condition must be `bool`, but this is `{}`.", self.shown(ty)));
+            self.error(
+                "BCP046",
+                condition,
+                format!(
+                    "A condition must be `bool`, but this is `{}`.",
+                    self.shown(ty)
+                ),
+            );
         }
         fits
     }
 
     /// A lambda whose parameters have these types; any further ones are `any`.
     pub(super) fn lambda(&mut self, expr: ExprId, given: &[Ty<'db>], expected: Ty<'db>) -> Ty<'db> {
-        let Expr::Lambda { ref params, body } = self.body[expr] else { return self.expr(expr, Ty::Any) };
+        let Expr::Lambda { ref params, body } = self.body[expr] else {
+            return self.expr(expr, Ty::Any);
+        };
         for (index, &param) in params.iter().enumerate() {
             self.result.locals[position(param)] = given.get(index).copied().unwrap_or(Ty::Any);
         }
         let ty = match self.expr(body, expected) {
             Ty::Error => Ty::Error,
-            returns => Ty::new(self.db, Kind::Lambda { arity: params.len(), returns }),
+            returns => Ty::new(
+                self.db,
+                Kind::Lambda {
+                    arity: params.len(),
+                    returns,
+                },
+            ),
         };
         self.record(expr, ty)
     }
@@ -57,7 +72,10 @@ impl<'db> Checker<'db> {
             Expr::Bool(value) => Ty::new(db, Kind::BoolLiteral(value)),
             Expr::Int(value) => Ty::new(db, Kind::IntLiteral(value)),
             Expr::Str(ref text) => Ty::string_literal(db, text.clone()),
-            Expr::Interpolation { ref segments, ref holes } => self.interpolation(segments, holes),
+            Expr::Interpolation {
+                ref segments,
+                ref holes,
+            } => self.interpolation(segments, holes),
             Expr::Array(ref items) => self.array(items, expected),
             Expr::Spread(operand) => self.expr(operand, expected),
             Expr::Object(ref entries) => self.object(expr, entries, expected),
@@ -69,9 +87,18 @@ impl<'db> Checker<'db> {
             Expr::NonNull(operand) => self.expr(operand, expected).non_null(db),
             Expr::Unary { op, operand } => self.unary(expr, op, operand),
             Expr::Binary { op, left, right } => self.binary(expr, op, left, right, expected),
-            Expr::Ternary { condition, then, otherwise } => self.ternary(condition, then, otherwise, expected),
+            Expr::Ternary {
+                condition,
+                then,
+                otherwise,
+            } => self.ternary(condition, then, otherwise, expected),
             Expr::Lambda { .. } => self.lambda(expr, &[], Ty::Any),
-            Expr::For { item, index, iterable, body } => self.for_loop(item, index, iterable, body, expected),
+            Expr::For {
+                item,
+                index,
+                iterable,
+                body,
+            } => self.for_loop(item, index, iterable, body, expected),
             Expr::If { condition, body } => {
                 let ty = self.expr(condition, Ty::Bool);
                 self.condition(condition, ty);
@@ -84,13 +111,18 @@ impl<'db> Checker<'db> {
         let db = self.db;
         let types: Vec<Ty<'db>> = holes.iter().map(|&hole| self.expr(hole, Ty::Any)).collect();
         if types.contains(&Ty::Error) {
-            return if self.is_broken { Ty::String } else { Ty::Error };
+            return if self.is_broken {
+                Ty::String
+            } else {
+                Ty::Error
+            };
         }
         let mut text = Some(segments[0].to_string());
         for (ty, segment) in types.iter().zip(&segments[1..]) {
             text = text.and_then(|text| match ty.kind(db) {
                 Kind::StringLiteral(part)
-                    if text.len() + part.len() <= limits::FOLDED_SIZE && self.folding.affords(part.len()) =>
+                    if text.len() + part.len() <= limits::FOLDED_SIZE
+                        && self.folding.affords(part.len()) =>
                 {
                     Some(text + part + segment)
                 }
@@ -98,13 +130,35 @@ impl<'db> Checker<'db> {
                 _ => None,
             });
         }
-        let fixed: usize = segments.iter().map(|segment| segment.encode_utf16().count()).sum();
-        let length = types.iter().fold(Bounds::exactly(fixed as i64), |sum, &ty| sum.joined(self.printed_length(ty)));
+        let fixed: usize = segments
+            .iter()
+            .map(|segment| segment.encode_utf16().count())
+            .sum();
+        let length = types
+            .iter()
+            .fold(Bounds::exactly(fixed as i64), |sum, &ty| {
+                sum.joined(self.printed_length(ty))
+            });
         let is_known = length.min != Some(0) && types.iter().all(|ty| *ty.kind(db) != Kind::Any);
-        let length = Bounds { min: length.min.filter(|_| is_known), ..length };
+        let length = Bounds {
+            min: length.min.filter(|_| is_known),
+            ..length
+        };
         let secure = types.iter().any(|ty| ty.is_secure(db));
         text.map_or_else(
-            || self.computed_from(&types, Ty::new(db, Kind::String(Text { length, secure, ..Text::default() }))),
+            || {
+                self.computed_from(
+                    &types,
+                    Ty::new(
+                        db,
+                        Kind::String(Text {
+                            length,
+                            secure,
+                            ..Text::default()
+                        }),
+                    ),
+                )
+            },
             |text| Ty::string_literal(db, text),
         )
     }
@@ -119,7 +173,11 @@ impl<'db> Checker<'db> {
             if let Expr::Spread(_) = self.body[item] {
                 let spread = self.expr(item, expected);
                 is_tuple = false;
-                types.push(spread.item(db).unwrap_or_else(|| self.bad_spread(item, spread, "an array")));
+                types.push(
+                    spread
+                        .item(db)
+                        .unwrap_or_else(|| self.bad_spread(item, spread, "an array")),
+                );
             } else if let Kind::Tuple(wanted) = expected.kind(db) {
                 types.push(self.expr(item, wanted.get(index).copied().unwrap_or(Ty::Any)));
             } else {
@@ -144,7 +202,10 @@ impl<'db> Checker<'db> {
             match *entry {
                 Entry::Property { key, value, .. } => {
                     self.record(key, Ty::String);
-                    let name = self.body.string(key).or_else(|| self.expr(key, Ty::Any).as_str(db));
+                    let name = self
+                        .body
+                        .string(key)
+                        .or_else(|| self.expr(key, Ty::Any).as_str(db));
                     let ty = self.expr(value, self.expected_property(expected, name));
                     has_error |= ty == Ty::Error || self.result.ty(key) == Ty::Error;
                     let Some(name) = name else {
@@ -153,10 +214,20 @@ impl<'db> Checker<'db> {
                     };
                     // `checks` reports the repeated key.
                     has_error |= properties.contains_key(name)
-                        && self.body.properties(expr).filter(|(other, ..)| *other == name).nth(1).is_some();
+                        && self
+                            .body
+                            .properties(expr)
+                            .filter(|(other, ..)| *other == name)
+                            .nth(1)
+                            .is_some();
                     let origin = Some(Origin::Bicep(self.decl.at(key)));
-                    properties
-                        .insert(name.clone(), Property { origin, ..Property::new(name.clone(), ty, Flags::REQUIRED) });
+                    properties.insert(
+                        name.clone(),
+                        Property {
+                            origin,
+                            ..Property::new(name.clone(), ty, Flags::REQUIRED)
+                        },
+                    );
                 }
                 Entry::Spread(operand) => {
                     let mut spread = self.expr(operand, expected);
@@ -167,7 +238,12 @@ impl<'db> Checker<'db> {
                     has_error |= spread == Ty::Error;
                     match spread.as_object(db) {
                         Some(object) => {
-                            properties.extend(object.properties().iter().map(|it| (it.name.clone(), it.clone())));
+                            properties.extend(
+                                object
+                                    .properties()
+                                    .iter()
+                                    .map(|it| (it.name.clone(), it.clone())),
+                            );
                             unnamed.extend(if object.rest == Rest::Unlisted {
                                 Some(Ty::Any)
                             } else {
@@ -182,7 +258,11 @@ impl<'db> Checker<'db> {
         if has_error && !self.is_broken {
             return Ty::Error;
         }
-        let rest = if unnamed.is_empty() { Rest::Closed } else { Rest::Typed(Ty::union(db, unnamed)) };
+        let rest = if unnamed.is_empty() {
+            Rest::Closed
+        } else {
+            Rest::Typed(Ty::union(db, unnamed))
+        };
         Object::new(properties.into_values().collect(), rest).intern(db)
     }
 
@@ -201,12 +281,29 @@ impl<'db> Checker<'db> {
             source = source.non_null(db);
         }
         let item_type = source.item(db).unwrap_or_else(|| {
-            self.error("BCP137", iterable, format!("A loop runs over an array, but this is `{}`.", self.shown(source)))
+            self.error(
+                "BCP137",
+                iterable,
+                format!(
+                    "A loop runs over an array, but this is `{}`.",
+                    self.shown(source)
+                ),
+            )
         });
         self.result.locals[position(item)] = self.element(source).unwrap_or(item_type);
         if let Some(index) = index {
-            let last = source.length(db).max.filter(|&length| length > 0).map(|length| length - 1);
-            self.result.locals[position(index)] = Ty::int_in(db, Bounds { min: Some(0), max: last });
+            let last = source
+                .length(db)
+                .max
+                .filter(|&length| length > 0)
+                .map(|length| length - 1);
+            self.result.locals[position(index)] = Ty::int_in(
+                db,
+                Bounds {
+                    min: Some(0),
+                    max: last,
+                },
+            );
         }
         match self.expr(body, self.expected_item(expected)) {
             ty if (ty == Ty::Error || item_type == Ty::Error) && !self.is_broken => Ty::Error,
@@ -224,7 +321,14 @@ impl<'db> Checker<'db> {
     }
 
     fn bad_spread(&mut self, at: ExprId, ty: Ty<'db>, wanted: &str) -> Ty<'db> {
-        self.error("BCP402", at, format!("Only {wanted} can be spread here, but this is `{}`.", self.shown(ty)))
+        self.error(
+            "BCP402",
+            at,
+            format!(
+                "Only {wanted} can be spread here, but this is `{}`.",
+                self.shown(ty)
+            ),
+        )
     }
 
     pub(super) fn expected_item(&self, expected: Ty<'db>) -> Ty<'db> {
@@ -238,7 +342,10 @@ impl<'db> Checker<'db> {
             (Kind::Tagged(tagged), Some(name)) if *name == tagged.tag => tagged.tag_property(db).ty,
             _ => match name.and_then(|name| expected.property(db, name)) {
                 Some(property) => property.ty,
-                None => expected.as_object(db).and_then(|object| object.rest.ty()).unwrap_or(Ty::Any),
+                None => expected
+                    .as_object(db)
+                    .and_then(|object| object.rest.ty())
+                    .unwrap_or(Ty::Any),
             },
         }
     }
@@ -246,14 +353,28 @@ impl<'db> Checker<'db> {
     /// The variant that the literal `object` picks by its tag, or else `expected` itself.
     fn expected_variant(&mut self, object: ExprId, expected: Ty<'db>) -> Ty<'db> {
         let db = self.db;
-        let Kind::Tagged(tagged) = expected.kind(db) else { return expected };
-        let tag = self.body.property(object, &tagged.tag).and_then(|value| match self.bindings.value(value) {
-            Some(target) => type_of(db, target).as_str(db),
-            None => self.body.string(value),
+        let Kind::Tagged(tagged) = expected.kind(db) else {
+            return expected;
+        };
+        let tag = self.body.property(object, &tagged.tag).and_then(|value| {
+            match self.bindings.value(value) {
+                Some(target) => type_of(db, target).as_str(db),
+                None => self.body.string(value),
+            }
         });
-        let Some(variant) = tag.and_then(|tag| tagged.variant(db, tag)?.as_object(db)) else { return expected };
+        let Some(variant) = tag.and_then(|tag| tagged.variant(db, tag)?.as_object(db)) else {
+            return expected;
+        };
         // The tag itself still accepts the value of any variant.
-        let widened = |it: &Property<'db>| if it.name == tagged.tag { tagged.tag_property(db) } else { it.clone() };
-        variant.with_properties(variant.properties().iter().map(widened).collect()).intern(db)
+        let widened = |it: &Property<'db>| {
+            if it.name == tagged.tag {
+                tagged.tag_property(db)
+            } else {
+                it.clone()
+            }
+        };
+        variant
+            .with_properties(variant.properties().iter().map(widened).collect())
+            .intern(db)
     }
 }

@@ -21,20 +21,38 @@ impl<'db> Checker<'db> {
         let mut values: Vec<Value> = Vec::new();
         for (&arg, ty) in call.args.iter().zip(args) {
             let Some(value) = ty.constant(self.db) else {
-                return self.error("BCP032", arg, "Files are read while compiling, so this must be known by then.");
+                return self.error(
+                    "BCP032",
+                    arg,
+                    "Files are read while compiling, so this must be known by then.",
+                );
             };
             values.push(value);
         }
         let (db, file) = (self.db, self.decl.file(self.db));
-        if !self.steps.affords(builtins::search_steps(db, file, function.name, &values)) {
+        if !self
+            .steps
+            .affords(builtins::search_steps(db, file, function.name, &values))
+        {
             let message = "This searches too large a document for a file with so many declarations. Split either.";
             return self.error("limit-exceeded", call.args[1], message);
         }
-        let Loaded { ty, faults, unused_steps } = loaded(db, file, function.name, values);
+        let Loaded {
+            ty,
+            faults,
+            unused_steps,
+        } = loaded(db, file, function.name, values);
         self.steps.left += unused_steps;
         for fault in faults {
-            let place = self.decl.at(call.args[fault.argument.min(call.args.len() - 1)]);
-            self.report(Finding::new(fault.code, fault.severity, place, &fault.message));
+            let place = self
+                .decl
+                .at(call.args[fault.argument.min(call.args.len() - 1)]);
+            self.report(Finding::new(
+                fault.code,
+                fault.severity,
+                place,
+                &fault.message,
+            ));
         }
         *ty
     }
@@ -42,13 +60,30 @@ impl<'db> Checker<'db> {
 
 /// A query of its own, so that neither an edit around the call nor a second call goes through the data again.
 #[salsa::tracked]
-fn loaded<'db>(db: &'db dyn Db, from: File, function: &'static str, args: Vec<Value>) -> Loaded<'db> {
-    let (result, paid) = (builtins::load(db, from, function, &args), builtins::search_steps(db, from, function, &args));
-    let taken =
-        result.as_ref().ok().filter(|_| paid > 0).and_then(|it| builtins::filter_steps(db, from, function, &args, it));
+fn loaded<'db>(
+    db: &'db dyn Db,
+    from: File,
+    function: &'static str,
+    args: Vec<Value>,
+) -> Loaded<'db> {
+    let (result, paid) = (
+        builtins::load(db, from, function, &args),
+        builtins::search_steps(db, from, function, &args),
+    );
+    let taken = result
+        .as_ref()
+        .ok()
+        .filter(|_| paid > 0)
+        .and_then(|it| builtins::filter_steps(db, from, function, &args, it));
     Loaded {
-        ty: result.as_ref().map_or(Ty::Error, |value| Ty::of_data(db, value)),
-        faults: result.err().into_iter().chain(builtins::load_notice(db, from, function, &args)).collect(),
+        ty: result
+            .as_ref()
+            .map_or(Ty::Error, |value| Ty::of_data(db, value)),
+        faults: result
+            .err()
+            .into_iter()
+            .chain(builtins::load_notice(db, from, function, &args))
+            .collect(),
         unused_steps: paid.saturating_sub(taken.unwrap_or(paid)),
     }
 }

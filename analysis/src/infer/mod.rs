@@ -36,7 +36,9 @@ use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, LocalId};
 use crate::limits;
 use crate::resolve::{Bindings, bindings, imported, link, tangle};
-use crate::types::{Allowance, Kind, Namespace, Resource, Ty, declared_type, extensions, resource_of};
+use crate::types::{
+    Allowance, Kind, Namespace, Resource, Ty, declared_type, extensions, resource_of,
+};
 
 #[derive(Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Inference<'db> {
@@ -53,7 +55,9 @@ pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
     let (body, bindings) = (decl.body(db), bindings(db, decl));
     if tangle(db, decl).is_none() {
         // Asked for here, a long chain of declarations does not stack up the frames of their expressions too.
-        bindings.values().for_each(|(_, target)| _ = type_of(db, target));
+        bindings
+            .values()
+            .for_each(|(_, target)| _ = type_of(db, target));
     }
     let result = Inference {
         types: vec![Ty::Error; body.exprs.len()],
@@ -88,14 +92,25 @@ pub fn type_of<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     match decl.kind(db) {
         DeclKind::Param => declared_type(db, decl).loosened(db),
         DeclKind::Resource | DeclKind::Module | DeclKind::Test => deployed_type(db, decl),
-        DeclKind::ImportedName => imported(db, decl).map_or(Ty::Error, |export| export_type(db, export)),
-        DeclKind::ImportedAll => link(db, decl).file().map_or(Ty::Error, |_| namespace(Namespace::Imports(decl))),
+        DeclKind::ImportedName => {
+            imported(db, decl).map_or(Ty::Error, |export| export_type(db, export))
+        }
+        DeclKind::ImportedAll => link(db, decl)
+            .file()
+            .map_or(Ty::Error, |_| namespace(Namespace::Imports(decl))),
         DeclKind::Extension => {
-            let extension = extensions(db, decl.file(db)).iter().find(|extension| extension.decl == Some(decl));
-            extension.and_then(|extension| extension.namespace()).map_or(Ty::Error, namespace)
+            let extension = extensions(db, decl.file(db))
+                .iter()
+                .find(|extension| extension.decl == Some(decl));
+            extension
+                .and_then(|extension| extension.namespace())
+                .map_or(Ty::Error, namespace)
         }
         _ if decl.body(db).annotation.is_some() => declared_type(db, decl),
-        _ => decl.body(db).value.map_or(Ty::Error, |value| infer(db, decl).ty(value)),
+        _ => decl
+            .body(db)
+            .value
+            .map_or(Ty::Error, |value| infer(db, decl).ty(value)),
     }
 }
 
@@ -130,17 +145,30 @@ impl<'db> Inference<'db> {
 
 fn deployed_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     let (body, inference) = (decl.body(db), infer(db, decl));
-    let narrowed = |declared: Ty<'db>| body.object().map_or(declared, |it| declared.narrowed_by(db, inference.ty(it)));
+    let narrowed = |declared: Ty<'db>| {
+        body.object()
+            .map_or(declared, |it| declared.narrowed_by(db, inference.ty(it)))
+    };
     let kind = match decl.kind(db) {
         DeclKind::Resource => {
             let resource = resource_of(db, decl).as_ref().ok();
-            resource.map(|it| Kind::Resource(Box::new(Resource { body: narrowed(it.body), ..it.clone() })))
+            resource.map(|it| {
+                Kind::Resource(Box::new(Resource {
+                    body: narrowed(it.body),
+                    ..it.clone()
+                }))
+            })
         }
         _ => module_body(db, decl).map(|declared| Kind::Module(narrowed(declared))),
     };
-    let Some(mut ty) = kind.map(|kind| Ty::new(db, kind)) else { return Ty::Error };
+    let Some(mut ty) = kind.map(|kind| Ty::new(db, kind)) else {
+        return Ty::Error;
+    };
     let may_be_skipped = |decl: Decl<'db>| {
-        let condition = decl.body(db).condition().map(|condition| infer(db, decl).ty(condition).kind(db));
+        let condition = decl
+            .body(db)
+            .condition()
+            .map(|condition| infer(db, decl).ty(condition).kind(db));
         match condition {
             None | Some(Kind::BoolLiteral(true) | Kind::Error) => false,
             Some(Kind::Any) => decl.kind(db) == DeclKind::Module,
@@ -150,7 +178,11 @@ fn deployed_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     if decl.outwards(db).any(may_be_skipped) || body.decorator("nullIfNotFound").is_some() {
         ty = ty.or_null(db);
     }
-    if decl.header(db).is_loop { Ty::array_of(db, ty) } else { ty }
+    if decl.header(db).is_loop {
+        Ty::array_of(db, ty)
+    } else {
+        ty
+    }
 }
 
 fn position<T>(id: la_arena::Idx<T>) -> usize {
@@ -173,13 +205,27 @@ struct Checker<'db> {
 }
 
 impl<'db> Checker<'db> {
-    fn error(&mut self, code: &'static str, at: impl Into<Anchor>, message: impl Into<String>) -> Ty<'db> {
+    fn error(
+        &mut self,
+        code: &'static str,
+        at: impl Into<Anchor>,
+        message: impl Into<String>,
+    ) -> Ty<'db> {
         self.report(Finding::error(code, self.decl.at(at), message));
         Ty::Error
     }
 
-    fn warn(&mut self, code: &'static str, at: impl Into<Anchor>, message: impl Into<String>, remedy: Option<Remedy>) {
-        self.report(Finding { remedy, ..Finding::warning(code, self.decl.at(at), message) });
+    fn warn(
+        &mut self,
+        code: &'static str,
+        at: impl Into<Anchor>,
+        message: impl Into<String>,
+        remedy: Option<Remedy>,
+    ) {
+        self.report(Finding {
+            remedy,
+            ..Finding::warning(code, self.decl.at(at), message)
+        });
     }
 
     fn report(&mut self, finding: Finding<'db>) {
@@ -187,14 +233,18 @@ impl<'db> Checker<'db> {
             self.result.findings.push(finding);
         } else if !self.drops(finding.severity) {
             let limit = limits::DECLARATION_FINDINGS;
-            let message = format!("This declaration has more than {limit} faults. The rest are not shown.");
-            self.result.findings.push(Finding::error("limit-exceeded", finding.place, message));
+            let message =
+                format!("This declaration has more than {limit} faults. The rest are not shown.");
+            self.result
+                .findings
+                .push(Finding::error("limit-exceeded", finding.place, message));
         }
     }
 
     /// Whether a finding would be one too many. There is room for a last error, so that the file cannot be built.
     fn drops(&self, severity: Severity) -> bool {
-        self.result.findings.len() >= limits::DECLARATION_FINDINGS + usize::from(severity == Severity::Error)
+        self.result.findings.len()
+            >= limits::DECLARATION_FINDINGS + usize::from(severity == Severity::Error)
     }
 
     fn set_callee(&mut self, call: ExprId, callee: Callee<'db>) {

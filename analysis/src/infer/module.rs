@@ -6,19 +6,39 @@ use crate::files::FileKind;
 use crate::hir::{Decl, DeclKind};
 use crate::interface::linked_interface;
 use crate::resolve::{link, target_scope};
-use crate::types::{Flags, Kind, Object, Property, Rest, Text, Ty, depends_on, extensions, scope_property};
+use crate::types::{
+    Flags, Kind, Object, Property, Rest, Text, Ty, depends_on, extensions, scope_property,
+};
 
 /// `None` if the path leads to nothing usable.
 #[salsa::tracked(returns(copy))]
 pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
     let (interface, file) = (linked_interface(db, decl)?, decl.file(db));
-    let needs_params = interface.params.as_object(db)?.properties().iter().any(|param| param.is_required(db));
-    let flags = Flags::WRITE_ONLY | if needs_params { Flags::REQUIRED } else { Flags::empty() };
-    let params = Property::new("params", interface.params, flags).described("The values of the module's parameters.");
+    let needs_params = interface
+        .params
+        .as_object(db)?
+        .properties()
+        .iter()
+        .any(|param| param.is_required(db));
+    let flags = Flags::WRITE_ONLY
+        | if needs_params {
+            Flags::REQUIRED
+        } else {
+            Flags::empty()
+        };
+    let params = Property::new("params", interface.params, flags)
+        .described("The values of the module's parameters.");
     if decl.kind(db) == DeclKind::Test {
-        return Some(Object::new(vec![params], Rest::Closed).named("test").intern(db));
+        return Some(
+            Object::new(vec![params], Rest::Closed)
+                .named("test")
+                .intern(db),
+        );
     }
-    let name = Text { pattern: Some(r"^[-\w._()]+$".into()), ..Text::default() };
+    let name = Text {
+        pattern: Some(r"^[-\w._()]+$".into()),
+        ..Text::default()
+    };
     let mut properties = vec![
         Property::new(
             "name",
@@ -28,33 +48,58 @@ pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
         .described("The name of the nested deployment. One is generated if it is left out."),
         scope_property(db, interface.scope != target_scope(db, file)),
         params,
-        Property::new("outputs", interface.outputs, Flags::READ_ONLY).described("The module's outputs."),
-        Property::new("identity", identity(db), Flags::SET_AT_START).described("The identity that deploys the module."),
+        Property::new("outputs", interface.outputs, Flags::READ_ONLY)
+            .described("The module's outputs."),
+        Property::new("identity", identity(db), Flags::SET_AT_START)
+            .described("The identity that deploys the module."),
         depends_on(db),
     ];
     if config(db, file).feature("moduleExtensionConfigs") {
-        let configs = Property::new("extensionConfigs", extension_configs(db, decl), Flags::WRITE_ONLY);
+        let configs = Property::new(
+            "extensionConfigs",
+            extension_configs(db, decl),
+            Flags::WRITE_ONLY,
+        );
         properties.push(configs.described("The configuration of each of the module's extensions."));
     }
-    Some(Object::new(properties, Rest::Closed).named("module").intern(db))
+    Some(
+        Object::new(properties, Rest::Closed)
+            .named("module")
+            .intern(db),
+    )
 }
 
 /// The configuration of each extension of the file that a module or `using` leads to, by alias. These are only hints,
 /// since the file may give defaults.
 pub(super) fn extension_configs<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
-    let Some(file) = link(db, decl).file().filter(|file| file.kind(db) == FileKind::Bicep) else { return Ty::Object };
+    let Some(file) = link(db, decl)
+        .file()
+        .filter(|file| file.kind(db) == FileKind::Bicep)
+    else {
+        return Ty::Object;
+    };
     let properties = extensions(db, file).iter().filter_map(|extension| {
         let configuration = extension.provider.as_ref().ok()?.configuration(db)?;
-        Some(Property::new(extension.name.clone(), configuration.as_hint(db), Flags::empty()))
+        Some(Property::new(
+            extension.name.clone(),
+            configuration.as_hint(db),
+            Flags::empty(),
+        ))
     });
     Object::new(properties.collect(), Rest::Typed(Ty::Any)).intern(db)
 }
 
 fn identity<'db>(db: &'db dyn Db) -> Ty<'db> {
-    let kinds = Ty::union(db, ["None", "UserAssigned"].map(|kind| Ty::string_literal(db, kind)));
+    let kinds = Ty::union(
+        db,
+        ["None", "UserAssigned"].map(|kind| Ty::string_literal(db, kind)),
+    );
     let properties = vec![
         Property::new("type", kinds, Flags::REQUIRED),
-        Property::new("userAssignedIdentities", Ty::Object, Flags::empty()).described("Empty objects, by resource id."),
+        Property::new("userAssignedIdentities", Ty::Object, Flags::empty())
+            .described("Empty objects, by resource id."),
     ];
-    Object::new(properties, Rest::Closed).named("identity").intern(db)
+    Object::new(properties, Rest::Closed)
+        .named("identity")
+        .intern(db)
 }

@@ -13,7 +13,9 @@ use crate::interface::{extended, parameter_values};
 use crate::resolve::{BUILT_IN_TYPES, Export, Tangle, imported, symbols, tangle};
 use crate::spelling::closest;
 use crate::template::{field, template};
-use crate::types::{Flags, Kind, Namespace, Object, Property, Rest, Ty, exported_type, extensions, json_type, list};
+use crate::types::{
+    Flags, Kind, Namespace, Object, Property, Rest, Ty, exported_type, extensions, json_type, list,
+};
 
 /// Like `type_of`, for something that another file exports.
 pub fn export_type<'db>(db: &'db dyn Db, export: &Export<'db>) -> Ty<'db> {
@@ -26,10 +28,16 @@ pub fn export_type<'db>(db: &'db dyn Db, export: &Export<'db>) -> Ty<'db> {
 
 fn json_variable<'db>(db: &'db dyn Db, export: &Export<'db>) -> Option<Ty<'db>> {
     let template = template(db, export.file).as_ref().ok()?;
-    let (name, entry) = template.exported_variables().find(|(name, _)| *name == export.name)?;
+    let (name, entry) = template
+        .exported_variables()
+        .find(|(name, _)| *name == export.name)?;
     match field(entry, "type") {
         Some(schema) => Some(json_type(db, export.file, schema)),
-        None => template.variables.get(name).filter(|it| !has_expressions(it)).map(|it| Ty::of_value(db, it)),
+        None => template
+            .variables
+            .get(name)
+            .filter(|it| !has_expressions(it))
+            .map(|it| Ty::of_value(db, it)),
     }
 }
 
@@ -37,9 +45,9 @@ fn has_expressions(value: &Value) -> bool {
     match value {
         Value::String(text) => text.starts_with('['),
         Value::Array(items) => items.iter().any(has_expressions),
-        Value::Object(members) => members
-            .iter()
-            .any(|(key, it)| key.eq_ignore_ascii_case("copy") || key.starts_with('[') || has_expressions(it)),
+        Value::Object(members) => members.iter().any(|(key, it)| {
+            key.eq_ignore_ascii_case("copy") || key.starts_with('[') || has_expressions(it)
+        }),
         _ => false,
     }
 }
@@ -47,7 +55,9 @@ fn has_expressions(value: &Value) -> bool {
 impl<'db> Checker<'db> {
     pub(super) fn name(&mut self, expr: ExprId, name: &Name) -> Ty<'db> {
         let db = self.db;
-        let Some(target) = self.bindings.value(expr) else { return self.undeclared(expr, name) };
+        let Some(target) = self.bindings.value(expr) else {
+            return self.undeclared(expr, name);
+        };
         let kind = match target.kind(db) {
             DeclKind::ImportedName | DeclKind::ImportedAll
                 if type_of(db, target) == Ty::Error && imported(db, target).is_none() =>
@@ -58,20 +68,32 @@ impl<'db> Checker<'db> {
                     format!("`{name}` could not be imported, so it cannot be used yet."),
                 );
             }
-            DeclKind::ImportedName => imported(db, target).map_or(DeclKind::Var, |export| export.kind),
+            DeclKind::ImportedName => {
+                imported(db, target).map_or(DeclKind::Var, |export| export.kind)
+            }
             kind => kind,
         };
-        self.not_a_value(expr.into(), name, kind).unwrap_or_else(|| self.reference(expr.into(), target))
+        self.not_a_value(expr.into(), name, kind)
+            .unwrap_or_else(|| self.reference(expr.into(), target))
     }
 
-    pub(super) fn not_a_value(&mut self, at: Anchor, name: &str, kind: DeclKind) -> Option<Ty<'db>> {
+    pub(super) fn not_a_value(
+        &mut self,
+        at: Anchor,
+        name: &str,
+        kind: DeclKind,
+    ) -> Option<Ty<'db>> {
         match kind {
-            DeclKind::Type => {
-                Some(self.error("BCP288", at, format!("`{name}` is a type, but a value is needed here.")))
-            }
-            DeclKind::Func => {
-                Some(self.error("BCP063", at, format!("`{name}` is a function. Call it, as in `{name}(...)`.")))
-            }
+            DeclKind::Type => Some(self.error(
+                "BCP288",
+                at,
+                format!("`{name}` is a type, but a value is needed here."),
+            )),
+            DeclKind::Func => Some(self.error(
+                "BCP063",
+                at,
+                format!("`{name}` is a function. Call it, as in `{name}(...)`."),
+            )),
             _ => None,
         }
     }
@@ -83,11 +105,18 @@ impl<'db> Checker<'db> {
             Some(Tangle::TooDeep) => return Ty::Error,
             Some(cycle @ Tangle::Cycle(members)) if tangle(db, self.decl) == Some(cycle) => {
                 return match members.len() {
-                    1 => self.error("BCP079", at, format!("`{name}` cannot be defined in terms of itself.")),
+                    1 => self.error(
+                        "BCP079",
+                        at,
+                        format!("`{name}` cannot be defined in terms of itself."),
+                    ),
                     _ => self.error(
                         "BCP080",
                         at,
-                        format!("{} depend on each other in a circle.", list(members.iter().map(|it| it.name(db)))),
+                        format!(
+                            "{} depend on each other in a circle.",
+                            list(members.iter().map(|it| it.name(db)))
+                        ),
                     ),
                 };
             }
@@ -100,7 +129,10 @@ impl<'db> Checker<'db> {
                     self.decl.at(at),
                     format!("`{name}` has an error, so it cannot be used yet."),
                 );
-                let related = Some((Origin::Bicep(target.at(Anchor::Name)), "Declared here.".into()));
+                let related = Some((
+                    Origin::Bicep(target.at(Anchor::Name)),
+                    "Declared here.".into(),
+                ));
                 self.report(Finding { related, ..finding });
                 Ty::Error
             }
@@ -114,30 +146,47 @@ impl<'db> Checker<'db> {
     pub(super) fn child(&mut self, expr: ExprId, base: ExprId, name: &Ident) -> Ty<'db> {
         let db = self.db;
         let ty = self.expr(base, Ty::Any);
-        let parent = self.bindings.indexed(self.body, base).filter(|(parent, _)| parent.kind(db) == DeclKind::Resource);
+        let parent = self
+            .bindings
+            .indexed(self.body, base)
+            .filter(|(parent, _)| parent.kind(db) == DeclKind::Resource);
         match (self.bindings.value(expr), parent) {
             _ if ty == Ty::Error || name.text.is_empty() => Ty::Error,
             (Some(child), _) => self.reference(name.span.into(), child),
             (None, Some((parent, _))) => {
                 let children = symbols(db, parent.file(db)).children(parent);
-                let known =
-                    if children.is_empty() { "none".into() } else { list(children.iter().map(|it| it.name(db))) };
+                let known = if children.is_empty() {
+                    "none".into()
+                } else {
+                    list(children.iter().map(|it| it.name(db)))
+                };
                 self.error(
                     "BCP159",
                     name.span,
-                    format!("`{}` has no nested resource `{}`. It has {known}.", parent.name(db), name.text),
+                    format!(
+                        "`{}` has no nested resource `{}`. It has {known}.",
+                        parent.name(db),
+                        name.text
+                    ),
                 )
             }
-            (None, None) => {
-                self.error("BCP158", base, format!("`::` needs a resource before it, not `{}`.", self.shown(ty)))
-            }
+            (None, None) => self.error(
+                "BCP158",
+                base,
+                format!("`::` needs a resource before it, not `{}`.", self.shown(ty)),
+            ),
         }
     }
 
     fn undeclared(&mut self, expr: ExprId, name: &Name) -> Ty<'db> {
         let (db, file) = (self.db, self.decl.file(self.db));
-        if let Some(extension) = extensions(db, file).iter().find(|extension| extension.name == *name) {
-            return extension.namespace().map_or(Ty::Error, |namespace| Ty::new(db, Kind::Namespace(namespace)));
+        if let Some(extension) = extensions(db, file)
+            .iter()
+            .find(|extension| extension.name == *name)
+        {
+            return extension.namespace().map_or(Ty::Error, |namespace| {
+                Ty::new(db, Kind::Namespace(namespace))
+            });
         }
         let known = match name.as_str() {
             "this" if self.decl.kind(db) == DeclKind::Resource => {
@@ -150,7 +199,9 @@ impl<'db> Checker<'db> {
             _ if self.is_decorator(expr) && builtins::decorator(name).is_some() => {
                 self.not_a_value(expr.into(), name, DeclKind::Func)
             }
-            _ if BUILT_IN_TYPES.contains(&name.as_str()) => self.not_a_value(expr.into(), name, DeclKind::Type),
+            _ if BUILT_IN_TYPES.contains(&name.as_str()) => {
+                self.not_a_value(expr.into(), name, DeclKind::Type)
+            }
             _ => None,
         };
         known.unwrap_or_else(|| self.unknown_name(expr, expr.into(), name))
@@ -162,18 +213,39 @@ impl<'db> Checker<'db> {
         }
         let (db, file) = (self.db, self.decl.file(self.db));
         let guess = match &self.body[expr] {
-            Expr::Call(_) if self.is_decorator(expr) => closest(name, builtins::decorators().iter().map(|it| it.name)),
-            Expr::Call(_) => closest(name, builtin_functions(db, file).map(|function| function.name)),
+            Expr::Call(_) if self.is_decorator(expr) => {
+                closest(name, builtins::decorators().iter().map(|it| it.name))
+            }
+            Expr::Call(_) => closest(
+                name,
+                builtin_functions(db, file).map(|function| function.name),
+            ),
             _ => closest(name, BUILT_IN_TYPES),
         };
-        let is_searched = self.steps.affords_names(declarations(db, file).len() + self.body.locals.len());
+        let is_searched = self
+            .steps
+            .affords_names(declarations(db, file).len() + self.body.locals.len());
         // The official codes suggest only built-in names. For the rest, the code stays and the message does better.
-        let locals = self.body.locals.values().map(|local| local.name.text.as_str());
-        let others = symbols(db, file).visible(db, self.decl).filter(|decl| *decl != self.decl);
+        let locals = self
+            .body
+            .locals
+            .values()
+            .map(|local| local.name.text.as_str());
+        let others = symbols(db, file)
+            .visible(db, self.decl)
+            .filter(|decl| *decl != self.decl);
         let code = if guess.is_some() { "BCP082" } else { "BCP057" };
         let declared = others.map(|decl| decl.name(db).as_str()).chain(locals);
-        let guess = if is_searched { closest(name, declared.chain(guess)) } else { guess };
-        let finding = Finding::error(code, self.decl.at(at), format!("Nothing called `{name}` is declared here."));
+        let guess = if is_searched {
+            closest(name, declared.chain(guess))
+        } else {
+            guess
+        };
+        let finding = Finding::error(
+            code,
+            self.decl.at(at),
+            format!("Nothing called `{name}` is declared here."),
+        );
         self.report(finding.suggesting(guess));
         Ty::Error
     }
@@ -188,9 +260,15 @@ fn inherited<'db>(db: &'db dyn Db, file: File) -> Option<Ty<'db>> {
     let mut properties: IndexMap<&Name, Property<'db>> = IndexMap::new();
     for decl in parameter_values(db, extended(db, file)?) {
         let origin = Some(Origin::Bicep(decl.at(Anchor::Name)));
-        let property =
-            || Property { origin, ..Property::new(decl.name(db).clone(), type_of(db, decl), Flags::REQUIRED) };
+        let property = || Property {
+            origin,
+            ..Property::new(decl.name(db).clone(), type_of(db, decl), Flags::REQUIRED)
+        };
         properties.entry(decl.name(db)).or_insert_with(property);
     }
-    Some(Object::new(properties.into_values().collect(), Rest::Closed).named("base").intern(db))
+    Some(
+        Object::new(properties.into_values().collect(), Rest::Closed)
+            .named("base")
+            .intern(db),
+    )
 }

@@ -8,7 +8,12 @@ use crate::template::DEPLOYMENT_TYPE;
 use crate::types::{Flags, Object, Property, Rest, Ty, View, azure_resource};
 
 /// What `'Full'` adds around the resource's own members.
-pub const FULL_MEMBERS: [&str; 4] = ["apiVersion", "resourceId", "subscriptionId", "resourceGroupName"];
+pub const FULL_MEMBERS: [&str; 4] = [
+    "apiVersion",
+    "resourceId",
+    "subscriptionId",
+    "resourceGroupName",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReferenceCall<'db> {
@@ -41,10 +46,20 @@ pub enum Spelling<'db> {
 
 impl<'db> ReferenceCall<'db> {
     pub fn at(db: &'db dyn Db, call: Written<'db>) -> Option<ReferenceCall<'db>> {
-        let args = &call.builtin_call(db).filter(|it| it.name.text == "reference")?.args;
+        let args = &call
+            .builtin_call(db)
+            .filter(|it| it.name.text == "reference")?
+            .args;
         let arg = |position: usize| args.get(position).map(|&arg| call.beside(arg));
-        let is_full = arg(2).map_or(Some(false), |it| Some(constant_text(db, it)?.eq_ignore_ascii_case("full")));
-        Some(ReferenceCall { call, target: Target::named_by(db, arg(0)?), version: arg(1), is_full })
+        let is_full = arg(2).map_or(Some(false), |it| {
+            Some(constant_text(db, it)?.eq_ignore_ascii_case("full"))
+        });
+        Some(ReferenceCall {
+            call,
+            target: Target::named_by(db, arg(0)?),
+            version: arg(1),
+            is_full,
+        })
     }
 
     /// The API version that answers, if it is known while compiling.
@@ -62,23 +77,43 @@ impl<'db> ReferenceCall<'db> {
 
     /// Or else the newest version, which is better than nothing for the editor.
     pub fn likely_type(&self, db: &'db dyn Db) -> Option<ResourceType> {
-        self.exact_type(db).or_else(|| newest_version(db, &self.target.as_ref()?.type_name))
+        self.exact_type(db)
+            .or_else(|| newest_version(db, &self.target.as_ref()?.type_name))
     }
 
     /// An open object whose properties are hints.
     pub(super) fn shape(&self, db: &'db dyn Db) -> Option<Ty<'db>> {
         let body = Ty::Catalog(self.likely_type(db)?.body(), View::Resource);
-        let members = |ty: Ty<'db>| ty.objects(db).into_iter().flat_map(|object| object.properties());
+        let members = |ty: Ty<'db>| {
+            ty.objects(db)
+                .into_iter()
+                .flat_map(|object| object.properties())
+        };
         let mut readable: Vec<Property<'db>> = if self.is_full? {
-            let own = members(body).filter(|it| !matches!(it.name.as_str(), "id" | "name" | "type")).cloned();
-            own.chain(FULL_MEMBERS.map(|name| Property::new(name, Ty::String, Flags::empty()))).collect()
+            let own = members(body)
+                .filter(|it| !matches!(it.name.as_str(), "id" | "name" | "type"))
+                .cloned();
+            own.chain(FULL_MEMBERS.map(|name| Property::new(name, Ty::String, Flags::empty())))
+                .collect()
         } else {
-            members(body).filter(|it| it.name == "properties").flat_map(|it| members(it.ty)).cloned().collect()
+            members(body)
+                .filter(|it| it.name == "properties")
+                .flat_map(|it| members(it.ty))
+                .cloned()
+                .collect()
         };
         let mut seen = rustc_hash::FxHashSet::default();
         readable.retain(|it| !it.is_write_only() && seen.insert(it.name.clone()));
-        let hints = readable.into_iter().map(|it| Property { ty: it.ty.as_hint(db), flags: Flags::HINT, ..it });
-        Some(Object::new(hints.collect(), Rest::Typed(Ty::Any)).named("object").intern(db))
+        let hints = readable.into_iter().map(|it| Property {
+            ty: it.ty.as_hint(db),
+            flags: Flags::HINT,
+            ..it
+        });
+        Some(
+            Object::new(hints.collect(), Rest::Typed(Ty::Any))
+                .named("object")
+                .intern(db),
+        )
     }
 }
 
@@ -87,20 +122,37 @@ impl<'db> Target<'db> {
         let at = argument.followed(db);
         let declared = |decl: Decl<'db>, spelling: Spelling<'db>| {
             let is_module = decl.kind(db) == DeclKind::Module;
-            let type_name = if is_module { DEPLOYMENT_TYPE.into() } else { azure_resource(db, decl)?.name.clone() };
-            Some(Target { type_name, declared: Some(decl), spelling })
+            let type_name = if is_module {
+                DEPLOYMENT_TYPE.into()
+            } else {
+                azure_resource(db, decl)?.name.clone()
+            };
+            Some(Target {
+                type_name,
+                declared: Some(decl),
+                spelling,
+            })
         };
         if let Expr::Str(name) = at.node(db) {
-            return declared(symbols(db, at.decl.file(db)).global(name)?, Spelling::Symbol);
+            return declared(
+                symbols(db, at.decl.file(db)).global(name)?,
+                Spelling::Symbol,
+            );
         }
-        if let Some((decl, symbol)) = ["id", "name"].into_iter().find_map(|name| member_of_symbol(db, at, name)) {
+        if let Some((decl, symbol)) = ["id", "name"]
+            .into_iter()
+            .find_map(|name| member_of_symbol(db, at, name))
+        {
             return declared(decl, Spelling::Member(symbol));
         }
-        let call =
-            at.builtin_call(db).filter(|it| it.name.text == "resourceId" || it.name.text.ends_with("ResourceId"))?;
+        let call = at
+            .builtin_call(db)
+            .filter(|it| it.name.text == "resourceId" || it.name.text.ends_with("ResourceId"))?;
         call.args.iter().enumerate().find_map(|(position, &arg)| {
             let text = constant_text(db, at.beside(arg))?.trim_end_matches('/');
-            let is_type = text.split_once('/').is_some_and(|(namespace, _)| namespace.contains('.'));
+            let is_type = text
+                .split_once('/')
+                .is_some_and(|(namespace, _)| namespace.contains('.'));
             is_type.then(|| Target {
                 type_name: text.into(),
                 declared: None,
@@ -117,19 +169,40 @@ impl<'db> Target<'db> {
 /// The newest version that is not a preview, or else the newest.
 fn newest_version(db: &dyn Db, type_name: &str) -> Option<ResourceType> {
     let versions = catalog::azure(db).versions(type_name);
-    versions.iter().find(|it| it.api_version().len() == "2000-01-01".len()).or(versions.first()).copied()
+    versions
+        .iter()
+        .find(|it| it.api_version().len() == "2000-01-01".len())
+        .or(versions.first())
+        .copied()
 }
 
 /// Reads no inferred types, since it runs during inference.
 fn constant_text<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<&'db Name> {
     let at = at.followed(db);
     let of = |member: &str| azure_resource(db, member_of_symbol(db, at, member)?.0);
-    at.decl.body(db).string(at.expr).or_else(|| Some(&of("apiVersion")?.version)).or_else(|| Some(&of("type")?.name))
+    at.decl
+        .body(db)
+        .string(at.expr)
+        .or_else(|| Some(&of("apiVersion")?.version))
+        .or_else(|| Some(&of("type")?.name))
 }
 
 /// Reads `at` as `symbol.member` or `symbol[index].member`.
-fn member_of_symbol<'db>(db: &'db dyn Db, at: Written<'db>, member: &str) -> Option<(Decl<'db>, Written<'db>)> {
-    let (base, _) = at.decl.body(db).named_access(at.expr).filter(|(_, name)| *name == member)?;
+fn member_of_symbol<'db>(
+    db: &'db dyn Db,
+    at: Written<'db>,
+    member: &str,
+) -> Option<(Decl<'db>, Written<'db>)> {
+    let (base, _) = at
+        .decl
+        .body(db)
+        .named_access(at.expr)
+        .filter(|(_, name)| *name == member)?;
     let symbol = at.beside(base).followed(db);
-    Some((bindings(db, symbol.decl).indexed(symbol.decl.body(db), symbol.expr)?.0, symbol))
+    Some((
+        bindings(db, symbol.decl)
+            .indexed(symbol.decl.body(db), symbol.expr)?
+            .0,
+        symbol,
+    ))
 }

@@ -37,29 +37,48 @@ impl<'db> Checker<'db> {
                 None,
             ),
             "substring" => self.check_substring(call, args),
-            "externalInput" => call.args.iter().for_each(|&arg| _ = self.require_literal(arg)),
-            "flatten" if args[0].non_null(db).item(db).is_some_and(|item| item.non_null(db).item(db).is_none()) => {
+            "externalInput" => call
+                .args
+                .iter()
+                .for_each(|&arg| _ = self.require_literal(arg)),
+            "flatten"
+                if args[0]
+                    .non_null(db)
+                    .item(db)
+                    .is_some_and(|item| item.non_null(db).item(db).is_none()) =>
+            {
                 return self.error(
                     "BCP309",
                     call.args[0],
                     "Only an array whose items are all arrays can be flattened.",
                 );
             }
-            _ if function.flags.contains(FunctionFlags::LOADS_FILE) => return self.loaded(call, function, args),
+            _ if function.flags.contains(FunctionFlags::LOADS_FILE) => {
+                return self.loaded(call, function, args);
+            }
             _ => {}
         }
         // The official compiler folds `concat` only for arrays.
         let joins_text = function.name == "concat" && matches!(overload.returns, Spec::String);
-        if let Some(evaluate) =
-            function.evaluate.filter(|_| !function.flags.contains(FunctionFlags::NOT_FOLDED) && !joins_text)
-            && let Some(values) =
-                args.iter().map(|ty| ty.constant_from(db, &mut self.folding.left)).collect::<Option<Vec<Value>>>()
+        if let Some(evaluate) = function
+            .evaluate
+            .filter(|_| !function.flags.contains(FunctionFlags::NOT_FOLDED) && !joins_text)
+            && let Some(values) = args
+                .iter()
+                .map(|ty| ty.constant_from(db, &mut self.folding.left))
+                .collect::<Option<Vec<Value>>>()
         {
-            if function.name == "json" && evaluate(&values).is_err_and(|error| !error.is_unsupported) {
+            if function.name == "json"
+                && evaluate(&values).is_err_and(|error| !error.is_unsupported)
+            {
                 return self.error("BCP186", call.args[0], "This text is not valid JSON.");
             }
             if let Some(value) = self.evaluated(expr, function.name, evaluate, &values) {
-                return if function.name == "json" { Ty::of_data(db, &value) } else { Ty::of_value(db, &value) };
+                return if function.name == "json" {
+                    Ty::of_data(db, &value)
+                } else {
+                    Ty::of_value(db, &value)
+                };
             }
         }
         let args: Arguments<'db> = args.iter().map(|ty| ty.non_null(db)).collect();
@@ -67,7 +86,10 @@ impl<'db> Checker<'db> {
             Spec::String | Spec::StringOfLength(..) => self.text_result(function.name, &args),
             _ => self.collection_result(function.name, &args),
         };
-        self.computed_from(&args, derived.unwrap_or_else(|| Ty::of_spec(db, &overload.returns)))
+        self.computed_from(
+            &args,
+            derived.unwrap_or_else(|| Ty::of_spec(db, &overload.returns)),
+        )
     }
 
     /// Text that a parameter file computes from the environment is loose too, and is checked once it is known.
@@ -79,9 +101,18 @@ impl<'db> Checker<'db> {
         }
         match *result.kind(db) {
             Kind::String(_) => Ty::String.loosened(db),
-            Kind::Array { item: Ty::String, length, loose } => {
-                Ty::new(db, Kind::Array { item: Ty::String.loosened(db), length, loose })
-            }
+            Kind::Array {
+                item: Ty::String,
+                length,
+                loose,
+            } => Ty::new(
+                db,
+                Kind::Array {
+                    item: Ty::String.loosened(db),
+                    length,
+                    loose,
+                },
+            ),
             _ => result.loosened(db),
         }
     }
@@ -96,11 +127,17 @@ impl<'db> Checker<'db> {
     ) -> Option<Value> {
         let result = evaluate(values);
         if let Some(error) = result.as_ref().err().filter(|error| !error.is_unsupported) {
-            self.warn("BCP234", expr, format!("`{name}` fails on these values. {}", error.message), None);
+            self.warn(
+                "BCP234",
+                expr,
+                format!("`{name}` fails on these values. {}", error.message),
+                None,
+            );
         }
         let value = result.ok()?;
         let size = builtins::check_size(&value).unwrap_or(limits::VALUE_SIZE);
-        let is_kept = size <= limits::FOLDED_SIZE && self.folding.affords(builtins::footprint(&value));
+        let is_kept =
+            size <= limits::FOLDED_SIZE && self.folding.affords(builtins::footprint(&value));
         if !is_kept {
             self.folding.left = self.folding.left.saturating_sub(size);
         }
@@ -118,14 +155,23 @@ impl<'db> Checker<'db> {
         let db = self.db;
         let source = args.first().map_or(Ty::Any, |ty| ty.non_null(db));
         let item = self.element(source).unwrap_or(Ty::Any);
-        let expected_value = expected.non_null(db).as_object(db).and_then(|object| object.rest.ty()).unwrap_or(Ty::Any);
+        let expected_value = expected
+            .non_null(db)
+            .as_object(db)
+            .and_then(|object| object.rest.ty())
+            .unwrap_or(Ty::Any);
         match (function, index) {
             ("map", _) => (vec![item, Ty::Int], self.expected_item(expected)),
             ("filter", _) => (vec![item, Ty::Int], Ty::Bool),
             ("sort", _) => (vec![item, item], Ty::Bool),
-            ("reduce", _) => {
-                (vec![args.get(1).map_or(Ty::Any, |initial| initial.as_hint(db)), item, Ty::Int], expected)
-            }
+            ("reduce", _) => (
+                vec![
+                    args.get(1).map_or(Ty::Any, |initial| initial.as_hint(db)),
+                    item,
+                    Ty::Int,
+                ],
+                expected,
+            ),
             ("toObject", 2) => (vec![item], expected_value),
             ("toObject" | "groupBy", _) => (vec![item], Ty::Any),
             ("mapValues", _) => (vec![self.values_of(source)], expected_value),
@@ -142,20 +188,40 @@ impl<'db> Checker<'db> {
         };
         match name {
             Some(name) => Ty::string_literal(self.db, name.clone()),
-            None => self.error("BCP408", arg, "`nameof` needs a symbol or a property, whose name it gives."),
+            None => self.error(
+                "BCP408",
+                arg,
+                "`nameof` needs a symbol or a property, whose name it gives.",
+            ),
         }
     }
 
     fn collection_result(&mut self, function: &str, args: &[Ty<'db>]) -> Option<Ty<'db>> {
         let db = self.db;
         let first = *args.first()?;
-        let array = |item: Ty<'db>, length: Bounds| Ty::new(db, Kind::Array { item, length, loose: false });
+        let array = |item: Ty<'db>, length: Bounds| {
+            Ty::new(
+                db,
+                Kind::Array {
+                    item,
+                    length,
+                    loose: false,
+                },
+            )
+        };
         let returned = |index: usize| match args.get(index)?.kind(db) {
             Kind::Lambda { returns, .. } => Some(*returns),
             _ => None,
         };
         let dictionary = |value: Ty<'db>| Object::new(Vec::new(), Rest::Typed(value)).intern(db);
-        let all_items = || Some(Ty::union(db, args.iter().map(|ty| ty.item(db)).collect::<Option<Vec<_>>>()?));
+        let all_items = || {
+            Some(Ty::union(
+                db,
+                args.iter()
+                    .map(|ty| ty.item(db))
+                    .collect::<Option<Vec<_>>>()?,
+            ))
+        };
         Some(match function {
             "map" => Ty::array_of(db, returned(1)?),
             "filter" | "sort" | "distinct" | "take" | "skip" => Ty::array_of(db, first.item(db)?),
@@ -168,23 +234,59 @@ impl<'db> Checker<'db> {
             "union" if args.iter().all(|ty| ty.fits(db, Ty::Object)) => self.merged(args),
             "union" => Ty::array_of(db, all_items()?.as_hint(db)),
             "first" | "last" => match first.kind(db) {
-                Kind::Tuple(items) => *if function == "first" { items.first() } else { items.last() }?,
+                Kind::Tuple(items) => {
+                    *if function == "first" {
+                        items.first()
+                    } else {
+                        items.last()
+                    }?
+                }
                 _ if first.length(db).min.is_some_and(|least| least > 0) => first.item(db)?,
                 _ => first.item(db)?.or_null(db),
             },
-            "split" => array(Ty::String, Bounds { min: Some(1), max: None }),
+            "split" => array(
+                Ty::String,
+                Bounds {
+                    min: Some(1),
+                    max: None,
+                },
+            ),
             "range" => {
                 let (start, count) = (first.range(db), args.get(1)?.range(db));
-                let last = start.max.zip(count.max).and_then(|(start, count)| start.checked_add(count.max(1) - 1));
-                array(Ty::int_in(db, Bounds { min: start.min, max: last }), count)
+                let last = start
+                    .max
+                    .zip(count.max)
+                    .and_then(|(start, count)| start.checked_add(count.max(1) - 1));
+                array(
+                    Ty::int_in(
+                        db,
+                        Bounds {
+                            min: start.min,
+                            max: last,
+                        },
+                    ),
+                    count,
+                )
             }
             "length" => match first.length(db) {
-                Bounds { min: Some(min), max: Some(max) } if min == max => Ty::new(db, Kind::IntLiteral(min)),
-                Bounds { min, max } => Ty::int_in(db, Bounds { min: min.or(Some(0)), max }),
+                Bounds {
+                    min: Some(min),
+                    max: Some(max),
+                } if min == max => Ty::new(db, Kind::IntLiteral(min)),
+                Bounds { min, max } => Ty::int_in(
+                    db,
+                    Bounds {
+                        min: min.or(Some(0)),
+                        max,
+                    },
+                ),
             },
             "objectKeys" => Ty::array_of(db, self.keys_of(first)),
             "items" => {
-                let fields = [("key", self.keys_of(first)), ("value", self.values_of(first))];
+                let fields = [
+                    ("key", self.keys_of(first)),
+                    ("value", self.values_of(first)),
+                ];
                 let entry = fields.map(|(name, ty)| Property::new(name, ty, Flags::REQUIRED));
                 Ty::array_of(db, Object::new(entry.into(), Rest::Closed).intern(db))
             }
@@ -195,15 +297,30 @@ impl<'db> Checker<'db> {
     fn keys_of(&self, ty: Ty<'db>) -> Ty<'db> {
         match ty.as_object(self.db) {
             Some(object) if object.rest == Rest::Closed && !object.properties().is_empty() => {
-                Ty::union(self.db, object.properties().iter().map(|it| Ty::string_literal(self.db, it.name.clone())))
+                Ty::union(
+                    self.db,
+                    object
+                        .properties()
+                        .iter()
+                        .map(|it| Ty::string_literal(self.db, it.name.clone())),
+                )
             }
             _ => Ty::String,
         }
     }
 
     fn values_of(&self, ty: Ty<'db>) -> Ty<'db> {
-        let Some(object) = ty.as_object(self.db) else { return Ty::Any };
-        match Ty::union(self.db, object.properties().iter().map(|it| it.ty).chain(object.rest.ty())) {
+        let Some(object) = ty.as_object(self.db) else {
+            return Ty::Any;
+        };
+        match Ty::union(
+            self.db,
+            object
+                .properties()
+                .iter()
+                .map(|it| it.ty)
+                .chain(object.rest.ty()),
+        ) {
             Ty::Never => Ty::Any,
             values if object.rest == Rest::Unlisted => values.as_hint(self.db),
             values => values,
@@ -213,12 +330,25 @@ impl<'db> Checker<'db> {
     /// `union` of objects is just `object` to the checker; its properties are hints.
     fn merged(&mut self, args: &[Ty<'db>]) -> Ty<'db> {
         let db = self.db;
-        let copied = args.iter().filter(|ty| self.steps.affords(ty.copying_steps(db)));
-        let all = copied.flat_map(|ty| ty.unhinted(db).objects(db)).flat_map(|object| object.properties());
+        let copied = args
+            .iter()
+            .filter(|ty| self.steps.affords(ty.copying_steps(db)));
+        let all = copied
+            .flat_map(|ty| ty.unhinted(db).objects(db))
+            .flat_map(|object| object.properties());
         let hinted = |it: &Property<'db>| {
-            (it.name.clone(), Property { ty: it.ty.as_hint(db), flags: Flags::HINT, ..it.clone() })
+            (
+                it.name.clone(),
+                Property {
+                    ty: it.ty.as_hint(db),
+                    flags: Flags::HINT,
+                    ..it.clone()
+                },
+            )
         };
         let properties: IndexMap<Name, Property<'db>> = all.map(hinted).collect();
-        Object::new(properties.into_values().collect(), Rest::Typed(Ty::Any)).named("object").intern(db)
+        Object::new(properties.into_values().collect(), Rest::Typed(Ty::Any))
+            .named("object")
+            .intern(db)
     }
 }

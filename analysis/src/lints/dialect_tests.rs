@@ -13,14 +13,25 @@ const ACCOUNT: &str = "resource account 'Microsoft.Storage/storageAccounts@2025-
 fn check_fixes(mut fixture: Fixture, code: &str, expected: Expect) {
     let (db, file) = (&fixture.db, fixture.file);
     let before = file.text(db).to_owned();
-    let finding = shown_findings(db, file).find(|it| it.code == code).expect("a finding");
-    let results: Vec<String> = rule_fixes(db, finding).iter().map(|fix| apply(db, file, &fix.edits)).collect();
+    let finding = shown_findings(db, file)
+        .find(|it| it.code == code)
+        .expect("a finding");
+    let results: Vec<String> = rule_fixes(db, finding)
+        .iter()
+        .map(|fix| apply(db, file, &fix.edits))
+        .collect();
     let mut shown = String::new();
     for after in results {
-        shown
-            .extend(after.lines().filter(|line| !before.lines().any(|it| it == *line)).map(|line| format!("{line}\n")));
+        shown.extend(
+            after
+                .lines()
+                .filter(|line| !before.lines().any(|it| it == *line))
+                .map(|line| format!("{line}\n")),
+        );
         fixture.edit("main.bicep", &after);
-        let left = diagnostics(&fixture.db, file).iter().find(|it| it.code == code || it.severity == Severity::Error);
+        let left = diagnostics(&fixture.db, file)
+            .iter()
+            .find(|it| it.code == code || it.severity == Severity::Error);
         assert_eq!(left, None, "{after}");
     }
     expected.assert_eq(&shown);
@@ -32,7 +43,9 @@ fn reading(decorator: &str, read: &str) -> Fixture {
 
 #[test]
 fn fixes_of_reads() {
-    let missing = |read: &str, expected| check_fixes(reading("", read), "reference-property-missing", expected);
+    let missing = |read: &str, expected| {
+        check_fixes(reading("", read), "reference-property-missing", expected)
+    };
     check_fixes(
         reading("", "reference((account.id)).accessTier"),
         "partial-reference",
@@ -69,7 +82,13 @@ fn fixes_of_reads() {
 
 #[test]
 fn fixes_of_errors() {
-    let by_id = |read: &str, expected| check_fixes(reading("@onlyIfModified()", read), "read-does-not-wait", expected);
+    let by_id = |read: &str, expected| {
+        check_fixes(
+            reading("@onlyIfModified()", read),
+            "read-does-not-wait",
+            expected,
+        )
+    };
     by_id(
         "listKeys(account.id, account.apiVersion).keys",
         expect![[r#"
@@ -88,21 +107,34 @@ fn fixes_of_errors() {
         var it = account.sku
     "#]],
     );
-    check_fixes(reading("@onlyIfModified()\n@onlyIfNotExists()", "1"), "invalid-only-if-modified", expect![[""]]);
+    check_fixes(
+        reading("@onlyIfModified()\n@onlyIfNotExists()", "1"),
+        "invalid-only-if-modified",
+        expect![[""]],
+    );
 }
 
 #[test]
 fn an_unused_code_goes_alone_or_with_its_line() {
     for (before, after) in [
-        ("  #disable-next-line BCP081\r\noutput a int = 1", "output a int = 1"),
+        (
+            "  #disable-next-line BCP081\r\noutput a int = 1",
+            "output a int = 1",
+        ),
         (
             "#disable-next-line BCP081 other // why\noutput a int = 1",
             "#disable-next-line other // why\noutput a int = 1",
         ),
-        ("#disable-next-line other BCP081\noutput a int = 1", "#disable-next-line other\noutput a int = 1"),
+        (
+            "#disable-next-line other BCP081\noutput a int = 1",
+            "#disable-next-line other\noutput a int = 1",
+        ),
     ] {
         let Fixture { db, file, .. } = Fixture::new(before);
-        assert_eq!(apply(&db, file, &unused_suppressions(&db, file)[0].removal.edits), after);
+        assert_eq!(
+            apply(&db, file, &unused_suppressions(&db, file)[0].removal.edits),
+            after
+        );
     }
 }
 
@@ -137,26 +169,56 @@ resource share 'Microsoft.Storage/storageAccounts/fileServices/shares@2025-01-01
 ";
 
 fn edited(edits: &[(&str, &str)]) -> Fixture {
-    let replace =
-        |text: String, (old, new): &(&str, &str)| Some(text.replace(old, new)).filter(|it| *it != text).expect(old);
+    let replace = |text: String, (old, new): &(&str, &str)| {
+        Some(text.replace(old, new))
+            .filter(|it| *it != text)
+            .expect(old)
+    };
     let mut fixture = Fixture::new(&edits.iter().fold(BASELINE.to_owned(), replace));
-    fixture.file.compare_with(&mut fixture.db, Some(Content::Text(BASELINE.into())));
+    fixture
+        .file
+        .compare_with(&mut fixture.db, Some(Content::Text(BASELINE.into())));
     fixture
 }
 
 fn changes(edits: &[(&str, &str)]) -> Vec<String> {
     let Fixture { db, file, .. } = edited(edits);
-    let found = diagnostics(&db, file).iter().filter(|it| it.code == "change-not-deployed");
-    found.map(|it| format!("{}: {}", &file.text(&db)[it.range], it.message.split(',').next().unwrap())).collect()
+    let found = diagnostics(&db, file)
+        .iter()
+        .filter(|it| it.code == "change-not-deployed");
+    found
+        .map(|it| {
+            format!(
+                "{}: {}",
+                &file.text(&db)[it.range],
+                it.message.split(',').next().unwrap()
+            )
+        })
+        .collect()
 }
 
 #[test]
 fn each_edited_property_is_marked() {
-    assert_eq!(changes(&[("'Hot'", "'Cool'")]), ["accessTier: `properties.accessTier` was changed"]);
-    assert_eq!(changes(&[(", isHnsEnabled: true", "")]), ["properties: `properties.isHnsEnabled` was removed"]);
-    assert_eq!(changes(&[("  location: place\n", "")]), ["account: `location` was removed"]);
-    assert_eq!(changes(&[("  kind:", "  tags: {}\n  kind:")]), ["tags: `tags` was added"]);
-    assert_eq!(changes(&[("quota: 1", "quota: 2")]), ["shareQuota: `properties.shareQuota` was changed"]);
+    assert_eq!(
+        changes(&[("'Hot'", "'Cool'")]),
+        ["accessTier: `properties.accessTier` was changed"]
+    );
+    assert_eq!(
+        changes(&[(", isHnsEnabled: true", "")]),
+        ["properties: `properties.isHnsEnabled` was removed"]
+    );
+    assert_eq!(
+        changes(&[("  location: place\n", "")]),
+        ["account: `location` was removed"]
+    );
+    assert_eq!(
+        changes(&[("  kind:", "  tags: {}\n  kind:")]),
+        ["tags: `tags` was added"]
+    );
+    assert_eq!(
+        changes(&[("quota: 1", "quota: 2")]),
+        ["shareQuota: `properties.shareQuota` was changed"]
+    );
     assert_eq!(
         changes(&[("resource account", "resource renamed"), ("_LRS", "_GRS")]),
         ["name: `sku.name` was changed"]
@@ -165,19 +227,42 @@ fn each_edited_property_is_marked() {
 
 #[test]
 fn a_changed_default_is_marked_where_it_is_used() {
-    let marked = |key: &str, path: &str| [format!("{key}: `{path}` was changed through a parameter's default")];
+    let marked = |key: &str, path: &str| {
+        [format!(
+            "{key}: `{path}` was changed through a parameter's default"
+        )]
+    };
     let minimum = marked("minimum", "properties.metadata.minimum");
     assert_eq!(changes(&[("TLS1_2", "TLS1_3")]), minimum);
-    assert_eq!(changes(&[("TLS1_2", "TLS1_3"), ("param minimum", "param least"), (": minimum", ": least")]), minimum);
-    assert_eq!(changes(&[("isPublic: false", "isPublic: true")]), marked("open", "properties.metadata.open"));
-    assert_eq!(changes(&[("'None'", "'Blob'")]), marked("publicAccess", "properties.publicAccess"));
+    assert_eq!(
+        changes(&[
+            ("TLS1_2", "TLS1_3"),
+            ("param minimum", "param least"),
+            (": minimum", ": least")
+        ]),
+        minimum
+    );
+    assert_eq!(
+        changes(&[("isPublic: false", "isPublic: true")]),
+        marked("open", "properties.metadata.open")
+    );
+    assert_eq!(
+        changes(&[("'None'", "'Blob'")]),
+        marked("publicAccess", "properties.publicAccess")
+    );
 }
 
 #[test]
 fn another_parameter_is_an_edit_even_if_it_is_new() {
-    assert_eq!(changes(&[("location: place", "location: minimum")]), ["location: `location` was changed"]);
     assert_eq!(
-        changes(&[("location: place", "location: region"), ("param place", "param region string\nparam place")]),
+        changes(&[("location: place", "location: minimum")]),
+        ["location: `location` was changed"]
+    );
+    assert_eq!(
+        changes(&[
+            ("location: place", "location: region"),
+            ("param place", "param region string\nparam place")
+        ]),
         ["location: `location` was changed"]
     );
 }
@@ -185,15 +270,36 @@ fn another_parameter_is_an_edit_even_if_it_is_new() {
 #[test]
 fn what_is_no_edit_of_an_existing_resource_is_not() {
     for edits in [
-        &[("accessTier: settings.tier, isHnsEnabled: true", "\n// why\n'isHnsEnabled': (true)\naccessTier: 'Hot'\n")][..],
-        &[("settings", "options"), ("other: 1", "other: 2"), ("for it", "for each"), ("it.", "each.")],
-        &[("place", "region"), ("param minimum", "param least"), (": minimum", ": least")],
-        &[("unused: 1", "unused: 2"), ("place string", "place string = 'westeurope'")],
+        &[(
+            "accessTier: settings.tier, isHnsEnabled: true",
+            "\n// why\n'isHnsEnabled': (true)\naccessTier: 'Hot'\n",
+        )][..],
+        &[
+            ("settings", "options"),
+            ("other: 1", "other: 2"),
+            ("for it", "for each"),
+            ("it.", "each."),
+        ],
+        &[
+            ("place", "region"),
+            ("param minimum", "param least"),
+            (": minimum", ": least"),
+        ],
+        &[
+            ("unused: 1", "unused: 2"),
+            ("place string", "place string = 'westeurope'"),
+        ],
         &[("'None' }]", "'None' }, { name: 'out', level: 'Blob' }]")],
         &[("name: 'logs'", "name: 'audit'"), ("'Hot'", "'Cool'")],
         &[("quota: 1 }]", "quota: 1 }, { name: 'two', quota: 2 }]")],
-        &[("  properties: { shareQuota", "  dependsOn: [account]\n  properties: { shareQuota")],
-        &[("@onlyIfNotExists()", "@onlyIfNotExists(empty(place))"), ("'Hot'", "'Cool'")],
+        &[(
+            "  properties: { shareQuota",
+            "  dependsOn: [account]\n  properties: { shareQuota",
+        )],
+        &[
+            ("@onlyIfNotExists()", "@onlyIfNotExists(empty(place))"),
+            ("'Hot'", "'Cool'"),
+        ],
     ] {
         assert_eq!(changes(edits), [""; 0], "{edits:?}");
     }
@@ -218,7 +324,10 @@ fn the_new_parameter_respects_the_names_of_the_file() {
     check_fixes(
         edited(&[
             ("'Hot'", "'Cool'"),
-            ("param place", "param description string\nparam updateaccount bool\nparam place"),
+            (
+                "param place",
+                "param description string\nparam updateaccount bool\nparam place",
+            ),
         ]),
         "change-not-deployed",
         expect![[r#"
@@ -234,6 +343,12 @@ fn the_new_parameter_respects_the_names_of_the_file() {
 fn a_checkout_with_other_line_endings_is_no_edit() {
     let text = BASELINE.replace("'Hot'", "'''a\nb'''");
     let mut fixture = Fixture::new(&text.replace('\n', "\r\n"));
-    fixture.file.compare_with(&mut fixture.db, Some(Content::Text(text.into())));
-    assert!(diagnostics(&fixture.db, fixture.file).iter().all(|it| it.code != "change-not-deployed"));
+    fixture
+        .file
+        .compare_with(&mut fixture.db, Some(Content::Text(text.into())));
+    assert!(
+        diagnostics(&fixture.db, fixture.file)
+            .iter()
+            .all(|it| it.code != "change-not-deployed")
+    );
 }

@@ -66,16 +66,22 @@ pub enum Form {
 }
 
 pub fn find(code: &str) -> Option<&'static Lint> {
-    ALL.binary_search_by_key(&code, |lint| lint.code).ok().map(|position| ALL[position])
+    ALL.binary_search_by_key(&code, |lint| lint.code)
+        .ok()
+        .map(|position| ALL[position])
 }
 
 /// The fix of a lint's finding, if it has one there.
 pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    find(finding.code)?.fix.filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
+    find(finding.code)?
+        .fix
+        .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
 }
 
 pub fn other_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    find(finding.code)?.other_fix.filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
+    find(finding.code)?
+        .other_fix
+        .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
 }
 
 impl Lint {
@@ -92,14 +98,28 @@ impl Lint {
         fix: None,
         other_fix: None,
     };
-    pub const ERROR: Lint = Lint { default_level: Some(crate::finding::Severity::Error), ..Lint::WARNING };
-    pub const OFF: Lint = Lint { default_level: None, ..Lint::WARNING };
+    pub const ERROR: Lint = Lint {
+        default_level: Some(crate::finding::Severity::Error),
+        ..Lint::WARNING
+    };
+    pub const OFF: Lint = Lint {
+        default_level: None,
+        ..Lint::WARNING
+    };
 
     pub fn level(&self, config: &Config) -> Level {
-        config.rule_level(self.code).unwrap_or(self.default_level).filter(|_| config.linter_enabled)
+        config
+            .rule_level(self.code)
+            .unwrap_or(self.default_level)
+            .filter(|_| config.linter_enabled)
     }
 
-    pub fn option<'db>(&self, db: &'db dyn Db, file: File, name: &str) -> Option<&'db serde_json::Value> {
+    pub fn option<'db>(
+        &self,
+        db: &'db dyn Db,
+        file: File,
+        name: &str,
+    ) -> Option<&'db serde_json::Value> {
         config(db, file).rule_option(self.code, name)
     }
 }

@@ -29,7 +29,9 @@ pub struct FileContext<'db> {
 
 /// What the lints that are on have found. Ask for the compiler's findings first, which infers in a safe order.
 pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
-    let each = declarations(db, file).iter().flat_map(move |&decl| declaration_findings(db, decl));
+    let each = declarations(db, file)
+        .iter()
+        .flat_map(move |&decl| declaration_findings(db, decl));
     each.chain(file_findings(db, file))
 }
 
@@ -37,7 +39,11 @@ pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db F
 pub fn error_findings<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let selection = Selection::of(db, file, Severity::Error);
     let mut findings = selection.check_file(db, file);
-    findings.extend(declarations(db, file).iter().flat_map(|&decl| selection.check_declaration(db, decl)));
+    findings.extend(
+        declarations(db, file)
+            .iter()
+            .flat_map(|&decl| selection.check_declaration(db, decl)),
+    );
     findings
 }
 
@@ -45,16 +51,32 @@ impl<'db> Context<'db> {
     /// For a fix that has to repeat the reasoning of its lint.
     pub fn new(db: &'db dyn Db, decl: Decl<'db>) -> Context<'db> {
         let (body, bindings, inference) = (decl.body(db), bindings(db, decl), infer(db, decl));
-        Context { db, decl, kind: decl.kind(db), body, bindings, inference, reports: Reports::default() }
+        Context {
+            db,
+            decl,
+            kind: decl.kind(db),
+            body,
+            bindings,
+            inference,
+            reports: Reports::default(),
+        }
     }
 
     /// Returns the finding, so that a related place or a remedy can be added.
-    pub fn report(&mut self, at: impl Into<Anchor>, message: impl Into<String>) -> &mut Finding<'db> {
+    pub fn report(
+        &mut self,
+        at: impl Into<Anchor>,
+        message: impl Into<String>,
+    ) -> &mut Finding<'db> {
         self.reports.add(self.decl.at(at), message.into())
     }
 
     /// For a fault that shows here but lies in another declaration of the same file.
-    pub fn report_at(&mut self, place: Place<'db>, message: impl Into<String>) -> &mut Finding<'db> {
+    pub fn report_at(
+        &mut self,
+        place: Place<'db>,
+        message: impl Into<String>,
+    ) -> &mut Finding<'db> {
         self.reports.add(place, message.into())
     }
 
@@ -113,10 +135,14 @@ impl Selection {
     fn of(db: &dyn Db, file: File, least: Severity) -> Selection {
         let (config, mut selection) = (config(db, file), Selection::default());
         for (position, lint) in ALL.iter().enumerate() {
-            let Some(severity) = lint.level(config).filter(|severity| *severity >= least) else { continue };
+            let Some(severity) = lint.level(config).filter(|severity| *severity >= least) else {
+                continue;
+            };
             let active = Active { position, severity };
             match lint.check {
-                Check::Expr(forms, _) => forms.iter().for_each(|&form| selection.by_form[form as usize].push(active)),
+                Check::Expr(forms, _) => forms
+                    .iter()
+                    .for_each(|&form| selection.by_form[form as usize].push(active)),
                 Check::Declaration(..) => selection.declaration.push(active),
                 Check::File(_) => selection.file.push(active),
                 Check::Elsewhere => {}
@@ -147,11 +173,18 @@ impl Selection {
                 }
             }
         }
-        context.map(|context| context.reports.findings).unwrap_or_default()
+        context
+            .map(|context| context.reports.findings)
+            .unwrap_or_default()
     }
 
     fn check_file<'db>(&self, db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
-        let mut context = FileContext { db, file, declarations: declarations(db, file), reports: Reports::default() };
+        let mut context = FileContext {
+            db,
+            file,
+            declarations: declarations(db, file),
+            reports: Reports::default(),
+        };
         for &active in &self.file {
             if let Check::File(check) = active.lint().check {
                 context.reports.running = Some(active);
@@ -171,6 +204,11 @@ impl Active {
 impl<'db> Reports<'db> {
     fn add(&mut self, place: Place<'db>, message: String) -> &mut Finding<'db> {
         let running = self.running.expect("only a running lint reports");
-        self.findings.push_mut(Finding::new(running.lint().code, running.severity, place, message))
+        self.findings.push_mut(Finding::new(
+            running.lint().code,
+            running.severity,
+            place,
+            message,
+        ))
     }
 }

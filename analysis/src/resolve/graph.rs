@@ -66,7 +66,10 @@ fn graph<'db>(db: &'db dyn Db, file: File) -> Graph<'db> {
     let mut graph = Graph::default();
     let mut depths: Vec<usize> = vec![0; decls.len()];
     for component in all.components() {
-        let reached = component.iter().flat_map(|&node| all.0.neighbors(node)).map(|next| depths[next.index()]);
+        let reached = component
+            .iter()
+            .flat_map(|&node| all.0.neighbors(node))
+            .map(|next| depths[next.index()]);
         let members: Vec<Decl<'db>> = component.iter().map(|node| decls[node.index()]).collect();
         let depth = reached.fold(imported_depth(db, members[0]), usize::max) + component.len();
         let is_cycle = all.is_cycle(&component);
@@ -74,18 +77,32 @@ fn graph<'db>(db: &'db dyn Db, file: File) -> Graph<'db> {
         if is_cycle && !is_type {
             graph.add_cycle(&members);
         } else if depth > limits::REFERENCE_DEPTH {
-            graph.tangles.extend(members.iter().map(|&decl| (decl, Tangle::TooDeep)));
+            graph
+                .tangles
+                .extend(members.iter().map(|&decl| (decl, Tangle::TooDeep)));
         } else {
-            component.iter().for_each(|node| depths[node.index()] = depth);
+            component
+                .iter()
+                .for_each(|node| depths[node.index()] = depth);
             graph.depth = graph.depth.max(depth);
-            graph.recursive_types.extend(members.iter().filter(|_| is_cycle));
+            graph
+                .recursive_types
+                .extend(members.iter().filter(|_| is_cycle));
         }
         graph.order.extend(members);
     }
     let recursive = graph.recursive_types.clone();
     let required = Edges::between(&recursive, |decl| required_types(db, decl));
-    for component in required.components().filter(|component| required.is_cycle(component)) {
-        graph.add_cycle(&component.iter().map(|node| recursive[node.index()]).collect::<Vec<_>>());
+    for component in required
+        .components()
+        .filter(|component| required.is_cycle(component))
+    {
+        graph.add_cycle(
+            &component
+                .iter()
+                .map(|node| recursive[node.index()])
+                .collect::<Vec<_>>(),
+        );
     }
     graph
 }
@@ -93,11 +110,16 @@ fn graph<'db>(db: &'db dyn Db, file: File) -> Graph<'db> {
 /// A chain goes on in the file that a name is imported from, at worst along its longest. The import itself
 /// never counts as too deep.
 fn imported_depth<'db>(db: &'db dyn Db, decl: Decl<'db>) -> usize {
-    let is_imported = matches!(decl.kind(db), DeclKind::ImportedName | DeclKind::ImportedAll);
+    let is_imported = matches!(
+        decl.kind(db),
+        DeclKind::ImportedName | DeclKind::ImportedAll
+    );
     let source = is_imported.then(|| link(db, decl).file()).flatten();
     source
         .filter(|file| file.kind(db) != FileKind::Json)
-        .map_or(0, |file| longest_chain(db, file).min(limits::REFERENCE_DEPTH - 1))
+        .map_or(0, |file| {
+            longest_chain(db, file).min(limits::REFERENCE_DEPTH - 1)
+        })
 }
 
 #[salsa::tracked(returns(copy))]
@@ -110,9 +132,18 @@ fn longest_chain(db: &dyn Db, file: File) -> usize {
 fn references<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
     let bindings = bindings(db, decl);
     let is_type = |target: &Decl<'db>| target.kind(db) == DeclKind::Type;
-    let mut targets: Vec<Decl<'db>> = bindings.types().map(|(_, target)| target).filter(is_type).collect();
+    let mut targets: Vec<Decl<'db>> = bindings
+        .types()
+        .map(|(_, target)| target)
+        .filter(is_type)
+        .collect();
     if !is_type(&decl) {
-        targets.extend(bindings.values().map(|(_, target)| target).filter(|target| !is_type(target)));
+        targets.extend(
+            bindings
+                .values()
+                .map(|(_, target)| target)
+                .filter(|target| !is_type(target)),
+        );
         targets.extend(decl.parent(db));
     }
     targets.dedup();
@@ -124,8 +155,17 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
     let (body, bindings): (&Body, _) = (decl.body(db), bindings(db, decl));
     let (mut targets, mut is_nullable) = (Vec::new(), false);
     // The flag says whether a property or a tuple lies between the declaration and this type.
-    let mut pending: Vec<(TypeId, bool)> = body.annotation.map(|root| (root, false)).into_iter().collect();
-    let is_container = |ty: TypeId| matches!(body[ty], TypeExpr::Object(_) | TypeExpr::Tuple(_) | TypeExpr::Array(_));
+    let mut pending: Vec<(TypeId, bool)> = body
+        .annotation
+        .map(|root| (root, false))
+        .into_iter()
+        .collect();
+    let is_container = |ty: TypeId| {
+        matches!(
+            body[ty],
+            TypeExpr::Object(_) | TypeExpr::Tuple(_) | TypeExpr::Array(_)
+        )
+    };
     while let Some((ty, is_inner)) = pending.pop() {
         match &body[ty] {
             TypeExpr::Nullable(base) if is_container(*base) && !is_inner => {
@@ -136,7 +176,8 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
             TypeExpr::NonNull(base) if bindings.ty(*base) == Some(decl) => targets.push(decl),
             TypeExpr::Name(_) => targets.extend(bindings.ty(ty).filter(|_| !is_nullable)),
             TypeExpr::Nullable(_) | TypeExpr::Array(_) | TypeExpr::Member { .. } if is_inner => {}
-            TypeExpr::Union(members) if is_inner && members.iter().any(|&it| body[it] == TypeExpr::Null) => {}
+            TypeExpr::Union(members)
+                if is_inner && members.iter().any(|&it| body[it] == TypeExpr::Null) => {}
             TypeExpr::Nullable(base)
             | TypeExpr::Array(base)
             | TypeExpr::NonNull(base)
@@ -144,9 +185,16 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
             | TypeExpr::Items(base)
             | TypeExpr::Member { base, .. }
             | TypeExpr::Index { base, .. } => pending.push((*base, is_inner)),
-            TypeExpr::Union(members) => pending.extend(members.iter().map(|&member| (member, is_inner))),
+            TypeExpr::Union(members) => {
+                pending.extend(members.iter().map(|&member| (member, is_inner)))
+            }
             TypeExpr::Object(members) => {
-                pending.extend(members.iter().filter(|it| it.name.is_some()).map(|it| (it.ty, true)));
+                pending.extend(
+                    members
+                        .iter()
+                        .filter(|it| it.name.is_some())
+                        .map(|it| (it.ty, true)),
+                );
             }
             TypeExpr::Tuple(members) => pending.extend(members.iter().map(|it| (it.ty, true))),
             _ => {}
@@ -158,7 +206,8 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
 impl<'db> Graph<'db> {
     fn add_cycle(&mut self, members: &[Decl<'db>]) {
         let cycle = Tangle::Cycle(members.iter().copied().take(6).collect());
-        self.tangles.extend(members.iter().map(|&decl| (decl, cycle.clone())));
+        self.tangles
+            .extend(members.iter().map(|&decl| (decl, cycle.clone())));
     }
 }
 
@@ -168,10 +217,16 @@ struct Edges(DiGraph<(), ()>);
 impl Edges {
     fn between<'db>(decls: &[Decl<'db>], targets: impl Fn(Decl<'db>) -> Vec<Decl<'db>>) -> Edges {
         let mut graph = DiGraph::with_capacity(decls.len(), 2 * decls.len());
-        let nodes: FxHashMap<Decl<'db>, NodeIndex> = decls.iter().map(|&decl| (decl, graph.add_node(()))).collect();
+        let nodes: FxHashMap<Decl<'db>, NodeIndex> = decls
+            .iter()
+            .map(|&decl| (decl, graph.add_node(())))
+            .collect();
         for decl in decls {
-            graph
-                .extend_with_edges(targets(*decl).iter().filter_map(|target| Some((nodes[decl], *nodes.get(target)?))));
+            graph.extend_with_edges(
+                targets(*decl)
+                    .iter()
+                    .filter_map(|target| Some((nodes[decl], *nodes.get(target)?))),
+            );
         }
         Edges(graph)
     }

@@ -19,15 +19,35 @@ pub struct Export<'db> {
 #[salsa::tracked(returns(deref))]
 pub fn exports<'db>(db: &'db dyn Db, file: File) -> Vec<Export<'db>> {
     if file.kind(db) == FileKind::Json {
-        let names = template(db, file).iter().flat_map(|template| template.exports());
-        return names.map(|(name, kind)| Export { name, kind, file, decl: None }).collect();
+        let names = template(db, file)
+            .iter()
+            .flat_map(|template| template.exports());
+        return names
+            .map(|(name, kind)| Export {
+                name,
+                kind,
+                file,
+                decl: None,
+            })
+            .collect();
     }
     let is_exported = |decl: &&Decl<'db>| {
-        matches!(decl.kind(db), DeclKind::Type | DeclKind::Var | DeclKind::Func) && decl.header(db).is_exported
+        matches!(
+            decl.kind(db),
+            DeclKind::Type | DeclKind::Var | DeclKind::Func
+        ) && decl.header(db).is_exported
     };
-    let export =
-        |&decl: &Decl<'db>| Export { name: decl.name(db).clone(), kind: decl.kind(db), file, decl: Some(decl) };
-    declarations(db, file).iter().filter(is_exported).map(export).collect()
+    let export = |&decl: &Decl<'db>| Export {
+        name: decl.name(db).clone(),
+        kind: decl.kind(db),
+        file,
+        decl: Some(decl),
+    };
+    declarations(db, file)
+        .iter()
+        .filter(is_exported)
+        .map(export)
+        .collect()
 }
 
 /// What an `ImportedName` stands for.
@@ -37,6 +57,12 @@ pub fn imported<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Export<'db>> {
 }
 
 /// The export called `name` of the file that `import`, or the statement around it, leads to.
-pub fn exported_through<'db>(db: &'db dyn Db, import: Decl<'db>, name: &str) -> Option<&'db Export<'db>> {
-    exports(db, link(db, import).file()?).iter().find(|export| export.name == name)
+pub fn exported_through<'db>(
+    db: &'db dyn Db,
+    import: Decl<'db>,
+    name: &str,
+) -> Option<&'db Export<'db>> {
+    exports(db, link(db, import).file()?)
+        .iter()
+        .find(|export| export.name == name)
 }

@@ -22,38 +22,59 @@ pub enum Link {
 /// Where a module, test, import, `using` or `extends` leads. An imported name has the link of its statement.
 #[salsa::tracked]
 pub fn link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
-    if let (DeclKind::ImportedName | DeclKind::ImportedAll, Some(statement)) = (decl.kind(db), decl.parent(db)) {
+    if let (DeclKind::ImportedName | DeclKind::ImportedAll, Some(statement)) =
+        (decl.kind(db), decl.parent(db))
+    {
         return link(db, statement).clone();
     }
     let from = decl.file(db);
     let broken = |code: &'static str, message: String| Link::Broken(PathFault { code, message });
-    let &Link::File(target) = raw_link(db, decl) else { return raw_link(db, decl).clone() };
+    let &Link::File(target) = raw_link(db, decl) else {
+        return raw_link(db, decl).clone();
+    };
     match (decl.kind(db), target.kind(db)) {
         _ if target == from => {
-            let code = if from.kind(db) == FileKind::Parameters { "BCP278" } else { "BCP094" };
-            broken(code, "This path leads back to the file that it is written in.".into())
+            let code = if from.kind(db) == FileKind::Parameters {
+                "BCP278"
+            } else {
+                "BCP094"
+            };
+            broken(
+                code,
+                "This path leads back to the file that it is written in.".into(),
+            )
         }
-        (DeclKind::Extends, FileKind::Bicep | FileKind::Json) => {
-            broken("BCP404", "`extends` needs the path of a `.bicepparam` file.".into())
-        }
+        (DeclKind::Extends, FileKind::Bicep | FileKind::Json) => broken(
+            "BCP404",
+            "`extends` needs the path of a `.bicepparam` file.".into(),
+        ),
         (DeclKind::Using, FileKind::Parameters) if cut_links(db, from).is_empty() => broken(
             "BCP276",
-            "`using` needs a template, not a parameter file. To inherit values, write `extends`.".into(),
+            "`using` needs a template, not a parameter file. To inherit values, write `extends`."
+                .into(),
         ),
-        (DeclKind::Test, FileKind::Json) => {
-            broken("BCP345", "A test needs a `.bicep` file, not an ARM template.".into())
-        }
-        (DeclKind::Module | DeclKind::Test | DeclKind::Import, FileKind::Parameters) => {
-            broken("BCP277", "This needs a `.bicep` file or an ARM template, not a parameter file.".into())
-        }
+        (DeclKind::Test, FileKind::Json) => broken(
+            "BCP345",
+            "A test needs a `.bicep` file, not an ARM template.".into(),
+        ),
+        (DeclKind::Module | DeclKind::Test | DeclKind::Import, FileKind::Parameters) => broken(
+            "BCP277",
+            "This needs a `.bicep` file or an ARM template, not a parameter file.".into(),
+        ),
         _ => match cut_links(db, from).iter().find(|(cut, _)| *cut == target) {
             Some((_, Cut::Cycle)) => {
                 let name = target.path(db).file_name().unwrap_or_default().display();
-                broken("BCP095", format!("`{name}` leads back to this file, so neither can be built."))
+                broken(
+                    "BCP095",
+                    format!("`{name}` leads back to this file, so neither can be built."),
+                )
             }
             Some((_, Cut::TooDeep)) => broken(
                 "limit-exceeded",
-                format!("Modules and imports nest more than {} files deep.", limits::MODULE_DEPTH),
+                format!(
+                    "Modules and imports nest more than {} files deep.",
+                    limits::MODULE_DEPTH
+                ),
             ),
             None => Link::File(target),
         },
@@ -75,14 +96,20 @@ pub fn linked_files(db: &dyn Db, file: File) -> Vec<File> {
     if file.kind(db) == FileKind::Json {
         return Vec::new();
     }
-    let linking = declarations(db, file).iter().filter(|decl| purpose(decl.kind(db)).is_some());
-    let files: indexmap::IndexSet<File> = linking.filter_map(|&decl| raw_link(db, decl).file()).collect();
+    let linking = declarations(db, file)
+        .iter()
+        .filter(|decl| purpose(decl.kind(db)).is_some());
+    let files: indexmap::IndexSet<File> = linking
+        .filter_map(|&decl| raw_link(db, decl).file())
+        .collect();
     files.into_iter().collect()
 }
 
 #[salsa::tracked]
 fn raw_link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
-    let Some(purpose) = purpose(decl.kind(db)) else { return Link::None };
+    let Some(purpose) = purpose(decl.kind(db)) else {
+        return Link::None;
+    };
     if let Some(path) = &decl.header(db).target {
         return locate(db, decl.file(db), path, purpose).map_or_else(Link::Broken, Link::File);
     }
@@ -123,7 +150,9 @@ fn cut_links(db: &dyn Db, file: File) -> Vec<(File, Cut)> {
     while next < graph.node_count() {
         let node = NodeIndex::new(next);
         for &target in linked_files(db, graph[node]) {
-            let target = *nodes.entry(target).or_insert_with(|| graph.add_node(target));
+            let target = *nodes
+                .entry(target)
+                .or_insert_with(|| graph.add_node(target));
             graph.add_edge(node, target, ());
         }
         next += 1;
@@ -133,8 +162,14 @@ fn cut_links(db: &dyn Db, file: File) -> Vec<(File, Cut)> {
     let with_root = components.pop().unwrap_or_default();
     let mut heights: Vec<usize> = vec![0; graph.node_count()];
     for component in components {
-        let below = component.iter().flat_map(|&node| graph.neighbors(node)).map(|next| heights[next.index()]).max();
-        component.iter().for_each(|node| heights[node.index()] = below.unwrap_or(0) + 1);
+        let below = component
+            .iter()
+            .flat_map(|&node| graph.neighbors(node))
+            .map(|next| heights[next.index()])
+            .max();
+        component
+            .iter()
+            .for_each(|node| heights[node.index()] = below.unwrap_or(0) + 1);
     }
     let cut = |node: NodeIndex| match () {
         _ if with_root.contains(&node) => Some((graph[node], Cut::Cycle)),

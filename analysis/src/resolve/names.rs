@@ -26,8 +26,15 @@ pub fn symbols<'db>(db: &'db dyn Db, file: File) -> Symbols<'db> {
     let mut symbols = Symbols::default();
     for &decl in declarations(db, file) {
         match decl.parent(db) {
-            Some(parent) if decl.kind(db) == DeclKind::Resource => symbols.nested.entry(parent).or_default().push(decl),
-            _ if decl.is_symbol(db) => _ = symbols.globals.entry(decl.name(db).as_str().into()).or_insert(decl),
+            Some(parent) if decl.kind(db) == DeclKind::Resource => {
+                symbols.nested.entry(parent).or_default().push(decl)
+            }
+            _ if decl.is_symbol(db) => {
+                _ = symbols
+                    .globals
+                    .entry(decl.name(db).as_str().into())
+                    .or_insert(decl)
+            }
             _ => {}
         }
     }
@@ -44,12 +51,14 @@ pub fn bindings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Bindings<'db> {
             Expr::Call(call) if call.receiver.is_none() && call.hidden_by.is_none() => {
                 symbols.lookup(db, decl, &call.name.text)
             }
-            Expr::Child { base, name } => {
-                bindings.indexed(body, *base).and_then(|(parent, _)| symbols.child(db, parent, &name.text))
-            }
+            Expr::Child { base, name } => bindings
+                .indexed(body, *base)
+                .and_then(|(parent, _)| symbols.child(db, parent, &name.text)),
             _ => None,
         };
-        bindings.values.extend(target.map(|target| (id.into_raw().into_u32(), target)));
+        bindings
+            .values
+            .extend(target.map(|target| (id.into_raw().into_u32(), target)));
     }
     for (id, ty) in body.types.iter() {
         if let TypeExpr::Name(name) = ty
@@ -64,14 +73,26 @@ pub fn bindings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Bindings<'db> {
 }
 
 /// The type names that need no declaration.
-pub const BUILT_IN_TYPES: [&str; 8] =
-    ["any", "array", "bool", "int", "object", "string", "resourceInput", "resourceOutput"];
+pub const BUILT_IN_TYPES: [&str; 8] = [
+    "any",
+    "array",
+    "bool",
+    "int",
+    "object",
+    "string",
+    "resourceInput",
+    "resourceOutput",
+];
 
 impl<'db> Symbols<'db> {
     /// What `name` means inside `from`: a nested resource of it or of an ancestor, or else a global.
     pub fn lookup(&self, db: &'db dyn Db, from: Decl<'db>, name: &str) -> Option<Decl<'db>> {
         let mut enclosing = from.outwards(db);
-        let nested = if self.nested.is_empty() { None } else { enclosing.find_map(|decl| self.child(db, decl, name)) };
+        let nested = if self.nested.is_empty() {
+            None
+        } else {
+            enclosing.find_map(|decl| self.child(db, decl, name))
+        };
         nested.or_else(|| self.global(name).filter(|target| from.can_see(db, *target)))
     }
 
@@ -95,11 +116,17 @@ impl<'db> Symbols<'db> {
         enclosing
             .flat_map(|decl| self.children(decl))
             .copied()
-            .chain(self.globals().filter(move |target| from.can_see(db, *target)))
+            .chain(
+                self.globals()
+                    .filter(move |target| from.can_see(db, *target)),
+            )
     }
 
     fn child(&self, db: &'db dyn Db, parent: Decl<'db>, name: &str) -> Option<Decl<'db>> {
-        self.children(parent).iter().copied().find(|child| child.name(db) == name)
+        self.children(parent)
+            .iter()
+            .copied()
+            .find(|child| child.name(db) == name)
     }
 }
 
@@ -114,16 +141,23 @@ impl<'db> Bindings<'db> {
     }
 
     pub fn values(&self) -> impl Iterator<Item = (ExprId, Decl<'db>)> {
-        self.values.iter().map(|&(raw, target)| (ExprId::from_raw(raw.into()), target))
+        self.values
+            .iter()
+            .map(|&(raw, target)| (ExprId::from_raw(raw.into()), target))
     }
 
     pub fn types(&self) -> impl Iterator<Item = (TypeId, Decl<'db>)> {
-        self.types.iter().map(|&(raw, target)| (TypeId::from_raw(raw.into()), target))
+        self.types
+            .iter()
+            .map(|&(raw, target)| (TypeId::from_raw(raw.into()), target))
     }
 
     /// Reads `expr` as `symbol` or `symbol[index]`, with or without `!`: the way to name a resource or module.
     pub fn indexed(&self, body: &Body, expr: ExprId) -> Option<(Decl<'db>, Option<ExprId>)> {
-        let named = |expr: ExprId| self.value(expr).filter(|_| !matches!(body[expr], Expr::Call(_)));
+        let named = |expr: ExprId| {
+            self.value(expr)
+                .filter(|_| !matches!(body[expr], Expr::Call(_)))
+        };
         let expr = body.unasserted(expr);
         match body[expr] {
             Expr::Index { base, index, .. } => Some((named(body.unasserted(base))?, Some(index))),
@@ -138,7 +172,17 @@ impl<'db> Decl<'db> {
         use DeclKind::*;
         let is_referable = matches!(
             self.kind(db),
-            Param | Var | Type | Func | Resource | Module | Test | ImportedName | ImportedAll | Extension | ParamValue
+            Param
+                | Var
+                | Type
+                | Func
+                | Resource
+                | Module
+                | Test
+                | ImportedName
+                | ImportedAll
+                | Extension
+                | ParamValue
         );
         is_referable && !self.name(db).is_empty()
     }
@@ -155,5 +199,8 @@ impl<'db> Decl<'db> {
 }
 
 fn find<'db>(sorted: &[(u32, Decl<'db>)], raw: u32) -> Option<Decl<'db>> {
-    sorted.binary_search_by_key(&raw, |&(id, _)| id).ok().map(|position| sorted[position].1)
+    sorted
+        .binary_search_by_key(&raw, |&(id, _)| id)
+        .ok()
+        .map(|position| sorted[position].1)
 }

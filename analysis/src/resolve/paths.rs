@@ -32,67 +32,125 @@ pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<F
     if purpose != Purpose::Load
         && let Some(artifact) = Artifact::parse(db, from, text)?
     {
-        let cached = artifact.cached_file(db, from, purpose).filter(|file| file.exists(db));
+        let cached = artifact
+            .cached_file(db, from, purpose)
+            .filter(|file| file.exists(db));
         return cached.ok_or_else(|| not_restored(db, &artifact));
     }
     check_spelling(text)?;
     let file = File::at(db, &from.sibling(db, text));
     match file.content(db) {
         Content::Text(_) | Content::Bytes(_) if !text.ends_with('/') => Ok(file),
-        Content::Folder => Err(PathFault::new("BCP275", format!("`{text}` is a folder. Name a file in it."))),
-        Content::Unreadable(reason) => Err(PathFault::new("BCP091", format!("Cannot read `{text}`: {reason}."))),
-        _ => {
-            Err(PathFault::new("BCP091", format!("There is no file `{text}`. A path starts from this file's folder.")))
-        }
+        Content::Folder => Err(PathFault::new(
+            "BCP275",
+            format!("`{text}` is a folder. Name a file in it."),
+        )),
+        Content::Unreadable(reason) => Err(PathFault::new(
+            "BCP091",
+            format!("Cannot read `{text}`: {reason}."),
+        )),
+        _ => Err(PathFault::new(
+            "BCP091",
+            format!("There is no file `{text}`. A path starts from this file's folder."),
+        )),
     }
 }
 
 /// The file behind `br/alias:path:tag`, if `moduleAliasesMock` maps the alias to a folder. The tag plays no part.
-pub(super) fn mocked(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Option<Result<File, PathFault>> {
+pub(super) fn mocked(
+    db: &dyn Db,
+    from: File,
+    text: &str,
+    purpose: Purpose,
+) -> Option<Result<File, PathFault>> {
     let is_module = !matches!(purpose, Purpose::Load | Purpose::Extension);
-    let (alias, rest) = text.strip_prefix("br/").filter(|_| is_module)?.split_once(':')?;
+    let (alias, rest) = text
+        .strip_prefix("br/")
+        .filter(|_| is_module)?
+        .split_once(':')?;
     let folder = config(db, from).mocked_aliases.get(alias)?;
     let path = rest.split([':', '@']).next()?;
     Some(check_spelling(path).and_then(|()| {
         let name = format!("{}.bicep", path.strip_suffix(".bicep").unwrap_or(path));
         let file = File::at(db, &normalise(&folder.join(&name)));
-        let missing = || format!("`moduleAliasesMock` maps `{alias}` to {}, which has no `{name}`.", folder.display());
-        if file.exists(db) { Ok(file) } else { Err(PathFault::new("BCP091", missing())) }
+        let missing = || {
+            format!(
+                "`moduleAliasesMock` maps `{alias}` to {}, which has no `{name}`.",
+                folder.display()
+            )
+        };
+        if file.exists(db) {
+            Ok(file)
+        } else {
+            Err(PathFault::new("BCP091", missing()))
+        }
     }))
 }
 
 impl PathFault {
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
-        PathFault { code, message: message.into() }
+        PathFault {
+            code,
+            message: message.into(),
+        }
     }
 }
 
 fn not_restored(db: &dyn Db, artifact: &Artifact) -> PathFault {
     let reference = artifact.to_string();
     match Settings::get(db).restore_failures(db).get(&reference) {
-        Some((code, reason)) => PathFault::new(code, format!("Could not download `{reference}`: {reason}.")),
-        None => PathFault::new("BCP190", format!("`{reference}` is not downloaded yet. Run `tricep restore`.")),
+        Some((code, reason)) => {
+            PathFault::new(code, format!("Could not download `{reference}`: {reason}."))
+        }
+        None => PathFault::new(
+            "BCP190",
+            format!("`{reference}` is not downloaded yet. Run `tricep restore`."),
+        ),
     }
 }
 
 /// Paths must mean the same on every system, so what Windows forbids is forbidden everywhere.
 pub(crate) fn check_spelling(path: &str) -> Result<(), PathFault> {
-    let is_forbidden =
-        |character: &char| character.is_ascii_control() && *character != '\x7f' || r#"\"*:<>?|"#.contains(*character);
+    let is_forbidden = |character: &char| {
+        character.is_ascii_control() && *character != '\x7f' || r#"\"*:<>?|"#.contains(*character)
+    };
     let (code, message) = match path.chars().find(is_forbidden) {
-        _ if path.is_empty() => ("BCP050", "The path is empty. Name a file, such as `./storage.bicep`.".into()),
-        _ if path.starts_with('/') => {
-            ("BCP051", "Write the path from this file's folder, without the first `/`.".into())
+        _ if path.is_empty() => (
+            "BCP050",
+            "The path is empty. Name a file, such as `./storage.bicep`.".into(),
+        ),
+        _ if path.starts_with('/') => (
+            "BCP051",
+            "Write the path from this file's folder, without the first `/`.".into(),
+        ),
+        _ if matches!(
+            path.as_bytes(),
+            [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..]
+        ) =>
+        {
+            (
+                "BCP051",
+                "Write the path from this file's folder, without a drive letter.".into(),
+            )
         }
-        _ if matches!(path.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..]) => {
-            ("BCP051", "Write the path from this file's folder, without a drive letter.".into())
+        Some('\\') => (
+            "BCP098",
+            "Separate folders with `/`, on Windows too.".into(),
+        ),
+        Some(character) if character.is_control() => (
+            "BCP111",
+            format!(
+                "A path cannot hold the control character `{}`.",
+                character.escape_debug()
+            ),
+        ),
+        Some(character) => (
+            "BCP085",
+            format!("A path cannot hold `{character}`, which Windows forbids in names."),
+        ),
+        None if path.ends_with([' ', '.']) => {
+            ("BCP086", "A path cannot end with a space or a dot.".into())
         }
-        Some('\\') => ("BCP098", "Separate folders with `/`, on Windows too.".into()),
-        Some(character) if character.is_control() => {
-            ("BCP111", format!("A path cannot hold the control character `{}`.", character.escape_debug()))
-        }
-        Some(character) => ("BCP085", format!("A path cannot hold `{character}`, which Windows forbids in names.")),
-        None if path.ends_with([' ', '.']) => ("BCP086", "A path cannot end with a space or a dot.".into()),
         None => return Ok(()),
     };
     Err(PathFault { code, message })
@@ -124,7 +182,9 @@ $0
     fn check(purpose: Purpose, texts: &[&str], expected: Expect) {
         let fixture = Fixture::new(PROJECT);
         let line = |text: &&str| match locate(&fixture.db, fixture.file, text, purpose) {
-            Ok(file) => format!("{text:?} {}\n", file.path(&fixture.db).display()).replace('\\', "/"),
+            Ok(file) => {
+                format!("{text:?} {}\n", file.path(&fixture.db).display()).replace('\\', "/")
+            }
             Err(fault) => format!("{text:?} {} {}\n", fault.code, fault.message),
         };
         expected.assert_eq(&texts.iter().map(line).collect::<String>());
@@ -133,8 +193,19 @@ $0
     #[test]
     fn local_paths() {
         let found = ["../lib/größe 1%.bicep", "./x/../main.bicep"];
-        let refused =
-            ["", "/a\\b", "a\\b|", "a|b\\", "a\tb", "..", "a ", "../lib", "gone", "main.bicep/", "br:a.io/x:1"];
+        let refused = [
+            "",
+            "/a\\b",
+            "a\\b|",
+            "a|b\\",
+            "a\tb",
+            "..",
+            "a ",
+            "../lib",
+            "gone",
+            "main.bicep/",
+            "br:a.io/x:1",
+        ];
         check(
             Purpose::Load,
             &[&found[..], &refused].concat(),
@@ -238,9 +309,17 @@ $0
     #[test]
     fn a_failed_download_is_explained() {
         let mut fixture = Fixture::new("");
-        let failures = [("br:a.io/x:1".to_owned(), ("BCP192", "it timed out".to_owned()))];
-        Settings::get(&fixture.db).set_restore_failures(&mut fixture.db).to(failures.into());
+        let failures = [(
+            "br:a.io/x:1".to_owned(),
+            ("BCP192", "it timed out".to_owned()),
+        )];
+        Settings::get(&fixture.db)
+            .set_restore_failures(&mut fixture.db)
+            .to(failures.into());
         let fault = locate(&fixture.db, fixture.file, "br:A.io/x:1", Purpose::Module).unwrap_err();
-        assert_eq!(fault, PathFault::new("BCP192", "Could not download `br:a.io/x:1`: it timed out."));
+        assert_eq!(
+            fault,
+            PathFault::new("BCP192", "Could not download `br:a.io/x:1`: it timed out.")
+        );
     }
 }

@@ -18,18 +18,34 @@ pub enum TargetScope {
 #[salsa::tracked(returns(copy))]
 pub fn target_scope(db: &dyn Db, file: File) -> TargetScope {
     if file.kind(db) == FileKind::Json {
-        let schema = template(db, file).as_ref().map_or("", |template| template.schema.as_str()).to_ascii_lowercase();
+        let schema = template(db, file)
+            .as_ref()
+            .map_or("", |template| template.schema.as_str())
+            .to_ascii_lowercase();
         let is_named = |scope: &TargetScope| schema.contains(&scope.schema().to_ascii_lowercase());
-        return TargetScope::ALL.into_iter().find(is_named).unwrap_or_default();
+        return TargetScope::ALL
+            .into_iter()
+            .find(is_named)
+            .unwrap_or_default();
     }
     let statement = declarations_of(db, file, DeclKind::TargetScope).next();
-    let name = statement.map(|decl| decl.body(db)).and_then(|body| body.string(body.value?));
-    TargetScope::ALL.into_iter().find(|scope| name.is_some_and(|name| name == scope.name())).unwrap_or_default()
+    let name = statement
+        .map(|decl| decl.body(db))
+        .and_then(|body| body.string(body.value?));
+    TargetScope::ALL
+        .into_iter()
+        .find(|scope| name.is_some_and(|name| name == scope.name()))
+        .unwrap_or_default()
 }
 
 impl TargetScope {
-    pub const ALL: [TargetScope; 5] =
-        [Self::ResourceGroup, Self::Subscription, Self::ManagementGroup, Self::Tenant, Self::Local];
+    pub const ALL: [TargetScope; 5] = [
+        Self::ResourceGroup,
+        Self::Subscription,
+        Self::ManagementGroup,
+        Self::Tenant,
+        Self::Local,
+    ];
 
     /// As written after `targetScope =`.
     pub fn name(self) -> &'static str {

@@ -23,7 +23,10 @@ impl<'db> Written<'db> {
 
     /// Another expression of the same declaration.
     pub fn beside(self, expr: ExprId) -> Written<'db> {
-        Written { decl: self.decl, expr }
+        Written {
+            decl: self.decl,
+            expr,
+        }
     }
 
     pub fn place(self) -> Place<'db> {
@@ -37,17 +40,26 @@ impl<'db> Written<'db> {
 
     /// The call, if it is one of a built-in function, with or without its namespace.
     pub fn builtin_call(self, db: &'db dyn Db) -> Option<&'db Call> {
-        let Expr::Call(call) = self.node(db) else { return None };
-        let is_namespace =
-            |it: ExprId| matches!(self.beside(it).node(db), Expr::Name(name) if name == "az" || name == "sys");
+        let Expr::Call(call) = self.node(db) else {
+            return None;
+        };
+        let is_namespace = |it: ExprId| matches!(self.beside(it).node(db), Expr::Name(name) if name == "az" || name == "sys");
         let is_plain = call.hidden_by.is_none() && call.receiver.is_none_or(is_namespace);
-        (is_plain && bindings(db, self.decl).value(call.receiver.unwrap_or(self.expr)).is_none()).then_some(call)
+        (is_plain
+            && bindings(db, self.decl)
+                .value(call.receiver.unwrap_or(self.expr))
+                .is_none())
+        .then_some(call)
     }
 
     /// The value of the variable that this names.
     pub fn variable_value(self, db: &'db dyn Db) -> Option<Written<'db>> {
-        let Expr::Name(_) = self.node(db) else { return None };
-        let decl = bindings(db, self.decl).value(self.expr).filter(|it| it.kind(db) == DeclKind::Var)?;
+        let Expr::Name(_) = self.node(db) else {
+            return None;
+        };
+        let decl = bindings(db, self.decl)
+            .value(self.expr)
+            .filter(|it| it.kind(db) == DeclKind::Var)?;
         Some(decl.written(decl.body(db).value.filter(|_| tangle(db, decl).is_none())?))
     }
 
@@ -57,7 +69,11 @@ impl<'db> Written<'db> {
     }
 
     /// Like `followed`, and past each other name, local or not, that `known` gives a value.
-    pub fn followed_with(self, db: &'db dyn Db, known: impl Fn(Written<'db>) -> Option<Written<'db>>) -> Written<'db> {
+    pub fn followed_with(
+        self,
+        db: &'db dyn Db,
+        known: impl Fn(Written<'db>) -> Option<Written<'db>>,
+    ) -> Written<'db> {
         let (mut reached, mut at) = (self, self);
         let mut picks: SmallVec<[&Name; 4]> = SmallVec::new();
         for _ in 0..MOST_STEPS {
@@ -72,7 +88,10 @@ impl<'db> Written<'db> {
                 }
                 (Expr::NonNull(operand), _) => Some(at.beside(*operand)),
                 (Expr::Name(_) | Expr::Local(_), _) => at.variable_value(db).or_else(|| known(at)),
-                (Expr::Object(_), _) => picks.pop().and_then(|name| pick(body, at.expr, name)).map(|it| at.beside(it)),
+                (Expr::Object(_), _) => picks
+                    .pop()
+                    .and_then(|name| pick(body, at.expr, name))
+                    .map(|it| at.beside(it)),
                 _ => None,
             };
             let Some(next) = next else { break };
@@ -91,7 +110,9 @@ impl<'db> Decl<'db> {
 /// The value of `name`, unless a later spread or computed key may replace it.
 fn pick(body: &Body, object: ExprId, name: &str) -> Option<ExprId> {
     for entry in body.entries(object).iter().rev() {
-        let Entry::Property { key, value, .. } = *entry else { return None };
+        let Entry::Property { key, value, .. } = *entry else {
+            return None;
+        };
         if body.string(key)? == name {
             return Some(value);
         }

@@ -7,9 +7,13 @@ use super::deferred::Recipe;
 use super::{Allowance, Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
 use crate::db::Db;
 use crate::finding::{Finding, Origin};
-use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, Name, TypeExpr, TypeId, TypeMember, UnaryOp, declarations};
+use crate::hir::{
+    Anchor, Body, Decl, DeclKind, ExprId, Name, TypeExpr, TypeId, TypeMember, UnaryOp, declarations,
+};
 use crate::limits;
-use crate::resolve::{BUILT_IN_TYPES, Bindings, Export, Tangle, bindings, imported, is_recursive, symbols, tangle};
+use crate::resolve::{
+    BUILT_IN_TYPES, Bindings, Export, Tangle, bindings, imported, is_recursive, symbols, tangle,
+};
 use crate::spelling::closest;
 
 /// The meaning of every type expression in one declaration.
@@ -24,7 +28,9 @@ pub struct Annotations<'db> {
 #[salsa::tracked(returns(copy), cycle_result = circular)]
 pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     let body = decl.body(db);
-    let Some(root) = body.annotation else { return Ty::Any };
+    let Some(root) = body.annotation else {
+        return Ty::Any;
+    };
     if decl.kind(db) != DeclKind::Type {
         return constrained(db, body, &body.decorators, annotations(db, decl).ty(root));
     }
@@ -38,8 +44,16 @@ pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     let ty = constrained(db, body, &body.decorators, plain);
     let name = Some(decl.name(db).clone());
     match (&body[root], ty.kind(db)) {
-        (TypeExpr::Object(_), Kind::Object(object)) => object.clone().named(decl.name(db).clone()).intern(db),
-        (TypeExpr::Union(_), Kind::Tagged(tagged)) => Ty::new(db, Kind::Tagged(Tagged { name, ..tagged.clone() })),
+        (TypeExpr::Object(_), Kind::Object(object)) => {
+            object.clone().named(decl.name(db).clone()).intern(db)
+        }
+        (TypeExpr::Union(_), Kind::Tagged(tagged)) => Ty::new(
+            db,
+            Kind::Tagged(Tagged {
+                name,
+                ..tagged.clone()
+            }),
+        ),
         _ => ty,
     }
 }
@@ -49,22 +63,44 @@ pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
 pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
     let mut lowering = Lowering::new(db, decl, false);
     let body = lowering.body;
-    let params = body.params.iter().filter_map(|&param| body[param].annotation);
+    let params = body
+        .params
+        .iter()
+        .filter_map(|&param| body[param].annotation);
     params.for_each(|ty| _ = lowering.lower(ty, &[]));
     if let Some(root) = body.annotation {
         lowering.lower(root, &body.decorators);
     }
-    let unions =
-        body.types.values().filter_map(|ty| if let TypeExpr::Union(members) = ty { Some(members) } else { None });
-    let listed: FxHashSet<&TypeId> = unions.flatten().filter(|&&id| body[id] == TypeExpr::Null).collect();
-    for (id, _) in body.types.iter().filter(|&(id, ty)| *ty == TypeExpr::Null && !listed.contains(&id)) {
-        lowering.error("BCP289", id, "`null` alone is not a type. Put `?` after the type that may be null.");
+    let unions = body.types.values().filter_map(|ty| {
+        if let TypeExpr::Union(members) = ty {
+            Some(members)
+        } else {
+            None
+        }
+    });
+    let listed: FxHashSet<&TypeId> = unions
+        .flatten()
+        .filter(|&&id| body[id] == TypeExpr::Null)
+        .collect();
+    for (id, _) in body
+        .types
+        .iter()
+        .filter(|&(id, ty)| *ty == TypeExpr::Null && !listed.contains(&id))
+    {
+        lowering.error(
+            "BCP289",
+            id,
+            "`null` alone is not a type. Put `?` after the type that may be null.",
+        );
     }
     if decl.kind(db) == DeclKind::Type
         && let Some(tangle) = tangle(db, decl)
     {
         lowering.report(tangled_type(db, decl, tangle));
-    } else if decl.kind(db) == DeclKind::Type && lowering.result.findings.is_empty() && is_recursive(db, decl) {
+    } else if decl.kind(db) == DeclKind::Type
+        && lowering.result.findings.is_empty()
+        && is_recursive(db, decl)
+    {
         // What is left is a member defined by nothing but itself, as in `type a = { b: a.b }`.
         let is_circular = |(id, ty): (TypeId, &TypeExpr)| {
             ty.accessed().is_some_and(|base| {
@@ -82,7 +118,10 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
 
 /// The type that an exported `type` stands for.
 pub fn exported_type<'db>(db: &'db dyn Db, export: &Export<'db>) -> Ty<'db> {
-    export.decl.map_or_else(|| json::definition_named(db, export.file, &export.name), |decl| declared_type(db, decl))
+    export.decl.map_or_else(
+        || json::definition_named(db, export.file, &export.name),
+        |decl| declared_type(db, decl),
+    )
 }
 
 /// `REQUIRED`, unless the annotation ends in `?`. The type alone cannot say, since `any?` is `any`.
@@ -121,22 +160,39 @@ pub(super) struct Lowering<'db> {
 impl<'db> Lowering<'db> {
     fn new(db: &'db dyn Db, decl: Decl<'db>, defers: bool) -> Self {
         let body = decl.body(db);
-        let result = Annotations { types: vec![Ty::Error; body.types.len()], findings: Vec::new() };
+        let result = Annotations {
+            types: vec![Ty::Error; body.types.len()],
+            findings: Vec::new(),
+        };
         let steps = Allowance::of(db, decl, limits::CHECKING_STEPS);
-        Lowering { db, decl, body, bindings: bindings(db, decl), defers, steps, result }
+        Lowering {
+            db,
+            decl,
+            body,
+            bindings: bindings(db, decl),
+            defers,
+            steps,
+            result,
+        }
     }
 
     /// Of `decorators`, only `@discriminator` matters here, because it decides what a union may hold.
     pub(super) fn lower(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
         let ty = self.lower_unrecorded(id, decorators);
-        let is_borrowed = matches!(self.body[id], TypeExpr::Name(_)) || self.body[id].accessed().is_some();
-        let ty = if is_borrowed && !self.steps.affords(ty.width(self.db)) { self.too_large(id) } else { ty };
+        let is_borrowed =
+            matches!(self.body[id], TypeExpr::Name(_)) || self.body[id].accessed().is_some();
+        let ty = if is_borrowed && !self.steps.affords(ty.width(self.db)) {
+            self.too_large(id)
+        } else {
+            ty
+        };
         self.record(id, ty)
     }
 
     /// A type goes into the template, so unlike a value it cannot do with less detail.
     pub(super) fn too_large(&mut self, id: TypeId) -> Ty<'db> {
-        let message = "This type has too many members for a file with so many declarations. Split the file.";
+        let message =
+            "This type has too many members for a file with so many declarations. Split the file.";
         self.error("limit-exceeded", id, message)
     }
 
@@ -145,7 +201,12 @@ impl<'db> Lowering<'db> {
         ty
     }
 
-    pub(super) fn error(&mut self, code: &'static str, at: impl Into<Anchor>, message: impl Into<String>) -> Ty<'db> {
+    pub(super) fn error(
+        &mut self,
+        code: &'static str,
+        at: impl Into<Anchor>,
+        message: impl Into<String>,
+    ) -> Ty<'db> {
         self.report(Finding::error(code, self.decl.at(at), message));
         Ty::Error
     }
@@ -196,26 +257,41 @@ impl<'db> Lowering<'db> {
     fn named(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
         let db = self.db;
         let is_a_value = || format!("`{name}` is a value, but a type is needed here.");
-        let is_a_namespace = || format!("`{name}` is a namespace. Name a type in it, as in `{name}.someType`.");
+        let is_a_namespace =
+            || format!("`{name}` is a namespace. Name a type in it, as in `{name}.someType`.");
         let Some(target) = self.bindings.ty(id) else {
             return match name.as_str() {
                 "sys" | "az" => self.error("BCP306", id, is_a_namespace()),
-                _ => self.built_in(id, name).unwrap_or_else(|| self.unknown(id, name)),
+                _ => self
+                    .built_in(id, name)
+                    .unwrap_or_else(|| self.unknown(id, name)),
             };
         };
         match target.kind(db) {
             DeclKind::Type => match declared_type(db, target) {
-                Ty::Error if self.decl.kind(db) != DeclKind::Type && !target.header(db).is_broken => {
-                    self.error("BCP062", id, format!("The type `{name}` has an error, so it cannot be used yet."))
+                Ty::Error
+                    if self.decl.kind(db) != DeclKind::Type && !target.header(db).is_broken =>
+                {
+                    self.error(
+                        "BCP062",
+                        id,
+                        format!("The type `{name}` has an error, so it cannot be used yet."),
+                    )
                 }
                 ty => ty,
             },
             DeclKind::ImportedName => match imported(db, target) {
                 Some(export) if export.kind == DeclKind::Type => exported_type(db, export),
                 Some(_) => self.error("BCP287", id, is_a_value()),
-                None => self.error("BCP287", id, format!("`{name}` could not be imported, so it cannot be used yet.")),
+                None => self.error(
+                    "BCP287",
+                    id,
+                    format!("`{name}` could not be imported, so it cannot be used yet."),
+                ),
             },
-            DeclKind::ImportedAll | DeclKind::Extension => self.error("BCP306", id, is_a_namespace()),
+            DeclKind::ImportedAll | DeclKind::Extension => {
+                self.error("BCP306", id, is_a_namespace())
+            }
             _ => self.error("BCP287", id, is_a_value()),
         }
     }
@@ -231,7 +307,9 @@ impl<'db> Lowering<'db> {
             "resourceInput" | "resourceOutput" => self.error(
                 "BCP384",
                 id,
-                format!("`{name}` needs a resource type, as in `{name}<'type@version'>.properties`."),
+                format!(
+                    "`{name}` needs a resource type, as in `{name}<'type@version'>.properties`."
+                ),
             ),
             _ => return None,
         })
@@ -239,12 +317,28 @@ impl<'db> Lowering<'db> {
 
     fn unknown(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
         let (db, file) = (self.db, self.decl.file(self.db));
-        let is_type = |decl: &Decl<'db>| matches!(decl.kind(db), DeclKind::Type | DeclKind::ImportedName);
-        let declared = symbols(db, file).globals().filter(is_type).map(|decl| decl.name(db).as_str());
+        let is_type =
+            |decl: &Decl<'db>| matches!(decl.kind(db), DeclKind::Type | DeclKind::ImportedName);
+        let declared = symbols(db, file)
+            .globals()
+            .filter(is_type)
+            .map(|decl| decl.name(db).as_str());
         let is_searched = self.steps.affords_names(declarations(db, file).len());
-        let guess = if is_searched { closest(name, declared.chain(BUILT_IN_TYPES)) } else { None };
-        let hint = if guess.is_some() { "" } else { " Declare it with `type`, or import it." };
-        let finding = Finding::error("BCP302", self.decl.at(id), format!("There is no type called `{name}`.{hint}"));
+        let guess = if is_searched {
+            closest(name, declared.chain(BUILT_IN_TYPES))
+        } else {
+            None
+        };
+        let hint = if guess.is_some() {
+            ""
+        } else {
+            " Declare it with `type`, or import it."
+        };
+        let finding = Finding::error(
+            "BCP302",
+            self.decl.at(id),
+            format!("There is no type called `{name}`.{hint}"),
+        );
         self.report(finding.suggesting(guess));
         Ty::Error
     }
@@ -278,7 +372,11 @@ impl<'db> Lowering<'db> {
     }
 
     fn member(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
-        if self.defers { Ty::deferred(self.db, Recipe::Member(self.decl, id)) } else { self.decorated(id, decorators) }
+        if self.defers {
+            Ty::deferred(self.db, Recipe::Member(self.decl, id))
+        } else {
+            self.decorated(id, decorators)
+        }
     }
 
     fn decorated(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
@@ -291,15 +389,22 @@ fn circular<'db>(_db: &'db dyn Db, _id: salsa::Id, _decl: Decl<'db>) -> Ty<'db> 
 }
 
 fn tangled_type<'db>(db: &'db dyn Db, decl: Decl<'db>, tangle: &Tangle<'db>) -> Finding<'db> {
-    const WAY_OUT: &str = "so no value could ever be complete. Make a property on the way nullable with `?`.";
+    const WAY_OUT: &str =
+        "so no value could ever be complete. Make a property on the way nullable with `?`.";
     let place = decl.at(Anchor::Name);
     match tangle {
-        Tangle::Cycle(members) if members.len() == 1 => {
-            Finding::error("BCP298", place, format!("`{}` must contain itself, {WAY_OUT}", decl.name(db)))
-        }
+        Tangle::Cycle(members) if members.len() == 1 => Finding::error(
+            "BCP298",
+            place,
+            format!("`{}` must contain itself, {WAY_OUT}", decl.name(db)),
+        ),
         Tangle::Cycle(members) => {
             let names = super::list(members.iter().map(|member| member.name(db)));
-            Finding::error("BCP299", place, format!("{names} must contain each other, {WAY_OUT}"))
+            Finding::error(
+                "BCP299",
+                place,
+                format!("{names} must contain each other, {WAY_OUT}"),
+            )
         }
         Tangle::TooDeep => Finding::too_deep(place),
     }

@@ -21,9 +21,15 @@ impl<'db> Ty<'db> {
     /// `None` unless the type lists string or integer literals.
     pub fn choices(self, db: &'db dyn Db) -> Option<Choices<'db>> {
         let members = self.members(db);
-        let values: Vec<Ty<'db>> = members.iter().copied().filter(|member| member.is_choice(db)).collect();
+        let values: Vec<Ty<'db>> = members
+            .iter()
+            .copied()
+            .filter(|member| member.is_choice(db))
+            .collect();
         let base = values.first()?.base(db);
-        let is_open = members.iter().any(|member| !member.is_choice(db) && member.base(db) == base);
+        let is_open = members
+            .iter()
+            .any(|member| !member.is_choice(db) && member.base(db) == base);
         Some(Choices { values, is_open })
     }
 }

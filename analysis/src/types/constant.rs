@@ -27,9 +27,14 @@ impl<'db> Ty<'db> {
             Value::Null => Ty::Null,
             Value::Bool(value) => Ty::new(db, Kind::BoolLiteral(*value)),
             // Bicep has no type for fractions.
-            Value::Number(number) => number.as_i64().map_or(Ty::Any, |value| Ty::new(db, Kind::IntLiteral(value))),
+            Value::Number(number) => number
+                .as_i64()
+                .map_or(Ty::Any, |value| Ty::new(db, Kind::IntLiteral(value))),
             Value::String(text) => Ty::string_literal(db, text.as_str()),
-            Value::Array(items) => Ty::new(db, Kind::Tuple(items.iter().map(|it| Ty::of_value(db, it)).collect())),
+            Value::Array(items) => Ty::new(
+                db,
+                Kind::Tuple(items.iter().map(|it| Ty::of_value(db, it)).collect()),
+            ),
             Value::Object(members) => object_of(db, members, Ty::of_value),
         }
     }
@@ -38,7 +43,10 @@ impl<'db> Ty<'db> {
     /// so its arrays are not tuples, as in the official compiler.
     pub fn of_data(db: &'db dyn Db, value: &Value) -> Ty<'db> {
         match value {
-            Value::Array(items) => Ty::array_of(db, Ty::union(db, items.iter().map(|it| Ty::of_data(db, it)))),
+            Value::Array(items) => Ty::array_of(
+                db,
+                Ty::union(db, items.iter().map(|it| Ty::of_data(db, it))),
+            ),
             Value::Object(members) => object_of(db, members, Ty::of_data),
             _ => Ty::of_value(db, value),
         }
@@ -61,10 +69,13 @@ impl<'db> Ty<'db> {
                 *budget = budget.checked_sub(text.len())?;
                 Value::from(text.as_str())
             }
-            Kind::Tuple(items) => {
-                items.iter().map(|it| it.constant_within(db, budget, depth)).collect::<Option<_>>()?
-            }
-            Kind::Object(object) if object.rest.ty().is_none() && !object.lenient && object.scope.is_none() => {
+            Kind::Tuple(items) => items
+                .iter()
+                .map(|it| it.constant_within(db, budget, depth))
+                .collect::<Option<_>>()?,
+            Kind::Object(object)
+                if object.rest.ty().is_none() && !object.lenient && object.scope.is_none() =>
+            {
                 let member = |property: &Property<'db>| {
                     let is_present = property.flags.contains(Flags::REQUIRED);
                     Some((
@@ -72,7 +83,13 @@ impl<'db> Ty<'db> {
                         is_present.then(|| property.ty.constant_within(db, budget, depth))??,
                     ))
                 };
-                Value::Object(object.properties().iter().map(member).collect::<Option<_>>()?)
+                Value::Object(
+                    object
+                        .properties()
+                        .iter()
+                        .map(member)
+                        .collect::<Option<_>>()?,
+                )
             }
             _ => return None,
         })
@@ -86,7 +103,10 @@ pub fn literal_value(body: &Body, expr: ExprId) -> Option<Value> {
         Expr::Bool(value) => Value::Bool(*value),
         Expr::Int(value) => Value::from(*value),
         Expr::Str(text) => Value::from(text.as_str()),
-        Expr::Array(items) => items.iter().map(|&item| literal_value(body, item)).collect::<Option<_>>()?,
+        Expr::Array(items) => items
+            .iter()
+            .map(|&item| literal_value(body, item))
+            .collect::<Option<_>>()?,
         Expr::Object(entries) => {
             let member = |entry: &Entry| match *entry {
                 Entry::Property { key, value, .. } => {
@@ -100,7 +120,13 @@ pub fn literal_value(body: &Body, expr: ExprId) -> Option<Value> {
     })
 }
 
-fn object_of<'db>(db: &'db dyn Db, members: &Map<String, Value>, ty: fn(&'db dyn Db, &Value) -> Ty<'db>) -> Ty<'db> {
-    let properties = members.iter().map(|(name, value)| Property::new(name, ty(db, value), Flags::REQUIRED));
+fn object_of<'db>(
+    db: &'db dyn Db,
+    members: &Map<String, Value>,
+    ty: fn(&'db dyn Db, &Value) -> Ty<'db>,
+) -> Ty<'db> {
+    let properties = members
+        .iter()
+        .map(|(name, value)| Property::new(name, ty(db, value), Flags::REQUIRED));
     Object::new(properties.collect(), Rest::Closed).intern(db)
 }

@@ -20,12 +20,25 @@ pub(super) struct Constraints {
 
 /// The text of the `@description` among `decorators`, or of the `description` in their `@metadata`.
 pub fn description<'a>(body: &'a Body, decorators: &[ExprId]) -> Option<&'a Name> {
-    let argument = |name: &str| body.find_decorator(decorators, name)?.1.args.first().copied();
-    body.string(argument("description").or_else(|| body.property(argument("metadata")?, "description"))?)
+    let argument = |name: &str| {
+        body.find_decorator(decorators, name)?
+            .1
+            .args
+            .first()
+            .copied()
+    };
+    body.string(
+        argument("description").or_else(|| body.property(argument("metadata")?, "description"))?,
+    )
 }
 
 /// `ty` with the effect of `decorators`.
-pub fn constrained<'db>(db: &'db dyn Db, body: &Body, decorators: &[ExprId], ty: Ty<'db>) -> Ty<'db> {
+pub fn constrained<'db>(
+    db: &'db dyn Db,
+    body: &Body,
+    decorators: &[ExprId],
+    ty: Ty<'db>,
+) -> Ty<'db> {
     Constraints::from_decorators(body, decorators).apply(db, ty)
 }
 
@@ -34,10 +47,17 @@ impl Constraints {
         let mut constraints = Constraints::default();
         // Of two with one name, the official checker goes by the first, though its template has the last.
         for &decorator in decorators.iter().rev() {
-            let Expr::Call(call) = &body[decorator] else { continue };
+            let Expr::Call(call) = &body[decorator] else {
+                continue;
+            };
             let argument = || literal_value(body, *call.args.first()?);
             let number = || argument()?.as_i64();
-            let values = || argument()?.as_array().filter(|values| !values.is_empty()).cloned();
+            let values = || {
+                argument()?
+                    .as_array()
+                    .filter(|values| !values.is_empty())
+                    .cloned()
+            };
             match call.name.text.as_str() {
                 "minLength" => constraints.length.min = number(),
                 "maxLength" => constraints.length.max = number(),
@@ -56,7 +76,8 @@ impl Constraints {
 
     pub(super) fn apply<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
         let has_list = self.allowed.is_some() || self.recommended.is_some() || self.open;
-        let has_limit = self.length != Bounds::NONE || self.range != Bounds::NONE || self.secure || self.sealed;
+        let has_limit =
+            self.length != Bounds::NONE || self.range != Bounds::NONE || self.secure || self.sealed;
         if !has_list && !has_limit {
             return ty;
         }
@@ -64,53 +85,108 @@ impl Constraints {
             return self.apply(db, ty.non_null(db)).or_null(db);
         }
         let listed = if has_list { self.list(db, ty) } else { ty };
-        if has_limit { Ty::union(db, listed.members(db).into_iter().map(|it| self.limit(db, it))) } else { listed }
+        if has_limit {
+            Ty::union(
+                db,
+                listed.members(db).into_iter().map(|it| self.limit(db, it)),
+            )
+        } else {
+            listed
+        }
     }
 
     /// Applies `@allowed`, `@recommended` and `@openEnum`. On an array they describe the items.
     fn list<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
-        let lists_arrays = self.allowed.as_ref().is_some_and(|values| values.iter().all(Value::is_array));
-        if let Kind::Array { item, length, loose } = *ty.kind(db)
+        let lists_arrays = self
+            .allowed
+            .as_ref()
+            .is_some_and(|values| values.iter().all(Value::is_array));
+        if let Kind::Array {
+            item,
+            length,
+            loose,
+        } = *ty.kind(db)
             && !lists_arrays
         {
-            let item = self.list_scalar(db, if self.allowed.is_some() { Ty::Any } else { item });
-            return Ty::new(db, Kind::Array { item, length, loose });
+            let item = self.list_scalar(
+                db,
+                if self.allowed.is_some() {
+                    Ty::Any
+                } else {
+                    item
+                },
+            );
+            return Ty::new(
+                db,
+                Kind::Array {
+                    item,
+                    length,
+                    loose,
+                },
+            );
         }
         self.list_scalar(db, ty)
     }
 
     fn list_scalar<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
-        let literals = |values: &[Value]| Ty::union(db, values.iter().map(|value| Ty::of_value(db, value)));
+        let literals =
+            |values: &[Value]| Ty::union(db, values.iter().map(|value| Ty::of_value(db, value)));
         if let Some(allowed) = self.allowed.as_deref().map(literals) {
-            return if allowed.fits(db, ty.base(db).unwrap_or(ty)) { allowed } else { ty };
+            return if allowed.fits(db, ty.base(db).unwrap_or(ty)) {
+                allowed
+            } else {
+                ty
+            };
         }
-        let suggested = self.recommended.as_deref().map_or(ty.non_null(db), literals);
-        let Some(base @ (Ty::String | Ty::Int)) = suggested.base(db) else { return ty };
+        let suggested = self
+            .recommended
+            .as_deref()
+            .map_or(ty.non_null(db), literals);
+        let Some(base @ (Ty::String | Ty::Int)) = suggested.base(db) else {
+            return ty;
+        };
         if !base.fits(db, ty.base(db).unwrap_or(ty)) {
             return ty;
         }
         // The declared base keeps its constraints; the suggestions replace those of an aliased type.
-        let others = ty.members(db).into_iter().filter(|member| member.choices(db).is_none() && *member != Ty::Any);
+        let others = ty
+            .members(db)
+            .into_iter()
+            .filter(|member| member.choices(db).is_none() && *member != Ty::Any);
         let mut members = suggested.members(db);
         members.extend(others);
-        if !members.iter().any(|member| member.choices(db).is_none() && member.base(db) == Some(base)) {
+        if !members
+            .iter()
+            .any(|member| member.choices(db).is_none() && member.base(db) == Some(base))
+        {
             members.push(base);
         }
         Ty::union(db, members)
     }
 
     fn limit<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
-        let over = |new: Bounds, old: Bounds| Bounds { min: new.min.or(old.min), max: new.max.or(old.max) };
+        let over = |new: Bounds, old: Bounds| Bounds {
+            min: new.min.or(old.min),
+            max: new.max.or(old.max),
+        };
         let kind = match ty.kind(db) {
-            Kind::Int { range } => Kind::Int { range: over(self.range, *range) },
+            Kind::Int { range } => Kind::Int {
+                range: over(self.range, *range),
+            },
             Kind::String(text) => Kind::String(Text {
                 length: over(self.length, text.length),
                 secure: text.secure || self.secure,
                 ..text.clone()
             }),
-            Kind::Array { item, length, loose } => {
-                Kind::Array { item: *item, length: over(self.length, *length), loose: *loose }
-            }
+            Kind::Array {
+                item,
+                length,
+                loose,
+            } => Kind::Array {
+                item: *item,
+                length: over(self.length, *length),
+                loose: *loose,
+            },
             Kind::Object(object) => {
                 let mut object: Object<'db> = object.clone();
                 object.secure |= self.secure;
@@ -119,7 +195,10 @@ impl Constraints {
                 }
                 Kind::Object(object)
             }
-            Kind::Tagged(tagged) if self.secure => Kind::Tagged(Tagged { secure: true, ..tagged.clone() }),
+            Kind::Tagged(tagged) if self.secure => Kind::Tagged(Tagged {
+                secure: true,
+                ..tagged.clone()
+            }),
             _ => return ty,
         };
         Ty::new(db, kind)

@@ -33,7 +33,13 @@ impl<'db> Ty<'db> {
 
     /// What reading gives back, where `self` is declared and `written` is the type of the value in the source.
     pub fn narrowed_by(self, db: &'db dyn Db, written: Ty<'db>) -> Ty<'db> {
-        Ty::deferred(db, Recipe::Narrowed { declared: self, written })
+        Ty::deferred(
+            db,
+            Recipe::Narrowed {
+                declared: self,
+                written,
+            },
+        )
     }
 
     pub(super) fn deferred(db: &'db dyn Db, recipe: Recipe<'db>) -> Ty<'db> {
@@ -46,7 +52,9 @@ fn force<'db>(db: &'db dyn Db, deferred: Deferred<'db>) -> Ty<'db> {
     let ty = match deferred.recipe(db) {
         Recipe::Member(decl, member) => annotation::member_type(db, *decl, *member),
         Recipe::Definition(file, pointer) => json::definition(db, *file, pointer),
-        Recipe::Schema(file, text) => serde_json::from_str(text).map_or(Ty::Any, |it| json::json_type(db, *file, &it)),
+        Recipe::Schema(file, text) => {
+            serde_json::from_str(text).map_or(Ty::Any, |it| json::json_type(db, *file, &it))
+        }
         Recipe::Narrowed { declared, written } => narrow(db, *declared, *written),
     };
     ty.forced(db)
@@ -59,15 +67,22 @@ fn circular<'db>(_db: &'db dyn Db, _id: salsa::Id, _deferred: Deferred<'db>) -> 
 fn narrow<'db>(db: &'db dyn Db, declared: Ty<'db>, written: Ty<'db>) -> Ty<'db> {
     match (declared.kind(db), written.kind(db)) {
         (Kind::Tagged(tagged), Kind::Object(object)) => {
-            let variant = object.property(&tagged.tag).and_then(|tag| tagged.variant(db, tag.ty.as_str(db)?));
+            let variant = object
+                .property(&tagged.tag)
+                .and_then(|tag| tagged.variant(db, tag.ty.as_str(db)?));
             variant.map_or(declared, |variant| narrow(db, variant, written))
         }
         (Kind::Object(object), Kind::Object(given)) => {
             let narrowed = |property: &Property<'db>| match given.property(&property.name) {
-                Some(value) => Property { ty: property.ty.narrowed_by(db, value.ty), ..property.clone() },
+                Some(value) => Property {
+                    ty: property.ty.narrowed_by(db, value.ty),
+                    ..property.clone()
+                },
                 None => property.clone(),
             };
-            object.with_properties(object.properties().iter().map(narrowed).collect()).intern(db)
+            object
+                .with_properties(object.properties().iter().map(narrowed).collect())
+                .intern(db)
         }
         (Kind::String(text), Kind::String(_) | Kind::StringLiteral(_)) if text.secure => declared,
         (Kind::String(_) | Kind::Union(_), Kind::StringLiteral(_))
@@ -77,7 +92,9 @@ fn narrow<'db>(db: &'db dyn Db, declared: Ty<'db>, written: Ty<'db>) -> Ty<'db> 
         {
             written
         }
-        (Kind::Union(_), Kind::String(_)) if declared.choices(db).is_some_and(|it| it.is_open) => Ty::String,
+        (Kind::Union(_), Kind::String(_)) if declared.choices(db).is_some_and(|it| it.is_open) => {
+            Ty::String
+        }
         (Kind::String(_), Kind::String(text)) if text.length != super::Bounds::NONE => {
             Ty::string_of_length(db, text.length)
         }

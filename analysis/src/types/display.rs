@@ -19,11 +19,22 @@ pub struct Detail {
 
 impl Detail {
     /// For messages and hints.
-    pub const BRIEF: Detail = Detail { depth: 1, width: 6, hides_values: false };
+    pub const BRIEF: Detail = Detail {
+        depth: 1,
+        width: 6,
+        hides_values: false,
+    };
     /// For a message about what may be a secret.
-    pub const SECRET: Detail = Detail { hides_values: true, ..Detail::BRIEF };
+    pub const SECRET: Detail = Detail {
+        hides_values: true,
+        ..Detail::BRIEF
+    };
     /// For hovers.
-    pub const FULL: Detail = Detail { depth: 2, width: 16, hides_values: false };
+    pub const FULL: Detail = Detail {
+        depth: 2,
+        width: 16,
+        hides_values: false,
+    };
 }
 
 impl<'db> Ty<'db> {
@@ -32,7 +43,12 @@ impl<'db> Ty<'db> {
     }
 
     pub fn display_with(self, db: &'db dyn Db, detail: Detail) -> String {
-        let mut printer = Printer { db, text: String::new(), width: detail.width, hides_values: detail.hides_values };
+        let mut printer = Printer {
+            db,
+            text: String::new(),
+            width: detail.width,
+            hides_values: detail.hides_values,
+        };
         printer.ty(self, detail.depth, 4);
         printer.text
     }
@@ -42,12 +58,20 @@ impl<'db> Ty<'db> {
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     const SHOWN: usize = 8;
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| format!("`{item}`")).collect();
+    let mut shown: Vec<String> = items
+        .by_ref()
+        .take(SHOWN)
+        .map(|item| format!("`{item}`"))
+        .collect();
     let last = match items.count() {
         0 => shown.pop().unwrap_or_default(),
         hidden => format!("{hidden} more"),
     };
-    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+    if shown.is_empty() {
+        last
+    } else {
+        format!("{} and {last}", shown.join(", "))
+    }
 }
 
 struct Printer<'db> {
@@ -77,7 +101,9 @@ impl<'db> Printer<'db> {
                 Some((cut, _)) => self.put(quote(&format!("{}...", &text[..cut]))),
                 None => self.put(quote(text)),
             },
-            Kind::Array { item, .. } if arrays == 0 || *item.kind(db) == Kind::Any => self.put("array"),
+            Kind::Array { item, .. } if arrays == 0 || *item.kind(db) == Kind::Any => {
+                self.put("array")
+            }
             Kind::Array { item, .. } => {
                 let is_grouped = matches!(item.kind(db), Kind::Union(_));
                 self.put(if is_grouped { "(" } else { "" });
@@ -87,7 +113,9 @@ impl<'db> Printer<'db> {
             Kind::Tuple(items) if depth == 0 && !items.is_empty() => self.put("array"),
             Kind::Tuple(items) => {
                 self.put("[");
-                self.each(items, ", ", |printer, &item| printer.ty(item, depth - 1, arrays));
+                self.each(items, ", ", |printer, &item| {
+                    printer.ty(item, depth - 1, arrays)
+                });
                 self.put("]");
             }
             Kind::Object(object) => self.object(object, depth, arrays),
@@ -99,13 +127,24 @@ impl<'db> Printer<'db> {
             },
             Kind::Union(members) => {
                 // What makes an enum open or nullable must not be among the members that are cut.
-                let is_tail = |ty: &Ty<'db>| matches!(ty.kind(db), Kind::String(_) | Kind::Int { .. } | Kind::Null);
-                let (mut tail, listed): (Vec<Ty<'db>>, Vec<Ty<'db>>) = members.iter().copied().partition(is_tail);
+                let is_tail = |ty: &Ty<'db>| {
+                    matches!(ty.kind(db), Kind::String(_) | Kind::Int { .. } | Kind::Null)
+                };
+                let (mut tail, listed): (Vec<Ty<'db>>, Vec<Ty<'db>>) =
+                    members.iter().copied().partition(is_tail);
                 tail.sort_by_key(|ty| (*ty == Ty::Null, ty.base(db) == Some(Ty::Int)));
                 tail.dedup_by_key(|ty| ty.base(db));
-                self.each(&listed, " | ", |printer, &member| printer.ty(member, depth, arrays));
-                self.put(if listed.is_empty() || tail.is_empty() { "" } else { " | " });
-                self.each(&tail, " | ", |printer, &member| printer.ty(member, depth, arrays));
+                self.each(&listed, " | ", |printer, &member| {
+                    printer.ty(member, depth, arrays)
+                });
+                self.put(if listed.is_empty() || tail.is_empty() {
+                    ""
+                } else {
+                    " | "
+                });
+                self.each(&tail, " | ", |printer, &member| {
+                    printer.ty(member, depth, arrays)
+                });
             }
             Kind::Resource(resource) => self.put(resource),
             Kind::Module(_) => self.put("module"),
@@ -116,7 +155,9 @@ impl<'db> Printer<'db> {
             Kind::Namespace(Namespace::Sys) => self.put("sys"),
             Kind::Namespace(Namespace::Az) => self.put("az"),
             Kind::Namespace(Namespace::This(_)) => self.put("this"),
-            Kind::Namespace(Namespace::Imports(_) | Namespace::Extension(_)) => self.put("namespace"),
+            Kind::Namespace(Namespace::Imports(_) | Namespace::Extension(_)) => {
+                self.put("namespace")
+            }
             Kind::Handle(Handle::Scope) => self.put("scope | resource"),
             Kind::Handle(Handle::Dependency) => self.put("resource | module"),
             Kind::Handle(Handle::Parent(name)) => self.put(name),
@@ -128,12 +169,19 @@ impl<'db> Printer<'db> {
         match (&object.name, object.properties()) {
             (Some(name), _) => return self.put(name),
             (None, []) if object.rest == Rest::Closed => return self.put("{}"),
-            (None, properties) if depth == 0 || (properties.is_empty() && rest.is_none()) => return self.put("object"),
+            (None, properties) if depth == 0 || (properties.is_empty() && rest.is_none()) => {
+                return self.put("object");
+            }
             _ => {}
         }
-        let named = object.properties().iter().map(|property| (property_key(&property.name), property.ty));
-        let members: Vec<(String, Ty<'db>)> =
-            named.chain(rest.map(|rest| ("*".to_owned(), rest))).take(self.width + 1).collect();
+        let named = object
+            .properties()
+            .iter()
+            .map(|property| (property_key(&property.name), property.ty));
+        let members: Vec<(String, Ty<'db>)> = named
+            .chain(rest.map(|rest| ("*".to_owned(), rest)))
+            .take(self.width + 1)
+            .collect();
         self.put("{ ");
         self.each(&members, ", ", |printer, (key, ty)| {
             printer.put(format_args!("{key}: "));

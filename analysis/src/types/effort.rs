@@ -35,12 +35,18 @@ impl Allowance {
     pub fn of<'db>(db: &'db dyn Db, decl: Decl<'db>, file_total: usize) -> Allowance {
         // Work in proportion to the declaration's own text is always affordable.
         let body = decl.body(db);
-        Allowance { left: file_total / shares(db, decl.file(db)) + NARROW * (body.exprs.len() + body.types.len()) }
+        Allowance {
+            left: file_total / shares(db, decl.file(db))
+                + NARROW * (body.exprs.len() + body.types.len()),
+        }
     }
 
     /// Takes `steps` if that many are left.
     pub fn affords(&mut self, steps: usize) -> bool {
-        self.left.checked_sub(steps).map(|left| self.left = left).is_some()
+        self.left
+            .checked_sub(steps)
+            .map(|left| self.left = left)
+            .is_some()
     }
 
     /// Whether `count` names may be searched for a misspelt one, or listed.
@@ -58,7 +64,11 @@ fn shares(db: &dyn Db, file: File) -> usize {
 impl<'db> Ty<'db> {
     /// The steps that one pass over its own members takes.
     pub fn width(self, db: &'db dyn Db) -> usize {
-        if let Ty::Interned(interned) = self { interned.kind(db).width() } else { 0 }
+        if let Ty::Interned(interned) = self {
+            interned.kind(db).width()
+        } else {
+            0
+        }
     }
 
     /// The widths of the type and of all that is inside it.
@@ -78,7 +88,11 @@ impl<'db> Ty<'db> {
 
     /// The steps that copying the properties of an object takes, however few they are.
     pub fn copying_steps(self, db: &'db dyn Db) -> usize {
-        self.unhinted(db).objects(db).iter().map(|object| object.properties().len() * COPY_STEPS).sum()
+        self.unhinted(db)
+            .objects(db)
+            .iter()
+            .map(|object| object.properties().len() * COPY_STEPS)
+            .sum()
     }
 
     pub(super) fn may_hold_secrets(self, db: &'db dyn Db) -> bool {
@@ -88,9 +102,15 @@ impl<'db> Ty<'db> {
     fn contents(self, db: &'db dyn Db) -> Contents {
         match self {
             Ty::Interned(interned) => interned.contents(db),
-            Ty::Hinted(_) => Contents { bulk: self.unhinted(db).contents(db).bulk, ..Contents::default() },
+            Ty::Hinted(_) => Contents {
+                bulk: self.unhinted(db).contents(db).bulk,
+                ..Contents::default()
+            },
             // To look inside these would compute them.
-            Ty::Catalog(..) | Ty::Deferred(_) => Contents { may_hold_secrets: true, ..Contents::default() },
+            Ty::Catalog(..) | Ty::Deferred(_) => Contents {
+                may_hold_secrets: true,
+                ..Contents::default()
+            },
             _ => Contents::default(),
         }
     }
@@ -98,9 +118,14 @@ impl<'db> Ty<'db> {
 
 impl<'db> Kind<'db> {
     pub(super) fn contents(&self, db: &'db dyn Db) -> Contents {
-        let holds_outputs = matches!(self, Kind::Object(object) if object.name.as_deref() == Some(OUTPUTS));
-        let mut all =
-            Contents { bulk: self.width() as u32, size: 0, may_hold_secrets: self.is_marked_secure(), holds_outputs };
+        let holds_outputs =
+            matches!(self, Kind::Object(object) if object.name.as_deref() == Some(OUTPUTS));
+        let mut all = Contents {
+            bulk: self.width() as u32,
+            size: 0,
+            may_hold_secrets: self.is_marked_secure(),
+            holds_outputs,
+        };
         self.for_each_part(|part| {
             let part = part.contents(db);
             all.bulk = all.bulk.saturating_add(part.bulk);

@@ -33,12 +33,24 @@ const MEMBERS: [(&str, Ty<'static>, &[Field]); 13] = [
     ),
     ("managedBy", Ty::String, &[]),
     ("managedByExtended", Ty::Array, &[]),
-    ("extendedLocation", Ty::Object, &[("type", Ty::String), ("name", Ty::String)]),
+    (
+        "extendedLocation",
+        Ty::Object,
+        &[("type", Ty::String), ("name", Ty::String)],
+    ),
     ("zones", Ty::Array, &[]),
     ("placement", Ty::Object, &[]),
     ("plan", Ty::Object, &[]),
     ("eTag", Ty::String, &[]),
-    ("scale", Ty::Object, &[("capacity", Ty::Int), ("minimum", Ty::Int), ("maximum", Ty::Int)]),
+    (
+        "scale",
+        Ty::Object,
+        &[
+            ("capacity", Ty::Int),
+            ("minimum", Ty::Int),
+            ("maximum", Ty::Int),
+        ],
+    ),
 ];
 
 pub(super) fn is_member(name: &str) -> bool {
@@ -49,14 +61,18 @@ pub(super) fn is_member(name: &str) -> bool {
 pub(super) fn members<'db>(db: &'db dyn Db) -> Vec<Property<'db>> {
     let member = |(name, plain, fields): (&'static str, Ty<'db>, &[(&'static str, Ty<'db>)])| {
         let ty = match (name, fields) {
-            ("tags", _) => Object::new(Vec::new(), Rest::Typed(Ty::String)).named("Tags").intern(db),
+            ("tags", _) => Object::new(Vec::new(), Rest::Typed(Ty::String))
+                .named("Tags")
+                .intern(db),
             (_, []) => plain,
             _ => {
                 let fields = fields.iter().map(|&(field, ty)| match (name, field) {
                     ("identity" | "extendedLocation", "type") | ("scale", "capacity") => {
                         Property::new(field, ty, Flags::REQUIRED)
                     }
-                    (_, "userAssignedIdentities") => Property::new(field, assigned_identities(db), Flags::empty()),
+                    (_, "userAssignedIdentities") => {
+                        Property::new(field, assigned_identities(db), Flags::empty())
+                    }
                     _ => Property::new(field, ty, Flags::empty()),
                 });
                 let mut object = Object::new(fields.collect(), Rest::Typed(Ty::Any)).named(name);
@@ -70,7 +86,8 @@ pub(super) fn members<'db>(db: &'db dyn Db) -> Vec<Property<'db>> {
 }
 
 fn assigned_identities<'db>(db: &'db dyn Db) -> Ty<'db> {
-    let ids = ["clientId", "principalId"].map(|name| Property::new(name, Ty::String, Flags::empty()));
+    let ids =
+        ["clientId", "principalId"].map(|name| Property::new(name, Ty::String, Flags::empty()));
     let identity = Object::new(ids.into(), Rest::Closed).named("userAssignedIdentity");
     let mut all = Object::new(Vec::new(), Rest::Typed(identity.intern(db)));
     all.lenient = true;

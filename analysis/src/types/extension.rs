@@ -32,11 +32,25 @@ pub enum Provider {
 #[salsa::tracked(returns(deref))]
 pub fn extensions<'db>(db: &'db dyn Db, file: File) -> Vec<Extension<'db>> {
     let declared = declarations_of(db, file, DeclKind::Extension);
-    let mut all: Vec<Extension<'db>> = declared.filter_map(|decl| declared_extension(db, decl)).collect();
-    for name in config(db, file).implicit_extensions.iter().map(String::as_str).chain(["sys"]) {
+    let mut all: Vec<Extension<'db>> = declared
+        .filter_map(|decl| declared_extension(db, decl))
+        .collect();
+    for name in config(db, file)
+        .implicit_extensions
+        .iter()
+        .map(String::as_str)
+        .chain(["sys"])
+    {
         let provider = named(db, file, name);
-        if !all.iter().any(|other| other.name == name || other.provider == provider) {
-            all.push(Extension { name: name.into(), decl: None, provider });
+        if !all
+            .iter()
+            .any(|other| other.name == name || other.provider == provider)
+        {
+            all.push(Extension {
+                name: name.into(),
+                decl: None,
+                provider,
+            });
         }
     }
     all
@@ -47,7 +61,9 @@ impl<'db> Extension<'db> {
         match self.provider.as_ref().ok()? {
             Provider::Sys => Some(Namespace::Sys),
             Provider::Az => Some(Namespace::Az),
-            Provider::Kubernetes | Provider::Package(_) | Provider::Unloaded => Some(Namespace::Extension(self.decl)),
+            Provider::Kubernetes | Provider::Package(_) | Provider::Unloaded => {
+                Some(Namespace::Extension(self.decl))
+            }
         }
     }
 
@@ -55,7 +71,8 @@ impl<'db> Extension<'db> {
     pub(super) fn owner(&self) -> Option<Provider> {
         match &self.provider {
             Ok(provider) => Some(*provider),
-            Err(fault) => matches!(fault.code, "BCP190" | "BCP192" | "BCP396" | "BCP446").then_some(Provider::Unloaded),
+            Err(fault) => matches!(fault.code, "BCP190" | "BCP192" | "BCP396" | "BCP446")
+                .then_some(Provider::Unloaded),
         }
     }
 }
@@ -65,15 +82,24 @@ impl Provider {
     pub fn configuration<'db>(self, db: &'db dyn Db) -> Option<Ty<'db>> {
         match self {
             Provider::Sys | Provider::Az | Provider::Unloaded => None,
-            Provider::Package(catalog) => Some(Ty::Catalog(catalog.settings().configuration?, View::Resource)),
+            Provider::Package(catalog) => Some(Ty::Catalog(
+                catalog.settings().configuration?,
+                View::Resource,
+            )),
             Provider::Kubernetes => {
                 let properties = vec![
                     Property::new("kubeConfig", Ty::secure_string(db), Flags::REQUIRED)
                         .described("The cluster's kubeconfig file, in Base64."),
-                    Property::new("namespace", Ty::String, Flags::REQUIRED).described("The namespace to deploy to."),
-                    Property::new("context", Ty::String, Flags::empty()).described("The kubeconfig context to use."),
+                    Property::new("namespace", Ty::String, Flags::REQUIRED)
+                        .described("The namespace to deploy to."),
+                    Property::new("context", Ty::String, Flags::empty())
+                        .described("The kubeconfig context to use."),
                 ];
-                Some(Object::new(properties, Rest::Closed).named("configuration").intern(db))
+                Some(
+                    Object::new(properties, Rest::Closed)
+                        .named("configuration")
+                        .intern(db),
+                )
             }
         }
     }
@@ -83,26 +109,38 @@ fn declared_extension<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Extension
     let (file, body) = (decl.file(db), decl.body(db));
     let written = decl.header(db).target.clone();
     let provider = match (body.target.map(|target| &body[target]), &written) {
-        (Some(Expr::Interpolation { .. }), _) => {
-            Err(PathFault { code: "BCP303", message: "An extension's reference cannot contain `${...}`.".into() })
-        }
+        (Some(Expr::Interpolation { .. }), _) => Err(PathFault {
+            code: "BCP303",
+            message: "An extension's reference cannot contain `${...}`.".into(),
+        }),
         (Some(Expr::Str(reference)), _) => package(db, file, reference),
         (_, Some(name)) => named(db, file, name),
         _ => return None,
     };
     let name = match (decl.name(db), &provider) {
         (alias, _) if !alias.is_empty() => alias.clone(),
-        (_, Ok(Provider::Package(catalog))) if body.target.is_some_and(|it| body.string(it).is_some()) => {
+        (_, Ok(Provider::Package(catalog)))
+            if body.target.is_some_and(|it| body.string(it).is_some()) =>
+        {
             catalog.settings().name.into()
         }
         // A reference is no name.
-        _ => written.filter(|name| !name.contains(':')).unwrap_or_default(),
+        _ => written
+            .filter(|name| !name.contains(':'))
+            .unwrap_or_default(),
     };
-    Some(Extension { name, decl: Some(decl), provider })
+    Some(Extension {
+        name,
+        decl: Some(decl),
+        provider,
+    })
 }
 
 fn named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
-    let alias = config(db, file).extensions.get(name).filter(|alias| !alias.reference.starts_with("builtin:"));
+    let alias = config(db, file)
+        .extensions
+        .get(name)
+        .filter(|alias| !alias.reference.starts_with("builtin:"));
     match (alias, name) {
         (Some(alias), _) => package(db, alias.declared_in.unwrap_or(file), &alias.reference),
         (None, "sys") => Ok(Provider::Sys),
@@ -110,7 +148,9 @@ fn named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
         (None, "kubernetes") => Ok(Provider::Kubernetes),
         (None, "microsoftGraph") => Err(PathFault {
             code: "BCP407",
-            message: "Microsoft Graph is no longer built in. Give its registry reference in quotes.".into(),
+            message:
+                "Microsoft Graph is no longer built in. Give its registry reference in quotes."
+                    .into(),
         }),
         (None, _) => Err(PathFault {
             code: "BCP204",

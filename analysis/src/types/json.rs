@@ -15,18 +15,37 @@ use crate::template::{SUGGESTIONS_KEY, entry, field, metadata, split_reference, 
 
 /// The type of a parameter, an output or any schema inside one. What cannot be understood is `any`.
 pub fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
-    let number = |name: &str| field(schema, name).and_then(|it| it.as_i64().or_else(|| it.as_str()?.parse().ok()));
-    let values = |list: Option<&Value>| list?.as_array().filter(|values| !values.is_empty()).cloned();
-    let name = field(schema, "type").and_then(Value::as_str).unwrap_or_default().to_ascii_lowercase();
+    let number = |name: &str| {
+        field(schema, name).and_then(|it| it.as_i64().or_else(|| it.as_str()?.parse().ok()))
+    };
+    let values = |list: Option<&Value>| {
+        list?
+            .as_array()
+            .filter(|values| !values.is_empty())
+            .cloned()
+    };
+    let name = field(schema, "type")
+        .and_then(Value::as_str)
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     let constraints = Constraints {
-        length: Bounds { min: number("minLength"), max: number("maxLength") },
-        range: Bounds { min: number("minValue"), max: number("maxValue") },
+        length: Bounds {
+            min: number("minLength"),
+            max: number("maxLength"),
+        },
+        range: Bounds {
+            min: number("minValue"),
+            max: number("maxValue"),
+        },
         secure: name.starts_with("secure"),
         allowed: values(field(schema, "allowedValues")),
         recommended: values(metadata(schema, SUGGESTIONS_KEY)),
         ..Constraints::default()
     };
-    let plain = match (field(schema, "$ref").and_then(Value::as_str), resource_derived(db, file, schema)) {
+    let plain = match (
+        field(schema, "$ref").and_then(Value::as_str),
+        resource_derived(db, file, schema),
+    ) {
         (Some(reference), _) => Ty::deferred(db, Recipe::Definition(file, reference.into())),
         (None, Some(derived)) => derived,
         (None, None) => match name.strip_prefix("secure").unwrap_or(&name) {
@@ -50,17 +69,39 @@ pub fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
 /// Warnings for the resource types that a template's parameters derive their types from, and that we don't know.
 #[salsa::tracked(returns(deref))]
 pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
-    let Ok(template) = template(db, file) else { return Vec::new() };
-    let mut pending: Vec<&Value> = template.parameters.values().chain(template.outputs.values()).collect();
+    let Ok(template) = template(db, file) else {
+        return Vec::new();
+    };
+    let mut pending: Vec<&Value> = template
+        .parameters
+        .values()
+        .chain(template.outputs.values())
+        .collect();
     let mut names: indexmap::IndexSet<&str> = indexmap::IndexSet::new();
     let mut seen: rustc_hash::FxHashSet<&str> = rustc_hash::FxHashSet::default();
     while let Some(schema) = pending.pop() {
         names.extend(derivation(schema).map(|(name, ..)| name));
         let reference = field(schema, "$ref").and_then(Value::as_str);
-        pending.extend(reference.filter(|it| seen.insert(it)).and_then(|it| template.referred(it)));
-        pending.extend(["items", "additionalProperties"].into_iter().filter_map(|key| field(schema, key)));
-        let members = [field(schema, "properties"), field(schema, "discriminator").and_then(|it| field(it, "mapping"))];
-        pending.extend(members.into_iter().filter_map(|it| it?.as_object()).flat_map(|it| it.values()));
+        pending.extend(
+            reference
+                .filter(|it| seen.insert(it))
+                .and_then(|it| template.referred(it)),
+        );
+        pending.extend(
+            ["items", "additionalProperties"]
+                .into_iter()
+                .filter_map(|key| field(schema, key)),
+        );
+        let members = [
+            field(schema, "properties"),
+            field(schema, "discriminator").and_then(|it| field(it, "mapping")),
+        ];
+        pending.extend(
+            members
+                .into_iter()
+                .filter_map(|it| it?.as_object())
+                .flat_map(|it| it.values()),
+        );
     }
     let fault = |name: &str| match resource_type_named(db, file, name) {
         Ok(resource) => resource.lack_of_types(db),
@@ -75,31 +116,65 @@ pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
 pub fn json_property<'db>(file: File, name: &str, schema: &Value, ty: Ty<'db>) -> Property<'db> {
     let has_default = field(schema, "defaultValue").is_some_and(|it| !it.is_null());
     let is_optional = has_default || field(schema, "nullable") == Some(&Value::Bool(true));
-    let mut flags = if is_optional { Flags::empty() } else { Flags::REQUIRED };
-    let type_name = field(schema, "type").and_then(Value::as_str).unwrap_or_default();
-    flags.set(Flags::SECURE, type_name.to_ascii_lowercase().starts_with("secure"));
-    let description = metadata(schema, "description").and_then(Value::as_str).map(Name::new);
-    Property { description, origin: Some(Origin::Json(file)), ..Property::new(name, ty, flags) }
+    let mut flags = if is_optional {
+        Flags::empty()
+    } else {
+        Flags::REQUIRED
+    };
+    let type_name = field(schema, "type")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
+    flags.set(
+        Flags::SECURE,
+        type_name.to_ascii_lowercase().starts_with("secure"),
+    );
+    let description = metadata(schema, "description")
+        .and_then(Value::as_str)
+        .map(Name::new);
+    Property {
+        description,
+        origin: Some(Origin::Json(file)),
+        ..Property::new(name, ty, flags)
+    }
 }
 
 pub(super) fn definition_named<'db>(db: &'db dyn Db, file: File, name: &str) -> Ty<'db> {
-    let step = name.replace('~', "~0").replace('/', "~1").replace('%', "%25");
-    Ty::deferred(db, Recipe::Definition(file, format!("#/definitions/{step}").into())).forced(db)
+    let step = name
+        .replace('~', "~0")
+        .replace('/', "~1")
+        .replace('%', "%25");
+    Ty::deferred(
+        db,
+        Recipe::Definition(file, format!("#/definitions/{step}").into()),
+    )
+    .forced(db)
 }
 
 /// The type of what a `$ref` leads to.
 pub(super) fn definition<'db>(db: &'db dyn Db, file: File, reference: &str) -> Ty<'db> {
-    let Ok(template) = template(db, file) else { return Ty::Any };
-    let Some(found) = template.referred(reference) else { return Ty::Any };
+    let Ok(template) = template(db, file) else {
+        return Ty::Any;
+    };
+    let Some(found) = template.referred(reference) else {
+        return Ty::Any;
+    };
     if followed(db, file, found).is_none() {
         return Ty::Error;
     }
     let ty = json_type(db, file, found);
     let whole = split_reference(reference).filter(|(_, inner)| inner.is_empty());
-    match (ty.as_object(db), whole.and_then(|(name, _)| entry(&template.definitions, &name))) {
-        (Some(object), Some((name, _))) if object.name.is_none() && !object.properties().is_empty() => {
+    match (
+        ty.as_object(db),
+        whole.and_then(|(name, _)| entry(&template.definitions, &name)),
+    ) {
+        (Some(object), Some((name, _)))
+            if object.name.is_none() && !object.properties().is_empty() =>
+        {
             // An imported definition is called `_1.name`.
-            object.clone().named(name.rsplit('.').next().unwrap_or_default()).intern(db)
+            object
+                .clone()
+                .named(name.rsplit('.').next().unwrap_or_default())
+                .intern(db)
         }
         _ => ty,
     }
@@ -108,15 +183,23 @@ pub(super) fn definition<'db>(db: &'db dyn Db, file: File, reference: &str) -> T
 /// The last schema on the chain of `$ref` from this one. `None` if that is too long.
 fn followed<'a>(db: &'a dyn Db, file: File, schema: &'a Value) -> Option<&'a Value> {
     let template = template(db, file).as_ref().ok()?;
-    let chain = std::iter::successors(Some(schema), |it| template.referred(field(it, "$ref")?.as_str()?));
-    let (steps, last) = chain.take(limits::JSON_REFERENCE_DEPTH + 1).enumerate().last()?;
+    let chain = std::iter::successors(Some(schema), |it| {
+        template.referred(field(it, "$ref")?.as_str()?)
+    });
+    let (steps, last) = chain
+        .take(limits::JSON_REFERENCE_DEPTH + 1)
+        .enumerate()
+        .last()?;
     (steps < limits::JSON_REFERENCE_DEPTH).then_some(last)
 }
 
 /// A member that refers to a definition is left for later, since it may lead back to the one that it is in.
 fn member<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
     match field(schema, "$ref") {
-        Some(_) => Ty::deferred(db, Recipe::Schema(file, without_description(schema).to_string().into())),
+        Some(_) => Ty::deferred(
+            db,
+            Recipe::Schema(file, without_description(schema).to_string().into()),
+        ),
         None => json_type(db, file, schema),
     }
 }
@@ -130,8 +213,14 @@ fn without_description(schema: &Value) -> Value {
 }
 
 fn array<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
-    match (field(schema, "prefixItems").and_then(Value::as_array), field(schema, "items")) {
-        (Some(items), _) => Ty::new(db, Kind::Tuple(items.iter().map(|item| member(db, file, item)).collect())),
+    match (
+        field(schema, "prefixItems").and_then(Value::as_array),
+        field(schema, "items"),
+    ) {
+        (Some(items), _) => Ty::new(
+            db,
+            Kind::Tuple(items.iter().map(|item| member(db, file, item)).collect()),
+        ),
         (None, Some(item @ Value::Object(_))) => Ty::array_of(db, member(db, file, item)),
         _ => Ty::Array,
     }
@@ -139,7 +228,9 @@ fn array<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
 
 fn object<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
     let listed = field(schema, "properties").and_then(Value::as_object);
-    let property = |(name, schema): (&String, &Value)| json_property(file, name, schema, member(db, file, schema));
+    let property = |(name, schema): (&String, &Value)| {
+        json_property(file, name, schema, member(db, file, schema))
+    };
     let rest = match field(schema, "additionalProperties") {
         Some(Value::Bool(false)) => Rest::Closed,
         Some(rest @ Value::Object(_)) => Rest::Typed(member(db, file, rest)),
@@ -157,25 +248,49 @@ fn tagged<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {
         Some(whole) => Ty::deferred(db, Recipe::Schema(file, whole.to_string().into())),
         None => member(db, file, schema),
     };
-    let variants = mapping.iter().map(|(name, schema)| (name.as_str().into(), variant(name, schema))).collect();
-    Some(Ty::new(db, Kind::Tagged(Tagged { name: None, tag, common: Vec::new(), variants, secure: false })))
+    let variants = mapping
+        .iter()
+        .map(|(name, schema)| (name.as_str().into(), variant(name, schema)))
+        .collect();
+    Some(Ty::new(
+        db,
+        Kind::Tagged(Tagged {
+            name: None,
+            tag,
+            common: Vec::new(),
+            variants,
+            secure: false,
+        }),
+    ))
 }
 
 /// A variant need not list the tag among its properties. `None` if it does.
 fn with_tag(db: &dyn Db, file: File, variant: &Value, tag: &str, value: &str) -> Option<Value> {
     let variant = followed(db, file, variant)?;
-    if field(variant, "properties").and_then(|it| field(it, tag)).is_some() {
+    if field(variant, "properties")
+        .and_then(|it| field(it, tag))
+        .is_some()
+    {
         return None;
     }
     let mut whole = variant.as_object()?.clone();
-    let key = entry(&whole, "properties").map_or("properties", |(key, _)| key).to_owned();
-    let properties = whole.entry(key).or_insert_with(|| json!({})).as_object_mut()?;
-    properties.insert(tag.to_owned(), json!({ "type": "string", "allowedValues": [value] }));
+    let key = entry(&whole, "properties")
+        .map_or("properties", |(key, _)| key)
+        .to_owned();
+    let properties = whole
+        .entry(key)
+        .or_insert_with(|| json!({}))
+        .as_object_mut()?;
+    properties.insert(
+        tag.to_owned(),
+        json!({ "type": "string", "allowedValues": [value] }),
+    );
     Some(whole.into())
 }
 
 fn passed_resource<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {
-    let resource = resource_type_named(db, file, metadata(schema, "resourceType")?.as_str()?).ok()?;
+    let resource =
+        resource_type_named(db, file, metadata(schema, "resourceType")?.as_str()?).ok()?;
     Some(Ty::new(db, Kind::Resource(Box::new(resource))))
 }
 
@@ -183,18 +298,28 @@ fn passed_resource<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<T
 fn derivation(schema: &Value) -> Option<(&str, &str, View)> {
     let note = metadata(schema, "__bicep_resource_derived_type!")?;
     let source = note.as_str().or_else(|| field(note, "source")?.as_str())?;
-    let view = if field(note, "output") == Some(&Value::Bool(true)) { View::Output } else { View::Input };
+    let view = if field(note, "output") == Some(&Value::Bool(true)) {
+        View::Output
+    } else {
+        View::Input
+    };
     let (name, pointer) = source.split_once('#').unwrap_or((source, ""));
     Some((name, pointer, view))
 }
 
 fn resource_derived<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {
     let (name, pointer, view) = derivation(schema)?;
-    let mut ty = resource_type_named(db, file, name).ok().filter(|it| it.catalog.is_some())?.derived_body(db, view);
+    let mut ty = resource_type_named(db, file, name)
+        .ok()
+        .filter(|it| it.catalog.is_some())?
+        .derived_body(db, view);
     let mut steps = pointer.split('/').filter(|step| !step.is_empty());
     while let Some(step) = steps.next() {
         ty = match step {
-            "properties" => ty.property(db, &steps.next()?.replace("~1", "/").replace("~0", "~"))?.ty,
+            "properties" => {
+                ty.property(db, &steps.next()?.replace("~1", "/").replace("~0", "~"))?
+                    .ty
+            }
             "items" => ty.item(db)?,
             "additionalProperties" => ty.as_object(db)?.rest.ty()?,
             _ => return None,

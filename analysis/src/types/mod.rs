@@ -32,7 +32,9 @@ use self::effort::{Contents, NARROW};
 pub use self::extension::{Extension, Provider, extensions};
 pub use self::json::{json_property, json_type, unknown_resource_types};
 pub use self::object::{Flags, OUTPUTS, Object, Property, Rest, Tagged};
-pub use self::resource::{Resource, ResourceFault, azure_resource, resource_of, resource_type_named};
+pub use self::resource::{
+    Resource, ResourceFault, azure_resource, resource_of, resource_type_named,
+};
 pub use self::resource_body::{depends_on, scope_property};
 pub use self::type_access::missing_member;
 use crate::catalog::CatalogType;
@@ -157,8 +159,14 @@ impl<'db> Ty<'db> {
             Kind::Never => Ty::Never,
             Kind::Null => Ty::Null,
             Kind::Bool { loose: false } => Ty::Bool,
-            Kind::Int { range: Bounds::NONE } => Ty::Int,
-            Kind::Array { item: Ty::Any, length: Bounds::NONE, loose: false } => Ty::Array,
+            Kind::Int {
+                range: Bounds::NONE,
+            } => Ty::Int,
+            Kind::Array {
+                item: Ty::Any,
+                length: Bounds::NONE,
+                loose: false,
+            } => Ty::Array,
             Kind::String(_) if kind == STRING => Ty::String,
             Kind::Object(ref object) if *object == OBJECT => Ty::Object,
             _ => {
@@ -177,9 +185,15 @@ impl<'db> Ty<'db> {
             Ty::Never => &Kind::Never,
             Ty::Null => &Kind::Null,
             Ty::Bool => &Kind::Bool { loose: false },
-            Ty::Int => &Kind::Int { range: Bounds::NONE },
+            Ty::Int => &Kind::Int {
+                range: Bounds::NONE,
+            },
             Ty::String => &PLAIN_STRING,
-            Ty::Array => &Kind::Array { item: Ty::Any, length: Bounds::NONE, loose: false },
+            Ty::Array => &Kind::Array {
+                item: Ty::Any,
+                length: Bounds::NONE,
+                loose: false,
+            },
             Ty::Object => &PLAIN_OBJECT,
             Ty::Interned(interned) => interned.kind(db),
             Ty::Catalog(ty, view) => catalog::kind(ty, view),
@@ -192,12 +206,22 @@ impl<'db> Ty<'db> {
     }
 
     pub fn secure_string(db: &'db dyn Db) -> Ty<'db> {
-        Ty::new(db, Kind::String(Text { secure: true, ..Text::default() }))
+        Ty::new(
+            db,
+            Kind::String(Text {
+                secure: true,
+                ..Text::default()
+            }),
+        )
     }
 
     /// `any`, remembering that the value is probably of this type.
     pub fn as_hint(self, db: &'db dyn Db) -> Ty<'db> {
-        if *self.kind(db) == Kind::Any { self } else { Ty::Hinted(Hint::new(renewing(db), self)) }
+        if *self.kind(db) == Kind::Any {
+            self
+        } else {
+            Ty::Hinted(Hint::new(renewing(db), self))
+        }
     }
 
     /// The best that is known of a value, for the editor.
@@ -209,7 +233,13 @@ impl<'db> Ty<'db> {
     }
 
     pub fn string_of_length(db: &'db dyn Db, length: Bounds) -> Ty<'db> {
-        Ty::new(db, Kind::String(Text { length, ..Text::default() }))
+        Ty::new(
+            db,
+            Kind::String(Text {
+                length,
+                ..Text::default()
+            }),
+        )
     }
 
     pub fn int_in(db: &'db dyn Db, range: Bounds) -> Ty<'db> {
@@ -217,18 +247,30 @@ impl<'db> Ty<'db> {
     }
 
     pub fn array_of(db: &'db dyn Db, item: Ty<'db>) -> Ty<'db> {
-        Ty::new(db, Kind::Array { item, length: Bounds::NONE, loose: false })
+        Ty::new(
+            db,
+            Kind::Array {
+                item,
+                length: Bounds::NONE,
+                loose: false,
+            },
+        )
     }
 
     /// The type of any item, if every member is an array.
     pub fn item(self, db: &'db dyn Db) -> Option<Ty<'db>> {
         match self.kind(db) {
-            _ if self != self.unhinted(db) => Some(self.unhinted(db).item(db).map_or(Ty::Any, |item| item.as_hint(db))),
+            _ if self != self.unhinted(db) => Some(
+                self.unhinted(db)
+                    .item(db)
+                    .map_or(Ty::Any, |item| item.as_hint(db)),
+            ),
             Kind::Any | Kind::Error | Kind::Never => Some(self),
             Kind::Array { item, .. } => Some(item.forced(db)),
             Kind::Tuple(items) => Some(Ty::union(db, items.iter().copied())),
             Kind::Union(members) => {
-                let items: Option<Vec<Ty<'db>>> = members.iter().map(|member| member.item(db)).collect();
+                let items: Option<Vec<Ty<'db>>> =
+                    members.iter().map(|member| member.item(db)).collect();
                 Some(Ty::union(db, items?))
             }
             _ => None,
@@ -241,7 +283,11 @@ impl<'db> Ty<'db> {
             Kind::String(Text { length, .. }) | Kind::Array { length, .. } => *length,
             Kind::StringLiteral(text) => Bounds::exactly(text.encode_utf16().count() as i64),
             Kind::Tuple(items) => Bounds::exactly(items.len() as i64),
-            Kind::Union(members) => members.iter().map(|it| it.length(db)).reduce(Bounds::span).unwrap_or_default(),
+            Kind::Union(members) => members
+                .iter()
+                .map(|it| it.length(db))
+                .reduce(Bounds::span)
+                .unwrap_or_default(),
             _ => Bounds::NONE,
         }
     }
@@ -251,7 +297,11 @@ impl<'db> Ty<'db> {
         match self.kind(db) {
             Kind::Int { range, .. } => *range,
             Kind::IntLiteral(value) => Bounds::exactly(*value),
-            Kind::Union(members) => members.iter().map(|it| it.range(db)).reduce(Bounds::span).unwrap_or_default(),
+            Kind::Union(members) => members
+                .iter()
+                .map(|it| it.range(db))
+                .reduce(Bounds::span)
+                .unwrap_or_default(),
             _ => Bounds::NONE,
         }
     }
@@ -280,7 +330,9 @@ impl<'db> Ty<'db> {
     /// Whether the value itself is marked `@secure()`, or as sensitive by Azure.
     pub fn is_secure(self, db: &'db dyn Db) -> bool {
         match self.kind(db) {
-            Kind::Union(members) => self.may_hold_secrets(db) && members.iter().any(|member| member.is_secure(db)),
+            Kind::Union(members) => {
+                self.may_hold_secrets(db) && members.iter().any(|member| member.is_secure(db))
+            }
             kind => kind.is_marked_secure(),
         }
     }
@@ -319,8 +371,21 @@ impl<'db> Ty<'db> {
         match self.kind(db) {
             _ if matches!(self.forced(db), Ty::Catalog(..)) => self,
             Kind::Bool { .. } => Ty::new(db, Kind::Bool { loose: true }),
-            Kind::String(text) => Ty::new(db, Kind::String(Text { loose: true, ..text.clone() })),
-            Kind::Array { item, length, .. } => Ty::new(db, Kind::Array { item: *item, length: *length, loose: true }),
+            Kind::String(text) => Ty::new(
+                db,
+                Kind::String(Text {
+                    loose: true,
+                    ..text.clone()
+                }),
+            ),
+            Kind::Array { item, length, .. } => Ty::new(
+                db,
+                Kind::Array {
+                    item: *item,
+                    length: *length,
+                    loose: true,
+                },
+            ),
             Kind::Union(members) => Ty::union(db, members.iter().map(|member| member.loosened(db))),
             _ => self,
         }
@@ -341,18 +406,32 @@ impl<'db> Kind<'db> {
         match self {
             Kind::Array { item, .. } => visit(*item),
             Kind::Tuple(parts) | Kind::Union(parts) => parts.iter().copied().for_each(visit),
-            Kind::Object(object) => object.properties().iter().map(|it| it.ty).chain(object.rest.ty()).for_each(visit),
-            Kind::Tagged(tagged) => tagged.variants.iter().for_each(|&(_, variant)| visit(variant)),
+            Kind::Object(object) => object
+                .properties()
+                .iter()
+                .map(|it| it.ty)
+                .chain(object.rest.ty())
+                .for_each(visit),
+            Kind::Tagged(tagged) => tagged
+                .variants
+                .iter()
+                .for_each(|&(_, variant)| visit(variant)),
             _ => {}
         }
     }
 }
 
 impl Bounds {
-    pub const NONE: Bounds = Bounds { min: None, max: None };
+    pub const NONE: Bounds = Bounds {
+        min: None,
+        max: None,
+    };
 
     pub fn exactly(value: i64) -> Bounds {
-        Bounds { min: Some(value), max: Some(value) }
+        Bounds {
+            min: Some(value),
+            max: Some(value),
+        }
     }
 
     /// The bounds of a value that lies in either.
@@ -366,8 +445,14 @@ impl Bounds {
     /// The length of two strings or arrays joined.
     pub fn joined(self, other: Bounds) -> Bounds {
         Bounds {
-            min: self.min.or(other.min).map(|_| self.min.unwrap_or(0).saturating_add(other.min.unwrap_or(0))),
-            max: self.max.zip(other.max).and_then(|(left, right)| left.checked_add(right)),
+            min: self
+                .min
+                .or(other.min)
+                .map(|_| self.min.unwrap_or(0).saturating_add(other.min.unwrap_or(0))),
+            max: self
+                .max
+                .zip(other.max)
+                .and_then(|(left, right)| left.checked_add(right)),
         }
     }
 
@@ -376,5 +461,10 @@ impl Bounds {
     }
 }
 
-const STRING: Kind<'static> = Kind::String(Text { length: Bounds::NONE, pattern: None, loose: false, secure: false });
+const STRING: Kind<'static> = Kind::String(Text {
+    length: Bounds::NONE,
+    pattern: None,
+    loose: false,
+    secure: false,
+});
 const OBJECT: Object<'static> = Object::OPEN;

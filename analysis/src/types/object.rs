@@ -93,19 +93,34 @@ impl<'db> Object<'db> {
     };
 
     pub fn new(properties: Vec<Property<'db>>, rest: Rest<'db>) -> Object<'db> {
-        Object { rest, ..Object::OPEN }.with_properties(properties)
+        Object {
+            rest,
+            ..Object::OPEN
+        }
+        .with_properties(properties)
     }
 
     /// A copy that differs only in its properties.
     pub fn with_properties(&self, properties: Vec<Property<'db>>) -> Object<'db> {
-        let mut by_name: Vec<u32> =
-            if properties.len() > 32 { (0..properties.len() as u32).collect() } else { Vec::new() };
+        let mut by_name: Vec<u32> = if properties.len() > 32 {
+            (0..properties.len() as u32).collect()
+        } else {
+            Vec::new()
+        };
         by_name.sort_by_key(|&position| &properties[position as usize].name);
-        Object { name: self.name.clone(), properties, by_name, ..*self }
+        Object {
+            name: self.name.clone(),
+            properties,
+            by_name,
+            ..*self
+        }
     }
 
     pub fn named(self, name: impl Into<Name>) -> Object<'db> {
-        Object { name: Some(name.into()), ..self }
+        Object {
+            name: Some(name.into()),
+            ..self
+        }
     }
 
     /// In the order declared.
@@ -115,10 +130,16 @@ impl<'db> Object<'db> {
 
     pub fn property(&self, name: &str) -> Option<&Property<'db>> {
         if self.by_name.is_empty() {
-            return self.properties.iter().find(|property| property.name == name);
+            return self
+                .properties
+                .iter()
+                .find(|property| property.name == name);
         }
         let at = |position: u32| &self.properties[position as usize];
-        let found = self.by_name.binary_search_by(|&position| at(position).name.as_str().cmp(name)).ok()?;
+        let found = self
+            .by_name
+            .binary_search_by(|&position| at(position).name.as_str().cmp(name))
+            .ok()?;
         Some(at(self.by_name[found]))
     }
 
@@ -138,11 +159,20 @@ impl<'db> Rest<'db> {
 
 impl<'db> Property<'db> {
     pub fn new(name: impl Into<Name>, ty: Ty<'db>, flags: Flags) -> Property<'db> {
-        Property { name: name.into(), ty, flags, description: None, origin: None }
+        Property {
+            name: name.into(),
+            ty,
+            flags,
+            description: None,
+            origin: None,
+        }
     }
 
     pub fn described(self, description: &'static str) -> Property<'db> {
-        Property { description: Some(Name::new_static(description)), ..self }
+        Property {
+            description: Some(Name::new_static(description)),
+            ..self
+        }
     }
 
     pub fn is_required(&self, db: &'db dyn Db) -> bool {
@@ -154,7 +184,8 @@ impl<'db> Property<'db> {
     }
 
     pub fn is_read_only(&self) -> bool {
-        self.flags.intersects(Flags::READ_ONLY | Flags::NOT_WHEN_EXISTING)
+        self.flags
+            .intersects(Flags::READ_ONLY | Flags::NOT_WHEN_EXISTING)
     }
 
     pub fn is_write_only(&self) -> bool {
@@ -165,24 +196,49 @@ impl<'db> Property<'db> {
 impl<'db> Tagged<'db> {
     /// The whole object for one value of the tag.
     pub fn variant(&self, db: &'db dyn Db, tag: &str) -> Option<Ty<'db>> {
-        self.variants.iter().find(|(name, _)| **name == *tag).map(|&(_, variant)| self.completed(db, variant))
+        self.variants
+            .iter()
+            .find(|(name, _)| **name == *tag)
+            .map(|&(_, variant)| self.completed(db, variant))
     }
 
     pub fn whole_variants(&self, db: &'db dyn Db) -> impl Iterator<Item = Ty<'db>> {
-        self.variants.iter().map(move |&(_, variant)| self.completed(db, variant))
+        self.variants
+            .iter()
+            .map(move |&(_, variant)| self.completed(db, variant))
     }
 
     /// The tag as a property that accepts the value of any variant.
     pub fn tag_property(&self, db: &'db dyn Db) -> Property<'db> {
-        let ty = Ty::union(db, self.variants.iter().map(|(name, _)| Ty::string_literal(db, &**name)));
-        let declared = self.variants.first().and_then(|(_, variant)| variant.as_object(db)?.property(&self.tag));
-        Property { ty, ..declared.cloned().unwrap_or_else(|| Property::new(self.tag.clone(), ty, Flags::REQUIRED)) }
+        let ty = Ty::union(
+            db,
+            self.variants
+                .iter()
+                .map(|(name, _)| Ty::string_literal(db, &**name)),
+        );
+        let declared = self
+            .variants
+            .first()
+            .and_then(|(_, variant)| variant.as_object(db)?.property(&self.tag));
+        Property {
+            ty,
+            ..declared
+                .cloned()
+                .unwrap_or_else(|| Property::new(self.tag.clone(), ty, Flags::REQUIRED))
+        }
     }
 
     fn completed(&self, db: &'db dyn Db, variant: Ty<'db>) -> Ty<'db> {
-        let Some(object) = variant.as_object(db).filter(|_| !self.common.is_empty()) else { return variant };
-        let common = self.common.iter().filter(|property| object.property(&property.name).is_none());
-        object.with_properties(common.chain(object.properties()).cloned().collect()).intern(db)
+        let Some(object) = variant.as_object(db).filter(|_| !self.common.is_empty()) else {
+            return variant;
+        };
+        let common = self
+            .common
+            .iter()
+            .filter(|property| object.property(&property.name).is_none());
+        object
+            .with_properties(common.chain(object.properties()).cloned().collect())
+            .intern(db)
     }
 }
 
@@ -217,7 +273,10 @@ impl<'db> Ty<'db> {
     pub fn property(self, db: &'db dyn Db, name: &str) -> Option<&'db Property<'db>> {
         match self.as_object(db) {
             Some(object) => object.property(name),
-            None => self.objects(db).into_iter().find_map(|object| object.property(name)),
+            None => self
+                .objects(db)
+                .into_iter()
+                .find_map(|object| object.property(name)),
         }
     }
 }

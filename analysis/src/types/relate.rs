@@ -14,9 +14,17 @@ fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
     match (source.kind(db), target.kind(db)) {
         (Kind::Any | Kind::Error | Kind::Never, _) | (_, Kind::Any | Kind::Error) => true,
         (Kind::Union(members), Kind::Union(wanted)) if members.len() > 16 => {
-            #[expect(clippy::mutable_key_type, reason = "a catalog is hashed by its address, not by its caches")]
-            let listed: rustc_hash::FxHashSet<&Kind<'db>> = wanted.iter().map(|ty| ty.kind(db)).collect();
-            let broad: Vec<Ty<'db>> = wanted.iter().copied().filter(|it| !it.is_choice(db)).collect();
+            #[expect(
+                clippy::mutable_key_type,
+                reason = "a catalog is hashed by its address, not by its caches"
+            )]
+            let listed: rustc_hash::FxHashSet<&Kind<'db>> =
+                wanted.iter().map(|ty| ty.kind(db)).collect();
+            let broad: Vec<Ty<'db>> = wanted
+                .iter()
+                .copied()
+                .filter(|it| !it.is_choice(db))
+                .collect();
             members.iter().all(|&member| {
                 listed.contains(member.kind(db))
                     || broad.iter().any(|&it| member.fits(db, it))
@@ -25,7 +33,9 @@ fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
         }
         (Kind::Union(members), _) => members.iter().all(|member| member.fits(db, target)),
         (Kind::Bool { .. }, Kind::Union(wanted)) if covers_bool(db, wanted) => true,
-        (_, Kind::Union(wanted)) => target.lists(db, source) || wanted.iter().any(|&member| fits(db, source, member)),
+        (_, Kind::Union(wanted)) => {
+            target.lists(db, source) || wanted.iter().any(|&member| fits(db, source, member))
+        }
         (Kind::Null, Kind::Null)
         | (Kind::Bool { .. } | Kind::BoolLiteral(_), Kind::Bool { .. })
         | (Kind::Int { .. } | Kind::IntLiteral(_), Kind::Int { .. })
@@ -35,22 +45,38 @@ fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
             Kind::Object(_) | Kind::Tagged(_) | Kind::Resource(_) | Kind::Module(_),
             Kind::Object(_) | Kind::Tagged(_),
         ) => true,
-        (Kind::Bool { loose }, Kind::BoolLiteral(_)) | (Kind::String(Text { loose, .. }), Kind::StringLiteral(_)) => {
-            *loose
-        }
+        (Kind::Bool { loose }, Kind::BoolLiteral(_))
+        | (Kind::String(Text { loose, .. }), Kind::StringLiteral(_)) => *loose,
         (Kind::Int { range, .. }, Kind::IntLiteral(value)) => range.contains(*value),
-        (given @ (Kind::BoolLiteral(_) | Kind::IntLiteral(_) | Kind::StringLiteral(_)), wanted) => given == wanted,
-        (Kind::Resource(given), Kind::Resource(wanted)) => given.name.eq_ignore_ascii_case(&wanted.name),
-        (Kind::Resource(given), Kind::Handle(Handle::Parent(name))) => given.name.eq_ignore_ascii_case(name),
-        (Kind::Resource(_) | Kind::Module(_), Kind::Handle(Handle::Scope | Handle::Dependency)) => true,
+        (given @ (Kind::BoolLiteral(_) | Kind::IntLiteral(_) | Kind::StringLiteral(_)), wanted) => {
+            given == wanted
+        }
+        (Kind::Resource(given), Kind::Resource(wanted)) => {
+            given.name.eq_ignore_ascii_case(&wanted.name)
+        }
+        (Kind::Resource(given), Kind::Handle(Handle::Parent(name))) => {
+            given.name.eq_ignore_ascii_case(name)
+        }
+        (Kind::Resource(_) | Kind::Module(_), Kind::Handle(Handle::Scope | Handle::Dependency)) => {
+            true
+        }
         (Kind::Object(object), Kind::Handle(Handle::Scope)) => object.scope.is_some(),
         (Kind::Array { item, .. }, Kind::Handle(Handle::Dependency)) => {
-            item.members(db).iter().all(|it| matches!(it.kind(db), Kind::Resource(_) | Kind::Module(_) | Kind::Null))
+            item.members(db).iter().all(|it| {
+                matches!(
+                    it.kind(db),
+                    Kind::Resource(_) | Kind::Module(_) | Kind::Null
+                )
+            })
         }
         _ => false,
     }
 }
 
 fn covers_bool<'db>(db: &'db dyn Db, members: &[Ty<'db>]) -> bool {
-    [true, false].iter().all(|&value| members.iter().any(|member| member.as_bool(db) == Some(value)))
+    [true, false].iter().all(|&value| {
+        members
+            .iter()
+            .any(|member| member.as_bool(db) == Some(value))
+    })
 }

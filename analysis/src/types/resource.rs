@@ -32,18 +32,29 @@ pub struct ResourceFault {
 
 /// The type of a `resource` declaration, from its header alone. There is no fault where the parser has reported one.
 #[salsa::tracked]
-pub fn resource_of<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Result<Resource<'db>, Option<ResourceFault>> {
+pub fn resource_of<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+) -> Result<Resource<'db>, Option<ResourceFault>> {
     let header = decl.header(db);
     let Some(written) = &header.target else {
         let body = decl.body(db);
-        let is_interpolated = body.target.is_some_and(|target| matches!(body[target], Expr::Interpolation { .. }));
-        return Err(
-            is_interpolated.then(|| fault("BCP047", "A resource type must be a plain string, without `${...}`."))
-        );
+        let is_interpolated = body
+            .target
+            .is_some_and(|target| matches!(body[target], Expr::Interpolation { .. }));
+        return Err(is_interpolated.then(|| {
+            fault(
+                "BCP047",
+                "A resource type must be a plain string, without `${...}`.",
+            )
+        }));
     };
     let (is_existing, is_nested) = (header.is_existing, decl.parent(db).is_some());
-    let placement =
-        Placement { is_existing, is_nested, qualified_name: qualified_name(db, decl).filter(|_| !is_nested) };
+    let placement = Placement {
+        is_existing,
+        is_nested,
+        qualified_name: qualified_name(db, decl).filter(|_| !is_nested),
+    };
     let text = match decl.parent(db) {
         Some(parent) => nested_type(db, parent, written)?,
         None => written.to_string(),
@@ -53,11 +64,17 @@ pub fn resource_of<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Result<Resource<'db
 
 /// The type of `decl`, if it is one of Azure's own resources and not an extension's.
 pub fn azure_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'db Resource<'db>> {
-    (decl.kind(db) == DeclKind::Resource).then(|| resource_of(db, decl).as_ref().ok())?.filter(|it| it.is_azure())
+    (decl.kind(db) == DeclKind::Resource)
+        .then(|| resource_of(db, decl).as_ref().ok())?
+        .filter(|it| it.is_azure())
 }
 
 /// The type that `text`, of the form `type@version` or `extension:type@version`, names in `file`.
-pub fn resource_type_named<'db>(db: &'db dyn Db, file: File, text: &str) -> Result<Resource<'db>, ResourceFault> {
+pub fn resource_type_named<'db>(
+    db: &'db dyn Db,
+    file: File,
+    text: &str,
+) -> Result<Resource<'db>, ResourceFault> {
     find(db, file, text, Placement::default())
 }
 
@@ -74,7 +91,8 @@ impl<'db> Resource<'db> {
 
     /// The body just as the provider describes it.
     pub fn declared_body(&self, view: View) -> Ty<'db> {
-        self.catalog.map_or(Ty::Any, |it| Ty::Catalog(it.body(), view))
+        self.catalog
+            .map_or(Ty::Any, |it| Ty::Catalog(it.body(), view))
     }
 
     /// What `resourceInput<>` and `resourceOutput<>` pick their part from.
@@ -84,27 +102,46 @@ impl<'db> Resource<'db> {
 
     /// The warning for a type that cannot be checked.
     pub fn lack_of_types(&self, db: &dyn Db) -> Option<ResourceFault> {
-        if self.catalog.is_some() || matches!(self.provider, Provider::Kubernetes | Provider::Unloaded) {
+        if self.catalog.is_some()
+            || matches!(self.provider, Provider::Kubernetes | Provider::Unloaded)
+        {
             return None;
         }
-        if self
-            .parent_name()
-            .is_some_and(|it| it.split('/').skip(2).any(|segment| segment.eq_ignore_ascii_case("providers")))
-        {
+        if self.parent_name().is_some_and(|it| {
+            it.split('/')
+                .skip(2)
+                .any(|segment| segment.eq_ignore_ascii_case("providers"))
+        }) {
             let message = "A type with `/providers/` in it cannot be checked. Use the last type alone, with `scope`.";
             return Some(fault("BCP174", message));
         }
-        let versions: Vec<&str> =
-            catalog::azure(db).versions(&self.name).iter().map(|it| it.api_version()).take(3).collect();
-        let known =
-            if versions.is_empty() { String::new() } else { format!(" The newest known are {}.", list(versions)) };
-        Some(fault("BCP081", format!("There are no types for `{self}`, so its properties are not checked.{known}")))
+        let versions: Vec<&str> = catalog::azure(db)
+            .versions(&self.name)
+            .iter()
+            .map(|it| it.api_version())
+            .take(3)
+            .collect();
+        let known = if versions.is_empty() {
+            String::new()
+        } else {
+            format!(" The newest known are {}.", list(versions))
+        };
+        Some(fault(
+            "BCP081",
+            format!("There are no types for `{self}`, so its properties are not checked.{known}"),
+        ))
     }
 }
 
 impl fmt::Display for Resource<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}{}", self.name, if self.version.is_empty() { "" } else { "@" }, self.version)
+        write!(
+            formatter,
+            "{}{}{}",
+            self.name,
+            if self.version.is_empty() { "" } else { "@" },
+            self.version
+        )
     }
 }
 
@@ -117,22 +154,39 @@ fn qualified_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<String> {
         Some(Expr::Interpolation { segments, .. }) => segments.last()?,
         _ => "",
     };
-    body.field("parent").is_none().then(|| ending.rsplit_once('/').unwrap_or_default().1.to_owned())
+    body.field("parent")
+        .is_none()
+        .then(|| ending.rsplit_once('/').unwrap_or_default().1.to_owned())
 }
 
-fn nested_type<'db>(db: &'db dyn Db, parent: Decl<'db>, written: &str) -> Result<String, ResourceFault> {
-    let Some(parent) = resource_of(db, parent).as_ref().ok().filter(|_| !parent.header(db).is_loop) else {
-        return Err(fault("BCP157", "This type depends on that of the resource around it, which has an error."));
+fn nested_type<'db>(
+    db: &'db dyn Db,
+    parent: Decl<'db>,
+    written: &str,
+) -> Result<String, ResourceFault> {
+    let Some(parent) = resource_of(db, parent)
+        .as_ref()
+        .ok()
+        .filter(|_| !parent.header(db).is_loop)
+    else {
+        return Err(fault(
+            "BCP157",
+            "This type depends on that of the resource around it, which has an error.",
+        ));
     };
-    let (segment, version) = written.split_once('@').unwrap_or((written, &parent.version));
+    let (segment, version) = written
+        .split_once('@')
+        .unwrap_or((written, &parent.version));
     if !is_segment(segment) || (written.contains('@') && !is_segment(version)) {
-        let message =
-            "A nested resource names only the last segment of its type, as in `'subnets'` or `'subnets@2024-05-01'`.";
+        let message = "A nested resource names only the last segment of its type, as in `'subnets'` or `'subnets@2024-05-01'`.";
         return Err(fault("BCP156", message));
     }
     let colon = if parent.extension.is_empty() { "" } else { ":" };
     let at = if version.is_empty() { "" } else { "@" };
-    Ok(format!("{}{colon}{}/{segment}{at}{version}", parent.extension, parent.name))
+    Ok(format!(
+        "{}{colon}{}/{segment}{at}{version}",
+        parent.extension, parent.name
+    ))
 }
 
 fn find<'db>(
@@ -141,13 +195,25 @@ fn find<'db>(
     text: &str,
     placement: Placement<'_>,
 ) -> Result<Resource<'db>, ResourceFault> {
-    let malformed = || fault("BCP029", "A resource type looks like `'Microsoft.Storage/storageAccounts@2025-01-01'`.");
-    let (alias, qualified) = text.split_once(':').map_or((None, text), |(alias, rest)| (Some(alias), rest));
+    let malformed = || {
+        fault(
+            "BCP029",
+            "A resource type looks like `'Microsoft.Storage/storageAccounts@2025-01-01'`.",
+        )
+    };
+    let (alias, qualified) = text
+        .split_once(':')
+        .map_or((None, text), |(alias, rest)| (Some(alias), rest));
     let (name, version) = qualified.split_once('@').unwrap_or((qualified, ""));
-    if alias == Some("") || !name.split('/').all(is_segment) || (qualified.contains('@') && !is_segment(version)) {
+    if alias == Some("")
+        || !name.split('/').all(is_segment)
+        || (qualified.contains('@') && !is_segment(version))
+    {
         return Err(malformed());
     }
-    let usable = extensions(db, file).iter().filter(|it| it.owner().is_some());
+    let usable = extensions(db, file)
+        .iter()
+        .filter(|it| it.owner().is_some());
     let candidates: Vec<(&Extension<'db>, Provider)> = usable
         .clone()
         .filter(|it| alias.is_none_or(|alias| it.name == alias))
@@ -155,15 +221,22 @@ fn find<'db>(
         .collect();
     if let (Some(alias), []) = (alias, &*candidates) {
         let known = list(usable.map(|it| &it.name));
-        return Err(fault("BCP208", format!("`{alias}` is not an extension of this file, which has {known}.")));
+        return Err(fault(
+            "BCP208",
+            format!("`{alias}` is not an extension of this file, which has {known}."),
+        ));
     }
     // Without types, the form of the version is the only sign of who owns a resource.
-    let is_azure_like = version.as_bytes().get(..4).is_some_and(|year| year.iter().all(u8::is_ascii_digit));
+    let is_azure_like = version
+        .as_bytes()
+        .get(..4)
+        .is_some_and(|year| year.iter().all(u8::is_ascii_digit));
     let typed = |provider: Provider| match provider {
         Provider::Az => catalog::azure(db).resource(name, version),
-        Provider::Package(catalog) => {
-            catalog.resource(name, version).or(catalog.settings().fallback_resource.filter(|_| !is_azure_like))
-        }
+        Provider::Package(catalog) => catalog.resource(name, version).or(catalog
+            .settings()
+            .fallback_resource
+            .filter(|_| !is_azure_like)),
         Provider::Sys | Provider::Kubernetes | Provider::Unloaded => None,
     };
     let may_own = |provider: Provider| match provider {
@@ -179,18 +252,37 @@ fn find<'db>(
             "An Azure type's version is a date, such as `2025-01-01`, and no `extension` here has this type.",
         ),
     };
-    let known = candidates.iter().find(|(_, provider)| typed(*provider).is_some());
-    let &(extension, provider) = known.or(candidates.iter().find(|(_, it)| may_own(*it))).ok_or_else(unowned)?;
+    let known = candidates
+        .iter()
+        .find(|(_, provider)| typed(*provider).is_some());
+    let &(extension, provider) = known
+        .or(candidates.iter().find(|(_, it)| may_own(*it)))
+        .ok_or_else(unowned)?;
     let (name, version, catalog) = (name.into(), version.into(), typed(provider));
-    let resource = Resource { name, version, provider, extension: extension.name.clone(), catalog, body: Ty::Any };
-    Ok(Resource { body: resource_body(db, &resource, placement, View::Resource), ..resource })
+    let resource = Resource {
+        name,
+        version,
+        provider,
+        extension: extension.name.clone(),
+        catalog,
+        body: Ty::Any,
+    };
+    Ok(Resource {
+        body: resource_body(db, &resource, placement, View::Resource),
+        ..resource
+    })
 }
 
 fn is_segment(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
 }
 
 fn fault(code: &'static str, message: impl Into<String>) -> ResourceFault {
-    ResourceFault { code, message: message.into() }
+    ResourceFault {
+        code,
+        message: message.into(),
+    }
 }

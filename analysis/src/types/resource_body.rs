@@ -13,7 +13,9 @@ pub(super) struct Placement<'a> {
     pub(super) qualified_name: Option<&'a str>,
 }
 
-const IDENTITY: Flags = Flags::SYSTEM.union(Flags::SET_AT_START).union(Flags::KNOWN_AT_START);
+const IDENTITY: Flags = Flags::SYSTEM
+    .union(Flags::SET_AT_START)
+    .union(Flags::KNOWN_AT_START);
 const HANDLE: Flags = Flags::SYSTEM.union(Flags::WRITE_ONLY);
 
 pub(super) fn resource_body<'db>(
@@ -25,18 +27,36 @@ pub(super) fn resource_body<'db>(
     match resource.declared_body(view).kind(db) {
         Kind::Object(object) => completed(db, resource, placement, object),
         Kind::Tagged(tagged)
-            if tagged.tag == "name" && placement.qualified_name.is_some() && resource.parent_name().is_some() =>
+            if tagged.tag == "name"
+                && placement.qualified_name.is_some()
+                && resource.parent_name().is_some() =>
         {
-            completed(db, resource, placement, &unchecked_variant(db, resource, tagged, placement.qualified_name))
+            completed(
+                db,
+                resource,
+                placement,
+                &unchecked_variant(db, resource, tagged, placement.qualified_name),
+            )
         }
         Kind::Tagged(tagged) if placement.is_existing && tagged.tag != "name" => {
             // An `existing` resource cannot say which variant it is.
-            let own = tagged.variants.iter().filter_map(|(_, it)| it.as_object(db)).flat_map(|it| it.properties());
+            let own = tagged
+                .variants
+                .iter()
+                .filter_map(|(_, it)| it.as_object(db))
+                .flat_map(|it| it.properties());
             let mut properties = tagged.common.clone();
             for property in own {
                 if !properties.iter().any(|other| other.name == property.name) {
-                    let ty = if property.name == tagged.tag { tagged.tag_property(db).ty } else { property.ty };
-                    properties.push(Property { ty: ty.as_hint(db), ..property.clone() });
+                    let ty = if property.name == tagged.tag {
+                        tagged.tag_property(db).ty
+                    } else {
+                        property.ty
+                    };
+                    properties.push(Property {
+                        ty: ty.as_hint(db),
+                        ..property.clone()
+                    });
                 }
             }
             let mut common = Object::new(properties, Rest::Typed(Ty::Any));
@@ -44,9 +64,15 @@ pub(super) fn resource_body<'db>(
             completed(db, resource, placement, &common)
         }
         Kind::Tagged(tagged) => {
-            let whole = tagged.whole_variants(db).map(|it| Some(completed(db, resource, placement, it.as_object(db)?)));
-            let variants =
-                tagged.variants.iter().zip(whole).filter_map(|((tag, _), it)| Some((tag.clone(), it?))).collect();
+            let whole = tagged
+                .whole_variants(db)
+                .map(|it| Some(completed(db, resource, placement, it.as_object(db)?)));
+            let variants = tagged
+                .variants
+                .iter()
+                .zip(whole)
+                .filter_map(|((tag, _), it)| Some((tag.clone(), it?)))
+                .collect();
             Ty::new(
                 db,
                 Kind::Tagged(Tagged {
@@ -63,13 +89,25 @@ pub(super) fn resource_body<'db>(
 }
 
 pub fn depends_on<'db>(db: &'db dyn Db) -> Property<'db> {
-    Property::new("dependsOn", Ty::array_of(db, Ty::new(db, Kind::Handle(Handle::Dependency))), HANDLE)
-        .described("Resources and modules to deploy first. Those that this one refers to need not be listed.")
+    Property::new(
+        "dependsOn",
+        Ty::array_of(db, Ty::new(db, Kind::Handle(Handle::Dependency))),
+        HANDLE,
+    )
+    .described(
+        "Resources and modules to deploy first. Those that this one refers to need not be listed.",
+    )
 }
 
 pub fn scope_property<'db>(db: &'db dyn Db, is_required: bool) -> Property<'db> {
-    let flags =
-        HANDLE | Flags::SET_AT_START | Flags::IDENTIFIER | if is_required { Flags::REQUIRED } else { Flags::empty() };
+    let flags = HANDLE
+        | Flags::SET_AT_START
+        | Flags::IDENTIFIER
+        | if is_required {
+            Flags::REQUIRED
+        } else {
+            Flags::empty()
+        };
     Property::new("scope", Ty::new(db, Kind::Handle(Handle::Scope)), flags)
         .described("Where it lives, if that is not the scope of this file.")
 }
@@ -86,12 +124,17 @@ fn completed<'db>(
         add_azure_properties(db, resource, placement, &mut properties);
     }
     for property in properties.iter_mut().filter(|_| placement.is_existing) {
-        if !property.flags.intersects(Flags::IDENTIFIER | Flags::READ_ONLY) {
+        if !property
+            .flags
+            .intersects(Flags::IDENTIFIER | Flags::READ_ONLY)
+        {
             property.flags |= Flags::NOT_WHEN_EXISTING;
         }
     }
     properties.push(depends_on(db));
-    let mut body = object.with_properties(properties).named(resource.name.clone());
+    let mut body = object
+        .with_properties(properties)
+        .named(resource.name.clone());
     body.lenient = true;
     body.intern(db)
 }
@@ -121,26 +164,49 @@ fn add_azure_properties<'db>(
             properties.push(property);
         }
     };
-    let scopes = resource
-        .catalog
-        .map_or(Scopes::ALL, |it| if placement.is_existing { it.readable_scopes() } else { it.writable_scopes() });
+    let scopes = resource.catalog.map_or(Scopes::ALL, |it| {
+        if placement.is_existing {
+            it.readable_scopes()
+        } else {
+            it.writable_scopes()
+        }
+    });
     if placement.is_existing || scopes != Scopes::RESOURCE_GROUP {
-        add(scope_property(db, scopes == Scopes::EXTENSION && resource.parent_name().is_none()));
+        add(scope_property(
+            db,
+            scopes == Scopes::EXTENSION && resource.parent_name().is_none(),
+        ));
     }
     if let Some(parent) = resource.parent_name().filter(|_| !placement.is_nested) {
         let ty = Ty::new(db, Kind::Handle(Handle::Parent(parent.into())));
         let flags = HANDLE | Flags::SET_AT_START | Flags::IDENTIFIER;
-        add(Property::new("parent", ty, flags)
-            .described("The resource that this is a child of. `name` is then only the child's own."));
+        add(Property::new("parent", ty, flags).described(
+            "The resource that this is a child of. `name` is then only the child's own.",
+        ));
     }
     if resource.name.eq_ignore_ascii_case(DEPLOYMENT_TYPE) {
-        add(Property::new("resourceGroup", Ty::String, Flags::SET_AT_START));
-        add(Property::new("subscriptionId", Ty::String, Flags::SET_AT_START));
+        add(Property::new(
+            "resourceGroup",
+            Ty::String,
+            Flags::SET_AT_START,
+        ));
+        add(Property::new(
+            "subscriptionId",
+            Ty::String,
+            Flags::SET_AT_START,
+        ));
     }
-    add(Property::new("asserts", Object::new(Vec::new(), Rest::Typed(Ty::Bool)).intern(db), Flags::empty())
-        .described("Conditions that must hold for this resource. Experimental."));
+    add(Property::new(
+        "asserts",
+        Object::new(Vec::new(), Rest::Typed(Ty::Bool)).intern(db),
+        Flags::empty(),
+    )
+    .described("Conditions that must hold for this resource. Experimental."));
     for member in envelope::members(db) {
-        add(Property { flags: member.flags | Flags::FALLBACK, ..member.clone() });
+        add(Property {
+            flags: member.flags | Flags::FALLBACK,
+            ..member.clone()
+        });
     }
 }
 
@@ -154,11 +220,25 @@ fn unchecked_variant<'db>(
     let likely = name.and_then(|name| tagged.variant(db, name));
     let variants: Vec<Ty<'db>> = tagged.whole_variants(db).collect();
     let known = |property: &Property<'db>| {
-        variants.iter().find_map(|it| it.property(db, &property.name))?;
-        let hint = likely.filter(|_| property.name == "properties").and_then(|it| it.property(db, "properties"));
-        Some(Property { ty: hint.map_or(property.ty, |it| it.ty.as_hint(db)), ..property.clone() })
+        variants
+            .iter()
+            .find_map(|it| it.property(db, &property.name))?;
+        let hint = likely
+            .filter(|_| property.name == "properties")
+            .and_then(|it| it.property(db, "properties"));
+        Some(Property {
+            ty: hint.map_or(property.ty, |it| it.ty.as_hint(db)),
+            ..property.clone()
+        })
     };
-    Object::new(untyped(db, resource).properties().iter().filter_map(known).collect(), Rest::Closed)
+    Object::new(
+        untyped(db, resource)
+            .properties()
+            .iter()
+            .filter_map(known)
+            .collect(),
+        Rest::Closed,
+    )
 }
 
 /// The body of an Azure resource that the catalog lacks.
@@ -166,8 +246,16 @@ fn untyped<'db>(db: &'db dyn Db, resource: &Resource<'db>) -> Object<'db> {
     let mut properties = vec![
         Property::new("id", Ty::String, Flags::READ_ONLY),
         Property::new("name", Ty::String, Flags::REQUIRED),
-        Property::new("type", Ty::string_literal(db, resource.name.clone()), Flags::READ_ONLY),
-        Property::new("apiVersion", Ty::string_literal(db, resource.version.clone()), Flags::READ_ONLY),
+        Property::new(
+            "type",
+            Ty::string_literal(db, resource.name.clone()),
+            Flags::READ_ONLY,
+        ),
+        Property::new(
+            "apiVersion",
+            Ty::string_literal(db, resource.version.clone()),
+            Flags::READ_ONLY,
+        ),
         Property::new("properties", Ty::Object, Flags::empty()),
     ];
     properties.extend_from_slice(envelope::members(db));

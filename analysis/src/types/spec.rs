@@ -14,29 +14,58 @@ impl<'db> Ty<'db> {
             Spec::Null => Ty::Null,
             Spec::Bool => Ty::Bool,
             Spec::Int => Ty::Int,
-            Spec::NonNegativeInt => Ty::int_in(db, Bounds { min: Some(0), max: None }),
+            Spec::NonNegativeInt => Ty::int_in(
+                db,
+                Bounds {
+                    min: Some(0),
+                    max: None,
+                },
+            ),
             Spec::String => Ty::String,
-            Spec::StringOfLength(min, max) => {
-                Ty::string_of_length(db, Bounds { min: Some(min.into()), max: Some(max.into()) })
-            }
+            Spec::StringOfLength(min, max) => Ty::string_of_length(
+                db,
+                Bounds {
+                    min: Some(min.into()),
+                    max: Some(max.into()),
+                },
+            ),
             Spec::Literal(text) => Ty::string_literal(db, Name::new_static(text)),
             Spec::Object => Ty::Object,
             Spec::Array => Ty::Array,
             Spec::ArrayOf(item) => Ty::array_of(db, Ty::of_spec(db, item)),
-            Spec::Union(members) => Ty::union(db, members.iter().map(|member| Ty::of_spec(db, member))),
+            Spec::Union(members) => {
+                Ty::union(db, members.iter().map(|member| Ty::of_spec(db, member)))
+            }
             Spec::Shape { name, fields } => {
                 let property = |field: &Field| {
-                    let flags = if field.required { Flags::REQUIRED } else { Flags::empty() };
-                    Property::new(Name::new_static(field.name), Ty::of_spec(db, &field.spec), flags)
-                        .described(field.doc)
+                    let flags = if field.required {
+                        Flags::REQUIRED
+                    } else {
+                        Flags::empty()
+                    };
+                    Property::new(
+                        Name::new_static(field.name),
+                        Ty::of_spec(db, &field.spec),
+                        flags,
+                    )
+                    .described(field.doc)
                 };
-                let mut object = Object::new(fields.iter().map(property).collect(), Rest::Closed).named(name);
-                object.scope = TargetScope::ALL.into_iter().find(|scope| scope.name() == name);
+                let mut object =
+                    Object::new(fields.iter().map(property).collect(), Rest::Closed).named(name);
+                object.scope = TargetScope::ALL
+                    .into_iter()
+                    .find(|scope| scope.name() == name);
                 object.intern(db)
             }
-            Spec::Lambda { params, returns, .. } => {
-                Ty::new(db, Kind::Lambda { arity: params.len(), returns: Ty::of_spec(db, returns) })
-            }
+            Spec::Lambda {
+                params, returns, ..
+            } => Ty::new(
+                db,
+                Kind::Lambda {
+                    arity: params.len(),
+                    returns: Ty::of_spec(db, returns),
+                },
+            ),
         }
     }
 }

@@ -12,7 +12,9 @@ use crate::spelling::closest;
 impl<'db> Lowering<'db> {
     pub(super) fn access(&mut self, id: TypeId) -> Ty<'db> {
         let db = self.db;
-        let Some(base) = self.body[id].accessed() else { return Ty::Error };
+        let Some(base) = self.body[id].accessed() else {
+            return Ty::Error;
+        };
         let base = self.base(base).non_null(db);
         let shown = || base.display(db);
         let ty = match (&self.body[id], base.kind(db)) {
@@ -21,26 +23,46 @@ impl<'db> Lowering<'db> {
             // The properties of a resource without types.
             _ if base == Ty::Object && self.is_resource_derived(id) => Ty::Any,
             (TypeExpr::Member { name, .. }, _) => self.property(base, &name.text, name.span.into()),
-            (TypeExpr::Rest(_), _) => match base.as_object(db).and_then(|object| object.rest.ty()) {
-                Some(rest) if base != Ty::Object => rest,
-                _ => self.error("BCP389", id, format!("`{}` has no `*` entry for `.*` to pick.", shown())),
-            },
-            (TypeExpr::Items(_), Kind::Array { item, .. }) if base != Ty::Array => *item,
-            (TypeExpr::Items(_), _) => {
-                self.error("BCP390", id, format!("`[*]` needs an array with an item type, not `{}`.", shown()))
+            (TypeExpr::Rest(_), _) => {
+                match base.as_object(db).and_then(|object| object.rest.ty()) {
+                    Some(rest) if base != Ty::Object => rest,
+                    _ => self.error(
+                        "BCP389",
+                        id,
+                        format!("`{}` has no `*` entry for `.*` to pick.", shown()),
+                    ),
+                }
             }
-            (&TypeExpr::Index { index, .. }, kind) => match (self.lower(index, &[]).kind(db), kind) {
+            (TypeExpr::Items(_), Kind::Array { item, .. }) if base != Ty::Array => *item,
+            (TypeExpr::Items(_), _) => self.error(
+                "BCP390",
+                id,
+                format!("`[*]` needs an array with an item type, not `{}`.", shown()),
+            ),
+            (&TypeExpr::Index { index, .. }, kind) => match (self.lower(index, &[]).kind(db), kind)
+            {
                 (Kind::Error, _) => Ty::Error,
                 (Kind::StringLiteral(name), _) => self.property(base, name, index.into()),
-                (Kind::IntLiteral(position), Kind::Tuple(items)) => match items.get(*position as usize) {
-                    Some(item) => *item,
-                    None if *position < 0 => self.error("BCP387", index, "A position in a tuple cannot be negative."),
-                    None => self.error("BCP311", index, format!("`{}` has no item {position}.", shown())),
-                },
+                (Kind::IntLiteral(position), Kind::Tuple(items)) => {
+                    match items.get(*position as usize) {
+                        Some(item) => *item,
+                        None if *position < 0 => {
+                            self.error("BCP387", index, "A position in a tuple cannot be negative.")
+                        }
+                        None => self.error(
+                            "BCP311",
+                            index,
+                            format!("`{}` has no item {position}.", shown()),
+                        ),
+                    }
+                }
                 (Kind::IntLiteral(_), _) => self.error(
                     "BCP388",
                     id,
-                    format!("`{}` is not a tuple. For the items of an array, write `[*]`.", shown()),
+                    format!(
+                        "`{}` is not a tuple. For the items of an array, write `[*]`.",
+                        shown()
+                    ),
                 ),
                 _ => self.error("BCP032", index, "This needs a literal number or string."),
             },
@@ -51,27 +73,53 @@ impl<'db> Lowering<'db> {
 
     /// `resourceInput<'...'>` or `resourceOutput<'...'>`: the body of that resource type.
     pub(super) fn generic(&mut self, id: TypeId) -> Ty<'db> {
-        let TypeExpr::Generic { receiver, name, args } = &self.body[id] else { return Ty::Error };
-        let is_built_in = receiver.is_none_or(|it| matches!(&self.body[it], TypeExpr::Name(name) if name == "sys"));
+        let TypeExpr::Generic {
+            receiver,
+            name,
+            args,
+        } = &self.body[id]
+        else {
+            return Ty::Error;
+        };
+        let is_built_in = receiver
+            .is_none_or(|it| matches!(&self.body[it], TypeExpr::Name(name) if name == "sys"));
         let view = match name.text.as_str() {
             "resourceInput" if is_built_in => View::Input,
             "resourceOutput" if is_built_in => View::Output,
-            _ => return self.error("BCP383", name.span, "Only `resourceInput` and `resourceOutput` take `<...>`."),
+            _ => {
+                return self.error(
+                    "BCP383",
+                    name.span,
+                    "Only `resourceInput` and `resourceOutput` take `<...>`.",
+                );
+            }
         };
         let [argument] = **args else {
             return self.error(
                 "BCP071",
                 id,
-                format!("`{}` takes one resource type, but has {}.", name.text, args.len()),
+                format!(
+                    "`{}` takes one resource type, but has {}.",
+                    name.text,
+                    args.len()
+                ),
             );
         };
         match &self.body[argument] {
             TypeExpr::Missing => Ty::Error,
-            TypeExpr::Interpolation => self.error("BCP032", argument, "This needs a plain string, without `${...}`."),
-            TypeExpr::Str(text) => {
-                self.resource_named(argument, text).map_or(Ty::Error, |it| it.derived_body(self.db, view))
-            }
-            _ => self.error("BCP070", argument, "This needs a string of the form `'type@version'`."),
+            TypeExpr::Interpolation => self.error(
+                "BCP032",
+                argument,
+                "This needs a plain string, without `${...}`.",
+            ),
+            TypeExpr::Str(text) => self
+                .resource_named(argument, text)
+                .map_or(Ty::Error, |it| it.derived_body(self.db, view)),
+            _ => self.error(
+                "BCP070",
+                argument,
+                "This needs a string of the form `'type@version'`.",
+            ),
         }
     }
 
@@ -85,19 +133,35 @@ impl<'db> Lowering<'db> {
         }
         match name.map(|name| (name, &self.body[name])) {
             Some((name, TypeExpr::Str(text))) => match self.resource_named(name, text) {
-                Some(resource) if resource.is_azure() => Ty::new(db, Kind::Resource(Box::new(resource))),
-                Some(_) => self.error("BCP227", name, "Only Azure's own resources can be passed between modules."),
+                Some(resource) if resource.is_azure() => {
+                    Ty::new(db, Kind::Resource(Box::new(resource)))
+                }
+                Some(_) => self.error(
+                    "BCP227",
+                    name,
+                    "Only Azure's own resources can be passed between modules.",
+                ),
                 None => Ty::Error,
             },
-            Some((name, _)) => self.error("BCP047", name, "A resource type must be a plain string, without `${...}`."),
+            Some((name, _)) => self.error(
+                "BCP047",
+                name,
+                "A resource type must be a plain string, without `${...}`.",
+            ),
             None if self.decl.kind(db) == DeclKind::Output => Ty::Any,
-            None => self.error("BCP029", id, "Name the resource's type, as in `resource 'type@version'`."),
+            None => self.error(
+                "BCP029",
+                id,
+                "Name the resource's type, as in `resource 'type@version'`.",
+            ),
         }
     }
 
     fn resource_named(&mut self, id: TypeId, text: &str) -> Option<super::Resource<'db>> {
         let resource = resource_type_named(self.db, self.decl.file(self.db), text);
-        resource.map_err(|fault| self.error(fault.code, id, fault.message)).ok()
+        resource
+            .map_err(|fault| self.error(fault.code, id, fault.message))
+            .ok()
     }
 
     /// Whether the chain of accesses that ends in `id` starts at a resource's body.
@@ -115,7 +179,9 @@ impl<'db> Lowering<'db> {
         let ty = match (&self.body[id], self.bindings.ty(id)) {
             (TypeExpr::Generic { .. }, _) => self.generic(id),
             (TypeExpr::Name(name), None) if name == "sys" => namespace(Namespace::Sys),
-            (_, Some(import)) if import.kind(db) == DeclKind::ImportedAll => namespace(Namespace::Imports(import)),
+            (_, Some(import)) if import.kind(db) == DeclKind::ImportedAll => {
+                namespace(Namespace::Imports(import))
+            }
             _ => self.lower(id, &[]),
         };
         self.record(id, ty)
@@ -126,15 +192,26 @@ impl<'db> Lowering<'db> {
         match base.kind(db) {
             _ if name.is_empty() => Ty::Error,
             Kind::Namespace(Namespace::Imports(import)) => self.exported(*import, name, at),
-            Kind::Namespace(_) => match self.body.annotation.and_then(|root| self.built_in(root, name)) {
+            Kind::Namespace(_) => match self
+                .body
+                .annotation
+                .and_then(|root| self.built_in(root, name))
+            {
                 Some(ty) => ty,
                 None => self.lacks("sys", name, at, crate::resolve::BUILT_IN_TYPES.to_vec()),
             },
             Kind::Object(_) | Kind::Tagged(_) => {
                 let objects = base.objects(db);
-                let found: Vec<Ty<'db>> = objects.iter().filter_map(|it| Some(it.property(name)?.ty)).collect();
+                let found: Vec<Ty<'db>> = objects
+                    .iter()
+                    .filter_map(|it| Some(it.property(name)?.ty))
+                    .collect();
                 if found.is_empty() {
-                    let names = objects.iter().flat_map(|it| it.properties()).map(|it| it.name.as_str()).collect();
+                    let names = objects
+                        .iter()
+                        .flat_map(|it| it.properties())
+                        .map(|it| it.name.as_str())
+                        .collect();
                     return self.lacks(&base.display(db), name, at, names);
                 }
                 Ty::union(db, found)
@@ -142,7 +219,10 @@ impl<'db> Lowering<'db> {
             _ => self.error(
                 "BCP055",
                 at,
-                format!("`{}` is not an object type, so it has no `{name}`.", base.display(db)),
+                format!(
+                    "`{}` is not an object type, so it has no `{name}`.",
+                    base.display(db)
+                ),
             ),
         }
     }
@@ -153,20 +233,39 @@ impl<'db> Lowering<'db> {
             return self.error(
                 "BCP287",
                 at,
-                format!("`{}` could not be imported, so it cannot be used yet.", import.name(db)),
+                format!(
+                    "`{}` could not be imported, so it cannot be used yet.",
+                    import.name(db)
+                ),
             );
         };
         match exports(db, file).iter().find(|export| export.name == *name) {
             Some(export) if export.kind == DeclKind::Type => exported_type(db, export),
-            Some(_) => self.error("BCP287", at, format!("`{name}` is a value, but a type is needed here.")),
-            None => {
-                self.lacks(import.name(db), name, at, exports(db, file).iter().map(|it| it.name.as_str()).collect())
-            }
+            Some(_) => self.error(
+                "BCP287",
+                at,
+                format!("`{name}` is a value, but a type is needed here."),
+            ),
+            None => self.lacks(
+                import.name(db),
+                name,
+                at,
+                exports(db, file)
+                    .iter()
+                    .map(|it| it.name.as_str())
+                    .collect(),
+            ),
         }
     }
 
     fn lacks(&mut self, owner: &str, name: &str, at: Anchor, names: Vec<&str>) -> Ty<'db> {
-        self.report(missing_member(self.decl.at(at), Severity::Error, owner, name, &names));
+        self.report(missing_member(
+            self.decl.at(at),
+            Severity::Error,
+            owner,
+            name,
+            &names,
+        ));
         Ty::Error
     }
 }
@@ -185,6 +284,11 @@ pub fn missing_member<'db>(
         None if names.is_empty() => ("BCP052", String::new()),
         None => ("BCP053", format!(" It has {}.", list(names))),
     };
-    let finding = Finding::new(code, severity, place, format!("`{owner}` has no property `{name}`.{hint}"));
+    let finding = Finding::new(
+        code,
+        severity,
+        place,
+        format!("`{owner}` has no property `{name}`.{hint}"),
+    );
     finding.suggesting(guess)
 }

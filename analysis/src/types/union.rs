@@ -16,14 +16,18 @@ impl<'db> Ty<'db> {
         {
             return *first;
         }
-        let mut members: IndexSet<Ty<'db>, FxBuildHasher> = types.iter().flat_map(|ty| ty.members(db)).collect();
+        let mut members: IndexSet<Ty<'db>, FxBuildHasher> =
+            types.iter().flat_map(|ty| ty.members(db)).collect();
         if members.contains(&Ty::Error) {
             return Ty::Error;
         }
         if members.iter().any(|member| *member.kind(db) == Kind::Any) {
             return Ty::Any;
         }
-        if members.iter().any(|member| matches!(member.kind(db), Kind::Array { item: Ty::Any, .. })) {
+        if members
+            .iter()
+            .any(|member| matches!(member.kind(db), Kind::Array { item: Ty::Any, .. }))
+        {
             members.retain(|member| !matches!(member.kind(db), Kind::Tuple(_)));
         }
         match members.len() {
@@ -45,9 +49,13 @@ impl<'db> Ty<'db> {
 
     /// Whether this is a union with exactly that member.
     pub fn lists(self, db: &'db dyn Db, member: Ty<'db>) -> bool {
-        let Kind::Union(members) = self.kind(db) else { return false };
+        let Kind::Union(members) = self.kind(db) else {
+            return false;
+        };
         match self.forced(db) {
-            Ty::Interned(union) if members.len() > NARROW => member_set(db, union).contains(&member),
+            Ty::Interned(union) if members.len() > NARROW => {
+                member_set(db, union).contains(&member)
+            }
             _ => members.contains(&member),
         }
     }
@@ -57,7 +65,11 @@ impl<'db> Ty<'db> {
     }
 
     pub fn or_null(self, db: &'db dyn Db) -> Ty<'db> {
-        if self.is_nullable(db) { self } else { Ty::union(db, [self, Ty::Null]) }
+        if self.is_nullable(db) {
+            self
+        } else {
+            Ty::union(db, [self, Ty::Null])
+        }
     }
 
     /// `null` alone stays as it is.
@@ -65,7 +77,12 @@ impl<'db> Ty<'db> {
         if !self.is_nullable(db) {
             return self.forced(db);
         }
-        Ty::union(db, self.members(db).into_iter().filter(|member| *member != Ty::Null))
+        Ty::union(
+            db,
+            self.members(db)
+                .into_iter()
+                .filter(|member| *member != Ty::Null),
+        )
     }
 
     /// The plain type that holds all values of this one: `string` for `'a'`, `array` for a tuple.
@@ -78,7 +95,10 @@ impl<'db> Ty<'db> {
             Kind::Array { .. } | Kind::Tuple(_) => Some(Ty::Array),
             Kind::Object(_) | Kind::Tagged(_) => Some(Ty::Object),
             Kind::Union(members) => {
-                let mut bases = members.iter().filter(|member| **member != Ty::Null).map(|member| member.base(db));
+                let mut bases = members
+                    .iter()
+                    .filter(|member| **member != Ty::Null)
+                    .map(|member| member.base(db));
                 let first = bases.next()??;
                 bases.all(|base| base == Some(first)).then_some(first)
             }

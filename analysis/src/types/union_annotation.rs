@@ -5,9 +5,18 @@ use super::{Kind, Tagged, Ty};
 use crate::hir::{ExprId, Name, TypeId};
 
 impl<'db> Lowering<'db> {
-    pub(super) fn union(&mut self, id: TypeId, members: &[TypeId], decorators: &[ExprId], may_mix: bool) -> Ty<'db> {
+    pub(super) fn union(
+        &mut self,
+        id: TypeId,
+        members: &[TypeId],
+        decorators: &[ExprId],
+        may_mix: bool,
+    ) -> Ty<'db> {
         let db = self.db;
-        let members: Vec<(TypeId, Ty<'db>)> = members.iter().map(|&it| (it, self.lower(it, decorators))).collect();
+        let members: Vec<(TypeId, Ty<'db>)> = members
+            .iter()
+            .map(|&it| (it, self.lower(it, decorators)))
+            .collect();
         if let Some((_, call)) = self.body.find_decorator(decorators, "discriminator") {
             let tag = call.args.first().and_then(|&tag| self.body.string(tag));
             return tag.map_or(Ty::Error, |tag| self.tagged(tag, &members));
@@ -17,11 +26,18 @@ impl<'db> Lowering<'db> {
             return self.too_large(id);
         }
         // The dialect: beside string or integer literals, their base type makes the enum open.
-        let opener = union.choices(db).filter(|choices| choices.is_open).and_then(|_| union.base(db));
-        let is_accepted =
-            |ty: &Ty<'db>| *ty == Ty::Error || ty.is_literal(db) || (opener.is_some() && ty.base(db) == opener);
+        let opener = union
+            .choices(db)
+            .filter(|choices| choices.is_open)
+            .and_then(|_| union.base(db));
+        let is_accepted = |ty: &Ty<'db>| {
+            *ty == Ty::Error || ty.is_literal(db) || (opener.is_some() && ty.base(db) == opener)
+        };
         let mut is_valid = true;
-        for &(member, _) in members.iter().filter(|(_, ty)| !ty.members(db).iter().all(is_accepted)) {
+        for &(member, _) in members
+            .iter()
+            .filter(|(_, ty)| !ty.members(db).iter().all(is_accepted))
+        {
             let message = "A union may list only literals. For objects add `@discriminator('property')`; \
                            to suggest values without forbidding others, put `string` or `int` beside literals of that type.";
             self.error("BCP293", member, message);
@@ -41,7 +57,8 @@ impl<'db> Lowering<'db> {
 
     fn tagged(&mut self, tag: &Name, members: &[(TypeId, Ty<'db>)]) -> Ty<'db> {
         let db = self.db;
-        let mut variants: indexmap::IndexMap<String, (Box<str>, Ty<'db>)> = indexmap::IndexMap::new();
+        let mut variants: indexmap::IndexMap<String, (Box<str>, Ty<'db>)> =
+            indexmap::IndexMap::new();
         let mut is_valid = true;
         for &(id, member) in members {
             let objects: Vec<Ty<'db>> = match member.kind(db) {
@@ -52,19 +69,34 @@ impl<'db> Lowering<'db> {
                     self.error(
                         "BCP286",
                         id,
-                        format!("A tagged union holds only objects, not `{}`.", member.display(db)),
+                        format!(
+                            "A tagged union holds only objects, not `{}`.",
+                            member.display(db)
+                        ),
                     );
                     is_valid = false;
                     continue;
                 }
             };
             for object in objects {
-                let Some(value) = object.property(db, tag).and_then(|property| property.ty.as_str(db)) else {
-                    self.error("BCP364", id, format!("This member needs a property `{tag}` whose type is one string."));
+                let Some(value) = object
+                    .property(db, tag)
+                    .and_then(|property| property.ty.as_str(db))
+                else {
+                    self.error(
+                        "BCP364",
+                        id,
+                        format!("This member needs a property `{tag}` whose type is one string."),
+                    );
                     is_valid = false;
                     break;
                 };
-                if variants.entry(value.to_lowercase()).or_insert((value.as_str().into(), object)).1 != object {
+                if variants
+                    .entry(value.to_lowercase())
+                    .or_insert((value.as_str().into(), object))
+                    .1
+                    != object
+                {
                     self.error(
                         "BCP365",
                         id,
@@ -75,7 +107,17 @@ impl<'db> Lowering<'db> {
             }
         }
         let variants = variants.into_values().collect();
-        let tagged = Tagged { name: None, tag: tag.clone(), common: Vec::new(), variants, secure: false };
-        if is_valid { Ty::new(db, Kind::Tagged(tagged)) } else { Ty::Error }
+        let tagged = Tagged {
+            name: None,
+            tag: tag.clone(),
+            common: Vec::new(),
+            variants,
+            secure: false,
+        };
+        if is_valid {
+            Ty::new(db, Kind::Tagged(tagged))
+        } else {
+            Ty::Error
+        }
     }
 }

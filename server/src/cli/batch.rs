@@ -45,9 +45,14 @@ impl Batch {
 
     /// `paths` and the local Bicep files that they use, sorted, so that a fault in a module is shown where it is.
     pub fn with_local_modules(&self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-        let (db, used) = (&self.db, self.map(&paths, |db, file| Ok(local_files(db, &[file]))));
+        let (db, used) = (
+            &self.db,
+            self.map(&paths, |db, file| Ok(local_files(db, &[file]))),
+        );
         let used: FxHashSet<File> = used.into_iter().flatten().flatten().collect();
-        let used = used.into_iter().filter(|file| file.exists(db) && is_source(file.path(db)));
+        let used = used
+            .into_iter()
+            .filter(|file| file.exists(db) && is_source(file.path(db)));
         paths.extend(used.map(|file| file.path(db).to_owned()));
         sorted(paths)
     }
@@ -60,15 +65,19 @@ impl Batch {
     ) -> Vec<Result<T>> {
         let one = |db: &Database, path: &Path| match guard(|| work(db, source(db, path)?)) {
             Ok(result) => result,
-            Err(Interruption::Panicked(message)) => bail!("a bug in Tricep stopped {}: {message}", shown(path)),
+            Err(Interruption::Panicked(message)) => {
+                bail!("a bug in Tricep stopped {}: {message}", shown(path))
+            }
             Err(Interruption::Cancelled) => bail!("work on {} was cancelled", shown(path)),
         };
         let Some(pool) = (paths.len() > 1).then(pool).flatten() else {
             return paths.iter().map(|path| one(&self.db, path)).collect();
         };
-        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} files").expect("a valid template");
+        let style =
+            ProgressStyle::with_template("{bar:40} {pos}/{len} files").expect("a valid template");
         let bar =
-            ProgressBar::with_draw_target(Some(paths.len() as u64), ProgressDrawTarget::hidden()).with_style(style);
+            ProgressBar::with_draw_target(Some(paths.len() as u64), ProgressDrawTarget::hidden())
+                .with_style(style);
         let (started, reveal, db) = (Instant::now(), std::sync::Once::new(), self.db.clone());
         let step = |db: &mut Database, path: &PathBuf| {
             let result = one(db, path);
@@ -79,7 +88,13 @@ impl Batch {
             result
         };
         // Files differ a thousandfold in cost, so long runs of them would leave one thread working alone.
-        let results = pool.install(|| paths.par_iter().with_max_len(8).map_with(db, step).collect());
+        let results = pool.install(|| {
+            paths
+                .par_iter()
+                .with_max_len(8)
+                .map_with(db, step)
+                .collect()
+        });
         bar.finish_and_clear();
         results
     }
@@ -93,9 +108,13 @@ impl Inputs {
 
     /// The deepest folder that holds every named file and every folder that is searched.
     pub fn shared_folder(&self) -> Result<Option<PathBuf>> {
-        let starts = self.named().into_iter().chain(self.pattern.iter().map(|pattern| split_pattern(pattern).0));
+        let starts = self
+            .named()
+            .into_iter()
+            .chain(self.pattern.iter().map(|pattern| split_pattern(pattern).0));
         let starts: Vec<PathBuf> = starts.map(|path| absolute(&path)).collect::<Result<_>>()?;
-        let holds_all = |folder: &&Path| folder.is_dir() && starts.iter().all(|path| path.starts_with(folder));
+        let holds_all =
+            |folder: &&Path| folder.is_dir() && starts.iter().all(|path| path.starts_with(folder));
         Ok(starts[0].ancestors().find(holds_all).map(Path::to_owned))
     }
 
@@ -104,14 +123,25 @@ impl Inputs {
         let mut found = Vec::new();
         for path in self.named() {
             let path = absolute(&path)?;
-            if path.is_dir() { found.extend(search(&path, &wanted)?) } else { found.push(path) }
+            if path.is_dir() {
+                found.extend(search(&path, &wanted)?)
+            } else {
+                found.push(path)
+            }
         }
         for pattern in &self.pattern {
             let (folder, glob) = split_pattern(pattern);
-            let glob = GlobBuilder::new(&glob).literal_separator(true).build()?.compile_matcher();
+            let glob = GlobBuilder::new(&glob)
+                .literal_separator(true)
+                .build()?
+                .compile_matcher();
             let folder = absolute(&folder)?;
-            let matches =
-                |path: &Path| wanted(path) && path.strip_prefix(&folder).is_ok_and(|rest| glob.is_match(rest));
+            let matches = |path: &Path| {
+                wanted(path)
+                    && path
+                        .strip_prefix(&folder)
+                        .is_ok_and(|rest| glob.is_match(rest))
+            };
             found.extend(search(&folder, &matches)?);
         }
         ensure!(!found.is_empty(), "found no Bicep files to work on");
@@ -119,7 +149,11 @@ impl Inputs {
     }
 
     fn named(&self) -> Vec<PathBuf> {
-        if self.paths.is_empty() && self.pattern.is_empty() { vec![".".into()] } else { self.paths.clone() }
+        if self.paths.is_empty() && self.pattern.is_empty() {
+            vec![".".into()]
+        } else {
+            self.paths.clone()
+        }
     }
 }
 
@@ -136,21 +170,36 @@ pub fn source(db: &Database, path: &Path) -> Result<File> {
 
 /// A path from the command line in the form that keys files.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
-    Ok(normalise(&path::absolute(path).with_context(|| format!("cannot use the path '{}'", path.display()))?))
+    Ok(normalise(&path::absolute(path).with_context(|| {
+        format!("cannot use the path '{}'", path.display())
+    })?))
 }
 
 /// Relative if it lies below the current folder.
 pub fn shown(path: &Path) -> String {
-    static CURRENT: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
-    let shown = path.strip_prefix(&*CURRENT).unwrap_or(path).display().to_string();
+    static CURRENT: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    let shown = path
+        .strip_prefix(&*CURRENT)
+        .unwrap_or(path)
+        .display()
+        .to_string();
     // GitHub Actions obeys a line that starts so.
-    if shown.trim_start().starts_with("::") { format!("./{shown}") } else { shown }
+    if shown.trim_start().starts_with("::") {
+        format!("./{shown}")
+    } else {
+        shown
+    }
 }
 
 /// `None` if the system has no room for more threads.
 fn pool() -> Option<&'static ThreadPool> {
-    static POOL: LazyLock<Option<ThreadPool>> =
-        LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
+    static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        ThreadPoolBuilder::new()
+            .stack_size(STACK_BYTES)
+            .build()
+            .ok()
+    });
     POOL.as_ref()
 }
 
@@ -178,5 +227,8 @@ fn search(folder: &Path, wanted: &impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>
 fn split_pattern(pattern: &str) -> (PathBuf, String) {
     let literal = &pattern[..pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len())];
     let (folder, glob) = pattern.split_at(literal.rfind(path::is_separator).map_or(0, |at| at + 1));
-    (Path::new(".").join(folder), glob.replace(path::MAIN_SEPARATOR, "/"))
+    (
+        Path::new(".").join(folder),
+        glob.replace(path::MAIN_SEPARATOR, "/"),
+    )
 }

@@ -30,7 +30,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
     let paths = arguments.prepare(batch, "bicep")?;
-    arguments.build_each(batch, &paths, FileKind::Bicep, |db, file| Ok(build::template(db, file)))
+    arguments.build_each(batch, &paths, FileKind::Bicep, |db, file| {
+        Ok(build::template(db, file))
+    })
 }
 
 impl Arguments {
@@ -40,9 +42,14 @@ impl Arguments {
             !self.inputs.paths.is_empty() || !self.inputs.pattern.is_empty(),
             "name the .{extension} files to build, or a folder or a --pattern"
         );
-        let paths =
-            self.inputs.find_where(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension)))?;
-        self.destination.admit(&self.inputs, &paths.iter().map(|path| beside(path)).collect::<Vec<_>>())?;
+        let paths = self.inputs.find_where(|path| {
+            path.extension()
+                .is_some_and(|it| it.eq_ignore_ascii_case(extension))
+        })?;
+        self.destination.admit(
+            &self.inputs,
+            &paths.iter().map(|path| beside(path)).collect::<Vec<_>>(),
+        )?;
         self.restoring.restore(batch, &paths)?;
         Ok(paths)
     }
@@ -62,13 +69,20 @@ impl Arguments {
             if let Some(text) = text {
                 let target = absolute(&self.destination.path(&default))?;
                 let is_safe = self.destination.stdout || !is_input(db, file, &target);
-                ensure!(is_safe, "{} is an input of this build, so it was left alone", shown(&target));
+                ensure!(
+                    is_safe,
+                    "{} is an input of this build, so it was left alone",
+                    shown(&target)
+                );
                 self.destination.write(&default, (text + "\n").as_bytes())?;
             }
             Ok(entries)
         };
         let mut report = Report::new(self.reporting);
-        batch.map(paths, build).into_iter().for_each(|entries| report.add(entries));
+        batch
+            .map(paths, build)
+            .into_iter()
+            .for_each(|entries| report.add(entries));
         report.print(Stream::Stderr)
     }
 }
@@ -81,12 +95,23 @@ pub(super) fn judge(
     built: Result<String, Box<Failure>>,
 ) -> (Vec<Entry>, Option<String>) {
     let (mut entries, mut has_warnings) = (Vec::new(), false);
-    for source in local_files(db, &[file]).into_iter().filter(|it| it.kind(db) != FileKind::Json) {
+    for source in local_files(db, &[file])
+        .into_iter()
+        .filter(|it| it.kind(db) != FileKind::Json)
+    {
         entries.extend(reporting.entries(db, source, diagnostics(db, source)));
-        has_warnings |= diagnostics(db, source).iter().any(|it| it.severity == Severity::Warning);
+        has_warnings |= diagnostics(db, source)
+            .iter()
+            .any(|it| it.severity == Severity::Warning);
     }
-    let text = built.map_err(|failure| entries.extend(reporting.entries(db, failure.file, &[failure.diagnostic])));
-    (entries, text.ok().filter(|_| !(reporting.deny_warnings && has_warnings)))
+    let text = built.map_err(|failure| {
+        entries.extend(reporting.entries(db, failure.file, &[failure.diagnostic]))
+    });
+    (
+        entries,
+        text.ok()
+            .filter(|_| !(reporting.deny_warnings && has_warnings)),
+    )
 }
 
 /// Where the output of `source` goes by default.

@@ -23,7 +23,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
-    let Arguments { mut building, bicep_file } = arguments;
+    let Arguments {
+        mut building,
+        bicep_file,
+    } = arguments;
     let paths = building.prepare(batch, "bicepparam")?;
     for path in &paths {
         let file = File::at(&batch.db, path);
@@ -38,7 +41,11 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         let used = using(db, file).and_then(|statement| link(db, statement).file());
         if let (Some(used), Some(expected)) = (used.map(|used| used.path(db)), &expected) {
             let (file, wrong) = (shown(file.path(db)), shown(expected));
-            ensure!(used == expected, "{file} is using {}, but --bicep-file names {wrong}", shown(used));
+            ensure!(
+                used == expected,
+                "{file} is using {}, but --bicep-file names {wrong}",
+                shown(used)
+            );
         }
         Ok(if building.destination.stdout {
             with_template(db, file)
@@ -56,5 +63,8 @@ fn with_template(db: &Database, file: File) -> Result<String, Box<Failure>> {
         UsedTemplate::Json(template) => (Some(template), None),
         UsedTemplate::Spec(id) => (None, Some(id)),
     };
-    Ok(json!({"parametersJson": parameters, "templateJson": template, "templateSpecId": spec}).to_string())
+    Ok(
+        json!({"parametersJson": parameters, "templateJson": template, "templateSpecId": spec})
+            .to_string(),
+    )
 }

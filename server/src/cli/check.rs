@@ -32,14 +32,20 @@ pub(super) struct Arguments {
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let paths = arguments.inputs.find()?;
     arguments.restoring.restore(batch, &paths)?;
-    let fixed = if arguments.fix { fix::run(batch, &paths) } else { Status::Success };
+    let fixed = if arguments.fix {
+        fix::run(batch, &paths)
+    } else {
+        Status::Success
+    };
     let paths = batch.with_local_modules(paths);
     if let Some(revision) = &arguments.since {
         set_baselines(batch, &paths, revision)?;
     }
     let reporting = arguments.reporting;
     let mut report = Report::new(reporting);
-    for entries in batch.map(&paths, |db, file| Ok(reporting.entries(db, file, diagnostics(db, file)))) {
+    for entries in batch.map(&paths, |db, file| {
+        Ok(reporting.entries(db, file, diagnostics(db, file)))
+    }) {
         report.add(entries);
     }
     let status = report.print(Stream::Stdout)?;

@@ -35,13 +35,24 @@ impl Destination {
     pub fn admit(&mut self, inputs: &Inputs, defaults: &[PathBuf]) -> Result<()> {
         self.mirrored = inputs.shared_folder()?;
         let count = defaults.len();
-        ensure!(count == 1 || !self.stdout, "--stdout takes one input file, but there are {count}");
-        ensure!(count == 1 || self.outfile.is_none(), "--outfile takes one input file, but there are {count}");
+        ensure!(
+            count == 1 || !self.stdout,
+            "--stdout takes one input file, but there are {count}"
+        );
+        ensure!(
+            count == 1 || self.outfile.is_none(),
+            "--outfile takes one input file, but there are {count}"
+        );
         let mut taken = FxHashMap::default();
         for default in defaults {
             let path = self.path(default);
             if let Some(other) = taken.insert(path.clone(), default) {
-                bail!("{} and {} would both be written to {}", shown(other), shown(default), path.display());
+                bail!(
+                    "{} and {} would both be written to {}",
+                    shown(other),
+                    shown(default),
+                    path.display()
+                );
             }
         }
         Ok(())
@@ -54,7 +65,8 @@ impl Destination {
         }
         let path = self.path(default);
         if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create the folder {}", folder.display()))?;
         }
         write::atomically(&path, bytes)
     }
@@ -62,7 +74,11 @@ impl Destination {
     pub fn path(&self, default: &Path) -> PathBuf {
         match (&self.outfile, &self.outdir) {
             (Some(file), _) => file.clone(),
-            (None, Some(folder)) => match self.mirrored.as_ref().and_then(|it| default.strip_prefix(it).ok()) {
+            (None, Some(folder)) => match self
+                .mirrored
+                .as_ref()
+                .and_then(|it| default.strip_prefix(it).ok())
+            {
                 Some(below) => folder.join(below),
                 None => folder.join(default.file_name().unwrap_or_default()),
             },

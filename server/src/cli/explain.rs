@@ -15,13 +15,25 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<Status> {
-    let row = |lint: &&Lint| format!("{:36} {:8} {}\n", lint.code, level_name(lint.default_level), lint.summary());
+    let row = |lint: &&Lint| {
+        format!(
+            "{:36} {:8} {}\n",
+            lint.code,
+            level_name(lint.default_level),
+            lint.summary()
+        )
+    };
     let text = match arguments.code {
         None => lints::ALL.iter().map(row).collect(),
-        Some(code) => match (explanation(&code), closest(&code, lints::ALL.iter().map(|lint| lint.code))) {
+        Some(code) => match (
+            explanation(&code),
+            closest(&code, lints::ALL.iter().map(|lint| lint.code)),
+        ) {
             (Some(text), _) => text,
             (None, Some(guess)) => bail!("there is no code '{code}'; did you mean {guess}?"),
-            (None, None) => bail!("there is no code '{code}'; 'tricep explain' alone lists the rules"),
+            (None, None) => {
+                bail!("there is no code '{code}'; 'tricep explain' alone lists the rules")
+            }
         },
     };
     print(std::io::stdout(), text).map(|()| Status::Success)

@@ -26,13 +26,28 @@ struct Draft {
 /// A file that cannot be read is left for the check to report.
 pub(super) fn run(batch: &mut Batch, paths: &[PathBuf]) -> Status {
     let start = |db: &Database, file: File| {
-        let draft = || Draft { file, original: file.content(db).clone(), errors: errors(db, file), fixes: 0 };
+        let draft = || Draft {
+            file,
+            original: file.content(db).clone(),
+            errors: errors(db, file),
+            fixes: 0,
+        };
         Ok((!safe_fixes(db, file).is_empty()).then(draft))
     };
-    let mut drafts: Vec<Draft> = batch.map(paths, start).into_iter().flatten().flatten().collect();
+    let mut drafts: Vec<Draft> = batch
+        .map(paths, start)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect();
     fix_in_memory(batch, &mut drafts);
-    let paths: Vec<PathBuf> = drafts.iter().map(|draft| draft.file.path(&batch.db).to_owned()).collect();
-    let outcomes = batch.map(&paths, |db, file| Ok((file.text(db).to_owned(), errors(db, file))));
+    let paths: Vec<PathBuf> = drafts
+        .iter()
+        .map(|draft| draft.file.path(&batch.db).to_owned())
+        .collect();
+    let outcomes = batch.map(&paths, |db, file| {
+        Ok((file.text(db).to_owned(), errors(db, file)))
+    });
     let (mut status, mut fixes, mut files) = (Status::Success, 0, 0);
     for (draft, outcome) in drafts.iter().zip(outcomes) {
         match save(&mut batch.db, draft, outcome) {
@@ -42,7 +57,11 @@ pub(super) fn run(batch: &mut Batch, paths: &[PathBuf]) -> Status {
     }
     if files > 0 {
         let plural = |count: usize, ending: &'static str| if count == 1 { "" } else { ending };
-        anstream::eprintln!("Applied {fixes} fix{} to {files} file{}.", plural(fixes, "es"), plural(files, "s"));
+        anstream::eprintln!(
+            "Applied {fixes} fix{} to {files} file{}.",
+            plural(fixes, "es"),
+            plural(files, "s")
+        );
     }
     status
 }
@@ -55,11 +74,19 @@ fn fix_in_memory(batch: &mut Batch, drafts: &mut [Draft]) {
     };
     let mut open: Vec<&mut Draft> = drafts.iter_mut().collect();
     for _ in 0..ROUNDS {
-        let paths: Vec<PathBuf> = open.iter().map(|draft| draft.file.path(&batch.db).to_owned()).collect();
+        let paths: Vec<PathBuf> = open
+            .iter()
+            .map(|draft| draft.file.path(&batch.db).to_owned())
+            .collect();
         let mut steps = batch.map(&paths, step).into_iter();
         open.retain_mut(|draft| {
-            let Some(Ok((text, count @ 1..))) = steps.next() else { return false };
-            draft.file.set_content(&mut batch.db).to(Content::Text(text.into()));
+            let Some(Ok((text, count @ 1..))) = steps.next() else {
+                return false;
+            };
+            draft
+                .file
+                .set_content(&mut batch.db)
+                .to(Content::Text(text.into()));
             draft.fixes += count;
             true
         });
@@ -71,12 +98,18 @@ fn save(db: &mut Database, draft: &Draft, outcome: Result<(String, usize)>) -> R
     draft.file.set_content(db).to(draft.original.clone());
     let (text, errors) = outcome?;
     let path = shown(draft.file.path(db));
-    ensure!(errors <= draft.errors, "fixing {path} would add an error, so it was left alone; this is a bug in Tricep");
+    ensure!(
+        errors <= draft.errors,
+        "fixing {path} would add an error, so it was left alone; this is a bug in Tricep"
+    );
     rewrite(db, draft.file, &text)?;
     draft.file.reload(db);
     Ok(())
 }
 
 fn errors(db: &Database, file: File) -> usize {
-    diagnostics(db, file).iter().filter(|it| it.severity == Severity::Error).count()
+    diagnostics(db, file)
+        .iter()
+        .filter(|it| it.severity == Severity::Error)
+        .count()
 }

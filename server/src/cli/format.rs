@@ -34,7 +34,12 @@ pub(super) struct Arguments {
     #[arg(long, alias = "indentSize", value_name = "COUNT", value_parser = clap::value_parser!(u16).range(..=1000))]
     indent_size: Option<u16>,
     /// End each file with a line break; `--insert-final-newline=false` for none
-    #[arg(long, alias = "insertFinalNewline", value_name = "BOOL", ignore_case = true)]
+    #[arg(
+        long,
+        alias = "insertFinalNewline",
+        value_name = "BOOL",
+        ignore_case = true
+    )]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     insert_final_newline: Option<bool>,
 }
@@ -61,8 +66,15 @@ struct Outcome {
 pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
     let paths = arguments.inputs.find()?;
     arguments.destination.admit(&arguments.inputs, &paths)?;
-    let (mut status, mut report, mut unformatted) = (Status::Success, Report::new(Reporting::default()), String::new());
-    for (path, outcome) in paths.iter().zip(batch.map(&paths, |db, file| format_file(db, file, &arguments))) {
+    let (mut status, mut report, mut unformatted) = (
+        Status::Success,
+        Report::new(Reporting::default()),
+        String::new(),
+    );
+    for (path, outcome) in paths
+        .iter()
+        .zip(batch.map(&paths, |db, file| format_file(db, file, &arguments)))
+    {
         match outcome {
             Ok(outcome) => {
                 if outcome.is_changed && arguments.check {
@@ -79,7 +91,11 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
 }
 
 fn format_file(db: &Database, file: File, arguments: &Arguments) -> Result<Outcome> {
-    anyhow::ensure!(file.kind(db) != FileKind::Json, "{} is JSON, not Bicep", shown(file.path(db)));
+    anyhow::ensure!(
+        file.kind(db) != FileKind::Json,
+        "{} is JSON, not Bicep",
+        shown(file.path(db))
+    );
     let (parse, config) = (parse(db, file), config(db, file));
     let fault = |code, range, message: &str| Diagnostic {
         code,
@@ -90,37 +106,66 @@ fn format_file(db: &Database, file: File, arguments: &Arguments) -> Result<Outco
         is_unnecessary: false,
     };
     if let Some(broken) = config.error() {
-        let faults =
-            Reporting::default().entries(db, file, &[fault(broken.code, TextRange::default(), &broken.message)]);
-        return Ok(Outcome { is_changed: false, faults });
+        let faults = Reporting::default().entries(
+            db,
+            file,
+            &[fault(broken.code, TextRange::default(), &broken.message)],
+        );
+        return Ok(Outcome {
+            is_changed: false,
+            faults,
+        });
     }
     let formatted = format(parse, &arguments.options(config.formatting));
-    let (bytes, is_changed) = (write::encode_like(db, file, &formatted)?, formatted != file.text(db));
+    let (bytes, is_changed) = (
+        write::encode_like(db, file, &formatted)?,
+        formatted != file.text(db),
+    );
     let destination = &arguments.destination;
     if !destination.is_default() {
-        destination.write(file.path(db), if destination.stdout { formatted.as_bytes() } else { &bytes })?;
+        destination.write(
+            file.path(db),
+            if destination.stdout {
+                formatted.as_bytes()
+            } else {
+                &bytes
+            },
+        )?;
     } else if is_changed && !arguments.check {
         write::rewrite(db, file, &formatted)?;
     }
-    let faults: Vec<_> = parse.errors().iter().map(|error| fault(error.code, error.range, &error.message)).collect();
-    Ok(Outcome { is_changed, faults: Reporting::default().entries(db, file, &faults) })
+    let faults: Vec<_> = parse
+        .errors()
+        .iter()
+        .map(|error| fault(error.code, error.range, &error.message))
+        .collect();
+    Ok(Outcome {
+        is_changed,
+        faults: Reporting::default().entries(db, file, &faults),
+    })
 }
 
 impl Arguments {
     fn options(&self, configured: FormatOptions) -> FormatOptions {
         FormatOptions {
-            newline_kind: self.newline_kind.map_or(configured.newline_kind, |kind| match kind {
-                Newline::Auto => None,
-                Newline::Lf => Some(LineEnding::Lf),
-                Newline::Crlf => Some(LineEnding::CrLf),
-                Newline::Cr => Some(LineEnding::Cr),
-            }),
-            indent_kind: self.indent_kind.map_or(configured.indent_kind, |kind| match kind {
-                Indent::Space => IndentKind::Space,
-                Indent::Tab => IndentKind::Tab,
-            }),
+            newline_kind: self
+                .newline_kind
+                .map_or(configured.newline_kind, |kind| match kind {
+                    Newline::Auto => None,
+                    Newline::Lf => Some(LineEnding::Lf),
+                    Newline::Crlf => Some(LineEnding::CrLf),
+                    Newline::Cr => Some(LineEnding::Cr),
+                }),
+            indent_kind: self
+                .indent_kind
+                .map_or(configured.indent_kind, |kind| match kind {
+                    Indent::Space => IndentKind::Space,
+                    Indent::Tab => IndentKind::Tab,
+                }),
             indent_size: self.indent_size.map_or(configured.indent_size, usize::from),
-            insert_final_newline: self.insert_final_newline.unwrap_or(configured.insert_final_newline),
+            insert_final_newline: self
+                .insert_final_newline
+                .unwrap_or(configured.insert_final_newline),
             ..configured
         }
     }

@@ -22,10 +22,20 @@ pub(super) struct Arguments {
     #[command(flatten)]
     destination: Destination,
     /// The kind of parameter file
-    #[arg(long, value_name = "FORMAT", ignore_case = true, default_value = "json")]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        ignore_case = true,
+        default_value = "json"
+    )]
     output_format: Format,
     /// Which parameters to list
-    #[arg(long, value_name = "WHICH", ignore_case = true, default_value = "requiredonly")]
+    #[arg(
+        long,
+        value_name = "WHICH",
+        ignore_case = true,
+        default_value = "requiredonly"
+    )]
     include_params: Included,
     #[command(flatten)]
     reporting: Reporting,
@@ -47,26 +57,48 @@ enum Included {
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
-    let Arguments { destination, output_format, reporting, .. } = &arguments;
+    let Arguments {
+        destination,
+        output_format,
+        reporting,
+        ..
+    } = &arguments;
     let path = absolute(&arguments.file)?;
-    arguments.restoring.restore(batch, std::slice::from_ref(&path))?;
+    arguments
+        .restoring
+        .restore(batch, std::slice::from_ref(&path))?;
     let (db, default) = (&batch.db, output_format.beside(&path));
     let file = source(db, &path)?;
-    ensure!(file.kind(db) == FileKind::Bicep, "{} is not a .bicep file", shown(&path));
+    ensure!(
+        file.kind(db) == FileKind::Bicep,
+        "{} is not a .bicep file",
+        shown(&path)
+    );
     let mut report = Report::new(*reporting);
     report.add(Ok(reporting.entries(db, file, diagnostics(db, file))));
     let status = report.print(Stream::Stderr)?;
     if status == Status::Success && require_sound(db, file).is_ok() {
-        let wanted = if arguments.include_params == Included::All { Wanted::All } else { Wanted::Required };
+        let wanted = if arguments.include_params == Included::All {
+            Wanted::All
+        } else {
+            Wanted::Required
+        };
         let output = File::at(db, &absolute(&destination.path(&default))?);
-        destination.write(&default, &output_format.generate(db, file, output, destination.stdout, wanted)?)?;
+        destination.write(
+            &default,
+            &output_format.generate(db, file, output, destination.stdout, wanted)?,
+        )?;
     }
     Ok(status)
 }
 
 impl Format {
     pub(crate) fn beside(self, template: &Path) -> PathBuf {
-        template.with_extension(if self == Format::Json { "parameters.json" } else { "bicepparam" })
+        template.with_extension(if self == Format::Json {
+            "parameters.json"
+        } else {
+            "bicepparam"
+        })
     }
 
     /// The new content of `output`, which keeps what it has unless `is_fresh`.
@@ -78,14 +110,27 @@ impl Format {
         is_fresh: bool,
         wanted: Wanted,
     ) -> Result<Vec<u8>> {
-        let left_alone = |reason: &str| anyhow!("{} was left alone, because {reason}", shown(output.path(db)));
+        let left_alone = |reason: &str| {
+            anyhow!(
+                "{} was left alone, because {reason}",
+                shown(output.path(db))
+            )
+        };
         let text = match (self, output.content(db)) {
-            (_, Content::Unreadable(reason)) if !is_fresh => Err(format!("it cannot be read: {reason}")),
+            (_, Content::Unreadable(reason)) if !is_fresh => {
+                Err(format!("it cannot be read: {reason}"))
+            }
             _ if !is_fresh && output == template => Err("it is the template".into()),
-            (Format::Json, _) => json_placeholders(db, template, (!is_fresh).then_some(output), wanted),
+            (Format::Json, _) => {
+                json_placeholders(db, template, (!is_fresh).then_some(output), wanted)
+            }
             (Format::Bicepparam, _) => bicep_placeholders(db, template, output, is_fresh, wanted),
         };
         let text = text.map_err(|reason| left_alone(&reason))?;
-        if is_fresh { Ok(text.into_bytes()) } else { encode_like(db, output, &text) }
+        if is_fresh {
+            Ok(text.into_bytes())
+        } else {
+            encode_like(db, output, &text)
+        }
     }
 }

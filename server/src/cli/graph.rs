@@ -20,13 +20,26 @@ pub(super) struct Arguments {
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let path = absolute(&arguments.file)?;
     let drawn = batch.map(std::slice::from_ref(&path), |db, file| {
-        ensure!(file.kind(db) == FileKind::Bicep, "{} declares no resources: name a .bicep file", shown(&path));
-        Ok((graph(db, file).mermaid(db), parse(db, file).errors().is_empty()))
+        ensure!(
+            file.kind(db) == FileKind::Bicep,
+            "{} declares no resources: name a .bicep file",
+            shown(&path)
+        );
+        Ok((
+            graph(db, file).mermaid(db),
+            parse(db, file).errors().is_empty(),
+        ))
     });
     let (diagram, is_whole) = drawn.into_iter().next().expect("a result for each path")?;
     print(io::stdout(), diagram)?;
     if !is_whole {
-        anstream::eprintln!("The graph may be incomplete, because the file has syntax errors. Run `tricep check`.");
+        anstream::eprintln!(
+            "The graph may be incomplete, because the file has syntax errors. Run `tricep check`."
+        );
     }
-    Ok(if is_whole { Status::Success } else { Status::Findings })
+    Ok(if is_whole {
+        Status::Success
+    } else {
+        Status::Findings
+    })
 }

@@ -93,12 +93,20 @@ pub fn main() -> ExitCode {
     }
     let cli = Cli::try_parse().unwrap_or_else(|error| official::explain(error).exit());
     let status = match cli.command {
-        None if !cli.stdio => {
-            Cli::command().error(clap::error::ErrorKind::MissingSubcommand, "a command is needed").exit()
-        }
+        None if !cli.stdio => Cli::command()
+            .error(
+                clap::error::ErrorKind::MissingSubcommand,
+                "a command is needed",
+            )
+            .exit(),
         None => Ok(serve(cli.config, None)),
-        Some(Command::Lsp { client_process_id, .. }) => Ok(serve(cli.config, client_process_id)),
-        Some(command) => threads::spawn("command", move || run(command, cli.config).unwrap_or_else(complain)).join(),
+        Some(Command::Lsp {
+            client_process_id, ..
+        }) => Ok(serve(cli.config, client_process_id)),
+        Some(command) => threads::spawn("command", move || {
+            run(command, cli.config).unwrap_or_else(complain)
+        })
+        .join(),
     };
     ExitCode::from(status.unwrap_or(Status::Failure) as u8)
 }
@@ -113,15 +121,24 @@ pub fn complain(error: anyhow::Error) -> Status {
 
 /// A reader that stops early, such as `head`, is not a failure.
 pub fn print(mut stream: impl io::Write, bytes: impl AsRef<[u8]>) -> Result<()> {
-    match stream.write_all(bytes.as_ref()).and_then(|()| stream.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow::anyhow!("cannot print the output: {error}")),
+    match stream
+        .write_all(bytes.as_ref())
+        .and_then(|()| stream.flush())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(anyhow::anyhow!("cannot print the output: {error}"))
+        }
         _ => Ok(()),
     }
 }
 
 /// The protocol prescribes the status 1 for a client that leaves without a shutdown.
 fn serve(overrides: Vec<(String, Value)>, client_process: Option<u32>) -> Status {
-    if lsp::serve(io::stdin(), io::stdout(), overrides, client_process) { Status::Success } else { Status::Findings }
+    if lsp::serve(io::stdin(), io::stdout(), overrides, client_process) {
+        Status::Success
+    } else {
+        Status::Findings
+    }
 }
 
 fn run(command: Command, overrides: Vec<(String, Value)>) -> Result<Status> {

@@ -26,14 +26,22 @@ const VERBS: &[&str] = &[
 /// Whether the program was started under the name `bicep`.
 pub(super) fn is_standing_in() -> bool {
     let program = env::args_os().next().unwrap_or_default();
-    Path::new(&program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("bicep"))
+    Path::new(&program)
+        .file_stem()
+        .is_some_and(|name| name.eq_ignore_ascii_case("bicep"))
 }
 
 /// Tools take the first number on this line, and choose their flags by it.
 pub(super) fn answer_version() -> bool {
-    let is_asked = env::args_os().nth(1).is_some_and(|flag| flag == "--version" || flag == "-v") && is_standing_in();
+    let is_asked = env::args_os()
+        .nth(1)
+        .is_some_and(|flag| flag == "--version" || flag == "-v")
+        && is_standing_in();
     if is_asked {
-        anstream::println!("Bicep CLI version {OFFICIAL_VERSION} (tricep {})", env!("CARGO_PKG_VERSION"));
+        anstream::println!(
+            "Bicep CLI version {OFFICIAL_VERSION} (tricep {})",
+            env!("CARGO_PKG_VERSION")
+        );
     }
     is_asked
 }
@@ -42,7 +50,8 @@ pub(super) fn answer_version() -> bool {
 pub(super) fn explain(error: clap::Error) -> clap::Error {
     match error.get(ContextKind::InvalidSubcommand) {
         Some(ContextValue::String(verb)) if VERBS.contains(&verb.as_str()) => {
-            let message = format!("Tricep has no `{verb}` command. Use Microsoft's Bicep CLI for it.\n");
+            let message =
+                format!("Tricep has no `{verb}` command. Use Microsoft's Bicep CLI for it.\n");
             clap::Error::raw(ErrorKind::InvalidSubcommand, message)
         }
         _ => error,

@@ -37,55 +37,85 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
-    let (policy, path) = (Policy::from_environment(), batch::absolute(&arguments.file)?);
+    let (policy, path) = (
+        Policy::from_environment(),
+        batch::absolute(&arguments.file)?,
+    );
     let file = batch::source(&batch.db, &path)?;
     let target = target(batch, &policy, file, &arguments.target)?;
     policy.ensure_online()?;
     let text = match file.kind(&batch.db) {
-        FileKind::Parameters => bail!("a parameter file cannot be published; name a Bicep file or an ARM template"),
+        FileKind::Parameters => {
+            bail!("a parameter file cannot be published; name a Bicep file or an ARM template")
+        }
         FileKind::Json => {
-            ensure!(!arguments.with_source, "an ARM template has no source to publish; leave out --with-source");
+            ensure!(
+                !arguments.with_source,
+                "an ARM template has no source to publish; leave out --with-source"
+            );
             let read = template::template(&batch.db, file).as_ref();
-            read.map_err(|reason| anyhow!("{} is not an ARM template: {reason}", batch::shown(&path)))?;
+            read.map_err(|reason| {
+                anyhow!("{} is not an ARM template: {reason}", batch::shown(&path))
+            })?;
             file.text(&batch.db).to_owned()
         }
         FileKind::Bicep => {
-            arguments.restoring.restore(batch, std::slice::from_ref(&path))?;
-            let Some(text) = build(batch, file, arguments.reporting)? else { return Ok(Status::Findings) };
+            arguments
+                .restoring
+                .restore(batch, std::slice::from_ref(&path))?;
+            let Some(text) = build(batch, file, arguments.reporting)? else {
+                return Ok(Status::Findings);
+            };
             text
         }
     };
     let db = &batch.db;
     let parsed: Value = template::from_arm_json(&text).unwrap_or_default();
     let module = Module {
-        description: template::metadata(&parsed, "description").and_then(Value::as_str).map(str::to_owned),
+        description: template::metadata(&parsed, "description")
+            .and_then(Value::as_str)
+            .map(str::to_owned),
         documentation: arguments.documentation_uri.map(String::from),
-        source: arguments.with_source.then(|| source::pack(db, &local_files(db, &[file]))).transpose()?,
+        source: arguments
+            .with_source
+            .then(|| source::pack(db, &local_files(db, &[file])))
+            .transpose()?,
         template: text.into_bytes(),
     };
     let shown = Artifact::Registry(target.clone());
-    registry::publish(&policy, &target, &module, arguments.force).with_context(|| format!("cannot publish {shown}"))?;
+    registry::publish(&policy, &target, &module, arguments.force)
+        .with_context(|| format!("cannot publish {shown}"))?;
     anstream::eprintln!("Published {shown}");
     Ok(Status::Success)
 }
 
 /// Prints the file's diagnostics. `None` if they forbid publishing it.
 fn build(batch: &Batch, file: File, reporting: Reporting) -> Result<Option<String>> {
-    let (entries, text) = super::build::judge(&batch.db, file, reporting, build::template(&batch.db, file));
+    let (entries, text) =
+        super::build::judge(&batch.db, file, reporting, build::template(&batch.db, file));
     let mut report = Report::new(reporting);
     report.add(Ok(entries));
     report.print(Stream::Stderr).map(|_| text)
 }
 
 fn target(batch: &Batch, policy: &Policy, file: File, text: &str) -> Result<RegistryReference> {
-    match Artifact::parse(&batch.db, file, text).map_err(|fault| anyhow!("--target: {}", fault.message))? {
-        Some(Artifact::Registry(target @ RegistryReference { version: Version::Tag(_), .. })) => {
+    match Artifact::parse(&batch.db, file, text)
+        .map_err(|fault| anyhow!("--target: {}", fault.message))?
+    {
+        Some(Artifact::Registry(
+            target @ RegistryReference {
+                version: Version::Tag(_),
+                ..
+            },
+        )) => {
             // The user chose a host that they typed, but the repository chose the host behind an alias.
             if !text.starts_with("br:") {
                 policy.ensure_trusted(&target.registry)?;
             }
             Ok(target)
         }
-        _ => bail!("--target must be a registry reference with a tag, such as br:team.azurecr.io/modules/net:1.2.0"),
+        _ => bail!(
+            "--target must be a registry reference with a tag, such as br:team.azurecr.io/modules/net:1.2.0"
+        ),
     }
 }

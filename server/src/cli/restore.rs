@@ -31,14 +31,21 @@ pub(super) struct Restoring {
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let (jobs, faults) = jobs(batch, &arguments.inputs.find()?, arguments.force);
-    let mut status = faults.into_iter().map(complain).max().unwrap_or(Status::Success);
+    let mut status = faults
+        .into_iter()
+        .map(complain)
+        .max()
+        .unwrap_or(Status::Success);
     if jobs.is_empty() {
         anstream::eprintln!("Nothing to download.");
         return Ok(status);
     }
     for Outcome { job, failure } in download(&Policy::from_environment(), &jobs)? {
         if let Some((code, reason)) = failure {
-            complain(anyhow!("cannot restore {} ({code}): {reason}", job.artifact));
+            complain(anyhow!(
+                "cannot restore {} ({code}): {reason}",
+                job.artifact
+            ));
             status = status.max(Status::Findings);
         } else {
             anstream::eprintln!("Restored {}", job.artifact);
@@ -51,7 +58,11 @@ impl Restoring {
     /// Downloads what `paths` need and the cache lacks. Failures, and unreadable files, are left to the diagnostics.
     pub(super) fn restore(&self, batch: &mut Batch, paths: &[PathBuf]) -> Result<()> {
         let policy = Policy::from_environment();
-        let jobs = if self.no_restore || policy.is_offline { Vec::new() } else { jobs(batch, paths, false).0 };
+        let jobs = if self.no_restore || policy.is_offline {
+            Vec::new()
+        } else {
+            jobs(batch, paths, false).0
+        };
         if !jobs.is_empty() {
             let outcomes = download(&policy, &jobs)?;
             registry::record_failures(&mut batch.db, &outcomes);
@@ -69,7 +80,11 @@ fn jobs(batch: &Batch, paths: &[PathBuf], is_forced: bool) -> (Vec<Job>, Vec<any
     let (mut jobs, mut faults) = (IndexSet::new(), Vec::new());
     for listed in batch.map(paths, |db, file| Ok(list(db, &[file]))) {
         match listed {
-            Ok(listed) => jobs.extend(listed.into_iter().map(|dependency| Job::new(&batch.db, dependency))),
+            Ok(listed) => jobs.extend(
+                listed
+                    .into_iter()
+                    .map(|dependency| Job::new(&batch.db, dependency)),
+            ),
             Err(fault) => faults.push(fault),
         }
     }
@@ -78,7 +93,9 @@ fn jobs(batch: &Batch, paths: &[PathBuf], is_forced: bool) -> (Vec<Job>, Vec<any
 
 fn download(policy: &Policy, jobs: &[Job]) -> Result<Vec<Outcome>> {
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} modules restored")?;
-    let bar = ProgressBar::new(jobs.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::new(jobs.len() as u64)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
     bar.tick();
     registry::restore(policy, jobs, &|done| bar.set_position(done as u64))
 }

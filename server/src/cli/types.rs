@@ -32,11 +32,17 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
     let text = match arguments {
         Arguments::Update { source } => {
             let style = ProgressStyle::with_template("{msg:12} {bar:40} {pos}%")?;
-            let bar = ProgressBar::new(100).with_style(style).with_finish(ProgressFinish::AndClear);
-            update(&Policy::from_environment(), &source, &|stage, percentage| {
-                bar.set_message(stage);
-                bar.set_position(percentage.into());
-            })?
+            let bar = ProgressBar::new(100)
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear);
+            update(
+                &Policy::from_environment(),
+                &source,
+                &|stage, percentage| {
+                    bar.set_message(stage);
+                    bar.set_position(percentage.into());
+                },
+            )?
         }
         Arguments::Status { json } => status(json),
     };
@@ -45,16 +51,27 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
 
 /// For the end of a run, when any damage that affected it has come to light.
 pub(super) fn warn_of_unusable_catalog(batch: &Batch) {
-    warn(set_aside_unusable(|_| !catalog::azure(&batch.db).is_damaged()));
+    warn(set_aside_unusable(|_| {
+        !catalog::azure(&batch.db).is_damaged()
+    }));
 }
 
 fn status(as_json: bool) -> String {
     warn(set_aside_unusable(|installed| installed.verify().is_ok()));
     let (in_use, built_in) = (catalog::newest(&Disk), catalog::embedded());
-    let (version, has_descriptions) = (in_use.settings().version, in_use.settings().has_descriptions);
-    let path = catalog::installed_path(&Disk).filter(|_| in_use != built_in).map(|path| path.display().to_string());
+    let (version, has_descriptions) = (
+        in_use.settings().version,
+        in_use.settings().has_descriptions,
+    );
+    let path = catalog::installed_path(&Disk)
+        .filter(|_| in_use != built_in)
+        .map(|path| path.display().to_string());
     let types = in_use.type_names().len();
-    let versions: usize = in_use.type_names().iter().map(|name| in_use.versions(name).len()).sum();
+    let versions: usize = in_use
+        .type_names()
+        .iter()
+        .map(|name| in_use.versions(name).len())
+        .sum();
     if as_json {
         let status = serde_json::json!({
             "version": version, "path": path, "descriptions": has_descriptions, "types": types, "apiVersions": versions,
@@ -63,9 +80,19 @@ fn status(as_json: bool) -> String {
     }
     let lines = [
         format!("Version:       {version}"),
-        format!("From:          {}", path.as_deref().unwrap_or("the built-in catalog")),
+        format!(
+            "From:          {}",
+            path.as_deref().unwrap_or("the built-in catalog")
+        ),
         format!("Types:         {types}, in {versions} API versions"),
-        format!("Descriptions:  {}", if has_descriptions { "yes" } else { "no; `tricep types update` gets them" }),
+        format!(
+            "Descriptions:  {}",
+            if has_descriptions {
+                "yes"
+            } else {
+                "no; `tricep types update` gets them"
+            }
+        ),
     ];
     lines.join("\n")
 }

@@ -26,7 +26,8 @@ impl Baselines {
         if file.baseline(db).is_none() && needs_baseline(db, file) {
             let baseline = self.read(db, file);
             file.compare_with(db, Some(baseline));
-            self.next_look.get_or_insert_with(|| Instant::now() + PERIOD);
+            self.next_look
+                .get_or_insert_with(|| Instant::now() + PERIOD);
         }
     }
 
@@ -45,7 +46,11 @@ impl Baselines {
         if self.next_look.is_none_or(|due| Instant::now() < due) {
             return Vec::new();
         }
-        let compared: Vec<(File, File)> = self.opened.keys().filter_map(|&it| Some((it, it.baseline(db)?))).collect();
+        let compared: Vec<(File, File)> = self
+            .opened
+            .keys()
+            .filter_map(|&it| Some((it, it.baseline(db)?)))
+            .collect();
         self.next_look = (!compared.is_empty()).then(|| Instant::now() + PERIOD);
         let moved = |(file, baseline): (File, File)| {
             let content = self.read(db, file);

@@ -14,16 +14,22 @@ const MARKUP_LISTS: [&str; 3] = [
 /// The protocol forbids failing on a value that a later version adds, but lsp-types does. So such a value is dropped,
 /// and a capability that is still unreadable counts as absent.
 pub(super) fn make_readable(initialize: &mut Value) {
-    let Some(params) = initialize.as_object_mut() else { return };
+    let Some(params) = initialize.as_object_mut() else {
+        return;
+    };
     params.remove("trace");
-    let Some(capabilities) = params.get_mut("capabilities") else { return };
+    let Some(capabilities) = params.get_mut("capabilities") else {
+        return;
+    };
     // This version reads the capability under a misspelt name.
     if let Some(Value::Object(workspace)) = capabilities.get_mut("workspace")
         && let Some(diagnostics) = workspace.remove("diagnostics")
     {
         workspace.insert("diagnostic".to_owned(), diagnostics);
     }
-    MARKUP_LISTS.iter().for_each(|list| keep_known::<MarkupKind>(capabilities.pointer_mut(list)));
+    MARKUP_LISTS
+        .iter()
+        .for_each(|list| keep_known::<MarkupKind>(capabilities.pointer_mut(list)));
     if let Some(Value::Object(edit)) = capabilities.pointer_mut("/workspace/workspaceEdit") {
         keep_known::<ResourceOperationKind>(edit.get_mut("resourceOperations"));
         edit.remove("failureHandling");
@@ -33,7 +39,9 @@ pub(super) fn make_readable(initialize: &mut Value) {
         && let Some(groups) = capabilities.as_object_mut()
     {
         groups.retain(|name, group| {
-            let Some(features) = group.as_object_mut() else { return false };
+            let Some(features) = group.as_object_mut() else {
+                return false;
+            };
             features.retain(|feature, value| is_readable(&json!({ name: { feature: value } })));
             true
         });

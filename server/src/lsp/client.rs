@@ -54,35 +54,60 @@ impl Client {
     }
 
     /// `then` gets `None` if the editor refuses. It runs on the reading thread, so it must be quick.
-    pub fn request<R: Request>(&self, params: R::Params, then: impl FnOnce(Option<R::Result>) + Send + 'static) {
+    pub fn request<R: Request>(
+        &self,
+        params: R::Params,
+        then: impl FnOnce(Option<R::Result>) + Send + 'static,
+    ) {
         let id = self.next_id();
-        let callback = |result: Option<Value>| then(result.and_then(|result| serde_json::from_value(result).ok()));
+        let callback = |result: Option<Value>| {
+            then(result.and_then(|result| serde_json::from_value(result).ok()))
+        };
         locked(&self.0.awaited).insert(Id::Number(id), Box::new(callback));
         self.send(Some(id), R::METHOD, &params);
     }
 
     pub fn show_message(&self, level: MessageType, message: impl Into<String>) {
-        self.notify::<notification::ShowMessage>(ShowMessageParams { typ: level, message: message.into() });
+        self.notify::<notification::ShowMessage>(ShowMessageParams {
+            typ: level,
+            message: message.into(),
+        });
     }
 
     pub fn log(&self, level: MessageType, message: impl Into<String>) {
-        self.notify::<notification::LogMessage>(LogMessageParams { typ: level, message: message.into() });
+        self.notify::<notification::LogMessage>(LogMessageParams {
+            typ: level,
+            message: message.into(),
+        });
     }
 
     /// Silent in an editor that cannot show progress.
     pub fn progress(&self, title: impl Into<String>) -> Progress {
         let token = ProgressToken::String(format!("tricep/{}", self.next_id()));
-        let progress = Progress { client: self.clone(), token, stage: Arc::new(Mutex::new(Stage::Offered)) };
+        let progress = Progress {
+            client: self.clone(),
+            token,
+            stage: Arc::new(Mutex::new(Stage::Offered)),
+        };
         if self.0.shows_progress.load(Ordering::Relaxed) {
-            let (client, token, stage) = (self.clone(), progress.token.clone(), progress.stage.clone());
-            let begin = WorkDoneProgressBegin { title: title.into(), percentage: Some(0), ..Default::default() };
-            let params = WorkDoneProgressCreateParams { token: token.clone() };
+            let (client, token, stage) =
+                (self.clone(), progress.token.clone(), progress.stage.clone());
+            let begin = WorkDoneProgressBegin {
+                title: title.into(),
+                percentage: Some(0),
+                ..Default::default()
+            };
+            let params = WorkDoneProgressCreateParams {
+                token: token.clone(),
+            };
             self.request::<request::WorkDoneProgressCreate>(params, move |accepted| {
                 let mut stage = locked(&stage);
                 if accepted.is_some() {
                     client.step(&token, WorkDoneProgress::Begin(begin));
                     match *stage {
-                        Stage::Ended => client.step(&token, WorkDoneProgress::End(Default::default())),
+                        Stage::Ended => {
+                            client.step(&token, WorkDoneProgress::End(Default::default()))
+                        }
                         _ => *stage = Stage::Shown,
                     }
                 }
@@ -94,12 +119,21 @@ impl Client {
     /// `gone` is told when the editor has left.
     pub(super) fn new(output: Box<dyn Write + Send>, gone: Sender<()>) -> Client {
         let (output, awaited) = (Mutex::new(Some(output)), Mutex::default());
-        Client(Arc::new(Shared { output, gone, last_id: 0.into(), awaited, shows_progress: false.into() }))
+        Client(Arc::new(Shared {
+            output,
+            gone,
+            last_id: 0.into(),
+            awaited,
+            shows_progress: false.into(),
+        }))
     }
 
     /// Writes one message from any thread. An editor that no longer listens has died.
     pub(super) fn write(&self, body: &str) {
-        if locked(&self.0.output).as_mut().is_some_and(|output| transport::write(output, body).is_err()) {
+        if locked(&self.0.output)
+            .as_mut()
+            .is_some_and(|output| transport::write(output, body).is_err())
+        {
             self.has_left();
         }
     }
@@ -131,7 +165,9 @@ impl Client {
     }
 
     pub(super) fn set_shows_progress(&self, shows_progress: bool) {
-        self.0.shows_progress.store(shows_progress, Ordering::Relaxed);
+        self.0
+            .shows_progress
+            .store(shows_progress, Ordering::Relaxed);
     }
 
     pub(super) fn receive(&self, id: &Id, result: Option<Value>) {
@@ -144,8 +180,14 @@ impl Client {
     fn send(&self, id: Option<i64>, method: &str, params: &impl Serialize) {
         let id = id.map(|id| format!(r#""id":{id},"#)).unwrap_or_default();
         let params = serde_json::to_string(params).expect("protocol types are JSON");
-        let params = if params == "null" { String::new() } else { format!(r#","params":{params}"#) };
-        self.write(&format!(r#"{{"jsonrpc":"2.0",{id}"method":"{method}"{params}}}"#));
+        let params = if params == "null" {
+            String::new()
+        } else {
+            format!(r#","params":{params}"#)
+        };
+        self.write(&format!(
+            r#"{{"jsonrpc":"2.0",{id}"method":"{method}"{params}}}"#
+        ));
     }
 
     fn next_id(&self) -> i64 {
@@ -154,7 +196,10 @@ impl Client {
 
     fn step(&self, token: &ProgressToken, step: WorkDoneProgress) {
         let value = ProgressParamsValue::WorkDone(step);
-        self.notify::<notification::Progress>(ProgressParams { token: token.clone(), value });
+        self.notify::<notification::Progress>(ProgressParams {
+            token: token.clone(),
+            value,
+        });
     }
 }
 
@@ -162,8 +207,13 @@ impl Progress {
     pub fn report(&self, message: impl Into<String>, percentage: Option<u32>) {
         let stage = locked(&self.stage);
         if *stage == Stage::Shown {
-            let report = WorkDoneProgressReport { message: Some(message.into()), percentage, cancellable: None };
-            self.client.step(&self.token, WorkDoneProgress::Report(report));
+            let report = WorkDoneProgressReport {
+                message: Some(message.into()),
+                percentage,
+                cancellable: None,
+            };
+            self.client
+                .step(&self.token, WorkDoneProgress::Report(report));
         }
     }
 }
@@ -171,7 +221,8 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         if std::mem::replace(&mut *locked(&self.stage), Stage::Ended) == Stage::Shown {
-            self.client.step(&self.token, WorkDoneProgress::End(Default::default()));
+            self.client
+                .step(&self.token, WorkDoneProgress::End(Default::default()));
         }
     }
 }

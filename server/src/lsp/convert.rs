@@ -22,7 +22,14 @@ pub struct Positions<'db> {
 impl Positions<'_> {
     pub fn position(&self, offset: TextSize) -> Position {
         let LineColumn { line, column } = self.lines.position(offset, self.unit);
-        Position::new(line, if line == 0 { column + self.mark } else { column })
+        Position::new(
+            line,
+            if line == 0 {
+                column + self.mark
+            } else {
+                column
+            },
+        )
     }
 
     pub fn range(&self, range: TextRange) -> Range {
@@ -31,7 +38,11 @@ impl Positions<'_> {
 
     /// Always inside the text, and between characters.
     pub fn offset(&self, Position { line, character }: Position) -> TextSize {
-        let column = if line == 0 { character.saturating_sub(self.mark) } else { character };
+        let column = if line == 0 {
+            character.saturating_sub(self.mark)
+        } else {
+            character
+        };
         self.lines.offset(LineColumn { line, column }, self.unit)
     }
 
@@ -51,7 +62,10 @@ impl Snapshot {
 
     /// For an open file, the editor's own spelling.
     pub fn uri(&self, file: File) -> Url {
-        self.document(file).map_or_else(|| uri::from_path(file.path(&self.db)), |document| document.uri.clone())
+        self.document(file).map_or_else(
+            || uri::from_path(file.path(&self.db)),
+            |document| document.uri.clone(),
+        )
     }
 
     pub fn cursor(&self, params: &TextDocumentPositionParams) -> (File, TextSize) {
@@ -61,9 +75,14 @@ impl Snapshot {
 
     pub fn positions(&self, file: File) -> Positions<'_> {
         let unit = self.session.encoding;
-        let has_mark = file.bytes(&self.db).starts_with("\u{feff}".as_bytes()) && self.document(file).is_some();
+        let has_mark = file.bytes(&self.db).starts_with("\u{feff}".as_bytes())
+            && self.document(file).is_some();
         let width = if unit == ColumnUnit::Utf8 { 3 } else { 1 };
-        Positions { lines: line_index(&self.db, file), unit, mark: if has_mark { width } else { 0 } }
+        Positions {
+            lines: line_index(&self.db, file),
+            unit,
+            mark: if has_mark { width } else { 0 },
+        }
     }
 
     pub fn range(&self, file: File, range: TextRange) -> Range {
@@ -78,34 +97,70 @@ impl Snapshot {
     pub fn workspace_edit(&self, edits: Vec<edit::TextEdit>) -> Result<WorkspaceEdit> {
         let mut by_file: IndexMap<File, Vec<TextEdit>> = IndexMap::new();
         for edit::TextEdit { file, range, text } in edits {
-            by_file.entry(file).or_default().push(self.positions(file).text_edit(range, text));
+            by_file
+                .entry(file)
+                .or_default()
+                .push(self.positions(file).text_edit(range, text));
         }
         let is_new = |file: File| !file.exists(&self.db);
-        if let Some(file) = by_file.keys().find(|file| is_new(**file) && !self.can_create_files()) {
-            return Err(Error::Refused(format!("This editor cannot create {}.", file.path(&self.db).display())));
+        if let Some(file) = by_file
+            .keys()
+            .find(|file| is_new(**file) && !self.can_create_files())
+        {
+            return Err(Error::Refused(format!(
+                "This editor cannot create {}.",
+                file.path(&self.db).display()
+            )));
         }
-        if !self.supports(|it| it.workspace.as_ref()?.workspace_edit.as_ref()?.document_changes) {
-            return Ok(WorkspaceEdit::new(by_file.into_iter().map(|(file, edits)| (self.uri(file), edits)).collect()));
+        if !self.supports(|it| {
+            it.workspace
+                .as_ref()?
+                .workspace_edit
+                .as_ref()?
+                .document_changes
+        }) {
+            return Ok(WorkspaceEdit::new(
+                by_file
+                    .into_iter()
+                    .map(|(file, edits)| (self.uri(file), edits))
+                    .collect(),
+            ));
         }
         let mut operations = Vec::new();
         for (file, edits) in by_file {
             let uri = self.uri(file);
             if is_new(file) {
-                let create = CreateFile { uri: uri.clone(), options: None, annotation_id: None };
+                let create = CreateFile {
+                    uri: uri.clone(),
+                    options: None,
+                    annotation_id: None,
+                };
                 operations.push(DocumentChangeOperation::Op(ResourceOp::Create(create)));
             }
             operations.push(DocumentChangeOperation::Edit(TextDocumentEdit {
-                text_document: OptionalVersionedTextDocumentIdentifier { uri, version: self.version(file) },
+                text_document: OptionalVersionedTextDocumentIdentifier {
+                    uri,
+                    version: self.version(file),
+                },
                 edits: edits.into_iter().map(OneOf::Left).collect(),
             }));
         }
-        Ok(WorkspaceEdit { document_changes: Some(DocumentChanges::Operations(operations)), ..Default::default() })
+        Ok(WorkspaceEdit {
+            document_changes: Some(DocumentChanges::Operations(operations)),
+            ..Default::default()
+        })
     }
 
     pub fn can_create_files(&self) -> bool {
         self.supports(|it| {
             let edit = it.workspace.as_ref()?.workspace_edit.as_ref()?;
-            Some(edit.document_changes? && edit.resource_operations.as_ref()?.contains(&ResourceOperationKind::Create))
+            Some(
+                edit.document_changes?
+                    && edit
+                        .resource_operations
+                        .as_ref()?
+                        .contains(&ResourceOperationKind::Create),
+            )
         })
     }
 
@@ -115,10 +170,18 @@ impl Snapshot {
         markdown: String,
         formats: impl FnOnce(&TextDocumentClientCapabilities) -> Option<&Vec<MarkupKind>>,
     ) -> MarkupContent {
-        if self.supports(|it| Some(formats(it.text_document.as_ref()?)?.first()? == &MarkupKind::Markdown)) {
-            MarkupContent { kind: MarkupKind::Markdown, value: markdown }
+        if self.supports(|it| {
+            Some(formats(it.text_document.as_ref()?)?.first()? == &MarkupKind::Markdown)
+        }) {
+            MarkupContent {
+                kind: MarkupKind::Markdown,
+                value: markdown,
+            }
         } else {
-            MarkupContent { kind: MarkupKind::PlainText, value: plain_text(&markdown) }
+            MarkupContent {
+                kind: MarkupKind::PlainText,
+                value: plain_text(&markdown),
+            }
         }
     }
 
@@ -129,7 +192,10 @@ impl Snapshot {
         formats: impl FnOnce(&TextDocumentClientCapabilities) -> Option<&Vec<MarkupKind>>,
     ) -> Documentation {
         match self.markup(markdown, formats) {
-            MarkupContent { kind: MarkupKind::PlainText, value } => Documentation::String(value),
+            MarkupContent {
+                kind: MarkupKind::PlainText,
+                value,
+            } => Documentation::String(value),
             markup => Documentation::MarkupContent(markup),
         }
     }
@@ -141,10 +207,15 @@ impl Snapshot {
         };
         // Editors skip the members that they don't know, and some use these without announcing it.
         let takes = |part: fn(&PublishDiagnosticsClientCapabilities) -> Option<bool>| {
-            !self.supports(|it| Some(!part(it.text_document.as_ref()?.publish_diagnostics.as_ref()?)?))
+            !self.supports(|it| {
+                Some(!part(
+                    it.text_document.as_ref()?.publish_diagnostics.as_ref()?,
+                )?)
+            })
         };
-        let url =
-            takes(|it| it.code_description_support).then(|| documentation_url(diagnostic.code)?.parse().ok()).flatten();
+        let url = takes(|it| it.code_description_support)
+            .then(|| documentation_url(diagnostic.code)?.parse().ok())
+            .flatten();
         Diagnostic {
             range: self.range(file, diagnostic.range),
             severity: Some(match diagnostic.severity {
@@ -157,9 +228,12 @@ impl Snapshot {
             code_description: url.map(|href| CodeDescription { href }),
             source: Some("tricep".to_owned()),
             message: diagnostic.message.clone(),
-            related_information: (!diagnostic.related.is_empty() && takes(|it| it.related_information))
-                .then(|| diagnostic.related.iter().map(related).collect()),
-            tags: diagnostic.is_unnecessary.then(|| vec![DiagnosticTag::UNNECESSARY]),
+            related_information: (!diagnostic.related.is_empty()
+                && takes(|it| it.related_information))
+            .then(|| diagnostic.related.iter().map(related).collect()),
+            tags: diagnostic
+                .is_unnecessary
+                .then(|| vec![DiagnosticTag::UNNECESSARY]),
             data: None,
         }
     }
@@ -180,7 +254,11 @@ fn plain_text(markdown: &str) -> String {
             while let Some(character) = characters.next() {
                 is_code ^= character == '`';
                 match character {
-                    '\\' if !is_code => plain.push(characters.next_if(char::is_ascii_punctuation).unwrap_or('\\')),
+                    '\\' if !is_code => plain.push(
+                        characters
+                            .next_if(char::is_ascii_punctuation)
+                            .unwrap_or('\\'),
+                    ),
                     '*' if !is_code && characters.next_if_eq(&'*').is_some() => {}
                     _ => plain.push(character),
                 }
@@ -195,6 +273,9 @@ mod tests {
     #[test]
     fn plain_text_keeps_code_as_it_is() {
         let markdown = "````bicep\nvar a = '\\'**'\n```\n````\n**Bold** \\[x\\] `a\\_b`\n";
-        assert_eq!(super::plain_text(markdown), "var a = '\\'**'\n```\nBold [x] `a\\_b`");
+        assert_eq!(
+            super::plain_text(markdown),
+            "var a = '\\'**'\n```\nBold [x] `a\\_b`"
+        );
     }
 }

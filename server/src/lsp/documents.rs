@@ -22,21 +22,36 @@ pub(super) struct Document {
 }
 
 /// Positions past the end of a line or of the text mean that end, as the protocol says.
-pub(super) fn apply(text: &mut Rope, change: &TextDocumentContentChangeEvent, encoding: ColumnUnit) {
-    let Some(range) = change.range else { return *text = Rope::from_str(&change.text) };
-    let (start, end) = (character(text, range.start, encoding), character(text, range.end, encoding));
+pub(super) fn apply(
+    text: &mut Rope,
+    change: &TextDocumentContentChangeEvent,
+    encoding: ColumnUnit,
+) {
+    let Some(range) = change.range else {
+        return *text = Rope::from_str(&change.text);
+    };
+    let (start, end) = (
+        character(text, range.start, encoding),
+        character(text, range.end, encoding),
+    );
     text.remove(start.min(end)..start.max(end));
     text.insert(start.min(end), &change.text);
 }
 
 fn character(text: &Rope, position: Position, encoding: ColumnUnit) -> usize {
-    let Some(line) = text.get_line(position.line as usize) else { return text.len_chars() };
+    let Some(line) = text.get_line(position.line as usize) else {
+        return text.len_chars();
+    };
     let column = position.character as usize;
     let column = match encoding {
         ColumnUnit::Utf8 => line.byte_to_char(column.min(line.len_bytes())),
         ColumnUnit::Utf16 => line.utf16_cu_to_char(column.min(line.len_utf16_cu())),
     };
-    let ending = line.chars_at(line.len_chars()).reversed().take_while(|it| matches!(it, '\r' | '\n')).count();
+    let ending = line
+        .chars_at(line.len_chars())
+        .reversed()
+        .take_while(|it| matches!(it, '\r' | '\n'))
+        .count();
     text.line_to_char(position.line as usize) + column.min(line.len_chars() - ending)
 }
 
@@ -48,7 +63,11 @@ mod tests {
 
     fn check(before: &str, encoding: ColumnUnit, start: (u32, u32), end: (u32, u32), after: &str) {
         let range = Range::new(Position::new(start.0, start.1), Position::new(end.0, end.1));
-        let change = TextDocumentContentChangeEvent { range: Some(range), range_length: None, text: "_".to_owned() };
+        let change = TextDocumentContentChangeEvent {
+            range: Some(range),
+            range_length: None,
+            text: "_".to_owned(),
+        };
         let mut text = Rope::from_str(before);
         apply(&mut text, &change, encoding);
         assert_eq!(text, after);
@@ -63,7 +82,13 @@ mod tests {
 
     #[test]
     fn only_the_protocols_line_endings_count() {
-        check("a\u{2028}\u{c}b\rc\r\nd", ColumnUnit::Utf16, (1, 0), (2, 0), "a\u{2028}\u{c}b\r_d");
+        check(
+            "a\u{2028}\u{c}b\rc\r\nd",
+            ColumnUnit::Utf16,
+            (1, 0),
+            (2, 0),
+            "a\u{2028}\u{c}b\r_d",
+        );
     }
 
     #[test]

@@ -11,7 +11,9 @@ use futures::channel::oneshot;
 use ropey::Rope;
 use salsa::{Database as _, Setter};
 use serde_json::{Value, json};
-use tower_lsp::lsp_types::notification::{DidChangeConfiguration, DidChangeWatchedFiles, Notification};
+use tower_lsp::lsp_types::notification::{
+    DidChangeConfiguration, DidChangeWatchedFiles, Notification,
+};
 use tower_lsp::lsp_types::*;
 use tricep_analysis::catalog;
 use tricep_analysis::db::{Database, Settings};
@@ -107,7 +109,12 @@ struct Due {
 }
 
 impl MainLoop {
-    fn new(db: Database, disk: Arc<TrackedDisk>, workers: Workers, session: Arc<Session>) -> MainLoop {
+    fn new(
+        db: Database,
+        disk: Arc<TrackedDisk>,
+        workers: Workers,
+        session: Arc<Session>,
+    ) -> MainLoop {
         MainLoop {
             db,
             disk,
@@ -146,7 +153,8 @@ impl MainLoop {
             if self.due.check && events.is_empty() {
                 self.due.check = false;
                 let snapshot = self.snapshot();
-                self.workers.run(move || publish::check_open_files(&snapshot));
+                self.workers
+                    .run(move || publish::check_open_files(&snapshot));
             }
         }
     }
@@ -169,11 +177,19 @@ impl MainLoop {
             Event::Retry(request, when) => self.retry(request, when),
             Event::Reload(paths) => {
                 paths.iter().for_each(|path| self.workspace.notice(path));
-                self.reload(paths.iter().flat_map(|path| self.disk.affected_by(path)).collect());
+                self.reload(
+                    paths
+                        .iter()
+                        .flat_map(|path| self.disk.affected_by(path))
+                        .collect(),
+                );
             }
             Event::Folders(change) => {
-                let paths =
-                    |list: &[WorkspaceFolder]| list.iter().filter_map(|it| uri::to_file_path(&it.uri)).collect();
+                let paths = |list: &[WorkspaceFolder]| {
+                    list.iter()
+                        .filter_map(|it| uri::to_file_path(&it.uri))
+                        .collect()
+                };
                 let removed: Vec<PathBuf> = paths(&change.removed);
                 self.workspace.change_roots(paths(&change.added), &removed);
             }
@@ -185,7 +201,12 @@ impl MainLoop {
             Event::Restored(outcomes) => {
                 self.begin_change();
                 registry::record_failures(&mut self.db, &outcomes);
-                self.reload(outcomes.into_iter().filter_map(|outcome| outcome.job.path).collect());
+                self.reload(
+                    outcomes
+                        .into_iter()
+                        .filter_map(|outcome| outcome.job.path)
+                        .collect(),
+                );
             }
             Event::Shutdown(done) => {
                 self.let_requests_finish();
@@ -230,7 +251,10 @@ impl MainLoop {
         if is_awaited {
             self.grace_ends = Instant::now() + GRACE;
         }
-        let (snapshot, unanswered) = (self.snapshot(), is_awaited.then(|| self.unanswered.0.clone()));
+        let (snapshot, unanswered) = (
+            self.snapshot(),
+            is_awaited.then(|| self.unanswered.0.clone()),
+        );
         self.workers.run(move || {
             request.run(snapshot);
             drop(unanswered);
@@ -238,7 +262,9 @@ impl MainLoop {
     }
 
     fn retry(&mut self, request: Request, when: Retry) {
-        let document = request.document().and_then(|path| self.documents.get(&path));
+        let document = request
+            .document()
+            .and_then(|path| self.documents.get(&path));
         if document.is_some_and(|document| document.edit > request.edits_before) {
             return request.refuse_as_outdated();
         }
@@ -260,40 +286,70 @@ impl MainLoop {
     fn greet(&mut self) {
         self.due.start_hooks = true;
         self.ask_for_settings();
-        if self.session.supports(|it| it.workspace.as_ref()?.did_change_watched_files?.dynamic_registration) {
+        if self.session.supports(|it| {
+            it.workspace
+                .as_ref()?
+                .did_change_watched_files?
+                .dynamic_registration
+        }) {
             // Everything, since `load*` reads files of any name, and a moved folder is reported by its own name alone.
             let options = json!({ "watchers": [{ "globPattern": "**/*" }] });
             let host = self.session.host.clone();
             self.register::<DidChangeWatchedFiles>(options, move || host.send(Event::Watching));
         }
         // An editor that is asked for its settings need not tell of their changes otherwise.
-        if self.session.supports(|it| it.workspace.as_ref()?.did_change_configuration?.dynamic_registration) {
+        if self.session.supports(|it| {
+            it.workspace
+                .as_ref()?
+                .did_change_configuration?
+                .dynamic_registration
+        }) {
             self.register::<DidChangeConfiguration>(json!({}), || {});
         }
     }
 
-    fn register<N: Notification>(&self, options: Value, if_accepted: impl FnOnce() + Send + 'static) {
-        let registration =
-            Registration { id: N::METHOD.into(), method: N::METHOD.into(), register_options: Some(options) };
-        let params = RegistrationParams { registrations: vec![registration] };
+    fn register<N: Notification>(
+        &self,
+        options: Value,
+        if_accepted: impl FnOnce() + Send + 'static,
+    ) {
+        let registration = Registration {
+            id: N::METHOD.into(),
+            method: N::METHOD.into(),
+            register_options: Some(options),
+        };
+        let params = RegistrationParams {
+            registrations: vec![registration],
+        };
         self.session
             .host
             .client
-            .request::<request::RegisterCapability>(params, |answer| _ = answer.map(|()| if_accepted()));
+            .request::<request::RegisterCapability>(params, |answer| {
+                _ = answer.map(|()| if_accepted())
+            });
     }
 
     fn ask_for_settings(&self) {
-        if self.session.supports(|it| it.workspace.as_ref()?.configuration) {
-            let items = vec![ConfigurationItem { scope_uri: None, section: Some("tricep".to_owned()) }];
+        if self
+            .session
+            .supports(|it| it.workspace.as_ref()?.configuration)
+        {
+            let items = vec![ConfigurationItem {
+                scope_uri: None,
+                section: Some("tricep".to_owned()),
+            }];
             let host = self.session.host.clone();
-            self.session.host.client.request::<request::WorkspaceConfiguration>(
-                ConfigurationParams { items },
-                move |it| {
-                    if let Some(section) = it.unwrap_or_default().pop() {
-                        host.send(Event::Configure(Some(section)));
-                    }
-                },
-            );
+            self.session
+                .host
+                .client
+                .request::<request::WorkspaceConfiguration>(
+                    ConfigurationParams { items },
+                    move |it| {
+                        if let Some(section) = it.unwrap_or_default().pop() {
+                            host.send(Event::Configure(Some(section)));
+                        }
+                    },
+                );
         }
     }
 
@@ -308,9 +364,14 @@ impl MainLoop {
 
     fn change(&mut self, params: DidChangeTextDocumentParams) {
         let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
-        let Some(document) = self.documents.get(&uri::to_path(&uri)) else { return };
+        let Some(document) = self.documents.get(&uri::to_path(&uri)) else {
+            return;
+        };
         let (uri, mut text) = (document.uri.clone(), document.text.clone());
-        params.content_changes.iter().for_each(|change| documents::apply(&mut text, change, self.session.encoding));
+        params
+            .content_changes
+            .iter()
+            .for_each(|change| documents::apply(&mut text, change, self.session.encoding));
         self.set_text(uri, version, text);
         // Hints and lenses in the other documents may depend on this one.
         self.due.refresh |= self.documents.len() > 1;
@@ -322,7 +383,16 @@ impl MainLoop {
         self.edits += 1;
         let file = File::edit(&mut self.db, &path, content.clone());
         self.baselines.edited(&mut self.db, file, content);
-        Arc::make_mut(&mut self.documents).insert(path, Document { uri, version, file, text, edit: self.edits });
+        Arc::make_mut(&mut self.documents).insert(
+            path,
+            Document {
+                uri,
+                version,
+                file,
+                text,
+                edit: self.edits,
+            },
+        );
     }
 
     fn close(&mut self, uri: &Url) {
@@ -366,16 +436,22 @@ impl MainLoop {
 
     fn begin_survey(&mut self) {
         let host = self.session.host.clone();
-        if let Some(survey) = self.workspace.begin_survey(self.disk.clone(), host.client.clone()) {
+        if let Some(survey) = self
+            .workspace
+            .begin_survey(self.disk.clone(), host.client.clone())
+        {
             self.due.survey = false;
-            self.workers.run(move || host.send(Event::Surveyed(survey())));
+            self.workers
+                .run(move || host.send(Event::Surveyed(survey())));
         }
     }
 
     fn end_survey(&mut self, survey: Survey) {
         self.due.sweep |= self.workspace.end_survey(&survey);
         self.reload(survey.changed);
-        mem::take(&mut self.awaiting_survey).into_iter().for_each(|request| self.retry(request, Retry::AfterSurvey));
+        mem::take(&mut self.awaiting_survey)
+            .into_iter()
+            .for_each(|request| self.retry(request, Retry::AfterSurvey));
         self.quiet_at.get_or_insert_with(Instant::now);
     }
 
@@ -386,7 +462,11 @@ impl MainLoop {
             file.compare_with(&mut self.db, Some(baseline));
         }
         if mem::take(&mut self.due.start_hooks) {
-            self.session.router.start_hooks.iter().for_each(|hook| hook(&self.snapshot()));
+            self.session
+                .router
+                .start_hooks
+                .iter()
+                .for_each(|hook| hook(&self.snapshot()));
         }
         if mem::take(&mut self.due.refresh) {
             publish::refresh_decorations(&self.session);
@@ -397,7 +477,9 @@ impl MainLoop {
             self.due.sweep = false;
             let snapshot = self.snapshot();
             self.workers.run(move || publish::sweep(&snapshot, &files));
-            mem::take(&mut self.awaiting_change).into_iter().for_each(|request| self.retry(request, Retry::Now));
+            mem::take(&mut self.awaiting_change)
+                .into_iter()
+                .for_each(|request| self.retry(request, Retry::Now));
         }
         if self.due.survey {
             match self.workspace.next_survey() {

@@ -39,19 +39,29 @@ struct Delivery {
 /// The edited file goes first, and those that may depend on it follow.
 pub(super) fn check_open_files(snapshot: &Snapshot) {
     let session = &snapshot.session;
-    let files: Vec<File> = snapshot.open_files().into_iter().filter(|file| snapshot.is_source(*file)).collect();
-    let mut may_refresh = session.supports(|it| it.workspace.as_ref()?.diagnostic.as_ref()?.refresh_support);
+    let files: Vec<File> = snapshot
+        .open_files()
+        .into_iter()
+        .filter(|file| snapshot.is_source(*file))
+        .collect();
+    let mut may_refresh =
+        session.supports(|it| it.workspace.as_ref()?.diagnostic.as_ref()?.refresh_support);
     for &file in &files {
         let report = Report::of(snapshot, file);
         if !session.pulls() {
             push(snapshot, file, report);
         } else if may_refresh && session.delivered.is_outdated(snapshot, file, &report) {
             may_refresh = false;
-            session.host.client.request::<WorkspaceDiagnosticRefresh>((), |_| {});
+            session
+                .host
+                .client
+                .request::<WorkspaceDiagnosticRefresh>((), |_| {});
         }
     }
     for hook in &session.router.check_hooks {
-        files.iter().for_each(|file| run_hook(snapshot, *hook, *file));
+        files
+            .iter()
+            .for_each(|file| run_hook(snapshot, *hook, *file));
     }
 }
 
@@ -65,16 +75,27 @@ pub(super) fn sweep(snapshot: &Snapshot, paths: &[PathBuf]) {
     for (done, path) in paths.iter().enumerate() {
         snapshot.stop_if_cancelled();
         if let Some(progress) = progress.as_ref().filter(|_| done % 100 == 0) {
-            progress.report(format!("{done} of {}", paths.len()), Some((100 * done / paths.len()) as u32));
+            progress.report(
+                format!("{done} of {}", paths.len()),
+                Some((100 * done / paths.len()) as u32),
+            );
         }
         let file = File::at(&snapshot.db, path);
-        session.router.index_hooks.iter().for_each(|hook| run_hook(snapshot, *hook, file));
+        session
+            .router
+            .index_hooks
+            .iter()
+            .for_each(|hook| run_hook(snapshot, *hook, file));
         if pushes && file.exists(&snapshot.db) && covered.insert(file) {
             push(snapshot, file, Report::of(snapshot, file));
         }
     }
     session.is_indexed.store(true, Ordering::Relaxed);
-    let gone: Vec<File> = locked(&session.delivered.0).keys().filter(|it| !covered.contains(it)).copied().collect();
+    let gone: Vec<File> = locked(&session.delivered.0)
+        .keys()
+        .filter(|it| !covered.contains(it))
+        .copied()
+        .collect();
     gone.into_iter().for_each(|file| withdraw(session, file));
 }
 
@@ -89,15 +110,34 @@ pub(super) fn withdraw(session: &Session, file: File) {
 /// Has the editor ask again for what it shows in documents that did not themselves change.
 pub(super) fn refresh_decorations(session: &Session) {
     let (client, offered) = (&session.host.client, &session.router.capabilities);
-    let Some(workspace) = &session.router.client.workspace else { return };
-    let can = |is_offered: bool, refresh_support: Option<bool>| is_offered && refresh_support == Some(true);
-    if can(offered.inlay_hint_provider.is_some(), workspace.inlay_hint.as_ref().and_then(|it| it.refresh_support)) {
+    let Some(workspace) = &session.router.client.workspace else {
+        return;
+    };
+    let can = |is_offered: bool, refresh_support: Option<bool>| {
+        is_offered && refresh_support == Some(true)
+    };
+    if can(
+        offered.inlay_hint_provider.is_some(),
+        workspace
+            .inlay_hint
+            .as_ref()
+            .and_then(|it| it.refresh_support),
+    ) {
         client.request::<InlayHintRefreshRequest>((), |_| {});
     }
-    if can(offered.code_lens_provider.is_some(), workspace.code_lens.as_ref().and_then(|it| it.refresh_support)) {
+    if can(
+        offered.code_lens_provider.is_some(),
+        workspace
+            .code_lens
+            .as_ref()
+            .and_then(|it| it.refresh_support),
+    ) {
         client.request::<CodeLensRefresh>((), |_| {});
     }
-    let tokens = workspace.semantic_tokens.as_ref().and_then(|it| it.refresh_support);
+    let tokens = workspace
+        .semantic_tokens
+        .as_ref()
+        .and_then(|it| it.refresh_support);
     if can(offered.semantic_tokens_provider.is_some(), tokens) {
         client.request::<SemanticTokensRefresh>((), |_| {});
     }
@@ -106,8 +146,19 @@ pub(super) fn refresh_decorations(session: &Session) {
 impl Report {
     /// A panic in analysis becomes a diagnostic, so that the user never mistakes the file for a clean one.
     pub(super) fn of(snapshot: &Snapshot, file: File) -> Report {
-        let convert = || diagnostics(&snapshot.db, file).iter().map(|it| snapshot.diagnostic(file, it)).collect();
-        let items = match guard(|| if snapshot.is_source(file) { convert() } else { Vec::new() }) {
+        let convert = || {
+            diagnostics(&snapshot.db, file)
+                .iter()
+                .map(|it| snapshot.diagnostic(file, it))
+                .collect()
+        };
+        let items = match guard(|| {
+            if snapshot.is_source(file) {
+                convert()
+            } else {
+                Vec::new()
+            }
+        }) {
             Ok(items) => items,
             Err(Interruption::Cancelled) => cancel(),
             Err(Interruption::Panicked(message)) => vec![Diagnostic {
@@ -117,7 +168,10 @@ impl Report {
                 ..Diagnostic::default()
             }],
         };
-        Report { fingerprint: FxBuildHasher.hash_one(serde_json::to_vec(&items).ok()), items }
+        Report {
+            fingerprint: FxBuildHasher.hash_one(serde_json::to_vec(&items).ok()),
+            items,
+        }
     }
 }
 
@@ -128,15 +182,20 @@ impl Delivered {
 
     /// Whether the editor has other diagnostics for this same version. After an edit it asks by itself.
     fn is_outdated(&self, snapshot: &Snapshot, file: File, report: &Report) -> bool {
-        let is_outdated =
-            |old: &Delivery| old.version == snapshot.version(file) && old.fingerprint != report.fingerprint;
+        let is_outdated = |old: &Delivery| {
+            old.version == snapshot.version(file) && old.fingerprint != report.fingerprint
+        };
         locked(&self.0).get(&file).is_some_and(is_outdated)
     }
 }
 
 impl Delivery {
     fn of(snapshot: &Snapshot, file: File, report: &Report) -> Delivery {
-        Delivery { uri: snapshot.uri(file), version: snapshot.version(file), fingerprint: report.fingerprint }
+        Delivery {
+            uri: snapshot.uri(file),
+            version: snapshot.version(file),
+            fingerprint: report.fingerprint,
+        }
     }
 }
 
@@ -152,14 +211,18 @@ fn push(snapshot: &Snapshot, file: File, report: Report) {
         if let Some(old) = delivered.get(&file).filter(|old| old.uri != delivery.uri) {
             clear(&snapshot.session, old.uri.clone());
         }
-        let params = PublishDiagnosticsParams::new(delivery.uri.clone(), report.items, delivery.version);
+        let params =
+            PublishDiagnosticsParams::new(delivery.uri.clone(), report.items, delivery.version);
         snapshot.host().client.notify::<PublishDiagnostics>(params);
         delivered.insert(file, delivery);
     }
 }
 
 fn clear(session: &Session, uri: Url) {
-    session.host.client.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, Vec::new(), None));
+    session
+        .host
+        .client
+        .notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, Vec::new(), None));
 }
 
 /// A panic costs this file only.

@@ -7,7 +7,9 @@ use futures::channel::oneshot;
 use salsa::{CancellationToken, Database as _};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, ErrorCode};
-use tower_lsp::lsp_types::request::{DocumentDiagnosticRequest, Request as _, WorkspaceDiagnosticRequest};
+use tower_lsp::lsp_types::request::{
+    DocumentDiagnosticRequest, Request as _, WorkspaceDiagnosticRequest,
+};
 
 use super::main_loop::Event;
 use super::{Error, Snapshot, uri};
@@ -41,20 +43,41 @@ struct StopOnDrop(Running);
 
 impl Request {
     /// Also returns the answer to come, as JSON text.
-    pub(super) fn new(method: String, params: Value) -> (Request, impl Future<Output = jsonrpc::Result<String>>) {
+    pub(super) fn new(
+        method: String,
+        params: Value,
+    ) -> (Request, impl Future<Output = jsonrpc::Result<String>>) {
         let (reply, answer) = oneshot::channel();
         let running = Running::default();
         let stop = StopOnDrop(running.clone());
         let answer = async move {
             let _stop = stop;
-            answer.await.unwrap_or_else(|_| Err(jsonrpc::Error::request_cancelled()))
+            answer
+                .await
+                .unwrap_or_else(|_| Err(jsonrpc::Error::request_cancelled()))
         };
-        (Request { method, params, edits_before: 0, reply, running }, answer)
+        (
+            Request {
+                method,
+                params,
+                edits_before: 0,
+                reply,
+                running,
+            },
+            answer,
+        )
     }
 
     /// The document that the request's positions refer to.
     pub(super) fn document(&self) -> Option<PathBuf> {
-        Some(uri::to_path(&self.params.pointer("/textDocument/uri")?.as_str()?.parse().ok()?))
+        Some(uri::to_path(
+            &self
+                .params
+                .pointer("/textDocument/uri")?
+                .as_str()?
+                .parse()
+                .ok()?,
+        ))
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
@@ -71,7 +94,12 @@ impl Request {
 
     /// A pull of diagnostics has an error of its own, which tells the editor whether to ask again.
     fn give_up(self, mut error: jsonrpc::Error, should_ask_again: bool) {
-        if [DocumentDiagnosticRequest::METHOD, WorkspaceDiagnosticRequest::METHOD].contains(&&*self.method) {
+        if [
+            DocumentDiagnosticRequest::METHOD,
+            WorkspaceDiagnosticRequest::METHOD,
+        ]
+        .contains(&&*self.method)
+        {
             error.code = ErrorCode::ServerError(SERVER_CANCELLED);
             error.data = Some(json!({ "retriggerRequest": should_ask_again }));
         }
@@ -88,18 +116,34 @@ impl Request {
         let outcome = guard(|| session.router.answer(&snapshot, &self.method, &self.params));
         // The next edit need not wait while the answer is written.
         drop(snapshot);
-        let fail = |code, message: String| Err(jsonrpc::Error { code, message: message.into(), data: None });
+        let fail = |code, message: String| {
+            Err(jsonrpc::Error {
+                code,
+                message: message.into(),
+                data: None,
+            })
+        };
         let answer = match outcome {
             Ok(Ok(result)) => Ok(result),
             Ok(Err(Error::Refused(reason))) => fail(ErrorCode::ServerError(REQUEST_FAILED), reason),
             Ok(Err(Error::InvalidParams(reason))) => fail(ErrorCode::InvalidParams, reason),
-            Ok(Err(Error::UnknownMethod)) => fail(ErrorCode::MethodNotFound, format!("Tricep has no {}.", self.method)),
-            Ok(Err(Error::AwaitsWorkspace)) => return session.host.send(Event::Retry(self, Retry::AfterSurvey)),
-            Ok(Err(Error::AwaitsChange)) => return session.host.send(Event::Retry(self, Retry::AfterChange)),
-            Err(Interruption::Cancelled) => return session.host.send(Event::Retry(self, Retry::Now)),
-            Err(Interruption::Panicked(message)) => {
-                fail(ErrorCode::InternalError, format!("A bug in Tricep stopped {}: {message}", self.method))
+            Ok(Err(Error::UnknownMethod)) => fail(
+                ErrorCode::MethodNotFound,
+                format!("Tricep has no {}.", self.method),
+            ),
+            Ok(Err(Error::AwaitsWorkspace)) => {
+                return session.host.send(Event::Retry(self, Retry::AfterSurvey));
             }
+            Ok(Err(Error::AwaitsChange)) => {
+                return session.host.send(Event::Retry(self, Retry::AfterChange));
+            }
+            Err(Interruption::Cancelled) => {
+                return session.host.send(Event::Retry(self, Retry::Now));
+            }
+            Err(Interruption::Panicked(message)) => fail(
+                ErrorCode::InternalError,
+                format!("A bug in Tricep stopped {}: {message}", self.method),
+            ),
         };
         _ = self.reply.send(answer);
     }

@@ -50,13 +50,25 @@ type Command = fn(&Snapshot, Vec<Value>) -> Result<Value>;
 
 impl Router {
     /// Answers a request of the protocol.
-    pub fn on<R: Request + 'static>(&mut self, handler: fn(&Snapshot, R::Params) -> Result<R::Result>) {
+    pub fn on<R: Request + 'static>(
+        &mut self,
+        handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
+    ) {
         self.custom(R::METHOD, handler);
     }
 
     /// Answers a request that no user waits for, so that an edit interrupts it at once.
-    pub fn on_background<R: Request + 'static>(&mut self, handler: fn(&Snapshot, R::Params) -> Result<R::Result>) {
-        self.routes.insert(R::METHOD, Route { handler: erase(handler), is_background: true });
+    pub fn on_background<R: Request + 'static>(
+        &mut self,
+        handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
+    ) {
+        self.routes.insert(
+            R::METHOD,
+            Route {
+                handler: erase(handler),
+                is_background: true,
+            },
+        );
     }
 
     /// Answers a request of our own, or one of the protocol with other types than those of lsp-types.
@@ -65,12 +77,22 @@ impl Router {
         method: &'static str,
         handler: fn(&Snapshot, P) -> Result<R>,
     ) {
-        self.routes.insert(method, Route { handler: erase(handler), is_background: false });
+        self.routes.insert(
+            method,
+            Route {
+                handler: erase(handler),
+                is_background: false,
+            },
+        );
     }
 
     /// Announces and answers a command of `workspace/executeCommand`, given its arguments.
     pub fn command(&mut self, name: &'static str, handler: Command) {
-        self.capabilities.execute_command_provider.get_or_insert_default().commands.push(name.to_owned());
+        self.capabilities
+            .execute_command_provider
+            .get_or_insert_default()
+            .commands
+            .push(name.to_owned());
         self.commands.insert(name, handler);
     }
 
@@ -89,7 +111,11 @@ impl Router {
         self.index_hooks.push(hook);
     }
 
-    pub(super) fn new(capabilities: ServerCapabilities, client: ClientCapabilities, settings: UserSettings) -> Router {
+    pub(super) fn new(
+        capabilities: ServerCapabilities,
+        client: ClientCapabilities,
+        settings: UserSettings,
+    ) -> Router {
         Router {
             capabilities,
             client,
@@ -103,16 +129,31 @@ impl Router {
     }
 
     pub(super) fn is_background(&self, method: &str) -> bool {
-        self.routes.get(method).is_some_and(|route| route.is_background)
+        self.routes
+            .get(method)
+            .is_some_and(|route| route.is_background)
     }
 
-    pub(super) fn answer(&self, snapshot: &Snapshot, method: &str, params: &Value) -> Result<String> {
+    pub(super) fn answer(
+        &self,
+        snapshot: &Snapshot,
+        method: &str,
+        params: &Value,
+    ) -> Result<String> {
         if method != ExecuteCommand::METHOD {
-            return (self.routes.get(method).ok_or(Error::UnknownMethod)?.handler)(snapshot, params);
+            return (self.routes.get(method).ok_or(Error::UnknownMethod)?.handler)(
+                snapshot, params,
+            );
         }
-        let ExecuteCommandParams { command, arguments, .. } = Deserialize::deserialize(params)?;
-        let unknown = || Error::InvalidParams(format!("Tricep has no command named \"{command}\"."));
-        Ok(self.commands.get(command.as_str()).ok_or_else(unknown)?(snapshot, arguments)?.to_string())
+        let ExecuteCommandParams {
+            command, arguments, ..
+        } = Deserialize::deserialize(params)?;
+        let unknown =
+            || Error::InvalidParams(format!("Tricep has no command named \"{command}\"."));
+        Ok(
+            self.commands.get(command.as_str()).ok_or_else(unknown)?(snapshot, arguments)?
+                .to_string(),
+        )
     }
 }
 
@@ -137,6 +178,13 @@ impl From<anyhow::Error> for Error {
     }
 }
 
-fn erase<P: DeserializeOwned + 'static, R: Serialize + 'static>(handler: fn(&Snapshot, P) -> Result<R>) -> Handler {
-    Box::new(move |snapshot, params| Ok(serde_json::to_string(&handler(snapshot, P::deserialize(params)?)?)?))
+fn erase<P: DeserializeOwned + 'static, R: Serialize + 'static>(
+    handler: fn(&Snapshot, P) -> Result<R>,
+) -> Handler {
+    Box::new(move |snapshot, params| {
+        Ok(serde_json::to_string(&handler(
+            snapshot,
+            P::deserialize(params)?,
+        )?)?)
+    })
 }

@@ -40,7 +40,9 @@ pub fn serve(
 ) -> bool {
     let (gone, departure) = unbounded();
     let host = main_loop::start(Client::new(Box::new(output), gone), overrides);
-    client_process.into_iter().for_each(|id| host.client.watch_process(id));
+    client_process
+        .into_iter()
+        .for_each(|id| host.client.watch_process(id));
     let was_shut_down = Arc::new(AtomicBool::new(false));
     let connection = Connection::new(host.clone(), was_shut_down.clone());
     threads::spawn("reader", move || connection.run(input));
@@ -62,7 +64,12 @@ impl Connection {
     fn new(host: Host, was_shut_down: Arc<AtomicBool>) -> Connection {
         let builder = LspService::build(|_| Backend { host: host.clone() });
         let (service, _) = builder.custom_method(ROUTED, Backend::routed).finish();
-        Connection { service, host, is_initialized: false, was_shut_down }
+        Connection {
+            service,
+            host,
+            is_initialized: false,
+            was_shut_down,
+        }
     }
 
     fn run(mut self, input: impl Read) {
@@ -79,29 +86,43 @@ impl Connection {
     }
 
     fn refuse(&self, id: Id, code: ErrorCode, message: String) {
-        let error = Error { code, message: message.into(), data: None };
+        let error = Error {
+            code,
+            message: message.into(),
+            data: None,
+        };
         respond(&self.host.client, &Response::from_error(id, error), false);
     }
 
     fn receive(&mut self, mut message: Value) {
         let mut take = |key: &str| message.get_mut(key).map(Value::take);
         let Ok(id) = take("id").map(serde_json::from_value).transpose() else {
-            return self.refuse(Id::Null, ErrorCode::InvalidRequest, "An id must be an integer or a string.".into());
+            return self.refuse(
+                Id::Null,
+                ErrorCode::InvalidRequest,
+                "An id must be an integer or a string.".into(),
+            );
         };
         let (params, result) = (take("params").unwrap_or_default(), take("result"));
         match (take("method"), id) {
             (Some(Value::String(method)), id) => self.call(method, id, params),
-            (None, Some(id)) if result.is_some() || take("error").is_some() => self.host.client.receive(&id, result),
-            (_, id) => {
-                self.refuse(id.unwrap_or(Id::Null), ErrorCode::InvalidRequest, "The message names no method.".into())
+            (None, Some(id)) if result.is_some() || take("error").is_some() => {
+                self.host.client.receive(&id, result)
             }
+            (_, id) => self.refuse(
+                id.unwrap_or(Id::Null),
+                ErrorCode::InvalidRequest,
+                "The message names no method.".into(),
+            ),
         }
     }
 
     fn call(&mut self, method: String, id: Option<Id>, mut params: Value) {
         let is_routed = id.is_some() && method != "initialize" && method != "shutdown";
         let request = match method.as_str() {
-            _ if is_routed => jsonrpc::Request::build(ROUTED).params(Value::Array(vec![method.into(), params])),
+            _ if is_routed => {
+                jsonrpc::Request::build(ROUTED).params(Value::Array(vec![method.into(), params]))
+            }
             "initialize" | "shutdown" if id.is_none() => return,
             "initialize" => {
                 capabilities::make_readable(&mut params);
@@ -109,7 +130,8 @@ impl Connection {
                 jsonrpc::Request::build(method).params(params)
             }
             "shutdown" => {
-                self.was_shut_down.store(self.is_initialized, Ordering::SeqCst);
+                self.was_shut_down
+                    .store(self.is_initialized, Ordering::SeqCst);
                 jsonrpc::Request::build(method)
             }
             "initialized" => jsonrpc::Request::build(method).params(json!({})),
@@ -125,7 +147,11 @@ impl Connection {
                 respond(&client, &response, is_routed);
             }
         });
-        Arc::new(Task { future: Mutex::new(Some(answer.boxed())), is_woken: AtomicBool::new(false) }).wake();
+        Arc::new(Task {
+            future: Mutex::new(Some(answer.boxed())),
+            is_woken: AtomicBool::new(false),
+        })
+        .wake();
     }
 }
 
@@ -133,7 +159,10 @@ impl Connection {
 fn respond(client: &Client, response: &Response, is_routed: bool) {
     match response.result() {
         Some(Value::String(result)) if is_routed => {
-            client.write(&format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, json!(response.id())));
+            client.write(&format!(
+                r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#,
+                json!(response.id())
+            ));
         }
         _ => client.write(&json!(response).to_string()),
     }
@@ -150,10 +179,16 @@ impl Wake for Task {
         self.is_woken.store(true, Ordering::SeqCst);
         // If someone is polling already, they see the flag when they have let go of the lock.
         while self.is_woken.load(Ordering::SeqCst) {
-            let Ok(mut slot) = self.future.try_lock() else { return };
+            let Ok(mut slot) = self.future.try_lock() else {
+                return;
+            };
             self.is_woken.store(false, Ordering::SeqCst);
             let waker = Waker::from(self.clone());
-            if slot.as_mut().is_some_and(|future| future.poll_unpin(&mut Context::from_waker(&waker)).is_ready()) {
+            if slot.as_mut().is_some_and(|future| {
+                future
+                    .poll_unpin(&mut Context::from_waker(&waker))
+                    .is_ready()
+            }) {
                 *slot = None;
             }
             drop(slot);
@@ -178,12 +213,21 @@ impl Backend {
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
-        params.process_id.into_iter().for_each(|id| self.host.client.watch_process(id));
+        params
+            .process_id
+            .into_iter()
+            .for_each(|id| self.host.client.watch_process(id));
         let session = Session::new(self.host.clone(), params);
         let capabilities = session.router.capabilities.clone();
         self.host.send(Event::Initialize(Box::new(session)));
-        let server_info = ServerInfo { name: "Tricep".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
-        Ok(InitializeResult { capabilities, server_info: Some(server_info) })
+        let server_info = ServerInfo {
+            name: "Tricep".to_owned(),
+            version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+        };
+        Ok(InitializeResult {
+            capabilities,
+            server_info: Some(server_info),
+        })
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -206,7 +250,8 @@ impl LanguageServer for Backend {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.host.reload(vec![uri::to_path(&params.text_document.uri)]);
+        self.host
+            .reload(vec![uri::to_path(&params.text_document.uri)]);
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
@@ -214,12 +259,24 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
-        self.host.reload(params.changes.iter().map(|change| uri::to_path(&change.uri)).collect());
+        self.host.reload(
+            params
+                .changes
+                .iter()
+                .map(|change| uri::to_path(&change.uri))
+                .collect(),
+        );
     }
 
     async fn did_rename_files(&self, params: RenameFilesParams) {
-        let uris = params.files.iter().flat_map(|file| [&file.old_uri, &file.new_uri]);
-        self.host.reload(uris.filter_map(|text| Some(uri::to_path(&text.parse().ok()?))).collect());
+        let uris = params
+            .files
+            .iter()
+            .flat_map(|file| [&file.old_uri, &file.new_uri]);
+        self.host.reload(
+            uris.filter_map(|text| Some(uri::to_path(&text.parse().ok()?)))
+                .collect(),
+        );
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
@@ -227,6 +284,7 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        self.host.send(Event::Configure(params.settings.get("tricep").cloned()));
+        self.host
+            .send(Event::Configure(params.settings.get("tricep").cloned()));
     }
 }

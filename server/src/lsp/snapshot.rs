@@ -78,7 +78,11 @@ impl Snapshot {
     pub fn workspace_files(&self) -> Result<Vec<File>> {
         let listed = self.workspace.as_ref().ok_or(Error::AwaitsWorkspace)?;
         let (db, mut files) = (&self.db, self.listed_files(listed));
-        for (path, document) in self.documents.iter().filter(|(_, document)| self.is_source(document.file)) {
+        for (path, document) in self
+            .documents
+            .iter()
+            .filter(|(_, document)| self.is_source(document.file))
+        {
             if let Err(position) = files.binary_search_by(|file| file.path(db).cmp(path)) {
                 files.insert(position, document.file);
             }
@@ -91,8 +95,16 @@ impl Snapshot {
     /// never waits.
     pub fn indexed_files(&self) -> impl Iterator<Item = File> {
         let is_ready = self.session.is_indexed.load(Ordering::Relaxed);
-        let known = if is_ready { File::all_known(&self.db) } else { Vec::new() };
-        known.into_iter().filter(|file| self.roots.iter().any(|root| file.path(&self.db).starts_with(root)))
+        let known = if is_ready {
+            File::all_known(&self.db)
+        } else {
+            Vec::new()
+        };
+        known.into_iter().filter(|file| {
+            self.roots
+                .iter()
+                .any(|root| file.path(&self.db).starts_with(root))
+        })
     }
 
     /// For a long loop that runs no query. Queries do this by themselves.
@@ -111,8 +123,16 @@ impl Snapshot {
 
     /// Looking up thousands of paths takes longer than the search that needs them, so it is done once for each list.
     fn listed_files(&self, paths: &Arc<[PathBuf]>) -> Vec<File> {
-        let last = || self.session.last_listed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(listed) = last().as_ref().filter(|listed| Arc::ptr_eq(&listed.paths, paths)) {
+        let last = || {
+            self.session
+                .last_listed
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if let Some(listed) = last()
+            .as_ref()
+            .filter(|listed| Arc::ptr_eq(&listed.paths, paths))
+        {
             return listed.files.clone();
         }
         let read = |path: &PathBuf| {
@@ -120,7 +140,10 @@ impl Snapshot {
             File::at(&self.db, path)
         };
         let files: Vec<File> = paths.iter().map(read).collect();
-        *last() = Some(Listed { paths: paths.clone(), files: files.clone() });
+        *last() = Some(Listed {
+            paths: paths.clone(),
+            files: files.clone(),
+        });
         files
     }
 }
@@ -134,17 +157,31 @@ impl Workspace for Snapshot {
 impl Session {
     pub(super) fn new(host: Host, params: InitializeParams) -> Session {
         let client = params.capabilities;
-        host.client.set_shows_progress(client.window.as_ref().and_then(|it| it.work_done_progress) == Some(true));
-        let offered = client.general.as_ref().and_then(|it| it.position_encodings.as_deref()).unwrap_or_default();
+        host.client.set_shows_progress(
+            client.window.as_ref().and_then(|it| it.work_done_progress) == Some(true),
+        );
+        let offered = client
+            .general
+            .as_ref()
+            .and_then(|it| it.position_encodings.as_deref())
+            .unwrap_or_default();
         let (encoding, name) = match offered.contains(&PositionEncodingKind::UTF8) {
             true => (ColumnUnit::Utf8, PositionEncodingKind::UTF8),
             false => (ColumnUnit::Utf16, PositionEncodingKind::UTF16),
         };
-        let folders = params.workspace_folders.unwrap_or_default().into_iter().map(|folder| folder.uri);
-        let mut first_roots: Vec<PathBuf> = folders.filter_map(|uri| uri::to_file_path(&uri)).collect();
+        let folders = params
+            .workspace_folders
+            .unwrap_or_default()
+            .into_iter()
+            .map(|folder| folder.uri);
+        let mut first_roots: Vec<PathBuf> =
+            folders.filter_map(|uri| uri::to_file_path(&uri)).collect();
         if first_roots.is_empty() {
             #[expect(deprecated, reason = "old editors name their folder only so")]
-            let root_path = params.root_path.map(PathBuf::from).filter(|path| path.is_absolute());
+            let root_path = params
+                .root_path
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute());
             let root_uri = params.root_uri.or(root_path.as_deref().map(uri::from_path));
             first_roots.extend(root_uri.as_ref().and_then(uri::to_file_path));
         }
@@ -162,7 +199,10 @@ impl Session {
         }
     }
 
-    pub(super) fn supports(&self, capability: impl FnOnce(&ClientCapabilities) -> Option<bool>) -> bool {
+    pub(super) fn supports(
+        &self,
+        capability: impl FnOnce(&ClientCapabilities) -> Option<bool>,
+    ) -> bool {
         capability(&self.router.client) == Some(true)
     }
 
@@ -179,12 +219,17 @@ fn base_capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
         save: Some(TextDocumentSyncSaveOptions::Supported(true)),
         ..Default::default()
     };
-    let folders =
-        WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+    let folders = WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(OneOf::Left(true)),
+    };
     ServerCapabilities {
         position_encoding: Some(encoding),
         text_document_sync: Some(sync.into()),
-        workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(folders),
+            file_operations: None,
+        }),
         ..Default::default()
     }
 }

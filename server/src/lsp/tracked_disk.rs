@@ -25,16 +25,30 @@ impl TrackedDisk {
     /// The paths read so far that a change to `path` can affect: itself, those below it, and the folders above it.
     pub(super) fn affected_by(&self, path: &Path) -> Vec<PathBuf> {
         let stamps = locked(&self.stamps);
-        let below = stamps.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).map(|(known, _)| &**known);
-        let above = path.ancestors().skip(1).filter(|folder| stamps.contains_key(*folder));
-        below.take_while(|known| known.starts_with(path)).chain(above).map(Path::to_owned).collect()
+        let below = stamps
+            .range::<Path, _>((Bound::Included(path), Bound::Unbounded))
+            .map(|(known, _)| &**known);
+        let above = path
+            .ancestors()
+            .skip(1)
+            .filter(|folder| stamps.contains_key(*folder));
+        below
+            .take_while(|known| known.starts_with(path))
+            .chain(above)
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// The paths that differ from when they were read. Each change is told once.
     pub(super) fn changed(&self) -> Vec<PathBuf> {
         let known = locked(&self.stamps).clone();
         let is_changed = |(path, old): &(PathBuf, Stamp)| stamp(path) != *old;
-        known.into_iter().filter(is_changed).map(|(path, _)| path).inspect(|path| self.record(path)).collect()
+        known
+            .into_iter()
+            .filter(is_changed)
+            .map(|(path, _)| path)
+            .inspect(|path| self.record(path))
+            .collect()
     }
 
     fn record(&self, path: &Path) {
@@ -69,5 +83,7 @@ impl System for TrackedDisk {
 }
 
 fn stamp(path: &Path) -> Stamp {
-    fs::metadata(path).ok().map(|metadata| (metadata.modified().ok(), metadata.len()))
+    fs::metadata(path)
+        .ok()
+        .map(|metadata| (metadata.modified().ok(), metadata.len()))
 }

@@ -19,7 +19,10 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
     let mut body = input.take(length);
     if length > MESSAGE_BYTES {
         io::copy(&mut body, &mut io::sink()).ok()?;
-        return Some(Err(format!("A message may have at most {} MiB.", MESSAGE_BYTES >> 20)));
+        return Some(Err(format!(
+            "A message may have at most {} MiB.",
+            MESSAGE_BYTES >> 20
+        )));
     }
     let mut bytes = Vec::with_capacity(length as usize);
     if body.read_to_end(&mut bytes).ok()? as u64 != length {
@@ -28,7 +31,8 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
     if !is_utf8 {
         return Some(Err("A message must be in UTF-8.".to_owned()));
     }
-    let parsed = serde_json::from_slice(&bytes).or_else(|_| serde_json::from_str(&mend_unicode(&bytes)));
+    let parsed =
+        serde_json::from_slice(&bytes).or_else(|_| serde_json::from_str(&mend_unicode(&bytes)));
     Some(parsed.map_err(|error| format!("The message is not JSON: {error}.")))
 }
 
@@ -55,8 +59,11 @@ fn read_headers(input: &mut impl BufRead) -> Option<Headers> {
                 return Some(Headers { length, is_utf8 });
             }
             None if let Some(media_type) = line.strip_prefix("content-type:") => {
-                let charset = media_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-                is_utf8 = charset.is_none_or(|name| matches!(name.trim_matches('"'), "utf-8" | "utf8"));
+                let charset = media_type
+                    .split(';')
+                    .find_map(|part| part.trim().strip_prefix("charset="));
+                is_utf8 =
+                    charset.is_none_or(|name| matches!(name.trim_matches('"'), "utf-8" | "utf8"));
             }
             None => {}
         }
@@ -90,7 +97,9 @@ mod tests {
     use super::*;
 
     fn messages(mut input: &[u8]) -> Vec<Option<Value>> {
-        std::iter::from_fn(|| read(&mut input)).map(Result::ok).collect()
+        std::iter::from_fn(|| read(&mut input))
+            .map(Result::ok)
+            .collect()
     }
 
     #[test]
@@ -108,6 +117,9 @@ mod tests {
     #[test]
     fn only_lone_surrogates_are_replaced() {
         let mended = mend_unicode(br#""\ud83d \ud83d\ude00 \\ud83d \ude00""#);
-        assert_eq!(serde_json::from_str::<String>(&mended).unwrap(), "\u{fffd} 😀 \\ud83d \u{fffd}");
+        assert_eq!(
+            serde_json::from_str::<String>(&mended).unwrap(),
+            "\u{fffd} 😀 \\ud83d \u{fffd}"
+        );
     }
 }

@@ -2,7 +2,9 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{
+    AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode,
+};
 use tower_lsp::lsp_types::Url;
 use tricep_analysis::files::normalise;
 
@@ -15,9 +17,18 @@ const NOT_IN_RFC_3986: &AsciiSet = &CONTROLS.add(b'[').add(b']').add(b'^').add(b
 pub(super) fn to_path(uri: &Url) -> PathBuf {
     to_file_path(uri).unwrap_or_else(|| {
         let name = percent_decode_str(uri.path()).decode_utf8_lossy();
-        let name = name.rsplit(['/', '\\', ':']).find(|part| !matches!(*part, "" | "." | ".."));
+        let name = name
+            .rsplit(['/', '\\', ':'])
+            .find(|part| !matches!(*part, "" | "." | ".."));
         let folder = utf8_percent_encode(uri.as_str(), NON_ALPHANUMERIC).to_string();
-        [MAIN_SEPARATOR_STR, BUFFERS, &folder, name.unwrap_or("untitled")].iter().collect()
+        [
+            MAIN_SEPARATOR_STR,
+            BUFFERS,
+            &folder,
+            name.unwrap_or("untitled"),
+        ]
+        .iter()
+        .collect()
     })
 }
 
@@ -27,7 +38,11 @@ pub(super) fn to_file_path(uri: &Url) -> Option<PathBuf> {
     }
     // Editors disagree on a drive's case and on whether its colon is escaped.
     let mut uri = uri.clone();
-    let (first, rest) = uri.path().strip_prefix('/')?.split_once('/').unwrap_or((&uri.path()[1..], ""));
+    let (first, rest) = uri
+        .path()
+        .strip_prefix('/')?
+        .split_once('/')
+        .unwrap_or((&uri.path()[1..], ""));
     if let [letter, b':'] | [letter, b'%', b'3', b'a' | b'A'] = first.as_bytes()
         && letter.is_ascii_alphabetic()
     {
@@ -59,7 +74,11 @@ mod tests {
 
     #[test]
     fn spellings_of_a_drive_agree() {
-        for uri in ["file:///c%3A/a%20b/x.bicep", "file:///c:/a b/x.bicep", "file:///C%3a/d/../a%20b/x.bicep"] {
+        for uri in [
+            "file:///c%3A/a%20b/x.bicep",
+            "file:///c:/a b/x.bicep",
+            "file:///C%3a/d/../a%20b/x.bicep",
+        ] {
             assert_eq!(path(uri), path("file:///C:/a%20b/x.bicep"), "{uri}");
         }
     }
@@ -74,9 +93,18 @@ mod tests {
 
     #[test]
     fn buffers_are_distinct_and_keep_their_extension() {
-        let uris = ["untitled:a.bicepparam", "git:/a.bicepparam?1", "git:/a.bicepparam?2", "file://host/a.bicepparam"];
+        let uris = [
+            "untitled:a.bicepparam",
+            "git:/a.bicepparam?1",
+            "git:/a.bicepparam?2",
+            "file://host/a.bicepparam",
+        ];
         let paths: std::collections::BTreeSet<PathBuf> = uris.into_iter().map(path).collect();
         assert_eq!(paths.len(), uris.len());
-        assert!(paths.iter().all(|path| path.to_string_lossy().contains("a.bicepparam")));
+        assert!(
+            paths
+                .iter()
+                .all(|path| path.to_string_lossy().contains("a.bicepparam"))
+        );
     }
 }

@@ -23,7 +23,11 @@ pub(super) struct Workers {
 
 impl Workers {
     pub(super) fn new() -> Workers {
-        let mut workers = Workers { queue: unbounded(), count: 0, spare: Arc::default() };
+        let mut workers = Workers {
+            queue: unbounded(),
+            count: 0,
+            spare: Arc::default(),
+        };
         (0..AT_START).for_each(|_| workers.grow());
         workers
     }

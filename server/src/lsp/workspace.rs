@@ -51,12 +51,17 @@ impl Workspace {
 
     /// The list, if it and its files' contents can be trusted for a rename.
     pub(super) fn current_files(&self) -> Option<Arc<[PathBuf]>> {
-        let is_current = !self.is_list_outdated && (self.is_watched || Instant::now() < self.current_until);
+        let is_current =
+            !self.is_list_outdated && (self.is_watched || Instant::now() < self.current_until);
         self.files.clone().filter(|_| is_current)
     }
 
     pub(super) fn next_survey(&self) -> Instant {
-        if self.is_list_outdated { Instant::now() } else { self.current_until }
+        if self.is_list_outdated {
+            Instant::now()
+        } else {
+            self.current_until
+        }
     }
 
     pub(super) fn change_roots(&mut self, added: Vec<PathBuf>, removed: &[PathBuf]) {
@@ -99,7 +104,11 @@ impl Workspace {
             let started = Instant::now();
             let _progress = is_first.then(|| client.progress("Finding Bicep files"));
             let files = must_list.then(|| {
-                let mut files: Vec<PathBuf> = roots.iter().flat_map(|root| find_sources(root, 1)).flatten().collect();
+                let mut files: Vec<PathBuf> = roots
+                    .iter()
+                    .flat_map(|root| find_sources(root, 1))
+                    .flatten()
+                    .collect();
                 files.sort();
                 files.dedup();
                 Arc::<[PathBuf]>::from(files)
@@ -110,7 +119,11 @@ impl Workspace {
                 changed.extend(files.iter().filter(|path| absent(&previous, path)).cloned());
                 changed.extend(previous.iter().filter(|path| absent(files, path)).cloned());
             }
-            Survey { files, changed, took: started.elapsed() }
+            Survey {
+                files,
+                changed,
+                took: started.elapsed(),
+            }
         })
     }
 

@@ -36,9 +36,14 @@ pub(super) enum Fault {
 /// Runs network work to its end on this thread.
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     // An error says that it is installed already.
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far sooner than aws-lc")]
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds far sooner than aws-lc"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let result = runtime.block_on(work);
     // A name lookup or a credential helper that timed out may still be running.
     runtime.shutdown_background();
@@ -46,7 +51,12 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 }
 
 /// Downloads a public file, following redirects. `progress` is told the bytes so far, and of how many.
-pub(crate) fn download(policy: &Policy, url: &str, limit: u64, progress: &dyn Fn(u64, Option<u64>)) -> Result<Vec<u8>> {
+pub(crate) fn download(
+    policy: &Policy,
+    url: &str,
+    limit: u64,
+    progress: &dyn Fn(u64, Option<u64>),
+) -> Result<Vec<u8>> {
     policy.ensure_online()?;
     let url = secure_url(url)?;
     block_on(async {
@@ -58,29 +68,50 @@ pub(crate) fn download(policy: &Policy, url: &str, limit: u64, progress: &dyn Fn
 pub(super) fn secure_url(text: &str) -> Result<Url> {
     let url = Url::parse(text).context("the address is not a URL")?;
     let is_local = url.scheme() == "http" && url.host_str().is_some_and(is_loopback);
-    ensure!(url.scheme() == "https" || is_local, "the address must start with https://");
+    ensure!(
+        url.scheme() == "https" || is_local,
+        "the address must start with https://"
+    );
     Ok(url)
 }
 
 /// A client for requests that start at `origin`.
 pub(super) fn client(policy: &Policy, origin: &Url, redirects: redirect::Policy) -> Result<Client> {
-    let builder = Client::builder().user_agent(USER_AGENT).redirect(redirects).https_only(origin.scheme() == "https");
-    Ok(builder.connect_timeout(CONNECT_PATIENCE).read_timeout(policy.patience).build()?)
+    let builder = Client::builder()
+        .user_agent(USER_AGENT)
+        .redirect(redirects)
+        .https_only(origin.scheme() == "https");
+    Ok(builder
+        .connect_timeout(CONNECT_PATIENCE)
+        .read_timeout(policy.patience)
+        .build()?)
 }
 
 /// The body of a successful response.
-pub(super) async fn body(request: RequestBuilder, limit: u64, progress: &dyn Fn(u64, Option<u64>)) -> Result<Vec<u8>> {
+pub(super) async fn body(
+    request: RequestBuilder,
+    limit: u64,
+    progress: &dyn Fn(u64, Option<u64>),
+) -> Result<Vec<u8>> {
     read(send(request).await?, limit, progress).await
 }
 
 /// A successful response, whose body has not been read yet.
 pub(super) async fn send(request: RequestBuilder) -> Result<Response> {
     let response = request.send().await.map_err(Fault::from)?;
-    if response.status().is_success() { Ok(response) } else { Err(Fault::of(&response).into()) }
+    if response.status().is_success() {
+        Ok(response)
+    } else {
+        Err(Fault::of(&response).into())
+    }
 }
 
 /// Stops as soon as the body is known to pass `limit`.
-pub(super) async fn read(mut response: Response, limit: u64, progress: &dyn Fn(u64, Option<u64>)) -> Result<Vec<u8>> {
+pub(super) async fn read(
+    mut response: Response,
+    limit: u64,
+    progress: &dyn Fn(u64, Option<u64>),
+) -> Result<Vec<u8>> {
     let total = response.content_length();
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(Fault::from)? {
@@ -92,7 +123,14 @@ pub(super) async fn read(mut response: Response, limit: u64, progress: &dyn Fn(u
 }
 
 pub(super) fn ensure_within(size: u64, limit: u64) -> Result<()> {
-    if size > limit { Err(anyhow!("it is larger than the limit of {} MiB", limit >> 20)) } else { Ok(()) }
+    if size > limit {
+        Err(anyhow!(
+            "it is larger than the limit of {} MiB",
+            limit >> 20
+        ))
+    } else {
+        Ok(())
+    }
 }
 
 /// Tries again after throttling, a server's error or a broken transfer: when the server says, or after growing pauses.
@@ -123,8 +161,14 @@ fn pause_asked(value: &str, now: Timestamp) -> Option<Duration> {
 impl Fault {
     /// The fault that `response` is, if it is not the one hoped for.
     pub(super) fn of(response: &Response) -> Fault {
-        let value = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-        Fault::Status { status: response.status(), retry_after: value.and_then(|it| pause_asked(it, Timestamp::now())) }
+        let value = response
+            .headers()
+            .get(RETRY_AFTER)
+            .and_then(|value| value.to_str().ok());
+        Fault::Status {
+            status: response.status(),
+            retry_after: value.and_then(|it| pause_asked(it, Timestamp::now())),
+        }
     }
 
     /// Whether it is a status that the same request may not get again.
@@ -142,19 +186,26 @@ impl Fault {
 
 impl From<u16> for Fault {
     fn from(code: u16) -> Fault {
-        Fault::Status { status: StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_REQUEST), retry_after: None }
+        Fault::Status {
+            status: StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_REQUEST),
+            retry_after: None,
+        }
     }
 }
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Fault {
         let error = error.without_url();
-        let causes = iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let causes = iter::successors(Some(&error as &dyn std::error::Error), |error| {
+            error.source()
+        });
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
         match error.status() {
             Some(status) => status.as_u16().into(),
             None if error.is_timeout() => Fault::Silent,
-            None if error.is_connect() || error.is_redirect() || error.is_builder() => Fault::Unreachable(cause),
+            None if error.is_connect() || error.is_redirect() || error.is_builder() => {
+                Fault::Unreachable(cause)
+            }
             None => Fault::Interrupted(cause),
         }
     }
@@ -164,7 +215,9 @@ impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Fault::Status { status, .. } => write!(formatter, "the server answered {status}"),
-            Fault::Unreachable(cause) => write!(formatter, "the server cannot be reached ({cause})"),
+            Fault::Unreachable(cause) => {
+                write!(formatter, "the server cannot be reached ({cause})")
+            }
             Fault::Silent => write!(formatter, "the server did not answer in time"),
             Fault::Interrupted(cause) => write!(formatter, "the transfer broke off ({cause})"),
         }
@@ -180,7 +233,13 @@ mod tests {
     #[test]
     fn retry_after_is_seconds_or_a_date() {
         let now = "2024-03-01T12:00:00Z".parse().unwrap();
-        let values = ["7", "Fri, 01 Mar 2024 12:00:30 GMT", "Fri, 01 Mar 2024 11:00:00 GMT", "-1", "soon"];
+        let values = [
+            "7",
+            "Fri, 01 Mar 2024 12:00:30 GMT",
+            "Fri, 01 Mar 2024 11:00:00 GMT",
+            "-1",
+            "soon",
+        ];
         let seconds = values.map(|value| pause_asked(value, now).map(|pause| pause.as_secs()));
         assert_eq!(seconds, [Some(7), Some(30), None, None, None]);
     }

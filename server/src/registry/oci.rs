@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use oci_client::annotations::{
-    ORG_OPENCONTAINERS_IMAGE_DESCRIPTION, ORG_OPENCONTAINERS_IMAGE_DOCUMENTATION, ORG_OPENCONTAINERS_IMAGE_TITLE,
+    ORG_OPENCONTAINERS_IMAGE_DESCRIPTION, ORG_OPENCONTAINERS_IMAGE_DOCUMENTATION,
+    ORG_OPENCONTAINERS_IMAGE_TITLE,
 };
 use oci_client::client::{Config, ImageLayer};
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciImageManifest};
@@ -39,10 +40,17 @@ pub struct Module {
 }
 
 /// The host is one that the user typed or chose, so it need not be a trusted one.
-pub fn publish(policy: &Policy, target: &RegistryReference, module: &Module, may_replace: bool) -> Result<()> {
+pub fn publish(
+    policy: &Policy,
+    target: &RegistryReference,
+    module: &Module,
+    may_replace: bool,
+) -> Result<()> {
     policy.ensure_online()?;
     let registry = Registry::new(policy, &target.registry);
-    http::block_on(registry.authorised(async |session| push(session, target, module, may_replace).await))?
+    http::block_on(
+        registry.authorised(async |session| push(session, target, module, may_replace).await),
+    )?
 }
 
 /// One host, and what has been learnt about it in this run.
@@ -57,33 +65,50 @@ pub(super) struct Registry<'a> {
 
 impl<'a> Registry<'a> {
     pub(super) fn new(policy: &'a Policy, host: &'a str) -> Self {
-        Registry { policy, host, sessions: Default::default(), outage: OnceCell::new() }
+        Registry {
+            policy,
+            host,
+            sessions: Default::default(),
+            outage: OnceCell::new(),
+        }
     }
 
-    pub(super) async fn pull(&self, artifact: &RegistryReference, is_extension: bool) -> Result<Entry> {
-        self.authorised(async |session| pull(session, artifact, is_extension).await).await.map_err(|error| {
-            if Fault::status_of(&error) == Some(404) {
-                anyhow!("the registry has no such path or version")
-            } else {
-                error
-            }
-        })
+    pub(super) async fn pull(
+        &self,
+        artifact: &RegistryReference,
+        is_extension: bool,
+    ) -> Result<Entry> {
+        self.authorised(async |session| pull(session, artifact, is_extension).await)
+            .await
+            .map_err(|error| {
+                if Fault::status_of(&error) == Some(404) {
+                    anyhow!("the registry has no such path or version")
+                } else {
+                    error
+                }
+            })
     }
 
     /// Runs `work` with each login in turn until one is accepted. None is looked up before it is needed.
     async fn authorised<T>(&self, work: impl AsyncFn(&Session) -> Result<T>) -> Result<T> {
         let mut reasons = Vec::new();
         for (login, session) in LOGINS.into_iter().zip(&self.sessions) {
-            let open = async || self.session(login).await.map_err(|error| format!("{error:#}"));
+            let open = async || {
+                self.session(login)
+                    .await
+                    .map_err(|error| format!("{error:#}"))
+            };
             match session.get_or_init(open).await {
                 Err(reason) if login == Login::Anonymous => bail!("{reason}"),
                 Err(reason) => reasons.push(&**reason),
-                Ok(session) => match http::retrying(async || self.attempt(work(session)).await).await {
-                    Err(error) if matches!(Fault::status_of(&error), Some(401 | 403)) => {
-                        reasons.extend(login.refusal())
+                Ok(session) => {
+                    match http::retrying(async || self.attempt(work(session)).await).await {
+                        Err(error) if matches!(Fault::status_of(&error), Some(401 | 403)) => {
+                            reasons.extend(login.refusal())
+                        }
+                        result => return result,
                     }
-                    result => return result,
-                },
+                }
             }
         }
         bail!(
@@ -108,7 +133,11 @@ impl<'a> Registry<'a> {
     }
 
     async fn session(&self, login: Login) -> Result<Session> {
-        let scheme = if is_loopback(self.host) { "http" } else { "https" };
+        let scheme = if is_loopback(self.host) {
+            "http"
+        } else {
+            "https"
+        };
         let origin = http::secure_url(&format!("{scheme}://{}", self.host))?;
         let auth = match login {
             Login::Anonymous => RegistryAuth::Anonymous,
@@ -138,13 +167,28 @@ impl Login {
     }
 }
 
-async fn pull(session: &Session, artifact: &RegistryReference, is_extension: bool) -> Result<Entry> {
+async fn pull(
+    session: &Session,
+    artifact: &RegistryReference,
+    is_extension: bool,
+) -> Result<Entry> {
     let repository = session.open(artifact, "pull").await?;
     let (manifest_bytes, digest) = repository.manifest().await?;
-    let is_image = |it: &OciImageManifest| it.media_type.as_deref().is_none_or(|own| own == OCI_IMAGE_MEDIA_TYPE);
-    let manifest = serde_json::from_slice(&manifest_bytes).ok().filter(is_image);
+    let is_image = |it: &OciImageManifest| {
+        it.media_type
+            .as_deref()
+            .is_none_or(|own| own == OCI_IMAGE_MEDIA_TYPE)
+    };
+    let manifest = serde_json::from_slice(&manifest_bytes)
+        .ok()
+        .filter(is_image);
     let manifest = manifest.context("the registry did not send an OCI manifest")?;
-    let layer = |media_type| manifest.layers.iter().find(|layer| layer.media_type == media_type);
+    let layer = |media_type| {
+        manifest
+            .layers
+            .iter()
+            .find(|layer| layer.media_type == media_type)
+    };
     let content = match (is_extension, layer(TEMPLATE_LAYER), layer(TYPES_LAYER)) {
         (false, Some(content), _) | (true, _, Some(content)) => repository.blob(content).await?,
         (false, _, Some(_)) => bail!("it is an extension, not a module"),
@@ -156,10 +200,18 @@ async fn pull(session: &Session, artifact: &RegistryReference, is_extension: boo
     if let Some(source) = layer(SOURCE_LAYER).filter(|layer| layer.size <= FILE_BYTES as i64) {
         companions.push((source::ARCHIVE_NAME, repository.blob(source).await?));
     }
-    Ok(Entry { content, companions })
+    Ok(Entry {
+        content,
+        companions,
+    })
 }
 
-async fn push(session: &Session, target: &RegistryReference, module: &Module, may_replace: bool) -> Result<()> {
+async fn push(
+    session: &Session,
+    target: &RegistryReference,
+    module: &Module,
+    may_replace: bool,
+) -> Result<()> {
     let repository = session.open(target, "pull,push").await?;
     ensure!(
         may_replace || !repository.has_version().await?,
@@ -167,16 +219,30 @@ async fn push(session: &Session, target: &RegistryReference, module: &Module, ma
     );
     let layer = |bytes: &Vec<u8>, media_type: &str, title: &str| {
         let annotations = [(ORG_OPENCONTAINERS_IMAGE_TITLE.to_owned(), title.to_owned())];
-        ImageLayer::new(bytes.clone(), media_type.to_owned(), Some(annotations.into()))
+        ImageLayer::new(
+            bytes.clone(),
+            media_type.to_owned(),
+            Some(annotations.into()),
+        )
     };
     let mut layers = vec![layer(&module.template, TEMPLATE_LAYER, "main.json")];
-    layers.extend(module.source.as_ref().map(|source| layer(source, SOURCE_LAYER, source::ARCHIVE_NAME)));
+    layers.extend(
+        module
+            .source
+            .as_ref()
+            .map(|source| layer(source, SOURCE_LAYER, source::ARCHIVE_NAME)),
+    );
     let notes = [
         (ORG_OPENCONTAINERS_IMAGE_DESCRIPTION, &module.description),
-        (ORG_OPENCONTAINERS_IMAGE_DOCUMENTATION, &module.documentation),
+        (
+            ORG_OPENCONTAINERS_IMAGE_DOCUMENTATION,
+            &module.documentation,
+        ),
     ];
-    let annotations: BTreeMap<_, _> =
-        notes.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value.clone()?))).collect();
+    let annotations: BTreeMap<_, _> = notes
+        .into_iter()
+        .filter_map(|(key, value)| Some((key.to_owned(), value.clone()?)))
+        .collect();
     let config = Config::new(&b"{}"[..], MODULE_CONFIG.to_owned(), None);
     let manifest = OciImageManifest {
         media_type: Some(OCI_IMAGE_MEDIA_TYPE.to_owned()),

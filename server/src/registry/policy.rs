@@ -8,8 +8,14 @@ use tricep_analysis::db::System;
 
 use crate::disk::Disk;
 
-const TRUSTED_HOSTS: &[&str] =
-    &["mcr.microsoft.com", "mcr.azure.cn", "ghcr.io", "*.azurecr.io", "*.azurecr.cn", "*.azurecr.us"];
+const TRUSTED_HOSTS: &[&str] = &[
+    "mcr.microsoft.com",
+    "mcr.azure.cn",
+    "ghcr.io",
+    "*.azurecr.io",
+    "*.azurecr.cn",
+    "*.azurecr.us",
+];
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,23 +30,38 @@ pub struct Policy {
 impl Policy {
     pub fn from_environment() -> Policy {
         let variable = |name| Disk.variable(name).unwrap_or_default();
-        let seconds = variable("TRICEP_TIMEOUT").parse::<u16>().ok().filter(|&seconds| seconds > 0);
+        let seconds = variable("TRICEP_TIMEOUT")
+            .parse::<u16>()
+            .ok()
+            .filter(|&seconds| seconds > 0);
         Policy {
-            is_offline: !matches!(&*variable("TRICEP_OFFLINE").to_ascii_lowercase(), "" | "0" | "false"),
-            trusted_hosts: variable("TRICEP_TRUSTED_REGISTRIES").split(',').map(str::to_owned).collect(),
-            patience: seconds.map_or(DEFAULT_PATIENCE, |seconds| Duration::from_secs(seconds.into())),
+            is_offline: !matches!(
+                &*variable("TRICEP_OFFLINE").to_ascii_lowercase(),
+                "" | "0" | "false"
+            ),
+            trusted_hosts: variable("TRICEP_TRUSTED_REGISTRIES")
+                .split(',')
+                .map(str::to_owned)
+                .collect(),
+            patience: seconds.map_or(DEFAULT_PATIENCE, |seconds| {
+                Duration::from_secs(seconds.into())
+            }),
         }
     }
 
     pub fn ensure_online(&self) -> Result<()> {
-        ensure!(!self.is_offline, "the network is turned off, by TRICEP_OFFLINE or by the editor's `offline` setting");
+        ensure!(
+            !self.is_offline,
+            "the network is turned off, by TRICEP_OFFLINE or by the editor's `offline` setting"
+        );
         Ok(())
     }
 
     /// `host` is in lower case, with its port if it has one.
     pub fn ensure_trusted(&self, host: &str) -> Result<()> {
         ensure!(
-            TRUSTED_HOSTS.iter().any(|pattern| matches(pattern, host)) || self.is_added_by_user(host),
+            TRUSTED_HOSTS.iter().any(|pattern| matches(pattern, host))
+                || self.is_added_by_user(host),
             "Tricep contacts only hosts that you trust; add `{host}` to TRICEP_TRUSTED_REGISTRIES, \
              or to the editor's `trustedRegistries` setting"
         );
@@ -48,14 +69,23 @@ impl Policy {
     }
 
     pub(super) fn is_added_by_user(&self, host: &str) -> bool {
-        self.trusted_hosts.iter().any(|pattern| matches(&pattern.trim().to_ascii_lowercase(), host))
+        self.trusted_hosts
+            .iter()
+            .any(|pattern| matches(&pattern.trim().to_ascii_lowercase(), host))
     }
 }
 
 /// Only such hosts are spoken to without TLS.
 pub(super) fn is_loopback(host: &str) -> bool {
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    name == "localhost" || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(host, |(name, _)| name);
+    name == "localhost"
+        || name
+            .trim_matches(['[', ']'])
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }
 
 fn matches(pattern: &str, host: &str) -> bool {
@@ -72,21 +102,53 @@ mod tests {
 
     #[test]
     fn only_whole_names_are_trusted() {
-        let trusted_hosts = [" *.Corp.example", "localhost:5000", "*", ""].map(str::to_owned).into();
-        let policy = Policy { is_offline: false, trusted_hosts, patience: DEFAULT_PATIENCE };
-        for host in ["ghcr.io", "ghcr.io:443", "a.azurecr.us", "a.b.corp.example", "localhost:5000"] {
+        let trusted_hosts = [" *.Corp.example", "localhost:5000", "*", ""]
+            .map(str::to_owned)
+            .into();
+        let policy = Policy {
+            is_offline: false,
+            trusted_hosts,
+            patience: DEFAULT_PATIENCE,
+        };
+        for host in [
+            "ghcr.io",
+            "ghcr.io:443",
+            "a.azurecr.us",
+            "a.b.corp.example",
+            "localhost:5000",
+        ] {
             assert!(policy.ensure_trusted(host).is_ok(), "{host}");
         }
-        for host in
-            ["xghcr.io", "ghcr.io.example", "ghcr.io:8", "azurecr.io", "aazurecr.io", "localhost", "corp.example"]
-        {
+        for host in [
+            "xghcr.io",
+            "ghcr.io.example",
+            "ghcr.io:8",
+            "azurecr.io",
+            "aazurecr.io",
+            "localhost",
+            "corp.example",
+        ] {
             assert!(policy.ensure_trusted(host).is_err(), "{host}");
         }
     }
 
     #[test]
     fn loopback_is_not_a_prefix() {
-        assert!(["localhost", "localhost:1", "127.0.0.1:5000", "[::1]", "[::1]:80"].into_iter().all(is_loopback));
-        assert!(!["localhost.example", "127.0.0.1.example:1", "ghcr.io"].into_iter().any(is_loopback));
+        assert!(
+            [
+                "localhost",
+                "localhost:1",
+                "127.0.0.1:5000",
+                "[::1]",
+                "[::1]:80"
+            ]
+            .into_iter()
+            .all(is_loopback)
+        );
+        assert!(
+            !["localhost.example", "127.0.0.1.example:1", "ghcr.io"]
+                .into_iter()
+                .any(is_loopback)
+        );
     }
 }

@@ -37,12 +37,19 @@ impl Job {
     pub fn new(db: &dyn Db, dependency: Dependency) -> Job {
         let config = config(db, dependency.referrer);
         let is_spec = matches!(dependency.artifact, Artifact::TemplateSpec(_));
-        let profile = config.cloud.profiles.get(&config.cloud.current_profile).filter(|_| is_spec);
+        let profile = config
+            .cloud
+            .profiles
+            .get(&config.cloud.current_profile)
+            .filter(|_| is_spec);
         Job {
             artifact: dependency.artifact,
             path: dependency.file.map(|file| file.path(db).to_owned()),
             is_extension: dependency.is_extension,
-            cache_root: config.cache_root.as_deref().map(tricep_analysis::files::normalise),
+            cache_root: config
+                .cache_root
+                .as_deref()
+                .map(tricep_analysis::files::normalise),
             resource_manager: profile.and_then(|profile| profile.resource_manager_endpoint.clone()),
         }
     }
@@ -51,13 +58,23 @@ impl Job {
 /// `progress` is told how many jobs are done. The outcomes are sorted by reference.
 pub fn restore(policy: &Policy, jobs: &[Job], progress: &dyn Fn(usize)) -> Result<Vec<Outcome>> {
     policy.ensure_online()?;
-    let mut sources = Sources { policy, registries: FxHashMap::default(), template_specs: TemplateSpecs::default() };
+    let mut sources = Sources {
+        policy,
+        registries: FxHashMap::default(),
+        template_specs: TemplateSpecs::default(),
+    };
     for job in jobs {
         if let Artifact::Registry(reference) = &job.artifact {
-            sources.registries.entry(&reference.registry).or_insert_with(|| Registry::new(policy, &reference.registry));
+            sources
+                .registries
+                .entry(&reference.registry)
+                .or_insert_with(|| Registry::new(policy, &reference.registry));
         }
     }
-    let finished = stream::iter(jobs).map(|job| sources.run(job)).buffer_unordered(AT_ONCE).enumerate();
+    let finished = stream::iter(jobs)
+        .map(|job| sources.run(job))
+        .buffer_unordered(AT_ONCE)
+        .enumerate();
     let counted = finished.map(|(before, outcome)| {
         progress(before + 1);
         outcome
@@ -95,21 +112,37 @@ impl Sources<'_> {
             Artifact::TemplateSpec(_) => Ok(()),
         };
         let failure = match trust {
-            Ok(()) => self.download(job).await.err().map(|error| ("BCP192", format!("{error:#}"))),
+            Ok(()) => self
+                .download(job)
+                .await
+                .err()
+                .map(|error| ("BCP192", format!("{error:#}"))),
             Err(error) => Some(("BCP446", error.to_string())),
         };
-        Outcome { job: job.clone(), failure }
+        Outcome {
+            job: job.clone(),
+            failure,
+        }
     }
 
     async fn download(&self, job: &Job) -> Result<()> {
         let place = job.cache_root.as_ref().zip(job.path.as_ref());
-        let (root, path) = place.context("there is no home folder; set `cacheRootDirectory` in bicepconfig.json")?;
+        let (root, path) = place
+            .context("there is no home folder; set `cacheRootDirectory` in bicepconfig.json")?;
         let entry = match &job.artifact {
             Artifact::Registry(reference) => {
-                self.registries[&*reference.registry].pull(reference, job.is_extension).await
+                self.registries[&*reference.registry]
+                    .pull(reference, job.is_extension)
+                    .await
             }
             Artifact::TemplateSpec(spec) => {
-                self.template_specs.pull(self.policy, job.resource_manager.as_deref().unwrap_or_default(), spec).await
+                self.template_specs
+                    .pull(
+                        self.policy,
+                        job.resource_manager.as_deref().unwrap_or_default(),
+                        spec,
+                    )
+                    .await
             }
         };
         cache::store(root, path, &entry?)

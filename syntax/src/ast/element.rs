@@ -50,7 +50,8 @@ impl<'a> Element<'a> {
 
     #[inline]
     pub fn children(self) -> impl Iterator<Item = Element<'a>> + Clone + use<'a> {
-        self.children_with_trivia().filter(|child| !child.kind.is_trivia())
+        self.children_with_trivia()
+            .filter(|child| !child.kind.is_trivia())
     }
 
     /// The first child of `kind`.
@@ -59,11 +60,18 @@ impl<'a> Element<'a> {
     }
 
     #[inline]
-    fn new(green: NodeOrToken<&'a GreenNodeData, &'a GreenTokenData>, start: TextSize) -> Element<'a> {
+    fn new(
+        green: NodeOrToken<&'a GreenNodeData, &'a GreenTokenData>,
+        start: TextSize,
+    ) -> Element<'a> {
         let (kind, length) = match green {
             NodeOrToken::Node(node) => (node.kind(), node.text_len()),
             NodeOrToken::Token(token) => (token.kind(), token.text_len()),
         };
-        Element { green, kind: kind.into(), range: TextRange::at(start, length) }
+        Element {
+            green,
+            kind: kind.into(),
+            range: TextRange::at(start, length),
+        }
     }
 }

@@ -47,12 +47,16 @@ pub fn child(node: &SyntaxNode, kind: SyntaxKind) -> Option<SyntaxNode> {
 
 /// The first expression or type directly in `node` that follows a token of `kind`.
 pub fn operand_after(node: &SyntaxNode, kind: SyntaxKind) -> Option<SyntaxNode> {
-    let rest = node.children_with_tokens().skip_while(|element| element.kind() != kind);
-    rest.filter_map(|element| element.into_node()).find(|node| node.kind().is_expression() || node.kind().is_type())
+    let rest = node
+        .children_with_tokens()
+        .skip_while(|element| element.kind() != kind);
+    rest.filter_map(|element| element.into_node())
+        .find(|node| node.kind().is_expression() || node.kind().is_type())
 }
 
 fn tokens(node: &SyntaxNode) -> impl Iterator<Item = SyntaxToken> + use<> {
-    node.children_with_tokens().filter_map(|element| element.into_token())
+    node.children_with_tokens()
+        .filter_map(|element| element.into_token())
 }
 
 impl Declaration {
@@ -74,7 +78,14 @@ impl Declaration {
 
     /// What follows `=` or `=>`.
     pub fn value(&self) -> Option<SyntaxNode> {
-        operand_after(&self.0, if self.0.kind() == FuncDecl { Arrow } else { Assign })
+        operand_after(
+            &self.0,
+            if self.0.kind() == FuncDecl {
+                Arrow
+            } else {
+                Assign
+            },
+        )
     }
 }
 
@@ -94,7 +105,9 @@ impl Call {
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = SyntaxNode> + use<> {
-        let children = child(&self.0, ArgList).into_iter().flat_map(|list| list.children());
+        let children = child(&self.0, ArgList)
+            .into_iter()
+            .flat_map(|list| list.children());
         children.filter(|child| child.kind().is_expression())
     }
 }
@@ -102,9 +115,14 @@ impl Call {
 impl Property {
     /// `None` if the key has holes, or is `*`.
     pub fn name(&self) -> Option<std::string::String> {
-        let mut key = self.0.children_with_tokens().take_while(|element| element.kind() != Colon);
+        let mut key = self
+            .0
+            .children_with_tokens()
+            .take_while(|element| element.kind() != Colon);
         key.find_map(|element| match element {
-            rowan::NodeOrToken::Token(token) => (token.kind() == Ident).then(|| token.text().to_owned()),
+            rowan::NodeOrToken::Token(token) => {
+                (token.kind() == Ident).then(|| token.text().to_owned())
+            }
             rowan::NodeOrToken::Node(node) => StringLiteral::cast(node)?.value(),
         })
     }

@@ -29,19 +29,28 @@ impl Part<'_> {
     }
 
     pub(super) fn ends_with_line_comment(&self) -> bool {
-        self.trailing.last().is_some_and(|comment| comment.kind() == LineComment)
+        self.trailing
+            .last()
+            .is_some_and(|comment| comment.kind() == LineComment)
     }
 
     /// Whether `#disable-next-line` stands right above it.
     pub(super) fn is_suppressed(&self) -> bool {
-        let directive = self.above.last().map(|line| line.comments[0]).filter(|it| it.kind() == Directive);
+        let directive = self
+            .above
+            .last()
+            .map(|line| line.comments[0])
+            .filter(|it| it.kind() == Directive);
         directive.is_some_and(|it| it.text().starts_with(DirectiveKind::DisableNextLine.text()))
     }
 
     fn end_comment_line(&mut self) {
         if !self.leading.is_empty() {
             let follows_blank_line = std::mem::take(&mut self.follows_blank_line);
-            self.above.push(CommentLine { follows_blank_line, comments: std::mem::take(&mut self.leading) });
+            self.above.push(CommentLine {
+                follows_blank_line,
+                comments: std::mem::take(&mut self.leading),
+            });
         }
     }
 }
@@ -69,18 +78,25 @@ pub(super) fn parts(node: Element<'_>) -> Vec<Part<'_>> {
                 next.follows_blank_line |= has_blank_line(child.text());
                 takes_trailing = false;
             }
-            LineComment | BlockComment | Directive => match parts.last_mut().filter(|_| takes_trailing) {
-                Some(previous) => previous.trailing.push(child),
-                None => next.leading.push(child),
-            },
+            LineComment | BlockComment | Directive => {
+                match parts.last_mut().filter(|_| takes_trailing) {
+                    Some(previous) => previous.trailing.push(child),
+                    None => next.leading.push(child),
+                }
+            }
             kind => {
                 let is_closing = matches!(kind, RightBrace | RightBracket | RightParen | Greater);
                 if is_closing && !matches!(node.kind(), BinaryExpr | ArrayType) {
                     next.end_comment_line();
                 }
-                takes_trailing = !matches!(kind, LeftBrace | LeftBracket | LeftParen | Dot | Assign | Arrow | Colon)
-                    && (kind != Less || node.kind() != TypeArgList);
-                parts.push(Part { element: Some(child), ..std::mem::replace(&mut next, fresh()) });
+                takes_trailing = !matches!(
+                    kind,
+                    LeftBrace | LeftBracket | LeftParen | Dot | Assign | Arrow | Colon
+                ) && (kind != Less || node.kind() != TypeArgList);
+                parts.push(Part {
+                    element: Some(child),
+                    ..std::mem::replace(&mut next, fresh())
+                });
             }
         }
     }

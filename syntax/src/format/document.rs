@@ -107,7 +107,10 @@ impl<'a> Document<'a> {
 
     pub(super) fn group(&mut self) -> Group {
         self.steps.push(Step::Group(None));
-        Group { step: self.steps.len() - 1, start: self.extent }
+        Group {
+            step: self.steps.len() - 1,
+            start: self.extent,
+        }
     }
 
     pub(super) fn end_group(&mut self, group: Group) {
@@ -119,7 +122,11 @@ impl<'a> Document<'a> {
     pub(super) fn end_group_measured_to(&mut self, group: Group, end: Extent) {
         let is_free = end.forced_breaks == group.start.forced_breaks;
         let needed = is_free.then(|| end.width - group.start.width);
-        self.steps[group.step] = if is_free && self.ignores_width { Step::FlatGroup } else { Step::Group(needed) };
+        self.steps[group.step] = if is_free && self.ignores_width {
+            Step::FlatGroup
+        } else {
+            Step::Group(needed)
+        };
         self.steps.push(Step::EndGroup);
     }
 
@@ -143,7 +150,9 @@ impl<'a> Document<'a> {
             };
             match *step {
                 Step::Space => pending = pending.max(Pending::Space),
-                Step::Line(_) if is_broken => (pending, line_level) = (pending.max(Pending::Line), level),
+                Step::Line(_) if is_broken => {
+                    (pending, line_level) = (pending.max(Pending::Line), level)
+                }
                 Step::HardLine => (pending, line_level) = (pending.max(Pending::Line), level),
                 Step::Blank => (pending, line_level) = (Pending::Blank, level),
                 Step::Group(needed) => {
@@ -171,7 +180,10 @@ impl<'a> Document<'a> {
                     column += 1;
                 }
                 lines => {
-                    output.extend(std::iter::repeat_n(newline, if lines == Pending::Blank { 2 } else { 1 }));
+                    output.extend(std::iter::repeat_n(
+                        newline,
+                        if lines == Pending::Blank { 2 } else { 1 },
+                    ));
                     output.extend(std::iter::repeat_n(unit.as_str(), line_level));
                     column = line_level * options.indent_size;
                 }
@@ -197,6 +209,14 @@ enum Pending {
 
 /// In UTF-16 units, as the official formatter counts. A line break inside a token counts one, however it is spelled.
 fn width(text: &str) -> usize {
-    let units = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
-    if text.contains('\r') { units - text.matches("\r\n").count() } else { units }
+    let units = if text.is_ascii() {
+        text.len()
+    } else {
+        text.encode_utf16().count()
+    };
+    if text.contains('\r') {
+        units - text.matches("\r\n").count()
+    } else {
+        units
+    }
 }

@@ -9,7 +9,11 @@ use crate::SyntaxKind::*;
 use crate::ast::Element;
 
 pub(super) fn file<'a>(parse: &'a Parse, text: &'a str) -> Document<'a> {
-    let mut layout = Layout { text, document: Document::default(), last_body: Extent::default() };
+    let mut layout = Layout {
+        text,
+        document: Document::default(),
+        last_body: Extent::default(),
+    };
     let parts = parts(Element::root(parse));
     let mut is_first = true;
     for part in &parts {
@@ -17,7 +21,9 @@ pub(super) fn file<'a>(parse: &'a Parse, text: &'a str) -> Document<'a> {
         let Some(node) = part.element else { break };
         // An unclosed comment after a declaration hides the declaration's own error.
         let end = part.trailing.last().unwrap_or(&node).range().end();
-        if node.kind().is_declaration() && !parse.has_error_in(TextRange::new(node.range().start(), end)) {
+        if node.kind().is_declaration()
+            && !parse.has_error_in(TextRange::new(node.range().start(), end))
+        {
             layout.part(part);
         } else {
             layout.part_with(part, Layout::verbatim);
@@ -45,9 +51,9 @@ impl<'a> Layout<'a> {
             ForExpr => self.for_loop(node),
             TernaryExpr => self.ternary(node),
             UnionType => self.union(node, None),
-            ParenExpr | MemberExpr | IndexExpr | ChildExpr | CallExpr | NonNullExpr | UnaryExpr | MemberType
-            | IndexType | ArrayType | GenericType | NullableType | NonNullType | UnaryType | ParenType | Decorator
-            | Spread | ResourceType => self.glued(&parts(node)),
+            ParenExpr | MemberExpr | IndexExpr | ChildExpr | CallExpr | NonNullExpr | UnaryExpr
+            | MemberType | IndexType | ArrayType | GenericType | NullableType | NonNullType
+            | UnaryType | ParenType | Decorator | Spread | ResourceType => self.glued(&parts(node)),
             _ => self.spaced(node, &parts(node)),
         }
     }
@@ -76,7 +82,9 @@ impl<'a> Layout<'a> {
                 (None, _) => self.item(node, part),
                 (Some(Keyword), ParamList) if node.kind() == ForExpr => {
                     self.document.space();
-                    self.part_with(part, |layout, variables| layout.parameters(variables, false));
+                    self.part_with(part, |layout, variables| {
+                        layout.parameters(variables, false)
+                    });
                 }
                 (Some(Ident), UnionType) if node.kind() == VarDecl => {
                     self.document.space();
@@ -101,7 +109,9 @@ impl<'a> Layout<'a> {
     /// A line that starts with `|` would join a tuple's item to the one above, and cut a variable's type from its name.
     fn item(&mut self, parent: Element<'a>, part: &Part<'a>) {
         if matches!(parent.kind(), TupleItem | VarDecl) && part.kind() == UnionType {
-            self.part_with(part, |layout, union| layout.union_members(union, None, false));
+            self.part_with(part, |layout, union| {
+                layout.union_members(union, None, false)
+            });
         } else {
             self.part(part);
         }
@@ -150,7 +160,9 @@ impl<'a> Layout<'a> {
     /// except for a tuple and for one that holds only spreads.
     fn collection(&mut self, node: Element<'a>, padding: &'static str) {
         let parts = parts(node);
-        let [opening, items @ .., closing] = &parts[..] else { return self.verbatim(node) };
+        let [opening, items @ .., closing] = &parts[..] else {
+            return self.verbatim(node);
+        };
         if items.is_empty() && closing.above.is_empty() {
             self.last_body = self.document.extent();
             return self.glued(&parts);
@@ -158,7 +170,11 @@ impl<'a> Layout<'a> {
         let group = self.document.group();
         self.part(opening);
         let body = self.document.extent();
-        if parts[1].starts_line && items.iter().any(|item| !matches!(item.kind(), Spread | TupleItem)) {
+        if parts[1].starts_line
+            && items
+                .iter()
+                .any(|item| !matches!(item.kind(), Spread | TupleItem))
+        {
             self.document.force_break();
         }
         self.list(items, closing, padding, "", ", ");
@@ -168,10 +184,14 @@ impl<'a> Layout<'a> {
 
     fn arguments(&mut self, node: Element<'a>) {
         let parts = parts(node);
-        let [opening, items @ .., closing] = &parts[..] else { return self.verbatim(node) };
+        let [opening, items @ .., closing] = &parts[..] else {
+            return self.verbatim(node);
+        };
         let has_comments = has_comment_lines(&parts);
         let stays_broken = node.kind() == TypeArgList
-            && items.first().is_some_and(|first| first.starts_line && first.kind() != UnionType);
+            && items
+                .first()
+                .is_some_and(|first| first.starts_line && first.kind() != UnionType);
         if items.len() <= 1 && !has_comments && !stays_broken {
             return self.glued(&parts);
         }
@@ -183,7 +203,10 @@ impl<'a> Layout<'a> {
         self.list(items, closing, "", ",", " ");
         // A broken object or array at the end stays beside the other arguments, if they fit up to its bracket.
         let is_hugged = !has_comments
-            && items.last().and_then(|last| last.element).is_some_and(ends_with_collection)
+            && items
+                .last()
+                .and_then(|last| last.element)
+                .is_some_and(ends_with_collection)
             && self.last_body.forced_breaks < self.document.extent().forced_breaks;
         if is_hugged {
             self.document.end_group_measured_to(group, self.last_body);
@@ -194,7 +217,9 @@ impl<'a> Layout<'a> {
 
     fn parameters(&mut self, node: Element<'a>, may_break: bool) {
         let parts = parts(node);
-        let [opening, items @ .., closing] = &parts[..] else { return self.verbatim(node) };
+        let [opening, items @ .., closing] = &parts[..] else {
+            return self.verbatim(node);
+        };
         if (items.is_empty() || !may_break) && !has_comment_lines(&parts) {
             self.part(opening);
             for (index, item) in items.iter().enumerate() {
@@ -236,7 +261,9 @@ impl<'a> Layout<'a> {
 
     fn for_loop(&mut self, node: Element<'a>) {
         let parts = parts(node);
-        let [opening, inner @ .., closing] = &parts[..] else { return self.verbatim(node) };
+        let [opening, inner @ .., closing] = &parts[..] else {
+            return self.verbatim(node);
+        };
         let group = self.document.group();
         self.part(opening);
         self.document.indent();
@@ -253,7 +280,9 @@ impl<'a> Layout<'a> {
 
     fn ternary(&mut self, node: Element<'a>) {
         let parts = parts(node);
-        let [condition, branches @ ..] = &parts[..] else { return };
+        let [condition, branches @ ..] = &parts[..] else {
+            return;
+        };
         let group = self.document.group();
         self.document.indent();
         self.part(condition);
@@ -275,7 +304,12 @@ impl<'a> Layout<'a> {
         self.union_members(node, place, true);
     }
 
-    fn union_members(&mut self, node: Element<'a>, place: Option<&Part<'a>>, breaks_before_first: bool) {
+    fn union_members(
+        &mut self,
+        node: Element<'a>,
+        place: Option<&Part<'a>>,
+        breaks_before_first: bool,
+    ) {
         let group = self.document.group();
         self.document.indent();
         if breaks_before_first {
@@ -286,7 +320,10 @@ impl<'a> Layout<'a> {
         place.inspect(|place| self.leading_comments(place));
         for (index, part) in parts(node).iter().enumerate() {
             match part.kind() {
-                Pipe if index == 0 => part.trailing.iter().for_each(|&comment| self.comment_then_space(comment)),
+                Pipe if index == 0 => part
+                    .trailing
+                    .iter()
+                    .for_each(|&comment| self.comment_then_space(comment)),
                 Pipe => {
                     self.document.line(" ");
                     self.comments_above(part);
@@ -308,7 +345,8 @@ impl<'a> Layout<'a> {
         self.leading_comments(part);
         if let Some(element) = part.element {
             // Broken, the line would take its value out of the directive's reach, and the file might no longer build.
-            let stays_whole = part.is_suppressed() && !self.text[element.range()].contains(['\r', '\n']);
+            let stays_whole =
+                part.is_suppressed() && !self.text[element.range()].contains(['\r', '\n']);
             let outer = self.document.ignores_width;
             self.document.ignores_width |= stays_whole;
             lay_out(self, element);
@@ -318,7 +356,9 @@ impl<'a> Layout<'a> {
     }
 
     fn leading_comments(&mut self, part: &Part<'a>) {
-        part.leading.iter().for_each(|&comment| self.comment_then_space(comment));
+        part.leading
+            .iter()
+            .for_each(|&comment| self.comment_then_space(comment));
     }
 
     fn trailing_comments(&mut self, part: &Part<'a>) {
@@ -336,16 +376,24 @@ impl<'a> Layout<'a> {
 
     /// The comments above `part`, without blank lines.
     fn comments_above(&mut self, part: &Part<'a>) {
-        part.above.iter().for_each(|line| self.comment_line(&line.comments));
+        part.above
+            .iter()
+            .for_each(|line| self.comment_line(&line.comments));
     }
 
     /// What separates an item of a list from the one before: comments, and at most one blank line at a time.
-    fn lines_above(&mut self, part: &Part<'a>, is_first: &mut bool, separate: impl Fn(&mut Document<'a>)) {
-        let mut start_line = |document: &mut Document<'a>, follows_blank_line| match std::mem::take(is_first) {
-            true => {}
-            false if follows_blank_line => document.blank_line(),
-            false => separate(document),
-        };
+    fn lines_above(
+        &mut self,
+        part: &Part<'a>,
+        is_first: &mut bool,
+        separate: impl Fn(&mut Document<'a>),
+    ) {
+        let mut start_line =
+            |document: &mut Document<'a>, follows_blank_line| match std::mem::take(is_first) {
+                true => {}
+                false if follows_blank_line => document.blank_line(),
+                false => separate(document),
+            };
         for line in &part.above {
             start_line(&mut self.document, line.follows_blank_line);
             self.comment_line(&line.comments);
@@ -356,7 +404,9 @@ impl<'a> Layout<'a> {
     }
 
     fn comment_line(&mut self, comments: &[Element<'a>]) {
-        comments.iter().for_each(|&comment| self.comment_then_space(comment));
+        comments
+            .iter()
+            .for_each(|&comment| self.comment_then_space(comment));
         self.document.hard_line();
     }
 
@@ -377,10 +427,16 @@ impl<'a> Layout<'a> {
 }
 
 fn has_comment_lines(parts: &[Part<'_>]) -> bool {
-    parts.iter().any(|part| !part.above.is_empty() || part.ends_with_line_comment())
+    parts
+        .iter()
+        .any(|part| !part.above.is_empty() || part.ends_with_line_comment())
 }
 
 fn ends_with_collection(argument: Element<'_>) -> bool {
-    let last = if argument.kind() == LambdaExpr { argument.children().last() } else { Some(argument) };
+    let last = if argument.kind() == LambdaExpr {
+        argument.children().last()
+    } else {
+        Some(argument)
+    };
     last.is_some_and(|last| matches!(last.kind(), ObjectExpr | ArrayExpr))
 }

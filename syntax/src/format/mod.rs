@@ -46,7 +46,9 @@ pub fn format(parse: &Parse, options: &FormatOptions) -> String {
     let (mut parse, mut text) = (parse.clone(), parse.green().to_string());
     // An object that was broken for its width then counts as written broken, which can change the call around it.
     for _ in 0..MOST_PASSES {
-        let Some(output) = one_pass(&parse, &text, options).filter(|output| *output != text) else { break };
+        let Some(output) = one_pass(&parse, &text, options).filter(|output| *output != text) else {
+            break;
+        };
         parse = crate::parse(&output, parse.language);
         if parse.is_too_large() {
             break;
@@ -57,7 +59,10 @@ pub fn format(parse: &Parse, options: &FormatOptions) -> String {
 }
 
 fn one_pass(parse: &Parse, text: &str, options: &FormatOptions) -> Option<String> {
-    let newline = options.newline_kind.unwrap_or_else(|| LineEnding::of(text)).as_str();
+    let newline = options
+        .newline_kind
+        .unwrap_or_else(|| LineEnding::of(text))
+        .as_str();
     let mut output = layout::file(parse, text).print(options, newline)?;
     if options.insert_final_newline && !output.ends_with(['\r', '\n']) {
         output.push_str(newline);

@@ -11,7 +11,10 @@ fn formatted(text: &str, options: &FormatOptions) -> String {
 }
 
 fn check(text: &str, expected: Expect) {
-    let options = FormatOptions { width: 40, ..FormatOptions::default() };
+    let options = FormatOptions {
+        width: 40,
+        ..FormatOptions::default()
+    };
     let once = formatted(text, &options);
     expected.assert_eq(&once);
     assert_eq!(formatted(&once, &options), once);
@@ -168,7 +171,10 @@ fn an_object_that_breaks_for_its_width_joins_its_call_at_once() {
 
 #[test]
 fn mixed_line_endings_settle_on_the_first_that_stays() {
-    check("\r\n/* a\nb */\r\nvar c = 1\r\n", expect!["/* a\nb */\nvar c = 1\n"]);
+    check(
+        "\r\n/* a\nb */\r\nvar c = 1\r\n",
+        expect!["/* a\nb */\nvar c = 1\n"],
+    );
 }
 
 #[test]
@@ -182,9 +188,19 @@ fn an_error_that_another_on_its_line_hides_still_protects_its_declaration() {
 #[test]
 fn a_suppressed_line_is_not_broken() {
     let line = "var a = { first: 'some long text', second: 'more' }\n";
-    let options = FormatOptions { width: 40, ..FormatOptions::default() };
-    let lines = |directive: &str| formatted(&format!("{directive} BCP036\n{line}{line}"), &options).lines().count();
-    assert_eq!((lines("#disable-next-line"), lines("#disable-diagnostics")), (1 + 1 + 4, 1 + 4 + 4));
+    let options = FormatOptions {
+        width: 40,
+        ..FormatOptions::default()
+    };
+    let lines = |directive: &str| {
+        formatted(&format!("{directive} BCP036\n{line}{line}"), &options)
+            .lines()
+            .count()
+    };
+    assert_eq!(
+        (lines("#disable-next-line"), lines("#disable-diagnostics")),
+        (1 + 1 + 4, 1 + 4 + 4)
+    );
 }
 
 #[test]
@@ -231,8 +247,20 @@ fn trailing_block_comments_count_towards_the_width() {
 fn settings_apply_outside_strings() {
     let text = "var a = [\r\n'''\r\nb'''\r\n]";
     let default = FormatOptions::default();
-    assert_eq!(formatted(text, &default), "var a = [\r\n  '''\r\nb'''\r\n]\r\n");
-    assert_eq!(formatted(text, &FormatOptions { indent_size: 1, ..default }), "var a = [\r\n '''\r\nb'''\r\n]\r\n");
+    assert_eq!(
+        formatted(text, &default),
+        "var a = [\r\n  '''\r\nb'''\r\n]\r\n"
+    );
+    assert_eq!(
+        formatted(
+            text,
+            &FormatOptions {
+                indent_size: 1,
+                ..default
+            }
+        ),
+        "var a = [\r\n '''\r\nb'''\r\n]\r\n"
+    );
     let options = FormatOptions {
         indent_kind: IndentKind::Tab,
         newline_kind: Some(LineEnding::Lf),
@@ -246,25 +274,58 @@ fn settings_apply_outside_strings() {
 fn the_deepest_trees_fit_the_stack() {
     let run = || {
         for text in deep_declarations(MAX_DEPTH - 2) {
-            assert!(parse(&formatted(&text, &FormatOptions::default()), Language::Bicep).errors().is_empty());
+            assert!(
+                parse(
+                    &formatted(&text, &FormatOptions::default()),
+                    Language::Bicep
+                )
+                .errors()
+                .is_empty()
+            );
         }
     };
-    std::thread::Builder::new().stack_size(4 << 20).spawn(run).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(4 << 20)
+        .spawn(run)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
 fn a_file_that_would_grow_past_the_limit_is_left_alone() {
     let text = format!("var a = {}{}\n", "[\n".repeat(100), "]".repeat(100));
-    assert_eq!(formatted(&text, &FormatOptions { indent_size: 1000, ..FormatOptions::default() }), text);
+    assert_eq!(
+        formatted(
+            &text,
+            &FormatOptions {
+                indent_size: 1000,
+                ..FormatOptions::default()
+            }
+        ),
+        text
+    );
 }
 
 #[test]
 fn a_union_may_be_broken_wherever_a_type_stands() {
-    let text = "var a U = 1\nparam b U = 1\nparam c U\noutput d U = 1\ntype e = U\nfunc f(x U, y U) U => 1
+    let text =
+        "var a U = 1\nparam b U = 1\nparam c U\noutput d U = 1\ntype e = U\nfunc f(x U, y U) U => 1
 type g = { p: U, *: U }\ntype h = [U, U]\ntype i = (U)[]\ntype j = resourceInput<U>\ntype k = e[U]";
-    for (union, width) in [("'one' | 'two'", 5), ("| 'one'", 5), ("/* c */ | 'one' | 'two'", 20)] {
+    for (union, width) in [
+        ("'one' | 'two'", 5),
+        ("| 'one'", 5),
+        ("/* c */ | 'one' | 'two'", 20),
+    ] {
         let text = text.replace('U', union);
-        assert_formats_faithfully(&text, Language::Bicep, &FormatOptions { width, ..FormatOptions::default() });
+        assert_formats_faithfully(
+            &text,
+            Language::Bicep,
+            &FormatOptions {
+                width,
+                ..FormatOptions::default()
+            },
+        );
     }
 }
 
@@ -273,18 +334,27 @@ fn formatting_loses_nothing_and_is_idempotent() {
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..300 {
         let text = damaged_sample(|limit| random.usize(..limit));
-        let options = FormatOptions { width: random.usize(..130), ..FormatOptions::default() };
+        let options = FormatOptions {
+            width: random.usize(..130),
+            ..FormatOptions::default()
+        };
         assert_formats_faithfully(&text, Language::Bicep, &options);
     }
 }
 
 #[test]
 fn a_comment_may_stand_between_any_two_tokens() {
-    let tokens = parse(SAMPLE, Language::Bicep).syntax().descendants_with_tokens().filter_map(|it| it.into_token());
+    let tokens = parse(SAMPLE, Language::Bicep)
+        .syntax()
+        .descendants_with_tokens()
+        .filter_map(|it| it.into_token());
     for (token, width) in tokens.zip([20, 120, 60].into_iter().cycle()) {
         let (head, tail) = SAMPLE.split_at(token.text_range().start().into());
         for comment in [" /* c */", " // c\n", "\n\n// c\n\n", "\n/* c */ "] {
-            let options = FormatOptions { width, ..FormatOptions::default() };
+            let options = FormatOptions {
+                width,
+                ..FormatOptions::default()
+            };
             assert_formats_faithfully(&format!("{head}{comment}{tail}"), Language::Bicep, &options);
         }
     }

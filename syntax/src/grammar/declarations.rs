@@ -28,14 +28,23 @@ pub(crate) fn file(parser: &mut Parser, language: Language) {
 
 /// Whether `line` starts like a declaration, and unlike any property or expression.
 pub(crate) fn starts_declaration(text: &str, line: &[Lexeme]) -> bool {
-    let [first @ Lexeme { kind: Ident, .. }, second @ Lexeme { starts_line: false, .. }, ..] = line else {
+    let [
+        first @ Lexeme { kind: Ident, .. },
+        second @ Lexeme {
+            starts_line: false, ..
+        },
+        ..,
+    ] = line
+    else {
         return false;
     };
     if !matches!(second.kind, Ident | String | Assign | LeftBrace | Star) {
         return false;
     }
     let word = first.text(text);
-    match declaration_kind(word, Language::Bicep).or_else(|| declaration_kind(word, Language::Parameters)) {
+    match declaration_kind(word, Language::Bicep)
+        .or_else(|| declaration_kind(word, Language::Parameters))
+    {
         Some(TargetScopeDecl) => second.kind == Assign,
         Some(ImportDecl) => matches!(second.kind, LeftBrace | Star),
 
@@ -64,7 +73,12 @@ pub(super) fn declaration(parser: &mut Parser, marker: Marker, kind: SyntaxKind)
         TestDecl => named(parser, "BCP346", "a name for the test", test),
         OutputDecl => named(parser, "BCP016", "a name for the output", output),
         AssertDecl => named(parser, "BCP344", "a name for the assertion", assignment),
-        ExtensionConfigDecl => named(parser, "BCP202", "the alias of an extension", extension_config),
+        ExtensionConfigDecl => named(
+            parser,
+            "BCP202",
+            "the alias of an extension",
+            extension_config,
+        ),
         ImportDecl => import(parser),
         ExtensionDecl => extension(parser),
         UsingDecl => using(parser),
@@ -83,12 +97,17 @@ pub(super) fn declaration(parser: &mut Parser, marker: Marker, kind: SyntaxKind)
 pub(super) fn stray_decorators(parser: &mut Parser, marker: Marker, last: Option<TextRange>) {
     let Some(last) = last else { return };
     parser.finish(marker, StrayDecorators);
-    let callee = parser.source(last).split('(').next().and_then(|callee| callee.rsplit(['@', '.']).next());
+    let callee = parser
+        .source(last)
+        .split('(')
+        .next()
+        .and_then(|callee| callee.rsplit(['@', '.']).next());
     let (code, subject) = match callee {
         Some("batchSize") => ("BCP153", "a resource or module"),
         Some("allowed") => ("BCP147", "a parameter"),
         Some(
-            "secure" | "minLength" | "maxLength" | "minValue" | "maxValue" | "metadata" | "sealed" | "discriminator",
+            "secure" | "minLength" | "maxLength" | "minValue" | "maxValue" | "metadata" | "sealed"
+            | "discriminator",
         ) => ("BCP292", "a parameter, output or type"),
         _ => ("BCP132", "a declaration"),
     };
@@ -124,13 +143,20 @@ fn declaration_kind(keyword: &str, language: Language) -> Option<SyntaxKind> {
 
 fn unknown_declaration(parser: &mut Parser, language: Language) {
     match language {
-        Language::Bicep => parser.expected("BCP007", "a declaration such as `param`, `var`, `resource` or `module`"),
-        Language::Parameters => parser.expected("BCP337", "`using`, `extends`, `import`, `param`, `var` or `type`"),
+        Language::Bicep => parser.expected(
+            "BCP007",
+            "a declaration such as `param`, `var`, `resource` or `module`",
+        ),
+        Language::Parameters => parser.expected(
+            "BCP337",
+            "`using`, `extends`, `import`, `param`, `var` or `type`",
+        ),
     };
     let indent = parser.indent();
     parser.skip_while(|parser| {
         let is_next = parser.indent() == 0 && !closes(parser.upcoming());
-        !parser.at(Newline) || !(is_next || parser.before_declaration() && parser.indent() <= indent)
+        !parser.at(Newline)
+            || !(is_next || parser.before_declaration() && parser.indent() <= indent)
     });
 }
 
@@ -152,7 +178,9 @@ fn equals_sign(parser: &mut Parser) -> bool {
     if parser.expect(Assign, "`=`") {
         return true;
     }
-    parser.skip_while(|parser| !matches!(parser.current(), Newline | Assign | LeftBrace | LeftBracket));
+    parser.skip_while(|parser| {
+        !matches!(parser.current(), Newline | Assign | LeftBrace | LeftBracket)
+    });
     parser.eat(Assign) || !parser.at_line_end()
 }
 
@@ -205,13 +233,21 @@ fn function(parser: &mut Parser) {
 }
 
 fn resource(parser: &mut Parser) {
-    target(parser, "BCP068", "a resource type in quotes, such as `'Microsoft.Web/sites@2024-04-01'`");
+    target(
+        parser,
+        "BCP068",
+        "a resource type in quotes, such as `'Microsoft.Web/sites@2024-04-01'`",
+    );
     parser.eat_keyword("existing");
     deployment(parser, Body::Resource);
 }
 
 fn module(parser: &mut Parser) {
-    target(parser, "BCP097", "the module's path in quotes, such as `'storage.bicep'`");
+    target(
+        parser,
+        "BCP097",
+        "the module's path in quotes, such as `'storage.bicep'`",
+    );
     deployment(parser, Body::Plain);
 }
 
@@ -277,11 +313,18 @@ fn import_item(parser: &mut Parser) {
 
 fn extension(parser: &mut Parser) {
     if !parser.eat(Ident) {
-        target(parser, "BCP201", "an extension's name, or its address in quotes");
+        target(
+            parser,
+            "BCP201",
+            "an extension's name, or its address in quotes",
+        );
     }
     let is_configured = with_clause(parser);
     if !as_clause(parser) && !parser.at_line_end() {
-        parser.expected(if is_configured { "BCP012" } else { "BCP305" }, "`with`, then `as`, or a new line");
+        parser.expected(
+            if is_configured { "BCP012" } else { "BCP305" },
+            "`with`, then `as`, or a new line",
+        );
     }
 }
 
@@ -293,7 +336,11 @@ fn extension_config(parser: &mut Parser) {
 
 fn using(parser: &mut Parser) {
     if !parser.eat_keyword("none") {
-        target(parser, "BCP257", "the path of a Bicep file in quotes, or `none`");
+        target(
+            parser,
+            "BCP257",
+            "the path of a Bicep file in quotes, or `none`",
+        );
     }
     with_clause(parser);
 }

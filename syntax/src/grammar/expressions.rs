@@ -46,7 +46,9 @@ pub(super) fn access_chain(parser: &mut Parser) {
     if !primary(parser) {
         return;
     }
-    while matches!(parser.current(), Dot | LeftBracket | DoubleColon | Bang) && parser.may_extend_chain() {
+    while matches!(parser.current(), Dot | LeftBracket | DoubleColon | Bang)
+        && parser.may_extend_chain()
+    {
         let kind = match parser.current() {
             Dot => member(parser),
             LeftBracket => {
@@ -80,7 +82,10 @@ pub(super) fn literal(parser: &mut Parser) -> bool {
     };
     let Some(kind) = kind else { return false };
     if kind == Int && literals::integer(parser.text(), parser.is_after_negation()).is_none() {
-        parser.error("BCP010", "This number does not fit a signed 64-bit integer.");
+        parser.error(
+            "BCP010",
+            "This number does not fit a signed 64-bit integer.",
+        );
     }
     let marker = parser.start();
     parser.bump_as(kind);
@@ -152,7 +157,10 @@ pub(super) fn for_loop(parser: &mut Parser, deployment: Option<Body>) {
         expression(parser);
         parser.expect(Colon, "`:` and the loop's body");
         match deployment {
-            Some(body) => _ = deployment_body(parser, body) || parser.expected("BCP167", "a body: `{` or `if`"),
+            Some(body) => {
+                _ = deployment_body(parser, body)
+                    || parser.expected("BCP167", "a body: `{` or `if`")
+            }
             None => expression(parser),
         }
         parser.skip_newlines();
@@ -163,7 +171,10 @@ pub(super) fn for_loop(parser: &mut Parser, deployment: Option<Body>) {
 fn loop_variables(parser: &mut Parser) {
     if parser.at(LeftParen) {
         if variables(parser) != 2 {
-            parser.error("BCP249", "A loop's parentheses hold two names, as in `(item, index)`.");
+            parser.error(
+                "BCP249",
+                "A loop's parentheses hold two names, as in `(item, index)`.",
+            );
         }
     } else if parser.at(Ident) && (parser.text() != "in" || parser.second_text() == "in") {
         variable(parser);
@@ -176,7 +187,9 @@ fn loop_variables(parser: &mut Parser) {
 fn variables(parser: &mut Parser) -> usize {
     let marker = parser.start();
     let mut count = 0;
-    comma_separated(parser, List::Parameters, |parser| count += usize::from(variable(parser)));
+    comma_separated(parser, List::Parameters, |parser| {
+        count += usize::from(variable(parser))
+    });
     parser.finish(marker, ParamList);
     count
 }
@@ -191,7 +204,10 @@ fn variable(parser: &mut Parser) -> bool {
 fn binary(parser: &mut Parser, weaker: u8) {
     let marker = parser.start();
     unary(parser);
-    while let Some(precedence) = parser.current().precedence().filter(|&precedence| precedence > weaker)
+    while let Some(precedence) = parser
+        .current()
+        .precedence()
+        .filter(|&precedence| precedence > weaker)
         && parser.may_extend_chain()
     {
         parser.bump();
@@ -215,14 +231,21 @@ fn primary(parser: &mut Parser) -> bool {
         return true;
     }
     if parser.is_in_hole() && matches!(parser.current(), LeftBrace | LeftBracket) {
-        parser.error("BCP087", "An object or array cannot be written inside `${...}`. Put it in a variable.");
+        parser.error(
+            "BCP087",
+            "An object or array cannot be written inside `${...}`. Put it in a variable.",
+        );
     }
     let marker = parser.start();
     match parser.current() {
         Ident if parser.second() == Arrow => lambda(parser),
         Ident => {
             parser.bump();
-            let kind = if arguments(parser) { CallExpr } else { NameExpr };
+            let kind = if arguments(parser) {
+                CallExpr
+            } else {
+                NameExpr
+            };
             parser.finish(marker, kind);
         }
         LeftParen if parser.after_bracket() == Arrow => lambda(parser),
@@ -230,7 +253,13 @@ fn primary(parser: &mut Parser) -> bool {
         LeftBrace => object(parser, Body::Plain),
         LeftBracket if parser.second_text() == "for" => for_loop(parser, None),
         LeftBracket => {
-            items(parser, |parser| if parser.at(Ellipsis) { spread(parser) } else { expression(parser) });
+            items(parser, |parser| {
+                if parser.at(Ellipsis) {
+                    spread(parser)
+                } else {
+                    expression(parser)
+                }
+            });
             parser.finish(marker, ArrayExpr);
         }
         _ => {
@@ -264,7 +293,10 @@ fn parenthesised(parser: &mut Parser) {
             parser.skip_newlines();
         }
         if is_empty || parser.at(Comma) {
-            parser.error("BCP243", "Parentheses hold one value. For a list, use `[...]`.");
+            parser.error(
+                "BCP243",
+                "Parentheses hold one value. For a list, use `[...]`.",
+            );
         }
     });
     parser.finish(marker, ParenExpr);
@@ -283,10 +315,17 @@ fn arguments(parser: &mut Parser) -> bool {
 fn member(parser: &mut Parser) -> crate::SyntaxKind {
     parser.bump();
     if parser.eat(Question) && parser.at(Ident) && parser.second() == LeftParen {
-        parser.error("BCP322", "`.?` cannot call a function. Use `.`, under a condition if need be.");
+        parser.error(
+            "BCP322",
+            "`.?` cannot call a function. Use `.`, under a condition if need be.",
+        );
     }
     name(parser, "BCP020", "the name of a property or function");
-    if arguments(parser) { CallExpr } else { MemberExpr }
+    if arguments(parser) {
+        CallExpr
+    } else {
+        MemberExpr
+    }
 }
 
 fn index(parser: &mut Parser) {
@@ -302,7 +341,10 @@ fn index(parser: &mut Parser) {
 fn entry(parser: &mut Parser, body: Body) {
     let marker = parser.start();
     let last_decorator = decorators(parser);
-    if body == Body::Resource && parser.at_word("resource") && matches!(parser.second(), Ident | String) {
+    if body == Body::Resource
+        && parser.at_word("resource")
+        && matches!(parser.second(), Ident | String)
+    {
         return parser.nested(|parser| declaration(parser, marker, ResourceDecl));
     }
     stray_decorators(parser, marker, last_decorator);

@@ -28,7 +28,10 @@ fn items(parser: &mut Parser, item: impl Fn(&mut Parser)) {
             }
             if parser.at(Comma) {
                 if parser.is_last_on_line() {
-                    parser.error("BCP238", "Remove this comma: a new line already separates items.");
+                    parser.error(
+                        "BCP238",
+                        "Remove this comma: a new line already separates items.",
+                    );
                 }
                 parser.bump();
             }
@@ -55,7 +58,10 @@ fn comma_separated(parser: &mut Parser, list: List, mut item: impl FnMut(&mut Pa
             }
             has_more = !parser.at(End);
             if has_more && !parser.eat(Comma) {
-                parser.error("BCP237", "End this line with `,` to separate it from the next item.");
+                parser.error(
+                    "BCP237",
+                    "End this line with `,` to separate it from the next item.",
+                );
                 if parser.upcoming() == Comma {
                     parser.bump();
                 }

@@ -10,16 +10,32 @@ fn outline(element: Element<'_>) -> String {
     if element.is_token() || matches!(element.kind(), SyntaxKind::Literal | SyntaxKind::NameExpr) {
         return element.children().next().unwrap_or(element).text().into();
     }
-    format!("{:?}‹{}›", element.kind(), element.children().map(outline).collect::<Vec<_>>().join(" "))
+    format!(
+        "{:?}‹{}›",
+        element.kind(),
+        element
+            .children()
+            .map(outline)
+            .collect::<Vec<_>>()
+            .join(" ")
+    )
 }
 
 /// Shows each declaration's tree, then the errors.
 fn check(text: &str, expected: Expect) {
     let parse = parse(text, Language::Bicep);
     let lines = LineIndex::new(text);
-    let trees = Element::root(&parse).children().map(|node| outline(node) + "\n");
-    let errors =
-        parse.errors().iter().map(|it| format!("{}: {} {}\n", lines.line(it.range.start()), it.code, it.message));
+    let trees = Element::root(&parse)
+        .children()
+        .map(|node| outline(node) + "\n");
+    let errors = parse.errors().iter().map(|it| {
+        format!(
+            "{}: {} {}\n",
+            lines.line(it.range.start()),
+            it.code,
+            it.message
+        )
+    });
     expected.assert_eq(&trees.chain(errors).collect::<String>());
 }
 
@@ -28,15 +44,25 @@ fn codes(parse: &Parse) -> Vec<&'static str> {
 }
 
 fn declaration_count(parse: &Parse) -> usize {
-    Element::root(parse).children().filter(|node| node.kind().is_declaration()).count()
+    Element::root(parse)
+        .children()
+        .filter(|node| node.kind().is_declaration())
+        .count()
 }
 
 #[test]
 fn the_whole_grammar_parses_with_any_line_ending_and_indentation() {
-    let flat: String = SAMPLE.split_inclusive('\n').map(|line| line.trim_start_matches(' ')).collect();
-    for text in
-        [SAMPLE.into(), flat, SAMPLE.replace('\n', "\r\n"), SAMPLE.replace('\n', "\r"), SAMPLE.replace("  ", "\t")]
-    {
+    let flat: String = SAMPLE
+        .split_inclusive('\n')
+        .map(|line| line.trim_start_matches(' '))
+        .collect();
+    for text in [
+        SAMPLE.into(),
+        flat,
+        SAMPLE.replace('\n', "\r\n"),
+        SAMPLE.replace('\n', "\r"),
+        SAMPLE.replace("  ", "\t"),
+    ] {
         let parse = parse(&text, Language::Bicep);
         assert_eq!((codes(&parse), declaration_count(&parse)), (vec![], 19));
     }
@@ -44,18 +70,22 @@ fn the_whole_grammar_parses_with_any_line_ending_and_indentation() {
 
 #[test]
 fn parameter_files_have_their_own_declarations() {
-    let text =
-        "using none with { a: 1 }\nextends 'a.bicepparam'\nparam a = 1\nextensionConfig b with {}\noutput c int = 1";
+    let text = "using none with { a: 1 }\nextends 'a.bicepparam'\nparam a = 1\nextensionConfig b with {}\noutput c int = 1";
     let parse = parse(text, Language::Parameters);
-    assert_eq!((codes(&parse), declaration_count(&parse)), (vec!["BCP337"], 4));
+    assert_eq!(
+        (codes(&parse), declaration_count(&parse)),
+        (vec!["BCP337"], 4)
+    );
 }
 
 #[test]
 fn parameters_may_end_with_a_comma_but_arguments_may_not() {
     let codes = |text| codes(&parse(text, Language::Bicep));
-    for valid in
-        ["func f(\n  a int,\n  b int, // last\n) int => a", "var a = (b,) => b", "var a = [for (b, c,) in d: b]"]
-    {
+    for valid in [
+        "func f(\n  a int,\n  b int, // last\n) int => a",
+        "var a = (b,) => b",
+        "var a = [for (b, c,) in d: b]",
+    ] {
         assert_eq!(codes(valid), [""; 0], "{valid}");
     }
     assert_eq!(codes("func f(a int,,) int => a"), ["BCP015"]);
@@ -178,13 +208,19 @@ fn one_slip_gives_one_error_and_spares_the_next_declaration() {
 
 #[test]
 fn the_file_may_end_anywhere() {
-    for (text, code) in
-        [("/* a", "BCP002"), ("var a = 'b", "BCP003"), ("var a = '\\", "BCP005"), ("var a = '''b", "BCP140")]
-    {
+    for (text, code) in [
+        ("/* a", "BCP002"),
+        ("var a = 'b", "BCP003"),
+        ("var a = '\\", "BCP005"),
+        ("var a = '''b", "BCP140"),
+    ] {
         assert_eq!(codes(&parse(text, Language::Bicep)), [code]);
     }
     for (end, _) in SAMPLE.char_indices() {
-        assert_eq!(parse(&SAMPLE[..end], Language::Bicep).green().to_string(), SAMPLE[..end]);
+        assert_eq!(
+            parse(&SAMPLE[..end], Language::Bicep).green().to_string(),
+            SAMPLE[..end]
+        );
     }
 }
 
@@ -192,30 +228,59 @@ fn the_file_may_end_anywhere() {
 fn directives_know_their_codes() {
     let text = "  #restore-diagnostics a-b\tBCP1 // c\n";
     let parse = parse(text, Language::Bicep);
-    let [directive] = parse.directives() else { panic!("{parse:?}") };
+    let [directive] = parse.directives() else {
+        panic!("{parse:?}")
+    };
     assert_eq!(directive.kind, DirectiveKind::RestoreDiagnostics);
     assert_eq!(&text[directive.range], "#restore-diagnostics a-b\tBCP1");
-    assert_eq!(directive.codes.iter().map(|code| &text[code.range]).collect::<Vec<_>>(), ["a-b", "BCP1"]);
+    assert_eq!(
+        directive
+            .codes
+            .iter()
+            .map(|code| &text[code.range])
+            .collect::<Vec<_>>(),
+        ["a-b", "BCP1"]
+    );
 }
 
 #[test]
 fn depth_is_capped() {
     for text in deep_declarations(MAX_DEPTH - 2) {
-        assert_eq!(codes(&parse(&text, Language::Bicep)), [""; 0], "{}", &text[..30]);
+        assert_eq!(
+            codes(&parse(&text, Language::Bicep)),
+            [""; 0],
+            "{}",
+            &text[..30]
+        );
     }
     for text in deep_declarations(20 * MAX_DEPTH) {
         let parse = parse(&format!("{text}var next = 1"), Language::Bicep);
-        assert_eq!((codes(&parse), declaration_count(&parse)), (vec!["nesting-too-deep"], 2), "{}", &text[..30]);
+        assert_eq!(
+            (codes(&parse), declaration_count(&parse)),
+            (vec!["nesting-too-deep"], 2),
+            "{}",
+            &text[..30]
+        );
     }
 }
 
 #[test]
 fn size_is_capped() {
-    let names = format!("import {{ {} }} from 'a'", "a,".repeat(crate::MAX_DECLARATIONS));
-    for text in [" ".repeat(crate::MAX_BYTES + 1), "[".repeat(crate::MAX_TOKENS + 1), names] {
+    let names = format!(
+        "import {{ {} }} from 'a'",
+        "a,".repeat(crate::MAX_DECLARATIONS)
+    );
+    for text in [
+        " ".repeat(crate::MAX_BYTES + 1),
+        "[".repeat(crate::MAX_TOKENS + 1),
+        names,
+    ] {
         let parse = parse(&text, Language::Bicep);
         assert_eq!(codes(&parse), ["limit-exceeded"]);
-        assert!(parse.green().to_string() == text && parse.syntax().descendants_with_tokens().count() == 3);
+        assert!(
+            parse.green().to_string() == text
+                && parse.syntax().descendants_with_tokens().count() == 3
+        );
     }
 }
 
@@ -223,7 +288,11 @@ fn size_is_capped() {
 fn errors_are_capped_and_the_rest_counts_as_broken() {
     let parse = parse(&"var a\n".repeat(MAX_ERRORS + 5), Language::Bicep);
     assert_eq!(parse.errors().len(), MAX_ERRORS);
-    assert!(Element::root(&parse).children().all(|node| parse.has_error_in(node.range())));
+    assert!(
+        Element::root(&parse)
+            .children()
+            .all(|node| parse.has_error_in(node.range()))
+    );
 }
 
 #[test]
@@ -231,17 +300,31 @@ fn any_text_gives_a_lossless_tree_with_tight_nodes() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..1000 {
         let text = damaged_sample(|limit| random.usize(..limit));
-        assert_lossless(&text, if random.u8(..8) == 0 { Language::Parameters } else { Language::Bicep });
+        assert_lossless(
+            &text,
+            if random.u8(..8) == 0 {
+                Language::Parameters
+            } else {
+                Language::Bicep
+            },
+        );
     }
 }
 
 #[test]
 fn an_edit_keeps_the_nodes_of_the_other_declarations() {
     let mut memory = crate::Memory::default();
-    let [before, after] = ["var a = 1\nvar z = 3\n", "var a = 1\nvar new = 2\nvar z = 3\n"]
-        .map(|text| crate::parse_with(text, Language::Bicep, Some(&mut memory)));
+    let [before, after] = [
+        "var a = 1\nvar z = 3\n",
+        "var a = 1\nvar new = 2\nvar z = 3\n",
+    ]
+    .map(|text| crate::parse_with(text, Language::Bicep, Some(&mut memory)));
     let nodes = |parse: &crate::Parse| {
-        parse.green().children().filter_map(|it| it.into_node().map(std::ptr::from_ref)).collect::<Vec<_>>()
+        parse
+            .green()
+            .children()
+            .filter_map(|it| it.into_node().map(std::ptr::from_ref))
+            .collect::<Vec<_>>()
     };
     let (before, after) = (nodes(&before), nodes(&after));
     assert_eq!(before, [after[0], after[2]]);

@@ -34,17 +34,29 @@ fn access_chain(parser: &mut Parser) {
     let marker = parser.start();
     let Some(kind) = primary(parser) else { return };
     parser.finish(marker, kind);
-    while matches!(parser.current(), Dot | LeftBracket | Question | Bang) && parser.may_extend_chain() {
+    while matches!(parser.current(), Dot | LeftBracket | Question | Bang)
+        && parser.may_extend_chain()
+    {
         let kind = match parser.current() {
             Dot => {
                 parser.bump();
-                _ = parser.eat(Ident) || parser.eat(Star) || parser.expected("BCP020", "a property's name or `*`");
-                if arguments(parser) { GenericType } else { MemberType }
+                _ = parser.eat(Ident)
+                    || parser.eat(Star)
+                    || parser.expected("BCP020", "a property's name or `*`");
+                if arguments(parser) {
+                    GenericType
+                } else {
+                    MemberType
+                }
             }
             LeftBracket => index(parser),
             suffix => {
                 parser.bump();
-                if suffix == Question { NullableType } else { NonNullType }
+                if suffix == Question {
+                    NullableType
+                } else {
+                    NonNullType
+                }
             }
         };
         parser.finish(marker, kind);
@@ -68,7 +80,11 @@ fn primary(parser: &mut Parser) -> Option<SyntaxKind> {
         }
         Ident => {
             parser.bump();
-            if arguments(parser) { GenericType } else { NameType }
+            if arguments(parser) {
+                GenericType
+            } else {
+                NameType
+            }
         }
         LeftBrace => {
             items(parser, property);
@@ -92,7 +108,10 @@ fn primary(parser: &mut Parser) -> Option<SyntaxKind> {
             ParenType
         }
         _ => {
-            parser.expected("BCP279", "a type such as `string`, `int`, `bool`, `object` or `array`");
+            parser.expected(
+                "BCP279",
+                "a type such as `string`, `int`, `bool`, `object` or `array`",
+            );
             return None;
         }
     })
@@ -127,7 +146,14 @@ fn arguments(parser: &mut Parser) -> bool {
     if parser.upcoming() == Greater {
         parser.bump();
     } else {
-        parser.expected(if parser.at_line_end() { "BCP018" } else { "BCP236" }, "`>`");
+        parser.expected(
+            if parser.at_line_end() {
+                "BCP018"
+            } else {
+                "BCP236"
+            },
+            "`>`",
+        );
     }
     parser.finish(marker, TypeArgList);
     true
@@ -136,7 +162,9 @@ fn arguments(parser: &mut Parser) -> bool {
 fn property(parser: &mut Parser) {
     let marker = parser.start();
     decorators(parser);
-    if (parser.eat(Star) || key(parser, "BCP317")) && parser.expect(Colon, "`:` and the property's type") {
+    if (parser.eat(Star) || key(parser, "BCP317"))
+        && parser.expect(Colon, "`:` and the property's type")
+    {
         type_expression(parser);
     }
     parser.finish(marker, TypeProperty);

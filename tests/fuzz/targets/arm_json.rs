@@ -26,11 +26,19 @@ output yaml any = loadYamlContent('../a.json')
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut fixture = Fixture::new(USERS);
     fixture.system.write(&Fixture::path("a.json"), bytes);
-    fixture.system.write(&Fixture::path("configured/bicepconfig.json"), bytes);
+    fixture
+        .system
+        .write(&Fixture::path("configured/bicepconfig.json"), bytes);
     let mut importer = String::new();
-    let exports = template(&fixture.db, fixture.named("a.json")).iter().flat_map(|it| it.exports());
+    let exports = template(&fixture.db, fixture.named("a.json"))
+        .iter()
+        .flat_map(|it| it.exports());
     for (number, (name, kind)) in exports.enumerate() {
-        _ = writeln!(importer, "import {{ {} as i{number} }} from 'a.json'", quote(&name));
+        _ = writeln!(
+            importer,
+            "import {{ {} as i{number} }} from 'a.json'",
+            quote(&name)
+        );
         _ = match kind {
             DeclKind::Type => writeln!(importer, "param p{number} i{number}"),
             DeclKind::Var => writeln!(importer, "output o{number} any = i{number}"),

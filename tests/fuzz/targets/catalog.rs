@@ -18,15 +18,25 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         import::extension(&archive(bytes)),
     ];
     for written in imports.into_iter().flatten() {
-        let catalog = Catalog::open(Box::new(Cursor::new(written))).expect("an imported catalog opens");
-        decode_all(catalog.type_names().iter().flat_map(|name| catalog.versions(name)).copied());
+        let catalog =
+            Catalog::open(Box::new(Cursor::new(written))).expect("an imported catalog opens");
+        decode_all(
+            catalog
+                .type_names()
+                .iter()
+                .flat_map(|name| catalog.versions(name))
+                .copied(),
+        );
         assert_eq!(catalog.verify(), Ok(()));
     }
 });
 
 fn archive(bytes: &[u8]) -> Vec<u8> {
     let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
-    for (name, content) in ["index.json", "types.json"].into_iter().zip(bytes.splitn(2, |&byte| byte == b'\n')) {
+    for (name, content) in ["index.json", "types.json"]
+        .into_iter()
+        .zip(bytes.splitn(2, |&byte| byte == b'\n'))
+    {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
         tar.append_data(&mut header, name, content).unwrap();

@@ -14,7 +14,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         if text.contains("load") || text.contains("#disable-next-line") {
             built(&db, file);
         } else {
-            assert_formatting_keeps_output(&mut db, file, &FormatOptions { width: 30, ..FormatOptions::default() });
+            assert_formatting_keeps_output(
+                &mut db,
+                file,
+                &FormatOptions {
+                    width: 30,
+                    ..FormatOptions::default()
+                },
+            );
         }
     }
 });

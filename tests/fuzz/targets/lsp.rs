@@ -22,8 +22,14 @@ fn session(bytes: &[u8]) {
     let mut from_server = BufReader::new(from_server);
     while !unanswered.is_empty() {
         let (_, message) = read_message(&mut from_server).expect("the server is still there");
-        if let Some(position) = unanswered.iter().position(|id| *id == message["id"] && message["method"].is_null()) {
-            assert!(message.get("result").is_some() != message.get("error").is_some(), "{message}");
+        if let Some(position) = unanswered
+            .iter()
+            .position(|id| *id == message["id"] && message["method"].is_null())
+        {
+            assert!(
+                message.get("result").is_some() != message.get("error").is_some(),
+                "{message}"
+            );
             unanswered.swap_remove(position);
         }
     }
@@ -34,27 +40,53 @@ fn session(bytes: &[u8]) {
 
 /// The bytes to send, and the ids of the requests that must be answered.
 fn script(bytes: &[u8]) -> (Vec<u8>, Vec<Value>) {
-    let mut capabilities = if bytes.len().is_multiple_of(4) { json!({}) } else { usual_capabilities() };
+    let mut capabilities = if bytes.len().is_multiple_of(4) {
+        json!({})
+    } else {
+        usual_capabilities()
+    };
     if bytes.len() % 2 == 1 {
         capabilities["general"] = json!({ "positionEncodings": ["utf-8"] });
         capabilities["textDocument"]["diagnostic"] = json!({});
     }
-    let initialize = json!({ "id": 0, "method": "initialize", "params": { "capabilities": capabilities } }).to_string();
+    let initialize =
+        json!({ "id": 0, "method": "initialize", "params": { "capabilities": capabilities } })
+            .to_string();
     let (mut script, mut ids, mut is_in_step) = (Vec::new(), Vec::new(), true);
-    for line in [initialize.as_bytes()].into_iter().chain(bytes.split(|&byte| byte == b'\n')).take(100) {
-        let (text, message) = (String::from_utf8_lossy(line), serde_json::from_slice(line).unwrap_or(Value::Null));
+    for line in [initialize.as_bytes()]
+        .into_iter()
+        .chain(bytes.split(|&byte| byte == b'\n'))
+        .take(100)
+    {
+        let (text, message) = (
+            String::from_utf8_lossy(line),
+            serde_json::from_slice(line).unwrap_or(Value::Null),
+        );
         // These would write to the real disk or search it, and the last ends the session before the answers.
-        if ["Command", "Folders", "exit"].iter().any(|word| text.contains(word)) {
+        if ["Command", "Folders", "exit"]
+            .iter()
+            .any(|word| text.contains(word))
+        {
             continue;
         }
         if let Some(noise) = line.strip_prefix(b"!") {
-            script.extend(noise.iter().map(|&byte| if byte == b'!' { b'\n' } else { byte }));
+            script.extend(
+                noise
+                    .iter()
+                    .map(|&byte| if byte == b'!' { b'\n' } else { byte }),
+            );
             is_in_step = false;
             continue;
         }
-        script.extend(format!("Content-Length: {}\r\n\r\n", line.len()).bytes().chain(line.iter().copied()));
+        script.extend(
+            format!("Content-Length: {}\r\n\r\n", line.len())
+                .bytes()
+                .chain(line.iter().copied()),
+        );
         // The workspace's diagnostics are answered only when there is news.
-        let is_request = message["method"].as_str().is_some_and(|method| method != "workspace/diagnostic");
+        let is_request = message["method"]
+            .as_str()
+            .is_some_and(|method| method != "workspace/diagnostic");
         if is_in_step && is_request && (message["id"].is_i64() || message["id"].is_string()) {
             ids.push(message["id"].clone());
         }

@@ -40,12 +40,19 @@ fn public_modules_are_completed_from_the_downloaded_index() {
     // The reference is unfinished, so no registry is asked for it.
     let project = crate::project("module vault 'br/public:$0' = {}\n");
     let mut command = online(&project, "");
-    command.env("TRICEP_MODULE_INDEX", format!("http://{}/index", server.host));
-    let mut editor = project.editor_from(&mut command, json!({"capabilities": usual_capabilities()}));
+    command.env(
+        "TRICEP_MODULE_INDEX",
+        format!("http://{}/index", server.host),
+    );
+    let mut editor =
+        project.editor_from(&mut command, json!({"capabilities": usual_capabilities()}));
     editor.open("main.bicep");
     let is_offered = (0..1000).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(20));
-        editor.ask("completion", json!({})).to_string().contains("avm/res/vault")
+        editor
+            .ask("completion", json!({}))
+            .to_string()
+            .contains("avm/res/vault")
     });
     assert!(is_offered);
     assert_eq!(project.read("~/.tricep/public-modules.json"), index);
@@ -53,14 +60,23 @@ fn public_modules_are_completed_from_the_downloaded_index() {
 
 #[test]
 fn an_endless_index_is_cut_off() {
-    let server = Server::start(|_| Response { is_endless: true, ..Response::ok("[") });
+    let server = Server::start(|_| Response {
+        is_endless: true,
+        ..Response::ok("[")
+    });
     let project = crate::project("module vault 'br/public:' = {}\n");
     let mut command = online(&project, "");
-    command.env("TRICEP_MODULE_INDEX", format!("http://{}/index", server.host));
+    command.env(
+        "TRICEP_MODULE_INDEX",
+        format!("http://{}/index", server.host),
+    );
     let mut editor = project.editor_from(&mut command, json!({}));
     editor.open("main.bicep");
     let message = editor.expect("window/logMessage")["message"].take();
-    assert_eq!(message, "Cannot list the public modules: it is larger than the limit of 32 MiB.");
+    assert_eq!(
+        message,
+        "Cannot list the public modules: it is larger than the limit of 32 MiB."
+    );
 }
 
 #[test]
@@ -69,7 +85,10 @@ fn later_configuration_cannot_add_trusted_hosts() {
     let project = caller(&server.host);
     let mut editor = open(&project, json!({}));
     let settings = json!({"tricep": {"trustedRegistries": [server.host]}});
-    editor.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
+    editor.notify(
+        "workspace/didChangeConfiguration",
+        json!({ "settings": settings }),
+    );
     assert!(restore_by_command(&mut editor).contains("only hosts that you trust"));
     editor.expect_errors("main.bicep", &["BCP446"]);
     assert_eq!(server.requests("").len(), 0);
@@ -79,12 +98,28 @@ fn later_configuration_cannot_add_trusted_hosts() {
 fn the_offline_option_stops_everything() {
     let server = Server::registry();
     let project = caller(&server.host);
-    let mut editor = open(&project, json!({"trustedRegistries": [server.host], "offline": true}));
-    let refusal = editor.try_request("workspace/executeCommand", json!({"command": "tricep.restore"})).unwrap_err();
+    let mut editor = open(
+        &project,
+        json!({"trustedRegistries": [server.host], "offline": true}),
+    );
+    let refusal = editor
+        .try_request(
+            "workspace/executeCommand",
+            json!({"command": "tricep.restore"}),
+        )
+        .unwrap_err();
     assert!(refusal["message"].as_str().unwrap().contains("turned off"));
     let arguments = [format!("http://{}/types.zip", server.host)];
-    editor.request("workspace/executeCommand", json!({"command": "tricep.updateTypes", "arguments": arguments}));
-    assert!(editor.expect("window/showMessage")["message"].as_str().unwrap().contains("turned off"));
+    editor.request(
+        "workspace/executeCommand",
+        json!({"command": "tricep.updateTypes", "arguments": arguments}),
+    );
+    assert!(
+        editor.expect("window/showMessage")["message"]
+            .as_str()
+            .unwrap()
+            .contains("turned off")
+    );
     assert_eq!(server.requests("").len(), 0);
 }
 
@@ -99,6 +134,12 @@ pub(super) fn open(project: &Project, options: Value) -> Editor<'_> {
 
 fn restore_by_command(editor: &mut Editor<'_>) -> String {
     let arguments = [editor.project.uri("main.bicep")];
-    editor.request("workspace/executeCommand", json!({"command": "tricep.restore", "arguments": arguments}));
-    editor.expect("window/showMessage")["message"].as_str().unwrap().to_owned()
+    editor.request(
+        "workspace/executeCommand",
+        json!({"command": "tricep.restore", "arguments": arguments}),
+    );
+    editor.expect("window/showMessage")["message"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }

@@ -51,7 +51,10 @@ pub(super) struct Artifact {
 impl Server {
     pub(super) fn start(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Server { host: listener.local_addr().unwrap().to_string(), requests: Arc::default() };
+        let server = Server {
+            host: listener.local_addr().unwrap().to_string(),
+            requests: Arc::default(),
+        };
         let (answer, requests) = (Arc::new(answer), server.requests.clone());
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -72,36 +75,68 @@ impl Server {
 
     /// The requests so far whose path holds `part`.
     pub(super) fn requests(&self, part: &str) -> Vec<Request> {
-        self.requests.lock().unwrap().iter().filter(|request| request.path.contains(part)).cloned().collect()
+        self.requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|request| request.path.contains(part))
+            .cloned()
+            .collect()
     }
 }
 
 impl Request {
     fn read(stream: &TcpStream) -> Option<Request> {
         let mut reader = BufReader::new(stream);
-        let lines: Vec<String> = (&mut reader).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+        let lines: Vec<String> = (&mut reader)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|it| !it.is_empty())
+            .collect();
         let header = |wanted: &str| {
             let mut headers = lines.iter().filter_map(|line| line.split_once(": "));
-            headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map_or("", |(_, value)| value).to_owned()
+            headers
+                .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+                .map_or("", |(_, value)| value)
+                .to_owned()
         };
         let mut body = String::new();
-        reader.take(header("content-length").parse().unwrap_or(0)).read_to_string(&mut body).ok()?;
+        reader
+            .take(header("content-length").parse().unwrap_or(0))
+            .read_to_string(&mut body)
+            .ok()?;
         let path = lines.first()?.split(' ').nth(1)?.to_owned();
-        Some(Request { host: header("host"), path, authorization: header("authorization"), body })
+        Some(Request {
+            host: header("host"),
+            path,
+            authorization: header("authorization"),
+            body,
+        })
     }
 }
 
 impl Response {
     pub(super) fn ok(body: impl Into<Vec<u8>>) -> Response {
-        Response { status: 200, body: body.into(), ..Response::default() }
+        Response {
+            status: 200,
+            body: body.into(),
+            ..Response::default()
+        }
     }
 
     pub(super) fn error(status: u16, code: &str) -> Response {
-        Response { status, ..Response::ok(json!({"errors": [{"code": code, "message": "No."}]}).to_string()) }
+        Response {
+            status,
+            ..Response::ok(json!({"errors": [{"code": code, "message": "No."}]}).to_string())
+        }
     }
 
     pub(super) fn redirect(location: &str) -> Response {
-        Response { status: 307, ..Response::default() }.with("Location", location)
+        Response {
+            status: 307,
+            ..Response::default()
+        }
+        .with("Location", location)
     }
 
     pub(super) fn with(mut self, name: &str, value: &str) -> Response {
@@ -110,14 +145,31 @@ impl Response {
     }
 
     fn write(self, mut stream: TcpStream) -> std::io::Result<()> {
-        let Response { status, headers, body, stalls, is_endless } = self;
+        let Response {
+            status,
+            headers,
+            body,
+            stalls,
+            is_endless,
+        } = self;
         if is_endless {
-            write!(stream, "HTTP/1.1 {status} \r\n{headers}Connection: close\r\n\r\n")?;
+            write!(
+                stream,
+                "HTTP/1.1 {status} \r\n{headers}Connection: close\r\n\r\n"
+            )?;
             return std::io::copy(&mut body.chain(std::io::repeat(b' ')), &mut stream).map(drop);
         }
-        write!(stream, "HTTP/1.1 {status} \r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len())?;
+        write!(
+            stream,
+            "HTTP/1.1 {status} \r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n",
+            body.len()
+        )?;
         stream.write_all(&body[..if stalls { body.len() / 2 } else { body.len() }])?;
-        if stalls { stream.read_exact(&mut [0]) } else { Ok(()) }
+        if stalls {
+            stream.read_exact(&mut [0])
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -139,10 +191,15 @@ impl Artifact {
     pub(super) fn answer(&self, request: &Request) -> Response {
         match request.path.split('/').collect::<Vec<_>>()[..] {
             ["", "v2", ""] => Response::ok("{}"),
-            ["", "v2", "net", "manifests", version] if version == "1" || version.starts_with("sha256:") => {
+            ["", "v2", "net", "manifests", version]
+                if version == "1" || version.starts_with("sha256:") =>
+            {
                 Response::ok(self.manifest.to_string())
                     .with("Docker-Content-Digest", &self.digest())
-                    .with("Content-Type", &format!("{OCI_IMAGE_MEDIA_TYPE}; charset=utf-8"))
+                    .with(
+                        "Content-Type",
+                        &format!("{OCI_IMAGE_MEDIA_TYPE}; charset=utf-8"),
+                    )
             }
             ["", "v2", "net", "blobs", _] => Response::ok(self.layer.clone()),
             _ => Response::error(404, "MANIFEST_UNKNOWN"),

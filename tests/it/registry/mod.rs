@@ -19,8 +19,12 @@ const DOCKER_LOGIN: &str = "dXNlcjpzZWNyZXQ=";
 /// The program, allowed to reach `trusted` only, and cut off from the user's own logins and proxies.
 fn online(project: &Project, trusted: &str) -> Command {
     let mut command = project.command();
-    command.env_remove("TRICEP_OFFLINE").env("TRICEP_TRUSTED_REGISTRIES", trusted);
-    command.env("PATH", project.path("~/bin")).env("DOCKER_CONFIG", project.path("~/.docker"));
+    command
+        .env_remove("TRICEP_OFFLINE")
+        .env("TRICEP_TRUSTED_REGISTRIES", trusted);
+    command
+        .env("PATH", project.path("~/bin"))
+        .env("DOCKER_CONFIG", project.path("~/.docker"));
     command.env_remove("no_proxy").env("NO_PROXY", "127.0.0.1");
     command
 }
@@ -40,10 +44,16 @@ fn cached(host: &str, file: &str) -> String {
 }
 
 fn docker_login(project: &Project, host: &str) {
-    project.write("~/.docker/config.json", json!({"auths": {host: {"auth": DOCKER_LOGIN}}}).to_string());
+    project.write(
+        "~/.docker/config.json",
+        json!({"auths": {host: {"auth": DOCKER_LOGIN}}}).to_string(),
+    );
 }
 
 #[track_caller]
 fn assert_fails(output: &Output, status: i32, reason: &str) {
-    assert!(output.status == status && output.stderr.contains(reason), "{output:?}");
+    assert!(
+        output.status == status && output.stderr.contains(reason),
+        "{output:?}"
+    );
 }

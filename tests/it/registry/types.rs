@@ -21,7 +21,10 @@ fn a_newer_assembly_is_installed_offline() {
     assert_eq!(status(&project)["descriptions"], false);
     project.write("types.dll", assembly("9.1.2.3"));
     let output = project.run(&["types", "update", "types.dll"]);
-    assert_eq!(output.stdout, "Installed Azure's types 9.1.2: 1 resource types, with descriptions.\n");
+    assert_eq!(
+        output.stdout,
+        "Installed Azure's types 9.1.2: 1 resource types, with descriptions.\n"
+    );
     let path = project.path("~/.tricep").join("azure.catalog");
     assert_eq!(
         status(&project),
@@ -32,7 +35,11 @@ fn a_newer_assembly_is_installed_offline() {
 #[test]
 fn a_zip_is_downloaded_through_a_redirect() {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    zip.start_file("server/Azure.Bicep.Types.Az.dll", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.start_file(
+        "server/Azure.Bicep.Types.Az.dll",
+        zip::write::SimpleFileOptions::default(),
+    )
+    .unwrap();
     zip.write_all(&assembly("9.0.0+abc")).unwrap();
     let zip = zip.finish().unwrap().into_inner();
     let server = Server::start(move |request| match &*request.path {
@@ -49,17 +56,34 @@ fn a_zip_is_downloaded_through_a_redirect() {
 fn a_failed_or_killed_update_keeps_the_installed_types() {
     let project = installed();
     project.write("old.dll", assembly("0.1.0"));
-    assert_fails(&project.run(&["types", "update", "old.dll"]), 2, "older than the built-in");
-    assert_fails(&project.run(&["types", "update", "main.bicep"]), 2, "expected Azure.Bicep.Types.Az.dll");
-    assert_fails(&project.run(&["types", "update", "gone"]), 2, "cannot read gone");
+    assert_fails(
+        &project.run(&["types", "update", "old.dll"]),
+        2,
+        "older than the built-in",
+    );
+    assert_fails(
+        &project.run(&["types", "update", "main.bicep"]),
+        2,
+        "expected Azure.Bicep.Types.Az.dll",
+    );
+    assert_fails(
+        &project.run(&["types", "update", "gone"]),
+        2,
+        "cannot read gone",
+    );
 
     let (reached, midway) = mpsc::channel();
     let server = Server::start(move |_| {
         reached.send(()).unwrap();
-        Response { stalls: true, ..Response::ok(assembly("10.0.0")) }
+        Response {
+            stalls: true,
+            ..Response::ok(assembly("10.0.0"))
+        }
     });
-    let mut child =
-        online(&project, "").args(["types", "update", &format!("http://{}/", server.host)]).spawn().unwrap();
+    let mut child = online(&project, "")
+        .args(["types", "update", &format!("http://{}/", server.host)])
+        .spawn()
+        .unwrap();
     midway.recv().unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
@@ -73,42 +97,86 @@ fn a_damaged_catalog_is_set_aside() {
         let mut bytes = std::fs::read(project.path(CATALOG)).unwrap();
         spoil(&mut bytes);
         project.write(CATALOG, bytes);
-        assert_fails(&project.run(arguments), 0, &format!("was set aside: {reason}"));
+        assert_fails(
+            &project.run(arguments),
+            0,
+            &format!("was set aside: {reason}"),
+        );
         assert!(!project.path(CATALOG).exists());
         assert!(!project.run(arguments).stderr.contains("set aside"));
     };
-    check(|bytes| bytes.truncate(bytes.len() - 1), &["check"], "it is damaged");
-    check(|bytes| *bytes.last_mut().unwrap() ^= 1, &["check"], "it is damaged");
-    check(|bytes| *bytes.last_mut().unwrap() ^= 1, &["types", "status"], "it is damaged");
-    check(|bytes| bytes[8] += 1, &["check"], "another version of Tricep wrote it");
+    check(
+        |bytes| bytes.truncate(bytes.len() - 1),
+        &["check"],
+        "it is damaged",
+    );
+    check(
+        |bytes| *bytes.last_mut().unwrap() ^= 1,
+        &["check"],
+        "it is damaged",
+    );
+    check(
+        |bytes| *bytes.last_mut().unwrap() ^= 1,
+        &["types", "status"],
+        "it is damaged",
+    );
+    check(
+        |bytes| bytes[8] += 1,
+        &["check"],
+        "another version of Tricep wrote it",
+    );
 }
 
 #[test]
 fn a_running_server_picks_up_new_types_and_their_descriptions() {
     for is_by_command in [true, false] {
-        let project = project("resource thing 'Sample.Cloud/things@2030-01-01' = {\n  col$0our: 'red'\n}\n");
+        let project =
+            project("resource thing 'Sample.Cloud/things@2030-01-01' = {\n  col$0our: 'red'\n}\n");
         project.write("types.dll", assembly("9.0.0"));
         let mut editor = project.editor();
-        assert!(json!(editor.diagnostics("main.bicep")).to_string().contains("BCP081"));
+        assert!(
+            json!(editor.diagnostics("main.bicep"))
+                .to_string()
+                .contains("BCP081")
+        );
         if is_by_command {
             let arguments = [project.path("types.dll")];
-            editor
-                .request("workspace/executeCommand", json!({"command": "tricep.updateTypes", "arguments": arguments}));
+            editor.request(
+                "workspace/executeCommand",
+                json!({"command": "tricep.updateTypes", "arguments": arguments}),
+            );
         } else {
             assert_eq!(project.run(&["types", "update", "types.dll"]).status, 0);
             editor.ask("hover", json!({}));
         }
-        while json!(editor.diagnostics("main.bicep")).to_string().contains("BCP081") {}
-        assert!(editor.ask("hover", json!({})).to_string().contains("The paint of the thing"));
+        while json!(editor.diagnostics("main.bicep"))
+            .to_string()
+            .contains("BCP081")
+        {}
+        assert!(
+            editor
+                .ask("hover", json!({}))
+                .to_string()
+                .contains("The paint of the thing")
+        );
     }
 }
 
 #[test]
 fn the_editor_hears_of_an_outdated_catalog() {
     let project = project("");
-    project.write(CATALOG, import::azure(&assembly("0.1.0"), Profile::Described, &mut |_, _| {}).unwrap());
+    project.write(
+        CATALOG,
+        import::azure(&assembly("0.1.0"), Profile::Described, &mut |_, _| {}).unwrap(),
+    );
     let message = project.editor().expect("window/showMessage");
-    assert!(message["message"].as_str().unwrap().contains("set aside: the built-in types are newer"), "{message}");
+    assert!(
+        message["message"]
+            .as_str()
+            .unwrap()
+            .contains("set aside: the built-in types are newer"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -118,7 +186,9 @@ fn a_changed_assembly_never_crashes_the_importer() {
     assert!((0..whole.len()).all(|length| !imports(&whole[..length])));
     let survivors = (0..3000).filter(|_| {
         let mut bytes = whole.clone();
-        (0..3).for_each(|_| bytes[random.usize(..whole.len())] = [0, 0xff, random.u8(..)][random.usize(..3)]);
+        (0..3).for_each(|_| {
+            bytes[random.usize(..whole.len())] = [0, 0xff, random.u8(..)][random.usize(..3)]
+        });
         imports(&bytes)
     });
     assert!((1..3000).contains(&survivors.count()));
@@ -146,11 +216,19 @@ fn assembly(version: &str) -> Vec<u8> {
         }},
         {"$type": "StringType"},
     ]);
-    let words = |numbers: &[usize]| -> Vec<u8> { numbers.iter().flat_map(|&it| (it as u32).to_le_bytes()).collect() };
+    let words = |numbers: &[usize]| -> Vec<u8> {
+        numbers
+            .iter()
+            .flat_map(|&it| (it as u32).to_le_bytes())
+            .collect()
+    };
     // The tables' header says that there is one attribute and there are two resources. The attribute's row follows.
     let mut tables = [words(&[0, 0, 1 << 12, 1 << 8, 0, 0, 1, 2]), vec![0; 6]].concat();
     let (mut strings, mut resources) = (Vec::new(), Vec::new());
-    for (name, json) in [("index.json.deflated\0", index), ("types.json.deflated\0", types)] {
+    for (name, json) in [
+        ("index.json.deflated\0", index),
+        ("types.json.deflated\0", types),
+    ] {
         let mut deflated = DeflateEncoder::new(Vec::new(), Compression::fast());
         deflated.write_all(json.to_string().as_bytes()).unwrap();
         let deflated = deflated.finish().unwrap();
@@ -158,8 +236,16 @@ fn assembly(version: &str) -> Vec<u8> {
         strings.extend(name.bytes());
         resources.extend([words(&[deflated.len()]), deflated].concat());
     }
-    let blob = [&[version.len() as u8 + 3, 1, 0, version.len() as u8], version.as_bytes()].concat();
-    let streams = [("#~\0\0", tables), ("#Strings\0\0\0\0", strings), ("#Blob\0\0\0", blob)];
+    let blob = [
+        &[version.len() as u8 + 3, 1, 0, version.len() as u8],
+        version.as_bytes(),
+    ]
+    .concat();
+    let streams = [
+        ("#~\0\0", tables),
+        ("#Strings\0\0\0\0", strings),
+        ("#Blob\0\0\0", blob),
+    ];
     let mut metadata = words(&[0, 0, 0, 0, 3 << 16]);
     let mut offset = 68;
     for (name, content) in &streams {
@@ -167,7 +253,16 @@ fn assembly(version: &str) -> Vec<u8> {
         offset += content.len();
     }
     metadata.extend(streams.into_iter().flat_map(|(_, content)| content));
-    let runtime_header = words(&[0, 0, 32, metadata.len(), 0, 0, 32 + metadata.len(), resources.len()]);
+    let runtime_header = words(&[
+        0,
+        0,
+        32,
+        metadata.len(),
+        0,
+        0,
+        32 + metadata.len(),
+        resources.len(),
+    ]);
     let section = [runtime_header, metadata, resources].concat();
 
     let mut image = vec![0; 352];

@@ -22,14 +22,23 @@ fn renaming_each_symbol_of_a_corpus_adds_no_fault() {
     let (mut db, all, sample) = corpus();
     let (mut renamed, mut broken) = (0, Vec::new());
     for &file in &sample {
-        let names = declarations(&db, file).iter().flat_map(|&decl| mentions(&db, decl));
-        let names = names.filter(|it| matches!(it.site, Site::Name | Site::Local(_) | Site::TypeMember(..)));
-        for (name, offset) in names.map(|it| (it.name.to_owned(), it.range.start())).collect::<Vec<_>>() {
+        let names = declarations(&db, file)
+            .iter()
+            .flat_map(|&decl| mentions(&db, decl));
+        let names = names
+            .filter(|it| matches!(it.site, Site::Name | Site::Local(_) | Site::TypeMember(..)));
+        for (name, offset) in names
+            .map(|it| (it.name.to_owned(), it.range.start()))
+            .collect::<Vec<_>>()
+        {
             let subject = format!("{name} at {offset:?} of {}", file.path(&db).display());
             match rename::rename(&db, file, offset, "freshName", &all) {
                 Ok(edits) => {
                     renamed += 1;
-                    broken.extend(added(&mut db, &edits, &all, Severity::Warning).map(|it| format!("{subject}: {it}")));
+                    broken.extend(
+                        added(&mut db, &edits, &all, Severity::Warning)
+                            .map(|it| format!("{subject}: {it}")),
+                    );
                 }
                 Err(refusal) => println!("{subject}: {refusal:?}"),
             }
@@ -48,26 +57,46 @@ fn applying_each_action_in_a_corpus_adds_no_error() {
         let mut seen = HashSet::new();
         for (title, range) in choices(&db, file, &all) {
             let subject = format!("{title} at {range:?} of {}", file.path(&db).display());
-            let resolved = actions(&db, file, range, Resolve::One(&title), &all).into_iter().find_map(|it| it.edits);
+            let resolved = actions(&db, file, range, Resolve::One(&title), &all)
+                .into_iter()
+                .find_map(|it| it.edits);
             match resolved.expect(&subject) {
                 Ok(edits) if seen.insert(format!("{edits:?}")) => {
-                    *applied.entry(title.split(' ').next().unwrap().to_owned()).or_default() += 1;
-                    broken.extend(added(&mut db, &edits, &all, Severity::Error).map(|it| format!("{subject}: {it}")));
+                    *applied
+                        .entry(title.split(' ').next().unwrap().to_owned())
+                        .or_default() += 1;
+                    broken.extend(
+                        added(&mut db, &edits, &all, Severity::Error)
+                            .map(|it| format!("{subject}: {it}")),
+                    );
                 }
                 Ok(_) => {}
                 Err(refusal) => println!("{subject}: {refusal}"),
             }
         }
     }
-    println!("{} actions applied in {} files: {applied:?}", applied.values().sum::<usize>(), sample.len());
+    println!(
+        "{} actions applied in {} files: {applied:?}",
+        applied.values().sum::<usize>(),
+        sample.len()
+    );
     assert!(!applied.is_empty() && broken.is_empty(), "{broken:#?}");
 }
 
 /// The actions at each token, and with each node selected. Those that are the same in several places are listed once.
 fn choices(db: &Database, file: File, all: &[File]) -> Vec<(String, TextRange)> {
-    let elements = parse(db, file).syntax().descendants_with_tokens().filter(|it| !it.kind().is_trivia());
+    let elements = parse(db, file)
+        .syntax()
+        .descendants_with_tokens()
+        .filter(|it| !it.kind().is_trivia());
     let ranges: IndexSet<TextRange> = elements
-        .map(|it| if it.as_node().is_some() { it.text_range() } else { TextRange::empty(it.text_range().start()) })
+        .map(|it| {
+            if it.as_node().is_some() {
+                it.text_range()
+            } else {
+                TextRange::empty(it.text_range().start())
+            }
+        })
         .collect();
     let (mut seen, mut choices) = (HashSet::new(), Vec::new());
     for range in ranges {
@@ -88,24 +117,43 @@ fn choices(db: &Database, file: File, all: &[File]) -> Vec<(String, TextRange)> 
 
 /// An error, or a finding of the compiler from the level `severity`, that the edits add to their files or to the callers
 /// of those. The edits are undone again.
-fn added(db: &mut Database, edits: &[TextEdit], all: &Vec<File>, severity: Severity) -> Option<String> {
+fn added(
+    db: &mut Database,
+    edits: &[TextEdit],
+    all: &Vec<File>,
+    severity: Severity,
+) -> Option<String> {
     let edited: IndexSet<File> = edits.iter().map(|edit| edit.file).collect();
-    let callers = edited.iter().flat_map(|&file| calls::callers(db, file, all).unwrap()).map(|(caller, _)| caller);
+    let callers = edited
+        .iter()
+        .flat_map(|&file| calls::callers(db, file, all).unwrap())
+        .map(|(caller, _)| caller);
     let mut watched: IndexSet<File> = edited.iter().copied().chain(callers).collect();
     watched.retain(|file| file.kind(db) != FileKind::Json);
     let faults = |db: &Database| -> Vec<Diagnostic> {
         let found = watched.iter().flat_map(|&file| diagnostics(db, file));
         found
-            .filter(|it| it.severity == Severity::Error || (it.severity >= severity && lints::find(it.code).is_none()))
+            .filter(|it| {
+                it.severity == Severity::Error
+                    || (it.severity >= severity && lints::find(it.code).is_none())
+            })
             .cloned()
             .collect()
     };
     let before = faults(db);
-    let texts: Vec<_> = edited.iter().map(|&file| (file.path(db).to_owned(), apply(db, file, edits))).collect();
-    texts.into_iter().for_each(|(path, text)| _ = File::edit(db, &path, text.into()));
+    let texts: Vec<_> = edited
+        .iter()
+        .map(|&file| (file.path(db).to_owned(), apply(db, file, edits)))
+        .collect();
+    texts
+        .into_iter()
+        .for_each(|(path, text)| _ = File::edit(db, &path, text.into()));
     let after = faults(db);
     edited.iter().for_each(|file| _ = file.reload(db));
-    let count = |faults: &[Diagnostic], code: &str| faults.iter().filter(|it| it.code == code).count();
-    let new = after.iter().find(|it| count(&after, it.code) > count(&before, it.code))?;
+    let count =
+        |faults: &[Diagnostic], code: &str| faults.iter().filter(|it| it.code == code).count();
+    let new = after
+        .iter()
+        .find(|it| count(&after, it.code) > count(&before, it.code))?;
     Some(format!("{} {}", new.code, new.message))
 }

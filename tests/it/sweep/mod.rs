@@ -21,9 +21,22 @@ fn corpus() -> (Database, Vec<File>, Vec<File>) {
     let mut paths: Vec<_> = find_sources(Path::new(&folder), 1).flatten().collect();
     paths.sort();
     let all: Vec<File> = paths.iter().map(|path| File::at(&db, path)).collect();
-    let number = |name: &str, default: usize| std::env::var(name).map_or(default, |it| it.parse().expect(name));
-    let (step, bytes) = (number("TRICEP_CORPUS_STEP", 100), number("TRICEP_CORPUS_BYTES", 8000));
-    let sample: Vec<File> = all.iter().copied().filter(|it| it.text(&db).len() <= bytes).step_by(step).collect();
-    assert!(!sample.is_empty(), "{folder} holds no Bicep file that is small enough");
+    let number = |name: &str, default: usize| {
+        std::env::var(name).map_or(default, |it| it.parse().expect(name))
+    };
+    let (step, bytes) = (
+        number("TRICEP_CORPUS_STEP", 100),
+        number("TRICEP_CORPUS_BYTES", 8000),
+    );
+    let sample: Vec<File> = all
+        .iter()
+        .copied()
+        .filter(|it| it.text(&db).len() <= bytes)
+        .step_by(step)
+        .collect();
+    assert!(
+        !sample.is_empty(),
+        "{folder} holds no Bicep file that is small enough"
+    );
     (db, all, sample)
 }

@@ -14,12 +14,30 @@ fn prefixes_and_damaged_text() {
     let mut fixture = Fixture::new("");
     for round in 0..160 {
         let prefix = SAMPLE[..SAMPLE.floor_char_boundary(random.usize(..SAMPLE.len()))].to_owned();
-        let text = if round % 2 == 0 { prefix } else { damaged_sample(|limit| random.usize(..limit)) };
-        let file = fixture.edit(if round % 8 < 6 { "main.bicep" } else { "main.bicepparam" }, &text);
+        let text = if round % 2 == 0 {
+            prefix
+        } else {
+            damaged_sample(|limit| random.usize(..limit))
+        };
+        let file = fixture.edit(
+            if round % 8 < 6 {
+                "main.bicep"
+            } else {
+                "main.bicepparam"
+            },
+            &text,
+        );
         ask_about_file(&fixture.db, file);
         let length = file.text(&fixture.db).len();
-        for offset in std::iter::repeat_with(|| random.usize(..=length)).take(8).chain([length]) {
-            ask_at(&fixture.db, file, file.text(&fixture.db).floor_char_boundary(offset));
+        for offset in std::iter::repeat_with(|| random.usize(..=length))
+            .take(8)
+            .chain([length])
+        {
+            ask_at(
+                &fixture.db,
+                file,
+                file.text(&fixture.db).floor_char_boundary(offset),
+            );
         }
     }
 }
@@ -35,7 +53,11 @@ fn a_type_of_nested_brackets_is_typed_key_by_key() {
 fn every_offset_and_prefix_of_a_corpus() {
     let (mut db, _, sample) = corpus();
     for file in sample {
-        println!("{}: {} bytes", file.path(&db).display(), file.text(&db).len());
+        println!(
+            "{}: {} bytes",
+            file.path(&db).display(),
+            file.text(&db).len()
+        );
         offsets(file.text(&db)).for_each(|offset| ask_at(&db, file, offset));
         type_out(&mut db, file);
     }
@@ -52,5 +74,7 @@ fn type_out(db: &mut dyn Db, file: File) {
 }
 
 fn offsets(text: &str) -> impl Iterator<Item = usize> {
-    text.char_indices().map(|(offset, _)| offset).chain([text.len()])
+    text.char_indices()
+        .map(|(offset, _)| offset)
+        .chain([text.len()])
 }

@@ -10,19 +10,26 @@ use super::{SUBSCRIPTION, TENANT, id_in};
 impl Host for Run<'_> {
     fn call(&mut self, _: &mut Evaluator, name: &str, args: &[Value]) -> Evaluated {
         let args: Vec<&str> = args.iter().filter_map(Value::as_str).collect();
-        self.function(&name.to_lowercase(), &args).map_err(EvalError::new)
+        self.function(&name.to_lowercase(), &args)
+            .map_err(EvalError::new)
     }
 }
 
 impl Run<'_> {
     pub(super) fn parameter(&mut self, name: &str) -> Result<Value, String> {
-        let schema = self.template["parameters"].get(name).ok_or_else(|| format!("there is no parameter `{name}`"))?;
-        self.given.get(name).cloned().map_or_else(|| self.value(&schema["defaultValue"], None), Ok)
+        let schema = self.template["parameters"]
+            .get(name)
+            .ok_or_else(|| format!("there is no parameter `{name}`"))?;
+        self.given
+            .get(name)
+            .cloned()
+            .map_or_else(|| self.value(&schema["defaultValue"], None), Ok)
     }
 
     fn function(&mut self, name: &str, args: &[&str]) -> Result<Value, String> {
-        let id =
-            |scope: &str, type_name: &str, names: &[&str]| id_in(scope, type_name, &names.join("/")).map(Value::from);
+        let id = |scope: &str, type_name: &str, names: &[&str]| {
+            id_in(scope, type_name, &names.join("/")).map(Value::from)
+        };
         let is_in = |level: &str| self.scope.split('/').any(|part| part == level);
         match (name, args) {
             ("parameters", [name]) => self.parameter(name),
@@ -36,9 +43,13 @@ impl Run<'_> {
             ("subscription", []) if is_in("subscriptions") => {
                 Ok(json!({ "id": SUBSCRIPTION, "subscriptionId": "one" }))
             }
-            ("resourcegroup" | "managementgroup" | "subscription", []) => Err(format!("this scope has no `{name}()`")),
+            ("resourcegroup" | "managementgroup" | "subscription", []) => {
+                Err(format!("this scope has no `{name}()`"))
+            }
             ("resourceid", [type_name, names @ ..]) => id(self.scope, type_name, names),
-            ("subscriptionresourceid", [type_name, names @ ..]) => id(SUBSCRIPTION, type_name, names),
+            ("subscriptionresourceid", [type_name, names @ ..]) => {
+                id(SUBSCRIPTION, type_name, names)
+            }
             ("tenantresourceid", [type_name, names @ ..]) => id(TENANT, type_name, names),
             ("extensionresourceid", [scope, type_name, names @ ..]) => id(scope, type_name, names),
             _ if !self.is_runtime => Err(format!("`{name}` cannot stand here")),
@@ -46,13 +57,25 @@ impl Run<'_> {
             ("reference", [target, _]) => Ok(self.fetch(target)?["properties"].clone()),
             ("reference", [target, _, _]) => self.full(target),
             ("references", [name, extent @ ..]) => {
-                let items = self.instances.iter().filter(|it| it.is_active && it.definition["copy"]["name"] == *name);
+                let items = self
+                    .instances
+                    .iter()
+                    .filter(|it| it.is_active && it.definition["copy"]["name"] == *name);
                 let symbols: Vec<String> = items.map(|it| it.symbol.clone()).collect();
-                symbols.iter().map(|it| if extent.is_empty() { self.answer(it) } else { self.full(it) }).collect()
+                symbols
+                    .iter()
+                    .map(|it| {
+                        if extent.is_empty() {
+                            self.answer(it)
+                        } else {
+                            self.full(it)
+                        }
+                    })
+                    .collect()
             }
-            ("listkeys", [target, _]) => {
-                Ok(json!({ "keys": [{ "value": format!("key of {}", self.fetch(target)?["name"]) }] }))
-            }
+            ("listkeys", [target, _]) => Ok(
+                json!({ "keys": [{ "value": format!("key of {}", self.fetch(target)?["name"]) }] }),
+            ),
             _ => Err(format!("`{name}` is not simulated")),
         }
     }
@@ -62,7 +85,10 @@ impl Run<'_> {
             return Err("there are no variables".into());
         };
         let was_runtime = std::mem::take(&mut self.is_runtime);
-        let value = match all.get(name).ok_or_else(|| format!("there is no variable `{name}`"))? {
+        let value = match all
+            .get(name)
+            .ok_or_else(|| format!("there is no variable `{name}`"))?
+        {
             Expression::Loop(repeated) => Evaluator::default().repeat(self, name, repeated),
             value => Evaluator::default().evaluate(self, value),
         };
@@ -73,8 +99,9 @@ impl Run<'_> {
     /// A read without an API version: the answer to the PUT, or a GET of an `existing` resource.
     fn answer(&mut self, target: &str) -> Result<Value, String> {
         let position = self.find(target).filter(|&it| self.instances[it].is_active);
-        let position = position
-            .ok_or_else(|| format!("`{target}` is not deployed by this template, so it needs an API version"))?;
+        let position = position.ok_or_else(|| {
+            format!("`{target}` is not deployed by this template, so it needs an API version")
+        })?;
         if self.instances[position].is_existing() {
             Ok(self.fetch(target)?["properties"].clone())
         } else {
@@ -97,18 +124,26 @@ impl Run<'_> {
         let id = position.map_or_else(|| target.to_lowercase(), |it| self.instances[it].id.clone());
         let is_awaited = |&it: &usize| {
             let instance = &self.instances[it];
-            instance.is_active && (instance.symbol == target || (instance.is_done() && !instance.is_existing()))
+            instance.is_active
+                && (instance.symbol == target || (instance.is_done() && !instance.is_existing()))
         };
         let found = match position.filter(is_awaited) {
             Some(position) => self.finish(position).map(|_| self.cloud.get(&id))?,
             None => self.at_start.get(&id),
         };
-        let may_be_absent =
-            position.is_some_and(|it| self.instances[it].definition["@options"].get("nullIfNotFound").is_some());
-        found.or(may_be_absent.then_some(Value::Null)).ok_or_else(|| format!("`{id}` was not found"))
+        let may_be_absent = position.is_some_and(|it| {
+            self.instances[it].definition["@options"]
+                .get("nullIfNotFound")
+                .is_some()
+        });
+        found
+            .or(may_be_absent.then_some(Value::Null))
+            .ok_or_else(|| format!("`{id}` was not found"))
     }
 
     fn find(&self, target: &str) -> Option<usize> {
-        self.instances.iter().position(|it| it.symbol == target || (it.is_active && it.id.eq_ignore_ascii_case(target)))
+        self.instances.iter().position(|it| {
+            it.symbol == target || (it.is_active && it.id.eq_ignore_ascii_case(target))
+        })
     }
 }

@@ -16,7 +16,10 @@ pub(super) fn check(template: &Value) -> Result<(), String> {
         }
     }
     for resource in members(&template["resources"]) {
-        if ["type", "apiVersion"].iter().any(|key| resource[key].as_str().is_some_and(is_expression)) {
+        if ["type", "apiVersion"]
+            .iter()
+            .any(|key| resource[key].as_str().is_some_and(is_expression))
+        {
             return Err("the type or API version of a resource is an expression".into());
         }
         let properties = read_template_value(own_properties(resource))?;
@@ -25,25 +28,39 @@ pub(super) fn check(template: &Value) -> Result<(), String> {
         }
         check_counts(&properties)?;
     }
-    let loops = members(&template["outputs"]).into_iter().filter_map(|output| output.get("copy"));
-    loops.into_iter().try_for_each(|copy| check_counts(&read_loop(copy)?))
+    let loops = members(&template["outputs"])
+        .into_iter()
+        .filter_map(|output| output.get("copy"));
+    loops
+        .into_iter()
+        .try_for_each(|copy| check_counts(&read_loop(copy)?))
 }
 
 /// The part of a resource in which this template may read others. A nested template is evaluated by itself.
 pub(super) fn own_properties(resource: &Value) -> &Value {
     let properties = &resource["properties"];
-    if properties["expressionEvaluationOptions"]["scope"] == "inner" { &properties["parameters"] } else { properties }
+    if properties["expressionEvaluationOptions"]["scope"] == "inner" {
+        &properties["parameters"]
+    } else {
+        properties
+    }
 }
 
 fn check_counts(part: &Expression) -> Result<(), String> {
     let is_read = |name: &str| name.starts_with("reference") || name.starts_with("list");
     let is_late = |it: &Expression| matches!(it, Expression::Loop(repeated) if calls(&repeated.count, is_read));
-    if part.any(&is_late) { Err("the count of a loop reads a resource".into()) } else { Ok(()) }
+    if part.any(&is_late) {
+        Err("the count of a loop reads a resource".into())
+    } else {
+        Ok(())
+    }
 }
 
 fn check_lengths(part: &Value) -> Result<(), String> {
     match part {
-        Value::String(text) if is_expression(text) && text.chars().count() > MOST_EXPRESSION_CHARACTERS => {
+        Value::String(text)
+            if is_expression(text) && text.chars().count() > MOST_EXPRESSION_CHARACTERS =>
+        {
             Err("an expression is too long".into())
         }
         _ => members(part).into_iter().try_for_each(check_lengths),

@@ -63,14 +63,24 @@ impl Cloud {
     }
 
     /// Takes the value of each parameter, and gives that of each output.
-    pub fn deploy(&mut self, scope: &str, template: &Value, parameters: &Value, mode: Mode) -> Result<Value, String> {
+    pub fn deploy(
+        &mut self,
+        scope: &str,
+        template: &Value,
+        parameters: &Value,
+        mode: Mode,
+    ) -> Result<Value, String> {
         (self.puts, self.deleted, self.declared) = Default::default();
         let given = parameters.as_object().cloned().unwrap_or_default();
         let outputs = Run::deploy(self, scope, "main", template, given);
         self.fail_after = None;
-        let outputs: Map<String, Value> = outputs?.into_iter().map(|(name, it)| (name, it["value"].clone())).collect();
+        let outputs: Map<String, Value> = outputs?
+            .into_iter()
+            .map(|(name, it)| (name, it["value"].clone()))
+            .collect();
         if mode == Mode::Complete {
-            let is_spare = |id: &&String| id.starts_with(&format!("{scope}/")) && !self.declared.contains(*id);
+            let is_spare =
+                |id: &&String| id.starts_with(&format!("{scope}/")) && !self.declared.contains(*id);
             self.deleted = self.resources.keys().filter(is_spare).cloned().collect();
             self.deleted.clone().iter().for_each(|id| self.delete(id));
         }
@@ -79,12 +89,16 @@ impl Cloud {
 
     /// With its children and extension resources.
     pub fn delete(&mut self, id: &str) {
-        self.resources.retain(|other, _| other != id && !other.starts_with(&format!("{id}/")));
+        self.resources
+            .retain(|other, _| other != id && !other.starts_with(&format!("{id}/")));
     }
 
     /// What is left when all that a provider computes is ignored.
     pub fn writable_state(&self) -> BTreeMap<&str, (&Value, bool)> {
-        self.resources.iter().map(|(id, stored)| (id.as_str(), (&stored.written, stored.has_failed))).collect()
+        self.resources
+            .iter()
+            .map(|(id, stored)| (id.as_str(), (&stored.written, stored.has_failed)))
+            .collect()
     }
 
     /// Counts down to the failure that was asked for.
@@ -101,11 +115,24 @@ impl Cloud {
 
 /// The id of a resource in `scope`, from its full type and its name with slashes.
 fn id_in(scope: &str, type_name: &str, name: &str) -> Result<String, String> {
-    let (namespace, types) = type_name.split_once('/').ok_or_else(|| format!("`{type_name}` is no type"))?;
+    let (namespace, types) = type_name
+        .split_once('/')
+        .ok_or_else(|| format!("`{type_name}` is no type"))?;
     if types.split('/').count() != name.split('/').count() {
-        return Err(format!("`{name}` has the wrong number of segments for `{type_name}`"));
+        return Err(format!(
+            "`{name}` has the wrong number of segments for `{type_name}`"
+        ));
     }
-    let path: String = types.split('/').zip(name.split('/')).map(|(kind, name)| format!("/{kind}/{name}")).collect();
+    let path: String = types
+        .split('/')
+        .zip(name.split('/'))
+        .map(|(kind, name)| format!("/{kind}/{name}"))
+        .collect();
     let is_group = type_name.eq_ignore_ascii_case("Microsoft.Resources/resourceGroups");
-    Ok(if is_group { format!("{scope}{path}") } else { format!("{scope}/providers/{namespace}{path}") }.to_lowercase())
+    Ok(if is_group {
+        format!("{scope}{path}")
+    } else {
+        format!("{scope}/providers/{namespace}{path}")
+    }
+    .to_lowercase())
 }

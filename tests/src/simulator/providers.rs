@@ -21,32 +21,58 @@ const DATABASES: &str = "microsoft.dbformysql/flexibleservers";
 
 impl Cloud {
     /// Replaces the resource, and gives the `properties` of the answer.
-    pub(super) fn put(&mut self, id: &str, type_name: &str, mut written: Value) -> Result<Value, String> {
-        if let Some(holder) = holder(id, type_name).filter(|holder| !self.resources.contains_key(*holder)) {
+    pub(super) fn put(
+        &mut self,
+        id: &str,
+        type_name: &str,
+        mut written: Value,
+    ) -> Result<Value, String> {
+        if let Some(holder) =
+            holder(id, type_name).filter(|holder| !self.resources.contains_key(*holder))
+        {
             return Err(format!("`{id}` was written before `{holder}`"));
         }
         self.step()?;
         normalise(type_name, &mut written);
         let outcome = self.step();
-        let stored = Stored { type_name: type_name.to_owned(), written: written.clone(), has_failed: outcome.is_err() };
+        let stored = Stored {
+            type_name: type_name.to_owned(),
+            written: written.clone(),
+            has_failed: outcome.is_err(),
+        };
         self.resources.insert(id.to_owned(), stored);
         self.puts.push(id.to_owned());
         outcome?;
         let is_terse = type_name == DATABASES;
-        Ok(if is_terse { written } else { self.get(id).unwrap_or_default() }["properties"].clone())
+        Ok(if is_terse {
+            written
+        } else {
+            self.get(id).unwrap_or_default()
+        }["properties"]
+            .clone())
     }
 
     /// The stamps differ from one GET to the next.
     pub(super) fn get(&self, id: &str) -> Option<Value> {
-        let Some(stored) = self.resources.get(id) else { return self.history.get(id).cloned() };
+        let Some(stored) = self.resources.get(id) else {
+            return self.history.get(id).cloned();
+        };
         let (name, mut whole) = (id.rsplit('/').next()?, stored.written.clone());
         let stamp = format!("stamp {}", self.clock);
         whole["id"] = id.into();
         whole["name"] = name.into();
         whole["etag"] = stamp.clone().into();
         let properties = &mut whole["properties"];
-        properties["provisioningState"] = if stored.has_failed { "Failed" } else { "Succeeded" }.into();
-        let subnets = self.resources.iter().filter(|(_, it)| it.type_name == SUBNETS);
+        properties["provisioningState"] = if stored.has_failed {
+            "Failed"
+        } else {
+            "Succeeded"
+        }
+        .into();
+        let subnets = self
+            .resources
+            .iter()
+            .filter(|(_, it)| it.type_name == SUBNETS);
         match stored.type_name.as_str() {
             NETWORKS => {
                 let own = subnets.filter(|(subnet, _)| holder(subnet, SUBNETS) == Some(id));
@@ -54,18 +80,26 @@ impl Cloud {
                 properties["resourceGuid"] = stamp.into();
             }
             SECURITY_GROUPS => {
-                let users = subnets.filter(|(_, it)| it.written["properties"]["networkSecurityGroup"]["id"] == id);
+                let users = subnets
+                    .filter(|(_, it)| it.written["properties"]["networkSecurityGroup"]["id"] == id);
                 properties["subnets"] = users.map(|(subnet, _)| json!({ "id": subnet })).collect();
-                for rule in properties["securityRules"].as_array_mut().into_iter().flatten() {
+                for rule in properties["securityRules"]
+                    .as_array_mut()
+                    .into_iter()
+                    .flatten()
+                {
                     rule["etag"] = stamp.clone().into();
                     rule["properties"]["provisioningState"] = stamp.clone().into();
                 }
             }
             ACCOUNTS => {
-                properties["primaryEndpoints"] = json!({ "blob": format!("https://{name}.blob.example/") });
+                properties["primaryEndpoints"] =
+                    json!({ "blob": format!("https://{name}.blob.example/") });
                 properties["lastGeoFailoverTime"] = stamp.into();
             }
-            DATABASES => properties["fullyQualifiedDomainName"] = format!("{name}.mysql.example").into(),
+            DATABASES => {
+                properties["fullyQualifiedDomainName"] = format!("{name}.mysql.example").into()
+            }
             _ => {}
         }
         Some(whole)

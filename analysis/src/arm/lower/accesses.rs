@@ -26,22 +26,48 @@ impl<'db> Lowering<'db> {
             if let Some(target) = self.target(site, root) {
                 break Some(target);
             }
-            let Some((base, is_safe)) = body.access(root) else { break None };
+            let Some((base, is_safe)) = body.access(root) else {
+                break None;
+            };
             let imported = symbol(self.db, site, root).map(|it| self.variable(&it));
             if let Some(start) = imported.or_else(|| self.computed_identity(site, root)) {
                 steps.reverse();
                 return follow(start, steps);
             }
             let (key, from_end) = match &body[root] {
-                Expr::Index { index, from_end, .. } => (self.expression(site, *index), *from_end),
-                _ => (body.named_access(root).map(|(_, name)| name.into()).unwrap_or_default(), false),
+                Expr::Index {
+                    index, from_end, ..
+                } => (self.expression(site, *index), *from_end),
+                _ => (
+                    body.named_access(root)
+                        .map(|(_, name)| name.into())
+                        .unwrap_or_default(),
+                    false,
+                ),
             };
             let starts_chain = body.is_grouped(body.unasserted(base));
             let is_output = self.is_outputs(site, base);
-            if is_output && root != expr && site.inference.ty(root).non_null(self.db).as_resource(self.db).is_some() {
-                return self.unsupported(site.decl.at(expr), "a read from a resource that a module outputs");
+            if is_output
+                && root != expr
+                && site
+                    .inference
+                    .ty(root)
+                    .non_null(self.db)
+                    .as_resource(self.db)
+                    .is_some()
+            {
+                return self.unsupported(
+                    site.decl.at(expr),
+                    "a read from a resource that a module outputs",
+                );
             }
-            steps.push(Step { key, is_safe, from_end, starts_chain, is_output });
+            steps.push(Step {
+                key,
+                is_safe,
+                from_end,
+                starts_chain,
+                is_output,
+            });
             root = body.unasserted(base);
         };
         steps.reverse();
@@ -50,7 +76,9 @@ impl<'db> Lowering<'db> {
         let added = steps.len();
         let base = match target {
             Some(target) => self.bounded(site.decl.at(expr), |it| it.read(&target, &mut steps)),
-            None => self.chosen_identity(site, root, &mut steps).unwrap_or_else(|| self.expression(site, root)),
+            None => self
+                .chosen_identity(site, root, &mut steps)
+                .unwrap_or_else(|| self.expression(site, root)),
         };
         self.depth -= added;
         let mut chain = follow(base, steps);
@@ -61,15 +89,44 @@ impl<'db> Lowering<'db> {
     /// `resource[name]`, if each value that `name` can have is a member that is known at the start. `reference` would
     /// lack some of those, and may not stand in a variable.
     fn computed_identity(&mut self, site: &Site<'db>, expr: ExprId) -> Option<Expression> {
-        let (db, &Expr::Index { base, index, safe: is_safe, .. }) = (self.db, &site.body[expr]) else { return None };
-        let target = site.body.string(index).is_none().then(|| self.target(site, base))??;
+        let (
+            db,
+            &Expr::Index {
+                base,
+                index,
+                safe: is_safe,
+                ..
+            },
+        ) = (self.db, &site.body[expr])
+        else {
+            return None;
+        };
+        let target = site
+            .body
+            .string(index)
+            .is_none()
+            .then(|| self.target(site, base))??;
         let owner = site.inference.ty(base);
-        let is_known =
-            |name: &&Name| owner.property(db, name).is_some_and(|it| it.flags.contains(Flags::KNOWN_AT_START));
-        let names = site.inference.ty(index).members(db).into_iter().map(|it| it.as_str(db).filter(is_known));
+        let is_known = |name: &&Name| {
+            owner
+                .property(db, name)
+                .is_some_and(|it| it.flags.contains(Flags::KNOWN_AT_START))
+        };
+        let names = site
+            .inference
+            .ty(index)
+            .members(db)
+            .into_iter()
+            .map(|it| it.as_str(db).filter(is_known));
         let mut members = Object::default();
         for name in names.collect::<Option<Vec<_>>>()? {
-            let step = Step { key: name.into(), is_safe, from_end: false, starts_chain: false, is_output: false };
+            let step = Step {
+                key: name.into(),
+                is_safe,
+                from_end: false,
+                starts_chain: false,
+                is_output: false,
+            };
             members.push(name, self.member(&target, step));
         }
         Some(match members.0.len() {
@@ -79,10 +136,24 @@ impl<'db> Lowering<'db> {
     }
 
     /// The first of `steps` on a choice between resources or modules, if `reference` would lack that member.
-    fn chosen_identity(&mut self, site: &Site<'db>, choice: ExprId, steps: &mut Vec<Step>) -> Option<Expression> {
-        let step = steps.first().filter(|it| matches!(it.key.as_str(), Some("id" | "name" | "type")))?;
-        let is_deployed = |ty: &Ty<'db>| matches!(ty.kind(self.db), Kind::Resource(_) | Kind::Module(_));
-        if !site.inference.ty(choice).members(self.db).iter().any(is_deployed) {
+    fn chosen_identity(
+        &mut self,
+        site: &Site<'db>,
+        choice: ExprId,
+        steps: &mut Vec<Step>,
+    ) -> Option<Expression> {
+        let step = steps
+            .first()
+            .filter(|it| matches!(it.key.as_str(), Some("id" | "name" | "type")))?;
+        let is_deployed =
+            |ty: &Ty<'db>| matches!(ty.kind(self.db), Kind::Resource(_) | Kind::Module(_));
+        if !site
+            .inference
+            .ty(choice)
+            .members(self.db)
+            .iter()
+            .any(is_deployed)
+        {
             return None;
         }
         let value = self.in_each_branch(site, choice, step)?;
@@ -90,22 +161,57 @@ impl<'db> Lowering<'db> {
     }
 
     /// `(c ? a : b).step` as `c ? a.step : b.step`, and `(a ?? b).step` as `a.?step ?? b.step`, also through variables.
-    fn in_each_branch(&mut self, site: &Site<'db>, choice: ExprId, step: &Step) -> Option<Expression> {
+    fn in_each_branch(
+        &mut self,
+        site: &Site<'db>,
+        choice: ExprId,
+        step: &Step,
+    ) -> Option<Expression> {
         let (db, expr) = (self.db, unwrapped(site, choice));
-        self.bounded(site.decl.at(expr), |lowering| match (lowering.target(site, expr), &site.body[expr]) {
-            (Some(target), _) => Some(lowering.member(&target, step.clone())),
-            (None, Expr::Null) => Some(Expression::Null),
-            (None, &Expr::Ternary { condition, then, otherwise }) => {
-                let [then, otherwise] = [then, otherwise].map(|branch| lowering.in_each_branch(site, branch, step));
-                Some(call("if", [lowering.expression(site, condition), then?, otherwise?]))
-            }
-            (None, &Expr::Binary { op: BinaryOp::Coalesce, left, right }) => {
-                let if_there = lowering.in_each_branch(site, left, &Step { is_safe: true, ..step.clone() });
-                Some(call("coalesce", [if_there?, lowering.in_each_branch(site, right, step)?]))
-            }
-            (None, _) => {
-                let value = site.decl.written(expr).variable_value(db)?;
-                lowering.in_each_branch(&Site::of(db, value.decl), value.expr, step)
+        self.bounded(site.decl.at(expr), |lowering| {
+            match (lowering.target(site, expr), &site.body[expr]) {
+                (Some(target), _) => Some(lowering.member(&target, step.clone())),
+                (None, Expr::Null) => Some(Expression::Null),
+                (
+                    None,
+                    &Expr::Ternary {
+                        condition,
+                        then,
+                        otherwise,
+                    },
+                ) => {
+                    let [then, otherwise] =
+                        [then, otherwise].map(|branch| lowering.in_each_branch(site, branch, step));
+                    Some(call(
+                        "if",
+                        [lowering.expression(site, condition), then?, otherwise?],
+                    ))
+                }
+                (
+                    None,
+                    &Expr::Binary {
+                        op: BinaryOp::Coalesce,
+                        left,
+                        right,
+                    },
+                ) => {
+                    let if_there = lowering.in_each_branch(
+                        site,
+                        left,
+                        &Step {
+                            is_safe: true,
+                            ..step.clone()
+                        },
+                    );
+                    Some(call(
+                        "coalesce",
+                        [if_there?, lowering.in_each_branch(site, right, step)?],
+                    ))
+                }
+                (None, _) => {
+                    let value = site.decl.written(expr).variable_value(db)?;
+                    lowering.in_each_branch(&Site::of(db, value.decl), value.expr, step)
+                }
             }
         })
     }
@@ -130,11 +236,15 @@ impl<'db> Lowering<'db> {
         if types.is_empty() || !types.iter().all(|ty| self.outputs.contains(ty)) {
             return false;
         }
-        let is_listing = |part: &Expression| matches!(part, Expression::Call(name, _) if name == LIST_OUTPUTS);
+        let is_listing =
+            |part: &Expression| matches!(part, Expression::Call(name, _) if name == LIST_OUTPUTS);
         let secret = types.iter().filter(|ty| ty.holds_secrets(db)).count();
         let is_listed = secret > 0 && self.expression(site, expr).any(&is_listing);
         if is_listed && secret < types.len() {
-            self.unsupported(site.decl.at(expr), "a choice between `outputs` of which only some hold secrets");
+            self.unsupported(
+                site.decl.at(expr),
+                "a choice between `outputs` of which only some hold secrets",
+            );
         }
         !is_listed
     }
@@ -153,11 +263,28 @@ fn follow(mut result: Expression, steps: Vec<Step>) -> Expression {
     result
 }
 
-fn take(base: Expression, key: Expression, is_safe: bool, from_end: bool, is_guarded: bool) -> Expression {
+fn take(
+    base: Expression,
+    key: Expression,
+    is_safe: bool,
+    from_end: bool,
+    is_guarded: bool,
+) -> Expression {
     match base {
-        _ if is_safe => call(if from_end { "tryIndexFromEnd" } else { "tryGet" }, [base, key]),
+        _ if is_safe => call(
+            if from_end {
+                "tryIndexFromEnd"
+            } else {
+                "tryGet"
+            },
+            [base, key],
+        ),
         Expression::Call(name, mut args) if is_guarded => {
-            args.push(if from_end { object([("value", key), ("fromEnd", true.into())]) } else { key });
+            args.push(if from_end {
+                object([("value", key), ("fromEnd", true.into())])
+            } else {
+                key
+            });
             Expression::Call(name, args)
         }
         _ if from_end => call("indexFromEnd", [base, key]),

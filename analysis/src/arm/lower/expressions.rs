@@ -12,11 +12,16 @@ use crate::resolve::{Export, exports, link};
 
 impl<'db> Lowering<'db> {
     pub(in crate::arm) fn expression(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        self.bounded(site.decl.at(expr), |lowering| lowering.unbounded(site, expr))
+        self.bounded(site.decl.at(expr), |lowering| {
+            lowering.unbounded(site, expr)
+        })
     }
 
     pub(super) fn expressions(&mut self, site: &Site<'db>, exprs: &[ExprId]) -> Vec<Expression> {
-        exprs.iter().map(|&expr| self.expression(site, expr)).collect()
+        exprs
+            .iter()
+            .map(|&expr| self.expression(site, expr))
+            .collect()
     }
 
     pub(super) fn count(&mut self, site: &Site<'db>, iterable: ExprId) -> Expression {
@@ -31,15 +36,23 @@ impl<'db> Lowering<'db> {
     pub(super) fn loop_index(&mut self, site: &Site<'db>, binder: ExprId) -> Expression {
         let (body, db) = (site.body, self.db);
         let mut placed = binder;
-        while let Some(outer) = body.parent(placed).filter(|&outer| unwrapped(site, outer) == binder) {
+        while let Some(outer) = body
+            .parent(placed)
+            .filter(|&outer| unwrapped(site, outer) == binder)
+        {
             placed = outer;
         }
         let name = match (body.parent(placed), site.decl.kind(db)) {
             (None, _) if let Some(index) = &site.index => return self.copy(index),
             (None, DeclKind::Var) => Some(self.own_name(site.decl)),
             (None, _) => return call("copyIndex", []),
-            (Some(owner), DeclKind::Module) if body.field("params") == Some(owner) => Some("value".into()),
-            (Some(owner), _) => body.properties(owner).find(|it| it.2 == placed).map(|(name, ..)| name.clone()),
+            (Some(owner), DeclKind::Module) if body.field("params") == Some(owner) => {
+                Some("value".into())
+            }
+            (Some(owner), _) => body
+                .properties(owner)
+                .find(|it| it.2 == placed)
+                .map(|(name, ..)| name.clone()),
         };
         match name {
             Some(name) => call("copyIndex", [(&name).into()]),
@@ -64,19 +77,39 @@ impl<'db> Lowering<'db> {
             Expr::Member { .. } | Expr::Index { .. } => self.access(site, expr),
             Expr::Call(written) => self.call(site, expr, written),
             Expr::NonNull(operand) => self.expression(site, *operand),
-            Expr::Unary { op: UnaryOp::Not, operand } => call("not", [self.expression(site, *operand)]),
-            Expr::Unary { op: UnaryOp::Minus, operand } => call("sub", [0.into(), self.expression(site, *operand)]),
-            Expr::Binary { op, left, right } => binary(*op, self.expressions(site, &[*left, *right])),
-            Expr::Ternary { condition, then, otherwise } => {
-                call("if", self.expressions(site, &[*condition, *then, *otherwise]))
+            Expr::Unary {
+                op: UnaryOp::Not,
+                operand,
+            } => call("not", [self.expression(site, *operand)]),
+            Expr::Unary {
+                op: UnaryOp::Minus,
+                operand,
+            } => call("sub", [0.into(), self.expression(site, *operand)]),
+            Expr::Binary { op, left, right } => {
+                binary(*op, self.expressions(site, &[*left, *right]))
             }
+            Expr::Ternary {
+                condition,
+                then,
+                otherwise,
+            } => call(
+                "if",
+                self.expressions(site, &[*condition, *then, *otherwise]),
+            ),
             Expr::Lambda { params, body } => self.lambda(site, params, *body),
             Expr::For { .. } => self.for_loop(site, expr),
-            Expr::Missing | Expr::Spread(_) | Expr::If { .. } => self.unsupported(site.decl.at(expr), "this"),
+            Expr::Missing | Expr::Spread(_) | Expr::If { .. } => {
+                self.unsupported(site.decl.at(expr), "this")
+            }
         }
     }
 
-    fn interpolation(&mut self, site: &Site<'db>, segments: &[Name], holes: &[ExprId]) -> Expression {
+    fn interpolation(
+        &mut self,
+        site: &Site<'db>,
+        segments: &[Name],
+        holes: &[ExprId],
+    ) -> Expression {
         let mut pattern = String::new();
         for (position, segment) in segments.iter().enumerate() {
             pattern += &segment.replace('{', "{{").replace('}', "}}");
@@ -85,7 +118,10 @@ impl<'db> Lowering<'db> {
             }
         }
         self.size += pattern.len();
-        call("format", std::iter::once(pattern.as_str().into()).chain(self.expressions(site, holes)))
+        call(
+            "format",
+            std::iter::once(pattern.as_str().into()).chain(self.expressions(site, holes)),
+        )
     }
 
     fn array(&mut self, site: &Site<'db>, items: &[ExprId]) -> Expression {
@@ -97,7 +133,10 @@ impl<'db> Lowering<'db> {
             Expr::Spread(operand) => self.expression(site, operand),
             _ => self.expressions(site, run).into(),
         };
-        let parts: Vec<Expression> = items.chunk_by(|a, b| is_listed(a) && is_listed(b)).map(part).collect();
+        let parts: Vec<Expression> = items
+            .chunk_by(|a, b| is_listed(a) && is_listed(b))
+            .map(part)
+            .collect();
         call("flatten", [parts.into()])
     }
 
@@ -110,23 +149,37 @@ impl<'db> Lowering<'db> {
             Entry::Spread(operand) => self.expression(site, operand),
             Entry::Property { .. } => self.members(site, run, &[]).into(),
         };
-        let parts: Vec<Expression> = entries.chunk_by(|a, b| is_listed(a) && is_listed(b)).map(part).collect();
+        let parts: Vec<Expression> = entries
+            .chunk_by(|a, b| is_listed(a) && is_listed(b))
+            .map(part)
+            .collect();
         call("shallowMerge", [parts.into()])
     }
 
     /// The properties among `entries`, without those that are `omitted`.
-    pub(super) fn members(&mut self, site: &Site<'db>, entries: &[Entry], omitted: &[&str]) -> Object {
+    pub(super) fn members(
+        &mut self,
+        site: &Site<'db>,
+        entries: &[Entry],
+        omitted: &[&str],
+    ) -> Object {
         let mut members = Object(Vec::with_capacity(entries.len()));
         for entry in entries {
             match *entry {
-                Entry::Property { key, .. } if site.body.string(key).is_some_and(|it| omitted.contains(&&**it)) => {}
+                Entry::Property { key, .. }
+                    if site
+                        .body
+                        .string(key)
+                        .is_some_and(|it| omitted.contains(&&**it)) => {}
                 Entry::Property { key, value, .. } => {
                     match (self.expression(site, key), self.expression(site, value)) {
                         (key, repeated @ Expression::Loop(_)) => members.push(key, repeated),
                         (key, value) => members.push(guarded(key), value),
                     }
                 }
-                Entry::Spread(operand) => _ = self.unsupported(site.decl.at(operand), "`...` in this place"),
+                Entry::Spread(operand) => {
+                    _ = self.unsupported(site.decl.at(operand), "`...` in this place")
+                }
             }
         }
         members
@@ -141,10 +194,15 @@ impl<'db> Lowering<'db> {
             };
         }
         match site.bindings.value(expr).map(|decl| (decl, decl.kind(db))) {
-            Some((decl, DeclKind::Param | DeclKind::ParamValue)) => call("parameters", [decl.name(db).into()]),
+            Some((decl, DeclKind::Param | DeclKind::ParamValue)) => {
+                call("parameters", [decl.name(db).into()])
+            }
             Some((decl, DeclKind::Resource | DeclKind::Module)) => self.whole(&Site::of(db, decl)),
             Some((decl, DeclKind::ImportedAll)) => {
-                let all = link(db, decl).file().into_iter().flat_map(|file| exports(db, file));
+                let all = link(db, decl)
+                    .file()
+                    .into_iter()
+                    .flat_map(|file| exports(db, file));
                 all.filter(|it| it.kind == DeclKind::Var)
                     .map(|it| (&it.name, self.variable(it)))
                     .collect::<Object>()
@@ -157,28 +215,54 @@ impl<'db> Lowering<'db> {
 
     fn local(&mut self, site: &Site<'db>, local: LocalId) -> Expression {
         let name = Expression::from(&site.body[local].name.text);
-        match site.body[local].binder.map(|binder| (binder, &site.body[binder])) {
+        match site.body[local]
+            .binder
+            .map(|binder| (binder, &site.body[binder]))
+        {
             None => call("parameters", [name]),
             Some((binder, &Expr::For { item, iterable, .. })) if !self.is_parameter_file() => {
                 let index = self.loop_index(site, binder);
-                if local == item { self.expression(site, iterable).get(index) } else { index }
+                if local == item {
+                    self.expression(site, iterable).get(index)
+                } else {
+                    index
+                }
             }
             Some(_) => call("lambdaVariables", [name]),
         }
     }
 
     fn lambda(&mut self, site: &Site<'db>, params: &[LocalId], body: ExprId) -> Expression {
-        let names = params.iter().map(|&local| (&site.body[local].name.text).into());
+        let names = params
+            .iter()
+            .map(|&local| (&site.body[local].name.text).into());
         call("lambda", names.chain([self.expression(site, body)]))
     }
 
     fn for_loop(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        let Expr::For { item, index, iterable, body } = site.body[expr] else { return Expression::Null };
+        let Expr::For {
+            item,
+            index,
+            iterable,
+            body,
+        } = site.body[expr]
+        else {
+            return Expression::Null;
+        };
         if self.is_parameter_file() {
             let params: Vec<LocalId> = std::iter::once(item).chain(index).collect();
-            return call("map", [self.expression(site, iterable), self.lambda(site, &params, body)]);
+            return call(
+                "map",
+                [
+                    self.expression(site, iterable),
+                    self.lambda(site, &params, body),
+                ],
+            );
         }
-        Expression::Loop(Box::new(Loop { count: self.count(site, iterable), input: self.expression(site, body) }))
+        Expression::Loop(Box::new(Loop {
+            count: self.count(site, iterable),
+            input: self.expression(site, body),
+        }))
     }
 
     fn call(&mut self, site: &Site<'db>, expr: ExprId, written: &Call) -> Expression {
@@ -186,14 +270,23 @@ impl<'db> Lowering<'db> {
             Some(Callee::Builtin { name, .. }) => self.builtin(site, expr, name, written),
             Some(Callee::User(function)) => {
                 let (namespace, name) = function_name(&self.template_name(function));
-                call(format!("{namespace}.{name}"), self.expressions(site, &written.args))
+                call(
+                    format!("{namespace}.{name}"),
+                    self.expressions(site, &written.args),
+                )
             }
             Some(Callee::Method { .. }) => self.method(site, expr, written),
             Some(Callee::Decorator(_)) | None => self.unsupported(site.decl.at(expr), "this call"),
         }
     }
 
-    fn builtin(&mut self, site: &Site<'db>, expr: ExprId, name: &str, written: &Call) -> Expression {
+    fn builtin(
+        &mut self,
+        site: &Site<'db>,
+        expr: ExprId,
+        name: &str,
+        written: &Call,
+    ) -> Expression {
         match (name, &*written.args) {
             ("any", &[only]) => self.expression(site, only),
             ("nameof", _) => match site.inference.ty(expr).as_str(self.db) {
@@ -201,9 +294,14 @@ impl<'db> Lowering<'db> {
                 None => self.unsupported(site.decl.at(expr), "the name of this"),
             },
             // With arguments these only name a scope, and have no value.
-            ("resourceGroup" | "subscription" | "managementGroup", [_, ..]) => Object::default().into(),
+            ("resourceGroup" | "subscription" | "managementGroup", [_, ..]) => {
+                Object::default().into()
+            }
             _ if loads_file(name) => self.load(site, expr),
-            _ => call(written.name.text.clone(), self.expressions(site, &written.args)),
+            _ => call(
+                written.name.text.clone(),
+                self.expressions(site, &written.args),
+            ),
         }
     }
 }
@@ -213,15 +311,32 @@ pub(super) fn unwrapped(site: &Site<'_>, mut expr: ExprId) -> ExprId {
     loop {
         expr = match &site.body[expr] {
             Expr::NonNull(operand) => *operand,
-            Expr::Call(call) if call.args.len() == 1 && site.inference.builtin(expr) == Some("any") => call.args[0],
+            Expr::Call(call)
+                if call.args.len() == 1 && site.inference.builtin(expr) == Some("any") =>
+            {
+                call.args[0]
+            }
             _ => return expr,
         };
     }
 }
 
 fn binary(op: BinaryOp, operands: Vec<Expression>) -> Expression {
-    let ignores_case = matches!(op, BinaryOp::EqualIgnoringCase | BinaryOp::NotEqualIgnoringCase);
-    let operands = operands.into_iter().map(|it| if ignores_case { call("toLower", [it]) } else { it });
+    let ignores_case = matches!(
+        op,
+        BinaryOp::EqualIgnoringCase | BinaryOp::NotEqualIgnoringCase
+    );
+    let operands = operands.into_iter().map(|it| {
+        if ignores_case {
+            call("toLower", [it])
+        } else {
+            it
+        }
+    });
     let result = call(op.arm_function(), operands);
-    if matches!(op, BinaryOp::NotEqual | BinaryOp::NotEqualIgnoringCase) { call("not", [result]) } else { result }
+    if matches!(op, BinaryOp::NotEqual | BinaryOp::NotEqualIgnoringCase) {
+        call("not", [result])
+    } else {
+        result
+    }
 }

@@ -3,7 +3,9 @@
 use super::expressions::unwrapped;
 use super::{Lowering, Site};
 use crate::arm::{DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call};
-use crate::deployment::{Operand, Reference, Scope, denoted, is_inlined, is_left_out, parent, scope};
+use crate::deployment::{
+    Operand, Reference, Scope, denoted, is_inlined, is_left_out, parent, scope,
+};
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name};
 use crate::resolve::{TargetScope, target_scope};
 use crate::types::{Kind, Resource, declared_type, resource_of};
@@ -16,14 +18,27 @@ impl<'db> Lowering<'db> {
         let (db, expr) = (self.db, unwrapped(site, expr));
         // Such as `var r = any(resource)`.
         if *site.inference.ty(expr).kind(db) == Kind::Any
-            && let Some(value) = site.decl.written(expr).variable_value(db).filter(|it| is_inlined(db, it.decl))
+            && let Some(value) = site
+                .decl
+                .written(expr)
+                .variable_value(db)
+                .filter(|it| is_inlined(db, it.decl))
         {
-            return self.bounded(value.place(), |it| it.target(&Site::of(db, value.decl), value.expr));
+            return self.bounded(value.place(), |it| {
+                it.target(&Site::of(db, value.decl), value.expr)
+            });
         }
-        if !matches!(site.inference.ty(expr).non_null(db).kind(db), Kind::Resource(_) | Kind::Module(_)) {
+        if !matches!(
+            site.inference.ty(expr).non_null(db).kind(db),
+            Kind::Resource(_) | Kind::Module(_)
+        ) {
             return None;
         }
-        match site.bindings.value(expr).filter(|decl| decl.kind(db) == DeclKind::Param) {
+        match site
+            .bindings
+            .value(expr)
+            .filter(|decl| decl.kind(db) == DeclKind::Param)
+        {
             Some(parameter) => Some(Site::of(db, parameter)),
             None => Some(self.referred(site, &denoted(db, site.decl, expr)?)),
         }
@@ -43,7 +58,9 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn has_symbol(&self, target: &Site<'db>) -> bool {
-        self.is_symbolic() && target.decl.kind(self.db) != DeclKind::Param && !is_left_out(self.db, target.decl)
+        self.is_symbolic()
+            && target.decl.kind(self.db) != DeclKind::Param
+            && !is_left_out(self.db, target.decl)
     }
 
     /// How `reference`, `list*` and `dependsOn` name it: by its symbol, or else by its id.
@@ -57,7 +74,10 @@ impl<'db> Lowering<'db> {
     /// `symbol`, with the index of `target` if it has one.
     pub(super) fn item_address(&mut self, target: &Site<'db>, symbol: &Name) -> Expression {
         match &target.index {
-            Some(index) => call("format", [format!("{symbol}[{{0}}]").as_str().into(), self.copy(index)]),
+            Some(index) => call(
+                "format",
+                [format!("{symbol}[{{0}}]").as_str().into(), self.copy(index)],
+            ),
             None => symbol.into(),
         }
     }
@@ -66,7 +86,9 @@ impl<'db> Lowering<'db> {
     pub(super) fn resource_type(&self, target: &Site<'db>) -> Option<&'db Resource<'db>> {
         match target.decl.kind(self.db) {
             DeclKind::Resource => resource_of(self.db, target.decl).as_ref().ok(),
-            _ => declared_type(self.db, target.decl).non_null(self.db).as_resource(self.db),
+            _ => declared_type(self.db, target.decl)
+                .non_null(self.db)
+                .as_resource(self.db),
         }
     }
 
@@ -76,13 +98,25 @@ impl<'db> Lowering<'db> {
 
     /// As the catalog spells it.
     pub(super) fn type_name(&self, target: &Site<'db>) -> Expression {
-        let spelt = |resource: &'db Resource<'db>| resource.catalog.map_or(resource.name.as_str(), |it| it.name());
-        self.resource_type(target).map_or(DEPLOYMENT_TYPE, spelt).into()
+        let spelt = |resource: &'db Resource<'db>| {
+            resource
+                .catalog
+                .map_or(resource.name.as_str(), |it| it.name())
+        };
+        self.resource_type(target)
+            .map_or(DEPLOYMENT_TYPE, spelt)
+            .into()
     }
 
     pub(super) fn api_version(&self, target: &Site<'db>) -> Expression {
-        let spelt = |resource: &'db Resource<'db>| resource.catalog.map_or(&*resource.version, |it| it.api_version());
-        self.resource_type(target).map_or(DEPLOYMENT_API_VERSION, spelt).into()
+        let spelt = |resource: &'db Resource<'db>| {
+            resource
+                .catalog
+                .map_or(&*resource.version, |it| it.api_version())
+        };
+        self.resource_type(target)
+            .map_or(DEPLOYMENT_API_VERSION, spelt)
+            .into()
     }
 
     /// What `.name` gives: for a child, only its own part.
@@ -102,35 +136,62 @@ impl<'db> Lowering<'db> {
             return self.own_resource_name(target);
         }
         let names = self.name_segments(target);
-        let holes: Vec<String> = (0..names.len()).map(|position| format!("{{{position}}}")).collect();
-        call("format", std::iter::once(holes.join("/").as_str().into()).chain(names))
+        let holes: Vec<String> = (0..names.len())
+            .map(|position| format!("{{{position}}}"))
+            .collect();
+        call(
+            "format",
+            std::iter::once(holes.join("/").as_str().into()).chain(names),
+        )
     }
 
     pub(super) fn id(&mut self, target: &Site<'db>) -> Expression {
-        self.bounded(target.decl.at(Anchor::Name), |lowering| lowering.unbounded_id(target))
+        self.bounded(target.decl.at(Anchor::Name), |lowering| {
+            lowering.unbounded_id(target)
+        })
     }
 
     /// Its own `if`, joined with those of the resources that it is written in.
     pub(super) fn condition(&mut self, target: &Site<'db>) -> Option<Expression> {
-        let outer = target.decl.parent(self.db).and_then(|outer| self.condition(&Site::of(self.db, outer)));
-        let own = target.body.condition().map(|condition| self.expression(target, condition));
-        outer.into_iter().chain(own).reduce(|outer, own| call("and", [outer, own]))
+        let outer = target
+            .decl
+            .parent(self.db)
+            .and_then(|outer| self.condition(&Site::of(self.db, outer)));
+        let own = target
+            .body
+            .condition()
+            .map(|condition| self.expression(target, condition));
+        outer
+            .into_iter()
+            .chain(own)
+            .reduce(|outer, own| call("and", [outer, own]))
     }
 
     /// The members that put a resource or module in another scope than the file's.
     pub(super) fn add_placement(&mut self, site: &Site<'db>, members: &mut Object) {
         let own = target_scope(self.db, self.file);
         let mut add = |lowering: &mut Self, key: &str, id: &Option<Operand<'db>>| {
-            members.0.extend(id.as_ref().map(|id| (key.into(), lowering.operand(site, id))));
+            members.0.extend(
+                id.as_ref()
+                    .map(|id| (key.into(), lowering.operand(site, id))),
+            );
         };
         match scope(self.db, site.decl) {
             Scope::Tenant if own != TargetScope::Tenant => members.push("scope", "/"),
-            Scope::ManagementGroup { name: Some(name) } if site.decl.kind(self.db) == DeclKind::Resource => {
+            Scope::ManagementGroup { name: Some(name) }
+                if site.decl.kind(self.db) == DeclKind::Resource =>
+            {
                 members.push("scope", self.management_group_id(site, name))
             }
             Scope::ManagementGroup { name: Some(name) } => {
                 let pattern = format!("{MANAGEMENT_GROUP_TYPE}/{{0}}");
-                members.push("scope", call("format", [pattern.as_str().into(), self.operand(site, name)]));
+                members.push(
+                    "scope",
+                    call(
+                        "format",
+                        [pattern.as_str().into(), self.operand(site, name)],
+                    ),
+                );
             }
             Scope::Subscription { id: None } if own == TargetScope::ResourceGroup => {
                 members.push("subscriptionId", current_subscription())
@@ -159,30 +220,51 @@ impl<'db> Lowering<'db> {
                 let holder = self.referred(target, holder);
                 ("extensionResourceId", Some(self.id(&holder)))
             }
-            Scope::ManagementGroup { name: Some(name) } => {
-                ("extensionResourceId", Some(self.management_group_id(target, name)))
+            Scope::ManagementGroup { name: Some(name) } => (
+                "extensionResourceId",
+                Some(self.management_group_id(target, name)),
+            ),
+            Scope::Subscription { id: Some(id) } => {
+                ("subscriptionResourceId", Some(self.operand(target, id)))
             }
-            Scope::Subscription { id: Some(id) } => ("subscriptionResourceId", Some(self.operand(target, id))),
-            Scope::ResourceGroup { subscription, name: Some(name) } => {
-                let subscription =
-                    subscription.as_ref().map_or_else(current_subscription, |id| self.operand(target, id));
-                let args = ["/subscriptions/{0}/resourceGroups/{1}".into(), subscription, self.operand(target, name)];
+            Scope::ResourceGroup {
+                subscription,
+                name: Some(name),
+            } => {
+                let subscription = subscription
+                    .as_ref()
+                    .map_or_else(current_subscription, |id| self.operand(target, id));
+                let args = [
+                    "/subscriptions/{0}/resourceGroups/{1}".into(),
+                    subscription,
+                    self.operand(target, name),
+                ];
                 ("extensionResourceId", Some(call("format", args)))
             }
             _ => match place.level(target_scope(db, self.file)) {
                 Some(TargetScope::Tenant) => ("tenantResourceId", None),
                 Some(TargetScope::Subscription) => ("subscriptionResourceId", None),
-                Some(TargetScope::ManagementGroup) => {
-                    ("extensionResourceId", Some(call("managementGroup", []).get("id")))
-                }
+                Some(TargetScope::ManagementGroup) => (
+                    "extensionResourceId",
+                    Some(call("managementGroup", []).get("id")),
+                ),
                 _ => ("resourceId", None),
             },
         };
-        call(function, first.into_iter().chain([self.type_name(target)]).chain(self.name_segments(target)))
+        call(
+            function,
+            first
+                .into_iter()
+                .chain([self.type_name(target)])
+                .chain(self.name_segments(target)),
+        )
     }
 
     fn management_group_id(&mut self, from: &Site<'db>, name: &Operand<'db>) -> Expression {
-        call("tenantResourceId", [MANAGEMENT_GROUP_TYPE.into(), self.operand(from, name)])
+        call(
+            "tenantResourceId",
+            [MANAGEMENT_GROUP_TYPE.into(), self.operand(from, name)],
+        )
     }
 
     /// One for each level of the type.
@@ -190,27 +272,47 @@ impl<'db> Lowering<'db> {
         let name = self.own_resource_name(target);
         if let Some(parent) = parent(self.db, target.decl) {
             let parent = self.referred(target, parent);
-            let mut names = self.bounded(target.decl.at(Anchor::Name), |lowering| lowering.name_segments(&parent));
+            let mut names = self.bounded(target.decl.at(Anchor::Name), |lowering| {
+                lowering.name_segments(&parent)
+            });
             names.push(name);
             return names;
         }
-        match self.resource_type(target).map_or(1, |resource| resource.name.matches('/').count()) {
+        match self
+            .resource_type(target)
+            .map_or(1, |resource| resource.name.matches('/').count())
+        {
             0 | 1 => vec![name],
-            levels => {
-                (0..levels as i64).map(|level| call("split", [self.copy(&name), "/".into()]).get(level)).collect()
-            }
+            levels => (0..levels as i64)
+                .map(|level| call("split", [self.copy(&name), "/".into()]).get(level))
+                .collect(),
         }
     }
 
     /// Fits the 64 characters of a deployment's name, with the hash and the index.
     fn generated_name(&mut self, module: &Site<'db>) -> Expression {
         let symbol = module.decl.name(self.db);
-        let repeated = module.body.value.filter(|_| module.decl.header(self.db).is_loop);
+        let repeated = module
+            .body
+            .value
+            .filter(|_| module.decl.header(self.db).is_loop);
         let index = repeated.map(|binder| self.loop_index(module, binder));
-        let (room, holes) = if index.is_some() { (46, "-{0}-{1}") } else { (50, "-{0}") };
+        let (room, holes) = if index.is_some() {
+            (46, "-{0}-{1}")
+        } else {
+            (50, "-{0}")
+        };
         let pattern = format!("{}{holes}", symbol.get(..room).unwrap_or(symbol));
-        let hash = call("uniqueString", [symbol.into(), call("deployment", []).get("name")]);
-        call("format", [Some(pattern.as_str().into()), index, Some(hash)].into_iter().flatten())
+        let hash = call(
+            "uniqueString",
+            [symbol.into(), call("deployment", []).get("name")],
+        );
+        call(
+            "format",
+            [Some(pattern.as_str().into()), index, Some(hash)]
+                .into_iter()
+                .flatten(),
+        )
     }
 
     fn operand(&mut self, from: &Site<'db>, operand: &Operand<'db>) -> Expression {
@@ -221,12 +323,19 @@ impl<'db> Lowering<'db> {
         self.expression(&site, operand.expr)
     }
 
-    fn turn(&mut self, from: &Site<'db>, decl: Decl<'db>, index: Option<&Operand<'db>>) -> Site<'db> {
+    fn turn(
+        &mut self,
+        from: &Site<'db>,
+        decl: Decl<'db>,
+        index: Option<&Operand<'db>>,
+    ) -> Site<'db> {
         let mut site = Site::of(self.db, decl);
         let Some(index) = index else { return site };
         let (holder, mut position) = (index.decl.body(self.db), self.operand(from, index));
-        if let Some(Expr::Index { from_end: true, .. }) = holder.parent(index.expr).map(|access| &holder[access])
-            && let Some(&Expr::For { iterable, .. }) = site.body.value.map(|value| &site.body[value])
+        if let Some(Expr::Index { from_end: true, .. }) =
+            holder.parent(index.expr).map(|access| &holder[access])
+            && let Some(&Expr::For { iterable, .. }) =
+                site.body.value.map(|value| &site.body[value])
         {
             position = call("sub", [self.count(&site, iterable), position]);
         }

@@ -11,7 +11,9 @@ use super::{Lowering, Site};
 use crate::arm::{Expression, Template, object};
 use crate::db::Db;
 use crate::files::{File, FileKind, relative_path};
-use crate::hir::{Decl, DeclKind, Expr, ExprId, Name, TypeExpr, TypeId, declarations, declarations_of};
+use crate::hir::{
+    Decl, DeclKind, Expr, ExprId, Name, TypeExpr, TypeId, declarations, declarations_of,
+};
 use crate::infer::Callee;
 use crate::resolve::artifact::Artifact;
 use crate::resolve::{Export, bindings, exported_through, exports, imported, link};
@@ -38,11 +40,15 @@ impl<'db> Imports<'db> {
         let mut imports = Imports::default();
         for &decl in declarations(db, file) {
             match decl.kind(db) {
-                DeclKind::ImportedName => {
-                    imports.symbols.extend(imported(db, decl).map(|it| (it.clone(), Some(decl.name(db).clone()))))
-                }
+                DeclKind::ImportedName => imports
+                    .symbols
+                    .extend(imported(db, decl).map(|it| (it.clone(), Some(decl.name(db).clone())))),
                 DeclKind::ImportedAll => {
-                    for export in link(db, decl).file().into_iter().flat_map(|file| exports(db, file)) {
+                    for export in link(db, decl)
+                        .file()
+                        .into_iter()
+                        .flat_map(|file| exports(db, file))
+                    {
                         imports.symbols.entry(export.clone()).or_default();
                     }
                 }
@@ -57,7 +63,10 @@ impl<'db> Imports<'db> {
             next += 1;
         }
         let files: IndexSet<File> = imports.symbols.keys().map(|symbol| symbol.file).collect();
-        imports.files = files.iter().map(|&source| (source, source_name(db, file, &files, source))).collect();
+        imports.files = files
+            .iter()
+            .map(|&source| (source, source_name(db, file, &files, source)))
+            .collect();
         imports.make_up_names(db);
         imports
     }
@@ -74,15 +83,28 @@ impl<'db> Imports<'db> {
     fn make_up_names(&mut self, db: &'db dyn Db) {
         let mut all: Vec<(File, &str, Unnamed<'db>)> = Vec::new();
         for (symbol, given) in &self.symbols {
-            all.extend(given.is_none().then(|| (symbol.file, symbol.name.as_str(), Unnamed::Symbol(symbol.clone()))));
+            all.extend(given.is_none().then(|| {
+                (
+                    symbol.file,
+                    symbol.name.as_str(),
+                    Unnamed::Symbol(symbol.clone()),
+                )
+            }));
             let loads = symbol.decl.into_iter().flat_map(|decl| hoisted(db, decl));
             all.extend(loads.map(|load| (symbol.file, "$", Unnamed::Load(load))));
         }
         all.sort_by_cached_key(|(file, name, it)| {
-            let start =
-                if let Unnamed::Load((decl, expr)) = it { Some(decl.source(db).range(*expr).start()) } else { None };
+            let start = if let Unnamed::Load((decl, expr)) = it {
+                Some(decl.source(db).range(*expr).start())
+            } else {
+                None
+            };
             // An underscore sorts before `$`.
-            (self.files[file].to_ascii_uppercase(), name.to_lowercase().replace('_', " "), start)
+            (
+                self.files[file].to_ascii_uppercase(),
+                name.to_lowercase().replace('_', " "),
+                start,
+            )
         });
         let (mut count, mut numbers) = (0, FxHashMap::default());
         let mut next = || {
@@ -91,7 +113,11 @@ impl<'db> Imports<'db> {
         };
         for (file, name, it) in all {
             let prefix: &String = numbers.entry(file).or_insert_with(&mut next);
-            let own = if is_identifier(name) { name.to_owned() } else { next() };
+            let own = if is_identifier(name) {
+                name.to_owned()
+            } else {
+                next()
+            };
             self.made_up.insert(it, format!("{prefix}.{own}").into());
         }
     }
@@ -101,7 +127,10 @@ impl<'db> Lowering<'db> {
     /// What the template calls a type, variable or function of any file.
     pub(super) fn template_name(&self, symbol: &Export<'db>) -> Name {
         let given = self.imports.symbols.get(symbol).and_then(Option::as_ref);
-        given.or_else(|| self.imports.made_up.get(&Unnamed::Symbol(symbol.clone()))).unwrap_or(&symbol.name).clone()
+        given
+            .or_else(|| self.imports.made_up.get(&Unnamed::Symbol(symbol.clone())))
+            .unwrap_or(&symbol.name)
+            .clone()
     }
 
     pub(super) fn own_name(&self, decl: Decl<'db>) -> Name {
@@ -109,8 +138,12 @@ impl<'db> Lowering<'db> {
     }
 
     pub(in crate::arm) fn add_imports(&mut self, template: &mut Template) {
-        let mut all: Vec<(Name, Export<'db>)> =
-            self.imports.symbols.keys().map(|symbol| (self.template_name(symbol), symbol.clone())).collect();
+        let mut all: Vec<(Name, Export<'db>)> = self
+            .imports
+            .symbols
+            .keys()
+            .map(|symbol| (self.template_name(symbol), symbol.clone()))
+            .collect();
         all.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (name, symbol) in all {
             let site = symbol.decl.map(|decl| Site::of(self.db, decl));
@@ -138,9 +171,17 @@ impl<'db> Lowering<'db> {
     }
 
     fn origin(&self, symbol: &Export<'db>) -> Expression {
-        let source = ("sourceTemplate", self.imports.files[&symbol.file].as_str().into());
-        let is_renamed = self.imports.symbols[symbol].as_ref().is_some_and(|given| *given != symbol.name);
-        object(std::iter::once(source).chain(is_renamed.then(|| ("originalIdentifier", (&symbol.name).into()))))
+        let source = (
+            "sourceTemplate",
+            self.imports.files[&symbol.file].as_str().into(),
+        );
+        let is_renamed = self.imports.symbols[symbol]
+            .as_ref()
+            .is_some_and(|given| *given != symbol.name);
+        object(
+            std::iter::once(source)
+                .chain(is_renamed.then(|| ("originalIdentifier", (&symbol.name).into()))),
+        )
     }
 }
 
@@ -160,7 +201,11 @@ pub(super) fn symbol<'db>(db: &'db dyn Db, site: &Site<'db>, expr: ExprId) -> Op
 }
 
 /// The type, of any file, that `ty` names.
-pub(super) fn type_symbol<'db>(db: &'db dyn Db, decl: Decl<'db>, ty: TypeId) -> Option<Export<'db>> {
+pub(super) fn type_symbol<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    ty: TypeId,
+) -> Option<Export<'db>> {
     let (body, bindings) = (decl.body(db), bindings(db, decl));
     match &body[ty] {
         TypeExpr::Member { base, name } => through(db, bindings.ty(*base)?, &name.text),
@@ -173,7 +218,12 @@ pub(super) fn type_symbol<'db>(db: &'db dyn Db, decl: Decl<'db>, ty: TypeId) -> 
 }
 
 fn declared<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Export<'db> {
-    Export { name: decl.name(db).clone(), kind: decl.kind(db), file: decl.file(db), decl: Some(decl) }
+    Export {
+        name: decl.name(db).clone(),
+        kind: decl.kind(db),
+        file: decl.file(db),
+        decl: Some(decl),
+    }
 }
 
 fn named<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Export<'db>> {
@@ -185,19 +235,42 @@ fn named<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Export<'db>> {
 }
 
 fn through<'db>(db: &'db dyn Db, namespace: Decl<'db>, name: &str) -> Option<Export<'db>> {
-    (namespace.kind(db) == DeclKind::ImportedAll).then(|| exported_through(db, namespace, name))?.cloned()
+    (namespace.kind(db) == DeclKind::ImportedAll)
+        .then(|| exported_through(db, namespace, name))?
+        .cloned()
 }
 
 fn references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
-    let Some(decl) = of.decl else { return json_references(db, of) };
+    let Some(decl) = of.decl else {
+        return json_references(db, of);
+    };
     let (site, mut found) = (Site::of(db, decl), Vec::new());
-    found.extend(site.body.exprs.iter().filter_map(|(expr, _)| symbol(db, &site, expr)));
-    found.extend(site.body.types.iter().filter_map(|(ty, _)| type_symbol(db, decl, ty)));
-    let is_whole = |expr: ExprId| site.body.parent(expr).is_none_or(|outer| symbol(db, &site, outer).is_none());
-    for (_, namespace) in
-        site.bindings.values().filter(|&(expr, it)| it.kind(db) == DeclKind::ImportedAll && is_whole(expr))
+    found.extend(
+        site.body
+            .exprs
+            .iter()
+            .filter_map(|(expr, _)| symbol(db, &site, expr)),
+    );
+    found.extend(
+        site.body
+            .types
+            .iter()
+            .filter_map(|(ty, _)| type_symbol(db, decl, ty)),
+    );
+    let is_whole = |expr: ExprId| {
+        site.body
+            .parent(expr)
+            .is_none_or(|outer| symbol(db, &site, outer).is_none())
+    };
+    for (_, namespace) in site
+        .bindings
+        .values()
+        .filter(|&(expr, it)| it.kind(db) == DeclKind::ImportedAll && is_whole(expr))
     {
-        let all = link(db, namespace).file().into_iter().flat_map(|file| exports(db, file));
+        let all = link(db, namespace)
+            .file()
+            .into_iter()
+            .flat_map(|file| exports(db, file));
         found.extend(all.filter(|export| export.kind == DeclKind::Var).cloned());
     }
     found
@@ -205,9 +278,15 @@ fn references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
 
 /// How `root`'s template names `source`, which it or one of `others` imports from.
 fn source_name(db: &dyn Db, root: File, others: &IndexSet<File>, source: File) -> String {
-    let importers = std::iter::once(&root).chain(others).filter(|it| it.kind(db) != FileKind::Json);
+    let importers = std::iter::once(&root)
+        .chain(others)
+        .filter(|it| it.kind(db) != FileKind::Json);
     let mut statements = importers.flat_map(|&file| declarations_of(db, file, DeclKind::Import));
-    let artifact =
-        statements.find(|&decl| link(db, decl).file() == Some(source)).and_then(|decl| Artifact::linked_by(db, decl));
-    artifact.map_or_else(|| relative_path(root.path(db), source.path(db)), |artifact| artifact.to_string())
+    let artifact = statements
+        .find(|&decl| link(db, decl).file() == Some(source))
+        .and_then(|decl| Artifact::linked_by(db, decl));
+    artifact.map_or_else(
+        || relative_path(root.path(db), source.path(db)),
+        |artifact| artifact.to_string(),
+    )
 }

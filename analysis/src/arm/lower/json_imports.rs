@@ -31,16 +31,23 @@ const KEYWORDS: [&str; 12] = [
 impl<'db> Lowering<'db> {
     /// A schema of the ARM template `file`, whose references have the names that they have here.
     pub(super) fn copied_schema(&self, file: File, schema: &Value) -> Expression {
-        let copy = Copier::new(self.db, file, |it| self.template_name(&it)).and_then(|mut it| it.schema(schema));
+        let copy = Copier::new(self.db, file, |it| self.template_name(&it))
+            .and_then(|mut it| it.schema(schema));
         copy.unwrap_or_default()
     }
 
     pub(super) fn copied(&mut self, symbol: &Export<'db>) -> Expression {
-        let part = Copier::new(self.db, symbol.file, |it| self.template_name(&it)).and_then(|mut it| it.part(symbol));
+        let part = Copier::new(self.db, symbol.file, |it| self.template_name(&it))
+            .and_then(|mut it| it.part(symbol));
         let mut part = part.unwrap_or_else(|reason| {
             let statement = declarations_of(self.db, self.file, DeclKind::Import).next();
-            let what = format!("the import of `{}` from {}: {reason}", symbol.name, self.imports.files[&symbol.file]);
-            statement.map(|decl| self.unsupported(decl.at(Anchor::Whole), &what)).unwrap_or_default()
+            let what = format!(
+                "the import of `{}` from {}: {reason}",
+                symbol.name, self.imports.files[&symbol.file]
+            );
+            statement
+                .map(|decl| self.unsupported(decl.at(Anchor::Whole), &what))
+                .unwrap_or_default()
         });
         match &mut part {
             Expression::Loop(repeated) if symbol.kind == DeclKind::Var => {
@@ -99,16 +106,26 @@ type Copied = Result<Expression, String>;
 
 impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
     fn new(db: &'db dyn Db, file: File, rename: Rename) -> Result<Self, String> {
-        Ok(Copier { file, parts: parts(db, file).as_ref()?, rename })
+        Ok(Copier {
+            file,
+            parts: parts(db, file).as_ref()?,
+            rename,
+        })
     }
 
     /// A definition, variable or function.
     fn part(&mut self, symbol: &Export<'db>) -> Copied {
-        let part = self.declared(symbol.kind, &symbol.name).ok_or("its template does not define it")?;
+        let part = self
+            .declared(symbol.kind, &symbol.name)
+            .ok_or("its template does not define it")?;
         if symbol.kind != DeclKind::Var {
             return self.schema(&part.value);
         }
-        let value = if part.is_loop { read_loop(&part.value) } else { read_template_value(&part.value) }?;
+        let value = if part.is_loop {
+            read_loop(&part.value)
+        } else {
+            read_template_value(&part.value)
+        }?;
         if value.any(&|it| matches!(it, Expression::Call(name, _) if name.eq_ignore_ascii_case("parameters"))) {
             return Err("it reads a parameter of its template".into());
         }
@@ -119,27 +136,43 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
     fn schema(&mut self, schema: &Value) -> Copied {
         let members = match schema {
             Value::Array(all) => {
-                return Ok(all.iter().map(|it| self.schema(it)).collect::<Result<Vec<_>, _>>()?.into());
+                return Ok(all
+                    .iter()
+                    .map(|it| self.schema(it))
+                    .collect::<Result<Vec<_>, _>>()?
+                    .into());
             }
             Value::Object(members) => members,
             _ => return Ok(schema.into()),
         };
         let mut copy = Object::default();
         for (key, value) in members {
-            let key = KEYWORDS.into_iter().find(|it| it.eq_ignore_ascii_case(key)).unwrap_or(key);
+            let key = KEYWORDS
+                .into_iter()
+                .find(|it| it.eq_ignore_ascii_case(key))
+                .unwrap_or(key);
             let value = match (key, value) {
-                ("$ref", Value::String(reference)) if let Some((name, rest)) = split_reference(reference) => {
+                ("$ref", Value::String(reference))
+                    if let Some((name, rest)) = split_reference(reference) =>
+                {
                     let name = escape_pointer(&self.new_name(DeclKind::Type, &name));
                     format!("{DEFINITIONS}{name}{rest}").as_str().into()
                 }
                 ("properties" | "mapping", Value::Object(named)) => {
-                    let copies =
-                        named.iter().map(|(name, it)| Ok((unescaped(&name.as_str().into()), self.schema(it)?)));
+                    let copies = named
+                        .iter()
+                        .map(|(name, it)| Ok((unescaped(&name.as_str().into()), self.schema(it)?)));
                     copies.collect::<Result<Object, String>>()?.into()
                 }
-                ("additionalProperties" | "discriminator" | "items" | "output" | "parameters" | "prefixItems", _) => {
-                    self.schema(value)?
-                }
+                (
+                    "additionalProperties"
+                    | "discriminator"
+                    | "items"
+                    | "output"
+                    | "parameters"
+                    | "prefixItems",
+                    _,
+                ) => self.schema(value)?,
                 ("value", _) => self.renamed(read_template_value(value)?)?,
                 _ => unescaped(value),
             };
@@ -151,23 +184,42 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
     fn renamed(&mut self, mut value: Expression) -> Copied {
         let mut is_computed = false;
         value.rewrite(&mut |inner| match inner {
-            Expression::Call(function, args) if function.eq_ignore_ascii_case("variables") => match args.first_mut() {
-                Some(Expression::String(name)) => *name = self.new_name(DeclKind::Var, name),
-                _ => is_computed = true,
-            },
-            Expression::Call(function, _) if let Some((namespace, name)) = function.split_once('.') => {
-                let written = if namespace.eq_ignore_ascii_case(FUNCTION_NAMESPACE) { name } else { function.as_str() };
+            Expression::Call(function, args) if function.eq_ignore_ascii_case("variables") => {
+                match args.first_mut() {
+                    Some(Expression::String(name)) => *name = self.new_name(DeclKind::Var, name),
+                    _ => is_computed = true,
+                }
+            }
+            Expression::Call(function, _)
+                if let Some((namespace, name)) = function.split_once('.') =>
+            {
+                let written = if namespace.eq_ignore_ascii_case(FUNCTION_NAMESPACE) {
+                    name
+                } else {
+                    function.as_str()
+                };
                 let (namespace, name) = function_name(&self.new_name(DeclKind::Func, written));
                 *function = format!("{namespace}.{name}").into();
             }
             _ => {}
         });
-        if is_computed { Err("it computes the name of a variable".into()) } else { Ok(value) }
+        if is_computed {
+            Err("it computes the name of a variable".into())
+        } else {
+            Ok(value)
+        }
     }
 
     fn new_name(&mut self, kind: DeclKind, written: &str) -> Name {
-        let name = self.declared(kind, written).map_or_else(|| written.into(), |part| part.name.clone());
-        (self.rename)(Export { name, kind, file: self.file, decl: None })
+        let name = self
+            .declared(kind, written)
+            .map_or_else(|| written.into(), |part| part.name.clone());
+        (self.rename)(Export {
+            name,
+            kind,
+            file: self.file,
+            decl: None,
+        })
     }
 
     /// The part that has this name in any letter case.
@@ -180,15 +232,31 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
 #[salsa::tracked]
 fn parts(db: &dyn Db, file: File) -> Result<Parts, String> {
     let source = template(db, file).as_ref()?;
-    let loops = entry(&source.variables, "copy").and_then(|(_, it)| it.as_array()).into_iter().flatten();
-    let loops = loops.filter_map(|it| Some((DeclKind::Var, field(it, "name")?.as_str()?.into(), it, true)));
-    let variables = source.variables.iter().map(|(name, it)| (DeclKind::Var, name.into(), it, false));
-    let definitions = source.definitions.iter().map(|(name, it)| (DeclKind::Type, name.into(), it, false));
-    let functions = source.all_functions().map(|(name, it)| (DeclKind::Func, name, it, false));
+    let loops = entry(&source.variables, "copy")
+        .and_then(|(_, it)| it.as_array())
+        .into_iter()
+        .flatten();
+    let loops =
+        loops.filter_map(|it| Some((DeclKind::Var, field(it, "name")?.as_str()?.into(), it, true)));
+    let variables = source
+        .variables
+        .iter()
+        .map(|(name, it)| (DeclKind::Var, name.into(), it, false));
+    let definitions = source
+        .definitions
+        .iter()
+        .map(|(name, it)| (DeclKind::Type, name.into(), it, false));
+    let functions = source
+        .all_functions()
+        .map(|(name, it)| (DeclKind::Func, name, it, false));
     let mut parts = Parts::default();
     for (kind, name, value, is_loop) in loops.chain(variables).chain(definitions).chain(functions) {
         let key = (kind, Name::as_str(&name).to_ascii_lowercase());
-        parts.entry(key).or_insert_with(|| Part { name, value: value.clone(), is_loop });
+        parts.entry(key).or_insert_with(|| Part {
+            name,
+            value: value.clone(),
+            is_loop,
+        });
     }
     Ok(parts)
 }
@@ -201,9 +269,18 @@ fn unescaped(value: &Value) -> Expression {
 pub(super) fn json_function(name: &str, mut written: Object) -> Function {
     let (namespace, name) = function_name(name);
     let parameters = match written.remove("parameters") {
-        Some(Expression::Array(parameters)) => parameters.into_iter().map(Expression::into_object).collect(),
+        Some(Expression::Array(parameters)) => parameters
+            .into_iter()
+            .map(Expression::into_object)
+            .collect(),
         _ => Vec::new(),
     };
     let output = written.remove("output").unwrap_or_default().into_object();
-    Function { namespace, name, parameters, output, metadata: metadata_of(written) }
+    Function {
+        namespace,
+        name,
+        parameters,
+        output,
+        metadata: metadata_of(written),
+    }
 }

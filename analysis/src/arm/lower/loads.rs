@@ -23,14 +23,25 @@ impl<'db> Lowering<'db> {
         if self.is_parameter_file() {
             return;
         }
-        let mut own: Vec<_> = declarations(db, self.file).iter().flat_map(|&decl| hoisted(db, decl)).collect();
+        let mut own: Vec<_> = declarations(db, self.file)
+            .iter()
+            .flat_map(|&decl| hoisted(db, decl))
+            .collect();
         own.sort_by_key(|&(decl, expr)| decl.source(db).range(expr).start());
-        self.loaded.extend(own.into_iter().enumerate().map(|(number, load)| (load, format!("$fxv#{number}").into())));
+        self.loaded.extend(
+            own.into_iter()
+                .enumerate()
+                .map(|(number, load)| (load, format!("$fxv#{number}").into())),
+        );
         self.loaded.extend(self.imports.loads());
     }
 
     pub(super) fn add_loaded(&mut self, variables: &mut Object) {
-        let mut all: Vec<_> = self.loaded.iter().map(|(&load, name)| (name.clone(), load)).collect();
+        let mut all: Vec<_> = self
+            .loaded
+            .iter()
+            .map(|(&load, name)| (name.clone(), load))
+            .collect();
         all.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (name, (decl, expr)) in all {
             variables.push(&name, self.content(&Site::of(self.db, decl), expr));
@@ -38,15 +49,26 @@ impl<'db> Lowering<'db> {
     }
 
     fn content(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        let (db, Expr::Call(written)) = (self.db, &site.body[expr]) else { return Expression::Null };
-        let args: Option<Vec<_>> = written.args.iter().map(|&arg| site.inference.ty(arg).constant(db)).collect();
-        match args.and_then(|args| builtins::load(db, site.decl.file(db), &written.name.text, &args).ok()) {
+        let (db, Expr::Call(written)) = (self.db, &site.body[expr]) else {
+            return Expression::Null;
+        };
+        let args: Option<Vec<_>> = written
+            .args
+            .iter()
+            .map(|&arg| site.inference.ty(arg).constant(db))
+            .collect();
+        match args
+            .and_then(|args| builtins::load(db, site.decl.file(db), &written.name.text, &args).ok())
+        {
             Some(value) => {
                 let content = Expression::from(&value);
                 self.size += content.size();
                 self.bounded(site.decl.at(expr), |_| content)
             }
-            None => self.unsupported(site.decl.at(expr), "this, because the file cannot be loaded"),
+            None => self.unsupported(
+                site.decl.at(expr),
+                "this, because the file cannot be loaded",
+            ),
         }
     }
 }
@@ -57,12 +79,20 @@ pub(super) fn hoisted<'db>(db: &'db dyn Db, decl: Decl<'db>) -> impl Iterator<It
     let may_read = !matches!(kind, DeclKind::Func | DeclKind::Metadata | DeclKind::Type);
     let is_hoisted = move |&(id, expr): &(ExprId, &Expr)| match expr {
         Expr::Call(call)
-            if may_read && builtins::loads_file(&call.name.text) && infer(db, decl).builtin(id).is_some() =>
+            if may_read
+                && builtins::loads_file(&call.name.text)
+                && infer(db, decl).builtin(id).is_some() =>
         {
-            let is_text = matches!(call.name.text.as_str(), "loadTextContent" | "loadFileAsBase64");
+            let is_text = matches!(
+                call.name.text.as_str(),
+                "loadTextContent" | "loadFileAsBase64"
+            );
             !(is_text && kind == DeclKind::Var && body.value == Some(id))
         }
         _ => false,
     };
-    body.exprs.iter().filter(is_hoisted).map(move |(id, _)| (decl, id))
+    body.exprs
+        .iter()
+        .filter(is_hoisted)
+        .map(move |(id, _)| (decl, id))
 }

@@ -75,7 +75,13 @@ pub(super) struct Site<'db> {
 
 impl<'db> Site<'db> {
     pub(super) fn of(db: &'db dyn Db, decl: Decl<'db>) -> Site<'db> {
-        Site { decl, body: decl.body(db), bindings: bindings(db, decl), inference: infer(db, decl), index: None }
+        Site {
+            decl,
+            body: decl.body(db),
+            bindings: bindings(db, decl),
+            inference: infer(db, decl),
+            index: None,
+        }
     }
 }
 
@@ -83,10 +89,22 @@ impl<'db> Lowering<'db> {
     pub(super) fn new(db: &'db dyn Db, file: File) -> Lowering<'db> {
         let (language, imports) = (language(db, file), Imports::of(db, file));
         let modules = declarations_of(db, file, DeclKind::Module);
-        let outputs = modules.filter_map(|module| Some(linked_interface(db, module)?.outputs)).collect();
+        let outputs = modules
+            .filter_map(|module| Some(linked_interface(db, module)?.outputs))
+            .collect();
         let loaded = FxHashMap::default();
-        let mut lowering =
-            Lowering { db, file, language, imports, loaded, outputs, refusal: None, size: 0, embedded: 0, depth: 0 };
+        let mut lowering = Lowering {
+            db,
+            file,
+            language,
+            imports,
+            loaded,
+            outputs,
+            refusal: None,
+            size: 0,
+            embedded: 0,
+            depth: 0,
+        };
         lowering.name_loads();
         lowering
     }
@@ -98,19 +116,28 @@ impl<'db> Lowering<'db> {
 
     /// The value after a declaration's `=`.
     pub(super) fn value(&mut self, site: &Site<'db>) -> Expression {
-        site.body.value.map(|value| self.expression(site, value)).unwrap_or_default()
+        site.body
+            .value
+            .map(|value| self.expression(site, value))
+            .unwrap_or_default()
     }
 
     fn template(&mut self) -> Template {
         let (db, file) = (self.db, self.file);
-        let mut template = Template { scope: target_scope(db, file), language: self.language, ..Template::default() };
+        let mut template = Template {
+            scope: target_scope(db, file),
+            language: self.language,
+            ..Template::default()
+        };
         let mut exported_variables: Vec<(&Name, Expression)> = Vec::new();
         self.add_loaded(&mut template.variables);
         for &decl in declarations(db, file) {
             let (site, name) = (&Site::of(db, decl), decl.name(db));
             match decl.kind(db) {
                 DeclKind::Metadata => template.metadata.push(name, self.value(site)),
-                DeclKind::Type => template.definitions.push(name, self.exported(site, Self::declared_schema)),
+                DeclKind::Type => template
+                    .definitions
+                    .push(name, self.exported(site, Self::declared_schema)),
                 DeclKind::Func => template.functions.push(self.function(site, name)),
                 DeclKind::Param => template.parameters.push(name, self.parameter(site)),
                 DeclKind::Var if !is_inlined(db, decl) => {
@@ -127,7 +154,10 @@ impl<'db> Lowering<'db> {
         }
         if !exported_variables.is_empty() {
             exported_variables.sort_by_key(|(name, _)| *name);
-            let entries: Vec<Expression> = exported_variables.into_iter().map(|(_, entry)| entry).collect();
+            let entries: Vec<Expression> = exported_variables
+                .into_iter()
+                .map(|(_, entry)| entry)
+                .collect();
             template.metadata.push(EXPORTED_VARIABLES_KEY, entries);
         }
         template.resources = self.resources();
@@ -145,7 +175,10 @@ impl<'db> Lowering<'db> {
 
     fn output(&mut self, site: &Site<'db>) -> Object {
         let mut schema = self.declared_schema(site);
-        let passed = site.body.value.and_then(|value| self.passed_resource(site, value));
+        let passed = site
+            .body
+            .value
+            .and_then(|value| self.passed_resource(site, value));
         match passed.unwrap_or_else(|| self.value(site)) {
             Expression::Loop(repeated) => schema.push("copy", object(copy_members(&repeated))),
             value => schema.push("value", value),
@@ -157,12 +190,19 @@ impl<'db> Lowering<'db> {
     fn function(&mut self, site: &Site<'db>, name: &str) -> Function {
         let parameter = |&local| {
             let local: &crate::hir::Local = &site.body[local];
-            let mut schema = local.annotation.map(|ty| self.schema(site.decl, ty)).unwrap_or_default();
+            let mut schema = local
+                .annotation
+                .map(|ty| self.schema(site.decl, ty))
+                .unwrap_or_default();
             schema.push("name", &local.name.text);
             schema
         };
         let parameters = site.body.params.iter().map(parameter).collect();
-        let mut output = site.body.annotation.map(|ty| self.schema(site.decl, ty)).unwrap_or_default();
+        let mut output = site
+            .body
+            .annotation
+            .map(|ty| self.schema(site.decl, ty))
+            .unwrap_or_default();
         output.push("value", self.value(site));
         let annotations = self.exported(site, |lowering, site| {
             let mut annotations = Object::default();
@@ -170,11 +210,21 @@ impl<'db> Lowering<'db> {
             annotations
         });
         let (namespace, name) = function_name(name);
-        Function { namespace, name, parameters, output, metadata: metadata_of(annotations) }
+        Function {
+            namespace,
+            name,
+            parameters,
+            output,
+            metadata: metadata_of(annotations),
+        }
     }
 
     /// What `schema` gives, marked if this file exports it.
-    fn exported(&mut self, site: &Site<'db>, schema: fn(&mut Self, &Site<'db>) -> Object) -> Object {
+    fn exported(
+        &mut self,
+        site: &Site<'db>,
+        schema: fn(&mut Self, &Site<'db>) -> Object,
+    ) -> Object {
         let mut schema = schema(self, site);
         if site.decl.header(self.db).is_exported && site.decl.file(self.db) == self.file {
             schema.annotate(EXPORT_KEY, true);
@@ -184,8 +234,12 @@ impl<'db> Lowering<'db> {
 
     fn exported_variable(&mut self, site: &Site<'db>) -> Expression {
         let name = Some(("name", site.decl.name(self.db).into()));
-        let description = description(site.body, &site.body.decorators).map(|text| ("description", text.into()));
-        let ty = site.body.annotation.map(|ty| ("type", self.schema(site.decl, ty).into()));
+        let description =
+            description(site.body, &site.body.decorators).map(|text| ("description", text.into()));
+        let ty = site
+            .body
+            .annotation
+            .map(|ty| ("type", self.schema(site.decl, ty).into()));
         object([name, description, ty].into_iter().flatten())
     }
 
@@ -217,7 +271,11 @@ impl<'db> Lowering<'db> {
     /// A copy that counts towards the bound on size.
     fn copy(&mut self, expression: &Expression) -> Expression {
         self.size += expression.size();
-        if self.size > limits::INLINED_BYTES { self.overflow() } else { expression.clone() }
+        if self.size > limits::INLINED_BYTES {
+            self.overflow()
+        } else {
+            expression.clone()
+        }
     }
 
     fn overflow(&mut self) -> Expression {
@@ -231,7 +289,11 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn unsupported(&mut self, place: Place<'db>, what: &str) -> Expression {
-        self.refuse(Finding::error(UNSUPPORTED, place, format!("Tricep cannot build {what}.")))
+        self.refuse(Finding::error(
+            UNSUPPORTED,
+            place,
+            format!("Tricep cannot build {what}."),
+        ))
     }
 }
 

@@ -13,21 +13,37 @@ pub(super) const LIST_OUTPUTS: &str = "listOutputsWithSecureValues";
 impl<'db> Lowering<'db> {
     /// The start of the chain `steps` on `target`. Removes the steps that it accounts for.
     pub(super) fn read(&mut self, target: &Site<'db>, steps: &mut Vec<Step>) -> Expression {
-        let Some(first) = steps.first() else { return self.whole(target) };
+        let Some(first) = steps.first() else {
+            return self.whole(target);
+        };
         let (name, is_safe) = (first.key.as_str().unwrap_or_default(), first.is_safe);
         let is_module = target.decl.kind(self.db) == DeclKind::Module;
         let value = match name {
             "name" if is_module => self.own_resource_name(target),
             "outputs" if is_module && self.reads_secret(target, steps) => {
-                steps.iter_mut().take(2).for_each(|step| step.is_output = false);
-                call(LIST_OUTPUTS, [self.address(target), self.api_version(target)])
+                steps
+                    .iter_mut()
+                    .take(2)
+                    .for_each(|step| step.is_output = false);
+                call(
+                    LIST_OUTPUTS,
+                    [self.address(target), self.api_version(target)],
+                )
             }
             _ if is_module || !self.is_azure(target) => {
                 let properties = self.properties(target);
-                return if is_safe { self.if_deployed(target, properties) } else { properties };
+                return if is_safe {
+                    self.if_deployed(target, properties)
+                } else {
+                    properties
+                };
             }
             "type" | "apiVersion" => {
-                let constant = if name == "type" { self.type_name(target) } else { self.api_version(target) };
+                let constant = if name == "type" {
+                    self.type_name(target)
+                } else {
+                    self.api_version(target)
+                };
                 return consume(steps, constant);
             }
             "id" => self.id(target),
@@ -35,10 +51,18 @@ impl<'db> Lowering<'db> {
             "properties" if !is_safe => self.properties(target),
             _ => {
                 let full = self.full(target);
-                return if is_safe { self.if_deployed(target, full) } else { full };
+                return if is_safe {
+                    self.if_deployed(target, full)
+                } else {
+                    full
+                };
             }
         };
-        let value = if is_safe { self.if_deployed(target, value) } else { value };
+        let value = if is_safe {
+            self.if_deployed(target, value)
+        } else {
+            value
+        };
         consume(steps, value)
     }
 
@@ -47,37 +71,53 @@ impl<'db> Lowering<'db> {
         let is_full = target.decl.kind(self.db) == DeclKind::Resource && self.is_azure(target);
         if target.decl.header(self.db).is_loop && target.index.is_none() {
             if !self.has_symbol(target) {
-                let what = "a read of this whole loop, because runtime values identify its resources";
+                let what =
+                    "a read of this whole loop, because runtime values identify its resources";
                 return self.unsupported(target.decl.at(Anchor::Name), what);
             }
             let extent = is_full.then(|| Expression::from("full"));
-            return self.read_active(target, |symbol| call("references", [symbol].into_iter().chain(extent.clone())));
+            return self.read_active(target, |symbol| {
+                call("references", [symbol].into_iter().chain(extent.clone()))
+            });
         }
-        if is_full { self.full(target) } else { self.properties(target) }
+        if is_full {
+            self.full(target)
+        } else {
+            self.properties(target)
+        }
     }
 
     /// A function that is called on a resource or on `this`.
     pub(super) fn method(&mut self, site: &Site<'db>, expr: ExprId, written: &Call) -> Expression {
         let name = &written.name.text;
-        let target = written.receiver.and_then(|receiver| self.target(site, receiver));
+        let target = written
+            .receiver
+            .and_then(|receiver| self.target(site, receiver));
         match target.filter(|target| name.starts_with("list") && self.is_azure(target)) {
             Some(target) => {
                 let mut args = self.expressions(site, &written.args);
                 if args.is_empty() {
                     args.push(self.api_version(&target));
                 }
-                self.read_active(&target, |address| call(name.clone(), [address].into_iter().chain(args.clone())))
+                self.read_active(&target, |address| {
+                    call(name.clone(), [address].into_iter().chain(args.clone()))
+                })
             }
             None => self.unsupported(site.decl.at(expr), &format!("this call of `{name}`")),
         }
     }
 
     /// The id, where a parameter or an output passes the resource itself.
-    pub(super) fn passed_resource(&mut self, site: &Site<'db>, value: ExprId) -> Option<Expression> {
+    pub(super) fn passed_resource(
+        &mut self,
+        site: &Site<'db>,
+        value: ExprId,
+    ) -> Option<Expression> {
         let db = self.db;
         let ty = site.body.annotation.map(|ty| &site.body[ty]);
         let is_passed = matches!(ty, Some(crate::hir::TypeExpr::Resource(_)))
-            || site.decl.kind(db) == DeclKind::Module && site.inference.expected(value)?.as_resource(db).is_some();
+            || site.decl.kind(db) == DeclKind::Module
+                && site.inference.expected(value)?.as_resource(db).is_some();
         let target = self.target(site, value).filter(|_| is_passed)?;
         Some(self.id(&target))
     }
@@ -88,9 +128,18 @@ impl<'db> Lowering<'db> {
         if let Expression::Call(function, args) = chain_start(chain)
             && (function.as_str(), args.len()) == ("reference", 1)
             && let Some(read) = Read::around(db, site.decl.written(expr))
-            && let Some(resource) = read.declared().filter(|_| read.form(db) == Some(ReadForm::Fresh))
+            && let Some(resource) = read
+                .declared()
+                .filter(|_| read.form(db) == Some(ReadForm::Fresh))
         {
-            let full = call("reference", [args.remove(0), self.api_version(&Site::of(db, resource)), "full".into()]);
+            let full = call(
+                "reference",
+                [
+                    args.remove(0),
+                    self.api_version(&Site::of(db, resource)),
+                    "full".into(),
+                ],
+            );
             *chain_start(chain) = full.get("properties");
         }
     }
@@ -100,12 +149,17 @@ impl<'db> Lowering<'db> {
             return self.full(target).get("properties");
         }
         let version = (!self.has_symbol(target)).then(|| self.api_version(target));
-        call("reference", std::iter::once(self.address(target)).chain(version))
+        call(
+            "reference",
+            std::iter::once(self.address(target)).chain(version),
+        )
     }
 
     fn full(&mut self, target: &Site<'db>) -> Expression {
         let version = self.api_version(target);
-        self.read_active(target, |address| call("reference", [address, version.clone(), "full".into()]))
+        self.read_active(target, |address| {
+            call("reference", [address, version.clone(), "full".into()])
+        })
     }
 
     fn if_deployed(&mut self, target: &Site<'db>, value: Expression) -> Expression {
@@ -118,8 +172,13 @@ impl<'db> Lowering<'db> {
     /// Whether the output that `steps` pick after `outputs` is secure, so that `reference` would lack it.
     fn reads_secret(&self, module: &Site<'db>, steps: &[Step]) -> bool {
         let db = self.db;
-        let Some(outputs) = linked_interface(db, module.decl).map(|interface| interface.outputs) else { return false };
-        let named = steps.get(1).and_then(|step| outputs.property(db, step.key.as_str()?));
+        let Some(outputs) = linked_interface(db, module.decl).map(|interface| interface.outputs)
+        else {
+            return false;
+        };
+        let named = steps
+            .get(1)
+            .and_then(|step| outputs.property(db, step.key.as_str()?));
         named.map_or(outputs, |output| output.ty).holds_secrets(db)
     }
 }
@@ -137,7 +196,8 @@ pub(super) fn consume(steps: &mut Vec<Step>, value: Expression) -> Expression {
 fn chain_start(mut chain: &mut Expression) -> &mut Expression {
     let is_access = |it: &Expression| match it {
         Expression::Call(name, args) => {
-            matches!(name.as_str(), "tryGet" | "indexFromEnd" | "tryIndexFromEnd") && !args.is_empty()
+            matches!(name.as_str(), "tryGet" | "indexFromEnd" | "tryIndexFromEnd")
+                && !args.is_empty()
         }
         other => matches!(other, Expression::Access(_)),
     };

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use super::{Lowering, Site};
 use crate::arm::{Expression, Language, Object, Repeat, Resource, object};
-use crate::deployment::{ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_left_out, naming};
+use crate::deployment::{
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_left_out, naming,
+};
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name, declarations};
 use crate::types::{Provider, extensions};
 
@@ -15,16 +17,25 @@ impl<'db> Lowering<'db> {
     /// In the official compiler's order: nested resources from the inside out, other resources, then modules.
     pub(super) fn resources(&mut self) -> Vec<Resource> {
         let db = self.db;
-        let is_deployed = |decl: &&Decl<'db>| matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module);
-        let mut decls: Vec<Decl<'db>> = declarations(db, self.file).iter().filter(is_deployed).copied().collect();
-        let outer_end = |decl: &Decl<'db>| decl.parent(db).map(|outer| Reverse(outer.source(db).whole.end()));
+        let is_deployed =
+            |decl: &&Decl<'db>| matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module);
+        let mut decls: Vec<Decl<'db>> = declarations(db, self.file)
+            .iter()
+            .filter(is_deployed)
+            .copied()
+            .collect();
+        let outer_end = |decl: &Decl<'db>| {
+            decl.parent(db)
+                .map(|outer| Reverse(outer.source(db).whole.end()))
+        };
         decls.sort_by_key(|decl| (decl.kind(db) == DeclKind::Module, Reverse(outer_end(decl))));
         let mut resources = Vec::with_capacity(decls.len());
         for decl in decls {
             let site = &Site::of(db, decl);
             match decl.kind(db) {
                 DeclKind::Module => resources.push(self.module(site)),
-                _ if decl.header(db).is_existing && (!self.is_symbolic() || is_left_out(db, decl)) => {}
+                _ if decl.header(db).is_existing
+                    && (!self.is_symbolic() || is_left_out(db, decl)) => {}
                 _ => {
                     let undecorated = self.resource(site);
                     resources.extend(self.under_policy(site, undecorated));
@@ -38,7 +49,10 @@ impl<'db> Lowering<'db> {
     pub(super) fn outline(&mut self, site: &Site<'db>) -> Resource {
         let repeat = match site.body.value.map(|value| &site.body[value]) {
             Some(&Expr::For { iterable, .. }) => {
-                let size = site.body.decorator("batchSize").and_then(|(_, call)| call.args.first());
+                let size = site
+                    .body
+                    .decorator("batchSize")
+                    .and_then(|(_, call)| call.args.first());
                 Some(Repeat {
                     count: self.count(site, iterable),
                     batch_size: size.map(|&it| self.expression(site, it)),
@@ -57,8 +71,12 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn add_extension(&mut self, site: &Site<'db>, all: &mut Object) {
-        let found = extensions(self.db, self.file).iter().find(|extension| extension.decl == Some(site.decl));
-        let Some((alias, Ok(provider))) = found.map(|it| (&it.name, &it.provider)) else { return };
+        let found = extensions(self.db, self.file)
+            .iter()
+            .find(|extension| extension.decl == Some(site.decl));
+        let Some((alias, Ok(provider))) = found.map(|it| (&it.name, &it.provider)) else {
+            return;
+        };
         let (name, version) = match provider {
             Provider::Sys => ("System", "1.0.0"),
             Provider::Az => ("AzureResourceManager", AZURE_EXTENSION_VERSION),
@@ -69,16 +87,30 @@ impl<'db> Lowering<'db> {
         let is_configured = self.language == Language::ConfiguredExtensions;
         let config = site.body.value.map(|_| match self.value(site) {
             Expression::Object(config) if is_configured => {
-                let defaults = config.0.into_iter().map(|(key, value)| (key, object([("defaultValue", value)])));
+                let defaults = config
+                    .0
+                    .into_iter()
+                    .map(|(key, value)| (key, object([("defaultValue", value)])));
                 defaults.collect::<Object>().into()
             }
-            _ if is_configured => {
-                self.unsupported(site.decl.at(Anchor::Whole), "a configuration that is no object literal")
-            }
+            _ if is_configured => self.unsupported(
+                site.decl.at(Anchor::Whole),
+                "a configuration that is no object literal",
+            ),
             config => config,
         });
-        let members = [(if is_configured { "name" } else { "provider" }, name.into()), ("version", version.into())];
-        all.push(alias, object(members.into_iter().chain(config.map(|config| ("config", config)))));
+        let members = [
+            (if is_configured { "name" } else { "provider" }, name.into()),
+            ("version", version.into()),
+        ];
+        all.push(
+            alias,
+            object(
+                members
+                    .into_iter()
+                    .chain(config.map(|config| ("config", config))),
+            ),
+        );
     }
 
     fn resource(&mut self, site: &Site<'db>) -> Resource {
@@ -86,29 +118,49 @@ impl<'db> Lowering<'db> {
             let what = "a resource inside one whose condition is a runtime value. Move it out, with `parent`";
             self.unsupported(site.decl.at(Anchor::Name), what);
         }
-        let mut resource = Resource { options: self.options(site), ..self.outline(site) };
-        let entries = site.body.object().map_or(&[][..], |object| site.body.entries(object));
+        let mut resource = Resource {
+            options: self.options(site),
+            ..self.outline(site)
+        };
+        let entries = site
+            .body
+            .object()
+            .map_or(&[][..], |object| site.body.entries(object));
         let identity = &mut resource.identity;
         match self.resource_type(site).filter(|it| !it.is_azure()) {
             Some(foreign) => {
-                let key = if self.language == Language::ConfiguredExtensions { "extension" } else { "import" };
+                let key = if self.language == Language::ConfiguredExtensions {
+                    "extension"
+                } else {
+                    "import"
+                };
                 identity.push(key, &foreign.extension);
                 identity.push("type", foreign.to_string().as_str());
-                resource.body.push("properties", self.members(site, entries, &["dependsOn"]));
+                resource
+                    .body
+                    .push("properties", self.members(site, entries, &["dependsOn"]));
             }
             None => {
                 identity.push("type", self.type_name(site));
                 identity.push("apiVersion", self.api_version(site));
                 self.add_placement(site, identity);
                 identity.push("name", self.full_name(site));
-                resource.body = self.members(site, entries, &["name", "scope", "parent", "dependsOn"]);
+                resource.body =
+                    self.members(site, entries, &["name", "scope", "parent", "dependsOn"]);
                 // At this level, Resource Manager takes a `copy` for a loop of resources.
                 let is_repeated = |&(name, _, value): &(&Name, _, ExprId)| {
                     name != "dependsOn" && matches!(site.body[value], Expr::For { .. })
                 };
-                let mut values = site.body.object().into_iter().flat_map(|object| site.body.properties(object));
+                let mut values = site
+                    .body
+                    .object()
+                    .into_iter()
+                    .flat_map(|object| site.body.properties(object));
                 if let Some((.., value)) = values.find(is_repeated) {
-                    self.unsupported(site.decl.at(value), "a `for` at the top of a resource's body. Use `map`");
+                    self.unsupported(
+                        site.decl.at(value),
+                        "a `for` at the top of a resource's body. Use `map`",
+                    );
                 }
             }
         }
@@ -119,13 +171,17 @@ impl<'db> Lowering<'db> {
     fn options(&mut self, site: &Site<'db>) -> Object {
         let mut options = Object::default();
         for &decorator in site.body.decorators.iter().rev() {
-            let Expr::Call(call) = &site.body[decorator] else { continue };
+            let Expr::Call(call) = &site.body[decorator] else {
+                continue;
+            };
             match (call.name.text.as_str(), &*call.args) {
                 ("nullIfNotFound", []) | ("retryOn", _) => {
                     options.push(&call.name.text, self.expressions(site, &call.args))
                 }
                 ("description" | "batchSize" | ONLY_IF_MODIFIED | ONLY_IF_NOT_EXISTS, _) => {}
-                (name, _) => _ = self.unsupported(site.decl.at(decorator), &format!("this `@{name}`")),
+                (name, _) => {
+                    _ = self.unsupported(site.decl.at(decorator), &format!("this `@{name}`"))
+                }
             }
         }
         options
@@ -138,7 +194,11 @@ impl<'db> Lowering<'db> {
         let addresses = |reference| {
             let target = self.referred(site, reference);
             let is_whole_loop = target.index.is_none() && target.decl.header(self.db).is_loop;
-            let own = if is_whole_loop { (&self.symbol_name(target.decl)).into() } else { self.address(&target) };
+            let own = if is_whole_loop {
+                (&self.symbol_name(target.decl)).into()
+            } else {
+                self.address(&target)
+            };
             [own].into_iter().chain(self.also_awaited(&target))
         };
         references.into_iter().flat_map(addresses).collect()

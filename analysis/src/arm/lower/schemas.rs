@@ -14,7 +14,9 @@ use crate::types::{Kind, Ty, annotations, constrained};
 
 impl<'db> Lowering<'db> {
     pub(super) fn declared_schema(&mut self, site: &Site<'db>) -> Object {
-        let Some(ty) = site.body.annotation else { return Object::default() };
+        let Some(ty) = site.body.annotation else {
+            return Object::default();
+        };
         if let TypeExpr::Resource(_) = site.body[ty] {
             return self.resource_schema(site, ty);
         }
@@ -26,7 +28,12 @@ impl<'db> Lowering<'db> {
     }
 
     /// Applies `@metadata` and `@description`.
-    pub(super) fn add_metadata(&mut self, decl: Decl<'db>, decorators: &[ExprId], owner: &mut Object) {
+    pub(super) fn add_metadata(
+        &mut self,
+        decl: Decl<'db>,
+        decorators: &[ExprId],
+        owner: &mut Object,
+    ) {
         let body = decl.body(self.db);
         let mut argument = |name: &str| {
             let argument = *body.find_decorator(decorators, name)?.1.args.first()?;
@@ -37,11 +44,19 @@ impl<'db> Lowering<'db> {
                 owner.push("metadata", Object::default());
             }
             for (key, value) in metadata.into_object().0 {
-                owner.annotate(key.as_str().or(key.as_lookup().map(|(_, it)| it)).unwrap_or_default(), value);
+                owner.annotate(
+                    key.as_str()
+                        .or(key.as_lookup().map(|(_, it)| it))
+                        .unwrap_or_default(),
+                    value,
+                );
             }
         }
         if let Some(description) = argument("description") {
-            owner.annotate("description", unindented(description.as_str().unwrap_or_default()).as_str());
+            owner.annotate(
+                "description",
+                unindented(description.as_str().unwrap_or_default()).as_str(),
+            );
         }
     }
 
@@ -50,21 +65,37 @@ impl<'db> Lowering<'db> {
         let db = self.db;
         let is_listed = |ty: &Ty<'db>| ty.is_literal(db);
         let written = &decl.body(db)[item];
-        !matches!(written, TypeExpr::Name(_) | TypeExpr::Nullable(_) | TypeExpr::NonNull(_))
-            && written.accessed().is_none()
-            && annotations(db, decl).ty(item).members(db).iter().all(is_listed)
+        !matches!(
+            written,
+            TypeExpr::Name(_) | TypeExpr::Nullable(_) | TypeExpr::NonNull(_)
+        ) && written.accessed().is_none()
+            && annotations(db, decl)
+                .ty(item)
+                .members(db)
+                .iter()
+                .all(is_listed)
     }
 
     fn decorated(&mut self, decl: Decl<'db>, id: TypeId, decorators: &[ExprId]) -> Object {
         let (db, body) = (self.db, decl.body(self.db));
         let mut schema = self.schema(decl, id);
         for &decorator in decorators {
-            let Expr::Call(call) = &body[decorator] else { continue };
+            let Expr::Call(call) = &body[decorator] else {
+                continue;
+            };
             match (call.name.text.as_str(), &*call.args) {
                 // The official compiler lets `@sys.allowed` stand on a type's member, and ignores it.
-                ("allowed", _) if body.annotation != Some(id) || decl.kind(db) != DeclKind::Param => {}
-                (name @ ("minLength" | "maxLength" | "minValue" | "maxValue" | "allowed"), &[argument]) => {
-                    let key = if name == "allowed" { "allowedValues" } else { name };
+                ("allowed", _)
+                    if body.annotation != Some(id) || decl.kind(db) != DeclKind::Param => {}
+                (
+                    name @ ("minLength" | "maxLength" | "minValue" | "maxValue" | "allowed"),
+                    &[argument],
+                ) => {
+                    let key = if name == "allowed" {
+                        "allowedValues"
+                    } else {
+                        name
+                    };
                     schema.set(key, self.expression(&Site::of(db, decl), argument));
                 }
                 ("secure", _) => match schema.get("type").and_then(Expression::as_str) {
@@ -76,11 +107,17 @@ impl<'db> Lowering<'db> {
                 _ => {}
             }
         }
-        if ["recommended", "recommend", "openEnum"].iter().any(|name| body.find_decorator(decorators, name).is_some()) {
+        if ["recommended", "recommend", "openEnum"]
+            .iter()
+            .any(|name| body.find_decorator(decorators, name).is_some())
+        {
             let open = constrained(db, body, decorators, annotations(db, decl).ty(id));
             if mentions(&schema, &["$ref", "allowedValues", SUGGESTIONS_KEY]) {
                 if may_hide_validation(db, decl, &schema) {
-                    self.unsupported(decl.at(id), "suggestions for a named type while `@validate` is enabled");
+                    self.unsupported(
+                        decl.at(id),
+                        "suggestions for a named type while `@validate` is enabled",
+                    );
                 }
                 schema = open_schema(db, open);
             }
@@ -95,11 +132,17 @@ impl<'db> Lowering<'db> {
     fn add_validation(&mut self, decl: Decl<'db>, decorators: &[ExprId], schema: &mut Object) {
         let (db, body) = (self.db, decl.body(self.db));
         for &decorator in decorators {
-            let Some((_, call)) = body.find_decorator(&[decorator], "validate") else { continue };
+            let Some((_, call)) = body.find_decorator(&[decorator], "validate") else {
+                continue;
+            };
             if schema.get("validate").is_some() {
                 self.unsupported(decl.at(decorator), "two `@validate` on one value");
             }
-            let arguments: Vec<_> = call.args.iter().map(|&it| self.expression(&Site::of(db, decl), it)).collect();
+            let arguments: Vec<_> = call
+                .args
+                .iter()
+                .map(|&it| self.expression(&Site::of(db, decl), it))
+                .collect();
             schema.set("validate", arguments);
         }
     }
@@ -107,8 +150,9 @@ impl<'db> Lowering<'db> {
     fn written_schema(&mut self, decl: Decl<'db>, id: TypeId) -> Object {
         let (db, body) = (self.db, decl.body(self.db));
         let ty = || annotations(db, decl).ty(id);
-        let is_built_in =
-            |name: TypeId| matches!(body[name], TypeExpr::Name(_)) && bindings(db, decl).ty(name).is_none();
+        let is_built_in = |name: TypeId| {
+            matches!(body[name], TypeExpr::Name(_)) && bindings(db, decl).ty(name).is_none()
+        };
         match &body[id] {
             TypeExpr::Name(_) if is_built_in(id) => typed(db, ty()),
             TypeExpr::Member { base, .. } if is_built_in(*base) => typed(db, ty()),
@@ -119,17 +163,30 @@ impl<'db> Lowering<'db> {
             }
             TypeExpr::Object(members) => self.object_schema(decl, members),
             TypeExpr::Tuple(items) => {
-                let items: Vec<Expression> = items.iter().map(|it| self.member_schema(decl, it)).collect();
-                Object::from_iter([("type", "array".into()), ("prefixItems", items.into()), ("items", false.into())])
+                let items: Vec<Expression> = items
+                    .iter()
+                    .map(|it| self.member_schema(decl, it))
+                    .collect();
+                Object::from_iter([
+                    ("type", "array".into()),
+                    ("prefixItems", items.into()),
+                    ("items", false.into()),
+                ])
             }
             TypeExpr::Array(item) => self.array_schema(decl, *item, ty()),
-            TypeExpr::Union(_) if matches!(ty().non_null(db).kind(db), Kind::Tagged(_)) => self.tagged_schema(decl, id),
+            TypeExpr::Union(_) if matches!(ty().non_null(db).kind(db), Kind::Tagged(_)) => {
+                self.tagged_schema(decl, id)
+            }
             TypeExpr::Union(_) if is_open(db, ty()) => {
                 let mut schema = open_schema(db, ty());
                 suggest(db, ty(), &mut schema);
                 schema
             }
-            TypeExpr::Union(_) | TypeExpr::Str(_) | TypeExpr::Int(_) | TypeExpr::Bool(_) | TypeExpr::Unary { .. } => {
+            TypeExpr::Union(_)
+            | TypeExpr::Str(_)
+            | TypeExpr::Int(_)
+            | TypeExpr::Bool(_)
+            | TypeExpr::Unary { .. } => {
                 let mut schema = typed(db, ty());
                 schema.push("allowedValues", allowed_values(db, ty().non_null(db)));
                 if ty().is_nullable(db) {
@@ -153,7 +210,10 @@ impl<'db> Lowering<'db> {
                 None => rest = Some(("additionalProperties", self.member_schema(decl, member))),
             }
         }
-        [("type", "object".into()), ("properties", properties.into())].into_iter().chain(rest).collect()
+        [("type", "object".into()), ("properties", properties.into())]
+            .into_iter()
+            .chain(rest)
+            .collect()
     }
 
     fn array_schema(&mut self, decl: Decl<'db>, item: TypeId, whole: Ty<'db>) -> Object {
@@ -172,10 +232,15 @@ impl<'db> Lowering<'db> {
 
     fn tagged_schema(&mut self, decl: Decl<'db>, id: TypeId) -> Object {
         let (db, ty) = (self.db, annotations(self.db, decl).ty(id));
-        let Kind::Tagged(tagged) = ty.non_null(db).kind(db) else { return Object::default() };
+        let Kind::Tagged(tagged) = ty.non_null(db).kind(db) else {
+            return Object::default();
+        };
         let mut mapping = Object::default();
         self.add_variants(decl, id, &tagged.tag, &mut mapping);
-        let discriminator = object([("propertyName", (&tagged.tag).into()), ("mapping", mapping.into())]);
+        let discriminator = object([
+            ("propertyName", (&tagged.tag).into()),
+            ("mapping", mapping.into()),
+        ]);
         Object::from_iter([("type", "object".into()), ("discriminator", discriminator)])
     }
 
@@ -183,16 +248,24 @@ impl<'db> Lowering<'db> {
     fn add_variants(&mut self, decl: Decl<'db>, id: TypeId, tag: &str, mapping: &mut Object) {
         let db = self.db;
         if let TypeExpr::Union(members) = &decl.body(db)[id] {
-            let add =
-                |&it: &TypeId| self.bounded(decl.at(it), |lowering| lowering.add_variants(decl, it, tag, mapping));
+            let add = |&it: &TypeId| {
+                self.bounded(decl.at(it), |lowering| {
+                    lowering.add_variants(decl, it, tag, mapping)
+                })
+            };
             return members.iter().for_each(add);
         }
         let object = annotations(db, decl).ty(id).as_object(db);
         if let Some(value) = object.and_then(|object| object.property(tag)?.ty.as_str(db)) {
             return mapping.set(value, self.schema(decl, id));
         }
-        let json_variants = |schema: &'db Value| field(field(schema, "discriminator")?, "mapping")?.as_object();
-        match self.spot(decl, id).and_then(|spot| self.resolved(spot)).map(|spot| spot.source) {
+        let json_variants =
+            |schema: &'db Value| field(field(schema, "discriminator")?, "mapping")?.as_object();
+        match self
+            .spot(decl, id)
+            .and_then(|spot| self.resolved(spot))
+            .map(|spot| spot.source)
+        {
             Some(Source::Written(decl, id)) if matches!(decl.body(db)[id], TypeExpr::Union(_)) => {
                 self.add_variants(decl, id, tag, mapping)
             }
@@ -205,7 +278,8 @@ impl<'db> Lowering<'db> {
                 if let Kind::Tagged(tagged) = annotations(db, decl).ty(id).kind(db) =>
             {
                 for (value, variant) in &tagged.variants {
-                    let source = format!("{source}/discriminator/mapping/{}", escape_pointer(value));
+                    let source =
+                        format!("{source}/discriminator/mapping/{}", escape_pointer(value));
                     mapping.set(value, derived_schema(db, *variant, &source, is_output));
                 }
             }
@@ -222,20 +296,40 @@ impl<'db> Lowering<'db> {
                 derived_schema(db, annotations(db, decl).ty(id), &source, is_output)
             }
             Some((None, Source::Written(owner, part))) if (owner, part) != (decl, id) => {
-                let member = owner.body(db).type_members().find(|member| member.ty == part);
+                let member = owner
+                    .body(db)
+                    .type_members()
+                    .find(|member| member.ty == part);
                 self.decorated(owner, part, member.map_or(&[], |member| &member.decorators))
             }
-            _ => self.unsupported(decl.at(id), "this type, because a template cannot point at it").into_object(),
+            _ => self
+                .unsupported(
+                    decl.at(id),
+                    "this type, because a template cannot point at it",
+                )
+                .into_object(),
         }
     }
 
     /// A resource is passed as its id.
     fn resource_schema(&mut self, site: &Site<'db>, id: TypeId) -> Object {
         let db = self.db;
-        let types = site.body.value.map(|value| site.inference.ty(value).non_null(db));
-        let resource = [annotations(db, site.decl).ty(id)].into_iter().chain(types).find_map(|ty| ty.as_resource(db));
+        let types = site
+            .body
+            .value
+            .map(|value| site.inference.ty(value).non_null(db));
+        let resource = [annotations(db, site.decl).ty(id)]
+            .into_iter()
+            .chain(types)
+            .find_map(|ty| ty.as_resource(db));
         let mut schema = typed(db, Ty::String);
-        schema.annotate("resourceType", resource.map(ToString::to_string).unwrap_or_default().as_str());
+        schema.annotate(
+            "resourceType",
+            resource
+                .map(ToString::to_string)
+                .unwrap_or_default()
+                .as_str(),
+        );
         self.add_metadata(site.decl, &site.body.decorators, &mut schema);
         schema
     }
@@ -244,8 +338,16 @@ impl<'db> Lowering<'db> {
 /// Without the indentation that all lines after the first share, which only lays out the source.
 fn unindented(text: &str) -> String {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let shared = text.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
-    text.split_inclusive('\n').map(|line| &line[indent(line).min(shared)..]).collect()
+    let shared = text
+        .lines()
+        .skip(1)
+        .filter(|line| !line.trim().is_empty())
+        .map(indent)
+        .min()
+        .unwrap_or(0);
+    text.split_inclusive('\n')
+        .map(|line| &line[indent(line).min(shared)..])
+        .collect()
 }
 
 /// Only the `type`, which `any` lacks.
@@ -264,7 +366,10 @@ fn typed<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Object {
 fn derived_schema<'db>(db: &'db dyn Db, ty: Ty<'db>, source: &str, is_output: bool) -> Object {
     let mut schema = typed(db, ty);
     let output = is_output.then(|| ("output", true.into()));
-    schema.annotate(DERIVED_KEY, object([("source", source.into())].into_iter().chain(output)));
+    schema.annotate(
+        DERIVED_KEY,
+        object([("source", source.into())].into_iter().chain(output)),
+    );
     schema
 }
 
@@ -280,13 +385,20 @@ fn may_hide_validation(db: &dyn Db, decl: Decl<'_>, schema: &Object) -> bool {
 /// Whether one of `words` stands anywhere in `schema`.
 fn mentions(schema: &Object, words: &[&str]) -> bool {
     let is_word = |part: &Expression| part.as_str().is_some_and(|it| words.contains(&it));
-    schema.0.iter().any(|(key, value)| is_word(key) || value.any(&is_word))
+    schema
+        .0
+        .iter()
+        .any(|(key, value)| is_word(key) || value.any(&is_word))
 }
 
 /// An open enum, or an array of one, written out: what it refers to may be closed.
 fn open_schema<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Object {
     let members = ty.non_null(db).members(db);
-    let plain = members.iter().copied().find(|member| member.choices(db).is_none()).unwrap_or(ty);
+    let plain = members
+        .iter()
+        .copied()
+        .find(|member| member.choices(db).is_none())
+        .unwrap_or(ty);
     let mut schema = typed(db, plain);
     if plain.is_secure(db) {
         schema.set("type", "securestring");
@@ -295,9 +407,17 @@ fn open_schema<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Object {
         schema.push("items", open_schema(db, *item));
     }
     let (length, range) = (plain.length(db), plain.range(db));
-    let limits =
-        [("minLength", length.min), ("maxLength", length.max), ("minValue", range.min), ("maxValue", range.max)];
-    schema.0.extend(limits.into_iter().filter_map(|(key, limit)| Some((key.into(), limit?.into()))));
+    let limits = [
+        ("minLength", length.min),
+        ("maxLength", length.max),
+        ("minValue", range.min),
+        ("maxValue", range.max),
+    ];
+    schema.0.extend(
+        limits
+            .into_iter()
+            .filter_map(|(key, limit)| Some((key.into(), limit?.into()))),
+    );
     if ty.is_nullable(db) {
         schema.push("nullable", true);
     }
@@ -305,14 +425,27 @@ fn open_schema<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Object {
 }
 
 fn suggest<'db>(db: &'db dyn Db, ty: Ty<'db>, schema: &mut Object) {
-    let choices = ty.non_null(db).item(db).unwrap_or(ty).choices(db).into_iter().flat_map(|choices| choices.values);
-    let values: Vec<Expression> = choices.filter_map(|it| it.constant(db)).map(|value| (&value).into()).collect();
+    let choices = ty
+        .non_null(db)
+        .item(db)
+        .unwrap_or(ty)
+        .choices(db)
+        .into_iter()
+        .flat_map(|choices| choices.values);
+    let values: Vec<Expression> = choices
+        .filter_map(|it| it.constant(db))
+        .map(|value| (&value).into())
+        .collect();
     schema.annotate(SUGGESTIONS_KEY, values);
 }
 
 /// In the official compiler's order, which is that of their spellings in Bicep.
 fn allowed_values<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Expression> {
-    let mut values: Vec<Value> = ty.members(db).iter().filter_map(|member| member.constant(db)).collect();
+    let mut values: Vec<Value> = ty
+        .members(db)
+        .iter()
+        .filter_map(|member| member.constant(db))
+        .collect();
     values.sort_by_cached_key(spelling);
     values.dedup();
     values.iter().map(Expression::from).collect()
@@ -321,9 +454,15 @@ fn allowed_values<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Expression> {
 fn spelling(value: &Value) -> String {
     match value {
         Value::String(text) => tricep_syntax::quote(text),
-        Value::Array(items) => format!("[{}]", items.iter().map(spelling).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(spelling).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(members) => {
-            let members: Vec<String> = members.iter().map(|(key, it)| format!("{key}: {}", spelling(it))).collect();
+            let members: Vec<String> = members
+                .iter()
+                .map(|(key, it)| format!("{key}: {}", spelling(it)))
+                .collect();
             format!("{{ {} }}", members.join(", "))
         }
         _ => value.to_string(),

@@ -16,8 +16,13 @@ impl<'db> Lowering<'db> {
     pub(super) fn under_policy(&mut self, site: &Site<'db>, resource: Resource) -> Vec<Resource> {
         match write_policy(self.db, site.decl) {
             WritePolicy::IfMissing { condition: None } => vec![skippable(resource)],
-            WritePolicy::IfMissing { condition: Some(condition) } => {
-                let (condition, symbol) = (self.expression(site, condition), self.companion(site.decl, KEPT));
+            WritePolicy::IfMissing {
+                condition: Some(condition),
+            } => {
+                let (condition, symbol) = (
+                    self.expression(site, condition),
+                    self.companion(site.decl, KEPT),
+                );
                 twins(resource, symbol, condition).into()
             }
             WritePolicy::IfModified { condition } if is_split(self.db, site.decl) => {
@@ -28,9 +33,15 @@ impl<'db> Lowering<'db> {
     }
 
     /// `read` of the address of `target`, or of whichever of its twins is active.
-    pub(super) fn read_active(&mut self, target: &Site<'db>, read: impl Fn(Expression) -> Expression) -> Expression {
+    pub(super) fn read_active(
+        &mut self,
+        target: &Site<'db>,
+        read: impl Fn(Expression) -> Expression,
+    ) -> Expression {
         let own = read(self.address(target));
-        let Some(condition) = self.twin_condition(target) else { return own };
+        let Some(condition) = self.twin_condition(target) else {
+            return own;
+        };
         let kept = self.item_address(target, &self.companion(target.decl, KEPT));
         call("if", [self.expression(target, condition), read(kept), own])
     }
@@ -56,7 +67,10 @@ impl<'db> Lowering<'db> {
     pub(super) fn companion(&self, decl: Decl<'db>, role: &str) -> Name {
         let children = symbols(self.db, self.file).children(decl);
         let mut name = role.to_owned();
-        while children.iter().any(|child| child.name(self.db).eq_ignore_ascii_case(&name)) {
+        while children
+            .iter()
+            .any(|child| child.name(self.db).eq_ignore_ascii_case(&name))
+        {
             name.push('_');
         }
         format!("{}::{name}", self.symbol_name(decl)).into()
@@ -66,11 +80,24 @@ impl<'db> Lowering<'db> {
 /// The twin called `symbol`, which is active and may be skipped while `skip` holds, and then the ordinary one.
 pub(super) fn twins(resource: Resource, symbol: Name, skip: Expression) -> [Resource; 2] {
     let under = |resource: Resource, active: Expression| {
-        let condition = resource.condition.into_iter().chain([active]).reduce(|own, active| call("and", [own, active]));
-        Resource { condition, ..resource }
+        let condition = resource
+            .condition
+            .into_iter()
+            .chain([active])
+            .reduce(|own, active| call("and", [own, active]));
+        Resource {
+            condition,
+            ..resource
+        }
     };
-    let kept = skippable(Resource { symbol, ..resource.clone() });
-    [under(kept, skip.clone()), under(resource, call("not", [skip]))]
+    let kept = skippable(Resource {
+        symbol,
+        ..resource.clone()
+    });
+    [
+        under(kept, skip.clone()),
+        under(resource, call("not", [skip])),
+    ]
 }
 
 fn skippable(mut resource: Resource) -> Resource {

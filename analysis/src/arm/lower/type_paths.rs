@@ -39,27 +39,47 @@ impl<'db> Lowering<'db> {
         for _ in 0..crate::limits::REFERENCE_DEPTH {
             spot = match spot.source {
                 Source::Written(decl, ty) => match &decl.body(self.db)[ty] {
-                    TypeExpr::Nullable(base) | TypeExpr::NonNull(base) => {
-                        Spot { source: Source::Written(decl, *base), ..spot }
-                    }
-                    written if matches!(written, TypeExpr::Name(_)) || written.accessed().is_some() => {
+                    TypeExpr::Nullable(base) | TypeExpr::NonNull(base) => Spot {
+                        source: Source::Written(decl, *base),
+                        ..spot
+                    },
+                    written
+                        if matches!(written, TypeExpr::Name(_)) || written.accessed().is_some() =>
+                    {
                         self.spot(decl, ty)?
                     }
                     _ => return Some(spot),
                 },
-                Source::Json(file, schema) => match (field(schema, "$ref"), metadata(schema, DERIVED_KEY)) {
-                    (Some(reference), _) => {
-                        let (name, rest) = split_reference(reference.as_str()?)?;
-                        let name = entry(&template(self.db, file).as_ref().ok()?.definitions, &name)?.0.into();
-                        self.definition(&Export { name, kind: DeclKind::Type, file, decl: None }, rest)?
+                Source::Json(file, schema) => {
+                    match (field(schema, "$ref"), metadata(schema, DERIVED_KEY)) {
+                        (Some(reference), _) => {
+                            let (name, rest) = split_reference(reference.as_str()?)?;
+                            let name =
+                                entry(&template(self.db, file).as_ref().ok()?.definitions, &name)?
+                                    .0
+                                    .into();
+                            self.definition(
+                                &Export {
+                                    name,
+                                    kind: DeclKind::Type,
+                                    file,
+                                    decl: None,
+                                },
+                                rest,
+                            )?
+                        }
+                        (None, Some(note)) => {
+                            let source =
+                                note.as_str().or_else(|| field(note, "source")?.as_str())?;
+                            let is_output = field(note, "output") == Some(&Value::Bool(true));
+                            Spot {
+                                pointer: None,
+                                source: Source::Derived(source.into(), is_output),
+                            }
+                        }
+                        (None, None) => return Some(spot),
                     }
-                    (None, Some(note)) => {
-                        let source = note.as_str().or_else(|| field(note, "source")?.as_str())?;
-                        let is_output = field(note, "output") == Some(&Value::Bool(true));
-                        Spot { pointer: None, source: Source::Derived(source.into(), is_output) }
-                    }
-                    (None, None) => return Some(spot),
-                },
+                }
                 Source::Derived(..) => return Some(spot),
             };
         }
@@ -72,17 +92,25 @@ impl<'db> Lowering<'db> {
             return self.definition(&symbol, "");
         }
         if let TypeExpr::Generic { name, args, .. } = &body[ty] {
-            let TypeExpr::Str(written) = &body[*args.first()?] else { return None };
+            let TypeExpr::Str(written) = &body[*args.first()?] else {
+                return None;
+            };
             let resource = resource_type_named(self.db, decl.file(self.db), written).ok()?;
-            let spelt = resource
-                .catalog
-                .map_or_else(|| resource.to_string(), |it| format!("{}@{}", it.name(), it.api_version()));
+            let spelt = resource.catalog.map_or_else(
+                || resource.to_string(),
+                |it| format!("{}@{}", it.name(), it.api_version()),
+            );
             let source = Source::Derived(spelt, name.text == "resourceOutput");
-            return Some(Spot { pointer: None, source });
+            return Some(Spot {
+                pointer: None,
+                source,
+            });
         }
         let Some(base) = body[ty].accessed() else {
-            return (!matches!(body[ty], TypeExpr::Name(_)))
-                .then_some(Spot { pointer: None, source: Source::Written(decl, ty) });
+            return (!matches!(body[ty], TypeExpr::Name(_))).then_some(Spot {
+                pointer: None,
+                source: Source::Written(decl, ty),
+            });
         };
         let part = match &body[ty] {
             TypeExpr::Member { name, .. } => Part::Property(&name.text),
@@ -98,16 +126,26 @@ impl<'db> Lowering<'db> {
         let Spot { pointer, source } = self.resolved(base)?;
         let step = part.step();
         let source = match source {
-            Source::Written(decl, ty) => Source::Written(decl, part.within(&decl.body(self.db)[ty])?),
-            Source::Json(file, schema) => Source::Json(file, pointed(schema, &format!("/{step}"))?),
-            Source::Derived(source, is_output) => {
-                Source::Derived(format!("{source}{}{step}", if source.contains('#') { '/' } else { '#' }), is_output)
+            Source::Written(decl, ty) => {
+                Source::Written(decl, part.within(&decl.body(self.db)[ty])?)
             }
+            Source::Json(file, schema) => Source::Json(file, pointed(schema, &format!("/{step}"))?),
+            Source::Derived(source, is_output) => Source::Derived(
+                format!(
+                    "{source}{}{step}",
+                    if source.contains('#') { '/' } else { '#' }
+                ),
+                is_output,
+            ),
         };
         // A list of allowed items has no `items` to point at.
-        let is_listed =
-            matches!((&part, &source), (Part::Items, Source::Written(decl, item)) if self.lists_items(*decl, *item));
-        Some(Spot { pointer: pointer.filter(|_| !is_listed).map(|pointer| format!("{pointer}/{step}")), source })
+        let is_listed = matches!((&part, &source), (Part::Items, Source::Written(decl, item)) if self.lists_items(*decl, *item));
+        Some(Spot {
+            pointer: pointer
+                .filter(|_| !is_listed)
+                .map(|pointer| format!("{pointer}/{step}")),
+            source,
+        })
     }
 
     fn definition(&self, symbol: &Export<'db>, rest: &str) -> Option<Spot<'db>> {
@@ -115,11 +153,20 @@ impl<'db> Lowering<'db> {
             Some(decl) => Source::Written(decl, decl.body(self.db).annotation?),
             None => {
                 let definitions = &template(self.db, symbol.file).as_ref().ok()?.definitions;
-                Source::Json(symbol.file, pointed(definitions.get(symbol.name.as_str())?, rest)?)
+                Source::Json(
+                    symbol.file,
+                    pointed(definitions.get(symbol.name.as_str())?, rest)?,
+                )
             }
         };
-        let pointer = format!("{DEFINITIONS}{}{rest}", escape_pointer(&self.template_name(symbol)));
-        Some(Spot { pointer: Some(pointer), source })
+        let pointer = format!(
+            "{DEFINITIONS}{}{rest}",
+            escape_pointer(&self.template_name(symbol))
+        );
+        Some(Spot {
+            pointer: Some(pointer),
+            source,
+        })
     }
 }
 
@@ -145,9 +192,9 @@ impl Part<'_> {
             (Part::Items, TypeExpr::Array(item)) => return Some(*item),
             (Part::Position(position), TypeExpr::Tuple(items)) => items.get(*position),
             (Part::Rest, TypeExpr::Object(members)) => members.iter().find(|it| it.name.is_none()),
-            (Part::Property(name), TypeExpr::Object(members)) => {
-                members.iter().find(|it| it.name.as_ref().is_some_and(|it| it.text == **name))
-            }
+            (Part::Property(name), TypeExpr::Object(members)) => members
+                .iter()
+                .find(|it| it.name.as_ref().is_some_and(|it| it.text == **name)),
             _ => None,
         };
         member.map(|member| member.ty)

@@ -17,12 +17,18 @@ pub(crate) fn parse(args: &[Value]) -> Evaluated {
     let addresses = [
         Some(("network", range.network())),
         Some(("netmask", range.netmask())),
-        range.addr().is_ipv4().then(|| ("broadcast", range.broadcast())),
+        range
+            .addr()
+            .is_ipv4()
+            .then(|| ("broadcast", range.broadcast())),
         Some(("firstUsable", address(range, first))),
         Some(("lastUsable", address(range, last))),
     ];
-    let mut parts: Object =
-        addresses.into_iter().flatten().map(|(key, it)| (key.into(), it.to_string().into())).collect();
+    let mut parts: Object = addresses
+        .into_iter()
+        .flatten()
+        .map(|(key, it)| (key.into(), it.to_string().into()))
+        .collect();
     parts.insert("cidr".into(), range.prefix_len().into());
     Ok(parts.into())
 }
@@ -31,12 +37,21 @@ pub(crate) fn subnet(args: &[Value]) -> Evaluated {
     let (range, prefix, index) = (range_at(args)?, int_at(args, 1)?, int_at(args, 2)?);
     let widest = i64::from(range.max_prefix_len());
     if !(range.prefix_len().into()..=widest).contains(&prefix) {
-        return Err(EvalError::new(format!("The new prefix length must be from the range's own up to {widest}.")));
+        return Err(EvalError::new(format!(
+            "The new prefix length must be from the range's own up to {widest}."
+        )));
     }
     let host_bits = (widest - prefix) as u32;
-    let index = u128::try_from(index).ok().filter(|index| *index <= last_offset(range).unbounded_shr(host_bits));
-    let index = index.ok_or_else(|| EvalError::new("The range has no subnet of that size at that index."))?;
-    Ok(format!("{}/{prefix}", address(range, index.unbounded_shl(host_bits))).into())
+    let index = u128::try_from(index)
+        .ok()
+        .filter(|index| *index <= last_offset(range).unbounded_shr(host_bits));
+    let index = index
+        .ok_or_else(|| EvalError::new("The range has no subnet of that size at that index."))?;
+    Ok(format!(
+        "{}/{prefix}",
+        address(range, index.unbounded_shl(host_bits))
+    )
+    .into())
 }
 
 pub(crate) fn host(args: &[Value]) -> Evaluated {
@@ -44,7 +59,8 @@ pub(crate) fn host(args: &[Value]) -> Evaluated {
     // Azure keeps the last address back in IPv6 too, though `parseCidr` calls it usable.
     let hosts = last_offset(range).saturating_sub(1);
     let index = u128::try_from(index).ok().filter(|index| *index < hosts);
-    let index = index.ok_or_else(|| EvalError::new("The range has no usable address at that index."))?;
+    let index =
+        index.ok_or_else(|| EvalError::new("The range has no usable address at that index."))?;
     Ok(address(range, index + 1).to_string().into())
 }
 

@@ -7,7 +7,11 @@ use super::EvalError;
 
 pub(super) fn write(time: DateTime, offset: Offset, format: &str) -> Result<String, EvalError> {
     let is_universal = matches!(format, "u" | "r" | "R");
-    let time = if is_universal { time.saturating_sub(Offset::UTC.duration_until(offset)) } else { time };
+    let time = if is_universal {
+        time.saturating_sub(Offset::UTC.duration_until(offset))
+    } else {
+        time
+    };
     let pattern = match format {
         "d" => "MM/dd/yyyy",
         "D" => "dddd, dd MMMM yyyy",
@@ -61,12 +65,26 @@ fn custom(time: DateTime, offset: Offset, pattern: &str) -> Option<String> {
 /// What `count` repeats of `letter` stand for.
 fn field(time: DateTime, offset: Offset, letter: char, count: usize) -> Option<String> {
     let number = |value: i8| format!("{value:0width$}", width = count.min(2));
-    let name = |short, long| time.strftime(if count == 3 { short } else { long }).to_string();
-    let fraction = || format!("{:07}", time.subsec_nanosecond() / 100).get(..count).map(str::to_owned);
-    let (sign, minutes) = (if offset.is_negative() { '-' } else { '+' }, offset.seconds().abs() / 60);
+    let name = |short, long| {
+        time.strftime(if count == 3 { short } else { long })
+            .to_string()
+    };
+    let fraction = || {
+        format!("{:07}", time.subsec_nanosecond() / 100)
+            .get(..count)
+            .map(str::to_owned)
+    };
+    let (sign, minutes) = (
+        if offset.is_negative() { '-' } else { '+' },
+        offset.seconds().abs() / 60,
+    );
     Some(match (letter, count) {
         ('y', 1 | 2) => number((time.year() % 100) as i8),
-        ('y', _) => format!("{:0width$}", time.year(), width = count.min(u16::MAX.into())),
+        ('y', _) => format!(
+            "{:0width$}",
+            time.year(),
+            width = count.min(u16::MAX.into())
+        ),
         ('M', 1 | 2) => number(time.month()),
         ('M', _) => name("%b", "%B"),
         ('d', 1 | 2) => number(time.day()),

@@ -28,47 +28,71 @@ const OTHER_FORMS: &[&str] = &[
 
 pub(crate) fn add(args: &[Value]) -> Evaluated {
     let (time, offset) = parse_time(text_at(args, 0)?)?;
-    let duration = parse_duration(text_at(args, 1)?)
-        .ok_or_else(|| EvalError::new("The duration must be ISO 8601 without weeks, such as `P1DT2H`."))?;
+    let duration = parse_duration(text_at(args, 1)?).ok_or_else(|| {
+        EvalError::new("The duration must be ISO 8601 without weeks, such as `P1DT2H`.")
+    })?;
     let time = in_range(time.checked_add(duration).ok())?;
-    bounded(date_format::write(time, offset, optional(args, 2, text_at)?.unwrap_or(DEFAULT_FORMAT))?)
+    bounded(date_format::write(
+        time,
+        offset,
+        optional(args, 2, text_at)?.unwrap_or(DEFAULT_FORMAT),
+    )?)
 }
 
 pub(crate) fn from_epoch(args: &[Value]) -> Evaluated {
-    let time = Timestamp::from_second(int_at(args, 0)?).ok().map(|instant| Offset::UTC.to_datetime(instant));
+    let time = Timestamp::from_second(int_at(args, 0)?)
+        .ok()
+        .map(|instant| Offset::UTC.to_datetime(instant));
     Ok(date_format::write(in_range(time)?, Offset::UTC, DEFAULT_FORMAT)?.into())
 }
 
 pub(crate) fn to_epoch(args: &[Value]) -> Evaluated {
     let (time, offset) = parse_time(text_at(args, 0)?)?;
     let since = time.duration_since(Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH));
-    Ok((since.as_secs() - i64::from(since.subsec_nanos() < 0) - i64::from(offset.seconds())).into())
+    Ok(
+        (since.as_secs() - i64::from(since.subsec_nanos() < 0) - i64::from(offset.seconds()))
+            .into(),
+    )
 }
 
 fn parse_time(text: &str) -> Result<(DateTime, Offset), EvalError> {
     let text = text.trim();
     if let Ok(pieces) = Pieces::parse(text) {
-        let time = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
+        let time = pieces
+            .date()
+            .to_datetime(pieces.time().unwrap_or(Time::midnight()));
         return Ok((time, pieces.to_numeric_offset().unwrap_or(Offset::UTC)));
     }
-    let time = OTHER_FORMS.iter().find_map(|form| strtime::parse(form, text).ok()?.to_datetime().ok());
-    time.map(|time| (time, Offset::UTC)).ok_or_else(|| EvalError {
-        message: "Write the time in ISO 8601, such as `2025-01-31T12:00:00Z`.".to_owned(),
-        // Azure reads many more forms, but each has a digit.
-        is_unsupported: text.contains(|letter: char| letter.is_ascii_digit()),
-    })
+    let time = OTHER_FORMS
+        .iter()
+        .find_map(|form| strtime::parse(form, text).ok()?.to_datetime().ok());
+    time.map(|time| (time, Offset::UTC))
+        .ok_or_else(|| EvalError {
+            message: "Write the time in ISO 8601, such as `2025-01-31T12:00:00Z`.".to_owned(),
+            // Azure reads many more forms, but each has a digit.
+            is_unsupported: text.contains(|letter: char| letter.is_ascii_digit()),
+        })
 }
 
 /// A year, or twelve months, is 365 days, and any other month 30.
 fn parse_duration(text: &str) -> Option<Span> {
-    let is_xml_form = !text.contains(|letter: char| letter.is_lowercase() || "W+,".contains(letter));
-    let span = SpanParser::new().parse_span(text.trim()).ok().filter(|_| is_xml_form)?;
+    let is_xml_form =
+        !text.contains(|letter: char| letter.is_lowercase() || "W+,".contains(letter));
+    let span = SpanParser::new()
+        .parse_span(text.trim())
+        .ok()
+        .filter(|_| is_xml_form)?;
     let months = i64::from(span.get_years()) * 12 + i64::from(span.get_months());
     let days = months / 12 * 365 + months % 12 * 30 + i64::from(span.get_days());
     let length = span.abs().years(0).months(0).try_days(days.abs()).ok()?;
-    Some(if span.is_negative() { length.negate() } else { length })
+    Some(if span.is_negative() {
+        length.negate()
+    } else {
+        length
+    })
 }
 
 fn in_range(time: Option<DateTime>) -> Result<DateTime, EvalError> {
-    time.filter(|time| time.year() >= 1).ok_or_else(|| EvalError::new("The result must lie in the years 1 to 9999."))
+    time.filter(|time| time.year() >= 1)
+        .ok_or_else(|| EvalError::new("The result must lie in the years 1 to 9999."))
 }

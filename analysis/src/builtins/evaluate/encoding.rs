@@ -9,8 +9,10 @@ use serde_json::Value;
 use super::convert::json_text;
 use super::{EvalError, Evaluated, bounded, parse_json, text_at, value_at};
 
-pub(crate) const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
 
 pub(crate) fn base64(args: &[Value]) -> Evaluated {
     bounded(BASE64.encode(text_at(args, 0)?))
@@ -33,19 +35,35 @@ pub(crate) fn data_uri(args: &[Value]) -> Evaluated {
 }
 
 pub(crate) fn data_uri_to_string(args: &[Value]) -> Evaluated {
-    let parts = text_at(args, 0)?.split_once(',').map(|(header, data)| (header.to_ascii_lowercase(), data));
+    let parts = text_at(args, 0)?
+        .split_once(',')
+        .map(|(header, data)| (header.to_ascii_lowercase(), data));
     let Some((header, data)) = parts.filter(|(header, _)| header.starts_with("data:")) else {
-        return Err(EvalError::new("A data URI must have the form `data:TYPE;base64,DATA`."));
+        return Err(EvalError::new(
+            "A data URI must have the form `data:TYPE;base64,DATA`.",
+        ));
     };
-    let charset = header.split(';').find_map(|part| part.strip_prefix("charset="));
+    let charset = header
+        .split(';')
+        .find_map(|part| part.strip_prefix("charset="));
     if charset.is_some_and(|charset| !["utf-8", "utf8", "us-ascii"].contains(&charset)) {
-        return Err(EvalError::unsupported("Tricep decodes only data URIs whose character set is UTF-8."));
+        return Err(EvalError::unsupported(
+            "Tricep decodes only data URIs whose character set is UTF-8.",
+        ));
     }
-    bounded(if header.ends_with(";base64") { decode(data)? } else { unescape(data) })
+    bounded(if header.ends_with(";base64") {
+        decode(data)?
+    } else {
+        unescape(data)
+    })
 }
 
 pub(crate) fn uri_component(args: &[Value]) -> Evaluated {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
     bounded(utf8_percent_encode(text_at(args, 0)?, RESERVED).to_string())
 }
 
@@ -55,7 +73,9 @@ pub(crate) fn uri_component_to_string(args: &[Value]) -> Evaluated {
 
 fn decode(text: &str) -> Result<String, EvalError> {
     let bytes = BASE64.decode(text.replace([' ', '\t', '\r', '\n'], ""));
-    let bytes = bytes.map_err(|_| EvalError::new("The text must be Base64, padded with `=` to a multiple of 4."))?;
+    let bytes = bytes.map_err(|_| {
+        EvalError::new("The text must be Base64, padded with `=` to a multiple of 4.")
+    })?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 

@@ -3,7 +3,10 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{EvalError, Evaluated, Object, array_at, bounded, check_size, fits, kind_of, letters, object_at, value_at};
+use super::{
+    EvalError, Evaluated, Object, array_at, bounded, check_size, fits, kind_of, letters, object_at,
+    value_at,
+};
 
 type Call<'a> = &'a mut dyn FnMut(usize, &[Value]) -> Evaluated;
 
@@ -15,7 +18,12 @@ pub fn apply_higher_order(name: &str, values: &[Value], call: Call<'_>) -> Optio
     let function: fn(&[Value], Call<'_>) -> Evaluated = match name.to_ascii_lowercase().as_str() {
         "map" => map,
         "filter" => filter,
-        "sort" => |args, call| Ok(sort(array_at(args, 0)?, call)?.into_iter().cloned().collect()),
+        "sort" => |args, call| {
+            Ok(sort(array_at(args, 0)?, call)?
+                .into_iter()
+                .cloned()
+                .collect())
+        },
         "reduce" => reduce,
         "toobject" => to_object,
         "groupby" => |args, call| Ok(groups(args, call)?.into_iter().collect()),
@@ -28,7 +36,9 @@ pub fn apply_higher_order(name: &str, values: &[Value], call: Call<'_>) -> Optio
 fn map(args: &[Value], call: Call<'_>) -> Evaluated {
     let mut size = 0;
     let items = array_at(args, 0)?.iter().enumerate();
-    items.map(|(index, item)| counted(call(0, &[item.clone(), index.into()])?, &mut size)).collect()
+    items
+        .map(|(index, item)| counted(call(0, &[item.clone(), index.into()])?, &mut size))
+        .collect()
 }
 
 fn filter(args: &[Value], call: Call<'_>) -> Evaluated {
@@ -51,15 +61,28 @@ fn reduce(args: &[Value], call: Call<'_>) -> Evaluated {
 fn map_values(args: &[Value], call: Call<'_>) -> Evaluated {
     let mut size = 0;
     let entries = object_at(args, 0)?.iter();
-    entries.map(|(key, value)| Ok((key, counted(call(0, std::slice::from_ref(value))?, &mut size)?))).collect()
+    entries
+        .map(|(key, value)| {
+            Ok((
+                key,
+                counted(call(0, std::slice::from_ref(value))?, &mut size)?,
+            ))
+        })
+        .collect()
 }
 
 fn to_object(args: &[Value], call: Call<'_>) -> Evaluated {
     let entry = |(key, values): (String, Vec<Value>)| match <[Value; 1]>::try_from(values) {
         Ok([value]) => Ok((key, value)),
-        Err(_) => Err(EvalError::new("Two items have the same key, ignoring letter case; `groupBy` allows that.")),
+        Err(_) => Err(EvalError::new(
+            "Two items have the same key, ignoring letter case; `groupBy` allows that.",
+        )),
     };
-    Ok(groups(args, call)?.into_iter().map(entry).collect::<Result<Object, _>>()?.into())
+    Ok(groups(args, call)?
+        .into_iter()
+        .map(entry)
+        .collect::<Result<Object, _>>()?
+        .into())
 }
 
 fn groups(args: &[Value], call: Call<'_>) -> Result<Vec<(String, Vec<Value>)>, EvalError> {
@@ -69,7 +92,11 @@ fn groups(args: &[Value], call: Call<'_>) -> Result<Vec<(String, Vec<Value>)>, E
         let key = counted(call(0, item)?, &mut size)?;
         let key = key.as_str().ok_or_else(|| wrong_result(&key, "a string"))?;
         let value = counted(call(1, item)?, &mut size)?;
-        groups.entry(letters::upper(key)).or_insert_with(|| (key.to_owned(), Vec::new())).1.push(value);
+        groups
+            .entry(letters::upper(key))
+            .or_insert_with(|| (key.to_owned(), Vec::new()))
+            .1
+            .push(value);
     }
     Ok(groups.into_values().collect())
 }
@@ -80,10 +107,14 @@ fn sort<'a>(items: &'a [Value], call: Call<'_>) -> Result<Vec<&'a Value>, EvalEr
         return Ok(items.iter().collect());
     }
     let (left, right) = items.split_at(items.len() / 2);
-    let (mut left, mut right) = (sort(left, call)?.into_iter().peekable(), sort(right, call)?.into_iter().peekable());
+    let (mut left, mut right) = (
+        sort(left, call)?.into_iter().peekable(),
+        sort(right, call)?.into_iter().peekable(),
+    );
     let mut sorted = Vec::with_capacity(items.len());
     while let (Some(&early), Some(&late)) = (left.peek(), right.peek()) {
-        let overtakes = test(call, &[late.clone(), early.clone()])? && !test(call, &[early.clone(), late.clone()])?;
+        let overtakes = test(call, &[late.clone(), early.clone()])?
+            && !test(call, &[early.clone(), late.clone()])?;
         sorted.extend(if overtakes { right.next() } else { left.next() });
     }
     sorted.extend(left.chain(right));
@@ -92,7 +123,9 @@ fn sort<'a>(items: &'a [Value], call: Call<'_>) -> Result<Vec<&'a Value>, EvalEr
 
 fn test(call: Call<'_>, args: &[Value]) -> Result<bool, EvalError> {
     let result = call(0, args)?;
-    result.as_bool().ok_or_else(|| wrong_result(&result, "a boolean"))
+    result
+        .as_bool()
+        .ok_or_else(|| wrong_result(&result, "a boolean"))
 }
 
 /// Stops a result from growing far past the limit before it is complete.
@@ -102,5 +135,8 @@ fn counted(value: Value, size: &mut usize) -> Evaluated {
 }
 
 fn wrong_result(result: &Value, wanted: &str) -> EvalError {
-    EvalError::new(format!("The lambda must return {wanted}, but it returned {}.", kind_of(result)))
+    EvalError::new(format!(
+        "The lambda must return {wanted}, but it returned {}.",
+        kind_of(result)
+    ))
 }

@@ -38,11 +38,17 @@ type Object = Map<String, Value>;
 
 impl EvalError {
     pub fn new(message: impl Into<String>) -> Self {
-        EvalError { message: message.into(), is_unsupported: false }
+        EvalError {
+            message: message.into(),
+            is_unsupported: false,
+        }
     }
 
     pub fn unsupported(message: impl Into<String>) -> Self {
-        EvalError { message: message.into(), is_unsupported: true }
+        EvalError {
+            message: message.into(),
+            is_unsupported: true,
+        }
     }
 }
 
@@ -50,11 +56,15 @@ impl EvalError {
 pub fn check_size(value: &Value) -> Result<usize, EvalError> {
     fn measure(value: &Value, depth: usize, size: &mut usize) -> Result<(), EvalError> {
         if depth > VALUE_DEPTH {
-            return Err(EvalError::unsupported(format!("The value is nested more than {VALUE_DEPTH} levels deep.")));
+            return Err(EvalError::unsupported(format!(
+                "The value is nested more than {VALUE_DEPTH} levels deep."
+            )));
         }
         *size += ITEM_SIZE + value.as_str().map_or(0, str::len);
         match value {
-            Value::Array(items) => items.iter().try_for_each(|item| measure(item, depth + 1, size))?,
+            Value::Array(items) => items
+                .iter()
+                .try_for_each(|item| measure(item, depth + 1, size))?,
             Value::Object(object) => {
                 for (key, item) in object {
                     *size += key.len();
@@ -75,9 +85,10 @@ pub fn footprint(value: &Value) -> usize {
         + match value {
             Value::String(text) => text.len(),
             Value::Array(items) => items.iter().map(footprint).sum(),
-            Value::Object(object) => {
-                object.iter().map(|(key, it)| size_of::<Value>() + key.len() + footprint(it)).sum()
-            }
+            Value::Object(object) => object
+                .iter()
+                .map(|(key, it)| size_of::<Value>() + key.len() + footprint(it))
+                .sum(),
             _ => 0,
         }
 }
@@ -85,7 +96,9 @@ pub fn footprint(value: &Value) -> usize {
 pub(super) fn fits(size: usize) -> Result<(), EvalError> {
     if size > VALUE_SIZE {
         let limit = VALUE_SIZE >> 20;
-        return Err(EvalError::unsupported(format!("The value is over the {limit} MiB that Tricep will compute.")));
+        return Err(EvalError::unsupported(format!(
+            "The value is over the {limit} MiB that Tricep will compute."
+        )));
     }
     Ok(())
 }
@@ -97,50 +110,83 @@ fn bounded(value: impl Into<Value>) -> Evaluated {
 }
 
 fn value_at(args: &[Value], index: usize) -> Result<&Value, EvalError> {
-    args.get(index).ok_or_else(|| EvalError::new(format!("Argument {} is missing.", index + 1)))
+    args.get(index)
+        .ok_or_else(|| EvalError::new(format!("Argument {} is missing.", index + 1)))
 }
 
 fn text_at(args: &[Value], index: usize) -> Result<&str, EvalError> {
-    value_at(args, index)?.as_str().ok_or_else(|| wrong_type(args, index, "a string"))
+    value_at(args, index)?
+        .as_str()
+        .ok_or_else(|| wrong_type(args, index, "a string"))
 }
 
 fn int_at(args: &[Value], index: usize) -> Result<i64, EvalError> {
-    value_at(args, index)?.as_i64().ok_or_else(|| wrong_type(args, index, "an integer"))
+    value_at(args, index)?
+        .as_i64()
+        .ok_or_else(|| wrong_type(args, index, "an integer"))
 }
 
 fn bool_at(args: &[Value], index: usize) -> Result<bool, EvalError> {
-    value_at(args, index)?.as_bool().ok_or_else(|| wrong_type(args, index, "a boolean"))
+    value_at(args, index)?
+        .as_bool()
+        .ok_or_else(|| wrong_type(args, index, "a boolean"))
 }
 
 fn array_at(args: &[Value], index: usize) -> Result<&[Value], EvalError> {
-    value_at(args, index)?.as_array().map(Vec::as_slice).ok_or_else(|| wrong_type(args, index, "an array"))
+    value_at(args, index)?
+        .as_array()
+        .map(Vec::as_slice)
+        .ok_or_else(|| wrong_type(args, index, "an array"))
 }
 
 fn object_at(args: &[Value], index: usize) -> Result<&Object, EvalError> {
-    value_at(args, index)?.as_object().ok_or_else(|| wrong_type(args, index, "an object"))
+    value_at(args, index)?
+        .as_object()
+        .ok_or_else(|| wrong_type(args, index, "an object"))
 }
 
 /// Reads one argument as some type.
 type Reader<'a, T> = fn(&'a [Value], usize) -> Result<T, EvalError>;
 
-fn optional<'a, T>(args: &'a [Value], index: usize, read: Reader<'a, T>) -> Result<Option<T>, EvalError> {
+fn optional<'a, T>(
+    args: &'a [Value],
+    index: usize,
+    read: Reader<'a, T>,
+) -> Result<Option<T>, EvalError> {
     (index < args.len()).then(|| read(args, index)).transpose()
 }
 
 /// Every argument, of which there must be at least one.
 fn each<'a, T>(args: &'a [Value], read: Reader<'a, T>) -> Result<Vec<T>, EvalError> {
-    (0..args.len().max(1)).map(|index| read(args, index)).collect()
+    (0..args.len().max(1))
+        .map(|index| read(args, index))
+        .collect()
 }
 
 /// The items of the first argument.
-fn items_as<'a, T>(args: &'a [Value], wanted: &str, read: fn(&'a Value) -> Option<T>) -> Result<Vec<T>, EvalError> {
-    let wrong = |item| EvalError::new(format!("Each item must be {wanted}, but one is {}.", kind_of(item)));
-    array_at(args, 0)?.iter().map(|item| read(item).ok_or_else(|| wrong(item))).collect()
+fn items_as<'a, T>(
+    args: &'a [Value],
+    wanted: &str,
+    read: fn(&'a Value) -> Option<T>,
+) -> Result<Vec<T>, EvalError> {
+    let wrong = |item| {
+        EvalError::new(format!(
+            "Each item must be {wanted}, but one is {}.",
+            kind_of(item)
+        ))
+    };
+    array_at(args, 0)?
+        .iter()
+        .map(|item| read(item).ok_or_else(|| wrong(item)))
+        .collect()
 }
 
 fn wrong_type(args: &[Value], index: usize, wanted: &str) -> EvalError {
     let found = args.get(index).map_or("missing", kind_of);
-    EvalError::new(format!("Argument {} must be {wanted}, but it is {found}.", index + 1))
+    EvalError::new(format!(
+        "Argument {} must be {wanted}, but it is {found}.",
+        index + 1
+    ))
 }
 
 fn kind_of(value: &Value) -> &'static str {

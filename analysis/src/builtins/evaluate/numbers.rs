@@ -38,22 +38,40 @@ pub(crate) fn max(args: &[Value]) -> Evaluated {
 pub(crate) fn range(args: &[Value]) -> Evaluated {
     let (start, count) = (int_at(args, 0)?, int_at(args, 1)?);
     if !(0..=LONGEST_RANGE).contains(&count) {
-        return Err(EvalError::new(format!("The count must be from 0 to {LONGEST_RANGE}.")));
+        return Err(EvalError::new(format!(
+            "The count must be from 0 to {LONGEST_RANGE}."
+        )));
     }
     if i32::try_from(start).is_err() || start + count - 1 > i32::MAX.into() {
-        return Err(EvalError::new("Every integer of the range must fit in 32 bits."));
+        return Err(EvalError::new(
+            "Every integer of the range must fit in 32 bits.",
+        ));
     }
     Ok((start..start + count).collect())
 }
 
 fn arithmetic(args: &[Value], operation: fn(i64, i64) -> Option<i64>) -> Evaluated {
     let (left, right) = (int_at(args, 0)?, int_at(args, 1)?);
-    let fault = if right == 0 { "The divisor must not be zero." } else { "The result does not fit in 64 bits." };
-    operation(left, right).map(Value::from).ok_or_else(|| EvalError::new(fault))
+    let fault = if right == 0 {
+        "The divisor must not be zero."
+    } else {
+        "The result does not fit in 64 bits."
+    };
+    operation(left, right)
+        .map(Value::from)
+        .ok_or_else(|| EvalError::new(fault))
 }
 
 fn extreme(args: &[Value], pick: fn(i64, i64) -> i64) -> Evaluated {
     let is_array = value_at(args, 0)?.is_array();
-    let numbers = if is_array { items_as(args, "an integer", Value::as_i64)? } else { each(args, int_at)? };
-    numbers.into_iter().reduce(pick).map(Value::from).ok_or_else(|| EvalError::new("The array must not be empty."))
+    let numbers = if is_array {
+        items_as(args, "an integer", Value::as_i64)?
+    } else {
+        each(args, int_at)?
+    };
+    numbers
+        .into_iter()
+        .reduce(pick)
+        .map(Value::from)
+        .ok_or_else(|| EvalError::new("The array must not be empty."))
 }

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use serde_json::Value;
 
 use super::{
-    EvalError, Evaluated, Object, array_at, bool_at, bounded, each, int_at, kind_of, letters, text_at, value_at,
+    EvalError, Evaluated, Object, array_at, bool_at, bounded, each, int_at, kind_of, letters,
+    text_at, value_at,
 };
 
 /// `base[key]`, where the letter case of a property's name does not matter.
@@ -14,14 +15,28 @@ pub fn access<'a>(base: &'a Value, key: &Value) -> Result<&'a Value, EvalError> 
         (Value::Object(object), Value::String(name), _) => {
             property(object, name).ok_or_else(|| EvalError::new("The object has no such property."))
         }
-        (Value::Array(items), _, Some(index)) => (usize::try_from(index).ok().and_then(|index| items.get(index)))
-            .ok_or_else(|| EvalError::new(format!("The index is outside the array, whose length is {}.", items.len()))),
-        _ => Err(EvalError::new(format!("The value is {}, which {} cannot index.", kind_of(base), kind_of(key)))),
+        (Value::Array(items), _, Some(index)) => (usize::try_from(index)
+            .ok()
+            .and_then(|index| items.get(index)))
+        .ok_or_else(|| {
+            EvalError::new(format!(
+                "The index is outside the array, whose length is {}.",
+                items.len()
+            ))
+        }),
+        _ => Err(EvalError::new(format!(
+            "The value is {}, which {} cannot index.",
+            kind_of(base),
+            kind_of(key)
+        ))),
     }
 }
 
 pub(crate) fn try_get(args: &[Value]) -> Evaluated {
-    follow(access(value_at(args, 0)?, value_at(args, 1)?).ok(), &args[2..])
+    follow(
+        access(value_at(args, 0)?, value_at(args, 1)?).ok(),
+        &args[2..],
+    )
 }
 
 pub(crate) fn index_from_end(args: &[Value]) -> Evaluated {
@@ -35,8 +50,9 @@ pub(crate) fn try_index_from_end(args: &[Value]) -> Evaluated {
 
 pub(crate) fn compare(args: &[Value]) -> Result<Ordering, EvalError> {
     match value_at(args, 0)? {
-        Value::String(left) => letters::collate(left, text_at(args, 1)?)
-            .ok_or_else(|| EvalError::unsupported("Tricep can put only printable ASCII strings in Azure's order.")),
+        Value::String(left) => letters::collate(left, text_at(args, 1)?).ok_or_else(|| {
+            EvalError::unsupported("Tricep can put only printable ASCII strings in Azure's order.")
+        }),
         _ => Ok(int_at(args, 0)?.cmp(&int_at(args, 1)?)),
     }
 }
@@ -62,7 +78,11 @@ pub(crate) fn choose(args: &[Value]) -> Evaluated {
 }
 
 pub(crate) fn coalesce(args: &[Value]) -> Evaluated {
-    Ok(each(args, value_at)?.into_iter().find(|value| !value.is_null()).cloned().unwrap_or_default())
+    Ok(each(args, value_at)?
+        .into_iter()
+        .find(|value| !value.is_null())
+        .cloned()
+        .unwrap_or_default())
 }
 
 pub(crate) fn create_array(args: &[Value]) -> Evaluated {
@@ -70,12 +90,29 @@ pub(crate) fn create_array(args: &[Value]) -> Evaluated {
 }
 
 pub(crate) fn create_object(args: &[Value]) -> Evaluated {
-    let entry = |index| Ok((text_at(args, index)?.to_owned(), value_at(args, index + 1)?.clone()));
-    bounded((0..args.len()).step_by(2).map(entry).collect::<Result<Object, EvalError>>()?)
+    let entry = |index| {
+        Ok((
+            text_at(args, index)?.to_owned(),
+            value_at(args, index + 1)?.clone(),
+        ))
+    };
+    bounded(
+        (0..args.len())
+            .step_by(2)
+            .map(entry)
+            .collect::<Result<Object, EvalError>>()?,
+    )
 }
 
 pub(super) fn property<'a>(object: &'a Object, name: &str) -> Option<&'a Value> {
-    object.get(name).or_else(|| Some(object.iter().find(|(key, _)| letters::same_ignoring_case(key, name))?.1))
+    object.get(name).or_else(|| {
+        Some(
+            object
+                .iter()
+                .find(|(key, _)| letters::same_ignoring_case(key, name))?
+                .1,
+        )
+    })
 }
 
 /// Deep equality. Letter case matters, the order of keys does not, and 1.0 equals 1.
@@ -85,10 +122,17 @@ pub(super) fn same(left: &Value, right: &Value) -> bool {
             left.as_f64() == right.as_f64()
         }
         (Value::Array(left), Value::Array(right)) => {
-            left.len() == right.len() && left.iter().zip(right).all(|(left, right)| same(left, right))
+            left.len() == right.len()
+                && left
+                    .iter()
+                    .zip(right)
+                    .all(|(left, right)| same(left, right))
         }
         (Value::Object(left), Value::Object(right)) => {
-            left.len() == right.len() && left.iter().all(|(key, left)| right.get(key).is_some_and(|it| same(left, it)))
+            left.len() == right.len()
+                && left
+                    .iter()
+                    .all(|(key, left)| right.get(key).is_some_and(|it| same(left, it)))
         }
         _ => left == right,
     }

@@ -5,7 +5,9 @@ use serde_json::Value;
 use super::convert::scalar_text;
 use super::operators::{property, same};
 use super::text::without_case;
-use super::{Evaluated, array_at, bounded, each, int_at, items_as, letters, text_at, value_at, wrong_type};
+use super::{
+    Evaluated, array_at, bounded, each, int_at, items_as, letters, text_at, value_at, wrong_type,
+};
 
 const SEQUENCE: &str = "an array or a string";
 const CONTAINER: &str = "an array, an object or a string";
@@ -14,7 +16,9 @@ pub(crate) fn concat(args: &[Value]) -> Evaluated {
     if value_at(args, 0)?.is_array() {
         return bounded(each(args, array_at)?.concat());
     }
-    let piece = |index| scalar_text(&args[index]).ok_or_else(|| wrong_type(args, index, "text, like the first"));
+    let piece = |index| {
+        scalar_text(&args[index]).ok_or_else(|| wrong_type(args, index, "text, like the first"))
+    };
     bounded((0..args.len()).map(piece).collect::<Result<String, _>>()?)
 }
 
@@ -64,7 +68,10 @@ pub(crate) fn index_of(args: &[Value]) -> Evaluated {
         return Ok(position(items.iter().position(|item| same(item, wanted))));
     }
     let (text, wanted) = without_case(args)?;
-    Ok(position(text.find(&wanted).map(|offset| letters::length(&text[..offset]))))
+    Ok(position(
+        text.find(&wanted)
+            .map(|offset| letters::length(&text[..offset])),
+    ))
 }
 
 pub(crate) fn last_index_of(args: &[Value]) -> Evaluated {
@@ -75,17 +82,28 @@ pub(crate) fn last_index_of(args: &[Value]) -> Evaluated {
     let (text, wanted) = without_case(args)?;
     // Azure finds the empty string at the last character, not after it.
     let shift = usize::from(wanted.is_empty());
-    Ok(position(text.rfind(&wanted).map(|offset| letters::length(&text[..offset]).saturating_sub(shift))))
+    Ok(position(text.rfind(&wanted).map(|offset| {
+        letters::length(&text[..offset]).saturating_sub(shift)
+    })))
 }
 
 pub(crate) fn flatten(args: &[Value]) -> Evaluated {
-    Ok(items_as(args, "an array", Value::as_array)?.into_iter().flatten().cloned().collect())
+    Ok(items_as(args, "an array", Value::as_array)?
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect())
 }
 
 /// Up to `count` items or characters of the first argument, whose length decides the `start`.
 fn part(args: &[Value], start: impl Fn(usize) -> usize, count: usize) -> Evaluated {
     match value_at(args, 0)? {
-        Value::Array(items) => Ok(items.iter().skip(start(items.len())).take(count).cloned().collect()),
+        Value::Array(items) => Ok(items
+            .iter()
+            .skip(start(items.len()))
+            .take(count)
+            .cloned()
+            .collect()),
         Value::String(text) => Ok(letters::slice(text, start(letters::length(text)), count).into()),
         _ => Err(wrong_type(args, 0, SEQUENCE)),
     }

@@ -20,30 +20,55 @@ pub(crate) fn union(args: &[Value]) -> Evaluated {
 
 pub(crate) fn intersection(args: &[Value]) -> Evaluated {
     if let Value::Array(first) = value_at(args, 0)? {
-        let sets: Vec<FxHashSet<&Value>> = each(args, array_at)?.into_iter().map(FxHashSet::from_iter).collect();
-        return Ok(without_repeats(first.iter().filter(|item| sets.iter().all(|set| set.contains(item)))));
+        let sets: Vec<FxHashSet<&Value>> = each(args, array_at)?
+            .into_iter()
+            .map(FxHashSet::from_iter)
+            .collect();
+        return Ok(without_repeats(
+            first
+                .iter()
+                .filter(|item| sets.iter().all(|set| set.contains(item))),
+        ));
     }
     let objects = each(args, object_at)?;
     let mut shared = objects[0].clone();
-    shared.retain(|key, value| objects.iter().all(|object| object.get(key).is_some_and(|other| same(value, other))));
+    shared.retain(|key, value| {
+        objects
+            .iter()
+            .all(|object| object.get(key).is_some_and(|other| same(value, other)))
+    });
     Ok(shared.into())
 }
 
 pub(crate) fn shallow_merge(args: &[Value]) -> Evaluated {
     let mut merged: IndexMap<String, (&String, &Value)> = IndexMap::new();
-    for (key, value) in items_as(args, "an object", Value::as_object)?.into_iter().flatten() {
+    for (key, value) in items_as(args, "an object", Value::as_object)?
+        .into_iter()
+        .flatten()
+    {
         merged.entry(letters::upper(key)).or_insert((key, value)).1 = value;
     }
-    Ok(merged.into_values().map(|(key, value)| (key, value.clone())).collect())
+    Ok(merged
+        .into_values()
+        .map(|(key, value)| (key, value.clone()))
+        .collect())
 }
 
 pub(crate) fn items(args: &[Value]) -> Evaluated {
     let entry = |(key, value)| json!({ "key": key, "value": value });
-    bounded(sorted(object_at(args, 0)?).into_iter().map(entry).collect::<Value>())
+    bounded(
+        sorted(object_at(args, 0)?)
+            .into_iter()
+            .map(entry)
+            .collect::<Value>(),
+    )
 }
 
 pub(crate) fn object_keys(args: &[Value]) -> Evaluated {
-    Ok(sorted(object_at(args, 0)?).into_iter().map(|(key, _)| key.as_str()).collect())
+    Ok(sorted(object_at(args, 0)?)
+        .into_iter()
+        .map(|(key, _)| key.as_str())
+        .collect())
 }
 
 fn without_repeats<'a>(items: impl Iterator<Item = &'a Value>) -> Value {
@@ -57,22 +82,34 @@ fn merge(first: Object, others: &[&Object]) -> Object {
     let mut members: FxHashMap<String, Vec<(usize, String, Value)>> = FxHashMap::default();
     let mut ranks = 0..;
     for ((key, value), rank) in first.into_iter().zip(&mut ranks) {
-        members.entry(letters::upper(&key)).or_default().push((rank, key, value));
+        members
+            .entry(letters::upper(&key))
+            .or_default()
+            .push((rank, key, value));
     }
     for later in others {
-        let replaced: Vec<_> = later.keys().map(|key| members.remove(&letters::upper(key))?.pop()).collect();
+        let replaced: Vec<_> = later
+            .keys()
+            .map(|key| members.remove(&letters::upper(key))?.pop())
+            .collect();
         for (((key, value), old), rank) in later.iter().zip(replaced).zip(&mut ranks) {
             let value = match (old, value) {
                 (Some((.., Value::Object(old))), Value::Object(new)) => merge(old, &[new]).into(),
                 (Some((.., old)), Value::Null) => old,
                 _ => value.clone(),
             };
-            members.entry(letters::upper(key)).or_default().push((rank, key.clone(), value));
+            members
+                .entry(letters::upper(key))
+                .or_default()
+                .push((rank, key.clone(), value));
         }
     }
     let mut members: Vec<_> = members.into_values().flatten().collect();
     members.sort_unstable_by_key(|(rank, ..)| *rank);
-    members.into_iter().map(|(_, key, value)| (key, value)).collect()
+    members
+        .into_iter()
+        .map(|(_, key, value)| (key, value))
+        .collect()
 }
 
 fn sorted(object: &Object) -> Vec<(&String, &Value)> {

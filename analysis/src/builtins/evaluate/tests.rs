@@ -13,9 +13,18 @@ fn check(cases: &str) {
         let (args, wanted) = rest.rsplit_once(") => ").unwrap();
         let found = match call(name, parse_json(&format!("[{args}]")).unwrap()) {
             Ok(value) => value.to_string(),
-            Err(error) => if error.is_unsupported { "unsupported" } else { "fails" }.to_owned(),
+            Err(error) => if error.is_unsupported {
+                "unsupported"
+            } else {
+                "fails"
+            }
+            .to_owned(),
         };
-        assert_eq!(found, parse_json(wanted).map_or(wanted.to_owned(), |value| value.to_string()), "{case}");
+        assert_eq!(
+            found,
+            parse_json(wanted).map_or(wanted.to_owned(), |value| value.to_string()),
+            "{case}"
+        );
     }
 }
 
@@ -225,19 +234,53 @@ fn addresses() {
 #[test]
 fn lambdas() {
     let apply = |name, values: Value, lambda: fn(&[Value]) -> Value| {
-        let mut call = |index, args: &[Value]| Ok(if index == 0 { lambda(args) } else { args[0].clone() });
-        apply_higher_order(name, values.as_array().unwrap(), &mut call).unwrap().ok()
+        let mut call = |index, args: &[Value]| {
+            Ok(if index == 0 {
+                lambda(args)
+            } else {
+                args[0].clone()
+            })
+        };
+        apply_higher_order(name, values.as_array().unwrap(), &mut call)
+            .unwrap()
+            .ok()
     };
-    assert_eq!(apply("map", json!([["a"]]), |args| args.into()), Some(json!([["a", 0]])));
-    assert_eq!(apply("filter", json!([[5, 6]]), |args| (args[1] == 1).into()), Some(json!([6])));
-    assert_eq!(apply("reduce", json!([["a"], "z"]), |args| args.into()), Some(json!(["z", "a", 0])));
-    assert_eq!(apply("mapValues", json!([{ "a": 1 }]), |args| args.into()), Some(json!({ "a": [1] })));
-    assert_eq!(apply("groupBy", json!([["a", "A"]]), |args| args[0].clone()), Some(json!({ "a": ["a", "A"] })));
-    assert_eq!(apply("toObject", json!([["a", "A"]]), |args| args[0].clone()), None);
+    assert_eq!(
+        apply("map", json!([["a"]]), |args| args.into()),
+        Some(json!([["a", 0]]))
+    );
+    assert_eq!(
+        apply("filter", json!([[5, 6]]), |args| (args[1] == 1).into()),
+        Some(json!([6]))
+    );
+    assert_eq!(
+        apply("reduce", json!([["a"], "z"]), |args| args.into()),
+        Some(json!(["z", "a", 0]))
+    );
+    assert_eq!(
+        apply("mapValues", json!([{ "a": 1 }]), |args| args.into()),
+        Some(json!({ "a": [1] }))
+    );
+    assert_eq!(
+        apply("groupBy", json!([["a", "A"]]), |args| args[0].clone()),
+        Some(json!({ "a": ["a", "A"] }))
+    );
+    assert_eq!(
+        apply("toObject", json!([["a", "A"]]), |args| args[0].clone()),
+        None
+    );
     let pairs = json!([[[1, "a"], [0, "b"], [1, "c"], [0, "d"]]]);
-    let sorted = apply("sort", pairs, |args| (args[0][0].as_i64() <= args[1][0].as_i64()).into());
-    assert_eq!(sorted, Some(json!([[0, "b"], [0, "d"], [1, "a"], [1, "c"]])));
-    assert_eq!(apply("reduce", json!([vec![0; 600], 0]), |args| json!([args[0]])), None);
+    let sorted = apply("sort", pairs, |args| {
+        (args[0][0].as_i64() <= args[1][0].as_i64()).into()
+    });
+    assert_eq!(
+        sorted,
+        Some(json!([[0, "b"], [0, "d"], [1, "a"], [1, "c"]]))
+    );
+    assert_eq!(
+        apply("reduce", json!([vec![0; 600], 0]), |args| json!([args[0]])),
+        None
+    );
 }
 
 #[test]
@@ -252,21 +295,54 @@ fn values_cannot_outgrow_the_limit() {
         ("createArray", json!([big, big])),
     ];
     for (name, args) in calls {
-        assert!(call(name, args).is_err_and(|error| error.is_unsupported), "{name}");
+        assert!(
+            call(name, args).is_err_and(|error| error.is_unsupported),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn no_arguments_cause_a_panic_or_appear_in_a_message() {
-    let texts =
-        ["", "hunter2", "{0:hunter2}", "😀%", "::/0", "0.0.0.0/32", "a://hunter2", "0001-01-01", "-P9999Y", "'"];
-    let mut pool = vec![json!(null), json!(true), json!(0.5), json!([]), json!([["hunter2"]]), json!({ "hunter2": 1 })];
-    pool.extend(texts.map(Value::from).into_iter().chain([0, 1, -1, 128, i64::MAX, i64::MIN].map(Value::from)));
+    let texts = [
+        "",
+        "hunter2",
+        "{0:hunter2}",
+        "😀%",
+        "::/0",
+        "0.0.0.0/32",
+        "a://hunter2",
+        "0001-01-01",
+        "-P9999Y",
+        "'",
+    ];
+    let mut pool = vec![
+        json!(null),
+        json!(true),
+        json!(0.5),
+        json!([]),
+        json!([["hunter2"]]),
+        json!({ "hunter2": 1 }),
+    ];
+    pool.extend(
+        texts
+            .map(Value::from)
+            .into_iter()
+            .chain([0, 1, -1, 128, i64::MAX, i64::MIN].map(Value::from)),
+    );
     let mut random = fastrand::Rng::with_seed(1);
-    for evaluate in functions().chain(table::operators::FUNCTIONS).filter_map(|function| function.evaluate) {
+    for evaluate in functions()
+        .chain(table::operators::FUNCTIONS)
+        .filter_map(|function| function.evaluate)
+    {
         for _ in 0..2000 {
-            let args: Vec<Value> = (0..random.usize(..4)).map(|_| pool[random.usize(..pool.len())].clone()).collect();
-            assert!(!evaluate(&args).is_err_and(|error| error.message.contains("hunter2")), "{args:?}");
+            let args: Vec<Value> = (0..random.usize(..4))
+                .map(|_| pool[random.usize(..pool.len())].clone())
+                .collect();
+            assert!(
+                !evaluate(&args).is_err_and(|error| error.message.contains("hunter2")),
+                "{args:?}"
+            );
         }
     }
 }

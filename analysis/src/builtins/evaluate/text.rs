@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::convert::scalar_text;
-use super::{EvalError, Evaluated, bounded, fits, int_at, items_as, letters, optional, text_at, value_at, wrong_type};
+use super::{
+    EvalError, Evaluated, bounded, fits, int_at, items_as, letters, optional, text_at, value_at,
+    wrong_type,
+};
 
 /// Azure refuses to pad to a greater length.
 const LONGEST_PADDING: i64 = 16;
@@ -19,8 +22,12 @@ pub(crate) fn split(args: &[Value]) -> Evaluated {
     let text = text_at(args, 0)?;
     let delimiters = match value_at(args, 1)? {
         Value::String(delimiter) if delimiter.is_empty() => return bounded(vec![text]),
-        Value::String(delimiter) => return bounded(text.split(delimiter.as_str()).collect::<Vec<_>>()),
-        Value::Array(items) if items.is_empty() => return bounded(text.split(char::is_whitespace).collect::<Vec<_>>()),
+        Value::String(delimiter) => {
+            return bounded(text.split(delimiter.as_str()).collect::<Vec<_>>());
+        }
+        Value::Array(items) if items.is_empty() => {
+            return bounded(text.split(char::is_whitespace).collect::<Vec<_>>());
+        }
         Value::Array(_) => items_as(&args[1..], "a string", Value::as_str)?,
         _ => return Err(wrong_type(args, 1, "a string or an array")),
     };
@@ -28,7 +35,9 @@ pub(crate) fn split(args: &[Value]) -> Evaluated {
     let (mut pieces, mut start) = (Vec::new(), 0);
     for (offset, _) in text.char_indices() {
         if offset >= start
-            && let Some(found) = delimiters.iter().find(|it| !it.is_empty() && text[offset..].starts_with(**it))
+            && let Some(found) = delimiters
+                .iter()
+                .find(|it| !it.is_empty() && text[offset..].starts_with(**it))
         {
             pieces.push(&text[start..offset]);
             start = offset + found.len();
@@ -52,7 +61,9 @@ pub(crate) fn substring(args: &[Value]) -> Evaluated {
     let available = (letters::length(text) as i64).saturating_sub(start);
     let count = optional(args, 2, int_at)?.unwrap_or(available);
     if start < 0 || !(0..=available).contains(&count) {
-        return Err(EvalError::new("The start and the length must lie within the string; `take` and `skip` need not."));
+        return Err(EvalError::new(
+            "The start and the length must lie within the string; `take` and `skip` need not.",
+        ));
     }
     Ok(letters::slice(text, start as usize, count as usize).into())
 }
@@ -69,10 +80,18 @@ pub(crate) fn ends_with(args: &[Value]) -> Evaluated {
 
 pub(crate) fn like(args: &[Value]) -> Evaluated {
     let (text, pattern) = without_case(args)?;
-    let Some((prefix, rest)) = pattern.split_once('*') else { return Ok((text == pattern).into()) };
+    let Some((prefix, rest)) = pattern.split_once('*') else {
+        return Ok((text == pattern).into());
+    };
     let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(prefix).and_then(|text| text.strip_suffix(suffix));
-    let left = inner.and_then(|inner| middle.split('*').try_fold(inner, |text, piece| Some(text.split_once(piece)?.1)));
+    let inner = text
+        .strip_prefix(prefix)
+        .and_then(|text| text.strip_suffix(suffix));
+    let left = inner.and_then(|inner| {
+        middle
+            .split('*')
+            .try_fold(inner, |text, piece| Some(text.split_once(piece)?.1))
+    });
     Ok(left.is_some().into())
 }
 
@@ -89,11 +108,15 @@ pub(crate) fn trim(args: &[Value]) -> Evaluated {
 }
 
 pub(crate) fn pad_left(args: &[Value]) -> Evaluated {
-    let text = Some(value_at(args, 0)?).filter(|value| !value.is_boolean()).and_then(scalar_text);
+    let text = Some(value_at(args, 0)?)
+        .filter(|value| !value.is_boolean())
+        .and_then(scalar_text);
     let text = text.ok_or_else(|| wrong_type(args, 0, "a string or an integer"))?;
     let (width, padding) = (int_at(args, 1)?, optional(args, 2, text_at)?.unwrap_or(" "));
     if !(1..=LONGEST_PADDING).contains(&width) {
-        return Err(EvalError::new(format!("The total length must be from 1 to {LONGEST_PADDING}.")));
+        return Err(EvalError::new(format!(
+            "The total length must be from 1 to {LONGEST_PADDING}."
+        )));
     }
     if letters::length(padding) != 1 {
         return Err(EvalError::new("The padding must be exactly one character."));
@@ -103,5 +126,8 @@ pub(crate) fn pad_left(args: &[Value]) -> Evaluated {
 
 /// The first two arguments, ready to be compared.
 pub(super) fn without_case(args: &[Value]) -> Result<(String, String), EvalError> {
-    Ok((letters::upper(text_at(args, 0)?), letters::upper(text_at(args, 1)?)))
+    Ok((
+        letters::upper(text_at(args, 0)?),
+        letters::upper(text_at(args, 1)?),
+    ))
 }

@@ -13,14 +13,26 @@ pub(super) enum Encoding {
 
 impl Encoding {
     pub(super) fn named(name: &str) -> Option<Encoding> {
-        let all = [Encoding::Utf8, Encoding::Utf16, Encoding::Utf16BigEndian, Encoding::Ascii, Encoding::Latin1];
+        let all = [
+            Encoding::Utf8,
+            Encoding::Utf16,
+            Encoding::Utf16BigEndian,
+            Encoding::Ascii,
+            Encoding::Latin1,
+        ];
         all.into_iter().find(|encoding| encoding.name() == name)
     }
 
     pub(super) fn marked_in(bytes: &[u8]) -> Option<Encoding> {
         let (marked, _) = encoding_rs::Encoding::for_bom(bytes)?;
-        let known = [(UTF_8, Encoding::Utf8), (UTF_16LE, Encoding::Utf16), (UTF_16BE, Encoding::Utf16BigEndian)];
-        known.into_iter().find_map(|(codec, encoding)| (codec == marked).then_some(encoding))
+        let known = [
+            (UTF_8, Encoding::Utf8),
+            (UTF_16LE, Encoding::Utf16),
+            (UTF_16BE, Encoding::Utf16BigEndian),
+        ];
+        known
+            .into_iter()
+            .find_map(|(codec, encoding)| (codec == marked).then_some(encoding))
     }
 
     pub(super) fn name(self) -> &'static str {
@@ -40,10 +52,21 @@ impl Encoding {
             Encoding::Utf16 => UTF_16LE,
             Encoding::Utf16BigEndian => UTF_16BE,
             Encoding::Ascii => {
-                let text = bytes.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { '?' }).collect();
+                let text = bytes
+                    .iter()
+                    .map(|&byte| {
+                        if byte.is_ascii() {
+                            char::from(byte)
+                        } else {
+                            '?'
+                        }
+                    })
+                    .collect();
                 return (text, !bytes.is_ascii());
             }
-            Encoding::Latin1 => return (encoding_rs::mem::decode_latin1(bytes).into_owned(), false),
+            Encoding::Latin1 => {
+                return (encoding_rs::mem::decode_latin1(bytes).into_owned(), false);
+            }
         };
         let (text, _, replaced) = codec.decode(bytes);
         (text.into_owned(), replaced)

@@ -11,19 +11,39 @@ use crate::db::Db;
 use crate::files::{File, Folder};
 use crate::resolve::check_spelling;
 
-pub(super) fn describe(db: &dyn Db, from: File, path: &str, pattern: &str) -> Result<Value, LoadFault> {
+pub(super) fn describe(
+    db: &dyn Db,
+    from: File,
+    path: &str,
+    pattern: &str,
+) -> Result<Value, LoadFault> {
     // The slash lets a folder's path end in `.` or `..`.
-    check_spelling(&if path.is_empty() { String::new() } else { format!("{path}/") })?;
+    check_spelling(&if path.is_empty() {
+        String::new()
+    } else {
+        format!("{path}/")
+    })?;
     let folder = from.sibling(db, path);
     let Some(entries) = Folder::at(db, &folder).entries(db) else {
         return Err(match File::at(db, &folder).exists(db) {
-            true => LoadFault::error("BCP430", 0, format!("`{path}` is a file, but a folder is needed here.")),
-            false => LoadFault::error("BCP428", 0, format!("There is no readable folder at `{path}`.")),
+            true => LoadFault::error(
+                "BCP430",
+                0,
+                format!("`{path}` is a file, but a folder is needed here."),
+            ),
+            false => LoadFault::error(
+                "BCP428",
+                0,
+                format!("There is no readable folder at `{path}`."),
+            ),
         });
     };
-    let glob = Glob::new(&only_wildcards(pattern)).map_err(|error| LoadFault::error("BCP429", 1, error.to_string()))?;
+    let glob = Glob::new(&only_wildcards(pattern))
+        .map_err(|error| LoadFault::error("BCP429", 1, error.to_string()))?;
     let matcher = glob.compile_matcher();
-    let files = entries.iter().filter(|entry| !entry.is_folder && matcher.is_match(&entry.name));
+    let files = entries
+        .iter()
+        .filter(|entry| !entry.is_folder && matcher.is_match(&entry.name));
     let mut names: Vec<&str> = files.map(|entry| entry.name.as_str()).collect();
     names.sort_by_cached_key(|name| letters::upper(name));
     let prefix = route(from.path(db).parent().unwrap_or(&folder), &folder);
@@ -38,13 +58,25 @@ pub(super) fn describe(db: &dyn Db, from: File, path: &str, pattern: &str) -> Re
 fn only_wildcards(pattern: &str) -> String {
     match pattern {
         "" | "*.*" => "*".to_owned(),
-        _ => globset::escape(pattern).replace("[*]", "*").replace("[?]", "?"),
+        _ => globset::escape(pattern)
+            .replace("[*]", "*")
+            .replace("[?]", "?"),
     }
 }
 
 /// The shortest way from one folder to another, with `/` after each step.
 fn route(start: &Path, end: &Path) -> String {
-    let shared = start.components().zip(end.components()).take_while(|(start, end)| start == end).count();
-    let steps = start.components().skip(shared).map(|_| Component::ParentDir).chain(end.components().skip(shared));
-    steps.map(|step| format!("{}/", step.as_os_str().display())).collect()
+    let shared = start
+        .components()
+        .zip(end.components())
+        .take_while(|(start, end)| start == end)
+        .count();
+    let steps = start
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(end.components().skip(shared));
+    steps
+        .map(|step| format!("{}/", step.as_os_str().display()))
+        .collect()
 }

@@ -14,11 +14,17 @@ const MULTIPLIERS: [(&str, usize); 3] = [("..", 2), ("$", 4), (",", 12)];
 /// The one value that `path` selects, or an array if it selects several.
 pub(super) fn select(document: &Value, path: &str) -> Result<Value, String> {
     let unquoted = outside_quotes(path);
-    if let Some((mark, most)) = MULTIPLIERS.iter().find(|(mark, most)| unquoted.matches(mark).count() > *most) {
-        return Err(format!("A JSONPath may hold `{mark}` at most {most} times outside quotes."));
+    if let Some((mark, most)) = MULTIPLIERS
+        .iter()
+        .find(|(mark, most)| unquoted.matches(mark).count() > *most)
+    {
+        return Err(format!(
+            "A JSONPath may hold `{mark}` at most {most} times outside quotes."
+        ));
     }
     let parsed = standard_form(path).and_then(|path| JsonPath::parse(&path).ok());
-    let parsed = parsed.ok_or("This is not a JSONPath, such as `$.a.b[0]` or `.items[?(@.size > 3)].name`.")?;
+    let parsed = parsed
+        .ok_or("This is not a JSONPath, such as `$.a.b[0]` or `.items[?(@.size > 3)].name`.")?;
     match parsed.query(document).all()[..] {
         [] => Err("Nothing in the file is at this JSONPath. Names are case-sensitive.".to_owned()),
         [value] => Ok(value.clone()),
@@ -28,7 +34,11 @@ pub(super) fn select(document: &Value, path: &str) -> Result<Value, String> {
                 size += check_size(value)?;
                 fits(size).map(|()| (*value).clone())
             };
-            values.iter().map(counted).collect::<Result<_, _>>().map_err(|error| error.message)
+            values
+                .iter()
+                .map(counted)
+                .collect::<Result<_, _>>()
+                .map_err(|error| error.message)
         }
     }
 }
@@ -44,7 +54,11 @@ pub(super) fn filtered_count(document: &Value, path: &str) -> Option<usize> {
     if may_select_many(start) || may_select_many(rest) || outside_quotes(rest).contains('$') {
         return None;
     }
-    match JsonPath::parse(&standard_form(start)?).ok()?.query(document).first()? {
+    match JsonPath::parse(&standard_form(start)?)
+        .ok()?
+        .query(document)
+        .first()?
+    {
         Value::Array(items) => Some(items.len()),
         other => Some(other.as_object()?.len()),
     }
@@ -57,14 +71,24 @@ fn outside_quotes(path: &str) -> String {
 /// The same path in the form of RFC 9535.
 fn standard_form(path: &str) -> Option<String> {
     let path = path.trim();
-    let mut rest = path.strip_prefix('$').filter(|it| it.is_empty() || it.starts_with(['.', '['])).unwrap_or(path);
+    let mut rest = path
+        .strip_prefix('$')
+        .filter(|it| it.is_empty() || it.starts_with(['.', '[']))
+        .unwrap_or(path);
     let mut standard = String::from("$");
     while !rest.is_empty() {
         if rest.starts_with("..") {
             standard.push_str("..");
         }
-        rest = rest.strip_prefix("..").or_else(|| rest.strip_prefix('.')).unwrap_or(rest);
-        let end = if rest.starts_with('[') { brackets_end(rest)? } else { rest.find(['.', '[']).unwrap_or(rest.len()) };
+        rest = rest
+            .strip_prefix("..")
+            .or_else(|| rest.strip_prefix('.'))
+            .unwrap_or(rest);
+        let end = if rest.starts_with('[') {
+            brackets_end(rest)?
+        } else {
+            rest.find(['.', '[']).unwrap_or(rest.len())
+        };
         match &rest[..end] {
             "" => return None,
             "*" => standard.push_str("[*]"),

@@ -45,31 +45,46 @@ pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<V
     let file = locate(db, from, path, Purpose::Load)?;
     let encoding = named_encoding(function, args)?.unwrap_or(Encoding::Utf8);
     match function {
-        "loadFileAsBase64" if file.bytes(db).len() > BINARY_BYTES => Err(too_large(BINARY_BYTES, "bytes")),
+        "loadFileAsBase64" if file.bytes(db).len() > BINARY_BYTES => {
+            Err(too_large(BINARY_BYTES, "bytes"))
+        }
         "loadFileAsBase64" => Ok(BASE64.encode(file.bytes(db)).into()),
         "loadTextContent" => text(db, file, encoding, TEXT_CHARACTERS).map(Value::from),
-        _ => json_path::select(document(db, file, function, encoding)?, text_at(args, 1)?.unwrap_or_default())
-            .map_err(|it| LoadFault::error("BCP235", 1, it)),
+        _ => json_path::select(
+            document(db, file, function, encoding)?,
+            text_at(args, 1)?.unwrap_or_default(),
+        )
+        .map_err(|it| LoadFault::error("BCP235", 1, it)),
     }
 }
 
 /// Roughly how many values the call's JSONPath may go through or copy.
 pub fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> usize {
     match (function, args) {
-        ("loadJsonContent" | "loadYamlContent", [Value::String(path), Value::String(query), ..])
-            if json_path::may_select_many(query) =>
-        {
-            locate(db, from, path, Purpose::Load).map_or(0, |file| file.bytes(db).len().min(DOCUMENT_CHARACTERS) / 8)
-        }
+        (
+            "loadJsonContent" | "loadYamlContent",
+            [Value::String(path), Value::String(query), ..],
+        ) if json_path::may_select_many(query) => locate(db, from, path, Purpose::Load)
+            .map_or(0, |file| file.bytes(db).len().min(DOCUMENT_CHARACTERS) / 8),
         _ => 0,
     }
 }
 
 /// What a call that picks its `result` with one filter took of its `search_steps`.
-pub fn filter_steps(db: &dyn Db, from: File, function: &str, args: &[Value], result: &Value) -> Option<usize> {
-    let [Value::String(path), Value::String(query), ..] = args else { return None };
+pub fn filter_steps(
+    db: &dyn Db,
+    from: File,
+    function: &str,
+    args: &[Value],
+    result: &Value,
+) -> Option<usize> {
+    let [Value::String(path), Value::String(query), ..] = args else {
+        return None;
+    };
     let file = locate(db, from, path, Purpose::Load).ok()?;
-    let encoding = named_encoding(function, args).ok()?.unwrap_or(Encoding::Utf8);
+    let encoding = named_encoding(function, args)
+        .ok()?
+        .unwrap_or(Encoding::Utf8);
     let tested = json_path::filtered_count(document(db, file, function, encoding).ok()?, query)?;
     Some(tested * TEST_STEPS + check_size(result).ok()? / ITEM_SIZE)
 }
@@ -87,16 +102,35 @@ pub fn load_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> O
             "The file is not `{}`, so some characters cannot be read. Save it as UTF-8, or name its encoding in this call.",
             encoding.name()
         );
-        return Some(LoadFault { code: "invalid-encoding", severity: Severity::Warning, message, argument: 0 });
+        return Some(LoadFault {
+            code: "invalid-encoding",
+            severity: Severity::Warning,
+            message,
+            argument: 0,
+        });
     }
-    let marked = Encoding::marked_in(file.bytes(db)).filter(|marked| named.is_some_and(|it| it != *marked))?.name();
-    let message = format!("The file's byte order mark says `{marked}`, so it is read as that and not as named here.");
-    Some(LoadFault { code: "BCP185", severity: Severity::Info, message, argument: encoding_index(function) })
+    let marked = Encoding::marked_in(file.bytes(db))
+        .filter(|marked| named.is_some_and(|it| it != *marked))?
+        .name();
+    let message = format!(
+        "The file's byte order mark says `{marked}`, so it is read as that and not as named here."
+    );
+    Some(LoadFault {
+        code: "BCP185",
+        severity: Severity::Info,
+        message,
+        argument: encoding_index(function),
+    })
 }
 
 impl LoadFault {
     fn error(code: &'static str, argument: usize, message: impl Into<String>) -> LoadFault {
-        LoadFault { code, severity: Severity::Error, message: message.into(), argument }
+        LoadFault {
+            code,
+            severity: Severity::Error,
+            message: message.into(),
+            argument,
+        }
     }
 }
 
@@ -112,32 +146,46 @@ fn is_misread(db: &dyn Db, file: File, encoding: Encoding) -> bool {
     has_misfits || is_of_wider_units(&text)
 }
 
-fn document<'db>(db: &'db dyn Db, file: File, function: &str, encoding: Encoding) -> Result<&'db Value, LoadFault> {
-    let read = if function == "loadYamlContent" { yaml_document } else { json_document };
+fn document<'db>(
+    db: &'db dyn Db,
+    file: File,
+    function: &str,
+    encoding: Encoding,
+) -> Result<&'db Value, LoadFault> {
+    let read = if function == "loadYamlContent" {
+        yaml_document
+    } else {
+        json_document
+    };
     read(db, file, encoding).as_ref().map_err(LoadFault::clone)
 }
 
 #[salsa::tracked]
 fn json_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Value, LoadFault> {
-    parse_json(&text(db, file, encoding, DOCUMENT_CHARACTERS)?).map_err(|it| LoadFault::error("BCP186", 0, it.message))
+    parse_json(&text(db, file, encoding, DOCUMENT_CHARACTERS)?)
+        .map_err(|it| LoadFault::error("BCP186", 0, it.message))
 }
 
 #[salsa::tracked]
 fn yaml_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Value, LoadFault> {
-    yaml::parse(&text(db, file, encoding, DOCUMENT_CHARACTERS)?).map_err(|it| LoadFault::error("BCP340", 0, it))
+    yaml::parse(&text(db, file, encoding, DOCUMENT_CHARACTERS)?)
+        .map_err(|it| LoadFault::error("BCP340", 0, it))
 }
 
 fn text(db: &dyn Db, file: File, encoding: Encoding, limit: usize) -> Result<String, LoadFault> {
     // No encoding takes more than three bytes for a character, so a larger file need not be decoded.
     let bytes = Some(file.bytes(db)).filter(|bytes| bytes.len() <= 3 * (limit + 1));
-    let text = bytes.map(|bytes| encoding.decode(bytes).0).filter(|text| letters::length(text) <= limit);
+    let text = bytes
+        .map(|bytes| encoding.decode(bytes).0)
+        .filter(|text| letters::length(text) <= limit);
     text.ok_or_else(|| too_large(limit, "characters"))
 }
 
 fn named_encoding(function: &str, args: &[Value]) -> Result<Option<Encoding>, LoadFault> {
     let index = encoding_index(function);
     let unknown = "The encoding must be `utf-8`, `utf-16`, `utf-16BE`, `us-ascii` or `iso-8859-1`.";
-    let named = |name| Encoding::named(name).ok_or_else(|| LoadFault::error("BCP070", index, unknown));
+    let named =
+        |name| Encoding::named(name).ok_or_else(|| LoadFault::error("BCP070", index, unknown));
     text_at(args, index)?.map(named).transpose()
 }
 
@@ -146,10 +194,17 @@ fn encoding_index(function: &str) -> usize {
 }
 
 fn text_at(args: &[Value], index: usize) -> Result<Option<&str>, LoadFault> {
-    let text = args.get(index).map(|value| value.as_str().ok_or("This argument must be a string."));
-    text.transpose().map_err(|message| LoadFault::error("BCP070", index, message))
+    let text = args
+        .get(index)
+        .map(|value| value.as_str().ok_or("This argument must be a string."));
+    text.transpose()
+        .map_err(|message| LoadFault::error("BCP070", index, message))
 }
 
 fn too_large(limit: usize, unit: &str) -> LoadFault {
-    LoadFault::error("BCP184", 0, format!("The file is too large to embed: this function takes up to {limit} {unit}."))
+    LoadFault::error(
+        "BCP184",
+        0,
+        format!("The file is too large to embed: this function takes up to {limit} {unit}."),
+    )
 }

@@ -8,11 +8,16 @@ use crate::testing::Fixture;
 
 /// Calls `function` with each list of arguments, beside a file `data/file` that holds `content`.
 fn check(function: &str, content: impl AsRef<[u8]>, calls: &[&[&str]], expect: Expect) {
-    let fixture = Fixture::new("//- main.bicep\n//- data/B.txt\n//- data/a[1].tar.gz\n//- data/inner/c.txt\n");
-    fixture.system.write(&Fixture::path("data/file"), content.as_ref());
+    let fixture = Fixture::new(
+        "//- main.bicep\n//- data/B.txt\n//- data/a[1].tar.gz\n//- data/inner/c.txt\n",
+    );
+    fixture
+        .system
+        .write(&Fixture::path("data/file"), content.as_ref());
     let line = |args: &&[&str]| {
         let args: Vec<Value> = args.iter().copied().map(Value::from).collect();
-        let notice = load_notice(&fixture.db, fixture.file, function, &args).map_or("", |notice| notice.code);
+        let notice = load_notice(&fixture.db, fixture.file, function, &args)
+            .map_or("", |notice| notice.code);
         match load(&fixture.db, fixture.file, function, &args) {
             Ok(value) => format!("{notice}{value}\n"),
             Err(fault) => format!("{} at {}: {}\n", fault.code, fault.argument, fault.message),
@@ -25,7 +30,12 @@ const FILE: &str = "data/file";
 
 #[test]
 fn text_is_decoded_as_named_unless_it_has_a_mark() {
-    let calls: &[&[&str]] = &[&[FILE], &[FILE, "iso-8859-1"], &[FILE, "us-ascii"], &[FILE, "utf-16"]];
+    let calls: &[&[&str]] = &[
+        &[FILE],
+        &[FILE, "iso-8859-1"],
+        &[FILE, "us-ascii"],
+        &[FILE, "utf-16"],
+    ];
     check(
         "loadTextContent",
         b"a\xe9\r\n",
@@ -69,20 +79,43 @@ fn paths_must_name_a_file() {
 
 #[test]
 fn limits_are_exact() {
-    for (function, letter, limit) in [("loadTextContent", "é", 131_072), ("loadFileAsBase64", "a", 98_304)] {
+    for (function, letter, limit) in [
+        ("loadTextContent", "é", 131_072),
+        ("loadFileAsBase64", "a", 98_304),
+    ] {
         for (count, code) in [(limit, None), (limit + 1, Some("BCP184"))] {
             let fixture = Fixture::new("");
-            fixture.system.write(&Fixture::path(FILE), letter.repeat(count));
-            assert_eq!(load(&fixture.db, fixture.file, function, &[FILE.into()]).err().map(|it| it.code), code);
+            fixture
+                .system
+                .write(&Fixture::path(FILE), letter.repeat(count));
+            assert_eq!(
+                load(&fixture.db, fixture.file, function, &[FILE.into()])
+                    .err()
+                    .map(|it| it.code),
+                code
+            );
         }
     }
 }
 
 #[test]
 fn json_paths_are_lenient() {
-    let json = "\u{feff}// note\n{'a-b': 1, \"$schema\": 2, list: [{n: 'x]', p: 1}, {n: 'y', p: 5},]}";
-    let paths = ["a-b", "$schema", "$.list[*].n", ".list[?(@.p > 3)].n", "list[?(@.n == 'x]')].p", "..p", "list.[0]"];
-    let calls: Vec<[&str; 2]> = paths.iter().chain(&["$", ".", "$.", "List", "list["]).map(|it| [FILE, it]).collect();
+    let json =
+        "\u{feff}// note\n{'a-b': 1, \"$schema\": 2, list: [{n: 'x]', p: 1}, {n: 'y', p: 5},]}";
+    let paths = [
+        "a-b",
+        "$schema",
+        "$.list[*].n",
+        ".list[?(@.p > 3)].n",
+        "list[?(@.n == 'x]')].p",
+        "..p",
+        "list.[0]",
+    ];
+    let calls: Vec<[&str; 2]> = paths
+        .iter()
+        .chain(&["$", ".", "$.", "List", "list["])
+        .map(|it| [FILE, it])
+        .collect();
     check(
         "loadJsonContent",
         json,
@@ -172,7 +205,9 @@ fn bad_yaml_names_the_place() {
 
 #[test]
 fn yaml_cannot_grow_without_bound() {
-    let doubling: String = (1..40).map(|n| format!("k{n}: &k{n} [*k{0}, *k{0}]\n", n - 1)).collect();
+    let doubling: String = (1..40)
+        .map(|n| format!("k{n}: &k{n} [*k{0}, *k{0}]\n", n - 1))
+        .collect();
     check(
         "loadYamlContent",
         format!("k0: &k0 {}\n{doubling}", "x".repeat(1000)),
@@ -193,8 +228,14 @@ fn yaml_cannot_grow_without_bound() {
 
 #[test]
 fn folders_list_their_own_files() {
-    let calls: &[&[&str]] =
-        &[&["./data"], &["data/", "a[1].*"], &["data/inner/..", "?.txt"], &["."], &[FILE], &["none"]];
+    let calls: &[&[&str]] = &[
+        &["./data"],
+        &["data/", "a[1].*"],
+        &["data/inner/..", "?.txt"],
+        &["."],
+        &[FILE],
+        &["none"],
+    ];
     check(
         "loadDirectoryFileInfo",
         "",

@@ -11,15 +11,26 @@ use crate::limits::VALUE_DEPTH;
 pub(super) fn parse(text: &str) -> Result<Value, String> {
     // The parser would take it for the end of the text, and drop the rest.
     if let Some(line) = text.lines().position(|line| line.contains('\0')) {
-        return Err(format!("The YAML cannot be read at line {}: it holds the character U+0000.", line + 1));
+        return Err(format!(
+            "The YAML cannot be read at line {}: it holds the character U+0000.",
+            line + 1
+        ));
     }
-    let mut builder = Builder { parser: Parser::new_from_str(text), anchors: FxHashMap::default(), copied: 0 };
+    let mut builder = Builder {
+        parser: Parser::new_from_str(text),
+        anchors: FxHashMap::default(),
+        copied: 0,
+    };
     let mut document = None;
     loop {
         match builder.next()? {
-            (Event::StreamEnd, _) => return document.ok_or_else(|| "The YAML holds no value.".to_owned()),
+            (Event::StreamEnd, _) => {
+                return document.ok_or_else(|| "The YAML holds no value.".to_owned());
+            }
             (Event::StreamStart | Event::DocumentStart | Event::DocumentEnd, _) => {}
-            (_, place) if document.is_some() => return Err(fault(place, "only one document is allowed")),
+            (_, place) if document.is_some() => {
+                return Err(fault(place, "only one document is allowed"));
+            }
             start => {
                 let value = builder.value(start, 0)?;
                 check_size(&value).map_err(|error| error.message)?;
@@ -38,21 +49,33 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn next(&mut self) -> Result<(Event, Marker), String> {
-        self.parser.next_token().map_err(|error| fault(*error.marker(), error.info()))
+        self.parser
+            .next_token()
+            .map_err(|error| fault(*error.marker(), error.info()))
     }
 
     fn value(&mut self, (event, place): (Event, Marker), depth: usize) -> Result<Value, String> {
         let (value, anchor) = match event {
             _ if depth > VALUE_DEPTH => return Err(fault(place, "it is nested too deeply")),
-            Event::Scalar(text, TScalarStyle::SingleQuoted | TScalarStyle::DoubleQuoted, anchor, _) => {
+            Event::Scalar(
+                text,
+                TScalarStyle::SingleQuoted | TScalarStyle::DoubleQuoted,
+                anchor,
+                _,
+            ) => (text.into(), anchor),
+            Event::Scalar(text, _, anchor, Some(tag)) if tag.suffix == "str" => {
                 (text.into(), anchor)
             }
-            Event::Scalar(text, _, anchor, Some(tag)) if tag.suffix == "str" => (text.into(), anchor),
-            Event::Scalar(text, _, anchor, _) => (typed(&text).unwrap_or_else(|| text.into()), anchor),
+            Event::Scalar(text, _, anchor, _) => {
+                (typed(&text).unwrap_or_else(|| text.into()), anchor)
+            }
             Event::SequenceStart(anchor, _) => (self.sequence(depth)?, anchor),
             Event::MappingStart(anchor, _) => (self.mapping(depth)?, anchor),
             Event::Alias(anchor) => {
-                let value = self.anchors.get(&anchor).ok_or_else(|| fault(place, "an alias lies inside its anchor"))?;
+                let value = self
+                    .anchors
+                    .get(&anchor)
+                    .ok_or_else(|| fault(place, "an alias lies inside its anchor"))?;
                 (copy(value, &mut self.copied)?, 0)
             }
             _ => return Err(fault(place, "a value is missing")),
@@ -84,7 +107,12 @@ impl Builder<'_> {
                 Value::String(key) => key,
                 Value::Number(key) => key.to_string(),
                 Value::Bool(key) => if key { "True" } else { "False" }.to_owned(),
-                _ => return Err(fault(place, "a key must be a string, a number or a boolean")),
+                _ => {
+                    return Err(fault(
+                        place,
+                        "a key must be a string, a number or a boolean",
+                    ));
+                }
             };
             let start = self.next()?;
             if object.insert(key, self.value(start, depth + 1)?).is_some() {
@@ -103,22 +131,35 @@ fn typed(text: &str) -> Option<Value> {
         "false" | "False" | "FALSE" => return Some(false.into()),
         _ => {}
     }
-    let is_decimal =
-        text.trim_start_matches(['+', '-']).starts_with(|first| matches!(first, '1'..='9')) || text.len() < 3;
+    let is_decimal = text
+        .trim_start_matches(['+', '-'])
+        .starts_with(|first| matches!(first, '1'..='9'))
+        || text.len() < 3;
     let integer = match text.split_at_checked(2) {
         Some(("0x", digits)) => i64::from_str_radix(digits, 16).ok(),
         Some(("0o", digits)) => i64::from_str_radix(digits, 8).ok(),
         _ if is_decimal && !text.starts_with('_') => text.replace('_', "").parse().ok(),
         _ => None,
     };
-    integer.map(Value::from).or_else(|| text.parse::<f64>().ok().filter(|it| it.is_finite()).map(Value::from))
+    integer.map(Value::from).or_else(|| {
+        text.parse::<f64>()
+            .ok()
+            .filter(|it| it.is_finite())
+            .map(Value::from)
+    })
 }
 
 fn copy(value: &Value, copied: &mut usize) -> Result<Value, String> {
     *copied += check_size(value).map_err(|error| error.message)?;
-    fits(*copied).map(|()| value.clone()).map_err(|error| error.message)
+    fits(*copied)
+        .map(|()| value.clone())
+        .map_err(|error| error.message)
 }
 
 fn fault(place: Marker, reason: &str) -> String {
-    format!("The YAML cannot be read at line {}, column {}: {reason}.", place.line(), place.col() + 1)
+    format!(
+        "The YAML cannot be read at line {}, column {}: {reason}.",
+        place.line(),
+        place.col() + 1
+    )
 }

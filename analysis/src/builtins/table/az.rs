@@ -2,20 +2,38 @@
 
 use super::shapes;
 use crate::builtins::signature::Spec::{Any, Array, ArrayOf, Int, Object, String};
-use crate::builtins::signature::{Function, FunctionFlags, Param, ScopeSet, optional, repeated, required, takes};
+use crate::builtins::signature::{
+    Function, FunctionFlags, Param, ScopeSet, optional, repeated, required, takes,
+};
 
 const IN_SUBSCRIPTION: ScopeSet = ScopeSet::SUBSCRIPTION.union(ScopeSet::RESOURCE_GROUP);
 const ABOVE_GROUP: ScopeSet = ScopeSet::ALL.difference(ScopeSet::RESOURCE_GROUP);
 
 const SUBSCRIPTION: Param = required("subscriptionId", String, "The subscription's GUID.");
 const GROUP: Param = required("resourceGroupName", String, "The resource group's name.");
-const TYPE: Param = required("resourceType", String, "Such as `'Microsoft.Sql/servers/databases'`.");
-const NAMES: Param = repeated(1, "resourceName", String, "One name for each level of the type.");
-const PROVIDER: Param = required("providerNamespace", String, "Such as `'Microsoft.Compute'`.");
+const TYPE: Param = required(
+    "resourceType",
+    String,
+    "Such as `'Microsoft.Sql/servers/databases'`.",
+);
+const NAMES: Param = repeated(
+    1,
+    "resourceName",
+    String,
+    "One name for each level of the type.",
+);
+const PROVIDER: Param = required(
+    "providerNamespace",
+    String,
+    "Such as `'Microsoft.Compute'`.",
+);
 const TYPE_IN_PROVIDER: Param = required("resourceType", String, "Such as `'virtualMachines'`.");
 const LOCATION: Param = required("location", String, "The region.");
-const RESOURCE: Param =
-    required("resourceNameOrIdentifier", String, "The resource's id, or its name if this file deploys it.");
+const RESOURCE: Param = required(
+    "resourceNameOrIdentifier",
+    String,
+    "The resource's id, or its name if this file deploys it.",
+);
 
 pub(crate) static LIST: Function = Function::az(
     "list*",

@@ -2,12 +2,21 @@
 
 use super::shapes;
 use crate::builtins::evaluate::{convert, numbers, sequences, sets};
-use crate::builtins::signature::Spec::{Any, Array, ArrayOf, Bool, Int, NonNegativeInt, Null, Object, String, Union};
+use crate::builtins::signature::Spec::{
+    Any, Array, ArrayOf, Bool, Int, NonNegativeInt, Null, Object, String, Union,
+};
 use crate::builtins::signature::{Function, Param, Spec, optional, repeated, required, takes};
 
-const KEY_OF_ITEM: Param = required("keyPredicate", lambda(&[Any], 1, &String), "Gives an item's key.");
-const VALUE_OF_ITEM: Param =
-    optional("valuePredicate", lambda(&[Any], 1, &Any), "Gives the value to store; by default, the item.");
+const KEY_OF_ITEM: Param = required(
+    "keyPredicate",
+    lambda(&[Any], 1, &String),
+    "Gives an item's key.",
+);
+const VALUE_OF_ITEM: Param = optional(
+    "valuePredicate",
+    lambda(&[Any], 1, &Any),
+    "Gives the value to store; by default, the item.",
+);
 
 pub(crate) static FUNCTIONS: &[Function] = &[
     Function::sys(
@@ -303,5 +312,9 @@ pub(crate) static FUNCTIONS: &[Function] = &[
 ];
 
 const fn lambda(params: &'static [Spec], required: u8, returns: &'static Spec) -> Spec {
-    Spec::Lambda { params, required, returns }
+    Spec::Lambda {
+        params,
+        required,
+        returns,
+    }
 }

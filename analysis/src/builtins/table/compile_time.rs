@@ -2,12 +2,24 @@
 
 use super::shapes;
 use crate::builtins::signature::Spec::{Any, ArrayOf, Literal, Never, String, Union};
-use crate::builtins::signature::{Function, FunctionFlags, Namespace, Param, optional, required, takes};
+use crate::builtins::signature::{
+    Function, FunctionFlags, Namespace, Param, optional, required, takes,
+};
 
-const FILE: Param = required("filePath", String, "A constant path, relative to this file.");
+const FILE: Param = required(
+    "filePath",
+    String,
+    "A constant path, relative to this file.",
+);
 const ENCODING: Param = optional(
     "encoding",
-    Union(&[Literal("iso-8859-1"), Literal("us-ascii"), Literal("utf-16"), Literal("utf-16BE"), Literal("utf-8")]),
+    Union(&[
+        Literal("iso-8859-1"),
+        Literal("us-ascii"),
+        Literal("utf-16"),
+        Literal("utf-16BE"),
+        Literal("utf-8"),
+    ]),
     "`'utf-8'` by default. A byte order mark in the file takes precedence.",
 );
 

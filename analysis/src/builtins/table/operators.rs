@@ -11,10 +11,18 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     operator("div", "`a / b`", numbers::divide),
     operator("mod", "`a % b`", numbers::remainder),
     operator("float", "A number with a fraction.", convert::float),
-    operator("less", "`a < b`", |args| Ok(operators::compare(args)?.is_lt().into())),
-    operator("lessOrEquals", "`a <= b`", |args| Ok(operators::compare(args)?.is_le().into())),
-    operator("greater", "`a > b`", |args| Ok(operators::compare(args)?.is_gt().into())),
-    operator("greaterOrEquals", "`a >= b`", |args| Ok(operators::compare(args)?.is_ge().into())),
+    operator("less", "`a < b`", |args| {
+        Ok(operators::compare(args)?.is_lt().into())
+    }),
+    operator("lessOrEquals", "`a <= b`", |args| {
+        Ok(operators::compare(args)?.is_le().into())
+    }),
+    operator("greater", "`a > b`", |args| {
+        Ok(operators::compare(args)?.is_gt().into())
+    }),
+    operator("greaterOrEquals", "`a >= b`", |args| {
+        Ok(operators::compare(args)?.is_ge().into())
+    }),
     operator("equals", "`a == b`", operators::equals),
     operator("not", "`!a`", operators::not),
     operator("and", "`a && b`", operators::and),
@@ -25,7 +33,11 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     operator("createObject", "`{ a: b }`", operators::create_object),
     operator("tryGet", "`a.?b.c`", operators::try_get),
     operator("indexFromEnd", "`a[^b]`", operators::index_from_end),
-    operator("tryIndexFromEnd", "`a[?^b].c`", operators::try_index_from_end),
+    operator(
+        "tryIndexFromEnd",
+        "`a[?^b].c`",
+        operators::try_index_from_end,
+    ),
     operator("null", "`null`", |_| Ok(Value::Null)),
     operator("true", "`true`", |_| Ok(true.into())),
     operator("false", "`false`", |_| Ok(false.into())),

@@ -2,11 +2,23 @@
 
 use super::shapes;
 use crate::builtins::evaluate::{cidr, convert, dates, encoding, format, hashes, text, uri};
-use crate::builtins::signature::Spec::{Any, Array, ArrayOf, Bool, Int, String, StringOfLength, Union};
-use crate::builtins::signature::{Function, FunctionFlags, Param, optional, repeated, required, takes};
+use crate::builtins::signature::Spec::{
+    Any, Array, ArrayOf, Bool, Int, String, StringOfLength, Union,
+};
+use crate::builtins::signature::{
+    Function, FunctionFlags, Param, optional, repeated, required, takes,
+};
 
-const NETWORK: Param = required("network", String, "A range in CIDR notation, such as `'10.0.0.0/16'`.");
-const DATE_FORMAT: Param = optional("format", String, "A .NET date format, such as `'u'` or `'yyyy-MM-dd'`.");
+const NETWORK: Param = required(
+    "network",
+    String,
+    "A range in CIDR notation, such as `'10.0.0.0/16'`.",
+);
+const DATE_FORMAT: Param = optional(
+    "format",
+    String,
+    "A .NET date format, such as `'u'` or `'yyyy-MM-dd'`.",
+);
 
 pub(crate) static FUNCTIONS: &[Function] = &[
     Function::sys(

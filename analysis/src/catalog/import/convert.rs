@@ -46,20 +46,27 @@ pub(super) fn catalog(
             owner: "",
             allowance: bytes.len() * GROWTH_LIMIT,
         };
-        file.convert(wanted, &mut parts).map_err(|Fault(fault)| format!("{path} is not usable: {fault}"))?;
+        file.convert(wanted, &mut parts)
+            .map_err(|Fault(fault)| format!("{path} is not usable: {fault}"))?;
     }
 
     let settings = index.settings.as_ref();
     let mut root = Draft::default();
     root.data.text(settings.map_or("", |it| &it.name));
-    root.data.text(version.or(settings.map(|it| &*it.version)).unwrap_or_default());
-    root.data.byte(settings.is_some_and(|it| it.is_singleton).into());
+    root.data.text(
+        version
+            .or(settings.map(|it| &*it.version))
+            .unwrap_or_default(),
+    );
+    root.data
+        .byte(settings.is_some_and(|it| it.is_singleton).into());
     root.data.byte((profile == Profile::Described).into());
     root.data.byte(parts.configuration.is_some().into());
     root.append(&parts.configuration.take().unwrap_or_default());
     root.data.byte(parts.fallback.is_some().into());
     if let Some(fallback) = parts.fallback.take() {
-        root.links.push(write_family(&mut writer, &[fallback], &parts.functions));
+        root.links
+            .push(write_family(&mut writer, &[fallback], &parts.functions));
     }
     let (names, families) = write_families(&mut writer, parts);
     root.links.push(names);
@@ -97,28 +104,52 @@ struct Fault(&'static str);
 
 fn wanted_by_file<'a>(index: &'a Index) -> BTreeMap<&'a str, Vec<(Wanted<'a>, &'a Reference)>> {
     let mut files = BTreeMap::<_, Vec<_>>::new();
-    let mut want = |wanted, at: &'a Reference| files.entry(&*at.file).or_default().push((wanted, at));
-    index.resources.iter().for_each(|(name, at)| want(Wanted::Resource(name), at));
+    let mut want =
+        |wanted, at: &'a Reference| files.entry(&*at.file).or_default().push((wanted, at));
+    index
+        .resources
+        .iter()
+        .for_each(|(name, at)| want(Wanted::Resource(name), at));
     for (name, versions) in index.resource_functions.iter().flat_map(Ordered::iter) {
         for (version, functions) in versions.iter() {
-            functions.iter().for_each(|at| want(Wanted::Function(name, version), at));
+            functions
+                .iter()
+                .for_each(|at| want(Wanted::Function(name, version), at));
         }
     }
-    index.settings.iter().flat_map(|it| &it.configuration_type).for_each(|at| want(Wanted::Configuration, at));
-    index.fallback_resource_type.iter().for_each(|at| want(Wanted::Fallback, at));
+    index
+        .settings
+        .iter()
+        .flat_map(|it| &it.configuration_type)
+        .for_each(|at| want(Wanted::Configuration, at));
+    index
+        .fallback_resource_type
+        .iter()
+        .for_each(|at| want(Wanted::Fallback, at));
     files
 }
 
 /// Returns the record of all names, and each name's hash and family.
 fn write_families(writer: &mut Writer, mut parts: Parts) -> (RecordId, Vec<(u32, RecordId)>) {
-    parts.resources.sort_by_cached_key(|it| (it.name.to_ascii_lowercase(), Reverse(recency(&it.api_version))));
-    let families: Vec<_> = parts.resources.chunk_by(|a, b| a.name.eq_ignore_ascii_case(&b.name)).collect();
+    parts.resources.sort_by_cached_key(|it| {
+        (
+            it.name.to_ascii_lowercase(),
+            Reverse(recency(&it.api_version)),
+        )
+    });
+    let families: Vec<_> = parts
+        .resources
+        .chunk_by(|a, b| a.name.eq_ignore_ascii_case(&b.name))
+        .collect();
     let mut names = Draft::default();
     names.data.count(families.len());
     let mut records = Vec::new();
     for family in families {
         names.data.text(&family[0].name);
-        records.push((format::name_hash(&family[0].name), write_family(writer, family, &parts.functions)));
+        records.push((
+            format::name_hash(&family[0].name),
+            write_family(writer, family, &parts.functions),
+        ));
     }
     (writer.add("\u{7f}names", names), records)
 }
@@ -149,8 +180,14 @@ fn write_family(
 
 /// Orders versions by their numbers, and `2024-01-01-preview` before `2024-01-01`.
 fn recency(api_version: &str) -> (Vec<u64>, bool, String) {
-    let numbers = api_version.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse().ok());
-    (numbers.take(3).collect(), api_version.ends_with(|it: char| it.is_ascii_digit()), api_version.to_owned())
+    let numbers = api_version
+        .split(|it: char| !it.is_ascii_digit())
+        .filter_map(|it| it.parse().ok());
+    (
+        numbers.take(3).collect(),
+        api_version.ends_with(|it: char| it.is_ascii_digit()),
+        api_version.to_owned(),
+    )
 }
 
 fn provider_of(type_name: &str) -> &str {
@@ -173,7 +210,11 @@ struct Converter<'a> {
 }
 
 impl<'a> Converter<'a> {
-    fn convert(&mut self, wanted: &[(Wanted<'a>, &Reference)], parts: &mut Parts) -> Result<(), Fault> {
+    fn convert(
+        &mut self,
+        wanted: &[(Wanted<'a>, &Reference)],
+        parts: &mut Parts,
+    ) -> Result<(), Fault> {
         for (wanted, at) in wanted {
             let entry = self.entry(at)?;
             match *wanted {
@@ -184,9 +225,15 @@ impl<'a> Converter<'a> {
                 Wanted::Function(name, version) => {
                     self.provider = provider_of(name);
                     let key = (name.to_ascii_lowercase(), version.to_ascii_lowercase());
-                    parts.functions.entry(key).or_default().push(self.function(&entry.name, entry)?);
+                    parts
+                        .functions
+                        .entry(key)
+                        .or_default()
+                        .push(self.function(&entry.name, entry)?);
                 }
-                Wanted::Configuration => self.ty(parts.configuration.insert(Draft::default()), at)?,
+                Wanted::Configuration => {
+                    self.ty(parts.configuration.insert(Draft::default()), at)?
+                }
                 Wanted::Fallback => parts.fallback = Some(self.resource(&entry.name, entry)?),
             }
             while let Some((record, entry, owner)) = self.pending.pop() {
@@ -201,16 +248,35 @@ impl<'a> Converter<'a> {
     fn resource(&mut self, full_name: &str, entry: &'a Entry) -> Result<Resource, Fault> {
         let (name, api_version) = full_name.split_once('@').unwrap_or((full_name, ""));
         let mut body = Draft::default();
-        self.ty(&mut body, entry.body.as_ref().ok_or(Fault("a resource has no body"))?)?;
+        self.ty(
+            &mut body,
+            entry.body.as_ref().ok_or(Fault("a resource has no body"))?,
+        )?;
         let mut methods = Vec::new();
         for (name, method) in entry.functions.iter().flat_map(Ordered::iter) {
             methods.push(self.function(name, self.entry(&method.ty)?)?);
         }
-        let anywhere = entry.scope_type.filter(|&scopes| scopes != 0).unwrap_or(Scopes::ALL.bits());
+        let anywhere = entry
+            .scope_type
+            .filter(|&scopes| scopes != 0)
+            .unwrap_or(Scopes::ALL.bits());
         let is_read_only = entry.flags.is_some_and(|flags| flags & 1 != 0);
-        let writable = if is_read_only { 0 } else { anywhere & !entry.read_only_scopes.unwrap_or(0) };
-        let scopes = [entry.readable_scopes.unwrap_or(anywhere), entry.writable_scopes.unwrap_or(writable)];
-        Ok(Resource { name: name.to_owned(), api_version: api_version.to_owned(), scopes, body, methods })
+        let writable = if is_read_only {
+            0
+        } else {
+            anywhere & !entry.read_only_scopes.unwrap_or(0)
+        };
+        let scopes = [
+            entry.readable_scopes.unwrap_or(anywhere),
+            entry.writable_scopes.unwrap_or(writable),
+        ];
+        Ok(Resource {
+            name: name.to_owned(),
+            api_version: api_version.to_owned(),
+            scopes,
+            body,
+            methods,
+        })
     }
 
     fn function(&mut self, name: &str, entry: &'a Entry) -> Result<Draft, Fault> {
@@ -223,7 +289,11 @@ impl<'a> Converter<'a> {
         }
         draft.data.byte(entry.parameters.is_some().into());
         if let Some(parameters) = &entry.parameters {
-            self.members(&mut draft, parameters.iter().map(|it| (&it.name, it)), PropertyFlags::REQUIRED)?;
+            self.members(
+                &mut draft,
+                parameters.iter().map(|it| (&it.name, it)),
+                PropertyFlags::REQUIRED,
+            )?;
         }
         Ok(draft)
     }
@@ -236,7 +306,9 @@ impl<'a> Converter<'a> {
                 let members = self.union_members(entry)?;
                 draft.data.byte(tag::UNION);
                 draft.data.count(members.len());
-                members.into_iter().try_for_each(|member| self.ty(&mut draft, member))?;
+                members
+                    .into_iter()
+                    .try_for_each(|member| self.ty(&mut draft, member))?;
             }
             (Tag::Discriminated, Some(Elements::Variants(variants))) => {
                 draft.data.byte(tag::DISCRIMINATED);
@@ -246,7 +318,9 @@ impl<'a> Converter<'a> {
                 draft.data.count(variants.iter().len());
                 for (value, variant) in variants.iter() {
                     if self.entry(variant)?.tag != Tag::Object {
-                        return Err(Fault("a variant of a discriminated object is not an object"));
+                        return Err(Fault(
+                            "a variant of a discriminated object is not an object",
+                        ));
                     }
                     draft.data.text(value);
                     self.ty(&mut draft, variant)?;
@@ -298,7 +372,11 @@ impl<'a> Converter<'a> {
             self.text(draft, name)?;
             self.ty(draft, &member.ty)?;
             let flags = member.flags as u8 & !format::DESCRIBED | always.bits();
-            match member.description.as_deref().filter(|it| self.profile == Profile::Described && !it.is_empty()) {
+            match member
+                .description
+                .as_deref()
+                .filter(|it| self.profile == Profile::Described && !it.is_empty())
+            {
                 Some(description) => {
                     draft.data.byte(flags | format::DESCRIBED);
                     self.text(draft, description)?;
@@ -321,7 +399,9 @@ impl<'a> Converter<'a> {
     fn ty_within(&mut self, draft: &mut Draft, at: &Reference, depth: usize) -> Result<(), Fault> {
         self.spend(1)?;
         let entry = self.entry(at)?;
-        let is_plain = entry.min.or(entry.max).is_none() && entry.pattern.is_none() && entry.sensitive != Some(true);
+        let is_plain = entry.min.or(entry.max).is_none()
+            && entry.pattern.is_none()
+            && entry.sensitive != Some(true);
         // Older packages number their primitive types.
         match (entry.tag, entry.kind) {
             (Tag::Null, _) | (Tag::BuiltIn, Some(2)) => draft.data.byte(tag::NULL),
@@ -330,7 +410,9 @@ impl<'a> Converter<'a> {
                 draft.data.byte(tag::INT);
                 draft.data.bounds(entry.min, entry.max);
             }
-            (Tag::String, _) | (Tag::BuiltIn, Some(5)) if is_plain => draft.data.byte(tag::PLAIN_STRING),
+            (Tag::String, _) | (Tag::BuiltIn, Some(5)) if is_plain => {
+                draft.data.byte(tag::PLAIN_STRING)
+            }
             (Tag::String, _) => {
                 draft.data.byte(tag::STRING);
                 draft.data.bounds(entry.min, entry.max);
@@ -360,8 +442,14 @@ impl<'a> Converter<'a> {
 
     fn record(&mut self, position: usize, entry: &'a Entry) -> RecordId {
         *self.records.entry(position).or_insert_with(|| {
-            let name = if entry.name.is_empty() { self.owner } else { &entry.name };
-            let record = self.writer.reserve(&format!("{:.100} {name:.200}", self.provider).to_ascii_lowercase());
+            let name = if entry.name.is_empty() {
+                self.owner
+            } else {
+                &entry.name
+            };
+            let record = self
+                .writer
+                .reserve(&format!("{:.100} {name:.200}", self.provider).to_ascii_lowercase());
             self.pending.push((record, entry, name));
             record
         })
@@ -373,11 +461,16 @@ impl<'a> Converter<'a> {
     }
 
     fn spend(&mut self, bytes: usize) -> Result<(), Fault> {
-        self.allowance = self.allowance.checked_sub(bytes).ok_or(Fault("its types repeat one another too often"))?;
+        self.allowance = self
+            .allowance
+            .checked_sub(bytes)
+            .ok_or(Fault("its types repeat one another too often"))?;
         Ok(())
     }
 
     fn entry(&self, at: &Reference) -> Result<&'a Entry, Fault> {
-        self.entries.get(at.position).ok_or(Fault("a reference points past its last type"))
+        self.entries
+            .get(at.position)
+            .ok_or(Fault("a reference points past its last type"))
     }
 }

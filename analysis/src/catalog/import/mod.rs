@@ -27,12 +27,24 @@ pub enum Profile {
 
 /// Imports Azure's types from their assembly, or from a package or zip that holds it.
 /// `progress` is told how many files are done, and of how many.
-pub fn azure(bytes: &[u8], profile: Profile, progress: &mut dyn FnMut(usize, usize)) -> Result<Vec<u8>, String> {
-    let unzipped = if bytes.starts_with(b"PK") { Some(assembly_in_zip(bytes)?) } else { None };
-    let assembly = assembly::read(unzipped.as_deref().unwrap_or(bytes))
-        .ok_or_else(|| format!("expected {ASSEMBLY_NAME}, or a zip or NuGet package that holds it"))?;
+pub fn azure(
+    bytes: &[u8],
+    profile: Profile,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<Vec<u8>, String> {
+    let unzipped = if bytes.starts_with(b"PK") {
+        Some(assembly_in_zip(bytes)?)
+    } else {
+        None
+    };
+    let assembly = assembly::read(unzipped.as_deref().unwrap_or(bytes)).ok_or_else(|| {
+        format!("expected {ASSEMBLY_NAME}, or a zip or NuGet package that holds it")
+    })?;
     let read = |path: &str| {
-        let packed = assembly.resources.get(&format!("{path}.deflated")).ok_or_else(|| missing(path))?;
+        let packed = assembly
+            .resources
+            .get(&format!("{path}.deflated"))
+            .ok_or_else(|| missing(path))?;
         read_within(DeflateDecoder::new(*packed), FILE_BYTES, path)
     };
     convert::catalog(&read, Some(&assembly.version), profile, progress)
@@ -52,8 +64,16 @@ fn assembly_in_zip(bytes: &[u8]) -> Result<Vec<u8>, String> {
     let damaged = |error| format!("the zip is damaged: {error}");
     let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let is_assembly = |path: &&str| path.rsplit(['/', '\\']).next() == Some(ASSEMBLY_NAME);
-    let path = zip.file_names().find(is_assembly).ok_or_else(|| missing(ASSEMBLY_NAME))?.to_owned();
-    read_within(zip.by_name(&path).map_err(damaged)?, FILE_BYTES, ASSEMBLY_NAME)
+    let path = zip
+        .file_names()
+        .find(is_assembly)
+        .ok_or_else(|| missing(ASSEMBLY_NAME))?
+        .to_owned();
+    read_within(
+        zip.by_name(&path).map_err(damaged)?,
+        FILE_BYTES,
+        ASSEMBLY_NAME,
+    )
 }
 
 /// The files that can hold types, by their paths. Nothing is written to the disk.
@@ -76,8 +96,15 @@ fn files_in_archive(bytes: &[u8]) -> Result<FxHashMap<String, Vec<u8>>, String> 
 
 fn read_within(reader: impl Read, limit: u64, name: &str) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    reader.take(limit + 1).read_to_end(&mut bytes).map_err(|error| format!("{name} is damaged: {error}"))?;
-    if bytes.len() as u64 > limit { Err(format!("{name} is too large when unpacked")) } else { Ok(bytes) }
+    reader
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| format!("{name} is damaged: {error}"))?;
+    if bytes.len() as u64 > limit {
+        Err(format!("{name} is too large when unpacked"))
+    } else {
+        Ok(bytes)
+    }
 }
 
 fn missing(path: &str) -> String {

@@ -127,7 +127,8 @@ impl<T> Ordered<T> {
 
 pub(super) fn parse<T: DeserializeOwned>(path: &str, bytes: &[u8]) -> Result<T, String> {
     let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
-    serde_json::from_str(&text).map_err(|error| format!("{path} is not a file of Bicep types: {error}"))
+    serde_json::from_str(&text)
+        .map_err(|error| format!("{path} is not a file of Bicep types: {error}"))
 }
 
 pub(super) fn normal_path(path: &str) -> String {
@@ -144,9 +145,15 @@ impl TryFrom<RawReference> for Reference {
     type Error = &'static str;
 
     fn try_from(raw: RawReference) -> Result<Self, Self::Error> {
-        let parts = raw.text.split_once("#/").and_then(|(file, position)| Some((file, position.parse().ok()?)));
+        let parts = raw
+            .text
+            .split_once("#/")
+            .and_then(|(file, position)| Some((file, position.parse().ok()?)));
         let (file, position) = parts.ok_or("a reference must end with `#/` and a number")?;
-        Ok(Reference { file: normal_path(file), position })
+        Ok(Reference {
+            file: normal_path(file),
+            position,
+        })
     }
 }
 

@@ -46,8 +46,15 @@ impl Writer {
 
     /// A record that can be linked to before it is filled.
     pub(super) fn reserve(&mut self, place: &str) -> RecordId {
-        let place = self.places.get_index_of(place).unwrap_or_else(|| self.places.insert_full(place.to_owned()).0);
-        self.records.push(Record { place, data: 0, links: Vec::new() });
+        let place = self
+            .places
+            .get_index_of(place)
+            .unwrap_or_else(|| self.places.insert_full(place.to_owned()).0);
+        self.records.push(Record {
+            place,
+            data: 0,
+            links: Vec::new(),
+        });
         RecordId(self.records.len() as u32 - 1)
     }
 
@@ -68,14 +75,25 @@ impl Writer {
         let mut classes = self.classes();
         classes[root.0 as usize] = root.0;
 
-        let mut kept: Vec<usize> = (0..self.records.len()).filter(|&id| classes[id] as usize == id).collect();
+        let mut kept: Vec<usize> = (0..self.records.len())
+            .filter(|&id| classes[id] as usize == id)
+            .collect();
         kept.sort_by_key(|&id| (&self.places[self.records[id].place], self.records[id].data));
         let mut numbers = vec![0; self.records.len()];
-        kept.iter().zip(0..).for_each(|(&id, number)| numbers[id] = number);
+        kept.iter()
+            .zip(0..)
+            .for_each(|(&id, number)| numbers[id] = number);
         let number_of = |id: RecordId| numbers[classes[id.0 as usize] as usize];
 
-        let blocks = pack(kept.iter().map(|&id| self.encode(&self.records[id], number_of)), profile)?;
-        let mut names: Vec<(u32, u32)> = names.iter().map(|&(hash, family)| (hash, number_of(family))).collect();
+        let blocks = pack(
+            kept.iter()
+                .map(|&id| self.encode(&self.records[id], number_of)),
+            profile,
+        )?;
+        let mut names: Vec<(u32, u32)> = names
+            .iter()
+            .map(|&(hash, family)| (hash, number_of(family)))
+            .collect();
         names.sort_unstable();
         assemble(&blocks, &names).ok_or_else(|| "its types are too large for a catalog".to_owned())
     }
@@ -83,7 +101,11 @@ impl Writer {
     /// For each record, the first that cannot be told from it by following links, even round a cycle.
     /// Starts from the records with equal data, and splits each class until its members link to the same classes.
     fn classes(&self) -> Vec<u32> {
-        let mut classes: Vec<u32> = self.records.iter().map(|record| record.data as u32).collect();
+        let mut classes: Vec<u32> = self
+            .records
+            .iter()
+            .map(|record| record.data as u32)
+            .collect();
         let mut count = 0;
         for _ in 0..ROUND_LIMIT {
             let mut firsts = FxHashMap::<Vec<u32>, u32>::default();
@@ -92,7 +114,10 @@ impl Writer {
                 key.clear();
                 key.push(classes[id as usize]);
                 key.extend(record.links.iter().map(|link| classes[link.0 as usize]));
-                firsts.get(&key).copied().unwrap_or_else(|| *firsts.entry(key.clone()).or_insert(id))
+                firsts
+                    .get(&key)
+                    .copied()
+                    .unwrap_or_else(|| *firsts.entry(key.clone()).or_insert(id))
             });
             classes = split.collect();
             if std::mem::replace(&mut count, firsts.len()) == firsts.len() {
@@ -142,25 +167,37 @@ fn pack(records: impl Iterator<Item = Output>, profile: Profile) -> Result<Vec<B
         let mut block = Output::default();
         block.bytes(&first.0);
         let mut count = 1;
-        while let Some(record) = records.next_if(|it| block.0.len() < block_bytes && it.0.len() < 4 * block_bytes) {
+        while let Some(record) =
+            records.next_if(|it| block.0.len() < block_bytes && it.0.len() < 4 * block_bytes)
+        {
             block.bytes(&record.0);
             count += 1;
         }
         if block.0.len() > format::BLOCK_LIMIT {
             return Err("one of its types is too large".to_owned());
         }
-        blocks.push(Block { records: count, frame: compressor.compress(&block.0).map_err(failed)? });
+        blocks.push(Block {
+            records: count,
+            frame: compressor.compress(&block.0).map_err(failed)?,
+        });
     }
     Ok(blocks)
 }
 
 fn assemble(blocks: &[Block], names: &[(u32, u32)]) -> Option<Vec<u8>> {
-    let pair = |(first, second): (u32, u32)| (u64::from(first) | u64::from(second) << 32).to_le_bytes();
-    let mut start = (0, u32::try_from(format::HEADER_BYTES + 8 * (blocks.len() + 1 + names.len())).ok()?);
+    let pair =
+        |(first, second): (u32, u32)| (u64::from(first) | u64::from(second) << 32).to_le_bytes();
+    let mut start = (
+        0,
+        u32::try_from(format::HEADER_BYTES + 8 * (blocks.len() + 1 + names.len())).ok()?,
+    );
     let mut directory = pair(start).to_vec();
     let mut fingerprint = DefaultHasher::new();
     for block in blocks {
-        start = (start.0 + block.records, start.1.checked_add(block.frame.len().try_into().ok()?)?);
+        start = (
+            start.0 + block.records,
+            start.1.checked_add(block.frame.len().try_into().ok()?)?,
+        );
         directory.extend(pair(start));
         block.frame.hash(&mut fingerprint);
     }
@@ -171,6 +208,8 @@ fn assemble(blocks: &[Block], names: &[(u32, u32)]) -> Option<Vec<u8>> {
     file.extend(pair((names.len() as u32, format::checksum(&directory))));
     file.extend(fingerprint.finish().to_le_bytes());
     file.extend(directory);
-    blocks.iter().for_each(|block| file.extend_from_slice(&block.frame));
+    blocks
+        .iter()
+        .for_each(|block| file.extend_from_slice(&block.frame));
     Some(file)
 }

@@ -15,7 +15,8 @@ impl<'a> Lowering<'a> {
         let expr = match node.kind() {
             ParenExpr => {
                 let inner = self.only_operand(node);
-                let matters = self.body.access(inner).is_some() || matches!(self.body[inner], Expr::For { .. });
+                let matters = self.body.access(inner).is_some()
+                    || matches!(self.body[inner], Expr::For { .. });
                 if matters && self.body.grouped.last() != Some(&inner) {
                     self.body.grouped.push(inner);
                 }
@@ -27,37 +28,65 @@ impl<'a> Lowering<'a> {
             StringExpr => key_text(node).map_or_else(|| self.interpolation(node), Expr::Str),
             NameExpr => {
                 let name = parts.next.map_or("", Element::text);
-                self.local(name).map_or_else(|| Expr::Name(name.into()), Expr::Local)
+                self.local(name)
+                    .map_or_else(|| Expr::Name(name.into()), Expr::Local)
             }
             ArrayExpr => Expr::Array(self.items(node)),
             Spread => Expr::Spread(self.only_operand(node)),
-            ObjectExpr => Expr::Object(node.children().filter_map(|entry| self.entry(entry)).collect()),
+            ObjectExpr => Expr::Object(
+                node.children()
+                    .filter_map(|entry| self.entry(entry))
+                    .collect(),
+            ),
             MemberExpr => {
                 let base = self.operand(parts);
                 parts.take(Dot);
-                Expr::Member { base, safe: parts.take(Question).is_some(), name: self.ident(parts) }
+                Expr::Member {
+                    base,
+                    safe: parts.take(Question).is_some(),
+                    name: self.ident(parts),
+                }
             }
             IndexExpr => {
                 let base = self.operand(parts);
                 parts.take(LeftBracket);
-                let (safe, from_end) = (parts.take(Question).is_some(), parts.take(Caret).is_some());
-                Expr::Index { base, safe, from_end, index: self.operand(parts) }
+                let (safe, from_end) =
+                    (parts.take(Question).is_some(), parts.take(Caret).is_some());
+                Expr::Index {
+                    base,
+                    safe,
+                    from_end,
+                    index: self.operand(parts),
+                }
             }
             ChildExpr => {
                 let base = self.operand(parts);
                 parts.take(DoubleColon);
-                Expr::Child { base, name: self.ident(parts) }
+                Expr::Child {
+                    base,
+                    name: self.ident(parts),
+                }
             }
             CallExpr => Expr::Call(self.call(node)),
             NonNullExpr => Expr::NonNull(self.operand(parts)),
             UnaryExpr => match (unary_operator(parts), parts.next) {
                 (UnaryOp::Minus, Some(operand)) if is_integer(operand) => literal(operand, true),
-                (op, _) => Expr::Unary { op, operand: self.operand(parts) },
+                (op, _) => Expr::Unary {
+                    op,
+                    operand: self.operand(parts),
+                },
             },
             BinaryExpr => {
                 let left = self.operand(parts);
-                match parts.take_if(|_| true).and_then(|operator| binary_operator(operator.kind())) {
-                    Some(op) => Expr::Binary { op, left, right: self.operand(parts) },
+                match parts
+                    .take_if(|_| true)
+                    .and_then(|operator| binary_operator(operator.kind()))
+                {
+                    Some(op) => Expr::Binary {
+                        op,
+                        left,
+                        right: self.operand(parts),
+                    },
                     None => return left,
                 }
             }
@@ -72,7 +101,10 @@ impl<'a> Lowering<'a> {
                     Some(condition) => self.expression(condition),
                     None => self.missing(parts.end),
                 };
-                Expr::If { condition, body: self.operand(parts) }
+                Expr::If {
+                    condition,
+                    body: self.operand(parts),
+                }
             }
             _ => Expr::Missing,
         };
@@ -80,7 +112,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// The next part as an expression.
-    pub(super) fn operand(&mut self, parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>) -> ExprId {
+    pub(super) fn operand(
+        &mut self,
+        parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>,
+    ) -> ExprId {
         match parts.take_if(SyntaxKind::is_expression) {
             Some(node) => self.expression(node),
             None => self.missing(parts.end),
@@ -98,15 +133,24 @@ impl<'a> Lowering<'a> {
         self.add(Expr::Missing, TextRange::empty(offset))
     }
 
-    pub(super) fn decorators(&mut self, parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>) -> Box<[ExprId]> {
-        std::iter::from_fn(|| parts.take(Decorator)).map(|decorator| self.only_operand(decorator)).collect()
+    pub(super) fn decorators(
+        &mut self,
+        parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>,
+    ) -> Box<[ExprId]> {
+        std::iter::from_fn(|| parts.take(Decorator))
+            .map(|decorator| self.only_operand(decorator))
+            .collect()
     }
 
     /// Declares the variables of a `Param` or a `ParamList`, and brings them into scope.
     pub(super) fn bind(&mut self, variables: Option<Element<'a>>) -> Box<[LocalId]> {
-        let nodes = variables.into_iter().flat_map(|node| std::iter::once(node).chain(node.children()));
-        let locals: Box<[LocalId]> =
-            nodes.filter(|node| node.kind() == Param).map(|node| self.variable(node)).collect();
+        let nodes = variables
+            .into_iter()
+            .flat_map(|node| std::iter::once(node).chain(node.children()));
+        let locals: Box<[LocalId]> = nodes
+            .filter(|node| node.kind() == Param)
+            .map(|node| self.variable(node))
+            .collect();
         self.scope.extend(&locals);
         locals
     }
@@ -115,11 +159,19 @@ impl<'a> Lowering<'a> {
         let mut parts = parts(node);
         let name = self.ident(&mut parts);
         let annotation = self.optional_type(&mut parts);
-        self.body.locals.alloc(Local { name, binder: None, annotation })
+        self.body.locals.alloc(Local {
+            name,
+            binder: None,
+            annotation,
+        })
     }
 
     fn local(&self, name: &str) -> Option<LocalId> {
-        self.scope.iter().rev().copied().find(|&local| self.body[local].name.text == name)
+        self.scope
+            .iter()
+            .rev()
+            .copied()
+            .find(|&local| self.body[local].name.text == name)
     }
 
     fn lambda(&mut self, node: Element<'a>) -> ExprId {
@@ -138,24 +190,54 @@ impl<'a> Lowering<'a> {
         let iterable = self.operand_after(Keyword, parts);
         let locals = self.bind(variables);
         let item = locals.first().copied().unwrap_or_else(|| {
-            let name = crate::hir::Ident { text: Name::default(), span: self.source.spans.alloc(unnamed) };
-            let local = self.body.locals.alloc(Local { name, binder: None, annotation: None });
+            let name = crate::hir::Ident {
+                text: Name::default(),
+                span: self.source.spans.alloc(unnamed),
+            };
+            let local = self.body.locals.alloc(Local {
+                name,
+                binder: None,
+                annotation: None,
+            });
             self.scope.push(local);
             local
         });
         let body = self.operand_after(Colon, parts);
-        self.add_binder(Expr::For { item, index: locals.get(1).copied(), iterable, body }, node.range(), outer)
+        self.add_binder(
+            Expr::For {
+                item,
+                index: locals.get(1).copied(),
+                iterable,
+                body,
+            },
+            node.range(),
+            outer,
+        )
     }
 
     fn call(&mut self, node: Element<'a>) -> Call {
         let mut parts = parts(node);
-        let receiver = parts.take_if(SyntaxKind::is_expression).map(|receiver| self.expression(receiver));
+        let receiver = parts
+            .take_if(SyntaxKind::is_expression)
+            .map(|receiver| self.expression(receiver));
         parts.take(Dot);
         parts.take(Question);
         let name = self.ident(&mut parts);
-        let hidden_by = if receiver.is_none() { self.local(&name.text) } else { None };
-        let args = parts.take(ArgList).map(|list| self.arguments(list)).unwrap_or_default();
-        Call { receiver, name, args, hidden_by }
+        let hidden_by = if receiver.is_none() {
+            self.local(&name.text)
+        } else {
+            None
+        };
+        let args = parts
+            .take(ArgList)
+            .map(|list| self.arguments(list))
+            .unwrap_or_default();
+        Call {
+            receiver,
+            name,
+            args,
+            hidden_by,
+        }
     }
 
     /// An argument that is left out beside a comma is `Missing`, so that the others keep their positions.
@@ -164,7 +246,11 @@ impl<'a> Lowering<'a> {
         parts.take(LeftParen);
         let mut args = SmallVec::<[ExprId; 4]>::new();
         let mut is_due = false;
-        while is_due || parts.next.is_some_and(|part| part.kind() == Comma || part.kind().is_expression()) {
+        while is_due
+            || parts
+                .next
+                .is_some_and(|part| part.kind() == Comma || part.kind().is_expression())
+        {
             args.push(self.operand(&mut parts));
             is_due = parts.take(Comma).is_some();
         }
@@ -172,7 +258,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn items(&mut self, array: Element<'a>) -> Box<[ExprId]> {
-        let items = array.children().filter(|item| item.kind().is_expression() || item.kind() == Spread);
+        let items = array
+            .children()
+            .filter(|item| item.kind().is_expression() || item.kind() == Spread);
         items.map(|item| self.expression(item)).collect()
     }
 
@@ -185,7 +273,11 @@ impl<'a> Lowering<'a> {
                     Some(word) => self.add(Expr::Str(word.text().into()), word.range()),
                     None => self.operand(&mut parts),
                 };
-                Some(Entry::Property { key, value: self.operand_after(Colon, &mut parts), quoted: word.is_none() })
+                Some(Entry::Property {
+                    key,
+                    value: self.operand_after(Colon, &mut parts),
+                    quoted: word.is_none(),
+                })
             }
             Spread => Some(Entry::Spread(self.only_operand(node))),
             ResourceDecl => {
@@ -205,11 +297,21 @@ impl<'a> Lowering<'a> {
             holes.push(self.operand(&mut parts));
         }
         pieces.push(parts.take(StringEnd).map_or("", Element::text));
-        let segments = literals::segments(&pieces).into_iter().map(Name::from).collect();
-        Expr::Interpolation { segments, holes: holes.into() }
+        let segments = literals::segments(&pieces)
+            .into_iter()
+            .map(Name::from)
+            .collect();
+        Expr::Interpolation {
+            segments,
+            holes: holes.into(),
+        }
     }
 
-    fn operand_after(&mut self, token: SyntaxKind, parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>) -> ExprId {
+    fn operand_after(
+        &mut self,
+        token: SyntaxKind,
+        parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>,
+    ) -> ExprId {
         parts.take(token);
         self.operand(parts)
     }
@@ -232,7 +334,9 @@ impl<'a> Lowering<'a> {
 }
 
 pub(super) fn literal(node: Element<'_>, is_negated: bool) -> Expr {
-    let Some(token) = node.children().next() else { return Expr::Missing };
+    let Some(token) = node.children().next() else {
+        return Expr::Missing;
+    };
     match token.kind() {
         Int => literals::integer(token.text(), is_negated).map_or(Expr::Missing, Expr::Int),
         Null => Expr::Null,
@@ -244,7 +348,9 @@ pub(super) fn is_integer(node: Element<'_>) -> bool {
     node.kind() == Literal && node.child(Int).is_some()
 }
 
-pub(super) fn unary_operator<'a>(parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>) -> UnaryOp {
+pub(super) fn unary_operator<'a>(
+    parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>,
+) -> UnaryOp {
     match parts.take_if(|_| true).map(Element::kind) {
         Some(Minus) => UnaryOp::Minus,
         _ => UnaryOp::Not,

@@ -16,7 +16,9 @@ use crate::files::File;
 #[salsa::tracked(no_eq)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
     let (text, language) = (file.text(db), file.language(db));
-    file.with_parse_memory(db, |memory| tricep_syntax::parse_with(text, language, memory))
+    file.with_parse_memory(db, |memory| {
+        tricep_syntax::parse_with(text, language, memory)
+    })
 }
 
 #[salsa::tracked]
@@ -31,8 +33,15 @@ pub fn declarations<'db>(db: &'db dyn Db, file: File) -> Vec<Decl<'db>> {
 }
 
 /// Those of `declarations` that are of one kind.
-pub fn declarations_of<'db>(db: &'db dyn Db, file: File, kind: DeclKind) -> impl Iterator<Item = Decl<'db>> + Clone {
-    declarations(db, file).iter().copied().filter(move |decl| decl.kind(db) == kind)
+pub fn declarations_of<'db>(
+    db: &'db dyn Db,
+    file: File,
+    kind: DeclKind,
+) -> impl Iterator<Item = Decl<'db>> + Clone {
+    declarations(db, file)
+        .iter()
+        .copied()
+        .filter(move |decl| decl.kind(db) == kind)
 }
 
 /// The same as those of `parse`, without keeping the tree.
@@ -52,7 +61,9 @@ pub fn decl_at(db: &dyn Db, file: File, offset: TextSize) -> Option<Decl<'_>> {
     all[..started].last()?.outwards(db).find(|decl| {
         let end = decl.source(db).full.end();
         let gap = file.text(db).get(usize::from(end)..offset.into());
-        offset <= end || decl.header(db).is_broken && gap.is_some_and(|gap| gap.trim_matches([' ', '\t']).is_empty())
+        offset <= end
+            || decl.header(db).is_broken
+                && gap.is_some_and(|gap| gap.trim_matches([' ', '\t']).is_empty())
     })
 }
 
@@ -71,12 +82,21 @@ fn lowered<'db>(db: &'db dyn Db, file: File) -> Lowered<'db> {
         true => parse(db, file),
         false => &tricep_syntax::parse(file.text(db), file.language(db)),
     };
-    let mut lowering = FileLowering { db, file, parse, declarations: Vec::new() };
+    let mut lowering = FileLowering {
+        db,
+        file,
+        parse,
+        declarations: Vec::new(),
+    };
     for node in Element::root(parse).children() {
         lowering.declaration(node, None);
     }
     let (errors, directives) = (parse.errors().to_vec(), parse.directives().to_vec());
-    Lowered { declarations: lowering.declarations, errors, directives }
+    Lowered {
+        declarations: lowering.declarations,
+        errors,
+        directives,
+    }
 }
 
 struct FileLowering<'a, 'db> {
@@ -109,7 +129,9 @@ struct Parts<'a, I> {
 
 impl<'a, 'db> FileLowering<'a, 'db> {
     fn declaration(&mut self, node: Element<'a>, parent: Option<Decl<'db>>) {
-        let Some(kind) = declaration_kind(node.kind()) else { return };
+        let Some(kind) = declaration_kind(node.kind()) else {
+            return;
+        };
         let mut lowering = Lowering::default();
         (lowering.source.full, lowering.source.whole) = (node.range(), node.range());
         lowering.header.is_broken = self.parse.has_error_in(node.range());
@@ -117,7 +139,14 @@ impl<'a, 'db> FileLowering<'a, 'db> {
             DeclKind::ImportedName | DeclKind::ImportedAll => lowering.import_item(node),
             _ => lowering.statement(node, kind),
         }
-        let Lowering { name, header, body, source, children, .. } = lowering;
+        let Lowering {
+            name,
+            header,
+            body,
+            source,
+            children,
+            ..
+        } = lowering;
         let decl = Decl::new(self.db, self.file, kind, name, parent, header, body, source);
         self.declarations.push(decl);
         for child in children {
@@ -145,7 +174,12 @@ impl<'a> Lowering<'a> {
         }
         match kind {
             Import => {
-                self.children.extend(parts.take(SyntaxKind::ImportList).into_iter().flat_map(Element::children));
+                self.children.extend(
+                    parts
+                        .take(SyntaxKind::ImportList)
+                        .into_iter()
+                        .flat_map(Element::children),
+                );
                 self.children.extend(parts.take(SyntaxKind::ImportAll));
                 parts.take(SyntaxKind::Keyword);
                 self.target(&mut parts);
@@ -166,10 +200,15 @@ impl<'a> Lowering<'a> {
         self.header.is_existing = kind == Resource && parts.take(SyntaxKind::Keyword).is_some();
         self.value(&mut parts, kind);
         self.header.is_loop = matches!(kind, Resource | Module)
-            && self.body.value.is_some_and(|value| matches!(self.body[value], Expr::For { .. }));
+            && self
+                .body
+                .value
+                .is_some_and(|value| matches!(self.body[value], Expr::For { .. }));
         self.header.is_conditional = self.body.condition().is_some();
         self.header.is_exported = self.body.decorator("export").is_some_and(|(_, call)| {
-            call.receiver.is_none_or(|receiver| matches!(&self.body[receiver], Expr::Name(name) if name == "sys"))
+            call.receiver.is_none_or(
+                |receiver| matches!(&self.body[receiver], Expr::Name(name) if name == "sys"),
+            )
         });
     }
 
@@ -187,10 +226,16 @@ impl<'a> Lowering<'a> {
             self.body.value = Some(self.only_operand(clause));
             return;
         }
-        let has_sign = parts.take_if(|kind| matches!(kind, SyntaxKind::Assign | SyntaxKind::Arrow)).is_some();
+        let has_sign = parts
+            .take_if(|kind| matches!(kind, SyntaxKind::Assign | SyntaxKind::Arrow))
+            .is_some();
         let has_value = match kind {
             DeclKind::Param => has_sign,
-            DeclKind::Type | DeclKind::Import | DeclKind::Extension | DeclKind::Using | DeclKind::Extends => false,
+            DeclKind::Type
+            | DeclKind::Import
+            | DeclKind::Extension
+            | DeclKind::Using
+            | DeclKind::Extends => false,
             _ => true,
         };
         self.body.value = has_value.then(|| self.operand(parts));
@@ -217,7 +262,10 @@ impl<'a> Lowering<'a> {
     fn ident(&mut self, parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>) -> Ident {
         let token = parts.take(SyntaxKind::Ident);
         let range = token.map_or(TextRange::empty(parts.end), Element::range);
-        Ident { text: token.map_or("", Element::text).into(), span: self.source.spans.alloc(range) }
+        Ident {
+            text: token.map_or("", Element::text).into(),
+            span: self.source.spans.alloc(range),
+        }
     }
 }
 
@@ -235,8 +283,14 @@ impl<'a, I: Iterator<Item = Element<'a>>> Parts<'a, I> {
 }
 
 fn parts<'a>(node: Element<'a>) -> Parts<'a, impl Iterator<Item = Element<'a>>> {
-    let mut rest = node.children_with_trivia().filter(|it| !it.kind().is_trivia() && it.kind() != SyntaxKind::Error);
-    Parts { next: rest.next(), rest, end: node.range().start() }
+    let mut rest = node
+        .children_with_trivia()
+        .filter(|it| !it.kind().is_trivia() && it.kind() != SyntaxKind::Error);
+    Parts {
+        next: rest.next(),
+        rest,
+        end: node.range().start(),
+    }
 }
 
 fn alias(node: Element<'_>) -> Option<Element<'_>> {
@@ -247,7 +301,9 @@ fn alias(node: Element<'_>) -> Option<Element<'_>> {
 fn key_text(key: Element<'_>) -> Option<Name> {
     match key.kind() {
         SyntaxKind::Ident => Some(key.text().into()),
-        _ => key.child(SyntaxKind::String).map(|token| literals::string(token.text()).into()),
+        _ => key
+            .child(SyntaxKind::String)
+            .map(|token| literals::string(token.text()).into()),
     }
 }
 

@@ -22,13 +22,38 @@ fn check(text: &str, expected: Expect) {
             (header.is_exported, " exported"),
             (header.is_broken, " broken"),
         ];
-        let flags: String = flags.iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
+        let flags: String = flags
+            .iter()
+            .filter(|flag| flag.0)
+            .map(|flag| flag.1)
+            .collect();
         let parent = decl.parent(&db).map(|parent| parent.kind(&db));
-        _ = writeln!(shown, "{:?} {:?} {:?} in {parent:?}{flags}", decl.kind(&db), decl.name(&db), header.target);
-        let exprs = body.exprs.iter().map(|(id, expr)| (format!("{expr:?}"), source.range(id)));
-        for (node, range) in exprs.chain(body.types.iter().map(|(id, ty)| (format!("{ty:?}"), source.range(id)))) {
-            let node = node.replace("Idx::<Expr>", "").replace("Idx::<TypeExpr>", "").replace("Idx::<Local>", "");
-            _ = writeln!(shown, "  {}: {:?}", node.split(" {").next().unwrap_or(&node), &file.text(&db)[range]);
+        _ = writeln!(
+            shown,
+            "{:?} {:?} {:?} in {parent:?}{flags}",
+            decl.kind(&db),
+            decl.name(&db),
+            header.target
+        );
+        let exprs = body
+            .exprs
+            .iter()
+            .map(|(id, expr)| (format!("{expr:?}"), source.range(id)));
+        for (node, range) in exprs.chain(
+            body.types
+                .iter()
+                .map(|(id, ty)| (format!("{ty:?}"), source.range(id))),
+        ) {
+            let node = node
+                .replace("Idx::<Expr>", "")
+                .replace("Idx::<TypeExpr>", "")
+                .replace("Idx::<Local>", "");
+            _ = writeln!(
+                shown,
+                "  {}: {:?}",
+                node.split(" {").next().unwrap_or(&node),
+                &file.text(&db)[range]
+            );
         }
     }
     expected.assert_eq(&shown);
@@ -137,10 +162,17 @@ fn what_is_missing_is_marked() {
 fn the_innermost_declaration_is_found() {
     let name_at = |text: &str| {
         let fixture = Fixture::new(text);
-        decl_at(&fixture.db, fixture.file, fixture.cursor()).map(|decl| decl.name(&fixture.db).to_string())
+        decl_at(&fixture.db, fixture.file, fixture.cursor())
+            .map(|decl| decl.name(&fixture.db).to_string())
     };
-    assert_eq!(name_at("resource a 'b' = {\n  @c($0)\n  resource d 'e' = {}\n}").as_deref(), Some("d"));
-    assert_eq!(name_at("resource a 'b' = {\n  resource d 'e' = {}\n  $0\n}").as_deref(), Some("a"));
+    assert_eq!(
+        name_at("resource a 'b' = {\n  @c($0)\n  resource d 'e' = {}\n}").as_deref(),
+        Some("d")
+    );
+    assert_eq!(
+        name_at("resource a 'b' = {\n  resource d 'e' = {}\n  $0\n}").as_deref(),
+        Some("a")
+    );
     assert_eq!(name_at("var a = $0\nvar b = 1").as_deref(), Some("a"));
     assert_eq!(name_at("var a = 1\n$0\nvar b = 1"), None);
 }
@@ -149,9 +181,16 @@ fn the_innermost_declaration_is_found() {
 fn moving_a_declaration_changes_only_its_source_map() {
     let bodies = |text: &str| {
         let Fixture { db, file, .. } = Fixture::new(text);
-        Vec::from_iter(declarations(&db, file).iter().map(|it| (it.header(&db).clone(), it.body(&db).clone())))
+        Vec::from_iter(
+            declarations(&db, file)
+                .iter()
+                .map(|it| (it.header(&db).clone(), it.body(&db).clone())),
+        )
     };
-    assert_eq!(bodies(SAMPLE), bodies(&format!("// a\n{}", SAMPLE.replace(" = ", "  =\t"))));
+    assert_eq!(
+        bodies(SAMPLE),
+        bodies(&format!("// a\n{}", SAMPLE.replace(" = ", "  =\t")))
+    );
 }
 
 #[test]
@@ -162,7 +201,12 @@ fn the_deepest_trees_fit_the_stack() {
             assert!(!declarations(&db, file)[0].header(&db).is_broken);
         }
     };
-    std::thread::Builder::new().stack_size(4 << 20).spawn(run).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(4 << 20)
+        .spawn(run)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
@@ -173,14 +217,26 @@ fn any_text_keeps_the_invariants_of_a_body() {
         let text = damaged_sample(|limit| random.usize(..limit));
         let file = fixture.edit("main.bicep", &text);
         let db = &fixture.db;
-        assert!(declarations(db, file).is_sorted_by_key(|decl| decl.source(db).full.start()), "{text}");
+        assert!(
+            declarations(db, file).is_sorted_by_key(|decl| decl.source(db).full.start()),
+            "{text}"
+        );
         for decl in declarations(db, file) {
             let (body, source) = (decl.body(db), decl.source(db));
             for (id, expr) in body.exprs.iter() {
-                let outer = body.parent(id).map_or(source.full, |parent| source.range(parent));
+                let outer = body
+                    .parent(id)
+                    .map_or(source.full, |parent| source.range(parent));
                 assert!(outer.contains_range(source.range(id)), "{text}");
-                assert!(body.descendants(id).all(|inner| body.ancestors(inner).any(|around| around == id)), "{text}");
-                assert!(*expr != Expr::Missing || !parse(db, file).errors().is_empty(), "{text}");
+                assert!(
+                    body.descendants(id)
+                        .all(|inner| body.ancestors(inner).any(|around| around == id)),
+                    "{text}"
+                );
+                assert!(
+                    *expr != Expr::Missing || !parse(db, file).errors().is_empty(),
+                    "{text}"
+                );
             }
         }
     }

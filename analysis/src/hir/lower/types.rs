@@ -16,14 +16,19 @@ impl<'a> Lowering<'a> {
                 parts.take(LeftParen);
                 return self.type_operand(parts);
             }
-            LiteralType => parts.next.map_or(TypeExpr::Missing, |value| literal_type(value, false)),
+            LiteralType => parts
+                .next
+                .map_or(TypeExpr::Missing, |value| literal_type(value, false)),
             NameType => TypeExpr::Name(parts.next.map_or("", Element::text).into()),
             MemberType => {
                 let base = self.type_operand(parts);
                 parts.take(Dot);
                 match parts.take(Star) {
                     Some(_) => TypeExpr::Rest(base),
-                    None => TypeExpr::Member { base, name: self.ident(parts) },
+                    None => TypeExpr::Member {
+                        base,
+                        name: self.ident(parts),
+                    },
                 }
             }
             IndexType => {
@@ -31,16 +36,29 @@ impl<'a> Lowering<'a> {
                 parts.take(LeftBracket);
                 match parts.take(Star) {
                     Some(_) => TypeExpr::Items(base),
-                    None => TypeExpr::Index { base, index: self.type_operand(parts) },
+                    None => TypeExpr::Index {
+                        base,
+                        index: self.type_operand(parts),
+                    },
                 }
             }
             GenericType => {
                 let receiver = self.optional_type(parts);
                 parts.take(Dot);
                 let name = self.ident(parts);
-                let list = parts.take(TypeArgList).into_iter().flat_map(Element::children);
-                let args = list.filter(|arg| arg.kind().is_type()).map(|arg| self.type_expression(arg)).collect();
-                TypeExpr::Generic { receiver, name, args }
+                let list = parts
+                    .take(TypeArgList)
+                    .into_iter()
+                    .flat_map(Element::children);
+                let args = list
+                    .filter(|arg| arg.kind().is_type())
+                    .map(|arg| self.type_expression(arg))
+                    .collect();
+                TypeExpr::Generic {
+                    receiver,
+                    name,
+                    args,
+                }
             }
             ResourceType => {
                 parts.take(Keyword);
@@ -51,9 +69,15 @@ impl<'a> Lowering<'a> {
             ArrayType => TypeExpr::Array(self.type_operand(parts)),
             NullableType => TypeExpr::Nullable(self.type_operand(parts)),
             NonNullType => TypeExpr::NonNull(self.type_operand(parts)),
-            UnaryType => match (unary_operator(parts), parts.next.and_then(|operand| operand.child(Literal))) {
+            UnaryType => match (
+                unary_operator(parts),
+                parts.next.and_then(|operand| operand.child(Literal)),
+            ) {
                 (UnaryOp::Minus, Some(value)) if is_integer(value) => literal_type(value, true),
-                (op, _) => TypeExpr::Unary { op, operand: self.type_operand(parts) },
+                (op, _) => TypeExpr::Unary {
+                    op,
+                    operand: self.type_operand(parts),
+                },
             },
             UnionType => {
                 let mut members = Vec::from_iter(self.optional_type(parts));
@@ -68,16 +92,27 @@ impl<'a> Lowering<'a> {
     }
 
     /// The next part as a type.
-    pub(super) fn type_operand(&mut self, parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>) -> TypeId {
-        self.optional_type(parts).unwrap_or_else(|| self.add_type(TypeExpr::Missing, TextRange::empty(parts.end)))
+    pub(super) fn type_operand(
+        &mut self,
+        parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>,
+    ) -> TypeId {
+        self.optional_type(parts)
+            .unwrap_or_else(|| self.add_type(TypeExpr::Missing, TextRange::empty(parts.end)))
     }
 
-    pub(super) fn optional_type(&mut self, parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>) -> Option<TypeId> {
-        parts.take_if(SyntaxKind::is_type).map(|ty| self.type_expression(ty))
+    pub(super) fn optional_type(
+        &mut self,
+        parts: &mut Parts<'a, impl Iterator<Item = Element<'a>>>,
+    ) -> Option<TypeId> {
+        parts
+            .take_if(SyntaxKind::is_type)
+            .map(|ty| self.type_expression(ty))
     }
 
     fn members(&mut self, node: Element<'a>) -> Box<[TypeMember]> {
-        let members = node.children().filter(|member| matches!(member.kind(), TypeProperty | TupleItem));
+        let members = node
+            .children()
+            .filter(|member| matches!(member.kind(), TypeProperty | TupleItem));
         members.map(|member| self.member(member)).collect()
     }
 
@@ -87,14 +122,20 @@ impl<'a> Lowering<'a> {
         let quoted = parts.take(StringExpr);
         let has_computed_name = quoted.is_some_and(|key| key_text(key).is_none());
         let name = match quoted {
-            Some(key) => {
-                Some(hir::Ident { text: key_text(key).unwrap_or_default(), span: self.source.spans.alloc(key.range()) })
-            }
+            Some(key) => Some(hir::Ident {
+                text: key_text(key).unwrap_or_default(),
+                span: self.source.spans.alloc(key.range()),
+            }),
             None if node.kind() == TupleItem || parts.take(Star).is_some() => None,
             None => Some(self.ident(parts)),
         };
         parts.take(Colon);
-        TypeMember { decorators, name, has_computed_name, ty: self.type_operand(parts) }
+        TypeMember {
+            decorators,
+            name,
+            has_computed_name,
+            ty: self.type_operand(parts),
+        }
     }
 
     fn add_type(&mut self, ty: TypeExpr, range: TextRange) -> TypeId {

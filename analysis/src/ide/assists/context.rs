@@ -39,11 +39,23 @@ pub(super) struct Problem<'db> {
 impl<'a, 'db> Context<'a, 'db> {
     pub(super) fn new(db: &'db dyn Db, request: &'a Request<'a>) -> Self {
         let (file, selected) = (request.file, &request.file.text(db)[request.range]);
-        let start = request.range.start() + TextSize::of(selected.trim_end()) - TextSize::of(selected.trim());
+        let start = request.range.start() + TextSize::of(selected.trim_end())
+            - TextSize::of(selected.trim());
         let range = TextRange::at(start, TextSize::of(selected.trim()));
         let is_source = file.kind(db) != FileKind::Json;
-        let decl = is_source.then(|| decl_at(db, file, start)).flatten().filter(|it| !it.header(db).is_broken);
-        Context { db, file, range, decl, request, mending: None, offered: Vec::new() }
+        let decl = is_source
+            .then(|| decl_at(db, file, start))
+            .flatten()
+            .filter(|it| !it.header(db).is_broken);
+        Context {
+            db,
+            file,
+            range,
+            decl,
+            request,
+            mending: None,
+            offered: Vec::new(),
+        }
     }
 
     pub(super) fn offer(
@@ -63,7 +75,9 @@ impl<'a, 'db> Context<'a, 'db> {
         edits: impl FnOnce() -> Vec<TextEdit>,
     ) -> Option<()> {
         let (db, file) = (self.db, self.file);
-        self.offer_costly(kind, title, || trial::without_new_errors(db, &[file], edits()))
+        self.offer_costly(kind, title, || {
+            trial::without_new_errors(db, &[file], edits())
+        })
     }
 
     /// For an action after which the file accepts less. The files that use it are part of the trial.
@@ -97,7 +111,8 @@ impl<'a, 'db> Context<'a, 'db> {
     /// Whether `file` is the user's own source, and not a template or a download in the module cache.
     pub(super) fn is_editable(&self, file: File) -> bool {
         let cache = config(self.db, self.file).cache_root.as_ref();
-        file.kind(self.db) != FileKind::Json && !cache.is_some_and(|cache| file.path(self.db).starts_with(cache))
+        file.kind(self.db) != FileKind::Json
+            && !cache.is_some_and(|cache| file.path(self.db).starts_with(cache))
     }
 
     pub(super) fn mend(&mut self, problems: &[Problem<'db>], actions: &[FixAction]) {
@@ -112,7 +127,12 @@ impl<'a, 'db> Context<'a, 'db> {
         self.offered
     }
 
-    fn add(&mut self, kind: Kind, title: String, edits: impl FnOnce() -> Result<Vec<TextEdit>, String>) -> Option<()> {
+    fn add(
+        &mut self,
+        kind: Kind,
+        title: String,
+        edits: impl FnOnce() -> Result<Vec<TextEdit>, String>,
+    ) -> Option<()> {
         if !(self.request.wants)(kind) || self.offered.iter().any(|it| it.title == title) {
             return None;
         }
@@ -121,7 +141,12 @@ impl<'a, 'db> Context<'a, 'db> {
             Resolve::One(chosen) => chosen == title,
             Resolve::All | Resolve::Cheap => true,
         };
-        self.offered.push(Assist { kind, title, mends: self.mending, edits: is_asked_for.then(edits) });
+        self.offered.push(Assist {
+            kind,
+            title,
+            mends: self.mending,
+            edits: is_asked_for.then(edits),
+        });
         Some(())
     }
 }
@@ -133,7 +158,13 @@ impl<'db> Problem<'db> {
 
     /// Whether a directive can silence it. A fault of the whole file has no line to put one above.
     pub(super) fn is_suppressible(self) -> bool {
-        let Diagnostic { code, severity, range, .. } = *self.diagnostic;
-        (severity != Severity::Error || lints::find(code).is_some()) && range != TextRange::default()
+        let Diagnostic {
+            code,
+            severity,
+            range,
+            ..
+        } = *self.diagnostic;
+        (severity != Severity::Error || lints::find(code).is_some())
+            && range != TextRange::default()
     }
 }

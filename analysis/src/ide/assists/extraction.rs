@@ -44,7 +44,11 @@ pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<Written<'db>> {
     let (body, inference) = (decl.body(db), infer(db, decl));
     let is_in_value = matches!(
         decl.kind(db),
-        DeclKind::Var | DeclKind::Resource | DeclKind::Module | DeclKind::Output | DeclKind::ParamValue
+        DeclKind::Var
+            | DeclKind::Resource
+            | DeclKind::Module
+            | DeclKind::Output
+            | DeclKind::ParamValue
     ) && body.ancestors(at.expr).last() == body.value;
     let is_worth_it = !matches!(
         at.node(db),
@@ -72,8 +76,14 @@ pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<Written<'db>> {
 /// A free name for the value, from the properties and the declaration around it.
 pub(super) fn name_for<'db>(db: &'db dyn Db, at: Written<'db>) -> String {
     let (body, own) = (at.decl.body(db), at.decl.name(db).as_str());
-    let mut keys = body.ancestors(at.expr).filter_map(|it| body.name_of(it)).map(Name::as_str);
-    let (key, outer) = (keys.next(), keys.find(|it| !matches!(*it, "properties" | "params")));
+    let mut keys = body
+        .ancestors(at.expr)
+        .filter_map(|it| body.name_of(it))
+        .map(Name::as_str);
+    let (key, outer) = (
+        keys.next(),
+        keys.find(|it| !matches!(*it, "properties" | "params")),
+    );
     let qualified = camel_case(&[outer.unwrap_or(own), key.unwrap_or("value")]);
     let plain = match key {
         Some("name" | "id" | "type" | "kind" | "value" | "properties") => qualified.clone(),
@@ -88,8 +98,15 @@ pub(super) fn outdented<'db>(db: &'db dyn Db, at: Written<'db>) -> String {
 }
 
 pub(super) fn reads_at_runtime<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
-    let first = at.decl.body(db).descendants(at.expr).next().unwrap_or(at.expr);
-    runtime_reads(db, at.decl).iter().any(|read| (first..=at.expr).contains(&read.expr))
+    let first = at
+        .decl
+        .body(db)
+        .descendants(at.expr)
+        .next()
+        .unwrap_or(at.expr);
+    runtime_reads(db, at.decl)
+        .iter()
+        .any(|read| (first..=at.expr).contains(&read.expr))
 }
 
 /// Whether a secure value or a key goes into it, directly or through variables.
@@ -98,10 +115,15 @@ pub(super) fn involves_secrets<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
     while let Some(Written { decl, expr }) = pending.pop() {
         let (body, inference) = (decl.body(db), infer(db, decl));
         for inner in body.descendants(expr) {
-            let is_picked_from =
-                inner != expr && body.parent(inner).and_then(|it| body.access(it)).is_some_and(|it| it.0 == inner);
+            let is_picked_from = inner != expr
+                && body
+                    .parent(inner)
+                    .and_then(|it| body.access(it))
+                    .is_some_and(|it| it.0 == inner);
             let is_secret = match &body[inner] {
-                Expr::Call(call) => call.name.text.starts_with("list") || call.name.text == "getSecret",
+                Expr::Call(call) => {
+                    call.name.text.starts_with("list") || call.name.text == "getSecret"
+                }
                 Expr::Name(_) | Expr::Member { .. } | Expr::Index { .. } if !is_picked_from => {
                     inference.ty(inner).holds_secrets(db)
                 }
@@ -110,8 +132,9 @@ pub(super) fn involves_secrets<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
             if is_secret || inference.ty(inner).is_secure(db) {
                 return true;
             }
-            let variable =
-                bindings(db, decl).value(inner).filter(|it| it.kind(db) == DeclKind::Var && seen.insert(*it));
+            let variable = bindings(db, decl)
+                .value(inner)
+                .filter(|it| it.kind(db) == DeclKind::Var && seen.insert(*it));
             pending.extend(variable.and_then(|it| Some(it.written(it.body(db).value?))));
         }
     }
@@ -127,15 +150,24 @@ pub(super) fn is_safe_to_evaluate<'db>(db: &'db dyn Db, at: Written<'db>) -> boo
 pub(super) fn may_be_skipped<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
     let body = at.decl.body(db);
     let guards = |(inner, outer): (ExprId, ExprId)| match body[outer] {
-        Expr::Ternary { condition, .. } | Expr::If { condition, .. } | Expr::For { iterable: condition, .. } => {
-            inner != condition
-        }
-        Expr::Binary { op: BinaryOp::And | BinaryOp::Or | BinaryOp::Coalesce, left, .. } => inner != left,
+        Expr::Ternary { condition, .. }
+        | Expr::If { condition, .. }
+        | Expr::For {
+            iterable: condition,
+            ..
+        } => inner != condition,
+        Expr::Binary {
+            op: BinaryOp::And | BinaryOp::Or | BinaryOp::Coalesce,
+            left,
+            ..
+        } => inner != left,
         Expr::Lambda { .. } => true,
         _ => false,
     };
     let mut enclosing = at.decl.outwards(db).skip(1);
-    body.ancestors(at.expr).zip(body.ancestors(at.expr).skip(1)).any(guards)
+    body.ancestors(at.expr)
+        .zip(body.ancestors(at.expr).skip(1))
+        .any(guards)
         || enclosing.any(|it| it.header(db).is_conditional)
         || at.decl.header(db).is_existing
         || is_inlined(db, at.decl)
@@ -143,11 +175,19 @@ pub(super) fn may_be_skipped<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 
 /// Whether values of this type can be stored: they are not resources, modules, scopes or namespaces.
 pub(super) fn is_data<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
-    let items = ty.non_null(db).item(db).map(|item| item.members(db)).unwrap_or_default();
+    let items = ty
+        .non_null(db)
+        .item(db)
+        .map(|item| item.members(db))
+        .unwrap_or_default();
     ty.members(db).into_iter().chain(items).all(|it| {
         !matches!(
             it.kind(db),
-            Kind::Error | Kind::Resource(_) | Kind::Module(_) | Kind::Namespace(_) | Kind::Lambda { .. }
+            Kind::Error
+                | Kind::Resource(_)
+                | Kind::Module(_)
+                | Kind::Namespace(_)
+                | Kind::Lambda { .. }
         )
     })
 }
@@ -169,7 +209,12 @@ pub(super) fn stands_alone<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 
 /// Whether it is the argument of a function that reads a file, which must be known while compiling.
 pub(super) fn is_loaded<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
-    let mut functions = at.decl.body(db).ancestors(at.expr).skip(1).filter_map(|it| infer(db, at.decl).builtin(it));
+    let mut functions = at
+        .decl
+        .body(db)
+        .ancestors(at.expr)
+        .skip(1)
+        .filter_map(|it| infer(db, at.decl).builtin(it));
     functions.any(loads_file)
 }
 
@@ -177,26 +222,36 @@ fn selected(cx: &Context<'_, '_>) -> Option<ExprId> {
     let (db, decl) = (cx.db, cx.decl?);
     let (body, source) = (decl.body(db), decl.source(db));
     let key_value = |expr: ExprId| {
-        body.entries(body.parent(expr)?).iter().find_map(|entry| match *entry {
-            Entry::Property { key, value, .. } if key == expr => Some(value),
-            _ => None,
-        })
+        body.entries(body.parent(expr)?)
+            .iter()
+            .find_map(|entry| match *entry {
+                Entry::Property { key, value, .. } if key == expr => Some(value),
+                _ => None,
+            })
     };
     if !cx.range.is_empty() {
-        let (inside, _) = source.exprs.iter().rfind(|(_, range)| cx.range.contains_range(**range))?;
-        let is_exact = source.range(inside) == cx.range || decl.at(inside).outer_range(db) == cx.range;
+        let (inside, _) = source
+            .exprs
+            .iter()
+            .rfind(|(_, range)| cx.range.contains_range(**range))?;
+        let is_exact =
+            source.range(inside) == cx.range || decl.at(inside).outer_range(db) == cx.range;
         return (is_exact && key_value(inside).is_none()).then_some(inside);
     }
     let innermost = source.expr_at(cx.range.start())?;
-    key_value(innermost).or_else(|| body.ancestors(innermost).find(|&it| !is_continued(body, it)))
+    key_value(innermost).or_else(|| {
+        body.ancestors(innermost)
+            .find(|&it| !is_continued(body, it))
+    })
 }
 
 /// Whether `.name`, `[index]`, `::name`, `.call()` or `!` follows.
 fn is_continued(body: &Body, expr: ExprId) -> bool {
     body.parent(expr).is_some_and(|outer| match &body[outer] {
-        Expr::Member { base, .. } | Expr::Index { base, .. } | Expr::Child { base, .. } | Expr::NonNull(base) => {
-            *base == expr
-        }
+        Expr::Member { base, .. }
+        | Expr::Index { base, .. }
+        | Expr::Child { base, .. }
+        | Expr::NonNull(base) => *base == expr,
         Expr::Call(call) => call.receiver == Some(expr),
         _ => false,
     })
@@ -205,18 +260,25 @@ fn is_continued(body: &Body, expr: ExprId) -> bool {
 /// The rest of a chain is skipped after a `.?` that gives null, and a module's outputs are read in one piece.
 fn continues_as_chain<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
     let body = at.decl.body(db);
-    let mut links =
-        std::iter::successors(body.access(body.unasserted(at.expr)), |(base, _)| body.access(body.unasserted(*base)));
-    is_continued(body, at.expr) && links.any(|(base, is_safe)| is_safe || !is_data(db, infer(db, at.decl).ty(base)))
+    let mut links = std::iter::successors(body.access(body.unasserted(at.expr)), |(base, _)| {
+        body.access(body.unasserted(*base))
+    });
+    is_continued(body, at.expr)
+        && links.any(|(base, is_safe)| is_safe || !is_data(db, infer(db, at.decl).ty(base)))
 }
 
 fn is_structural<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
     let body = at.decl.body(db);
     let is_module = at.decl.kind(db) == DeclKind::Module;
-    let Some(object) = body.object().filter(|_| is_module || at.decl.kind(db) == DeclKind::Resource) else {
+    let Some(object) = body
+        .object()
+        .filter(|_| is_module || at.decl.kind(db) == DeclKind::Resource)
+    else {
         return false;
     };
-    let field = body.ancestors(at.expr).find(|&it| body.parent(it) == Some(object));
+    let field = body
+        .ancestors(at.expr)
+        .find(|&it| body.parent(it) == Some(object));
     body.is_within(object, at.expr)
         || field.is_some_and(|value| match body.name_of(value).map(Name::as_str) {
             Some("params") => value == at.expr,
@@ -229,16 +291,23 @@ fn is_structural<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 /// Such a template may be evaluated on its own, where the names of this file mean nothing.
 fn is_in_nested_template<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
     let body = at.decl.body(db);
-    let is_deployment =
-        || resource_of(db, at.decl).as_ref().is_ok_and(|it| it.name.eq_ignore_ascii_case(DEPLOYMENT_TYPE));
+    let is_deployment = || {
+        resource_of(db, at.decl)
+            .as_ref()
+            .is_ok_and(|it| it.name.eq_ignore_ascii_case(DEPLOYMENT_TYPE))
+    };
     at.decl.kind(db) == DeclKind::Resource
         && is_deployment()
-        && body.ancestors(at.expr).any(|it| body.name_of(it).is_some_and(|key| key.eq_ignore_ascii_case("template")))
+        && body.ancestors(at.expr).any(|it| {
+            body.name_of(it)
+                .is_some_and(|key| key.eq_ignore_ascii_case("template"))
+        })
 }
 
 fn cannot_fail<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
     let (body, inference) = (at.decl.body(db), infer(db, at.decl));
-    let is_certain = |it: ExprId| !inference.ty(it).is_nullable(db) && *inference.ty(it).kind(db) != Kind::Any;
+    let is_certain =
+        |it: ExprId| !inference.ty(it).is_nullable(db) && *inference.ty(it).kind(db) != Kind::Any;
     body.descendants(at.expr).all(|inner| match &body[inner] {
         Expr::Member { safe: true, .. } => true,
         Expr::Member { base, name, .. } => {
@@ -267,7 +336,13 @@ fn cannot_fail<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 
 /// What a directive suppresses would move away from it, or the directive from what it suppresses.
 fn is_under_directive<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
-    Suppressions::of(db, at.decl.file(db)).above(at.place().range(db).start()).is_some()
+    Suppressions::of(db, at.decl.file(db))
+        .above(at.place().range(db).start())
+        .is_some()
         || (at.text(db).contains('#')
-            && at.place().node(db).descendants_with_tokens().any(|it| it.kind() == SyntaxKind::Directive))
+            && at
+                .place()
+                .node(db)
+                .descendants_with_tokens()
+                .any(|it| it.kind() == SyntaxKind::Directive))
 }

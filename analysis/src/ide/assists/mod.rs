@@ -80,11 +80,20 @@ pub fn assists<'db>(db: &'db dyn Db, request: &Request<'_>) -> Vec<Assist<'db>> 
     if !cx.is_editable(request.file) {
         return Vec::new();
     }
-    let problems = if (request.wants)(Kind::Fix) { problems(db, request.file, request.range) } else { Vec::new() };
+    let problems = if (request.wants)(Kind::Fix) {
+        problems(db, request.file, request.range)
+    } else {
+        Vec::new()
+    };
     cx.mend(&problems, actions::FIXES);
-    actions::REFACTORINGS.iter().for_each(|action| _ = action(&mut cx));
+    actions::REFACTORINGS
+        .iter()
+        .for_each(|action| _ = action(&mut cx));
     cx.mend(&problems, actions::SUPPRESSIONS);
-    for (_, action) in actions::SOURCE_ACTIONS.iter().filter(|(kind, _)| (request.wants)(*kind)) {
+    for (_, action) in actions::SOURCE_ACTIONS
+        .iter()
+        .filter(|(kind, _)| (request.wants)(*kind))
+    {
         action(&mut cx);
     }
     cx.finish()
@@ -110,18 +119,27 @@ fn problems<'db>(db: &'db dyn Db, file: File, range: TextRange) -> Vec<Problem<'
     let lines = line_index(db, file);
     let line = lines.line_range(lines.line(range.start()));
     let touches = |it: &Diagnostic| it.range.intersect(range).is_some();
-    let mut near: Vec<&Diagnostic> =
-        diagnostics(db, file).iter().filter(|it| touches(it) || line.contains_inclusive(it.range.start())).collect();
+    let mut near: Vec<&Diagnostic> = diagnostics(db, file)
+        .iter()
+        .filter(|it| touches(it) || line.contains_inclusive(it.range.start()))
+        .collect();
     if near.is_empty() {
         return Vec::new();
     }
     near.sort_by_key(|it| (!touches(it), it.range.len()));
     near.truncate(MOST_PROBLEMS);
-    let mut problems: Vec<Problem<'db>> =
-        near.into_iter().map(|diagnostic| Problem { diagnostic, finding: None }).collect();
+    let mut problems: Vec<Problem<'db>> = near
+        .into_iter()
+        .map(|diagnostic| Problem {
+            diagnostic,
+            finding: None,
+        })
+        .collect();
     for finding in findings(db, file) {
         let is_shown_as = |it: &Diagnostic| {
-            it.code == finding.code && it.message == finding.message && it.range == finding.place.range(db)
+            it.code == finding.code
+                && it.message == finding.message
+                && it.range == finding.place.range(db)
         };
         if let Some(problem) = problems.iter_mut().find(|it| is_shown_as(it.diagnostic)) {
             problem.finding = Some(finding);

@@ -48,10 +48,16 @@ impl Context {
         if cursor.line_before().trim_start().starts_with('#') {
             return Some(Context::Directive);
         }
-        let Some(previous) = &cursor.previous else { return Some(Context::Declaration) };
+        let Some(previous) = &cursor.previous else {
+            return Some(Context::Declaration);
+        };
         let parent = previous.parent()?;
-        let is_empty_arrow = || previous.kind() == Arrow && cursor.line_before().starts_with([' ', '\t']);
-        if cursor.starts_line && !is_empty_arrow() && !matches!(previous.kind(), StringStart | StringMiddle | Less) {
+        let is_empty_arrow =
+            || previous.kind() == Arrow && cursor.line_before().starts_with([' ', '\t']);
+        if cursor.starts_line
+            && !is_empty_arrow()
+            && !matches!(previous.kind(), StringStart | StringMiddle | Less)
+        {
             return match cursor.bracket() {
                 Some(bracket) => item_of(bracket, previous),
                 None => Some(Context::Declaration),
@@ -59,7 +65,10 @@ impl Context {
         }
         match (previous.kind(), parent.kind()) {
             (_, Error) => None,
-            (At, _) => Some(Context::Decorator { node: parent, is_qualified: false }),
+            (At, _) => Some(Context::Decorator {
+                node: parent,
+                is_qualified: false,
+            }),
             (Dot | Question, MemberExpr | CallExpr) => member(&parent),
             (Dot, MemberType | GenericType) => parent.first_child().map(Context::TypeMember),
             (DoubleColon, _) => parent.first_child().map(Context::Child),
@@ -68,7 +77,9 @@ impl Context {
             (Assign, TypeDecl) | (Colon, TypeProperty) | (Pipe, _) => Some(Context::Type(parent)),
             (Assign, ResourceDecl | ModuleDecl) => body(&parent, true, true),
             (Assign, TestDecl) => body(&parent, false, false),
-            (Colon, ForExpr) => body(&parent.parent()?, false, true).or(Some(Context::Value(parent))),
+            (Colon, ForExpr) => {
+                body(&parent.parent()?, false, true).or(Some(Context::Value(parent)))
+            }
             (Less, TypeArgList) => Some(Context::ResourceType(parent)),
             (LeftBracket | Question | Caret, IndexExpr)
             | (Question | Colon, TernaryExpr)
@@ -82,7 +93,13 @@ impl Context {
             },
             (RightParen, ParenExpr) => {
                 let condition = parent.parent().filter(|it| it.kind() == IfExpr)?;
-                body(&condition.ancestors().find(|it| it.kind().is_declaration())?, false, false)
+                body(
+                    &condition
+                        .ancestors()
+                        .find(|it| it.kind().is_declaration())?,
+                    false,
+                    false,
+                )
             }
             (RightBrace, ImportList) => Some(Context::Keywords(&["from"])),
             (Star, ImportAll) => Some(Context::Keywords(&["as"])),
@@ -97,7 +114,10 @@ impl Context {
 
     /// Whether the list should open by itself, now that `key` was typed.
     pub(super) fn opens_on(&self, key: char, cursor: &Cursor<'_>) -> bool {
-        let is_address = matches!(self, Context::ResourceType(_) | Context::Path(_) | Context::Value(_));
+        let is_address = matches!(
+            self,
+            Context::ResourceType(_) | Context::Path(_) | Context::Value(_)
+        );
         match key {
             '\'' => !cursor.is_after_string(),
             ' ' if cursor.is_quoted() => false,
@@ -142,7 +162,10 @@ fn item_of(bracket: SyntaxNode, previous: &SyntaxToken) -> Option<Context> {
 fn member(access: &SyntaxNode) -> Option<Context> {
     let base = access.first_child()?;
     match access.parent().filter(|outer| outer.kind() == Decorator) {
-        Some(node) => (base.text() == "sys").then_some(Context::Decorator { node, is_qualified: true }),
+        Some(node) => (base.text() == "sys").then_some(Context::Decorator {
+            node,
+            is_qualified: true,
+        }),
         None => Some(Context::Member(base)),
     }
 }
@@ -162,7 +185,14 @@ fn after_keyword(keyword: &SyntaxToken, parent: SyntaxNode) -> Option<Context> {
 }
 
 fn after_name(parent: SyntaxNode) -> Option<Context> {
-    match (parent.kind(), parent.ancestors().skip(1).find(|it| it.kind() != ParamList)?.kind()) {
+    match (
+        parent.kind(),
+        parent
+            .ancestors()
+            .skip(1)
+            .find(|it| it.kind() != ParamList)?
+            .kind(),
+    ) {
         (ParamDecl | OutputDecl | VarDecl, _) | (Param, FuncDecl) => Some(Context::Type(parent)),
         (Param, ForExpr) if parent.parent()?.kind() == ForExpr => Some(Context::Keywords(&["in"])),
         (ResourceDecl, _) => Some(Context::ResourceType(parent)),

@@ -30,7 +30,10 @@ impl<'db> Cursor<'db> {
         let (text, root) = (file.text(db), parse(db, file).syntax());
         text.get(..offset.into())?;
         let (left, right) = (token_before(&root, offset), token_from(&root, offset));
-        if left.as_ref().is_some_and(|left| is_prose(left, left.text_range().end() > offset)) {
+        if left
+            .as_ref()
+            .is_some_and(|left| is_prose(left, left.text_range().end() > offset))
+        {
             return None;
         }
         let is_typed = |token: &SyntaxToken| {
@@ -47,28 +50,45 @@ impl<'db> Cursor<'db> {
             None => TextRange::empty(offset),
         };
         let mut starts_line = false;
-        let previous = std::iter::successors(token_before(&root, range.start()), |it| token_before(&root, start(it)))
-            .inspect(|it| {
-                let passed = TextRange::new(start(it), it.text_range().end().min(offset));
-                starts_line |= it.kind() == Newline && text[passed].contains(['\n', '\r']);
-            })
-            .find(|it| !it.kind().is_trivia());
-        Some(Cursor { text, offset, token, range, starts_line: starts_line || previous.is_none(), previous, root })
+        let previous = std::iter::successors(token_before(&root, range.start()), |it| {
+            token_before(&root, start(it))
+        })
+        .inspect(|it| {
+            let passed = TextRange::new(start(it), it.text_range().end().min(offset));
+            starts_line |= it.kind() == Newline && text[passed].contains(['\n', '\r']);
+        })
+        .find(|it| !it.kind().is_trivia());
+        Some(Cursor {
+            text,
+            offset,
+            token,
+            range,
+            starts_line: starts_line || previous.is_none(),
+            previous,
+            root,
+        })
     }
 
     pub(super) fn is_quoted(&self) -> bool {
-        self.token.as_ref().is_some_and(|token| token.kind() == String)
+        self.token
+            .as_ref()
+            .is_some_and(|token| token.kind() == String)
     }
 
     pub(super) fn is_after_string(&self) -> bool {
-        let is_behind = |it: &SyntaxToken| it.text_range().end() == self.offset && is_closed(it, self.text);
+        let is_behind =
+            |it: &SyntaxToken| it.text_range().end() == self.offset && is_closed(it, self.text);
         self.is_quoted() && self.token.as_ref().is_some_and(is_behind)
     }
 
     /// The whole word, or the value of the string.
     pub(super) fn written(&self) -> Cow<'db, str> {
         let text = &self.text[self.range];
-        if self.is_quoted() && !text.is_empty() { literals::string(text) } else { text.into() }
+        if self.is_quoted() && !text.is_empty() {
+            literals::string(text)
+        } else {
+            text.into()
+        }
     }
 
     /// The word or string up to the cursor, without quotes.
@@ -77,14 +97,19 @@ impl<'db> Cursor<'db> {
     }
 
     pub(super) fn line_before(&self) -> &'db str {
-        self.text[..self.offset.into()].rsplit(['\n', '\r']).next().unwrap_or_default()
+        self.text[..self.offset.into()]
+            .rsplit(['\n', '\r'])
+            .next()
+            .unwrap_or_default()
     }
 
     /// The token after `range`, if it is on the same line.
     pub(super) fn next(&self) -> Option<SyntaxToken> {
         let after = |offset: TextSize| token_from(&self.root, offset);
-        let mut rest = std::iter::successors(after(self.range.end()), |it| after(it.text_range().end()));
-        rest.find(|it| !matches!(it.kind(), Whitespace | BlockComment)).filter(|it| !it.kind().is_trivia())
+        let mut rest =
+            std::iter::successors(after(self.range.end()), |it| after(it.text_range().end()));
+        rest.find(|it| !matches!(it.kind(), Whitespace | BlockComment))
+            .filter(|it| !it.kind().is_trivia())
     }
 
     pub(super) fn is_before(&self, kind: SyntaxKind) -> bool {
@@ -93,12 +118,20 @@ impl<'db> Cursor<'db> {
 
     /// Whether an item that spans lines would stand alone, rather than push existing code about.
     pub(super) fn has_room(&self) -> bool {
-        self.next().is_none_or(|next| matches!(next.kind(), RightBrace | RightBracket | RightParen | Comma | Colon))
+        self.next().is_none_or(|next| {
+            matches!(
+                next.kind(),
+                RightBrace | RightBracket | RightParen | Comma | Colon
+            )
+        })
     }
 
     /// The node of the innermost bracket that is open here. `None` between declarations.
     pub(super) fn bracket(&self) -> Option<SyntaxNode> {
-        self.previous.as_ref()?.parent_ancestors().find(|node| self.is_inside(node))
+        self.previous
+            .as_ref()?
+            .parent_ancestors()
+            .find(|node| self.is_inside(node))
     }
 
     fn is_inside(&self, node: &SyntaxNode) -> bool {
@@ -113,18 +146,27 @@ impl<'db> Cursor<'db> {
         }
         // A bracket that was never closed holds the lines that are indented more deeply than its own.
         let indent = |offset: TextSize| {
-            let line = self.text[..offset.into()].rsplit(['\n', '\r']).next().unwrap_or_default();
+            let line = self.text[..offset.into()]
+                .rsplit(['\n', '\r'])
+                .next()
+                .unwrap_or_default();
             line.len() - line.trim_start().len()
         };
-        node.last_child_or_token().is_none_or(|last| last.kind() != closing)
+        node.last_child_or_token()
+            .is_none_or(|last| last.kind() != closing)
             && (!self.starts_line || indent(self.offset) > indent(node.text_range().start()))
     }
 }
 
 /// The node inside any parentheses, which have no expression or type of their own.
 pub(super) fn unparenthesised(node: &SyntaxNode) -> SyntaxNode {
-    let inner = |it: &SyntaxNode| it.first_child().filter(|_| matches!(it.kind(), ParenExpr | ParenType));
-    std::iter::successors(inner(node), inner).last().unwrap_or_else(|| node.clone())
+    let inner = |it: &SyntaxNode| {
+        it.first_child()
+            .filter(|_| matches!(it.kind(), ParenExpr | ParenType))
+    };
+    std::iter::successors(inner(node), inner)
+        .last()
+        .unwrap_or_else(|| node.clone())
 }
 
 fn start(token: &SyntaxToken) -> TextSize {
@@ -138,7 +180,9 @@ pub(in crate::ide) fn token_before(root: &SyntaxNode, offset: TextSize) -> Optio
 /// The token that holds the byte at `offset`. Unlike `token_at_offset`, this does not visit every declaration before it.
 fn token_from(root: &SyntaxNode, offset: TextSize) -> Option<SyntaxToken> {
     let byte = TextRange::at(offset, 1.into());
-    root.text_range().contains_range(byte).then(|| root.covering_element(byte).into_token())?
+    root.text_range()
+        .contains_range(byte)
+        .then(|| root.covering_element(byte).into_token())?
 }
 
 /// Whether the cursor is in free text, given the token before it and whether that goes on after it.
@@ -158,7 +202,9 @@ fn is_multi_line(string: &SyntaxToken) -> bool {
 }
 
 fn is_closed(string: &SyntaxToken, text: &str) -> bool {
-    let Some(content) = string.text()[1..].strip_suffix('\'') else { return false };
+    let Some(content) = string.text()[1..].strip_suffix('\'') else {
+        return false;
+    };
     let backslashes = content.len() - content.trim_end_matches('\\').len();
     // In `{ a: 'x, b: 'y' }`, the quote that seems to close the first string opens the second.
     let opens_another = text[string.text_range().end().into()..].starts_with(char::is_alphanumeric);

@@ -20,12 +20,22 @@ impl<'db> Completer<'_, 'db> {
         let end = offset + TextSize::of(after.split(|it| !is_part(it)).next().unwrap_or_default());
         self.result.range = TextRange::new(start, end);
         match line.split_once([' ', '\t']) {
-            None => DirectiveKind::ALL.into_iter().for_each(|kind| self.add(directive(kind))),
+            None => DirectiveKind::ALL
+                .into_iter()
+                .for_each(|kind| self.add(directive(kind))),
             Some((name, codes)) => {
-                let Some(kind) = DirectiveKind::ALL.into_iter().find(|kind| kind.text() == name) else { return };
+                let Some(kind) = DirectiveKind::ALL
+                    .into_iter()
+                    .find(|kind| kind.text() == name)
+                else {
+                    return;
+                };
                 let earlier = codes.trim_end_matches(is_part);
                 let is_new = |code: &str| !earlier.split_whitespace().any(|it| it == code);
-                self.codes(kind).into_values().filter(|it| is_new(&it.label)).for_each(|item| self.add(item));
+                self.codes(kind)
+                    .into_values()
+                    .filter(|it| is_new(&it.label))
+                    .for_each(|item| self.add(item));
             }
         }
     }
@@ -40,7 +50,9 @@ impl<'db> Completer<'_, 'db> {
         };
         let warnings = diagnostics(db, self.file)
             .iter()
-            .filter(|it| (it.severity != Severity::Error || !it.code.starts_with("BCP")) && reaches(it.range))
+            .filter(|it| {
+                (it.severity != Severity::Error || !it.code.starts_with("BCP")) && reaches(it.range)
+            })
             .map(|it| (it.code, it.message.as_str()));
         let rejected_values = findings(db, self.file)
             .filter(|it| matches!(it.remedy, Some(Remedy::NotAllowed { .. })))
@@ -48,21 +60,29 @@ impl<'db> Completer<'_, 'db> {
             .map(|it| (it.code, it.message.as_str()));
         let mut items = IndexMap::new();
         let mut offer = |code: &'db str, rank: Rank, subject: Option<Subject<'db>>| {
-            items.entry(code).or_insert_with(|| Item { subject, ..Item::new(code, ItemKind::Value).ranked(rank) });
+            items.entry(code).or_insert_with(|| Item {
+                subject,
+                ..Item::new(code, ItemKind::Value).ranked(rank)
+            });
         };
         if kind == DirectiveKind::RestoreDiagnostics {
-            let earlier = parse(db, self.file)
-                .directives()
-                .iter()
-                .filter(|it| it.kind == DirectiveKind::DisableDiagnostics && it.range.end() < self.cursor.offset);
-            earlier.flat_map(|it| &it.codes).for_each(|code| offer(&code.text, Rank::Asked, None));
+            let earlier = parse(db, self.file).directives().iter().filter(|it| {
+                it.kind == DirectiveKind::DisableDiagnostics && it.range.end() < self.cursor.offset
+            });
+            earlier
+                .flat_map(|it| &it.codes)
+                .for_each(|code| offer(&code.text, Rank::Asked, None));
             return items;
         }
         for (code, message) in warnings.chain(rejected_values) {
             offer(code, Rank::Asked, Some(Subject::Text(message)));
         }
         for lint in lints::ALL {
-            let rank = if lint.level(config(db, self.file)).is_some() { Rank::Usual } else { Rank::Unlikely };
+            let rank = if lint.level(config(db, self.file)).is_some() {
+                Rank::Usual
+            } else {
+                Rank::Unlikely
+            };
             offer(lint.code, rank, Some(Subject::Note(lint.documentation)));
         }
         items

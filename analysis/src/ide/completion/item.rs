@@ -85,7 +85,17 @@ pub enum Subject<'db> {
 impl<'db> Item<'db> {
     pub(super) fn new(label: impl Into<Name>, kind: ItemKind) -> Item<'db> {
         let (label, rank, insert) = (label.into(), Rank::Usual, Insert::Label);
-        Item { label, kind, rank, detail: None, insert, filter: None, range: None, import: None, subject: None }
+        Item {
+            label,
+            kind,
+            rank,
+            detail: None,
+            insert,
+            filter: None,
+            range: None,
+            import: None,
+            subject: None,
+        }
     }
 
     pub(super) fn snippet(label: impl Into<Name>, snippet: Snippet) -> Item<'db> {
@@ -97,11 +107,17 @@ impl<'db> Item<'db> {
     }
 
     pub(super) fn detailed(self, detail: impl Into<String>) -> Item<'db> {
-        Item { detail: Some(detail.into()), ..self }
+        Item {
+            detail: Some(detail.into()),
+            ..self
+        }
     }
 
     pub(super) fn about(self, subject: Subject<'db>) -> Item<'db> {
-        Item { subject: Some(subject), ..self }
+        Item {
+            subject: Some(subject),
+            ..self
+        }
     }
 
     pub(super) fn naming(self, symbol: Symbol<'db>) -> Item<'db> {
@@ -109,11 +125,17 @@ impl<'db> Item<'db> {
     }
 
     pub(super) fn inserting(self, text: String) -> Item<'db> {
-        Item { insert: Insert::Text(text), ..self }
+        Item {
+            insert: Insert::Text(text),
+            ..self
+        }
     }
 
     pub(super) fn expanding(self, snippet: Snippet) -> Item<'db> {
-        Item { insert: Insert::Snippet(snippet), ..self }
+        Item {
+            insert: Insert::Snippet(snippet),
+            ..self
+        }
     }
 
     pub fn has_documentation(&self) -> bool {
@@ -125,9 +147,13 @@ impl<'db> Item<'db> {
         Some(match (&self.subject, &self.insert) {
             (Some(Subject::Symbol(symbol)), _) => describe::symbol(db, file, symbol).markdown(),
             (Some(Subject::Property(property)), _) => describe::property(db, property).markdown(),
-            (Some(Subject::Importable(it)), _) => {
-                describe::export(db, exports(db, it.file).iter().find(|export| export.name == it.name)?).markdown()
-            }
+            (Some(Subject::Importable(it)), _) => describe::export(
+                db,
+                exports(db, it.file)
+                    .iter()
+                    .find(|export| export.name == it.name)?,
+            )
+            .markdown(),
             (Some(Subject::Note(note)), _) => (*note).to_owned(),
             (Some(Subject::Text(text)), _) => markdown::text(text),
             (None, Insert::Snippet(snippet)) if self.kind == ItemKind::Snippet => {

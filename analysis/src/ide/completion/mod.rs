@@ -65,19 +65,38 @@ pub struct Completions<'db> {
 }
 
 pub fn complete<'db>(db: &'db dyn Db, request: Request<'_>) -> Completions<'db> {
-    let Some(cursor) = Cursor::new(db, request.file, request.offset) else { return Completions::default() };
-    let Some(context) = Context::at(&cursor).filter(|it| request.trigger.is_none_or(|key| it.opens_on(key, &cursor)))
+    let Some(cursor) = Cursor::new(db, request.file, request.offset) else {
+        return Completions::default();
+    };
+    let Some(context) = Context::at(&cursor)
+        .filter(|it| request.trigger.is_none_or(|key| it.opens_on(key, &cursor)))
     else {
         return Completions::default();
     };
-    let result = Completions { range: cursor.range, is_word: !cursor.is_quoted(), ..Completions::default() };
-    let hides_values = decl_at(db, request.file, request.offset).is_some_and(|decl| hides_values(db, decl));
-    let mut completer = Completer { db, file: request.file, cursor, request, hides_values, result };
+    let result = Completions {
+        range: cursor.range,
+        is_word: !cursor.is_quoted(),
+        ..Completions::default()
+    };
+    let hides_values =
+        decl_at(db, request.file, request.offset).is_some_and(|decl| hides_values(db, decl));
+    let mut completer = Completer {
+        db,
+        file: request.file,
+        cursor,
+        request,
+        hides_values,
+        result,
+    };
     completer.fill(context);
     let mut result = completer.result;
     result.items.sort_by_key(|item| item.rank);
     // Typing the bracket must close the list, or the Enter that follows it would accept the item.
-    for item in result.items.iter_mut().filter(|item| item.label.starts_with(['{', '['])) {
+    for item in result
+        .items
+        .iter_mut()
+        .filter(|item| item.label.starts_with(['{', '[']))
+    {
         item.filter.get_or_insert_with(|| " ".to_owned());
     }
     result
@@ -97,11 +116,17 @@ impl<'db> Completer<'_, 'db> {
     fn fill(&mut self, context: Context) {
         match context {
             Context::Declaration => self.declarations(),
-            Context::Keywords(words) => words.iter().for_each(|word| self.add(Item::new(*word, ItemKind::Keyword))),
+            Context::Keywords(words) => words
+                .iter()
+                .for_each(|word| self.add(Item::new(*word, ItemKind::Keyword))),
             Context::Directive => self.directives(),
             Context::Decorator { node, is_qualified } => self.decorators(&node, is_qualified),
             Context::Value(holder) => _ = self.values(&holder),
-            Context::Body { declaration, may_loop, may_branch } => _ = self.bodies(&declaration, may_loop, may_branch),
+            Context::Body {
+                declaration,
+                may_loop,
+                may_branch,
+            } => _ = self.bodies(&declaration, may_loop, may_branch),
             Context::Key(object) => _ = self.properties(&object),
             Context::Member(base) => _ = self.members(&base),
             Context::Child(base) => _ = self.children(&base),
@@ -125,24 +150,46 @@ impl<'db> Completer<'_, 'db> {
 
     /// Adds an item that writes `text`, which is a whole string literal, whether or not a quote was typed.
     fn add_string(&mut self, item: Item<'db>, text: &str) {
-        let filter = if self.cursor.is_quoted() { text } else { text.trim_matches('\'') };
+        let filter = if self.cursor.is_quoted() {
+            text
+        } else {
+            text.trim_matches('\'')
+        };
         let insert = match item.insert {
             Insert::Label if item.label != text => Insert::Text(text.into()),
             insert => insert,
         };
-        let filter = item.filter.or_else(|| (item.label != filter).then(|| filter.into()));
-        self.result.items.push(Item { insert, filter, ..item });
+        let filter = item
+            .filter
+            .or_else(|| (item.label != filter).then(|| filter.into()));
+        self.result.items.push(Item {
+            insert,
+            filter,
+            ..item
+        });
     }
 
     fn shown(&self, ty: Ty<'db>) -> String {
-        if self.hides_values { without_values(self.db, ty) } else { ty.unhinted(self.db) }.display(self.db)
+        if self.hides_values {
+            without_values(self.db, ty)
+        } else {
+            ty.unhinted(self.db)
+        }
+        .display(self.db)
     }
 
     /// `expected` as items may show it. Beside an operator or in a call, it can be the type of another value.
     fn offerable(&self, expected: Ty<'db>, holder: &SyntaxNode) -> Ty<'db> {
-        let is_inferred =
-            || holder.ancestors().any(|it| matches!(it.kind(), SyntaxKind::BinaryExpr | SyntaxKind::ArgList));
-        if self.hides_values && is_inferred() { without_values(self.db, expected) } else { expected.unhinted(self.db) }
+        let is_inferred = || {
+            holder
+                .ancestors()
+                .any(|it| matches!(it.kind(), SyntaxKind::BinaryExpr | SyntaxKind::ArgList))
+        };
+        if self.hides_values && is_inferred() {
+            without_values(self.db, expected)
+        } else {
+            expected.unhinted(self.db)
+        }
     }
 
     /// The innermost declaration that `node` is, or lies in.
@@ -152,7 +199,10 @@ impl<'db> Completer<'_, 'db> {
     }
 
     fn expr_of(&self, node: &SyntaxNode) -> Option<(Decl<'db>, ExprId)> {
-        let (decl, range) = (self.decl_of(node)?, cursor::unparenthesised(node).text_range());
+        let (decl, range) = (
+            self.decl_of(node)?,
+            cursor::unparenthesised(node).text_range(),
+        );
         Some((decl, decl.source(self.db).expr_spanning(range)?))
     }
 }

@@ -40,8 +40,10 @@ pub(in crate::ide) fn required_properties<'db>(
 ) -> Vec<Snippet> {
     let mut skeleton = Skeleton::for_fix(db, within);
     let mut properties = required(db, ty);
-    properties
-        .retain(|it| wanted(&it.name) && (!matches!(it.ty.kind(db), Kind::Handle(_)) || skeleton.handle(it).is_some()));
+    properties.retain(|it| {
+        wanted(&it.name)
+            && (!matches!(it.ty.kind(db), Kind::Handle(_)) || skeleton.handle(it).is_some())
+    });
     let written = |property: &Property<'db>| {
         let mut snippet = Snippet::default();
         skeleton.property(&mut snippet, property);
@@ -51,21 +53,34 @@ pub(in crate::ide) fn required_properties<'db>(
 }
 
 /// A value for `property` that checks inside `within`.
-pub(in crate::ide) fn placeholder<'db>(db: &'db dyn Db, within: Decl<'db>, property: &Property<'db>) -> Snippet {
+pub(in crate::ide) fn placeholder<'db>(
+    db: &'db dyn Db,
+    within: Decl<'db>,
+    property: &Property<'db>,
+) -> Snippet {
     let mut snippet = Snippet::default();
     Skeleton::for_fix(db, within).value(&mut snippet, property);
     snippet
 }
 
 impl<'db> Completer<'_, 'db> {
-    pub(super) fn bodies(&mut self, declaration: &SyntaxNode, may_loop: bool, may_branch: bool) -> Option<()> {
+    pub(super) fn bodies(
+        &mut self,
+        declaration: &SyntaxNode,
+        may_loop: bool,
+        may_branch: bool,
+    ) -> Option<()> {
         if !self.cursor.has_room() {
             let takes_condition = may_branch && self.cursor.is_before(SyntaxKind::LeftBrace);
-            return takes_condition.then(|| self.add(Item::snippet("if", Snippet::of("if («condition») "))));
+            return takes_condition
+                .then(|| self.add(Item::snippet("if", Snippet::of("if («condition») "))));
         }
         let (db, decl) = (self.db, self.decl_of(declaration)?);
         let ty = match decl.kind(db) {
-            DeclKind::Resource => resource_of(db, decl).as_ref().ok().map(|resource| resource.body),
+            DeclKind::Resource => resource_of(db, decl)
+                .as_ref()
+                .ok()
+                .map(|resource| resource.body),
             _ => module_body(db, decl),
         };
         let ty = ty.unwrap_or(Ty::Object);
@@ -92,7 +107,10 @@ impl<'db> Completer<'_, 'db> {
         let db = self.db;
         let variants: Vec<(String, Ty<'db>)> = match ty.kind(db) {
             Kind::Tagged(tagged) if tagged.variants.len() <= VARIANTS => {
-                let labels = tagged.variants.iter().map(|(tag, _)| format!("required-properties-{tag}"));
+                let labels = tagged
+                    .variants
+                    .iter()
+                    .map(|(tag, _)| format!("required-properties-{tag}"));
                 labels.zip(tagged.whole_variants(db)).collect()
             }
             _ if required(db, ty).is_empty() => Vec::new(),
@@ -108,25 +126,43 @@ impl<'db> Completer<'_, 'db> {
 
     pub(super) fn loops(&mut self, item: Ty<'db>, within: Option<Decl<'db>>) {
         self.filled("for", "loop", "[for «item» in «items»: ", item, "]", within);
-        self.filled("for-indexed", "loop with an index", "[for («item», «index») in «items»: ", item, "]", within);
+        self.filled(
+            "for-indexed",
+            "loop with an index",
+            "[for («item», «index») in «items»: ",
+            item,
+            "]",
+            within,
+        );
     }
 
     /// All of the `properties` that are required, inside an object that is already there.
     pub(super) fn missing_properties(&mut self, properties: &[Property<'db>], within: Decl<'db>) {
-        let missing: Vec<&Property<'db>> = properties.iter().filter(|it| it.is_required(self.db)).collect();
+        let missing: Vec<&Property<'db>> = properties
+            .iter()
+            .filter(|it| it.is_required(self.db))
+            .collect();
         if let [first, rest @ ..] = &*missing
             && !rest.is_empty()
             && self.cursor.starts_line
         {
             let (mut snippet, mut skeleton) = (Snippet::default(), self.skeleton(Some(within)));
             skeleton.property(&mut snippet, first);
-            rest.iter().for_each(|property| skeleton.property(snippet.line(), property));
+            rest.iter()
+                .for_each(|property| skeleton.property(snippet.line(), property));
             self.add(Item::snippet("required-properties", snippet).ranked(Rank::Fitting));
         }
     }
 
     pub(super) fn skeleton(&self, within: Option<Decl<'db>>) -> Skeleton<'db> {
-        Skeleton { db: self.db, file: self.file, within, open: Vec::new(), written: 0, is_final: false }
+        Skeleton {
+            db: self.db,
+            file: self.file,
+            within,
+            open: Vec::new(),
+            written: 0,
+            is_final: false,
+        }
     }
 
     /// A value of this type between two templates.
@@ -141,7 +177,9 @@ impl<'db> Completer<'_, 'db> {
     ) {
         let mut snippet = Snippet::of(before);
         match ty.non_null(self.db).base(self.db) {
-            Some(Ty::Object) => self.skeleton(within).object(&mut snippet, ty.non_null(self.db)),
+            Some(Ty::Object) => self
+                .skeleton(within)
+                .object(&mut snippet, ty.non_null(self.db)),
             _ => _ = snippet.template("«=item»"),
         }
         snippet.text(after);
@@ -153,23 +191,39 @@ impl<'db> Skeleton<'db> {
     fn for_fix(db: &'db dyn Db, within: Decl<'db>) -> Skeleton<'db> {
         // An object counts as open, so that an empty one stays on its line.
         let open = vec![Ty::Never];
-        Skeleton { db, file: within.file(db), within: Some(within), open, written: 0, is_final: true }
+        Skeleton {
+            db,
+            file: within.file(db),
+            within: Some(within),
+            open,
+            written: 0,
+            is_final: true,
+        }
     }
 
     pub(super) fn object(&mut self, snippet: &mut Snippet, ty: Ty<'db>) {
         let ty = match ty.kind(self.db) {
-            Kind::Tagged(tagged) if self.is_final => tagged.whole_variants(self.db).next().unwrap_or(ty),
+            Kind::Tagged(tagged) if self.is_final => {
+                tagged.whole_variants(self.db).next().unwrap_or(ty)
+            }
             _ => ty,
         };
-        let is_cut = self.open.contains(&ty) || self.open.len() >= DEPTH || self.written >= PROPERTIES;
-        let properties = if is_cut { Vec::new() } else { required(self.db, ty) };
+        let is_cut =
+            self.open.contains(&ty) || self.open.len() >= DEPTH || self.written >= PROPERTIES;
+        let properties = if is_cut {
+            Vec::new()
+        } else {
+            required(self.db, ty)
+        };
         if properties.is_empty() && !self.open.is_empty() {
             snippet.template("{«»}");
             return;
         }
         self.open.push(ty);
         snippet.block(|snippet| {
-            properties.iter().for_each(|property| self.property(snippet.line(), property));
+            properties
+                .iter()
+                .for_each(|property| self.property(snippet.line(), property));
             if properties.is_empty() {
                 snippet.line().stop("");
             }
@@ -181,12 +235,19 @@ impl<'db> Skeleton<'db> {
     pub(super) fn value(&mut self, snippet: &mut Snippet, property: &Property<'db>) {
         let (db, ty) = (self.db, property.ty.non_null(self.db));
         self.written += 1;
-        if matches!(ty.kind(db), Kind::StringLiteral(_) | Kind::IntLiteral(_) | Kind::BoolLiteral(_)) {
+        if matches!(
+            ty.kind(db),
+            Kind::StringLiteral(_) | Kind::IntLiteral(_) | Kind::BoolLiteral(_)
+        ) {
             snippet.text(&literal_text(db, ty));
         } else if let Some(decl) = self.namesake(property) {
             snippet.stop(decl.name(db));
         } else if let Some(choices) = ty.choices(db) {
-            let options: Vec<String> = choices.values.iter().map(|&it| literal_text(db, it)).collect();
+            let options: Vec<String> = choices
+                .values
+                .iter()
+                .map(|&it| literal_text(db, it))
+                .collect();
             if choices.is_open {
                 snippet.stop(&options[0])
             } else {
@@ -194,7 +255,14 @@ impl<'db> Skeleton<'db> {
             };
         } else if ty.base(db) == Some(Ty::Int) {
             let range = ty.range(db);
-            snippet.stop(&range.min.unwrap_or(0).max(0).min(range.max.unwrap_or(i64::MAX)).to_string());
+            snippet.stop(
+                &range
+                    .min
+                    .unwrap_or(0)
+                    .max(0)
+                    .min(range.max.unwrap_or(i64::MAX))
+                    .to_string(),
+            );
         } else if self.is_final && self.fill(snippet, property, ty).is_some() {
         } else if ty.base(db) == Some(Ty::Object) {
             self.object(snippet, ty);
@@ -209,13 +277,18 @@ impl<'db> Skeleton<'db> {
     }
 
     fn property(&mut self, snippet: &mut Snippet, property: &Property<'db>) {
-        self.value(snippet.text(&property_key(&property.name)).text(": "), property);
+        self.value(
+            snippet.text(&property_key(&property.name)).text(": "),
+            property,
+        );
     }
 
     /// Writes a value where an empty one would be an error.
     fn fill(&mut self, snippet: &mut Snippet, property: &Property<'db>, ty: Ty<'db>) -> Option<()> {
         let db = self.db;
-        let least = usize::try_from(ty.length(db).min.unwrap_or(0)).unwrap_or(0).min(PROPERTIES);
+        let least = usize::try_from(ty.length(db).min.unwrap_or(0))
+            .unwrap_or(0)
+            .min(PROPERTIES);
         let items = match ty.kind(db) {
             Kind::Handle(_) => return self.handle(property).map(|text| _ = snippet.text(text)),
             Kind::String(_) if least > 0 => {
@@ -228,7 +301,10 @@ impl<'db> Skeleton<'db> {
         };
         (self.written < PROPERTIES).then(|| snippet.text("["))?;
         for (position, item) in items.into_iter().enumerate() {
-            self.value(snippet.text(if position == 0 { "" } else { ", " }), &Property::new("", item, Flags::empty()));
+            self.value(
+                snippet.text(if position == 0 { "" } else { ", " }),
+                &Property::new("", item, Flags::empty()),
+            );
         }
         snippet.text("]");
         Some(())
@@ -260,8 +336,12 @@ impl<'db> Skeleton<'db> {
             _ => symbols(db, self.file).global(&property.name),
         };
         // Elsewhere, not every declaration may be referred to.
-        let is_deployed = self.within.is_none_or(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module));
-        decl.filter(|&decl| is_deployed && Some(decl) != self.within && is_fitting(db, decl, property.ty))
+        let is_deployed = self
+            .within
+            .is_none_or(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module));
+        decl.filter(|&decl| {
+            is_deployed && Some(decl) != self.within && is_fitting(db, decl, property.ty)
+        })
     }
 }
 
@@ -269,7 +349,12 @@ impl<'db> Skeleton<'db> {
 fn required<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Property<'db>> {
     let mut properties: Vec<Property<'db>> = match ty.kind(db) {
         Kind::Tagged(tagged) => vec![tagged.tag_property(db)],
-        Kind::Object(object) => object.properties().iter().filter(|it| it.is_required(db)).cloned().collect(),
+        Kind::Object(object) => object
+            .properties()
+            .iter()
+            .filter(|it| it.is_required(db))
+            .cloned()
+            .collect(),
         _ => Vec::new(),
     };
     properties.sort_by_key(|it| match it.name.as_str() {

@@ -20,7 +20,9 @@ impl Snippet {
 
     /// With each stop's default, and laid out for a line that is indented by `margin`.
     pub fn plain(&self, margin: &str, indent: &str, line_ending: &str) -> String {
-        self.plain.replace('\t', indent).replace('\n', &format!("{line_ending}{margin}"))
+        self.plain
+            .replace('\t', indent)
+            .replace('\n', &format!("{line_ending}{margin}"))
     }
 
     /// Reads a template of our own, in which `«default»` is a stop, and `«=default»` follows an earlier one.
@@ -48,7 +50,10 @@ impl Snippet {
         for (position, part) in template.split(['«', '»']).enumerate() {
             match part.strip_prefix('=') {
                 _ if position % 2 == 0 => self.text(part),
-                Some(default) => self.mark(self.stops.iter().rposition(|it| it == default).unwrap_or(0), default),
+                Some(default) => self.mark(
+                    self.stops.iter().rposition(|it| it == default).unwrap_or(0),
+                    default,
+                ),
                 None => self.stop(part),
             };
         }
@@ -94,7 +99,12 @@ impl Snippet {
     }
 
     fn mark(&mut self, stop: usize, default: &str) -> &mut Snippet {
-        _ = write!(self.marked, "${{{}{}", stop + 1, if default.is_empty() { "" } else { ":" });
+        _ = write!(
+            self.marked,
+            "${{{}{}",
+            stop + 1,
+            if default.is_empty() { "" } else { ":" }
+        );
         self.escaped(default, &['$', '\\', '}']);
         self.marked.push('}');
         self.plain.push_str(default);

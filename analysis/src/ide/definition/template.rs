@@ -16,12 +16,20 @@ pub(super) fn export(db: &dyn Db, export: &Export<'_>) -> Target {
         DeclKind::Type => member(section(root, "definitions")?, &export.name),
         DeclKind::Var => member(section(root, "variables")?, &export.name),
         _ => {
-            let (namespace, name) =
-                export.name.rsplit_once('.').unwrap_or((crate::template::FUNCTION_NAMESPACE, &export.name));
+            let (namespace, name) = export
+                .name
+                .rsplit_once('.')
+                .unwrap_or((crate::template::FUNCTION_NAMESPACE, &export.name));
             let is_in = |group: &&Value<'_>| {
-                section(group, "namespace").and_then(Value::as_string_lit).is_some_and(|it| it.value == namespace)
+                section(group, "namespace")
+                    .and_then(Value::as_string_lit)
+                    .is_some_and(|it| it.value == namespace)
             };
-            let mut groups = section(root, "functions")?.as_array()?.elements.iter().filter(is_in);
+            let mut groups = section(root, "functions")?
+                .as_array()?
+                .elements
+                .iter()
+                .filter(is_in);
             groups.find_map(|group| member(section(group, "members")?, name))
         }
     });
@@ -30,7 +38,11 @@ pub(super) fn export(db: &dyn Db, export: &Export<'_>) -> Target {
 
 /// The definition that types call `name`.
 pub(super) fn definition(db: &dyn Db, file: File, name: &str) -> Option<Target> {
-    find(db, file, |root| members(section(root, "definitions")?).iter().find(|it| is_called(it, name)))
+    find(db, file, |root| {
+        members(section(root, "definitions")?)
+            .iter()
+            .find(|it| is_called(it, name))
+    })
 }
 
 /// A parameter, an output or a property of a schema. Types don't record which, so it is recognised by its siblings.
@@ -38,16 +50,36 @@ pub(super) fn property(db: &dyn Db, file: File, owner: Option<&Object<'_>>, name
     let found = find(db, file, |root| {
         let owner_name = owner.map_or(Some("params"), |owner| owner.name.as_deref());
         if let Some(whole @ ("params" | "outputs")) = owner_name {
-            return member(section(root, if whole == "params" { "parameters" } else { whole })?, name);
+            return member(
+                section(
+                    root,
+                    if whole == "params" {
+                        "parameters"
+                    } else {
+                        whole
+                    },
+                )?,
+                name,
+            );
         }
-        let siblings = || owner.iter().flat_map(|owner| owner.properties()).map(|property| property.name.as_str());
-        let sections = ["outputs", "parameters", "definitions"].into_iter().filter_map(|name| section(root, name));
+        let siblings = || {
+            owner
+                .iter()
+                .flat_map(|owner| owner.properties())
+                .map(|property| property.name.as_str())
+        };
+        let sections = ["outputs", "parameters", "definitions"]
+            .into_iter()
+            .filter_map(|name| section(root, name));
         let mut pending: Vec<&ObjectProp<'_>> = sections.flat_map(members).collect();
         // The last is looked at first.
         pending.sort_by_key(|schema| owner_name.is_some_and(|name| is_called(schema, name)));
         while let Some(schema) = pending.pop() {
             if let Some(properties) = section(&schema.value, "properties")
-                && members(properties).iter().map(|it| it.name.as_str()).eq(siblings())
+                && members(properties)
+                    .iter()
+                    .map(|it| it.name.as_str())
+                    .eq(siblings())
             {
                 return member(properties, name);
             }
@@ -63,11 +95,23 @@ fn find(
     file: File,
     pick: impl for<'a> FnOnce(&'a Value<'a>) -> Option<&'a ObjectProp<'a>>,
 ) -> Option<Target> {
-    let root = jsonc_parser::parse_to_ast(file.text(db), &Default::default(), &Default::default()).ok()?.value?;
-    let spec = section(&root, "properties").and_then(|properties| section(properties, "mainTemplate"));
+    let root = jsonc_parser::parse_to_ast(file.text(db), &Default::default(), &Default::default())
+        .ok()?
+        .value?;
+    let spec =
+        section(&root, "properties").and_then(|properties| section(properties, "mainTemplate"));
     let found = pick(spec.unwrap_or(&root))?;
-    let range = |range: Range| TextRange::new(TextSize::new(range.start as u32), TextSize::new(range.end as u32));
-    Some(Target { file, whole: range(found.range()), name: range(found.name.range()) })
+    let range = |range: Range| {
+        TextRange::new(
+            TextSize::new(range.start as u32),
+            TextSize::new(range.end as u32),
+        )
+    };
+    Some(Target {
+        file,
+        whole: range(found.range()),
+        name: range(found.name.range()),
+    })
 }
 
 /// An imported definition is called `_1.name`.
@@ -80,10 +124,15 @@ fn members<'a>(object: &'a Value<'a>) -> &'a [ObjectProp<'a>] {
 }
 
 fn member<'a>(object: &'a Value<'a>, name: &str) -> Option<&'a ObjectProp<'a>> {
-    members(object).iter().find(|member| member.name.as_str() == name)
+    members(object)
+        .iter()
+        .find(|member| member.name.as_str() == name)
 }
 
 /// Resource Manager ignores the letter case of its own keys.
 fn section<'a>(object: &'a Value<'a>, name: &str) -> Option<&'a Value<'a>> {
-    members(object).iter().find(|member| member.name.as_str().eq_ignore_ascii_case(name)).map(|member| &member.value)
+    members(object)
+        .iter()
+        .find(|member| member.name.as_str().eq_ignore_ascii_case(name))
+        .map(|member| &member.value)
 }

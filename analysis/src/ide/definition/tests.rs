@@ -31,14 +31,24 @@ output first rule = rules[0]
 fn check_with(text: &str, ask: fn(&Fixture, TextSize) -> Option<Definitions>, expected: Expect) {
     let fixture = Fixture::new(&format!("{text}{LIBRARY}"));
     let answer = |&offset: &TextSize| match ask(&fixture, offset) {
-        Some(found) => marked(&fixture, found.targets.iter().map(|target| (target.file, target.name))),
+        Some(found) => marked(
+            &fixture,
+            found
+                .targets
+                .iter()
+                .map(|target| (target.file, target.name)),
+        ),
         None => "none\n".to_owned(),
     };
     expected.assert_eq(&fixture.cursors.iter().map(answer).collect::<String>());
 }
 
 fn check(text: &str, expected: Expect) {
-    check_with(text, |it, offset| definition(&it.db, it.file, offset, &|_| None), expected);
+    check_with(
+        text,
+        |it, offset| definition(&it.db, it.file, offset, &|_| None),
+        expected,
+    );
 }
 
 #[test]

@@ -16,12 +16,14 @@ module vaults 'vault.bicep' = {}
 fn check(fixture: &str, expected: Expect) {
     let fixture = Fixture::new(fixture);
     let mention = mention_at(&fixture.db, fixture.file, fixture.cursor()).unwrap();
-    let sections = [reads::section, write_policies::section].map(|section| section(&fixture.db, &mention));
+    let sections =
+        [reads::section, write_policies::section].map(|section| section(&fixture.db, &mention));
     expected.assert_eq(&sections.into_iter().flatten().collect::<String>());
 }
 
 fn check_read(read: &str, expected: Expect) {
-    let module = "//- vault.bicep\nresource it 'Microsoft.KeyVault/vaults@2024-11-01' = { name: 'v' }";
+    let module =
+        "//- vault.bicep\nresource it 'Microsoft.KeyVault/vaults@2024-11-01' = { name: 'v' }";
     check(&format!("{SERVER}var it = {read}\n{module}"), expected);
 }
 

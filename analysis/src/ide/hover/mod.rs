@@ -32,8 +32,12 @@ pub struct Hover {
 
 pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
     let mention = mention_at(db, file, offset)?;
-    let markdown = markdown::paragraphs(SECTIONS.iter().filter_map(|section| section(db, &mention)));
-    (!markdown.is_empty()).then_some(Hover { range: mention.range, markdown })
+    let markdown =
+        markdown::paragraphs(SECTIONS.iter().filter_map(|section| section(db, &mention)));
+    (!markdown.is_empty()).then_some(Hover {
+        range: mention.range,
+        markdown,
+    })
 }
 
 fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
@@ -41,7 +45,10 @@ fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
         // Reading a property gives the value that was written for it.
         Symbol::Property { owner, property } if let Site::Expr(read) = mention.site => {
             let ty = showable_at(db, mention.decl, Some(read), property.ty);
-            Symbol::Property { owner, property: Property { ty, ..property } }
+            Symbol::Property {
+                owner,
+                property: Property { ty, ..property },
+            }
         }
         symbol => symbol,
     };

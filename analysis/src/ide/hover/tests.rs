@@ -9,9 +9,20 @@ use crate::testing::Fixture;
 /// Hovers at every `$0`.
 fn check(text: &str, expected: Expect) {
     let fixture = Fixture::new(text);
-    let shown = |&offset: &TextSize| hover(&fixture.db, fixture.file, offset).map_or("none".into(), |it| it.markdown);
-    let all = fixture.cursors.iter().map(shown).collect::<Vec<_>>().join("\n---\n");
-    expected.assert_eq(&all.replace("```bicep\n", "").replace("\n```", "").replace("\n\n", "\n"));
+    let shown = |&offset: &TextSize| {
+        hover(&fixture.db, fixture.file, offset).map_or("none".into(), |it| it.markdown)
+    };
+    let all = fixture
+        .cursors
+        .iter()
+        .map(shown)
+        .collect::<Vec<_>>()
+        .join("\n---\n");
+    expected.assert_eq(
+        &all.replace("```bicep\n", "")
+            .replace("\n```", "")
+            .replace("\n\n", "\n"),
+    );
 }
 
 #[test]
@@ -144,8 +155,7 @@ param login object = { password: 'hunter2' }";
         ---
         it: string"#]],
     );
-    let text =
-        "@secure()\nparam $0key string = 'hunter2'\nparam $0login { @secure()\n key: string } = { key: 'hunter2' }";
+    let text = "@secure()\nparam $0key string = 'hunter2'\nparam $0login { @secure()\n key: string } = { key: 'hunter2' }";
     check(
         text,
         expect![[r#"
@@ -203,23 +213,42 @@ param login { @secure()
 key: string }?"#;
     let shown = |passed: &str| {
         let call = format!("module m 'm.bicep' = {{ params: {{ text: plain, {passed} }} }}");
-        let Fixture { db, file, cursors, .. } = &Fixture::new(&format!("{start}\n{call}\n{files}"));
-        let hovers = cursors.iter().map(|&at| with_arm_expression(db, *file, at, hover(db, *file, at).unwrap()));
-        let hints = inlay_hints(db, *file, TextRange::up_to(TextSize::of(file.text(db))), &[HintKind::Value]);
+        let Fixture {
+            db, file, cursors, ..
+        } = &Fixture::new(&format!("{start}\n{call}\n{files}"));
+        let hovers = cursors
+            .iter()
+            .map(|&at| with_arm_expression(db, *file, at, hover(db, *file, at).unwrap()));
+        let hints = inlay_hints(
+            db,
+            *file,
+            TextRange::up_to(TextSize::of(file.text(db))),
+            &[HintKind::Value],
+        );
         format!("{:?} {hints:?}", hovers.collect::<Vec<_>>())
     };
     assert!(shown("key: ''").contains("hunter2"));
-    for passed in ["key: keys.key", "key: toLower(copy)", "login: keys", "login: { ...keys }", "...keys"] {
+    for passed in [
+        "key: keys.key",
+        "key: toLower(copy)",
+        "login: keys",
+        "login: { ...keys }",
+        "...keys",
+    ] {
         let shown = shown(passed);
-        assert!(!shown.contains("hunter2") && shown.contains("greeting"), "{passed}: {shown}");
+        assert!(
+            !shown.contains("hunter2") && shown.contains("greeting"),
+            "{passed}: {shown}"
+        );
     }
 }
 
 #[test]
 fn nor_does_the_template_form_of_a_secure_value() {
     let shown = |decorator: &str| {
-        let Fixture { db, file, cursors, .. } =
-            &Fixture::new(&format!("{decorator}param a string = $0trim('hunter2')"));
+        let Fixture {
+            db, file, cursors, ..
+        } = &Fixture::new(&format!("{decorator}param a string = $0trim('hunter2')"));
         with_arm_expression(db, *file, cursors[0], hover(db, *file, cursors[0]).unwrap()).markdown
     };
     assert!(shown("").contains("hunter2") && !shown("@secure()\n").contains("hunter2"));
@@ -233,9 +262,20 @@ fn nor_does_imported_content() {
         "import { $0loaded } from 'keys.bicep'\nvar $0copy = $0loaded",
         "import * as $0keys from 'keys.bicep'\nvar $0copy = $0keys.$0loaded",
     ] {
-        let Fixture { db, file, cursors, .. } = &Fixture::new(&format!("{start}\n{files}"));
-        let shown = format!("{:?}", cursors.iter().map(|&at| hover(db, *file, at).unwrap()).collect::<Vec<_>>());
-        assert!(shown.contains("string") && !shown.contains("hunter2"), "{shown}");
+        let Fixture {
+            db, file, cursors, ..
+        } = &Fixture::new(&format!("{start}\n{files}"));
+        let shown = format!(
+            "{:?}",
+            cursors
+                .iter()
+                .map(|&at| hover(db, *file, at).unwrap())
+                .collect::<Vec<_>>()
+        );
+        assert!(
+            shown.contains("string") && !shown.contains("hunter2"),
+            "{shown}"
+        );
     }
 }
 
@@ -247,5 +287,8 @@ fn a_property_does_not_show_the_default_of_a_parameter_of_its_name() {
   "size": {"type": "int", "defaultValue": 1},
   "key": {"type": "securestring", "defaultValue": "hunter2"},
   "login": {"type": "object", "properties": {"key": {"type": "string", "nullable": true}}}}}"#;
-    check(text, expect!["size: int\nDefault: `1`\n---\nkey: string | null"]);
+    check(
+        text,
+        expect!["size: int\nDefault: `1`\n---\nkey: string | null"],
+    );
 }

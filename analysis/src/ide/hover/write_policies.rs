@@ -23,12 +23,21 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
         if body.ancestors(key).any(|it| Some(it) == body.object())
             && (Some(object) != body.object() || mention.name != "dependsOn"));
     let unless = |condition: Option<_>| {
-        let text = |it| markdown::code(&markdown::shortened(decl.at(crate::hir::Anchor::Expr(it)).text(db), 80));
-        condition.map_or(String::new(), |it| format!(" When {} is false, it is deployed normally.", text(it)))
+        let text = |it| {
+            markdown::code(&markdown::shortened(
+                decl.at(crate::hir::Anchor::Expr(it)).text(db),
+                80,
+            ))
+        };
+        condition.map_or(String::new(), |it| {
+            format!(" When {} is false, it is deployed normally.", text(it))
+        })
     };
     let name = decl.name(db);
     match write_policy(db, decl) {
-        WritePolicy::IfMissing { condition } if is_property || is_decorator || mention.site == Site::Name => {
+        WritePolicy::IfMissing { condition }
+            if is_property || is_decorator || mention.site == Site::Name =>
+        {
             Some(format!(
                 "**Applied only at creation.** `@onlyIfNotExists` skips `{name}` once it exists, so edits and drift stay as \
              they are.{}",
@@ -44,9 +53,9 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
                 ),
             })
         }
-        WritePolicy::Always if is_decorator => {
-            Some(format!("The condition is always false, so `{name}` is deployed normally."))
-        }
+        WritePolicy::Always if is_decorator => Some(format!(
+            "The condition is always false, so `{name}` is deployed normally."
+        )),
         _ => None,
     }
 }

@@ -30,12 +30,20 @@ pub(super) fn keep_meanings<'db>(
     new: &str,
 ) -> Result<Vec<TextEdit>, Failure> {
     let (home, symbol, file) = match *renamed {
-        Identity::Local(decl, local) => {
-            (Scope::Binder(decl, decl.body(db)[local].binder), Symbol::Local(decl, local), decl.file(db))
-        }
+        Identity::Local(decl, local) => (
+            Scope::Binder(decl, decl.body(db)[local].binder),
+            Symbol::Local(decl, local),
+            decl.file(db),
+        ),
         Identity::Declaration(decl) if decl.is_symbol(db) => {
-            let parent = decl.parent(db).filter(|_| decl.kind(db) == DeclKind::Resource);
-            (parent.map_or(Scope::File(decl.file(db)), Scope::Resource), Symbol::Declaration(decl), decl.file(db))
+            let parent = decl
+                .parent(db)
+                .filter(|_| decl.kind(db) == DeclKind::Resource);
+            (
+                parent.map_or(Scope::File(decl.file(db)), Scope::Resource),
+                Symbol::Declaration(decl),
+                decl.file(db),
+            )
         }
         _ => return Ok(Vec::new()),
     };
@@ -45,25 +53,48 @@ pub(super) fn keep_meanings<'db>(
     // The declaration of `new` that a mention reaches before `home`, or `None` if it never reaches `home`.
     let nearer = |mention: &Mention<'db>| {
         let scopes = scopes_around(db, mention);
-        Some(scopes[..scopes.iter().position(|scope| *scope == home)?].iter().find_map(|it| it.declares(db, new)))
+        Some(
+            scopes[..scopes.iter().position(|scope| *scope == home)?]
+                .iter()
+                .find_map(|it| it.declares(db, new)),
+        )
     };
-    let is_use =
-        |it: &&Mention<'db>| it.decl.file(db) == file && it.is_bare(db) && it.symbol(db).as_ref() == Some(&symbol);
-    if let Some(place) = mentions.iter().filter(is_use).find_map(|mention| nearer(mention)?) {
-        return Err(refusal(format!("The `{new}` declared {} would hide this one from a use.", location(db, place))));
+    let is_use = |it: &&Mention<'db>| {
+        it.decl.file(db) == file && it.is_bare(db) && it.symbol(db).as_ref() == Some(&symbol)
+    };
+    if let Some(place) = mentions
+        .iter()
+        .filter(is_use)
+        .find_map(|mention| nearer(mention)?)
+    {
+        return Err(refusal(format!(
+            "The `{new}` declared {} would hide this one from a use.",
+            location(db, place)
+        )));
     }
     let mut edits = Vec::new();
-    let others = declarations(db, file).iter().flat_map(|&decl| mentions_named(db, decl, new));
+    let others = declarations(db, file)
+        .iter()
+        .flat_map(|&decl| mentions_named(db, decl, new));
     for other in others.filter(|other| other.is_bare(db) && nearer(other) == Some(None)) {
         let namespace = match other.symbol(db) {
             None | Some(Symbol::BuiltInType(_)) => continue,
             Some(Symbol::Function(Callee::Decorator(_))) => "sys",
-            Some(Symbol::Function(_)) if let Some(function) = builtins::function(new) => function.namespace.name(),
+            Some(Symbol::Function(_)) if let Some(function) = builtins::function(new) => {
+                function.namespace.name()
+            }
             Some(_) => {
-                return Err(refusal(format!("This would hide the `{new}` used {}.", location(db, other.place(db)))));
+                return Err(refusal(format!(
+                    "This would hide the `{new}` used {}.",
+                    location(db, other.place(db))
+                )));
             }
         };
-        edits.push(TextEdit::insert(file, other.range.start(), format!("{namespace}.")));
+        edits.push(TextEdit::insert(
+            file,
+            other.range.start(),
+            format!("{namespace}."),
+        ));
     }
     Ok(edits)
 }
@@ -75,7 +106,9 @@ fn scopes_around<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Vec<Scope<'db>
     if let Site::Expr(expr) = mention.site {
         for inner in body.ancestors(expr) {
             match body.parent(inner).map(|outer| (outer, &body[outer])) {
-                Some((outer, Expr::For { body, .. } | Expr::Lambda { body, .. })) if *body == inner => {
+                Some((outer, Expr::For { body, .. } | Expr::Lambda { body, .. }))
+                    if *body == inner =>
+                {
                     scopes.push(Scope::Binder(decl, Some(outer)));
                 }
                 None if body.value == Some(inner) => scopes.push(Scope::Binder(decl, None)),
@@ -92,12 +125,19 @@ impl<'db> Scope<'db> {
     fn declares(self, db: &'db dyn Db, name: &str) -> Option<Place<'db>> {
         match self {
             Scope::Binder(decl, binder) => {
-                let local = decl.body(db).locals.values().find(|it| it.binder == binder && it.name.text == name)?;
+                let local = decl
+                    .body(db)
+                    .locals
+                    .values()
+                    .find(|it| it.binder == binder && it.name.text == name)?;
                 Some(decl.at(local.name.span))
             }
-            Scope::Resource(decl) => {
-                symbols(db, decl.file(db)).children(decl).iter().copied().find(|it| it.name(db) == name).map(name_of)
-            }
+            Scope::Resource(decl) => symbols(db, decl.file(db))
+                .children(decl)
+                .iter()
+                .copied()
+                .find(|it| it.name(db) == name)
+                .map(name_of),
             Scope::File(file) => symbols(db, file).global(name).map(name_of),
         }
     }

@@ -14,13 +14,22 @@ use crate::testing::Fixture;
 fn check(text: &str, new: &str, expected: Expect) {
     let mut fixture = Fixture::new(text);
     let faults = |fixture: &Fixture| {
-        let all = fixture.files.iter().filter(|it| it.kind(&fixture.db) != FileKind::Json);
+        let all = fixture
+            .files
+            .iter()
+            .filter(|it| it.kind(&fixture.db) != FileKind::Json);
         let all = all.flat_map(|file| diagnostics(&fixture.db, *file));
         all.filter(|it| it.code.starts_with("BCP") || it.severity == Severity::Error)
             .map(|it| it.code)
             .collect::<Vec<_>>()
     };
-    let edits = match rename(&fixture.db, fixture.file, fixture.cursor(), new, &fixture.files) {
+    let edits = match rename(
+        &fixture.db,
+        fixture.file,
+        fixture.cursor(),
+        new,
+        &fixture.files,
+    ) {
         Ok(edits) => edits,
         Err(Failure::Refused(reason)) => return expected.assert_eq(&reason),
         Err(failure) => panic!("{failure:?}"),
@@ -28,7 +37,10 @@ fn check(text: &str, new: &str, expected: Expect) {
     expected.assert_eq(&edited(&fixture, edits.clone()));
     let before = faults(&fixture);
     for file in fixture.files.clone() {
-        let (path, text) = (file.path(&fixture.db).to_owned(), apply(&fixture.db, file, &edits));
+        let (path, text) = (
+            file.path(&fixture.db).to_owned(),
+            apply(&fixture.db, file, &edits),
+        );
         File::edit(&mut fixture.db, &path, text.into());
     }
     assert_eq!(faults(&fixture), before);
@@ -218,7 +230,11 @@ output id string = net::one.id";
         main.bicep: output id string = net::first.id
     "#]],
     );
-    check(text, "two", expect!["`two` is declared already, on line 4 of main.bicep."]);
+    check(
+        text,
+        "two",
+        expect!["`two` is declared already, on line 4 of main.bicep."],
+    );
 }
 
 #[test]
@@ -244,18 +260,42 @@ fn hidden_functions_are_qualified() {
 #[test]
 fn names_that_clash_or_capture() {
     let text = "param $0title string\nparam Other int\nvar end = 1\nvar all = map([1], item => '${item}${title}')";
-    check(text, "2x", expect!["A name starts with a letter or `_`, and holds only letters, digits and `_`."]);
-    check(text, "null", expect!["`null` is a word of the language, not a name."]);
+    check(
+        text,
+        "2x",
+        expect!["A name starts with a letter or `_`, and holds only letters, digits and `_`."],
+    );
+    check(
+        text,
+        "null",
+        expect!["`null` is a word of the language, not a name."],
+    );
     check(text, "sys", expect!["`sys` is the name of a namespace."]);
-    check(text, "end", expect!["`end` is declared already, on line 3 of main.bicep."]);
-    check(text, "other", expect!["`Other` is declared already, on line 2 of main.bicep."]);
-    check(text, "item", expect!["The `item` declared on line 4 of main.bicep would hide this one from a use."]);
+    check(
+        text,
+        "end",
+        expect!["`end` is declared already, on line 3 of main.bicep."],
+    );
+    check(
+        text,
+        "other",
+        expect!["`Other` is declared already, on line 2 of main.bicep."],
+    );
+    check(
+        text,
+        "item",
+        expect!["The `item` declared on line 4 of main.bicep would hide this one from a use."],
+    );
     check(
         "var outer = 1\nvar all = map([1], $0item => item + outer)",
         "outer",
         expect!["This would hide the `outer` used on line 2 of main.bicep."],
     );
-    check("type $0size = int", "string", expect!["`string` is a built-in type."]);
+    check(
+        "type $0size = int",
+        "string",
+        expect!["`string` is a built-in type."],
+    );
     check(
         "type rule = { $0port: int, host: string }",
         "Host",
@@ -270,7 +310,8 @@ fn names_that_clash_or_capture() {
 
 #[test]
 fn what_is_not_ours_to_rename() {
-    let account = "resource account 'Microsoft.Storage/storageAccounts@2024-01-01' = { name: 'a', sku: sku }";
+    let account =
+        "resource account 'Microsoft.Storage/storageAccounts@2024-01-01' = { name: 'a', sku: sku }";
     check(
         &format!("param sku {{ $0name: string }}\n{account}"),
         "size",
@@ -279,10 +320,20 @@ fn what_is_not_ours_to_rename() {
     check(
         &account.replace("name", "$0name"),
         "size",
-        expect!["`name` belongs to `Microsoft.Storage/storageAccounts`, which cannot be changed here."],
+        expect![
+            "`name` belongs to `Microsoft.Storage/storageAccounts`, which cannot be changed here."
+        ],
     );
-    check("var a = $0string(1)", "text", expect!["`string` is a built-in function."]);
-    check("var a = $0unknown", "text", expect!["`unknown` cannot be renamed, because its declaration is not known."]);
+    check(
+        "var a = $0string(1)",
+        "text",
+        expect!["`string` is a built-in function."],
+    );
+    check(
+        "var a = $0unknown",
+        "text",
+        expect!["`unknown` cannot be renamed, because its declaration is not known."],
+    );
 }
 
 #[test]
@@ -307,7 +358,8 @@ output first int = rules[0].port";
         main.bicep: param rules { number: int }[]
     "#]],
     );
-    let text = "param rule { $0port: int }\nparam other object\nvar sum = length(rule) + other.port";
+    let text =
+        "param rule { $0port: int }\nparam other object\nvar sum = length(rule) + other.port";
     check(
         text,
         "number",
@@ -340,15 +392,19 @@ output state object = reference('net')";
 
 #[test]
 fn references_follow_aliases() {
-    let fixture =
-        Fixture::new("@export()\nvar $0a = 1\n//- user.bicep\nimport { a as b } from 'main.bicep'\nvar a = b");
+    let fixture = Fixture::new(
+        "@export()\nvar $0a = 1\n//- user.bicep\nimport { a as b } from 'main.bicep'\nvar a = b",
+    );
     let found = references(&fixture.db, fixture.file, fixture.cursor(), &fixture.files).unwrap();
     expect![[r#"
         main.bicep: var «a» = 1
         user.bicep: import { «a» as b } from 'main.bicep'
         user.bicep: var a = «b»
     "#]]
-    .assert_eq(&marked(&fixture, found.iter().map(|it| (it.file, it.range))));
+    .assert_eq(&marked(
+        &fixture,
+        found.iter().map(|it| (it.file, it.range)),
+    ));
 }
 
 #[test]
@@ -361,6 +417,12 @@ fn only_what_other_files_see_waits_for_the_workspace() {
     }
     let text = "type $0inner = { $0a: int }\nvar $0x inner = { a: 1 }\nvar y = { $0b: 1 }\ntype outer = { $0c: int }\nparam $0p outer";
     let fixture = Fixture::new(text);
-    let waits = fixture.cursors.iter().map(|&at| references(&fixture.db, fixture.file, at, &Unlisted).is_err());
-    assert_eq!(waits.collect::<Vec<_>>(), [false, false, false, false, true, true]);
+    let waits = fixture
+        .cursors
+        .iter()
+        .map(|&at| references(&fixture.db, fixture.file, at, &Unlisted).is_err());
+    assert_eq!(
+        waits.collect::<Vec<_>>(),
+        [false, false, false, false, true, true]
+    );
 }

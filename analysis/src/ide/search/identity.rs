@@ -35,22 +35,36 @@ pub(super) fn identities<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Identi
     match mention.symbol(db) {
         Some(Symbol::Declaration(decl)) => {
             let source = match decl.kind(db) {
-                DeclKind::ImportedName if !decl.is_aliased(db) => imported(db, decl).map(Identity::of_export),
-                DeclKind::ParamValue => assigned_parameter(db, decl).map(|it| Identity::of_property(None, it)),
+                DeclKind::ImportedName if !decl.is_aliased(db) => {
+                    imported(db, decl).map(Identity::of_export)
+                }
+                DeclKind::ParamValue => {
+                    assigned_parameter(db, decl).map(|it| Identity::of_property(None, it))
+                }
                 _ => None,
             };
-            std::iter::once(Identity::Declaration(decl)).chain(source).collect()
+            std::iter::once(Identity::Declaration(decl))
+                .chain(source)
+                .collect()
         }
         Some(Symbol::Local(decl, local)) => smallvec![Identity::Local(decl, local)],
         Some(Symbol::Export(export)) => smallvec![Identity::of_export(&export)],
         Some(Symbol::Property { owner, .. }) => {
-            let of_object =
-                |object: &Object<'db>| Some(Identity::of_property(Some(object), object.property(mention.name)?));
+            let of_object = |object: &Object<'db>| {
+                Some(Identity::of_property(
+                    Some(object),
+                    object.property(mention.name)?,
+                ))
+            };
             let is_own = matches!(mention.site, Site::Key { .. } | Site::TypeMember(..));
             let own = is_own.then(|| Identity::Member(mention.place(db)));
-            own.into_iter().chain(owner.objects(db).into_iter().filter_map(of_object)).collect()
+            own.into_iter()
+                .chain(owner.objects(db).into_iter().filter_map(of_object))
+                .collect()
         }
-        Some(Symbol::Function(crate::infer::Callee::Decorator(_))) => smallvec![Identity::BuiltIn("decorator")],
+        Some(Symbol::Function(crate::infer::Callee::Decorator(_))) => {
+            smallvec![Identity::BuiltIn("decorator")]
+        }
         Some(Symbol::Function(_)) => smallvec![Identity::BuiltIn("function")],
         Some(Symbol::Namespace(_)) => smallvec![Identity::BuiltIn("namespace")],
         Some(Symbol::BuiltInType(_)) => smallvec![Identity::BuiltIn("type")],
@@ -60,10 +74,16 @@ pub(super) fn identities<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Identi
 }
 
 impl<'db> Identity<'db> {
-    pub(super) fn of_property(owner: Option<&Object<'db>>, property: &Property<'db>) -> Identity<'db> {
+    pub(super) fn of_property(
+        owner: Option<&Object<'db>>,
+        property: &Property<'db>,
+    ) -> Identity<'db> {
         let owner = || owner.and_then(|owner| owner.name.clone());
         match property.origin {
-            Some(Origin::Bicep(Place { decl, anchor: Anchor::Name })) => Identity::Declaration(decl),
+            Some(Origin::Bicep(Place {
+                decl,
+                anchor: Anchor::Name,
+            })) => Identity::Declaration(decl),
             Some(Origin::Bicep(place)) => Identity::Member(place),
             Some(Origin::Json(file)) => Identity::ForeignProperty(Some(file), owner()),
             None => Identity::ForeignProperty(None, owner()),
@@ -71,28 +91,34 @@ impl<'db> Identity<'db> {
     }
 
     fn of_export(export: &Export<'db>) -> Identity<'db> {
-        export.decl.map_or(Identity::TemplateExport(export.file), Identity::Declaration)
+        export
+            .decl
+            .map_or(Identity::TemplateExport(export.file), Identity::Declaration)
     }
 
     /// The Bicep file that declares it.
     pub(super) fn file(&self, db: &'db dyn Db) -> Option<File> {
         match self {
-            Identity::Declaration(decl) | Identity::Local(decl, _) | Identity::Member(Place { decl, .. }) => {
-                Some(decl.file(db))
-            }
+            Identity::Declaration(decl)
+            | Identity::Local(decl, _)
+            | Identity::Member(Place { decl, .. }) => Some(decl.file(db)),
             _ => None,
         }
     }
 
     /// Whether `file` can write it as a key or after a dot.
     pub(super) fn is_property_in(&self, db: &'db dyn Db, file: File) -> bool {
-        self.is_property_elsewhere(db) && !matches!(self, Identity::Declaration(decl) if decl.file(db) == file)
+        self.is_property_elsewhere(db)
+            && !matches!(self, Identity::Declaration(decl) if decl.file(db) == file)
     }
 
     pub(super) fn is_property_elsewhere(&self, db: &'db dyn Db) -> bool {
         match self {
             Identity::Declaration(decl) => {
-                matches!(decl.kind(db), DeclKind::Param | DeclKind::Output | DeclKind::ParamValue)
+                matches!(
+                    decl.kind(db),
+                    DeclKind::Param | DeclKind::Output | DeclKind::ParamValue
+                )
             }
             Identity::Member(_) | Identity::ForeignProperty(..) => true,
             _ => false,
@@ -120,10 +146,19 @@ fn is_in_interface<'db>(db: &'db dyn Db, place: Place<'db>) -> bool {
         DeclKind::Param | DeclKind::Output => !is_key,
         kind => kind == DeclKind::ParamValue || decl.header(db).is_exported,
     };
-    let seen = reachable(declarations(db, place.decl.file(db)).iter().copied().filter(is_root), |decl| {
-        let (bindings, is_inferred) = (bindings(db, decl), decl.body(db).annotation.is_none());
-        let values = bindings.values().filter(move |_| is_inferred).map(|(_, target)| target);
-        bindings.types().map(|(_, target)| target).chain(values)
-    });
+    let seen = reachable(
+        declarations(db, place.decl.file(db))
+            .iter()
+            .copied()
+            .filter(is_root),
+        |decl| {
+            let (bindings, is_inferred) = (bindings(db, decl), decl.body(db).annotation.is_none());
+            let values = bindings
+                .values()
+                .filter(move |_| is_inferred)
+                .map(|(_, target)| target);
+            bindings.types().map(|(_, target)| target).chain(values)
+        },
+    );
     seen.contains(&place.decl) && !(is_key && place.decl.body(db).annotation.is_some())
 }

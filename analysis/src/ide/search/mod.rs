@@ -32,7 +32,11 @@ pub(super) struct Found<'db> {
     pub(super) identities: Vec<(Identity<'db>, Place<'db>)>,
 }
 
-pub(super) fn search<'db>(db: &'db dyn Db, start: Mention<'db>, extent: Extent<'_>) -> Result<Found<'db>, Failure> {
+pub(super) fn search<'db>(
+    db: &'db dyn Db,
+    start: Mention<'db>,
+    extent: Extent<'_>,
+) -> Result<Found<'db>, Failure> {
     let mut search = Search {
         db,
         start,
@@ -43,11 +47,19 @@ pub(super) fn search<'db>(db: &'db dyn Db, start: Mention<'db>, extent: Extent<'
         ties: Vec::new(),
         by_identity: FxHashMap::default(),
     };
-    search.add(Tie { identities: identities(db, &start), place: start.place(db), mention: None });
+    search.add(Tie {
+        identities: identities(db, &start),
+        place: start.place(db),
+        mention: None,
+    });
     let mut handled = FxHashSet::default();
     loop {
         let found = search.joined();
-        let new: Vec<_> = found.identities.iter().filter(|(identity, _)| handled.insert(identity.clone())).collect();
+        let new: Vec<_> = found
+            .identities
+            .iter()
+            .filter(|(identity, _)| handled.insert(identity.clone()))
+            .collect();
         if new.is_empty() {
             return Ok(found);
         }
@@ -96,7 +108,9 @@ impl<'db> Search<'_, 'db> {
         let (steps, with_properties) = (identity.reach(db), identity.is_property_elsewhere(db));
         if steps > 0 && self.widened.insert((home, steps, with_properties)) {
             let files = self.files.take().map_or_else(|| workspace.files(), Ok)?;
-            dependants(db, &files, home, steps).into_iter().for_each(|file| self.scan(file, with_properties));
+            dependants(db, &files, home, steps)
+                .into_iter()
+                .for_each(|file| self.scan(file, with_properties));
             self.files = Some(files);
         }
         Ok(())
@@ -106,7 +120,10 @@ impl<'db> Search<'_, 'db> {
         if file.kind(self.db) == FileKind::Json {
             return;
         }
-        for layer in [Layer::Names, Layer::Properties].into_iter().take(1 + usize::from(with_properties)) {
+        for layer in [Layer::Names, Layer::Properties]
+            .into_iter()
+            .take(1 + usize::from(with_properties))
+        {
             if self.scanned.insert((file, layer)) {
                 self.scan_layer(file, layer);
             }
@@ -116,15 +133,22 @@ impl<'db> Search<'_, 'db> {
     fn scan_layer(&mut self, file: File, layer: Layer) {
         let (db, name) = (self.db, self.start.name);
         match (layer, self.extent) {
-            (Layer::Names, _) => flows::inherited(db, file, name).into_iter().for_each(|tie| self.add(tie)),
-            (_, Extent::Flows(_)) => flows::passed(db, file, name).into_iter().for_each(|tie| self.add(tie)),
+            (Layer::Names, _) => flows::inherited(db, file, name)
+                .into_iter()
+                .for_each(|tie| self.add(tie)),
+            (_, Extent::Flows(_)) => flows::passed(db, file, name)
+                .into_iter()
+                .for_each(|tie| self.add(tie)),
             _ => {}
         }
         // A name with other characters may be written with escapes.
         if tricep_syntax::is_identifier(name) && !file.text(db).contains(name) {
             return;
         }
-        for mention in declarations(db, file).iter().flat_map(|&decl| mentions_named(db, decl, name)) {
+        for mention in declarations(db, file)
+            .iter()
+            .flat_map(|&decl| mentions_named(db, decl, name))
+        {
             if layer_of(db, &mention) == layer {
                 self.add(Tie {
                     identities: identities(db, &mention),
@@ -137,25 +161,43 @@ impl<'db> Search<'_, 'db> {
 
     fn add(&mut self, tie: Tie<'db>) {
         for identity in &tie.identities {
-            self.by_identity.entry(identity.clone()).or_default().push(self.ties.len());
+            self.by_identity
+                .entry(identity.clone())
+                .or_default()
+                .push(self.ties.len());
         }
         self.ties.push(tie);
     }
 
     /// All that the ties known so far join to the first.
     fn joined(&self) -> Found<'db> {
-        let mut found = Found { mentions: Vec::new(), identities: Vec::new() };
+        let mut found = Found {
+            mentions: Vec::new(),
+            identities: Vec::new(),
+        };
         let (mut seen, mut reached) = (FxHashSet::default(), indexmap::IndexSet::from([0]));
         let mut next = 0;
-        while let Some(tie) = reached.get_index(next).map(|&position| &self.ties[position]) {
+        while let Some(tie) = reached
+            .get_index(next)
+            .map(|&position| &self.ties[position])
+        {
             found.mentions.extend(tie.mention);
-            for identity in tie.identities.iter().filter(|identity| seen.insert(*identity)) {
+            for identity in tie
+                .identities
+                .iter()
+                .filter(|identity| seen.insert(*identity))
+            {
                 found.identities.push((identity.clone(), tie.place));
                 reached.extend(&self.by_identity[identity]);
             }
             next += 1;
         }
-        found.mentions.sort_by_cached_key(|it| (it.decl.file(self.db).path(self.db).as_os_str(), it.range.start()));
+        found.mentions.sort_by_cached_key(|it| {
+            (
+                it.decl.file(self.db).path(self.db).as_os_str(),
+                it.range.start(),
+            )
+        });
         found
     }
 }
@@ -168,5 +210,9 @@ fn layer_of<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Layer {
         Site::Type(ty) => body[ty].accessed().is_some(),
         _ => false,
     };
-    if is_property && mention.namespace(db).is_none() { Layer::Properties } else { Layer::Names }
+    if is_property && mention.namespace(db).is_none() {
+        Layer::Properties
+    } else {
+        Layer::Names
+    }
 }

@@ -33,7 +33,10 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
     }
     for (name, _, value) in context.body.properties(expr) {
         if name.eq_ignore_ascii_case("adminUsername") && context.known_text(value).is_some() {
-            context.report(value, "Every deployment gets this same administrator name. Take it from a parameter.");
+            context.report(
+                value,
+                "Every deployment gets this same administrator name. Take it from a parameter.",
+            );
         }
     }
 }

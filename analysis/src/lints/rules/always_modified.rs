@@ -43,8 +43,11 @@ fn check(context: &mut Context<'_>) {
         && let WritePolicy::IfModified { .. } = write_policy(db, decl)
         && let Err(obstacle) = watched(db, decl)
     {
-        let message =
-            format!("`@onlyIfModified` will deploy `{}` every time, because {}.", decl.name(db), obstacle.reason);
+        let message = format!(
+            "`@onlyIfModified` will deploy `{}` every time, because {}.",
+            decl.name(db),
+            obstacle.reason
+        );
         context.report_at(obstacle.place, message);
     }
 }

@@ -1,7 +1,9 @@
 //! Edits that `@onlyIfNotExists` will keep from a resource that already exists.
 
 use crate::db::Db;
-use crate::deployment::{ChangeKind, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, changes, write_policy};
+use crate::deployment::{
+    ChangeKind, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, changes, write_policy,
+};
 use crate::edit::{Fix, Names, TextEdit, camel_case, declare_above, decorator_name, line_ending};
 use crate::finding::Finding;
 use crate::hir::{Call, Decl, DeclKind, ExprId};
@@ -39,7 +41,9 @@ resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {
 
 fn check(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
-    if write_policy(db, decl) != (WritePolicy::IfMissing { condition: None }) || decl.header(db).is_existing {
+    if write_policy(db, decl) != (WritePolicy::IfMissing { condition: None })
+        || decl.header(db).is_existing
+    {
         return;
     }
     for change in changes(db, decl) {
@@ -48,8 +52,16 @@ fn check(context: &mut Context<'_>) {
             ChangeKind::Changed => "changed",
             ChangeKind::Removed => "removed",
         };
-        let what = if change.path.is_empty() { "The body".to_owned() } else { format!("`{}`", change.path) };
-        let how = if change.is_by_default { " through a parameter's default" } else { "" };
+        let what = if change.path.is_empty() {
+            "The body".to_owned()
+        } else {
+            format!("`{}`", change.path)
+        };
+        let how = if change.is_by_default {
+            " through a parameter's default"
+        } else {
+            ""
+        };
         let message = format!(
             "{what} was {verb}{how}, but `@onlyIfNotExists` skips `{}` wherever it already exists. \
              The deployment will succeed there without this edit.",
@@ -61,21 +73,38 @@ fn check(context: &mut Context<'_>) {
 
 fn switch<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let decl = finding.place.decl;
-    let (_, call) = decorator(db, decl).filter(|_| crate::checks::why_not_comparable(db, decl).is_none())?;
-    Some(Fix::manual("Switch to `@onlyIfModified()`", [decl.at(call.name.span).replace(db, ONLY_IF_MODIFIED)]))
+    let (_, call) =
+        decorator(db, decl).filter(|_| crate::checks::why_not_comparable(db, decl).is_none())?;
+    Some(Fix::manual(
+        "Switch to `@onlyIfModified()`",
+        [decl.at(call.name.span).replace(db, ONLY_IF_MODIFIED)],
+    ))
 }
 
 fn make_conditional<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let (decl, file) = (finding.place.decl, finding.place.decl.file(db));
     let (expr, call) = decorator(db, decl)?;
     let name = Names::of(db, file).fresh(&[camel_case(&["update", decl.name(db)])]);
-    let (description, ending) = (decorator_name(db, decl, "description"), line_ending(db, file));
-    let param =
-        format!("@{description}('Deploy {} even if it exists.'){ending}param {name} bool = false", decl.name(db));
-    let arguments =
-        rowan::TextRange::new(decl.source(db).range(call.name.span).end(), decl.source(db).range(expr).end());
-    let edits = [declare_above(db, decl, &param), TextEdit::replace(file, arguments, format!("(!{name})"))];
-    Some(Fix::manual(format!("Deploy it when a new parameter `{name}` is true"), edits))
+    let (description, ending) = (
+        decorator_name(db, decl, "description"),
+        line_ending(db, file),
+    );
+    let param = format!(
+        "@{description}('Deploy {} even if it exists.'){ending}param {name} bool = false",
+        decl.name(db)
+    );
+    let arguments = rowan::TextRange::new(
+        decl.source(db).range(call.name.span).end(),
+        decl.source(db).range(expr).end(),
+    );
+    let edits = [
+        declare_above(db, decl, &param),
+        TextEdit::replace(file, arguments, format!("(!{name})")),
+    ];
+    Some(Fix::manual(
+        format!("Deploy it when a new parameter `{name}` is true"),
+        edits,
+    ))
 }
 
 fn decorator<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<(ExprId, &'db Call)> {

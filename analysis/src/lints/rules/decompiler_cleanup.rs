@@ -17,17 +17,25 @@ The decompiler adds these endings where two things in a JSON template had one na
 
 fn check(context: &mut Context<'_>) {
     let (name, body) = (context.decl.name(context.db), context.body);
-    let ending = if context.kind == DeclKind::Var { "_var" } else { "_resource" };
+    let ending = if context.kind == DeclKind::Var {
+        "_var"
+    } else {
+        "_resource"
+    };
     if name.strip_suffix(ending).is_none_or(str::is_empty) {
         return;
     }
     // A resource is reported on its `name`, which is where existing directives expect it.
-    let is_written_out = |&name: &ExprId| matches!(body[name], Expr::Str(_) | Expr::Interpolation { .. });
+    let is_written_out =
+        |&name: &ExprId| matches!(body[name], Expr::Str(_) | Expr::Interpolation { .. });
     let at = match context.kind {
         DeclKind::Var => Some(Anchor::Name),
         _ => body.field("name").filter(is_written_out).map(Anchor::Expr),
     };
     if let Some(at) = at {
-        context.report(at, format!("The `{ending}` in `{name}` looks left over from decompiling. Rename it."));
+        context.report(
+            at,
+            format!("The `{ending}` in `{name}` looks left over from decompiling. Rename it."),
+        );
     }
 }

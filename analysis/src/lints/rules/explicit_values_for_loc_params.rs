@@ -29,10 +29,15 @@ module site 'site.bicep' = {
 
 fn check(context: &mut Context<'_>) {
     let (body, given) = (context.body, context.body.field("params"));
-    let at = given.and_then(|given| body.key_of(given)).map_or(Anchor::Name, Anchor::Expr);
+    let at = given
+        .and_then(|given| body.key_of(given))
+        .map_or(Anchor::Name, Anchor::Expr);
     for param in module_locations(context) {
         if given.is_none_or(|given| lacks(body, given, param)) {
-            context.report(at, format!("Pass `{param}`, or the module picks a location by itself."));
+            context.report(
+                at,
+                format!("Pass `{param}`, or the module picks a location by itself."),
+            );
         }
     }
 }

@@ -24,7 +24,13 @@ module westSites 'west.bicep' = {}",
 fn check(context: &mut FileContext<'_>) {
     let db = context.db;
     let is_deployed = |decl: &Decl<'_>| {
-        matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module) && !decl.header(db).is_existing
+        matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module)
+            && !decl.header(db).is_existing
     };
-    at_most(context, 800, "resources and modules", context.declarations.iter().copied().filter(is_deployed));
+    at_most(
+        context,
+        800,
+        "resources and modules",
+        context.declarations.iter().copied().filter(is_deployed),
+    );
 }

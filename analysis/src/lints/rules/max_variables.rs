@@ -27,7 +27,12 @@ fn check(context: &mut FileContext<'_>) {
     let db = context.db;
     if context.file.kind(db) == FileKind::Bicep {
         let all = context.declarations.iter();
-        at_most(context, 512, "variables", all.flat_map(|&decl| std::iter::repeat_n(decl, variables(db, decl))));
+        at_most(
+            context,
+            512,
+            "variables",
+            all.flat_map(|&decl| std::iter::repeat_n(decl, variables(db, decl))),
+        );
     }
 }
 
@@ -37,9 +42,9 @@ fn variables(db: &dyn Db, decl: Decl<'_>) -> usize {
     match decl.kind(db) {
         DeclKind::Var => 1,
         DeclKind::ImportedName => imported(db, decl).filter(is_variable).into_iter().count(),
-        DeclKind::ImportedAll => {
-            link(db, decl).file().map_or(0, |it| exports(db, it).iter().filter(is_variable).count())
-        }
+        DeclKind::ImportedAll => link(db, decl)
+            .file()
+            .map_or(0, |it| exports(db, it).iter().filter(is_variable).count()),
         _ => 0,
     }
 }

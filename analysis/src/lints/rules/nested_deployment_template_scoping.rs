@@ -38,7 +38,9 @@ module nested 'label.bicep' = {
 };
 
 fn check(context: &mut Context<'_>) {
-    let Some((template, Evaluation::Inner)) = nested_template(context) else { return };
+    let Some((template, Evaluation::Inner)) = nested_template(context) else {
+        return;
+    };
     let (db, body) = (context.db, context.body);
     // A whole template from a variable or a file is evaluated before it is nested.
     if !matches!(body[template], Expr::Object(_)) {
@@ -46,12 +48,17 @@ fn check(context: &mut Context<'_>) {
     }
     for expr in body.descendants(template) {
         let name = match body[expr] {
-            Expr::Local(local) if body[local].binder.is_some_and(|binder| binder > template) => &body[local].name.text,
+            Expr::Local(local) if body[local].binder.is_some_and(|binder| binder > template) => {
+                &body[local].name.text
+            }
             _ => match context.bindings.value(expr) {
                 Some(target) if !is_only_named(body, context.inference, expr) => target.name(db),
                 _ => continue,
             },
         };
-        context.report(expr, format!("The nested template has the `inner` scope, so it cannot see `{name}`."));
+        context.report(
+            expr,
+            format!("The nested template has the `inner` scope, so it cannot see `{name}`."),
+        );
     }
 }

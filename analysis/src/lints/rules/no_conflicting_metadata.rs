@@ -30,15 +30,28 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
     if let Expr::Call(call) = &body[expr]
         && call.name.text == "metadata"
         && let [object] = *call.args
-        && let Some(key) = body.property(object, "description").and_then(|value| body.key_of(value))
-        && let mut lists = body.type_members().map(|member| &member.decorators).chain([&body.decorators])
-        && lists.any(|list| list.contains(&expr) && body.find_decorator(list, "description").is_some())
+        && let Some(key) = body
+            .property(object, "description")
+            .and_then(|value| body.key_of(value))
+        && let mut lists = body
+            .type_members()
+            .map(|member| &member.decorators)
+            .chain([&body.decorators])
+        && lists
+            .any(|list| list.contains(&expr) && body.find_decorator(list, "description").is_some())
     {
-        context.report(key, "`@description` replaces this text in the template. Keep only one of the two.");
+        context.report(
+            key,
+            "`@description` replaces this text in the template. Keep only one of the two.",
+        );
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    let edit = delete_item(db, finding.place.decl.file(db), finding.place.property_range(db)?);
+    let edit = delete_item(
+        db,
+        finding.place.decl.file(db),
+        finding.place.property_range(db)?,
+    );
     Some(Fix::safe("Remove this description", [edit]))
 }

@@ -28,7 +28,14 @@ resource nested 'Microsoft.Resources/deployments@2024-03-01' = {
 };
 
 fn check(context: &mut Context<'_>) {
-    if let Some(target) = context.body.target.filter(|_| context.is_resource_type(DEPLOYMENT_TYPE)) {
-        context.report(target, "Nothing inside a deployment resource is checked. Write a `module` instead.");
+    if let Some(target) = context
+        .body
+        .target
+        .filter(|_| context.is_resource_type(DEPLOYMENT_TYPE))
+    {
+        context.report(
+            target,
+            "Nothing inside a deployment resource is checked. Write a `module` instead.",
+        );
     }
 }

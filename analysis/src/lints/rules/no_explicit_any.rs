@@ -12,7 +12,13 @@ Nothing is checked about such a value, here or in Azure. Name the type that it h
     bad: "param replicas any",
     good: "param replicas int",
     check: Check::Declaration(
-        &[DeclKind::Param, DeclKind::Var, DeclKind::Type, DeclKind::Func, DeclKind::Output],
+        &[
+            DeclKind::Param,
+            DeclKind::Var,
+            DeclKind::Type,
+            DeclKind::Func,
+            DeclKind::Output,
+        ],
         check,
     ),
     ..Lint::WARNING
@@ -21,7 +27,10 @@ Nothing is checked about such a value, here or in Azure. Name the type that it h
 fn check(context: &mut Context<'_>) {
     for (ty, _) in context.body.types.iter() {
         if context.built_in_type(ty) == Some("any") {
-            context.report(ty, "`any` turns off all checks of this value. Write the type that it has.");
+            context.report(
+                ty,
+                "`any` turns off all checks of this value. Write the type that it has.",
+            );
         }
     }
 }

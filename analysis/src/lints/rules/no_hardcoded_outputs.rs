@@ -19,7 +19,14 @@ var tier = 'Standard'",
 };
 
 fn check(context: &mut Context<'_>) {
-    if let Some(value) = context.body.value.filter(|&value| literal_value(context.body, value).is_some()) {
-        context.report(value, "This output never changes. Share it as a variable with `@export()`.");
+    if let Some(value) = context
+        .body
+        .value
+        .filter(|&value| literal_value(context.body, value).is_some())
+    {
+        context.report(
+            value,
+            "This output never changes. Share it as a variable with `@export()`.",
+        );
     }
 }

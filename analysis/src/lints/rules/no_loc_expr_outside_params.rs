@@ -27,7 +27,12 @@ resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' 
 };
 
 fn check(context: &mut Context<'_>, expr: ExprId) {
-    if let Some(function) = ambient_location(context.body, expr).filter(|_| context.kind != DeclKind::Param) {
-        context.report(expr, format!("Make `{function}().location` the default of a parameter, and use that here."));
+    if let Some(function) =
+        ambient_location(context.body, expr).filter(|_| context.kind != DeclKind::Param)
+    {
+        context.report(
+            expr,
+            format!("Make `{function}().location` the default of a parameter, and use that here."),
+        );
     }
 }

@@ -31,12 +31,23 @@ module site 'site.bicep' = {
 };
 
 fn check(context: &mut Context<'_>) {
-    if let Some(key) = context.body.field("name").and_then(|name| context.body.key_of(name)) {
-        context.report(key, "Leave `name` out, and the module gets one that no other deployment has.");
+    if let Some(key) = context
+        .body
+        .field("name")
+        .and_then(|name| context.body.key_of(name))
+    {
+        context.report(
+            key,
+            "Leave `name` out, and the module gets one that no other deployment has.",
+        );
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    let edit = delete_item(db, finding.place.decl.file(db), finding.place.property_range(db)?);
+    let edit = delete_item(
+        db,
+        finding.place.decl.file(db),
+        finding.place.property_range(db)?,
+    );
     Some(Fix::manual("Remove the name", [edit]))
 }

@@ -48,7 +48,13 @@ resource record 'Microsoft.Network/dnsZones/A@2018-05-01' = {
 fn check(context: &mut Context<'_>) {
     let db = context.db;
     for (entry, target) in redundant(db, context.decl, |_| true) {
-        context.report(entry, format!("This already waits for `{}`. Remove the entry.", target.name(db)));
+        context.report(
+            entry,
+            format!(
+                "This already waits for `{}`. Remove the entry.",
+                target.name(db)
+            ),
+        );
     }
 }
 
@@ -56,40 +62,71 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let (decl, entry) = (finding.place.decl, reported_expr(finding)?);
     let (list, entries) = depends_on(decl.body(db))?;
     let is_alone = entries.len() == 1 && !decl.at(list).has_comment(db);
-    let range = if is_alone { decl.at(list).property_range(db)? } else { finding.place.outer_range(db) };
+    let range = if is_alone {
+        decl.at(list).property_range(db)?
+    } else {
+        finding.place.outer_range(db)
+    };
     let is_safe = safely_removed(db, decl).contains(&entry);
-    Some(Fix { title: "Remove the entry".into(), edits: vec![delete_item(db, decl.file(db), range)], is_safe })
+    Some(Fix {
+        title: "Remove the entry".into(),
+        edits: vec![delete_item(db, decl.file(db), range)],
+        is_safe,
+    })
 }
 
 /// Azure drops a resource whose condition is false from the order, together with what that would wait for.
 #[salsa::tracked]
 fn safely_removed<'db>(db: &'db dyn Db, decl: Decl<'db>) -> FxHashSet<ExprId> {
-    redundant(db, decl, |between| between.kind(db) == DeclKind::Var).into_iter().map(|(entry, _)| entry).collect()
+    redundant(db, decl, |between| between.kind(db) == DeclKind::Var)
+        .into_iter()
+        .map(|(entry, _)| entry)
+        .collect()
 }
 
 /// The entries that repeat an earlier one, or name what is `implied`.
-fn redundant<'db>(db: &'db dyn Db, decl: Decl<'db>, through: impl Fn(Decl<'db>) -> bool) -> Vec<(ExprId, Decl<'db>)> {
-    let Some((_, entries)) = depends_on(decl.body(db)) else { return Vec::new() };
+fn redundant<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    through: impl Fn(Decl<'db>) -> bool,
+) -> Vec<(ExprId, Decl<'db>)> {
+    let Some((_, entries)) = depends_on(decl.body(db)) else {
+        return Vec::new();
+    };
     let (bindings, mut implied) = (bindings(db, decl), implied(db, decl, through));
     let is_redundant = |&(_, target): &(ExprId, Decl<'db>)| {
         matches!(target.kind(db), DeclKind::Resource | DeclKind::Module)
             && !target.header(db).is_loop
             && !implied.insert(target)
     };
-    entries.iter().filter_map(|&entry| Some((entry, bindings.value(entry)?))).filter(is_redundant).collect()
+    entries
+        .iter()
+        .filter_map(|&entry| Some((entry, bindings.value(entry)?)))
+        .filter(is_redundant)
+        .collect()
 }
 
 fn depends_on(body: &Body) -> Option<(ExprId, &[ExprId])> {
     let list = body.field("dependsOn")?;
-    let Expr::Array(entries) = &body[list] else { return None };
+    let Expr::Array(entries) = &body[list] else {
+        return None;
+    };
     Some((list, entries))
 }
 
 /// What `decl` waits for without any `dependsOn`, directly and `through` these declarations.
-fn implied<'db>(db: &'db dyn Db, decl: Decl<'db>, through: impl Fn(Decl<'db>) -> bool) -> FxHashSet<Decl<'db>> {
+fn implied<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    through: impl Fn(Decl<'db>) -> bool,
+) -> FxHashSet<Decl<'db>> {
     let (mut reached, mut pending) = (FxHashSet::default(), vec![decl]);
     while let Some(next) = pending.pop() {
-        pending.extend(uses(db, next).iter().filter(|&&target| reached.insert(target) && through(target)));
+        pending.extend(
+            uses(db, next)
+                .iter()
+                .filter(|&&target| reached.insert(target) && through(target)),
+        );
     }
     reached.retain(|target| !target.header(db).is_existing);
     reached
@@ -99,12 +136,23 @@ fn implied<'db>(db: &'db dyn Db, decl: Decl<'db>, through: impl Fn(Decl<'db>) ->
 #[salsa::tracked(returns(deref))]
 fn uses<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
     let (body, inference) = (decl.body(db), infer(db, decl));
-    let list = body.field("dependsOn").filter(|_| decl.kind(db) != DeclKind::Var);
+    let list = body
+        .field("dependsOn")
+        .filter(|_| decl.kind(db) != DeclKind::Var);
     let is_use = |&(expr, target): &(ExprId, Decl<'db>)| {
-        matches!(target.kind(db), DeclKind::Var | DeclKind::Resource | DeclKind::Module)
-            && !body.parent(expr).is_some_and(|outer| matches!(body[outer], Expr::Child { .. }))
+        matches!(
+            target.kind(db),
+            DeclKind::Var | DeclKind::Resource | DeclKind::Module
+        ) && !body
+            .parent(expr)
+            .is_some_and(|outer| matches!(body[outer], Expr::Child { .. }))
             && !body.is_within(expr, list)
             && !is_only_named(body, inference, expr)
     };
-    bindings(db, decl).values().filter(is_use).map(|(_, target)| target).chain(decl.parent(db)).collect()
+    bindings(db, decl)
+        .values()
+        .filter(is_use)
+        .map(|(_, target)| target)
+        .chain(decl.parent(db))
+        .collect()
 }

@@ -26,7 +26,9 @@ output name string = 'www'",
 };
 
 fn check(context: &mut FileContext<'_>) {
-    unused::report(context, &[DeclKind::Resource], |name| format!("Nothing refers to `{name}`."));
+    unused::report(context, &[DeclKind::Resource], |name| {
+        format!("Nothing refers to `{name}`.")
+    });
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {

@@ -37,13 +37,27 @@ param capacity size",
 
 fn check(context: &mut FileContext<'_>) {
     let kinds = [DeclKind::ImportedName, DeclKind::ImportedAll];
-    unused::report(context, &kinds, |name| format!("`{name}` is imported for nothing."));
+    unused::report(context, &kinds, |name| {
+        format!("`{name}` is imported for nothing.")
+    });
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let name = finding.place.decl;
     let statement = name.parent(db)?;
-    let is_alone = statement.at(Anchor::Whole).node(db).descendants().filter(|it| it.kind() == ImportItem).count() < 2;
-    let edits = vec![delete_declaration(db, if is_alone { statement } else { name })];
-    Some(Fix { edits, ..unused::removal(db, name, true) })
+    let is_alone = statement
+        .at(Anchor::Whole)
+        .node(db)
+        .descendants()
+        .filter(|it| it.kind() == ImportItem)
+        .count()
+        < 2;
+    let edits = vec![delete_declaration(
+        db,
+        if is_alone { statement } else { name },
+    )];
+    Some(Fix {
+        edits,
+        ..unused::removal(db, name, true)
+    })
 }

@@ -28,7 +28,9 @@ output label string = name",
 };
 
 fn check(context: &mut FileContext<'_>) {
-    unused::report(context, &[DeclKind::Param], |name| format!("Nothing uses `{name}`, so its value has no effect."));
+    unused::report(context, &[DeclKind::Param], |name| {
+        format!("Nothing uses `{name}`, so its value has no effect.")
+    });
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {

@@ -28,7 +28,9 @@ param capacity size",
 };
 
 fn check(context: &mut FileContext<'_>) {
-    unused::report(context, &[DeclKind::Type], |name| format!("Nothing uses `{name}`. Remove it, or add `@export()`."));
+    unused::report(context, &[DeclKind::Type], |name| {
+        format!("Nothing uses `{name}`. Remove it, or add `@export()`.")
+    });
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {

@@ -30,14 +30,19 @@ output name string = prefix",
 };
 
 fn check(context: &mut FileContext<'_>) {
-    unused::report(context, &[DeclKind::Var], |name| format!("Nothing uses `{name}`."));
+    unused::report(context, &[DeclKind::Var], |name| {
+        format!("Nothing uses `{name}`.")
+    });
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let decl = finding.place.decl;
     let (body, inference) = (decl.body(db), infer(db, decl));
     let may_fail = |(expr, _): (ExprId, &Expr)| {
-        matches!(inference.callee(expr), Some(Callee::User(_) | Callee::Builtin { name: "fail", .. }))
+        matches!(
+            inference.callee(expr),
+            Some(Callee::User(_) | Callee::Builtin { name: "fail", .. })
+        )
     };
     Some(unused::removal(db, decl, !body.exprs.iter().any(may_fail)))
 }

@@ -39,14 +39,23 @@ fn check(context: &mut Context<'_>) {
     }
     let advice = "The deployment history shows outputs unless they are `@secure()`.";
     if contains_ignoring_case(decl.name(db), "password") {
-        context.report(Anchor::Name, format!("By its name, this output holds a password. {advice}"));
+        context.report(
+            Anchor::Name,
+            format!("By its name, this output holds a password. {advice}"),
+        );
     }
-    for (expr, secret) in context.body.value.map(|value| secrets_in(context, value)).unwrap_or_default() {
+    for (expr, secret) in context
+        .body
+        .value
+        .map(|value| secrets_in(context, value))
+        .unwrap_or_default()
+    {
         context.report(expr, format!("This output uses {secret}. {advice}"));
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let ty = declared_type(db, finding.place.decl).non_null(db);
-    matches!(ty.kind(db), Kind::String(_) | Kind::Object(_)).then(|| mark_secure(db, finding.place.decl))
+    matches!(ty.kind(db), Kind::String(_) | Kind::Object(_))
+        .then(|| mark_secure(db, finding.place.decl))
 }

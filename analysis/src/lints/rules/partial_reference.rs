@@ -41,18 +41,28 @@ output uri string = reference(cluster.id, cluster.apiVersion).uri",
 
 fn check(context: &mut Context<'_>, expr: ExprId) {
     let (db, here) = (context.db, context.decl.written(expr));
-    let is_relevant = !matches!(&context.body[expr], Expr::Call(call) if call.name.text != "reference");
+    let is_relevant =
+        !matches!(&context.body[expr], Expr::Call(call) if call.name.text != "reference");
     let is_end = is_relevant && context.body.access_into(expr).is_none();
-    let Some(read) = is_end.then(|| Read::around(db, here)).flatten() else { return };
+    let Some(read) = is_end.then(|| Read::around(db, here)).flatten() else {
+        return;
+    };
     // A variable that holds the whole result is judged where a property is picked from it.
-    let step = read.first_property(db).filter(|&step| step < read.steps.len());
+    let step = read
+        .first_property(db)
+        .filter(|&step| step < read.steps.len());
     let is_judged_here = match step {
         Some(step) => read.steps[step].decl == context.decl,
         None => context.kind != DeclKind::Var || context.body.value != Some(expr),
     };
-    if let Some(partial) = read.partial(db).filter(|_| is_judged_here && read.missing(db).is_none()) {
+    if let Some(partial) = read
+        .partial(db)
+        .filter(|_| is_judged_here && read.missing(db).is_none())
+    {
         let place = match &read.source {
-            ReadSource::Call(call) if partial == Partial::NoVersion && call.call.decl == context.decl => {
+            ReadSource::Call(call)
+                if partial == Partial::NoVersion && call.call.decl == context.decl =>
+            {
                 call.call.place()
             }
             _ => here.place(),
@@ -62,7 +72,14 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
 }
 
 fn add_version<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    Some(Fix::manual("Add the API version", [extend_reference(db, &call_without_version(db, finding.place)?, "")?]))
+    Some(Fix::manual(
+        "Add the API version",
+        [extend_reference(
+            db,
+            &call_without_version(db, finding.place)?,
+            "",
+        )?],
+    ))
 }
 
 fn use_symbol<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
@@ -72,7 +89,14 @@ fn use_symbol<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
 }
 
 fn call_without_version<'db>(db: &'db dyn Db, place: Place<'db>) -> Option<ReferenceCall<'db>> {
-    let Anchor::Expr(expr) = place.anchor else { return None };
-    let read = Read::around(db, place.decl.written(expr)).filter(|it| it.partial(db) == Some(Partial::NoVersion))?;
-    if let ReadSource::Call(call) = read.source { Some(call) } else { None }
+    let Anchor::Expr(expr) = place.anchor else {
+        return None;
+    };
+    let read = Read::around(db, place.decl.written(expr))
+        .filter(|it| it.partial(db) == Some(Partial::NoVersion))?;
+    if let ReadSource::Call(call) = read.source {
+        Some(call)
+    } else {
+        None
+    }
 }

@@ -44,13 +44,25 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
             None => parts.push(part),
         }
     }
-    let text = Pieces::of(context.body, &parts).source(db, context.decl).filter(|_| !finding.place.has_comment(db))?;
-    let is_int = |part: ExprId| matches!(context.ty(part).kind(db), Kind::Int { .. } | Kind::IntLiteral(_));
+    let text = Pieces::of(context.body, &parts)
+        .source(db, context.decl)
+        .filter(|_| !finding.place.has_comment(db))?;
+    let is_int = |part: ExprId| {
+        matches!(
+            context.ty(part).kind(db),
+            Kind::Int { .. } | Kind::IntLiteral(_)
+        )
+    };
     // A string of many lines would become one long line of escapes.
-    let is_safe =
-        |&part: &ExprId| (context.is_string(part) || is_int(part)) && !context.decl.at(part).text(db).contains('\n');
+    let is_safe = |&part: &ExprId| {
+        (context.is_string(part) || is_int(part)) && !context.decl.at(part).text(db).contains('\n')
+    };
     let edits = vec![finding.place.replace(db, text)];
-    Some(Fix { title: "Use interpolation".into(), edits, is_safe: parts.iter().all(is_safe) })
+    Some(Fix {
+        title: "Use interpolation".into(),
+        edits,
+        is_safe: parts.iter().all(is_safe),
+    })
 }
 
 fn joined<'db>(context: &Context<'db>, expr: ExprId) -> Option<&'db [ExprId]> {

@@ -30,13 +30,23 @@ var tier = sku.tier",
 fn check(context: &mut Context<'_>, expr: ExprId) {
     let body = context.body;
     let plain = |key: ExprId| body.string(key).filter(|name| is_identifier(name));
-    if let Expr::Index { index, from_end: false, safe, .. } = body[expr]
+    if let Expr::Index {
+        index,
+        from_end: false,
+        safe,
+        ..
+    } = body[expr]
         && let Some(name) = plain(index)
     {
-        context.report(index, format!("Write this as `.{}{name}`.", if safe { "?" } else { "" }));
+        context.report(
+            index,
+            format!("Write this as `.{}{name}`.", if safe { "?" } else { "" }),
+        );
     }
     for entry in body.entries(expr) {
-        if let Entry::Property { key, quoted: true, .. } = *entry
+        if let Entry::Property {
+            key, quoted: true, ..
+        } = *entry
             && let Some(name) = plain(key)
         {
             context.report(key, format!("`{name}` needs no quotes."));
@@ -49,10 +59,19 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let body = decl.body(db);
     let (name, outer) = (body.string(key)?, body.parent(key)?);
     let Some((base, safe)) = body.access(outer) else {
-        return Some(Fix::safe("Remove the quotes", [finding.place.replace(db, name.as_str())]));
+        return Some(Fix::safe(
+            "Remove the quotes",
+            [finding.place.replace(db, name.as_str())],
+        ));
     };
-    let brackets = TextRange::new(decl.at(base).outer_range(db).end(), decl.source(db).range(outer).end());
+    let brackets = TextRange::new(
+        decl.at(base).outer_range(db).end(),
+        decl.source(db).range(outer).end(),
+    );
     let access = format!(".{}{name}", if safe { "?" } else { "" });
-    let (title, edit) = (format!("Write `{access}`"), TextEdit::replace(decl.file(db), brackets, access));
+    let (title, edit) = (
+        format!("Write `{access}`"),
+        TextEdit::replace(decl.file(db), brackets, access),
+    );
     (!decl.at(outer).has_comment(db)).then(|| Fix::safe(title, [edit]))
 }

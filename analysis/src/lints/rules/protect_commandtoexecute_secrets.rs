@@ -55,16 +55,24 @@ const SCRIPTS: [(&str, &str); 3] = [
 
 fn check(context: &mut Context<'_>) {
     let is = |property: &str, text: &str| {
-        let value = context.field(&["properties", property]).and_then(|value| context.known_text(value));
+        let value = context
+            .field(&["properties", property])
+            .and_then(|value| context.known_text(value));
         value.is_some_and(|value| value.eq_ignore_ascii_case(text))
     };
     if let Some(command) = context.field(&["properties", "settings", "commandToExecute"])
         && EXTENSIONS.iter().any(|name| context.is_resource_type(name))
-        && SCRIPTS.iter().any(|(publisher, kind)| is("publisher", publisher) && is("type", kind))
+        && SCRIPTS
+            .iter()
+            .any(|(publisher, kind)| is("publisher", publisher) && is("type", kind))
         && let Some(key) = context.body.key_of(command)
         && let Some((_, secret)) = secrets_in(context, command).first()
     {
-        context
-            .report(key, format!("This command uses {secret}. Move it to `protectedSettings`, which nobody can read."));
+        context.report(
+            key,
+            format!(
+                "This command uses {secret}. Move it to `protectedSettings`, which nobody can read."
+            ),
+        );
     }
 }

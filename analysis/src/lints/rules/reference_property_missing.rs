@@ -36,32 +36,45 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
     let db = context.db;
     if context.body.access_into(expr).is_none()
         && let Some(read) = Read::around(db, context.decl.written(expr))
-        && let Some(missing) = read.missing(db).filter(|it| read.steps[it.step].decl == context.decl)
+        && let Some(missing) = read
+            .missing(db)
+            .filter(|it| read.steps[it.step].decl == context.decl)
     {
-        context.report_at(read.step_place(db, missing.step), missing.message(db, &read));
+        context.report_at(
+            read.step_place(db, missing.step),
+            missing.message(db, &read),
+        );
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let (decl, body) = (finding.place.decl, finding.place.decl.body(db));
     let range = decl.source(db).range(finding.place.anchor);
-    let is_it =
-        |&(expr, _): &(ExprId, &Expr)| body.access(expr).is_some() && decl.source(db).range(expr).contains_range(range);
+    let is_it = |&(expr, _): &(ExprId, &Expr)| {
+        body.access(expr).is_some() && decl.source(db).range(expr).contains_range(range)
+    };
     let (access, node) = body.exprs.iter().find(is_it)?;
     let read = Read::around(db, decl.written(access))?;
-    let (missing, ReadSource::Call(call)) = (read.missing(db)?, &read.source) else { return None };
+    let (missing, ReadSource::Call(call)) = (read.missing(db)?, &read.source) else {
+        return None;
+    };
     let after_base = decl.at(body.access(access)?.0).outer_range(db).end();
     let (title, edit) = match missing.cause {
         // Other reads of a variable would break.
-        Absence::NeedsFull if call.call.decl == decl => {
-            ("Add `'Full'`".to_owned(), extend_reference(db, call, ", 'Full'")?)
-        }
-        Absence::NeedsProperties => {
-            ("Insert `.properties`".to_owned(), TextEdit::insert(decl.file(db), after_base, ".properties"))
-        }
+        Absence::NeedsFull if call.call.decl == decl => (
+            "Add `'Full'`".to_owned(),
+            extend_reference(db, call, ", 'Full'")?,
+        ),
+        Absence::NeedsProperties => (
+            "Insert `.properties`".to_owned(),
+            TextEdit::insert(decl.file(db), after_base, ".properties"),
+        ),
         Absence::SpareProperties => {
             let spare = TextRange::new(after_base, decl.source(db).range(access).end());
-            ("Drop `.properties`".to_owned(), TextEdit::delete(decl.file(db), spare))
+            (
+                "Drop `.properties`".to_owned(),
+                TextEdit::delete(decl.file(db), spare),
+            )
         }
         Absence::Unknown { guess: Some(guess) } => {
             let text = if matches!(node, Expr::Index { .. }) {
@@ -69,7 +82,10 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
             } else {
                 is_identifier(&guess).then(|| guess.to_string())?
             };
-            (format!("Change to `{guess}`"), finding.place.replace(db, text))
+            (
+                format!("Change to `{guess}`"),
+                finding.place.replace(db, text),
+            )
         }
         _ => return None,
     };

@@ -28,13 +28,17 @@ param password string",
 
 fn check(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
-    let Some(default) = body.value.filter(|_| body.decorator("secure").is_some()) else { return };
+    let Some(default) = body.value.filter(|_| body.decorator("secure").is_some()) else {
+        return;
+    };
     let is_harmless = match &body[default] {
         Expr::Missing => true,
         Expr::Str(text) => text.is_empty(),
         Expr::Object(entries) if entries.is_empty() => true,
         Expr::Name(_) => context.ty(default).is_secure(db),
-        _ => body.descendants(default).any(|part| context.builtin_call(part, "newGuid").is_some()),
+        _ => body
+            .descendants(default)
+            .any(|part| context.builtin_call(part, "newGuid").is_some()),
     };
     if !is_harmless {
         context.report(
@@ -46,6 +50,12 @@ fn check(context: &mut Context<'_>) {
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let decl = finding.place.decl;
-    let range = TextRange::new(decl.at(decl.body(db).annotation?).outer_range(db).end(), decl.source(db).whole.end());
-    Some(Fix::manual("Remove the default", [TextEdit::delete(decl.file(db), range)]))
+    let range = TextRange::new(
+        decl.at(decl.body(db).annotation?).outer_range(db).end(),
+        decl.source(db).whole.end(),
+    );
+    Some(Fix::manual(
+        "Remove the default",
+        [TextEdit::delete(decl.file(db), range)],
+    ))
 }

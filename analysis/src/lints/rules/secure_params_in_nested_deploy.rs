@@ -43,6 +43,9 @@ fn check(context: &mut Context<'_>) {
         && let Some((_, secret)) = secrets_in(context, template).first()
     {
         let advice = "Make it a module, or set `expressionEvaluationOptions.scope` to `'inner'`.";
-        context.report(Anchor::Name, format!("The history will show {secret} in this nested template. {advice}"));
+        context.report(
+            Anchor::Name,
+            format!("The history will show {secret} in this nested template. {advice}"),
+        );
     }
 }

@@ -40,11 +40,14 @@ fn check(context: &mut Context<'_>) {
         return;
     }
     for (expr, target) in context.bindings.values() {
-        if let Some(secret) =
-            secret_behind(db, target).filter(|_| !is_only_named(context.body, context.inference, expr))
+        if let Some(secret) = secret_behind(db, target)
+            .filter(|_| !is_only_named(context.body, context.inference, expr))
         {
             let (secret, name) = (secret.name(db), context.decl.name(db));
-            context.report(expr, format!("`{secret}` is secure and `{name}` is not, so the history will show it."));
+            context.report(
+                expr,
+                format!("`{secret}` is secure and `{name}` is not, so the history will show it."),
+            );
         }
     }
 }
@@ -53,10 +56,13 @@ fn check(context: &mut Context<'_>) {
 #[salsa::tracked(returns(copy))]
 fn secret_behind<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
     match decl.kind(db) {
-        DeclKind::ParamValue => assigned_parameter(db, decl)?.ty.is_secure(db).then_some(decl),
-        DeclKind::Var if tangle(db, decl).is_none() => {
-            bindings(db, decl).values().find_map(|(_, target)| secret_behind(db, target))
-        }
+        DeclKind::ParamValue => assigned_parameter(db, decl)?
+            .ty
+            .is_secure(db)
+            .then_some(decl),
+        DeclKind::Var if tangle(db, decl).is_none() => bindings(db, decl)
+            .values()
+            .find_map(|(_, target)| secret_behind(db, target)),
         _ => None,
     }
 }

@@ -25,7 +25,13 @@ param adminPassword string",
 };
 
 const SECRETS: [&str; 5] = ["password", "pwd", "secret", "accountkey", "acctkey"];
-const POINTERS: [&str; 5] = ["secretname", "secreturi", "secreturl", "secretversion", "secretpermissions"];
+const POINTERS: [&str; 5] = [
+    "secretname",
+    "secreturi",
+    "secreturl",
+    "secretversion",
+    "secretpermissions",
+];
 
 fn check(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
@@ -33,13 +39,21 @@ fn check(context: &mut Context<'_>) {
     let holds = |words: &[&str]| words.iter().any(|word| name.contains(word));
     let reason = match () {
         _ if holds(&SECRETS) && !holds(&POINTERS) => "By its name, this is a secret.",
-        _ if body.value.is_some_and(|default| context.ty(default).is_secure(db)) => "Its default is a secure value.",
+        _ if body
+            .value
+            .is_some_and(|default| context.ty(default).is_secure(db)) =>
+        {
+            "Its default is a secure value."
+        }
         _ => return,
     };
     let ty = declared_type(db, context.decl);
     let is_textual = context.is_string_type(ty) || ty.as_object(db).is_some();
     if is_textual && !ty.is_secure(db) && body.decorator("secure").is_none() {
-        context.report(Anchor::Name, format!("{reason} Add `@secure()` to keep it out of the deployment history."));
+        context.report(
+            Anchor::Name,
+            format!("{reason} Add `@secure()` to keep it out of the deployment history."),
+        );
     }
 }
 

@@ -35,22 +35,37 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
     if only_hole(body, expr).is_some_and(|hole| context.is_string(hole))
         && (is_declared_value() || body.key_of(expr).is_some())
     {
-        context.report(expr, "The value inside is already a string. Write it without `'${` and `}'`.");
+        context.report(
+            expr,
+            "The value inside is already a string. Write it without `'${` and `}'`.",
+        );
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    let (context, expr) = (Context::new(db, finding.place.decl), reported_expr(finding)?);
+    let (context, expr) = (
+        Context::new(db, finding.place.decl),
+        reported_expr(finding)?,
+    );
     let hole = only_hole(context.body, expr).filter(|_| !finding.place.has_comment(db))?;
-    let is_runtime = runtime_reads(db, context.decl).iter().any(|read| context.body.is_within(read.expr, hole));
-    let is_widened = !matches!(context.ty(hole).kind(db), Kind::String(_)) && context.ty(hole) != context.ty(expr);
+    let is_runtime = runtime_reads(db, context.decl)
+        .iter()
+        .any(|read| context.body.is_within(read.expr, hole));
+    let is_widened = !matches!(context.ty(hole).kind(db), Kind::String(_))
+        && context.ty(hole) != context.ty(expr);
     let edits = vec![finding.place.replace(db, context.decl.at(hole).text(db))];
-    Some(Fix { title: "Remove the interpolation".into(), edits, is_safe: !is_runtime && !is_widened })
+    Some(Fix {
+        title: "Remove the interpolation".into(),
+        edits,
+        is_safe: !is_runtime && !is_widened,
+    })
 }
 
 fn only_hole(body: &Body, expr: ExprId) -> Option<ExprId> {
     match &body[expr] {
-        Expr::Interpolation { segments, holes } if holes.len() == 1 && segments.iter().all(|it| it.is_empty()) => {
+        Expr::Interpolation { segments, holes }
+            if holes.len() == 1 && segments.iter().all(|it| it.is_empty()) =>
+        {
             Some(holes[0])
         }
         _ => None,

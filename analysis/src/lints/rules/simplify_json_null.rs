@@ -23,7 +23,10 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
     if let Expr::Call(call) = &context.body[expr]
         && call.name.text == "json"
         && let [argument] = *call.args
-        && context.body.string(argument).is_some_and(|text| text.trim().eq_ignore_ascii_case("null"))
+        && context
+            .body
+            .string(argument)
+            .is_some_and(|text| text.trim().eq_ignore_ascii_case("null"))
         && context.inference.builtin(expr).is_some()
     {
         context.report(expr, "This is a long way to write `null`.");
@@ -31,5 +34,8 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    Some(Fix::safe("Write `null`", [finding.place.replace(db, "null")]))
+    Some(Fix::safe(
+        "Write `null`",
+        [finding.place.replace(db, "null")],
+    ))
 }

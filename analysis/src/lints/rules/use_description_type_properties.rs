@@ -25,9 +25,14 @@ type subnet = {
 
 fn check(context: &mut Context<'_>) {
     for ty in context.body.types.values() {
-        let TypeExpr::Object(members) = ty else { continue };
+        let TypeExpr::Object(members) = ty else {
+            continue;
+        };
         for member in members {
-            let (name, at) = member.name.as_ref().map_or(("*", member.ty.into()), |it| (&it.text, it.span.into()));
+            let (name, at) = member
+                .name
+                .as_ref()
+                .map_or(("*", member.ty.into()), |it| (&it.text, it.span.into()));
             descriptions::require(context, &member.decorators, name, at);
         }
     }

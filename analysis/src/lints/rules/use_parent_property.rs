@@ -43,7 +43,10 @@ resource record 'Microsoft.Network/dnsZones/A@2018-05-01' = {
 
 fn check(context: &mut Context<'_>) {
     if let Some((name, parent, _)) = find_parent(context) {
-        let message = format!("Write `parent: {}`, and only the last part of this name.", parent.name(context.db));
+        let message = format!(
+            "Write `parent: {}`, and only the last part of this name.",
+            parent.name(context.db)
+        );
         context.report(name, message);
     }
 }
@@ -53,21 +56,33 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let (_, parent, rest) = find_parent(&context)?;
     let has_whole_name = parent.body(db).field("parent").is_none();
     let is_one_segment = !rest.segments.iter().any(|text| text.contains('/'));
-    let is_unscoped = [parent, context.decl].iter().all(|decl| decl.body(db).field("scope").is_none());
+    let is_unscoped = [parent, context.decl]
+        .iter()
+        .all(|decl| decl.body(db).field("scope").is_none());
     let name = match rest.only_hole().filter(|&hole| context.is_string(hole)) {
         Some(hole) => context.decl.at(hole).text(db).to_owned(),
         None => rest.source(db, context.decl)?,
     };
     let property = format!("parent: {}", parent.name(db));
-    let insertion = insert_item(db, context.file(), finding.place.property_range(db)?.start(), &property);
-    let fix = Fix::manual(format!("Write `{property}`"), [insertion, finding.place.replace(db, name)]);
+    let insertion = insert_item(
+        db,
+        context.file(),
+        finding.place.property_range(db)?.start(),
+        &property,
+    );
+    let fix = Fix::manual(
+        format!("Write `{property}`"),
+        [insertion, finding.place.replace(db, name)],
+    );
     (has_whole_name && is_one_segment && is_unscoped).then_some(fix)
 }
 
 /// The child's name, its parent, and the part of the name that is its own.
 fn find_parent<'db>(context: &Context<'db>) -> Option<(ExprId, Decl<'db>, Pieces)> {
     let (db, body) = (context.db, context.body);
-    let name = body.field("name").filter(|&it| matches!(body[it], Expr::Str(_) | Expr::Interpolation { .. }))?;
+    let name = body
+        .field("name")
+        .filter(|&it| matches!(body[it], Expr::Str(_) | Expr::Interpolation { .. }))?;
     let is_top_level = context.decl.parent(db).is_none() && body.field("parent").is_none();
     let parent_type = context.resource().filter(|_| is_top_level)?.parent_name()?;
     let child = Pieces::of(body, &[name]);
@@ -78,17 +93,38 @@ fn find_parent<'db>(context: &Context<'db>) -> Option<(ExprId, Decl<'db>, Pieces
 fn own_part<'db>(context: &Context<'db>, child: &Pieces, parent: Decl<'db>) -> Option<Pieces> {
     let (body, parent_body) = (context.body, parent.body(context.db));
     let after = |holes: usize, text: &str| {
-        let first = child.segments.get(holes)?.strip_prefix(text)?.strip_prefix('/')?.to_owned();
-        let segments = [first].into_iter().chain(child.segments[holes + 1..].iter().cloned()).collect();
-        Some(Pieces { segments, holes: child.holes[holes..].to_vec() })
+        let first = child
+            .segments
+            .get(holes)?
+            .strip_prefix(text)?
+            .strip_prefix('/')?
+            .to_owned();
+        let segments = [first]
+            .into_iter()
+            .chain(child.segments[holes + 1..].iter().cloned())
+            .collect();
+        Some(Pieces {
+            segments,
+            holes: child.holes[holes..].to_vec(),
+        })
     };
-    let leading = child.holes.first().filter(|_| child.segments[0].is_empty()).and_then(|&it| body.named_access(it));
-    if leading.is_some_and(|(base, name)| name == "name" && context.bindings.value(base) == Some(parent)) {
+    let leading = child
+        .holes
+        .first()
+        .filter(|_| child.segments[0].is_empty())
+        .and_then(|&it| body.named_access(it));
+    if leading
+        .is_some_and(|(base, name)| name == "name" && context.bindings.value(base) == Some(parent))
+    {
         return after(1, "");
     }
     let prefix = Pieces::of(parent_body, &[parent_body.field("name")?]);
     let count = prefix.holes.len();
     let is_prefix = child.segments.get(..count) == Some(&prefix.segments[..count])
-        && prefix.holes.iter().zip(&child.holes).all(|(&a, &b)| is_same((parent_body, a), (body, b)));
+        && prefix
+            .holes
+            .iter()
+            .zip(&child.holes)
+            .all(|(&a, &b)| is_same((parent_body, a), (body, b)));
     is_prefix.then(|| after(count, &prefix.segments[count]))?
 }

@@ -30,9 +30,14 @@ resource script 'Microsoft.Resources/deploymentScripts@2023-08-01' = {
 fn check(context: &mut Context<'_>) {
     if let Some(value) = context.field(&["properties", "azPowerShellVersion"])
         && context.is_resource_type("Microsoft.Resources/deploymentScripts")
-        && let Some(major) = context.known_text(value).and_then(|version| version.split('.').next())
+        && let Some(major) = context
+            .known_text(value)
+            .and_then(|version| version.split('.').next())
         && major.parse::<u32>().is_ok_and(|major| major < 11)
     {
-        context.report(value, "This version of Az PowerShell gets no more updates. Use 11.0 or later.");
+        context.report(
+            value,
+            "This version of Az PowerShell gets no more updates. Use 11.0 or later.",
+        );
     }
 }

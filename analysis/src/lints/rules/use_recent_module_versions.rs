@@ -7,7 +7,9 @@ use crate::edit::Fix;
 use crate::finding::Finding;
 use crate::hir::{Decl, DeclKind};
 use crate::lints::{Check, Context, Lint};
-use crate::resolve::artifact::{Artifact, PUBLIC_REGISTRY, RegistryReference, Version, public_modules};
+use crate::resolve::artifact::{
+    Artifact, PUBLIC_REGISTRY, RegistryReference, Version, public_modules,
+};
 
 pub(super) static LINT: Lint = Lint {
     code: "use-recent-module-versions",
@@ -33,24 +35,46 @@ fn check(context: &mut Context<'_>) {
     if let Some(path) = context.body.target
         && let Some(newest) = newer_tag(context.db, context.decl)
     {
-        context.report(path, format!("This module has a newer version, `{newest}`."));
+        context.report(
+            path,
+            format!("This module has a newer version, `{newest}`."),
+        );
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let (decl, newest) = (finding.place.decl, newer_tag(db, finding.place.decl)?);
     let (module, _) = decl.header(db).target.as_ref()?.rsplit_once(':')?;
-    Some(Fix::manual(format!("Use `{newest}`"), [finding.place.replace(db, quote(&format!("{module}:{newest}")))]))
+    Some(Fix::manual(
+        format!("Use `{newest}`"),
+        [finding
+            .place
+            .replace(db, quote(&format!("{module}:{newest}")))],
+    ))
 }
 
 fn newer_tag<'db>(db: &'db dyn Db, module: Decl<'db>) -> Option<&'db str> {
     let artifact = Artifact::linked_by(db, module)?;
-    let Artifact::Registry(RegistryReference { registry, repository, version: Version::Tag(tag) }) = artifact else {
+    let Artifact::Registry(RegistryReference {
+        registry,
+        repository,
+        version: Version::Tag(tag),
+    }) = artifact
+    else {
         return None;
     };
-    let path = repository.strip_prefix("bicep/").filter(|_| registry == PUBLIC_REGISTRY)?;
+    let path = repository
+        .strip_prefix("bicep/")
+        .filter(|_| registry == PUBLIC_REGISTRY)?;
     let modules = public_modules(db);
-    let newest = &modules[modules.binary_search_by_key(&path, |it| &it.path).ok()?].versions.first()?.tag;
-    let numbers = |tag: &str| tag.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u64>>>();
+    let newest = &modules[modules.binary_search_by_key(&path, |it| &it.path).ok()?]
+        .versions
+        .first()?
+        .tag;
+    let numbers = |tag: &str| {
+        tag.split('.')
+            .map(|part| part.parse().ok())
+            .collect::<Option<Vec<u64>>>()
+    };
     (numbers(newest)? > numbers(&tag)?).then_some(newest)
 }

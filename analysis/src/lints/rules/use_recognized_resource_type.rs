@@ -22,6 +22,9 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
         && let Some(type_name) = type_in_id(context, id)
         && !possible_types(type_name).any(|name| azure(context.db).has_type(name))
     {
-        context.report(expr, format!("`{type_name}` is not a known resource type. Check its spelling."));
+        context.report(
+            expr,
+            format!("`{type_name}` is not a known resource type. Check its spelling."),
+        );
     }
 }

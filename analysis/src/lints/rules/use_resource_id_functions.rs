@@ -88,26 +88,48 @@ const OTHER_TYPES: &[&str] = &[
 ];
 
 fn check(context: &mut Context<'_>) {
-    let (body, Some(resource), Some(root)) = (context.body, context.resource(), context.body.field("properties"))
-    else {
+    let (body, Some(resource), Some(root)) = (
+        context.body,
+        context.resource(),
+        context.body.field("properties"),
+    ) else {
         return;
     };
-    let is_other = |name: &str| OTHER_TYPES.iter().any(|other| other.eq_ignore_ascii_case(name));
+    let is_other = |name: &str| {
+        OTHER_TYPES
+            .iter()
+            .any(|other| other.eq_ignore_ascii_case(name))
+    };
     if possible_types(&resource.name).any(is_other) {
         return;
     }
-    for (name, key, value) in body.descendants(root).flat_map(|object| body.properties(object)) {
-        let names_database = name == "id" && contains_ignoring_case(&resource.name, "Microsoft.DocumentDB/");
+    for (name, key, value) in body
+        .descendants(root)
+        .flat_map(|object| body.properties(object))
+    {
+        let names_database =
+            name == "id" && contains_ignoring_case(&resource.name, "Microsoft.DocumentDB/");
         if holds_resource_id(name) && !names_database && is_made_by_hand(context, value) {
-            context.report(key, format!("If `{name}` is a resource id, use a resource's `.id` or `resourceId(...)`."));
+            context.report(
+                key,
+                format!(
+                    "If `{name}` is a resource id, use a resource's `.id` or `resourceId(...)`."
+                ),
+            );
         }
     }
 }
 
 fn holds_resource_id(name: &str) -> bool {
-    name.as_bytes().last_chunk::<2>().is_some_and(|end| end.eq_ignore_ascii_case(b"id"))
-        && !["guid", "Guid", "GUID", "uuid", "Uuid", "UUID"].iter().any(|end| name.ends_with(end))
-        && !OTHER_IDS.iter().any(|other| other.eq_ignore_ascii_case(name))
+    name.as_bytes()
+        .last_chunk::<2>()
+        .is_some_and(|end| end.eq_ignore_ascii_case(b"id"))
+        && !["guid", "Guid", "GUID", "uuid", "Uuid", "UUID"]
+            .iter()
+            .any(|end| name.ends_with(end))
+        && !OTHER_IDS
+            .iter()
+            .any(|other| other.eq_ignore_ascii_case(name))
 }
 
 fn is_made_by_hand(context: &Context<'_>, value: ExprId) -> bool {
@@ -115,10 +137,15 @@ fn is_made_by_hand(context: &Context<'_>, value: ExprId) -> bool {
     let holder = Context::new(context.db, source.decl);
     let (db, body) = (holder.db, holder.body);
     let is_deployed = |part: ExprId| {
-        holder.bindings.value(part).is_some_and(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module))
+        holder
+            .bindings
+            .value(part)
+            .is_some_and(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module))
     };
     let accessed = |&part: &ExprId| body.access(part).map(|(base, _)| body.unasserted(base));
-    let root = std::iter::successors(Some(source.expr), accessed).last().unwrap_or(source.expr);
+    let root = std::iter::successors(Some(source.expr), accessed)
+        .last()
+        .unwrap_or(source.expr);
     let is_suspect = match &body[root] {
         Expr::Str(text) => text.contains('/'),
         Expr::Call(call) => !ID_FUNCTIONS.contains(&&*call.name.text),

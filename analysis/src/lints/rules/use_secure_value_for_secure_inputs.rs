@@ -39,8 +39,16 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
         return;
     }
     for (name, _, value) in context.body.properties(expr) {
-        if context.inference.expected(value).is_some_and(|ty| ty.is_secure(db)) && !is_protected(context, value) {
-            context.report(value, format!("`{name}` is a secret. Give it the value of a `@secure()` parameter."));
+        if context
+            .inference
+            .expected(value)
+            .is_some_and(|ty| ty.is_secure(db))
+            && !is_protected(context, value)
+        {
+            context.report(
+                value,
+                format!("`{name}` is a secret. Give it the value of a `@secure()` parameter."),
+            );
         }
     }
 }
@@ -54,9 +62,11 @@ fn is_protected(context: &Context<'_>, value: ExprId) -> bool {
         _ => ty.is_secure(db),
     };
     let uses_secret = |context: &Context<'_>, value: ExprId| {
-        let is_secret = |part: ExprId| context.ty(part).is_secure(db) || list_function(context, part).is_some();
+        let is_secret =
+            |part: ExprId| context.ty(part).is_secure(db) || list_function(context, part).is_some();
         context.body.descendants(value).any(is_secret)
     };
     let source = Operand::new(context.decl, value).source(db);
-    context.ty(value).members(db).iter().all(is_protected) || uses_secret(&Context::new(db, source.decl), source.expr)
+    context.ty(value).members(db).iter().all(is_protected)
+        || uses_secret(&Context::new(db, source.decl), source.expr)
 }

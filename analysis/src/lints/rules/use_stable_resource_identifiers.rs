@@ -34,14 +34,22 @@ resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' 
 
 fn check(context: &mut Context<'_>) {
     let db = context.db;
-    let Some(name) = context.body.field("name") else { return };
-    let mut used = context.body.descendants(name).filter_map(|part| context.bindings.value(part));
+    let Some(name) = context.body.field("name") else {
+        return;
+    };
+    let mut used = context
+        .body
+        .descendants(name)
+        .filter_map(|part| context.bindings.value(part));
     if let Some(param) = used.find_map(|target| changing_param(db, target)) {
         let message = format!(
             "The default of `{}` differs each time, so each deployment names another resource.",
             param.name(db)
         );
-        context.report(name, message).related = Some((Origin::Bicep(param.at(Anchor::Name)), "The parameter.".into()));
+        context.report(name, message).related = Some((
+            Origin::Bicep(param.at(Anchor::Name)),
+            "The parameter.".into(),
+        ));
     }
 }
 
@@ -52,7 +60,14 @@ fn changing_param<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
         return None;
     }
     let inference = infer(db, decl);
-    let changes =
-        decl.body(db).exprs.iter().any(|(expr, _)| matches!(inference.builtin(expr), Some("newGuid" | "utcNow")));
-    changes.then_some(decl).or_else(|| bindings(db, decl).values().find_map(|(_, target)| changing_param(db, target)))
+    let changes = decl
+        .body(db)
+        .exprs
+        .iter()
+        .any(|(expr, _)| matches!(inference.builtin(expr), Some("newGuid" | "utcNow")));
+    changes.then_some(decl).or_else(|| {
+        bindings(db, decl)
+            .values()
+            .find_map(|(_, target)| changing_param(db, target))
+    })
 }

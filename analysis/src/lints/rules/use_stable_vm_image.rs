@@ -27,14 +27,22 @@ resource machine 'Microsoft.Compute/virtualMachines@2024-07-01' = {
 };
 
 fn check(context: &mut Context<'_>) {
-    let Some(image) = context.field(&["properties", "storageProfile", "imageReference"]) else { return };
+    let Some(image) = context.field(&["properties", "storageProfile", "imageReference"]) else {
+        return;
+    };
     for (name, _, value) in context.body.properties(image) {
         if matches!(&**name, "offer" | "sku" | "version")
-            && context.known_text(value).is_some_and(|text| contains_ignoring_case(text, "preview"))
+            && context
+                .known_text(value)
+                .is_some_and(|text| contains_ignoring_case(text, "preview"))
             && context.is_resource_type("Microsoft.Compute/virtualMachines")
         {
-            context
-                .report(value, format!("This `{name}` is a preview, which can be withdrawn. Choose a stable image."));
+            context.report(
+                value,
+                format!(
+                    "This `{name}` is a preview, which can be withdrawn. Choose a stable image."
+                ),
+            );
         }
     }
 }

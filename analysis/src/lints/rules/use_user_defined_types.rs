@@ -18,10 +18,14 @@ A type that lists the properties or names the items gives callers completion, an
 fn check(context: &mut Context<'_>) {
     for (ty, _) in context.body.types.iter() {
         match context.built_in_type(ty) {
-            Some("object") => {
-                context.report(ty, "`object` allows any properties. List them, as in `{ name: string }`.")
-            }
-            Some("array") => context.report(ty, "`array` allows any items. Give their type, as in `string[]`."),
+            Some("object") => context.report(
+                ty,
+                "`object` allows any properties. List them, as in `{ name: string }`.",
+            ),
+            Some("array") => context.report(
+                ty,
+                "`array` allows any items. Give their type, as in `string[]`.",
+            ),
             _ => continue,
         };
     }

@@ -31,19 +31,34 @@ const KINDS: [DeclKind; 7] = {
 
 fn check(context: &mut Context<'_>) {
     let (db, body, inference) = (context.db, context.body, context.inference);
-    for expr in body.value.into_iter().flat_map(|value| body.descendants(value)) {
+    for expr in body
+        .value
+        .into_iter()
+        .flat_map(|value| body.descendants(value))
+    {
         // Literals are judged part by part, and comparing with a value does not choose it.
         let is_container = matches!(
             body[expr],
-            Expr::Array(_) | Expr::Object(_) | Expr::Ternary { .. } | Expr::For { .. } | Expr::If { .. }
+            Expr::Array(_)
+                | Expr::Object(_)
+                | Expr::Ternary { .. }
+                | Expr::For { .. }
+                | Expr::If { .. }
         );
         let is_operand = body.parent(expr).is_some_and(|outer| match body[outer] {
             Expr::Binary { op, .. } => op != crate::hir::BinaryOp::Coalesce,
             Expr::NonNull(_) => true,
             _ => inference.builtin(outer).is_some(),
         });
-        if let Some(expected) = inference.expected(expr).filter(|_| !is_container && !is_operand)
-            && let Some(suggestions) = passed_over(context, inference.ty(expr), expected, &mut FxHashSet::default())
+        if let Some(expected) = inference
+            .expected(expr)
+            .filter(|_| !is_container && !is_operand)
+            && let Some(suggestions) = passed_over(
+                context,
+                inference.ty(expr),
+                expected,
+                &mut FxHashSet::default(),
+            )
         {
             let suggestions = list(suggestions.iter().map(|it| it.display(db)));
             context.report(
@@ -63,15 +78,26 @@ fn passed_over<'db>(
 ) -> Option<Vec<Ty<'db>>> {
     let db = context.db;
     let expected = expected.non_null(db);
-    if given == expected || seen.len() > crate::limits::VALUE_DEPTH || !seen.insert((given, expected)) {
+    if given == expected
+        || seen.len() > crate::limits::VALUE_DEPTH
+        || !seen.insert((given, expected))
+    {
         return None;
     }
     match given.kind(db) {
         Kind::StringLiteral(_) | Kind::IntLiteral(_) => {
-            let choices = expected.choices(db).filter(|it| it.is_open && given.fits(db, expected))?;
-            choices.values.iter().all(|it| it.kind(db) != given.kind(db)).then_some(choices.values)
+            let choices = expected
+                .choices(db)
+                .filter(|it| it.is_open && given.fits(db, expected))?;
+            choices
+                .values
+                .iter()
+                .all(|it| it.kind(db) != given.kind(db))
+                .then_some(choices.values)
         }
-        Kind::Tuple(items) => items.iter().find_map(|&it| passed_over(context, it, expected.item(db)?, seen)),
+        Kind::Tuple(items) => items
+            .iter()
+            .find_map(|&it| passed_over(context, it, expected.item(db)?, seen)),
         Kind::Object(object) if !object.lenient => object
             .properties()
             .iter()

@@ -46,13 +46,19 @@ module zone 'zone.bicep' = {
 
 fn check(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
-    let (Some(params), Some(module)) = (body.field("params"), link(db, context.decl).file()) else { return };
+    let (Some(params), Some(module)) = (body.field("params"), link(db, context.decl).file()) else {
+        return;
+    };
     let reads = runtime_reads(db, context.decl);
     for (name, _, value) in body.properties(params) {
         let is_read = |part: ExprId| reads.iter().any(|read| read.expr == part);
-        if !reads.is_empty() && deciding_params(db, module).contains(name) && body.descendants(value).any(is_read) {
-            let message =
-                format!("`{name}` decides which resources the module has, and what-if cannot know this value.");
+        if !reads.is_empty()
+            && deciding_params(db, module).contains(name)
+            && body.descendants(value).any(is_read)
+        {
+            let message = format!(
+                "`{name}` decides which resources the module has, and what-if cannot know this value."
+            );
             context.report(value, message);
         }
     }
@@ -62,7 +68,9 @@ fn check(context: &mut Context<'_>) {
 #[salsa::tracked]
 fn deciding_params(db: &dyn Db, file: File) -> FxHashSet<Name> {
     if file.kind(db) == FileKind::Json {
-        return from_arm_json(file.text(db)).map(|template| deciding_in_json(&template)).unwrap_or_default();
+        return from_arm_json(file.text(db))
+            .map(|template| deciding_in_json(&template))
+            .unwrap_or_default();
     }
     let mut pending: Vec<Decl<'_>> = Vec::new();
     for &decl in declarations(db, file) {
@@ -71,15 +79,32 @@ fn deciding_params(db: &dyn Db, file: File) -> FxHashSet<Name> {
         match (decl.kind(db), link(db, decl).file()) {
             (DeclKind::Resource, _) => roots.extend(body.field("name")),
             (DeclKind::Module, Some(module)) => {
-                let given = body.field("params").into_iter().flat_map(|params| body.properties(params));
-                roots.extend(given.filter(|it| deciding_params(db, module).contains(it.0)).map(|(.., value)| value));
+                let given = body
+                    .field("params")
+                    .into_iter()
+                    .flat_map(|params| body.properties(params));
+                roots.extend(
+                    given
+                        .filter(|it| deciding_params(db, module).contains(it.0))
+                        .map(|(.., value)| value),
+                );
             }
             _ => continue,
         }
-        pending.extend(roots.into_iter().flat_map(|root| body.descendants(root)).filter_map(|it| bindings.value(it)));
+        pending.extend(
+            roots
+                .into_iter()
+                .flat_map(|root| body.descendants(root))
+                .filter_map(|it| bindings.value(it)),
+        );
     }
     let is_value = |decl: &Decl<'_>| matches!(decl.kind(db), DeclKind::Param | DeclKind::Var);
-    let values = |decl| bindings(db, decl).values().map(|(_, target)| target).filter(is_value);
+    let values = |decl| {
+        bindings(db, decl)
+            .values()
+            .map(|(_, target)| target)
+            .filter(is_value)
+    };
     reachable(pending.into_iter().filter(is_value), values)
         .into_iter()
         .filter(|decl| decl.kind(db) == DeclKind::Param)
@@ -98,10 +123,16 @@ fn deciding_in_json(template: &Value) -> FxHashSet<Name> {
         pending.extend(field(resource, "condition"));
         let property = |name: &str| field(field(resource, "properties")?, name);
         match property("template") {
-            Some(inner) => {
-                pending.extend(deciding_in_json(inner).iter().filter_map(|it| field(property("parameters")?, it)))
-            }
-            None => pending.extend(["name", "apiVersion"].iter().filter_map(|name| field(resource, name))),
+            Some(inner) => pending.extend(
+                deciding_in_json(inner)
+                    .iter()
+                    .filter_map(|it| field(property("parameters")?, it)),
+            ),
+            None => pending.extend(
+                ["name", "apiVersion"]
+                    .iter()
+                    .filter_map(|name| field(resource, name)),
+            ),
         }
     }
     let (mut params, mut variables) = (FxHashSet::default(), FxHashSet::default());
@@ -110,7 +141,11 @@ fn deciding_in_json(template: &Value) -> FxHashSet<Name> {
             Value::Array(items) => pending.extend(items),
             Value::Object(members) => pending.extend(members.values()),
             Value::String(text) if text.starts_with('[') => {
-                let named = |call: &'static str| text.split(call).skip(1).filter_map(|rest| rest.split('\'').next());
+                let named = |call: &'static str| {
+                    text.split(call)
+                        .skip(1)
+                        .filter_map(|rest| rest.split('\'').next())
+                };
                 params.extend(named("parameters('").map(Name::new));
                 let new = named("variables('").filter(|name| variables.insert(*name));
                 pending.extend(new.filter_map(|name| field(field(template, "variables")?, name)));

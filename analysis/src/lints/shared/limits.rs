@@ -14,7 +14,9 @@ pub(in crate::lints) fn at_most<'db>(
         && let count = 1 + declarations.count()
         && count > limit
     {
-        let message = format!("This file has {count} {what}, and Azure refuses a template with more than {limit}.");
+        let message = format!(
+            "This file has {count} {what}, and Azure refuses a template with more than {limit}."
+        );
         context.report(first.at(Anchor::Name), message);
     }
 }

@@ -14,7 +14,10 @@ pub(in crate::lints) struct Pieces {
 impl Pieces {
     /// The values of `parts` joined. An expression that is not written as a string is one hole.
     pub(in crate::lints) fn of(body: &Body, parts: &[ExprId]) -> Pieces {
-        let mut pieces = Pieces { segments: vec![String::new()], holes: Vec::new() };
+        let mut pieces = Pieces {
+            segments: vec![String::new()],
+            holes: Vec::new(),
+        };
         for part in parts {
             match &body[*part] {
                 Expr::Str(text) => pieces.append(std::slice::from_ref(text), &[]),
@@ -42,7 +45,8 @@ impl Pieces {
     fn append(&mut self, segments: &[Name], holes: &[ExprId]) {
         let last = self.segments.len() - 1;
         self.segments[last].push_str(&segments[0]);
-        self.segments.extend(segments[1..].iter().map(Name::to_string));
+        self.segments
+            .extend(segments[1..].iter().map(Name::to_string));
         self.holes.extend(holes);
     }
 }

@@ -26,8 +26,13 @@ pub struct Dependency {
 /// The artifacts that `roots` and the local files behind them refer to, each once.
 pub fn dependencies(db: &dyn Db, roots: &[File]) -> Vec<Dependency> {
     let mut listed = FxHashSet::default();
-    let artifacts = local_files(db, roots).into_iter().flat_map(|file| &references(db, file).0);
-    artifacts.filter(|it| listed.insert((&it.artifact, it.file))).cloned().collect()
+    let artifacts = local_files(db, roots)
+        .into_iter()
+        .flat_map(|file| &references(db, file).0);
+    artifacts
+        .filter(|it| listed.insert((&it.artifact, it.file)))
+        .cloned()
+        .collect()
 }
 
 /// `roots` and the local files behind them, each once.
@@ -37,7 +42,12 @@ pub fn local_files(db: &dyn Db, roots: &[File]) -> Vec<File> {
     let mut found = Vec::new();
     while let Some(file) = pending.pop() {
         found.push(file);
-        pending.extend(references(db, file).1.iter().filter(|&&file| seen.insert(file)));
+        pending.extend(
+            references(db, file)
+                .1
+                .iter()
+                .filter(|&&file| seen.insert(file)),
+        );
     }
     found
 }
@@ -51,35 +61,61 @@ pub fn uncached(db: &dyn Db, roots: &[File]) -> Vec<Dependency> {
 
 /// The paths of the cached artifacts of `registry`, sorted.
 pub fn cached_repositories(db: &dyn Db, from: File, registry: &str) -> Vec<String> {
-    let Some(root) = &config(db, from).cache_root else { return Vec::new() };
-    subfolders(db, &registry_folder(root, registry)).map(|name| name.replace('$', "/")).collect()
+    let Some(root) = &config(db, from).cache_root else {
+        return Vec::new();
+    };
+    subfolders(db, &registry_folder(root, registry))
+        .map(|name| name.replace('$', "/"))
+        .collect()
 }
 
 pub fn cached_tags(db: &dyn Db, from: File, registry: &str, repository: &str) -> Vec<String> {
-    let Some(root) = &config(db, from).cache_root else { return Vec::new() };
+    let Some(root) = &config(db, from).cache_root else {
+        return Vec::new();
+    };
     let folder = repository_folder(root, registry, repository);
-    subfolders(db, &folder).filter_map(|name| Some(name.split_once('$')?.0.to_owned())).collect()
+    subfolders(db, &folder)
+        .filter_map(|name| Some(name.split_once('$')?.0.to_owned()))
+        .collect()
 }
 
 impl Artifact {
     /// Where the artifact's content is or will be. A template spec's file holds the whole resource, with the
     /// template under `properties.mainTemplate`.
     pub fn cached_file(&self, db: &dyn Db, from: File, purpose: Purpose) -> Option<File> {
-        let name = if purpose == Purpose::Extension { "types.tgz" } else { "main.json" };
-        Some(File::at(db, &self.folder(config(db, from).cache_root.as_ref()?).join(name)))
+        let name = if purpose == Purpose::Extension {
+            "types.tgz"
+        } else {
+            "main.json"
+        };
+        Some(File::at(
+            db,
+            &self
+                .folder(config(db, from).cache_root.as_ref()?)
+                .join(name),
+        ))
     }
 
     fn folder(&self, root: &Path) -> PathBuf {
         match self {
             Artifact::Registry(reference) => {
-                repository_folder(root, &reference.registry, &reference.repository).join(match &reference.version {
-                    Version::Tag(tag) => format!("{tag}${}", capitals(tag)),
-                    Version::Digest(digest) => digest.replace(':', "#"),
-                })
+                repository_folder(root, &reference.registry, &reference.repository).join(
+                    match &reference.version {
+                        Version::Tag(tag) => format!("{tag}${}", capitals(tag)),
+                        Version::Digest(digest) => digest.replace(':', "#"),
+                    },
+                )
             }
-            Artifact::TemplateSpec(TemplateSpecReference { subscription, resource_group, name, version }) => {
+            Artifact::TemplateSpec(TemplateSpecReference {
+                subscription,
+                resource_group,
+                name,
+                version,
+            }) => {
                 let parts = ["ts", subscription, resource_group, name, version];
-                parts.iter().fold(root.to_owned(), |folder, part| folder.join(part.to_lowercase()))
+                parts.iter().fold(root.to_owned(), |folder, part| {
+                    folder.join(part.to_lowercase())
+                })
             }
         }
     }
@@ -89,38 +125,58 @@ impl Artifact {
 #[salsa::tracked]
 fn references(db: &dyn Db, file: File) -> (Vec<Dependency>, Vec<File>) {
     let (mut artifacts, mut files) = (Vec::new(), Vec::new());
-    let declarations = if file.kind(db) == FileKind::Json { &[] } else { declarations(db, file) };
+    let declarations = if file.kind(db) == FileKind::Json {
+        &[]
+    } else {
+        declarations(db, file)
+    };
     let mut add = |text: &str, purpose: Purpose| {
         if let Some(found) = mocked(db, file, text, purpose) {
             return files.extend(found);
         }
         let is_extension = purpose == Purpose::Extension;
-        let alias = if is_extension { config(db, file).extensions.get(text) } else { None };
+        let alias = if is_extension {
+            config(db, file).extensions.get(text)
+        } else {
+            None
+        };
         match Artifact::parse(db, file, alias.map_or(text, |alias| &alias.reference)) {
             Ok(Some(artifact)) => {
                 let cached = artifact.cached_file(db, file, purpose);
-                artifacts.push(Dependency { artifact, is_extension, file: cached, referrer: file });
+                artifacts.push(Dependency {
+                    artifact,
+                    is_extension,
+                    file: cached,
+                    referrer: file,
+                });
             }
             Ok(None) if !is_extension => files.extend(locate(db, file, text, purpose)),
             _ => {}
         }
     };
     for decl in declarations {
-        let Some(purpose) =
-            purpose(decl.kind(db)).or((decl.kind(db) == DeclKind::Extension).then_some(Purpose::Extension))
+        let Some(purpose) = purpose(decl.kind(db))
+            .or((decl.kind(db) == DeclKind::Extension).then_some(Purpose::Extension))
         else {
             continue;
         };
-        decl.header(db).target.iter().for_each(|text| add(text, purpose));
+        decl.header(db)
+            .target
+            .iter()
+            .for_each(|text| add(text, purpose));
     }
     if file.kind(db) == FileKind::Bicep {
-        config(db, file).implicit_extensions.iter().for_each(|name| add(name, Purpose::Extension));
+        config(db, file)
+            .implicit_extensions
+            .iter()
+            .for_each(|name| add(name, Purpose::Extension));
     }
     (artifacts, files)
 }
 
 fn registry_folder(root: &Path, registry: &str) -> PathBuf {
-    root.join("br").join(registry.to_ascii_lowercase().replace([':', '/', '\\'], "$"))
+    root.join("br")
+        .join(registry.to_ascii_lowercase().replace([':', '/', '\\'], "$"))
 }
 
 fn repository_folder(root: &Path, registry: &str, repository: &str) -> PathBuf {
@@ -129,7 +185,9 @@ fn repository_folder(root: &Path, registry: &str, repository: &str) -> PathBuf {
 
 /// A bit for each capital letter, in hexadecimal. Tags that differ in case must differ on any file system.
 fn capitals(tag: &str) -> String {
-    match tag.bytes().rev().fold(0_u128, |bits, byte| bits << 1 | u128::from(byte.is_ascii_uppercase())) {
+    match tag.bytes().rev().fold(0_u128, |bits, byte| {
+        bits << 1 | u128::from(byte.is_ascii_uppercase())
+    }) {
         0 => String::new(),
         bits => format!("{bits:x}"),
     }
@@ -137,7 +195,10 @@ fn capitals(tag: &str) -> String {
 
 fn subfolders<'db>(db: &'db dyn Db, folder: &Path) -> impl Iterator<Item = &'db str> + use<'db> {
     let entries = Folder::at(db, folder).entries(db).unwrap_or_default();
-    entries.iter().filter(|entry| entry.is_folder).map(|entry| &*entry.name)
+    entries
+        .iter()
+        .filter(|entry| entry.is_folder)
+        .map(|entry| &*entry.name)
 }
 
 #[cfg(test)]
@@ -167,30 +228,60 @@ module deep 'br/public:deep:2' = {}
     fn lists_what_is_missing_through_local_files() {
         let fixture = Fixture::new(PROJECT);
         let missing = uncached(&fixture.db, &[fixture.file]);
-        let shown: Vec<_> = missing.iter().map(|it| format!("{} {}", it.artifact, it.is_extension)).collect();
-        assert_eq!(shown, ["br:a.io/graph:3 true", "br:a.io/types:1 false", "br:mcr.microsoft.com/bicep/deep:2 false"]);
+        let shown: Vec<_> = missing
+            .iter()
+            .map(|it| format!("{} {}", it.artifact, it.is_extension))
+            .collect();
+        assert_eq!(
+            shown,
+            [
+                "br:a.io/graph:3 true",
+                "br:a.io/types:1 false",
+                "br:mcr.microsoft.com/bicep/deep:2 false"
+            ]
+        );
     }
 
     #[test]
     fn lists_what_is_cached() {
         let fixture = Fixture::new(PROJECT);
-        assert_eq!(cached_repositories(&fixture.db, fixture.file, "A.io"), ["x/y"]);
-        assert_eq!(cached_tags(&fixture.db, fixture.file, "a.io", "x/y"), ["Vv"]);
+        assert_eq!(
+            cached_repositories(&fixture.db, fixture.file, "A.io"),
+            ["x/y"]
+        );
+        assert_eq!(
+            cached_tags(&fixture.db, fixture.file, "a.io", "x/y"),
+            ["Vv"]
+        );
     }
 
     #[test]
     fn no_reference_leaves_the_cache() {
         let fixture = Fixture::new("");
-        let pieces = ["/", "..", ".", "a", "b.io", ":", "1", "\\", "@", "é", "/x:1", "/a/b:"];
-        let starts = ["br:", "br:a.io/", "br/public:", "ts:00000000-0000-0000-0000-000000000000/"];
+        let pieces = [
+            "/", "..", ".", "a", "b.io", ":", "1", "\\", "@", "é", "/x:1", "/a/b:",
+        ];
+        let starts = [
+            "br:",
+            "br:a.io/",
+            "br/public:",
+            "ts:00000000-0000-0000-0000-000000000000/",
+        ];
         let mut random = fastrand::Rng::with_seed(1);
         let mut valid = 0;
         for start in starts.iter().cycle().take(20_000) {
-            let rest: String = (0..random.usize(1..6)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            if let Ok(Some(artifact)) = Artifact::parse(&fixture.db, fixture.file, &format!("{start}{rest}")) {
+            let rest: String = (0..random.usize(1..6))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            if let Ok(Some(artifact)) =
+                Artifact::parse(&fixture.db, fixture.file, &format!("{start}{rest}"))
+            {
                 let folder = crate::files::normalise(&artifact.folder(Path::new("cache")));
                 let depth = if start.starts_with("br") { 5 } else { 6 };
-                assert!(folder.starts_with("cache") && folder.iter().count() == depth, "{start}{rest}");
+                assert!(
+                    folder.starts_with("cache") && folder.iter().count() == depth,
+                    "{start}{rest}"
+                );
                 valid += 1;
             }
         }

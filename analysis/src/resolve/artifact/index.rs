@@ -33,14 +33,17 @@ pub struct PublicVersion {
 #[salsa::tracked(returns(deref))]
 pub fn public_modules(db: &dyn Db) -> Vec<PublicModule> {
     let file = public_index_path(db.system()).map(|path| File::at(db, &path));
-    file.and_then(|file| parse_public_index(file.text(db)).ok()).unwrap_or_default()
+    file.and_then(|file| parse_public_index(file.text(db)).ok())
+        .unwrap_or_default()
 }
 
 /// Whether the index is of use to `file`. This reads the text, so that a reference counts while it is being typed.
 pub fn mentions_public_registry(db: &dyn Db, file: File) -> bool {
     let aliases = config(db, file).registry_aliases.iter();
     let public = aliases.filter(|(_, alias)| alias.registry.as_deref() == Some(PUBLIC_REGISTRY));
-    let mut starts = public.map(|(name, _)| format!("'br/{name}:")).chain([format!("'br:{PUBLIC_REGISTRY}/")]);
+    let mut starts = public
+        .map(|(name, _)| format!("'br/{name}:"))
+        .chain([format!("'br:{PUBLIC_REGISTRY}/")]);
     starts.any(|start| file.text(db).contains(&start))
 }
 
@@ -49,7 +52,10 @@ pub fn public_index_path(system: &dyn System) -> Option<PathBuf> {
 }
 
 pub fn parse_public_index(text: &str) -> serde_json::Result<Vec<PublicModule>> {
-    let mut modules: Vec<_> = serde_json::from_str::<Vec<Entry>>(text)?.into_iter().map(Entry::into_module).collect();
+    let mut modules: Vec<_> = serde_json::from_str::<Vec<Entry>>(text)?
+        .into_iter()
+        .map(Entry::into_module)
+        .collect();
     modules.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(modules)
 }
@@ -65,10 +71,19 @@ struct Entry {
 
 impl Entry {
     fn into_module(mut self) -> PublicModule {
-        self.tags.sort_by_cached_key(|tag| tag.split('.').map(|it| it.parse::<u64>().ok()).collect::<Vec<_>>());
-        let version =
-            |tag: String| PublicVersion { tag: tag.clone(), ..self.properties.remove(&tag).unwrap_or_default() };
-        PublicModule { path: self.module_name, versions: self.tags.into_iter().rev().map(version).collect() }
+        self.tags.sort_by_cached_key(|tag| {
+            tag.split('.')
+                .map(|it| it.parse::<u64>().ok())
+                .collect::<Vec<_>>()
+        });
+        let version = |tag: String| PublicVersion {
+            tag: tag.clone(),
+            ..self.properties.remove(&tag).unwrap_or_default()
+        };
+        PublicModule {
+            path: self.module_name,
+            versions: self.tags.into_iter().rev().map(version).collect(),
+        }
     }
 }
 
@@ -79,14 +94,23 @@ mod tests {
 
     #[test]
     fn the_public_registry_is_mentioned_by_name_or_through_any_alias() {
-        let aliases =
-            r#"{"moduleAliases": {"br": {"avm": {"registry": "mcr.microsoft.com"}, "own": {"registry": "a.io"}}}}"#;
+        let aliases = r#"{"moduleAliases": {"br": {"avm": {"registry": "mcr.microsoft.com"}, "own": {"registry": "a.io"}}}}"#;
         let is_mentioned = |start| {
-            let fixture = Fixture::new(&format!("module m '{start}\n//- bicepconfig.json\n{aliases}"));
+            let fixture = Fixture::new(&format!(
+                "module m '{start}\n//- bicepconfig.json\n{aliases}"
+            ));
             mentions_public_registry(&fixture.db, fixture.file)
         };
-        assert!(["br/public:", "br/avm:", "br:mcr.microsoft.com/"].into_iter().all(is_mentioned));
-        assert!(!["br/own:", "br/publicity:", "mcr.microsoft.com/an-image"].into_iter().any(is_mentioned));
+        assert!(
+            ["br/public:", "br/avm:", "br:mcr.microsoft.com/"]
+                .into_iter()
+                .all(is_mentioned)
+        );
+        assert!(
+            !["br/own:", "br/publicity:", "mcr.microsoft.com/an-image"]
+                .into_iter()
+                .any(is_mentioned)
+        );
     }
 
     #[test]
@@ -98,8 +122,21 @@ mod tests {
  {"moduleName": "a", "tags": ["0.10.0", "0.9.1", "1.0.0"], "properties": {"1.0.0": {"description": "A vault"}}}]
 "#,
         );
-        let [first, _] = public_modules(&fixture.db) else { panic!("two modules") };
-        let versions: Vec<_> = first.versions.iter().map(|it| (&*it.tag, it.description.as_deref())).collect();
-        assert_eq!(versions, [("1.0.0", Some("A vault")), ("0.10.0", None), ("0.9.1", None)]);
+        let [first, _] = public_modules(&fixture.db) else {
+            panic!("two modules")
+        };
+        let versions: Vec<_> = first
+            .versions
+            .iter()
+            .map(|it| (&*it.tag, it.description.as_deref()))
+            .collect();
+        assert_eq!(
+            versions,
+            [
+                ("1.0.0", Some("A vault")),
+                ("0.10.0", None),
+                ("0.9.1", None)
+            ]
+        );
     }
 }

@@ -6,9 +6,12 @@ mod reference;
 
 use std::fmt;
 
-pub use self::cache::{Dependency, cached_repositories, cached_tags, dependencies, local_files, uncached};
+pub use self::cache::{
+    Dependency, cached_repositories, cached_tags, dependencies, local_files, uncached,
+};
 pub use self::index::{
-    PublicModule, PublicVersion, mentions_public_registry, parse_public_index, public_index_path, public_modules,
+    PublicModule, PublicVersion, mentions_public_registry, parse_public_index, public_index_path,
+    public_modules,
 };
 
 /// The registry behind `br/public:`.
@@ -46,7 +49,12 @@ pub struct TemplateSpecReference {
 
 impl TemplateSpecReference {
     pub fn resource_id(&self) -> String {
-        let Self { subscription, resource_group, name, version } = self;
+        let Self {
+            subscription,
+            resource_group,
+            name,
+            version,
+        } = self;
         let group = format!("/subscriptions/{subscription}/resourceGroups/{resource_group}");
         format!("{group}/providers/Microsoft.Resources/templateSpecs/{name}/versions/{version}")
     }
@@ -55,12 +63,24 @@ impl TemplateSpecReference {
 impl fmt::Display for Artifact {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Artifact::Registry(RegistryReference { registry, repository, version }) => match version {
+            Artifact::Registry(RegistryReference {
+                registry,
+                repository,
+                version,
+            }) => match version {
                 Version::Tag(tag) => write!(formatter, "br:{registry}/{repository}:{tag}"),
                 Version::Digest(digest) => write!(formatter, "br:{registry}/{repository}@{digest}"),
             },
-            Artifact::TemplateSpec(TemplateSpecReference { subscription, resource_group, name, version }) => {
-                write!(formatter, "ts:{subscription}/{resource_group}/{name}:{version}")
+            Artifact::TemplateSpec(TemplateSpecReference {
+                subscription,
+                resource_group,
+                name,
+                version,
+            }) => {
+                write!(
+                    formatter,
+                    "ts:{subscription}/{resource_group}/{name}:{version}"
+                )
             }
         }
     }

@@ -22,18 +22,27 @@ impl Artifact {
 
     /// `None` for a local path, which is any text without a colon. `from` decides what the aliases mean.
     pub fn parse(db: &dyn Db, from: File, text: &str) -> Result<Option<Artifact>, PathFault> {
-        let Some((prefix, rest)) = text.split_once(':') else { return Ok(None) };
-        let (scheme, alias) = prefix.split_once('/').map_or((prefix, None), |(scheme, alias)| (scheme, Some(alias)));
+        let Some((prefix, rest)) = text.split_once(':') else {
+            return Ok(None);
+        };
+        let (scheme, alias) = prefix
+            .split_once('/')
+            .map_or((prefix, None), |(scheme, alias)| (scheme, Some(alias)));
         Ok(Some(match (scheme, alias) {
             ("br", None) => Artifact::Registry(registry_reference(rest)?),
-            ("br", Some(alias)) => {
-                Artifact::Registry(registry_reference(&(registry_prefix(config(db, from), alias)? + rest))?)
-            }
+            ("br", Some(alias)) => Artifact::Registry(registry_reference(
+                &(registry_prefix(config(db, from), alias)? + rest),
+            )?),
             ("ts", None) => Artifact::TemplateSpec(template_spec(rest)?),
-            ("ts", Some(alias)) => {
-                Artifact::TemplateSpec(template_spec(&(template_spec_prefix(config(db, from), alias)? + rest))?)
+            ("ts", Some(alias)) => Artifact::TemplateSpec(template_spec(
+                &(template_spec_prefix(config(db, from), alias)? + rest),
+            )?),
+            _ => {
+                return fault(
+                    "BCP189",
+                    "Only `br:` and `ts:` references can hold a colon. A file's path cannot.",
+                );
             }
-            _ => return fault("BCP189", "Only `br:` and `ts:` references can hold a colon. A file's path cannot."),
         }))
     }
 }
@@ -41,16 +50,25 @@ impl Artifact {
 fn registry_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
     let alias = find_alias(&config.registry_aliases, "br", name, "BCP213")?;
     let registry = alias_part(&alias.registry, name, "registry", "BCP216")?;
-    Ok(match alias.module_path.as_deref().map(|path| path.trim_matches('/')) {
-        None | Some("") => format!("{registry}/"),
-        Some(path) => format!("{registry}/{path}/"),
-    })
+    Ok(
+        match alias
+            .module_path
+            .as_deref()
+            .map(|path| path.trim_matches('/'))
+        {
+            None | Some("") => format!("{registry}/"),
+            Some(path) => format!("{registry}/{path}/"),
+        },
+    )
 }
 
 fn template_spec_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
     let alias = find_alias(&config.template_spec_aliases, "ts", name, "BCP212")?;
     let subscription = alias_part(&alias.subscription, name, "subscription", "BCP214")?;
-    Ok(format!("{subscription}/{}/", alias_part(&alias.resource_group, name, "resourceGroup", "BCP215")?))
+    Ok(format!(
+        "{subscription}/{}/",
+        alias_part(&alias.resource_group, name, "resourceGroup", "BCP215")?
+    ))
 }
 
 fn find_alias<'a, T>(
@@ -60,76 +78,164 @@ fn find_alias<'a, T>(
     code: &'static str,
 ) -> Result<&'a T, PathFault> {
     if !is_made_of(name, "_-") {
-        return fault("BCP211", "Name an alias after the `/`, in letters, digits, `_` and `-`.");
+        return fault(
+            "BCP211",
+            "Name an alias after the `/`, in letters, digits, `_` and `-`.",
+        );
     }
     aliases.get(name).ok_or_else(|| {
-        let known: Vec<String> = aliases.keys().take(8).map(|alias| format!("`{alias}`")).collect();
-        let choice = if known.is_empty() { String::new() } else { format!(", or use one of {}", known.join(", ")) };
-        PathFault::new(code, format!("Define `{name}` under `moduleAliases.{scheme}` in bicepconfig.json{choice}."))
+        let known: Vec<String> = aliases
+            .keys()
+            .take(8)
+            .map(|alias| format!("`{alias}`"))
+            .collect();
+        let choice = if known.is_empty() {
+            String::new()
+        } else {
+            format!(", or use one of {}", known.join(", "))
+        };
+        PathFault::new(
+            code,
+            format!("Define `{name}` under `moduleAliases.{scheme}` in bicepconfig.json{choice}."),
+        )
     })
 }
 
-fn alias_part<'a>(part: &'a Option<String>, alias: &str, key: &str, code: &'static str) -> Result<&'a str, PathFault> {
-    part.as_deref()
-        .ok_or_else(|| PathFault::new(code, format!("Give the alias `{alias}` a `{key}` in bicepconfig.json.")))
+fn alias_part<'a>(
+    part: &'a Option<String>,
+    alias: &str,
+    key: &str,
+    code: &'static str,
+) -> Result<&'a str, PathFault> {
+    part.as_deref().ok_or_else(|| {
+        PathFault::new(
+            code,
+            format!("Give the alias `{alias}` a `{key}` in bicepconfig.json."),
+        )
+    })
 }
 
 fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
-    let Some((registry, rest)) = text.split_once('/').filter(|(host, rest)| is_host(host) && !rest.is_empty()) else {
-        return fault("BCP193", "Write a registry reference as `br:HOST/PATH:TAG` or `br/ALIAS:PATH:TAG`.");
+    let Some((registry, rest)) = text
+        .split_once('/')
+        .filter(|(host, rest)| is_host(host) && !rest.is_empty())
+    else {
+        return fault(
+            "BCP193",
+            "Write a registry reference as `br:HOST/PATH:TAG` or `br/ALIAS:PATH:TAG`.",
+        );
     };
     let (repository, version) = rest.split_at(rest.find([':', '@']).unwrap_or(rest.len()));
-    if let Some(segment) = repository.split('/').find(|segment| !is_path_segment(segment)) {
+    if let Some(segment) = repository
+        .split('/')
+        .find(|segment| !is_path_segment(segment))
+    {
         let rule = "lower-case letters and digits, joined by `.`, `_` or `-`";
-        return fault("BCP195", format!("`{segment}` cannot be part of a registry path. Each part is {rule}."));
+        return fault(
+            "BCP195",
+            format!("`{segment}` cannot be part of a registry path. Each part is {rule}."),
+        );
     }
     if repository.len() > PATH_LENGTH {
-        return fault("BCP199", format!("A registry path can have at most {PATH_LENGTH} characters."));
+        return fault(
+            "BCP199",
+            format!("A registry path can have at most {PATH_LENGTH} characters."),
+        );
     }
     let version = match version.split_at_checked(1) {
-        None | Some((_, "")) => return fault("BCP196", "End the reference with a version, such as `:1.0.0`."),
-        Some(("@", digest)) if is_digest(digest) => Version::Digest(digest.to_owned()),
-        Some(("@", _)) => return fault("BCP224", "Write a digest as `sha256:` and 64 digits from `0-9` and `a-f`."),
-        Some((_, tag)) if tag.len() > TAG_LENGTH => {
-            return fault("BCP197", format!("A tag can have at most {TAG_LENGTH} characters."));
+        None | Some((_, "")) => {
+            return fault(
+                "BCP196",
+                "End the reference with a version, such as `:1.0.0`.",
+            );
         }
-        Some((_, tag)) if is_made_of(tag, "._-") && !tag.starts_with(['.', '-']) => Version::Tag(tag.to_owned()),
+        Some(("@", digest)) if is_digest(digest) => Version::Digest(digest.to_owned()),
+        Some(("@", _)) => {
+            return fault(
+                "BCP224",
+                "Write a digest as `sha256:` and 64 digits from `0-9` and `a-f`.",
+            );
+        }
+        Some((_, tag)) if tag.len() > TAG_LENGTH => {
+            return fault(
+                "BCP197",
+                format!("A tag can have at most {TAG_LENGTH} characters."),
+            );
+        }
+        Some((_, tag)) if is_made_of(tag, "._-") && !tag.starts_with(['.', '-']) => {
+            Version::Tag(tag.to_owned())
+        }
         Some(_) => {
-            return fault("BCP198", "A tag starts with a letter or a digit, and may also hold `.`, `_` and `-`.");
+            return fault(
+                "BCP198",
+                "A tag starts with a letter or a digit, and may also hold `.`, `_` and `-`.",
+            );
         }
     };
-    Ok(RegistryReference { registry: registry.to_ascii_lowercase(), repository: repository.to_owned(), version })
+    Ok(RegistryReference {
+        registry: registry.to_ascii_lowercase(),
+        repository: repository.to_owned(),
+        version,
+    })
 }
 
 fn template_spec(text: &str) -> Result<TemplateSpecReference, PathFault> {
     let (path, version) = text.split_once(':').unwrap_or_default();
     let [subscription, resource_group, name] = path.split('/').collect::<Vec<_>>()[..] else {
         let forms = "`ts:SUBSCRIPTION/GROUP/NAME:VERSION` or `ts/ALIAS:NAME:VERSION`";
-        return fault("BCP194", format!("Write a template spec reference as {forms}."));
+        return fault(
+            "BCP194",
+            format!("Write a template spec reference as {forms}."),
+        );
     };
     if uuid::Uuid::try_parse(subscription).is_err() || !is_made_of(subscription, "-") {
-        return fault("BCP217", format!("`{subscription}` is not a subscription's id, which is a GUID."));
+        return fault(
+            "BCP217",
+            format!("`{subscription}` is not a subscription's id, which is a GUID."),
+        );
     }
     Ok(TemplateSpecReference {
         subscription: subscription.to_owned(),
-        resource_group: azure_name(resource_group, "resource group's name", ["BCP218", "BCP219"])?,
+        resource_group: azure_name(
+            resource_group,
+            "resource group's name",
+            ["BCP218", "BCP219"],
+        )?,
         name: azure_name(name, "template spec's name", ["BCP220", "BCP221"])?,
         version: azure_name(version, "template spec's version", ["BCP222", "BCP223"])?,
     })
 }
 
-fn azure_name(name: &str, what: &str, [too_long, malformed]: [&'static str; 2]) -> Result<String, PathFault> {
+fn azure_name(
+    name: &str,
+    what: &str,
+    [too_long, malformed]: [&'static str; 2],
+) -> Result<String, PathFault> {
     if name.chars().count() > AZURE_NAME_LENGTH {
-        return fault(too_long, format!("A {what} can have at most {AZURE_NAME_LENGTH} characters."));
+        return fault(
+            too_long,
+            format!("A {what} can have at most {AZURE_NAME_LENGTH} characters."),
+        );
     }
-    if name.is_empty() || name.ends_with('.') || !name.chars().all(|it| it.is_alphanumeric() || "._-()".contains(it)) {
-        return fault(malformed, format!("A {what} is made of letters, digits and `._-()`, and has no final dot."));
+    if name.is_empty()
+        || name.ends_with('.')
+        || !name
+            .chars()
+            .all(|it| it.is_alphanumeric() || "._-()".contains(it))
+    {
+        return fault(
+            malformed,
+            format!("A {what} is made of letters, digits and `._-()`, and has no final dot."),
+        );
     }
     Ok(name.to_owned())
 }
 
 fn is_host(text: &str) -> bool {
-    let host = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host);
+    let host = text
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(text, |(host, _)| host);
     match host.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
         None => text.len() <= PATH_LENGTH && host.split('.').all(|label| is_made_of(label, "-_")),
@@ -139,17 +245,28 @@ fn is_host(text: &str) -> bool {
 /// The OCI distribution specification's `[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*`.
 fn is_path_segment(segment: &str) -> bool {
     let is_plain = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit();
-    let is_separator = |it: &str| matches!(it, "." | "_" | "__") || it.bytes().all(|byte| byte == b'-');
-    segment.starts_with(is_plain) && segment.ends_with(is_plain) && segment.split(is_plain).all(is_separator)
+    let is_separator =
+        |it: &str| matches!(it, "." | "_" | "__") || it.bytes().all(|byte| byte == b'-');
+    segment.starts_with(is_plain)
+        && segment.ends_with(is_plain)
+        && segment.split(is_plain).all(is_separator)
 }
 
 fn is_digest(text: &str) -> bool {
-    let is_hexadecimal = |digits: &str| digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
-    text.strip_prefix("sha256:").is_some_and(|digits| digits.len() == 64 && is_hexadecimal(digits))
+    let is_hexadecimal = |digits: &str| {
+        digits
+            .bytes()
+            .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+    };
+    text.strip_prefix("sha256:")
+        .is_some_and(|digits| digits.len() == 64 && is_hexadecimal(digits))
 }
 
 fn is_made_of(text: &str, punctuation: &str) -> bool {
-    !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || punctuation.contains(it))
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || punctuation.contains(it))
 }
 
 fn fault<T>(code: &'static str, message: impl Into<String>) -> Result<T, PathFault> {

@@ -20,7 +20,9 @@ pub(super) fn render(db: &dyn Db, file: File, diagnostic: &Diagnostic) -> String
         Severity::Info => Level::INFO,
         Severity::Hint => Level::HELP.with_name("hint"),
     };
-    let mut title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code);
+    let mut title = level
+        .primary_title(printable(&diagnostic.message))
+        .id(diagnostic.code);
     if let Some(url) = documentation_url(diagnostic.code) {
         title = title.id_url(url);
     }
@@ -36,12 +38,22 @@ pub(super) fn render(db: &dyn Db, file: File, diagnostic: &Diagnostic) -> String
 fn snippet(db: &dyn Db, file: File, range: TextRange) -> Element<'static> {
     let (lines, path) = (line_index(db, file), printable(&shown(file.path(db))));
     let start = lines.position(range.start(), ColumnUnit::Utf16);
-    let (first, last) = (lines.line_range(start.line), lines.line_range(lines.line(range.end())));
+    let (first, last) = (
+        lines.line_range(start.line),
+        lines.line_range(lines.line(range.end())),
+    );
     if first.len().max(last.len()) > LINE_BYTES.into() {
-        return Origin::path(path).line(start.line as usize + 1).char_column(start.column as usize + 1).into();
+        return Origin::path(path)
+            .line(start.line as usize + 1)
+            .char_column(start.column as usize + 1)
+            .into();
     }
     let whole = first.cover(last);
-    let text = |range: TextRange| file.text(db)[range].replace("\r\n", "\n").replace('\r', "\n");
+    let text = |range: TextRange| {
+        file.text(db)[range]
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+    };
     let length_to = |offset| text(TextRange::new(whole.start(), whole.end().min(offset))).len();
     Snippet::source(text(whole) + "\n")
         .path(path)

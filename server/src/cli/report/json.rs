@@ -9,7 +9,8 @@ use tricep_analysis::diagnostics::{Severity, documentation_url};
 use super::{Entry, Span, severity_name};
 use crate::cli::batch::shown;
 
-const SARIF_SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SARIF_SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// SARIF's name for the folder that relative paths start from.
 const ROOT: &str = "SRCROOT";
 
@@ -20,15 +21,26 @@ pub(super) fn plain(entries: &[Entry]) -> Value {
         value["code"] = entry.code.into();
         value["severity"] = severity_name(entry.severity).into();
         value["url"] = documentation_url(entry.code).into();
-        value["related"] = entry.related.iter().map(|(span, message)| placed(span, message)).collect();
+        value["related"] = entry
+            .related
+            .iter()
+            .map(|(span, message)| placed(span, message))
+            .collect();
         value
     };
     entries.iter().map(describe).collect()
 }
 
 pub(super) fn sarif(entries: &[Entry], is_complete: bool) -> Value {
-    let root = std::env::current_dir().ok().and_then(|folder| Url::from_directory_path(folder).ok());
-    let codes = Vec::from_iter(entries.iter().map(|entry| entry.code).collect::<BTreeSet<_>>());
+    let root = std::env::current_dir()
+        .ok()
+        .and_then(|folder| Url::from_directory_path(folder).ok());
+    let codes = Vec::from_iter(
+        entries
+            .iter()
+            .map(|entry| entry.code)
+            .collect::<BTreeSet<_>>(),
+    );
     let rule = |code: &&str| match documentation_url(code) {
         Some(url) => json!({ "id": code, "helpUri": url }),
         None => json!({ "id": code }),
@@ -65,9 +77,16 @@ pub(super) fn sarif(entries: &[Entry], is_complete: bool) -> Value {
 }
 
 fn location(Span { path, start, end }: &Span, root: Option<&Url>) -> Value {
-    let uri = Url::from_file_path(path).map(String::from).unwrap_or_default();
+    let uri = Url::from_file_path(path)
+        .map(String::from)
+        .unwrap_or_default();
     // `url` leaves these as they are, though a URI's path may not hold them.
-    let escape = |uri: &str| uri.replace('[', "%5B").replace(']', "%5D").replace('^', "%5E").replace('|', "%7C");
+    let escape = |uri: &str| {
+        uri.replace('[', "%5B")
+            .replace(']', "%5D")
+            .replace('^', "%5E")
+            .replace('|', "%7C")
+    };
     let artifact = match root.and_then(|root| uri.strip_prefix(root.as_str())) {
         Some(relative) => json!({ "uri": escape(relative).replace(':', "%3A"), "uriBaseId": ROOT }),
         None => json!({ "uri": escape(&uri) }),

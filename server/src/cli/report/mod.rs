@@ -19,7 +19,12 @@ use super::{Status, complain, official, print};
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Reporting {
     /// How to print diagnostics
-    #[arg(long, value_name = "FORMAT", ignore_case = true, default_value = "default")]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        ignore_case = true,
+        default_value = "default"
+    )]
     pub diagnostics_format: Format,
     /// Exit with 1 on warnings too
     #[arg(long)]
@@ -98,7 +103,11 @@ impl Reporting {
                 .iter()
                 .map(|it| (Span::new(db, it.file, it.range), it.message.clone()))
                 .collect(),
-            excerpt: if has_excerpts { excerpt::render(db, file, diagnostic) } else { String::new() },
+            excerpt: if has_excerpts {
+                excerpt::render(db, file, diagnostic)
+            } else {
+                String::new()
+            },
         };
         diagnostics.iter().map(entry).collect()
     }
@@ -113,7 +122,11 @@ impl Reporting {
 
 impl Report {
     pub fn new(reporting: Reporting) -> Report {
-        Report { reporting, entries: Vec::new(), has_failed: false }
+        Report {
+            reporting,
+            entries: Vec::new(),
+            has_failed: false,
+        }
     }
 
     /// A failure is printed at once, and counts towards the status.
@@ -144,9 +157,10 @@ impl Report {
         } else if format == Format::Default {
             // Stripped here in one piece, which the stream would do with a write for each stretch between colours.
             match anstream::AutoStream::choice(&std::io::stdout()) {
-                anstream::ColorChoice::Never => {
-                    print(std::io::stdout(), anstream::adapter::strip_str(&text).to_string())?
-                }
+                anstream::ColorChoice::Never => print(
+                    std::io::stdout(),
+                    anstream::adapter::strip_str(&text).to_string(),
+                )?,
                 _ => print(anstream::stdout().lock(), text)?,
             }
         } else {
@@ -167,7 +181,8 @@ impl Report {
             1 => format!("1 {noun}"),
             _ => format!("{count} {noun}s"),
         };
-        if matches!(self.reporting.format(), Format::Default | Format::Concise) && !self.has_failed {
+        if matches!(self.reporting.format(), Format::Default | Format::Concise) && !self.has_failed
+        {
             let errors = counted(self.count(Severity::Error), "error");
             let warnings = counted(self.count(Severity::Warning), "warning");
             anstream::eprintln!("Checked {}: {errors}, {warnings}.", counted(files, "file"));
@@ -175,7 +190,10 @@ impl Report {
     }
 
     fn count(&self, severity: Severity) -> usize {
-        self.entries.iter().filter(|entry| entry.severity == severity).count()
+        self.entries
+            .iter()
+            .filter(|entry| entry.severity == severity)
+            .count()
     }
 }
 
@@ -183,23 +201,39 @@ impl Report {
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() { printable.extend(character.escape_default()) } else { printable.push(character) }
+        if character.is_control() {
+            printable.extend(character.escape_default())
+        } else {
+            printable.push(character)
+        }
     }
     without_log_commands(printable)
 }
 
 /// Azure Pipelines and GitHub Actions obey these marks anywhere in a line of a log. In JSON the escape means the same.
 fn without_log_commands(text: String) -> String {
-    if text.contains("##") { text.replace("##vso[", r"#\u0023vso[").replace("##[", r"#\u0023[") } else { text }
+    if text.contains("##") {
+        text.replace("##vso[", r"#\u0023vso[")
+            .replace("##[", r"#\u0023[")
+    } else {
+        text
+    }
 }
 
 impl Span {
     fn new(db: &dyn Db, file: File, range: TextRange) -> Span {
         let point = |offset| {
             let position = line_index(db, file).position(offset, ColumnUnit::Utf16);
-            Point { line: position.line + 1, column: position.column + 1 }
+            Point {
+                line: position.line + 1,
+                column: position.column + 1,
+            }
         };
-        Span { path: file.path(db).to_owned(), start: point(range.start()), end: point(range.end()) }
+        Span {
+            path: file.path(db).to_owned(),
+            start: point(range.start()),
+            end: point(range.end()),
+        }
     }
 }
 

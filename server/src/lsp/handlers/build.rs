@@ -15,8 +15,12 @@ use crate::lsp::{Error, Result, Router, Snapshot};
 use crate::write;
 
 pub(super) fn register(router: &mut Router) {
-    router.command("tricep.build", |snapshot, arguments| build(snapshot, &arguments, FileKind::Bicep));
-    router.command("tricep.buildParams", |snapshot, arguments| build(snapshot, &arguments, FileKind::Parameters));
+    router.command("tricep.build", |snapshot, arguments| {
+        build(snapshot, &arguments, FileKind::Bicep)
+    });
+    router.command("tricep.buildParams", |snapshot, arguments| {
+        build(snapshot, &arguments, FileKind::Parameters)
+    });
     router.command("tricep.generateParams", generate_params);
     router.custom("tricep/template", template);
 }
@@ -27,45 +31,79 @@ fn build(snapshot: &Snapshot, arguments: &[Value], kind: FileKind) -> Result<Val
     let text = output(snapshot, file, Environment::Read).map_err(Error::Refused)?;
     let path = beside(file.path(&snapshot.db));
     if is_input(&snapshot.db, file, &path) {
-        return Err(Error::Refused(format!("{} is an input of this build, so it was left alone.", path.display())));
+        return Err(Error::Refused(format!(
+            "{} is an input of this build, so it was left alone.",
+            path.display()
+        )));
     }
     save(path, (text + "\n").as_bytes())
 }
 
 /// Writes a `.bicepparam` file with the required parameters, or adds them to the one that is there.
 fn generate_params(snapshot: &Snapshot, arguments: Vec<Value>) -> Result<Value> {
-    let (db, file) = (&snapshot.db, document(snapshot, &arguments, FileKind::Bicep)?);
-    build::require_sound(db, file).map_err(|failure| Error::Refused(explain(snapshot, &failure)))?;
+    let (db, file) = (
+        &snapshot.db,
+        document(snapshot, &arguments, FileKind::Bicep)?,
+    );
+    build::require_sound(db, file)
+        .map_err(|failure| Error::Refused(explain(snapshot, &failure)))?;
     let path = Format::Bicepparam.beside(file.path(db));
     let output = File::at(db, &path);
     let stored = std::fs::read(&path).unwrap_or_default();
-    if stored.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&stored) != output.bytes(db) && stored != output.bytes(db) {
-        return Err(Error::Refused(format!("Save {} first: it has changes that would be lost.", path.display())));
+    if stored
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(&stored)
+        != output.bytes(db)
+        && stored != output.bytes(db)
+    {
+        return Err(Error::Refused(format!(
+            "Save {} first: it has changes that would be lost.",
+            path.display()
+        )));
     }
     let bytes = Format::Bicepparam.generate(db, file, output, false, Wanted::Required);
-    let written = save(path.clone(), &bytes.map_err(|error| Error::Refused(format!("{error:#}.")))?)?;
+    let written = save(
+        path.clone(),
+        &bytes.map_err(|error| Error::Refused(format!("{error:#}.")))?,
+    )?;
     snapshot.host().reload(vec![path]);
     Ok(written)
 }
 
 fn template(snapshot: &Snapshot, params: DocumentParams) -> Result<Value> {
-    Ok(match output(snapshot, snapshot.file(&params.text_document.uri), Environment::Hidden) {
-        Ok(text) => json!({"text": text}),
-        Err(error) => json!({"error": error}),
-    })
+    Ok(
+        match output(
+            snapshot,
+            snapshot.file(&params.text_document.uri),
+            Environment::Hidden,
+        ) {
+            Ok(text) => json!({"text": text}),
+            Err(error) => json!({"error": error}),
+        },
+    )
 }
 
 fn document(snapshot: &Snapshot, arguments: &[Value], kind: FileKind) -> Result<File> {
     let uri: Url = serde_json::from_value(arguments.first().cloned().unwrap_or_default())?;
     let file = snapshot.file(&uri);
-    let extension = if kind == FileKind::Bicep { "bicep" } else { "bicepparam" };
+    let extension = if kind == FileKind::Bicep {
+        "bicep"
+    } else {
+        "bicepparam"
+    };
     match uri.scheme() == "file" && file.exists(&snapshot.db) && file.kind(&snapshot.db) == kind {
         true => Ok(file),
-        false => Err(Error::Refused(format!("This command needs a .{extension} file on the disk."))),
+        false => Err(Error::Refused(format!(
+            "This command needs a .{extension} file on the disk."
+        ))),
     }
 }
 
-fn output(snapshot: &Snapshot, file: File, environment: Environment) -> std::result::Result<String, String> {
+fn output(
+    snapshot: &Snapshot,
+    file: File,
+    environment: Environment,
+) -> std::result::Result<String, String> {
     let db = &snapshot.db;
     let built = match file.kind(db) {
         FileKind::Bicep if file.exists(db) => build::template(db, file),
@@ -76,9 +114,16 @@ fn output(snapshot: &Snapshot, file: File, environment: Environment) -> std::res
 }
 
 fn explain(snapshot: &Snapshot, Failure { file, diagnostic }: &Failure) -> String {
-    let name = file.path(&snapshot.db).file_name().unwrap_or_default().display();
+    let name = file
+        .path(&snapshot.db)
+        .file_name()
+        .unwrap_or_default()
+        .display();
     let line = line_index(&snapshot.db, *file).line(diagnostic.range.start()) + 1;
-    format!("{name} has an error on line {line} ({}): {}", diagnostic.code, diagnostic.message)
+    format!(
+        "{name} has an error on line {line} ({}): {}",
+        diagnostic.code, diagnostic.message
+    )
 }
 
 fn save(path: PathBuf, bytes: &[u8]) -> Result<Value> {

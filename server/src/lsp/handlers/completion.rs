@@ -7,7 +7,9 @@ use tower_lsp::lsp_types::request::{Completion, Request as _, ResolveCompletionI
 use tower_lsp::lsp_types::*;
 use tricep_analysis::edit::{indent_unit, indentation_at, line_ending};
 use tricep_analysis::files::File;
-use tricep_analysis::ide::completion::{self, Completions, Insert, Item, ItemKind, Request, Snippet};
+use tricep_analysis::ide::completion::{
+    self, Completions, Insert, Item, ItemKind, Request, Snippet,
+};
 use tricep_analysis::ide::imports::importable;
 use tricep_syntax::{TextRange, TextSize};
 
@@ -20,7 +22,9 @@ pub(super) fn register(router: &mut Router) {
     router.capabilities.completion_provider = Some(CompletionOptions {
         resolve_provider: Some(true),
         trigger_characters: Some(completion::TRIGGERS.map(String::from).into()),
-        completion_item: Some(CompletionOptionsCompletionItem { label_details_support: Some(true) }),
+        completion_item: Some(CompletionOptionsCompletionItem {
+            label_details_support: Some(true),
+        }),
         ..Default::default()
     });
     router.custom(Completion::METHOD, complete);
@@ -83,45 +87,94 @@ struct Reply<'a> {
 
 fn complete(snapshot: &Snapshot, params: CompletionParams) -> Result<List> {
     let (file, offset) = snapshot.cursor(&params.text_document_position);
-    let typed = params.context.filter(|it| it.trigger_kind == CompletionTriggerKind::TRIGGER_CHARACTER);
+    let typed = params
+        .context
+        .filter(|it| it.trigger_kind == CompletionTriggerKind::TRIGGER_CHARACTER);
     let trigger = typed.and_then(|it| it.trigger_character?.chars().next());
     let completions = completions(snapshot, file, offset, trigger);
     let reply = Reply::new(snapshot, file, offset, &completions);
     Ok(List {
         is_incomplete: completions.is_incomplete,
-        item_defaults: reply.shares_range.then_some(Defaults { edit_range: reply.range }),
-        items: completions.items.into_iter().enumerate().map(|(position, item)| reply.entry(position, item)).collect(),
+        item_defaults: reply.shares_range.then_some(Defaults {
+            edit_range: reply.range,
+        }),
+        items: completions
+            .items
+            .into_iter()
+            .enumerate()
+            .map(|(position, item)| reply.entry(position, item))
+            .collect(),
     })
 }
 
 /// Completing again is quick, and so nothing has to be remembered between the two requests.
 fn resolve(snapshot: &Snapshot, mut entry: Entry) -> Result<Entry> {
     let item = &mut entry.item;
-    let Some(data) = item.data.clone().filter(|_| item.documentation.is_none()) else { return Ok(entry) };
-    let (key, offset): (u32, u32) = serde_json::from_value(data)?;
-    let Some(file) = snapshot.open_files().into_iter().find(|file| file_key(*file) == key) else { return Ok(entry) };
-    let is_same = |it: &Item<'_>| {
-        it.label == item.label && Some(kind(snapshot, it.kind)) == item.kind && it.detail == item.detail
+    let Some(data) = item.data.clone().filter(|_| item.documentation.is_none()) else {
+        return Ok(entry);
     };
-    let found = completions(snapshot, file, offset.into(), None).items.into_iter().find(is_same);
+    let (key, offset): (u32, u32) = serde_json::from_value(data)?;
+    let Some(file) = snapshot
+        .open_files()
+        .into_iter()
+        .find(|file| file_key(*file) == key)
+    else {
+        return Ok(entry);
+    };
+    let is_same = |it: &Item<'_>| {
+        it.label == item.label
+            && Some(kind(snapshot, it.kind)) == item.kind
+            && it.detail == item.detail
+    };
+    let found = completions(snapshot, file, offset.into(), None)
+        .items
+        .into_iter()
+        .find(is_same);
     item.documentation = found.and_then(|found| documentation(snapshot, file, &found));
     Ok(entry)
 }
 
-fn completions(snapshot: &Snapshot, file: File, offset: TextSize, trigger: Option<char>) -> Completions<'_> {
+fn completions(
+    snapshot: &Snapshot,
+    file: File,
+    offset: TextSize,
+    trigger: Option<char>,
+) -> Completions<'_> {
     let workspace = &|| snapshot.indexed_files().collect();
-    completion::complete(&snapshot.db, Request { file, offset, trigger, workspace })
+    completion::complete(
+        &snapshot.db,
+        Request {
+            file,
+            offset,
+            trigger,
+            workspace,
+        },
+    )
 }
 
 impl<'a> Reply<'a> {
-    fn new(snapshot: &'a Snapshot, file: File, offset: TextSize, completions: &Completions<'_>) -> Reply<'a> {
-        let client = snapshot.capabilities().text_document.as_ref().and_then(|it| it.completion.as_ref());
+    fn new(
+        snapshot: &'a Snapshot,
+        file: File,
+        offset: TextSize,
+        completions: &Completions<'_>,
+    ) -> Reply<'a> {
+        let client = snapshot
+            .capabilities()
+            .text_document
+            .as_ref()
+            .and_then(|it| it.completion.as_ref());
         let items = client.and_then(|it| it.completion_item.as_ref());
-        let has = |flag: fn(&CompletionItemCapability) -> Option<bool>| items.and_then(flag) == Some(true);
-        let lists =
-            |names: Option<&Vec<String>>, name: &str| names.is_some_and(|names| names.iter().any(|it| it == name));
+        let has = |flag: fn(&CompletionItemCapability) -> Option<bool>| {
+            items.and_then(flag) == Some(true)
+        };
+        let lists = |names: Option<&Vec<String>>, name: &str| {
+            names.is_some_and(|names| names.iter().any(|it| it == name))
+        };
         let replace = snapshot.range(file, completions.range);
-        let range = match completions.is_word && offset < completions.range.end() && has(|it| it.insert_replace_support)
+        let range = match completions.is_word
+            && offset < completions.range.end()
+            && has(|it| it.insert_replace_support)
         {
             true => EditRange::Either {
                 insert: snapshot.range(file, TextRange::new(completions.range.start(), offset)),
@@ -129,18 +182,30 @@ impl<'a> Reply<'a> {
             },
             false => EditRange::One(replace),
         };
-        let resolves = lists(items.and_then(|it| Some(&it.resolve_support.as_ref()?.properties)), "documentation");
+        let resolves = lists(
+            items.and_then(|it| Some(&it.resolve_support.as_ref()?.properties)),
+            "documentation",
+        );
         // A snippet's lines lack the margin, and those of plain text have it if the editor will leave them alone.
         let expands_snippets = has(|it| it.snippet_support);
-        let wanted = if expands_snippets { InsertTextMode::ADJUST_INDENTATION } else { InsertTextMode::AS_IS };
+        let wanted = if expands_snippets {
+            InsertTextMode::ADJUST_INDENTATION
+        } else {
+            InsertTextMode::AS_IS
+        };
         let modes = items.and_then(|it| it.insert_text_mode_support.as_ref());
-        let text_mode = modes.is_some_and(|it| it.value_set.contains(&wanted)).then_some(wanted);
+        let text_mode = modes
+            .is_some_and(|it| it.value_set.contains(&wanted))
+            .then_some(wanted);
         Reply {
             snapshot,
             file,
             offset,
             range,
-            shares_range: lists(client.and_then(|it| it.completion_list.as_ref()?.item_defaults.as_ref()), "editRange"),
+            shares_range: lists(
+                client.and_then(|it| it.completion_list.as_ref()?.item_defaults.as_ref()),
+                "editRange",
+            ),
             expands_snippets,
             text_mode,
             adds_margin: text_mode.or(client.and_then(|it| it.insert_text_mode))
@@ -153,26 +218,40 @@ impl<'a> Reply<'a> {
     /// No item is ever preselected or has commit characters, so the list never takes over what the user types.
     fn entry(&self, position: usize, item: Item<'a>) -> Entry {
         let (snapshot, file) = (self.snapshot, self.file);
-        let documentation = (position < self.documented).then(|| documentation(snapshot, file, &item)).flatten();
+        let documentation = (position < self.documented)
+            .then(|| documentation(snapshot, file, &item))
+            .flatten();
         let is_lazy = documentation.is_none() && item.has_documentation();
         let (text, format) = match item.insert {
             Insert::Label => (None, None),
             Insert::Text(text) => (Some(text), None),
-            Insert::Snippet(it) if self.expands_snippets => {
-                (Some(it.marked().to_owned()), Some(InsertTextFormat::SNIPPET))
-            }
+            Insert::Snippet(it) if self.expands_snippets => (
+                Some(it.marked().to_owned()),
+                Some(InsertTextFormat::SNIPPET),
+            ),
             Insert::Snippet(it) => (Some(self.laid_out(&it)), None),
         };
-        let insert_text_mode = self.text_mode.filter(|_| text.as_ref().is_some_and(|it| it.contains(['\n', '\r'])));
-        let own_range = item.range.map(|range| EditRange::One(snapshot.range(file, range)));
-        let (text_edit, text_edit_text) = match own_range.or((!self.shares_range).then_some(self.range)) {
-            Some(range) => (Some(range.edit(text.unwrap_or_else(|| item.label.to_string()))), None),
-            None => (None, text),
-        };
+        let insert_text_mode = self
+            .text_mode
+            .filter(|_| text.as_ref().is_some_and(|it| it.contains(['\n', '\r'])));
+        let own_range = item
+            .range
+            .map(|range| EditRange::One(snapshot.range(file, range)));
+        let (text_edit, text_edit_text) =
+            match own_range.or((!self.shares_range).then_some(self.range)) {
+                Some(range) => (
+                    Some(range.edit(text.unwrap_or_else(|| item.label.to_string()))),
+                    None,
+                ),
+                None => (None, text),
+            };
         let beside_label = item.detail.clone().filter(|_| self.has_label_details);
         let item = CompletionItem {
             label: item.label.into(),
-            label_details: beside_label.map(|it| CompletionItemLabelDetails { detail: None, description: Some(it) }),
+            label_details: beside_label.map(|it| CompletionItemLabelDetails {
+                detail: None,
+                description: Some(it),
+            }),
             kind: Some(kind(snapshot, item.kind)),
             detail: item.detail,
             documentation,
@@ -181,16 +260,25 @@ impl<'a> Reply<'a> {
             insert_text_format: format,
             insert_text_mode,
             text_edit,
-            additional_text_edits: item.import.map(|it| vec![snapshot.positions(file).text_edit(it.range, it.text)]),
+            additional_text_edits: item
+                .import
+                .map(|it| vec![snapshot.positions(file).text_edit(it.range, it.text)]),
             data: is_lazy.then(|| json!([file_key(file), u32::from(self.offset)])),
             ..Default::default()
         };
-        Entry { item, text_edit_text }
+        Entry {
+            item,
+            text_edit_text,
+        }
     }
 
     fn laid_out(&self, snippet: &Snippet) -> String {
         let (db, file) = (&self.snapshot.db, self.file);
-        let margin = if self.adds_margin { "" } else { indentation_at(db, file, self.offset) };
+        let margin = if self.adds_margin {
+            ""
+        } else {
+            indentation_at(db, file, self.offset)
+        };
         snippet.plain(margin, indent_unit(db, file), line_ending(db, file))
     }
 }
@@ -199,18 +287,30 @@ impl EditRange {
     fn edit(self, new_text: String) -> CompletionTextEdit {
         match self {
             EditRange::One(range) => TextEdit { range, new_text }.into(),
-            EditRange::Either { insert, replace } => InsertReplaceEdit { new_text, insert, replace }.into(),
+            EditRange::Either { insert, replace } => InsertReplaceEdit {
+                new_text,
+                insert,
+                replace,
+            }
+            .into(),
         }
     }
 }
 
-fn documentation<'db>(snapshot: &'db Snapshot, file: File, item: &Item<'db>) -> Option<Documentation> {
+fn documentation<'db>(
+    snapshot: &'db Snapshot,
+    file: File,
+    item: &Item<'db>,
+) -> Option<Documentation> {
     let markdown = item.documentation(&snapshot.db, file)?;
-    Some(
-        snapshot.documentation(markdown, |it| {
-            it.completion.as_ref()?.completion_item.as_ref()?.documentation_format.as_ref()
-        }),
-    )
+    Some(snapshot.documentation(markdown, |it| {
+        it.completion
+            .as_ref()?
+            .completion_item
+            .as_ref()?
+            .documentation_format
+            .as_ref()
+    }))
 }
 
 /// Stands for the file in each item, where its address would make up most of the reply.
@@ -222,7 +322,13 @@ fn kind(snapshot: &Snapshot, kind: ItemKind) -> CompletionItemKind {
     // An editor that lists no kinds knows only those of the protocol's first version.
     let knows_later_kinds = || {
         snapshot.supports(|it| {
-            let kinds = it.text_document.as_ref()?.completion.as_ref()?.completion_item_kind.as_ref()?;
+            let kinds = it
+                .text_document
+                .as_ref()?
+                .completion
+                .as_ref()?
+                .completion_item_kind
+                .as_ref()?;
             Some(kinds.value_set.is_some())
         })
     };

@@ -8,19 +8,28 @@ use crate::lsp::publish::Report;
 use crate::lsp::{Error, Result, Router, Snapshot};
 
 pub(super) fn register(router: &mut Router) {
-    if router.client.text_document.as_ref().is_some_and(|it| it.diagnostic.is_some()) {
-        router.capabilities.diagnostic_provider = Some(DiagnosticServerCapabilities::Options(DiagnosticOptions {
-            identifier: Some("tricep".to_owned()),
-            inter_file_dependencies: true,
-            workspace_diagnostics: router.settings.checks_workspace(),
-            work_done_progress_options: Default::default(),
-        }));
+    if router
+        .client
+        .text_document
+        .as_ref()
+        .is_some_and(|it| it.diagnostic.is_some())
+    {
+        router.capabilities.diagnostic_provider =
+            Some(DiagnosticServerCapabilities::Options(DiagnosticOptions {
+                identifier: Some("tricep".to_owned()),
+                inter_file_dependencies: true,
+                workspace_diagnostics: router.settings.checks_workspace(),
+                work_done_progress_options: Default::default(),
+            }));
         router.on::<DocumentDiagnosticRequest>(document);
         router.on_background::<WorkspaceDiagnosticRequest>(workspace);
     }
 }
 
-fn document(snapshot: &Snapshot, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {
+fn document(
+    snapshot: &Snapshot,
+    params: DocumentDiagnosticParams,
+) -> Result<DocumentDiagnosticReportResult> {
     let file = snapshot.file(&params.text_document.uri);
     let report = Report::of(snapshot, file);
     snapshot.session.delivered.record(snapshot, file, &report);
@@ -31,7 +40,10 @@ fn document(snapshot: &Snapshot, params: DocumentDiagnosticParams) -> Result<Doc
             unchanged_document_diagnostic_report: UnchangedDocumentDiagnosticReport { result_id },
         })
     } else {
-        let full = FullDocumentDiagnosticReport { result_id: Some(result_id), items: report.items };
+        let full = FullDocumentDiagnosticReport {
+            result_id: Some(result_id),
+            items: report.items,
+        };
         DocumentDiagnosticReport::Full(RelatedFullDocumentDiagnosticReport {
             related_documents: None,
             full_document_diagnostic_report: full,
@@ -41,24 +53,46 @@ fn document(snapshot: &Snapshot, params: DocumentDiagnosticParams) -> Result<Doc
 }
 
 /// Reports the closed files whose diagnostics the editor lacks. It asks for the open ones one by one.
-fn workspace(snapshot: &Snapshot, params: WorkspaceDiagnosticParams) -> Result<WorkspaceDiagnosticReportResult> {
+fn workspace(
+    snapshot: &Snapshot,
+    params: WorkspaceDiagnosticParams,
+) -> Result<WorkspaceDiagnosticReportResult> {
     let is_repeat = !params.previous_result_ids.is_empty();
-    let mut previous: FxHashMap<_, _> =
-        params.previous_result_ids.into_iter().map(|it| (snapshot.file(&it.uri), it)).collect();
-    let was_turned_off = snapshot.session.router.settings.checks_workspace() && !snapshot.settings.checks_workspace();
-    let files = if was_turned_off { Vec::new() } else { snapshot.workspace_files()? };
+    let mut previous: FxHashMap<_, _> = params
+        .previous_result_ids
+        .into_iter()
+        .map(|it| (snapshot.file(&it.uri), it))
+        .collect();
+    let was_turned_off = snapshot.session.router.settings.checks_workspace()
+        && !snapshot.settings.checks_workspace();
+    let files = if was_turned_off {
+        Vec::new()
+    } else {
+        snapshot.workspace_files()?
+    };
     let mut items = Vec::new();
     let mut add = |uri, result_id, diagnostics| {
-        items.push(WorkspaceDocumentDiagnosticReport::Full(WorkspaceFullDocumentDiagnosticReport {
-            uri,
-            version: None,
-            full_document_diagnostic_report: FullDocumentDiagnosticReport { result_id, items: diagnostics },
-        }));
+        items.push(WorkspaceDocumentDiagnosticReport::Full(
+            WorkspaceFullDocumentDiagnosticReport {
+                uri,
+                version: None,
+                full_document_diagnostic_report: FullDocumentDiagnosticReport {
+                    result_id,
+                    items: diagnostics,
+                },
+            },
+        ));
     };
-    for file in files.into_iter().filter(|file| snapshot.version(*file).is_none()) {
+    for file in files
+        .into_iter()
+        .filter(|file| snapshot.version(*file).is_none())
+    {
         let report = Report::of(snapshot, file);
         let result_id = report.fingerprint.to_string();
-        if previous.remove(&file).is_none_or(|old| old.value != result_id) {
+        if previous
+            .remove(&file)
+            .is_none_or(|old| old.value != result_id)
+        {
             add(snapshot.uri(file), Some(result_id), report.items);
         }
     }

@@ -32,9 +32,16 @@ fn hang(snapshot: &Snapshot, _: Value) -> Result<()> {
 }
 
 fn text(snapshot: &Snapshot, params: DocumentParams) -> Result<String> {
-    Ok(snapshot.file(&params.text_document.uri).text(&snapshot.db).to_owned())
+    Ok(snapshot
+        .file(&params.text_document.uri)
+        .text(&snapshot.db)
+        .to_owned())
 }
 
 fn files(snapshot: &Snapshot, _: Value) -> Result<Vec<Url>> {
-    Ok(snapshot.workspace_files()?.into_iter().map(|file| snapshot.uri(file)).collect())
+    Ok(snapshot
+        .workspace_files()?
+        .into_iter()
+        .map(|file| snapshot.uri(file))
+        .collect())
 }

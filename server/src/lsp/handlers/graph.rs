@@ -48,7 +48,11 @@ fn graph(snapshot: &Snapshot, params: DocumentParams) -> Result<Graph> {
     let nodes = graph.nodes.iter().map(|node| Node {
         id: node.id.clone(),
         name: node.decl.name(db).to_string(),
-        kind: if node.decl.kind(db) == DeclKind::Module { "module" } else { "resource" },
+        kind: if node.decl.kind(db) == DeclKind::Module {
+            "module"
+        } else {
+            "resource"
+        },
         r#type: node.ty.to_owned(),
         parent: node.module.map(id),
         is_existing: node.decl.header(db).is_existing,
@@ -57,6 +61,12 @@ fn graph(snapshot: &Snapshot, params: DocumentParams) -> Result<Graph> {
         decorator: node.decorator,
         location: snapshot.location(node.decl.file(db), node.decl.source(db).name),
     });
-    let edges = graph.edges.iter().map(|&(from, to)| Edge { from: id(from), to: id(to) });
-    Ok(Graph { nodes: nodes.collect(), edges: edges.collect() })
+    let edges = graph.edges.iter().map(|&(from, to)| Edge {
+        from: id(from),
+        to: id(to),
+    });
+    Ok(Graph {
+        nodes: nodes.collect(),
+        edges: edges.collect(),
+    })
 }

@@ -17,7 +17,8 @@ fn hover(snapshot: &Snapshot, params: HoverParams) -> Result<Option<Hover>> {
     let (file, offset) = snapshot.cursor(&params.text_document_position_params);
     let mut hover = ide::hover::hover(&snapshot.db, file, offset);
     if snapshot.settings.get("hover.armExpression") == Some(true) {
-        hover = hover.map(|hover| ide::hover::with_arm_expression(&snapshot.db, file, offset, hover));
+        hover =
+            hover.map(|hover| ide::hover::with_arm_expression(&snapshot.db, file, offset, hover));
     }
     // An editor that lists no formats knows only the older form, a string of Markdown.
     let knows_markup = snapshot.supports(|it| Some(formats(it.text_document.as_ref()?).is_some()));

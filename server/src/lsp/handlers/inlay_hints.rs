@@ -21,7 +21,9 @@ pub(super) fn register(router: &mut Router) {
 fn hints(snapshot: &Snapshot, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
     let file = snapshot.file(&params.text_document.uri);
     let positions = snapshot.positions(file);
-    let wanted = SETTINGS.iter().filter(|(_, key, default)| snapshot.settings.get(key).unwrap_or(*default));
+    let wanted = SETTINGS
+        .iter()
+        .filter(|(_, key, default)| snapshot.settings.get(key).unwrap_or(*default));
     let wanted: Vec<HintKind> = wanted.map(|(kind, ..)| *kind).collect();
     let hint = |hint: Hint| InlayHint {
         position: positions.position(hint.offset),
@@ -34,6 +36,14 @@ fn hints(snapshot: &Snapshot, params: InlayHintParams) -> Result<Option<Vec<Inla
         data: None,
     };
     Ok(Some(
-        inlay_hints(&snapshot.db, file, positions.text_range(params.range), &wanted).into_iter().map(hint).collect(),
+        inlay_hints(
+            &snapshot.db,
+            file,
+            positions.text_range(params.range),
+            &wanted,
+        )
+        .into_iter()
+        .map(hint)
+        .collect(),
     ))
 }

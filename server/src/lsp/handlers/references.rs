@@ -24,19 +24,34 @@ fn references(snapshot: &Snapshot, params: ReferenceParams) -> Result<Option<Vec
     let (file, offset) = snapshot.cursor(&params.text_document_position);
     let mut found = references::references(&snapshot.db, file, offset, snapshot)?;
     found.retain(|it| params.context.include_declaration || !it.is_declaration);
-    let by_file = found.chunk_by(|left, right| left.file == right.file).flat_map(|same| {
-        let (uri, positions) = (snapshot.uri(same[0].file), snapshot.positions(same[0].file));
-        same.iter().map(move |it| Location::new(uri.clone(), positions.range(it.range)))
-    });
+    let by_file = found
+        .chunk_by(|left, right| left.file == right.file)
+        .flat_map(|same| {
+            let (uri, positions) = (snapshot.uri(same[0].file), snapshot.positions(same[0].file));
+            same.iter()
+                .map(move |it| Location::new(uri.clone(), positions.range(it.range)))
+        });
     Ok(Some(by_file.collect()))
 }
 
-fn highlights(snapshot: &Snapshot, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
+fn highlights(
+    snapshot: &Snapshot,
+    params: DocumentHighlightParams,
+) -> Result<Option<Vec<DocumentHighlight>>> {
     let (file, offset) = snapshot.cursor(&params.text_document_position_params);
     let positions = snapshot.positions(file);
     let highlight = |it: Reference| DocumentHighlight {
         range: positions.range(it.range),
-        kind: Some(if it.is_declaration { DocumentHighlightKind::WRITE } else { DocumentHighlightKind::READ }),
+        kind: Some(if it.is_declaration {
+            DocumentHighlightKind::WRITE
+        } else {
+            DocumentHighlightKind::READ
+        }),
     };
-    Ok(Some(references::highlights(&snapshot.db, file, offset).into_iter().map(highlight).collect()))
+    Ok(Some(
+        references::highlights(&snapshot.db, file, offset)
+            .into_iter()
+            .map(highlight)
+            .collect(),
+    ))
 }

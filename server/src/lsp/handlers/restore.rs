@@ -42,9 +42,18 @@ pub(super) fn register(router: &mut Router) {
 /// Trust comes only from the options that the editor started the server with. Its later configuration may include
 /// settings that a repository holds, so that can only turn the network off.
 pub(super) fn policy(snapshot: &Snapshot) -> Policy {
-    let (at_start, mut policy) = (&snapshot.session.router.settings, Policy::from_environment());
-    policy.is_offline |= [at_start, &snapshot.settings].iter().any(|settings| settings.get("offline") == Some(true));
-    policy.trusted_hosts.extend(at_start.get::<Vec<String>>("trustedRegistries").unwrap_or_default());
+    let (at_start, mut policy) = (
+        &snapshot.session.router.settings,
+        Policy::from_environment(),
+    );
+    policy.is_offline |= [at_start, &snapshot.settings]
+        .iter()
+        .any(|settings| settings.get("offline") == Some(true));
+    policy.trusted_hosts.extend(
+        at_start
+            .get::<Vec<String>>("trustedRegistries")
+            .unwrap_or_default(),
+    );
     policy
 }
 
@@ -53,7 +62,10 @@ fn restore_missing(snapshot: &Snapshot, file: File) {
     if policy.is_offline {
         return;
     }
-    let mut jobs: Vec<Job> = uncached(&snapshot.db, &[file]).into_iter().map(|it| Job::new(&snapshot.db, it)).collect();
+    let mut jobs: Vec<Job> = uncached(&snapshot.db, &[file])
+        .into_iter()
+        .map(|it| Job::new(&snapshot.db, it))
+        .collect();
     let mut queue = locked(&QUEUE);
     queue.tried.retain(|_, when| when.elapsed() < RETRY_AFTER);
     jobs.retain(|job| !queue.tried.contains_key(job));
@@ -79,9 +91,17 @@ fn next_jobs() -> Option<Vec<Job>> {
     while std::mem::take(&mut locked(&QUEUE).is_changing) {
         thread::sleep(SETTLE);
     }
-    let Queue { wanted, tried, has_worker, .. } = &mut *locked(&QUEUE);
-    let jobs: IndexSet<Job> =
-        wanted.drain().flat_map(|(_, jobs)| jobs).filter(|job| !tried.contains_key(job)).collect();
+    let Queue {
+        wanted,
+        tried,
+        has_worker,
+        ..
+    } = &mut *locked(&QUEUE);
+    let jobs: IndexSet<Job> = wanted
+        .drain()
+        .flat_map(|(_, jobs)| jobs)
+        .filter(|job| !tried.contains_key(job))
+        .collect();
     *has_worker = !jobs.is_empty();
     has_worker.then(|| jobs.into_iter().collect())
 }
@@ -89,18 +109,34 @@ fn next_jobs() -> Option<Vec<Job>> {
 /// Returns a sentence about the outcome.
 fn run(host: &Host, policy: &Policy, jobs: &[Job]) -> (MessageType, String) {
     let progress = host.client.progress("Restoring Bicep modules");
-    let report = |done| progress.report(format!("{done} of {}", jobs.len()), Some((100 * done / jobs.len()) as u32));
+    let report = |done| {
+        progress.report(
+            format!("{done} of {}", jobs.len()),
+            Some((100 * done / jobs.len()) as u32),
+        )
+    };
     let result = registry::restore(policy, jobs, &report);
-    locked(&QUEUE).tried.extend(jobs.iter().map(|job| (job.clone(), Instant::now())));
+    locked(&QUEUE)
+        .tried
+        .extend(jobs.iter().map(|job| (job.clone(), Instant::now())));
     let outcomes = match result {
         Ok(outcomes) => outcomes,
         Err(error) => return (MessageType::ERROR, format!("Cannot restore: {error:#}.")),
     };
-    let failures: Vec<_> =
-        outcomes.iter().filter_map(|Outcome { job, failure }| Some((job, failure.as_ref()?))).collect();
-    let restored = format!("Restored {} of {}.", jobs.len() - failures.len(), jobs.len());
+    let failures: Vec<_> = outcomes
+        .iter()
+        .filter_map(|Outcome { job, failure }| Some((job, failure.as_ref()?)))
+        .collect();
+    let restored = format!(
+        "Restored {} of {}.",
+        jobs.len() - failures.len(),
+        jobs.len()
+    );
     let summary = match failures.first() {
-        Some((job, (_, reason))) => (MessageType::WARNING, format!("{restored} {} failed: {reason}.", job.artifact)),
+        Some((job, (_, reason))) => (
+            MessageType::WARNING,
+            format!("{restored} {} failed: {reason}.", job.artifact),
+        ),
         None => (MessageType::INFO, restored),
     };
     host.restored(outcomes);
@@ -111,12 +147,25 @@ fn run(host: &Host, policy: &Policy, jobs: &[Job]) -> (MessageType, String) {
 fn restore_again(snapshot: &Snapshot, arguments: Vec<Value>) -> Result<Value> {
     let policy = policy(snapshot);
     policy.ensure_online()?;
-    let uri: Option<Url> = serde_json::from_value(arguments.into_iter().next().unwrap_or_default())?;
+    let uri: Option<Url> =
+        serde_json::from_value(arguments.into_iter().next().unwrap_or_default())?;
     let files = uri.map_or_else(|| snapshot.open_files(), |uri| vec![snapshot.file(&uri)]);
-    let jobs: Vec<Job> = dependencies(&snapshot.db, &files).into_iter().map(|it| Job::new(&snapshot.db, it)).collect();
+    let jobs: Vec<Job> = dependencies(&snapshot.db, &files)
+        .into_iter()
+        .map(|it| Job::new(&snapshot.db, it))
+        .collect();
     snapshot.host().spawn(move |host| {
-        let nothing = || (MessageType::INFO, "Nothing here comes from a registry.".to_owned());
-        let (level, message) = if jobs.is_empty() { nothing() } else { run(host, &policy, &jobs) };
+        let nothing = || {
+            (
+                MessageType::INFO,
+                "Nothing here comes from a registry.".to_owned(),
+            )
+        };
+        let (level, message) = if jobs.is_empty() {
+            nothing()
+        } else {
+            run(host, &policy, &jobs)
+        };
         host.client.show_message(level, message);
     });
     Ok(Value::Null)
@@ -131,9 +180,14 @@ fn refresh_public_index(snapshot: &Snapshot, file: File) {
     }
     let policy = policy(snapshot);
     if !policy.is_offline && !IS_DONE.swap(true, Ordering::Relaxed) {
-        snapshot.host().spawn(move |host| match public_index::refresh(&policy) {
-            Ok(written) => written.into_iter().for_each(|path| host.reload(vec![path])),
-            Err(error) => host.client.log(MessageType::WARNING, format!("Cannot list the public modules: {error:#}.")),
-        });
+        snapshot
+            .host()
+            .spawn(move |host| match public_index::refresh(&policy) {
+                Ok(written) => written.into_iter().for_each(|path| host.reload(vec![path])),
+                Err(error) => host.client.log(
+                    MessageType::WARNING,
+                    format!("Cannot list the public modules: {error:#}."),
+                ),
+            });
     }
 }

@@ -46,11 +46,21 @@ struct Sent {
 pub(super) fn register(router: &mut Router) {
     let legend = SemanticTokensLegend {
         token_types: TYPES.into(),
-        token_modifiers: vec![SemanticTokenModifier::DECLARATION, SemanticTokenModifier::DEFAULT_LIBRARY],
+        token_modifiers: vec![
+            SemanticTokenModifier::DECLARATION,
+            SemanticTokenModifier::DEFAULT_LIBRARY,
+        ],
     };
     let full = Some(SemanticTokensFullOptions::Delta { delta: Some(true) });
-    router.capabilities.semantic_tokens_provider =
-        Some(SemanticTokensOptions { legend, full, range: Some(true), ..Default::default() }.into());
+    router.capabilities.semantic_tokens_provider = Some(
+        SemanticTokensOptions {
+            legend,
+            full,
+            range: Some(true),
+            ..Default::default()
+        }
+        .into(),
+    );
     router.on::<SemanticTokensFullRequest>(all);
     router.on::<SemanticTokensFullDeltaRequest>(delta);
     router.on::<SemanticTokensRangeRequest>(range);
@@ -58,53 +68,109 @@ pub(super) fn register(router: &mut Router) {
 
 fn all(snapshot: &Snapshot, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
     let (new, _) = renew(snapshot, snapshot.file(&params.text_document.uri));
-    Ok(Some(SemanticTokens { result_id: Some(new.id), data: new.tokens.to_vec() }.into()))
+    Ok(Some(
+        SemanticTokens {
+            result_id: Some(new.id),
+            data: new.tokens.to_vec(),
+        }
+        .into(),
+    ))
 }
 
-fn delta(snapshot: &Snapshot, params: SemanticTokensDeltaParams) -> Result<Option<SemanticTokensFullDeltaResult>> {
+fn delta(
+    snapshot: &Snapshot,
+    params: SemanticTokensDeltaParams,
+) -> Result<Option<SemanticTokensFullDeltaResult>> {
     let (new, old) = renew(snapshot, snapshot.file(&params.text_document.uri));
     let result_id = Some(new.id);
-    Ok(Some(match old.filter(|old| old.id == params.previous_result_id) {
-        Some(old) => {
-            SemanticTokensDelta { result_id, edits: Vec::from_iter(difference(&old.tokens, &new.tokens)) }.into()
-        }
-        None => SemanticTokens { result_id, data: new.tokens.to_vec() }.into(),
-    }))
+    Ok(Some(
+        match old.filter(|old| old.id == params.previous_result_id) {
+            Some(old) => SemanticTokensDelta {
+                result_id,
+                edits: Vec::from_iter(difference(&old.tokens, &new.tokens)),
+            }
+            .into(),
+            None => SemanticTokens {
+                result_id,
+                data: new.tokens.to_vec(),
+            }
+            .into(),
+        },
+    ))
 }
 
-fn range(snapshot: &Snapshot, params: SemanticTokensRangeParams) -> Result<Option<SemanticTokensRangeResult>> {
+fn range(
+    snapshot: &Snapshot,
+    params: SemanticTokensRangeParams,
+) -> Result<Option<SemanticTokensRangeResult>> {
     let file = snapshot.file(&params.text_document.uri);
-    let data = encode(snapshot, file, snapshot.positions(file).text_range(params.range));
-    Ok(Some(SemanticTokens { result_id: None, data }.into()))
+    let data = encode(
+        snapshot,
+        file,
+        snapshot.positions(file).text_range(params.range),
+    );
+    Ok(Some(
+        SemanticTokens {
+            result_id: None,
+            data,
+        }
+        .into(),
+    ))
 }
 
 /// The file's tokens now, and those that they replace.
 fn renew(snapshot: &Snapshot, file: File) -> (Sent, Option<Sent>) {
     static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-    let tokens = encode(snapshot, file, TextRange::up_to(TextSize::of(file.text(&snapshot.db)))).into();
-    let new = Sent { file, id: NEXT_ID.fetch_add(1, Ordering::Relaxed).to_string(), tokens };
+    let tokens = encode(
+        snapshot,
+        file,
+        TextRange::up_to(TextSize::of(file.text(&snapshot.db))),
+    )
+    .into();
+    let new = Sent {
+        file,
+        id: NEXT_ID.fetch_add(1, Ordering::Relaxed).to_string(),
+        tokens,
+    };
     let open = snapshot.open_files();
     let mut sent = locked(&SENT);
-    let old = sent.iter().position(|it| it.file == file).map(|position| sent.swap_remove(position));
+    let old = sent
+        .iter()
+        .position(|it| it.file == file)
+        .map(|position| sent.swap_remove(position));
     sent.retain(|it| open.contains(&it.file));
     sent.push(new.clone());
     (new, old)
 }
 
 fn encode(snapshot: &Snapshot, file: File, within: TextRange) -> Vec<SemanticToken> {
-    let has_grammar =
-        snapshot.supports(|it| it.text_document.as_ref()?.semantic_tokens.as_ref()?.augments_syntax_tokens);
-    let (tokens, positions) = (semantic_tokens(&snapshot.db, file, within, !has_grammar), snapshot.positions(file));
+    let has_grammar = snapshot.supports(|it| {
+        it.text_document
+            .as_ref()?
+            .semantic_tokens
+            .as_ref()?
+            .augments_syntax_tokens
+    });
+    let (tokens, positions) = (
+        semantic_tokens(&snapshot.db, file, within, !has_grammar),
+        snapshot.positions(file),
+    );
     let mut encoded = Vec::with_capacity(tokens.len());
     let mut previous = Position::default();
     for token in tokens {
         let mut add = |Range { start, end }: Range| {
             encoded.extend((start < end).then(|| SemanticToken {
                 delta_line: start.line - previous.line,
-                delta_start: start.character - if start.line == previous.line { previous.character } else { 0 },
+                delta_start: start.character
+                    - if start.line == previous.line {
+                        previous.character
+                    } else {
+                        0
+                    },
                 length: end.character - start.character,
                 token_type: token.class as u32,
-                token_modifiers_bitset: u32::from(token.is_declaration) | u32::from(token.is_built_in) << 1,
+                token_modifiers_bitset: u32::from(token.is_declaration)
+                    | u32::from(token.is_built_in) << 1,
             }));
             previous = if start < end { start } else { previous };
         };
@@ -121,9 +187,18 @@ fn encode(snapshot: &Snapshot, file: File, within: TextRange) -> Vec<SemanticTok
 
 /// Tokens are relative to the one before, so an edit leaves all that follow it as they were.
 fn difference(old: &[SemanticToken], new: &[SemanticToken]) -> Option<SemanticTokensEdit> {
-    let before = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let before = old
+        .iter()
+        .zip(new)
+        .take_while(|(old, new)| old == new)
+        .count();
     let (old, new) = (&old[before..], &new[before..]);
-    let after = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
+    let after = old
+        .iter()
+        .rev()
+        .zip(new.iter().rev())
+        .take_while(|(old, new)| old == new)
+        .count();
     (old != new).then(|| SemanticTokensEdit {
         start: (before * NUMBERS_PER_TOKEN) as u32,
         delete_count: ((old.len() - after) * NUMBERS_PER_TOKEN) as u32,

@@ -26,16 +26,29 @@ fn folding(snapshot: &Snapshot, params: FoldingRangeParams) -> Result<Option<Vec
         },
         ..Default::default()
     };
-    Ok(Some(folds(&snapshot.db, snapshot.file(&params.text_document.uri)).into_iter().map(range).collect()))
+    Ok(Some(
+        folds(&snapshot.db, snapshot.file(&params.text_document.uri))
+            .into_iter()
+            .map(range)
+            .collect(),
+    ))
 }
 
-fn selection(snapshot: &Snapshot, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+fn selection(
+    snapshot: &Snapshot,
+    params: SelectionRangeParams,
+) -> Result<Option<Vec<SelectionRange>>> {
     let file = snapshot.file(&params.text_document.uri);
     let positions = snapshot.positions(file);
     let around = |position: Position| {
-        selection_ranges(&snapshot.db, file, positions.offset(position)).into_iter().fold(None, |parent, range| {
-            Some(SelectionRange { range: positions.range(range), parent: parent.map(Box::new) })
-        })
+        selection_ranges(&snapshot.db, file, positions.offset(position))
+            .into_iter()
+            .fold(None, |parent, range| {
+                Some(SelectionRange {
+                    range: positions.range(range),
+                    parent: parent.map(Box::new),
+                })
+            })
     };
     Ok(params.positions.into_iter().map(around).collect())
 }

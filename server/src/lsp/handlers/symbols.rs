@@ -19,30 +19,68 @@ pub(super) fn register(router: &mut Router) {
 /// The file's path from its workspace folder, since so many are called `main.bicep`.
 pub(super) fn short_path(snapshot: &Snapshot, file: File) -> String {
     let path = file.path(&snapshot.db);
-    snapshot.roots().iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path).display().to_string()
+    snapshot
+        .roots()
+        .iter()
+        .find_map(|root| path.strip_prefix(root).ok())
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
-fn document(snapshot: &Snapshot, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+fn document(
+    snapshot: &Snapshot,
+    params: DocumentSymbolParams,
+) -> Result<Option<DocumentSymbolResponse>> {
     let file = snapshot.file(&params.text_document.uri);
     let (items, positions) = (outline(&snapshot.db, file), snapshot.positions(file));
-    if snapshot.supports(|it| it.text_document.as_ref()?.document_symbol.as_ref()?.hierarchical_document_symbol_support)
-    {
+    if snapshot.supports(|it| {
+        it.text_document
+            .as_ref()?
+            .document_symbol
+            .as_ref()?
+            .hierarchical_document_symbol_support
+    }) {
         return Ok(Some(nested(&positions, items).into()));
     }
     let mut flat = Vec::new();
-    let mut pending: Vec<(&Item<'_>, Option<&str>)> = items.iter().rev().map(|item| (item, None)).collect();
+    let mut pending: Vec<(&Item<'_>, Option<&str>)> =
+        items.iter().rev().map(|item| (item, None)).collect();
     while let Some((item, container)) = pending.pop() {
-        let location = Location::new(params.text_document.uri.clone(), positions.range(item.whole));
-        flat.push(information(item.name, item.kind, location, container.map(str::to_owned)));
-        pending.extend(item.children.iter().rev().map(|child| (child, Some(item.name))));
+        let location = Location::new(
+            params.text_document.uri.clone(),
+            positions.range(item.whole),
+        );
+        flat.push(information(
+            item.name,
+            item.kind,
+            location,
+            container.map(str::to_owned),
+        ));
+        pending.extend(
+            item.children
+                .iter()
+                .rev()
+                .map(|child| (child, Some(item.name))),
+        );
     }
     Ok(Some(flat.into()))
 }
 
-fn workspace(snapshot: &Snapshot, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
-    let found = workspace_symbols(&snapshot.db, &snapshot.workspace_files()?, &params.query).into_iter().map(|it| {
-        information(it.name, Some(it.kind), snapshot.location(it.file, it.range), Some(short_path(snapshot, it.file)))
-    });
+fn workspace(
+    snapshot: &Snapshot,
+    params: WorkspaceSymbolParams,
+) -> Result<Option<WorkspaceSymbolResponse>> {
+    let found = workspace_symbols(&snapshot.db, &snapshot.workspace_files()?, &params.query)
+        .into_iter()
+        .map(|it| {
+            information(
+                it.name,
+                Some(it.kind),
+                snapshot.location(it.file, it.range),
+                Some(short_path(snapshot, it.file)),
+            )
+        });
     Ok(Some(WorkspaceSymbolResponse::Flat(found.collect())))
 }
 
@@ -62,9 +100,21 @@ fn nested(positions: &Positions<'_>, items: Vec<Item<'_>>) -> Vec<DocumentSymbol
 }
 
 #[expect(deprecated, reason = "the protocol's type has no default")]
-fn information(name: &str, kind: Option<DeclKind>, location: Location, container: Option<String>) -> SymbolInformation {
+fn information(
+    name: &str,
+    kind: Option<DeclKind>,
+    location: Location,
+    container: Option<String>,
+) -> SymbolInformation {
     let (name, kind) = (name.to_owned(), symbol_kind(kind));
-    SymbolInformation { name, kind, tags: None, deprecated: None, location, container_name: container }
+    SymbolInformation {
+        name,
+        kind,
+        tags: None,
+        deprecated: None,
+        location,
+        container_name: container,
+    }
 }
 
 /// Only kinds from the protocol's first version, which every editor knows.
@@ -81,6 +131,8 @@ fn symbol_kind(kind: Option<DeclKind>) -> SymbolKind {
         Some(DeclKind::Metadata | DeclKind::TargetScope) => SymbolKind::CONSTANT,
         Some(DeclKind::Assert) => SymbolKind::BOOLEAN,
         Some(DeclKind::Import | DeclKind::Using | DeclKind::Extends) => SymbolKind::FILE,
-        Some(DeclKind::ImportedAll | DeclKind::Extension | DeclKind::ExtensionConfig) => SymbolKind::NAMESPACE,
+        Some(DeclKind::ImportedAll | DeclKind::Extension | DeclKind::ExtensionConfig) => {
+            SymbolKind::NAMESPACE
+        }
     }
 }

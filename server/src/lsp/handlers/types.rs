@@ -28,18 +28,25 @@ fn check_installed(snapshot: &Snapshot) {
 fn update_types(snapshot: &Snapshot, arguments: Vec<Value>) -> Result<Value> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
-    let source: Option<String> = serde_json::from_value(arguments.into_iter().next().unwrap_or_default())?;
+    let source: Option<String> =
+        serde_json::from_value(arguments.into_iter().next().unwrap_or_default())?;
     let policy = policy(snapshot);
     snapshot.host().spawn(move |host| {
         let _turn = locked(&ONE_AT_A_TIME);
         let progress = host.client.progress("Updating Azure's resource types");
         let report = |stage, percentage| progress.report(stage, Some(percentage));
-        match update(&policy, source.as_deref().unwrap_or(DEFAULT_SOURCE), &report) {
+        match update(
+            &policy,
+            source.as_deref().unwrap_or(DEFAULT_SOURCE),
+            &report,
+        ) {
             Ok(summary) => {
                 host.catalog_changed();
                 host.client.show_message(MessageType::INFO, summary);
             }
-            Err(error) => host.client.show_message(MessageType::ERROR, format!("The update failed: {error:#}.")),
+            Err(error) => host
+                .client
+                .show_message(MessageType::ERROR, format!("The update failed: {error:#}.")),
         }
     });
     Ok(Value::Null)

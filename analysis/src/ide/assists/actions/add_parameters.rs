@@ -29,16 +29,31 @@ use crate::ide::completion::placeholder;
 use crate::interface::linked_interface;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (place, Remedy::AddParameters(names)) = problem.remedy()? else { return None };
+    let (place, Remedy::AddParameters(names)) = problem.remedy()? else {
+        return None;
+    };
     let (db, file, params) = (cx.db, cx.file, linked_interface(cx.db, place.decl)?.params);
-    let mut kept = declarations(db, file).iter().filter(|it| it.parent(db).is_none() && it.kind(db) != DeclKind::Var);
+    let mut kept = declarations(db, file)
+        .iter()
+        .filter(|it| it.parent(db).is_none() && it.kind(db) != DeclKind::Var);
     let last = *kept.next_back()?;
     cx.offer(Kind::PreferredFix, "Add the required parameters", || {
         let (indent, ending) = (indent_unit(db, file), line_ending(db, file));
         let line = |name: &Name| {
             let value = placeholder(db, place.decl, params.property(db, name)?);
-            Some(format!("param {name} = {}", value.plain("", indent, ending)))
+            Some(format!(
+                "param {name} = {}",
+                value.plain("", indent, ending)
+            ))
         };
-        vec![declare_below(db, last, &names.iter().filter_map(line).collect::<Vec<_>>().join(ending))]
+        vec![declare_below(
+            db,
+            last,
+            &names
+                .iter()
+                .filter_map(line)
+                .collect::<Vec<_>>()
+                .join(ending),
+        )]
     })
 }

@@ -41,23 +41,46 @@ use crate::types::{self, Ty};
 const MOST_VARIANTS: usize = 8;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (place, Remedy::AddProperties(object, names)) = problem.remedy()? else { return None };
+    let (place, Remedy::AddProperties(object, names)) = problem.remedy()? else {
+        return None;
+    };
     let (db, file, decl) = (cx.db, cx.file, place.decl);
-    let (expected, given) = (infer(db, decl).expected(*object)?.non_null(db), infer(db, decl).ty(*object));
+    let (expected, given) = (
+        infer(db, decl).expected(*object)?.non_null(db),
+        infer(db, decl).ty(*object),
+    );
     let mut add = |kind: Kind, title: String, ty: Ty<'db>, wanted: &dyn Fn(&Name) -> bool| {
-        let properties = Some(required_properties(db, decl, ty, wanted)).filter(|it| !it.is_empty())?;
+        let properties =
+            Some(required_properties(db, decl, ty, wanted)).filter(|it| !it.is_empty())?;
         cx.offer(kind, title, || {
             let (indent, ending) = (indent_unit(db, file), line_ending(db, file));
-            let texts = |margin: &str| properties.iter().map(|it| it.plain(margin, indent, ending)).collect();
+            let texts = |margin: &str| {
+                properties
+                    .iter()
+                    .map(|it| it.plain(margin, indent, ending))
+                    .collect()
+            };
             vec![append(db, file, &decl.at(*object).node(db), texts)]
         })
     };
     let types::Kind::Tagged(tagged) = expected.kind(db) else {
-        return add(Kind::PreferredFix, "Add the required properties".into(), expected, &|name| names.contains(name));
+        return add(
+            Kind::PreferredFix,
+            "Add the required properties".into(),
+            expected,
+            &|name| names.contains(name),
+        );
     };
-    for ((tag, _), variant) in tagged.variants.iter().zip(tagged.whole_variants(db)).take(MOST_VARIANTS) {
+    for ((tag, _), variant) in tagged
+        .variants
+        .iter()
+        .zip(tagged.whole_variants(db))
+        .take(MOST_VARIANTS)
+    {
         let title = format!("Add `{}: {}` and what it requires", tagged.tag, quote(tag));
-        add(Kind::Fix, title, variant, &|name| given.property(db, name).is_none());
+        add(Kind::Fix, title, variant, &|name| {
+            given.property(db, name).is_none()
+        });
     }
     Some(())
 }
@@ -70,7 +93,11 @@ mod tests {
     fn the_values_satisfy_their_limits() {
         let ty = "type t = {\n  @minLength(3)\n  'a-b': string\n  @maxValue(-5)\n  c: int\n  d: [bool, object]\n}\n";
         let filled = "param p t = {\n  'a-b': 'xxx'\n  c: -5\n  d: [false, {}]\n}";
-        check("Add the required", &format!("{ty}param $0p t = {{}}"), &format!("{ty}{filled}"));
+        check(
+            "Add the required",
+            &format!("{ty}param $0p t = {{}}"),
+            &format!("{ty}{filled}"),
+        );
     }
 
     #[test]
@@ -87,7 +114,11 @@ mod tests {
     fn a_resource_and_a_scope() {
         let start = "resource a 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {";
         let before = format!("{}\n  name: 'a'\n}}", start.replace(" a ", " $0a "));
-        check("Add the required", &before, &format!("{start}\n  name: 'a'\n  location: ''\n}}"));
+        check(
+            "Add the required",
+            &before,
+            &format!("{start}\n  name: 'a'\n  location: ''\n}}"),
+        );
         check(
             "Add the required",
             "targetScope = 'subscription'\nmodule $0m 'm.bicep' = {}\n//- m.bicep\n",

@@ -29,8 +29,14 @@ use crate::ide::assists::enums::{ClosedList, extend_union};
 use crate::ide::assists::source::append;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (db, place, list) = (cx.db, problem.finding?.place, ClosedList::rejecting(cx, problem)?);
-    let Anchor::Expr(expr) = place.anchor else { return None };
+    let (db, place, list) = (
+        cx.db,
+        problem.finding?.place,
+        ClosedList::rejecting(cx, problem)?,
+    );
+    let Anchor::Expr(expr) = place.anchor else {
+        return None;
+    };
     // Only what the source spells out: a computed value may come from the environment.
     let value = match place.decl.written(expr).followed(db).node(db) {
         Expr::Str(text) => quote(text),
@@ -40,11 +46,20 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let title = format!("Add `{value}` to the values of {}", list.label(db, cx.file));
     match list {
         ClosedList::Allowed(at, call) => {
-            let values = *call.args.first().filter(|&&it| matches!(at.decl.body(db)[it], Expr::Array(_)))?;
-            let edit = || append(db, at.decl.file(db), &at.decl.at(values).node(db), |_| vec![value]);
+            let values = *call
+                .args
+                .first()
+                .filter(|&&it| matches!(at.decl.body(db)[it], Expr::Array(_)))?;
+            let edit = || {
+                append(db, at.decl.file(db), &at.decl.at(values).node(db), |_| {
+                    vec![value]
+                })
+            };
             cx.offer_tried(Kind::Fix, title, || vec![edit()])
         }
-        ClosedList::Union(union) => cx.offer_tried(Kind::Fix, title, || vec![extend_union(db, union, &value)]),
+        ClosedList::Union(union) => {
+            cx.offer_tried(Kind::Fix, title, || vec![extend_union(db, union, &value)])
+        }
     }
 }
 
@@ -54,8 +69,16 @@ mod tests {
 
     #[test]
     fn the_value_joins_a_list_of_any_layout() {
-        check("Add `3`", "@allowed([1, 2])\nparam a int = $03", "@allowed([1, 2, 3])\nparam a int = 3");
-        check("Add `'it\\'s'`", "param a 'x' | 'y' = $0'it\\'s'", "param a 'x' | 'y' | 'it\\'s' = 'it\\'s'");
+        check(
+            "Add `3`",
+            "@allowed([1, 2])\nparam a int = $03",
+            "@allowed([1, 2, 3])\nparam a int = 3",
+        );
+        check(
+            "Add `'it\\'s'`",
+            "param a 'x' | 'y' = $0'it\\'s'",
+            "param a 'x' | 'y' | 'it\\'s' = 'it\\'s'",
+        );
         check_absent("Add `3`", "param a 'x' | 'y' = $03");
     }
 }

@@ -26,12 +26,22 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     };
     let range = place.decl.at(value).outer_range(db);
     let is_grouped = range != place.decl.at(value).range(db);
-    let needs_group =
-        !is_grouped && matches!(body[value], Expr::Unary { .. } | Expr::Binary { .. } | Expr::Ternary { .. });
-    cx.offer(Kind::Fix, "Add `!`, since it is never null", || match needs_group {
-        true => vec![TextEdit::insert(file, range.start(), "("), TextEdit::insert(file, range.end(), ")!")],
-        false => vec![TextEdit::insert(file, range.end(), "!")],
-    })
+    let needs_group = !is_grouped
+        && matches!(
+            body[value],
+            Expr::Unary { .. } | Expr::Binary { .. } | Expr::Ternary { .. }
+        );
+    cx.offer(
+        Kind::Fix,
+        "Add `!`, since it is never null",
+        || match needs_group {
+            true => vec![
+                TextEdit::insert(file, range.start(), "("),
+                TextEdit::insert(file, range.end(), ")!"),
+            ],
+            false => vec![TextEdit::insert(file, range.end(), "!")],
+        },
+    )
 }
 
 #[cfg(test)]
@@ -40,7 +50,15 @@ mod tests {
 
     #[test]
     fn it_covers_the_whole_value() {
-        check("Add `!`", "param a int?\noutput b int = $0a ?? a", "param a int?\noutput b int = (a ?? a)!");
-        check("Add `!`", "param a int?\noutput b int = ($0a ?? a)", "param a int?\noutput b int = (a ?? a)!");
+        check(
+            "Add `!`",
+            "param a int?\noutput b int = $0a ?? a",
+            "param a int?\noutput b int = (a ?? a)!",
+        );
+        check(
+            "Add `!`",
+            "param a int?\noutput b int = ($0a ?? a)",
+            "param a int?\noutput b int = (a ?? a)!",
+        );
     }
 }

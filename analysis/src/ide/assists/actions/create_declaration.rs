@@ -30,23 +30,42 @@ use crate::resolve::{Written, symbols};
 use crate::types::{self, Detail, Flags, Property, Ty};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (db, file, place) =
-        (cx.db, cx.file, problem.finding.filter(|it| matches!(it.code, "BCP057" | "BCP082"))?.place);
-    let (decl, body, Anchor::Expr(expr)) = (place.decl, place.decl.body(db), place.anchor) else { return None };
-    let Expr::Name(name) = &body[expr] else { return None };
+    let (db, file, place) = (
+        cx.db,
+        cx.file,
+        problem
+            .finding
+            .filter(|it| matches!(it.code, "BCP057" | "BCP082"))?
+            .place,
+    );
+    let (decl, body, Anchor::Expr(expr)) = (place.decl, place.decl.body(db), place.anchor) else {
+        return None;
+    };
+    let Expr::Name(name) = &body[expr] else {
+        return None;
+    };
     let ty = wanted(db, decl.written(expr))?;
     if body.ancestors(expr).last() != body.value || symbols(db, file).global(name).is_some() {
         return None;
     }
     let kind = decl.kind(db);
     let is_constant = matches!(kind, DeclKind::TargetScope | DeclKind::Metadata);
-    if file.kind(db) == FileKind::Bicep && kind != DeclKind::Func && !is_constant && !decl.header(db).is_exported {
+    if file.kind(db) == FileKind::Bicep
+        && kind != DeclKind::Func
+        && !is_constant
+        && !decl.header(db).is_exported
+    {
         cx.offer(Kind::Fix, format!("Create the parameter `{name}`"), || {
             let written = annotation(db, file, ty);
             // A plain `object` no longer says which of its properties are secure.
             let is_secure = ty.is_secure(db) || (written == "object" && ty.holds_secrets(db));
             let declaration = secured(db, decl, is_secure, format!("param {name} {written}"));
-            vec![declare_with_its_kind(db, decl, DeclKind::Param, &declaration)]
+            vec![declare_with_its_kind(
+                db,
+                decl,
+                DeclKind::Param,
+                &declaration,
+            )]
         });
     }
     if kind == DeclKind::Param || is_constant || ty.is_secure(db) {
@@ -54,7 +73,10 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     }
     cx.offer(Kind::Fix, format!("Create the variable `{name}`"), || {
         let value = placeholder(db, decl, &Property::new("", ty, Flags::empty()));
-        let declaration = format!("var {name} = {}", value.plain("", indent_unit(db, file), line_ending(db, file)));
+        let declaration = format!(
+            "var {name} = {}",
+            value.plain("", indent_unit(db, file), line_ending(db, file))
+        );
         vec![declare_with_its_kind(db, decl, DeclKind::Var, &declaration)]
     })
 }
@@ -62,30 +84,65 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
 /// What the place expects, or else what the operator around it takes. `None` where only a resource would do.
 fn wanted<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<Ty<'db>> {
     let (body, inference) = (at.decl.body(db), infer(db, at.decl));
-    let expected = inference.expected(at.expr).map(|it| it.unhinted(db).non_null(db));
+    let expected = inference
+        .expected(at.expr)
+        .map(|it| it.unhinted(db).non_null(db));
     let by_operator = match body.parent(at.expr).map(|outer| &body[outer]) {
         Some(Expr::Child { .. }) => return None,
         Some(Expr::Call(call)) if call.receiver == Some(at.expr) => return None,
         Some(Expr::Member { .. }) => return Some(Ty::Object),
         Some(&Expr::Index { base, index, .. }) if base == at.expr => {
-            return Some(if inference.ty(index).base(db) == Some(Ty::Int) { Ty::Array } else { Ty::Object });
+            return Some(if inference.ty(index).base(db) == Some(Ty::Int) {
+                Ty::Array
+            } else {
+                Ty::Object
+            });
         }
-        Some(&Expr::Index { base, .. }) if inference.ty(base).base(db) == Some(Ty::Array) => Ty::Int,
-        Some(&(Expr::Ternary { condition, .. } | Expr::If { condition, .. })) if condition == at.expr => Ty::Bool,
+        Some(&Expr::Index { base, .. }) if inference.ty(base).base(db) == Some(Ty::Array) => {
+            Ty::Int
+        }
+        Some(&(Expr::Ternary { condition, .. } | Expr::If { condition, .. }))
+            if condition == at.expr =>
+        {
+            Ty::Bool
+        }
         Some(&Expr::For { iterable, .. }) if iterable == at.expr => Ty::Array,
-        Some(Expr::Unary { op: UnaryOp::Not, .. } | Expr::Binary { op: BinaryOp::And | BinaryOp::Or, .. }) => Ty::Bool,
+        Some(
+            Expr::Unary {
+                op: UnaryOp::Not, ..
+            }
+            | Expr::Binary {
+                op: BinaryOp::And | BinaryOp::Or,
+                ..
+            },
+        ) => Ty::Bool,
         Some(Expr::Unary { .. }) => Ty::Int,
         Some(&Expr::Binary { op, left, right }) => match op {
-            BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide | BinaryOp::Remainder => Ty::Int,
-            _ => inference.ty(if left == at.expr { right } else { left }).base(db).unwrap_or(Ty::String),
+            BinaryOp::Add
+            | BinaryOp::Subtract
+            | BinaryOp::Multiply
+            | BinaryOp::Divide
+            | BinaryOp::Remainder => Ty::Int,
+            _ => inference
+                .ty(if left == at.expr { right } else { left })
+                .base(db)
+                .unwrap_or(Ty::String),
         },
         Some(Expr::Spread(_)) => Ty::Array,
         _ => Ty::String,
     };
-    let is_handle =
-        expected.is_some_and(|it| matches!(it.kind(db), types::Kind::Handle(_) | types::Kind::Lambda { .. }));
+    let is_handle = expected.is_some_and(|it| {
+        matches!(
+            it.kind(db),
+            types::Kind::Handle(_) | types::Kind::Lambda { .. }
+        )
+    });
     let usable = expected.and_then(|it| {
-        if it.base(db).is_some() { Some(it) } else { it.members(db).into_iter().find(|it| it.base(db).is_some()) }
+        if it.base(db).is_some() {
+            Some(it)
+        } else {
+            it.members(db).into_iter().find(|it| it.base(db).is_some())
+        }
     });
     (!is_handle).then(|| usable.unwrap_or(by_operator))
 }
@@ -94,20 +151,34 @@ fn wanted<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<Ty<'db>> {
 fn annotation<'db>(db: &'db dyn Db, file: File, ty: Ty<'db>) -> String {
     let exact = |ty: Ty<'db>| {
         let name = ty.display(db);
-        let declared =
-            symbols(db, file).global(&name).filter(|it| matches!(it.kind(db), DeclKind::Type | DeclKind::ImportedName));
+        let declared = symbols(db, file)
+            .global(&name)
+            .filter(|it| matches!(it.kind(db), DeclKind::Type | DeclKind::ImportedName));
         if declared.is_some_and(|it| type_of(db, it) == ty) && !ty.is_secure(db) {
             return Some(name);
         }
-        let listed = ty.choices(db).filter(|it| !it.is_open).map(|_| ty.display_with(db, Detail::FULL));
+        let listed = ty
+            .choices(db)
+            .filter(|it| !it.is_open)
+            .map(|_| ty.display_with(db, Detail::FULL));
         listed.filter(|it| !it.contains("..."))
     };
     let item = || {
         let item = ty.item(db)?.non_null(db);
-        let text = exact(item).or_else(|| item.base(db).filter(|it| *it != Ty::Array).map(|it| it.display(db)))?;
-        Some(if text.contains('|') { format!("({text})[]") } else { text + "[]" })
+        let text = exact(item).or_else(|| {
+            item.base(db)
+                .filter(|it| *it != Ty::Array)
+                .map(|it| it.display(db))
+        })?;
+        Some(if text.contains('|') {
+            format!("({text})[]")
+        } else {
+            text + "[]"
+        })
     };
-    exact(ty).or_else(item).unwrap_or_else(|| plain_type(db, ty))
+    exact(ty)
+        .or_else(item)
+        .unwrap_or_else(|| plain_type(db, ty))
 }
 
 #[cfg(test)]
@@ -124,7 +195,11 @@ mod tests {
             ("var a = [for i in $0b: i]", "array"),
             ("var a = '-${$0b}'", "string"),
         ] {
-            check("Create the parameter", user, &format!("param b {ty}\n\n{}", user.replace("$0", "")));
+            check(
+                "Create the parameter",
+                user,
+                &format!("param b {ty}\n\n{}", user.replace("$0", "")),
+            );
         }
         let named = "type t = { c: int }\n";
         check(
@@ -143,7 +218,10 @@ mod tests {
     fn only_what_the_place_may_read() {
         check_absent("Create the variable", "param a int = $0b");
         check_absent("Create the parameter", "func f() int => $0b");
-        check_absent("Create", "module m 'm.bicep' = { dependsOn: [$0b] }\n//- m.bicep\n");
+        check_absent(
+            "Create",
+            "module m 'm.bicep' = { dependsOn: [$0b] }\n//- m.bicep\n",
+        );
     }
 
     #[test]
@@ -152,7 +230,10 @@ mod tests {
         check(
             "Create the parameter",
             &format!("{call}//- m.bicep\nparam login {{\n@secure()\nkey: string\n}}"),
-            &format!("@secure()\nparam admin object\n\n{}", call.replace("$0", "")),
+            &format!(
+                "@secure()\nparam admin object\n\n{}",
+                call.replace("$0", "")
+            ),
         );
     }
 }

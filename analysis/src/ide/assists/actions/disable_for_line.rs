@@ -26,7 +26,9 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         return None;
     }
     let edit = disable_next_line(cx.db, cx.file, offset, code)?;
-    cx.offer(Kind::Fix, format!("Disable `{code}` for this line"), || vec![edit])
+    cx.offer(Kind::Fix, format!("Disable `{code}` for this line"), || {
+        vec![edit]
+    })
 }
 
 #[cfg(test)]
@@ -46,9 +48,18 @@ mod tests {
 
     #[test]
     fn it_never_enters_a_string_or_a_comment() {
-        check_absent(TITLE, "param a { b: int }?\noutput c string = $'''\n${a.$0b}\n'''");
-        check_absent(TITLE, "param a { b: int }?\noutput c array = ['''\ntext''', a.$0b]");
-        check_absent(TITLE, "param a { b: int }?\n/* one\ntwo */ output c int = a.$0b");
+        check_absent(
+            TITLE,
+            "param a { b: int }?\noutput c string = $'''\n${a.$0b}\n'''",
+        );
+        check_absent(
+            TITLE,
+            "param a { b: int }?\noutput c array = ['''\ntext''', a.$0b]",
+        );
+        check_absent(
+            TITLE,
+            "param a { b: int }?\n/* one\ntwo */ output c int = a.$0b",
+        );
     }
 
     #[test]

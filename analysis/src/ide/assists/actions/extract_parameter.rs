@@ -32,7 +32,9 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let (ty, expected) = (inference.ty(at.expr), inference.expected(at.expr));
     let suits_default = |inner| {
         !matches!(body[inner], Expr::For { .. })
-            && bindings(db, decl).value(inner).is_none_or(|it| it.kind(db) == DeclKind::Param)
+            && bindings(db, decl)
+                .value(inner)
+                .is_none_or(|it| it.kind(db) == DeclKind::Param)
     };
     // The deployment history shows the value of a plain parameter, so no secret may become one.
     let is_possible = decl.kind(db) != DeclKind::ParamValue
@@ -46,12 +48,24 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
         && !is_loaded(db, at);
     let edits = is_possible.then_some(|| {
         let name = name_for(db, at);
-        let declaration = format!("param {name} {} = {}", plain_type(db, ty), outdented(db, at));
-        vec![declare_with_its_kind(db, decl, DeclKind::Param, &declaration), at.place().replace(db, name)]
+        let declaration = format!(
+            "param {name} {} = {}",
+            plain_type(db, ty),
+            outdented(db, at)
+        );
+        vec![
+            declare_with_its_kind(db, decl, DeclKind::Param, &declaration),
+            at.place().replace(db, name),
+        ]
     })?;
     // The value is no longer a constant, which the users of a variable or a tagged union may need.
-    let is_index = body.parent(at.expr).is_some_and(|outer| matches!(body[outer], Expr::Index { .. }));
-    if decl.kind(db) == DeclKind::Var || is_index || expected.is_some_and(|it| it.choices(db).is_some()) {
+    let is_index = body
+        .parent(at.expr)
+        .is_some_and(|outer| matches!(body[outer], Expr::Index { .. }));
+    if decl.kind(db) == DeclKind::Var
+        || is_index
+        || expected.is_some_and(|it| it.choices(db).is_some())
+    {
         return cx.offer_tried(Kind::Extract, "Extract a parameter", edits);
     }
     cx.offer(Kind::Extract, "Extract a parameter", edits)
@@ -65,18 +79,30 @@ mod tests {
     fn a_default_reads_only_parameters_and_is_no_constant() {
         check_absent("Extract a parameter", "var a = 1\noutput b int = $0a + 1$0");
         check_absent("Extract a parameter", "output b object = $0reference('x')");
-        check_absent("Extract a parameter", "var a = loadTextContent($0'a.txt')\n//- a.txt\n");
-        check_refused("Extract a parameter", "var a = $0'a.txt'\nvar b = loadTextContent(a)\n//- a.txt\n");
+        check_absent(
+            "Extract a parameter",
+            "var a = loadTextContent($0'a.txt')\n//- a.txt\n",
+        );
+        check_refused(
+            "Extract a parameter",
+            "var a = $0'a.txt'\nvar b = loadTextContent(a)\n//- a.txt\n",
+        );
     }
 
     #[test]
     fn no_part_of_a_secret_becomes_a_plain_parameter() {
         for (value, param) in [
             ("{ key: $0'a' }", "@secure()\nparam login object"),
-            ("$0{ key: 'a' }$0", "param login {\n@secure()\nkey: string\n}"),
+            (
+                "$0{ key: 'a' }$0",
+                "param login {\n@secure()\nkey: string\n}",
+            ),
         ] {
             let call = format!("module m 'm.bicep' = {{ params: {{ login: {value} }} }}");
-            check_absent("Extract a parameter", &format!("{call}\n//- m.bicep\n{param}"));
+            check_absent(
+                "Extract a parameter",
+                &format!("{call}\n//- m.bicep\n{param}"),
+            );
         }
     }
 }

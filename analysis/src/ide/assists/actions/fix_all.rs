@@ -16,9 +16,15 @@ use crate::ide::assists::Kind;
 use crate::ide::assists::context::Context;
 
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
-    let unused: Vec<_> = diagnostics(cx.db, cx.file).iter().filter(|it| it.is_unnecessary).collect();
-    let removes_unused = |edit: &TextEdit| unused.iter().any(|it| edit.range.contains_range(it.range));
-    let fixes = safe_fixes(cx.db, cx.file).into_iter().filter(|fix| !fix.edits.iter().any(removes_unused));
+    let unused: Vec<_> = diagnostics(cx.db, cx.file)
+        .iter()
+        .filter(|it| it.is_unnecessary)
+        .collect();
+    let removes_unused =
+        |edit: &TextEdit| unused.iter().any(|it| edit.range.contains_range(it.range));
+    let fixes = safe_fixes(cx.db, cx.file)
+        .into_iter()
+        .filter(|fix| !fix.edits.iter().any(removes_unused));
     let edits: Vec<TextEdit> = fixes.flat_map(|fix| fix.edits).collect();
     edits.first()?;
     cx.offer(Kind::FixAll, "Apply all safe fixes", || edits)
@@ -30,6 +36,10 @@ mod tests {
 
     #[test]
     fn a_variable_that_was_just_written_survives() {
-        check("Apply all", "$0var soon = 1\noutput a int? = json('null')", "var soon = 1\noutput a int? = null");
+        check(
+            "Apply all",
+            "$0var soon = 1\noutput a int? = json('null')",
+            "var soon = 1\noutput a int? = null",
+        );
     }
 }

@@ -43,9 +43,19 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         Some((export.file, it.header(db).target.as_ref()?.to_string()))
     });
     let mut others: Vec<File> = (cx.request.workspace)();
-    others.retain(|&other| importable(db, other).iter().any(|it| it.kind == kind && it.name == name));
-    let shared =
-        |other: File| other.path(db).iter().zip(file.path(db)).take_while(|(left, right)| left == right).count();
+    others.retain(|&other| {
+        importable(db, other)
+            .iter()
+            .any(|it| it.kind == kind && it.name == name)
+    });
+    let shared = |other: File| {
+        other
+            .path(db)
+            .iter()
+            .zip(file.path(db))
+            .take_while(|(left, right)| left == right)
+            .count()
+    };
     others.sort_by_cached_key(|&other| (Reverse(shared(other)), other.path(db)));
     let usable = others
         .into_iter()
@@ -53,11 +63,21 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         .filter(|&it| !local_files(db, &[it]).contains(&file) && !has_errors(db, it));
     let mut sources: IndexMap<File, String> = known.collect();
     for source in usable {
-        sources.entry(source).or_insert_with(|| relative_path(file.path(db), source.path(db)));
+        sources
+            .entry(source)
+            .or_insert_with(|| relative_path(file.path(db), source.path(db)));
     }
-    let preference = if sources.len() == 1 { Kind::PreferredFix } else { Kind::Fix };
+    let preference = if sources.len() == 1 {
+        Kind::PreferredFix
+    } else {
+        Kind::Fix
+    };
     for (source, path) in sources {
-        let export = Importable { name: name.into(), kind, file: source };
+        let export = Importable {
+            name: name.into(),
+            kind,
+            file: source,
+        };
         cx.offer(preference, format!("Import `{name}` from {path}"), || {
             vec![export.edit(db, file, place.range(db).start())]
         });
@@ -74,13 +94,20 @@ mod tests {
     #[test]
     fn it_joins_an_import_of_that_file() {
         let before = format!("import {{ one }} from './l.bicep'\nvar a = $0two()\n{LIBRARY}");
-        check("Import `two`", &before, "import { one, two } from './l.bicep'\nvar a = two()\n");
+        check(
+            "Import `two`",
+            &before,
+            "import { one, two } from './l.bicep'\nvar a = two()\n",
+        );
     }
 
     #[test]
     fn the_kind_must_fit_and_no_cycle_arise() {
         check_absent("Import", &format!("param a $0one\n{LIBRARY}"));
-        check_absent("Import", &format!("var a = $0one\n{LIBRARY}module m 'main.bicep' = {{}}"));
+        check_absent(
+            "Import",
+            &format!("var a = $0one\n{LIBRARY}module m 'main.bicep' = {{}}"),
+        );
     }
 
     #[test]

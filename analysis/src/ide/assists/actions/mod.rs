@@ -68,8 +68,11 @@ pub(super) const REFACTORINGS: &[Action] = &[
     add_decorator::offer,
 ];
 
-pub(super) const SUPPRESSIONS: &[FixAction] =
-    &[disable_for_line::offer, disable_for_file::offer, disable_for_project::offer];
+pub(super) const SUPPRESSIONS: &[FixAction] = &[
+    disable_for_line::offer,
+    disable_for_file::offer,
+    disable_for_project::offer,
+];
 
 pub(super) const SOURCE_ACTIONS: &[(Kind, Action)] = &[
     (Kind::FixAll, fix_all::offer),

@@ -29,8 +29,15 @@ use crate::resolve::{TargetScope, Written, target_scope};
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     let (db, file, decl) = (cx.db, cx.file, cx.decl?);
     let body = decl.body(db);
-    let arguments =
-        |expr: ExprId, name: &str| Some(&*decl.written(expr).builtin_call(db).filter(|it| it.name.text == name)?.args);
+    let arguments = |expr: ExprId, name: &str| {
+        Some(
+            &*decl
+                .written(expr)
+                .builtin_call(db)
+                .filter(|it| it.name.text == name)?
+                .args,
+        )
+    };
     let mut around = body.ancestors(decl.source(db).expr_at(cx.range.start())?);
     let (call, args) = around.find_map(|it| Some((it, arguments(it, "reference")?)))?;
     let constant = |expr: ExprId| {
@@ -42,17 +49,23 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     let (ty, version) = (constant(ty)?.trim_end_matches('/'), constant(version)?);
     let (replaced, member) = match (mode, body.parent(call).map(|outer| (outer, &body[outer]))) {
         ([], _) => (call, "properties"),
-        (&[mode], Some((outer, Expr::Member { name, .. }))) if constant(mode)?.eq_ignore_ascii_case("full") => {
+        (&[mode], Some((outer, Expr::Member { name, .. })))
+            if constant(mode)?.eq_ignore_ascii_case("full") =>
+        {
             (outer, name.text.as_str())
         }
         _ => return None,
     };
-    let is_possible = matches!(decl.kind(db), DeclKind::Var | DeclKind::Resource | DeclKind::Module | DeclKind::Output)
-        && target_scope(db, file) == TargetScope::ResourceGroup
+    let is_possible = matches!(
+        decl.kind(db),
+        DeclKind::Var | DeclKind::Resource | DeclKind::Module | DeclKind::Output
+    ) && target_scope(db, file) == TargetScope::ResourceGroup
         && !names.is_empty()
         && ty.matches('/').count() == names.len()
         && stands_alone(db, decl.written(id))
-        && names.iter().all(|&it| is_safe_to_evaluate(db, decl.written(it)))
+        && names
+            .iter()
+            .all(|&it| is_safe_to_evaluate(db, decl.written(it)))
         && !decl.at(replaced).has_comment(db);
     let edits = is_possible.then_some(|| {
         let noun = ty.rsplit('/').next().unwrap_or(ty);
@@ -68,7 +81,11 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
             format!("@{decorator}(){ending}resource {symbol} {ty} existing = {{{ending}{indent}name: {name}{ending}}}");
         vec![declare_above(db, decl, &declaration), decl.at(replaced).replace(db, format!("{symbol}.?{member}"))]
     })?;
-    cx.offer_tried(Kind::Rewrite, "Read through an `existing` resource with `@nullIfNotFound`", edits)
+    cx.offer_tried(
+        Kind::Rewrite,
+        "Read through an `existing` resource with `@nullIfNotFound`",
+        edits,
+    )
 }
 
 /// A child's name holds those of its ancestors.
@@ -80,7 +97,10 @@ fn joined<'db>(db: &'db dyn Db, names: Vec<Written<'db>>) -> String {
         let literal: Option<&Name> = at.decl.body(db).string(at.expr);
         literal.map_or_else(|| format!("${{{}}}", at.text(db)), |text| escape(text))
     };
-    format!("'{}'", names.iter().map(segment).collect::<Vec<_>>().join("/"))
+    format!(
+        "'{}'",
+        names.iter().map(segment).collect::<Vec<_>>().join("/")
+    )
 }
 
 #[cfg(test)]
@@ -100,10 +120,19 @@ mod tests {
     #[test]
     fn the_target_must_be_one_resource_of_this_group() {
         let read = |arguments: &str| format!("$0reference(resourceId({arguments}), '2023-07-01')");
-        check_absent("Read through", &format!("var a = {}", read("'other', 'Microsoft.KeyVault/vaults', 'v'")));
         check_absent(
             "Read through",
-            &format!("output a array = [for n in ['v']: {}]", read("'Microsoft.KeyVault/vaults', n")),
+            &format!(
+                "var a = {}",
+                read("'other', 'Microsoft.KeyVault/vaults', 'v'")
+            ),
+        );
+        check_absent(
+            "Read through",
+            &format!(
+                "output a array = [for n in ['v']: {}]",
+                read("'Microsoft.KeyVault/vaults', n")
+            ),
         );
     }
 }

@@ -33,9 +33,14 @@ fn open<'db>(cx: &mut Context<'_, 'db>, list: ClosedList<'db>) -> Option<()> {
     let (db, label) = (cx.db, list.label(cx.db, cx.file));
     match list {
         ClosedList::Allowed(Annotated { decl, .. }, call) => {
-            let name = call.receiver.map_or_else(|| decorator_name(db, decl, "recommended"), |_| "recommended".into());
+            let name = call.receiver.map_or_else(
+                || decorator_name(db, decl, "recommended"),
+                |_| "recommended".into(),
+            );
             let title = format!("Change `@allowed` to `@recommended` on {label}");
-            cx.offer_tried(Kind::Fix, title, || vec![decl.at(call.name.span).replace(db, name)])
+            cx.offer_tried(Kind::Fix, title, || {
+                vec![decl.at(call.name.span).replace(db, name)]
+            })
         }
         ClosedList::Union(union) => {
             let base = union.choices(db)?.values[0].base(db)?.display(db);
@@ -51,15 +56,31 @@ mod tests {
 
     #[test]
     fn a_union_gets_its_base_type() {
-        check("Add `| string`", "param a 'x'$0 | 'y' = 'x'", "param a 'x' | 'y' | string = 'x'");
-        check("Add `| int` to `b`", "type a = { $0b: (1 | 2)[]? }", "type a = { b: (1 | 2 | int)[]? }");
-        check("Add `|", "type $0a =\n  | 'x'\n  | 'y' // why\n", "type a =\n  | 'x'\n  | 'y' // why\n  | string\n");
+        check(
+            "Add `| string`",
+            "param a 'x'$0 | 'y' = 'x'",
+            "param a 'x' | 'y' | string = 'x'",
+        );
+        check(
+            "Add `| int` to `b`",
+            "type a = { $0b: (1 | 2)[]? }",
+            "type a = { b: (1 | 2 | int)[]? }",
+        );
+        check(
+            "Add `|",
+            "type $0a =\n  | 'x'\n  | 'y' // why\n",
+            "type a =\n  | 'x'\n  | 'y' // why\n  | string\n",
+        );
     }
 
     #[test]
     fn a_hidden_decorator_is_qualified() {
         let rest = "(['x'])\nparam recommended string";
-        check("Change", &format!("$0@allowed{rest}"), &format!("@sys.recommended{rest}"));
+        check(
+            "Change",
+            &format!("$0@allowed{rest}"),
+            &format!("@sys.recommended{rest}"),
+        );
     }
 
     #[test]
@@ -69,34 +90,63 @@ mod tests {
         check_absent("Add `|", "param a $0true | false");
         check_absent("Change", "@$0allowed([{ a: 1 }])\nparam a object");
         check_absent("Change", "@$0allowed(['a', 1])\nparam a array");
-        check_refused("Add `|", "type $0a = 'x' | 'y'\nparam b { c: a }\noutput d 'x' | 'y' = b.c");
+        check_refused(
+            "Add `|",
+            "type $0a = 'x' | 'y'\nparam b { c: a }\noutput d 'x' | 'y' = b.c",
+        );
     }
 
     #[test]
     fn a_rejected_value_leads_through_aliases_and_imports() {
         let module = "//- m.bicep\nimport * as t from 't.bicep'\nimport { disk as d } from 't.bicep'\n\
                       param a { *: t.os[] }?\nparam b d.kind?\n@allowed(['x'])\nparam c array = []\n";
-        let types = "//- t.bicep\n@export()\ntype os = 'x' | 'y'\n@export()\ntype disk = { kind: os }\n";
-        let call = |params: &str| format!("module m 'm.bicep' = {{ params: {{ {params} }} }}\n{module}{types}");
+        let types =
+            "//- t.bicep\n@export()\ntype os = 'x' | 'y'\n@export()\ntype disk = { kind: os }\n";
+        let call = |params: &str| {
+            format!("module m 'm.bicep' = {{ params: {{ {params} }} }}\n{module}{types}")
+        };
         let opened = types.replace("'y'", "'y' | string");
-        check("Add `| string` to `os` in t.bicep", &call("a: { k: [$0'zzz'] }"), &opened);
-        check("Add `| string` to `os` in t.bicep", &call("b: $0'zzz'"), &opened);
-        check("Change", &call("c: [$0'zzz']"), &module.replace("allowed", "recommended"));
-        check("Add `|", &format!("//- p.bicepparam\nusing 'm.bicep'\nparam b = $0'zzz'\n{module}{types}"), &opened);
+        check(
+            "Add `| string` to `os` in t.bicep",
+            &call("a: { k: [$0'zzz'] }"),
+            &opened,
+        );
+        check(
+            "Add `| string` to `os` in t.bicep",
+            &call("b: $0'zzz'"),
+            &opened,
+        );
+        check(
+            "Change",
+            &call("c: [$0'zzz']"),
+            &module.replace("allowed", "recommended"),
+        );
+        check(
+            "Add `|",
+            &format!("//- p.bicepparam\nusing 'm.bicep'\nparam b = $0'zzz'\n{module}{types}"),
+            &opened,
+        );
     }
 
     #[test]
     fn a_default_or_an_argument_leads_to_its_list() {
         check("Add `|", "param a 1 | 2 = $03", "param a 1 | 2 | int = 3");
         let rest = ") int => a\noutput b int = f(";
-        check("Add `|", &format!("func f(a 1 | 2{rest}$03)"), &format!("func f(a 1 | 2 | int{rest}3)"));
+        check(
+            "Add `|",
+            &format!("func f(a 1 | 2{rest}$03)"),
+            &format!("func f(a 1 | 2 | int{rest}3)"),
+        );
     }
 
     #[test]
     fn the_module_cache_is_never_edited() {
         let path = "../home/.bicep/br/source/m.bicep";
         let cached = "//- ~/.bicep/br/source/m.bicep\nparam a 'x' | 'y'";
-        check_absent("Add `", &format!("module m '{path}' = {{ params: {{ a: $0'zzz' }} }}\n{cached}"));
+        check_absent(
+            "Add `",
+            &format!("module m '{path}' = {{ params: {{ a: $0'zzz' }} }}\n{cached}"),
+        );
         check_absent("", &cached.replace("'x'", "$0'x'"));
     }
 }

@@ -27,8 +27,17 @@ use crate::ide::assists::source::disable_next_line;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let finding = problem.finding.filter(|it| is_overridable(cx.db, it))?;
-    let edit = disable_next_line(cx.db, cx.file, problem.diagnostic.range.start(), finding.code)?;
-    cx.offer(Kind::Fix, "Override the list of allowed values here", || vec![edit])
+    let edit = disable_next_line(
+        cx.db,
+        cx.file,
+        problem.diagnostic.range.start(),
+        finding.code,
+    )?;
+    cx.offer(
+        Kind::Fix,
+        "Override the list of allowed values here",
+        || vec![edit],
+    )
 }
 
 #[cfg(test)]
@@ -45,7 +54,11 @@ mod tests {
     #[test]
     fn the_directive_names_the_code_of_the_error() {
         let item = call("all: [\n      #disable-next-line BCP034\n      'plan9'\n    ]");
-        check("Override", &(call("all: [\n      $0'plan9'\n    ]") + MODULE), &item);
+        check(
+            "Override",
+            &(call("all: [\n      $0'plan9'\n    ]") + MODULE),
+            &item,
+        );
         check(
             "Override",
             &format!("//- p.bicepparam\nusing 'm.bicep'\nparam os = $0'plan9'\n{MODULE}"),
@@ -57,7 +70,11 @@ mod tests {
     fn the_warning_is_disabled_in_the_same_directive() {
         let second = call("#disable-next-line BCP036\n    os: $0'plan9'") + MODULE;
         let third = call("#disable-next-line BCP036 allowed-value-overridden\n    os: 'plan9'");
-        check("Disable `allowed-value-overridden` for this line", &second, &third);
+        check(
+            "Disable `allowed-value-overridden` for this line",
+            &second,
+            &third,
+        );
         check_absent("Override", &second);
     }
 

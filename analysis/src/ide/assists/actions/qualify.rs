@@ -15,7 +15,11 @@ use crate::ide::assists::Kind;
 use crate::ide::assists::context::{Context, Problem};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (db, (place, Remedy::Qualify(namespace))) = (cx.db, problem.remedy()?) else { return None };
+    let (db, (place, Remedy::Qualify(namespace))) = (cx.db, problem.remedy()?) else {
+        return None;
+    };
     let text = format!("{namespace}.{}", place.text(db));
-    cx.offer(Kind::PreferredFix, format!("Change to `{text}`"), || vec![place.replace(db, text)])
+    cx.offer(Kind::PreferredFix, format!("Change to `{text}`"), || {
+        vec![place.replace(db, text)]
+    })
 }

@@ -18,7 +18,12 @@ use crate::ide::assists::Kind;
 use crate::ide::assists::context::{Context, Problem};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let range = Some(problem.diagnostic).filter(|it| it.code == UNUSED_SUPPRESSION)?.range;
-    let fix = unused_suppressions(cx.db, cx.file).into_iter().find(|it| it.range == range)?.removal;
+    let range = Some(problem.diagnostic)
+        .filter(|it| it.code == UNUSED_SUPPRESSION)?
+        .range;
+    let fix = unused_suppressions(cx.db, cx.file)
+        .into_iter()
+        .find(|it| it.range == range)?
+        .removal;
     cx.offer(Kind::PreferredFix, fix.title, || fix.edits)
 }

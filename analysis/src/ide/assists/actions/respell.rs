@@ -18,7 +18,14 @@ use crate::ide::assists::context::{Context, Problem};
 use crate::lints;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (place, Remedy::Respell(guess) | Remedy::NotAllowed { guess: Some(guess), .. }) = problem.remedy()? else {
+    let (
+        place,
+        Remedy::Respell(guess)
+        | Remedy::NotAllowed {
+            guess: Some(guess), ..
+        },
+    ) = problem.remedy()?
+    else {
         return None;
     };
     // A rule has a fix of its own, which knows what part of the text its guess is for.
@@ -35,7 +42,9 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         _ if is_identifier(place.text(db)) && is_identifier(guess) => guess.to_string(),
         _ => return None,
     };
-    cx.offer(Kind::PreferredFix, format!("Change to `{text}`"), || vec![place.replace(db, text)])
+    cx.offer(Kind::PreferredFix, format!("Change to `{text}`"), || {
+        vec![place.replace(db, text)]
+    })
 }
 
 #[cfg(test)]
@@ -46,22 +55,40 @@ mod tests {
     fn each_kind_of_name_keeps_its_form() {
         check("Change to", "param a $0strng", "param a string");
         check("Change to", "var a = $0toLowr('A')", "var a = toLower('A')");
-        check("Change to", "var a = { size: 1 }['$0siza']", "var a = { size: 1 }['size']");
-        check("Change to", "var a = { size: 1 }.$0siza", "var a = { size: 1 }.size");
+        check(
+            "Change to",
+            "var a = { size: 1 }['$0siza']",
+            "var a = { size: 1 }['size']",
+        );
+        check(
+            "Change to",
+            "var a = { size: 1 }.$0siza",
+            "var a = { size: 1 }.size",
+        );
         check(
             "Change to",
             "param a { 'my-key': int? } = { $0mykey: 1 }",
             "param a { 'my-key': int? } = { 'my-key': 1 }",
         );
-        check("Change to", "param a 'linux' | 'bsd' = $0'Linux'", "param a 'linux' | 'bsd' = 'linux'");
-        check_absent("Change to", "var b = 'Linux'\noutput a 'linux' | 'bsd' = $0b");
+        check(
+            "Change to",
+            "param a 'linux' | 'bsd' = $0'Linux'",
+            "param a 'linux' | 'bsd' = 'linux'",
+        );
+        check_absent(
+            "Change to",
+            "var b = 'Linux'\noutput a 'linux' | 'bsd' = $0b",
+        );
     }
 
     #[test]
     fn a_newer_version_does_not_replace_the_whole_type() {
-        let config =
-            r#"{ "analyzers": { "core": { "rules": { "use-recent-api-versions": { "level": "warning" } } } } }"#;
-        let zone = "resource zone $0'Microsoft.Network/dnsZones@2016-04-01' existing = { name: 'a.b' }";
-        check_absent("Change to", &format!("{zone}\n//- bicepconfig.json\n{config}"));
+        let config = r#"{ "analyzers": { "core": { "rules": { "use-recent-api-versions": { "level": "warning" } } } } }"#;
+        let zone =
+            "resource zone $0'Microsoft.Network/dnsZones@2016-04-01' existing = { name: 'a.b' }";
+        check_absent(
+            "Change to",
+            &format!("{zone}\n//- bicepconfig.json\n{config}"),
+        );
     }
 }

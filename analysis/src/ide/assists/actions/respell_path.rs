@@ -18,15 +18,23 @@ use crate::ide::assists::context::{Context, Problem};
 use crate::spelling::closest;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (db, place) = (cx.db, problem.finding.filter(|it| it.code == "BCP091")?.place);
-    let Anchor::Expr(path) = place.anchor else { return None };
+    let (db, place) = (
+        cx.db,
+        problem.finding.filter(|it| it.code == "BCP091")?.place,
+    );
+    let Anchor::Expr(path) = place.anchor else {
+        return None;
+    };
     let written = place.decl.body(db).string(path)?;
     let (before, name) = written.split_at(written.rfind('/').map_or(0, |slash| slash + 1));
     let missing = cx.file.sibling(db, written);
     let entries = Folder::at(db, missing.parent()?).entries(db)?.iter();
-    let others = entries.filter(|it| !it.is_folder && missing.with_file_name(&it.name) != cx.file.path(db));
+    let others =
+        entries.filter(|it| !it.is_folder && missing.with_file_name(&it.name) != cx.file.path(db));
     let text = quote(&[before, closest(name, others.map(|it| it.name.as_str()))?].concat());
-    cx.offer(Kind::Fix, format!("Change to `{text}`"), || vec![place.replace(db, text)])
+    cx.offer(Kind::Fix, format!("Change to `{text}`"), || {
+        vec![place.replace(db, text)]
+    })
 }
 
 #[cfg(test)]
@@ -36,8 +44,16 @@ mod tests {
     #[test]
     fn any_path_but_that_of_the_file_itself() {
         let loading = |name: &str| format!("var a = loadTextContent('{name}')\n");
-        check("Change to", &(loading("$0Setup.sh") + "//- setup.sh\n"), &loading("setup.sh"));
-        check("Change to", "//- p.bicepparam\nusing $0'man.bicep'\n//- main.bicep\n", "using 'main.bicep'\n");
+        check(
+            "Change to",
+            &(loading("$0Setup.sh") + "//- setup.sh\n"),
+            &loading("setup.sh"),
+        );
+        check(
+            "Change to",
+            "//- p.bicepparam\nusing $0'man.bicep'\n//- main.bicep\n",
+            "using 'main.bicep'\n",
+        );
         check_absent("Change to", "module m $0'man.bicep' = {}");
     }
 }

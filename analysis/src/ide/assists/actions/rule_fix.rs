@@ -17,7 +17,15 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         match problem.diagnostic.code {
             // A caller may still pass it.
             "no-unused-params" => cx.offer_narrowing(Kind::Fix, fix.title, || fix.edits),
-            _ => cx.offer(if fix.is_safe { Kind::PreferredFix } else { Kind::Fix }, fix.title, || fix.edits),
+            _ => cx.offer(
+                if fix.is_safe {
+                    Kind::PreferredFix
+                } else {
+                    Kind::Fix
+                },
+                fix.title,
+                || fix.edits,
+            ),
         };
     }
     Some(())
@@ -29,7 +37,9 @@ mod tests {
 
     #[test]
     fn a_parameter_stays_while_it_is_passed() {
-        let with = |values: &str| format!("param $0a int = 1\n//- p.bicepparam\nusing 'main.bicep'\n{values}");
+        let with = |values: &str| {
+            format!("param $0a int = 1\n//- p.bicepparam\nusing 'main.bicep'\n{values}")
+        };
         check("Remove `a`", &with(""), "");
         check_refused("Remove `a`", &with("param a = 2"));
     }

@@ -18,11 +18,17 @@ use crate::ide::assists::Kind;
 use crate::ide::assists::context::{Context, Problem};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (place, &Remedy::SafeAccess(access)) = problem.remedy()? else { return None };
+    let (place, &Remedy::SafeAccess(access)) = problem.remedy()? else {
+        return None;
+    };
     let edit = make_safe(cx.db, place.decl, access)?;
     let title = format!(
         "Read it with `{}?`",
-        if matches!(place.decl.body(cx.db)[access], Expr::Index { .. }) { '[' } else { '.' }
+        if matches!(place.decl.body(cx.db)[access], Expr::Index { .. }) {
+            '['
+        } else {
+            '.'
+        }
     );
     match problem.finding?.severity {
         Severity::Error => cx.offer(Kind::PreferredFix, title, || vec![edit]),
@@ -40,14 +46,27 @@ mod tests {
     #[test]
     fn the_error_says_when_a_guard_is_of_no_use() {
         for (value, is_guarded) in [("contains(a, 'c') ? a.c : 0", true), ("a.c", false)] {
-            let Fixture { db, file, .. } = Fixture::new(&format!("var a = {{ b: 1 }}\noutput d int = {value}"));
-            let error = diagnostics(&db, file).iter().find(|it| it.code == "BCP053").expect(value);
-            assert_eq!(error.message.contains("`contains` guard"), is_guarded, "{}", error.message);
+            let Fixture { db, file, .. } =
+                Fixture::new(&format!("var a = {{ b: 1 }}\noutput d int = {value}"));
+            let error = diagnostics(&db, file)
+                .iter()
+                .find(|it| it.code == "BCP053")
+                .expect(value);
+            assert_eq!(
+                error.message.contains("`contains` guard"),
+                is_guarded,
+                "{}",
+                error.message
+            );
         }
     }
 
     #[test]
     fn an_index_is_made_safe_too() {
-        check("Read it with `[?`", "param a int[]?\nvar b = a[$00]", "param a int[]?\nvar b = a[?0]");
+        check(
+            "Read it with `[?`",
+            "param a int[]?\nvar b = a[$00]",
+            "param a int[]?\nvar b = a[?0]",
+        );
     }
 }

@@ -13,8 +13,15 @@ use crate::ide::assists::Kind;
 use crate::ide::assists::context::{Context, Problem};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (file, range) = (cx.file, Some(problem.diagnostic).filter(|it| it.code == "BCP103")?.range);
-    let content = file.text(cx.db)[range].strip_prefix('"')?.strip_suffix('"')?;
+    let (file, range) = (
+        cx.file,
+        Some(problem.diagnostic)
+            .filter(|it| it.code == "BCP103")?
+            .range,
+    );
+    let content = file.text(cx.db)[range]
+        .strip_prefix('"')?
+        .strip_suffix('"')?;
     // There is no telling which language's escapes were meant, or whether a quote lies in a `${...}`.
     if content.contains('\\') || (content.contains("${") && content.contains('\'')) {
         return None;
@@ -29,7 +36,11 @@ mod tests {
 
     #[test]
     fn a_hole_stays_one_and_an_escape_is_not_guessed_at() {
-        check("Use single", "param a int\nvar b = $0\"n${a}\"", "param a int\nvar b = 'n${a}'");
+        check(
+            "Use single",
+            "param a int\nvar b = $0\"n${a}\"",
+            "param a int\nvar b = 'n${a}'",
+        );
         check_absent("Use single", "var b = $0\"C:\\new\"");
         check_absent("Use single", "var b = $0\"open");
     }

@@ -34,37 +34,61 @@ const TRIED_BYTES: usize = 32 << 20;
 
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let (db, file, decl) = (cx.db, cx.file, cx.decl?);
-    decl.body(db).target.filter(|&it| decl.source(db).range(it).contains_range(cx.range))?;
+    decl.body(db)
+        .target
+        .filter(|&it| decl.source(db).range(it).contains_range(cx.range))?;
     let outdated = outdated(db, decl)?;
-    cx.offer_costly(Kind::Rewrite, "Update to the newest API version that still checks", || {
-        update(db, file, &[outdated])
-    })
+    cx.offer_costly(
+        Kind::Rewrite,
+        "Update to the newest API version that still checks",
+        || update(db, file, &[outdated]),
+    )
 }
 
 pub(super) fn offer_all(cx: &mut Context<'_, '_>) -> Option<()> {
     let (db, file) = (cx.db, cx.file);
-    let mut all = declarations(db, file).iter().filter_map(|&decl| outdated(db, decl)).peekable();
+    let mut all = declarations(db, file)
+        .iter()
+        .filter_map(|&decl| outdated(db, decl))
+        .peekable();
     all.peek()?;
     let title = "Update all API versions to the newest that still check";
-    cx.offer_costly(Kind::Source, title, || update(db, file, &all.collect::<Vec<_>>()))
+    cx.offer_costly(Kind::Source, title, || {
+        update(db, file, &all.collect::<Vec<_>>())
+    })
 }
 
 fn outdated<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Outdated> {
     // Nothing is checked in a declaration with a syntax error, so any version would pass.
-    let target =
-        decl.at(decl.body(db).target.filter(|_| decl.kind(db) == DeclKind::Resource && !decl.header(db).is_broken)?);
-    let resource = resource_of(db, decl).as_ref().ok().filter(|it| it.is_azure())?;
-    let before =
-        target.text(db).strip_suffix('\'')?.strip_suffix(resource.version.as_str()).filter(|it| it.ends_with('@'))?;
+    let target = decl.at(decl
+        .body(db)
+        .target
+        .filter(|_| decl.kind(db) == DeclKind::Resource && !decl.header(db).is_broken)?);
+    let resource = resource_of(db, decl)
+        .as_ref()
+        .ok()
+        .filter(|it| it.is_azure())?;
+    let before = target
+        .text(db)
+        .strip_suffix('\'')?
+        .strip_suffix(resource.version.as_str())
+        .filter(|it| it.ends_with('@'))?;
     let (date, suffix) = resource.version.split_at_checked("2000-01-01".len())?;
     let is_better = |version: &&str| match version.split_at_checked(date.len()) {
         Some((other, "")) => other > date || (other == date && !suffix.is_empty()),
         Some((other, _)) => other > date && !suffix.is_empty(),
         None => false,
     };
-    let newer: Vec<&str> =
-        catalog::azure(db).versions(&resource.name).iter().map(|it| it.api_version()).filter(is_better).collect();
-    let range = TextRange::at(target.range(db).start() + TextSize::of(before), TextSize::of(resource.version.as_str()));
+    let newer: Vec<&str> = catalog::azure(db)
+        .versions(&resource.name)
+        .iter()
+        .map(|it| it.api_version())
+        .filter(is_better)
+        .collect();
+    let range = TextRange::at(
+        target.range(db).start() + TextSize::of(before),
+        TextSize::of(resource.version.as_str()),
+    );
     (!newer.is_empty()).then_some((range, newer))
 }
 
@@ -74,11 +98,18 @@ fn update(db: &dyn Db, file: File, all: &[Outdated]) -> Result<Vec<TextEdit>, St
     // Most resources take the newest version, so many are tried at once. A group that fails is halved.
     let mut pending: Vec<(&[Outdated], usize)> = vec![(all, 0)];
     while let Some((group, rank)) = pending.pop() {
-        trials_left =
-            trials_left.checked_sub(1).ok_or("Too many versions need trying. Update a few resources first.")?;
+        trials_left = trials_left
+            .checked_sub(1)
+            .ok_or("Too many versions need trying. Update a few resources first.")?;
         let settled = edits.len();
-        edits.extend(group.iter().map(|(range, versions)| TextEdit::replace(file, *range, versions[rank])));
-        let Some(fault) = trial.new_fault(&[file], &edits, Severity::Warning) else { continue };
+        edits.extend(
+            group
+                .iter()
+                .map(|(range, versions)| TextEdit::replace(file, *range, versions[rank])),
+        );
+        let Some(fault) = trial.new_fault(&[file], &edits, Severity::Warning) else {
+            continue;
+        };
         edits.truncate(settled);
         if let [(_, versions)] = group {
             obstacle = format!("No newer version checks. {} gives {fault}", versions[rank]);
@@ -88,7 +119,11 @@ fn update(db: &dyn Db, file: File, all: &[Outdated]) -> Result<Vec<TextEdit>, St
             pending.extend([(second, 0), (first, 0)]);
         }
     }
-    if edits.is_empty() { Err(obstacle) } else { Ok(edits) }
+    if edits.is_empty() {
+        Err(obstacle)
+    } else {
+        Ok(edits)
+    }
 }
 
 #[cfg(test)]
@@ -105,8 +140,16 @@ mod tests {
 
     #[test]
     fn it_stops_before_a_version_that_breaks() {
-        check("Update to", &account("$02015-01-01"), &account("2015-06-15"));
-        check("Update all", &format!("$0{}", account("2015-05-01-preview")), &account("2015-06-15"));
+        check(
+            "Update to",
+            &account("$02015-01-01"),
+            &account("2015-06-15"),
+        );
+        check(
+            "Update all",
+            &format!("$0{}", account("2015-05-01-preview")),
+            &account("2015-06-15"),
+        );
         check_refused("Update to", &account("$02015-06-15"));
         check_absent("Update", &account("$02999-01-01"));
     }
@@ -118,7 +161,12 @@ mod tests {
                 "resource {name} 'Microsoft.Sql/servers/communicationLinks@{version}' existing = {{ name: 'a/b' }}\n"
             )
         };
-        let file = |old: &str, version: &str| link("b", version) + &account(old) + &link("c", version);
-        check("Update all", &format!("$0{}", file("2015-01-01", "2000-01-01")), &file("2015-06-15", "2014-04-01"));
+        let file =
+            |old: &str, version: &str| link("b", version) + &account(old) + &link("c", version);
+        check(
+            "Update all",
+            &format!("$0{}", file("2015-01-01", "2000-01-01")),
+            &file("2015-06-15", "2014-04-01"),
+        );
     }
 }

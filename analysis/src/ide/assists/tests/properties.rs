@@ -82,16 +82,25 @@ fn no_action_adds_an_error_or_loses_a_comment() {
     let fixture = Fixture::new(&DEPLOYMENT.replace('\n', "\r\n"));
     let (db, file) = (&fixture.db, fixture.file);
     assert!(!has_errors(db, file));
-    let nodes = parse(db, file).syntax().descendants().map(|node| node.text_range());
-    let ranges = nodes.flat_map(|range| [range, TextRange::empty(range.start())]).filter(|_| random.bool());
+    let nodes = parse(db, file)
+        .syntax()
+        .descendants()
+        .map(|node| node.text_range());
+    let ranges = nodes
+        .flat_map(|range| [range, TextRange::empty(range.start())])
+        .filter(|_| random.bool());
     let mut seen: FxHashSet<String> = FxHashSet::default();
     for range in ranges {
         for assist in offered(&fixture, range, Resolve::None) {
             if assist.title.starts_with("Update all") && !seen.insert(assist.title.clone()) {
                 continue;
             }
-            let resolved = offered(&fixture, range, Resolve::One(&assist.title)).into_iter().find_map(|it| it.edits);
-            let Ok(edits) = resolved.unwrap() else { continue };
+            let resolved = offered(&fixture, range, Resolve::One(&assist.title))
+                .into_iter()
+                .find_map(|it| it.edits);
+            let Ok(edits) = resolved.unwrap() else {
+                continue;
+            };
             let files: FxHashSet<_> = edits
                 .iter()
                 .map(|edit| edit.file)
@@ -102,8 +111,14 @@ fn no_action_adds_an_error_or_loses_a_comment() {
             if seen.insert(text.clone()) {
                 let context = format!("`{}` at {range:?} gives:\n{text}", assist.title);
                 assert_eq!(new_error(&fixture, &edits), None, "{context}");
-                assert!((1..=6).all(|it| text.contains(&format!("remark {it}"))), "{context}");
-                assert!(!text.replace("\r\n", "").contains(['\r', '\n']), "{context}");
+                assert!(
+                    (1..=6).all(|it| text.contains(&format!("remark {it}"))),
+                    "{context}"
+                );
+                assert!(
+                    !text.replace("\r\n", "").contains(['\r', '\n']),
+                    "{context}"
+                );
             }
         }
     }
@@ -115,7 +130,12 @@ fn inlining_gives_the_tree_that_parentheses_would() {
     let mut random = fastrand::Rng::with_seed(7);
     let tree = |text: &str| {
         let fixture = Fixture::new(text);
-        declarations(&fixture.db, fixture.file).last().unwrap().body(&fixture.db).exprs.clone()
+        declarations(&fixture.db, fixture.file)
+            .last()
+            .unwrap()
+            .body(&fixture.db)
+            .exprs
+            .clone()
     };
     let shapes = [
         "# + p",
@@ -134,8 +154,22 @@ fn inlining_gives_the_tree_that_parentheses_would() {
     for _ in 0..60 {
         let [value, user] = [(); 2].map(|()| random.choice(shapes).unwrap());
         let value = value.replace('#', "p");
-        let fixture = Fixture::new(&format!("param p any\nvar $0a = {value}\nvar b = {}", user.replace('#', "a")));
-        let inlined = apply(&fixture.db, fixture.file, &chosen(&fixture, "Inline").unwrap());
-        assert_eq!(tree(&inlined), tree(&format!("var b = {}", user.replace('#', &format!("({value})")))), "{inlined}");
+        let fixture = Fixture::new(&format!(
+            "param p any\nvar $0a = {value}\nvar b = {}",
+            user.replace('#', "a")
+        ));
+        let inlined = apply(
+            &fixture.db,
+            fixture.file,
+            &chosen(&fixture, "Inline").unwrap(),
+        );
+        assert_eq!(
+            tree(&inlined),
+            tree(&format!(
+                "var b = {}",
+                user.replace('#', &format!("({value})"))
+            )),
+            "{inlined}"
+        );
     }
 }

@@ -6,8 +6,17 @@ use super::*;
 
 fn check_snippet(fixture: &str, label: &str, expected: Expect) {
     let fixture = Fixture::new(fixture);
-    let item = at(&fixture, fixture.cursor(), None).items.into_iter().find(|item| item.label == label);
-    let Some(Item { insert: Insert::Snippet(snippet), .. }) = item else { panic!("no snippet is called {label}") };
+    let item = at(&fixture, fixture.cursor(), None)
+        .items
+        .into_iter()
+        .find(|item| item.label == label);
+    let Some(Item {
+        insert: Insert::Snippet(snippet),
+        ..
+    }) = item
+    else {
+        panic!("no snippet is called {label}")
+    };
     expected.assert_eq(&snippet.marked().replace('\t', "  "));
 }
 
@@ -49,8 +58,12 @@ fn required_properties_use_what_the_file_declares() {
 
 #[test]
 fn each_variant_has_its_own() {
-    let fixture = "@discriminator('kind')\nparam a { kind: 'cat', lives: int } | { kind: 'dog' } = $0";
-    check(fixture, expect!["required-properties-cat required-properties-dog {}"]);
+    let fixture =
+        "@discriminator('kind')\nparam a { kind: 'cat', lives: int } | { kind: 'dog' } = $0";
+    check(
+        fixture,
+        expect!["required-properties-cat required-properties-dog {}"],
+    );
     check_snippet(
         fixture,
         "required-properties-cat",
@@ -64,8 +77,14 @@ fn each_variant_has_its_own() {
 
 #[test]
 fn loops_and_conditions() {
-    check(&format!("{VAULT} existing = $0"), expect!["required-properties {} if for for-indexed for-filtered"]);
-    check(&format!("{VAULT} existing = [for a in []: $0]"), expect!["required-properties {} if"]);
+    check(
+        &format!("{VAULT} existing = $0"),
+        expect!["required-properties {} if for for-indexed for-filtered"],
+    );
+    check(
+        &format!("{VAULT} existing = [for a in []: $0]"),
+        expect!["required-properties {} if"],
+    );
     check_snippet(
         &format!("{VAULT} existing = $0"),
         "for-filtered",
@@ -74,10 +93,22 @@ fn loops_and_conditions() {
           name: '${4}'
         }]"#]],
     );
-    check_applied("module m 'a.bicep' = i$0{}", "if", expect!["module m 'a.bicep' = if (condition) {}"]);
-    check_snippet("var a = $0", "for-indexed", expect!["[for (${1:item}, ${2:index}) in ${3:items}: ${1:item}]"]);
+    check_applied(
+        "module m 'a.bicep' = i$0{}",
+        "if",
+        expect!["module m 'a.bicep' = if (condition) {}"],
+    );
+    check_snippet(
+        "var a = $0",
+        "for-indexed",
+        expect!["[for (${1:item}, ${2:index}) in ${3:items}: ${1:item}]"],
+    );
     check("var a = { b: $0 }", expect![""]);
-    check_snippet("var a = filter([], $0)", "item =>", expect!["${1:item} => ${1:item}"]);
+    check_snippet(
+        "var a = filter([], $0)",
+        "item =>",
+        expect!["${1:item} => ${1:item}"],
+    );
 }
 
 #[test]
@@ -96,21 +127,44 @@ fn text_from_the_user_stays_text() {
 
 #[test]
 fn recursive_and_vast_types_give_small_snippets() {
-    let levels: String =
-        (0..30).map(|n| format!("type t{n} = {{ a: t{0}, b: t{0}, c: t{0}, d: t{0} }}\n", n + 1)).collect();
+    let levels: String = (0..30)
+        .map(|n| {
+            format!(
+                "type t{n} = {{ a: t{0}, b: t{0}, c: t{0}, d: t{0} }}\n",
+                n + 1
+            )
+        })
+        .collect();
     let template = r##"{"$schema": "deploymentTemplate.json#", "languageVersion": "2.0", "resources": {},
         "definitions": {"ring": {"type": "object", "properties": {"next": {"$ref": "#/definitions/ring"}}}},
         "parameters": {"a": {"$ref": "#/definitions/ring"}}}"##;
     for (fixture, has_snippet) in [
         ("type a = { b: { c: a } }\nparam p a = $0".to_owned(), false),
-        ("type a = { b: a[], c: a? }\nparam p a = $0".to_owned(), true),
+        (
+            "type a = { b: a[], c: a? }\nparam p a = $0".to_owned(),
+            true,
+        ),
         (format!("{levels}type t30 = int\nparam p t0 = $0"), true),
-        (format!("module m 'a.json' = $0\n//- a.json\n{template}"), true),
+        (
+            format!("module m 'a.json' = $0\n//- a.json\n{template}"),
+            true,
+        ),
     ] {
         let fixture = Fixture::new(&fixture);
         let completions = at(&fixture, fixture.cursor(), None);
-        assert_eq!(completions.items.iter().any(|item| item.label == "required-properties"), has_snippet);
-        assert!(completions.items.iter().all(|item| applied(&fixture, &completions, item).len() < 8000));
+        assert_eq!(
+            completions
+                .items
+                .iter()
+                .any(|item| item.label == "required-properties"),
+            has_snippet
+        );
+        assert!(
+            completions
+                .items
+                .iter()
+                .all(|item| applied(&fixture, &completions, item).len() < 8000)
+        );
     }
 }
 
@@ -119,23 +173,50 @@ fn every_common_resource_checks_as_it_is_inserted() {
     let fixture = Fixture::new("param location string\nvar keyVault = 1\n$0");
     let completions = at(&fixture, fixture.cursor(), None);
     for (label, _) in resource_types::COMMON {
-        let item = completions.items.iter().find(|item| item.label == label).expect(label);
+        let item = completions
+            .items
+            .iter()
+            .find(|item| item.label == label)
+            .expect(label);
         let result = Fixture::new(&applied(&fixture, &completions, item));
-        let all = crate::diagnostics::diagnostics(&result.db, result.file).iter().map(|it| it.code);
+        let all = crate::diagnostics::diagnostics(&result.db, result.file)
+            .iter()
+            .map(|it| it.code);
         // The stops are still empty, and a resource group needs another target scope.
         let faults: Vec<&str> = all
-            .filter(|code| code.starts_with("BCP") && !["BCP333", "BCP334", "BCP416", "BCP135"].contains(code))
+            .filter(|code| {
+                code.starts_with("BCP") && !["BCP333", "BCP334", "BCP416", "BCP135"].contains(code)
+            })
             .collect();
-        assert!(faults.is_empty(), "{faults:?} in\n{}", result.file.text(&result.db));
+        assert!(
+            faults.is_empty(),
+            "{faults:?} in\n{}",
+            result.file.text(&result.db)
+        );
     }
 }
 
 #[test]
 fn a_typed_bracket_matches_no_item() {
-    for text in ["type t = $0", "param a array = $0", "import $0", &format!("{VAULT} = $0")] {
+    for text in [
+        "type t = $0",
+        "param a array = $0",
+        "import $0",
+        &format!("{VAULT} = $0"),
+    ] {
         let fixture = Fixture::new(text);
         let items = at(&fixture, fixture.cursor(), None).items;
-        assert!(items.iter().any(|item| item.label.starts_with(['{', '['])), "{text}");
-        assert!(!items.iter().any(|item| item.filter.as_deref().unwrap_or(&item.label).contains(['{', '['])), "{text}");
+        assert!(
+            items.iter().any(|item| item.label.starts_with(['{', '['])),
+            "{text}"
+        );
+        assert!(
+            !items.iter().any(|item| item
+                .filter
+                .as_deref()
+                .unwrap_or(&item.label)
+                .contains(['{', '['])),
+            "{text}"
+        );
     }
 }

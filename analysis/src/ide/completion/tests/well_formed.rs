@@ -39,13 +39,22 @@ fn every_item_gives_well_formed_code() {
         "#disable-next-line §\nvar a = 1",
         "§",
     ];
-    for (place, typed) in places.iter().flat_map(|place| ["$0", "s$0"].map(|typed| (place, typed))) {
-        let fixture =
-            Fixture::new(&format!("{around}{}\n//- lib.bicep\n@export()\nvar shared = 1", place.replace('§', typed)));
+    for (place, typed) in places
+        .iter()
+        .flat_map(|place| ["$0", "s$0"].map(|typed| (place, typed)))
+    {
+        let fixture = Fixture::new(&format!(
+            "{around}{}\n//- lib.bicep\n@export()\nvar shared = 1",
+            place.replace('§', typed)
+        ));
         let completions = at(&fixture, fixture.cursor(), None);
         assert!(!completions.items.is_empty(), "{place}");
         // A declaration's keyword is only its first word.
-        for item in completions.items.iter().filter(|item| *place != "§" || item.kind != ItemKind::Keyword) {
+        for item in completions
+            .items
+            .iter()
+            .filter(|item| *place != "§" || item.kind != ItemKind::Keyword)
+        {
             let text = applied(&fixture, &completions, item);
             assert_eq!(parse(&text, Language::Bicep).errors(), [], "in\n{text}");
         }
