@@ -116,8 +116,8 @@ impl Db for Database {
 ///
 /// Salsa 0.29 reuses the slot of a dead value only at the end of its list, and moves a live value away from there only
 /// when that is interned again. Without renewals one live value blocks all reuse, and each keystroke leaks its types.
-pub(crate) fn renewing(db: &dyn Db) -> &dyn Db {
-    Settings::get(db).renewals(db);
+pub(crate) fn with_gc_epoch(db: &dyn Db) -> &dyn Db {
+    Settings::get(db).gc_epoch(db);
     db
 }
 
@@ -132,10 +132,10 @@ pub struct Settings {
     /// For each artifact that could not be downloaded, by its full reference: a diagnostic code and the reason.
     #[default]
     pub restore_failures: BTreeMap<String, (&'static str, String)>,
-    /// See `renewing`.
+    /// See `with_gc_epoch`.
     #[default]
     #[returns(copy)]
-    pub renewals: u32,
+    pub gc_epoch: u32,
     /// Set in a fork, since a catalog that is opened stays in memory for good.
     #[default]
     #[returns(copy)]

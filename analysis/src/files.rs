@@ -13,7 +13,7 @@ use tricep_syntax::{Language, Memory};
 
 use crate::db::{Db, FolderEntry, Settings};
 
-/// See `db::renewing`. A renewal costs about as much as checking the open files once.
+/// See `db::with_gc_epoch`. A renewal costs about as much as checking the open files once.
 const EDITS_PER_RENEWAL: u32 = 500;
 
 /// A path that someone asked for. A missing file is an input too, so that creating it wakes those who asked.
@@ -98,7 +98,7 @@ impl File {
             let edits = db.files().edits.fetch_add(1, Ordering::Relaxed) + 1;
             if edits.is_multiple_of(EDITS_PER_RENEWAL) {
                 Settings::get(db)
-                    .set_renewals(db)
+                    .set_gc_epoch(db)
                     .to(edits / EDITS_PER_RENEWAL);
             }
         }

@@ -4,9 +4,9 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::assignment_scope::{Scope, already_reported};
-use super::lower::{Lowering, Site};
-use super::{Expression, Refusal, Template};
+use super::lower::{DeclContext, Lowering};
+use super::param_file_host::{Scope, already_reported};
+use super::{BuildError, Expression, Template};
 use crate::builtins::EvalError;
 use crate::db::Db;
 use crate::files::File;
@@ -14,7 +14,7 @@ use crate::finding::{Finding, Severity};
 use crate::hir::{Anchor, Decl, DeclKind, Name, declarations_of};
 use crate::infer::infer;
 use crate::interface::assigned_parameter;
-use crate::resolve::{dependency_order, link, tangle};
+use crate::resolve::{cycle_error, dependency_order, link};
 use crate::types::{Kind, Ty};
 
 pub(super) const EXTERNAL_INPUT: &str = "externalInput";
@@ -31,7 +31,7 @@ pub enum Environment {
 pub(super) struct Assignments<'db> {
     pub(super) results: Results,
     pub(super) findings: Vec<Finding<'db>>,
-    pub(super) refusal: Option<Refusal<'db>>,
+    pub(super) build_error: Option<BuildError<'db>>,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -78,7 +78,7 @@ pub(super) fn assignments<'db>(
         );
     }
     let mut all = Assignments {
-        refusal: lowering.finish(()).err(),
+        build_error: lowering.finish(()).err(),
         ..Assignments::default()
     };
     let mut scope = Scope::new(db, environment, &imported, base.map(|base| &base.results));
@@ -95,7 +95,7 @@ pub(super) fn assignments<'db>(
         };
         let mut outcome = Outcome::Failed;
         if is_sound(db, decl) && scope.check_reads(decl, &mut all.findings) {
-            let lowered = lowering.value(&Site::of(db, decl));
+            let lowered = lowering.value(&DeclContext::of(db, decl));
             match lowering
                 .finish(lowered)
                 .map(|lowered| scope.outcome(lowered))
@@ -107,7 +107,7 @@ pub(super) fn assignments<'db>(
                     outcome = computed;
                 }
                 Ok(Err(error)) => all.findings.extend(failure(db, decl, error)),
-                Err(refusal) => all.refusal = Some(refusal),
+                Err(build_error) => all.build_error = Some(build_error),
             }
         }
         inputs.insert(decl, std::mem::take(&mut scope.inputs));
@@ -136,14 +136,14 @@ pub(super) fn assignments<'db>(
                 .or_insert_with(|| outcome.clone());
         }
         results.inputs.extend(base.results.inputs.iter().cloned());
-        all.refusal = all.refusal.or_else(|| base.refusal.clone());
+        all.build_error = all.build_error.or_else(|| base.build_error.clone());
     }
     all
 }
 
 fn is_sound<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     !decl.header(db).is_broken
-        && tangle(db, decl).is_none()
+        && cycle_error(db, decl).is_none()
         && infer(db, decl)
             .findings
             .iter()

@@ -10,7 +10,7 @@ use crate::limits;
 use crate::template::field;
 
 /// Copies of a value within one other value that are followed.
-const MOST_PATHS: usize = 256;
+const MAX_PATHS: usize = 256;
 
 pub(super) struct Flows<'a> {
     parameter: &'a str,
@@ -75,7 +75,7 @@ impl<'a> Flows<'a> {
         self.depth += 1;
         let paths: IndexSet<ConstraintPath> = self.unbounded(expression).into_iter().collect();
         self.depth -= 1;
-        paths.into_iter().take(MOST_PATHS).collect()
+        paths.into_iter().take(MAX_PATHS).collect()
     }
 
     fn unbounded(&mut self, expression: &Expression) -> Vec<ConstraintPath> {

@@ -4,17 +4,17 @@
 //! into JSON. `read` goes back from JSON, and `evaluate` computes an expression. Nothing here asks whether a file has
 //! errors, so that diagnostics can use it: `crate::build` is the entry point that does.
 
-mod assignment_scope;
 mod assignments;
 mod evaluate;
 mod expression;
-mod form;
 mod forwarding;
+mod ir;
 mod json_text;
 mod lower;
+mod override_allowed;
+mod param_file_host;
 mod parameter_file;
 mod read;
-mod relax;
 mod resource_id;
 #[cfg(test)]
 mod tests;
@@ -27,12 +27,14 @@ use serde::de::IgnoredAny;
 pub use self::assignments::{Environment, assignment_findings};
 pub use self::evaluate::{Evaluated, Evaluator, Host};
 pub use self::expression::{Expression, Loop, Object, call, object};
-pub use self::form::{DEPLOYMENT_API_VERSION, Function, Language, Repeat, Resource, Template};
+pub use self::ir::{
+    CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Resource, Template,
+};
 pub use self::json_text::JsonText;
 pub use self::lower::lower;
+pub use self::override_allowed::relaxed;
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
 pub use self::read::{parse_expression, read_loop, read_template_value};
-pub use self::relax::relaxed;
 use self::resource_id::resource_id;
 pub use self::write::{Unwritable, write};
 use crate::db::Db;
@@ -44,11 +46,11 @@ pub use crate::template::DEPLOYMENT_TYPE;
 use crate::template::from_arm_json;
 
 /// Why a file without errors has no output. It may lie in a module.
-pub type Refusal<'db> = Box<Finding<'db>>;
+pub type BuildError<'db> = Box<Finding<'db>>;
 
 /// The JSON of the template of a `.bicep` file, or of an ARM template made strict. All its callers share it.
 #[salsa::tracked]
-pub fn template_text<'db>(db: &'db dyn Db, file: File) -> Result<Arc<JsonText>, Refusal<'db>> {
+pub fn template_text<'db>(db: &'db dyn Db, file: File) -> Result<Arc<JsonText>, BuildError<'db>> {
     if file.kind(db) == FileKind::Json {
         return Ok(Arc::new(strict_json(file.text(db)).into()));
     }
@@ -63,7 +65,7 @@ pub fn expression_text<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> O
 
     let mut lowering = lower::Lowering::new(db, decl.file(db));
     let (expression, mut text) = (
-        lowering.expression(&lower::Site::of(db, decl), expr),
+        lowering.expression(&lower::DeclContext::of(db, decl), expr),
         String::new(),
     );
     write!(text, "{}", lowering.finish(expression).ok()?)
@@ -83,7 +85,7 @@ fn strict_json(text: &str) -> String {
     }
 }
 
-fn unwritable<'db>(db: &'db dyn Db, file: File, reason: Unwritable) -> Refusal<'db> {
+fn unwritable<'db>(db: &'db dyn Db, file: File, reason: Unwritable) -> BuildError<'db> {
     let all = declarations(db, file);
     let place = all
         .iter()

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::assignments::{EXTERNAL_INPUT, Environment, Outcome, assignments};
 use super::lower::secret_reference;
-use super::{Expression, JsonText, Object, Refusal, call, object, unwritable, write};
+use super::{BuildError, Expression, JsonText, Object, call, object, unwritable, write};
 use crate::db::Db;
 use crate::files::File;
 
@@ -16,20 +16,20 @@ pub fn parameter_file<'db>(
     db: &'db dyn Db,
     file: File,
     environment: Environment,
-) -> Result<String, Refusal<'db>> {
+) -> Result<String, BuildError<'db>> {
     let all = assignments(db, file, environment);
-    if let Some(refusal) = all
-        .refusal
+    if let Some(build_error) = all
+        .build_error
         .clone()
         .or_else(|| all.findings.first().cloned().map(Box::new))
     {
-        return Err(refusal);
+        return Err(build_error);
     }
     let inputs = &all.results.inputs;
     let entry = |outcome: &Outcome| {
         let mut entry = entry(outcome).ok_or_else(|| without_value(db, file))?;
         entry.rewrite(&mut |inner| name_input(inputs, inner));
-        Ok::<_, Refusal<'db>>(entry)
+        Ok::<_, BuildError<'db>>(entry)
     };
     let mut root = Object::from_iter([
         ("$schema", PARAMETERS_SCHEMA.into()),
@@ -93,7 +93,7 @@ fn entry(outcome: &Outcome) -> Option<Expression> {
     })
 }
 
-fn without_value<'db>(db: &'db dyn Db, file: File) -> Refusal<'db> {
+fn without_value<'db>(db: &'db dyn Db, file: File) -> BuildError<'db> {
     let place = crate::hir::declarations(db, file)[0].at(crate::hir::Anchor::Name);
     let message = "Tricep cannot build this file, because one of its values could not be computed.";
     Box::new(crate::finding::Finding::error(

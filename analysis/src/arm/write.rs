@@ -44,10 +44,10 @@ struct Writer {
     scratch: String,
 }
 
-type Written = Result<(), Unwritable>;
+type WriteResult = Result<(), Unwritable>;
 
 impl Writer {
-    fn value(&mut self, expression: &Expression) -> Written {
+    fn value(&mut self, expression: &Expression) -> WriteResult {
         match expression {
             Expression::Null => self.bytes.extend_from_slice(b"null"),
             Expression::Bool(value) => _ = serde_json::to_writer(&mut self.bytes, value),
@@ -64,7 +64,7 @@ impl Writer {
         }
     }
 
-    fn object(&mut self, members: &Object) -> Written {
+    fn object(&mut self, members: &Object) -> WriteResult {
         let copy = |(key, value): &(Expression, Expression)| match value {
             Expression::Loop(repeated) => Some(object(
                 [("name", key.clone())]
@@ -90,7 +90,7 @@ impl Writer {
         )
     }
 
-    fn string(&mut self, expression: &Expression) -> Written {
+    fn string(&mut self, expression: &Expression) -> WriteResult {
         self.scratch.clear();
         let text = match expression.as_str() {
             Some(text) if !(text.starts_with('[') && text.ends_with(']')) => text,
@@ -121,8 +121,8 @@ impl Writer {
         &mut self,
         [open, close]: [u8; 2],
         items: impl IntoIterator<Item = T>,
-        write: impl Fn(&mut Writer, T) -> Written,
-    ) -> Written {
+        write: impl Fn(&mut Writer, T) -> WriteResult,
+    ) -> WriteResult {
         self.bytes.push(open);
         self.depth += 1;
         let mut is_empty = true;

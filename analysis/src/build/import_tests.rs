@@ -86,12 +86,12 @@ fn an_imported_variable_that_needs_more_than_can_be_copied_is_refused() {
         ("given", "reads a parameter"),
         ("picked", "computes the name"),
     ] {
-        let refusal = built(&Fixture::new(&format!(
+        let build_error = built(&Fixture::new(&format!(
             "import {{ {name} }} from 'j.json'{LOOSE_LIBRARY}"
         )));
         assert!(
-            refusal.starts_with("cannot-build") && refusal.contains(reason),
-            "{refusal}"
+            build_error.starts_with("cannot-build") && build_error.contains(reason),
+            "{build_error}"
         );
     }
 }

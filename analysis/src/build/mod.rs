@@ -14,7 +14,7 @@ pub use self::inputs::inputs;
 pub use self::overrides::with_overrides;
 pub use self::placeholders::{Wanted, bicep_placeholders, json_placeholders};
 pub use crate::arm::Environment;
-use crate::arm::{JsonText, Refusal, parameter_file, relaxed, template_text};
+use crate::arm::{BuildError, JsonText, parameter_file, relaxed, template_text};
 use crate::db::Db;
 use crate::diagnostics::{Diagnostic, Severity, diagnostics, has_errors, located};
 use crate::files::File;
@@ -52,7 +52,7 @@ pub fn parameters(
     environment: Environment,
 ) -> Result<String, Box<Failure>> {
     require_sound(db, file)?;
-    parameter_file(db, file, environment).map_err(|refusal| refused(db, &refusal))
+    parameter_file(db, file, environment).map_err(|build_error| refused(db, &build_error))
 }
 
 /// The template to deploy with the `.bicepparam` file.
@@ -72,7 +72,8 @@ pub fn used_template(db: &dyn Db, file: File) -> Result<UsedTemplate, Box<Failur
                 sound_template(db, used)?,
             );
             Ok(UsedTemplate::Json(
-                text.map_err(|refusal| refused(db, &refusal))?.written(),
+                text.map_err(|build_error| refused(db, &build_error))?
+                    .written(),
             ))
         }
         (_, None) => Ok(UsedTemplate::None),
@@ -101,12 +102,12 @@ fn sound_template(db: &dyn Db, file: File) -> Result<&Arc<JsonText>, Box<Failure
     require_sound(db, file)?;
     template_text(db, file)
         .as_ref()
-        .map_err(|refusal| refused(db, refusal))
+        .map_err(|build_error| refused(db, build_error))
 }
 
-fn refused<'db>(db: &'db dyn Db, refusal: &Refusal<'db>) -> Box<Failure> {
+fn refused<'db>(db: &'db dyn Db, build_error: &BuildError<'db>) -> Box<Failure> {
     Box::new(Failure {
-        file: refusal.place.decl.file(db),
-        diagnostic: located(db, refusal),
+        file: build_error.place.decl.file(db),
+        diagnostic: located(db, build_error),
     })
 }

@@ -3,7 +3,7 @@
 use super::Context;
 use super::functions::lambda_variable;
 use crate::db::Db;
-use crate::deployment::{RuntimeCause, RuntimeRead, is_only_named, runtime_reads};
+use crate::deployment::{RuntimeCause, RuntimeRead, is_inside_nameof, runtime_reads};
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -40,7 +40,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             );
         }
         if let Some(variable) = lambda_variable(context, index)
-            .filter(|_| !is_only_named(body, context.inference, expr))
+            .filter(|_| !is_inside_nameof(body, context.inference, expr))
         {
             let message = format!(
                 "An index into the loop `{name}` cannot use the lambda's `{variable}`. Use a `for`."

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::builtins::{self, FunctionFlags};
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::hir::{Call, DeclKind, Expr, ExprId, Name};
 use crate::infer::Callee;
 use crate::resolve::imported;
@@ -120,7 +120,7 @@ fn placed_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
                         }
                         _ => is_extension(),
                     });
-            if is_refused && !is_only_named(context.body, context.inference, expr) {
+            if is_refused && !is_inside_nameof(context.body, context.inference, expr) {
                 let message = format!(
                     "A default value can refer only to other parameters, and `{name}` is not one."
                 );

@@ -3,13 +3,13 @@
 use super::{Context, clashes};
 use crate::builtins::{self, FunctionFlags};
 use crate::db::Db;
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::files::FileKind;
 use crate::finding::Remedy;
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId};
 use crate::infer::infer;
 use crate::interface::interface;
-use crate::resolve::{Export, bindings, exported_through, exports, imported, link, tangle};
+use crate::resolve::{Export, bindings, cycle_error, exported_through, exports, imported, link};
 use crate::spelling::closest;
 use crate::types::list;
 
@@ -94,8 +94,9 @@ fn import(context: &mut Context<'_>) -> Option<()> {
 /// A parameter, resource or module that a variable or function uses, directly or not.
 #[salsa::tracked(returns(copy))]
 fn deployment_input<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
-    let is_evaluated =
-        |expr| tangle(db, decl).is_none() && !is_only_named(decl.body(db), infer(db, decl), expr);
+    let is_evaluated = |expr| {
+        cycle_error(db, decl).is_none() && !is_inside_nameof(decl.body(db), infer(db, decl), expr)
+    };
     bindings(db, decl)
         .values()
         .filter(|&(expr, _)| is_evaluated(expr))
@@ -109,7 +110,7 @@ fn deployment_input<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> 
 /// A function that parameter files lack and that a variable or function calls, directly or not.
 #[salsa::tracked(returns(copy))]
 fn azure_function<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'static str> {
-    if !matches!(decl.kind(db), DeclKind::Var | DeclKind::Func) || tangle(db, decl).is_some() {
+    if !matches!(decl.kind(db), DeclKind::Var | DeclKind::Func) || cycle_error(db, decl).is_some() {
         return None;
     }
     let (body, bindings, inference) = (decl.body(db), bindings(db, decl), infer(db, decl));

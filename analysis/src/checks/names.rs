@@ -1,7 +1,7 @@
 //! Names within one declaration: those that are reserved or have no value, and keys and local variables that repeat.
 
 use super::{Context, clashes};
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::files::FileKind;
 use crate::finding::Severity;
 use crate::hir::{Anchor, DeclKind, Expr, TypeExpr, TypeMember};
@@ -98,7 +98,7 @@ fn bare_namespaces(context: &mut Context<'_>) {
         if let Expr::Name(name) = node
             && let Kind::Namespace(Namespace::Sys | Namespace::Az | Namespace::Extension(_)) =
                 inference.ty(expr).kind(db)
-            && !is_only_named(body, inference, expr)
+            && !is_inside_nameof(body, inference, expr)
         {
             let step = context
                 .steps_out(expr)

@@ -3,14 +3,14 @@
 use super::Context;
 use crate::deployment::parent;
 use crate::hir::{DeclKind, Expr, ExprId};
-use crate::resolve::tangle;
+use crate::resolve::cycle_error;
 use crate::types::Ty;
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, decl, body) = (context.db, context.decl, context.body);
     let Some(resource) = context
         .azure_resource()
-        .filter(|_| tangle(db, decl).is_none())
+        .filter(|_| cycle_error(db, decl).is_none())
     else {
         return;
     };

@@ -3,14 +3,14 @@
 use super::Context;
 use crate::db::Db;
 use crate::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, ancestors, is_left_out, possible_targets,
-    runtime_reads, target, write_policy,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, ancestors, is_omitted_from_template,
+    possible_targets, runtime_reads, target, write_policy,
 };
 use crate::edit::{Fix, delete_item, read_by_symbol};
 use crate::finding::Finding;
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId};
 use crate::infer::{Spelling, infer};
-use crate::resolve::Written;
+use crate::resolve::ExprRef;
 use crate::types::{Kind, Namespace, resource_of};
 
 const INVALID_MODIFIED: &str = "invalid-only-if-modified";
@@ -123,7 +123,7 @@ fn late_child<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
         .header(db)
         .is_existing
         .then(|| compared_ancestor(db, decl))?
-        .filter(|_| is_left_out(db, decl))?;
+        .filter(|_| is_omitted_from_template(db, decl))?;
     let message = format!(
         "A child whose name or condition is a runtime value is read by its id, which would not wait for `{}` under `@onlyIfModified`. \
          Read it in a module.",
@@ -132,11 +132,11 @@ fn late_child<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
     Some(Finding::error(READ_BY_ID, decl.at(Anchor::Name), message))
 }
 
-fn read_by_id<'db>(db: &'db dyn Db, call: Written<'db>) -> Option<Finding<'db>> {
+fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> {
     let written = call
         .builtin_call(db)
         .filter(|it| it.name.text == "reference" || it.name.text.starts_with("list"))?;
-    let argument = call.beside(*written.args.first()?);
+    let argument = call.with_expr(*written.args.first()?);
     let message = if let Some(named) =
         target(db, argument).filter(|it| it.spelling == Spelling::Symbol)
     {

@@ -17,7 +17,7 @@ use crate::files::{File, normalise};
 use crate::finding::Severity;
 
 /// A file with more faults than this is not a configuration file at all.
-const MOST_FAULTS: usize = 20;
+const MAX_FAULTS: usize = 20;
 /// A larger `indentSize` counts as this, so that formatting cannot exhaust the memory.
 const WIDEST_INDENT: usize = 1000;
 
@@ -389,7 +389,7 @@ impl Reader<'_> {
             .iter()
             .filter(|fault| fault.severity == severity)
             .count()
-            < MOST_FAULTS
+            < MAX_FAULTS
         {
             self.faults.push(ConfigFault {
                 severity,

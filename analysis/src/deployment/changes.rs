@@ -6,7 +6,7 @@ use super::fingerprint::{Against, Fingerprints, Pass};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, Name, declarations};
-use crate::resolve::{Written, tangle};
+use crate::resolve::{ExprRef, cycle_error};
 
 /// Not sent to the provider, or else part of what makes it the same resource.
 const NOT_STATE: [&str; 4] = ["name", "parent", "scope", "dependsOn"];
@@ -77,7 +77,7 @@ fn compare<'db>(
     changes
 }
 
-type Instances<'db> = Vec<(Decl<'db>, Option<Written<'db>>)>;
+type Instances<'db> = Vec<(Decl<'db>, Option<ExprRef<'db>>)>;
 
 #[salsa::tracked]
 fn resources_by_identity<'db>(
@@ -104,7 +104,7 @@ fn instances<'db>(
     db: &'db dyn Db,
     resource: Decl<'db>,
     against: Against,
-) -> Vec<(Fingerprints<'db>, Written<'db>)> {
+) -> Vec<(Fingerprints<'db>, ExprRef<'db>)> {
     let body = resource.body(db);
     if let Some(&Expr::For {
         iterable, index, ..
@@ -114,13 +114,13 @@ fn instances<'db>(
             against: Some(against),
             pass: None,
         })
-        .followed(resource.written(iterable))
+        .resolve_value(resource.written(iterable))
         && let Expr::Array(items) = array.node(db)
     {
         let all = Vec::from_iter(
             items
                 .iter()
-                .filter_map(|&item| instance(db, resource, against, Some(array.beside(item)))),
+                .filter_map(|&item| instance(db, resource, against, Some(array.with_expr(item)))),
         );
         // Items that are told apart by their position cannot be matched by name.
         let is_named_by_index = body.field("name").is_some_and(|name| {
@@ -138,8 +138,8 @@ fn instance<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
     against: Against,
-    item: Option<Written<'db>>,
-) -> Option<(Fingerprints<'db>, Written<'db>)> {
+    item: Option<ExprRef<'db>>,
+) -> Option<(Fingerprints<'db>, ExprRef<'db>)> {
     let body = decl.body(db);
     let pass = match (&body[body.value?], item) {
         (Expr::For { item: local, .. }, Some(item)) => Some(Pass {
@@ -151,7 +151,7 @@ fn instance<'db>(
     };
     let object = body
         .object()
-        .filter(|_| !decl.header(db).is_broken && tangle(db, decl).is_none())?;
+        .filter(|_| !decl.header(db).is_broken && cycle_error(db, decl).is_none())?;
     Some((
         Fingerprints {
             db,
@@ -171,11 +171,11 @@ struct Comparison<'db> {
 }
 
 impl<'db> Comparison<'db> {
-    fn values(&mut self, new: Written<'db>, old: Written<'db>, anchor: Anchor) {
+    fn values(&mut self, new: ExprRef<'db>, old: ExprRef<'db>, anchor: Anchor) {
         if self.now.of(new) == self.before.of(old) {
             return;
         }
-        let (new, old) = (self.now.followed(new), self.before.followed(old));
+        let (new, old) = (self.now.resolve_value(new), self.before.resolve_value(old));
         let is_shallow = self.path.len() < 16 && self.changes.len() < 100;
         let (Some(added), Some(mut removed), true) =
             (self.properties(new), self.properties(old), is_shallow)
@@ -205,8 +205,8 @@ impl<'db> Comparison<'db> {
     /// The key and value of each property, if `object` is a literal whose keys are all plain.
     fn properties(
         &self,
-        object: Written<'db>,
-    ) -> Option<indexmap::IndexMap<&'db Name, (Written<'db>, Written<'db>)>> {
+        object: ExprRef<'db>,
+    ) -> Option<indexmap::IndexMap<&'db Name, (ExprRef<'db>, ExprRef<'db>)>> {
         let (body, Expr::Object(entries)) =
             (object.decl.body(self.now.db), object.node(self.now.db))
         else {
@@ -215,7 +215,7 @@ impl<'db> Comparison<'db> {
         let property = |entry: &Entry| match *entry {
             Entry::Property { key, value, .. } => Some((
                 body.string(key)?,
-                (object.beside(key), object.beside(value)),
+                (object.with_expr(key), object.with_expr(value)),
             )),
             Entry::Spread(_) => None,
         };

@@ -4,14 +4,14 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::runtime::whole_use;
-use super::{Operand, Reference, RuntimeCause, is_left_out, runtime_reads};
+use super::{Operand, Reference, RuntimeCause, is_omitted_from_template, runtime_reads};
 use crate::db::Db;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
-use crate::resolve::{bindings, tangle};
+use crate::resolve::{bindings, cycle_error};
 use crate::types::resource_of;
 
 /// Beyond this many, single items are given up for their whole loops. Indexes can multiply along a chain of loops.
-const MOST_ITEMS: usize = 1024;
+const MAX_ITEMS: usize = 1024;
 
 /// How a template names its resources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +27,7 @@ pub enum Naming {
 /// spelt differently and mean the same.
 #[salsa::tracked(returns(deref))]
 pub fn dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> Vec<Reference<'db>> {
-    if tangle(db, decl).is_some() {
+    if cycle_error(db, decl).is_some() {
         return Vec::new();
     }
     let body = decl.body(db);
@@ -36,7 +36,7 @@ pub fn dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> Ve
         let target = reference.target;
         let is_passed_through = target.kind(db) == DeclKind::Var
             || (target.header(db).is_existing
-                && (naming == Naming::Classic || !is_read || is_left_out(db, target)));
+                && (naming == Naming::Classic || !is_read || is_omitted_from_template(db, target)));
         if is_passed_through {
             all.extend(
                 dependencies(db, target, naming)
@@ -84,7 +84,7 @@ pub fn dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> Ve
             );
         }
     }
-    if all.len() > MOST_ITEMS {
+    if all.len() > MAX_ITEMS {
         all = all
             .into_iter()
             .map(|it| Reference { index: None, ..it })

@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, LocalId};
-use crate::resolve::{Written, bindings, symbols, tangle};
+use crate::resolve::{ExprRef, bindings, cycle_error, symbols};
 use crate::types::resource_of;
 
 /// One pass of a resource's loop over a literal array.
@@ -14,7 +14,7 @@ use crate::types::resource_of;
 pub(super) struct Pass<'db> {
     pub(super) decl: Decl<'db>,
     pub(super) local: LocalId,
-    pub(super) item: Written<'db>,
+    pub(super) item: ExprRef<'db>,
 }
 
 /// How to read a file so that it can be compared with another version of itself.
@@ -32,7 +32,7 @@ pub(super) struct Fingerprints<'db> {
     pub(super) pass: Option<Pass<'db>>,
 }
 
-pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: Written<'db>) -> u64 {
+pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> u64 {
     Fingerprints {
         db,
         against: None,
@@ -42,7 +42,7 @@ pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: Written<'db>) -> u64 {
 }
 
 impl<'db> Fingerprints<'db> {
-    pub(super) fn followed(self, value: Written<'db>) -> Written<'db> {
+    pub(super) fn resolve_value(self, value: ExprRef<'db>) -> ExprRef<'db> {
         value.followed_with(self.db, |at| match *at.node(self.db) {
             Expr::Local(local) => self
                 .pass
@@ -54,8 +54,8 @@ impl<'db> Fingerprints<'db> {
         })
     }
 
-    pub(super) fn of(self, value: Written<'db>) -> u64 {
-        let at = self.followed(value);
+    pub(super) fn of(self, value: ExprRef<'db>) -> u64 {
+        let at = self.resolve_value(value);
         if at.decl == value.decl {
             self.literally(at)
         } else {
@@ -78,9 +78,9 @@ impl<'db> Fingerprints<'db> {
         hash((type_name, field("name"), parent, field("scope")))
     }
 
-    fn literally(self, at: Written<'db>) -> u64 {
+    fn literally(self, at: ExprRef<'db>) -> u64 {
         let (db, body, node) = (self.db, at.decl.body(self.db), at.node(self.db));
-        let of = |expr: ExprId| self.of(at.beside(expr));
+        let of = |expr: ExprId| self.of(at.with_expr(expr));
         let declared = bindings(db, at.decl)
             .value(at.expr)
             .map(|it| of_declaration(db, it, self.against));
@@ -152,10 +152,10 @@ impl Against {
     }
 
     /// Not one that only this version has: with the other, every caller sets the parameter.
-    fn default<'db>(self, db: &'db dyn Db, decl: Decl<'db>) -> Option<Written<'db>> {
+    fn default<'db>(self, db: &'db dyn Db, decl: Decl<'db>) -> Option<ExprRef<'db>> {
         let is_used = self.with_defaults
             && decl.kind(db) == DeclKind::Param
-            && tangle(db, decl).is_none()
+            && cycle_error(db, decl).is_none()
             && self
                 .counterpart(db, decl)
                 .is_none_or(|it| it.body(db).value.is_some());
@@ -182,7 +182,7 @@ fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>, against: Option<Against
         pass: None,
     };
     match (decl.kind(db), decl.body(db).value) {
-        _ if tangle(db, decl).is_some() => hash(decl.name(db)),
+        _ if cycle_error(db, decl).is_some() => hash(decl.name(db)),
         (DeclKind::Resource, _) => values.identity(decl),
         (DeclKind::Func, Some(value)) => values.of(decl.written(value)),
         // A name that goes while another comes in its place cannot be told from a renaming.

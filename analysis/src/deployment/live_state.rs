@@ -7,12 +7,12 @@ use crate::catalog::{CatalogType, Property, PropertyFlags, Shape};
 use crate::hir::Name;
 
 /// Resource Manager allows 24,576 characters in an expression, and the probe's answer needs some for itself.
-const MOST_CHARACTERS: usize = 20_000;
+const MAX_CHARACTERS: usize = 20_000;
 /// Upper bounds on the text that reads the resource, that picks a member apart from its name, and that maps a list.
 const READ_COST: usize = 64;
 const MEMBER_COST: usize = 14;
 const LIST_COST: usize = 128;
-const MOST_LEVELS: usize = 10;
+const MAX_LEVELS: usize = 10;
 
 /// These identify the resource, or change with every write.
 const NOT_STATE: [&str; 6] = ["id", "name", "type", "apiVersion", "etag", "eTag"];
@@ -39,8 +39,8 @@ pub(super) fn watched_state(body: CatalogType, tag: Option<&str>) -> Option<Watc
     }
     let mut survey = Survey::default();
     let mut best = None;
-    for levels in 1..=MOST_LEVELS {
-        (survey.budget, survey.is_cut, survey.is_unsafe) = (MOST_CHARACTERS, false, false);
+    for levels in 1..=MAX_LEVELS {
+        (survey.budget, survey.is_cut, survey.is_unsafe) = (MAX_CHARACTERS, false, false);
         let members = survey.members(&types, levels, READ_COST, &NOT_STATE);
         let Some((members, _)) = members else { break };
         if !survey.is_unsafe {

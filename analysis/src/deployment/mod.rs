@@ -29,12 +29,13 @@ pub use self::read_faults::{Absence, Missing, Partial};
 pub use self::reads::{Read, ReadForm, ReadSource};
 pub use self::reference::{Operand, Reference, ancestors, denoted, parent};
 pub use self::runtime::{
-    RuntimeCause, RuntimeRead, has_late_guard, is_inlined, is_left_out, is_only_named,
-    runtime_reads,
+    RuntimeCause, RuntimeRead, has_late_guard, is_inlined, is_inside_nameof,
+    is_omitted_from_template, runtime_reads,
 };
 pub use self::scopes::{Scope, ScopeFault, scope, written_scope};
 pub use self::symbolic::{ENGINE_FEATURES, naming, needs_symbols};
 pub use self::targets::{possible_targets, reference_call, target};
 pub use self::write_policy::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, Obstacle, WritePolicy, is_split, watched, write_policy,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, Obstacle, WritePolicy, uses_apply_deployment, watched,
+    write_policy,
 };

@@ -4,7 +4,7 @@ use super::{Read, ReadForm, ReadSource};
 use crate::db::Db;
 use crate::hir::{Decl, Name};
 use crate::infer::{FULL_MEMBERS, ReferenceCall, Spelling, infer};
-use crate::resolve::Written;
+use crate::resolve::ExprRef;
 use crate::spelling::closest;
 use crate::types::{Property, Ty, View};
 
@@ -143,8 +143,9 @@ impl<'db> Read<'db> {
             && match &call.target {
                 None => self.property(db).is_none_or(|name| name != "outputs"),
                 Some(target) => {
-                    let is_looked_up =
-                        |it: Decl<'db>| it.header(db).is_existing || super::is_split(db, it);
+                    let is_looked_up = |it: Decl<'db>| {
+                        it.header(db).is_existing || super::uses_apply_deployment(db, it)
+                    };
                     !(target.is_deployment()
                         || (target.spelling == Spelling::Symbol
                             && target.declared.is_some_and(is_looked_up)))
@@ -178,7 +179,7 @@ impl<'db> Read<'db> {
 
     /// The name in a step, or its index.
     pub fn step_place(&self, db: &'db dyn Db, step: usize) -> crate::finding::Place<'db> {
-        let at: Written<'db> = self.steps[step];
+        let at: ExprRef<'db> = self.steps[step];
         match at.node(db) {
             crate::hir::Expr::Member { name, .. } => at.decl.at(name.span),
             crate::hir::Expr::Index { index, .. } => at.decl.at(*index),

@@ -1,16 +1,16 @@
 //! Reads of a deployed resource's state, and whether each is answered by a GET or by the response to the PUT.
 
 use super::live_state::reaches_sensitive;
-use super::{Naming, is_guarded, is_split, naming, reference_call};
+use super::{Naming, is_guarded, naming, reference_call, uses_apply_deployment};
 use crate::config::config;
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Name};
 use crate::infer::ReferenceCall;
-use crate::resolve::{Written, bindings};
+use crate::resolve::{ExprRef, bindings};
 use crate::types::{Flags, Ty, resource_of};
 
 /// How many accesses and variables a read is followed through.
-const MOST_STEPS: usize = 64;
+const MAX_STEPS: usize = 64;
 
 /// The properties that providers are known to leave out of their answer to a PUT.
 const VICTIMS: [(&str, &str); 4] = [
@@ -34,14 +34,14 @@ const VICTIMS: [(&str, &str); 4] = [
 pub struct Read<'db> {
     pub source: ReadSource<'db>,
     /// Each `Member` or `Index`, from the source outward.
-    pub steps: Vec<Written<'db>>,
+    pub steps: Vec<ExprRef<'db>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadSource<'db> {
     Call(ReferenceCall<'db>),
     /// A resource, and the `r` or `r[i]` that names it.
-    Symbol(Decl<'db>, Written<'db>),
+    Symbol(Decl<'db>, ExprRef<'db>),
 }
 
 /// What the template makes of `r.properties.x`.
@@ -57,14 +57,14 @@ pub enum ReadForm {
 
 impl<'db> Read<'db> {
     /// The read that `at` is a part of, to the end of its chain of accesses.
-    pub fn around(db: &'db dyn Db, at: Written<'db>) -> Option<Read<'db>> {
+    pub fn around(db: &'db dyn Db, at: ExprRef<'db>) -> Option<Read<'db>> {
         let body = at.decl.body(db);
         let mut at =
-            at.beside(std::iter::successors(Some(at.expr), |&it| body.access_into(it)).last()?);
+            at.with_expr(std::iter::successors(Some(at.expr), |&it| body.access_into(it)).last()?);
         let (mut steps, mut is_cast) = (Vec::new(), false);
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let body = at.decl.body(db);
-            at = at.beside(body.unasserted(at.expr));
+            at = at.with_expr(body.unasserted(at.expr));
             let is_resource = |&(decl, index): &(Decl<'db>, Option<_>)| {
                 decl.kind(db) == DeclKind::Resource && decl.header(db).is_loop == index.is_some()
             };
@@ -84,7 +84,7 @@ impl<'db> Read<'db> {
                         steps: steps.into_iter().rev().collect(),
                     });
                 }
-                (None, Some((base, _))) => steps.push_mut(at).beside(base),
+                (None, Some((base, _))) => steps.push_mut(at).with_expr(base),
                 (None, None)
                     if let Some(operand) = cast_operand(db, at).filter(|_| !steps.is_empty()) =>
                 {
@@ -166,7 +166,7 @@ impl<'db> Read<'db> {
         let file = decl.file(db);
         if is_safe
             || decl.header(db).is_existing
-            || is_split(db, decl)
+            || uses_apply_deployment(db, decl)
             || naming(db, file) == Naming::Classic
         {
             return Some(ReadForm::Get);
@@ -210,9 +210,9 @@ impl<'db> Read<'db> {
 }
 
 /// The `x` of `any(x)`.
-fn cast_operand<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<Written<'db>> {
+fn cast_operand<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ExprRef<'db>> {
     Some(
-        at.beside(
+        at.with_expr(
             *at.builtin_call(db)
                 .filter(|it| it.name.text == "any")?
                 .args

@@ -3,7 +3,7 @@
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId};
 use crate::infer::infer;
-use crate::resolve::{bindings, tangle};
+use crate::resolve::{bindings, cycle_error};
 use crate::types::Kind;
 
 /// How many loops an index is followed through, and how many variables a resource or a scope.
@@ -57,7 +57,7 @@ pub fn denoted<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> Option<Re
 /// The resource that this one is nested in, or that its `parent` property names. Never leads in a circle.
 #[salsa::tracked(returns(as_ref))]
 pub fn parent<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Reference<'db>> {
-    if decl.kind(db) != DeclKind::Resource || tangle(db, decl).is_some() {
+    if decl.kind(db) != DeclKind::Resource || cycle_error(db, decl).is_some() {
         return None;
     }
     match decl.parent(db) {
@@ -163,7 +163,7 @@ impl<'db> Operand<'db> {
                     variable
                         .body(db)
                         .value
-                        .filter(|_| tangle(db, variable).is_none())?,
+                        .filter(|_| cycle_error(db, variable).is_none())?,
                 ))
             }
             Expr::Member { base, name, .. } => self

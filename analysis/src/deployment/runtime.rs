@@ -5,7 +5,7 @@ use crate::builtins::{self, FunctionFlags};
 use crate::db::Db;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
 use crate::infer::{Callee, Inference, infer};
-use crate::resolve::{bindings, tangle};
+use crate::resolve::{bindings, cycle_error};
 use crate::types::{Flags, Ty, resource_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -33,7 +33,7 @@ pub enum RuntimeCause<'db> {
 /// Each place in the declaration that reads such a value, in the order of the arena.
 #[salsa::tracked(returns(deref))]
 pub fn runtime_reads<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<RuntimeRead<'db>> {
-    if tangle(db, decl).is_some() {
+    if cycle_error(db, decl).is_some() {
         return Vec::new();
     }
     let (body, bindings, inference) = (decl.body(db), bindings(db, decl), infer(db, decl));
@@ -46,7 +46,7 @@ pub fn runtime_reads<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<RuntimeRead<'
         _ => None,
     };
     let mut reads: Vec<RuntimeRead<'db>> = body.exprs.iter().filter_map(read).collect();
-    reads.retain(|read| !is_only_named(body, inference, read.expr));
+    reads.retain(|read| !is_inside_nameof(body, inference, read.expr));
     reads.sort_by_key(|read| read.expr);
     reads
 }
@@ -63,7 +63,7 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
                 .is_ok_and(|resource| resource.is_azure())
                 && (["name", "scope", "parent"]
                     .iter()
-                    .any(|field| is_late_field(db, decl, field))
+                    .any(|field| is_runtime_field(db, decl, field))
                     || parent(db, decl).is_some_and(|parent| is_inlined(db, parent.target)))
         }
         _ => false,
@@ -71,7 +71,7 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 }
 
 /// Whether even a symbolic template leaves this `existing` resource out, and reads it by its id.
-pub fn is_left_out<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+pub fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     is_inlined(db, decl) || has_late_guard(db, decl)
 }
 
@@ -90,7 +90,7 @@ pub fn has_late_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 }
 
 /// Whether `expr` lies inside `nameof(...)`, which never evaluates it.
-pub fn is_only_named(body: &Body, inference: &Inference<'_>, expr: ExprId) -> bool {
+pub fn is_inside_nameof(body: &Body, inference: &Inference<'_>, expr: ExprId) -> bool {
     body.ancestors(expr).any(
         |outer| matches!(&body[outer], Expr::Call(_) if inference.builtin(outer) == Some("nameof")),
     )
@@ -112,7 +112,7 @@ pub(super) fn whole_use(body: &Body, symbol: ExprId, is_loop: bool) -> (ExprId, 
     (whole, picked)
 }
 
-fn is_late_field(db: &dyn Db, decl: Decl<'_>, name: &str) -> bool {
+fn is_runtime_field(db: &dyn Db, decl: Decl<'_>, name: &str) -> bool {
     let body = decl.body(db);
     let holds = |value: ExprId| {
         runtime_reads(db, decl)
@@ -187,7 +187,7 @@ fn symbol_read<'db>(
                 }) =>
             {
                 let is_late = |name: &&str| {
-                    *name == "id" || (*name == "name" && is_late_field(db, target, "name"))
+                    *name == "id" || (*name == "name" && is_runtime_field(db, target, "name"))
                 };
                 identity(expr).filter(|_| names.iter().any(is_late))
             }

@@ -4,7 +4,7 @@ use super::{Operand, Reference, denoted, parent};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 use crate::infer::infer;
-use crate::resolve::{TargetScope, tangle, target_scope};
+use crate::resolve::{TargetScope, cycle_error, target_scope};
 use crate::types::resource_of;
 
 /// An id that is `None` is that of the running deployment, as in `resourceGroup()`.
@@ -52,7 +52,7 @@ pub fn written_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Result<Scope<'db>
         || resource_of(db, decl).as_ref().is_ok_and(|it| it.is_azure());
     match decl.body(db).field("scope").filter(|_| is_scoped) {
         None => Ok(Scope::Inherited),
-        Some(_) if tangle(db, decl).is_some() => Err(ScopeFault::Unresolved),
+        Some(_) if cycle_error(db, decl).is_some() => Err(ScopeFault::Unresolved),
         Some(value) => match denoted(db, decl, value) {
             Some(holder) if holder.target.header(db).is_loop && holder.index.is_none() => {
                 Err(ScopeFault::Unresolved)

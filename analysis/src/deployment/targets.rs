@@ -8,11 +8,11 @@ use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, declarations};
 use crate::infer::{ReferenceCall, Spelling, Target};
-use crate::resolve::Written;
+use crate::resolve::ExprRef;
 use crate::types::resource_of;
 
 /// The call, with `target` applied.
-pub fn reference_call<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<ReferenceCall<'db>> {
+pub fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ReferenceCall<'db>> {
     let call = ReferenceCall::at(db, at)?;
     Some(ReferenceCall {
         target: call.target.map(|it| matched(db, it)),
@@ -22,21 +22,21 @@ pub fn reference_call<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<Referenc
 
 /// What `argument` is certain to name. A `resourceId(...)` is matched with the resource whose type and names are written
 /// alike.
-pub fn target<'db>(db: &'db dyn Db, argument: Written<'db>) -> Option<Target<'db>> {
+pub fn target<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<Target<'db>> {
     Some(matched(db, Target::named_by(db, argument)?))
 }
 
 /// The resources that `argument` may name, or name a child of: those whose ids go into it on any path, and those with
 /// the type and the names of a `resourceId(...)` in it, whatever the scope.
-pub fn possible_targets<'db>(db: &'db dyn Db, argument: Written<'db>) -> Vec<Decl<'db>> {
+pub fn possible_targets<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Vec<Decl<'db>> {
     let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![argument]);
-    while let Some(at) = pending.pop().map(|it| it.followed(db)) {
+    while let Some(at) = pending.pop().map(|it| it.resolve_value(db)) {
         if !seen.insert(at) {
             continue;
         }
         let body = at.decl.body(db);
         // Deeper inside, a name or a string is only text.
-        let is_id = at == argument.followed(db)
+        let is_id = at == argument.resolve_value(db)
             || body
                 .named_access(at.expr)
                 .is_some_and(|(_, name)| name == "id");
@@ -57,14 +57,14 @@ pub fn possible_targets<'db>(db: &'db dyn Db, argument: Written<'db>) -> Vec<Dec
                 &Expr::Ternary {
                     then, otherwise, ..
                 },
-            ) => pending.extend([at.beside(then), at.beside(otherwise)]),
+            ) => pending.extend([at.with_expr(then), at.with_expr(otherwise)]),
             (None, &Expr::Local(local)) => match body[local].binder.map(|binder| &body[binder]) {
                 Some(&Expr::For { item, iterable, .. }) if item == local => {
-                    pending.push(at.beside(iterable))
+                    pending.push(at.with_expr(iterable))
                 }
                 _ => {}
             },
-            (None, node) => node.for_each_child(|child| pending.push(at.beside(child))),
+            (None, node) => node.for_each_child(|child| pending.push(at.with_expr(child))),
         }
     }
     found
@@ -92,7 +92,7 @@ fn matched<'db>(db: &'db dyn Db, target: Target<'db>) -> Target<'db> {
 fn nearest_named<'db>(
     db: &'db dyn Db,
     type_name: &str,
-    id: Written<'db>,
+    id: ExprRef<'db>,
     position: usize,
 ) -> &'db [Decl<'db>] {
     let names = names(db, id, position);
@@ -114,20 +114,20 @@ fn nearest_named<'db>(
 }
 
 /// Fingerprints of the arguments after the type, the last one first.
-fn names<'db>(db: &'db dyn Db, id: Written<'db>, position: usize) -> Vec<u64> {
+fn names<'db>(db: &'db dyn Db, id: ExprRef<'db>, position: usize) -> Vec<u64> {
     let Expr::Call(call) = id.node(db) else {
         return Vec::new();
     };
     call.args[position + 1..]
         .iter()
         .rev()
-        .map(|&arg| name_fingerprint(db, id.beside(arg)))
+        .map(|&arg| name_fingerprint(db, id.with_expr(arg)))
         .collect()
 }
 
 /// `r.name` counts as the name that `r` is given.
-fn name_fingerprint<'db>(db: &'db dyn Db, name: Written<'db>) -> u64 {
-    let at = name.followed(db);
+fn name_fingerprint<'db>(db: &'db dyn Db, name: ExprRef<'db>) -> u64 {
+    let at = name.resolve_value(db);
     let is_name = at
         .decl
         .body(db)
@@ -164,7 +164,7 @@ fn resources_named<'db>(
         .collect()
 }
 
-fn own_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Written<'db>> {
+fn own_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<ExprRef<'db>> {
     Some(decl.written(decl.body(db).field("name")?))
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::db::Db;
 use crate::hir::{BinaryOp, Decl, DeclKind, Expr, ExprId, LocalId, Name, UnaryOp};
 use crate::infer::infer;
-use crate::resolve::{bindings, tangle};
+use crate::resolve::{bindings, cycle_error};
 use crate::types::{Flags, Kind, Ty};
 
 /// Whatever lies deeper is an unknown value.
@@ -119,7 +119,8 @@ impl<'db> Terms<'db> {
             Expr::NonNull(operand) => return Some(parts(&[*operand])[0]),
             Expr::Name(_) | Expr::Child { .. } => match bindings(db, decl).value(expr)? {
                 variable
-                    if variable.kind(db) == DeclKind::Var && tangle(db, variable).is_none() =>
+                    if variable.kind(db) == DeclKind::Var
+                        && cycle_error(db, variable).is_none() =>
                 {
                     return Some(self.of((variable, variable.body(db).value?, None)));
                 }

@@ -8,7 +8,7 @@ use crate::db::Db;
 use crate::finding::Place;
 use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, ExprId};
 use crate::infer::{Callee, infer};
-use crate::resolve::{Written, bindings};
+use crate::resolve::{ExprRef, bindings};
 use crate::types::{Flags, Kind, Ty, resource_of};
 
 pub const ONLY_IF_NOT_EXISTS: &str = "onlyIfNotExists";
@@ -56,7 +56,7 @@ pub fn write_policy<'db>(db: &'db dyn Db, resource: Decl<'db>) -> WritePolicy {
 }
 
 /// Whether the template holds something else in place of the one resource that was declared.
-pub fn is_split<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
+pub fn uses_apply_deployment<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
     match write_policy(db, resource) {
         WritePolicy::Always => false,
         WritePolicy::IfMissing { condition } => condition.is_some(),
@@ -114,7 +114,7 @@ impl<'db> Search<'db> {
     /// Goes by the literal where there is one, since a type forgets what a loop or a spread of `any` holds.
     fn unreadable(
         &mut self,
-        value: Written<'db>,
+        value: ExprRef<'db>,
         slot: Ty<'db>,
         anchor: Anchor,
         depth: usize,
@@ -122,14 +122,14 @@ impl<'db> Search<'db> {
         let db = self.db;
         let (body, inference) = (value.decl.body(db), infer(db, value.decl));
         let mut inner = |expr: ExprId, slot: Ty<'db>| {
-            self.unreadable(value.beside(expr), slot, anchor, depth + 1)
+            self.unreadable(value.with_expr(expr), slot, anchor, depth + 1)
         };
         match &body[value.expr] {
             Expr::Object(entries) => {
                 for entry in entries {
                     match *entry {
                         Entry::Spread(operand) => {
-                            self.unreadable(value.beside(operand), slot, anchor, depth + 1)?
+                            self.unreadable(value.with_expr(operand), slot, anchor, depth + 1)?
                         }
                         Entry::Property {
                             key, value: given, ..
@@ -140,7 +140,12 @@ impl<'db> Search<'db> {
                             if let Some(slot) =
                                 self.property(narrowed, name, inference.ty(given), key.into())?
                             {
-                                self.unreadable(value.beside(given), slot, key.into(), depth + 1)?;
+                                self.unreadable(
+                                    value.with_expr(given),
+                                    slot,
+                                    key.into(),
+                                    depth + 1,
+                                )?;
                             }
                         }
                     }
@@ -270,7 +275,7 @@ fn find_secret<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<(), Obstacle
     Ok(())
 }
 
-fn secret_at<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<&'static str> {
+fn secret_at<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<&'static str> {
     let (body, inference) = (at.decl.body(db), infer(db, at.decl));
     let ty = inference.ty(at.expr).unhinted(db);
     let is_whole = body.access_into(at.expr).is_none();

@@ -7,7 +7,7 @@ use super::TextEdit;
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr};
 use crate::infer::{ReferenceCall, Spelling, Target};
-use crate::resolve::Written;
+use crate::resolve::ExprRef;
 
 /// How any declaration of the file can name the target, if it is one of its resources.
 pub fn symbol_text<'db>(db: &'db dyn Db, target: &Target<'db>) -> Option<String> {
@@ -36,7 +36,7 @@ pub fn is_in_loop<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
 /// Turns `reference(r.id)` into `r.properties`, a `'Full'` one into `r`, and `listKeys(r.id, v)` into `r.listKeys(v)`.
 pub fn read_by_symbol<'db>(
     db: &'db dyn Db,
-    call: Written<'db>,
+    call: ExprRef<'db>,
     target: &Target<'db>,
 ) -> Option<TextEdit> {
     let (symbol, Expr::Call(written)) = (symbol_text(db, target)?, call.node(db)) else {

@@ -6,7 +6,7 @@ use rowan::{TextRange, TextSize};
 use super::definition::Target;
 use super::index::{Failure, Workspace, paths_to};
 use super::references::all_mentions;
-use super::symbol::{Mention, Site, Symbol, mention_at, mentions, mentions_named};
+use super::symbol::{Mention, MentionSite, Symbol, mention_at, mentions, mentions_named};
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::hir::{Decl, DeclKind, decl_at, declarations};
@@ -48,14 +48,14 @@ pub fn incoming<'db>(
         Callable::Function(decl) => {
             let name = mentions_named(db, decl, decl.name(db))
                 .into_iter()
-                .find(|it| it.site == Site::Name);
+                .find(|it| it.site == MentionSite::Name);
             let all = name
                 .map(|name| all_mentions(db, name, workspace))
                 .transpose()?
                 .unwrap_or_default();
             grouped(
                 all.iter()
-                    .filter(|it| matches!(it.site, Site::Expr(_)))
+                    .filter(|it| matches!(it.site, MentionSite::Expr(_)))
                     .map(|it| (caller(db, it.decl), it.range)),
             )
         }
@@ -73,7 +73,8 @@ pub fn outgoing<'db>(db: &'db dyn Db, from: Callable<'db>) -> Calls<'db> {
         .iter()
         .filter(|decl| caller(db, **decl) == from)
         .flat_map(|&decl| mentions(db, decl));
-    let calls = all.filter(|mention| matches!(mention.site, Site::Expr(_) | Site::Target));
+    let calls =
+        all.filter(|mention| matches!(mention.site, MentionSite::Expr(_) | MentionSite::Target));
     grouped(calls.filter_map(|mention| Some((called(db, &mention)?, mention.range))))
 }
 
@@ -111,7 +112,9 @@ fn caller<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Callable<'db> {
 
 fn called<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<Callable<'db>> {
     let decl = match mention.symbol(db)? {
-        Symbol::File(file) if mention.site == Site::Target && deploys(mention.decl.kind(db)) => {
+        Symbol::File(file)
+            if mention.site == MentionSite::Target && deploys(mention.decl.kind(db)) =>
+        {
             return Some(Callable::File(file));
         }
         Symbol::Declaration(decl) if decl.kind(db) == DeclKind::ImportedName => {

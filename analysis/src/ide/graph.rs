@@ -14,7 +14,7 @@ use crate::resolve::{bindings, link};
 use crate::types::resource_of;
 
 /// Modules are opened level by level while the graph stays within this. Their number can double with each level.
-const MOST_NODES: usize = 300;
+const MAX_NODES: usize = 300;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Graph<'db> {
@@ -48,7 +48,7 @@ pub fn graph(db: &dyn Db, file: File) -> Graph<'_> {
             .filter(is_deployed)
             .collect();
         let first = graph.nodes.len();
-        if module.is_some() && first + decls.len() > MOST_NODES {
+        if module.is_some() && first + decls.len() > MAX_NODES {
             continue;
         }
         graph.add(db, &decls, module);
@@ -287,6 +287,6 @@ resource secret 'Microsoft.KeyVault/vaults/secrets@2024-11-01' = { parent: vault
             )
         };
         let fixture = Fixture::new(&(0..30).map(level).collect::<String>());
-        assert_eq!(graph(&fixture.db, fixture.file).nodes.len(), MOST_NODES);
+        assert_eq!(graph(&fixture.db, fixture.file).nodes.len(), MAX_NODES);
     }
 }

@@ -2,7 +2,7 @@
 
 use rowan::TextRange;
 
-use super::symbol::{Site, Symbol, mentions};
+use super::symbol::{MentionSite, Symbol, mentions};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{DeclKind, declarations};
@@ -13,8 +13,10 @@ pub fn links(db: &dyn Db, file: File) -> Vec<(TextRange, File)> {
         .iter()
         .flat_map(|&decl| mentions(db, decl));
     let paths = all.filter(|it| match it.site {
-        Site::Target => !matches!(it.decl.kind(db), DeclKind::Resource | DeclKind::Extension),
-        site => site == Site::LoadedPath,
+        MentionSite::Target => {
+            !matches!(it.decl.kind(db), DeclKind::Resource | DeclKind::Extension)
+        }
+        site => site == MentionSite::LoadedPath,
     });
     paths
         .filter_map(|path| match path.symbol(db)? {

@@ -4,7 +4,7 @@ use rowan::{TextRange, TextSize};
 
 use super::index::{Failure, Workspace, paths_to};
 use super::search::{Extent, search};
-use super::symbol::{Mention, Site, Symbol, mention_at, mentions_named};
+use super::symbol::{Mention, MentionSite, Symbol, mention_at, mentions_named};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::DeclKind;
@@ -26,7 +26,7 @@ pub fn references(
     let Some(start) = mention_at(db, file, offset) else {
         return Ok(Vec::new());
     };
-    if matches!(start.site, Site::Target | Site::LoadedPath)
+    if matches!(start.site, MentionSite::Target | MentionSite::LoadedPath)
         && let Some(Symbol::File(target)) = start.symbol(db)
     {
         let files = workspace.files()?;
@@ -63,14 +63,14 @@ pub(super) fn all_mentions<'db>(
     let mut all = Vec::new();
     for mention in search(db, start, Extent::Workspace(workspace))?.mentions {
         all.push(mention);
-        if mention.site == Site::ImportedName
+        if mention.site == MentionSite::ImportedName
             && let Some(alias) = mentions_named(db, mention.decl, mention.decl.name(db)).first()
         {
             all.extend(
                 search(db, *alias, Extent::File)?
                     .mentions
                     .iter()
-                    .filter(|it| it.site != Site::Name),
+                    .filter(|it| it.site != MentionSite::Name),
             );
         }
     }
@@ -80,9 +80,9 @@ pub(super) fn all_mentions<'db>(
 fn reference<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Reference {
     let decl = mention.decl;
     let is_declaration = match mention.site {
-        Site::Name if decl.kind(db) == DeclKind::ImportedName => decl.is_aliased(db),
-        Site::Name => decl.kind(db) != DeclKind::ParamValue,
-        Site::Local(_) | Site::TypeMember(..) => true,
+        MentionSite::Name if decl.kind(db) == DeclKind::ImportedName => decl.is_aliased(db),
+        MentionSite::Name => decl.kind(db) != DeclKind::ParamValue,
+        MentionSite::Local(_) | MentionSite::TypeMember(..) => true,
         _ => false,
     };
     Reference {

@@ -4,7 +4,7 @@ use rowan::{TextRange, TextSize};
 use tricep_syntax::SyntaxKind;
 use tricep_syntax::ast::Element;
 
-use super::symbol::{Mention, Site, mentions};
+use super::symbol::{Mention, MentionSite, mentions};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId, LocalId, declarations, parse};
@@ -90,14 +90,14 @@ impl<'db> Names<'db> {
             ))
         };
         let (class, is_built_in) = match mention.site {
-            Site::Name | Site::ImportedName => (self.declared(mention.decl), false),
-            Site::Local(local) => (self.local(local), false),
-            Site::Key { .. } | Site::TypeMember(..) => (Class::Property, false),
-            Site::Target => (Class::Namespace, false),
-            Site::Expr(expr) if let Some(target) = self.bindings.value(expr) => {
+            MentionSite::Name | MentionSite::ImportedName => (self.declared(mention.decl), false),
+            MentionSite::Local(local) => (self.local(local), false),
+            MentionSite::Key { .. } | MentionSite::TypeMember(..) => (Class::Property, false),
+            MentionSite::Target => (Class::Namespace, false),
+            MentionSite::Expr(expr) if let Some(target) = self.bindings.value(expr) => {
                 (self.declared(target), false)
             }
-            Site::Expr(expr) => match &self.body[expr] {
+            MentionSite::Expr(expr) => match &self.body[expr] {
                 Expr::Local(local) => (self.local(*local), false),
                 Expr::Name(name) => {
                     matches!(&**name, "sys" | "az" | "this").then_some((Class::Namespace, true))?
@@ -107,21 +107,24 @@ impl<'db> Names<'db> {
                 Expr::Child { .. } => (Class::Resource, false),
                 _ => (exported().unwrap_or(Class::Property), false),
             },
-            Site::Type(ty) if let Some(target) = self.bindings.ty(ty) => {
+            MentionSite::Type(ty) if let Some(target) = self.bindings.ty(ty) => {
                 (self.declared(target), false)
             }
-            Site::Type(ty) if self.body[ty].accessed().is_some() => {
+            MentionSite::Type(ty) if self.body[ty].accessed().is_some() => {
                 (exported().unwrap_or(Class::Property), false)
             }
-            Site::Type(_) if mention.name == "sys" => (Class::Namespace, true),
-            Site::Type(_) => (Class::Type, BUILT_IN_TYPES.contains(&mention.name)),
-            Site::Argument(_) | Site::SymbolicName | Site::LoadedPath | Site::ResourceType => {
+            MentionSite::Type(_) if mention.name == "sys" => (Class::Namespace, true),
+            MentionSite::Type(_) => (Class::Type, BUILT_IN_TYPES.contains(&mention.name)),
+            MentionSite::Argument(_)
+            | MentionSite::SymbolicName
+            | MentionSite::LoadedPath
+            | MentionSite::ResourceType => {
                 return None;
             }
         };
         let is_declaration = matches!(
             mention.site,
-            Site::Name | Site::Local(_) | Site::TypeMember(..)
+            MentionSite::Name | MentionSite::Local(_) | MentionSite::TypeMember(..)
         );
         Some(Token {
             range: mention.range,

@@ -24,7 +24,7 @@ use crate::types::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mention<'db> {
     pub decl: Decl<'db>,
-    pub site: Site,
+    pub site: MentionSite,
     /// Without quotes or escapes.
     pub name: &'db str,
     /// With the quotes, if it has any.
@@ -32,7 +32,7 @@ pub struct Mention<'db> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Site {
+pub enum MentionSite {
     /// The declaration's own name.
     Name,
     /// `a` in `import { a as b }`.
@@ -106,7 +106,7 @@ fn mentions_where<'db>(
 ) -> Vec<Mention<'db>> {
     let (body, source, header) = (decl.body(db), decl.source(db), decl.header(db));
     let mut all = Vec::new();
-    let mut add = |site: Site, name: &'db str, range: TextRange| {
+    let mut add = |site: MentionSite, name: &'db str, range: TextRange| {
         all.extend(is_wanted(name).then_some(Mention {
             decl,
             site,
@@ -114,37 +114,41 @@ fn mentions_where<'db>(
             range,
         }));
     };
-    add(Site::Name, decl.name(db), source.name);
+    add(MentionSite::Name, decl.name(db), source.name);
     match (&header.target, body.target, source.original_name) {
-        (Some(text), Some(target), _) => add(Site::Target, text, source.range(target)),
+        (Some(text), Some(target), _) => add(MentionSite::Target, text, source.range(target)),
         (Some(name), _, Some(range)) if decl.kind(db) == DeclKind::Extension => {
-            add(Site::Target, name, range)
+            add(MentionSite::Target, name, range)
         }
         (Some(name), _, Some(range)) if decl.is_aliased(db) || decl.name(db).is_empty() => {
-            add(Site::ImportedName, name, range);
+            add(MentionSite::ImportedName, name, range);
         }
         _ => {}
     }
     for (id, local) in body.locals.iter() {
         add(
-            Site::Local(id),
+            MentionSite::Local(id),
             &local.name.text,
             source.range(local.name.span),
         );
     }
     for (id, expr) in body.exprs.iter() {
         match expr {
-            Expr::Name(name) => add(Site::Expr(id), name, source.range(id)),
-            Expr::Local(local) => add(Site::Expr(id), &body[*local].name.text, source.range(id)),
+            Expr::Name(name) => add(MentionSite::Expr(id), name, source.range(id)),
+            Expr::Local(local) => add(
+                MentionSite::Expr(id),
+                &body[*local].name.text,
+                source.range(id),
+            ),
             Expr::Member { name, .. } | Expr::Child { name, .. } => {
-                add(Site::Expr(id), &name.text, source.range(name.span));
+                add(MentionSite::Expr(id), &name.text, source.range(name.span));
             }
             Expr::Index { index, .. } if let Some(name) = body.string(*index) => {
-                add(Site::Expr(id), name, source.range(*index));
+                add(MentionSite::Expr(id), name, source.range(*index));
             }
             Expr::Call(call) => {
                 add(
-                    Site::Expr(id),
+                    MentionSite::Expr(id),
                     &call.name.text,
                     source.range(call.name.span),
                 );
@@ -157,7 +161,7 @@ fn mentions_where<'db>(
             Expr::Object(_) => {
                 for (name, key, value) in body.properties(id) {
                     add(
-                        Site::Key {
+                        MentionSite::Key {
                             object: id,
                             key,
                             value,
@@ -172,11 +176,11 @@ fn mentions_where<'db>(
     }
     for (id, ty) in body.types.iter() {
         let string = match ty {
-            TypeExpr::Index { index, .. } => Some((Site::Type(id), *index)),
-            TypeExpr::Generic { args, .. } => {
-                args.first().map(|&argument| (Site::ResourceType, argument))
-            }
-            TypeExpr::Resource(name) => name.map(|name| (Site::ResourceType, name)),
+            TypeExpr::Index { index, .. } => Some((MentionSite::Type(id), *index)),
+            TypeExpr::Generic { args, .. } => args
+                .first()
+                .map(|&argument| (MentionSite::ResourceType, argument)),
+            TypeExpr::Resource(name) => name.map(|name| (MentionSite::ResourceType, name)),
             _ => None,
         };
         if let Some((site, string)) = string
@@ -185,14 +189,14 @@ fn mentions_where<'db>(
             add(site, text, source.range(string));
         }
         match ty {
-            TypeExpr::Name(name) => add(Site::Type(id), name, source.range(id)),
+            TypeExpr::Name(name) => add(MentionSite::Type(id), name, source.range(id)),
             TypeExpr::Member { name, .. } | TypeExpr::Generic { name, .. } => {
-                add(Site::Type(id), &name.text, source.range(name.span));
+                add(MentionSite::Type(id), &name.text, source.range(name.span));
             }
             TypeExpr::Object(members) => {
                 for name in members.iter().filter_map(|member| member.name.as_ref()) {
                     add(
-                        Site::TypeMember(id, name.span),
+                        MentionSite::TypeMember(id, name.span),
                         &name.text,
                         source.range(name.span),
                     );
@@ -214,11 +218,11 @@ impl<'db> Mention<'db> {
                 .map(Symbol::Export);
         }
         match self.site {
-            Site::Name => Some(Symbol::Declaration(decl)),
-            Site::ImportedName => imported(db, decl).cloned().map(Symbol::Export),
-            Site::Local(local) => Some(Symbol::Local(decl, local)),
-            Site::Expr(expr) => self.value(db, expr),
-            Site::Key { object, key, value } => {
+            MentionSite::Name => Some(Symbol::Declaration(decl)),
+            MentionSite::ImportedName => imported(db, decl).cloned().map(Symbol::Export),
+            MentionSite::Local(local) => Some(Symbol::Local(decl, local)),
+            MentionSite::Expr(expr) => self.value(db, expr),
+            MentionSite::Key { object, key, value } => {
                 let inference = infer(db, decl);
                 inference
                     .expected(object)
@@ -235,8 +239,8 @@ impl<'db> Mention<'db> {
                         })
                     })
             }
-            Site::Argument(call) => self.property(db, argument_owner(db, decl, call)?),
-            Site::SymbolicName => {
+            MentionSite::Argument(call) => self.property(db, argument_owner(db, decl, call)?),
+            MentionSite::SymbolicName => {
                 let resource = symbols(db, file)
                     .global(self.name)
                     .filter(|it| it.kind(db) == DeclKind::Resource);
@@ -244,9 +248,11 @@ impl<'db> Mention<'db> {
                     .filter(|_| naming(db, file) == Naming::Symbolic)
                     .map(Symbol::Declaration)
             }
-            Site::Type(ty) => self.ty(db, ty),
-            Site::TypeMember(object, _) => self.property(db, annotations(db, decl).ty(object)),
-            Site::Target => match decl.kind(db) {
+            MentionSite::Type(ty) => self.ty(db, ty),
+            MentionSite::TypeMember(object, _) => {
+                self.property(db, annotations(db, decl).ty(object))
+            }
+            MentionSite::Target => match decl.kind(db) {
                 DeclKind::Resource => resource_of(db, decl).clone().ok().map(Symbol::ResourceType),
                 DeclKind::Extension => extensions(db, file)
                     .iter()
@@ -255,10 +261,10 @@ impl<'db> Mention<'db> {
                     .map(Symbol::Namespace),
                 _ => link(db, decl).file().map(Symbol::File),
             },
-            Site::LoadedPath => locate(db, file, self.name, Purpose::Load)
+            MentionSite::LoadedPath => locate(db, file, self.name, Purpose::Load)
                 .ok()
                 .map(Symbol::File),
-            Site::ResourceType => resource_type_named(db, file, self.name)
+            MentionSite::ResourceType => resource_type_named(db, file, self.name)
                 .ok()
                 .map(Symbol::ResourceType),
         }
@@ -267,14 +273,17 @@ impl<'db> Mention<'db> {
     /// The part of its declaration that holds the name.
     pub fn place(&self, db: &'db dyn Db) -> Place<'db> {
         self.decl.at(match self.site {
-            Site::Name | Site::ImportedName => Anchor::Name,
-            Site::Local(local) => self.decl.body(db)[local].name.span.into(),
-            Site::Expr(expr) | Site::Key { key: expr, .. } | Site::Argument(expr) => expr.into(),
-            Site::Type(ty) => ty.into(),
-            Site::TypeMember(_, span) => span.into(),
-            Site::Target | Site::LoadedPath | Site::ResourceType | Site::SymbolicName => {
-                Anchor::Whole
-            }
+            MentionSite::Name | MentionSite::ImportedName => Anchor::Name,
+            MentionSite::Local(local) => self.decl.body(db)[local].name.span.into(),
+            MentionSite::Expr(expr)
+            | MentionSite::Key { key: expr, .. }
+            | MentionSite::Argument(expr) => expr.into(),
+            MentionSite::Type(ty) => ty.into(),
+            MentionSite::TypeMember(_, span) => span.into(),
+            MentionSite::Target
+            | MentionSite::LoadedPath
+            | MentionSite::ResourceType
+            | MentionSite::SymbolicName => Anchor::Whole,
         })
     }
 
@@ -282,11 +291,11 @@ impl<'db> Mention<'db> {
     pub fn namespace(&self, db: &'db dyn Db) -> Option<Decl<'db>> {
         let (body, bindings) = (self.decl.body(db), bindings(db, self.decl));
         let base = match self.site {
-            Site::Expr(expr) if let Expr::Call(call) = &body[expr] => {
+            MentionSite::Expr(expr) if let Expr::Call(call) = &body[expr] => {
                 bindings.value(call.receiver?)
             }
-            Site::Expr(expr) => bindings.value(body.access(expr)?.0),
-            Site::Type(ty) => bindings.ty(body[ty].accessed()?),
+            MentionSite::Expr(expr) => bindings.value(body.access(expr)?.0),
+            MentionSite::Type(ty) => bindings.ty(body[ty].accessed()?),
             _ => None,
         };
         base.filter(|base| base.kind(db) == DeclKind::ImportedAll)
@@ -296,13 +305,13 @@ impl<'db> Mention<'db> {
     pub fn is_bare(&self, db: &'db dyn Db) -> bool {
         let body = self.decl.body(db);
         match self.site {
-            Site::Expr(expr) => {
+            MentionSite::Expr(expr) => {
                 matches!(
                     body[expr],
                     Expr::Name(_) | Expr::Local(_) | Expr::Call(Call { receiver: None, .. })
                 )
             }
-            Site::Type(ty) => matches!(body[ty], TypeExpr::Name(_)),
+            MentionSite::Type(ty) => matches!(body[ty], TypeExpr::Name(_)),
             _ => false,
         }
     }
@@ -370,11 +379,13 @@ impl<'db> Mention<'db> {
 }
 
 /// The argument of a call that names a property, a resource or a file.
-fn naming_argument(id: ExprId, call: &Call) -> Option<(Site, ExprId)> {
+fn naming_argument(id: ExprId, call: &Call) -> Option<(MentionSite, ExprId)> {
     match (call.name.text.as_str(), &*call.args) {
-        ("contains", &[_, name]) | ("discriminator", &[name]) => Some((Site::Argument(id), name)),
-        ("reference" | "references", &[name, ..]) => Some((Site::SymbolicName, name)),
-        (name, &[path, ..]) if loads_file(name) => Some((Site::LoadedPath, path)),
+        ("contains", &[_, name]) | ("discriminator", &[name]) => {
+            Some((MentionSite::Argument(id), name))
+        }
+        ("reference" | "references", &[name, ..]) => Some((MentionSite::SymbolicName, name)),
+        (name, &[path, ..]) if loads_file(name) => Some((MentionSite::LoadedPath, path)),
         _ => None,
     }
 }

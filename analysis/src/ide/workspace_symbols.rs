@@ -8,7 +8,7 @@ use crate::files::File;
 use crate::hir::DeclKind;
 
 /// Editors ask again with each letter typed, so only the best are needed.
-const MOST_RESULTS: usize = 200;
+const MAX_RESULTS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WorkspaceSymbol<'db> {
@@ -39,9 +39,9 @@ pub fn workspace_symbols<'db>(
             }
         }
     }
-    if found.len() > MOST_RESULTS {
-        found.select_nth_unstable_by_key(MOST_RESULTS, |(order, _)| *order);
-        found.truncate(MOST_RESULTS);
+    if found.len() > MAX_RESULTS {
+        found.select_nth_unstable_by_key(MAX_RESULTS, |(order, _)| *order);
+        found.truncate(MAX_RESULTS);
     }
     found.sort_unstable_by_key(|(order, _)| *order);
     found.into_iter().map(|(_, symbol)| symbol).collect()

@@ -13,7 +13,7 @@ use crate::types::{Detail, Handle, Kind, Ty, list};
 
 /// The place that a value goes to.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'db> {
+pub(super) struct Destination<'db> {
     pub(super) role: Role<'db>,
     /// Where the expectation was declared.
     pub(super) origin: Option<Origin<'db>>,
@@ -62,9 +62,9 @@ pub(super) struct Assignment<'a, 'db> {
     is_argument: bool,
 }
 
-impl<'db> Site<'db> {
-    pub(super) fn new(role: Role<'db>) -> Site<'db> {
-        Site {
+impl<'db> Destination<'db> {
+    pub(super) fn new(role: Role<'db>) -> Destination<'db> {
+        Destination {
             role,
             origin: None,
             strictness: Strictness::ByType,
@@ -86,16 +86,16 @@ impl<'db> Source<'db> {
 
 impl<'db> Checker<'db> {
     /// `expr` must have been inferred.
-    pub(super) fn assign(&mut self, expr: ExprId, target: Ty<'db>, site: Site<'db>) {
+    pub(super) fn assign(&mut self, expr: ExprId, target: Ty<'db>, destination: Destination<'db>) {
         if !self.is_broken {
-            let is_argument = site.role == Role::Argument;
+            let is_argument = destination.role == Role::Argument;
             let mut assignment = Assignment {
                 checker: self,
                 seen: FxHashSet::default(),
                 depth: 0,
                 is_argument,
             };
-            assignment.check(assignment.source(expr), target, site);
+            assignment.check(assignment.source(expr), target, destination);
         }
     }
 
@@ -115,7 +115,7 @@ impl<'db> Checker<'db> {
             assignment.check(
                 assignment.source(expr).part(given),
                 *item,
-                Site::new(Role::ArgumentItem),
+                Destination::new(Role::ArgumentItem),
             );
         }
     }
@@ -146,7 +146,12 @@ impl<'db> Assignment<'_, 'db> {
         source.is_whole.then(|| &body[source.expr])
     }
 
-    pub(super) fn check(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
+    pub(super) fn check(
+        &mut self,
+        source: Source<'db>,
+        target: Ty<'db>,
+        destination: Destination<'db>,
+    ) {
         let db = self.checker.db;
         let (source, target) = (
             Source {
@@ -173,23 +178,23 @@ impl<'db> Assignment<'_, 'db> {
                 );
             }
             (Kind::Never, Kind::Handle(_)) if source.is_whole => {
-                self.mismatch(source, target, site)
+                self.mismatch(source, target, destination)
             }
             (Kind::Any | Kind::Error | Kind::Never, _) | (_, Kind::Any | Kind::Error) => {}
             (_, Kind::Handle(_)) if source.ty.non_null(db).fits(db, target) => {}
-            _ if source.ty.fits(db, target) => self.check_inside(source, target, site),
+            _ if source.ty.fits(db, target) => self.check_inside(source, target, destination),
             _ if source.ty.is_nullable(db) && source.ty.non_null(db).fits(db, target) => {
-                self.may_be_null(source, target, site);
+                self.may_be_null(source, target, destination);
                 self.check_inside(
                     Source {
                         ty: source.ty.non_null(db),
                         ..source
                     },
                     target,
-                    site,
+                    destination,
                 );
             }
-            _ => self.mismatch(source, target, site),
+            _ => self.mismatch(source, target, destination),
         }
     }
 
@@ -204,11 +209,11 @@ impl<'db> Assignment<'_, 'db> {
         }
     }
 
-    fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
+    fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, destination: Destination<'db>) {
         if source.is_whole {
             return self.checker.maybe_null(source.expr, source.ty, target);
         }
-        let part = if let Role::Property(name) = site.role {
+        let part = if let Role::Property(name) = destination.role {
             format!("`{name}`")
         } else {
             "A part".into()
@@ -221,14 +226,19 @@ impl<'db> Assignment<'_, 'db> {
             "BCP321",
             Severity::Warning,
             source.expr,
-            site,
+            destination,
             message,
             None,
         );
     }
 
     /// The value has the right form; its properties, items, length or range may still be wrong.
-    fn check_inside(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
+    fn check_inside(
+        &mut self,
+        source: Source<'db>,
+        target: Ty<'db>,
+        destination: Destination<'db>,
+    ) {
         let db = self.checker.db;
         let has_parts = matches!(
             target.kind(db),
@@ -240,26 +250,28 @@ impl<'db> Assignment<'_, 'db> {
         self.depth += 1;
         match (source.ty.kind(db), target.kind(db)) {
             (Kind::Null, _) => {}
-            (Kind::Union(members), _) => self.check_alternatives(source, members, target, site),
+            (Kind::Union(members), _) => {
+                self.check_alternatives(source, members, target, destination)
+            }
             (Kind::StringLiteral(_) | Kind::IntLiteral(_), _) if target.lists(db, source.ty) => {}
-            (_, Kind::Union(members)) => self.check_against_members(source, members, site),
+            (_, Kind::Union(members)) => self.check_against_members(source, members, destination),
             (Kind::Array { loose: true, .. }, Kind::Array { item, .. })
                 if item.choices(db).is_some() => {}
             (_, Kind::Array { item, length, .. }) => {
-                self.check_items(source, |_| *item, self.inherited(target, site));
-                self.check_length(source, *length, target, site);
+                self.check_items(source, |_| *item, self.inherited(target, destination));
+                self.check_length(source, *length, target, destination);
             }
             (_, Kind::Tuple(items)) => {
                 if let Kind::Tuple(_) = source.ty.kind(db) {
                     let item = |index: usize| items.get(index).copied().unwrap_or(Ty::Any);
-                    self.check_items(source, item, site);
+                    self.check_items(source, item, destination);
                 }
-                self.check_length(source, target.length(db), target, site);
+                self.check_length(source, target.length(db), target, destination);
             }
-            (_, Kind::Object(object)) => self.check_object(source, target, object, site),
-            (_, Kind::Tagged(tagged)) => self.check_tagged(source, target, tagged, site),
-            (_, Kind::String(text)) => self.check_text(source, text, target, site),
-            (_, Kind::Int { range, .. }) => self.check_range(source, *range, target, site),
+            (_, Kind::Object(object)) => self.check_object(source, target, object, destination),
+            (_, Kind::Tagged(tagged)) => self.check_tagged(source, target, tagged, destination),
+            (_, Kind::String(text)) => self.check_text(source, text, target, destination),
+            (_, Kind::Int { range, .. }) => self.check_range(source, *range, target, destination),
             _ => {}
         }
         self.depth -= 1;
@@ -271,20 +283,25 @@ impl<'db> Assignment<'_, 'db> {
         source: Source<'db>,
         members: &[Ty<'db>],
         target: Ty<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
         if let [only, Ty::Null] | [Ty::Null, only] = *members {
-            self.check(source.part(only), target, site);
+            self.check(source.part(only), target, destination);
         }
     }
 
     /// Any of several would do. The value passes if one takes it without complaint.
-    fn check_against_members(&mut self, source: Source<'db>, members: &[Ty<'db>], site: Site<'db>) {
+    fn check_against_members(
+        &mut self,
+        source: Source<'db>,
+        members: &[Ty<'db>],
+        destination: Destination<'db>,
+    ) {
         let db = self.checker.db;
         let reported = self.checker.result.findings.len();
         let mut fewest: Option<Vec<Finding<'db>>> = None;
         for &member in members.iter().filter(|&&member| source.ty.fits(db, member)) {
-            self.check(source, member, site);
+            self.check(source, member, destination);
             let findings = self.checker.result.findings.split_off(reported);
             if findings.is_empty() {
                 return;
@@ -305,7 +322,7 @@ impl<'db> Assignment<'_, 'db> {
         &mut self,
         source: Source<'db>,
         wanted: impl Fn(usize) -> Ty<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
         let db = self.checker.db;
         // In an argument or a call's result, the official compiler looks inside an item only if there is no other.
@@ -321,39 +338,47 @@ impl<'db> Assignment<'_, 'db> {
                             self.check(
                                 inner,
                                 wanted(index),
-                                Site {
+                                Destination {
                                     role: Role::Spread,
-                                    ..site
+                                    ..destination
                                 },
                             );
                         }
                         _ => self.check_item(
                             source,
                             wanted(index),
-                            Site {
+                            Destination {
                                 role: Role::Item,
-                                ..site
+                                ..destination
                             },
                             is_unseen,
                         ),
                     }
                 }
             }
-            (Some(Expr::For { body, .. }), _) => self.check(self.source(*body), wanted(0), site),
+            (Some(Expr::For { body, .. }), _) => {
+                self.check(self.source(*body), wanted(0), destination)
+            }
             (_, Kind::Tuple(items)) => {
                 for (index, &item) in items.iter().enumerate() {
-                    self.check_item(source.part(item), wanted(index), site, is_unseen);
+                    self.check_item(source.part(item), wanted(index), destination, is_unseen);
                 }
             }
-            (_, Kind::Array { item, .. }) => self.check(source.part(*item), wanted(0), site),
+            (_, Kind::Array { item, .. }) => self.check(source.part(*item), wanted(0), destination),
             _ => {}
         }
     }
 
     /// A fault inside an item that the official compiler leaves unseen must not stop a build, so it is a warning.
-    fn check_item(&mut self, item: Source<'db>, target: Ty<'db>, site: Site<'db>, is_unseen: bool) {
+    fn check_item(
+        &mut self,
+        item: Source<'db>,
+        target: Ty<'db>,
+        destination: Destination<'db>,
+        is_unseen: bool,
+    ) {
         let (db, reported) = (self.checker.db, self.checker.result.findings.len());
-        self.check(item, target, site);
+        self.check(item, target, destination);
         if is_unseen && (item.ty == Ty::Null || item.ty.non_null(db).fits(db, target)) {
             let found = self.checker.result.findings[reported..]
                 .iter_mut()
@@ -363,20 +388,20 @@ impl<'db> Assignment<'_, 'db> {
     }
 
     /// The site of a part of `target`, which is as lenient as the whole.
-    fn inherited(&self, target: Ty<'db>, site: Site<'db>) -> Site<'db> {
-        let is_lenient = self.severity(target, site) == Severity::Warning;
-        Site {
+    fn inherited(&self, target: Ty<'db>, destination: Destination<'db>) -> Destination<'db> {
+        let is_lenient = self.severity(target, destination) == Severity::Warning;
+        Destination {
             strictness: if is_lenient {
                 Strictness::Lenient
             } else {
                 Strictness::ByType
             },
-            ..site
+            ..destination
         }
     }
 
-    pub(super) fn severity(&self, target: Ty<'db>, site: Site<'db>) -> Severity {
-        match site.strictness {
+    pub(super) fn severity(&self, target: Ty<'db>, destination: Destination<'db>) -> Severity {
+        match destination.strictness {
             Strictness::Lenient => Severity::Warning,
             Strictness::ByType if target.is_lenient(self.checker.db) => Severity::Warning,
             Strictness::ByType | Strictness::Strict => Severity::Error,
@@ -388,11 +413,11 @@ impl<'db> Assignment<'_, 'db> {
         code: &'static str,
         severity: Severity,
         at: impl Into<Anchor>,
-        site: Site<'db>,
+        destination: Destination<'db>,
         message: String,
         remedy: Option<Remedy>,
     ) {
-        let related = site
+        let related = destination
             .origin
             .map(|origin| (origin, "The expectation comes from here.".to_owned()));
         let place = self.checker.decl.at(at);
@@ -406,9 +431,9 @@ impl<'db> Assignment<'_, 'db> {
         });
     }
 
-    fn mismatch(&mut self, source: Source<'db>, target: Ty<'db>, site: Site<'db>) {
+    fn mismatch(&mut self, source: Source<'db>, target: Ty<'db>, destination: Destination<'db>) {
         let db = self.checker.db;
-        let severity = self.severity(target, site);
+        let severity = self.severity(target, destination);
         let choices = target
             .choices(db)
             .filter(|choices| source.ty.non_null(db).base(db) == choices.values[0].base(db));
@@ -436,7 +461,7 @@ impl<'db> Assignment<'_, 'db> {
                     .find(|(quoted, _)| quoted == guess)
                     .map(|&(_, name)| name)
             });
-        let (code, subject) = match site.role {
+        let (code, subject) = match destination.role {
             Role::Value | Role::Body => ("BCP033", "The value".to_owned()),
             Role::Property(name) | Role::Tag(name) => (
                 if guess.is_some() { "BCP088" } else { "BCP036" },
@@ -447,7 +472,7 @@ impl<'db> Assignment<'_, 'db> {
             Role::Spread => ("BCP403", "Each item that is spread".to_owned()),
             Role::Argument => ("BCP070", "The argument".to_owned()),
         };
-        let given = if site.is_secure || target.holds_secrets(db) {
+        let given = if destination.is_secure || target.holds_secrets(db) {
             source.ty.display_with(db, Detail::SECRET)
         } else {
             self.checker.shown_as_plain(source.ty)
@@ -467,15 +492,16 @@ impl<'db> Assignment<'_, 'db> {
         );
         let is_listable =
             source.ty.choices(db).is_some_and(|it| !it.is_open) && !source.ty.is_nullable(db);
-        let remedy = match allowed.filter(|_| is_listable && !matches!(site.role, Role::Tag(_))) {
-            Some(allowed) => Some(Remedy::NotAllowed {
-                value: given,
-                allowed,
-                guess: guess.cloned(),
-            }),
-            None => guess.map(|guess| Remedy::Respell(guess.clone())),
-        };
-        self.report(code, severity, source.expr, site, message, remedy);
+        let remedy =
+            match allowed.filter(|_| is_listable && !matches!(destination.role, Role::Tag(_))) {
+                Some(allowed) => Some(Remedy::NotAllowed {
+                    value: given,
+                    allowed,
+                    guess: guess.cloned(),
+                }),
+                None => guess.map(|guess| Remedy::Respell(guess.clone())),
+            };
+        self.report(code, severity, source.expr, destination, message, remedy);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Holding an object against an object type or a tagged union.
 
-use super::assign::{Assignment, Role, Site, Source, Strictness};
+use super::assign::{Assignment, Destination, Role, Source, Strictness};
 use crate::finding::{Remedy, Severity};
 use crate::hir::{Anchor, Entry, Expr, ExprId, Name};
 use crate::spelling::closest;
@@ -11,7 +11,7 @@ use crate::types::{Flags, Kind, Object, Property, Rest, Tagged, Ty, list};
 struct Target<'db> {
     ty: Ty<'db>,
     object: &'db Object<'db>,
-    site: Site<'db>,
+    destination: Destination<'db>,
     /// The type of the whole value.
     given: &'db Object<'db>,
 }
@@ -22,7 +22,7 @@ impl<'db> Assignment<'_, 'db> {
         source: Source<'db>,
         ty: Ty<'db>,
         object: &'db Object<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
         let db = self.checker.db;
         let takes_anything = object.properties().is_empty()
@@ -33,7 +33,7 @@ impl<'db> Assignment<'_, 'db> {
         let target = Target {
             ty,
             object,
-            site,
+            destination,
             given,
         };
         self.check_required(source, target);
@@ -67,7 +67,7 @@ impl<'db> Assignment<'_, 'db> {
         source: Source<'db>,
         ty: Ty<'db>,
         tagged: &'db Tagged<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
         let db = self.checker.db;
         let (Some(given), name) = (source.ty.as_object(db), &tagged.tag) else {
@@ -80,10 +80,10 @@ impl<'db> Assignment<'_, 'db> {
             .filter(|tag| !tag.flags.contains(Flags::HINT))
         else {
             if is_literal && given.rest == Rest::Closed {
-                let severity = if site.role == Role::Body {
+                let severity = if destination.role == Role::Body {
                     Severity::Error
                 } else {
-                    self.severity(ty, site)
+                    self.severity(ty, destination)
                 };
                 let message = format!(
                     "`{name}` is needed, to say which kind this is: `{}`.",
@@ -93,8 +93,8 @@ impl<'db> Assignment<'_, 'db> {
                 self.report(
                     "BCP078",
                     severity,
-                    self.opening(source, site),
-                    site,
+                    self.opening(source, destination),
+                    destination,
                     message,
                     Some(remedy),
                 );
@@ -108,7 +108,7 @@ impl<'db> Assignment<'_, 'db> {
                         "BCP089",
                         severity,
                         key,
-                        site,
+                        destination,
                         format!("There is no property `{given}` here. Did you mean `{name}`?"),
                         Some(Remedy::Respell(name.clone())),
                     );
@@ -123,7 +123,7 @@ impl<'db> Assignment<'_, 'db> {
             .filter(|_| is_literal);
         let value = written.map_or(source.part(tag.ty), |value| self.source(value));
         match tag.ty.as_str(db).and_then(|tag| tagged.variant(db, tag)) {
-            Some(variant) => self.check(source, variant, site),
+            Some(variant) => self.check(source, variant, destination),
             None if (tag.ty.choices(db).is_some() && !tag.ty.fits(db, tags()))
                 || !tag.ty.non_null(db).fits(db, Ty::String) =>
             {
@@ -131,7 +131,7 @@ impl<'db> Assignment<'_, 'db> {
                     .variants
                     .first()
                     .is_some_and(|(_, variant)| variant.is_lenient(db));
-                let is_form_wrong = site.role == Role::Body
+                let is_form_wrong = destination.role == Role::Body
                     && name == "name"
                     && !tag.ty.non_null(db).fits(db, Ty::String);
                 let strictness = if is_lenient && !is_form_wrong {
@@ -142,10 +142,10 @@ impl<'db> Assignment<'_, 'db> {
                 self.check(
                     value,
                     tags(),
-                    Site {
+                    Destination {
                         role: Role::Tag(name),
                         strictness,
-                        ..site
+                        ..destination
                     },
                 );
             }
@@ -153,7 +153,14 @@ impl<'db> Assignment<'_, 'db> {
                 let message = format!(
                     "`{name}` is not known while compiling, so the rest of this object is not checked."
                 );
-                self.report("BCP225", Severity::Warning, value.expr, site, message, None);
+                self.report(
+                    "BCP225",
+                    Severity::Warning,
+                    value.expr,
+                    destination,
+                    message,
+                    None,
+                );
             }
             None => {}
         }
@@ -201,22 +208,22 @@ impl<'db> Assignment<'_, 'db> {
         );
         let remedy = matches!(self.literal(source), Some(Expr::Object(_)))
             .then(|| Remedy::AddProperties(source.expr, names));
-        let site = Site {
-            origin: missing[0].origin.or(target.site.origin),
-            ..target.site
+        let destination = Destination {
+            origin: missing[0].origin.or(target.destination.origin),
+            ..target.destination
         };
         self.report(
             "BCP035",
             severity,
-            self.opening(source, site),
-            site,
+            self.opening(source, destination),
+            destination,
             message,
             remedy,
         );
     }
 
     /// Where to report on an object as a whole, without underlining all of it.
-    fn opening(&self, source: Source<'db>, site: Site<'db>) -> Anchor {
+    fn opening(&self, source: Source<'db>, destination: Destination<'db>) -> Anchor {
         let body = self.checker.body;
         let written = body
             .parent(source.expr)
@@ -224,7 +231,7 @@ impl<'db> Assignment<'_, 'db> {
             .unwrap_or(source.expr);
         match body.key_of(written) {
             Some(key) => key.into(),
-            None if site.role == Role::Body || body.value == Some(written) => Anchor::Name,
+            None if destination.role == Role::Body || body.value == Some(written) => Anchor::Name,
             None => source.expr.into(),
         }
     }
@@ -275,24 +282,24 @@ impl<'db> Assignment<'_, 'db> {
                 Some(rest) => self.check(
                     value,
                     rest,
-                    Site {
+                    Destination {
                         role: Role::Property(name),
                         strictness: lenience,
-                        ..target.site
+                        ..target.destination
                     },
                 ),
                 None if target.object.rest == Rest::Unlisted
-                    && target.site.role == Role::Argument => {}
+                    && target.destination.role == Role::Argument => {}
                 None => self.unknown_property(name, key, target),
             };
         };
-        let strictness = match target.site.strictness {
+        let strictness = match target.destination.strictness {
             _ if property.flags.contains(Flags::SYSTEM) => Strictness::Strict,
             Strictness::Lenient => Strictness::Lenient,
             Strictness::ByType | Strictness::Strict => lenience,
         };
-        let is_secure = target.site.is_secure || property.flags.contains(Flags::SECURE);
-        let site = Site {
+        let is_secure = target.destination.is_secure || property.flags.contains(Flags::SECURE);
+        let destination = Destination {
             role: Role::Property(name),
             origin: property.origin,
             strictness,
@@ -302,7 +309,7 @@ impl<'db> Assignment<'_, 'db> {
             let message = format!(
                 "An `existing` resource is only looked up, so `{name}` cannot be set. Remove it, or remove `existing`."
             );
-            return self.report("BCP173", Severity::Error, key, site, message, None);
+            return self.report("BCP173", Severity::Error, key, destination, message, None);
         }
         if property.is_read_only() {
             let severity = if strictness == Strictness::Lenient {
@@ -314,7 +321,7 @@ impl<'db> Assignment<'_, 'db> {
                 "BCP073",
                 severity,
                 key,
-                site,
+                destination,
                 format!("`{name}` can be read but not set."),
                 None,
             );
@@ -324,7 +331,7 @@ impl<'db> Assignment<'_, 'db> {
                 "`{}` does not declare `{name}`, though Azure may accept it.",
                 target.ty.display(db)
             );
-            self.report("BCP187", Severity::Warning, key, site, message, None);
+            self.report("BCP187", Severity::Warning, key, destination, message, None);
         }
         let is_optional = !property.flags.contains(Flags::REQUIRED)
             && !matches!(property.ty.kind(db), Kind::Handle(_));
@@ -336,9 +343,9 @@ impl<'db> Assignment<'_, 'db> {
                     ..value
                 },
                 property.ty,
-                site,
+                destination,
             ),
-            _ => self.check(value, property.ty, site),
+            _ => self.check(value, property.ty, destination),
         }
     }
 
@@ -381,7 +388,7 @@ impl<'db> Assignment<'_, 'db> {
             code,
             self.extra_severity(target),
             key,
-            target.site,
+            target.destination,
             message,
             remedy,
         );
@@ -392,9 +399,9 @@ impl<'db> Assignment<'_, 'db> {
             Rest::Typed(rest) => self.check(
                 self.source(value),
                 rest,
-                Site {
+                Destination {
                     role: Role::Value,
-                    ..target.site
+                    ..target.destination
                 },
             ),
             Rest::Unlisted => {}
@@ -407,7 +414,7 @@ impl<'db> Assignment<'_, 'db> {
                     "BCP040",
                     self.extra_severity(target),
                     key,
-                    target.site,
+                    target.destination,
                     message,
                     None,
                 );
@@ -417,7 +424,7 @@ impl<'db> Assignment<'_, 'db> {
 
     fn extra_severity(&self, target: Target<'db>) -> Severity {
         let may_be_valid = target.object.rest == Rest::Unlisted
-            || (target.object.lenient && target.site.role != Role::Body);
+            || (target.object.lenient && target.destination.role != Role::Body);
         if may_be_valid {
             Severity::Warning
         } else {

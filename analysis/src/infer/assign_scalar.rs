@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use dashmap::DashMap;
 use regex_lite::Regex;
 
-use super::assign::{Assignment, Site, Source, Strictness};
+use super::assign::{Assignment, Destination, Source, Strictness};
 use crate::finding::Severity;
 use crate::hir::Name;
 use crate::types::{Bounds, Text, Ty};
@@ -22,18 +22,18 @@ impl<'db> Assignment<'_, 'db> {
         source: Source<'db>,
         text: &Text,
         target: Ty<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
-        self.check_length(source, text.length, target, site);
+        self.check_length(source, text.length, target, destination);
         if let (Some(pattern), Some(given)) = (&text.pattern, source.ty.as_str(self.checker.db))
             && !matches(pattern, given)
         {
             let message = format!("This text must match the pattern `{pattern}`.");
             self.report(
                 "BCP416",
-                self.limit_severity(target, site),
+                self.limit_severity(target, destination),
                 source.expr,
-                site,
+                destination,
                 message,
                 None,
             );
@@ -45,7 +45,7 @@ impl<'db> Assignment<'_, 'db> {
         source: Source<'db>,
         wanted: Bounds,
         target: Ty<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
         if wanted != Bounds::NONE {
             self.check_bounds(
@@ -54,7 +54,7 @@ impl<'db> Assignment<'_, 'db> {
                 wanted,
                 LENGTH,
                 target,
-                site,
+                destination,
             );
         }
     }
@@ -64,7 +64,7 @@ impl<'db> Assignment<'_, 'db> {
         source: Source<'db>,
         wanted: Bounds,
         target: Ty<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
         self.check_bounds(
             source,
@@ -72,7 +72,7 @@ impl<'db> Assignment<'_, 'db> {
             wanted,
             VALUE,
             target,
-            site,
+            destination,
         );
     }
 
@@ -83,12 +83,12 @@ impl<'db> Assignment<'_, 'db> {
         wanted: Bounds,
         (what, codes): Measure,
         target: Ty<'db>,
-        site: Site<'db>,
+        destination: Destination<'db>,
     ) {
         let above = |value: Option<i64>| value.zip(wanted.max).filter(|(value, max)| value > max);
         let below = |value: Option<i64>| value.zip(wanted.min).filter(|(value, min)| value < min);
         let is_exact = given.min == given.max;
-        let certain = self.limit_severity(target, site);
+        let certain = self.limit_severity(target, destination);
         let mut report = |code: &'static str,
                           severity: Severity,
                           limit: &str,
@@ -98,7 +98,7 @@ impl<'db> Assignment<'_, 'db> {
                 "{what} must be {limit} {bound}, but {} {value}.",
                 if is_exact { "it is" } else { verb }
             );
-            self.report(code, severity, source.expr, site, message, None);
+            self.report(code, severity, source.expr, destination, message, None);
         };
         if let Some(pair) = above(given.min) {
             return report(codes[0], certain, "at most", pair, "it is at least");
@@ -115,13 +115,19 @@ impl<'db> Assignment<'_, 'db> {
     }
 
     /// A provider's limits may be wrong even where the form of the value is certain, as for a resource's name.
-    fn limit_severity(&self, target: Ty<'db>, site: Site<'db>) -> Severity {
-        let strictness = if site.strictness == Strictness::Strict {
+    fn limit_severity(&self, target: Ty<'db>, destination: Destination<'db>) -> Severity {
+        let strictness = if destination.strictness == Strictness::Strict {
             Strictness::ByType
         } else {
-            site.strictness
+            destination.strictness
         };
-        self.severity(target, Site { strictness, ..site })
+        self.severity(
+            target,
+            Destination {
+                strictness,
+                ..destination
+            },
+        )
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::assign::{Role, Site};
+use super::assign::{Destination, Role};
 use super::callee::{is_available, overloads};
 use super::{Callee, Checker, builtin_functions, methods, signatures};
 use crate::builtins::{self, Arity, Function, Overload, Param, Spec};
@@ -253,7 +253,7 @@ impl<'db> Checker<'db> {
         }
         let mut fits = true;
         for ((&arg, ty), param) in call.args.iter().zip(args).zip(&signature.params) {
-            self.assign(arg, param.ty, Site::new(Role::Argument));
+            self.assign(arg, param.ty, Destination::new(Role::Argument));
             fits &= ty.non_null(self.db).fits(self.db, param.ty);
         }
         // A body that the catalog does not describe may change what comes back.

@@ -1,6 +1,6 @@
 //! What each kind of declaration asks of its value.
 
-use super::assign::{Role, Site};
+use super::assign::{Destination, Role};
 use super::module::extension_configs;
 use super::{Checker, module_body, position};
 use crate::config::config;
@@ -8,7 +8,7 @@ use crate::files::FileKind;
 use crate::finding::{Finding, Origin};
 use crate::hir::{Anchor, DeclKind, Expr, ExprId, declarations};
 use crate::interface::{assigned_parameter, using};
-use crate::resolve::{Link, Tangle, TargetScope, link, tangle};
+use crate::resolve::{CycleError, Link, TargetScope, cycle_error, link};
 use crate::template::template;
 use crate::types::{
     Ty, annotations, declared_type, extensions, resource_of, unknown_resource_types,
@@ -17,7 +17,7 @@ use crate::types::{
 impl<'db> Checker<'db> {
     pub(super) fn declaration(&mut self) {
         let (db, decl, body) = (self.db, self.decl, self.body);
-        if decl.kind(db) != DeclKind::Type && tangle(db, decl) == Some(&Tangle::TooDeep) {
+        if decl.kind(db) != DeclKind::Type && cycle_error(db, decl) == Some(&CycleError::TooDeep) {
             self.report(Finding::too_deep(decl.at(Anchor::Name)));
         }
         for &param in &body.params {
@@ -114,10 +114,10 @@ impl<'db> Checker<'db> {
             self.assign(
                 value,
                 declared,
-                Site {
+                Destination {
                     origin,
                     is_secure,
-                    ..Site::new(Role::Value)
+                    ..Destination::new(Role::Value)
                 },
             );
         }
@@ -155,7 +155,7 @@ impl<'db> Checker<'db> {
             // Nothing more is said of a body whose type is unknown.
             self.result.findings.truncate(reported);
         } else if let Some(object) = self.body.object().filter(|_| ty != Ty::Error) {
-            self.assign(object, declared, Site::new(Role::Body));
+            self.assign(object, declared, Destination::new(Role::Body));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Whether each decorator may stand where it does, with those arguments. `types::constraints` applies them.
 
-use super::assign::{Role, Site};
+use super::assign::{Destination, Role};
 use super::{Callee, Checker};
 use crate::builtins::{self, Decorator, Spec, Targets};
 use crate::config::config;
@@ -22,7 +22,7 @@ pub(super) struct Subject<'db> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Written {
+enum TypeSpelling {
     InPlace,
     Alias,
     ResourceDerived,
@@ -268,7 +268,7 @@ impl<'db> Checker<'db> {
         };
         let (code, message) = match name {
             "secure" | "allowed" | "minLength" | "maxLength" | "minValue" | "maxValue"
-                if written == Some(Written::Alias) =>
+                if written == Some(TypeSpelling::Alias) =>
             {
                 (
                     "BCP308",
@@ -277,7 +277,7 @@ impl<'db> Checker<'db> {
                     ),
                 )
             }
-            "sealed" if written == Some(Written::ResourceDerived) => (
+            "sealed" if written == Some(TypeSpelling::ResourceDerived) => (
                 "BCP386",
                 "A type that comes from a resource cannot be sealed.".into(),
             ),
@@ -317,7 +317,7 @@ impl<'db> Checker<'db> {
                         max: None,
                     },
                 );
-                return self.assign(call.args[1], positive, Site::new(Role::Argument));
+                return self.assign(call.args[1], positive, Destination::new(Role::Argument));
             }
             "batchSize" if !header.is_loop => (
                 "BCP155",
@@ -359,7 +359,7 @@ impl<'db> Checker<'db> {
                 return self.assign(
                     call.args[0],
                     expected.unwrap_or(Ty::Any),
-                    Site::new(Role::Value),
+                    Destination::new(Role::Value),
                 );
             }
             _ => return self.dialect_decorator(expr, call, subject),
@@ -367,14 +367,14 @@ impl<'db> Checker<'db> {
         self.error(code, expr, message);
     }
 
-    fn written_type(&self, ty: TypeId) -> Written {
+    fn written_type(&self, ty: TypeId) -> TypeSpelling {
         match self.body[ty] {
-            TypeExpr::Generic { .. } => Written::ResourceDerived,
-            TypeExpr::Name(_) if self.bindings.ty(ty).is_some() => Written::Alias,
+            TypeExpr::Generic { .. } => TypeSpelling::ResourceDerived,
+            TypeExpr::Name(_) if self.bindings.ty(ty).is_some() => TypeSpelling::Alias,
             TypeExpr::Nullable(base) | TypeExpr::NonNull(base) => self.written_type(base),
             ref other => other
                 .accessed()
-                .map_or(Written::InPlace, |base| self.written_type(base)),
+                .map_or(TypeSpelling::InPlace, |base| self.written_type(base)),
         }
     }
 }

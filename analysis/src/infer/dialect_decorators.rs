@@ -1,7 +1,7 @@
 //! The rules of `@recommended` and `@openEnum`.
 
 use super::Checker;
-use super::assign::{Role, Site};
+use super::assign::{Destination, Role};
 use super::decorators::Subject;
 use crate::finding::Severity;
 use crate::hir::{Call, Expr, ExprId};
@@ -72,7 +72,7 @@ impl<'db> Checker<'db> {
         let reported = self.result.findings.len();
         values
             .iter()
-            .for_each(|&value| self.assign(value, base, Site::new(Role::Item)));
+            .for_each(|&value| self.assign(value, base, Destination::new(Role::Item)));
         for finding in &mut self.result.findings[reported..] {
             (finding.code, finding.severity) = (CODE, Severity::Error);
         }

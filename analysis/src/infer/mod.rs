@@ -35,7 +35,7 @@ use crate::db::Db;
 use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, LocalId};
 use crate::limits;
-use crate::resolve::{Bindings, bindings, imported, link, tangle};
+use crate::resolve::{Bindings, bindings, cycle_error, imported, link};
 use crate::types::{
     Allowance, Kind, Namespace, Resource, Ty, declared_type, extensions, resource_of,
 };
@@ -53,7 +53,7 @@ pub struct Inference<'db> {
 #[salsa::tracked]
 pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
     let (body, bindings) = (decl.body(db), bindings(db, decl));
-    if tangle(db, decl).is_none() {
+    if cycle_error(db, decl).is_none() {
         // Asked for here, a long chain of declarations does not stack up the frames of their expressions too.
         bindings
             .values()
@@ -85,7 +85,7 @@ pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
 /// is an array. For a `type` or an `output` it is what was declared, and for a `func` what it returns.
 #[salsa::tracked(returns(copy))]
 pub fn type_of<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
-    if tangle(db, decl).is_some() {
+    if cycle_error(db, decl).is_some() {
         return Ty::Error;
     }
     let namespace = |namespace: Namespace<'db>| Ty::new(db, Kind::Namespace(namespace));

@@ -10,7 +10,7 @@ use crate::files::File;
 use crate::finding::{Finding, Origin, Severity};
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Ident, Name, declarations};
 use crate::interface::{extended, parameter_values};
-use crate::resolve::{BUILT_IN_TYPES, Export, Tangle, imported, symbols, tangle};
+use crate::resolve::{BUILT_IN_TYPES, CycleError, Export, cycle_error, imported, symbols};
 use crate::spelling::closest;
 use crate::template::{field, template};
 use crate::types::{
@@ -101,9 +101,11 @@ impl<'db> Checker<'db> {
     /// The type of `target` as seen from here. A cycle is reported at each reference that closes it.
     pub(super) fn reference(&mut self, at: Anchor, target: Decl<'db>) -> Ty<'db> {
         let (db, name) = (self.db, target.name(self.db));
-        match tangle(db, target) {
-            Some(Tangle::TooDeep) => return Ty::Error,
-            Some(cycle @ Tangle::Cycle(members)) if tangle(db, self.decl) == Some(cycle) => {
+        match cycle_error(db, target) {
+            Some(CycleError::TooDeep) => return Ty::Error,
+            Some(cycle @ CycleError::Cycle(members))
+                if cycle_error(db, self.decl) == Some(cycle) =>
+            {
                 return match members.len() {
                     1 => self.error(
                         "BCP079",

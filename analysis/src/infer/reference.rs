@@ -3,7 +3,7 @@
 use crate::catalog::{self, ResourceType};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, Name};
-use crate::resolve::{Written, bindings, symbols};
+use crate::resolve::{ExprRef, bindings, symbols};
 use crate::template::DEPLOYMENT_TYPE;
 use crate::types::{Flags, Object, Property, Rest, Ty, View, azure_resource};
 
@@ -17,10 +17,10 @@ pub const FULL_MEMBERS: [&str; 4] = [
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReferenceCall<'db> {
-    pub call: Written<'db>,
+    pub call: ExprRef<'db>,
     pub target: Option<Target<'db>>,
     /// The second argument, which makes the read a separate GET.
-    pub version: Option<Written<'db>>,
+    pub version: Option<ExprRef<'db>>,
     /// `None` where the third argument is not a constant.
     pub is_full: Option<bool>,
 }
@@ -37,20 +37,20 @@ pub struct Target<'db> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling<'db> {
     /// `r.id` or `r.name`, with the `r`.
-    Member(Written<'db>),
+    Member(ExprRef<'db>),
     /// `'r'`.
     Symbol,
     /// A call of `resourceId` or its kin, with the position of the type among the arguments.
-    Computed(Written<'db>, usize),
+    Computed(ExprRef<'db>, usize),
 }
 
 impl<'db> ReferenceCall<'db> {
-    pub fn at(db: &'db dyn Db, call: Written<'db>) -> Option<ReferenceCall<'db>> {
+    pub fn at(db: &'db dyn Db, call: ExprRef<'db>) -> Option<ReferenceCall<'db>> {
         let args = &call
             .builtin_call(db)
             .filter(|it| it.name.text == "reference")?
             .args;
-        let arg = |position: usize| args.get(position).map(|&arg| call.beside(arg));
+        let arg = |position: usize| args.get(position).map(|&arg| call.with_expr(arg));
         let is_full = arg(2).map_or(Some(false), |it| {
             Some(constant_text(db, it)?.eq_ignore_ascii_case("full"))
         });
@@ -118,8 +118,8 @@ impl<'db> ReferenceCall<'db> {
 }
 
 impl<'db> Target<'db> {
-    pub fn named_by(db: &'db dyn Db, argument: Written<'db>) -> Option<Target<'db>> {
-        let at = argument.followed(db);
+    pub fn named_by(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<Target<'db>> {
+        let at = argument.resolve_value(db);
         let declared = |decl: Decl<'db>, spelling: Spelling<'db>| {
             let is_module = decl.kind(db) == DeclKind::Module;
             let type_name = if is_module {
@@ -149,7 +149,7 @@ impl<'db> Target<'db> {
             .builtin_call(db)
             .filter(|it| it.name.text == "resourceId" || it.name.text.ends_with("ResourceId"))?;
         call.args.iter().enumerate().find_map(|(position, &arg)| {
-            let text = constant_text(db, at.beside(arg))?.trim_end_matches('/');
+            let text = constant_text(db, at.with_expr(arg))?.trim_end_matches('/');
             let is_type = text
                 .split_once('/')
                 .is_some_and(|(namespace, _)| namespace.contains('.'));
@@ -177,8 +177,8 @@ fn newest_version(db: &dyn Db, type_name: &str) -> Option<ResourceType> {
 }
 
 /// Reads no inferred types, since it runs during inference.
-fn constant_text<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<&'db Name> {
-    let at = at.followed(db);
+fn constant_text<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<&'db Name> {
+    let at = at.resolve_value(db);
     let of = |member: &str| azure_resource(db, member_of_symbol(db, at, member)?.0);
     at.decl
         .body(db)
@@ -190,15 +190,15 @@ fn constant_text<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<&'db Name> {
 /// Reads `at` as `symbol.member` or `symbol[index].member`.
 fn member_of_symbol<'db>(
     db: &'db dyn Db,
-    at: Written<'db>,
+    at: ExprRef<'db>,
     member: &str,
-) -> Option<(Decl<'db>, Written<'db>)> {
+) -> Option<(Decl<'db>, ExprRef<'db>)> {
     let (base, _) = at
         .decl
         .body(db)
         .named_access(at.expr)
         .filter(|(_, name)| *name == member)?;
-    let symbol = at.beside(base).followed(db);
+    let symbol = at.with_expr(base).resolve_value(db);
     Some((
         bindings(db, symbol.decl)
             .indexed(symbol.decl.body(db), symbol.expr)?

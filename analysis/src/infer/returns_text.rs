@@ -1,7 +1,7 @@
 //! What is known of the length of a computed string.
 
 use super::Checker;
-use super::assign::{Role, Site};
+use super::assign::{Destination, Role};
 use crate::hir::Call;
 use crate::types::{Bounds, Kind, Text, Ty};
 
@@ -94,7 +94,7 @@ impl<'db> Checker<'db> {
                         max: room,
                     },
                 ),
-                Site::new(Role::Argument),
+                Destination::new(Role::Argument),
             );
             room = room.map(|room| {
                 room.saturating_sub(ty.range(db).min.unwrap_or(0).max(0))

@@ -13,7 +13,7 @@ use crate::limits;
 
 /// Why a declaration cannot be evaluated.
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub enum Tangle<'db> {
+pub enum CycleError<'db> {
     /// The first few members of the cycle that it is in. All members have the same list.
     Cycle(Vec<Decl<'db>>),
     /// It ends a chain of references that is longer than `limits::REFERENCE_DEPTH`.
@@ -23,7 +23,7 @@ pub enum Tangle<'db> {
 #[derive(Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 struct Graph<'db> {
     order: Vec<Decl<'db>>,
-    tangles: FxHashMap<Decl<'db>, Tangle<'db>>,
+    cycle_errors: FxHashMap<Decl<'db>, CycleError<'db>>,
     recursive_types: Vec<Decl<'db>>,
     /// Of the longest chain that is not too deep.
     depth: usize,
@@ -36,8 +36,8 @@ pub fn dependency_order<'db>(db: &'db dyn Db, file: File) -> &'db [Decl<'db>] {
 
 /// For a type, only a cycle that no finite value could satisfy counts.
 #[salsa::tracked(returns(as_ref))]
-pub fn tangle<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Tangle<'db>> {
-    graph(db, decl.file(db)).tangles.get(&decl).cloned()
+pub fn cycle_error<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<CycleError<'db>> {
+    graph(db, decl.file(db)).cycle_errors.get(&decl).cloned()
 }
 
 /// Whether a type refers to itself, legally or not.
@@ -78,8 +78,8 @@ fn graph<'db>(db: &'db dyn Db, file: File) -> Graph<'db> {
             graph.add_cycle(&members);
         } else if depth > limits::REFERENCE_DEPTH {
             graph
-                .tangles
-                .extend(members.iter().map(|&decl| (decl, Tangle::TooDeep)));
+                .cycle_errors
+                .extend(members.iter().map(|&decl| (decl, CycleError::TooDeep)));
         } else {
             component
                 .iter()
@@ -205,8 +205,8 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
 
 impl<'db> Graph<'db> {
     fn add_cycle(&mut self, members: &[Decl<'db>]) {
-        let cycle = Tangle::Cycle(members.iter().copied().take(6).collect());
-        self.tangles
+        let cycle = CycleError::Cycle(members.iter().copied().take(6).collect());
+        self.cycle_errors
             .extend(members.iter().map(|&decl| (decl, cycle.clone())));
     }
 }

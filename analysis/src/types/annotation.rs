@@ -12,7 +12,8 @@ use crate::hir::{
 };
 use crate::limits;
 use crate::resolve::{
-    BUILT_IN_TYPES, Bindings, Export, Tangle, bindings, imported, is_recursive, symbols, tangle,
+    BUILT_IN_TYPES, Bindings, CycleError, Export, bindings, cycle_error, imported, is_recursive,
+    symbols,
 };
 use crate::spelling::closest;
 
@@ -34,7 +35,7 @@ pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     if decl.kind(db) != DeclKind::Type {
         return constrained(db, body, &body.decorators, annotations(db, decl).ty(root));
     }
-    if tangle(db, decl).is_some() {
+    if cycle_error(db, decl).is_some() {
         return Ty::Error;
     }
     let plain = match is_recursive(db, decl) {
@@ -94,9 +95,9 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
         );
     }
     if decl.kind(db) == DeclKind::Type
-        && let Some(tangle) = tangle(db, decl)
+        && let Some(cycle_error) = cycle_error(db, decl)
     {
-        lowering.report(tangled_type(db, decl, tangle));
+        lowering.report(cyclic_type(db, decl, cycle_error));
     } else if decl.kind(db) == DeclKind::Type
         && lowering.result.findings.is_empty()
         && is_recursive(db, decl)
@@ -110,7 +111,7 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
             })
         };
         if body.types.iter().any(is_circular) {
-            lowering.report(tangled_type(db, decl, &Tangle::Cycle(vec![decl])));
+            lowering.report(cyclic_type(db, decl, &CycleError::Cycle(vec![decl])));
         }
     }
     lowering.result
@@ -388,17 +389,21 @@ fn circular<'db>(_db: &'db dyn Db, _id: salsa::Id, _decl: Decl<'db>) -> Ty<'db> 
     Ty::Error
 }
 
-fn tangled_type<'db>(db: &'db dyn Db, decl: Decl<'db>, tangle: &Tangle<'db>) -> Finding<'db> {
+fn cyclic_type<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    cycle_error: &CycleError<'db>,
+) -> Finding<'db> {
     const WAY_OUT: &str =
         "so no value could ever be complete. Make a property on the way nullable with `?`.";
     let place = decl.at(Anchor::Name);
-    match tangle {
-        Tangle::Cycle(members) if members.len() == 1 => Finding::error(
+    match cycle_error {
+        CycleError::Cycle(members) if members.len() == 1 => Finding::error(
             "BCP298",
             place,
             format!("`{}` must contain itself, {WAY_OUT}", decl.name(db)),
         ),
-        Tangle::Cycle(members) => {
+        CycleError::Cycle(members) => {
             let names = super::list(members.iter().map(|member| member.name(db)));
             Finding::error(
                 "BCP299",
@@ -406,6 +411,6 @@ fn tangled_type<'db>(db: &'db dyn Db, decl: Decl<'db>, tangle: &Tangle<'db>) -> 
                 format!("{names} must contain each other, {WAY_OUT}"),
             )
         }
-        Tangle::TooDeep => Finding::too_deep(place),
+        CycleError::TooDeep => Finding::too_deep(place),
     }
 }

@@ -1,7 +1,7 @@
 //! Types that are computed only when someone looks inside.
 
 use super::{Kind, Property, Ty, annotation, json};
-use crate::db::{Db, renewing};
+use crate::db::{Db, with_gc_epoch};
 use crate::files::File;
 use crate::hir::{Decl, Name, TypeId};
 
@@ -43,7 +43,7 @@ impl<'db> Ty<'db> {
     }
 
     pub(super) fn deferred(db: &'db dyn Db, recipe: Recipe<'db>) -> Ty<'db> {
-        Ty::Deferred(Deferred::new(renewing(db), recipe))
+        Ty::Deferred(Deferred::new(with_gc_epoch(db), recipe))
     }
 }
 

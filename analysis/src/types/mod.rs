@@ -38,7 +38,7 @@ pub use self::resource::{
 pub use self::resource_body::{depends_on, scope_property};
 pub use self::type_access::missing_member;
 use crate::catalog::CatalogType;
-use crate::db::{Db, renewing};
+use crate::db::{Db, with_gc_epoch};
 use crate::hir::{Decl, Name};
 
 /// A handle to a type. Match on `kind` to look inside; the plain variants only spare a lookup.
@@ -171,7 +171,7 @@ impl<'db> Ty<'db> {
             Kind::Object(ref object) if *object == OBJECT => Ty::Object,
             _ => {
                 let contents = kind.contents(db);
-                Ty::Interned(Interned::new(renewing(db), kind, contents))
+                Ty::Interned(Interned::new(with_gc_epoch(db), kind, contents))
             }
         }
     }
@@ -220,7 +220,7 @@ impl<'db> Ty<'db> {
         if *self.kind(db) == Kind::Any {
             self
         } else {
-            Ty::Hinted(Hint::new(renewing(db), self))
+            Ty::Hinted(Hint::new(with_gc_epoch(db), self))
         }
     }
 

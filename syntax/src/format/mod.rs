@@ -9,7 +9,7 @@ mod tests;
 use crate::{LineEnding, Parse};
 
 /// Real code is settled after one or two.
-const MOST_PASSES: usize = 8;
+const MAX_PASSES: usize = 8;
 
 /// The `formatting` section of `bicepconfig.json`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Default for FormatOptions {
 pub fn format(parse: &Parse, options: &FormatOptions) -> String {
     let (mut parse, mut text) = (parse.clone(), parse.green().to_string());
     // An object that was broken for its width then counts as written broken, which can change the call around it.
-    for _ in 0..MOST_PASSES {
+    for _ in 0..MAX_PASSES {
         let Some(output) = one_pass(&parse, &text, options).filter(|output| *output != text) else {
             break;
         };

@@ -9,7 +9,7 @@ use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{decl_at, declarations, parse};
 use tricep_analysis::ide::assists::{Kind, Resolve};
-use tricep_analysis::ide::symbol::{Site, mentions};
+use tricep_analysis::ide::symbol::{MentionSite, mentions};
 use tricep_analysis::ide::{calls, rename};
 use tricep_analysis::lints;
 use tricep_syntax::TextRange;
@@ -25,8 +25,12 @@ fn renaming_each_symbol_of_a_corpus_adds_no_fault() {
         let names = declarations(&db, file)
             .iter()
             .flat_map(|&decl| mentions(&db, decl));
-        let names = names
-            .filter(|it| matches!(it.site, Site::Name | Site::Local(_) | Site::TypeMember(..)));
+        let names = names.filter(|it| {
+            matches!(
+                it.site,
+                MentionSite::Name | MentionSite::Local(_) | MentionSite::TypeMember(..)
+            )
+        });
         for (name, offset) in names
             .map(|it| (it.name.to_owned(), it.range.start()))
             .collect::<Vec<_>>()

@@ -3,14 +3,14 @@
 use serde_json::Value;
 use tricep_analysis::arm::{Expression, read_loop, read_template_value};
 
-pub(super) const MOST_RESOURCES: i64 = 800;
-pub(super) const MOST_NAME_CHARACTERS: usize = 64;
-const MOST_EXPRESSION_CHARACTERS: usize = 24_576;
-const MOST_MEMBERS: [(&str, usize); 3] = [("parameters", 256), ("variables", 256), ("outputs", 64)];
+pub(super) const MAX_RESOURCES: i64 = 800;
+pub(super) const MAX_NAME_CHARACTERS: usize = 64;
+const MAX_EXPRESSION_CHARACTERS: usize = 24_576;
+const MAX_MEMBERS: [(&str, usize); 3] = [("parameters", 256), ("variables", 256), ("outputs", 64)];
 
 pub(super) fn check(template: &Value) -> Result<(), String> {
     check_lengths(template)?;
-    for (section, most) in MOST_MEMBERS {
+    for (section, most) in MAX_MEMBERS {
         if members(&template[section]).len() > most {
             return Err(format!("there are more than {most} {section}"));
         }
@@ -59,7 +59,7 @@ fn check_counts(part: &Expression) -> Result<(), String> {
 fn check_lengths(part: &Value) -> Result<(), String> {
     match part {
         Value::String(text)
-            if is_expression(text) && text.chars().count() > MOST_EXPRESSION_CHARACTERS =>
+            if is_expression(text) && text.chars().count() > MAX_EXPRESSION_CHARACTERS =>
         {
             Err("an expression is too long".into())
         }

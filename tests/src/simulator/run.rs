@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use tricep_analysis::arm::{DEPLOYMENT_TYPE, Evaluator, read_loop, read_template_value};
 
-use super::limits::{self, MOST_NAME_CHARACTERS, MOST_RESOURCES, own_properties};
+use super::limits::{self, MAX_NAME_CHARACTERS, MAX_RESOURCES, own_properties};
 use super::parameters::{is_secure, validate};
 use super::{Cloud, GROUP, SUBSCRIPTION, id_in};
 
@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
     ) -> Result<Map<String, Value>, String> {
         let id = id_in(scope, DEPLOYMENT_TYPE, name)?;
         let location = (!scope.contains("/resourcegroups/")).then_some(cloud.location);
-        if name.len() > MOST_NAME_CHARACTERS {
+        if name.len() > MAX_NAME_CHARACTERS {
             return Err(format!("the name `{name}` is too long"));
         }
         if name != "main"
@@ -207,9 +207,9 @@ impl<'a> Run<'a> {
         };
         for (symbol, definition) in definitions {
             let count = self.value(&definition["copy"]["count"], None)?.as_i64();
-            if count.is_some_and(|count| !(0..=MOST_RESOURCES).contains(&count)) {
+            if count.is_some_and(|count| !(0..=MAX_RESOURCES).contains(&count)) {
                 return Err(format!(
-                    "the count of `{symbol}` is not from 0 to {MOST_RESOURCES}"
+                    "the count of `{symbol}` is not from 0 to {MAX_RESOURCES}"
                 ));
             }
             if count.is_some_and(|count| {
@@ -257,8 +257,8 @@ impl<'a> Run<'a> {
                 });
             }
         }
-        if self.instances.len() as i64 > MOST_RESOURCES {
-            return Err(format!("there are more than {MOST_RESOURCES} resources"));
+        if self.instances.len() as i64 > MAX_RESOURCES {
+            return Err(format!("there are more than {MAX_RESOURCES} resources"));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::expressions::unwrapped;
 use super::imports::symbol;
 use super::reads::{LIST_OUTPUTS, consume};
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call, object};
 use crate::hir::{BinaryOp, Expr, ExprId, Name};
 use crate::types::{Flags, Kind, Ty};
@@ -20,24 +20,24 @@ pub(super) struct Step {
 }
 
 impl<'db> Lowering<'db> {
-    pub(super) fn access(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        let (body, mut steps, mut root) = (site.body, Vec::new(), expr);
+    pub(super) fn access(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
+        let (body, mut steps, mut root) = (context.body, Vec::new(), expr);
         let target = loop {
-            if let Some(target) = self.target(site, root) {
+            if let Some(target) = self.target(context, root) {
                 break Some(target);
             }
             let Some((base, is_safe)) = body.access(root) else {
                 break None;
             };
-            let imported = symbol(self.db, site, root).map(|it| self.variable(&it));
-            if let Some(start) = imported.or_else(|| self.computed_identity(site, root)) {
+            let imported = symbol(self.db, context, root).map(|it| self.variable(&it));
+            if let Some(start) = imported.or_else(|| self.computed_identity(context, root)) {
                 steps.reverse();
                 return follow(start, steps);
             }
             let (key, from_end) = match &body[root] {
                 Expr::Index {
                     index, from_end, ..
-                } => (self.expression(site, *index), *from_end),
+                } => (self.expression(context, *index), *from_end),
                 _ => (
                     body.named_access(root)
                         .map(|(_, name)| name.into())
@@ -46,10 +46,10 @@ impl<'db> Lowering<'db> {
                 ),
             };
             let starts_chain = body.is_grouped(body.unasserted(base));
-            let is_output = self.is_outputs(site, base);
+            let is_output = self.is_outputs(context, base);
             if is_output
                 && root != expr
-                && site
+                && context
                     .inference
                     .ty(root)
                     .non_null(self.db)
@@ -57,7 +57,7 @@ impl<'db> Lowering<'db> {
                     .is_some()
             {
                 return self.unsupported(
-                    site.decl.at(expr),
+                    context.decl.at(expr),
                     "a read from a resource that a module outputs",
                 );
             }
@@ -75,20 +75,24 @@ impl<'db> Lowering<'db> {
         self.depth += steps.len();
         let added = steps.len();
         let base = match target {
-            Some(target) => self.bounded(site.decl.at(expr), |it| it.read(&target, &mut steps)),
+            Some(target) => self.bounded(context.decl.at(expr), |it| it.read(&target, &mut steps)),
             None => self
-                .chosen_identity(site, root, &mut steps)
-                .unwrap_or_else(|| self.expression(site, root)),
+                .chosen_identity(context, root, &mut steps)
+                .unwrap_or_else(|| self.expression(context, root)),
         };
         self.depth -= added;
         let mut chain = follow(base, steps);
-        self.freshen(site, expr, &mut chain);
+        self.freshen(context, expr, &mut chain);
         chain
     }
 
     /// `resource[name]`, if each value that `name` can have is a member that is known at the start. `reference` would
     /// lack some of those, and may not stand in a variable.
-    fn computed_identity(&mut self, site: &Site<'db>, expr: ExprId) -> Option<Expression> {
+    fn computed_identity(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+    ) -> Option<Expression> {
         let (
             db,
             &Expr::Index {
@@ -97,22 +101,22 @@ impl<'db> Lowering<'db> {
                 safe: is_safe,
                 ..
             },
-        ) = (self.db, &site.body[expr])
+        ) = (self.db, &context.body[expr])
         else {
             return None;
         };
-        let target = site
+        let target = context
             .body
             .string(index)
             .is_none()
-            .then(|| self.target(site, base))??;
-        let owner = site.inference.ty(base);
+            .then(|| self.target(context, base))??;
+        let owner = context.inference.ty(base);
         let is_known = |name: &&Name| {
             owner
                 .property(db, name)
                 .is_some_and(|it| it.flags.contains(Flags::KNOWN_AT_START))
         };
-        let names = site
+        let names = context
             .inference
             .ty(index)
             .members(db)
@@ -131,14 +135,14 @@ impl<'db> Lowering<'db> {
         }
         Some(match members.0.len() {
             1 => members.0.remove(0).1,
-            _ => Expression::from(members).get(self.expression(site, index)),
+            _ => Expression::from(members).get(self.expression(context, index)),
         })
     }
 
     /// The first of `steps` on a choice between resources or modules, if `reference` would lack that member.
     fn chosen_identity(
         &mut self,
-        site: &Site<'db>,
+        context: &DeclContext<'db>,
         choice: ExprId,
         steps: &mut Vec<Step>,
     ) -> Option<Expression> {
@@ -147,7 +151,7 @@ impl<'db> Lowering<'db> {
             .filter(|it| matches!(it.key.as_str(), Some("id" | "name" | "type")))?;
         let is_deployed =
             |ty: &Ty<'db>| matches!(ty.kind(self.db), Kind::Resource(_) | Kind::Module(_));
-        if !site
+        if !context
             .inference
             .ty(choice)
             .members(self.db)
@@ -156,20 +160,20 @@ impl<'db> Lowering<'db> {
         {
             return None;
         }
-        let value = self.in_each_branch(site, choice, step)?;
+        let value = self.in_each_branch(context, choice, step)?;
         Some(consume(steps, value))
     }
 
     /// `(c ? a : b).step` as `c ? a.step : b.step`, and `(a ?? b).step` as `a.?step ?? b.step`, also through variables.
     fn in_each_branch(
         &mut self,
-        site: &Site<'db>,
+        context: &DeclContext<'db>,
         choice: ExprId,
         step: &Step,
     ) -> Option<Expression> {
-        let (db, expr) = (self.db, unwrapped(site, choice));
-        self.bounded(site.decl.at(expr), |lowering| {
-            match (lowering.target(site, expr), &site.body[expr]) {
+        let (db, expr) = (self.db, unwrapped(context, choice));
+        self.bounded(context.decl.at(expr), |lowering| {
+            match (lowering.target(context, expr), &context.body[expr]) {
                 (Some(target), _) => Some(lowering.member(&target, step.clone())),
                 (None, Expr::Null) => Some(Expression::Null),
                 (
@@ -180,11 +184,11 @@ impl<'db> Lowering<'db> {
                         otherwise,
                     },
                 ) => {
-                    let [then, otherwise] =
-                        [then, otherwise].map(|branch| lowering.in_each_branch(site, branch, step));
+                    let [then, otherwise] = [then, otherwise]
+                        .map(|branch| lowering.in_each_branch(context, branch, step));
                     Some(call(
                         "if",
-                        [lowering.expression(site, condition), then?, otherwise?],
+                        [lowering.expression(context, condition), then?, otherwise?],
                     ))
                 }
                 (
@@ -196,7 +200,7 @@ impl<'db> Lowering<'db> {
                     },
                 ) => {
                     let if_there = lowering.in_each_branch(
-                        site,
+                        context,
                         left,
                         &Step {
                             is_safe: true,
@@ -205,44 +209,49 @@ impl<'db> Lowering<'db> {
                     );
                     Some(call(
                         "coalesce",
-                        [if_there?, lowering.in_each_branch(site, right, step)?],
+                        [if_there?, lowering.in_each_branch(context, right, step)?],
                     ))
                 }
                 (None, _) => {
-                    let value = site.decl.written(expr).variable_value(db)?;
-                    lowering.in_each_branch(&Site::of(db, value.decl), value.expr, step)
+                    let value = context.decl.written(expr).variable_value(db)?;
+                    lowering.in_each_branch(&DeclContext::of(db, value.decl), value.expr, step)
                 }
             }
         })
     }
 
-    fn member(&mut self, target: &Site<'db>, step: Step) -> Expression {
+    fn member(&mut self, target: &DeclContext<'db>, step: Step) -> Expression {
         let mut steps = vec![step];
         let start = self.read(target, &mut steps);
         follow(start, steps)
     }
 
     /// Whether `expr` gives a module's `outputs` as `reference` does, each with its content under `value`.
-    fn is_outputs(&mut self, site: &Site<'db>, expr: ExprId) -> bool {
-        let (db, expr) = (self.db, site.body.unasserted(expr));
+    fn is_outputs(&mut self, context: &DeclContext<'db>, expr: ExprId) -> bool {
+        let (db, expr) = (self.db, context.body.unasserted(expr));
         let is_module = |ty: &Ty<'db>| matches!(ty.kind(db), Kind::Module(_));
-        if let Some((owner, name)) = site.body.named_access(expr)
-            && site.inference.ty(owner).members(db).iter().any(is_module)
+        if let Some((owner, name)) = context.body.named_access(expr)
+            && context
+                .inference
+                .ty(owner)
+                .members(db)
+                .iter()
+                .any(is_module)
         {
             return name == "outputs";
         }
         // They may have come through variables, ternaries and objects.
-        let types = site.inference.ty(expr).non_null(db).members(db);
+        let types = context.inference.ty(expr).non_null(db).members(db);
         if types.is_empty() || !types.iter().all(|ty| self.outputs.contains(ty)) {
             return false;
         }
         let is_listing =
             |part: &Expression| matches!(part, Expression::Call(name, _) if name == LIST_OUTPUTS);
         let secret = types.iter().filter(|ty| ty.holds_secrets(db)).count();
-        let is_listed = secret > 0 && self.expression(site, expr).any(&is_listing);
+        let is_listed = secret > 0 && self.expression(context, expr).any(&is_listing);
         if is_listed && secret < types.len() {
             self.unsupported(
-                site.decl.at(expr),
+                context.decl.at(expr),
                 "a choice between `outputs` of which only some hold secrets",
             );
         }

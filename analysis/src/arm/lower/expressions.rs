@@ -1,7 +1,7 @@
 //! Literals, operators, names, loops and calls.
 
 use super::imports::symbol;
-use super::{Lowering, Site, function_name};
+use super::{DeclContext, Lowering, function_name};
 use crate::arm::expression::guarded;
 use crate::arm::{Expression, Loop, Object, call};
 use crate::builtins::loads_file;
@@ -11,21 +11,29 @@ use crate::infer::Callee;
 use crate::resolve::{Export, exports, link};
 
 impl<'db> Lowering<'db> {
-    pub(in crate::arm) fn expression(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        self.bounded(site.decl.at(expr), |lowering| {
-            lowering.unbounded(site, expr)
+    pub(in crate::arm) fn expression(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+    ) -> Expression {
+        self.bounded(context.decl.at(expr), |lowering| {
+            lowering.unbounded(context, expr)
         })
     }
 
-    pub(super) fn expressions(&mut self, site: &Site<'db>, exprs: &[ExprId]) -> Vec<Expression> {
+    pub(super) fn expressions(
+        &mut self,
+        context: &DeclContext<'db>,
+        exprs: &[ExprId],
+    ) -> Vec<Expression> {
         exprs
             .iter()
-            .map(|&expr| self.expression(site, expr))
+            .map(|&expr| self.expression(context, expr))
             .collect()
     }
 
-    pub(super) fn count(&mut self, site: &Site<'db>, iterable: ExprId) -> Expression {
-        call("length", [self.expression(site, iterable)])
+    pub(super) fn count(&mut self, context: &DeclContext<'db>, iterable: ExprId) -> Expression {
+        call("length", [self.expression(context, iterable)])
     }
 
     pub(super) fn variable(&self, variable: &Export<'db>) -> Expression {
@@ -33,18 +41,18 @@ impl<'db> Lowering<'db> {
     }
 
     /// The position in the loop `binder`.
-    pub(super) fn loop_index(&mut self, site: &Site<'db>, binder: ExprId) -> Expression {
-        let (body, db) = (site.body, self.db);
+    pub(super) fn loop_index(&mut self, context: &DeclContext<'db>, binder: ExprId) -> Expression {
+        let (body, db) = (context.body, self.db);
         let mut placed = binder;
         while let Some(outer) = body
             .parent(placed)
-            .filter(|&outer| unwrapped(site, outer) == binder)
+            .filter(|&outer| unwrapped(context, outer) == binder)
         {
             placed = outer;
         }
-        let name = match (body.parent(placed), site.decl.kind(db)) {
-            (None, _) if let Some(index) = &site.index => return self.copy(index),
-            (None, DeclKind::Var) => Some(self.own_name(site.decl)),
+        let name = match (body.parent(placed), context.decl.kind(db)) {
+            (None, _) if let Some(index) = &context.index => return self.copy(index),
+            (None, DeclKind::Var) => Some(self.own_name(context.decl)),
             (None, _) => return call("copyIndex", []),
             (Some(owner), DeclKind::Module) if body.field("params") == Some(owner) => {
                 Some("value".into())
@@ -56,12 +64,12 @@ impl<'db> Lowering<'db> {
         };
         match name {
             Some(name) => call("copyIndex", [(&name).into()]),
-            None => self.unsupported(site.decl.at(binder), "a loop in this place"),
+            None => self.unsupported(context.decl.at(binder), "a loop in this place"),
         }
     }
 
-    fn unbounded(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        match &site.body[expr] {
+    fn unbounded(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
+        match &context.body[expr] {
             Expr::Null => Expression::Null,
             Expr::Bool(value) => (*value).into(),
             Expr::Int(value) => (*value).into(),
@@ -69,24 +77,24 @@ impl<'db> Lowering<'db> {
                 self.size += text.len();
                 text.into()
             }
-            Expr::Interpolation { segments, holes } => self.interpolation(site, segments, holes),
-            Expr::Array(items) => self.array(site, items),
-            Expr::Object(entries) => self.object(site, entries),
-            Expr::Name(_) | Expr::Child { .. } => self.name(site, expr),
-            Expr::Local(local) => self.local(site, *local),
-            Expr::Member { .. } | Expr::Index { .. } => self.access(site, expr),
-            Expr::Call(written) => self.call(site, expr, written),
-            Expr::NonNull(operand) => self.expression(site, *operand),
+            Expr::Interpolation { segments, holes } => self.interpolation(context, segments, holes),
+            Expr::Array(items) => self.array(context, items),
+            Expr::Object(entries) => self.object(context, entries),
+            Expr::Name(_) | Expr::Child { .. } => self.name(context, expr),
+            Expr::Local(local) => self.local(context, *local),
+            Expr::Member { .. } | Expr::Index { .. } => self.access(context, expr),
+            Expr::Call(written) => self.call(context, expr, written),
+            Expr::NonNull(operand) => self.expression(context, *operand),
             Expr::Unary {
                 op: UnaryOp::Not,
                 operand,
-            } => call("not", [self.expression(site, *operand)]),
+            } => call("not", [self.expression(context, *operand)]),
             Expr::Unary {
                 op: UnaryOp::Minus,
                 operand,
-            } => call("sub", [0.into(), self.expression(site, *operand)]),
+            } => call("sub", [0.into(), self.expression(context, *operand)]),
             Expr::Binary { op, left, right } => {
-                binary(*op, self.expressions(site, &[*left, *right]))
+                binary(*op, self.expressions(context, &[*left, *right]))
             }
             Expr::Ternary {
                 condition,
@@ -94,19 +102,19 @@ impl<'db> Lowering<'db> {
                 otherwise,
             } => call(
                 "if",
-                self.expressions(site, &[*condition, *then, *otherwise]),
+                self.expressions(context, &[*condition, *then, *otherwise]),
             ),
-            Expr::Lambda { params, body } => self.lambda(site, params, *body),
-            Expr::For { .. } => self.for_loop(site, expr),
+            Expr::Lambda { params, body } => self.lambda(context, params, *body),
+            Expr::For { .. } => self.for_loop(context, expr),
             Expr::Missing | Expr::Spread(_) | Expr::If { .. } => {
-                self.unsupported(site.decl.at(expr), "this")
+                self.unsupported(context.decl.at(expr), "this")
             }
         }
     }
 
     fn interpolation(
         &mut self,
-        site: &Site<'db>,
+        context: &DeclContext<'db>,
         segments: &[Name],
         holes: &[ExprId],
     ) -> Expression {
@@ -120,18 +128,18 @@ impl<'db> Lowering<'db> {
         self.size += pattern.len();
         call(
             "format",
-            std::iter::once(pattern.as_str().into()).chain(self.expressions(site, holes)),
+            std::iter::once(pattern.as_str().into()).chain(self.expressions(context, holes)),
         )
     }
 
-    fn array(&mut self, site: &Site<'db>, items: &[ExprId]) -> Expression {
-        let is_listed = |item: &ExprId| !matches!(site.body[*item], Expr::Spread(_));
+    fn array(&mut self, context: &DeclContext<'db>, items: &[ExprId]) -> Expression {
+        let is_listed = |item: &ExprId| !matches!(context.body[*item], Expr::Spread(_));
         if items.iter().all(is_listed) {
-            return self.expressions(site, items).into();
+            return self.expressions(context, items).into();
         }
-        let part = |run: &[ExprId]| match site.body[run[0]] {
-            Expr::Spread(operand) => self.expression(site, operand),
-            _ => self.expressions(site, run).into(),
+        let part = |run: &[ExprId]| match context.body[run[0]] {
+            Expr::Spread(operand) => self.expression(context, operand),
+            _ => self.expressions(context, run).into(),
         };
         let parts: Vec<Expression> = items
             .chunk_by(|a, b| is_listed(a) && is_listed(b))
@@ -140,14 +148,14 @@ impl<'db> Lowering<'db> {
         call("flatten", [parts.into()])
     }
 
-    fn object(&mut self, site: &Site<'db>, entries: &[Entry]) -> Expression {
+    fn object(&mut self, context: &DeclContext<'db>, entries: &[Entry]) -> Expression {
         let is_listed = |entry: &Entry| matches!(entry, Entry::Property { .. });
         if entries.iter().all(is_listed) {
-            return self.members(site, entries, &[]).into();
+            return self.members(context, entries, &[]).into();
         }
         let part = |run: &[Entry]| match run[0] {
-            Entry::Spread(operand) => self.expression(site, operand),
-            Entry::Property { .. } => self.members(site, run, &[]).into(),
+            Entry::Spread(operand) => self.expression(context, operand),
+            Entry::Property { .. } => self.members(context, run, &[]).into(),
         };
         let parts: Vec<Expression> = entries
             .chunk_by(|a, b| is_listed(a) && is_listed(b))
@@ -159,7 +167,7 @@ impl<'db> Lowering<'db> {
     /// The properties among `entries`, without those that are `omitted`.
     pub(super) fn members(
         &mut self,
-        site: &Site<'db>,
+        context: &DeclContext<'db>,
         entries: &[Entry],
         omitted: &[&str],
     ) -> Object {
@@ -167,37 +175,46 @@ impl<'db> Lowering<'db> {
         for entry in entries {
             match *entry {
                 Entry::Property { key, .. }
-                    if site
+                    if context
                         .body
                         .string(key)
                         .is_some_and(|it| omitted.contains(&&**it)) => {}
                 Entry::Property { key, value, .. } => {
-                    match (self.expression(site, key), self.expression(site, value)) {
+                    match (
+                        self.expression(context, key),
+                        self.expression(context, value),
+                    ) {
                         (key, repeated @ Expression::Loop(_)) => members.push(key, repeated),
                         (key, value) => members.push(guarded(key), value),
                     }
                 }
                 Entry::Spread(operand) => {
-                    _ = self.unsupported(site.decl.at(operand), "`...` in this place")
+                    _ = self.unsupported(context.decl.at(operand), "`...` in this place")
                 }
             }
         }
         members
     }
 
-    fn name(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
+    fn name(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
         let db = self.db;
-        if let Some(imported) = symbol(db, site, expr) {
+        if let Some(imported) = symbol(db, context, expr) {
             return match imported.decl.filter(|&decl| is_inlined(db, decl)) {
-                Some(decl) => self.value(&Site::of(db, decl)),
+                Some(decl) => self.value(&DeclContext::of(db, decl)),
                 None => self.variable(&imported),
             };
         }
-        match site.bindings.value(expr).map(|decl| (decl, decl.kind(db))) {
+        match context
+            .bindings
+            .value(expr)
+            .map(|decl| (decl, decl.kind(db)))
+        {
             Some((decl, DeclKind::Param | DeclKind::ParamValue)) => {
                 call("parameters", [decl.name(db).into()])
             }
-            Some((decl, DeclKind::Resource | DeclKind::Module)) => self.whole(&Site::of(db, decl)),
+            Some((decl, DeclKind::Resource | DeclKind::Module)) => {
+                self.whole(&DeclContext::of(db, decl))
+            }
             Some((decl, DeclKind::ImportedAll)) => {
                 let all = link(db, decl)
                     .file()
@@ -209,21 +226,21 @@ impl<'db> Lowering<'db> {
                     .into()
             }
             None if self.is_parameter_file() => call("base", []),
-            _ => self.unsupported(site.decl.at(expr), "this name as a value"),
+            _ => self.unsupported(context.decl.at(expr), "this name as a value"),
         }
     }
 
-    fn local(&mut self, site: &Site<'db>, local: LocalId) -> Expression {
-        let name = Expression::from(&site.body[local].name.text);
-        match site.body[local]
+    fn local(&mut self, context: &DeclContext<'db>, local: LocalId) -> Expression {
+        let name = Expression::from(&context.body[local].name.text);
+        match context.body[local]
             .binder
-            .map(|binder| (binder, &site.body[binder]))
+            .map(|binder| (binder, &context.body[binder]))
         {
             None => call("parameters", [name]),
             Some((binder, &Expr::For { item, iterable, .. })) if !self.is_parameter_file() => {
-                let index = self.loop_index(site, binder);
+                let index = self.loop_index(context, binder);
                 if local == item {
-                    self.expression(site, iterable).get(index)
+                    self.expression(context, iterable).get(index)
                 } else {
                     index
                 }
@@ -232,20 +249,25 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn lambda(&mut self, site: &Site<'db>, params: &[LocalId], body: ExprId) -> Expression {
+    fn lambda(
+        &mut self,
+        context: &DeclContext<'db>,
+        params: &[LocalId],
+        body: ExprId,
+    ) -> Expression {
         let names = params
             .iter()
-            .map(|&local| (&site.body[local].name.text).into());
-        call("lambda", names.chain([self.expression(site, body)]))
+            .map(|&local| (&context.body[local].name.text).into());
+        call("lambda", names.chain([self.expression(context, body)]))
     }
 
-    fn for_loop(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
+    fn for_loop(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
         let Expr::For {
             item,
             index,
             iterable,
             body,
-        } = site.body[expr]
+        } = context.body[expr]
         else {
             return Expression::Null;
         };
@@ -254,65 +276,67 @@ impl<'db> Lowering<'db> {
             return call(
                 "map",
                 [
-                    self.expression(site, iterable),
-                    self.lambda(site, &params, body),
+                    self.expression(context, iterable),
+                    self.lambda(context, &params, body),
                 ],
             );
         }
         Expression::Loop(Box::new(Loop {
-            count: self.count(site, iterable),
-            input: self.expression(site, body),
+            count: self.count(context, iterable),
+            input: self.expression(context, body),
         }))
     }
 
-    fn call(&mut self, site: &Site<'db>, expr: ExprId, written: &Call) -> Expression {
-        match site.inference.callee(expr) {
-            Some(Callee::Builtin { name, .. }) => self.builtin(site, expr, name, written),
+    fn call(&mut self, context: &DeclContext<'db>, expr: ExprId, written: &Call) -> Expression {
+        match context.inference.callee(expr) {
+            Some(Callee::Builtin { name, .. }) => self.builtin(context, expr, name, written),
             Some(Callee::User(function)) => {
                 let (namespace, name) = function_name(&self.template_name(function));
                 call(
                     format!("{namespace}.{name}"),
-                    self.expressions(site, &written.args),
+                    self.expressions(context, &written.args),
                 )
             }
-            Some(Callee::Method { .. }) => self.method(site, expr, written),
-            Some(Callee::Decorator(_)) | None => self.unsupported(site.decl.at(expr), "this call"),
+            Some(Callee::Method { .. }) => self.method(context, expr, written),
+            Some(Callee::Decorator(_)) | None => {
+                self.unsupported(context.decl.at(expr), "this call")
+            }
         }
     }
 
     fn builtin(
         &mut self,
-        site: &Site<'db>,
+        context: &DeclContext<'db>,
         expr: ExprId,
         name: &str,
         written: &Call,
     ) -> Expression {
         match (name, &*written.args) {
-            ("any", &[only]) => self.expression(site, only),
-            ("nameof", _) => match site.inference.ty(expr).as_str(self.db) {
+            ("any", &[only]) => self.expression(context, only),
+            ("nameof", _) => match context.inference.ty(expr).as_str(self.db) {
                 Some(name) => name.into(),
-                None => self.unsupported(site.decl.at(expr), "the name of this"),
+                None => self.unsupported(context.decl.at(expr), "the name of this"),
             },
             // With arguments these only name a scope, and have no value.
             ("resourceGroup" | "subscription" | "managementGroup", [_, ..]) => {
                 Object::default().into()
             }
-            _ if loads_file(name) => self.load(site, expr),
+            _ if loads_file(name) => self.load(context, expr),
             _ => call(
                 written.name.text.clone(),
-                self.expressions(site, &written.args),
+                self.expressions(context, &written.args),
             ),
         }
     }
 }
 
 /// `expr` without `!` and `any(...)`, which leave no trace.
-pub(super) fn unwrapped(site: &Site<'_>, mut expr: ExprId) -> ExprId {
+pub(super) fn unwrapped(context: &DeclContext<'_>, mut expr: ExprId) -> ExprId {
     loop {
-        expr = match &site.body[expr] {
+        expr = match &context.body[expr] {
             Expr::NonNull(operand) => *operand,
             Expr::Call(call)
-                if call.args.len() == 1 && site.inference.builtin(expr) == Some("any") =>
+                if call.args.len() == 1 && context.inference.builtin(expr) == Some("any") =>
             {
                 call.args[0]
             }

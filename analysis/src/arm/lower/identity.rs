@@ -1,10 +1,10 @@
 //! Which resource or module an expression means, and its type, name, id and place.
 
 use super::expressions::unwrapped;
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call};
 use crate::deployment::{
-    Operand, Reference, Scope, denoted, is_inlined, is_left_out, parent, scope,
+    Operand, Reference, Scope, denoted, is_inlined, is_omitted_from_template, parent, scope,
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name};
 use crate::resolve::{TargetScope, target_scope};
@@ -14,38 +14,46 @@ const MANAGEMENT_GROUP_TYPE: &str = "Microsoft.Management/managementGroups";
 
 impl<'db> Lowering<'db> {
     /// The one resource or module that `expr` stands for, or the parameter through which a resource is passed.
-    pub(super) fn target(&mut self, site: &Site<'db>, expr: ExprId) -> Option<Site<'db>> {
-        let (db, expr) = (self.db, unwrapped(site, expr));
+    pub(super) fn target(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+    ) -> Option<DeclContext<'db>> {
+        let (db, expr) = (self.db, unwrapped(context, expr));
         // Such as `var r = any(resource)`.
-        if *site.inference.ty(expr).kind(db) == Kind::Any
-            && let Some(value) = site
+        if *context.inference.ty(expr).kind(db) == Kind::Any
+            && let Some(value) = context
                 .decl
                 .written(expr)
                 .variable_value(db)
                 .filter(|it| is_inlined(db, it.decl))
         {
             return self.bounded(value.place(), |it| {
-                it.target(&Site::of(db, value.decl), value.expr)
+                it.target(&DeclContext::of(db, value.decl), value.expr)
             });
         }
         if !matches!(
-            site.inference.ty(expr).non_null(db).kind(db),
+            context.inference.ty(expr).non_null(db).kind(db),
             Kind::Resource(_) | Kind::Module(_)
         ) {
             return None;
         }
-        match site
+        match context
             .bindings
             .value(expr)
             .filter(|decl| decl.kind(db) == DeclKind::Param)
         {
-            Some(parameter) => Some(Site::of(db, parameter)),
-            None => Some(self.referred(site, &denoted(db, site.decl, expr)?)),
+            Some(parameter) => Some(DeclContext::of(db, parameter)),
+            None => Some(self.referred(context, &denoted(db, context.decl, expr)?)),
         }
     }
 
     /// What `reference`, which was worked out for `from`, points to.
-    pub(super) fn referred(&mut self, from: &Site<'db>, reference: &Reference<'db>) -> Site<'db> {
+    pub(super) fn referred(
+        &mut self,
+        from: &DeclContext<'db>,
+        reference: &Reference<'db>,
+    ) -> DeclContext<'db> {
         self.turn(from, reference.target, reference.index.as_ref())
     }
 
@@ -57,14 +65,14 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    pub(super) fn has_symbol(&self, target: &Site<'db>) -> bool {
+    pub(super) fn has_symbol(&self, target: &DeclContext<'db>) -> bool {
         self.is_symbolic()
             && target.decl.kind(self.db) != DeclKind::Param
-            && !is_left_out(self.db, target.decl)
+            && !is_omitted_from_template(self.db, target.decl)
     }
 
     /// How `reference`, `list*` and `dependsOn` name it: by its symbol, or else by its id.
-    pub(super) fn address(&mut self, target: &Site<'db>) -> Expression {
+    pub(super) fn address(&mut self, target: &DeclContext<'db>) -> Expression {
         if !self.has_symbol(target) {
             return self.id(target);
         }
@@ -72,7 +80,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// `symbol`, with the index of `target` if it has one.
-    pub(super) fn item_address(&mut self, target: &Site<'db>, symbol: &Name) -> Expression {
+    pub(super) fn item_address(&mut self, target: &DeclContext<'db>, symbol: &Name) -> Expression {
         match &target.index {
             Some(index) => call(
                 "format",
@@ -83,7 +91,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// `None` for a module.
-    pub(super) fn resource_type(&self, target: &Site<'db>) -> Option<&'db Resource<'db>> {
+    pub(super) fn resource_type(&self, target: &DeclContext<'db>) -> Option<&'db Resource<'db>> {
         match target.decl.kind(self.db) {
             DeclKind::Resource => resource_of(self.db, target.decl).as_ref().ok(),
             _ => declared_type(self.db, target.decl)
@@ -92,12 +100,12 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    pub(super) fn is_azure(&self, target: &Site<'db>) -> bool {
+    pub(super) fn is_azure(&self, target: &DeclContext<'db>) -> bool {
         self.resource_type(target).is_none_or(Resource::is_azure)
     }
 
     /// As the catalog spells it.
-    pub(super) fn type_name(&self, target: &Site<'db>) -> Expression {
+    pub(super) fn type_name(&self, target: &DeclContext<'db>) -> Expression {
         let spelt = |resource: &'db Resource<'db>| {
             resource
                 .catalog
@@ -108,7 +116,7 @@ impl<'db> Lowering<'db> {
             .into()
     }
 
-    pub(super) fn api_version(&self, target: &Site<'db>) -> Expression {
+    pub(super) fn api_version(&self, target: &DeclContext<'db>) -> Expression {
         let spelt = |resource: &'db Resource<'db>| {
             resource
                 .catalog
@@ -120,7 +128,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// What `.name` gives: for a child, only its own part.
-    pub(super) fn own_resource_name(&mut self, target: &Site<'db>) -> Expression {
+    pub(super) fn own_resource_name(&mut self, target: &DeclContext<'db>) -> Expression {
         let (db, decl) = (self.db, target.decl);
         match (decl.kind(db), target.body.field("name")) {
             (DeclKind::Param, _) => call("last", [call("split", [self.id(target), "/".into()])]),
@@ -131,7 +139,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// The names of its ancestors and its own, joined by slashes.
-    pub(super) fn full_name(&mut self, target: &Site<'db>) -> Expression {
+    pub(super) fn full_name(&mut self, target: &DeclContext<'db>) -> Expression {
         if parent(self.db, target.decl).is_none() {
             return self.own_resource_name(target);
         }
@@ -145,18 +153,18 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    pub(super) fn id(&mut self, target: &Site<'db>) -> Expression {
+    pub(super) fn id(&mut self, target: &DeclContext<'db>) -> Expression {
         self.bounded(target.decl.at(Anchor::Name), |lowering| {
             lowering.unbounded_id(target)
         })
     }
 
     /// Its own `if`, joined with those of the resources that it is written in.
-    pub(super) fn condition(&mut self, target: &Site<'db>) -> Option<Expression> {
+    pub(super) fn condition(&mut self, target: &DeclContext<'db>) -> Option<Expression> {
         let outer = target
             .decl
             .parent(self.db)
-            .and_then(|outer| self.condition(&Site::of(self.db, outer)));
+            .and_then(|outer| self.condition(&DeclContext::of(self.db, outer)));
         let own = target
             .body
             .condition()
@@ -168,20 +176,20 @@ impl<'db> Lowering<'db> {
     }
 
     /// The members that put a resource or module in another scope than the file's.
-    pub(super) fn add_placement(&mut self, site: &Site<'db>, members: &mut Object) {
+    pub(super) fn add_placement(&mut self, context: &DeclContext<'db>, members: &mut Object) {
         let own = target_scope(self.db, self.file);
         let mut add = |lowering: &mut Self, key: &str, id: &Option<Operand<'db>>| {
             members.0.extend(
                 id.as_ref()
-                    .map(|id| (key.into(), lowering.operand(site, id))),
+                    .map(|id| (key.into(), lowering.operand(context, id))),
             );
         };
-        match scope(self.db, site.decl) {
+        match scope(self.db, context.decl) {
             Scope::Tenant if own != TargetScope::Tenant => members.push("scope", "/"),
             Scope::ManagementGroup { name: Some(name) }
-                if site.decl.kind(self.db) == DeclKind::Resource =>
+                if context.decl.kind(self.db) == DeclKind::Resource =>
             {
-                members.push("scope", self.management_group_id(site, name))
+                members.push("scope", self.management_group_id(context, name))
             }
             Scope::ManagementGroup { name: Some(name) } => {
                 let pattern = format!("{MANAGEMENT_GROUP_TYPE}/{{0}}");
@@ -189,7 +197,7 @@ impl<'db> Lowering<'db> {
                     "scope",
                     call(
                         "format",
-                        [pattern.as_str().into(), self.operand(site, name)],
+                        [pattern.as_str().into(), self.operand(context, name)],
                     ),
                 );
             }
@@ -202,14 +210,14 @@ impl<'db> Lowering<'db> {
                 add(self, "resourceGroup", name);
             }
             Scope::Extension(holder) => {
-                let holder = self.referred(site, holder);
+                let holder = self.referred(context, holder);
                 members.push("scope", self.id(&holder));
             }
             Scope::Inherited | Scope::Tenant | Scope::ManagementGroup { name: None } => {}
         }
     }
 
-    fn unbounded_id(&mut self, target: &Site<'db>) -> Expression {
+    fn unbounded_id(&mut self, target: &DeclContext<'db>) -> Expression {
         let db = self.db;
         if target.decl.kind(db) == DeclKind::Param {
             return call("parameters", [target.decl.name(db).into()]);
@@ -260,7 +268,7 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    fn management_group_id(&mut self, from: &Site<'db>, name: &Operand<'db>) -> Expression {
+    fn management_group_id(&mut self, from: &DeclContext<'db>, name: &Operand<'db>) -> Expression {
         call(
             "tenantResourceId",
             [MANAGEMENT_GROUP_TYPE.into(), self.operand(from, name)],
@@ -268,7 +276,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// One for each level of the type.
-    fn name_segments(&mut self, target: &Site<'db>) -> Vec<Expression> {
+    fn name_segments(&mut self, target: &DeclContext<'db>) -> Vec<Expression> {
         let name = self.own_resource_name(target);
         if let Some(parent) = parent(self.db, target.decl) {
             let parent = self.referred(target, parent);
@@ -290,7 +298,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// Fits the 64 characters of a deployment's name, with the hash and the index.
-    fn generated_name(&mut self, module: &Site<'db>) -> Expression {
+    fn generated_name(&mut self, module: &DeclContext<'db>) -> Expression {
         let symbol = module.decl.name(self.db);
         let repeated = module
             .body
@@ -315,32 +323,32 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    fn operand(&mut self, from: &Site<'db>, operand: &Operand<'db>) -> Expression {
+    fn operand(&mut self, from: &DeclContext<'db>, operand: &Operand<'db>) -> Expression {
         if operand.decl == from.decl && operand.iteration.is_none() {
             return self.expression(from, operand.expr);
         }
-        let site = self.turn(from, operand.decl, operand.iteration.as_deref());
-        self.expression(&site, operand.expr)
+        let context = self.turn(from, operand.decl, operand.iteration.as_deref());
+        self.expression(&context, operand.expr)
     }
 
     fn turn(
         &mut self,
-        from: &Site<'db>,
+        from: &DeclContext<'db>,
         decl: Decl<'db>,
         index: Option<&Operand<'db>>,
-    ) -> Site<'db> {
-        let mut site = Site::of(self.db, decl);
-        let Some(index) = index else { return site };
+    ) -> DeclContext<'db> {
+        let mut context = DeclContext::of(self.db, decl);
+        let Some(index) = index else { return context };
         let (holder, mut position) = (index.decl.body(self.db), self.operand(from, index));
         if let Some(Expr::Index { from_end: true, .. }) =
             holder.parent(index.expr).map(|access| &holder[access])
             && let Some(&Expr::For { iterable, .. }) =
-                site.body.value.map(|value| &site.body[value])
+                context.body.value.map(|value| &context.body[value])
         {
-            position = call("sub", [self.count(&site, iterable), position]);
+            position = call("sub", [self.count(&context, iterable), position]);
         }
-        site.index = Some(position);
-        site
+        context.index = Some(position);
+        context
     }
 }
 

@@ -7,7 +7,7 @@ use tricep_syntax::is_identifier;
 
 use super::json_imports::{json_function, json_references};
 use super::loads::{Load, hoisted};
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Template, object};
 use crate::db::Db;
 use crate::files::{File, FileKind, relative_path};
@@ -146,21 +146,23 @@ impl<'db> Lowering<'db> {
             .collect();
         all.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (name, symbol) in all {
-            let site = symbol.decl.map(|decl| Site::of(self.db, decl));
-            match (symbol.kind, site) {
-                (DeclKind::Var, Some(site)) => template.variables.push(&name, self.value(&site)),
+            let context = symbol.decl.map(|decl| DeclContext::of(self.db, decl));
+            match (symbol.kind, context) {
+                (DeclKind::Var, Some(context)) => {
+                    template.variables.push(&name, self.value(&context))
+                }
                 (DeclKind::Var, None) => template.variables.push(&name, self.copied(&symbol)),
-                (DeclKind::Type, site) => {
-                    let mut schema = match site {
-                        Some(site) => self.declared_schema(&site),
+                (DeclKind::Type, context) => {
+                    let mut schema = match context {
+                        Some(context) => self.declared_schema(&context),
                         None => self.copied(&symbol).into_object(),
                     };
                     schema.annotate(ORIGIN_KEY, self.origin(&symbol));
                     template.definitions.push(&name, schema);
                 }
-                (_, site) => {
-                    let mut function = match site {
-                        Some(site) => self.function(&site, &name),
+                (_, context) => {
+                    let mut function = match context {
+                        Some(context) => self.function(&context, &name),
                         None => json_function(&name, self.copied(&symbol).into_object()),
                     };
                     function.metadata.set(ORIGIN_KEY, self.origin(&symbol));
@@ -186,16 +188,20 @@ impl<'db> Lowering<'db> {
 }
 
 /// The variable or function, of any file, that `expr` names or calls.
-pub(super) fn symbol<'db>(db: &'db dyn Db, site: &Site<'db>, expr: ExprId) -> Option<Export<'db>> {
-    match &site.body[expr] {
-        Expr::Name(_) => named(db, site.bindings.value(expr)?),
-        Expr::Call(_) => match site.inference.callee(expr)? {
+pub(super) fn symbol<'db>(
+    db: &'db dyn Db,
+    context: &DeclContext<'db>,
+    expr: ExprId,
+) -> Option<Export<'db>> {
+    match &context.body[expr] {
+        Expr::Name(_) => named(db, context.bindings.value(expr)?),
+        Expr::Call(_) => match context.inference.callee(expr)? {
             Callee::User(function) => Some(function.clone()),
             _ => None,
         },
         _ => {
-            let (base, name) = site.body.named_access(expr)?;
-            through(db, site.bindings.value(base)?, name)
+            let (base, name) = context.body.named_access(expr)?;
+            through(db, context.bindings.value(base)?, name)
         }
     }
 }
@@ -244,25 +250,28 @@ fn references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
     let Some(decl) = of.decl else {
         return json_references(db, of);
     };
-    let (site, mut found) = (Site::of(db, decl), Vec::new());
+    let (context, mut found) = (DeclContext::of(db, decl), Vec::new());
     found.extend(
-        site.body
+        context
+            .body
             .exprs
             .iter()
-            .filter_map(|(expr, _)| symbol(db, &site, expr)),
+            .filter_map(|(expr, _)| symbol(db, &context, expr)),
     );
     found.extend(
-        site.body
+        context
+            .body
             .types
             .iter()
             .filter_map(|(ty, _)| type_symbol(db, decl, ty)),
     );
     let is_whole = |expr: ExprId| {
-        site.body
+        context
+            .body
             .parent(expr)
-            .is_none_or(|outer| symbol(db, &site, outer).is_none())
+            .is_none_or(|outer| symbol(db, &context, outer).is_none())
     };
-    for (_, namespace) in site
+    for (_, namespace) in context
         .bindings
         .values()
         .filter(|&(expr, it)| it.kind(db) == DeclKind::ImportedAll && is_whole(expr))

@@ -1,6 +1,6 @@
 //! The `load*` functions. Most results go into a variable of their own, since an expression's length is limited.
 
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call};
 use crate::builtins;
 use crate::db::Db;
@@ -11,10 +11,10 @@ use crate::infer::infer;
 pub(super) type Load<'db> = (Decl<'db>, ExprId);
 
 impl<'db> Lowering<'db> {
-    pub(super) fn load(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        match self.loaded.get(&(site.decl, expr)) {
+    pub(super) fn load(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
+        match self.loaded.get(&(context.decl, expr)) {
             Some(variable) => call("variables", [variable.into()]),
-            None => self.content(site, expr),
+            None => self.content(context, expr),
         }
     }
 
@@ -44,29 +44,29 @@ impl<'db> Lowering<'db> {
             .collect();
         all.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (name, (decl, expr)) in all {
-            variables.push(&name, self.content(&Site::of(self.db, decl), expr));
+            variables.push(&name, self.content(&DeclContext::of(self.db, decl), expr));
         }
     }
 
-    fn content(&mut self, site: &Site<'db>, expr: ExprId) -> Expression {
-        let (db, Expr::Call(written)) = (self.db, &site.body[expr]) else {
+    fn content(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
+        let (db, Expr::Call(written)) = (self.db, &context.body[expr]) else {
             return Expression::Null;
         };
         let args: Option<Vec<_>> = written
             .args
             .iter()
-            .map(|&arg| site.inference.ty(arg).constant(db))
+            .map(|&arg| context.inference.ty(arg).constant(db))
             .collect();
-        match args
-            .and_then(|args| builtins::load(db, site.decl.file(db), &written.name.text, &args).ok())
-        {
+        match args.and_then(|args| {
+            builtins::load(db, context.decl.file(db), &written.name.text, &args).ok()
+        }) {
             Some(value) => {
                 let content = Expression::from(&value);
                 self.size += content.size();
-                self.bounded(site.decl.at(expr), |_| content)
+                self.bounded(context.decl.at(expr), |_| content)
             }
             None => self.unsupported(
-                site.decl.at(expr),
+                context.decl.at(expr),
                 "this, because the file cannot be loaded",
             ),
         }

@@ -21,7 +21,7 @@ use self::loads::Load;
 pub(super) use self::modules::secret_reference;
 use super::expression::NODE_SIZE;
 use super::write::copy_members;
-use super::{Expression, Function, Language, Object, Refusal, Template, object};
+use super::{BuildError, Expression, Function, LanguageVersion, Object, Template, object};
 use crate::config::config;
 use crate::db::Db;
 use crate::deployment::{ENGINE_FEATURES, Naming, is_inlined, naming};
@@ -39,7 +39,7 @@ use crate::types::{Ty, description};
 pub(super) const UNSUPPORTED: &str = "cannot-build";
 
 /// The template of a `.bicep` file without errors, or why it cannot have one.
-pub fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, Refusal<'db>> {
+pub fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, BuildError<'db>> {
     let mut lowering = Lowering::new(db, file);
     let template = lowering.template();
     lowering.finish(template)
@@ -48,14 +48,14 @@ pub fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, Refusal<'db>>
 pub(super) struct Lowering<'db> {
     db: &'db dyn Db,
     file: File,
-    language: Language,
+    language: LanguageVersion,
     imports: Imports<'db>,
     /// The variable that holds the result of each `load*` call that is not written in place.
     loaded: FxHashMap<Load<'db>, Name>,
     /// The type of each module's `outputs`.
     outputs: FxHashSet<Ty<'db>>,
     /// The first refusal. From then on every expression lowers to null at once.
-    refusal: Option<Refusal<'db>>,
+    build_error: Option<BuildError<'db>>,
     size: usize,
     /// The length of the modules' templates so far.
     embedded: usize,
@@ -64,7 +64,7 @@ pub(super) struct Lowering<'db> {
 
 /// A declaration whose expressions are being lowered. For a loop of resources or modules, it stands for one of them.
 #[derive(Clone)]
-pub(super) struct Site<'db> {
+pub(super) struct DeclContext<'db> {
     decl: Decl<'db>,
     body: &'db Body,
     bindings: &'db Bindings<'db>,
@@ -73,9 +73,9 @@ pub(super) struct Site<'db> {
     index: Option<Expression>,
 }
 
-impl<'db> Site<'db> {
-    pub(super) fn of(db: &'db dyn Db, decl: Decl<'db>) -> Site<'db> {
-        Site {
+impl<'db> DeclContext<'db> {
+    pub(super) fn of(db: &'db dyn Db, decl: Decl<'db>) -> DeclContext<'db> {
+        DeclContext {
             decl,
             body: decl.body(db),
             bindings: bindings(db, decl),
@@ -100,7 +100,7 @@ impl<'db> Lowering<'db> {
             imports,
             loaded,
             outputs,
-            refusal: None,
+            build_error: None,
             size: 0,
             embedded: 0,
             depth: 0,
@@ -110,15 +110,16 @@ impl<'db> Lowering<'db> {
     }
 
     /// `result`, unless something was refused since the last call.
-    pub(super) fn finish<T>(&mut self, result: T) -> Result<T, Refusal<'db>> {
-        self.refusal.take().map_or(Ok(result), Err)
+    pub(super) fn finish<T>(&mut self, result: T) -> Result<T, BuildError<'db>> {
+        self.build_error.take().map_or(Ok(result), Err)
     }
 
     /// The value after a declaration's `=`.
-    pub(super) fn value(&mut self, site: &Site<'db>) -> Expression {
-        site.body
+    pub(super) fn value(&mut self, context: &DeclContext<'db>) -> Expression {
+        context
+            .body
             .value
-            .map(|value| self.expression(site, value))
+            .map(|value| self.expression(context, value))
             .unwrap_or_default()
     }
 
@@ -132,23 +133,23 @@ impl<'db> Lowering<'db> {
         let mut exported_variables: Vec<(&Name, Expression)> = Vec::new();
         self.add_loaded(&mut template.variables);
         for &decl in declarations(db, file) {
-            let (site, name) = (&Site::of(db, decl), decl.name(db));
+            let (context, name) = (&DeclContext::of(db, decl), decl.name(db));
             match decl.kind(db) {
-                DeclKind::Metadata => template.metadata.push(name, self.value(site)),
+                DeclKind::Metadata => template.metadata.push(name, self.value(context)),
                 DeclKind::Type => template
                     .definitions
-                    .push(name, self.exported(site, Self::declared_schema)),
-                DeclKind::Func => template.functions.push(self.function(site, name)),
-                DeclKind::Param => template.parameters.push(name, self.parameter(site)),
+                    .push(name, self.exported(context, Self::declared_schema)),
+                DeclKind::Func => template.functions.push(self.function(context, name)),
+                DeclKind::Param => template.parameters.push(name, self.parameter(context)),
                 DeclKind::Var if !is_inlined(db, decl) => {
-                    template.variables.push(name, self.value(site));
+                    template.variables.push(name, self.value(context));
                     if decl.header(db).is_exported {
-                        exported_variables.push((name, self.exported_variable(site)));
+                        exported_variables.push((name, self.exported_variable(context)));
                     }
                 }
-                DeclKind::Extension => self.add_extension(site, &mut template.extensions),
-                DeclKind::Output => template.outputs.push(name, self.output(site)),
-                DeclKind::Assert => template.asserts.push(name, self.value(site)),
+                DeclKind::Extension => self.add_extension(context, &mut template.extensions),
+                DeclKind::Output => template.outputs.push(name, self.output(context)),
+                DeclKind::Assert => template.asserts.push(name, self.value(context)),
                 _ => {}
             }
         }
@@ -165,21 +166,21 @@ impl<'db> Lowering<'db> {
         template
     }
 
-    fn parameter(&mut self, site: &Site<'db>) -> Object {
-        let mut schema = self.declared_schema(site);
-        if site.body.value.is_some() {
-            schema.push("defaultValue", self.value(site));
+    fn parameter(&mut self, context: &DeclContext<'db>) -> Object {
+        let mut schema = self.declared_schema(context);
+        if context.body.value.is_some() {
+            schema.push("defaultValue", self.value(context));
         }
         schema
     }
 
-    fn output(&mut self, site: &Site<'db>) -> Object {
-        let mut schema = self.declared_schema(site);
-        let passed = site
+    fn output(&mut self, context: &DeclContext<'db>) -> Object {
+        let mut schema = self.declared_schema(context);
+        let passed = context
             .body
             .value
-            .and_then(|value| self.passed_resource(site, value));
-        match passed.unwrap_or_else(|| self.value(site)) {
+            .and_then(|value| self.passed_resource(context, value));
+        match passed.unwrap_or_else(|| self.value(context)) {
             Expression::Loop(repeated) => schema.push("copy", object(copy_members(&repeated))),
             value => schema.push("value", value),
         }
@@ -187,26 +188,26 @@ impl<'db> Lowering<'db> {
     }
 
     /// `name` has its namespace before a dot, unless that is the usual one.
-    fn function(&mut self, site: &Site<'db>, name: &str) -> Function {
+    fn function(&mut self, context: &DeclContext<'db>, name: &str) -> Function {
         let parameter = |&local| {
-            let local: &crate::hir::Local = &site.body[local];
+            let local: &crate::hir::Local = &context.body[local];
             let mut schema = local
                 .annotation
-                .map(|ty| self.schema(site.decl, ty))
+                .map(|ty| self.schema(context.decl, ty))
                 .unwrap_or_default();
             schema.push("name", &local.name.text);
             schema
         };
-        let parameters = site.body.params.iter().map(parameter).collect();
-        let mut output = site
+        let parameters = context.body.params.iter().map(parameter).collect();
+        let mut output = context
             .body
             .annotation
-            .map(|ty| self.schema(site.decl, ty))
+            .map(|ty| self.schema(context.decl, ty))
             .unwrap_or_default();
-        output.push("value", self.value(site));
-        let annotations = self.exported(site, |lowering, site| {
+        output.push("value", self.value(context));
+        let annotations = self.exported(context, |lowering, context| {
             let mut annotations = Object::default();
-            lowering.add_metadata(site.decl, &site.body.decorators, &mut annotations);
+            lowering.add_metadata(context.decl, &context.body.decorators, &mut annotations);
             annotations
         });
         let (namespace, name) = function_name(name);
@@ -222,29 +223,29 @@ impl<'db> Lowering<'db> {
     /// What `schema` gives, marked if this file exports it.
     fn exported(
         &mut self,
-        site: &Site<'db>,
-        schema: fn(&mut Self, &Site<'db>) -> Object,
+        context: &DeclContext<'db>,
+        schema: fn(&mut Self, &DeclContext<'db>) -> Object,
     ) -> Object {
-        let mut schema = schema(self, site);
-        if site.decl.header(self.db).is_exported && site.decl.file(self.db) == self.file {
+        let mut schema = schema(self, context);
+        if context.decl.header(self.db).is_exported && context.decl.file(self.db) == self.file {
             schema.annotate(EXPORT_KEY, true);
         }
         schema
     }
 
-    fn exported_variable(&mut self, site: &Site<'db>) -> Expression {
-        let name = Some(("name", site.decl.name(self.db).into()));
-        let description =
-            description(site.body, &site.body.decorators).map(|text| ("description", text.into()));
-        let ty = site
+    fn exported_variable(&mut self, context: &DeclContext<'db>) -> Expression {
+        let name = Some(("name", context.decl.name(self.db).into()));
+        let description = description(context.body, &context.body.decorators)
+            .map(|text| ("description", text.into()));
+        let ty = context
             .body
             .annotation
-            .map(|ty| ("type", self.schema(site.decl, ty).into()));
+            .map(|ty| ("type", self.schema(context.decl, ty).into()));
         object([name, description, ty].into_iter().flatten())
     }
 
     fn is_symbolic(&self) -> bool {
-        self.language != Language::Classic
+        self.language != LanguageVersion::V1
     }
 
     fn is_parameter_file(&self) -> bool {
@@ -259,7 +260,7 @@ impl<'db> Lowering<'db> {
                            and the names of resources, are copied to each place that uses them.";
             self.refuse(Finding::error("limit-exceeded", place, message));
         }
-        if self.refusal.is_some() {
+        if self.build_error.is_some() {
             return T::default();
         }
         self.depth += 1;
@@ -284,7 +285,7 @@ impl<'db> Lowering<'db> {
     }
 
     fn refuse(&mut self, finding: Finding<'db>) -> Expression {
-        self.refusal.get_or_insert_with(|| Box::new(finding));
+        self.build_error.get_or_insert_with(|| Box::new(finding));
         Expression::Null
     }
 
@@ -297,13 +298,13 @@ impl<'db> Lowering<'db> {
     }
 }
 
-fn language(db: &dyn Db, file: File) -> Language {
+fn language(db: &dyn Db, file: File) -> LanguageVersion {
     let is_on = |feature: &str| config(db, file).feature(feature);
     match naming(db, file) {
-        Naming::Classic => Language::Classic,
-        _ if is_on("moduleExtensionConfigs") => Language::ConfiguredExtensions,
-        _ if ENGINE_FEATURES.into_iter().any(is_on) => Language::Experimental,
-        Naming::Symbolic => Language::Symbolic,
+        Naming::Classic => LanguageVersion::V1,
+        _ if is_on("moduleExtensionConfigs") => LanguageVersion::V2_2Experimental,
+        _ if ENGINE_FEATURES.into_iter().any(is_on) => LanguageVersion::V2_1Experimental,
+        Naming::Symbolic => LanguageVersion::V2,
     }
 }
 

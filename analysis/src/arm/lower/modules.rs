@@ -1,7 +1,7 @@
 //! A module is a nested deployment with its template inside.
 
 use super::expressions::unwrapped;
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::expression::guarded;
 use crate::arm::{Expression, Object, Resource, call, object, relaxed, template_text};
 use crate::deployment::scope;
@@ -12,92 +12,99 @@ use crate::resolve::artifact::Artifact;
 use crate::resolve::{TargetScope, link, target_scope};
 
 impl<'db> Lowering<'db> {
-    pub(super) fn module(&mut self, site: &Site<'db>) -> Resource {
-        let mut module = self.outline(site);
-        module.identity.push("type", self.type_name(site));
-        module.identity.push("apiVersion", self.api_version(site));
-        module.identity.push("name", self.own_resource_name(site));
-        self.add_placement(site, &mut module.identity);
+    pub(super) fn module(&mut self, context: &DeclContext<'db>) -> Resource {
+        let mut module = self.outline(context);
+        module.identity.push("type", self.type_name(context));
+        module
+            .identity
+            .push("apiVersion", self.api_version(context));
+        module
+            .identity
+            .push("name", self.own_resource_name(context));
+        self.add_placement(context, &mut module.identity);
         module.body.0.extend(
-            self.deployment_location(site)
+            self.deployment_location(context)
                 .map(|location| ("location".into(), location)),
         );
-        if let Some(identity) = site.body.field("identity") {
+        if let Some(identity) = context.body.field("identity") {
             module
                 .body
-                .push("identity", self.expression(site, identity));
+                .push("identity", self.expression(context, identity));
         }
-        if let Some(configs) = site.body.field("extensionConfigs") {
-            self.unsupported(site.decl.at(configs), "the experimental `extensionConfigs`");
+        if let Some(configs) = context.body.field("extensionConfigs") {
+            self.unsupported(
+                context.decl.at(configs),
+                "the experimental `extensionConfigs`",
+            );
         }
-        let parameters = site
+        let parameters = context
             .body
             .field("params")
-            .map(|params| self.arguments(site, params));
+            .map(|params| self.arguments(context, params));
         module.body.push(
             "properties",
-            deployment_properties(parameters, self.template_member(site)),
+            deployment_properties(parameters, self.template_member(context)),
         );
-        self.add_metadata(site.decl, &site.body.decorators, &mut module.body);
+        self.add_metadata(context.decl, &context.body.decorators, &mut module.body);
         module
     }
 
     /// A deployment above a resource group must say where its record is kept.
-    pub(super) fn deployment_location(&self, site: &Site<'db>) -> Option<Expression> {
+    pub(super) fn deployment_location(&self, context: &DeclContext<'db>) -> Option<Expression> {
         let own = target_scope(self.db, self.file);
         let source = if own == TargetScope::ResourceGroup {
             "resourceGroup"
         } else {
             "deployment"
         };
-        let level = scope(self.db, site.decl).level(own)?;
+        let level = scope(self.db, context.decl).level(own)?;
         (!matches!(level, TargetScope::ResourceGroup | TargetScope::Local))
             .then(|| call(source, []).get("location"))
     }
 
-    fn template_member(&mut self, site: &Site<'db>) -> (&'static str, Expression) {
+    fn template_member(&mut self, context: &DeclContext<'db>) -> (&'static str, Expression) {
         let db = self.db;
-        if let Some(Artifact::TemplateSpec(spec)) = Artifact::linked_by(db, site.decl) {
+        if let Some(Artifact::TemplateSpec(spec)) = Artifact::linked_by(db, context.decl) {
             return (
                 "templateLink",
                 object([("id", spec.resource_id().as_str().into())]),
             );
         }
-        if self.embedded > limits::TEMPLATE_BYTES || self.refusal.is_some() {
+        if self.embedded > limits::TEMPLATE_BYTES || self.build_error.is_some() {
             // The file has failed already, or will when it is written, so further modules are not worth building.
             return ("template", Expression::Null);
         }
-        let template = match link(db, site.decl)
+        let template = match link(db, context.decl)
             .file()
             .map(|file| template_text(db, file))
         {
             Some(Ok(text)) => {
                 self.embedded += text.bytes();
-                match relaxed(db, [site.decl], text) {
+                match relaxed(db, [context.decl], text) {
                     Ok(text) => Expression::Json(text),
-                    Err(refusal) => self.refuse(*refusal),
+                    Err(build_error) => self.refuse(*build_error),
                 }
             }
-            Some(Err(refusal)) => self.refuse((**refusal).clone()),
-            None => self.unsupported(site.decl.at(Anchor::Name), "a module without its file"),
+            Some(Err(build_error)) => self.refuse((**build_error).clone()),
+            None => self.unsupported(context.decl.at(Anchor::Name), "a module without its file"),
         };
         ("template", template)
     }
 
-    fn arguments(&mut self, site: &Site<'db>, params: ExprId) -> Expression {
-        let Expr::Object(entries) = &site.body[unwrapped(site, params)] else {
+    fn arguments(&mut self, context: &DeclContext<'db>, params: ExprId) -> Expression {
+        let Expr::Object(entries) = &context.body[unwrapped(context, params)] else {
             return self.unsupported(
-                site.decl.at(params),
+                context.decl.at(params),
                 "`params` that are not an object literal",
             );
         };
         let argument = |entry: &Entry| match *entry {
             Entry::Property { key, value, .. } => (
-                guarded(self.expression(site, key)),
-                self.argument(site, value),
+                guarded(self.expression(context, key)),
+                self.argument(context, value),
             ),
             Entry::Spread(operand) => (
-                self.unsupported(site.decl.at(operand), "`...` among `params`"),
+                self.unsupported(context.decl.at(operand), "`...` among `params`"),
                 Expression::Null,
             ),
         };
@@ -105,9 +112,9 @@ impl<'db> Lowering<'db> {
     }
 
     /// Each branch of a ternary is wrapped on its own, since either may refer to a secret and have no `value`.
-    fn argument(&mut self, site: &Site<'db>, value: ExprId) -> Expression {
-        let inner = unwrapped(site, value);
-        match (&site.body[inner], site.inference.callee(inner)) {
+    fn argument(&mut self, context: &DeclContext<'db>, value: ExprId) -> Expression {
+        let inner = unwrapped(context, value);
+        match (&context.body[inner], context.inference.callee(inner)) {
             (
                 &Expr::Ternary {
                     condition,
@@ -118,27 +125,27 @@ impl<'db> Lowering<'db> {
             ) => call(
                 "if",
                 [
-                    self.expression(site, condition),
-                    self.argument(site, then),
-                    self.argument(site, otherwise),
+                    self.expression(context, condition),
+                    self.argument(context, then),
+                    self.argument(context, otherwise),
                 ],
             ),
             (Expr::Call(written), Some(Callee::Method { name, .. })) if name == "getSecret" => {
                 let vault = match written
                     .receiver
-                    .and_then(|receiver| self.target(site, receiver))
+                    .and_then(|receiver| self.target(context, receiver))
                 {
                     Some(vault) => self.id(&vault),
                     None => self.unsupported(
-                        site.decl.at(inner),
+                        context.decl.at(inner),
                         "a secret of a vault that is chosen this way",
                     ),
                 };
-                secret_reference(vault, self.expressions(site, &written.args))
+                secret_reference(vault, self.expressions(context, &written.args))
             }
             _ => wrapped(
-                self.passed_resource(site, value)
-                    .unwrap_or_else(|| self.expression(site, value)),
+                self.passed_resource(context, value)
+                    .unwrap_or_else(|| self.expression(context, value)),
             ),
         }
     }

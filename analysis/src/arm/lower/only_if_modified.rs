@@ -3,10 +3,10 @@
 
 use super::modules::deployment_properties;
 use super::twins::{APPLY, twins};
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{
-    DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Language, Object, Repeat, Resource,
-    Template, call, object,
+    CopyLoop, DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, LanguageVersion, Object,
+    Resource, Template, call, object,
 };
 use crate::deployment::{Watched, watched};
 use crate::hir::{Anchor, ExprId};
@@ -31,20 +31,20 @@ struct Subject {
 impl<'db> Lowering<'db> {
     pub(super) fn compared(
         &mut self,
-        site: &Site<'db>,
+        context: &DeclContext<'db>,
         mut resource: Resource,
         condition: Option<ExprId>,
     ) -> Vec<Resource> {
         // What decorators say of the resource is no part of its state.
-        let metadata = site
+        let metadata = context
             .body
             .field("metadata")
             .is_none()
             .then(|| resource.body.remove("metadata"))
             .flatten();
-        let Some(subject) = self.subject(site, &resource) else {
+        let Some(subject) = self.subject(context, &resource) else {
             self.unsupported(
-                site.decl.at(Anchor::Name),
+                context.decl.at(Anchor::Name),
                 "`@onlyIfModified` on a body whose top-level names are computed",
             );
             return Vec::new();
@@ -54,7 +54,7 @@ impl<'db> Lowering<'db> {
         // A name stays bound to the location where it was first used.
         let key = call(
             "uniqueString",
-            [call("toLower", [self.id(site)])]
+            [call("toLower", [self.id(context)])]
                 .into_iter()
                 .chain(location.clone()),
         );
@@ -65,13 +65,13 @@ impl<'db> Lowering<'db> {
             )
         };
 
-        let [probe, apply] = [PROBE, APPLY].map(|role| self.companion(site.decl, role));
+        let [probe, apply] = [PROBE, APPLY].map(|role| self.companion(context.decl, role));
         let index = resource.repeat.as_ref().map(|_| call("copyIndex", []));
         let [probed, applied] = [&probe, &apply].map(|it| {
             self.item_address(
-                &Site {
+                &DeclContext {
                     index: index.clone(),
-                    ..site.clone()
+                    ..context.clone()
                 },
                 it,
             )
@@ -82,7 +82,7 @@ impl<'db> Lowering<'db> {
                 .get(output)
                 .get("value")
         };
-        let allowed = condition.map(|condition| self.expression(site, condition));
+        let allowed = condition.map(|condition| self.expression(context, condition));
         let skip = allowed.map_or(answer("unchanged"), |allowed| {
             call("and", [allowed, answer("unchanged")])
         });
@@ -130,7 +130,7 @@ impl<'db> Lowering<'db> {
         let mut apply = deployment(apply, APPLY, subject.apply(), given);
         apply.depends_on.push(probed.clone());
         // Only the writes go in batches.
-        probe.repeat = probe.repeat.map(|repeat| Repeat {
+        probe.repeat = probe.repeat.map(|repeat| CopyLoop {
             batch_size: None,
             ..repeat
         });
@@ -145,9 +145,9 @@ impl<'db> Lowering<'db> {
         vec![probe, apply, existing]
     }
 
-    fn subject(&self, site: &Site<'db>, resource: &Resource) -> Option<Subject> {
-        let (db, declared) = (self.db, self.resource_type(site)?);
-        let mut watched = watched(db, site.decl).clone().ok()?;
+    fn subject(&self, context: &DeclContext<'db>, resource: &Resource) -> Option<Subject> {
+        let (db, declared) = (self.db, self.resource_type(context)?);
+        let mut watched = watched(db, context.decl).clone().ok()?;
         let names: Vec<&str> = resource
             .body
             .0
@@ -296,7 +296,7 @@ impl Subject {
             .chain([("body", "secureObject")]);
         Template {
             scope: self.scope,
-            language: Language::Symbolic,
+            language: LanguageVersion::V2,
             parameters: parameters
                 .map(|(name, ty)| (name, object([("type", ty.into())])))
                 .collect(),

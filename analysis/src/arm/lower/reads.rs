@@ -1,7 +1,7 @@
 //! What reading a resource or a module becomes: an expression known at the start, or a `reference`.
 
 use super::accesses::Step;
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{Expression, call};
 use crate::deployment::{Read, ReadForm};
 use crate::hir::{Anchor, Call, DeclKind, ExprId};
@@ -12,7 +12,7 @@ pub(super) const LIST_OUTPUTS: &str = "listOutputsWithSecureValues";
 
 impl<'db> Lowering<'db> {
     /// The start of the chain `steps` on `target`. Removes the steps that it accounts for.
-    pub(super) fn read(&mut self, target: &Site<'db>, steps: &mut Vec<Step>) -> Expression {
+    pub(super) fn read(&mut self, target: &DeclContext<'db>, steps: &mut Vec<Step>) -> Expression {
         let Some(first) = steps.first() else {
             return self.whole(target);
         };
@@ -67,7 +67,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// A resource, a module or a loop of them as a value.
-    pub(super) fn whole(&mut self, target: &Site<'db>) -> Expression {
+    pub(super) fn whole(&mut self, target: &DeclContext<'db>) -> Expression {
         let is_full = target.decl.kind(self.db) == DeclKind::Resource && self.is_azure(target);
         if target.decl.header(self.db).is_loop && target.index.is_none() {
             if !self.has_symbol(target) {
@@ -88,14 +88,19 @@ impl<'db> Lowering<'db> {
     }
 
     /// A function that is called on a resource or on `this`.
-    pub(super) fn method(&mut self, site: &Site<'db>, expr: ExprId, written: &Call) -> Expression {
+    pub(super) fn method(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+        written: &Call,
+    ) -> Expression {
         let name = &written.name.text;
         let target = written
             .receiver
-            .and_then(|receiver| self.target(site, receiver));
+            .and_then(|receiver| self.target(context, receiver));
         match target.filter(|target| name.starts_with("list") && self.is_azure(target)) {
             Some(target) => {
-                let mut args = self.expressions(site, &written.args);
+                let mut args = self.expressions(context, &written.args);
                 if args.is_empty() {
                     args.push(self.api_version(&target));
                 }
@@ -103,31 +108,36 @@ impl<'db> Lowering<'db> {
                     call(name.clone(), [address].into_iter().chain(args.clone()))
                 })
             }
-            None => self.unsupported(site.decl.at(expr), &format!("this call of `{name}`")),
+            None => self.unsupported(context.decl.at(expr), &format!("this call of `{name}`")),
         }
     }
 
     /// The id, where a parameter or an output passes the resource itself.
     pub(super) fn passed_resource(
         &mut self,
-        site: &Site<'db>,
+        context: &DeclContext<'db>,
         value: ExprId,
     ) -> Option<Expression> {
         let db = self.db;
-        let ty = site.body.annotation.map(|ty| &site.body[ty]);
+        let ty = context.body.annotation.map(|ty| &context.body[ty]);
         let is_passed = matches!(ty, Some(crate::hir::TypeExpr::Resource(_)))
-            || site.decl.kind(db) == DeclKind::Module
-                && site.inference.expected(value)?.as_resource(db).is_some();
-        let target = self.target(site, value).filter(|_| is_passed)?;
+            || context.decl.kind(db) == DeclKind::Module
+                && context.inference.expected(value)?.as_resource(db).is_some();
+        let target = self.target(context, value).filter(|_| is_passed)?;
         Some(self.id(&target))
     }
 
     /// Turns the `reference('r')` that `chain` starts with into a GET, if the dialect makes the read at `expr` fresh.
-    pub(super) fn freshen(&mut self, site: &Site<'db>, expr: ExprId, chain: &mut Expression) {
+    pub(super) fn freshen(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+        chain: &mut Expression,
+    ) {
         let db = self.db;
         if let Expression::Call(function, args) = chain_start(chain)
             && (function.as_str(), args.len()) == ("reference", 1)
-            && let Some(read) = Read::around(db, site.decl.written(expr))
+            && let Some(read) = Read::around(db, context.decl.written(expr))
             && let Some(resource) = read
                 .declared()
                 .filter(|_| read.form(db) == Some(ReadForm::Fresh))
@@ -136,7 +146,7 @@ impl<'db> Lowering<'db> {
                 "reference",
                 [
                     args.remove(0),
-                    self.api_version(&Site::of(db, resource)),
+                    self.api_version(&DeclContext::of(db, resource)),
                     "full".into(),
                 ],
             );
@@ -144,7 +154,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn properties(&mut self, target: &Site<'db>) -> Expression {
+    fn properties(&mut self, target: &DeclContext<'db>) -> Expression {
         if self.twin_condition(target).is_some() {
             return self.full(target).get("properties");
         }
@@ -155,14 +165,14 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    fn full(&mut self, target: &Site<'db>) -> Expression {
+    fn full(&mut self, target: &DeclContext<'db>) -> Expression {
         let version = self.api_version(target);
         self.read_active(target, |address| {
             call("reference", [address, version.clone(), "full".into()])
         })
     }
 
-    fn if_deployed(&mut self, target: &Site<'db>, value: Expression) -> Expression {
+    fn if_deployed(&mut self, target: &DeclContext<'db>, value: Expression) -> Expression {
         match self.condition(target) {
             Some(condition) => call("if", [condition, value, Expression::Null]),
             None => value,
@@ -170,7 +180,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// Whether the output that `steps` pick after `outputs` is secure, so that `reference` would lack it.
-    fn reads_secret(&self, module: &Site<'db>, steps: &[Step]) -> bool {
+    fn reads_secret(&self, module: &DeclContext<'db>, steps: &[Step]) -> bool {
         let db = self.db;
         let Some(outputs) = linked_interface(db, module.decl).map(|interface| interface.outputs)
         else {

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::{Lowering, Site};
-use crate::arm::{Expression, Language, Object, Repeat, Resource, object};
+use super::{DeclContext, Lowering};
+use crate::arm::{CopyLoop, Expression, LanguageVersion, Object, Resource, object};
 use crate::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_left_out, naming,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_omitted_from_template,
+    naming,
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name, declarations};
 use crate::types::{Provider, extensions};
@@ -31,14 +32,14 @@ impl<'db> Lowering<'db> {
         decls.sort_by_key(|decl| (decl.kind(db) == DeclKind::Module, Reverse(outer_end(decl))));
         let mut resources = Vec::with_capacity(decls.len());
         for decl in decls {
-            let site = &Site::of(db, decl);
+            let context = &DeclContext::of(db, decl);
             match decl.kind(db) {
-                DeclKind::Module => resources.push(self.module(site)),
+                DeclKind::Module => resources.push(self.module(context)),
                 _ if decl.header(db).is_existing
-                    && (!self.is_symbolic() || is_left_out(db, decl)) => {}
+                    && (!self.is_symbolic() || is_omitted_from_template(db, decl)) => {}
                 _ => {
-                    let undecorated = self.resource(site);
-                    resources.extend(self.under_policy(site, undecorated));
+                    let undecorated = self.resource(context);
+                    resources.extend(self.under_policy(context, undecorated));
                 }
             }
         }
@@ -46,34 +47,34 @@ impl<'db> Lowering<'db> {
     }
 
     /// All but the `identity` and the `body`.
-    pub(super) fn outline(&mut self, site: &Site<'db>) -> Resource {
-        let repeat = match site.body.value.map(|value| &site.body[value]) {
+    pub(super) fn outline(&mut self, context: &DeclContext<'db>) -> Resource {
+        let repeat = match context.body.value.map(|value| &context.body[value]) {
             Some(&Expr::For { iterable, .. }) => {
-                let size = site
+                let size = context
                     .body
                     .decorator("batchSize")
                     .and_then(|(_, call)| call.args.first());
-                Some(Repeat {
-                    count: self.count(site, iterable),
-                    batch_size: size.map(|&it| self.expression(site, it)),
+                Some(CopyLoop {
+                    count: self.count(context, iterable),
+                    batch_size: size.map(|&it| self.expression(context, it)),
                 })
             }
             _ => None,
         };
         Resource {
-            symbol: self.symbol_name(site.decl),
+            symbol: self.symbol_name(context.decl),
             repeat,
-            condition: self.condition(site),
-            is_existing: site.decl.header(self.db).is_existing,
-            depends_on: self.depends_on(site),
+            condition: self.condition(context),
+            is_existing: context.decl.header(self.db).is_existing,
+            depends_on: self.depends_on(context),
             ..Resource::default()
         }
     }
 
-    pub(super) fn add_extension(&mut self, site: &Site<'db>, all: &mut Object) {
+    pub(super) fn add_extension(&mut self, context: &DeclContext<'db>, all: &mut Object) {
         let found = extensions(self.db, self.file)
             .iter()
-            .find(|extension| extension.decl == Some(site.decl));
+            .find(|extension| extension.decl == Some(context.decl));
         let Some((alias, Ok(provider))) = found.map(|it| (&it.name, &it.provider)) else {
             return;
         };
@@ -84,8 +85,8 @@ impl<'db> Lowering<'db> {
             Provider::Package(catalog) => (catalog.settings().name, catalog.settings().version),
             Provider::Unloaded => return,
         };
-        let is_configured = self.language == Language::ConfiguredExtensions;
-        let config = site.body.value.map(|_| match self.value(site) {
+        let is_configured = self.language == LanguageVersion::V2_2Experimental;
+        let config = context.body.value.map(|_| match self.value(context) {
             Expression::Object(config) if is_configured => {
                 let defaults = config
                     .0
@@ -94,7 +95,7 @@ impl<'db> Lowering<'db> {
                 defaults.collect::<Object>().into()
             }
             _ if is_configured => self.unsupported(
-                site.decl.at(Anchor::Whole),
+                context.decl.at(Anchor::Whole),
                 "a configuration that is no object literal",
             ),
             config => config,
@@ -113,23 +114,23 @@ impl<'db> Lowering<'db> {
         );
     }
 
-    fn resource(&mut self, site: &Site<'db>) -> Resource {
-        if has_late_guard(self.db, site.decl) {
+    fn resource(&mut self, context: &DeclContext<'db>) -> Resource {
+        if has_late_guard(self.db, context.decl) {
             let what = "a resource inside one whose condition is a runtime value. Move it out, with `parent`";
-            self.unsupported(site.decl.at(Anchor::Name), what);
+            self.unsupported(context.decl.at(Anchor::Name), what);
         }
         let mut resource = Resource {
-            options: self.options(site),
-            ..self.outline(site)
+            options: self.options(context),
+            ..self.outline(context)
         };
-        let entries = site
+        let entries = context
             .body
             .object()
-            .map_or(&[][..], |object| site.body.entries(object));
+            .map_or(&[][..], |object| context.body.entries(object));
         let identity = &mut resource.identity;
-        match self.resource_type(site).filter(|it| !it.is_azure()) {
+        match self.resource_type(context).filter(|it| !it.is_azure()) {
             Some(foreign) => {
-                let key = if self.language == Language::ConfiguredExtensions {
+                let key = if self.language == LanguageVersion::V2_2Experimental {
                     "extension"
                 } else {
                     "import"
@@ -138,61 +139,61 @@ impl<'db> Lowering<'db> {
                 identity.push("type", foreign.to_string().as_str());
                 resource
                     .body
-                    .push("properties", self.members(site, entries, &["dependsOn"]));
+                    .push("properties", self.members(context, entries, &["dependsOn"]));
             }
             None => {
-                identity.push("type", self.type_name(site));
-                identity.push("apiVersion", self.api_version(site));
-                self.add_placement(site, identity);
-                identity.push("name", self.full_name(site));
+                identity.push("type", self.type_name(context));
+                identity.push("apiVersion", self.api_version(context));
+                self.add_placement(context, identity);
+                identity.push("name", self.full_name(context));
                 resource.body =
-                    self.members(site, entries, &["name", "scope", "parent", "dependsOn"]);
+                    self.members(context, entries, &["name", "scope", "parent", "dependsOn"]);
                 // At this level, Resource Manager takes a `copy` for a loop of resources.
                 let is_repeated = |&(name, _, value): &(&Name, _, ExprId)| {
-                    name != "dependsOn" && matches!(site.body[value], Expr::For { .. })
+                    name != "dependsOn" && matches!(context.body[value], Expr::For { .. })
                 };
-                let mut values = site
+                let mut values = context
                     .body
                     .object()
                     .into_iter()
-                    .flat_map(|object| site.body.properties(object));
+                    .flat_map(|object| context.body.properties(object));
                 if let Some((.., value)) = values.find(is_repeated) {
                     self.unsupported(
-                        site.decl.at(value),
+                        context.decl.at(value),
                         "a `for` at the top of a resource's body. Use `map`",
                     );
                 }
             }
         }
-        self.add_metadata(site.decl, &site.body.decorators, &mut resource.body);
+        self.add_metadata(context.decl, &context.body.decorators, &mut resource.body);
         resource
     }
 
-    fn options(&mut self, site: &Site<'db>) -> Object {
+    fn options(&mut self, context: &DeclContext<'db>) -> Object {
         let mut options = Object::default();
-        for &decorator in site.body.decorators.iter().rev() {
-            let Expr::Call(call) = &site.body[decorator] else {
+        for &decorator in context.body.decorators.iter().rev() {
+            let Expr::Call(call) = &context.body[decorator] else {
                 continue;
             };
             match (call.name.text.as_str(), &*call.args) {
                 ("nullIfNotFound", []) | ("retryOn", _) => {
-                    options.push(&call.name.text, self.expressions(site, &call.args))
+                    options.push(&call.name.text, self.expressions(context, &call.args))
                 }
                 ("description" | "batchSize" | ONLY_IF_MODIFIED | ONLY_IF_NOT_EXISTS, _) => {}
                 (name, _) => {
-                    _ = self.unsupported(site.decl.at(decorator), &format!("this `@{name}`"))
+                    _ = self.unsupported(context.decl.at(decorator), &format!("this `@{name}`"))
                 }
             }
         }
         options
     }
 
-    fn depends_on(&mut self, site: &Site<'db>) -> Vec<Expression> {
+    fn depends_on(&mut self, context: &DeclContext<'db>) -> Vec<Expression> {
         let naming = naming(self.db, self.file);
-        let mut references: Vec<_> = dependencies(self.db, site.decl, naming).iter().collect();
+        let mut references: Vec<_> = dependencies(self.db, context.decl, naming).iter().collect();
         references.sort_by_key(|reference| reference.target.name(self.db));
         let addresses = |reference| {
-            let target = self.referred(site, reference);
+            let target = self.referred(context, reference);
             let is_whole_loop = target.index.is_none() && target.decl.header(self.db).is_loop;
             let own = if is_whole_loop {
                 (&self.symbol_name(target.decl)).into()

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::type_paths::{DERIVED_KEY, Source, escape_pointer};
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, object};
 use crate::config::config;
 use crate::db::Db;
@@ -13,14 +13,14 @@ use crate::template::{SUGGESTIONS_KEY, field};
 use crate::types::{Kind, Ty, annotations, constrained};
 
 impl<'db> Lowering<'db> {
-    pub(super) fn declared_schema(&mut self, site: &Site<'db>) -> Object {
-        let Some(ty) = site.body.annotation else {
+    pub(super) fn declared_schema(&mut self, context: &DeclContext<'db>) -> Object {
+        let Some(ty) = context.body.annotation else {
             return Object::default();
         };
-        if let TypeExpr::Resource(_) = site.body[ty] {
-            return self.resource_schema(site, ty);
+        if let TypeExpr::Resource(_) = context.body[ty] {
+            return self.resource_schema(context, ty);
         }
-        self.decorated(site.decl, ty, &site.body.decorators)
+        self.decorated(context.decl, ty, &context.body.decorators)
     }
 
     pub(super) fn schema(&mut self, decl: Decl<'db>, id: TypeId) -> Object {
@@ -37,7 +37,7 @@ impl<'db> Lowering<'db> {
         let body = decl.body(self.db);
         let mut argument = |name: &str| {
             let argument = *body.find_decorator(decorators, name)?.1.args.first()?;
-            Some(self.expression(&Site::of(self.db, decl), argument))
+            Some(self.expression(&DeclContext::of(self.db, decl), argument))
         };
         if let Some(metadata) = argument("metadata") {
             if owner.get("metadata").is_none() {
@@ -96,7 +96,7 @@ impl<'db> Lowering<'db> {
                     } else {
                         name
                     };
-                    schema.set(key, self.expression(&Site::of(db, decl), argument));
+                    schema.set(key, self.expression(&DeclContext::of(db, decl), argument));
                 }
                 ("secure", _) => match schema.get("type").and_then(Expression::as_str) {
                     Some("string") => schema.set("type", "securestring"),
@@ -141,7 +141,7 @@ impl<'db> Lowering<'db> {
             let arguments: Vec<_> = call
                 .args
                 .iter()
-                .map(|&it| self.expression(&Site::of(db, decl), it))
+                .map(|&it| self.expression(&DeclContext::of(db, decl), it))
                 .collect();
             schema.set("validate", arguments);
         }
@@ -266,7 +266,7 @@ impl<'db> Lowering<'db> {
             .and_then(|spot| self.resolved(spot))
             .map(|spot| spot.source)
         {
-            Some(Source::Written(decl, id)) if matches!(decl.body(db)[id], TypeExpr::Union(_)) => {
+            Some(Source::Declared(decl, id)) if matches!(decl.body(db)[id], TypeExpr::Union(_)) => {
                 self.add_variants(decl, id, tag, mapping)
             }
             Some(Source::Json(file, schema)) if json_variants(schema).is_some() => {
@@ -295,7 +295,7 @@ impl<'db> Lowering<'db> {
             Some((None, Source::Derived(source, is_output))) => {
                 derived_schema(db, annotations(db, decl).ty(id), &source, is_output)
             }
-            Some((None, Source::Written(owner, part))) if (owner, part) != (decl, id) => {
+            Some((None, Source::Declared(owner, part))) if (owner, part) != (decl, id) => {
                 let member = owner
                     .body(db)
                     .type_members()
@@ -312,13 +312,13 @@ impl<'db> Lowering<'db> {
     }
 
     /// A resource is passed as its id.
-    fn resource_schema(&mut self, site: &Site<'db>, id: TypeId) -> Object {
+    fn resource_schema(&mut self, context: &DeclContext<'db>, id: TypeId) -> Object {
         let db = self.db;
-        let types = site
+        let types = context
             .body
             .value
-            .map(|value| site.inference.ty(value).non_null(db));
-        let resource = [annotations(db, site.decl).ty(id)]
+            .map(|value| context.inference.ty(value).non_null(db));
+        let resource = [annotations(db, context.decl).ty(id)]
             .into_iter()
             .chain(types)
             .find_map(|ty| ty.as_resource(db));
@@ -330,7 +330,7 @@ impl<'db> Lowering<'db> {
                 .unwrap_or_default()
                 .as_str(),
         );
-        self.add_metadata(site.decl, &site.body.decorators, &mut schema);
+        self.add_metadata(context.decl, &context.body.decorators, &mut schema);
         schema
     }
 }

@@ -1,9 +1,9 @@
 //! `@onlyIfNotExists(condition)`: two resources with one id and exclusive conditions, of which one has the standard option.
 //! Resource Manager would ignore a condition among `@options`, and skip silently.
 
-use super::{Lowering, Site};
+use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Resource, call};
-use crate::deployment::{ONLY_IF_NOT_EXISTS, WritePolicy, is_split, write_policy};
+use crate::deployment::{ONLY_IF_NOT_EXISTS, WritePolicy, uses_apply_deployment, write_policy};
 use crate::hir::{Decl, ExprId, Name};
 use crate::resolve::symbols;
 
@@ -13,20 +13,26 @@ pub(super) const APPLY: &str = "apply";
 
 impl<'db> Lowering<'db> {
     /// What stands in the template for `resource`, which was lowered as if undecorated.
-    pub(super) fn under_policy(&mut self, site: &Site<'db>, resource: Resource) -> Vec<Resource> {
-        match write_policy(self.db, site.decl) {
+    pub(super) fn under_policy(
+        &mut self,
+        context: &DeclContext<'db>,
+        resource: Resource,
+    ) -> Vec<Resource> {
+        match write_policy(self.db, context.decl) {
             WritePolicy::IfMissing { condition: None } => vec![skippable(resource)],
             WritePolicy::IfMissing {
                 condition: Some(condition),
             } => {
                 let (condition, symbol) = (
-                    self.expression(site, condition),
-                    self.companion(site.decl, KEPT),
+                    self.expression(context, condition),
+                    self.companion(context.decl, KEPT),
                 );
                 twins(resource, symbol, condition).into()
             }
-            WritePolicy::IfModified { condition } if is_split(self.db, site.decl) => {
-                self.compared(site, resource, condition)
+            WritePolicy::IfModified { condition }
+                if uses_apply_deployment(self.db, context.decl) =>
+            {
+                self.compared(context, resource, condition)
             }
             WritePolicy::IfModified { .. } | WritePolicy::Always => vec![resource],
         }
@@ -35,7 +41,7 @@ impl<'db> Lowering<'db> {
     /// `read` of the address of `target`, or of whichever of its twins is active.
     pub(super) fn read_active(
         &mut self,
-        target: &Site<'db>,
+        target: &DeclContext<'db>,
         read: impl Fn(Expression) -> Expression,
     ) -> Expression {
         let own = read(self.address(target));
@@ -46,7 +52,7 @@ impl<'db> Lowering<'db> {
         call("if", [self.expression(target, condition), read(kept), own])
     }
 
-    pub(super) fn twin_condition(&self, target: &Site<'db>) -> Option<ExprId> {
+    pub(super) fn twin_condition(&self, target: &DeclContext<'db>) -> Option<ExprId> {
         match write_policy(self.db, target.decl) {
             WritePolicy::IfMissing { condition } => condition,
             WritePolicy::IfModified { .. } | WritePolicy::Always => None,
@@ -54,11 +60,11 @@ impl<'db> Lowering<'db> {
     }
 
     /// What else a dependant of `target` must wait for. An `existing` resource that nothing reads holds nobody up.
-    pub(super) fn also_awaited(&mut self, target: &Site<'db>) -> Option<Expression> {
+    pub(super) fn also_awaited(&mut self, target: &DeclContext<'db>) -> Option<Expression> {
         let role = if self.twin_condition(target).is_some() {
             KEPT
         } else {
-            is_split(self.db, target.decl).then_some(APPLY)?
+            uses_apply_deployment(self.db, target.decl).then_some(APPLY)?
         };
         Some(self.item_address(target, &self.companion(target.decl, role)))
     }

@@ -21,7 +21,7 @@ pub(super) struct Spot<'db> {
 }
 
 pub(super) enum Source<'db> {
-    Written(Decl<'db>, TypeId),
+    Declared(Decl<'db>, TypeId),
     Json(File, &'db Value),
     /// A part of a resource's body: `type@version#pointer`, and whether as it is read rather than written.
     Derived(String, bool),
@@ -38,9 +38,9 @@ impl<'db> Lowering<'db> {
         // The bound is for a JSON definition that refers to itself.
         for _ in 0..crate::limits::REFERENCE_DEPTH {
             spot = match spot.source {
-                Source::Written(decl, ty) => match &decl.body(self.db)[ty] {
+                Source::Declared(decl, ty) => match &decl.body(self.db)[ty] {
                     TypeExpr::Nullable(base) | TypeExpr::NonNull(base) => Spot {
-                        source: Source::Written(decl, *base),
+                        source: Source::Declared(decl, *base),
                         ..spot
                     },
                     written
@@ -109,7 +109,7 @@ impl<'db> Lowering<'db> {
         let Some(base) = body[ty].accessed() else {
             return (!matches!(body[ty], TypeExpr::Name(_))).then_some(Spot {
                 pointer: None,
-                source: Source::Written(decl, ty),
+                source: Source::Declared(decl, ty),
             });
         };
         let part = match &body[ty] {
@@ -126,8 +126,8 @@ impl<'db> Lowering<'db> {
         let Spot { pointer, source } = self.resolved(base)?;
         let step = part.step();
         let source = match source {
-            Source::Written(decl, ty) => {
-                Source::Written(decl, part.within(&decl.body(self.db)[ty])?)
+            Source::Declared(decl, ty) => {
+                Source::Declared(decl, part.within(&decl.body(self.db)[ty])?)
             }
             Source::Json(file, schema) => Source::Json(file, pointed(schema, &format!("/{step}"))?),
             Source::Derived(source, is_output) => Source::Derived(
@@ -139,7 +139,7 @@ impl<'db> Lowering<'db> {
             ),
         };
         // A list of allowed items has no `items` to point at.
-        let is_listed = matches!((&part, &source), (Part::Items, Source::Written(decl, item)) if self.lists_items(*decl, *item));
+        let is_listed = matches!((&part, &source), (Part::Items, Source::Declared(decl, item)) if self.lists_items(*decl, *item));
         Some(Spot {
             pointer: pointer
                 .filter(|_| !is_listed)
@@ -150,7 +150,7 @@ impl<'db> Lowering<'db> {
 
     fn definition(&self, symbol: &Export<'db>, rest: &str) -> Option<Spot<'db>> {
         let source = match symbol.decl {
-            Some(decl) => Source::Written(decl, decl.body(self.db).annotation?),
+            Some(decl) => Source::Declared(decl, decl.body(self.db).annotation?),
             None => {
                 let definitions = &template(self.db, symbol.file).as_ref().ok()?.definitions;
                 Source::Json(

@@ -8,13 +8,13 @@ use crate::edit::{TextEdit, indentation_at, line_ending, past_comment, starts_li
 use crate::files::File;
 use crate::finding::{Origin, Place, Remedy};
 use crate::hir::{Anchor, Call, Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId};
-use crate::ide::symbol::{Site, Symbol, mentions};
+use crate::ide::symbol::{MentionSite, Symbol, mentions};
 use crate::infer::{Callee, infer};
 use crate::resolve::imported;
 use crate::types::{self, Ty, annotations, constrained};
 
 /// Recursive types lead on for ever.
-const MOST_STEPS: usize = 200;
+const MAX_STEPS: usize = 200;
 
 /// A type expression with the decorators that stand on it.
 #[derive(Clone, Copy)]
@@ -115,7 +115,7 @@ impl<'db> Annotated<'db> {
     fn definition(self, db: &'db dyn Db) -> Option<Annotated<'db>> {
         match mentions(db, self.decl)
             .iter()
-            .find(|it| it.site == Site::Type(self.ty))?
+            .find(|it| it.site == MentionSite::Type(self.ty))?
             .symbol(db)?
         {
             Symbol::Declaration(it) if it.kind(db) == DeclKind::ImportedName => {
@@ -164,7 +164,7 @@ impl<'db> ClosedList<'db> {
         };
         // The origin is a named property. Its items, or the values of its `*` entry, may hold the list.
         let mut pending = vec![first];
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let at = pending.pop()?;
             let is_quoted = |it: types::Choices<'db>| {
                 types::list(it.values.iter().map(|it| it.display(db))) == *allowed

@@ -7,12 +7,12 @@ use super::context::Context;
 use super::source::reindented;
 use crate::builtins::loads_file;
 use crate::db::Db;
-use crate::deployment::{is_inlined, is_only_named, runtime_reads};
+use crate::deployment::{is_inlined, is_inside_nameof, runtime_reads};
 use crate::diagnostics::Suppressions;
 use crate::edit::{Names, camel_case};
 use crate::hir::{BinaryOp, Body, DeclKind, Entry, Expr, ExprId, Name};
 use crate::infer::{Callee, infer};
-use crate::resolve::{Written, bindings};
+use crate::resolve::{ExprRef, bindings};
 use crate::template::DEPLOYMENT_TYPE;
 use crate::types::{Flags, Kind, Ty, resource_of};
 
@@ -38,7 +38,7 @@ const TOTAL_FUNCTIONS: [&str; 14] = [
 ];
 
 /// The selected expression, or the one at the cursor, if a declaration of its own could hold it.
-pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<Written<'db>> {
+pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<ExprRef<'db>> {
     let (db, decl) = (cx.db, cx.decl?);
     let at = decl.written(selected(cx)?);
     let (body, inference) = (decl.body(db), infer(db, decl));
@@ -64,7 +64,7 @@ pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<Written<'db>> {
         && is_worth_it
         && !is_structural(db, at)
         && !is_in_nested_template(db, at)
-        && !is_only_named(body, inference, at.expr)
+        && !is_inside_nameof(body, inference, at.expr)
         && is_data(db, inference.ty(at.expr))
         && stands_alone(db, at)
         && !continues_as_chain(db, at)
@@ -74,7 +74,7 @@ pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<Written<'db>> {
 }
 
 /// A free name for the value, from the properties and the declaration around it.
-pub(super) fn name_for<'db>(db: &'db dyn Db, at: Written<'db>) -> String {
+pub(super) fn name_for<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> String {
     let (body, own) = (at.decl.body(db), at.decl.name(db).as_str());
     let mut keys = body
         .ancestors(at.expr)
@@ -93,11 +93,11 @@ pub(super) fn name_for<'db>(db: &'db dyn Db, at: Written<'db>) -> String {
 }
 
 /// The text, for a declaration at the top level.
-pub(super) fn outdented<'db>(db: &'db dyn Db, at: Written<'db>) -> String {
+pub(super) fn outdented<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> String {
     reindented(db, at.decl.file(db), &at.place().node(db), "")
 }
 
-pub(super) fn reads_at_runtime<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+pub(super) fn reads_at_runtime<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let first = at
         .decl
         .body(db)
@@ -110,9 +110,9 @@ pub(super) fn reads_at_runtime<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 }
 
 /// Whether a secure value or a key goes into it, directly or through variables.
-pub(super) fn involves_secrets<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+pub(super) fn involves_secrets<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let (mut pending, mut seen) = (vec![at], FxHashSet::default());
-    while let Some(Written { decl, expr }) = pending.pop() {
+    while let Some(ExprRef { decl, expr }) = pending.pop() {
         let (body, inference) = (decl.body(db), infer(db, decl));
         for inner in body.descendants(expr) {
             let is_picked_from = inner != expr
@@ -142,12 +142,12 @@ pub(super) fn involves_secrets<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 }
 
 /// Whether evaluating it in every deployment adds no way to fail.
-pub(super) fn is_safe_to_evaluate<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+pub(super) fn is_safe_to_evaluate<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     !may_be_skipped(db, at) || cannot_fail(db, at)
 }
 
 /// Whether the deployment may never evaluate it. Variables and parameters are always evaluated.
-pub(super) fn may_be_skipped<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+pub(super) fn may_be_skipped<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let body = at.decl.body(db);
     let guards = |(inner, outer): (ExprId, ExprId)| match body[outer] {
         Expr::Ternary { condition, .. }
@@ -193,7 +193,7 @@ pub(super) fn is_data<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
 }
 
 /// Whether it uses only names that the whole file can see, and no function that is tied to its place.
-pub(super) fn stands_alone<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+pub(super) fn stands_alone<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let (body, bindings, inference) = (at.decl.body(db), bindings(db, at.decl), infer(db, at.decl));
     body.descendants(at.expr).all(|inner| match &body[inner] {
         // What binds it lies around the use, so it is inside `at` if it comes no later in the arena.
@@ -208,7 +208,7 @@ pub(super) fn stands_alone<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 }
 
 /// Whether it is the argument of a function that reads a file, which must be known while compiling.
-pub(super) fn is_loaded<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+pub(super) fn is_loaded<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let mut functions = at
         .decl
         .body(db)
@@ -258,7 +258,7 @@ fn is_continued(body: &Body, expr: ExprId) -> bool {
 }
 
 /// The rest of a chain is skipped after a `.?` that gives null, and a module's outputs are read in one piece.
-fn continues_as_chain<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+fn continues_as_chain<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let body = at.decl.body(db);
     let mut links = std::iter::successors(body.access(body.unasserted(at.expr)), |(base, _)| {
         body.access(body.unasserted(*base))
@@ -267,7 +267,7 @@ fn continues_as_chain<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
         && links.any(|(base, is_safe)| is_safe || !is_data(db, infer(db, at.decl).ty(base)))
 }
 
-fn is_structural<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+fn is_structural<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let body = at.decl.body(db);
     let is_module = at.decl.kind(db) == DeclKind::Module;
     let Some(object) = body
@@ -289,7 +289,7 @@ fn is_structural<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 }
 
 /// Such a template may be evaluated on its own, where the names of this file mean nothing.
-fn is_in_nested_template<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+fn is_in_nested_template<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let body = at.decl.body(db);
     let is_deployment = || {
         resource_of(db, at.decl)
@@ -304,7 +304,7 @@ fn is_in_nested_template<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
         })
 }
 
-fn cannot_fail<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+fn cannot_fail<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let (body, inference) = (at.decl.body(db), infer(db, at.decl));
     let is_certain =
         |it: ExprId| !inference.ty(it).is_nullable(db) && *inference.ty(it).kind(db) != Kind::Any;
@@ -335,7 +335,7 @@ fn cannot_fail<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
 }
 
 /// What a directive suppresses would move away from it, or the directive from what it suppresses.
-fn is_under_directive<'db>(db: &'db dyn Db, at: Written<'db>) -> bool {
+fn is_under_directive<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     Suppressions::of(db, at.decl.file(db))
         .above(at.place().range(db).start())
         .is_some()

@@ -24,7 +24,7 @@ use crate::files::File;
 use crate::hir::line_index;
 
 /// A selection can cover thousands of diagnostics, and no menu can show fixes for them all.
-const MOST_PROBLEMS: usize = 16;
+const MAX_PROBLEMS: usize = 16;
 
 pub struct Request<'a> {
     pub file: File,
@@ -127,7 +127,7 @@ fn problems<'db>(db: &'db dyn Db, file: File, range: TextRange) -> Vec<Problem<'
         return Vec::new();
     }
     near.sort_by_key(|it| (!touches(it), it.range.len()));
-    near.truncate(MOST_PROBLEMS);
+    near.truncate(MAX_PROBLEMS);
     let mut problems: Vec<Problem<'db>> = near
         .into_iter()
         .map(|diagnostic| Problem {

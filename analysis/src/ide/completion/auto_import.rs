@@ -8,7 +8,7 @@ use crate::hir::DeclKind;
 use crate::ide::imports::{Importable, importable};
 use crate::resolve::symbols;
 
-const MOST_IMPORTS: usize = 30;
+const MAX_IMPORTS: usize = 30;
 
 impl<'db> Completer<'_, 'db> {
     pub(super) fn importable(&mut self, kinds: &[DeclKind]) {
@@ -40,11 +40,11 @@ impl<'db> Completer<'_, 'db> {
                 path.as_os_str(),
             )
         });
-        self.result.is_incomplete |= found.len() > MOST_IMPORTS;
+        self.result.is_incomplete |= found.len() > MAX_IMPORTS;
         for export in found
             .into_iter()
             .filter(|it| it.is_of_use_to(db, file))
-            .take(MOST_IMPORTS)
+            .take(MAX_IMPORTS)
         {
             let item = Item::new(export.name.clone(), ItemKind::of(export.kind))
                 .ranked(Rank::Imported)

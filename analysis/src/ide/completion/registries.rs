@@ -13,7 +13,7 @@ use crate::resolve::artifact::{
 
 /// The folder of the public registry that `br/public:` stands for, and that its index describes.
 const PUBLIC_FOLDER: &str = "bicep/";
-const MOST_MODULES: usize = 100;
+const MAX_MODULES: usize = 100;
 
 /// The part of a reference that is settled: `written` stands for `folder` in `registry`.
 struct Root<'a> {
@@ -141,7 +141,7 @@ impl<'db> Completer<'_, 'db> {
         // A module comes before its children.
         found.sort_by_key(|(name, _)| name.matches('/').count());
         self.result.is_incomplete = true;
-        for (name, module) in found.into_iter().take(MOST_MODULES) {
+        for (name, module) in found.into_iter().take(MAX_MODULES) {
             let item = self.found(name, ItemKind::Module);
             match module.and_then(|module| module.versions.first()) {
                 Some(newest) => {

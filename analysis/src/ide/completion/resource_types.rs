@@ -64,7 +64,7 @@ pub(super) const COMMON: [(&str, &str); 26] = [
     ),
 ];
 
-const MOST_TYPES: usize = 50;
+const MAX_TYPES: usize = 50;
 
 impl<'db> Completer<'_, 'db> {
     pub(super) fn resource_types(&mut self, holder: &SyntaxNode) {
@@ -222,9 +222,9 @@ impl<'db> Completer<'_, 'db> {
             .filter(|&(_, name)| label(name).is_some_and(|label| holds_in_order(label, &words)))
             .map(|(catalog, name)| (distance(name, &words), name, catalog))
             .collect();
-        if found.len() > MOST_TYPES {
-            found.select_nth_unstable_by_key(MOST_TYPES, |&(distance, name, _)| (distance, name));
-            found.truncate(MOST_TYPES);
+        if found.len() > MAX_TYPES {
+            found.select_nth_unstable_by_key(MAX_TYPES, |&(distance, name, _)| (distance, name));
+            found.truncate(MAX_TYPES);
         }
         found.sort_unstable_by_key(|&(distance, name, _)| (distance, name));
         self.result.is_incomplete = true;

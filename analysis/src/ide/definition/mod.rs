@@ -6,7 +6,7 @@ mod tests;
 
 use rowan::{TextRange, TextSize};
 
-use super::symbol::{Mention, Site, Symbol, mention_at};
+use super::symbol::{Mention, MentionSite, Symbol, mention_at};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Origin, Place};
@@ -149,15 +149,14 @@ fn resolved<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<Symbol<'db>>
     };
     let source = match decl.kind(db) {
         DeclKind::ImportedName => imported(db, decl).cloned().map(Symbol::Export),
-        DeclKind::ImportedAll if mention.site == Site::Name => {
+        DeclKind::ImportedAll if mention.site == MentionSite::Name => {
             link(db, decl).file().map(Symbol::File)
         }
-        DeclKind::ParamValue if mention.site == Site::Name => {
-            assigned_parameter(db, decl).map(|it| Symbol::Property {
+        DeclKind::ParamValue if mention.site == MentionSite::Name => assigned_parameter(db, decl)
+            .map(|it| Symbol::Property {
                 owner: Ty::Any,
                 property: it.clone(),
-            })
-        }
+            }),
         _ => None,
     };
     source.or(Some(symbol))
@@ -187,7 +186,7 @@ fn targets<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Vec<Target> {
             };
         }
         Some(Symbol::File(file)) => Some(Target::file(file)),
-        _ if let Site::Expr(expr) = mention.site => written_key(db, mention.decl, expr),
+        _ if let MentionSite::Expr(expr) = mention.site => written_key(db, mention.decl, expr),
         _ => None,
     };
     Vec::from_iter(target)
@@ -197,12 +196,12 @@ fn targets<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Vec<Target> {
 fn in_source<'db>(db: &'db dyn Db, mention: &Mention<'db>, source: File) -> Option<Target> {
     let (kind, name) = match resolved(db, mention)? {
         Symbol::File(_) => {
-            return Some(Target::file(source)).filter(|_| mention.site != Site::LoadedPath);
+            return Some(Target::file(source)).filter(|_| mention.site != MentionSite::LoadedPath);
         }
         Symbol::Export(export) => (export.kind, export.name),
         Symbol::Property { owner, property } => {
             match owner.as_object(db).map(|owner| owner.name.as_deref()) {
-                _ if mention.site == Site::Name => (DeclKind::Param, property.name),
+                _ if mention.site == MentionSite::Name => (DeclKind::Param, property.name),
                 Some(Some("params")) => (DeclKind::Param, property.name),
                 Some(Some("outputs")) => (DeclKind::Output, property.name),
                 _ => return None,
@@ -283,7 +282,7 @@ fn named_types<'db>(db: &'db dyn Db, decl: Decl<'db>, annotation: TypeId) -> Vec
             db,
             &Mention {
                 decl,
-                site: Site::Type(ty),
+                site: MentionSite::Type(ty),
                 name,
                 range: decl.source(db).range(ty),
             },

@@ -12,7 +12,7 @@ use rowan::{TextRange, TextSize};
 
 pub use self::arm_expression::with_arm_expression;
 use super::secrets::showable_at;
-use super::symbol::{Mention, Site, Symbol, mention_at};
+use super::symbol::{Mention, MentionSite, Symbol, mention_at};
 use super::{describe, markdown};
 use crate::db::Db;
 use crate::files::File;
@@ -43,7 +43,7 @@ pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
 fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
     let symbol = match mention.symbol(db)? {
         // Reading a property gives the value that was written for it.
-        Symbol::Property { owner, property } if let Site::Expr(read) = mention.site => {
+        Symbol::Property { owner, property } if let MentionSite::Expr(read) = mention.site => {
             let ty = showable_at(db, mention.decl, Some(read), property.ty);
             Symbol::Property {
                 owner,

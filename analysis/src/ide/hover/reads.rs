@@ -6,13 +6,13 @@ use crate::edit::symbol_text;
 use crate::files::{File, FileKind};
 use crate::hir::{Decl, DeclKind, Expr, declarations_of};
 use crate::ide::markdown::{self, code};
-use crate::ide::symbol::{Mention, Site};
+use crate::ide::symbol::{Mention, MentionSite};
 use crate::infer::{ReferenceCall, Spelling, Target};
 use crate::resolve::link;
 use crate::types::resource_of;
 
 pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
-    let Site::Expr(expr) = mention.site else {
+    let MentionSite::Expr(expr) = mention.site else {
         return None;
     };
     let here = mention.decl.written(expr);

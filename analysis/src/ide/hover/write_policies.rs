@@ -4,7 +4,7 @@ use crate::db::Db;
 use crate::deployment::{ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, watched, write_policy};
 use crate::hir::DeclKind;
 use crate::ide::markdown;
-use crate::ide::symbol::{Mention, Site};
+use crate::ide::symbol::{Mention, MentionSite};
 
 const HOW: &str = "A nested deployment compares digests of the body and of the live state with those of the last write, \
     and a second one writes the resource unless both match. The first run always writes.";
@@ -17,9 +17,9 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
     if decl.kind(db) != DeclKind::Resource || decl.header(db).is_existing {
         return None;
     }
-    let is_decorator = matches!(mention.site, Site::Expr(expr) if body.decorators.contains(&expr))
+    let is_decorator = matches!(mention.site, MentionSite::Expr(expr) if body.decorators.contains(&expr))
         && [ONLY_IF_NOT_EXISTS, ONLY_IF_MODIFIED].contains(&mention.name);
-    let is_property = matches!(mention.site, Site::Key { object, key, .. }
+    let is_property = matches!(mention.site, MentionSite::Key { object, key, .. }
         if body.ancestors(key).any(|it| Some(it) == body.object())
             && (Some(object) != body.object() || mention.name != "dependsOn"));
     let unless = |condition: Option<_>| {
@@ -36,7 +36,7 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
     let name = decl.name(db);
     match write_policy(db, decl) {
         WritePolicy::IfMissing { condition }
-            if is_property || is_decorator || mention.site == Site::Name =>
+            if is_property || is_decorator || mention.site == MentionSite::Name =>
         {
             Some(format!(
                 "**Applied only at creation.** `@onlyIfNotExists` skips `{name}` once it exists, so edits and drift stay as \
@@ -44,7 +44,9 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
                 unless(condition)
             ))
         }
-        WritePolicy::IfModified { condition } if is_decorator || mention.site == Site::Name => {
+        WritePolicy::IfModified { condition }
+            if is_decorator || mention.site == MentionSite::Name =>
+        {
             Some(match watched(db, decl) {
                 Ok(_) => format!("{HOW}{}\n\n{COSTS}", unless(condition)),
                 Err(obstacle) => format!(

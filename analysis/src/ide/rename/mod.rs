@@ -9,7 +9,7 @@ use tricep_syntax::{is_identifier, quote};
 
 use super::index::{Failure, Workspace, dependants};
 use super::search::{Extent, Found, Identity, search};
-use super::symbol::{Mention, Site, Symbol, mention_at, mentions_named};
+use super::symbol::{Mention, MentionSite, Symbol, mention_at, mentions_named};
 use crate::db::Db;
 use crate::edit::TextEdit;
 use crate::files::{File, FileKind};
@@ -73,7 +73,7 @@ pub fn rename(
     for mention in &found.mentions {
         require_no_such_property(db, mention, new)?;
         let text = match () {
-            _ if mention.site == Site::Name && Some(mention.decl) == aliased => {
+            _ if mention.site == MentionSite::Name && Some(mention.decl) == aliased => {
                 format!("{} as {new}", mention.name)
             }
             _ if is_quoted(db, mention) => quote(new),
@@ -228,7 +228,7 @@ fn require_no_such_property<'db>(
         .flat_map(|object| object.properties())
         .map(|property| &property.name)
         .collect();
-    if let Site::Key { object, .. } = mention.site {
+    if let MentionSite::Key { object, .. } = mention.site {
         names.extend(
             mention
                 .decl
@@ -271,7 +271,7 @@ fn require_no_untyped_read<'db>(
         .filter(|it| it.kind(db) != FileKind::Json)
         .flat_map(|it| declarations(db, it));
     let is_untyped_read = |it: &Mention<'db>| {
-        matches!(it.site, Site::Expr(_)) && !it.is_bare(db) && it.symbol(db).is_none()
+        matches!(it.site, MentionSite::Expr(_)) && !it.is_bare(db) && it.symbol(db).is_none()
     };
     let Some(read) = decls
         .flat_map(|&decl| mentions_named(db, decl, name))

@@ -9,7 +9,7 @@ use crate::finding::Place;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, declarations};
 use crate::ide::index::Failure;
 use crate::ide::search::Identity;
-use crate::ide::symbol::{Mention, Site, Symbol, mentions_named};
+use crate::ide::symbol::{Mention, MentionSite, Symbol, mentions_named};
 use crate::infer::Callee;
 use crate::resolve::symbols;
 
@@ -103,7 +103,7 @@ pub(super) fn keep_meanings<'db>(
 fn scopes_around<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Vec<Scope<'db>> {
     let (decl, body) = (mention.decl, mention.decl.body(db));
     let mut scopes = Vec::new();
-    if let Site::Expr(expr) = mention.site {
+    if let MentionSite::Expr(expr) = mention.site {
         for inner in body.ancestors(expr) {
             match body.parent(inner).map(|outer| (outer, &body[outer])) {
                 Some((outer, Expr::For { body, .. } | Expr::Lambda { body, .. }))

@@ -6,7 +6,7 @@ use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Origin, Place};
 use crate::hir::{Anchor, Decl, DeclKind, LocalId, Name, declarations};
-use crate::ide::symbol::{Mention, Site, Symbol};
+use crate::ide::symbol::{Mention, MentionSite, Symbol};
 use crate::interface::assigned_parameter;
 use crate::limits::MODULE_DEPTH;
 use crate::resolve::{Export, bindings, imported, reachable};
@@ -56,7 +56,10 @@ pub(super) fn identities<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Identi
                     object.property(mention.name)?,
                 ))
             };
-            let is_own = matches!(mention.site, Site::Key { .. } | Site::TypeMember(..));
+            let is_own = matches!(
+                mention.site,
+                MentionSite::Key { .. } | MentionSite::TypeMember(..)
+            );
             let own = is_own.then(|| Identity::Member(mention.place(db)));
             own.into_iter()
                 .chain(owner.objects(db).into_iter().filter_map(of_object))

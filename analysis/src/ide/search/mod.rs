@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use self::identity::Identity;
 use self::identity::{Identities, identities};
 use super::index::{Failure, Workspace, dependants};
-use super::symbol::{Mention, Site, mentions_named};
+use super::symbol::{Mention, MentionSite, mentions_named};
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Place;
@@ -205,9 +205,9 @@ impl<'db> Search<'_, 'db> {
 fn layer_of<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Layer {
     let body = mention.decl.body(db);
     let is_property = match mention.site {
-        Site::Key { .. } | Site::Argument(_) | Site::TypeMember(..) => true,
-        Site::Expr(expr) => matches!(body[expr], Expr::Member { .. } | Expr::Index { .. }),
-        Site::Type(ty) => body[ty].accessed().is_some(),
+        MentionSite::Key { .. } | MentionSite::Argument(_) | MentionSite::TypeMember(..) => true,
+        MentionSite::Expr(expr) => matches!(body[expr], Expr::Member { .. } | Expr::Index { .. }),
+        MentionSite::Type(ty) => body[ty].accessed().is_some(),
         _ => false,
     };
     if is_property && mention.namespace(db).is_none() {

@@ -1,6 +1,6 @@
 //! A name of this file inside a template that cannot see it.
 
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::hir::{DeclKind, Expr};
 use crate::lints::shared::nested_template::{Evaluation, nested_template};
 use crate::lints::{Check, Context, Lint};
@@ -52,7 +52,7 @@ fn check(context: &mut Context<'_>) {
                 &body[local].name.text
             }
             _ => match context.bindings.value(expr) {
-                Some(target) if !is_only_named(body, context.inference, expr) => target.name(db),
+                Some(target) if !is_inside_nameof(body, context.inference, expr) => target.name(db),
                 _ => continue,
             },
         };

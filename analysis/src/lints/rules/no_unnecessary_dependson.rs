@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::db::Db;
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::edit::{Fix, delete_item};
 use crate::finding::Finding;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
@@ -147,7 +147,7 @@ fn uses<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
             .parent(expr)
             .is_some_and(|outer| matches!(body[outer], Expr::Child { .. }))
             && !body.is_within(expr, list)
-            && !is_only_named(body, inference, expr)
+            && !is_inside_nameof(body, inference, expr)
     };
     bindings(db, decl)
         .values()

@@ -1,11 +1,11 @@
 //! A secure value passed on to a parameter that is not.
 
 use crate::db::Db;
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::hir::{Decl, DeclKind};
 use crate::interface::assigned_parameter;
 use crate::lints::{Check, Context, Lint};
-use crate::resolve::{bindings, tangle};
+use crate::resolve::{bindings, cycle_error};
 
 pub(super) static LINT: Lint = Lint {
     code: "secure-params-in-parameters-file",
@@ -41,7 +41,7 @@ fn check(context: &mut Context<'_>) {
     }
     for (expr, target) in context.bindings.values() {
         if let Some(secret) = secret_behind(db, target)
-            .filter(|_| !is_only_named(context.body, context.inference, expr))
+            .filter(|_| !is_inside_nameof(context.body, context.inference, expr))
         {
             let (secret, name) = (secret.name(db), context.decl.name(db));
             context.report(
@@ -60,7 +60,7 @@ fn secret_behind<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
             .ty
             .is_secure(db)
             .then_some(decl),
-        DeclKind::Var if tangle(db, decl).is_none() => bindings(db, decl)
+        DeclKind::Var if cycle_error(db, decl).is_none() => bindings(db, decl)
             .values()
             .find_map(|(_, target)| secret_behind(db, target)),
         _ => None,

@@ -5,7 +5,7 @@ use crate::finding::Origin;
 use crate::hir::{Anchor, Decl, DeclKind};
 use crate::infer::infer;
 use crate::lints::{Check, Context, Lint};
-use crate::resolve::{bindings, tangle};
+use crate::resolve::{bindings, cycle_error};
 
 pub(super) static LINT: Lint = Lint {
     code: "use-stable-resource-identifiers",
@@ -56,7 +56,8 @@ fn check(context: &mut Context<'_>) {
 /// The parameter whose default calls `newGuid` or `utcNow`, if this parameter or variable leads to one.
 #[salsa::tracked(returns(copy))]
 fn changing_param<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
-    if !matches!(decl.kind(db), DeclKind::Param | DeclKind::Var) || tangle(db, decl).is_some() {
+    if !matches!(decl.kind(db), DeclKind::Param | DeclKind::Var) || cycle_error(db, decl).is_some()
+    {
         return None;
     }
     let inference = infer(db, decl);

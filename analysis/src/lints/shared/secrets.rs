@@ -1,7 +1,7 @@
 //! The places in an expression that may reveal a secret.
 
 use crate::db::Db;
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::edit::{Fix, decorator_name, insert_decorator};
 use crate::hir::{Call, Decl, DeclKind, Expr, ExprId, Name};
 use crate::infer::Callee;
@@ -63,7 +63,7 @@ fn secure_read(context: &Context<'_>, name: ExprId) -> Option<ExprId> {
     let (db, body) = (context.db, context.body);
     let kind = context.bindings.value(name)?.kind(db);
     if !matches!(kind, DeclKind::Param | DeclKind::Var | DeclKind::Module)
-        || is_only_named(body, context.inference, name)
+        || is_inside_nameof(body, context.inference, name)
     {
         return None;
     }

@@ -11,7 +11,7 @@ use crate::files::{File, FileKind};
 use crate::hir::{Anchor, Decl, DeclKind, declarations, parse, syntax_errors};
 use crate::infer::type_of;
 use crate::lints::FileContext;
-use crate::resolve::{bindings, link, tangle};
+use crate::resolve::{bindings, cycle_error, link};
 use crate::types::Ty;
 
 /// Reports the unused declarations of these kinds.
@@ -74,7 +74,7 @@ fn unused<'db>(db: &'db dyn Db, file: File) -> Vec<Decl<'db>> {
             type_of(db, *decl) != Ty::Error && link(db, *decl).file().is_some_and(is_readable)
         }
         DeclKind::Var | DeclKind::Type => {
-            !decl.header(db).is_exported && tangle(db, *decl).is_none()
+            !decl.header(db).is_exported && cycle_error(db, *decl).is_none()
         }
         DeclKind::Resource => decl.header(db).is_existing && decl.parent(db).is_none(),
         _ => false,

@@ -38,7 +38,7 @@ use crate::infer::infer;
 use crate::types::{self, Ty};
 
 /// Of a tagged union. The others are a completion away.
-const MOST_VARIANTS: usize = 8;
+const MAX_VARIANTS: usize = 8;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (place, Remedy::AddProperties(object, names)) = problem.remedy()? else {
@@ -75,7 +75,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         .variants
         .iter()
         .zip(tagged.whole_variants(db))
-        .take(MOST_VARIANTS)
+        .take(MAX_VARIANTS)
     {
         let title = format!("Add `{}: {}` and what it requires", tagged.tag, quote(tag));
         add(Kind::Fix, title, variant, &|name| {

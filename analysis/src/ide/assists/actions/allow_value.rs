@@ -38,7 +38,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         return None;
     };
     // Only what the source spells out: a computed value may come from the environment.
-    let value = match place.decl.written(expr).followed(db).node(db) {
+    let value = match place.decl.written(expr).resolve_value(db).node(db) {
         Expr::Str(text) => quote(text),
         Expr::Int(number) => number.to_string(),
         _ => return None,

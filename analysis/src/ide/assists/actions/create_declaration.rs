@@ -26,7 +26,7 @@ use crate::ide::assists::Kind;
 use crate::ide::assists::context::{Context, Problem};
 use crate::ide::completion::placeholder;
 use crate::infer::{infer, type_of};
-use crate::resolve::{Written, symbols};
+use crate::resolve::{ExprRef, symbols};
 use crate::types::{self, Detail, Flags, Property, Ty};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
@@ -82,7 +82,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
 }
 
 /// What the place expects, or else what the operator around it takes. `None` where only a resource would do.
-fn wanted<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<Ty<'db>> {
+fn wanted<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<Ty<'db>> {
     let (body, inference) = (at.decl.body(db), infer(db, at.decl));
     let expected = inference
         .expected(at.expr)

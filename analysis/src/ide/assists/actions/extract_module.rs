@@ -40,7 +40,7 @@ use rowan::{TextRange, TextSize};
 use tricep_syntax::{DirectiveKind, quote};
 
 use crate::db::Db;
-use crate::deployment::{is_inlined, is_only_named};
+use crate::deployment::{is_inlined, is_inside_nameof};
 use crate::edit::{
     Names, TextEdit, apply, camel_case, delete_item, indent_unit, line_ending, nested_name,
     outermost, past_comment, plain_type, secured, start_with_comments, starts_line,
@@ -51,7 +51,7 @@ use crate::ide::assists::Kind;
 use crate::ide::assists::context::Context;
 use crate::ide::assists::extraction::{involves_secrets, is_data, may_be_skipped};
 use crate::infer::infer;
-use crate::resolve::{TargetScope, Written, bindings, tangle, target_scope};
+use crate::resolve::{ExprRef, TargetScope, bindings, cycle_error, target_scope};
 use crate::types::{Ty, resource_of};
 
 /// All that crosses the new module's border.
@@ -166,7 +166,7 @@ impl<'db> Plan<'db> {
                 .map(|(expr, target)| (decl.written(expr), target));
             let (waits, reads): (Vec<_>, Vec<_>) =
                 crossing.partition(|(at, _)| dependency(db, *at).is_some());
-            let waits: Vec<Written<'db>> = waits
+            let waits: Vec<ExprRef<'db>> = waits
                 .into_iter()
                 .filter_map(|(at, _)| dependency(db, at))
                 .collect();
@@ -197,7 +197,7 @@ impl<'db> Plan<'db> {
     }
 
     /// The module waits in place of a moved resource, whose `dependsOn` has these `items`.
-    fn wait_outside(&mut self, items: &[Written<'db>]) -> Option<()> {
+    fn wait_outside(&mut self, items: &[ExprRef<'db>]) -> Option<()> {
         let db = self.db;
         let Some(first) = items.first() else {
             return Some(());
@@ -210,7 +210,7 @@ impl<'db> Plan<'db> {
             return None;
         }
         self.depends_on.extend(items.iter().map(|it| it.text(db)));
-        let list = first.beside(body.parent(first.expr)?);
+        let list = first.with_expr(body.parent(first.expr)?);
         if matches!(list.node(db), Expr::Array(all) if all.len() == items.len())
             && !list.text(db).contains(['/', '#'])
         {
@@ -226,7 +226,7 @@ impl<'db> Plan<'db> {
         Some(())
     }
 
-    fn wait_for_module(&mut self, items: &[Written<'db>]) {
+    fn wait_for_module(&mut self, items: &[ExprRef<'db>]) {
         for (position, item) in items.iter().enumerate() {
             let range = item.place().range(self.db);
             self.outer_edits.push(
@@ -239,7 +239,7 @@ impl<'db> Plan<'db> {
     }
 
     /// Moved code names `target`, which stays.
-    fn read_outside(&mut self, at: Written<'db>, target: Decl<'db>) -> Option<()> {
+    fn read_outside(&mut self, at: ExprRef<'db>, target: Decl<'db>) -> Option<()> {
         let (db, name) = (self.db, target.name(self.db).as_str());
         match target.kind(db) {
             DeclKind::Var if is_inlined(db, target) && may_be_skipped(db, at) => None,
@@ -282,7 +282,7 @@ impl<'db> Plan<'db> {
     }
 
     /// Code that stays names `target`, which moves.
-    fn read_inside(&mut self, at: Written<'db>, target: Decl<'db>) -> Option<()> {
+    fn read_inside(&mut self, at: ExprRef<'db>, target: Decl<'db>) -> Option<()> {
         let (access, name) = self.access(at, target)?;
         let name = self.pass(access, name, true)?;
         self.outer_edits.push(
@@ -294,13 +294,13 @@ impl<'db> Plan<'db> {
     }
 
     /// The whole of `symbol.a.b` with a name for it, if it can be read whatever conditions hold.
-    fn access(&mut self, at: Written<'db>, target: Decl<'db>) -> Option<(Written<'db>, String)> {
+    fn access(&mut self, at: ExprRef<'db>, target: Decl<'db>) -> Option<(ExprRef<'db>, String)> {
         let (db, body) = (self.db, at.decl.body(self.db));
         let chain = body
             .ancestors(at.expr)
             .skip(1)
             .take_while(|&it| matches!(body[it], Expr::Member { .. } | Expr::Child { .. }));
-        let access = at.beside(chain.last()?);
+        let access = at.with_expr(chain.last()?);
         let (Expr::Member { name, .. }, ty) = (access.node(db), infer(db, at.decl).ty(access.expr))
         else {
             return None;
@@ -316,7 +316,7 @@ impl<'db> Plan<'db> {
         let is_certain = !outermost(db, target).header(db).is_conditional
             && !access.text(db).contains(['?', '/'])
             && is_data(db, ty)
-            && !is_only_named(body, infer(db, at.decl), access.expr)
+            && !is_inside_nameof(body, infer(db, at.decl), access.expr)
             && (is_always_there || !may_be_skipped(db, access));
         let known = self
             .params
@@ -335,7 +335,7 @@ impl<'db> Plan<'db> {
     }
 
     /// Declares a parameter or an output that carries `value`, and returns its name.
-    fn pass(&mut self, value: Written<'db>, name: String, is_output: bool) -> Option<String> {
+    fn pass(&mut self, value: ExprRef<'db>, name: String, is_output: bool) -> Option<String> {
         let (db, text) = (self.db, value.text(self.db));
         let (ty, is_secret) = (
             infer(db, value.decl).ty(value.expr),
@@ -373,7 +373,7 @@ impl<'db> Plan<'db> {
             && resource.body(db).field("scope").is_none()
             && resource.body(db).decorator("nullIfNotFound").is_none()
             && !self.range.contains_range(resource.source(db).whole)
-            && tangle(db, resource).is_none();
+            && cycle_error(db, resource).is_none();
         is_plain.then_some(())?;
         if resource.parent(db).is_some() || resource.body(db).field("parent").is_some() {
             self.declare_existing(resource.parent(db).or_else(|| named_parent(db, resource))?)?;
@@ -501,12 +501,12 @@ fn named_parent<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Decl<'db>> 
 }
 
 /// The item of `dependsOn` that starts with the symbol `at`.
-fn dependency<'db>(db: &'db dyn Db, at: Written<'db>) -> Option<Written<'db>> {
+fn dependency<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ExprRef<'db>> {
     let body = at.decl.body(db);
     let list = body
         .field("dependsOn")
         .filter(|&it| matches!(body[it], Expr::Array(_)))?;
-    let item = at.beside(
+    let item = at.with_expr(
         body.ancestors(at.expr)
             .find(|&it| body.parent(it) == Some(list))?,
     );

@@ -26,7 +26,7 @@ use crate::ide::imports::{Importable, importable};
 use crate::resolve::artifact::local_files;
 use crate::resolve::{exported_through, symbols};
 
-const MOST_FILES: usize = 5;
+const MAX_FILES: usize = 5;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (db, file, place) = (cx.db, cx.file, problem.finding?.place);
@@ -59,7 +59,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     others.sort_by_cached_key(|&other| (Reverse(shared(other)), other.path(db)));
     let usable = others
         .into_iter()
-        .take(MOST_FILES)
+        .take(MAX_FILES)
         .filter(|&it| !local_files(db, &[it]).contains(&file) && !has_errors(db, it));
     let mut sources: IndexMap<File, String> = known.collect();
     for source in usable {

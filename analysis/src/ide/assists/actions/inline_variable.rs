@@ -17,14 +17,14 @@ use rowan::{TextRange, TextSize};
 use tricep_syntax::{SyntaxKind, SyntaxNode};
 
 use crate::db::Db;
-use crate::deployment::is_only_named;
+use crate::deployment::is_inside_nameof;
 use crate::edit::{TextEdit, delete_declaration, has_comments, indentation_at};
 use crate::hir::{Call, Decl, DeclKind, Expr, declarations, parse};
 use crate::ide::assists::Kind;
 use crate::ide::assists::context::Context;
 use crate::ide::assists::source::reindented;
 use crate::infer::infer;
-use crate::resolve::{Written, bindings, symbols, tangle};
+use crate::resolve::{ExprRef, bindings, cycle_error, symbols};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     let (db, decl) = (cx.db, cx.decl?);
@@ -44,7 +44,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
             .value
             .filter(|_| variable.kind(db) == DeclKind::Var)?,
     );
-    if tangle(db, variable).is_some() || !parse(db, cx.file).errors().is_empty() {
+    if cycle_error(db, variable).is_some() || !parse(db, cx.file).errors().is_empty() {
         return None;
     }
     let uses_in = |&user: &Decl<'db>| {
@@ -53,7 +53,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
             .filter(move |(_, it)| *it == variable)
             .map(move |(it, _)| user.written(it))
     };
-    let all: Vec<Written<'_>> = declarations(db, cx.file).iter().flat_map(uses_in).collect();
+    let all: Vec<ExprRef<'_>> = declarations(db, cx.file).iter().flat_map(uses_in).collect();
     let chosen = used_here.map_or_else(|| all.clone(), |expr| vec![decl.written(expr)]);
     let is_removed = chosen.len() == all.len() && is_removable(db, value);
     if chosen.is_empty()
@@ -80,7 +80,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
 }
 
 /// Not if other files may use it, or if a description or a comment would go with it.
-fn is_removable<'db>(db: &'db dyn Db, value: Written<'db>) -> bool {
+fn is_removable<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bool {
     let node = value.place().node(db);
     let mut around = node
         .ancestors()
@@ -91,7 +91,7 @@ fn is_removable<'db>(db: &'db dyn Db, value: Written<'db>) -> bool {
 }
 
 /// Whether every name in `value` means the same at `place`, and the text can stand there.
-fn fits<'db>(db: &'db dyn Db, value: Written<'db>, place: Written<'db>) -> bool {
+fn fits<'db>(db: &'db dyn Db, value: ExprRef<'db>, place: ExprRef<'db>) -> bool {
     let (from, to, symbols) = (
         value.decl.body(db),
         place.decl.body(db),
@@ -125,10 +125,10 @@ fn fits<'db>(db: &'db dyn Db, value: Written<'db>, place: Written<'db>) -> bool 
         || matches!(place.node(db), Expr::Call(_))
         || (is_loop && !is_whole_value)
         || (is_in_string && value.text(db).contains(['\n', '\r']))
-        || is_only_named(to, infer(db, place.decl), place.expr))
+        || is_inside_nameof(to, infer(db, place.decl), place.expr))
 }
 
-fn replacement<'db>(db: &'db dyn Db, value: Written<'db>, place: Written<'db>) -> TextEdit {
+fn replacement<'db>(db: &'db dyn Db, value: ExprRef<'db>, place: ExprRef<'db>) -> TextEdit {
     let (file, node, name) = (
         value.decl.file(db),
         value.place().node(db),

@@ -24,7 +24,7 @@ use crate::hir::{DeclKind, Expr, ExprId, Name};
 use crate::ide::assists::Kind;
 use crate::ide::assists::context::Context;
 use crate::ide::assists::extraction::{is_safe_to_evaluate, stands_alone};
-use crate::resolve::{TargetScope, Written, target_scope};
+use crate::resolve::{ExprRef, TargetScope, target_scope};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     let (db, file, decl) = (cx.db, cx.file, cx.decl?);
@@ -41,7 +41,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     let mut around = body.ancestors(decl.source(db).expr_at(cx.range.start())?);
     let (call, args) = around.find_map(|it| Some((it, arguments(it, "reference")?)))?;
     let constant = |expr: ExprId| {
-        let at = decl.written(expr).followed(db);
+        let at = decl.written(expr).resolve_value(db);
         at.decl.body(db).string(at.expr)
     };
     let (&[id, version], mode) = args.split_first_chunk()?;
@@ -89,11 +89,11 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
 }
 
 /// A child's name holds those of its ancestors.
-fn joined<'db>(db: &'db dyn Db, names: Vec<Written<'db>>) -> String {
+fn joined<'db>(db: &'db dyn Db, names: Vec<ExprRef<'db>>) -> String {
     if let [only] = names[..] {
         return only.text(db).to_owned();
     }
-    let segment = |at: &Written<'db>| {
+    let segment = |at: &ExprRef<'db>| {
         let literal: Option<&Name> = at.decl.body(db).string(at.expr);
         literal.map_or_else(|| format!("${{{}}}", at.text(db)), |text| escape(text))
     };

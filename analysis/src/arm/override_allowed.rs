@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::forwarding::Flows;
 use super::lower::UNSUPPORTED;
-use super::{DEPLOYMENT_TYPE, JsonText, Refusal};
+use super::{BuildError, DEPLOYMENT_TYPE, JsonText};
 use crate::db::Db;
 use crate::deployment::{ConstraintPath, PathStep, rejecting_constraints};
 use crate::finding::Finding;
@@ -24,13 +24,13 @@ pub fn relaxed<'db>(
     db: &'db dyn Db,
     callers: impl IntoIterator<Item = Decl<'db>>,
     text: &Arc<JsonText>,
-) -> Result<Arc<JsonText>, Refusal<'db>> {
+) -> Result<Arc<JsonText>, BuildError<'db>> {
     let (mut template, mut done) = (None, IndexSet::new());
     for finding in callers
         .into_iter()
         .flat_map(|decl| &infer(db, decl).findings)
     {
-        let refusal = |reason: String| {
+        let build_error = |reason: String| {
             Box::new(Finding::error(
                 UNSUPPORTED,
                 finding.place,
@@ -43,10 +43,10 @@ pub fn relaxed<'db>(
         {
             let template: &mut Value = match &mut template {
                 Some(template) => template,
-                absent => absent.insert(from_arm_json(&text.written()).map_err(refusal)?),
+                absent => absent.insert(from_arm_json(&text.written()).map_err(build_error)?),
             };
-            if !relax_template(template, &path).map_err(refusal)? {
-                return Err(refusal(
+            if !relax_template(template, &path).map_err(build_error)? {
+                return Err(build_error(
                     "the module's template has no `allowedValues` for just this value".into(),
                 ));
             }

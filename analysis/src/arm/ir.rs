@@ -9,7 +9,7 @@ pub const DEPLOYMENT_API_VERSION: &str = "2025-04-01";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Template {
     pub scope: TargetScope,
-    pub language: Language,
+    pub language: LanguageVersion,
     pub metadata: Object,
     pub definitions: Object,
     pub functions: Vec<Function>,
@@ -24,12 +24,12 @@ pub struct Template {
 
 /// The `languageVersion`. All but the first name resources by their symbols.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Language {
+pub enum LanguageVersion {
     #[default]
-    Classic,
-    Symbolic,
-    Experimental,
-    ConfiguredExtensions,
+    V1,
+    V2,
+    V2_1Experimental,
+    V2_2Experimental,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub struct Function {
 pub struct Resource {
     /// Its key in a symbolic template, and the name of its loop.
     pub symbol: Name,
-    pub repeat: Option<Repeat>,
+    pub repeat: Option<CopyLoop>,
     pub condition: Option<Expression>,
     pub is_existing: bool,
     /// `@options`: the arguments of each decorator that Resource Manager acts on.
@@ -60,7 +60,7 @@ pub struct Resource {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Repeat {
+pub struct CopyLoop {
     pub count: Expression,
     pub batch_size: Option<Expression>,
 }
@@ -91,7 +91,7 @@ impl Template {
         }
         push_unless_empty(&mut root, "parameters", self.parameters);
         push_unless_empty(&mut root, "variables", self.variables);
-        let key = if self.language == Language::ConfiguredExtensions {
+        let key = if self.language == LanguageVersion::V2_2Experimental {
             "extensions"
         } else {
             "imports"
@@ -102,7 +102,7 @@ impl Template {
             .into_iter()
             .map(|it| (Expression::from(&it.symbol), it.into_expression()));
         match self.language {
-            Language::Classic => {
+            LanguageVersion::V1 => {
                 root.push("resources", resources.map(|(_, it)| it).collect::<Vec<_>>())
             }
             _ => root.push("resources", resources.collect::<Object>()),
@@ -113,13 +113,13 @@ impl Template {
     }
 }
 
-impl Language {
+impl LanguageVersion {
     fn version(self) -> Option<&'static str> {
         match self {
-            Language::Classic => None,
-            Language::Symbolic => Some("2.0"),
-            Language::Experimental => Some("2.1-experimental"),
-            Language::ConfiguredExtensions => Some("2.2-experimental"),
+            LanguageVersion::V1 => None,
+            LanguageVersion::V2 => Some("2.0"),
+            LanguageVersion::V2_1Experimental => Some("2.1-experimental"),
+            LanguageVersion::V2_2Experimental => Some("2.2-experimental"),
         }
     }
 }
@@ -127,7 +127,7 @@ impl Language {
 impl Resource {
     fn into_expression(self) -> Expression {
         let mut members = Object::default();
-        if let Some(Repeat { count, batch_size }) = self.repeat {
+        if let Some(CopyLoop { count, batch_size }) = self.repeat {
             let batches = batch_size
                 .into_iter()
                 .flat_map(|size| [("mode", "serial".into()), ("batchSize", size)]);

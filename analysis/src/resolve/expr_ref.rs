@@ -2,28 +2,28 @@
 
 use smallvec::SmallVec;
 
-use super::{bindings, tangle};
+use super::{bindings, cycle_error};
 use crate::db::Db;
 use crate::finding::Place;
 use crate::hir::{Body, Call, Decl, DeclKind, Entry, Expr, ExprId, Name};
 
 /// Objects that pick from each other can make the way exponentially long.
-const MOST_STEPS: usize = 256;
+const MAX_STEPS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
-pub struct Written<'db> {
+pub struct ExprRef<'db> {
     pub decl: Decl<'db>,
     pub expr: ExprId,
 }
 
-impl<'db> Written<'db> {
+impl<'db> ExprRef<'db> {
     pub fn node(self, db: &'db dyn Db) -> &'db Expr {
         &self.decl.body(db)[self.expr]
     }
 
     /// Another expression of the same declaration.
-    pub fn beside(self, expr: ExprId) -> Written<'db> {
-        Written {
+    pub fn with_expr(self, expr: ExprId) -> ExprRef<'db> {
+        ExprRef {
             decl: self.decl,
             expr,
         }
@@ -43,7 +43,7 @@ impl<'db> Written<'db> {
         let Expr::Call(call) = self.node(db) else {
             return None;
         };
-        let is_namespace = |it: ExprId| matches!(self.beside(it).node(db), Expr::Name(name) if name == "az" || name == "sys");
+        let is_namespace = |it: ExprId| matches!(self.with_expr(it).node(db), Expr::Name(name) if name == "az" || name == "sys");
         let is_plain = call.hidden_by.is_none() && call.receiver.is_none_or(is_namespace);
         (is_plain
             && bindings(db, self.decl)
@@ -53,30 +53,36 @@ impl<'db> Written<'db> {
     }
 
     /// The value of the variable that this names.
-    pub fn variable_value(self, db: &'db dyn Db) -> Option<Written<'db>> {
+    pub fn variable_value(self, db: &'db dyn Db) -> Option<ExprRef<'db>> {
         let Expr::Name(_) = self.node(db) else {
             return None;
         };
         let decl = bindings(db, self.decl)
             .value(self.expr)
             .filter(|it| it.kind(db) == DeclKind::Var)?;
-        Some(decl.written(decl.body(db).value.filter(|_| tangle(db, decl).is_none())?))
+        Some(
+            decl.written(
+                decl.body(db)
+                    .value
+                    .filter(|_| cycle_error(db, decl).is_none())?,
+            ),
+        )
     }
 
     /// Where the value is written: past `!`, variables, and properties picked from object literals.
-    pub fn followed(self, db: &'db dyn Db) -> Written<'db> {
+    pub fn resolve_value(self, db: &'db dyn Db) -> ExprRef<'db> {
         self.followed_with(db, |_| None)
     }
 
-    /// Like `followed`, and past each other name, local or not, that `known` gives a value.
+    /// Like `resolve_value`, and past each other name, local or not, that `known` gives a value.
     pub fn followed_with(
         self,
         db: &'db dyn Db,
-        known: impl Fn(Written<'db>) -> Option<Written<'db>>,
-    ) -> Written<'db> {
+        known: impl Fn(ExprRef<'db>) -> Option<ExprRef<'db>>,
+    ) -> ExprRef<'db> {
         let (mut reached, mut at) = (self, self);
         let mut picks: SmallVec<[&Name; 4]> = SmallVec::new();
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             if picks.is_empty() {
                 reached = at;
             }
@@ -84,14 +90,14 @@ impl<'db> Written<'db> {
             let next = match (&body[at.expr], body.named_access(at.expr)) {
                 (_, Some((base, name))) => {
                     picks.push(name);
-                    Some(at.beside(base))
+                    Some(at.with_expr(base))
                 }
-                (Expr::NonNull(operand), _) => Some(at.beside(*operand)),
+                (Expr::NonNull(operand), _) => Some(at.with_expr(*operand)),
                 (Expr::Name(_) | Expr::Local(_), _) => at.variable_value(db).or_else(|| known(at)),
                 (Expr::Object(_), _) => picks
                     .pop()
                     .and_then(|name| pick(body, at.expr, name))
-                    .map(|it| at.beside(it)),
+                    .map(|it| at.with_expr(it)),
                 _ => None,
             };
             let Some(next) = next else { break };
@@ -102,8 +108,8 @@ impl<'db> Written<'db> {
 }
 
 impl<'db> Decl<'db> {
-    pub fn written(self, expr: ExprId) -> Written<'db> {
-        Written { decl: self, expr }
+    pub fn written(self, expr: ExprId) -> ExprRef<'db> {
+        ExprRef { decl: self, expr }
     }
 }
 
