@@ -1,5 +1,8 @@
 //! What a rule reports: a fault anchored to ids, which stays valid while the declaration moves.
 
+use rowan::TextRange;
+
+use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, Decl, Name};
 
@@ -107,6 +110,21 @@ impl<'db> Decl<'db> {
         Place {
             decl: self,
             anchor: anchor.into(),
+        }
+    }
+}
+
+impl Place<'_> {
+    pub fn range(self, db: &dyn Db) -> TextRange {
+        self.decl.source(db).range(self.anchor)
+    }
+}
+
+impl Origin<'_> {
+    pub fn location(self, db: &dyn Db) -> (File, TextRange) {
+        match self {
+            Origin::Bicep(place) => (place.decl.file(db), place.range(db)),
+            Origin::Json(file) => (file, TextRange::default()),
         }
     }
 }

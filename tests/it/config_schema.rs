@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use tricep_analysis::config::level_name;
-use tricep_analysis::lints::{self, Lint};
+use tricep_compiler::lints::{self, Lint};
 
 #[test]
 fn the_schema_lists_every_rule_with_its_options() {

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tricep_analysis::build;
 use tricep_analysis::testing::Fixture;
+use tricep_compiler::build;
 use tricep_tests::simulator::{Cloud, GROUP, Mode};
 
 pub(crate) fn built(fixture: &str) -> Value {

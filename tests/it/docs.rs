@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex_lite::Regex;
-use tricep_analysis::build;
-use tricep_analysis::diagnostics::{Severity, diagnostics};
 use tricep_analysis::hir::line_index;
 use tricep_analysis::testing::Fixture;
+use tricep_compiler::build;
+use tricep_compiler::diagnostics::{Severity, diagnostics};
 
 use crate::project;
 

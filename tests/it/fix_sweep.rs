@@ -9,13 +9,13 @@ use std::sync::Arc;
 use serde_json::Value;
 use tricep::disk::{Disk, find_sources};
 use tricep_analysis::arm::{Expression, call, parse_expression};
-use tricep_analysis::build::{Environment, parameters, template};
 use tricep_analysis::db::Database;
-use tricep_analysis::diagnostics::safe_fixes;
 use tricep_analysis::edit::apply;
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::lints;
 use tricep_analysis::testing::Fixture;
+use tricep_compiler::build::{Environment, parameters, template};
+use tricep_compiler::diagnostics::safe_fixes;
+use tricep_compiler::lints;
 
 #[test]
 fn the_examples_of_the_rules() {

@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use salsa::Database as _;
 use tricep_analysis::db::Database;
-use tricep_analysis::diagnostics::diagnostics;
 use tricep_analysis::files::File;
 use tricep_analysis::testing::Fixture;
+use tricep_compiler::diagnostics::diagnostics;
 
 const PROJECT: &str = "
 import { Size } from 'types.bicep'

@@ -8,7 +8,8 @@ use regex_lite::Regex;
 /// The path and the text of each source file under `folder`, without its tests.
 fn sources(folder: &str) -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .with_file_name(folder)
+        .join("..")
+        .join(folder)
         .join("src");
     let paths = ignore::Walk::new(&root).map(|entry| entry.unwrap().into_path());
     let read = |path: std::path::PathBuf| {
@@ -59,7 +60,10 @@ fn a_module_of_analysis_uses_only_those_above_it() {
     };
     let path = Regex::new(r"\bcrate::(?:\{([^}]*)\}|(\w+))").unwrap();
     let mut upward = Vec::new();
-    for (name, text) in sources("analysis") {
+    for (name, text) in ["analysis", "analysis/compiler"]
+        .into_iter()
+        .flat_map(sources)
+    {
         let own = name.split(['/', '.']).next().unwrap();
         for found in path.captures_iter(&text) {
             let used = found
@@ -81,7 +85,10 @@ fn the_core_knows_nothing_of_the_world_outside() {
     let outside =
         Regex::new(r"\b(std::(fs|env|process)|TcpStream|tokio|tower_lsp|lsp_types|ropey)\b")
             .unwrap();
-    let (syntax, analysis) = (sources("syntax"), sources("analysis"));
+    let syntax = sources("syntax");
+    let analysis = ["analysis", "analysis/compiler", "analysis/ide"]
+        .map(sources)
+        .concat();
     assert!(syntax.iter().all(|(_, text)| !text.contains("salsa")));
     let found = syntax
         .iter()

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
-use tricep_analysis::diagnostics::{Diagnostic, Severity, diagnostics};
+use tricep_analysis::config;
 use tricep_analysis::files::FileKind;
 use tricep_analysis::hir::line_index;
 use tricep_analysis::testing::Fixture;
-use tricep_analysis::{config, lints};
+use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
+use tricep_compiler::lints;
 
 const LEVELS: [(&str, Severity); 4] = [
     ("error", Severity::Error),

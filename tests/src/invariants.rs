@@ -2,17 +2,17 @@
 
 use serde_json::Value;
 use tricep_analysis::arm::read_template_value;
-use tricep_analysis::build::{self, Environment};
 use tricep_analysis::config::config;
 use tricep_analysis::db::{Database, Db};
-use tricep_analysis::diagnostics::diagnostics;
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::parse;
-use tricep_analysis::ide::assists::{Assist, Request, Resolve};
-use tricep_analysis::ide::inlay_hints::HintKind;
-use tricep_analysis::ide::*;
 use tricep_analysis::testing::Fixture;
+use tricep_compiler::build::{self, Environment};
+use tricep_compiler::diagnostics::diagnostics;
+use tricep_ide::assists::{Assist, Request, Resolve};
+use tricep_ide::inlay_hints::HintKind;
+use tricep_ide::*;
 use tricep_syntax::{FormatOptions, TextRange, TextSize, format};
 
 /// Asks for everything that an editor shows of a whole file.

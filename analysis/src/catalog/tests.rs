@@ -193,11 +193,11 @@ fn resources_are_checked_against_a_local_or_a_cached_package() {
         fixture
             .system
             .write(&Fixture::path(path), package_of(types.clone()));
-        let found = crate::diagnostics::diagnostics(&fixture.db, fixture.file);
-        assert_eq!(
-            found.iter().map(|it| it.code).collect::<Vec<_>>(),
-            ["BCP036", "BCP029"]
-        );
+        let findings = crate::hir::declarations(&fixture.db, fixture.file)
+            .iter()
+            .flat_map(|&decl| &crate::infer::infer(&fixture.db, decl).findings);
+        let codes: Vec<_> = findings.map(|it| it.code).collect();
+        assert_eq!(codes, ["BCP036", "BCP029"]);
     }
 }
 

@@ -7,7 +7,7 @@ mod source_map;
 use smol_str::SmolStr;
 
 pub use self::body::*;
-pub(crate) use self::lower::declaration_kind;
+pub use self::lower::declaration_kind;
 pub use self::lower::{
     decl_at, declarations, declarations_of, directives, line_index, parse, syntax_errors,
 };

@@ -14,6 +14,6 @@ pub use self::graph::{CycleError, cycle_error, dependency_order, is_recursive, r
 pub use self::imports::{Export, exported_through, exports, imported};
 pub use self::links::{Link, link, linked_files};
 pub use self::names::{BUILT_IN_TYPES, Bindings, Symbols, bindings, symbols};
-pub(crate) use self::paths::check_spelling;
+pub use self::paths::check_spelling;
 pub use self::paths::{PathFault, Purpose, locate};
 pub use self::scope::{TargetScope, target_scope};

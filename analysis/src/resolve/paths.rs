@@ -110,7 +110,7 @@ fn not_restored(db: &dyn Db, artifact: &Artifact) -> PathFault {
 }
 
 /// Paths must mean the same on every system, so what Windows forbids is forbidden everywhere.
-pub(crate) fn check_spelling(path: &str) -> Result<(), PathFault> {
+pub fn check_spelling(path: &str) -> Result<(), PathFault> {
     let is_forbidden = |character: &char| {
         character.is_ascii_control() && *character != '\x7f' || r#"\"*:<>?|"#.contains(*character)
     };

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use tricep_analysis::build::{self, Failure};
 use tricep_analysis::db::Database;
-use tricep_analysis::diagnostics::{Severity, diagnostics};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::resolve::artifact::local_files;
+use tricep_compiler::build::{self, Failure};
+use tricep_compiler::diagnostics::{Severity, diagnostics};
 
 use super::Status;
 use super::batch::{Batch, Inputs, absolute, shown};

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
-use tricep_analysis::build::{self, Environment, Failure, UsedTemplate, with_overrides};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::interface::using;
 use tricep_analysis::resolve::link;
+use tricep_compiler::build::{self, Environment, Failure, UsedTemplate, with_overrides};
 
 use super::Status;
 use super::batch::{Batch, absolute, shown};

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use tricep_analysis::deployment::needs_baseline;
-use tricep_analysis::diagnostics::diagnostics;
 use tricep_analysis::files::File;
+use tricep_compiler::diagnostics::diagnostics;
 
 use super::batch::{Batch, Inputs, shown};
 use super::report::{Report, Reporting, Stream};

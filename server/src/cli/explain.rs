@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use tricep_analysis::config::level_name;
-use tricep_analysis::diagnostics::explanation;
-use tricep_analysis::lints::{self, Lint};
 use tricep_analysis::spelling::closest;
+use tricep_compiler::diagnostics::explanation;
+use tricep_compiler::lints::{self, Lint};
 
 use super::{Status, print};
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use salsa::Setter;
 use tricep_analysis::db::Database;
-use tricep_analysis::diagnostics::{Severity, diagnostics, safe_fixes};
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{Content, File};
+use tricep_compiler::diagnostics::{Severity, diagnostics, safe_fixes};
 
 use super::batch::{Batch, shown};
 use super::{Status, complain};

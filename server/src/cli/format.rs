@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::ValueEnum;
 use tricep_analysis::config::config;
 use tricep_analysis::db::Database;
-use tricep_analysis::diagnostics::{Diagnostic, Severity};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::parse;
+use tricep_compiler::diagnostics::{Diagnostic, Severity};
 use tricep_syntax::{FormatOptions, IndentKind, LineEnding, TextRange, format};
 
 use super::batch::{Batch, Inputs, shown};

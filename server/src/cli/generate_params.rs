@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use tricep_analysis::build::{Wanted, bicep_placeholders, json_placeholders, require_sound};
 use tricep_analysis::db::Database;
-use tricep_analysis::diagnostics::diagnostics;
 use tricep_analysis::files::{Content, File, FileKind};
+use tricep_compiler::build::{Wanted, bicep_placeholders, json_placeholders, require_sound};
+use tricep_compiler::diagnostics::diagnostics;
 
 use super::Status;
 use super::batch::{Batch, absolute, shown, source};

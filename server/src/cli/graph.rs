@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use tricep_analysis::files::FileKind;
 use tricep_analysis::hir::parse;
-use tricep_analysis::ide::graph::graph;
+use tricep_ide::graph::graph;
 
 use super::batch::{Batch, absolute, shown};
 use super::{Status, print};

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::resolve::artifact::{Artifact, RegistryReference, Version, local_files};
-use tricep_analysis::{build, template};
+use tricep_analysis::template;
+use tricep_compiler::build;
 
 use super::Status;
 use super::batch::{self, Batch};

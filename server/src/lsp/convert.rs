@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 use tower_lsp::lsp_types::*;
-use tricep_analysis::diagnostics::{self, Severity, documentation_url};
 use tricep_analysis::edit;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
+use tricep_compiler::diagnostics::{self, Severity, documentation_url};
 use tricep_syntax::{ColumnUnit, LineColumn, LineIndex, TextRange, TextSize};
 
 use super::{Error, Result, Snapshot, uri};

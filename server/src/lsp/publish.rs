@@ -11,8 +11,8 @@ use tower_lsp::lsp_types::request::{
     CodeLensRefresh, InlayHintRefreshRequest, SemanticTokensRefresh, WorkspaceDiagnosticRefresh,
 };
 use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams, Url};
-use tricep_analysis::diagnostics::diagnostics;
 use tricep_analysis::files::File;
+use tricep_compiler::diagnostics::diagnostics;
 
 use super::Snapshot;
 use super::snapshot::Session;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tower_lsp::lsp_types::request::{ExecuteCommand, Request};
 use tower_lsp::lsp_types::{ClientCapabilities, ExecuteCommandParams, ServerCapabilities};
 use tricep_analysis::files::File;
-use tricep_analysis::ide::index::Failure;
+use tricep_ide::index::Failure;
 
 use super::{Snapshot, UserSettings};
 

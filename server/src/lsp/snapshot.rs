@@ -8,7 +8,7 @@ use salsa::Database as _;
 use tower_lsp::lsp_types::*;
 use tricep_analysis::db::Database;
 use tricep_analysis::files::File;
-use tricep_analysis::ide::index::{Failure, Workspace};
+use tricep_ide::index::{Failure, Workspace};
 use tricep_syntax::ColumnUnit;
 
 use super::documents::{Document, Documents};

@@ -4,10 +4,10 @@
 
 use std::fmt::Write;
 
-use tricep_analysis::diagnostics::diagnostics;
 use tricep_analysis::hir::DeclKind;
 use tricep_analysis::template::template;
 use tricep_analysis::testing::Fixture;
+use tricep_compiler::diagnostics::diagnostics;
 use tricep_syntax::quote;
 use tricep_tests::invariants::built;
 

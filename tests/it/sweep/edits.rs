@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexSet;
 use tricep_analysis::db::Database;
-use tricep_analysis::diagnostics::{Diagnostic, Severity, diagnostics};
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{decl_at, declarations, parse};
-use tricep_analysis::ide::assists::{Kind, Resolve};
-use tricep_analysis::ide::symbol::{MentionSite, mentions};
-use tricep_analysis::ide::{calls, rename};
-use tricep_analysis::lints;
+use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
+use tricep_compiler::lints;
+use tricep_ide::assists::{Kind, Resolve};
+use tricep_ide::symbol::{MentionSite, mentions};
+use tricep_ide::{calls, rename};
 use tricep_syntax::TextRange;
 
 use super::{actions, corpus};

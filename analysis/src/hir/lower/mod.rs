@@ -307,7 +307,7 @@ fn key_text(key: Element<'_>) -> Option<Name> {
     }
 }
 
-pub(crate) fn declaration_kind(kind: SyntaxKind) -> Option<DeclKind> {
+pub fn declaration_kind(kind: SyntaxKind) -> Option<DeclKind> {
     Some(match kind {
         SyntaxKind::TargetScopeDecl => DeclKind::TargetScope,
         SyntaxKind::MetadataDecl => DeclKind::Metadata,

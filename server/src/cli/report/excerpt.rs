@@ -2,9 +2,9 @@
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use tricep_analysis::db::Db;
-use tricep_analysis::diagnostics::{Diagnostic, Severity, documentation_url};
 use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
+use tricep_compiler::diagnostics::{Diagnostic, Severity, documentation_url};
 use tricep_syntax::{ColumnUnit, TextRange};
 
 use super::printable;

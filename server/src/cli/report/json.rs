@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
-use tricep_analysis::diagnostics::{Severity, documentation_url};
+use tricep_compiler::diagnostics::{Severity, documentation_url};
 
 use super::{Entry, Span, severity_name};
 use crate::cli::batch::shown;

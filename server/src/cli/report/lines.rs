@@ -1,6 +1,6 @@
 //! The formats that give each diagnostic one line.
 
-use tricep_analysis::diagnostics::{Severity, documentation_url};
+use tricep_compiler::diagnostics::{Severity, documentation_url};
 
 use super::{Entry, Point, Span, printable, severity_name};
 use crate::cli::batch::shown;

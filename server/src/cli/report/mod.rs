@@ -8,9 +8,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use tricep_analysis::db::Db;
-use tricep_analysis::diagnostics::{Diagnostic, Severity};
 use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
+use tricep_compiler::diagnostics::{Diagnostic, Severity};
 use tricep_syntax::{ColumnUnit, TextRange};
 
 use super::{Status, complain, official, print};

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
-use tricep_analysis::build::{self, Environment, Failure, Wanted};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::line_index;
+use tricep_compiler::build::{self, Environment, Failure, Wanted};
 
 use super::DocumentParams;
 use crate::cli::build::{beside, is_input};

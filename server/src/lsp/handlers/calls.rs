@@ -6,7 +6,7 @@ use tower_lsp::lsp_types::request::{
 };
 use tower_lsp::lsp_types::*;
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::ide::calls::{self, Callable};
+use tricep_ide::calls::{self, Callable};
 use tricep_syntax::TextRange;
 
 use super::symbols::short_path;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::request::{CodeActionRequest, CodeActionResolveRequest};
 use tower_lsp::lsp_types::*;
 use tricep_analysis::edit;
-use tricep_analysis::ide::assists::{Assist, Kind, Request, Resolve, assists};
+use tricep_ide::assists::{Assist, Kind, Request, Resolve, assists};
 
 use crate::lsp::{Error, Result, Router, Snapshot};
 

@@ -7,10 +7,8 @@ use tower_lsp::lsp_types::request::{Completion, Request as _, ResolveCompletionI
 use tower_lsp::lsp_types::*;
 use tricep_analysis::edit::{indent_unit, indentation_at, line_ending};
 use tricep_analysis::files::File;
-use tricep_analysis::ide::completion::{
-    self, Completions, Insert, Item, ItemKind, Request, Snippet,
-};
-use tricep_analysis::ide::imports::importable;
+use tricep_ide::completion::{self, Completions, Insert, Item, ItemKind, Request, Snippet};
+use tricep_ide::imports::importable;
 use tricep_syntax::{TextRange, TextSize};
 
 use crate::lsp::{Result, Router, Snapshot};

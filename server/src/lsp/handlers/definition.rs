@@ -3,8 +3,8 @@
 use tower_lsp::lsp_types::request::{DocumentLinkRequest, GotoDefinition, GotoTypeDefinition};
 use tower_lsp::lsp_types::*;
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::ide::definition::{self, Definitions, Target};
-use tricep_analysis::ide::links::links;
+use tricep_ide::definition::{self, Definitions, Target};
+use tricep_ide::links::links;
 
 use crate::lsp::{Result, Router, Snapshot};
 use crate::registry::source::entry_point;

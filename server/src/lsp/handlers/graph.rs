@@ -3,7 +3,6 @@
 use serde::Serialize;
 use tower_lsp::lsp_types::Location;
 use tricep_analysis::hir::DeclKind;
-use tricep_analysis::ide;
 
 use super::DocumentParams;
 use crate::lsp::{Result, Router, Snapshot};
@@ -43,7 +42,7 @@ struct Edge {
 
 fn graph(snapshot: &Snapshot, params: DocumentParams) -> Result<Graph> {
     let db = &snapshot.db;
-    let graph = ide::graph::graph(db, snapshot.file(&params.text_document.uri));
+    let graph = tricep_ide::graph::graph(db, snapshot.file(&params.text_document.uri));
     let id = |position: usize| graph.nodes[position].id.clone();
     let nodes = graph.nodes.iter().map(|node| Node {
         id: node.id.clone(),

@@ -4,7 +4,6 @@ use tower_lsp::lsp_types::request::HoverRequest;
 use tower_lsp::lsp_types::{
     Hover, HoverContents, HoverParams, MarkedString, MarkupKind, TextDocumentClientCapabilities,
 };
-use tricep_analysis::ide;
 
 use crate::lsp::{Result, Router, Snapshot};
 
@@ -15,10 +14,10 @@ pub(super) fn register(router: &mut Router) {
 
 fn hover(snapshot: &Snapshot, params: HoverParams) -> Result<Option<Hover>> {
     let (file, offset) = snapshot.cursor(&params.text_document_position_params);
-    let mut hover = ide::hover::hover(&snapshot.db, file, offset);
+    let mut hover = tricep_ide::hover::hover(&snapshot.db, file, offset);
     if snapshot.settings.get("hover.armExpression") == Some(true) {
-        hover =
-            hover.map(|hover| ide::hover::with_arm_expression(&snapshot.db, file, offset, hover));
+        hover = hover
+            .map(|hover| tricep_ide::hover::with_arm_expression(&snapshot.db, file, offset, hover));
     }
     // An editor that lists no formats knows only the older form, a string of Markdown.
     let knows_markup = snapshot.supports(|it| Some(formats(it.text_document.as_ref()?).is_some()));

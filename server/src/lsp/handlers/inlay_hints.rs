@@ -2,7 +2,7 @@
 
 use tower_lsp::lsp_types::request::InlayHintRequest;
 use tower_lsp::lsp_types::{InlayHint, InlayHintKind, InlayHintParams, OneOf};
-use tricep_analysis::ide::inlay_hints::{Hint, HintKind, inlay_hints};
+use tricep_ide::inlay_hints::{Hint, HintKind, inlay_hints};
 
 use crate::lsp::{Result, Router, Snapshot};
 

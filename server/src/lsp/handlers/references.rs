@@ -2,8 +2,8 @@
 
 use tower_lsp::lsp_types::request::{DocumentHighlightRequest, References};
 use tower_lsp::lsp_types::*;
-use tricep_analysis::ide::index::summary;
-use tricep_analysis::ide::references::{self, Reference};
+use tricep_ide::index::summary;
+use tricep_ide::references::{self, Reference};
 
 use crate::lsp::{Result, Router, Snapshot};
 

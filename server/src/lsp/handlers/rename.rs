@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tower_lsp::lsp_types::request::{PrepareRenameRequest, Rename, WillRenameFiles};
 use tower_lsp::lsp_types::*;
 use tricep_analysis::edit;
-use tricep_analysis::ide::{moves, rename};
+use tricep_ide::{moves, rename};
 
 use crate::lsp::{Result, Router, Snapshot, uri};
 

@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::request::{
 };
 use tower_lsp::lsp_types::*;
 use tricep_analysis::files::File;
-use tricep_analysis::ide::semantic_tokens::semantic_tokens;
+use tricep_ide::semantic_tokens::semantic_tokens;
 use tricep_syntax::{TextRange, TextSize};
 
 use crate::lsp::{Result, Router, Snapshot};

@@ -2,7 +2,7 @@
 
 use tower_lsp::lsp_types::request::SignatureHelpRequest;
 use tower_lsp::lsp_types::*;
-use tricep_analysis::ide::signature_help::{self, Overload};
+use tricep_ide::signature_help::{self, Overload};
 
 use crate::lsp::{Result, Router, Snapshot};
 

@@ -2,8 +2,8 @@
 
 use tower_lsp::lsp_types::request::{FoldingRangeRequest, SelectionRangeRequest};
 use tower_lsp::lsp_types::*;
-use tricep_analysis::ide::folding::{Fold, FoldKind, folds};
-use tricep_analysis::ide::selection::selection_ranges;
+use tricep_ide::folding::{Fold, FoldKind, folds};
+use tricep_ide::selection::selection_ranges;
 
 use crate::lsp::{Result, Router, Snapshot};
 

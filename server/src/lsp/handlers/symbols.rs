@@ -4,8 +4,8 @@ use tower_lsp::lsp_types::request::{DocumentSymbolRequest, WorkspaceSymbolReques
 use tower_lsp::lsp_types::*;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::DeclKind;
-use tricep_analysis::ide::outline::{Item, outline};
-use tricep_analysis::ide::workspace_symbols::workspace_symbols;
+use tricep_ide::outline::{Item, outline};
+use tricep_ide::workspace_symbols::workspace_symbols;
 
 use crate::lsp::{Positions, Result, Router, Snapshot};
 

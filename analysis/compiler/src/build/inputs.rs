@@ -1,0 +1,40 @@
+//! Which files a build reads, so that its output never replaces one of them.
+
+use indexmap::IndexSet;
+
+use tricep_analysis::builtins::loads_file;
+use tricep_analysis::db::Db;
+use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::hir::{Expr, declarations};
+use tricep_analysis::infer::infer;
+use tricep_analysis::resolve::{Purpose, linked_files, locate};
+
+/// `root`, its modules, imports and loaded files, and theirs.
+pub fn inputs(db: &dyn Db, root: File) -> IndexSet<File> {
+    let (mut sources, mut loaded, mut next) = (IndexSet::from([root]), Vec::new(), 0);
+    while let Some(&file) = sources.get_index(next) {
+        next += 1;
+        if file.kind(db) != FileKind::Json {
+            sources.extend(linked_files(db, file));
+            loaded.extend(loaded_files(db, file));
+        }
+    }
+    sources.extend(loaded);
+    sources
+}
+
+fn loaded_files(db: &dyn Db, file: File) -> impl Iterator<Item = File> {
+    declarations(db, file).iter().flat_map(move |&decl| {
+        decl.body(db).exprs.values().filter_map(move |expr| {
+            let Expr::Call(call) = expr else { return None };
+            let path = call.args.first().filter(|_| loads_file(&call.name.text))?;
+            locate(
+                db,
+                file,
+                infer(db, decl).ty(*path).as_str(db)?,
+                Purpose::Load,
+            )
+            .ok()
+        })
+    })
+}

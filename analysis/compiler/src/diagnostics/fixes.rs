@@ -1,0 +1,56 @@
+//! The fixes that can be applied together and unseen, for `check --fix` and the editor's "fix all".
+
+use std::collections::BTreeMap;
+
+use rowan::TextSize;
+
+use super::{compiler_findings, shown_findings};
+use crate::lints;
+use tricep_analysis::checks;
+use tricep_analysis::db::Db;
+use tricep_analysis::edit::{Fix, TextEdit};
+use tricep_analysis::files::File;
+use tricep_analysis::finding::{Finding, Place, Severity};
+use tricep_analysis::hir::{Anchor, DeclKind, parse};
+
+/// The fixes that the rule behind `finding` has of its own, best first.
+pub fn rule_fixes<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<Fix> {
+    [lints::fix, lints::other_fix, checks::fix]
+        .into_iter()
+        .filter_map(|fix| fix(db, finding))
+        .collect()
+}
+
+/// Of two fixes that touch, only one is returned, so applying these may uncover more. A file with an error has none:
+/// a variable may look unused only because its one use is misspelt.
+pub fn safe_fixes(db: &dyn Db, file: File) -> Vec<Fix> {
+    // A module that is missing or has errors of its own changes nothing about the names in this file.
+    let is_on_path = |Place { decl, anchor }: Place<'_>| {
+        decl.kind(db) == DeclKind::Module && decl.body(db).target.map(Anchor::Expr) == Some(anchor)
+    };
+    if !parse(db, file).errors().is_empty()
+        || compiler_findings(db, file)
+            .any(|it| it.severity == Severity::Error && !is_on_path(it.place))
+    {
+        return Vec::new();
+    }
+    let mut taken: BTreeMap<TextSize, TextSize> = BTreeMap::new();
+    let mut take = |fix: &Fix| {
+        let is_free = |edit: &TextEdit| {
+            let before = taken.range(..=edit.range.end()).next_back();
+            edit.file == file && before.is_none_or(|(_, end)| *end < edit.range.start())
+        };
+        let is_free = fix.edits.iter().all(is_free);
+        taken.extend(
+            fix.edits
+                .iter()
+                .filter(|_| is_free)
+                .map(|edit| (edit.range.start(), edit.range.end())),
+        );
+        is_free
+    };
+    shown_findings(db, file)
+        .filter_map(|it| lints::fix(db, it))
+        .filter(|fix| fix.is_safe && take(fix))
+        .collect()
+}

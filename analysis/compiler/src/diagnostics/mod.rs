@@ -1,0 +1,265 @@
+//! All that is wrong with a file, with ranges, configured levels and suppression applied.
+
+mod documentation;
+mod fixes;
+mod levels;
+mod overriding;
+mod suppression;
+mod unused;
+
+use rowan::TextRange;
+
+pub use self::documentation::{documentation_url, explanation};
+pub use self::fixes::{rule_fixes, safe_fixes};
+use self::levels::Levels;
+use self::overriding::overridden;
+pub use self::overriding::{OVERRIDDEN, is_overridable};
+pub use self::suppression::Suppressions;
+pub use self::unused::{UNUSED_SUPPRESSION, UnusedSuppression, unused_suppressions};
+use crate::lints;
+use tricep_analysis::checks;
+use tricep_analysis::config::config;
+use tricep_analysis::db::Db;
+use tricep_analysis::files::{File, FileKind};
+pub use tricep_analysis::finding::Severity;
+use tricep_analysis::finding::{Finding, Origin};
+use tricep_analysis::hir::{Decl, DeclKind, syntax_errors};
+use tricep_analysis::infer::infer;
+use tricep_analysis::limits;
+use tricep_analysis::resolve::{dependency_order, link};
+use tricep_analysis::types::annotations;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub code: &'static str,
+    pub severity: Severity,
+    pub range: TextRange,
+    pub message: String,
+    pub related: Vec<Related>,
+    /// Whether the code is unused, so that editors fade it.
+    pub is_unnecessary: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Related {
+    pub file: File,
+    pub range: TextRange,
+    pub message: String,
+}
+
+/// Sorted by position.
+#[salsa::tracked(returns(deref))]
+pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    let levels = Levels::of(db, file);
+    let mut all = without_declaration(db, file);
+    all.extend(findings(db, file).map(|finding| located(db, finding)));
+    all.extend(
+        unused_suppressions(db, file)
+            .into_iter()
+            .map(|it| Diagnostic {
+                code: UNUSED_SUPPRESSION,
+                severity: Severity::Hint,
+                range: it.range,
+                message: it.message,
+                related: Vec::new(),
+                is_unnecessary: true,
+            }),
+    );
+    all.retain_mut(|it| {
+        levels
+            .shown(it.code, it.severity, it.range)
+            .map(|severity| it.severity = severity)
+            .is_some()
+    });
+    all.sort_by(|a, b| {
+        (a.range.start(), a.code, &a.message).cmp(&(b.range.start(), b.code, &b.message))
+    });
+    all.dedup();
+    if all.len() > limits::FILE_DIAGNOSTICS {
+        shortened(all)
+    } else {
+        all
+    }
+}
+
+/// The most severe of `all`, after a note on how many are left out.
+fn shortened(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let message = format!(
+        "This file has {} diagnostics. Only {} are shown.",
+        all.len(),
+        limits::FILE_DIAGNOSTICS
+    );
+    all.sort_by_key(|it| {
+        (
+            it.severity != Severity::Error,
+            it.severity != Severity::Warning,
+        )
+    });
+    all.truncate(limits::FILE_DIAGNOSTICS);
+    all.sort_by_key(|it| it.range.start());
+    all.insert(
+        0,
+        plain(
+            "limit-exceeded",
+            Severity::Info,
+            TextRange::default(),
+            &message,
+        ),
+    );
+    all
+}
+
+/// Whether the file cannot be built.
+#[salsa::tracked(returns(copy))]
+pub fn has_errors(db: &dyn Db, file: File) -> bool {
+    if file.kind(db) == FileKind::Json {
+        return false;
+    }
+    let levels = Levels::of(db, file);
+    let is_error = |finding: &Finding<'_>| levels.of_finding(db, finding) == Some(Severity::Error);
+    without_declaration(db, file)
+        .iter()
+        .any(|it| levels.shown(it.code, it.severity, it.range) == Some(Severity::Error))
+        || compiler_findings(db, file).any(is_error)
+        || lints::error_findings(db, file).iter().any(is_error)
+        || (levels.shown(UNUSED_SUPPRESSION, Severity::Hint, TextRange::default())
+            == Some(Severity::Error)
+            && diagnostics(db, file)
+                .iter()
+                .any(|it| it.severity == Severity::Error))
+}
+
+/// What every rule found, before levels and suppression.
+pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
+    let compiler: Vec<&Finding<'db>> = compiler_findings(db, file).collect();
+    compiler.into_iter().chain(lints::findings(db, file))
+}
+
+/// Those of `findings` that the user sees.
+pub fn shown_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
+    let levels = Levels::of(db, file);
+    findings(db, file).filter(move |finding| levels.of_finding(db, finding).is_some())
+}
+
+/// What all but the lints found.
+fn compiler_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
+    let computed = if file.kind(db) == FileKind::Parameters {
+        tricep_analysis::arm::assignment_findings(db, file)
+    } else {
+        &[]
+    };
+    let own = dependency_order(db, file)
+        .iter()
+        .flat_map(move |&decl| declaration_findings(db, decl));
+    // Gathered first, since only this order keeps the queries of the rest shallow.
+    let all = own
+        .collect::<Vec<_>>()
+        .into_iter()
+        .chain(checks::of_file(db, file))
+        .chain(computed);
+    all.map(move |finding| overridden(db, finding).unwrap_or(finding))
+}
+
+#[salsa::tracked(returns(deref))]
+fn declaration_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>> {
+    let mut findings = infer(db, decl).findings.clone();
+    findings.retain(|finding| !checks::is_disproved(db, finding));
+    // An error in the other file may be why it seems to lack an export.
+    if decl.kind(db) != DeclKind::ImportedName
+        || !link(db, decl)
+            .file()
+            .is_some_and(|file| has_errors(db, file))
+    {
+        findings.extend(checks::of_declaration(db, decl));
+    }
+    if !decl.body(db).types.is_empty() {
+        findings.extend_from_slice(&annotations(db, decl).findings);
+    }
+    if let (Some(path), Some(target)) = (decl.body(db).target, link(db, decl).file())
+        && has_errors(db, target)
+    {
+        let what = if decl.kind(db) == DeclKind::Module {
+            "module"
+        } else {
+            "file"
+        };
+        let finding = Finding::error(
+            "BCP104",
+            decl.at(path),
+            format!("This {what} has errors of its own. Open it to see them."),
+        );
+        findings.push(Finding {
+            related: Some((Origin::Json(target), format!("The {what}."))),
+            ..finding
+        });
+    }
+    findings
+}
+
+/// Faults of the text and of the configuration.
+fn without_declaration(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    let syntax = syntax_errors(db, file)
+        .iter()
+        .map(|it| plain(it.code, Severity::Error, it.range, &it.message));
+    let configuration = config(db, file).faults.iter().map(|fault| Diagnostic {
+        related: vec![Related {
+            file: fault.file,
+            range: fault.range,
+            message: "The fault is here.".into(),
+        }],
+        ..plain(
+            fault.code,
+            fault.severity,
+            TextRange::default(),
+            &fault.message,
+        )
+    });
+    let message = "This file is neither UTF-8 nor UTF-16 with a byte order mark, so some characters cannot be read. Save it as UTF-8.";
+    let encoding = file.is_misencoded(db).then(|| {
+        plain(
+            "invalid-encoding",
+            Severity::Warning,
+            TextRange::default(),
+            message,
+        )
+    });
+    let message =
+        "A parameter file must name its template, as in `using 'main.bicep'`, or say `using none`.";
+    let using = checks::lacks_using(db, file)
+        .then(|| plain("BCP261", Severity::Error, TextRange::default(), message));
+    syntax
+        .chain(configuration)
+        .chain(encoding)
+        .chain(using)
+        .collect()
+}
+
+fn plain(code: &'static str, severity: Severity, range: TextRange, message: &str) -> Diagnostic {
+    Diagnostic {
+        code,
+        severity,
+        range,
+        message: message.to_owned(),
+        related: Vec::new(),
+        is_unnecessary: false,
+    }
+}
+
+pub fn located<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Diagnostic {
+    let related = finding.related.iter().map(|(origin, message)| {
+        let (file, range) = origin.location(db);
+        Related {
+            file,
+            range,
+            message: message.clone(),
+        }
+    });
+    Diagnostic {
+        code: finding.code,
+        severity: finding.severity,
+        range: finding.place.range(db),
+        message: finding.message.clone(),
+        related: related.collect(),
+        is_unnecessary: finding.code.starts_with("no-unused-"),
+    }
+}

@@ -1,0 +1,89 @@
+//! The one error that a directive can turn into a warning: a value that a module's closed list lacks.
+
+use super::Suppressions;
+use tricep_analysis::db::Db;
+use tricep_analysis::deployment::rejecting_constraints;
+use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::finding::{Finding, Remedy};
+use tricep_analysis::hir::{DeclKind, declarations, directives};
+use tricep_analysis::infer::infer;
+
+/// The codes with which `#disable-next-line` can turn the error about a value that is not allowed into a warning.
+const MEMBERSHIP_CODES: [&str; 4] = ["BCP088", "BCP036", "BCP034", "BCP033"];
+
+pub const OVERRIDDEN: &str = "allowed-value-overridden";
+
+#[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
+pub(super) struct Override<'db> {
+    pub(super) error: Finding<'db>,
+    /// What is shown instead.
+    warning: Finding<'db>,
+}
+
+/// Whether a `#disable-next-line` with this finding's code would override it.
+pub fn is_overridable<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> bool {
+    !rejecting_constraints(db, finding).is_empty()
+}
+
+/// The warning that takes the place of this error, if a directive overrides it.
+pub(super) fn overridden<'db>(db: &'db dyn Db, error: &Finding<'db>) -> Option<&'db Finding<'db>> {
+    let Some(Remedy::NotAllowed { .. }) = error.remedy else {
+        return None;
+    };
+    overrides(db, error.place.decl.file(db))
+        .iter()
+        .find(|it| it.error == *error)
+        .map(|it| &it.warning)
+}
+
+#[salsa::tracked(returns(deref))]
+pub(super) fn overrides<'db>(db: &'db dyn Db, file: File) -> Vec<Override<'db>> {
+    let codes = directives(db, file)
+        .iter()
+        .flat_map(|directive| &directive.codes);
+    if !codes.into_iter().any(|code| is_membership_code(&code.text)) {
+        return Vec::new();
+    }
+    let suppressions = Suppressions::of(db, file);
+    let callers = declarations(db, file)
+        .iter()
+        .filter(|it| matches!(it.kind(db), DeclKind::Module | DeclKind::ParamValue));
+    let overridden = |error: &Finding<'db>| {
+        let Some(Remedy::NotAllowed { value, allowed, .. }) = &error.remedy else {
+            return None;
+        };
+        let directive = suppressions.above(error.place.range(db).start())?;
+        directive
+            .codes
+            .iter()
+            .find(|code| is_membership_code(&code.text))?;
+        is_overridable(db, error).then_some(())?;
+        let effect = match file.kind(db) {
+            FileKind::Parameters => {
+                "the template that `build-params` returns with these parameters"
+            }
+            _ => "this call's copy of the module",
+        };
+        let message = format!(
+            "An error is suppressed here: `{value}` is not allowed, only {allowed}. The build drops that constraint from {effect}."
+        );
+        let warning = Finding {
+            related: error.related.clone(),
+            ..Finding::warning(OVERRIDDEN, error.place, message)
+        };
+        Some(Override {
+            error: error.clone(),
+            warning,
+        })
+    };
+    callers
+        .flat_map(|&decl| &infer(db, decl).findings)
+        .filter_map(overridden)
+        .collect()
+}
+
+pub(super) fn is_membership_code(code: &str) -> bool {
+    MEMBERSHIP_CODES
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(code))
+}

@@ -1,0 +1,142 @@
+//! Rules that can be configured and suppressed. Each is declared once, in its own file under `rules`.
+
+#[cfg(test)]
+mod dialect_tests;
+mod reference;
+mod rules;
+mod run;
+mod shared;
+#[cfg(test)]
+mod tests;
+
+pub use self::reference::reference;
+pub use self::rules::ALL;
+pub use self::run::{Context, FileContext, error_findings, findings};
+use tricep_analysis::config::{Config, Level, config};
+use tricep_analysis::db::Db;
+use tricep_analysis::edit::Fix;
+use tricep_analysis::files::File;
+use tricep_analysis::finding::Finding;
+use tricep_analysis::hir::{DeclKind, Expr, ExprId};
+
+pub struct Lint {
+    pub code: &'static str,
+    pub default_level: Level,
+    /// Whether the official compiler has it too.
+    pub is_official: bool,
+    /// Markdown. The first paragraph is one sentence that says what is reported.
+    pub documentation: &'static str,
+    /// A `testing::Fixture` whose first file the lint reports, and that has no errors.
+    pub bad: &'static str,
+    /// The first file of `bad`, mended. With a `fix`, exactly what that makes of it.
+    pub good: &'static str,
+    /// The name of each, and Markdown that says what it does and gives its default.
+    pub options: &'static [(&'static str, &'static str)],
+    pub check: Check,
+    /// The finding's place must tell it all that it needs.
+    pub fix: Option<Fixer>,
+    /// A second choice, offered after `fix`.
+    pub other_fix: Option<Fixer>,
+}
+
+pub type Fixer = for<'db> fn(&'db dyn Db, &Finding<'db>) -> Option<Fix>;
+
+#[derive(Clone, Copy)]
+pub enum Check {
+    /// Called with each expression of these forms. Memoised for each declaration.
+    Expr(&'static [Form], fn(&mut Context<'_>, ExprId)),
+    /// Called with each declaration of these kinds, and memoised likewise.
+    Declaration(&'static [DeclKind], fn(&mut Context<'_>)),
+    /// Called after every edit, so it must be very cheap.
+    File(fn(&mut FileContext<'_>)),
+    /// Other code reports it, at any severity: `diagnostics` applies the configured level.
+    Elsewhere,
+}
+
+/// The variants of `Expr` that a lint can ask for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Str,
+    Interpolation,
+    Object,
+    Member,
+    Index,
+    Call,
+    Ternary,
+}
+
+pub fn find(code: &str) -> Option<&'static Lint> {
+    ALL.binary_search_by_key(&code, |lint| lint.code)
+        .ok()
+        .map(|position| ALL[position])
+}
+
+/// The fix of a lint's finding, if it has one there.
+pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
+    find(finding.code)?
+        .fix
+        .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
+}
+
+pub fn other_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
+    find(finding.code)?
+        .other_fix
+        .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
+}
+
+impl Lint {
+    /// What most lints have in common, for `..Lint::WARNING`.
+    pub const WARNING: Lint = Lint {
+        code: "",
+        default_level: Some(tricep_analysis::finding::Severity::Warning),
+        is_official: true,
+        documentation: "",
+        bad: "",
+        good: "",
+        options: &[],
+        check: Check::Elsewhere,
+        fix: None,
+        other_fix: None,
+    };
+    pub const ERROR: Lint = Lint {
+        default_level: Some(tricep_analysis::finding::Severity::Error),
+        ..Lint::WARNING
+    };
+    pub const OFF: Lint = Lint {
+        default_level: None,
+        ..Lint::WARNING
+    };
+
+    pub fn level(&self, config: &Config) -> Level {
+        config
+            .rule_level(self.code)
+            .unwrap_or(self.default_level)
+            .filter(|_| config.linter_enabled)
+    }
+
+    pub fn option<'db>(
+        &self,
+        db: &'db dyn Db,
+        file: File,
+        name: &str,
+    ) -> Option<&'db serde_json::Value> {
+        config(db, file).rule_option(self.code, name)
+    }
+}
+
+impl Form {
+    const COUNT: usize = Form::Ternary as usize + 1;
+
+    fn of(expr: &Expr) -> Option<Form> {
+        Some(match expr {
+            Expr::Str(_) => Form::Str,
+            Expr::Interpolation { .. } => Form::Interpolation,
+            Expr::Object(_) => Form::Object,
+            Expr::Member { .. } => Form::Member,
+            Expr::Index { .. } => Form::Index,
+            Expr::Call(_) => Form::Call,
+            Expr::Ternary { .. } => Form::Ternary,
+            _ => return None,
+        })
+    }
+}

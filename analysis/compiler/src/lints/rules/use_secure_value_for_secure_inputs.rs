@@ -1,0 +1,72 @@
+//! A secret that reaches a resource unprotected.
+
+use crate::lints::shared::secrets::list_function;
+use crate::lints::{Check, Context, Form, Lint};
+use tricep_analysis::deployment::Operand;
+use tricep_analysis::hir::{DeclKind, ExprId};
+use tricep_analysis::types::{Kind, Ty};
+
+pub(super) static LINT: Lint = Lint {
+    code: "use-secure-value-for-secure-inputs",
+    documentation: "
+A value that is not secure, given to a property that the resource's type marks as sensitive.
+
+It stands in the template or in the deployment history for all to read. Pass it in a `@secure()` parameter.",
+    bad: "
+param password string
+
+resource machine 'Microsoft.Compute/virtualMachines@2024-07-01' = {
+  name: 'machine'
+  location: resourceGroup().location
+  properties: { osProfile: { adminPassword: password } }
+}",
+    good: "
+@secure()
+param password string
+
+resource machine 'Microsoft.Compute/virtualMachines@2024-07-01' = {
+  name: 'machine'
+  location: resourceGroup().location
+  properties: { osProfile: { adminPassword: password } }
+}",
+    check: Check::Expr(&[Form::Object], check),
+    ..Lint::WARNING
+};
+
+fn check(context: &mut Context<'_>, expr: ExprId) {
+    let db = context.db;
+    if context.kind != DeclKind::Resource {
+        return;
+    }
+    for (name, _, value) in context.body.properties(expr) {
+        if context
+            .inference
+            .expected(value)
+            .is_some_and(|ty| ty.is_secure(db))
+            && !is_protected(context, value)
+        {
+            context.report(
+                value,
+                format!("`{name}` is a secret. Give it the value of a `@secure()` parameter."),
+            );
+        }
+    }
+}
+
+/// A value that is made with a secret, is empty, or has an unknown type gets the benefit of the doubt.
+fn is_protected(context: &Context<'_>, value: ExprId) -> bool {
+    let db = context.db;
+    let is_protected = |ty: &Ty<'_>| match ty.kind(db) {
+        Kind::Null | Kind::Error | Kind::Any => true,
+        Kind::StringLiteral(text) => text.is_empty(),
+        _ => ty.is_secure(db),
+    };
+    let uses_secret = |context: &Context<'_>, value: ExprId| {
+        let is_secret =
+            |part: ExprId| context.ty(part).is_secure(db) || list_function(context, part).is_some();
+        context.body.descendants(value).any(is_secret)
+    };
+    let source = Operand::new(context.decl, value).source(db);
+    context.ty(value).members(db).iter().all(is_protected)
+        || uses_secret(&Context::new(db, source.decl), source.expr)
+}

@@ -1,0 +1,80 @@
+//! The places in an expression that may reveal a secret.
+
+use crate::lints::Context;
+use tricep_analysis::db::Db;
+use tricep_analysis::deployment::is_inside_nameof;
+use tricep_analysis::edit::{Fix, decorator_name, insert_decorator};
+use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId, Name};
+use tricep_analysis::infer::Callee;
+
+/// Each place with a phrase for it, which names the secret and never holds its value.
+pub(in crate::lints) fn secrets_in(context: &Context<'_>, root: ExprId) -> Vec<(ExprId, String)> {
+    let secret = |expr: ExprId| match &context.body[expr] {
+        Expr::Name(name) => Some((
+            secure_read(context, expr)?,
+            format!("a secure value from `{name}`"),
+        )),
+        // The official rule overlooks a call on one resource of a loop.
+        Expr::Call(Call {
+            receiver: Some(it), ..
+        }) if matches!(context.body[*it], Expr::Index { .. }) => None,
+        _ => Some((
+            expr,
+            format!("the result of `{}`", list_function(context, expr)?),
+        )),
+    };
+    context.body.descendants(root).filter_map(secret).collect()
+}
+
+/// The name of the function, if `expr` calls `listKeys` or one of its kin.
+pub(in crate::lints) fn list_function<'db>(
+    context: &Context<'db>,
+    expr: ExprId,
+) -> Option<&'db Name> {
+    let Expr::Call(call) = &context.body[expr] else {
+        return None;
+    };
+    let is_azures = || {
+        matches!(
+            context.inference.callee(expr),
+            Some(Callee::Builtin { .. } | Callee::Method { .. })
+        )
+    };
+    (call.name.text.starts_with("list") && is_azures()).then_some(&call.name.text)
+}
+
+/// For the editor only, since it changes the module's interface.
+pub(in crate::lints) fn mark_secure(db: &dyn Db, decl: Decl<'_>) -> Fix {
+    let file = decl.file(db);
+    let decorator = format!("@{}()", decorator_name(db, decl, "secure"));
+    Fix::manual(
+        "Add `@secure()`",
+        [insert_decorator(
+            db,
+            file,
+            decl.source(db).whole.start(),
+            &decorator,
+        )],
+    )
+}
+
+/// Follows the accesses on a name, to the first that is secure or else to the last if that holds something secure.
+fn secure_read(context: &Context<'_>, name: ExprId) -> Option<ExprId> {
+    let (db, body) = (context.db, context.body);
+    let kind = context.bindings.value(name)?.kind(db);
+    if !matches!(kind, DeclKind::Param | DeclKind::Var | DeclKind::Module)
+        || is_inside_nameof(body, context.inference, name)
+    {
+        return None;
+    }
+    let outward = |&inner: &ExprId| {
+        let is_access = |outer: ExprId| body.access(outer).is_some_and(|(base, _)| base == inner);
+        body.parent(inner)
+            .filter(|&outer| body[outer] == Expr::NonNull(inner) || is_access(outer))
+    };
+    let chain = std::iter::successors(Some(name), outward);
+    let whole = chain.clone().last()?;
+    (chain.clone().any(|part| context.ty(part).is_secure(db))
+        || context.ty(whole).holds_secrets(db))
+    .then_some(whole)
+}

@@ -1,0 +1,108 @@
+//! Makes an expression the default value of a new parameter.
+//!
+//! ```bicep
+//! param prefix string
+//!
+//! output settings object = {
+//!   location: $0resourceGroup().location
+//! }
+//! ```
+//! Extract a parameter
+//! ```bicep
+//! param prefix string
+//! param location string = resourceGroup().location
+//!
+//! output settings object = {
+//!   location: location
+//! }
+//! ```
+
+use crate::assists::Kind;
+use crate::assists::context::Context;
+use crate::assists::extraction::{is_loaded, movable, name_for, outdented, reads_at_runtime};
+use crate::secrets::is_secret;
+use tricep_analysis::edit::{declare_with_its_kind, plain_type};
+use tricep_analysis::hir::{DeclKind, Expr};
+use tricep_analysis::infer::infer;
+use tricep_analysis::resolve::bindings;
+
+pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
+    let (db, at) = (cx.db, movable(cx)?);
+    let (decl, body, inference) = (at.decl, at.decl.body(db), infer(db, at.decl));
+    let (ty, expected) = (inference.ty(at.expr), inference.expected(at.expr));
+    let suits_default = |inner| {
+        !matches!(body[inner], Expr::For { .. })
+            && bindings(db, decl)
+                .value(inner)
+                .is_none_or(|it| it.kind(db) == DeclKind::Param)
+    };
+    // The deployment history shows the value of a plain parameter, so no secret may become one.
+    let is_possible = decl.kind(db) != DeclKind::ParamValue
+        && !decl.header(db).is_exported
+        && !ty.is_nullable(db)
+        && ty.base(db).is_some()
+        && !expected.is_some_and(|it| it.holds_secrets(db))
+        && !is_secret(db, decl, at.expr)
+        && body.descendants(at.expr).all(suits_default)
+        && !reads_at_runtime(db, at)
+        && !is_loaded(db, at);
+    let edits = is_possible.then_some(|| {
+        let name = name_for(db, at);
+        let declaration = format!(
+            "param {name} {} = {}",
+            plain_type(db, ty),
+            outdented(db, at)
+        );
+        vec![
+            declare_with_its_kind(db, decl, DeclKind::Param, &declaration),
+            at.place().replace(db, name),
+        ]
+    })?;
+    // The value is no longer a constant, which the users of a variable or a tagged union may need.
+    let is_index = body
+        .parent(at.expr)
+        .is_some_and(|outer| matches!(body[outer], Expr::Index { .. }));
+    if decl.kind(db) == DeclKind::Var
+        || is_index
+        || expected.is_some_and(|it| it.choices(db).is_some())
+    {
+        return cx.offer_tried(Kind::Extract, "Extract a parameter", edits);
+    }
+    cx.offer(Kind::Extract, "Extract a parameter", edits)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::assists::tests::{check_absent, check_refused};
+
+    #[test]
+    fn a_default_reads_only_parameters_and_is_no_constant() {
+        check_absent("Extract a parameter", "var a = 1\noutput b int = $0a + 1$0");
+        check_absent("Extract a parameter", "output b object = $0reference('x')");
+        check_absent(
+            "Extract a parameter",
+            "var a = loadTextContent($0'a.txt')\n//- a.txt\n",
+        );
+        check_refused(
+            "Extract a parameter",
+            "var a = $0'a.txt'\nvar b = loadTextContent(a)\n//- a.txt\n",
+        );
+    }
+
+    #[test]
+    fn no_part_of_a_secret_becomes_a_plain_parameter() {
+        for (value, param) in [
+            ("{ key: $0'a' }", "@secure()\nparam login object"),
+            (
+                "$0{ key: 'a' }$0",
+                "param login {\n@secure()\nkey: string\n}",
+            ),
+        ] {
+            let call = format!("module m 'm.bicep' = {{ params: {{ login: {value} }} }}");
+            check_absent(
+                "Extract a parameter",
+                &format!("{call}\n//- m.bicep\n{param}"),
+            );
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Gives a name to an object type, a tuple or a union. The decorators that constrain it go along.
+//!
+//! ```bicep
+//! @description('The data disk.')
+//! @sealed()
+//! param disk $0{
+//!   size: int
+//! }?
+//! ```
+//! Extract a type
+//! ```bicep
+//! @sealed()
+//! type diskType = {
+//!   size: int
+//! }
+//!
+//! @description('The data disk.')
+//! param disk diskType?
+//! ```
+
+use tricep_syntax::SyntaxKind;
+
+use crate::assists::Kind;
+use crate::assists::context::Context;
+use crate::assists::source::reindented;
+use tricep_analysis::edit::{
+    Names, TextEdit, camel_case, declare_above, delete_item, has_comments, line_ending,
+};
+use tricep_analysis::files::FileKind;
+use tricep_analysis::hir::{DeclKind, TypeExpr, TypeId};
+use tricep_analysis::types::{Ty, annotations};
+
+/// These cannot stand on the name of a type.
+const CONSTRAINTS: [&str; 7] = [
+    "discriminator",
+    "secure",
+    "sealed",
+    "minLength",
+    "maxLength",
+    "minValue",
+    "maxValue",
+];
+
+pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
+    let (db, file, decl) = (
+        cx.db,
+        cx.file,
+        cx.decl.filter(|_| cx.file.kind(cx.db) == FileKind::Bicep)?,
+    );
+    let (body, source) = (decl.body(db), decl.source(db));
+    let (ty, written) = body.types.iter().find(|(id, it)| {
+        matches!(
+            it,
+            TypeExpr::Object(_) | TypeExpr::Tuple(_) | TypeExpr::Union(_)
+        ) && source.range(*id).contains_range(cx.range)
+    })?;
+    let is_all_of = |outer: TypeId| {
+        let inside = |&it: &TypeId| {
+            if let TypeExpr::Nullable(it) | TypeExpr::NonNull(it) = body[it] {
+                Some(it)
+            } else {
+                None
+            }
+        };
+        std::iter::successors(Some(outer), inside).any(|it| it == ty)
+    };
+    let own = body
+        .annotation
+        .filter(|&it| is_all_of(it))
+        .map(|_| &*body.decorators);
+    let decorators = own
+        .or_else(|| Some(&*body.type_members().find(|it| is_all_of(it.ty))?.decorators))
+        .unwrap_or_default();
+    let is_sound = match (written, annotations(db, decl).ty(ty).base(db)) {
+        (_, None) => false,
+        (TypeExpr::Union(_), Some(Ty::Object)) => {
+            body.find_decorator(decorators, "discriminator").is_some()
+        }
+        _ => body.find_decorator(decorators, "allowed").is_none(),
+    };
+    if !is_sound || (decl.kind(db) == DeclKind::Type && own.is_some()) {
+        return None;
+    }
+    cx.offer(Kind::Extract, "Extract a type", || {
+        let around = body
+            .type_members()
+            .filter(|it| source.range(it.ty).contains_range(source.range(ty)));
+        let subject = around
+            .filter_map(|it| it.name.as_ref())
+            .next()
+            .map_or(decl.name(db), |it| &it.text);
+        let name =
+            Names::of(db, file).fresh(&[camel_case(&[subject.trim_end_matches("Type"), "type"])]);
+        let mut constraints: Vec<_> = CONSTRAINTS
+            .iter()
+            .filter_map(|it| Some(body.find_decorator(decorators, it)?.0))
+            .collect();
+        constraints.sort();
+        let (mut edits, mut declaration) = (Vec::new(), String::new());
+        for decorator in constraints
+            .into_iter()
+            .filter_map(|it| decl.at(it).node(db).parent())
+        {
+            declaration.extend([&reindented(db, file, &decorator, ""), line_ending(db, file)]);
+            edits.push(delete_item(db, file, decorator.text_range()));
+        }
+        let node = decl.at(ty).node(db);
+        declaration += &format!("type {name} = {}", reindented(db, file, &node, ""));
+        let group = node
+            .parent()
+            .filter(|it| it.kind() == SyntaxKind::ParenType && !has_comments(it));
+        edits.insert(0, declare_above(db, decl, &declaration));
+        edits.push(TextEdit::replace(
+            file,
+            group.unwrap_or(node).text_range(),
+            name,
+        ));
+        edits
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::assists::tests::{check, check_absent};
+
+    #[test]
+    fn a_part_of_a_type_is_named_after_its_property() {
+        check(
+            "Extract a type",
+            "type a = { os: ($0'x' | 'y')[] }",
+            "type osType = 'x' | 'y'\n\ntype a = { os: osType[] }",
+        );
+        check_absent("Extract a type", "type a = $0{ b: int }");
+        check_absent("Extract a type", "param a ($0'x' | 1)[]");
+    }
+
+    #[test]
+    fn a_tagged_union_takes_its_tag_along() {
+        let union = "{ k: 'a' } | { k: 'b' }";
+        check(
+            "Extract a type",
+            &format!("@discriminator('k')\nparam p {}", union.replace('|', "$0|")),
+            &format!("@discriminator('k')\ntype pType = {union}\n\nparam p pType"),
+        );
+    }
+}

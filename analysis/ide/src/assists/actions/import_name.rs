@@ -1,0 +1,122 @@
+//! Imports an unknown name from a file of the workspace that exports it.
+//!
+//! ```bicep
+//! param disk $0diskType
+//! //- shared/types.bicep
+//! @export()
+//! type diskType = { size: int }
+//! ```
+//! Import `diskType` from shared/types.bicep
+//! ```bicep
+//! import { diskType } from 'shared/types.bicep'
+//!
+//! param disk diskType
+//! ```
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+
+use crate::assists::Kind;
+use crate::assists::context::{Context, Problem};
+use crate::imports::{Importable, importable};
+use tricep_analysis::files::{File, relative_path};
+use tricep_analysis::hir::{Anchor, DeclKind, declarations_of};
+use tricep_analysis::resolve::artifact::local_files;
+use tricep_analysis::resolve::{exported_through, symbols};
+use tricep_compiler::diagnostics::has_errors;
+
+const MAX_FILES: usize = 5;
+
+pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
+    let (db, file, place) = (cx.db, cx.file, problem.finding?.place);
+    let kind = match (problem.diagnostic.code, place.anchor) {
+        ("BCP302", _) => DeclKind::Type,
+        ("BCP057" | "BCP082", Anchor::Expr(_)) => DeclKind::Var,
+        ("BCP057" | "BCP082", _) => DeclKind::Func,
+        _ => return None,
+    };
+    let name = Some(place.text(db)).filter(|name| symbols(db, file).global(name).is_none())?;
+    // What the file imports from already comes first, and may lie in a registry.
+    let known = declarations_of(db, file, DeclKind::Import).filter_map(|it| {
+        let export = exported_through(db, it, name).filter(|export| export.kind == kind)?;
+        Some((export.file, it.header(db).target.as_ref()?.to_string()))
+    });
+    let mut others: Vec<File> = (cx.request.workspace)();
+    others.retain(|&other| {
+        importable(db, other)
+            .iter()
+            .any(|it| it.kind == kind && it.name == name)
+    });
+    let shared = |other: File| {
+        other
+            .path(db)
+            .iter()
+            .zip(file.path(db))
+            .take_while(|(left, right)| left == right)
+            .count()
+    };
+    others.sort_by_cached_key(|&other| (Reverse(shared(other)), other.path(db)));
+    let usable = others
+        .into_iter()
+        .take(MAX_FILES)
+        .filter(|&it| !local_files(db, &[it]).contains(&file) && !has_errors(db, it));
+    let mut sources: IndexMap<File, String> = known.collect();
+    for source in usable {
+        sources
+            .entry(source)
+            .or_insert_with(|| relative_path(file.path(db), source.path(db)));
+    }
+    let preference = if sources.len() == 1 {
+        Kind::PreferredFix
+    } else {
+        Kind::Fix
+    };
+    for (source, path) in sources {
+        let export = Importable {
+            name: name.into(),
+            kind,
+            file: source,
+        };
+        cx.offer(preference, format!("Import `{name}` from {path}"), || {
+            vec![export.edit(db, file, place.range(db).start())]
+        });
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::assists::tests::{check, check_absent};
+
+    const LIBRARY: &str = "//- l.bicep\n@export()\nvar one = 1\n@export()\nfunc two() int => 2\n";
+
+    #[test]
+    fn it_joins_an_import_of_that_file() {
+        let before = format!("import {{ one }} from './l.bicep'\nvar a = $0two()\n{LIBRARY}");
+        check(
+            "Import `two`",
+            &before,
+            "import { one, two } from './l.bicep'\nvar a = two()\n",
+        );
+    }
+
+    #[test]
+    fn the_kind_must_fit_and_no_cycle_arise() {
+        check_absent("Import", &format!("param a $0one\n{LIBRARY}"));
+        check_absent(
+            "Import",
+            &format!("var a = $0one\n{LIBRARY}module m 'main.bicep' = {{}}"),
+        );
+    }
+
+    #[test]
+    fn an_import_does_not_land_in_a_comment() {
+        let types = "//- types.bicep\n@export()\ntype size = int";
+        check(
+            "Import",
+            &format!("metadata a = 1 /* one\ntwo */\nparam b $0size\n{types}"),
+            "metadata a = 1\n\nimport { size } from 'types.bicep' /* one\ntwo */\nparam b size\n",
+        );
+    }
+}

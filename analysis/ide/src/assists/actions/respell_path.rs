@@ -1,0 +1,59 @@
+//! Replaces the name of a missing file with that of a similar one in the same folder.
+//!
+//! ```bicep
+//! module network $0'modules/netwrok.bicep' = {}
+//! //- modules/network.bicep
+//! ```
+//! Change to `'modules/network.bicep'`
+//! ```bicep
+//! module network 'modules/network.bicep' = {}
+//! ```
+
+use tricep_syntax::quote;
+
+use crate::assists::Kind;
+use crate::assists::context::{Context, Problem};
+use tricep_analysis::files::Folder;
+use tricep_analysis::hir::Anchor;
+use tricep_analysis::spelling::closest;
+
+pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
+    let (db, place) = (
+        cx.db,
+        problem.finding.filter(|it| it.code == "BCP091")?.place,
+    );
+    let Anchor::Expr(path) = place.anchor else {
+        return None;
+    };
+    let written = place.decl.body(db).string(path)?;
+    let (before, name) = written.split_at(written.rfind('/').map_or(0, |slash| slash + 1));
+    let missing = cx.file.sibling(db, written);
+    let entries = Folder::at(db, missing.parent()?).entries(db)?.iter();
+    let others =
+        entries.filter(|it| !it.is_folder && missing.with_file_name(&it.name) != cx.file.path(db));
+    let text = quote(&[before, closest(name, others.map(|it| it.name.as_str()))?].concat());
+    cx.offer(Kind::Fix, format!("Change to `{text}`"), || {
+        vec![place.replace(db, text)]
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::assists::tests::{check, check_absent};
+
+    #[test]
+    fn any_path_but_that_of_the_file_itself() {
+        let loading = |name: &str| format!("var a = loadTextContent('{name}')\n");
+        check(
+            "Change to",
+            &(loading("$0Setup.sh") + "//- setup.sh\n"),
+            &loading("setup.sh"),
+        );
+        check(
+            "Change to",
+            "//- p.bicepparam\nusing $0'man.bicep'\n//- main.bicep\n",
+            "using 'main.bicep'\n",
+        );
+        check_absent("Change to", "module m $0'man.bicep' = {}");
+    }
+}

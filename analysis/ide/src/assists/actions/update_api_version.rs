@@ -1,0 +1,172 @@
+//! Moves one resource, or all, to the newest API version under which the file gets no new error or warning.
+//! A stable version is never replaced with a preview.
+//!
+//! ```bicep
+//! resource cache 'Microsoft.Sql/servers/communicationLinks@$02000-01-01' existing = {
+//!   name: 'server/link'
+//! }
+//! ```
+//! Update to the newest API version that still checks
+//! ```bicep
+//! resource cache 'Microsoft.Sql/servers/communicationLinks@2014-04-01' existing = {
+//!   name: 'server/link'
+//! }
+//! ```
+
+use rowan::{TextRange, TextSize};
+
+use crate::assists::Kind;
+use crate::assists::context::Context;
+use crate::assists::trial::Trial;
+use tricep_analysis::catalog;
+use tricep_analysis::db::Db;
+use tricep_analysis::edit::TextEdit;
+use tricep_analysis::files::File;
+use tricep_analysis::hir::{Decl, DeclKind, declarations};
+use tricep_analysis::types::resource_of;
+use tricep_compiler::diagnostics::Severity;
+
+/// Where a version is written, and what could replace it, newest first.
+type Outdated = (TextRange, Vec<&'static str>);
+
+/// How much text may be checked in all, which takes a few seconds.
+const TRIED_BYTES: usize = 32 << 20;
+
+pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
+    let (db, file, decl) = (cx.db, cx.file, cx.decl?);
+    decl.body(db)
+        .target
+        .filter(|&it| decl.source(db).range(it).contains_range(cx.range))?;
+    let outdated = outdated(db, decl)?;
+    cx.offer_costly(
+        Kind::Rewrite,
+        "Update to the newest API version that still checks",
+        || update(db, file, &[outdated]),
+    )
+}
+
+pub(super) fn offer_all(cx: &mut Context<'_, '_>) -> Option<()> {
+    let (db, file) = (cx.db, cx.file);
+    let mut all = declarations(db, file)
+        .iter()
+        .filter_map(|&decl| outdated(db, decl))
+        .peekable();
+    all.peek()?;
+    let title = "Update all API versions to the newest that still check";
+    cx.offer_costly(Kind::Source, title, || {
+        update(db, file, &all.collect::<Vec<_>>())
+    })
+}
+
+fn outdated<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Outdated> {
+    // Nothing is checked in a declaration with a syntax error, so any version would pass.
+    let target = decl.at(decl
+        .body(db)
+        .target
+        .filter(|_| decl.kind(db) == DeclKind::Resource && !decl.header(db).is_broken)?);
+    let resource = resource_of(db, decl)
+        .as_ref()
+        .ok()
+        .filter(|it| it.is_azure())?;
+    let before = target
+        .text(db)
+        .strip_suffix('\'')?
+        .strip_suffix(resource.version.as_str())
+        .filter(|it| it.ends_with('@'))?;
+    let (date, suffix) = resource.version.split_at_checked("2000-01-01".len())?;
+    let is_better = |version: &&str| match version.split_at_checked(date.len()) {
+        Some((other, "")) => other > date || (other == date && !suffix.is_empty()),
+        Some((other, _)) => other > date && !suffix.is_empty(),
+        None => false,
+    };
+    let newer: Vec<&str> = catalog::azure(db)
+        .versions(&resource.name)
+        .iter()
+        .map(|it| it.api_version())
+        .filter(is_better)
+        .collect();
+    let range = TextRange::at(
+        target.range(db).start() + TextSize::of(before),
+        TextSize::of(resource.version.as_str()),
+    );
+    (!newer.is_empty()).then_some((range, newer))
+}
+
+fn update(db: &dyn Db, file: File, all: &[Outdated]) -> Result<Vec<TextEdit>, String> {
+    let (mut trial, mut edits, mut obstacle) = (Trial::new(db), Vec::new(), String::new());
+    let mut trials_left = TRIED_BYTES / file.text(db).len();
+    // Most resources take the newest version, so many are tried at once. A group that fails is halved.
+    let mut pending: Vec<(&[Outdated], usize)> = vec![(all, 0)];
+    while let Some((group, rank)) = pending.pop() {
+        trials_left = trials_left
+            .checked_sub(1)
+            .ok_or("Too many versions need trying. Update a few resources first.")?;
+        let settled = edits.len();
+        edits.extend(
+            group
+                .iter()
+                .map(|(range, versions)| TextEdit::replace(file, *range, versions[rank])),
+        );
+        let Some(fault) = trial.new_fault(&[file], &edits, Severity::Warning) else {
+            continue;
+        };
+        edits.truncate(settled);
+        if let [(_, versions)] = group {
+            obstacle = format!("No newer version checks. {} gives {fault}", versions[rank]);
+            pending.extend((rank + 1 < versions.len()).then_some((group, rank + 1)));
+        } else {
+            let (first, second) = group.split_at(group.len() / 2);
+            pending.extend([(second, 0), (first, 0)]);
+        }
+    }
+    if edits.is_empty() {
+        Err(obstacle)
+    } else {
+        Ok(edits)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::assists::tests::{check, check_absent, check_refused};
+
+    /// `accountType` gave way to `sku` in 2016.
+    fn account(version: &str) -> String {
+        format!(
+            "resource a 'Microsoft.Storage/storageAccounts@{version}' = {{\n  name: 'abc'\n  location: 'x'\n  \
+             properties: {{ accountType: 'Standard_LRS' }}\n}}\n"
+        )
+    }
+
+    #[test]
+    fn it_stops_before_a_version_that_breaks() {
+        check(
+            "Update to",
+            &account("$02015-01-01"),
+            &account("2015-06-15"),
+        );
+        check(
+            "Update all",
+            &format!("$0{}", account("2015-05-01-preview")),
+            &account("2015-06-15"),
+        );
+        check_refused("Update to", &account("$02015-06-15"));
+        check_absent("Update", &account("$02999-01-01"));
+    }
+
+    #[test]
+    fn a_resource_that_must_stay_behind_does_not_hold_back_the_others() {
+        let link = |name: &str, version: &str| {
+            format!(
+                "resource {name} 'Microsoft.Sql/servers/communicationLinks@{version}' existing = {{ name: 'a/b' }}\n"
+            )
+        };
+        let file =
+            |old: &str, version: &str| link("b", version) + &account(old) + &link("c", version);
+        check(
+            "Update all",
+            &format!("$0{}", file("2015-01-01", "2000-01-01")),
+            &file("2015-06-15", "2014-04-01"),
+        );
+    }
+}

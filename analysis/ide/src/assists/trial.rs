@@ -1,0 +1,88 @@
+//! Trying edits in a fork of the database, to learn what they would do to the diagnostics.
+
+use rustc_hash::FxHashMap;
+
+use tricep_analysis::db::{Database, Db};
+use tricep_analysis::edit::{TextEdit, apply};
+use tricep_analysis::files::{File, FileKind};
+use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
+use tricep_compiler::lints;
+
+pub(super) struct Trial<'db> {
+    db: &'db dyn Db,
+    fork: Database,
+}
+
+/// `edits`, unless they give a `watched` file or one that they change an error that it lacked.
+pub(super) fn without_new_errors(
+    db: &dyn Db,
+    watched: &[File],
+    edits: Vec<TextEdit>,
+) -> Result<Vec<TextEdit>, String> {
+    match Trial::new(db).new_fault(watched, &edits, Severity::Error) {
+        Some(fault) => Err(format!(
+            "Nothing was changed, because it would add an error. {fault}"
+        )),
+        None => Ok(edits),
+    }
+}
+
+impl<'db> Trial<'db> {
+    pub(super) fn new(db: &'db dyn Db) -> Trial<'db> {
+        Trial {
+            db,
+            fork: db.fork(),
+        }
+    }
+
+    /// The first error, or finding of the compiler from the level `least`, that `edits` add to an edited or `watched` file.
+    pub(super) fn new_fault(
+        &mut self,
+        watched: &[File],
+        edits: &[TextEdit],
+        least: Severity,
+    ) -> Option<String> {
+        let db = self.db;
+        db.unwind_if_revision_cancelled();
+        // A module's own error says more than its caller's does, so the caller comes last.
+        let others: indexmap::IndexSet<File> = edits
+            .iter()
+            .map(|edit| edit.file)
+            .filter(|it| !watched.contains(it))
+            .collect();
+        let copy = |it: File| {
+            (
+                it,
+                File::edit(&mut self.fork, it.path(db), apply(db, it, edits).into()),
+            )
+        };
+        let mut pairs: Vec<(File, File)> = others
+            .into_iter()
+            .chain(watched.iter().copied())
+            .map(copy)
+            .collect();
+        pairs.retain(|(it, _)| it.kind(db) != FileKind::Json);
+        let counts = |it: &&Diagnostic| {
+            it.severity == Severity::Error
+                || (it.severity >= least && lints::find(it.code).is_none())
+        };
+        pairs.into_iter().find_map(|(before, after)| {
+            // Messages name types and versions, which the edits may change, so faults are matched by their code.
+            let mut known: FxHashMap<&str, usize> = FxHashMap::default();
+            diagnostics(db, before)
+                .iter()
+                .filter(counts)
+                .for_each(|it| *known.entry(it.code).or_default() += 1);
+            let mut is_new = |it: &&Diagnostic| {
+                let left = known.entry(it.code).or_default();
+                left.checked_sub(1).map(|fewer| *left = fewer).is_none()
+            };
+            let fault = diagnostics(&self.fork, after)
+                .iter()
+                .filter(counts)
+                .find(&mut is_new)?;
+            let name = before.path(db).file_name().unwrap_or_default().display();
+            Some(format!("{} in {name}: {}", fault.code, fault.message))
+        })
+    }
+}

@@ -1,0 +1,600 @@
+//! What hover and completion say about a declaration, an export, a property, a function or a decorator.
+
+use serde_json::Value;
+use tricep_syntax::{property_key, quote};
+
+use super::markdown::{self, code, paragraphs, shortened};
+use super::secrets::{showable, showable_at};
+use super::symbol::Symbol;
+use tricep_analysis::builtins::{self, Arity};
+use tricep_analysis::db::Db;
+use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::finding::{Origin, Place};
+use tricep_analysis::hir::{Anchor, Decl, DeclKind, LocalId};
+use tricep_analysis::infer::{
+    Callee, Signature, SignatureParam, export_type, infer, signatures, type_of,
+};
+use tricep_analysis::interface::{assigned_parameter, interface, linked_interface};
+use tricep_analysis::resolve::{Export, imported};
+use tricep_analysis::template::{field, metadata, template};
+use tricep_analysis::types::{
+    Bounds, Detail, Flags, Kind, Namespace, Property, Resource, Ty, declared_type, description,
+    resource_of,
+};
+
+/// How many values of an enum, members of a type and lines of a default are shown.
+const LISTED: usize = 40;
+const DEFAULT_LINES: usize = 12;
+const DEFAULT_LENGTH: usize = 600;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Description {
+    /// Plain text in Bicep's syntax. One line, except for a `type`, whose members are listed.
+    pub signature: String,
+    /// Markdown, in which all that users wrote is harmless. May be empty.
+    pub documentation: String,
+}
+
+impl Description {
+    pub fn markdown(&self) -> String {
+        paragraphs([
+            markdown::code_block(&self.signature),
+            self.documentation.clone(),
+        ])
+    }
+
+    fn new(signature: String, documentation: impl IntoIterator<Item = String>) -> Description {
+        Description {
+            signature,
+            documentation: paragraphs(documentation),
+        }
+    }
+}
+
+/// `symbol` as seen from `file`.
+pub fn symbol<'db>(db: &'db dyn Db, file: File, symbol: &Symbol<'db>) -> Description {
+    match symbol {
+        Symbol::Declaration(decl) => declaration(db, *decl),
+        Symbol::Local(decl, id) => local(db, *decl, *id),
+        Symbol::Export(it) => export(db, it),
+        Symbol::Property { property: it, .. } => property(db, it),
+        Symbol::Function(callee) => function(db, file, callee),
+        Symbol::Namespace(it) => namespace(db, *it),
+        Symbol::BuiltInType(name) => built_in_type(name),
+        Symbol::ResourceType(resource) => {
+            Description::new(quote(&resource.to_string()), [reference_link(resource)])
+        }
+        Symbol::File(file) => linked_file(db, *file),
+    }
+}
+
+fn declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Description {
+    let (name, body, header) = (decl.name(db), decl.body(db), decl.header(db));
+    let written = prose(description(body, &body.decorators));
+    let target = header.target.as_deref().map(quote).unwrap_or_default();
+    let many = if header.is_loop { "[]" } else { "" };
+    let typed = |keyword: &str, ty: Ty<'db>| {
+        format!("{keyword} {name} {}", ty.display_with(db, Detail::FULL))
+    };
+    match decl.kind(db) {
+        DeclKind::Param => {
+            let ty = declared_type(db, decl);
+            let default = body
+                .value
+                .map(|value| &decl.file(db).text(db)[decl.source(db).range(value)]);
+            Description::new(
+                typed("param", ty),
+                [written, default_value(db, ty, default), facts(db, ty)],
+            )
+        }
+        DeclKind::ParamValue => match assigned_parameter(db, decl) {
+            Some(parameter) => property(db, parameter),
+            None => Description::new(
+                typed("param", showable(db, decl, type_of(db, decl))),
+                [written],
+            ),
+        },
+        DeclKind::Output => Description::new(
+            typed("output", type_of(db, decl)),
+            [written, facts(db, type_of(db, decl))],
+        ),
+        DeclKind::Var => {
+            let ty = showable(db, decl, type_of(db, decl));
+            Description::new(
+                typed("var", ty),
+                [written, facts(db, declared_type(db, decl))],
+            )
+        }
+        DeclKind::Type => type_alias(db, name, declared_type(db, decl), written),
+        DeclKind::Func => {
+            let export = Export {
+                name: name.clone(),
+                kind: DeclKind::Func,
+                file: decl.file(db),
+                decl: Some(decl),
+            };
+            user_function(db, &export, written)
+        }
+        DeclKind::Resource => {
+            let resource = resource_of(db, decl).as_ref().ok();
+            let ty = resource.map_or(target, |resource| quote(&resource.to_string()));
+            let existing = if header.is_existing { " existing" } else { "" };
+            let link = resource.map(reference_link).unwrap_or_default();
+            Description::new(
+                format!("resource {name} {ty}{many}{existing}"),
+                [written, link],
+            )
+        }
+        kind @ (DeclKind::Module | DeclKind::Test) => {
+            let keyword = if kind == DeclKind::Test {
+                "test"
+            } else {
+                "module"
+            };
+            let own = prose(
+                linked_interface(db, decl).and_then(|interface| interface.description.as_ref()),
+            );
+            Description::new(format!("{keyword} {name} {target}{many}"), [written, own])
+        }
+        DeclKind::ImportedName => imported(db, decl).map_or_else(
+            || Description::new(format!("import {name}"), []),
+            |it| export(db, it),
+        ),
+        DeclKind::ImportedAll => {
+            let path = decl
+                .parent(db)
+                .and_then(|import| import.header(db).target.as_deref())
+                .unwrap_or_default();
+            let own = prose(
+                linked_interface(db, decl).and_then(|interface| interface.description.as_ref()),
+            );
+            Description::new(format!("import * as {name} from {}", quote(path)), [own])
+        }
+        DeclKind::Extension => Description::new(format!("extension {target} as {name}"), [written]),
+        DeclKind::Metadata => Description::new(format!("metadata {name}"), [written]),
+        DeclKind::Assert => Description::new(format!("assert {name}"), [written]),
+        _ => Description::new(name.to_string(), [written]),
+    }
+}
+
+/// A variable of a loop, a lambda or a function.
+fn local<'db>(db: &'db dyn Db, decl: Decl<'db>, local: LocalId) -> Description {
+    let ty = showable_at(
+        db,
+        decl,
+        decl.body(db)[local].binder,
+        infer(db, decl).local(local),
+    );
+    Description::new(
+        format!(
+            "{}: {}",
+            decl.body(db)[local].name.text,
+            ty.display_with(db, Detail::FULL)
+        ),
+        [],
+    )
+}
+
+pub fn export<'db>(db: &'db dyn Db, export: &Export<'db>) -> Description {
+    if let Some(decl) = export.decl {
+        return declaration(db, decl);
+    }
+    let written = prose(json_description(db, export).as_ref());
+    match export.kind {
+        DeclKind::Func => user_function(db, export, written),
+        DeclKind::Type => type_alias(db, &export.name, export_type(db, export), written),
+        _ => {
+            let ty = export_type(db, export).display_with(db, Detail::FULL);
+            Description::new(format!("var {} {ty}", export.name), [written])
+        }
+    }
+}
+
+/// Also a module's parameter or output, with its default value.
+pub fn property<'db>(db: &'db dyn Db, property: &Property<'db>) -> Description {
+    let (mut ty, mut default) = (property.ty.unhinted(db), None);
+    match property.origin {
+        Some(Origin::Bicep(Place {
+            decl,
+            anchor: Anchor::Name,
+        })) if decl.kind(db) != DeclKind::ParamValue => {
+            return declaration(db, decl);
+        }
+        Some(Origin::Bicep(Place {
+            decl,
+            anchor: Anchor::Name,
+        })) => ty = showable(db, decl, ty),
+        Some(Origin::Bicep(Place {
+            decl,
+            anchor: Anchor::Expr(key),
+        })) => ty = showable_at(db, decl, Some(key), ty),
+        Some(Origin::Json(file)) if !property.flags.contains(Flags::REQUIRED) => {
+            default = json_default(db, file, property);
+        }
+        _ => {}
+    }
+    let is_literal = matches!(
+        property.origin,
+        Some(Origin::Bicep(Place {
+            anchor: Anchor::Expr(_),
+            ..
+        }))
+    );
+    let access = match () {
+        _ if property.is_read_only() => "Read-only.",
+        _ if property.is_write_only() && !property.flags.contains(Flags::SYSTEM) => "Write-only.",
+        _ => "",
+    };
+    let required = if property.is_required(db) && !is_literal {
+        "Required. "
+    } else {
+        ""
+    };
+    Description::new(
+        format!(
+            "{}: {}",
+            property_key(&property.name),
+            ty.display_with(db, Detail::FULL)
+        ),
+        [
+            prose(property.description.as_ref()),
+            format!("{required}{access}").trim_end().to_owned(),
+            default_value(db, ty, default.as_deref()),
+            if is_literal {
+                String::new()
+            } else {
+                facts(db, ty)
+            },
+        ],
+    )
+}
+
+/// A function of any kind or a decorator, as it can be called in `file`.
+fn function<'db>(db: &'db dyn Db, file: File, callee: &Callee<'db>) -> Description {
+    let (name, chosen, doc) = match callee {
+        Callee::User(it) => return export(db, it),
+        Callee::Builtin { name, overload } => {
+            (*name, *overload, builtins::function(name).map(|it| it.doc))
+        }
+        Callee::Decorator(name) => (*name, 0, builtins::decorator(name).map(|it| it.doc)),
+        Callee::Method { name, .. } => (name.as_str(), 0, Some(method_doc(name))),
+    };
+    let all = signatures(db, file, callee);
+    let Some(signature) = all.get(chosen).or(all.first()) else {
+        return Description::new(format!("{name}()"), []);
+    };
+    let line = match callee {
+        Callee::Decorator(_) => format!("@{name}({})", parameter_list(db, signature)),
+        _ => format!(
+            "{name}({}): {}",
+            parameter_list(db, signature),
+            signature.returns.display(db)
+        ),
+    };
+    let documented = signature
+        .params
+        .iter()
+        .filter(|param| !param.doc.is_empty());
+    let params: Vec<String> = documented
+        .map(|param| format!("- {}: {}", code(&param.name), param.doc))
+        .collect();
+    Description::new(
+        line,
+        [doc.unwrap_or_default().to_owned(), params.join("\n")],
+    )
+}
+
+fn built_in_type(name: &str) -> Description {
+    let doc = match name {
+        "any" => "Any value. Nothing about it is checked.",
+        "array" => "A list of any values. For items of one type, write `string[]` or the like.",
+        "bool" => "`true` or `false`.",
+        "int" => "A whole number of 64 bits.",
+        "object" => "An object with any properties.",
+        "string" => "Text.",
+        "resourceInput" => {
+            "What can be written to a resource type, as in `resourceInput<'type@version'>.properties`."
+        }
+        "resourceOutput" => {
+            "What can be read from a resource type, as in `resourceOutput<'type@version'>.properties`."
+        }
+        _ => "",
+    };
+    Description::new(format!("type {name}"), [doc.to_owned()])
+}
+
+fn namespace<'db>(db: &'db dyn Db, namespace: Namespace<'db>) -> Description {
+    let (name, doc) = match namespace {
+        Namespace::Imports(decl) => return declaration(db, decl),
+        Namespace::Sys => (
+            "sys",
+            "The functions, decorators and types of the language itself.",
+        ),
+        Namespace::Az => ("az", "The functions and resource types of Azure."),
+        Namespace::This(_) => (
+            "this",
+            "This resource, as it is in Azure before the deployment.",
+        ),
+        Namespace::Extension(_) => (
+            "extension",
+            "An extension, which brings resource types of its own.",
+        ),
+    };
+    Description::new(name.to_owned(), [doc.to_owned()])
+}
+
+/// Markdown on what a value of `ty` must be: its enum's values and whether that is open, its limits, and secrecy.
+pub fn facts<'db>(db: &'db dyn Db, ty: Ty<'db>) -> String {
+    let mut limits: Vec<String> = Vec::new();
+    let mut choices = choices(db, ty, "values");
+    for member in ty.members(db) {
+        match member.kind(db) {
+            Kind::Int { range, .. } => limits.extend(bounds("Value", *range)),
+            Kind::String(text) => {
+                limits.extend(bounds("Length", text.length));
+                limits.extend(
+                    text.pattern
+                        .as_ref()
+                        .map(|pattern| format!("Pattern: {}.", code(pattern))),
+                );
+            }
+            Kind::Array { item, length, .. } => {
+                limits.extend(bounds("Items", *length));
+                choices = choices.or_else(|| self::choices(db, *item, "items"));
+            }
+            _ => {}
+        }
+    }
+    limits.extend(
+        ty.is_secure(db)
+            .then(|| "Secure: kept out of logs and the deployment history.".to_owned()),
+    );
+    paragraphs([choices.unwrap_or_default(), limits.join(" ")])
+}
+
+/// `a: string, [b: int], ...c: any`.
+fn parameter_list<'db>(db: &'db dyn Db, signature: &Signature<'db>) -> String {
+    signature
+        .params
+        .iter()
+        .map(|param| parameter(db, param))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub(super) fn parameter<'db>(db: &'db dyn Db, param: &SignatureParam<'db>) -> String {
+    let typed = format!("{}: {}", param.name, param.ty.display(db));
+    match param.arity {
+        Arity::Required => typed,
+        Arity::Optional => format!("[{typed}]"),
+        Arity::Variadic { .. } => format!("...{typed}"),
+    }
+}
+
+fn user_function<'db>(db: &'db dyn Db, export: &Export<'db>, written: String) -> Description {
+    let signature = signatures(db, export.file, &Callee::User(export.clone())).pop();
+    let params = signature
+        .iter()
+        .flat_map(|it| &it.params)
+        .map(|it| format!("{} {}", it.name, it.ty.display(db)));
+    let params = params.collect::<Vec<_>>().join(", ");
+    let returns = signature
+        .map_or(Ty::Any, |signature| signature.returns)
+        .display(db);
+    Description::new(
+        format!("func {}({params}) {returns}", export.name),
+        [written],
+    )
+}
+
+/// An object type is shown by its name everywhere else, so here its members are listed.
+fn type_alias<'db>(db: &'db dyn Db, name: &str, ty: Ty<'db>, written: String) -> Description {
+    let definition = match ty.kind(db) {
+        Kind::Object(object) if !object.properties().is_empty() => {
+            let named = object
+                .properties()
+                .iter()
+                .map(|property| (property_key(&property.name), property.ty));
+            let members = named.chain(object.rest.ty().map(|rest| ("*".to_owned(), rest)));
+            let lines: String = members
+                .take(LISTED)
+                .map(|(key, ty)| format!("  {key}: {}\n", ty.display(db)))
+                .collect();
+            format!(
+                "{{\n{lines}{}}}",
+                if object.properties().len() > LISTED {
+                    "  ...\n"
+                } else {
+                    ""
+                }
+            )
+        }
+        Kind::Tagged(tagged) => {
+            let variants = tagged
+                .variants
+                .iter()
+                .take(LISTED)
+                .map(|(_, variant)| variant.display(db));
+            variants.collect::<Vec<_>>().join(" | ")
+        }
+        _ => ty.display_with(db, Detail::FULL),
+    };
+    Description::new(
+        format!("type {name} = {definition}"),
+        [written, facts(db, ty)],
+    )
+}
+
+fn linked_file(db: &dyn Db, file: File) -> Description {
+    let name = file
+        .path(db)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let is_template = file.kind(db) == FileKind::Json || name.ends_with(".bicep");
+    let Some(interface) = is_template.then(|| interface(db, file)).flatten() else {
+        return Description::new(quote(&name), []);
+    };
+    let params = interface
+        .params
+        .as_object(db)
+        .into_iter()
+        .flat_map(|params| params.properties());
+    let required: Vec<String> = params
+        .filter(|param| param.is_required(db))
+        .map(|param| code(&param.name))
+        .collect();
+    let required = if required.is_empty() {
+        String::new()
+    } else {
+        format!("Requires {}.", listed(required))
+    };
+    let scope = format!("targetScope = '{}'", interface.scope.name());
+    Description::new(scope, [prose(interface.description.as_ref()), required])
+}
+
+fn choices<'db>(db: &'db dyn Db, ty: Ty<'db>, what: &str) -> Option<String> {
+    let choices = ty
+        .choices(db)
+        .filter(|choices| choices.is_open || choices.values.len() > 1)?;
+    let values = listed(
+        choices
+            .values
+            .iter()
+            .map(|value| code(&value.display(db)))
+            .collect(),
+    );
+    Some(match choices.is_open {
+        true => format!("**Open enum.** Suggested {what}: {values}. Others are accepted too."),
+        false => format!("**Closed enum.** The only {what} allowed: {values}."),
+    })
+}
+
+fn listed(mut items: Vec<String>) -> String {
+    let hidden = items.len().saturating_sub(LISTED);
+    items.truncate(LISTED);
+    items.join(", ")
+        + &if hidden > 0 {
+            format!(" and {hidden} more")
+        } else {
+            String::new()
+        }
+}
+
+fn bounds(what: &str, bounds: Bounds) -> Option<String> {
+    Some(match (bounds.min, bounds.max) {
+        (Some(min), Some(max)) if min == max => format!("{what}: exactly {min}."),
+        (Some(min), Some(max)) => format!("{what}: {min} to {max}."),
+        (Some(min), None) => format!("{what}: at least {min}."),
+        (None, Some(max)) => format!("{what}: at most {max}."),
+        (None, None) => return None,
+    })
+}
+
+fn default_value<'db>(db: &'db dyn Db, ty: Ty<'db>, text: Option<&str>) -> String {
+    let Some(text) = text.filter(|text| !text.is_empty()) else {
+        return String::new();
+    };
+    if ty.holds_secrets(db) {
+        return "Has a default value, which is not shown.".to_owned();
+    }
+    let text = shortened(text, DEFAULT_LENGTH);
+    let mut lines: Vec<&str> = text.lines().collect();
+    if lines.len() == 1 {
+        return format!("Default: {}", code(&text));
+    }
+    if lines.len() > DEFAULT_LINES {
+        lines.splice(DEFAULT_LINES.., ["..."]);
+    }
+    format!("Default:\n\n{}", markdown::code_block(&lines.join("\n")))
+}
+
+/// A property of one of the template's types may have the name of a parameter, and has no default.
+fn json_default<'db>(db: &'db dyn Db, file: File, property: &Property<'db>) -> Option<String> {
+    let name = property.name.as_str();
+    interface(db, file)?
+        .params
+        .property(db, name)
+        .filter(|parameter| *parameter == property)?;
+    Some(value(field(
+        template(db, file).as_ref().ok()?.parameters.get(name)?,
+        "defaultValue",
+    )?))
+}
+
+/// A constant as Bicep on one line.
+pub(super) fn value(constant: &Value) -> String {
+    match constant {
+        Value::String(text) => quote(text),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(value).collect::<Vec<_>>().join(", ")
+        ),
+        Value::Object(members) if !members.is_empty() => {
+            let members: Vec<String> = members
+                .iter()
+                .map(|(name, it)| format!("{}: {}", property_key(name), value(it)))
+                .collect();
+            format!("{{ {} }}", members.join(", "))
+        }
+        _ => constant.to_string(),
+    }
+}
+
+fn json_description(db: &dyn Db, export: &Export<'_>) -> Option<String> {
+    let template = template(db, export.file).as_ref().ok()?;
+    let text = match export.kind {
+        DeclKind::Type => metadata(
+            template.definitions.get(export.name.as_str())?,
+            "description",
+        ),
+        DeclKind::Func => metadata(
+            template
+                .all_functions()
+                .find(|(name, _)| *name == export.name)?
+                .1,
+            "description",
+        ),
+        _ => field(
+            template
+                .exported_variables()
+                .find(|(name, _)| *name == export.name)?
+                .1,
+            "description",
+        ),
+    };
+    Some(text?.as_str()?.to_owned())
+}
+
+pub(super) fn method_doc(name: &str) -> &'static str {
+    match name {
+        "getSecret" => {
+            "Passes a secret of this key vault to a module's secure parameter, without reading it here."
+        }
+        "exists" => "Whether this resource exists already.",
+        "existingResource" => "This resource as it exists already, or null.",
+        _ if name.starts_with("list") => "Calls this action of the resource during the deployment.",
+        _ => "",
+    }
+}
+
+fn reference_link(resource: &Resource<'_>) -> String {
+    match resource.name.to_lowercase().split_once('/') {
+        Some((provider, name)) if resource.is_azure() && resource.catalog.is_some() => {
+            let page = format!(
+                "https://learn.microsoft.com/azure/templates/{provider}/{}/{name}",
+                resource.version
+            );
+            markdown::link(
+                "Reference for this resource type",
+                &format!("{page}?pivots=deployment-language-bicep"),
+            )
+        }
+        _ => String::new(),
+    }
+}
+
+fn prose(text: Option<&impl AsRef<str>>) -> String {
+    text.map(|text| markdown::description(text.as_ref()))
+        .unwrap_or_default()
+}

@@ -1,0 +1,56 @@
+//! Hover: the description of the symbol under the cursor, then whatever each of `SECTIONS` has to add.
+
+mod arm_expression;
+#[cfg(test)]
+mod dialect_tests;
+mod reads;
+#[cfg(test)]
+mod tests;
+mod write_policies;
+
+use rowan::{TextRange, TextSize};
+
+pub use self::arm_expression::with_arm_expression;
+use super::secrets::showable_at;
+use super::symbol::{Mention, MentionSite, Symbol, mention_at};
+use super::{describe, markdown};
+use tricep_analysis::db::Db;
+use tricep_analysis::files::File;
+use tricep_analysis::types::Property;
+
+/// Markdown about a mention, which need not have a symbol. Users' text must go through `markdown`.
+type Section = for<'db> fn(&'db dyn Db, &Mention<'db>) -> Option<String>;
+
+/// In the order shown.
+const SECTIONS: &[Section] = &[description, reads::section, write_policies::section];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    pub range: TextRange,
+    pub markdown: String,
+}
+
+pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
+    let mention = mention_at(db, file, offset)?;
+    let markdown =
+        markdown::paragraphs(SECTIONS.iter().filter_map(|section| section(db, &mention)));
+    (!markdown.is_empty()).then_some(Hover {
+        range: mention.range,
+        markdown,
+    })
+}
+
+fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
+    let symbol = match mention.symbol(db)? {
+        // Reading a property gives the value that was written for it.
+        Symbol::Property { owner, property } if let MentionSite::Expr(read) = mention.site => {
+            let ty = showable_at(db, mention.decl, Some(read), property.ty);
+            Symbol::Property {
+                owner,
+                property: Property { ty, ..property },
+            }
+        }
+        symbol => symbol,
+    };
+    Some(describe::symbol(db, mention.decl.file(db), &symbol).markdown())
+}

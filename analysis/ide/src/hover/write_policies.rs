@@ -1,0 +1,65 @@
+//! What `@onlyIfNotExists` and `@onlyIfModified` mean for the resource that they stand on.
+
+use crate::markdown;
+use crate::symbol::{Mention, MentionSite};
+use tricep_analysis::db::Db;
+use tricep_analysis::deployment::{
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, watched, write_policy,
+};
+use tricep_analysis::hir::DeclKind;
+
+const HOW: &str = "A nested deployment compares digests of the body and of the live state with those of the last write, \
+    and a second one writes the resource unless both match. The first run always writes.";
+
+const COSTS: &str = "What-if and preflight cannot see this resource: build previews with `--config alwaysDeploy=true`. \
+    It takes two of the scope's 800 history entries, and two runs at once collide on their names.";
+
+pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
+    let (decl, body) = (mention.decl, mention.decl.body(db));
+    if decl.kind(db) != DeclKind::Resource || decl.header(db).is_existing {
+        return None;
+    }
+    let is_decorator = matches!(mention.site, MentionSite::Expr(expr) if body.decorators.contains(&expr))
+        && [ONLY_IF_NOT_EXISTS, ONLY_IF_MODIFIED].contains(&mention.name);
+    let is_property = matches!(mention.site, MentionSite::Key { object, key, .. }
+        if body.ancestors(key).any(|it| Some(it) == body.object())
+            && (Some(object) != body.object() || mention.name != "dependsOn"));
+    let unless = |condition: Option<_>| {
+        let text = |it| {
+            markdown::code(&markdown::shortened(
+                decl.at(tricep_analysis::hir::Anchor::Expr(it)).text(db),
+                80,
+            ))
+        };
+        condition.map_or(String::new(), |it| {
+            format!(" When {} is false, it is deployed normally.", text(it))
+        })
+    };
+    let name = decl.name(db);
+    match write_policy(db, decl) {
+        WritePolicy::IfMissing { condition }
+            if is_property || is_decorator || mention.site == MentionSite::Name =>
+        {
+            Some(format!(
+                "**Applied only at creation.** `@onlyIfNotExists` skips `{name}` once it exists, so edits and drift stay as \
+             they are.{}",
+                unless(condition)
+            ))
+        }
+        WritePolicy::IfModified { condition }
+            if is_decorator || mention.site == MentionSite::Name =>
+        {
+            Some(match watched(db, decl) {
+                Ok(_) => format!("{HOW}{}\n\n{COSTS}", unless(condition)),
+                Err(obstacle) => format!(
+                    "**Warning:** `{name}` is deployed every time, because {}.",
+                    markdown::description(&obstacle.reason)
+                ),
+            })
+        }
+        WritePolicy::Always if is_decorator => Some(format!(
+            "The condition is always false, so `{name}` is deployed normally."
+        )),
+        _ => None,
+    }
+}
