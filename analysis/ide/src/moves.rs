@@ -85,7 +85,7 @@ fn computed_paths<'db>(db: &'db dyn Db, file: File) -> Vec<WrittenPath> {
         );
         arguments.extend(own.into_iter().map(|it| decl.written(it)));
     }
-    let is_only_a_path = |&ExprRef { decl, expr }: &ExprRef<'db>| {
+    let is_only_a_path = |&ExprRef { decl, expr, .. }: &ExprRef<'db>| {
         decl.body(db).string(expr).is_some()
             && !decl.header(db).is_exported
             && !used_otherwise.contains(&decl)
@@ -93,7 +93,7 @@ fn computed_paths<'db>(db: &'db dyn Db, file: File) -> Vec<WrittenPath> {
     let mut taken: FxHashSet<_> = summary.paths.iter().map(|path| path.range).collect();
     let paths = arguments.into_iter().filter_map(|argument| {
         let text = infer(db, argument.decl).ty(argument.expr).as_str(db)?;
-        let ExprRef { decl, expr } = argument
+        let ExprRef { decl, expr, .. } = argument
             .variable_value(db)
             .filter(is_only_a_path)
             .unwrap_or(argument);

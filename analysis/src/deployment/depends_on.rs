@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::runtime::whole_use;
-use super::{Operand, Reference, RuntimeCause, is_omitted_from_template, runtime_reads};
+use super::{Reference, RuntimeCause, is_omitted_from_template, runtime_reads};
 use crate::db::Db;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{bindings, cycle_error};
@@ -77,7 +77,7 @@ pub fn dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> Ve
         if !is_qualifier {
             let index = index
                 .filter(|&index| is_known_outside(db, decl, index))
-                .map(|it| Operand::new(decl, it));
+                .map(|it| decl.written(it));
             add(
                 Reference { target, index },
                 target.header(db).is_existing && is_read(db, decl, whole, target),

@@ -1,12 +1,17 @@
-//! Hashes of what expressions mean. Layout, comments, the order of properties and the names of variables do not count.
+//! Whether two expressions have the same value, by hashes of what they mean.
+//!
+//! Layout, comments, the order of properties and the names of variables do not count. `same_value` compares two
+//! expressions of one file. `Fingerprints` also compares a file with another version of itself.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
+use rustc_hash::FxHashSet;
+
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, LocalId};
-use crate::resolve::{ExprRef, bindings, cycle_error, symbols};
+use crate::resolve::{ExprRef, KnownValues, bindings, cycle_error, symbols};
 use crate::types::resource_of;
 
 /// One pass of a resource's loop over a literal array.
@@ -32,6 +37,16 @@ pub(super) struct Fingerprints<'db> {
     pub(super) pass: Option<Pass<'db>>,
 }
 
+/// Whether two expressions are certain to have the same value, apart from whether an access is safe.
+pub fn same_value<'db>(db: &'db dyn Db, left: ExprRef<'db>, right: ExprRef<'db>) -> bool {
+    // A fingerprint does not tell the variables of one loop or lambda from those of another.
+    let locals = |at: ExprRef<'db>| {
+        let locals = at.free_locals(db).map(|local| (at.decl, local));
+        locals.collect::<FxHashSet<_>>()
+    };
+    fingerprint(db, left) == fingerprint(db, right) && locals(left) == locals(right)
+}
+
 pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> u64 {
     Fingerprints {
         db,
@@ -41,25 +56,29 @@ pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> u64 {
     .of(value)
 }
 
+impl<'db> KnownValues<'db> for Fingerprints<'db> {
+    fn value_of(&self, name: ExprRef<'db>) -> Option<ExprRef<'db>> {
+        if let Expr::Local(local) = *name.node(self.db) {
+            let pass = self.pass?;
+            return ((pass.decl, pass.local) == (name.decl, local)).then_some(pass.item);
+        }
+        let parameter = bindings(self.db, name.decl).value(name.expr)?;
+        self.against?.default(self.db, parameter)
+    }
+}
+
 impl<'db> Fingerprints<'db> {
     pub(super) fn resolve_value(self, value: ExprRef<'db>) -> ExprRef<'db> {
-        value.followed_with(self.db, |at| match *at.node(self.db) {
-            Expr::Local(local) => self
-                .pass
-                .filter(|it| (it.decl, it.local) == (at.decl, local))
-                .map(|it| it.item),
-            _ => self
-                .against?
-                .default(self.db, bindings(self.db, at.decl).value(at.expr)?),
-        })
+        value.resolve_value_with(self.db, &self)
     }
 
     pub(super) fn of(self, value: ExprRef<'db>) -> u64 {
         let at = self.resolve_value(value);
-        if at.decl == value.decl {
+        // The index of an iteration may use the item of `pass`, which the memoised form does not know.
+        if at.decl == value.decl || (self.pass.is_some() && at.iteration(self.db).is_some()) {
             self.literally(at)
         } else {
-            memoised(self.db, at.decl, at.expr, self.against)
+            memoised(self.db, at, self.against)
         }
     }
 
@@ -120,6 +139,14 @@ impl<'db> Fingerprints<'db> {
             Expr::Index { from_end, .. } => hash(from_end),
             Expr::Unary { op, .. } => hash(discriminant(op)),
             Expr::Binary { op, .. } => hash(op.text()),
+            Expr::Local(local)
+                if let Some(index) = at.iteration(db)
+                    && let Some(&Expr::For { item, iterable, .. }) =
+                        body.value.map(|it| &body[it]) =>
+            {
+                let array = (*local == item).then(|| of(iterable));
+                hash((array, self.of(index), index.counts_from_end(db)))
+            }
             Expr::Local(local) => {
                 // By how far out its binder is, and which of that binder's names it is.
                 let binder = body[*local].binder;
@@ -165,13 +192,13 @@ impl Against {
 
 /// Variables can be shared exponentially often.
 #[salsa::tracked(returns(copy))]
-fn memoised<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId, against: Option<Against>) -> u64 {
+fn memoised<'db>(db: &'db dyn Db, at: ExprRef<'db>, against: Option<Against>) -> u64 {
     Fingerprints {
         db,
         against,
         pass: None,
     }
-    .literally(decl.written(expr))
+    .literally(at)
 }
 
 #[salsa::tracked(returns(copy))]

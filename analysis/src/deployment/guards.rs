@@ -47,7 +47,7 @@ pub fn is_guarded<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> bool {
             _ => continue,
         };
         if inner != condition {
-            let condition = prover.terms.of((decl, condition, None));
+            let condition = prover.terms.of(decl.written(condition));
             let condition = prover.claim(Fact::True, condition);
             let known = if holds {
                 condition
@@ -57,7 +57,7 @@ pub fn is_guarded<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> bool {
             given = prover.logic.and(given, known);
         }
     }
-    let value = prover.terms.of((decl, expr, None));
+    let value = prover.terms.of(decl.written(expr));
     let is_null = prover.claim(Fact::Null, value);
     prover.logic.excludes(given, is_null)
 }
@@ -83,15 +83,21 @@ struct Prover<'db> {
 
 impl<'db> Prover<'db> {
     /// The `if` of a resource or module, and those of the resources that it is nested in.
-    fn conditions(&mut self, decl: Decl<'db>, turn: Option<TermId>) -> Claim {
+    fn conditions(&mut self, decl: Decl<'db>, iteration: Option<TermId>) -> Claim {
+        let index = iteration.and_then(|it| self.terms.spelling(it));
         let mut all = Claim::Always(true);
         for outer in
             std::iter::successors(Some(decl), |inner| inner.parent(self.db)).collect::<Vec<_>>()
         {
             if let Some(condition) = outer.body(self.db).condition() {
-                let condition = self
-                    .terms
-                    .of((outer, condition, turn.filter(|_| outer == decl)));
+                let mut condition = outer.written(condition);
+                if let Some(index) = index.filter(|_| outer == decl) {
+                    let Some(picked) = condition.in_iteration(self.db, index) else {
+                        return self.logic.atom();
+                    };
+                    condition = picked;
+                }
+                let condition = self.terms.of(condition);
                 let holds = self.claim(Fact::True, condition);
                 all = self.logic.and(all, holds);
             }
@@ -175,8 +181,8 @@ impl<'db> Prover<'db> {
         }
     }
 
-    fn absent(&mut self, decl: Decl<'db>, turn: Option<TermId>) -> Claim {
-        let mut is_there = self.conditions(decl, turn);
+    fn absent(&mut self, decl: Decl<'db>, iteration: Option<TermId>) -> Claim {
+        let mut is_there = self.conditions(decl, iteration);
         if decl.body(self.db).decorator("nullIfNotFound").is_some() {
             let is_found = self.logic.atom();
             is_there = self.logic.and(is_there, is_found);

@@ -5,6 +5,7 @@ mod changes;
 mod depends_on;
 mod fingerprint;
 mod guards;
+mod identity;
 mod live_state;
 mod logic;
 mod overrides;
@@ -22,12 +23,14 @@ mod write_policy;
 
 pub use self::changes::{Change, ChangeKind, changes, needs_baseline};
 pub use self::depends_on::{Naming, dependencies};
+pub use self::fingerprint::same_value;
 pub use self::guards::is_guarded;
+pub use self::identity::{Identity, identity, same_scope};
 pub use self::live_state::Watched;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
 pub use self::read_faults::{Absence, Missing, Partial};
 pub use self::reads::{Read, ReadForm, ReadSource};
-pub use self::reference::{Operand, Reference, ancestors, denoted, parent};
+pub use self::reference::{Reference, ancestors, denoted, parent};
 pub use self::runtime::{
     RuntimeCause, RuntimeRead, has_late_guard, is_inlined, is_inside_nameof,
     is_omitted_from_template, runtime_reads,

@@ -1,10 +1,11 @@
 //! Where a resource or module lives.
 
-use super::{Operand, Reference, denoted, parent};
+use super::reference::resolve_with_types;
+use super::{Reference, denoted, parent};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 use crate::infer::infer;
-use crate::resolve::{TargetScope, cycle_error, target_scope};
+use crate::resolve::{ExprRef, TargetScope, cycle_error, target_scope};
 use crate::types::resource_of;
 
 /// An id that is `None` is that of the running deployment, as in `resourceGroup()`.
@@ -14,14 +15,14 @@ pub enum Scope<'db> {
     Inherited,
     Tenant,
     ManagementGroup {
-        name: Option<Operand<'db>>,
+        name: Option<ExprRef<'db>>,
     },
     Subscription {
-        id: Option<Operand<'db>>,
+        id: Option<ExprRef<'db>>,
     },
     ResourceGroup {
-        subscription: Option<Operand<'db>>,
-        name: Option<Operand<'db>>,
+        subscription: Option<ExprRef<'db>>,
+        name: Option<ExprRef<'db>>,
     },
     /// Attached to another resource.
     Extension(Reference<'db>),
@@ -59,7 +60,7 @@ pub fn written_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Result<Scope<'db>
             }
             Some(holder) if holder.target.kind(db) == DeclKind::Module => Err(ScopeFault::Module),
             Some(holder) => inside(db, holder),
-            None => called(db, Operand::new(decl, value).source(db))
+            None => called(db, resolve_with_types(db, decl.written(value)))
                 .or_else(|| by_type(db, decl, value))
                 .ok_or(ScopeFault::Unresolved),
         },
@@ -80,7 +81,7 @@ impl<'db> Scope<'db> {
     }
 
     /// The expressions that give its ids.
-    pub fn operands(&self) -> impl Iterator<Item = &Operand<'db>> {
+    pub fn operands(&self) -> impl Iterator<Item = &ExprRef<'db>> {
         let (first, second) = match self {
             Scope::Inherited | Scope::Tenant | Scope::Extension(_) => (&None, &None),
             Scope::ManagementGroup { name: only } | Scope::Subscription { id: only } => {
@@ -91,12 +92,9 @@ impl<'db> Scope<'db> {
         first.iter().chain(second)
     }
 
-    /// See `Operand::through`.
+    /// See `Reference::carry`.
     pub fn through(&self, db: &'db dyn Db, via: &Reference<'db>) -> Scope<'db> {
-        let carry = |id: &Option<Operand<'db>>| {
-            id.as_ref()
-                .map(|id| id.through(db, via).unwrap_or_else(|| id.clone()))
-        };
+        let carry = |id: &Option<ExprRef<'db>>| id.map(|id| via.carry(db, id).unwrap_or(id));
         match self {
             Scope::Inherited | Scope::Tenant => self.clone(),
             Scope::ManagementGroup { name } => Scope::ManagementGroup { name: carry(name) },
@@ -141,11 +139,11 @@ fn inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'db>, Sc
     )
 }
 
-fn called<'db>(db: &'db dyn Db, source: Operand<'db>) -> Option<Scope<'db>> {
+fn called<'db>(db: &'db dyn Db, source: ExprRef<'db>) -> Option<Scope<'db>> {
     let Expr::Call(call) = &source.decl.body(db)[source.expr] else {
         return None;
     };
-    let id = |arg: Option<&ExprId>| arg.map(|&arg| source.part(db, arg));
+    let id = |arg: Option<&ExprId>| arg.map(|&arg| source.with_expr(arg));
     Some(match infer(db, source.decl).builtin(source.expr)? {
         "tenant" => Scope::Tenant,
         "managementGroup" => Scope::ManagementGroup {

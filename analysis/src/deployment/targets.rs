@@ -4,11 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::ancestors;
 use super::fingerprint::fingerprint;
+use super::identity::{Place, place};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, declarations};
 use crate::infer::{ReferenceCall, Spelling, Target};
-use crate::resolve::ExprRef;
+use crate::resolve::{ExprRef, TargetScope, target_scope};
 use crate::types::resource_of;
 
 /// The call, with `target` applied.
@@ -74,8 +75,16 @@ fn matched<'db>(db: &'db dyn Db, target: Target<'db>) -> Target<'db> {
     let Spelling::Computed(id, 0) = target.spelling else {
         return target;
     };
-    let is_here =
-        |decl: &&Decl<'db>| lineage(db, **decl).all(|it| it.body(db).field("scope").is_none());
+    let own = target_scope(db, id.decl.file(db));
+    // Without further arguments, each function names something in one scope of the running deployment.
+    let level = match id.builtin_call(db).map(|call| call.name.text.as_str()) {
+        Some("subscriptionResourceId") => TargetScope::Subscription,
+        Some("managementGroupResourceId") => TargetScope::ManagementGroup,
+        Some("tenantResourceId") => TargetScope::Tenant,
+        _ if own == TargetScope::ManagementGroup => TargetScope::Tenant,
+        _ => own,
+    };
+    let is_here = |decl: &&Decl<'db>| place(db, **decl) == Place::current(level);
     let named = resources_named(
         db,
         id.decl.file(db),

@@ -1,12 +1,14 @@
-//! Expressions with their variables written out, so that two spellings of one value are one term.
+//! Expressions taken apart into the operators and functions that the prover of `guards.rs` reasons about.
+//!
+//! Each value is first followed to where it is written, so two spellings of one value are one term.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::db::Db;
-use crate::hir::{BinaryOp, Decl, DeclKind, Expr, ExprId, LocalId, Name, UnaryOp};
+use crate::hir::{BinaryOp, Decl, Expr, ExprId, LocalId, Name, UnaryOp};
 use crate::infer::infer;
-use crate::resolve::{bindings, cycle_error};
+use crate::resolve::{ExprRef, bindings};
 use crate::types::{Flags, Kind, Ty};
 
 /// Whatever lies deeper is an unknown value.
@@ -23,7 +25,7 @@ pub(super) enum Term<'db> {
     /// `[]` or `{}`, by its opening bracket.
     Empty(char),
     /// A loop, or any other object that is written out.
-    Collection(Spot<'db>),
+    Collection(ExprRef<'db>),
     /// A parameter, an import, a resource or a module.
     Symbol(Decl<'db>),
     /// With or without `?`, which changes no value that exists.
@@ -32,16 +34,15 @@ pub(super) enum Term<'db> {
     Call(&'static str, Vec<TermId>),
     /// A lambda's or a function's parameter, or the index of a loop.
     Local(Decl<'db>, LocalId),
-    Unknown(Spot<'db>),
+    Unknown(ExprRef<'db>),
 }
-
-/// An expression, with the turn of its declaration's loop if that is not the current one.
-pub(super) type Spot<'db> = (Decl<'db>, ExprId, Option<TermId>);
 
 pub(super) struct Terms<'db> {
     db: &'db dyn Db,
     terms: IndexSet<Term<'db>, FxBuildHasher>,
-    known: FxHashMap<Spot<'db>, TermId>,
+    known: FxHashMap<ExprRef<'db>, TermId>,
+    /// The first expression that gave each term.
+    spellings: FxHashMap<TermId, ExprRef<'db>>,
     /// The accesses to properties that every value of the base's type has.
     certain: FxHashSet<TermId>,
     depth: usize,
@@ -53,6 +54,7 @@ impl<'db> Terms<'db> {
             db,
             terms: IndexSet::default(),
             known: FxHashMap::default(),
+            spellings: FxHashMap::default(),
             certain: FxHashSet::default(),
             depth: 0,
         }
@@ -60,6 +62,10 @@ impl<'db> Terms<'db> {
 
     pub(super) fn get(&self, term: TermId) -> &Term<'db> {
         &self.terms[term]
+    }
+
+    pub(super) fn spelling(&self, term: TermId) -> Option<ExprRef<'db>> {
+        self.spellings.get(&term).copied()
     }
 
     /// Whether an access is null only if its base is.
@@ -71,31 +77,34 @@ impl<'db> Terms<'db> {
         self.terms.insert_full(term).0
     }
 
-    pub(super) fn of(&mut self, spot: Spot<'db>) -> TermId {
-        if let Some(&term) = self.known.get(&spot) {
+    pub(super) fn of(&mut self, at: ExprRef<'db>) -> TermId {
+        let at = at.resolve_value(self.db);
+        if let Some(&term) = self.known.get(&at) {
             return term;
         }
         self.depth += 1;
         let term = if self.depth > DEPTH {
             None
         } else {
-            self.convert(spot)
+            self.convert(at)
         };
         self.depth -= 1;
-        let term = term.unwrap_or_else(|| self.add(Term::Unknown(spot)));
-        self.known.insert(spot, term);
-        if is_always_there(self.db, spot.0, spot.1) {
+        let term = term.unwrap_or_else(|| self.add(Term::Unknown(at)));
+        self.known.insert(at, term);
+        self.spellings.entry(term).or_insert(at);
+        if is_always_there(self.db, at.decl, at.expr) {
             self.certain.insert(term);
         }
         term
     }
 
-    fn convert(&mut self, spot @ (decl, expr, turn): Spot<'db>) -> Option<TermId> {
+    fn convert(&mut self, at: ExprRef<'db>) -> Option<TermId> {
+        let (decl, expr) = (at.decl, at.expr);
         let (db, body) = (self.db, decl.body(self.db));
         let mut parts = |exprs: &[ExprId]| {
             exprs
                 .iter()
-                .map(|&it| self.of((decl, it, turn)))
+                .map(|&it| self.of(at.with_expr(it)))
                 .collect::<Vec<TermId>>()
         };
         let term = match &body[expr] {
@@ -106,7 +115,7 @@ impl<'db> Terms<'db> {
             Expr::Array(items) if items.is_empty() => Term::Empty('['),
             Expr::Object(entries) if entries.is_empty() => Term::Empty('{'),
             Expr::Array(items) => Term::Call("createArray", parts(items)),
-            Expr::Object(_) | Expr::For { .. } => Term::Collection(spot),
+            Expr::Object(_) | Expr::For { .. } => Term::Collection(at),
             Expr::Interpolation { segments, holes } => {
                 let mut args = parts(holes);
                 args.extend(
@@ -116,17 +125,8 @@ impl<'db> Terms<'db> {
                 );
                 Term::Call("interpolation", args)
             }
-            Expr::NonNull(operand) => return Some(parts(&[*operand])[0]),
-            Expr::Name(_) | Expr::Child { .. } => match bindings(db, decl).value(expr)? {
-                variable
-                    if variable.kind(db) == DeclKind::Var
-                        && cycle_error(db, variable).is_none() =>
-                {
-                    return Some(self.of((variable, variable.body(db).value?, None)));
-                }
-                symbol => Term::Symbol(symbol),
-            },
-            Expr::Local(local) => return Some(self.local(decl, *local, turn)),
+            Expr::Name(_) | Expr::Child { .. } => Term::Symbol(bindings(db, decl).value(expr)?),
+            Expr::Local(local) => return Some(self.local(at, *local)),
             Expr::Member { base, name, .. } => {
                 Term::Access(parts(&[*base])[0], self.add(Term::Str(name.text.clone())))
             }
@@ -190,19 +190,21 @@ impl<'db> Terms<'db> {
     }
 
     /// A loop's item is its array at its index, which lets two loops over one array agree.
-    fn local(&mut self, decl: Decl<'db>, local: LocalId, turn: Option<TermId>) -> TermId {
+    fn local(&mut self, at: ExprRef<'db>, local: LocalId) -> TermId {
+        let decl = at.decl;
         let body = decl.body(self.db);
         let binder = body[local].binder;
         let Some(&Expr::For { item, iterable, .. }) = binder.map(|binder| &body[binder]) else {
             return self.add(Term::Local(decl, local));
         };
-        let index = turn
-            .filter(|_| binder == body.value)
-            .unwrap_or_else(|| self.add(Term::Local(decl, item)));
+        let index = match at.iteration(self.db) {
+            Some(index) => self.of(index),
+            None => self.add(Term::Local(decl, item)),
+        };
         if local != item {
             return index;
         }
-        let array = self.of((decl, iterable, turn));
+        let array = self.of(at.with_expr(iterable));
         match self.get(array) {
             Term::Call("range", args)
                 if args

@@ -7,6 +7,7 @@ use expect_test::{Expect, expect};
 use super::*;
 use crate::db::Db;
 use crate::hir::{Decl, declarations};
+use crate::resolve::ExprRef;
 use crate::testing::Fixture;
 
 /// Describes the declaration called `subject`.
@@ -24,9 +25,9 @@ fn check(
     expected.assert_eq(&describe(db, *subject));
 }
 
-fn operand(db: &dyn Db, it: &Operand<'_>) -> String {
+fn operand<'db>(db: &'db dyn Db, it: &ExprRef<'db>) -> String {
     let mut text = it.decl.at(it.expr).text(db).to_owned();
-    if let Some(iteration) = &it.iteration {
+    if let Some(iteration) = &it.iteration(db) {
         write!(
             text,
             " where {} is at {}",
@@ -38,7 +39,7 @@ fn operand(db: &dyn Db, it: &Operand<'_>) -> String {
     text
 }
 
-fn reference(db: &dyn Db, it: &Reference<'_>) -> String {
+fn reference<'db>(db: &'db dyn Db, it: &Reference<'db>) -> String {
     let index = it
         .index
         .as_ref()

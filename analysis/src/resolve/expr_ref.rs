@@ -1,19 +1,28 @@
-//! An expression together with its declaration, and the way from it through variables to where its value is written.
-
-use smallvec::SmallVec;
+//! An expression of any declaration, as a value that can be passed around.
+//!
+//! `values.rs` and `sources.rs` answer where its value comes from.
 
 use super::{bindings, cycle_error};
 use crate::db::Db;
 use crate::finding::Place;
-use crate::hir::{Body, Call, Decl, DeclKind, Entry, Expr, ExprId, Name};
+use crate::hir::{Call, Decl, DeclKind, Expr, ExprId, LocalId};
 
-/// Objects that pick from each other can make the way exponentially long.
-const MAX_STEPS: usize = 256;
+/// How many loops an index is followed through.
+const MAX_NESTED_ITERATIONS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub struct ExprRef<'db> {
     pub decl: Decl<'db>,
     pub expr: ExprId,
+    /// Which iteration of the loop of `decl` is meant, where it is seen from outside, as in `accounts[i + 1].name`.
+    iteration: Option<Iteration<'db>>,
+}
+
+/// Interned, so that `ExprRef` can hold another and stay `Copy`.
+#[salsa::interned(debug)]
+struct Iteration<'db> {
+    #[returns(copy)]
+    index: ExprRef<'db>,
 }
 
 impl<'db> ExprRef<'db> {
@@ -21,12 +30,58 @@ impl<'db> ExprRef<'db> {
         &self.decl.body(db)[self.expr]
     }
 
-    /// Another expression of the same declaration.
+    /// Another expression of the same declaration, in the same iteration of its loop.
     pub fn with_expr(self, expr: ExprId) -> ExprRef<'db> {
-        ExprRef {
-            decl: self.decl,
-            expr,
+        ExprRef { expr, ..self }
+    }
+
+    /// The index that picks the iteration. `None` inside the loop itself, and if the expression is the same in each.
+    pub fn iteration(self, db: &'db dyn Db) -> Option<ExprRef<'db>> {
+        let index = self.iteration?.index(db);
+        self.uses_own_loop(db).then_some(index)
+    }
+
+    /// This expression in the iteration `index` of its declaration's loop. `None` if that nests too deeply.
+    pub fn in_iteration(self, db: &'db dyn Db, index: ExprRef<'db>) -> Option<ExprRef<'db>> {
+        if !self.uses_own_loop(db) {
+            return Some(self.decl.written(self.expr));
         }
+        let depth = std::iter::successors(Some(index), |it| it.iteration(db)).count();
+        (depth < MAX_NESTED_ITERATIONS).then(|| ExprRef {
+            iteration: Some(Iteration::new(db, index)),
+            ..self
+        })
+    }
+
+    /// Whether it uses the item or the index of the loop that is its declaration's value.
+    pub fn uses_own_loop(self, db: &'db dyn Db) -> bool {
+        let body = self.decl.body(db);
+        let is_own = |inner: ExprId| match body[inner] {
+            Expr::Local(local) => body[local].binder == body.value,
+            _ => false,
+        };
+        body.value != Some(self.expr) && body.descendants(self.expr).any(is_own)
+    }
+
+    /// The local variables that it uses and does not bind itself.
+    pub fn free_locals(self, db: &'db dyn Db) -> impl Iterator<Item = LocalId> {
+        let body = self.decl.body(db);
+        body.descendants(self.expr)
+            .filter_map(move |inner| match body[inner] {
+                // A binder comes after everything inside it.
+                Expr::Local(local) if body[local].binder.is_none_or(|it| it > self.expr) => {
+                    Some(local)
+                }
+                _ => None,
+            })
+    }
+
+    /// Whether this is the `n` of `array[^n]`.
+    pub fn counts_from_end(self, db: &'db dyn Db) -> bool {
+        let body = self.decl.body(db);
+        body.parent(self.expr).is_some_and(|access| {
+            matches!(body[access], Expr::Index { index, from_end: true, .. } if index == self.expr)
+        })
     }
 
     pub fn place(self) -> Place<'db> {
@@ -68,60 +123,14 @@ impl<'db> ExprRef<'db> {
             ),
         )
     }
-
-    /// Where the value is written: past `!`, variables, and properties picked from object literals.
-    pub fn resolve_value(self, db: &'db dyn Db) -> ExprRef<'db> {
-        self.followed_with(db, |_| None)
-    }
-
-    /// Like `resolve_value`, and past each other name, local or not, that `known` gives a value.
-    pub fn followed_with(
-        self,
-        db: &'db dyn Db,
-        known: impl Fn(ExprRef<'db>) -> Option<ExprRef<'db>>,
-    ) -> ExprRef<'db> {
-        let (mut reached, mut at) = (self, self);
-        let mut picks: SmallVec<[&Name; 4]> = SmallVec::new();
-        for _ in 0..MAX_STEPS {
-            if picks.is_empty() {
-                reached = at;
-            }
-            let body = at.decl.body(db);
-            let next = match (&body[at.expr], body.named_access(at.expr)) {
-                (_, Some((base, name))) => {
-                    picks.push(name);
-                    Some(at.with_expr(base))
-                }
-                (Expr::NonNull(operand), _) => Some(at.with_expr(*operand)),
-                (Expr::Name(_) | Expr::Local(_), _) => at.variable_value(db).or_else(|| known(at)),
-                (Expr::Object(_), _) => picks
-                    .pop()
-                    .and_then(|name| pick(body, at.expr, name))
-                    .map(|it| at.with_expr(it)),
-                _ => None,
-            };
-            let Some(next) = next else { break };
-            at = next;
-        }
-        reached
-    }
 }
 
 impl<'db> Decl<'db> {
     pub fn written(self, expr: ExprId) -> ExprRef<'db> {
-        ExprRef { decl: self, expr }
-    }
-}
-
-/// The value of `name`, unless a later spread or computed key may replace it.
-fn pick(body: &Body, object: ExprId, name: &str) -> Option<ExprId> {
-    for entry in body.entries(object).iter().rev() {
-        let Entry::Property { key, value, .. } = *entry else {
-            return None;
-        };
-        if body.string(key)? == name {
-            return Some(value);
+        ExprRef {
+            decl: self,
+            expr,
+            iteration: None,
         }
     }
-    None
 }

@@ -112,7 +112,7 @@ pub(super) fn reads_at_runtime<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
 /// Whether a secure value or a key goes into it, directly or through variables.
 pub(super) fn involves_secrets<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let (mut pending, mut seen) = (vec![at], FxHashSet::default());
-    while let Some(ExprRef { decl, expr }) = pending.pop() {
+    while let Some(ExprRef { decl, expr, .. }) = pending.pop() {
         let (body, inference) = (decl.body(db), infer(db, decl));
         for inner in body.descendants(expr) {
             let is_picked_from = inner != expr

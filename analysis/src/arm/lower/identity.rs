@@ -4,10 +4,10 @@ use super::expressions::unwrapped;
 use super::{DeclContext, Lowering};
 use crate::arm::{DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call};
 use crate::deployment::{
-    Operand, Reference, Scope, denoted, is_inlined, is_omitted_from_template, parent, scope,
+    Reference, Scope, denoted, is_inlined, is_omitted_from_template, parent, scope,
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name};
-use crate::resolve::{TargetScope, target_scope};
+use crate::resolve::{ExprRef, TargetScope, target_scope};
 use crate::types::{Kind, Resource, declared_type, resource_of};
 
 const MANAGEMENT_GROUP_TYPE: &str = "Microsoft.Management/managementGroups";
@@ -178,7 +178,7 @@ impl<'db> Lowering<'db> {
     /// The members that put a resource or module in another scope than the file's.
     pub(super) fn add_placement(&mut self, context: &DeclContext<'db>, members: &mut Object) {
         let own = target_scope(self.db, self.file);
-        let mut add = |lowering: &mut Self, key: &str, id: &Option<Operand<'db>>| {
+        let mut add = |lowering: &mut Self, key: &str, id: &Option<ExprRef<'db>>| {
             members.0.extend(
                 id.as_ref()
                     .map(|id| (key.into(), lowering.operand(context, id))),
@@ -268,7 +268,7 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    fn management_group_id(&mut self, from: &DeclContext<'db>, name: &Operand<'db>) -> Expression {
+    fn management_group_id(&mut self, from: &DeclContext<'db>, name: &ExprRef<'db>) -> Expression {
         call(
             "tenantResourceId",
             [MANAGEMENT_GROUP_TYPE.into(), self.operand(from, name)],
@@ -323,11 +323,12 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    fn operand(&mut self, from: &DeclContext<'db>, operand: &Operand<'db>) -> Expression {
-        if operand.decl == from.decl && operand.iteration.is_none() {
+    fn operand(&mut self, from: &DeclContext<'db>, operand: &ExprRef<'db>) -> Expression {
+        let iteration = operand.iteration(self.db);
+        if operand.decl == from.decl && iteration.is_none() {
             return self.expression(from, operand.expr);
         }
-        let context = self.turn(from, operand.decl, operand.iteration.as_deref());
+        let context = self.turn(from, operand.decl, iteration.as_ref());
         self.expression(&context, operand.expr)
     }
 
@@ -335,13 +336,12 @@ impl<'db> Lowering<'db> {
         &mut self,
         from: &DeclContext<'db>,
         decl: Decl<'db>,
-        index: Option<&Operand<'db>>,
+        index: Option<&ExprRef<'db>>,
     ) -> DeclContext<'db> {
         let mut context = DeclContext::of(self.db, decl);
         let Some(index) = index else { return context };
-        let (holder, mut position) = (index.decl.body(self.db), self.operand(from, index));
-        if let Some(Expr::Index { from_end: true, .. }) =
-            holder.parent(index.expr).map(|access| &holder[access])
+        let mut position = self.operand(from, index);
+        if index.counts_from_end(self.db)
             && let Some(&Expr::For { iterable, .. }) =
                 context.body.value.map(|value| &context.body[value])
         {

@@ -5,7 +5,6 @@ use rowan::TextRange;
 use crate::lints::shared::locations::module_locations;
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::Operand;
 use tricep_analysis::edit::{Fix, TextEdit};
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Anchor, DeclKind, ExprId};
@@ -54,7 +53,7 @@ fn check(context: &mut Context<'_>) {
 }
 
 fn check_value(context: &mut Context<'_>, value: ExprId) {
-    let source = Operand::new(context.decl, value).source(context.db);
+    let source = context.decl.written(value).resolve_value(context.db);
     let body = source.decl.body(context.db);
     if body
         .string(source.expr)

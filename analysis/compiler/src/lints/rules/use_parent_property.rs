@@ -1,10 +1,10 @@
 //! A child that spells out the name of its parent.
 
-use crate::lints::shared::is_same;
 use crate::lints::shared::resources::single_resources;
 use crate::lints::shared::strings::Pieces;
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::db::Db;
+use tricep_analysis::deployment::{same_scope, same_value};
 use tricep_analysis::edit::Fix;
 use tricep_analysis::edit::insert_item;
 use tricep_analysis::finding::Finding;
@@ -86,7 +86,9 @@ fn find_parent<'db>(context: &Context<'db>) -> Option<(ExprId, Decl<'db>, Pieces
     let is_top_level = context.decl.parent(db).is_none() && body.field("parent").is_none();
     let parent_type = context.resource().filter(|_| is_top_level)?.parent_name()?;
     let child = Pieces::of(body, &[name]);
-    let mut parents = single_resources(context, parent_type).iter();
+    let mut parents = single_resources(context, parent_type)
+        .iter()
+        .filter(|&&parent| same_scope(db, parent, context.decl));
     parents.find_map(|&parent| Some((name, parent, own_part(context, &child, parent)?)))
 }
 
@@ -125,6 +127,6 @@ fn own_part<'db>(context: &Context<'db>, child: &Pieces, parent: Decl<'db>) -> O
             .holes
             .iter()
             .zip(&child.holes)
-            .all(|(&a, &b)| is_same((parent_body, a), (body, b)));
+            .all(|(&a, &b)| same_value(context.db, parent.written(a), context.decl.written(b)));
     is_prefix.then(|| after(count, &prefix.segments[count]))?
 }

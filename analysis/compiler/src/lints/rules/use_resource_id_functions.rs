@@ -3,7 +3,6 @@
 use crate::lints::shared::contains_ignoring_case;
 use crate::lints::shared::resources::possible_types;
 use crate::lints::{Check, Context, Lint};
-use tricep_analysis::deployment::Operand;
 use tricep_analysis::hir::{DeclKind, Expr, ExprId};
 
 pub(super) static LINT: Lint = Lint {
@@ -133,7 +132,7 @@ fn holds_resource_id(name: &str) -> bool {
 }
 
 fn is_made_by_hand(context: &Context<'_>, value: ExprId) -> bool {
-    let source = Operand::new(context.decl, value).source(context.db);
+    let source = context.decl.written(value).resolve_value(context.db);
     let holder = Context::new(context.db, source.decl);
     let (db, body) = (holder.db, holder.body);
     let is_deployed = |part: ExprId| {

@@ -1,10 +1,10 @@
 //! A read by id of a resource that has a symbol.
 
-use crate::lints::shared::resources::{read_by_id, single_resources};
-use crate::lints::shared::{is_same, reported_expr};
+use crate::lints::shared::reported_expr;
+use crate::lints::shared::resources::read_by_id;
 use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::ancestors;
+use tricep_analysis::deployment::target;
 use tricep_analysis::edit::Fix;
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId};
@@ -113,24 +113,11 @@ fn owner<'db>(context: &Context<'db>, expr: ExprId, properties: &[&str]) -> Opti
         .filter(|target| is_named && target.kind(context.db) == DeclKind::Resource)
 }
 
-/// The resource whose type and names are spelt like the arguments of `resourceId`.
+/// The resource that a call of `resourceId` names, if a bare symbol can stand for it.
 fn identified<'db>(context: &Context<'db>, id: ExprId) -> Option<Decl<'db>> {
     let db = context.db;
-    let (&type_name, names) = context.builtin_call(id, "resourceId")?.args.split_first()?;
-    let has_names = |resource: &Decl<'db>| {
-        let line: Vec<Decl<'db>> = [*resource]
-            .into_iter()
-            .chain(ancestors(db, *resource).map(|it| it.target))
-            .collect();
-        let is_called = |(decl, &name): (&Decl<'db>, &ExprId)| {
-            decl.body(db)
-                .field("name")
-                .is_some_and(|own| is_same((decl.body(db), own), (context.body, name)))
-        };
-        line.len() == names.len() && line.iter().zip(names.iter().rev()).all(is_called)
-    };
-    single_resources(context, context.body.string(type_name)?)
-        .iter()
-        .copied()
-        .find(has_names)
+    context.builtin_call(id, "resourceId")?;
+    let named = target(db, context.decl.written(id))?;
+    let is_plain = |it: &Decl<'db>| it.parent(db).is_none() && !it.header(db).is_loop;
+    named.declared.filter(is_plain)
 }

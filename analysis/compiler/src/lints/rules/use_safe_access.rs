@@ -2,9 +2,10 @@
 
 use rowan::TextRange;
 
-use crate::lints::shared::{is_same, reported_expr};
+use crate::lints::shared::reported_expr;
 use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
+use tricep_analysis::deployment::same_value;
 use tricep_analysis::edit::make_safe;
 use tricep_analysis::edit::{Fix, TextEdit};
 use tricep_analysis::finding::Finding;
@@ -106,10 +107,17 @@ fn tested_access(context: &Context<'_>, expr: ExprId) -> Option<(ExprId, ExprId)
         return None;
     };
     let (base, _) = body.access(then)?;
+    let is_same = |left: ExprId, right: ExprId| {
+        same_value(
+            context.db,
+            context.decl.written(left),
+            context.decl.written(right),
+        )
+    };
     let is_key = match &body[then] {
         Expr::Member { name, .. } => body.string(key) == Some(&name.text),
-        Expr::Index { index, .. } => is_same((body, *index), (body, key)),
+        Expr::Index { index, .. } => is_same(*index, key),
         _ => false,
     };
-    (is_key && is_same((body, base), (body, container))).then_some((then, otherwise))
+    (is_key && is_same(base, container)).then_some((then, otherwise))
 }

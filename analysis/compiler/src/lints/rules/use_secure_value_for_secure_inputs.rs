@@ -2,7 +2,6 @@
 
 use crate::lints::shared::secrets::list_function;
 use crate::lints::{Check, Context, Form, Lint};
-use tricep_analysis::deployment::Operand;
 use tricep_analysis::hir::{DeclKind, ExprId};
 use tricep_analysis::types::{Kind, Ty};
 
@@ -66,7 +65,7 @@ fn is_protected(context: &Context<'_>, value: ExprId) -> bool {
             |part: ExprId| context.ty(part).is_secure(db) || list_function(context, part).is_some();
         context.body.descendants(value).any(is_secret)
     };
-    let source = Operand::new(context.decl, value).source(db);
+    let source = context.decl.written(value).resolve_value(db);
     context.ty(value).members(db).iter().all(is_protected)
         || uses_secret(&Context::new(db, source.decl), source.expr)
 }

@@ -107,61 +107,6 @@ pub(super) fn reported_expr(finding: &Finding<'_>) -> Option<ExprId> {
     }
 }
 
-/// Whether two expressions are written alike, apart from layout and parentheses.
-pub(super) fn is_same(
-    (left_body, left): (&Body, ExprId),
-    (right_body, right): (&Body, ExprId),
-) -> bool {
-    // With the number of each node's children compared too, the order of the arena determines the tree.
-    let is_alike = |left: ExprId, right: ExprId| match (&left_body[left], &right_body[right]) {
-        (Expr::Missing, _) => false,
-        (a @ (Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Str(_) | Expr::Name(_)), b) => {
-            a == b
-        }
-        (Expr::Local(a), Expr::Local(b)) => left_body[*a].name.text == right_body[*b].name.text,
-        (Expr::Interpolation { segments: a, .. }, Expr::Interpolation { segments: b, .. }) => {
-            a == b
-        }
-        (Expr::Array(a), Expr::Array(b)) => a.len() == b.len(),
-        (Expr::Object(a), Expr::Object(b)) => a.len() == b.len(),
-        (
-            Expr::Member {
-                name: a, safe: x, ..
-            },
-            Expr::Member {
-                name: b, safe: y, ..
-            },
-        ) => a.text == b.text && x == y,
-        (
-            Expr::Index {
-                safe: a,
-                from_end: x,
-                ..
-            },
-            Expr::Index {
-                safe: b,
-                from_end: y,
-                ..
-            },
-        ) => a == b && x == y,
-        (Expr::Child { name: a, .. }, Expr::Child { name: b, .. }) => a.text == b.text,
-        (Expr::Call(a), Expr::Call(b)) => {
-            a.name.text == b.name.text
-                && a.args.len() == b.args.len()
-                && a.receiver.is_some() == b.receiver.is_some()
-        }
-        (Expr::Unary { op: a, .. }, Expr::Unary { op: b, .. }) => a == b,
-        (Expr::Binary { op: a, .. }, Expr::Binary { op: b, .. }) => a == b,
-        (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
-    };
-    let mut rights = right_body.descendants(right).rev();
-    left_body
-        .descendants(left)
-        .rev()
-        .all(|left| rights.next().is_some_and(|right| is_alike(left, right)))
-        && rights.next().is_none()
-}
-
 pub(super) fn contains_ignoring_case(text: &str, part: &str) -> bool {
     text.as_bytes()
         .windows(part.len())

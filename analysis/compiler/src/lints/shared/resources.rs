@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::lints::Context;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::Operand;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId, declarations};
+use tricep_analysis::infer::{Spelling, Target};
 use tricep_analysis::types::resource_of;
 
 /// The resources of this type that are not loops, in the file that is being checked.
@@ -29,24 +29,20 @@ pub(in crate::lints) fn read_by_id<'db>(context: &Context<'db>, expr: ExprId) ->
 
 /// The resource type in `id`, which is a call of `resourceId` or starts with the type, directly or through variables.
 pub(in crate::lints) fn type_in_id<'db>(context: &Context<'db>, id: ExprId) -> Option<&'db str> {
-    let type_in = |context: &Context<'db>, expr: ExprId| {
-        let source = Operand::new(context.decl, expr).source(context.db);
-        source
-            .decl
-            .body(context.db)
-            .string(source.expr)
-            .map(|text| text.as_str())
-            .filter(|text| is_type_name(text))
+    let db = context.db;
+    let id = context.decl.written(id).resolve_value(db);
+    let spelling = match Target::named_by(db, id).map(|it| it.spelling) {
+        Some(Spelling::Computed(call, position)) => {
+            // Official quirk: the rules do not look into `subscriptionResourceId` and its kin.
+            let written = call
+                .builtin_call(db)
+                .filter(|it| it.name.text == "resourceId")?;
+            call.with_expr(written.args[position]).resolve_value(db)
+        }
+        _ => id,
     };
-    let source = Operand::new(context.decl, id).source(context.db);
-    let holder = Context::new(context.db, source.decl);
-    match holder.builtin_call(source.expr, "resourceId") {
-        Some(call) => call
-            .args
-            .iter()
-            .find_map(|&argument| type_in(&holder, argument)),
-        None => type_in(context, id),
-    }
+    let text = spelling.decl.body(db).string(spelling.expr)?;
+    is_type_name(text).then_some(text.as_str())
 }
 
 /// `text` and each shorter type that it starts with, since a name may follow the type.
