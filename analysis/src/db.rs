@@ -19,6 +19,8 @@ pub trait System: Send + Sync + std::panic::RefUnwindSafe {
         Ok(Box::new(io::Cursor::new(self.read(path)?)))
     }
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
+    /// The one path of an existing file or folder: without symbolic links, and in the letter case that is stored.
+    fn real_path(&self, path: &Path) -> Option<PathBuf>;
     fn home(&self) -> Option<PathBuf>;
     fn variable(&self, name: &str) -> Option<String>;
     /// In UTC. Queries that ask are not woken at midnight.

@@ -118,6 +118,17 @@ impl File {
         changed
     }
 
+    /// Whether `reload` would change it. Not for use in a query.
+    pub fn differs_from_disk(self, db: &dyn Db) -> bool {
+        *self.content(db) != Content::read(db, self.path(db))
+    }
+
+    /// Equal for all paths to one file on the disk: through symbolic links, or in another letter case where the
+    /// disk ignores that. Only for comparing, since the paths inside a file start from the folder that it was named in.
+    pub fn real_path(self, db: &dyn Db) -> &Path {
+        real_path(db, self)
+    }
+
     /// Lends what the last parse of a buffer left behind. It is kept outside salsa, since no result depends on it.
     pub(crate) fn with_parse_memory<T>(
         self,
@@ -308,6 +319,16 @@ impl Content {
             },
         }
     }
+}
+
+#[salsa::tracked(returns(deref))]
+fn real_path(db: &dyn Db, file: File) -> PathBuf {
+    // Depending on the content makes this run again when a link comes to lead elsewhere.
+    file.content(db);
+    let path = file.path(db);
+    db.system()
+        .real_path(path)
+        .unwrap_or_else(|| path.to_owned())
 }
 
 #[salsa::tracked]

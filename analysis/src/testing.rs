@@ -28,6 +28,8 @@ pub struct Fixture {
 pub struct MemorySystem {
     files: Mutex<BTreeMap<PathBuf, Vec<u8>>>,
     variables: Mutex<BTreeMap<String, String>>,
+    /// Other paths to files or folders, each with the real one.
+    aliases: Mutex<BTreeMap<PathBuf, PathBuf>>,
 }
 
 impl Fixture {
@@ -109,6 +111,20 @@ impl MemorySystem {
         locked(&self.files).remove(path);
     }
 
+    /// Makes `alias` lead to `real`, as a symbolic link does, or another letter case on Windows and macOS.
+    pub fn add_alias(&self, alias: &Path, real: &Path) {
+        locked(&self.aliases).insert(alias.to_owned(), real.to_owned());
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        for (alias, real) in locked(&self.aliases).iter() {
+            if let Ok(rest) = path.strip_prefix(alias) {
+                return real.iter().chain(rest).collect();
+            }
+        }
+        path.to_owned()
+    }
+
     pub fn set_variable(&self, name: &str, value: &str) {
         locked(&self.variables).insert(name.to_owned(), value.to_owned());
     }
@@ -116,7 +132,7 @@ impl MemorySystem {
 
 impl System for MemorySystem {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let found = locked(&self.files).get(path).cloned();
+        let found = locked(&self.files).get(&self.resolve(path)).cloned();
         found.ok_or_else(|| {
             if self.list(path).is_ok() {
                 ErrorKind::IsADirectory
@@ -142,6 +158,10 @@ impl System for MemorySystem {
         } else {
             Ok(entries)
         }
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.resolve(path))
     }
 
     fn home(&self) -> Option<PathBuf> {

@@ -50,6 +50,10 @@ impl System for Disk {
             .collect())
     }
 
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        fs::canonicalize(path).ok()
+    }
+
     fn home(&self) -> Option<PathBuf> {
         env::home_dir().filter(|home| home.is_absolute())
     }

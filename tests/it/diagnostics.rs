@@ -60,6 +60,36 @@ fn columns_are_in_the_agreed_encoding_and_count_a_byte_order_mark() {
 }
 
 #[test]
+fn a_client_that_cannot_be_told_to_pull_again_is_pushed_to() {
+    let project = project(CALLER_AND_MODULE);
+    let capabilities = json!({ "textDocument": { "diagnostic": {} } });
+    let mut editor = project.editor_with(json!({ "capabilities": capabilities }));
+    assert_eq!(editor.capabilities["diagnosticProvider"], Value::Null);
+    editor.open("main.bicep");
+    editor.expect_errors("main.bicep", &[]);
+    editor.open("modules/m.bicep");
+    editor.replace("modules/m.bicep", "size", "length");
+    editor.expect_errors("main.bicep", &[NO_OUTPUT]);
+    editor.replace("modules/m.bicep", "length", "size");
+    editor.expect_errors("main.bicep", &[]);
+}
+
+#[test]
+fn views_are_refreshed_when_a_loaded_file_changes() {
+    let project = project("output text string = loadTextContent('note.txt')\n//- note.txt\nold");
+    let capabilities = json!({ "experimental": { "tricepRefreshViews": true } });
+    let mut editor = project.editor_with(json!({ "capabilities": capabilities }));
+    editor.open("main.bicep");
+    let document = editor.document("main.bicep");
+    editor.request("tricep/template", document.clone());
+    project.write("note.txt", "newer");
+    editor.report_changed(&["note.txt"]);
+    editor.expect("tricep/refreshViews");
+    let template = editor.request("tricep/template", document);
+    assert!(template["text"].as_str().unwrap().contains("newer"));
+}
+
+#[test]
 fn a_pulling_client_is_told_to_refresh_and_is_pushed_nothing() {
     let project = project(CALLER_AND_MODULE);
     let mut editor = project.editor_with(json!({ "capabilities": pulling() }));

@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use serde_json::{Value, json};
-use tricep_tests::Project;
+use tricep_tests::{Editor, Project, usual_capabilities};
 
 const WORKSPACE: &str = "
 //- lib/worker.bicep
@@ -228,5 +228,75 @@ resource logs 'Microsoft.Storage/storageAccounts@2024-01-01' = { name: 'logs' }
     assert_eq!(
         project.run(&["graph", "gone.bicep"]).stderr,
         "error: gone.bicep does not exist\n"
+    );
+}
+
+/// An editor whose watcher is registered but reports nothing, once the server has read every file.
+fn editor_with_silent_watcher(project: &Project) -> Editor<'_> {
+    let mut capabilities = usual_capabilities();
+    capabilities["workspace"]["didChangeWatchedFiles"] = json!({ "dynamicRegistration": true });
+    let mut editor = project.editor_with(json!({ "capabilities": capabilities }));
+    editor.expect("client/registerCapability");
+    editor.open(&project.current);
+    let context = json!({ "context": { "includeDeclaration": true } });
+    editor.ask("references", context);
+    editor
+}
+
+#[test]
+fn a_rename_sees_changes_that_no_watcher_reported() {
+    let call = "module worker 'lib/worker.bicep' = { params: { count: 1 } }\n";
+    let project = crate::project(&format!(
+        "//- lib/worker.bicep\nparam $0count int\n//- moved.bicep\n{call}//- changed.bicep\n"
+    ));
+    let mut editor = editor_with_silent_watcher(&project);
+    project.write("moved.bicep", format!("// A new first line.\n{call}"));
+    project.write("changed.bicep", call);
+    project.write("created.bicep", call);
+    let edit = editor.ask("rename", json!({ "newName": "copies" }));
+    editor.apply_workspace_edit(&edit);
+    for name in ["moved.bicep", "changed.bicep", "created.bicep"] {
+        let expected = project.read(name).replace("count", "copies");
+        assert_eq!(editor.text(name), expected);
+    }
+}
+
+#[test]
+fn a_move_reads_again_a_file_whose_time_and_size_are_unchanged() {
+    let (call, comment) = ("module worker 'worker.bicep' = {}\n", "// A comment.\n");
+    let project = crate::project(&format!(
+        "//- worker.bicep\nparam $0count int = 1\n//- main.bicep\n{call}{comment}"
+    ));
+    let mut editor = editor_with_silent_watcher(&project);
+    let path = project.path("main.bicep");
+    let modified = path.metadata().unwrap().modified().unwrap();
+    project.write("main.bicep", format!("{comment}{call}"));
+    let file = std::fs::File::options().write(true).open(path).unwrap();
+    file.set_modified(modified).unwrap();
+    let files =
+        json!([{ "oldUri": project.uri("worker.bicep"), "newUri": project.uri("job.bicep") }]);
+    let edit = editor.request("workspace/willRenameFiles", json!({ "files": files }));
+    editor.apply_workspace_edit(&edit);
+    assert_eq!(
+        editor.text("main.bicep"),
+        format!("{comment}module worker 'job.bicep' = {{}}\n")
+    );
+}
+
+#[test]
+fn a_code_action_reads_a_closed_file_again_before_editing_it() {
+    let module = "@allowed(['small'])\nparam size string\n";
+    let project = crate::project(&format!(
+        "module vm 'vm.bicep' = {{ params: {{ size: $0'large' }} }}\n//- vm.bicep\n{module}"
+    ));
+    let mut editor = editor_with_silent_watcher(&project);
+    project.write("vm.bicep", format!("// A new first line.\n{module}"));
+    let actions = editor.ask("codeAction", json!({ "context": { "diagnostics": [] } }));
+    let opens_list = |action: &&Value| action["title"].as_str().unwrap().contains("@recommended");
+    let action = actions.as_array().unwrap().iter().find(opens_list).unwrap();
+    editor.apply_workspace_edit(&action["edit"]);
+    assert_eq!(
+        editor.text("vm.bicep"),
+        "// A new first line.\n@recommended(['small'])\nparam size string\n"
     );
 }

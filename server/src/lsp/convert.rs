@@ -1,5 +1,7 @@
 //! Conversions between analysis's values and the protocol's, in the forms that this editor understands.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 use tower_lsp::lsp_types::*;
 use tricep_analysis::edit;
@@ -102,6 +104,7 @@ impl Snapshot {
                 .or_default()
                 .push(self.positions(file).text_edit(range, text));
         }
+        self.require_unchanged_on_disk(by_file.keys().copied())?;
         let is_new = |file: File| !file.exists(&self.db);
         if let Some(file) = by_file
             .keys()
@@ -149,6 +152,19 @@ impl Snapshot {
             document_changes: Some(DocumentChanges::Operations(operations)),
             ..Default::default()
         })
+    }
+
+    /// A closed file has no version for the editor to check, so an edit at old offsets would corrupt it.
+    fn require_unchanged_on_disk(&self, files: impl Iterator<Item = File>) -> Result<()> {
+        let changed: Vec<PathBuf> = files
+            .filter(|file| self.document(*file).is_none() && file.differs_from_disk(&self.db))
+            .map(|file| file.path(&self.db).to_owned())
+            .collect();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        self.host().reload(changed);
+        Err(Error::AwaitsReload)
     }
 
     pub fn can_create_files(&self) -> bool {

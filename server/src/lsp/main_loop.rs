@@ -90,6 +90,8 @@ struct MainLoop {
     unanswered: (Sender<()>, Receiver<()>),
     grace_ends: Instant,
     awaiting_survey: Vec<Request>,
+    /// These cannot use a survey that is already under way, since it may have passed a file before that changed.
+    awaiting_own_survey: Vec<Request>,
     awaiting_change: Vec<Request>,
     quiet_at: Option<Instant>,
     due: Due,
@@ -128,6 +130,7 @@ impl MainLoop {
             unanswered: bounded(0),
             grace_ends: Instant::now(),
             awaiting_survey: Vec::new(),
+            awaiting_own_survey: Vec::new(),
             awaiting_change: Vec::new(),
             quiet_at: None,
             due: Due::default(),
@@ -214,6 +217,7 @@ impl MainLoop {
                 (self.due, self.quiet_at, self.is_shut_down) = (Due::default(), None, true);
                 self.awaiting_survey
                     .drain(..)
+                    .chain(self.awaiting_own_survey.drain(..))
                     .chain(self.awaiting_change.drain(..))
                     .for_each(Request::refuse_at_shutdown);
                 _ = done.send(());
@@ -251,14 +255,19 @@ impl MainLoop {
         if is_awaited {
             self.grace_ends = Instant::now() + GRACE;
         }
-        let (snapshot, unanswered) = (
-            self.snapshot(),
-            is_awaited.then(|| self.unanswered.0.clone()),
-        );
+        let unanswered = is_awaited.then(|| self.unanswered.0.clone());
+        let mut snapshot = self.snapshot();
+        if self.needs_own_survey(&request) {
+            snapshot.workspace = None;
+        }
         self.workers.run(move || {
             request.run(snapshot);
             drop(unanswered);
         });
+    }
+
+    fn needs_own_survey(&self, request: &Request) -> bool {
+        self.session.router.edits_workspace(&request.method) && !request.has_own_survey
     }
 
     fn retry(&mut self, request: Request, when: Retry) {
@@ -271,6 +280,11 @@ impl MainLoop {
         match when {
             _ if request.is_cancelled() => {}
             _ if self.is_shut_down => request.refuse_at_shutdown(),
+            Retry::AfterSurvey if self.needs_own_survey(&request) => {
+                self.awaiting_own_survey.push(request);
+                self.workspace.distrust_list();
+                self.begin_survey();
+            }
             Retry::AfterSurvey if self.workspace.current_files().is_none() => {
                 self.awaiting_survey.push(request);
                 self.begin_survey();
@@ -441,6 +455,10 @@ impl MainLoop {
             .begin_survey(self.disk.clone(), host.client.clone())
         {
             self.due.survey = false;
+            for mut request in self.awaiting_own_survey.drain(..) {
+                request.has_own_survey = true;
+                self.awaiting_survey.push(request);
+            }
             self.workers
                 .run(move || host.send(Event::Surveyed(survey())));
         }
@@ -452,6 +470,9 @@ impl MainLoop {
         mem::take(&mut self.awaiting_survey)
             .into_iter()
             .for_each(|request| self.retry(request, Retry::AfterSurvey));
+        if !self.awaiting_own_survey.is_empty() {
+            self.begin_survey();
+        }
         self.quiet_at.get_or_insert_with(Instant::now);
     }
 

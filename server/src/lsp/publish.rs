@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use tower_lsp::lsp_types::notification::{Notification, PublishDiagnostics};
 use tower_lsp::lsp_types::request::{
     CodeLensRefresh, InlayHintRefreshRequest, SemanticTokensRefresh, WorkspaceDiagnosticRefresh,
 };
@@ -36,6 +36,14 @@ struct Delivery {
     fingerprint: u64,
 }
 
+/// Tells the editor that a template's preview or a graph may be out of date.
+enum RefreshViews {}
+
+impl Notification for RefreshViews {
+    type Params = ();
+    const METHOD: &'static str = "tricep/refreshViews";
+}
+
 /// The edited file goes first, and those that may depend on it follow.
 pub(super) fn check_open_files(snapshot: &Snapshot) {
     let session = &snapshot.session;
@@ -44,8 +52,7 @@ pub(super) fn check_open_files(snapshot: &Snapshot) {
         .into_iter()
         .filter(|file| snapshot.is_source(*file))
         .collect();
-    let mut may_refresh =
-        session.supports(|it| it.workspace.as_ref()?.diagnostic.as_ref()?.refresh_support);
+    let mut may_refresh = true;
     for &file in &files {
         let report = Report::of(snapshot, file);
         if !session.pulls() {
@@ -110,6 +117,9 @@ pub(super) fn withdraw(session: &Session, file: File) {
 /// Has the editor ask again for what it shows in documents that did not themselves change.
 pub(super) fn refresh_decorations(session: &Session) {
     let (client, offered) = (&session.host.client, &session.router.capabilities);
+    if session.supports(|it| it.experimental.as_ref()?["tricepRefreshViews"].as_bool()) {
+        client.notify::<RefreshViews>(());
+    }
     let Some(workspace) = &session.router.client.workspace else {
         return;
     };

@@ -24,6 +24,8 @@ pub(super) struct Request {
     params: Value,
     /// How many edits had been made when the request arrived.
     pub(super) edits_before: u64,
+    /// Whether a survey of the disk was started for this request.
+    pub(super) has_own_survey: bool,
     reply: oneshot::Sender<jsonrpc::Result<String>>,
     running: Running,
 }
@@ -61,6 +63,7 @@ impl Request {
                 method,
                 params,
                 edits_before: 0,
+                has_own_survey: false,
                 reply,
                 running,
             },
@@ -137,7 +140,7 @@ impl Request {
             Ok(Err(Error::AwaitsChange)) => {
                 return session.host.send(Event::Retry(self, Retry::AfterChange));
             }
-            Err(Interruption::Cancelled) => {
+            Ok(Err(Error::AwaitsReload)) | Err(Interruption::Cancelled) => {
                 return session.host.send(Event::Retry(self, Retry::Now));
             }
             Err(Interruption::Panicked(message)) => fail(

@@ -23,6 +23,8 @@ pub enum Error {
     AwaitsWorkspace,
     /// Not a failure: the request runs again after the next change.
     AwaitsChange,
+    /// Not a failure: a file that the request would edit is being read again, and then the request runs again.
+    AwaitsReload,
 }
 
 /// A handler may be cancelled at any query and run again, so it should do nothing lasting before its last one.
@@ -41,7 +43,14 @@ pub struct Router {
 
 struct Route {
     handler: Handler,
-    is_background: bool,
+    kind: RouteKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RouteKind {
+    Ordinary,
+    Background,
+    EditsWorkspace,
 }
 
 /// From parameters to the result's JSON text.
@@ -62,13 +71,16 @@ impl Router {
         &mut self,
         handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
     ) {
-        self.routes.insert(
-            R::METHOD,
-            Route {
-                handler: erase(handler),
-                is_background: true,
-            },
-        );
+        self.add_route(R::METHOD, erase(handler), RouteKind::Background);
+    }
+
+    /// Answers a request that must find every file to edit. A watcher can miss changes, so this request gets the
+    /// workspace's files only after a survey of the disk that is made for it.
+    pub fn on_workspace_edit<R: Request + 'static>(
+        &mut self,
+        handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
+    ) {
+        self.add_route(R::METHOD, erase(handler), RouteKind::EditsWorkspace);
     }
 
     /// Answers a request of our own, or one of the protocol with other types than those of lsp-types.
@@ -77,13 +89,7 @@ impl Router {
         method: &'static str,
         handler: fn(&Snapshot, P) -> Result<R>,
     ) {
-        self.routes.insert(
-            method,
-            Route {
-                handler: erase(handler),
-                is_background: false,
-            },
-        );
+        self.add_route(method, erase(handler), RouteKind::Ordinary);
     }
 
     /// Announces and answers a command of `workspace/executeCommand`, given its arguments.
@@ -129,9 +135,19 @@ impl Router {
     }
 
     pub(super) fn is_background(&self, method: &str) -> bool {
-        self.routes
-            .get(method)
-            .is_some_and(|route| route.is_background)
+        self.kind_of(method) == Some(RouteKind::Background)
+    }
+
+    pub(super) fn edits_workspace(&self, method: &str) -> bool {
+        self.kind_of(method) == Some(RouteKind::EditsWorkspace)
+    }
+
+    fn kind_of(&self, method: &str) -> Option<RouteKind> {
+        self.routes.get(method).map(|route| route.kind)
+    }
+
+    fn add_route(&mut self, method: &'static str, handler: Handler, kind: RouteKind) {
+        self.routes.insert(method, Route { handler, kind });
     }
 
     pub(super) fn answer(

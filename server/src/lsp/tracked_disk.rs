@@ -73,6 +73,10 @@ impl System for TrackedDisk {
         Disk.list(folder)
     }
 
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        Disk.real_path(path)
+    }
+
     fn home(&self) -> Option<PathBuf> {
         Disk.home()
     }

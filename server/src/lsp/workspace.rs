@@ -71,6 +71,11 @@ impl Workspace {
         self.is_list_outdated = true;
     }
 
+    /// Makes the next survey list the files, even if the editor watches them.
+    pub(super) fn distrust_list(&mut self) {
+        self.is_list_outdated = true;
+    }
+
     /// Takes note that something happened at `path`.
     pub(super) fn notice(&mut self, path: &Path) {
         if self.is_list_outdated || !self.roots.iter().any(|root| path.starts_with(root)) {

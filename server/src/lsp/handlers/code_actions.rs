@@ -93,13 +93,15 @@ fn list(snapshot: &Snapshot, params: CodeActionParams) -> Result<Option<CodeActi
                 .is_preferred_support?,
         )
     });
-    let action = |assist: Assist<'_>| {
-        Some(CodeActionOrCommand::CodeAction(CodeAction {
-            edit: assist
-                .edits
-                .map(|edits| workspace_edit(snapshot, edits))
-                .transpose()
-                .ok()?,
+    let mut actions = Vec::new();
+    for assist in find(snapshot, &origin, &wants, resolve) {
+        let edit = assist.edits.map(|edits| workspace_edit(snapshot, edits));
+        let edit = match edit.transpose() {
+            Err(Error::Refused(_)) => continue,
+            edit => edit?,
+        };
+        actions.push(CodeActionOrCommand::CodeAction(CodeAction {
+            edit,
             title: assist.title,
             kind: Some(assist.kind.name().into()),
             diagnostics: assist
@@ -108,14 +110,9 @@ fn list(snapshot: &Snapshot, params: CodeActionParams) -> Result<Option<CodeActi
             is_preferred: (marks_preferred && assist.kind == Kind::PreferredFix).then_some(true),
             data: data.clone(),
             ..CodeAction::default()
-        }))
-    };
-    Ok(Some(
-        find(snapshot, &origin, &wants, resolve)
-            .into_iter()
-            .filter_map(action)
-            .collect(),
-    ))
+        }));
+    }
+    Ok(Some(actions))
 }
 
 fn resolve(snapshot: &Snapshot, mut action: CodeAction) -> Result<CodeAction> {

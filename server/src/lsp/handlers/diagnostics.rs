@@ -8,12 +8,15 @@ use crate::lsp::publish::Report;
 use crate::lsp::{Error, Result, Router, Snapshot};
 
 pub(super) fn register(router: &mut Router) {
-    if router
-        .client
-        .text_document
-        .as_ref()
-        .is_some_and(|it| it.diagnostic.is_some())
-    {
+    let client = &router.client;
+    let text_document = client.text_document.as_ref();
+    if text_document.is_none_or(|it| it.diagnostic.is_none()) {
+        return;
+    }
+    // An editor that cannot be told to pull again, such as Neovim 0.11, would keep an error that a change in another
+    // file has fixed. It is not invited to pull, so it gets each diagnostic once, by push.
+    let abilities = client.workspace.as_ref();
+    if abilities.and_then(|it| it.diagnostic.as_ref()?.refresh_support) == Some(true) {
         router.capabilities.diagnostic_provider =
             Some(DiagnosticServerCapabilities::Options(DiagnosticOptions {
                 identifier: Some("tricep".to_owned()),
@@ -21,9 +24,9 @@ pub(super) fn register(router: &mut Router) {
                 workspace_diagnostics: router.settings.checks_workspace(),
                 work_done_progress_options: Default::default(),
             }));
-        router.on::<DocumentDiagnosticRequest>(document);
-        router.on_background::<WorkspaceDiagnosticRequest>(workspace);
     }
+    router.on::<DocumentDiagnosticRequest>(document);
+    router.on_background::<WorkspaceDiagnosticRequest>(workspace);
 }
 
 fn document(
@@ -32,7 +35,9 @@ fn document(
 ) -> Result<DocumentDiagnosticReportResult> {
     let file = snapshot.file(&params.text_document.uri);
     let report = Report::of(snapshot, file);
-    snapshot.session.delivered.record(snapshot, file, &report);
+    if snapshot.session.pulls() {
+        snapshot.session.delivered.record(snapshot, file, &report);
+    }
     let result_id = report.fingerprint.to_string();
     let report = if params.previous_result_id.as_ref() == Some(&result_id) {
         DocumentDiagnosticReport::Unchanged(RelatedUnchangedDocumentDiagnosticReport {

@@ -41,8 +41,8 @@ pub(super) fn register(router: &mut Router) {
     operations.will_rename = Some(FileOperationRegistrationOptions { filters });
     operations.did_rename = operations.will_rename.clone();
     router.on::<PrepareRenameRequest>(prepare);
-    router.on::<Rename>(rename);
-    router.on::<WillRenameFiles>(will_rename_files);
+    router.on_workspace_edit::<Rename>(rename);
+    router.on_workspace_edit::<WillRenameFiles>(will_rename_files);
 }
 
 fn prepare(
