@@ -1,6 +1,7 @@
 //! Tree to meaning. Knows nothing of LSP or tokio, and reaches the disk only through `db::System`.
 
 pub mod arm;
+mod budget;
 pub mod builtins;
 pub mod catalog;
 pub mod checks;

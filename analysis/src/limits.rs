@@ -31,12 +31,10 @@ pub const FILE_VALUES: usize = 256 << 20;
 pub const EVALUATION_STEP: usize = 32;
 /// The size of a computed value that the checker keeps as a literal type. A larger one is just a string or an array.
 pub const FOLDED_SIZE: usize = 256 << 10;
-/// The memory of all the values that the checker computes with in one file, added up. Its declarations share it.
-pub const FOLDING_WORK: usize = 256 << 20;
-/// How much of that each operator or call has even when its declaration's share is used up.
-pub const ALWAYS_FOLDED: usize = 512;
-/// The passes over wide types that checking one file may take, counted in members. Its declarations share them.
-pub const CHECKING_STEPS: usize = 32 << 20;
+/// The work of checking one declaration. See `budget`.
+pub const DECLARATION_STEPS: usize = 8 << 20;
+/// The work of checking all the declarations of a file.
+pub const FILE_STEPS: usize = 32 << 20;
 /// How many faults the checker reports in one declaration.
 pub const DECLARATION_FINDINGS: usize = 500;
 /// How many diagnostics of one file are shown.

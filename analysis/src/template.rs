@@ -1,5 +1,6 @@
 //! The interface of an ARM template. Its resources, which can be megabytes, are skipped without being stored.
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value};
@@ -7,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{DeclKind, Name};
-use crate::limits::JSON_VALUES;
+use crate::limits::{JSON_REFERENCE_DEPTH, JSON_VALUES};
 
 /// The metadata key under which a template keeps the suggestions of an open enum.
 pub const SUGGESTIONS_KEY: &str = "_bicep_autocomplete_suggestions";
@@ -103,7 +104,32 @@ pub fn template(db: &dyn Db, file: File) -> Result<Template, String> {
     if !template.resources {
         return Err("it has no `resources`".into());
     }
+    if has_endless_reference(&template) {
+        return Err(format!(
+            "a chain of `$ref` in it is circular, or has more than {JSON_REFERENCE_DEPTH} links"
+        ));
+    }
     Ok(template)
+}
+
+/// Whether a `$ref` among the definitions leads to no type within the limit.
+fn has_endless_reference(template: &Template) -> bool {
+    let mut followed: FxHashSet<&str> = FxHashSet::default();
+    let mut pending: Vec<&Value> = template.definitions.values().collect();
+    while let Some(schema) = pending.pop() {
+        if let Some(reference) = field(schema, "$ref").and_then(Value::as_str)
+            && followed.insert(reference)
+            && template.resolved(schema).is_none()
+        {
+            return true;
+        }
+        match schema {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => pending.extend(members.values()),
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Reads JSON as Resource Manager does, with comments and line breaks in strings.
@@ -216,6 +242,18 @@ pub fn metadata<'a>(definition: &'a Value, name: &str) -> Option<&'a Value> {
 }
 
 impl Template {
+    /// The last schema on the chain of `$ref` from this one. `None` if the chain is too long.
+    pub fn resolved<'a>(&'a self, mut schema: &'a Value) -> Option<&'a Value> {
+        for _ in 0..=JSON_REFERENCE_DEPTH {
+            let reference = field(schema, "$ref").and_then(Value::as_str);
+            match reference.and_then(|it| self.referred(it)) {
+                Some(next) => schema = next,
+                None => return Some(schema),
+            }
+        }
+        None
+    }
+
     /// The schema that a `$ref` leads to.
     pub fn referred(&self, reference: &str) -> Option<&Value> {
         let (name, rest) = split_reference(reference)?;

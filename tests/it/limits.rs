@@ -166,7 +166,7 @@ fn deep_json_and_yaml() {
     );
     check(
         &format!("module m 'a.json' = {{ params: {{ a: 1 }} }}\n//- a.json\n{template}"),
-        "",
+        "BCP188",
     );
 }
 
@@ -308,16 +308,14 @@ fn thousands_of_uses_of_a_wide_type() {
         report(&uses(10)).contains("error[BCP033]")
             && !report(&uses(10)).contains("limit-exceeded")
     );
-    assert!(report(&uses(4200)).contains("info[limit-exceeded]"));
+    assert!(report(&uses(4200)).contains("error[limit-exceeded]"));
     // Picking an item and naming a member do not go through the whole.
     assert_eq!(
         report(&(wide.clone() + &repeated("output o# int = v[#]\n", 4200))),
         ""
     );
-    check(
-        &(wide + &repeated("type u# = t | -§1\n", 4200)),
-        "limit-exceeded",
-    );
+    let unions = wide + &repeated("type u# = t | -§1\n", 4200);
+    assert!(report(&unions).contains("error[limit-exceeded]"));
 
     let doubled = format!("type t0 = 1\n{}", repeated("type t§ = [t#, t#]\n", 30));
     check(&format!("{doubled}type u = t30 | [1]"), "limit-exceeded");
@@ -327,12 +325,12 @@ fn thousands_of_uses_of_a_wide_type() {
         repeated("#, ", 5000)
     );
     assert!(
-        report(&(secret + &repeated("output o# any = v\n", 4200)))
+        report(&(secret + &repeated("output o# any = v\n", 7000)))
             .contains("error[limit-exceeded]")
     );
 }
 
-/// Enough declarations to make each one's share small.
+/// Many declarations, which must not change how the others are checked.
 fn crowd() -> String {
     repeated("param p# int = 1\n", 600)
 }
@@ -357,7 +355,7 @@ fn a_long_list_of_objects_with_a_wide_enum_is_checked_to_its_end() {
 }
 
 #[test]
-fn outputs_that_cannot_be_checked_are_not_built() {
+fn outputs_with_a_wide_type_are_built_among_many_declarations() {
     let module = format!(
         "//- m.bicep\noutput wide {}-1 = 1\noutput x int = 1",
         repeated("# | ", 700)
@@ -366,12 +364,12 @@ fn outputs_that_cannot_be_checked_are_not_built() {
     let modules = "module m 'm.bicep' = {}\nmodule n 'm.bicep' = {}\n";
     check(
         &format!("{}{modules}output o array = [{reads}]\n{module}", crowd()),
-        "limit-exceeded",
+        "",
     );
 }
 
 #[test]
-fn a_path_folds_after_large_values_have_used_up_the_share() {
+fn a_path_folds_after_large_values() {
     let doubled = format!("var v0 = 'a'\n{}", repeated("var v§ = '${v#}${v#}'\n", 17));
     let large = "base64([v17, v17][0]), toUpper(v17), ".repeat(8);
     check(
@@ -392,7 +390,7 @@ fn a_filter_pays_for_the_entries_that_it_tests_and_picks() {
     let searches = |filter: &str| {
         let calls = repeated(
             &format!("loadJsonContent('a.json', '$.all[?(@.n {filter} #)].text'), "),
-            100,
+            500,
         );
         format!(
             "{}var a = [{calls}]\n//- a.json\n{{ \"all\": [{entries}{{}}] }}",
@@ -406,7 +404,9 @@ fn a_filter_pays_for_the_entries_that_it_tests_and_picks() {
 #[test]
 fn thousands_of_large_computed_values() {
     let doubled = format!("var v0 = 'a'\n{}", repeated("var v§ = '${v#}${v#}'\n", 17));
-    check(&(doubled + &repeated("var w# = '${v17}#'\n", 20_000)), "");
+    let copies = |count| doubled.clone() + &repeated("var w# = '${v17}#'\n", count);
+    check(&copies(1000), "");
+    check(&copies(20_000), "limit-exceeded");
     let padded = repeated("param a# = '${v21}#'\n", 1200);
     let doubled = repeated("var v§ = '${v#}${v#}'\n", 21);
     check(
@@ -416,6 +416,33 @@ fn thousands_of_large_computed_values() {
     let searches = repeated("var w# = loadJsonContent('a.json', '$[#:]')\n", 5000);
     check(
         &format!("{searches}//- a.json\n[{}1]", repeated("#, ", 50_000)),
+        "limit-exceeded",
+    );
+}
+
+#[test]
+fn a_declaration_that_runs_out_of_budget_is_an_error() {
+    let wide = format!("var v = [{}]\n", repeated("#, ", 5000));
+    let uses = |count| format!("{wide}var a = [{}]\n", repeated("v[p + #], ", count));
+    check(&format!("param p int\n{}", uses(100)), "");
+    check(&format!("param p int\n{}", uses(2000)), "limit-exceeded");
+}
+
+#[test]
+fn a_value_too_deep_to_check_is_an_error() {
+    let nested = repeated("var v§ = { a: v# }\n", 600);
+    check(
+        &format!("type t = {{ a: t? }}\nvar v0 = 1\n{nested}output o t = v600"),
+        "limit-exceeded",
+    );
+}
+
+#[test]
+fn a_module_past_the_ceiling_stops_its_caller() {
+    let searches = repeated("var w# = loadJsonContent('a.json', '$.*')\n", 400);
+    let document = format!("{{ \"a\": 1 }}{}", " ".repeat(1_000_000));
+    check(
+        &format!("module m 'm.bicep' = {{}}\n//- m.bicep\n{searches}//- a.json\n{document}"),
         "limit-exceeded",
     );
 }

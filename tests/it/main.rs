@@ -2,6 +2,7 @@
 
 mod azure_cli;
 mod baselines;
+mod budget;
 mod build;
 mod capabilities;
 mod check;

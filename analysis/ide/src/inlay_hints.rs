@@ -9,7 +9,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{WritePolicy, write_policy};
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, declarations, line_index};
-use tricep_analysis::infer::infer;
+use tricep_analysis::infer::{infer, past_ceiling};
 use tricep_analysis::types::{Kind, Ty, literal_value};
 
 const LABEL_LENGTH: usize = 60;
@@ -39,6 +39,7 @@ pub fn inlay_hints(db: &dyn Db, file: File, within: TextRange, wanted: &[HintKin
     {
         for &kind in wanted {
             let labels = match kind {
+                HintKind::Value | HintKind::Type if past_ceiling(db, file).is_some() => continue,
                 HintKind::Value => values(db, decl),
                 HintKind::Type => types(db, decl),
                 HintKind::Reminder => Vec::from_iter(reminder(db, decl)),

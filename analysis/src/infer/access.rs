@@ -237,7 +237,7 @@ impl<'db> Checker<'db> {
             && object
                 .property("dependsOn")
                 .is_none_or(|it| !it.flags.contains(Flags::SYSTEM));
-        let listed = if self.steps.affords_names(object.properties().len()) {
+        let listed = if self.budget.try_search_names(object.properties().len()) {
             object.properties()
         } else {
             &[]

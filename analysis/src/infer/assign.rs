@@ -160,14 +160,15 @@ impl<'db> Assignment<'_, 'db> {
             },
             target.forced(db),
         );
-        if source.ty == target
-            || self.depth > limits::VALUE_DEPTH
-            || self.checker.drops(Severity::Error)
-        {
+        if source.ty == target || self.checker.drops(Severity::Error) {
             return;
         }
-        if !self.checker.steps.affords(self.cost(source, target)) {
-            return self.checker.skip(source.expr);
+        let budget = &mut self.checker.budget;
+        if self.depth > limits::VALUE_DEPTH {
+            budget.exhaust();
+        }
+        if !budget.try_spend(source.ty.assignment_cost(db, target)) {
+            return;
         }
         match (source.ty.kind(db), target.kind(db)) {
             (Kind::Any, wanted) if needs_symbol(db, wanted) => {
@@ -195,17 +196,6 @@ impl<'db> Assignment<'_, 'db> {
                 );
             }
             _ => self.mismatch(source, target, destination),
-        }
-    }
-
-    /// The steps for this level of the two types.
-    fn cost(&self, source: Source<'db>, target: Ty<'db>) -> usize {
-        let db = self.checker.db;
-        let is_settled = *target.kind(db) == Kind::Any || target.lists(db, source.ty);
-        1 + if is_settled {
-            0
-        } else {
-            source.ty.width(db) + target.width(db)
         }
     }
 
@@ -440,7 +430,7 @@ impl<'db> Assignment<'_, 'db> {
         // Quotes count towards the distance, so that even one-letter values are close.
         let searched = choices
             .as_ref()
-            .filter(|choices| self.checker.steps.affords_names(choices.values.len()));
+            .filter(|choices| self.checker.budget.try_search_names(choices.values.len()));
         let guess = source
             .ty
             .as_str(db)

@@ -359,7 +359,7 @@ impl<'db> Assignment<'_, 'db> {
                 && target.given.property(&it.name).is_none()
         };
         let all = target.object.properties();
-        let listed = if self.checker.steps.affords_names(all.len()) {
+        let listed = if self.checker.budget.try_search_names(all.len()) {
             all
         } else {
             &[]

@@ -13,16 +13,14 @@ impl<'db> Checker<'db> {
     /// `expected` is only recorded and handed inward; it never changes the result.
     pub(super) fn expr(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
         self.result.expected[position(expr)] = expected;
-        let expected = self.affordable_expectation(expr, expected);
+        let expected = self.pay_for_expectation(expr, expected);
         let ty = self.compute(expr, expected);
         self.record(expr, ty)
     }
 
     pub(super) fn record(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
-        let ty = self.affordable(expr, ty.forced(self.db));
+        let ty = self.pay_for_use(expr, ty.forced(self.db));
         self.result.types[position(expr)] = ty;
-        // A path for `load*` must fold, whatever large values came before it.
-        self.folding.left = self.folding.left.max(limits::ALWAYS_FOLDED);
         ty
     }
 
@@ -120,10 +118,8 @@ impl<'db> Checker<'db> {
         let mut text = Some(segments[0].to_string());
         for (ty, segment) in types.iter().zip(&segments[1..]) {
             text = text.and_then(|text| match ty.kind(db) {
-                Kind::StringLiteral(part)
-                    if text.len() + part.len() <= limits::FOLDED_SIZE
-                        && self.folding.affords(part.len()) =>
-                {
+                Kind::StringLiteral(part) if text.len() + part.len() <= limits::FOLDED_SIZE => {
+                    self.pay_for_text(part);
                     Some(text + part + segment)
                 }
                 Kind::IntLiteral(number) => Some(text + &number.to_string() + segment),
@@ -234,7 +230,7 @@ impl<'db> Checker<'db> {
                     if !spread.fits(db, Ty::Object) {
                         spread = self.bad_spread(operand, spread, "an object");
                     }
-                    spread = self.paid_for(operand, spread, spread.copying_steps(db));
+                    self.budget.spend(spread.copy_cost(db));
                     has_error |= spread == Ty::Error;
                     match spread.as_object(db) {
                         Some(object) => {

@@ -12,8 +12,8 @@ use crate::types::Ty;
 struct Loaded<'db> {
     ty: Ty<'db>,
     faults: Vec<LoadFault>,
-    /// A search pays for the worst case first, but a filter that picks a few entries takes far less.
-    unused_steps: usize,
+    /// The work of its JSONPath.
+    steps: usize,
 }
 
 impl<'db> Checker<'db> {
@@ -30,19 +30,8 @@ impl<'db> Checker<'db> {
             values.push(value);
         }
         let (db, file) = (self.db, self.decl.file(self.db));
-        if !self
-            .steps
-            .affords(builtins::search_steps(db, file, function.name, &values))
-        {
-            let message = "This searches too large a document for a file with so many declarations. Split either.";
-            return self.error("limit-exceeded", call.args[1], message);
-        }
-        let Loaded {
-            ty,
-            faults,
-            unused_steps,
-        } = loaded(db, file, function.name, values);
-        self.steps.left += unused_steps;
+        let Loaded { ty, faults, steps } = loaded(db, file, function.name, values);
+        self.budget.spend(*steps);
         for fault in faults {
             let place = self
                 .decl
@@ -66,15 +55,15 @@ fn loaded<'db>(
     function: &'static str,
     args: Vec<Value>,
 ) -> Loaded<'db> {
-    let (result, paid) = (
-        builtins::load(db, from, function, &args),
-        builtins::search_steps(db, from, function, &args),
-    );
-    let taken = result
-        .as_ref()
-        .ok()
-        .filter(|_| paid > 0)
-        .and_then(|it| builtins::filter_steps(db, from, function, &args, it));
+    let result = builtins::load(db, from, function, &args);
+    let mut steps = builtins::search_steps(db, from, function, &args);
+    // A filter that picks a few entries takes far less than the worst case.
+    if steps > 0
+        && let Ok(value) = &result
+        && let Some(filter_steps) = builtins::filter_steps(db, from, function, &args, value)
+    {
+        steps = steps.min(filter_steps);
+    }
     Loaded {
         ty: result
             .as_ref()
@@ -84,6 +73,6 @@ fn loaded<'db>(
             .into_iter()
             .chain(builtins::load_notice(db, from, function, &args))
             .collect(),
-        unused_steps: paid.saturating_sub(taken.unwrap_or(paid)),
+        steps,
     }
 }

@@ -4,7 +4,6 @@
 //! the value against the declared type. A value with an error inside has the error type, and is not held against anything.
 
 mod access;
-mod affording;
 mod assign;
 mod assign_object;
 mod assign_scalar;
@@ -22,6 +21,7 @@ mod reference;
 mod returns;
 mod returns_text;
 mod secrets;
+mod spending;
 mod using;
 
 use rustc_hash::FxHashMap;
@@ -31,14 +31,14 @@ pub use self::module::module_body;
 pub use self::names::export_type;
 pub use self::reference::{FULL_MEMBERS, ReferenceCall, Spelling, Target};
 pub use self::secrets::{carries_value, may_know_secrets, reached_by_loads, with_users};
+pub use self::spending::past_ceiling;
+use crate::budget::Budget;
 use crate::db::Db;
 use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, LocalId};
 use crate::limits;
 use crate::resolve::{Bindings, bindings, cycle_error, imported, link};
-use crate::types::{
-    Allowance, Kind, Namespace, Resource, Ty, declared_type, extensions, resource_of,
-};
+use crate::types::{Kind, Namespace, Resource, Ty, declared_type, extensions, resource_of};
 
 #[derive(Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Inference<'db> {
@@ -48,6 +48,7 @@ pub struct Inference<'db> {
     locals: Vec<Ty<'db>>,
     callees: FxHashMap<usize, Callee<'db>>,
     pub findings: Vec<Finding<'db>>,
+    budget: Budget,
 }
 
 #[salsa::tracked]
@@ -71,14 +72,14 @@ pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
         body,
         bindings,
         is_broken: decl.header(db).is_broken,
-        folding: Allowance::of(db, decl, limits::FOLDING_WORK),
-        steps: Allowance::of(db, decl, limits::CHECKING_STEPS),
-        skipped: None,
+        budget: Budget::default(),
         result,
     };
     checker.declaration();
-    checker.report_skipped();
-    checker.result
+    // Reported last, since findings are taken back while the members of a union are tried.
+    let (budget, mut result) = (checker.budget, checker.result);
+    result.findings.extend(budget.error(decl.at(Anchor::Name)));
+    Inference { budget, ..result }
 }
 
 /// The type that the declaration's name has as a value. A conditional resource or module is nullable, and a loop
@@ -196,11 +197,7 @@ struct Checker<'db> {
     bindings: &'db Bindings<'db>,
     /// In half-typed code, literals keep their shape around an error, and nothing is held against its declared type.
     is_broken: bool,
-    /// What is left of `limits::FOLDING_WORK` and of `limits::CHECKING_STEPS`.
-    folding: Allowance,
-    steps: Allowance,
-    /// The first place that it could not afford to check.
-    skipped: Option<ExprId>,
+    budget: Budget,
     result: Inference<'db>,
 }
 
@@ -229,12 +226,16 @@ impl<'db> Checker<'db> {
     }
 
     fn report(&mut self, finding: Finding<'db>) {
+        if self.budget.is_exhausted() {
+            // The types that this was found with are incomplete.
+            return;
+        }
         if self.result.findings.len() < limits::DECLARATION_FINDINGS {
             self.result.findings.push(finding);
         } else if !self.drops(finding.severity) {
             let limit = limits::DECLARATION_FINDINGS;
             let message =
-                format!("This declaration has more than {limit} faults. The rest are not shown.");
+                format!("This declaration has more than {limit} problems. The rest are not shown.");
             self.result
                 .findings
                 .push(Finding::error("limit-exceeded", finding.place, message));

@@ -225,8 +225,8 @@ impl<'db> Checker<'db> {
             _ => closest(name, BUILT_IN_TYPES),
         };
         let is_searched = self
-            .steps
-            .affords_names(declarations(db, file).len() + self.body.locals.len());
+            .budget
+            .try_search_names(declarations(db, file).len() + self.body.locals.len());
         // The official codes suggest only built-in names. For the rest, the code stays and the message does better.
         let locals = self
             .body

@@ -158,13 +158,12 @@ impl<'db> Checker<'db> {
             And | Or if [first, second].contains(&truth(op == Or)) => return Some(truth(op == Or)),
             _ => {}
         }
-        let mut operands = [
-            first.constant_from(db, &mut self.folding.left)?,
-            second.constant_from(db, &mut self.folding.left)?,
-        ];
+        let mut operands = self.constants(&[first, second])?;
         if matches!(op, EqualIgnoringCase | NotEqualIgnoringCase) {
             let lower = arm_function("toLower")?.evaluate?;
-            operands = operands.map(|operand| lower(&[operand]).unwrap_or(Value::Null));
+            for operand in &mut operands {
+                *operand = lower(std::slice::from_ref(operand)).unwrap_or(Value::Null);
+            }
         }
         let value = self.evaluated(
             expr,

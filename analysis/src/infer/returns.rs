@@ -63,22 +63,21 @@ impl<'db> Checker<'db> {
         if let Some(evaluate) = function
             .evaluate
             .filter(|_| !function.flags.contains(FunctionFlags::NOT_FOLDED) && !joins_text)
-            && let Some(values) = args
-                .iter()
-                .map(|ty| ty.constant_from(db, &mut self.folding.left))
-                .collect::<Option<Vec<Value>>>()
+            && let Some(values) = self.constants(args)
         {
-            if function.name == "json"
-                && evaluate(&values).is_err_and(|error| !error.is_unsupported)
-            {
-                return self.error("BCP186", call.args[0], "This text is not valid JSON.");
-            }
-            if let Some(value) = self.evaluated(expr, function.name, evaluate, &values) {
-                return if function.name == "json" {
-                    Ty::of_data(db, &value)
-                } else {
-                    Ty::of_value(db, &value)
-                };
+            if function.name == "json" {
+                match evaluate(&values) {
+                    Ok(value) => {
+                        self.pay_for_value(&value);
+                        return Ty::of_data(db, &value);
+                    }
+                    Err(error) if error.is_unsupported => {}
+                    Err(_) => {
+                        return self.error("BCP186", call.args[0], "This text is not valid JSON.");
+                    }
+                }
+            } else if let Some(value) = self.evaluated(expr, function.name, evaluate, &values) {
+                return Ty::of_value(db, &value);
             }
         }
         let args: Arguments<'db> = args.iter().map(|ty| ty.non_null(db)).collect();
@@ -135,13 +134,9 @@ impl<'db> Checker<'db> {
             );
         }
         let value = result.ok()?;
-        let size = builtins::check_size(&value).unwrap_or(limits::VALUE_SIZE);
-        let is_kept =
-            size <= limits::FOLDED_SIZE && self.folding.affords(builtins::footprint(&value));
-        if !is_kept {
-            self.folding.left = self.folding.left.saturating_sub(size);
-        }
-        is_kept.then_some(value)
+        self.pay_for_value(&value);
+        let size = builtins::check_size(&value).ok()?;
+        (size <= limits::FOLDED_SIZE).then_some(value)
     }
 
     /// The types of the parameters of the lambda at `index`, and what is expected of its result.
@@ -330,10 +325,14 @@ impl<'db> Checker<'db> {
     /// `union` of objects is just `object` to the checker; its properties are hints.
     fn merged(&mut self, args: &[Ty<'db>]) -> Ty<'db> {
         let db = self.db;
-        let copied = args
+        if !args
             .iter()
-            .filter(|ty| self.steps.affords(ty.copying_steps(db)));
-        let all = copied
+            .all(|ty| self.budget.try_spend(ty.copy_cost(db)))
+        {
+            return Ty::Error;
+        }
+        let all = args
+            .iter()
             .flat_map(|ty| ty.unhinted(db).objects(db))
             .flat_map(|object| object.properties());
         let hinted = |it: &Property<'db>| {

@@ -4,13 +4,13 @@ use rustc_hash::FxHashSet;
 
 use super::constraints::{constrained, description};
 use super::deferred::Recipe;
-use super::{Allowance, Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
+use super::{Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
+use crate::budget::Budget;
 use crate::db::Db;
 use crate::finding::{Finding, Origin};
 use crate::hir::{
     Anchor, Body, Decl, DeclKind, ExprId, Name, TypeExpr, TypeId, TypeMember, UnaryOp, declarations,
 };
-use crate::limits;
 use crate::resolve::{
     BUILT_IN_TYPES, Bindings, CycleError, Export, bindings, cycle_error, imported, is_recursive,
     symbols,
@@ -23,6 +23,7 @@ pub struct Annotations<'db> {
     /// Before decorators are applied.
     types: Vec<Ty<'db>>,
     pub findings: Vec<Finding<'db>>,
+    pub(crate) budget: Budget,
 }
 
 /// The annotation with its decorators applied; `any` where there is none. For a function, what it returns.
@@ -114,7 +115,10 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
             lowering.report(cyclic_type(db, decl, &CycleError::Cycle(vec![decl])));
         }
     }
-    lowering.result
+    let budget = lowering.budget;
+    let mut result = lowering.result;
+    result.findings.extend(budget.error(decl.at(Anchor::Name)));
+    Annotations { budget, ..result }
 }
 
 /// The type that an exported `type` stands for.
@@ -154,7 +158,7 @@ pub(super) struct Lowering<'db> {
     pub(super) bindings: &'db Bindings<'db>,
     /// Whether members are left for later, because they may lead back to this declaration.
     defers: bool,
-    pub(super) steps: Allowance,
+    pub(super) budget: Budget,
     result: Annotations<'db>,
 }
 
@@ -163,16 +167,15 @@ impl<'db> Lowering<'db> {
         let body = decl.body(db);
         let result = Annotations {
             types: vec![Ty::Error; body.types.len()],
-            findings: Vec::new(),
+            ..Annotations::default()
         };
-        let steps = Allowance::of(db, decl, limits::CHECKING_STEPS);
         Lowering {
             db,
             decl,
             body,
             bindings: bindings(db, decl),
             defers,
-            steps,
+            budget: Budget::default(),
             result,
         }
     }
@@ -182,19 +185,9 @@ impl<'db> Lowering<'db> {
         let ty = self.lower_unrecorded(id, decorators);
         let is_borrowed =
             matches!(self.body[id], TypeExpr::Name(_)) || self.body[id].accessed().is_some();
-        let ty = if is_borrowed && !self.steps.affords(ty.width(self.db)) {
-            self.too_large(id)
-        } else {
-            ty
-        };
-        self.record(id, ty)
-    }
-
-    /// A type goes into the template, so unlike a value it cannot do with less detail.
-    pub(super) fn too_large(&mut self, id: TypeId) -> Ty<'db> {
-        let message =
-            "This type has too many members for a file with so many declarations. Split the file.";
-        self.error("limit-exceeded", id, message)
+        let cost = if is_borrowed { ty.own_cost(self.db) } else { 0 };
+        let is_paid = self.budget.try_spend(cost);
+        self.record(id, if is_paid { ty } else { Ty::Error })
     }
 
     pub(super) fn record(&mut self, id: TypeId, ty: Ty<'db>) -> Ty<'db> {
@@ -324,7 +317,7 @@ impl<'db> Lowering<'db> {
             .globals()
             .filter(is_type)
             .map(|decl| decl.name(db).as_str());
-        let is_searched = self.steps.affords_names(declarations(db, file).len());
+        let is_searched = self.budget.try_search_names(declarations(db, file).len());
         let guess = if is_searched {
             closest(name, declared.chain(BUILT_IN_TYPES))
         } else {

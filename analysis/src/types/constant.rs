@@ -7,19 +7,33 @@ use crate::db::Db;
 use crate::hir::{Body, Entry, Expr, ExprId};
 use crate::limits;
 
+/// What each part of a value counts as besides its text, since each is an allocation.
+const NODE_SIZE: usize = 16;
+
 impl<'db> Ty<'db> {
     /// The one value of this type, unless it has several or that value exceeds `limits::VALUE_SIZE`.
     pub fn constant(self, db: &'db dyn Db) -> Option<Value> {
-        self.constant_within(db, &mut limits::VALUE_SIZE.clone(), limits::VALUE_DEPTH)
+        self.constant_with_cost(db).0
     }
 
-    /// Like `constant`, for many calls that together may do only the `work` that is left.
-    pub fn constant_from(self, db: &'db dyn Db, work: &mut usize) -> Option<Value> {
-        let mut budget = limits::VALUE_SIZE.min(*work);
-        *work -= budget;
-        let value = self.constant_within(db, &mut budget, limits::VALUE_DEPTH);
-        *work += budget;
-        value
+    /// Like `constant`, with the steps that it took.
+    pub(crate) fn constant_with_cost(self, db: &'db dyn Db) -> (Option<Value>, usize) {
+        let mut room = limits::VALUE_SIZE;
+        let value = self.constant_within(db, &mut room, limits::VALUE_DEPTH);
+        (value, (limits::VALUE_SIZE - room) / NODE_SIZE)
+    }
+
+    /// False if the outermost level already rules out a `constant`.
+    pub(crate) fn may_be_constant(self, db: &'db dyn Db) -> bool {
+        matches!(
+            self.kind(db),
+            Kind::Null
+                | Kind::BoolLiteral(_)
+                | Kind::IntLiteral(_)
+                | Kind::StringLiteral(_)
+                | Kind::Tuple(_)
+                | Kind::Object(_)
+        )
     }
 
     pub fn of_value(db: &'db dyn Db, value: &Value) -> Ty<'db> {
@@ -57,21 +71,20 @@ impl<'db> Ty<'db> {
         self.is_choice(db) || self.constant(db).is_some()
     }
 
-    fn constant_within(self, db: &'db dyn Db, budget: &mut usize, depth: usize) -> Option<Value> {
-        // A nested value costs more than its text, since each level is an allocation.
-        *budget = budget.checked_sub(16)?;
+    fn constant_within(self, db: &'db dyn Db, room: &mut usize, depth: usize) -> Option<Value> {
+        *room = room.checked_sub(NODE_SIZE)?;
         let depth = depth.checked_sub(1)?;
         Some(match self.kind(db) {
             Kind::Null => Value::Null,
             Kind::BoolLiteral(value) => Value::Bool(*value),
             Kind::IntLiteral(value) => Value::from(*value),
             Kind::StringLiteral(text) => {
-                *budget = budget.checked_sub(text.len())?;
+                *room = room.checked_sub(text.len())?;
                 Value::from(text.as_str())
             }
             Kind::Tuple(items) => items
                 .iter()
-                .map(|it| it.constant_within(db, budget, depth))
+                .map(|it| it.constant_within(db, room, depth))
                 .collect::<Option<_>>()?,
             Kind::Object(object)
                 if object.rest.ty().is_none() && !object.lenient && object.scope.is_none() =>
@@ -80,7 +93,7 @@ impl<'db> Ty<'db> {
                     let is_present = property.flags.contains(Flags::REQUIRED);
                     Some((
                         property.name.to_string(),
-                        is_present.then(|| property.ty.constant_within(db, budget, depth))??,
+                        is_present.then(|| property.ty.constant_within(db, room, depth))??,
                     ))
                 };
                 Value::Object(

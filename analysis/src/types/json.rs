@@ -10,7 +10,6 @@ use crate::db::Db;
 use crate::files::File;
 use crate::finding::Origin;
 use crate::hir::Name;
-use crate::limits;
 use crate::template::{SUGGESTIONS_KEY, entry, field, metadata, split_reference, template};
 
 /// The type of a parameter, an output or any schema inside one. What cannot be understood is `any`.
@@ -158,9 +157,6 @@ pub(super) fn definition<'db>(db: &'db dyn Db, file: File, reference: &str) -> T
     let Some(found) = template.referred(reference) else {
         return Ty::Any;
     };
-    if followed(db, file, found).is_none() {
-        return Ty::Error;
-    }
     let ty = json_type(db, file, found);
     let whole = split_reference(reference).filter(|(_, inner)| inner.is_empty());
     match (
@@ -178,19 +174,6 @@ pub(super) fn definition<'db>(db: &'db dyn Db, file: File, reference: &str) -> T
         }
         _ => ty,
     }
-}
-
-/// The last schema on the chain of `$ref` from this one. `None` if that is too long.
-fn followed<'a>(db: &'a dyn Db, file: File, schema: &'a Value) -> Option<&'a Value> {
-    let template = template(db, file).as_ref().ok()?;
-    let chain = std::iter::successors(Some(schema), |it| {
-        template.referred(field(it, "$ref")?.as_str()?)
-    });
-    let (steps, last) = chain
-        .take(limits::JSON_REFERENCE_DEPTH + 1)
-        .enumerate()
-        .last()?;
-    (steps < limits::JSON_REFERENCE_DEPTH).then_some(last)
 }
 
 /// A member that refers to a definition is left for later, since it may lead back to the one that it is in.
@@ -266,7 +249,7 @@ fn tagged<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {
 
 /// A variant need not list the tag among its properties. `None` if it does.
 fn with_tag(db: &dyn Db, file: File, variant: &Value, tag: &str, value: &str) -> Option<Value> {
-    let variant = followed(db, file, variant)?;
+    let variant = template(db, file).as_ref().ok()?.resolved(variant)?;
     if field(variant, "properties")
         .and_then(|it| field(it, tag))
         .is_some()

@@ -22,8 +22,8 @@ impl<'db> Lowering<'db> {
             return tag.map_or(Ty::Error, |tag| self.tagged(tag, &members));
         }
         let union = Ty::union(db, members.iter().map(|&(_, ty)| ty));
-        if !self.steps.affords(union.size(db)) {
-            return self.too_large(id);
+        if !self.budget.try_spend(union.node_count(db)) {
+            return Ty::Error;
         }
         // The dialect: beside string or integer literals, their base type makes the enum open.
         let opener = union

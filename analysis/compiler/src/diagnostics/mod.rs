@@ -24,7 +24,7 @@ use tricep_analysis::files::{File, FileKind};
 pub use tricep_analysis::finding::Severity;
 use tricep_analysis::finding::{Finding, Origin};
 use tricep_analysis::hir::{Decl, DeclKind, syntax_errors};
-use tricep_analysis::infer::infer;
+use tricep_analysis::infer::{infer, past_ceiling};
 use tricep_analysis::limits;
 use tricep_analysis::resolve::{dependency_order, link};
 use tricep_analysis::types::annotations;
@@ -132,7 +132,9 @@ pub fn has_errors(db: &dyn Db, file: File) -> bool {
 /// What every rule found, before levels and suppression.
 pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
     let compiler: Vec<&Finding<'db>> = compiler_findings(db, file).collect();
-    compiler.into_iter().chain(lints::findings(db, file))
+    let is_linted = past_ceiling(db, file).is_none();
+    let lints = is_linted.then(|| lints::findings(db, file));
+    compiler.into_iter().chain(lints.into_iter().flatten())
 }
 
 /// Those of `findings` that the user sees.
@@ -143,6 +145,9 @@ pub fn shown_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = 
 
 /// What all but the lints found.
 fn compiler_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
+    if let Some(findings) = past_ceiling(db, file) {
+        return Vec::from_iter(findings).into_iter();
+    }
     let computed = if file.kind(db) == FileKind::Parameters {
         tricep_analysis::arm::assignment_findings(db, file)
     } else {
@@ -157,7 +162,8 @@ fn compiler_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &
         .into_iter()
         .chain(checks::of_file(db, file))
         .chain(computed);
-    all.map(move |finding| overridden(db, finding).unwrap_or(finding))
+    let shown = all.map(|finding| overridden(db, finding).unwrap_or(finding));
+    Vec::from_iter(shown).into_iter()
 }
 
 #[salsa::tracked(returns(deref))]
