@@ -1,4 +1,4 @@
-//! The simulator refuses what the template reference says that Azure refuses.
+//! The simulator refuses what the template reference forbids, and what Microsoft's engine was seen to refuse.
 
 use serde_json::{Value, json};
 use tricep_tests::simulator::{Cloud, GROUP, MANAGEMENT_GROUP, Mode, SUBSCRIPTION};
@@ -142,36 +142,200 @@ param it closed",
     }
 }
 
+const ONE: &str = "resourceId('Microsoft.Network/dnsZones', 'one')";
+
+/// Requires the same outcome in every order: success, or an error that contains `reason`.
+#[track_caller]
+fn expect(resources: Value, value: &str, reason: Option<&str>) {
+    let template = json!({ "resources": resources, "outputs": output(value) });
+    for seed in 0..4 {
+        let result = Cloud::new(seed).deploy(GROUP, &template, &json!({}), Mode::Incremental);
+        match (&result, reason) {
+            (Ok(_), None) => {}
+            (Err(error), Some(reason)) if error.contains(reason) => {}
+            _ => panic!("{value}: {result:?}"),
+        }
+    }
+}
+
+fn nested(parameters: Value, template: Value) -> Value {
+    json!({
+        "type": "Microsoft.Resources/deployments", "name": "inner",
+        "properties": {
+            "mode": "Incremental", "expressionEvaluationOptions": { "scope": "inner" },
+            "parameters": parameters, "template": template,
+        },
+    })
+}
+
 #[test]
-fn reads_give_and_wait_for_only_what_is_documented() {
-    let one = || zone("one", json!({}));
-    let full = json!({ "resources": { "one": one() }, "outputs": output("[reference('one', 'v', 'full').id]") });
-    assert!(run(GROUP, &full).is_err_and(|error| error.contains("no such property")));
+fn a_read_gives_only_what_is_deployed() {
+    let one = json!({ "one": zone("one", json!({})) });
+    expect(one.clone(), "[reference('one', 'v', 'full').id]", None);
+    expect(
+        one,
+        "[reference('one', 'v', 'full').name]",
+        Some("no such property"),
+    );
 
     let some = zones(3, json!({ "condition": "[not(equals(copyIndex(), 1))]" }));
     let all =
         json!({ "resources": { "all": some }, "outputs": output("[length(references('all'))]") });
     assert_eq!(run(GROUP, &all), Ok(json!({ "it": 2 })));
 
-    let reader = |read: &str, is_on: bool| {
-        zone(
-            "two",
-            json!({ "condition": is_on, "properties": { "a": read } }),
-        )
-    };
-    let off = json!({ "resources": { "two": reader("[reference('/gone', 'v')]", false) } });
-    assert!(run(GROUP, &off).is_err_and(|error| error.contains("not found")));
+    let off = zone(
+        "one",
+        json!({ "condition": false, "properties": "[reference('/gone', 'v')]" }),
+    );
+    expect(json!({ "one": off }), "unread", None);
+    expect(
+        json!({ "one": off }),
+        "[reference('one', 'v')]",
+        Some("condition is false"),
+    );
+    expect(
+        json!({ "one": off }),
+        "[reference('one')]",
+        Some("API version"),
+    );
+}
 
-    let by_id = "[reference(resourceId('Microsoft.Network/dnsZones', 'one'), 'v')]";
-    for (read, is_safe) in [("[reference('one', 'v')]", true), (by_id, false)] {
-        let template = json!({ "resources": { "one": one(), "two": reader(read, true) } });
-        let succeeds = |seed| {
-            Cloud::new(seed)
-                .deploy(GROUP, &template, &json!({}), Mode::Incremental)
-                .is_ok()
-        };
-        assert_eq!((0..8).all(succeeds), is_safe, "{read}");
+#[test]
+fn only_a_guard_that_is_known_at_the_start_spares_a_read() {
+    let one = json!({ "one": zone("one", json!({})) });
+    let gone = "empty(reference('/gone', 'v'))";
+    expect(one.clone(), &format!("[if(false(), {gone}, 1)]"), None);
+    expect(one.clone(), &format!("[or(true(), {gone})]"), None);
+    expect(
+        one.clone(),
+        &format!("[coalesce(1, {gone})]"),
+        Some("not found"),
+    );
+    expect(
+        one,
+        &format!("[and(empty(reference('one')), {gone})]"),
+        Some("not found"),
+    );
+}
+
+#[test]
+fn a_read_by_id_waits_for_its_target_and_for_parents_that_stay() {
+    let by_id = format!("reference({ONE}, 'v')");
+    let child_by_id = format!("reference(concat({ONE}, '/a/www'), 'v')");
+    expect(
+        json!({ "one": zone("one", json!({})) }),
+        &format!("[{by_id}]"),
+        None,
+    );
+
+    let child = zone(
+        "one/www",
+        json!({ "type": "Microsoft.Network/dnsZones/A", "dependsOn": ["one"] }),
+    );
+    let module = nested(
+        json!({}),
+        json!({ "resources": { "one": zone("one", json!({})), "child": child } }),
+    );
+    let reader = zone(
+        "two",
+        json!({ "dependsOn": ["module"], "properties": format!("[{by_id}]") }),
+    );
+    expect(
+        json!({ "module": module, "two": reader }),
+        "",
+        Some("not found"),
+    );
+
+    let found = zone("one", json!({ "existing": true, "dependsOn": ["module"] }));
+    let both = json!({ "module": module, "found": found });
+    expect(both.clone(), &format!("[{by_id}]"), None);
+    expect(both.clone(), &format!("[{child_by_id}]"), Some("not found"));
+    expect(
+        both,
+        &format!("[createArray({child_by_id}, reference('found'))]"),
+        None,
+    );
+}
+
+#[test]
+fn an_id_is_shared_only_where_the_engine_allows_it() {
+    let on = zone("one", json!({}));
+    let off = zone("one", json!({ "condition": false }));
+    let found = zone("one", json!({ "existing": true }));
+    let dependant = zone("two", json!({ "dependsOn": ["a"] }));
+    expect(json!({ "a": off, "b": on, "c": dependant }), "", None);
+    expect(json!({ "a": off, "b": off }), "", None);
+    expect(
+        json!({ "a": off, "b": off, "c": dependant }),
+        "",
+        Some("left out twice"),
+    );
+    expect(json!({ "a": on, "b": found }), "", None);
+    expect(
+        json!({ "a": on, "b": found }),
+        "[reference('b')]",
+        Some("twice"),
+    );
+    expect(
+        json!({ "a": on, "b": found, "c": dependant }),
+        "",
+        Some("twice"),
+    );
+    expect(json!({ "a": found, "c": dependant }), "", Some("not found"));
+}
+
+#[test]
+fn a_dependant_of_a_false_resource_inherits_its_dependencies() {
+    let off = zone("off", json!({ "condition": false, "dependsOn": ["one"] }));
+    let child = zone(
+        "one/www",
+        json!({ "type": "Microsoft.Network/dnsZones/A", "dependsOn": ["off"] }),
+    );
+    expect(
+        json!({ "child": child, "off": off, "one": zone("one", json!({})) }),
+        "",
+        None,
+    );
+}
+
+#[test]
+fn what_has_failed_cannot_be_read_and_stops_only_its_dependants() {
+    let deploy = |cloud: &mut Cloud, template: Value| {
+        cloud.deploy(GROUP, &template, &json!({}), Mode::Incremental)
+    };
+    let mut cloud = Cloud::new(0);
+    // The steps are the start of both deployments, and the request and the end of the PUT.
+    cloud.fail_after = Some(3);
+    let module = nested(
+        json!({}),
+        json!({ "resources": { "one": zone("one", json!({})) } }),
+    );
+    deploy(&mut cloud, json!({ "resources": { "module": module } })).unwrap_err();
+
+    let optional = json!({ "existing": true, "@options": { "nullIfNotFound": [] } });
+    let mut record = zone("inner", optional.clone());
+    record["type"] = "Microsoft.Resources/deployments".into();
+    let kept = zone("one", json!({ "@options": { "onlyIfNotExists": [] } }));
+    for failed in [zone("one", optional), record, kept] {
+        let dependant = zone("two", json!({ "dependsOn": ["failed"] }));
+        let resources =
+            json!({ "failed": failed, "two": dependant, "other": zone("other", json!({})) });
+        let error = deploy(&mut cloud, json!({ "resources": resources })).unwrap_err();
+        assert!(error.contains("state Failed"), "{error}");
+        assert!(matches!(&*cloud.puts, [only] if only.ends_with("/other")));
     }
+}
+
+#[test]
+fn long_strings_and_bracketed_keys_are_refused() {
+    let long = "string(map(range(0, 8000), lambda('i', padLeft('', 16))))";
+    expect(json!({}), &format!("[guid(take({long}, 100000))]"), None);
+    expect(json!({}), &format!("[guid({long})]"), Some("131072"));
+
+    let taker = json!({ "parameters": { "it": { "type": "object" } } });
+    let passing = |value: Value| json!({ "module": nested(json!({ "it": { "value": value } }), taker.clone()) });
+    expect(passing(json!("[createObject('[k]', 1)]")), "", None);
+    expect(passing(json!({ "[[k]": 1 })), "", Some("brackets"));
 }
 
 #[test]

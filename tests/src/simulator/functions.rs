@@ -5,10 +5,13 @@ use tricep_analysis::arm::{Evaluated, Evaluator, Expression, Host, read_template
 use tricep_analysis::builtins::EvalError;
 
 use super::run::Run;
-use super::{SUBSCRIPTION, TENANT, id_in};
+use super::{SUBSCRIPTION, TENANT, id_in, limits};
 
 impl Host for Run<'_> {
     fn call(&mut self, _: &mut Evaluator, name: &str, args: &[Value]) -> Evaluated {
+        if name == limits::LIMITED_STRING {
+            return limits::limited_string(&args[0]).map_err(EvalError::new);
+        }
         let args: Vec<&str> = args.iter().filter_map(Value::as_str).collect();
         self.function(&name.to_lowercase(), &args)
             .map_err(EvalError::new)
@@ -26,7 +29,7 @@ impl Run<'_> {
             .map_or_else(|| self.value(&schema["defaultValue"], None), Ok)
     }
 
-    fn function(&mut self, name: &str, args: &[&str]) -> Result<Value, String> {
+    pub(super) fn function(&mut self, name: &str, args: &[&str]) -> Result<Value, String> {
         let id = |scope: &str, type_name: &str, names: &[&str]| {
             id_in(scope, type_name, &names.join("/")).map(Value::from)
         };
@@ -81,7 +84,9 @@ impl Run<'_> {
     }
 
     fn variable(&mut self, name: &str) -> Result<Value, String> {
-        let Expression::Object(all) = read_template_value(&self.template["variables"])? else {
+        let mut variables = read_template_value(&self.template["variables"])?;
+        limits::limit_strings(&mut variables);
+        let Expression::Object(all) = variables else {
             return Err("there are no variables".into());
         };
         let was_runtime = std::mem::take(&mut self.is_runtime);
@@ -94,56 +99,5 @@ impl Run<'_> {
         };
         self.is_runtime = was_runtime;
         value.map_err(|error| error.message)
-    }
-
-    /// A read without an API version: the answer to the PUT, or a GET of an `existing` resource.
-    fn answer(&mut self, target: &str) -> Result<Value, String> {
-        let position = self.find(target).filter(|&it| self.instances[it].is_active);
-        let position = position.ok_or_else(|| {
-            format!("`{target}` is not deployed by this template, so it needs an API version")
-        })?;
-        if self.instances[position].is_existing() {
-            Ok(self.fetch(target)?["properties"].clone())
-        } else {
-            self.finish(position)
-        }
-    }
-
-    /// Unlike a GET, it has no `id` or `name`.
-    fn full(&mut self, target: &str) -> Result<Value, String> {
-        let mut whole = self.fetch(target)?;
-        if let Value::Object(members) = &mut whole {
-            members.retain(|name, _| name != "id" && name != "name");
-        }
-        Ok(whole)
-    }
-
-    /// A GET. It waits for a target that it names by symbol, and otherwise for nothing.
-    fn fetch(&mut self, target: &str) -> Result<Value, String> {
-        let position = self.find(target);
-        let id = position.map_or_else(|| target.to_lowercase(), |it| self.instances[it].id.clone());
-        let is_awaited = |&it: &usize| {
-            let instance = &self.instances[it];
-            instance.is_active
-                && (instance.symbol == target || (instance.is_done() && !instance.is_existing()))
-        };
-        let found = match position.filter(is_awaited) {
-            Some(position) => self.finish(position).map(|_| self.cloud.get(&id))?,
-            None => self.at_start.get(&id),
-        };
-        let may_be_absent = position.is_some_and(|it| {
-            self.instances[it].definition["@options"]
-                .get("nullIfNotFound")
-                .is_some()
-        });
-        found
-            .or(may_be_absent.then_some(Value::Null))
-            .ok_or_else(|| format!("`{id}` was not found"))
-    }
-
-    fn find(&self, target: &str) -> Option<usize> {
-        self.instances.iter().position(|it| {
-            it.symbol == target || (it.is_active && it.id.eq_ignore_ascii_case(target))
-        })
     }
 }

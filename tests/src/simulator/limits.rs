@@ -1,11 +1,12 @@
 //! What the template reference forbids in any template, whatever its parameters.
 
 use serde_json::Value;
-use tricep_analysis::arm::{Expression, read_loop, read_template_value};
+use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, call, read_loop, read_template_value};
 
 pub(super) const MAX_RESOURCES: i64 = 800;
 pub(super) const MAX_NAME_CHARACTERS: usize = 64;
 const MAX_EXPRESSION_CHARACTERS: usize = 24_576;
+const MAX_STRING_CHARACTERS: usize = 131_072;
 const MAX_MEMBERS: [(&str, usize); 3] = [("parameters", 256), ("variables", 256), ("outputs", 64)];
 
 pub(super) fn check(template: &Value) -> Result<(), String> {
@@ -27,6 +28,14 @@ pub(super) fn check(template: &Value) -> Result<(), String> {
             return Err("`references` stands in a loop of resources".into());
         }
         check_counts(&properties)?;
+        if has_bracketed_key(&resource["properties"]["parameters"])
+            && resource["type"] == DEPLOYMENT_TYPE
+        {
+            return Err(
+                "a key in brackets among a deployment's parameters is taken for an expression"
+                    .into(),
+            );
+        }
     }
     let loops = members(&template["outputs"])
         .into_iter()
@@ -44,6 +53,38 @@ pub(super) fn own_properties(resource: &Value) -> &Value {
     } else {
         properties
     }
+}
+
+/// The simulator's own function, which fails on a string that is too long and otherwise gives its argument.
+pub(super) const LIMITED_STRING: &str = "limitedString";
+
+/// Wraps each string that Resource Manager limits in `LIMITED_STRING`. `string`, `take` and `skip` have no limit.
+pub(super) fn limit_strings(expression: &mut Expression) {
+    expression.for_each_child_mut(&mut limit_strings);
+    let limit = |text: &mut Expression| *text = call(LIMITED_STRING, [std::mem::take(text)]);
+    let Expression::Call(name, args) = expression else {
+        return;
+    };
+    match name.to_lowercase().as_str() {
+        "guid" | "uniquestring" => args.iter_mut().for_each(limit),
+        "concat" | "format" => limit(expression),
+        _ => {}
+    }
+}
+
+pub(super) fn limited_string(value: &Value) -> Result<Value, String> {
+    let length = value.as_str().map_or(0, |text| text.encode_utf16().count());
+    if length > MAX_STRING_CHARACTERS {
+        return Err(format!(
+            "a string is over {MAX_STRING_CHARACTERS} characters"
+        ));
+    }
+    Ok(value.clone())
+}
+
+fn has_bracketed_key(part: &Value) -> bool {
+    let mut keys = part.as_object().into_iter().flat_map(|it| it.keys());
+    keys.any(|key| key.starts_with("[[")) || members(part).into_iter().any(has_bracketed_key)
 }
 
 fn check_counts(part: &Expression) -> Result<(), String> {

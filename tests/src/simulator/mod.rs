@@ -3,9 +3,11 @@
 //! Where the real order is not defined, it takes a random one or the least helpful one.
 
 mod functions;
+mod graph;
 mod limits;
 mod parameters;
 mod providers;
+mod reads;
 mod run;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,7 +32,7 @@ pub struct Cloud {
     pub puts: Vec<String>,
     /// What the last deployment deleted.
     pub deleted: Vec<String>,
-    /// Makes the next deployment fail after this many steps.
+    /// Makes one step of the next deployment fail, after this many others. Whatever does not wait for it goes on.
     pub fail_after: Option<usize>,
     /// Where deployments above a resource group keep their records.
     pub location: &'static str,
@@ -105,7 +107,10 @@ impl Cloud {
     fn step(&mut self) -> Result<(), String> {
         self.clock += 1;
         match &mut self.fail_after {
-            Some(0) => return Err("the deployment was interrupted".into()),
+            Some(0) => {
+                self.fail_after = None;
+                return Err("a request was made to fail".into());
+            }
             Some(left) => *left -= 1,
             None => {}
         }

@@ -52,8 +52,27 @@ impl Cloud {
             .clone())
     }
 
+    /// A GET on behalf of a template. Resource Manager refuses to hand over what has failed.
+    pub(super) fn read(&self, id: &str) -> Result<Option<Value>, String> {
+        let stored = self.resources.get(id);
+        let parent = stored.and_then(|it| holder(id, &it.type_name));
+        if parent.is_some_and(|it| !self.resources.contains_key(it)) {
+            return Ok(None);
+        }
+        let found = self.get(id);
+        let state = found
+            .as_ref()
+            .and_then(|it| it["properties"]["provisioningState"].as_str());
+        match state {
+            Some(state @ ("Failed" | "Canceled")) => {
+                Err(format!("`{id}` cannot be read in the state {state}"))
+            }
+            _ => Ok(found),
+        }
+    }
+
     /// The stamps differ from one GET to the next.
-    pub(super) fn get(&self, id: &str) -> Option<Value> {
+    fn get(&self, id: &str) -> Option<Value> {
         let Some(stored) = self.resources.get(id) else {
             return self.history.get(id).cloned();
         };

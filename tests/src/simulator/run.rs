@@ -1,10 +1,13 @@
 //! One template's deployment: its plan, the order of its resources, nested deployments and their records.
 
 use serde_json::{Map, Value, json};
-use tricep_analysis::arm::{DEPLOYMENT_TYPE, Evaluator, read_loop, read_template_value};
+use tricep_analysis::arm::{
+    DEPLOYMENT_TYPE, Evaluator, Expression, read_loop, read_template_value,
+};
 
 use super::limits::{self, MAX_NAME_CHARACTERS, MAX_RESOURCES, own_properties};
 use super::parameters::{is_secure, validate};
+use super::reads::Read;
 use super::{Cloud, GROUP, SUBSCRIPTION, id_in};
 
 /// The members of a resource that are for Resource Manager, not for the provider.
@@ -44,7 +47,13 @@ pub(super) struct Instance<'a> {
     pub(super) symbol: String,
     pub(super) id: String,
     pub(super) is_active: bool,
-    index: Option<i64>,
+    /// Whether it is `existing`, and left out because nothing reads it or depends on it.
+    pub(super) is_dropped: bool,
+    pub(super) index: Option<i64>,
+    /// The reads that are made before it is written.
+    pub(super) reads: Vec<Read>,
+    /// The positions of the instances that its `dependsOn` and its batch make it wait for.
+    pub(super) awaited: Vec<usize>,
     scope: String,
     state: State,
 }
@@ -53,8 +62,8 @@ pub(super) struct Instance<'a> {
 enum State {
     Waiting,
     Running,
-    /// With the `properties` of the answer to its PUT.
-    Done(Value),
+    /// With the `properties` of the answer to its PUT, or why it or one of its dependencies failed.
+    Done(Result<Value, String>),
 }
 
 impl<'a> Run<'a> {
@@ -87,7 +96,6 @@ impl<'a> Run<'a> {
             .map(|(name, it)| (name.clone(), it.clone()))
             .collect();
         let mut record = json!({ "location": location, "properties": { "provisioningState": "Failed", "parameters": shown } });
-        cloud.history.insert(id.clone(), record.clone());
         let at_start = cloud.clone();
         let mut run = Run {
             cloud,
@@ -99,8 +107,15 @@ impl<'a> Run<'a> {
             instances: Vec::new(),
             is_runtime: false,
         };
-        let outputs = run.all()?;
-        run.cloud.step()?;
+        // A template that is rejected leaves the earlier record as it was.
+        let output_reads = run.validate()?;
+        run.cloud.history.insert(id.clone(), record.clone());
+        run.deploy_resources()?;
+        let outputs = run.outputs(&output_reads)?;
+        // A deployment without resources makes no request that could fail.
+        if !run.instances.is_empty() {
+            run.cloud.step()?;
+        }
         record["properties"]["provisioningState"] = "Succeeded".into();
         record["properties"]["outputs"] = outputs.clone().into();
         run.cloud.history.insert(id, record);
@@ -109,50 +124,52 @@ impl<'a> Run<'a> {
 
     /// Evaluates a part of the template, in this turn of a resource's loop.
     pub(super) fn value(&mut self, part: &Value, index: Option<i64>) -> Result<Value, String> {
-        let mut evaluator = Evaluator::default();
-        evaluator
-            .copy_indices
-            .extend(index.map(|index| ("".into(), index)));
-        evaluator
-            .evaluate(self, &read_template_value(part)?)
+        let mut expression = read_template_value(part)?;
+        limits::limit_strings(&mut expression);
+        evaluator_at(index)
+            .evaluate(self, &expression)
             .map_err(|error| error.message)
     }
 
     /// Deploys the instance after all that it depends on, unless that has happened, and gives the answer to its PUT.
     pub(super) fn finish(&mut self, position: usize) -> Result<Value, String> {
-        match std::mem::replace(&mut self.instances[position].state, State::Running) {
-            State::Running => {
-                return Err(format!(
-                    "`{}` depends on itself",
-                    self.instances[position].id
-                ));
-            }
-            State::Done(answer) => {
-                self.instances[position].state = State::Done(answer.clone());
-                return Ok(answer);
-            }
-            State::Waiting => {}
+        let instance = &mut self.instances[position];
+        match &instance.state {
+            State::Running => return Err(format!("`{}` depends on itself", instance.id)),
+            State::Done(result) => return result.clone(),
+            State::Waiting => instance.state = State::Running,
         }
-        let (instance, was_runtime) = (
-            self.instances[position].clone(),
-            std::mem::take(&mut self.is_runtime),
-        );
-        let mut awaited = self.dependencies(position)?;
-        self.cloud.random.shuffle(&mut awaited);
-        awaited
-            .into_iter()
-            .try_for_each(|other| self.deploy_if_active(other))?;
-        let answer = if instance.is_existing() {
-            Value::Null
-        } else {
-            self.write(&instance)?
-        };
-        (self.instances[position].state, self.is_runtime) =
-            (State::Done(answer.clone()), was_runtime);
-        Ok(answer)
+        let instance = instance.clone();
+        let was_runtime = std::mem::take(&mut self.is_runtime);
+        let result = self.run_instance(instance);
+        self.is_runtime = was_runtime;
+        self.instances[position].state = State::Done(result.clone());
+        result
     }
 
-    fn all(&mut self) -> Result<Map<String, Value>, String> {
+    fn run_instance(&mut self, mut instance: Instance<'a>) -> Result<Value, String> {
+        // Also under a false condition: its dependants inherit its dependencies.
+        self.cloud.random.shuffle(&mut instance.awaited);
+        for &other in &instance.awaited {
+            self.finish(other)?;
+        }
+        if !instance.is_active {
+            return Ok(Value::Null);
+        }
+        if !instance.is_existing() {
+            self.make_reads(&instance.reads)?;
+            return self.write(&instance);
+        }
+        match self.cloud.read(&instance.id)? {
+            None if !instance.has_option("nullIfNotFound") => {
+                Err(format!("`{}` was not found", instance.id))
+            }
+            _ => Ok(Value::Null),
+        }
+    }
+
+    /// All that is checked before anything runs. Gives the reads of the outputs.
+    fn validate(&mut self) -> Result<Vec<Read>, String> {
         let template = self.template;
         limits::check(template)?;
         if let Some(name) = self
@@ -167,24 +184,38 @@ impl<'a> Run<'a> {
                 .map_err(|reason| format!("parameter `{name}`: {reason}"))?;
         }
         self.plan()?;
-        let mut order: Vec<usize> = (0..self.instances.len()).collect();
-        self.cloud.random.shuffle(&mut order);
-        order
-            .into_iter()
-            .try_for_each(|position| self.deploy_if_active(position))?;
-        self.is_runtime = true;
-        // A false condition does not keep a resource's reads from being made.
-        for instance in self.instances.clone().iter().filter(|it| !it.is_active) {
-            self.value(own_properties(instance.definition), instance.index)?;
+        let mut output_reads = Vec::new();
+        for (_, output) in template["outputs"].as_object().into_iter().flatten() {
+            output_reads.extend(self.reads_in(&output_value(output)?, None));
         }
+        self.link(&output_reads)?;
+        Ok(output_reads)
+    }
+
+    /// A failure stops only what waits for the resource that failed.
+    fn deploy_resources(&mut self) -> Result<(), String> {
+        let mut order: Vec<usize> = (0..self.instances.len()).collect();
+        order.retain(|&position| self.instances[position].is_present());
+        self.cloud.random.shuffle(&mut order);
+        let mut outcome = Ok(());
+        for position in order {
+            let result = self.finish(position).map(drop);
+            outcome = outcome.and(result);
+        }
+        outcome
+    }
+
+    fn outputs(&mut self, reads: &[Read]) -> Result<Map<String, Value>, String> {
+        self.make_reads(reads)?;
+        self.is_runtime = true;
+        let template = self.template;
         let mut outputs = Map::new();
         for (name, output) in template["outputs"].as_object().into_iter().flatten() {
-            let value = match output.get("copy") {
-                Some(copy) => Evaluator::default()
-                    .evaluate(self, &read_loop(copy)?)
-                    .map_err(|error| error.message)?,
-                None => self.value(&output["value"], None)?,
-            };
+            let mut expression = output_value(output)?;
+            limits::limit_strings(&mut expression);
+            let value = Evaluator::default()
+                .evaluate(self, &expression)
+                .map_err(|error| error.message)?;
             validate(&value, output, template)
                 .map_err(|reason| format!("output `{name}`: {reason}"))?;
             outputs.insert(name.clone(), json!({ "value": value }));
@@ -219,92 +250,59 @@ impl<'a> Run<'a> {
             }
             for index in count.map_or(vec![None], |count| (0..count).map(Some).collect()) {
                 let is_active = self.value(&definition["condition"], index)? != false;
-                let mut text = |name: &str| {
-                    Ok::<_, String>(
-                        self.value(&definition[name], index)?
-                            .as_str()
-                            .map(str::to_lowercase),
-                    )
-                };
-                let (name, type_name) = (
-                    text("name")?.unwrap_or_default(),
-                    text("type")?.unwrap_or_default(),
-                );
-                let scope = match (text("scope")?, text("resourceGroup")?) {
-                    (Some(scope), _) => scope.trim_end_matches('/').to_owned(),
-                    (None, Some(group)) => format!("{SUBSCRIPTION}/resourcegroups/{group}"),
-                    (None, None) => self.scope.to_owned(),
-                };
-                let id = id_in(&scope, &type_name, &name)?;
-                if is_active
-                    && self
-                        .instances
-                        .iter()
-                        .any(|other| other.is_active && other.id == id)
-                {
-                    return Err(format!("`{id}` is in the template twice"));
-                }
                 let symbol =
                     index.map_or_else(|| symbol.to_owned(), |index| format!("{symbol}[{index}]"));
+                let (scope, id) = match self.locate(definition, index) {
+                    Ok(found) => found,
+                    Err(error) if is_active => return Err(error),
+                    // Under a false condition, a name need not be computable.
+                    Err(_) => (String::new(), format!("unnamed {}", self.instances.len())),
+                };
+                let mut reads = Vec::new();
+                if is_active {
+                    reads = self.reads_in(&read_template_value(own_properties(definition))?, index);
+                }
                 self.instances.push(Instance {
                     definition,
                     symbol,
                     id,
                     is_active,
+                    is_dropped: false,
                     index,
+                    reads,
+                    awaited: Vec::new(),
                     scope,
                     state: State::Waiting,
                 });
             }
         }
-        if self.instances.len() as i64 > MAX_RESOURCES {
+        let deployed = self.instances.iter().filter(|it| !it.is_existing());
+        if deployed.count() as i64 > MAX_RESOURCES {
             return Err(format!("there are more than {MAX_RESOURCES} resources"));
         }
         Ok(())
     }
 
-    /// An `existing` resource counts only when it is read.
-    fn deploy_if_active(&mut self, position: usize) -> Result<(), String> {
-        let instance = &self.instances[position];
-        if instance.is_active && !instance.is_existing() {
-            self.finish(position).map(drop)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn dependencies(&mut self, position: usize) -> Result<Vec<usize>, String> {
-        let Instance {
-            definition, index, ..
-        } = self.instances[position];
-        let mut awaited = Vec::new();
-        for entry in self
-            .value(&definition["dependsOn"], index)?
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
-            let name = entry.as_str().unwrap_or_default();
-            let is_named = |it: &Instance<'_>| {
-                it.symbol == name
-                    || it.id.eq_ignore_ascii_case(name)
-                    || it.definition["copy"]["name"] == name
-            };
-            let found: Vec<usize> = (0..self.instances.len())
-                .filter(|&it| is_named(&self.instances[it]))
-                .collect();
-            if found.is_empty() && self.template["resources"].get(name).is_none() {
-                return Err(format!(
-                    "`dependsOn` names `{name}`, which is not in the template"
-                ));
-            }
-            awaited.extend(found);
-        }
-        if let Some((size, index)) = definition["copy"]["batchSize"].as_i64().zip(index) {
-            let first = position - index as usize;
-            awaited.extend(first..first + (index - index % size) as usize);
-        }
-        Ok(awaited)
+    /// The scope and the id of a resource.
+    fn locate(
+        &mut self,
+        definition: &Value,
+        index: Option<i64>,
+    ) -> Result<(String, String), String> {
+        let own_scope = self.scope;
+        let mut text = |name: &str| -> Result<Option<String>, String> {
+            let value = self.value(&definition[name], index)?;
+            Ok(value.as_str().map(str::to_lowercase))
+        };
+        let name = text("name")?.unwrap_or_default();
+        let type_name = text("type")?.unwrap_or_default();
+        let scope = match (text("scope")?, text("resourceGroup")?) {
+            (Some(scope), _) => scope.trim_end_matches('/').to_owned(),
+            (None, Some(group)) => format!("{SUBSCRIPTION}/resourcegroups/{group}"),
+            (None, None) => own_scope.to_owned(),
+        };
+        let id = id_in(&scope, &type_name, &name)?;
+        Ok((scope, id))
     }
 
     fn write(&mut self, instance: &Instance<'a>) -> Result<Value, String> {
@@ -318,9 +316,7 @@ impl<'a> Run<'a> {
         }
         self.cloud.declared.insert(id.clone());
         // Whatever arguments the option has.
-        if definition["@options"].get("onlyIfNotExists").is_some()
-            && self.cloud.resources.contains_key(id)
-        {
+        if instance.has_option("onlyIfNotExists") && self.cloud.read(id)?.is_some() {
             return Ok(json!({}));
         }
         let mut members = definition.as_object().cloned().unwrap_or_default();
@@ -376,11 +372,32 @@ impl<'a> Run<'a> {
 }
 
 impl Instance<'_> {
-    pub(super) fn is_done(&self) -> bool {
-        matches!(self.state, State::Done(_))
+    /// Whether the deployment writes or fetches it.
+    pub(super) fn is_present(&self) -> bool {
+        self.is_active && !self.is_dropped
     }
 
     pub(super) fn is_existing(&self) -> bool {
         self.definition["existing"] == true
+    }
+
+    pub(super) fn has_option(&self, name: &str) -> bool {
+        self.definition["@options"].get(name).is_some()
+    }
+}
+
+/// An evaluator for this turn of a resource's loop.
+pub(super) fn evaluator_at(index: Option<i64>) -> Evaluator {
+    let mut evaluator = Evaluator::default();
+    evaluator
+        .copy_indices
+        .extend(index.map(|index| ("".into(), index)));
+    evaluator
+}
+
+fn output_value(output: &Value) -> Result<Expression, String> {
+    match output.get("copy") {
+        Some(copy) => read_loop(copy),
+        None => read_template_value(&output["value"]),
     }
 }
