@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tricep_tests::simulator::{Cloud, GROUP, MANAGEMENT_GROUP, Mode, SUBSCRIPTION, TENANT};
+use tricep_tests::simulator::{Cloud, GROUP, MANAGEMENT_GROUP, Mode, SUBSCRIPTION, Stored, TENANT};
 
 use crate::dialect::built;
 
@@ -87,6 +87,9 @@ fn first_values() -> Value {
 
 const SEEDS: u64 = 16;
 
+/// The one event after which an ordinary run may fail, once.
+const BROKEN: &str = "a resource that something else left failed";
+
 fn plain_estate() -> Value {
     built(&ESTATE.replace("@onlyIfModified(!force)", ""))
 }
@@ -103,7 +106,7 @@ fn any_history_ends_as_it_would_without_the_decorator() {
     }
     assert_eq!(
         events.len(),
-        8,
+        9,
         "each kind of event must happen: {events:?}"
     );
 }
@@ -112,12 +115,7 @@ fn any_history_ends_as_it_would_without_the_decorator() {
 #[test]
 fn the_histories_expose_a_faulty_lowering() {
     let (text, plain) = (built(ESTATE).to_string(), plain_estate());
-    let recorded = |output: &str| {
-        let last = "reference('last', '2025-04-01', 'full')";
-        format!(
-            "equals(tryGet(tryGet(tryGet(tryGet({last}, 'properties'), 'outputs'), '{output}'), 'value'), "
-        )
-    };
+    let recorded = |digest: &str| format!("equals(tryGet(parameters('recorded'), '{digest}'), ");
     let anything = "coalesce(true(), ";
     for (fault, old, new, symptom) in [
         (
@@ -151,15 +149,15 @@ fn the_histories_expose_a_faulty_lowering() {
             "being forced",
         ),
         (
-            "a probe is read under a false condition",
-            "[if(not(equals(createArray(",
-            "[if(or(true(), equals(createArray(",
+            "the record is not emptied",
+            "\"digests\":{\"value\":{}}",
+            "\"digests\":{\"value\":\"[parameters('recorded')]\"}",
             "it failed",
         ),
         (
             "a child does not wait",
-            "\"network::apply\"",
-            "\"network\"",
+            "\"network::probe\",\"network::front::last\"",
+            "\"network::front::last\"",
             "it failed",
         ),
     ] {
@@ -179,6 +177,7 @@ fn run_history(seed: u64, decorated: &Value, plain: &Value) -> Result<Vec<&'stat
         (Cloud::new(seed), first_values(), Rng::with_seed(seed));
     let mut events = Vec::new();
     for _ in 0..5 {
+        let settled = events.len();
         for _ in 0..random.usize(1..4) {
             events.push(happen(
                 &mut random,
@@ -188,8 +187,20 @@ fn run_history(seed: u64, decorated: &Value, plain: &Value) -> Result<Vec<&'stat
                 plain,
             ));
         }
-        settle(&mut cloud, &mut values, decorated, plain, random.bool())
-            .map_err(|fault| format!("{fault}, after {events:?}"))?;
+        // The template's own failures, and any before a forced run, must cost no run at all.
+        let mut excuses = events[settled..].iter().filter(|&&it| it == BROKEN).count();
+        if values["force"] == true {
+            excuses = 0;
+        }
+        settle(
+            &mut cloud,
+            &mut values,
+            decorated,
+            plain,
+            excuses,
+            random.bool(),
+        )
+        .map_err(|fault| format!("{fault}, after {events:?}"))?;
     }
     Ok(events)
 }
@@ -200,16 +211,22 @@ fn settle(
     values: &mut Value,
     decorated: &Value,
     plain: &Value,
+    mut excuses: usize,
     repeats: bool,
 ) -> Result<(), String> {
+    let was_broken = excuses > 0;
     let mut expected = cloud.clone();
     let expected_outputs = expected
         .deploy(GROUP, plain, values, Mode::Complete)
         .unwrap();
     let mut deploy = |values: &Value| {
-        let outputs = cloud
-            .deploy(GROUP, decorated, values, Mode::Complete)
-            .map_err(|it| format!("it failed: {it}"))?;
+        let outputs = loop {
+            match cloud.deploy(GROUP, decorated, values, Mode::Complete) {
+                Ok(outputs) => break outputs,
+                Err(_) if excuses > 0 => excuses -= 1,
+                Err(error) => return Err(format!("it failed: {error}")),
+            }
+        };
         require(cloud.deleted.is_empty(), "it deleted", &cloud.deleted)?;
         require(
             cloud.writable_state() == expected.writable_state(),
@@ -231,7 +248,7 @@ fn settle(
     }
     let mut puts = deploy(values)?;
     // A subnet is a writable part of its network, and is written after it.
-    if first.iter().any(|id| id.contains("/subnets/"))
+    if (was_broken || first.iter().any(|id| id.contains("/subnets/")))
         && matches!(&*puts, [only] if only.ends_with("/network"))
     {
         puts = deploy(values)?;
@@ -255,7 +272,7 @@ fn happen(
     plain: &Value,
 ) -> &'static str {
     let resource = random.choice(cloud.resources.keys().cloned());
-    match (random.usize(..9), resource) {
+    match (random.usize(..11), resource) {
         (0, _) => {
             remove(random, values);
             "removal"
@@ -268,11 +285,16 @@ fn happen(
             cloud.delete(&id);
             "deletion"
         }
-        (4, _) => {
+        (8, Some(id)) => {
+            cloud.resources.get_mut(&id).unwrap().has_failed = true;
+            BROKEN
+        }
+        (4 | 9, _) => {
             // The failed run has other values, and is not repeated.
             let mut others = values.clone();
             edit(random, &mut others);
-            cloud.fail_after = Some(random.usize(..35));
+            others["force"] = (random.usize(..4) == 0).into();
+            cloud.fail_after = Some(random.usize(..56));
             match cloud.deploy(GROUP, decorated, &others, Mode::Complete) {
                 Ok(_) => "edit",
                 Err(_) => "failure",
@@ -363,7 +385,7 @@ fn only_what_changed_is_written_and_the_body_stays_out_of_the_history() {
             .history
             .iter()
             .filter(|(id, _)| !id.ends_with("/main"));
-        assert_eq!(nested.clone().count(), 2 * EVERYTHING);
+        assert_eq!(nested.clone().count(), 3 * EVERYTHING);
         assert!(
             nested
                 .into_iter()
@@ -507,5 +529,228 @@ fn a_secret_or_the_setting_leaves_the_resource_undecorated() {
             "tags": { "a": "[parameters('a')]" },
         } });
         assert_eq!(built(&source)["resources"], expected);
+    }
+}
+
+const IDENTITY: &str = "Microsoft.ManagedIdentity/userAssignedIdentities@2024-11-30";
+const ZONE: &str = "Microsoft.Network/dnsZones@2018-05-01";
+
+fn run(cloud: &mut Cloud, template: &Value, values: Value) -> Value {
+    cloud
+        .deploy(GROUP, template, &values, Mode::Incremental)
+        .unwrap_or_else(|error| panic!("{values}: {error}"))
+}
+
+fn symbols(template: &Value) -> Vec<&str> {
+    let resources = template["resources"].as_object().unwrap();
+    resources.keys().map(String::as_str).collect()
+}
+
+#[test]
+fn a_failure_at_any_step_costs_no_later_run() {
+    let template = built(&format!(
+        "param team string\nparam force bool\n@onlyIfModified(!force)
+resource zone '{ZONE}' = {{ name: 'a.com', location: 'global', tags: {{ team: team }} }}"
+    ));
+    for step in 0..10 {
+        for (team, force) in [("old", false), ("new", false), ("old", true), ("new", true)] {
+            let mut cloud = Cloud::new(step as u64);
+            run(
+                &mut cloud,
+                &template,
+                json!({ "team": "old", "force": false }),
+            );
+            cloud.fail_after = Some(step);
+            let values = json!({ "team": "new", "force": false });
+            cloud
+                .deploy(GROUP, &template, &values, Mode::Incremental)
+                .unwrap_err();
+            run(
+                &mut cloud,
+                &template,
+                json!({ "team": team, "force": force }),
+            );
+            let zone = cloud.resources.values().next().unwrap();
+            assert!(
+                zone.written["tags"]["team"] == team && !zone.has_failed,
+                "step {step}"
+            );
+        }
+    }
+}
+
+/// Release 0.1.0 kept the digests in the outputs of `tricep-apply-*`, and left it and `tricep-probe-*` failed.
+#[test]
+fn the_records_of_the_first_release_cause_one_write_and_no_failure() {
+    let template = built(&format!(
+        "@onlyIfModified()\nresource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}"
+    ));
+    for state in ["Succeeded", "Failed"] {
+        let mut cloud = Cloud::new(0);
+        run(&mut cloud, &template, json!({}));
+        let record = cloud
+            .history
+            .keys()
+            .find(|id| id.contains("/tricep-record-"))
+            .cloned();
+        let record = cloud.history.remove(&record.unwrap()).unwrap();
+        // Even digests that match must not be trusted from there.
+        let digests = &record["properties"]["outputs"]["digests"]["value"];
+        let outputs = json!({ "wanted": { "value": digests["wanted"] }, "seen": { "value": digests["seen"] } });
+        for old in cloud.history.values_mut() {
+            old["properties"] = json!({ "provisioningState": state, "outputs": outputs });
+        }
+        cloud
+            .resources
+            .values_mut()
+            .for_each(|it| it.has_failed = state == "Failed");
+        for puts in [1, 0] {
+            run(&mut cloud, &template, json!({}));
+            assert_eq!(cloud.puts.len(), puts, "{state}");
+        }
+    }
+}
+
+#[test]
+fn resources_with_one_id_deploy_under_any_exclusive_conditions() {
+    let decorators = ["@onlyIfModified(!force)", "@onlyIfNotExists(!force)", ""];
+    for (first, second) in [(0, 0), (0, 1), (1, 1), (0, 2), (1, 2)] {
+        let (first, second) = (decorators[first], decorators[second]);
+        for output in [
+            "",
+            "output it string = pick == 'a' && force ? a!.properties.provisioningState : ''",
+        ] {
+            let template = built(&format!(
+                "param pick string
+param force bool
+var names = pick == 'none' ? [] : ['www']
+resource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}
+{first}
+resource a 'Microsoft.Network/dnsZones/A@2018-05-01' = if (pick == 'a') {{ parent: zone, name: 'www' }}
+{second}
+resource b 'Microsoft.Network/dnsZones/A@2018-05-01' = if (pick == 'b') {{ parent: zone, name: names[0] }}
+{first}
+resource many '{IDENTITY}' = [for i in range(0, 2): if (pick == 'many') {{ name: pick == 'many' ? 'n${{i}}' : 'off', location: 'x' }}]
+resource last '{ZONE}' = {{ name: 'last.com', location: 'global', dependsOn: [a, b, many] }}
+{output}"
+            ));
+            for (pick, resources) in [("a", 3), ("b", 3), ("many", 4), ("none", 2)] {
+                let mut cloud = Cloud::new(0);
+                for force in [false, false, true] {
+                    run(
+                        &mut cloud,
+                        &template,
+                        json!({ "pick": pick, "force": force }),
+                    );
+                    assert_eq!(cloud.resources.len(), resources, "{first} {second} {pick}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_body_or_a_live_state_of_any_length_is_compared_to_its_end() {
+    let template = built(&format!(
+        "param tags object\n@onlyIfModified()\nresource zone '{ZONE}' = {{ name: 'a.com', location: 'global', tags: tags }}"
+    ));
+    let long = |end: &str| json!({ "note": "é".repeat(210_000) + end });
+    let mut cloud = Cloud::new(0);
+    for (tags, drift, puts) in [
+        (long("a"), None, 1),
+        (long("a"), None, 0),
+        (long("b"), None, 1),
+        (long("b"), Some(long("c")), 1),
+        (json!({}), None, 1),
+        (json!({}), Some(long("a")), 1),
+    ] {
+        if let Some(drift) = drift {
+            cloud.resources.values_mut().next().unwrap().written["tags"] = drift;
+        }
+        run(&mut cloud, &template, json!({ "tags": tags }));
+        assert_eq!(cloud.puts.len(), puts);
+    }
+}
+
+#[test]
+fn keys_in_brackets_arrive_as_written() {
+    for members in [
+        "tags: { '[a]': '[b]', copy: 'c' }",
+        "tags: { '${key}': 'b' }",
+        "properties: { registrationVirtualNetworks: [for i in range(0, 2): any({ '[a]': i })] }",
+        "properties: { '[a]': 1, registrationVirtualNetworks: [for i in range(3, 2): { id: '${i}' }] }",
+    ] {
+        let [decorated, plain] = ["@onlyIfModified()", ""].map(|decorator| {
+            let template = built(&format!(
+                "param key string = '[k]'\n{decorator}\nresource zone '{ZONE}' = {{\n name: 'a.com'\n location: 'global'\n {members}\n}}"
+            ));
+            let mut cloud = Cloud::new(0);
+            run(&mut cloud, &template, json!({}));
+            cloud.resources.into_values().next().unwrap().written
+        });
+        assert_eq!(decorated, plain, "{members}");
+    }
+}
+
+#[test]
+fn existing_resources_may_share_an_id_as_they_do_without_the_decorator() {
+    for decorator in ["@onlyIfModified()", "@onlyIfNotExists(name != '')"] {
+        let template = built(&format!(
+            "param name string = 'OLD.com'
+resource old '{ZONE}' existing = {{ name: 'old.com' }}
+resource again '{ZONE}' existing = {{ name: name }}
+resource many '{ZONE}' existing = [for i in range(0, 2): {{ name: name }}]
+{decorator}
+resource new '{ZONE}' = {{ name: 'new.com', location: 'new' }}
+resource newAgain '{ZONE}' existing = {{ name: 'new.com' }}
+output places array = [old.location, again.location, many[0].location, many[1].location, new.location, newAgain.location]"
+        ));
+        let mut cloud = Cloud::new(0);
+        let old = built(&format!(
+            "resource old '{ZONE}' = {{ name: 'old.com', location: 'old' }}"
+        ));
+        run(&mut cloud, &old, json!({}));
+        let outputs = run(&mut cloud, &template, json!({}));
+        assert_eq!(
+            outputs["places"],
+            json!(["old", "old", "old", "old", "new", "new"])
+        );
+    }
+}
+
+#[test]
+fn every_read_waits_and_only_reads_cost_a_stand_in() {
+    let id = format!("{GROUP}/providers/Microsoft.Network/dnsZones/a.com");
+    for (read, extra) in [
+        ("zone.id", &[][..]),
+        ("zone.location", &["zone"]),
+        ("reference('zone')", &["zone"]),
+        ("reference(zone.id, '2018-05-01')", &["zone"]),
+        ("listKeys(zone.id, '2018-05-01')", &["zone", "zone::ready"]),
+        ("reference(id, '2018-05-01')", &["zone", "zone::ready"]),
+        (
+            "reference('${id}/A/www', '2018-05-01')",
+            &["zone", "zone::ready"],
+        ),
+        (
+            "reference(resourceId('Microsoft.Network/dnsZones/A', 'a.com', 'www'), '2018-05-01')",
+            &["zone", "zone::ready"],
+        ),
+    ] {
+        let template = built(&format!(
+            "param id string\n@onlyIfModified()\nresource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}\noutput it array = [{read}]"
+        ));
+        assert_eq!(symbols(&template)[2..], *extra, "{read}");
+        // The child is there already, but unreadable until its parent has been written.
+        let mut cloud = Cloud::new(0);
+        let child = Stored {
+            type_name: "microsoft.network/dnszones/a".into(),
+            written: json!({}),
+            has_failed: false,
+        };
+        cloud
+            .resources
+            .insert(format!("{id}/A/www").to_lowercase(), child);
+        run(&mut cloud, &template, json!({ "id": id }));
     }
 }

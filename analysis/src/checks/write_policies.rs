@@ -3,8 +3,8 @@
 use super::Context;
 use crate::db::Db;
 use crate::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, ancestors, is_omitted_from_template,
-    possible_targets, runtime_reads, target, write_policy,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, possible_targets, runtime_reads, target,
+    write_policy,
 };
 use crate::edit::{Fix, delete_item, read_by_symbol};
 use crate::finding::Finding;
@@ -22,7 +22,6 @@ pub(super) fn check(context: &mut Context<'_>) {
     if decl.kind(db) == DeclKind::Resource {
         findings.extend(modified(db, decl));
         findings.extend(not_exists(db, decl));
-        findings.extend(late_child(db, decl));
     }
     findings.extend(
         runtime_reads(db, decl)
@@ -117,21 +116,6 @@ fn not_exists<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
     Some(Finding::error(INVALID_NOT_EXISTS, decl.at(at), message))
 }
 
-/// Such a child is not in the template, so it is read by its id.
-fn late_child<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
-    let parent = decl
-        .header(db)
-        .is_existing
-        .then(|| compared_ancestor(db, decl))?
-        .filter(|_| is_omitted_from_template(db, decl))?;
-    let message = format!(
-        "A child whose name or condition is a runtime value is read by its id, which would not wait for `{}` under `@onlyIfModified`. \
-         Read it in a module.",
-        parent.name(db)
-    );
-    Some(Finding::error(READ_BY_ID, decl.at(Anchor::Name), message))
-}
-
 fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> {
     let written = call
         .builtin_call(db)
@@ -149,27 +133,18 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
             resource.name(db)
         )
     } else {
-        let compared = |resource: Decl<'db>| match resource.header(db).is_existing {
-            true => compared_ancestor(db, resource),
-            false => is_compared(db, resource).then_some(resource),
-        };
+        // With an API version, the read waits for the resource's stand-in.
+        if written.args.len() > 1 {
+            return None;
+        }
+        let mut targets = possible_targets(db, argument).into_iter();
         format!(
-            "A read by id does not wait for `{}`, which `@onlyIfModified` writes in a nested deployment. \
-             Read it through a symbol.",
-            possible_targets(db, argument)
-                .into_iter()
-                .find_map(compared)?
-                .name(db)
+            "Without an API version this asks for the answer to the PUT of `{}`, which `@onlyIfModified` makes in a \
+             nested deployment or not at all. Read it through its symbol.",
+            targets.find(|&it| is_compared(db, it))?.name(db)
         )
     };
     Some(Finding::error(READ_BY_ID, call.place(), message))
-}
-
-fn compared_ancestor<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Decl<'db>> {
-    let deployed = ancestors(db, resource)
-        .map(|it| it.target)
-        .find(|it| !it.header(db).is_existing);
-    deployed.filter(|&it| is_compared(db, it))
 }
 
 fn is_compared<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::catalog::{CatalogType, Property, PropertyFlags, Shape};
 use crate::hir::Name;
 
-/// Resource Manager allows 24,576 characters in an expression, and the probe's answer needs some for itself.
+/// Resource Manager allows 24,576 characters in an expression, and the hashing needs some for itself.
 const MAX_CHARACTERS: usize = 20_000;
 /// Upper bounds on the text that reads the resource, that picks a member apart from its name, and that maps a list.
 const READ_COST: usize = 64;

@@ -1,6 +1,7 @@
 //! The values that exist only once the deployment runs.
 
 use super::parent;
+use super::symbolic::colliding_existing;
 use crate::builtins::{self, FunctionFlags};
 use crate::db::Db;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
@@ -72,7 +73,9 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 
 /// Whether even a symbolic template leaves this `existing` resource out, and reads it by its id.
 pub fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
-    is_inlined(db, decl) || has_late_guard(db, decl)
+    is_inlined(db, decl)
+        || has_late_guard(db, decl)
+        || (decl.header(db).is_existing && colliding_existing(db, decl.file(db)).contains(&decl))
 }
 
 /// Whether the `if` or `for` of an `existing` resource, or of one around it, reads a runtime value, as no template may.

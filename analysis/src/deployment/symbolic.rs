@@ -1,13 +1,16 @@
 //! Whether a file's template names its resources by id or by symbol.
 
-use super::{Naming, RuntimeCause, runtime_reads};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Naming, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, RuntimeCause, runtime_reads};
 use crate::builtins::{Targets, decorators};
 use crate::config::config;
 use crate::db::Db;
 use crate::files::File;
-use crate::hir::{Decl, DeclKind, TypeExpr, declarations};
+use crate::hir::{Body, Decl, DeclKind, TypeExpr, declarations, declarations_of};
+use crate::infer::infer;
 use crate::interface::linked_interface;
-use crate::types::declared_type;
+use crate::types::{declared_type, resource_of};
 
 /// The experimental features that need a preview of Resource Manager's engine.
 pub const ENGINE_FEATURES: [&str; 6] = [
@@ -22,11 +25,7 @@ pub const ENGINE_FEATURES: [&str; 6] = [
 /// Symbolic, which is `languageVersion` 2.0 or later, as soon as the file uses anything that a classic template lacks.
 #[salsa::tracked(returns(copy))]
 pub fn naming(db: &dyn Db, file: File) -> Naming {
-    let is_on = |feature: &&str| config(db, file).feature(feature);
-    let is_symbolic = ENGINE_FEATURES
-        .iter()
-        .chain(&["symbolicNameCodegen", "localDeploy"])
-        .any(is_on)
+    let is_symbolic = has_symbolic_feature(db, file)
         || declarations(db, file)
             .iter()
             .any(|&decl| needs_symbols(db, decl));
@@ -37,8 +36,78 @@ pub fn naming(db: &dyn Db, file: File) -> Naming {
     }
 }
 
+fn has_symbolic_feature(db: &dyn Db, file: File) -> bool {
+    ENGINE_FEATURES
+        .iter()
+        .chain(&["symbolicNameCodegen", "localDeploy"])
+        .any(|feature| config(db, file).feature(feature))
+}
+
+/// The `existing` resources that a symbolic template would reject for sharing an id, in a file that only the dialect's
+/// decorators make symbolic. They are left out and read by id, as they would be without those decorators.
+#[salsa::tracked]
+pub(super) fn colliding_existing<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
+    let decls = declarations(db, file);
+    let is_symbolic_by_dialect = decls.iter().any(|&decl| has_dialect_policy(db, decl))
+        && !has_symbolic_feature(db, file)
+        && !decls.iter().any(|&decl| standard_needs_symbols(db, decl));
+    if !is_symbolic_by_dialect {
+        return FxHashSet::default();
+    }
+    let mut by_type: FxHashMap<String, Vec<Decl<'db>>> = FxHashMap::default();
+    for decl in declarations_of(db, file, DeclKind::Resource) {
+        if let Ok(resource) = resource_of(db, decl) {
+            let type_name = resource.name.to_ascii_lowercase();
+            by_type.entry(type_name).or_default().push(decl);
+        }
+    }
+    let mut colliding = FxHashSet::default();
+    for namesakes in by_type.values() {
+        let mut name_counts: FxHashMap<Option<String>, usize> = FxHashMap::default();
+        for &decl in namesakes {
+            *name_counts.entry(constant_name(db, decl)).or_default() += 1;
+        }
+        let has_computed_name = name_counts.contains_key(&None);
+        for &decl in namesakes.iter().filter(|it| it.header(db).is_existing) {
+            let may_collide = decl.header(db).is_loop
+                || name_counts[&constant_name(db, decl)] > 1
+                || (has_computed_name && namesakes.len() > 1);
+            if may_collide {
+                colliding.insert(decl);
+            }
+        }
+    }
+    colliding
+}
+
+/// The last segment of the name, in lower case.
+fn constant_name<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<String> {
+    let name = resource.body(db).field("name")?;
+    let text = infer(db, resource).ty(name).as_str(db)?;
+    text.rsplit('/').next().map(str::to_lowercase)
+}
+
+fn has_dialect_policy<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    let names = [ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS];
+    decl.kind(db) == DeclKind::Resource
+        && names
+            .into_iter()
+            .any(|name| is_dialect(decl.body(db), name))
+}
+
+/// Whether `body` has the decorator `name`, in a form that standard Bicep lacks.
+fn is_dialect(body: &Body, name: &str) -> bool {
+    body.decorator(name).is_some_and(|(_, call)| {
+        name == ONLY_IF_MODIFIED || (name == ONLY_IF_NOT_EXISTS && !call.args.is_empty())
+    })
+}
+
 /// Whether this declaration alone makes its file symbolic.
 pub fn needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    has_dialect_policy(db, decl) || standard_needs_symbols(db, decl)
+}
+
+fn standard_needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     let body = decl.body(db);
     let is_declared = match decl.kind(db) {
         DeclKind::Type
@@ -53,10 +122,11 @@ pub fn needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
                 || linked_interface(db, decl).is_some_and(|it| it.outputs.holds_secrets(db))
         }
         DeclKind::Resource => {
-            // What only a resource can take becomes its `@options`, or further resources.
+            // What only a resource can take becomes its `@options`.
             decorators()
                 .iter()
-                .any(|it| it.targets == Targets::RESOURCE && body.decorator(it.name).is_some())
+                .filter(|it| it.targets == Targets::RESOURCE && !is_dialect(body, it.name))
+                .any(|it| body.decorator(it.name).is_some())
                 || decl.header(db).is_existing && body.field("dependsOn").is_some()
         }
         _ => false,

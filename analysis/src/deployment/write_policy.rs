@@ -81,6 +81,17 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
     let (catalog, declared) =
         known.ok_or_else(|| at_type("its type is unknown, so drift cannot be told from noise"))?;
     if let Some(object) = body.object() {
+        for entry in body.entries(object) {
+            let computed = match *entry {
+                Entry::Property { key, .. } if body.string(key).is_some() => continue,
+                Entry::Property { key, .. } => key,
+                Entry::Spread(operand) => operand,
+            };
+            return Err(Obstacle {
+                place: resource.at(computed),
+                reason: "a name at the top of its body is computed".into(),
+            });
+        }
         let mut search = Search {
             db,
             resource,

@@ -82,29 +82,11 @@ fn fixes_of_reads() {
 
 #[test]
 fn fixes_of_errors() {
-    let by_id = |read: &str, expected| {
-        check_fixes(
-            reading("@onlyIfModified()", read),
-            "read-does-not-wait",
-            expected,
-        )
-    };
-    by_id(
-        "listKeys(account.id, account.apiVersion).keys",
+    check_fixes(
+        reading("@onlyIfModified()", "reference(account.id).accessTier"),
+        "read-does-not-wait",
         expect![[r#"
-        var it = account.listKeys().keys
-    "#]],
-    );
-    by_id(
-        "listKeys(resourceId('Microsoft.Storage/storageAccounts', 'logs'), '2023-01-01')",
-        expect![[r#"
-        var it = account.listKeys('2023-01-01')
-    "#]],
-    );
-    by_id(
-        "reference(account.id, '2025-01-01', 'Full').sku",
-        expect![[r#"
-        var it = account.sku
+        var it = account.properties.accessTier
     "#]],
     );
     check_fixes(

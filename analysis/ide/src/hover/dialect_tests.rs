@@ -126,9 +126,9 @@ fn write_policies_are_explained() {
     check(
         &format!("@onlyIf$0Modified()\n{zone}"),
         expect![[r#"
-        A nested deployment compares digests of the body and of the live state with those of the last write, and a second one writes the resource unless both match. The first run always writes.
+        A nested deployment compares digests of the body and of the live state with a record of the last write, and writes the resource unless both match. The first run writes, and so does the one after a failed write.
 
-        What-if and preflight cannot see this resource: build previews with `--config alwaysDeploy=true`. It takes two of the scope's 800 history entries, and two runs at once collide on their names."#]],
+        What-if and preflight cannot see this resource: build previews with `--config alwaysDeploy=true`. It takes three of the scope's 800 history entries, and two runs at once collide on their names."#]],
     );
     check(&on_tag, expect![[""]]);
 }

@@ -8,11 +8,11 @@ use tricep_analysis::deployment::{
 };
 use tricep_analysis::hir::DeclKind;
 
-const HOW: &str = "A nested deployment compares digests of the body and of the live state with those of the last write, \
-    and a second one writes the resource unless both match. The first run always writes.";
+const HOW: &str = "A nested deployment compares digests of the body and of the live state with a record of the last \
+    write, and writes the resource unless both match. The first run writes, and so does the one after a failed write.";
 
 const COSTS: &str = "What-if and preflight cannot see this resource: build previews with `--config alwaysDeploy=true`. \
-    It takes two of the scope's 800 history entries, and two runs at once collide on their names.";
+    It takes three of the scope's 800 history entries, and two runs at once collide on their names.";
 
 pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
     let (decl, body) = (mention.decl, mention.decl.body(db));

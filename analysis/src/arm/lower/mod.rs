@@ -162,6 +162,7 @@ impl<'db> Lowering<'db> {
             template.metadata.push(EXPORTED_VARIABLES_KEY, entries);
         }
         template.resources = self.resources();
+        self.drop_unread_stand_ins(&mut template);
         self.add_imports(&mut template);
         template
     }

@@ -9,7 +9,9 @@ use crate::resolve::symbols;
 
 /// What is added to a resource's symbol to name the twin that may be skipped, and the deployment that writes it.
 const KEPT: &str = "kept";
-pub(super) const APPLY: &str = "apply";
+pub(super) const PROBE: &str = "probe";
+
+const UNUSED_NAME: &str = "tricep-unused-{0}";
 
 impl<'db> Lowering<'db> {
     /// What stands in the template for `resource`, which was lowered as if undecorated.
@@ -59,12 +61,12 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// What else a dependant of `target` must wait for. An `existing` resource that nothing reads holds nobody up.
+    /// What else a dependant of `target` must wait for.
     pub(super) fn also_awaited(&mut self, target: &DeclContext<'db>) -> Option<Expression> {
         let role = if self.twin_condition(target).is_some() {
             KEPT
         } else {
-            uses_apply_deployment(self.db, target.decl).then_some(APPLY)?
+            uses_apply_deployment(self.db, target.decl).then_some(PROBE)?
         };
         Some(self.item_address(target, &self.companion(target.decl, role)))
     }
@@ -85,25 +87,55 @@ impl<'db> Lowering<'db> {
 
 /// The twin called `symbol`, which is active and may be skipped while `skip` holds, and then the ordinary one.
 pub(super) fn twins(resource: Resource, symbol: Name, skip: Expression) -> [Resource; 2] {
-    let under = |resource: Resource, active: Expression| {
-        let condition = resource
-            .condition
-            .into_iter()
-            .chain([active])
-            .reduce(|own, active| call("and", [own, active]));
-        Resource {
-            condition,
-            ..resource
-        }
-    };
-    let kept = skippable(Resource {
+    let mut kept = skippable(Resource {
         symbol,
         ..resource.clone()
     });
-    [
-        under(kept, skip.clone()),
-        under(resource, call("not", [skip])),
-    ]
+    let mut written = resource;
+    restrict(&mut kept, skip.clone());
+    restrict(&mut written, call("not", [skip]));
+    rename_while_inactive(&mut kept);
+    rename_while_inactive(&mut written);
+    [kept, written]
+}
+
+/// Adds `condition` to the resource's own.
+pub(super) fn restrict(resource: &mut Resource, condition: Expression) {
+    resource.condition = Some(match resource.condition.take() {
+        Some(own) => call("and", [own, condition]),
+        None => condition,
+    });
+}
+
+/// Gives the resource a name of its own while its condition is false. Resource Manager rejects a template in which two
+/// such resources share an id, as soon as a dependency touches either.
+pub(super) fn rename_while_inactive(resource: &mut Resource) {
+    let (Some(condition), Some(name)) = (&resource.condition, resource.identity.get("name")) else {
+        return;
+    };
+    let is_renamed = name.any(&|it| {
+        it.as_str()
+            .is_some_and(|text| text.starts_with(UNUSED_NAME))
+    });
+    if is_renamed {
+        return;
+    }
+    // The author's name may not be computable then, so it takes no part.
+    let mut pattern = String::from(UNUSED_NAME);
+    let mut values = vec![call("uniqueString", [(&resource.symbol).into()])];
+    if resource.repeat.is_some() {
+        pattern.push_str("-{1}");
+        values.push(call("copyIndex", []));
+    }
+    let type_name = resource.identity.get("type").and_then(Expression::as_str);
+    let levels = type_name.unwrap_or_default().matches('/').count();
+    pattern.push_str(&"/unused".repeat(levels.saturating_sub(1)));
+    values.insert(0, pattern.as_str().into());
+    let name = call(
+        "if",
+        [condition.clone(), name.clone(), call("format", values)],
+    );
+    resource.identity.set("name", name);
 }
 
 fn skippable(mut resource: Resource) -> Resource {
