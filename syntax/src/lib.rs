@@ -1,4 +1,20 @@
-//! Text to tree. Knows nothing of salsa, LSP or IO.
+//! Turns Bicep text into a syntax tree, and formats it. Knows nothing of salsa, LSP or IO.
+//!
+//! [`parse`] works in four steps. The lexer cuts the text into tokens. The brackets are paired, so
+//! that the extent of every object, array and call is known before its contents are read. A
+//! recursive-descent grammar then records which tokens form which node, and last that record is
+//! replayed into a rowan tree. The result is a [`Parse`]: the tree, its errors and its directives.
+//!
+//! An editor parses broken text most of the time, so two things always hold:
+//!
+//! - Parsing never fails, and the tree holds every byte of the text. What the grammar cannot read
+//!   ends up in an `Error` node.
+//! - An error stays inside its pair of brackets and its declaration. That is why brackets are
+//!   paired first: one missing `}` does not hide the rest of the file from the checker.
+//!
+//! Every edit runs the whole grammar again. Reparsing only the edited part would need rules for
+//! when that is safe, and most of the time goes into allocating nodes anyway. So only that is
+//! saved: a [`ParseCache`] lets an unchanged declaration keep its old node.
 
 pub mod ast;
 mod brackets;

@@ -1,7 +1,16 @@
 //! Resource types: Azure's, embedded or updated by the user, and those of extensions.
 //!
-//! Catalogs live outside salsa and are never freed. Each distinct one is loaded once, and its types are decoded one
-//! at a time when first asked for. `format` describes the file.
+//! Azure publishes its types as hundreds of megabytes of JSON, of which one file needs a few
+//! kilobytes. `import` turns that JSON into one compressed catalog file, in which equal types are
+//! stored once. A [`Catalog`] reads only the file's directory when it is opened, and decodes a
+//! block when a type in it is first asked for. That is why the program starts in milliseconds.
+//! `format` describes the file.
+//!
+//! A [`ResourceType`] is one type at one API version. Its body is a [`CatalogType`], a small handle
+//! whose [`Shape`] refers to further handles, so recursive types need no special treatment.
+//!
+//! Catalogs never change, so they live outside salsa. Each distinct one is loaded once and never
+//! freed, which lets the handles be `Copy` and `'static`.
 
 mod format;
 pub mod import;

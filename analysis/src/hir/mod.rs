@@ -1,4 +1,22 @@
-//! A file as declarations, each with its own arenas. Bodies hold no offsets, so moving one changes only its source map.
+//! The high-level intermediate representation: a file as a list of declarations.
+//!
+//! A syntax tree changes with every keystroke, because each node knows its offset. Analysing it
+//! directly would mean analysing the whole file after each edit. So each statement is lowered to a
+//! [`Decl`], a salsa struct whose identity is its kind and name, with three fields that change
+//! independently:
+//!
+//! - the [`Header`], which is all that other declarations need to know of it;
+//! - the [`Body`], which holds its expressions and types in arenas, where they refer to each other
+//!   by [`ExprId`] and [`TypeId`];
+//! - the [`SourceMap`], which gives each of those ids its range in the text.
+//!
+//! A body holds no offsets. Inserting a line therefore changes only the source maps below it, and
+//! salsa reuses every result that was computed from the bodies. For that to hold, a memoised query
+//! must not read a source map: it names a position with an [`Anchor`], which becomes a range only
+//! when a diagnostic is shown.
+//!
+//! Lowering accepts any tree. What is missing from the text becomes `Expr::Missing`, so later
+//! stages need no separate path for broken code.
 
 mod body;
 mod lower;

@@ -1,4 +1,13 @@
-//! The formatter. It aims at the very output of the official one, so that mixed teams see no churn.
+//! The formatter. It aims at the same output as the official one, so that a team that uses both
+//! sees no changes going back and forth.
+//!
+//! `layout` walks the tree and describes each node as text, possible line breaks and groups, with
+//! each comment attached to the child that it belongs to. `document` prints that description, and
+//! breaks a group only if it does not fit the width.
+//!
+//! Formatting keeps every token and comment, and formatting twice gives the same text as once. The
+//! layout depends on where the author broke lines, so the second property needs [`format`] to
+//! repeat its pass until nothing changes.
 
 mod comments;
 mod document;
