@@ -309,7 +309,10 @@ impl From<&Value> for Expression {
             Value::Number(number) => {
                 match (number.as_i64(), number.as_f64().filter(|_| number.is_f64())) {
                     (Some(value), _) => Expression::Int(value),
-                    (None, Some(fraction)) => call("json", [fraction.to_string().as_str().into()]),
+                    (None, Some(fraction)) => call(
+                        "json",
+                        [crate::builtins::float_text(fraction).as_str().into()],
+                    ),
                     (None, None) => call("json", [number.to_string().as_str().into()]),
                 }
             }

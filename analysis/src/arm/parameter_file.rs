@@ -7,6 +7,7 @@ use super::lower::secret_reference;
 use super::{BuildError, Expression, JsonText, Object, call, object, unwritable, write};
 use crate::db::Db;
 use crate::files::File;
+use crate::interface::{linked_interface, using};
 
 pub const PARAMETERS_SCHEMA: &str =
     "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#";
@@ -39,6 +40,7 @@ pub fn parameter_file<'db>(
         .results
         .parameters
         .iter()
+        .filter(|(name, _)| is_declared(db, file, name))
         .map(|(name, outcome)| entry(outcome).map(|entry| (name, entry)));
     root.push("parameters", parameters.collect::<Result<Object, _>>()?);
     if !inputs.is_empty() {
@@ -57,6 +59,13 @@ pub fn parameter_file<'db>(
     write(&root.into())
         .map(|text| text.written())
         .map_err(|reason| unwritable(db, file, reason))
+}
+
+/// Whether the file's template has this parameter. A base that several templates share may set others too,
+/// and Azure would refuse those.
+fn is_declared(db: &dyn Db, file: File, name: &str) -> bool {
+    let template = using(db, file).and_then(|using| linked_interface(db, using));
+    template.is_none_or(|template| template.params.property(db, name).is_some())
 }
 
 fn entry(outcome: &Outcome) -> Option<Expression> {

@@ -15,7 +15,7 @@ pub use serde_json::Value;
 
 pub use self::decorators::{Decorator, Targets, decorator, decorators};
 pub use self::evaluate::{
-    EvalError, access, apply_higher_order, check_size, footprint, parse_json,
+    EvalError, access, apply_higher_order, check_size, float_text, footprint, parse_json,
 };
 pub use self::load::{LoadFault, filter_steps, load, load_notice, search_steps};
 pub use self::signature::{

@@ -2,6 +2,7 @@
 
 mod collections;
 mod duplicates;
+mod encodings;
 mod features;
 mod functions;
 mod identities;
@@ -48,6 +49,7 @@ pub fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>
         parents::check,
         scopes::check,
         imports::check,
+        encodings::check,
         parameter_files::check,
     ] {
         family(&mut context);

@@ -1,42 +1,13 @@
-//! Conversions between types, and JSON text in both directions.
+//! Conversions between types, and values as JSON text.
 
 use std::borrow::Cow;
 use std::io;
 
-use jsonc_parser::errors::ParseError;
-use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{EvalError, Evaluated, bounded, text_at, value_at, wrong_type};
-use crate::template::repaired;
-
-/// Reads JSON as leniently as Azure does: with comments, single quotes, bare keys, trailing commas, line breaks in
-/// strings and brackets left open at the end, and ignoring whatever follows the first value.
-pub fn parse_json(text: &str) -> Result<Value, EvalError> {
-    let options = ParseOptions {
-        allow_missing_commas: false,
-        ..ParseOptions::default()
-    };
-    let parse = |text| {
-        parse_to_ast(text, &CollectOptions::default(), &options).map(|it| it.value.map(Value::from))
-    };
-    let (escaped, closers) = repaired(text);
-    let text = escaped + &closers;
-    let value = parse(&text).or_else(|error: ParseError| {
-        let complete = text
-            .get(..error.range().start)
-            .and_then(|before| parse(before).ok().flatten());
-        let (line, column) = (error.line_display(), error.column_display());
-        let malformed = || {
-            EvalError::new(format!(
-                "The JSON is malformed at line {line}, column {column}."
-            ))
-        };
-        complete.map(Some).ok_or_else(malformed)
-    })?;
-    bounded(value.ok_or_else(|| EvalError::new("The JSON holds no value."))?)
-}
+use super::floats::float_text;
+use super::{EvalError, Evaluated, bounded, parse_json, text_at, value_at, wrong_type};
 
 pub(crate) fn json(args: &[Value]) -> Evaluated {
     parse_json(text_at(args, 0)?)
@@ -108,17 +79,6 @@ pub(super) fn json_text(value: &Value) -> String {
         .serialize(&mut serializer)
         .expect("writing to memory cannot fail");
     String::from_utf8_lossy(&bytes).into_owned()
-}
-
-pub(super) fn float_text(number: f64) -> String {
-    let scientific = format!("{number:e}");
-    let parts = scientific
-        .split_once('e')
-        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)));
-    match parts {
-        Some((digits, power)) if !(-4..15).contains(&power) => format!("{digits}E{power:+03}"),
-        _ => number.to_string(),
-    }
 }
 
 struct AzureSpelling;

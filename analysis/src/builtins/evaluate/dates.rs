@@ -12,19 +12,21 @@ use super::{EvalError, Evaluated, bounded, date_format, int_at, optional, text_a
 /// Azure writes the clock time with a `Z`, whatever its offset was.
 const DEFAULT_FORMAT: &str = "yyyy-MM-ddTHH:mm:ssZ";
 
-/// What `utcNow` gives with .NET's standard formats, besides ISO 8601.
-const OTHER_FORMS: &[&str] = &[
+/// Besides ISO 8601, a time is one of these dates followed by one of `CLOCK_FORMS`.
+const DATE_FORMS: &[&str] = &[
     "%m/%d/%Y",
-    "%m/%d/%Y %H:%M",
-    "%m/%d/%Y %H:%M:%S",
-    "%m/%d/%Y %I:%M:%S %p",
     "%Y/%m/%d",
-    "%Y/%m/%d %H:%M:%S",
-    "%a, %d %b %Y %H:%M:%S GMT",
+    "%m-%d-%Y",
+    "%Y-%m-%d",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%a, %d %b %Y",
     "%A, %d %B %Y",
-    "%A, %d %B %Y %H:%M",
-    "%A, %d %B %Y %H:%M:%S",
+    "%A, %B %d, %Y",
 ];
+const CLOCK_FORMS: &[&str] = &["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"];
 
 pub(crate) fn add(args: &[Value]) -> Evaluated {
     let (time, offset) = parse_time(text_at(args, 0)?)?;
@@ -63,15 +65,29 @@ fn parse_time(text: &str) -> Result<(DateTime, Offset), EvalError> {
             .to_datetime(pieces.time().unwrap_or(Time::midnight()));
         return Ok((time, pieces.to_numeric_offset().unwrap_or(Offset::UTC)));
     }
-    let time = OTHER_FORMS
-        .iter()
-        .find_map(|form| strtime::parse(form, text).ok()?.to_datetime().ok());
-    time.map(|time| (time, Offset::UTC))
+    parse_other_form(text)
+        .map(|time| (time, Offset::UTC))
         .ok_or_else(|| EvalError {
             message: "Write the time in ISO 8601, such as `2025-01-31T12:00:00Z`.".to_owned(),
             // Azure reads many more forms, but each has a digit.
             is_unsupported: text.contains(|letter: char| letter.is_ascii_digit()),
         })
+}
+
+fn parse_other_form(text: &str) -> Option<DateTime> {
+    let text = text.trim_end_matches(" GMT").trim_end_matches('Z');
+    let mut forms = DATE_FORMS.iter().flat_map(|date| {
+        CLOCK_FORMS
+            .iter()
+            .map(move |clock| format!("{date}{clock}"))
+    });
+    let time = forms.find_map(|form| strtime::parse(form, text).ok()?.to_datetime().ok())?;
+    let century = match time.year() {
+        0..50 => 2000,
+        50..100 => 1900,
+        _ => 0,
+    };
+    time.with().year(century + time.year()).build().ok()
 }
 
 /// A year, or twelve months, is 365 days, and any other month 30.

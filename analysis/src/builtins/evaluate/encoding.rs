@@ -6,8 +6,8 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
-use super::convert::json_text;
-use super::{EvalError, Evaluated, bounded, parse_json, text_at, value_at};
+use super::convert::{json_text, scalar_text};
+use super::{EvalError, Evaluated, bounded, parse_json, text_at, value_at, wrong_type};
 
 pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
@@ -29,7 +29,11 @@ pub(crate) fn base64_to_json(args: &[Value]) -> Evaluated {
 pub(crate) fn data_uri(args: &[Value]) -> Evaluated {
     let (media, data) = match value_at(args, 0)? {
         Value::String(text) => ("text/plain", BASE64.encode(text)),
-        value => ("application/json", BASE64.encode(json_text(value))),
+        Value::Null => return Err(wrong_type(args, 0, "other than null")),
+        value => {
+            let text = scalar_text(value).unwrap_or_else(|| json_text(value).into());
+            ("application/json", BASE64.encode(&*text))
+        }
     };
     bounded(format!("data:{media};charset=utf-8;base64,{data}"))
 }

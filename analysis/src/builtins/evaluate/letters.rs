@@ -1,6 +1,9 @@
 //! .NET's view of text: lengths in UTF-16 units, one-to-one case mapping, and the invariant culture's order.
 
 use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use icu_collator::CollatorBorrowed;
 
 pub(crate) fn length(text: &str) -> usize {
     text.encode_utf16().count()
@@ -30,25 +33,13 @@ pub(super) fn same_ignoring_case(left: &str, right: &str) -> bool {
         .eq(right.chars().map(upper_letter))
 }
 
-/// Dictionary order, with lower case first in a tie. `None` if that would take the Unicode collation tables.
-pub(super) fn collate(left: &str, right: &str) -> Option<Ordering> {
-    const ORDER: &str =
-        "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz";
-    let key = |text: &str| {
-        let letters: Option<Vec<usize>> = text
-            .chars()
-            .map(|letter| ORDER.find(letter.to_ascii_lowercase()))
-            .collect();
-        Some((
-            letters?,
-            text.chars().map(char::is_uppercase).collect::<Vec<bool>>(),
-        ))
-    };
-    if left == right {
-        Some(Ordering::Equal)
-    } else {
-        Some(key(left)?.cmp(&key(right)?))
-    }
+/// Unicode's default dictionary order: by letter, then by accent, then lower case first.
+pub(super) fn collate(left: &str, right: &str) -> Ordering {
+    static COLLATOR: LazyLock<CollatorBorrowed<'static>> = LazyLock::new(|| {
+        CollatorBorrowed::try_new(Default::default(), Default::default())
+            .expect("the root collation is compiled in")
+    });
+    COLLATOR.compare(left, right)
 }
 
 fn upper_letter(letter: char) -> char {

@@ -5,10 +5,13 @@ pub(super) mod convert;
 mod date_format;
 pub(super) mod dates;
 pub(super) mod encoding;
+pub(super) mod floats;
 pub(super) mod format;
 pub(super) mod hashes;
+pub(super) mod json;
 mod lambdas;
 pub(super) mod letters;
+mod number_format;
 pub(super) mod numbers;
 pub(super) mod operators;
 pub(super) mod sequences;
@@ -20,7 +23,8 @@ pub(super) mod uri;
 
 use serde_json::{Map, Value};
 
-pub use self::convert::parse_json;
+pub use self::floats::float_text;
+pub use self::json::parse_json;
 pub use self::lambdas::apply_higher_order;
 pub use self::operators::access;
 use crate::limits::{ITEM_SIZE, VALUE_DEPTH, VALUE_SIZE};
@@ -55,11 +59,7 @@ impl EvalError {
 /// The size of a value, in bytes of text plus items, if it is within the limits on size and depth.
 pub fn check_size(value: &Value) -> Result<usize, EvalError> {
     fn measure(value: &Value, depth: usize, size: &mut usize) -> Result<(), EvalError> {
-        if depth > VALUE_DEPTH {
-            return Err(EvalError::unsupported(format!(
-                "The value is nested more than {VALUE_DEPTH} levels deep."
-            )));
-        }
+        check_depth(depth)?;
         *size += ITEM_SIZE + value.as_str().map_or(0, str::len);
         match value {
             Value::Array(items) => items
@@ -77,6 +77,15 @@ pub fn check_size(value: &Value) -> Result<usize, EvalError> {
     }
     let mut size = 0;
     measure(value, 0, &mut size).map(|()| size)
+}
+
+fn check_depth(depth: usize) -> Result<(), EvalError> {
+    if depth > VALUE_DEPTH {
+        return Err(EvalError::unsupported(format!(
+            "The value is nested more than {VALUE_DEPTH} levels deep."
+        )));
+    }
+    Ok(())
 }
 
 /// Roughly the bytes of memory that a value takes, once `check_size` has accepted it.

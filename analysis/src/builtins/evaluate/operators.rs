@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     EvalError, Evaluated, Object, array_at, bool_at, bounded, each, int_at, kind_of, letters,
-    text_at, value_at,
+    text_at, value_at, wrong_type,
 };
 
 /// `base[key]`, where the letter case of a property's name does not matter.
@@ -33,10 +33,11 @@ pub fn access<'a>(base: &'a Value, key: &Value) -> Result<&'a Value, EvalError> 
 }
 
 pub(crate) fn try_get(args: &[Value]) -> Evaluated {
-    follow(
-        access(value_at(args, 0)?, value_at(args, 1)?).ok(),
-        &args[2..],
-    )
+    let key = value_at(args, 1)?;
+    if !key.is_string() && !key.is_i64() {
+        return Err(wrong_type(args, 1, "a string or an integer"));
+    }
+    follow(access(&args[0], key).ok(), &args[2..])
 }
 
 pub(crate) fn index_from_end(args: &[Value]) -> Evaluated {
@@ -44,15 +45,13 @@ pub(crate) fn index_from_end(args: &[Value]) -> Evaluated {
 }
 
 pub(crate) fn try_index_from_end(args: &[Value]) -> Evaluated {
-    int_at(args, 1)?;
+    value_at(args, 1)?;
     follow(from_end(args).ok(), &args[2..])
 }
 
 pub(crate) fn compare(args: &[Value]) -> Result<Ordering, EvalError> {
     match value_at(args, 0)? {
-        Value::String(left) => letters::collate(left, text_at(args, 1)?).ok_or_else(|| {
-            EvalError::unsupported("Tricep can put only printable ASCII strings in Azure's order.")
-        }),
+        Value::String(left) => Ok(letters::collate(left, text_at(args, 1)?)),
         _ => Ok(int_at(args, 0)?.cmp(&int_at(args, 1)?)),
     }
 }

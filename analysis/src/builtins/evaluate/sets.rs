@@ -4,8 +4,12 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
+use super::convert::json_text;
 use super::operators::same;
-use super::{Evaluated, Object, array_at, bounded, each, items_as, letters, object_at, value_at};
+use super::{
+    EvalError, Evaluated, Object, array_at, bounded, each, items_as, kind_of, letters, object_at,
+    value_at,
+};
 
 pub(crate) fn distinct(args: &[Value]) -> Evaluated {
     Ok(without_repeats(array_at(args, 0)?.iter()))
@@ -13,9 +17,13 @@ pub(crate) fn distinct(args: &[Value]) -> Evaluated {
 
 pub(crate) fn union(args: &[Value]) -> Evaluated {
     if value_at(args, 0)?.is_array() {
-        return bounded(without_repeats(each(args, array_at)?.into_iter().flatten()));
+        // Items are compared as text, so objects whose keys differ in order are both kept.
+        let mut seen = FxHashSet::default();
+        let items = each(args, array_at)?.into_iter().flatten();
+        let kept = items.filter(|item| seen.insert(json_text(item)));
+        return bounded(kept.cloned().collect::<Value>());
     }
-    bounded(merge(Object::new(), &each(args, object_at)?))
+    bounded(merge(Object::new(), &each(args, object_at)?)?)
 }
 
 pub(crate) fn intersection(args: &[Value]) -> Evaluated {
@@ -77,7 +85,7 @@ fn without_repeats<'a>(items: impl Iterator<Item = &'a Value>) -> Value {
 }
 
 /// A key of a later object takes that spelling and moves to the end, but `null` does not replace a value.
-fn merge(first: Object, others: &[&Object]) -> Object {
+fn merge(first: Object, others: &[&Object]) -> Result<Object, EvalError> {
     // By key in upper case, under which one object can have several. Each has its rank in the result.
     let mut members: FxHashMap<String, Vec<(usize, String, Value)>> = FxHashMap::default();
     let mut ranks = 0..;
@@ -94,8 +102,15 @@ fn merge(first: Object, others: &[&Object]) -> Object {
             .collect();
         for (((key, value), old), rank) in later.iter().zip(replaced).zip(&mut ranks) {
             let value = match (old, value) {
-                (Some((.., Value::Object(old))), Value::Object(new)) => merge(old, &[new]).into(),
+                (Some((.., Value::Object(old))), Value::Object(new)) => merge(old, &[new])?.into(),
                 (Some((.., old)), Value::Null) => old,
+                (Some((.., old)), new) if !may_replace(&old, new) => {
+                    return Err(EvalError::new(format!(
+                        "A property is {} in one object and {} in a later one, which cannot be merged.",
+                        kind_of(&old),
+                        kind_of(new)
+                    )));
+                }
                 _ => value.clone(),
             };
             members
@@ -106,10 +121,13 @@ fn merge(first: Object, others: &[&Object]) -> Object {
     }
     let mut members: Vec<_> = members.into_values().flatten().collect();
     members.sort_unstable_by_key(|(rank, ..)| *rank);
-    members
-        .into_iter()
-        .map(|(_, key, value)| (key, value))
-        .collect()
+    let members = members.into_iter().map(|(_, key, value)| (key, value));
+    Ok(members.collect())
+}
+
+/// An object or an array gives way only to its own kind. Anything replaces `null`.
+fn may_replace(old: &Value, new: &Value) -> bool {
+    old.is_null() || (old.is_object() == new.is_object() && old.is_array() == new.is_array())
 }
 
 fn sorted(object: &Object) -> Vec<(&String, &Value)> {

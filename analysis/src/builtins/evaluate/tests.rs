@@ -66,6 +66,9 @@ fn conversions() {
         json('{"a": "b') => fails
         json('[1, ') => fails
         json('{') => fails
+        json('[017, 1e999]') => [15, 'Infinity']
+        json('{a: undefined, b: 1}') => {b: 1}
+        json('09') => fails
         json('True') => fails
         json('') => fails"#,
     );
@@ -81,7 +84,11 @@ fn formats() {
         format('{0:E} {1:e2} {2:E0} {3:E1}', 1234, -1235, 0, 995) => '1.234000E+003 -1.24e+003 0E+000 1.0E+003'
         format('{0:#,##0} {0:0.00} {0:00000,0} {0:#.#}', 1234) => '1,234 1234.00 001,234 1234'
         format('{0:#}|{0:#.00}|{1:000.0#}|{2:b8} {2:R} {2:G2}', 0, -5, 5) => '|.00|-005.0|00000101 5 5'
-        format('{0:0 kB}', 1) => unsupported
+        format('{0:0 kB}|{1:(###) ###-##}|{1:0,.0}|{1:0.0e+00}', 1, 98765) => '1 kB|() 987-65|98.8|9.9e+04'
+        format('{0:0;(0);none} {1:0;(0);none} {1:$0} {0:#}', 0, -3) => 'none (3) -$3 '
+        format('{0:F1} {0:0.0} {0:P0} {0:E1} {1:N1} {1:G3}', 0.25, -9999.96) => '0.2 0.3 25 % 2.5E-001 -10,000.0 -1E+04'
+        format('{0:D}', 0.5) => fails
+        format('{0:Q}', 1) => fails
         format('{1}', 'a') => fails
         format('{ 0}', 'a') => fails
         format('a}') => fails"#,
@@ -125,7 +132,9 @@ fn collections() {
     check(
         "union({a: {x: 1}, b: [1], c: 1}, {A: {y: 2}, b: [2], c: null}) => {A: {x: 1, y: 2}, b: [2], c: 1}
         union({a: {x: 1}, b: 1}, {a: {X: 2, y: null}}) => {b: 1, a: {X: 2, y: null}}
-        union([1, 1, 'a'], ['A', 1, {a: 1, b: 2}, {b: 2, a: 1}]) => [1, 'a', 'A', {a: 1, b: 2}]
+        union([1, 1, 'a'], ['A', 1, {a: 1, b: 2}, {b: 2, a: 1}]) => [1, 'a', 'A', {a: 1, b: 2}, {b: 2, a: 1}]
+        union({a: 1, b: null}, {a: 'x', b: []}) => {a: 'x', b: []}
+        union({a: {b: 1}}, {a: {b: []}}) => fails
         union({}, []) => fails
         shallowMerge([{a: {x: 1}, b: 1, c: 1}, {A: {y: 1}, c: null}]) => {a: {y: 1}, b: 1, c: null}
         intersection([1, 1, 2, 3], [3, 1]) => [1, 3]
@@ -157,7 +166,9 @@ fn operators() {
         less('a', 'B') => true
         less('A', 'a') => false
         less('_', '1') => true
-        less('é', 'f') => unsupported
+        less('é', 'f') => true
+        less('résumé', 'resumes') => true
+        less('Ω', 'z') => false
         coalesce(null, false, 1) => false
         tryGet({a: {b: 1}}, 'A', 'b') => 1
         tryGet({}, 'a', 'b') => null
@@ -185,7 +196,11 @@ fn encodings_and_uris() {
         uri('https://a.example/a/', "x%2Fz|?q='{}'") => "https://a.example/a/x%2Fz%7C?q='%7B%7D'"
         uri('sb://A.example', 'x') => 'sb://a.example/x'
         uri('a.example', 'x') => fails
+        uri('https://a.example/my files/', 'x') => fails
+        dataUri(null) => fails
+        buildUri({scheme: 'https', host: 'a.example', path: 'é x%2F'}) => 'https://a.example/é x%2F'
         parseUri('https://a.example:81/p?q') => {scheme: 'https', host: 'a.example', port: 81, path: '/p', query: '?q'}
+        parseUri('https://a.example/') => {scheme: 'https', host: 'a.example', port: null}
         buildUri({scheme: 'https', host: 'a.example', port: 81, path: 'p', query: 'q'}) => 'https://a.example:81/p?q'"#,
     );
 }
@@ -202,6 +217,8 @@ fn dates() {
         dateTimeAdd('2020-01-31T10:00:00+02:00', 'P13M', 'u') => '2021-03-01 08:00:00Z'
         dateTimeAdd('2020-01-31', 'PT13H', 'o') => '2020-01-31T13:00:00.0000000+00:00'
         dateTimeAdd('2020-01-31', 'PT13H', 'yy MMM dddd h tt fff.FFF \"d\" Z') => '20 Jan Friday 1 PM 000 d Z'
+        dateTimeAdd('March 5, 2021 2:07 PM', 'PT1H') => '2021-03-05T15:07:00Z'
+        dateTimeAdd('3/5/21', 'P1D') => '2021-03-06T00:00:00Z'
         dateTimeAdd('2020-01-31', 'P1W') => fails
         dateTimeAdd('9999-12-31', 'P1D') => fails
         dateTimeFromEpoch(1683040573) => '2023-05-02T15:16:13Z'
@@ -220,6 +237,9 @@ fn addresses() {
         cidrHost('10.0.0.0/24', 253) => '10.0.0.254'
         cidrHost('10.0.0.0/24', 254) => fails
         cidrHost('10.0.0.0/31', 0) => fails
+        cidrHost('10.2.0.0/24', -2) => '10.1.255.255'
+        cidrSubnet('172.20.5.0', 24, 1) => '172.20.1.0/24'
+        cidrSubnet('10.9.7/255.255.255.0', 25, 1) => '10.9.0.128/25'
         cidrHost('fd00::/120', 253) => 'fd00::fe'
         cidrHost('fd00::/120', 254) => fails
         cidrHost('fdad:3236:5555::/52', 0) => 'fdad:3236:5555::1'",

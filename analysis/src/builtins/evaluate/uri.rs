@@ -7,6 +7,11 @@ use super::operators::property;
 use super::{EvalError, Evaluated, bounded, object_at, text_at};
 
 pub(crate) fn uri(args: &[Value]) -> Evaluated {
+    if !is_escaped(text_at(args, 0)?.trim()) {
+        return Err(EvalError::new(
+            "The base URI holds a character that must be percent-encoded, such as a space.",
+        ));
+    }
     let joined = absolute(text_at(args, 0)?)?.join(text_at(args, 1)?);
     let url = &joined
         .map_err(|_| EvalError::new("The second argument must be a URI or a relative path."))?;
@@ -18,13 +23,20 @@ pub(crate) fn uri(args: &[Value]) -> Evaluated {
 
 pub(crate) fn parse_uri(args: &[Value]) -> Evaluated {
     let url = absolute(text_at(args, 0)?)?;
-    bounded(json!({
+    let mut parts = json!({
         "scheme": url.scheme(),
         "host": url.host_str().unwrap_or_default().to_ascii_lowercase(),
         "port": url.port(),
-        "path": path(&url),
-        "query": with_apostrophes(escape(&url[Position::AfterPath..Position::AfterQuery]), &[text_at(args, 0)?])?,
-    }))
+    });
+    let path = path(&url);
+    if path != "/" {
+        parts["path"] = path.into();
+    }
+    let query = escape(&url[Position::AfterPath..Position::AfterQuery]);
+    if !query.is_empty() {
+        parts["query"] = with_apostrophes(query, &[text_at(args, 0)?])?.into();
+    }
+    bounded(parts)
 }
 
 pub(crate) fn build_uri(args: &[Value]) -> Evaluated {
@@ -46,7 +58,37 @@ pub(crate) fn build_uri(args: &[Value]) -> Evaluated {
     url.set_path(text("path")?);
     let query = text("query")?;
     url.set_query(Some(query.strip_prefix('?').unwrap_or(query)).filter(|query| !query.is_empty()));
-    bounded(with_apostrophes(canonical(&url), &[query, text("path")?])?)
+    let uri = with_apostrophes(canonical(&url), &[query, text("path")?])?;
+    bounded(readable(&uri))
+}
+
+/// Whether no ASCII character stands bare that a URI must escape.
+fn is_escaped(text: &str) -> bool {
+    let mut escapes = text.split('%').skip(1);
+    !text.contains([' ', '"', '<', '>', '{', '}', '|', '^', '`', '\\'])
+        && escapes.all(|rest| escaped_byte(rest).is_some())
+}
+
+/// The byte that the two hexadecimal digits at the start of `text` stand for.
+fn escaped_byte(text: &str) -> Option<u8> {
+    let digits = text.get(..2).filter(|digits| !digits.starts_with('+'))?;
+    u8::from_str_radix(digits, 16).ok()
+}
+
+/// Unescapes all that has no meaning in a URI, such as spaces and letters outside ASCII.
+fn readable(uri: &str) -> String {
+    let mut pieces = uri.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match escaped_byte(piece) {
+            Some(byte) if !byte.is_ascii() || b" \"<>{}|^`".contains(&byte) => {
+                bytes.push(byte);
+                bytes.extend(piece[2..].bytes());
+            }
+            _ => bytes.extend(format!("%{piece}").bytes()),
+        }
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| uri.to_owned())
 }
 
 fn absolute(text: &str) -> Result<Url, EvalError> {
@@ -90,13 +132,7 @@ fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut letters = text.char_indices();
     while let Some((offset, letter)) = letters.next() {
-        let digits = text
-            .get(offset + 1..offset + 3)
-            .filter(|it| it.bytes().all(|digit| digit.is_ascii_hexdigit()));
-        match (
-            letter,
-            digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()),
-        ) {
+        match (letter, text.get(offset + 1..).and_then(escaped_byte)) {
             ('%', Some(byte)) if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => {
                 escaped.push(byte.into());
                 letters.nth(1);

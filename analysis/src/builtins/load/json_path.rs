@@ -1,7 +1,15 @@
-//! JSONPath as Bicep accepts it: the `$` may be left out, and a name after a dot may hold any punctuation.
+//! JSONPath as Bicep accepts it, which is older than RFC 9535.
+//!
+//! The `$` may be left out, a name after a dot may hold any punctuation, and a filter may use `<>`,
+//! `===`, `!==` and `=~ /pattern/`. A path is rewritten to the RFC's form, and then run by a library.
 
+use std::cell::RefCell;
+
+use regex_lite::Regex;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 use serde_json_path::JsonPath;
+use serde_json_path::functions::{LogicalType, ValueType};
 
 use crate::builtins::evaluate::{check_size, fits};
 
@@ -25,7 +33,14 @@ pub(super) fn select(document: &Value, path: &str) -> Result<Value, String> {
     let parsed = standard_form(path).and_then(|path| JsonPath::parse(&path).ok());
     let parsed = parsed
         .ok_or("This is not a JSONPath, such as `$.a.b[0]` or `.items[?(@.size > 3)].name`.")?;
-    match parsed.query(document).all()[..] {
+    let mut selected = parsed.query(document).all();
+    // The RFC lists an object's own matches before those inside it. Bicep lists them as they are written.
+    if unquoted.contains("..") && !unquoted.contains([':', ',']) {
+        let mut positions = FxHashMap::default();
+        number_values(document, &mut positions);
+        selected.sort_by_key(|value| positions.get(&std::ptr::from_ref(*value)));
+    }
+    match selected[..] {
         [] => Err("Nothing in the file is at this JSONPath. Names are case-sensitive.".to_owned()),
         [value] => Ok(value.clone()),
         ref values => {
@@ -40,6 +55,16 @@ pub(super) fn select(document: &Value, path: &str) -> Result<Value, String> {
                 .collect::<Result<_, _>>()
                 .map_err(|error| error.message)
         }
+    }
+}
+
+/// Gives each value its position in the order of the text.
+fn number_values(value: &Value, positions: &mut FxHashMap<*const Value, usize>) {
+    positions.insert(value, positions.len());
+    let items = value.as_array().into_iter().flatten();
+    let members = value.as_object().into_iter().flat_map(|it| it.values());
+    for child in items.chain(members) {
+        number_values(child, positions);
     }
 }
 
@@ -77,43 +102,123 @@ fn standard_form(path: &str) -> Option<String> {
         .unwrap_or(path);
     let mut standard = String::from("$");
     while !rest.is_empty() {
-        if rest.starts_with("..") {
-            standard.push_str("..");
-        }
-        rest = rest
-            .strip_prefix("..")
-            .or_else(|| rest.strip_prefix('.'))
-            .unwrap_or(rest);
-        let end = if rest.starts_with('[') {
-            brackets_end(rest)?
-        } else {
-            rest.find(['.', '[']).unwrap_or(rest.len())
-        };
-        match &rest[..end] {
-            "" => return None,
-            "*" => standard.push_str("[*]"),
-            step if step.starts_with('[') => standard.push_str(step),
-            name => standard.push_str(&format!("[{}]", Value::from(name))),
-        }
-        rest = &rest[end..];
+        standard += &step(&mut rest, &['.', '['], 0)?;
     }
     Some(standard)
 }
 
-fn brackets_end(text: &str) -> Option<usize> {
-    let (mut depth, mut quote) = (0, None);
-    let mut letters = text.char_indices();
-    while let Some((offset, letter)) = letters.next() {
-        match (letter, quote) {
-            ('\\', Some(_)) => _ = letters.next(),
-            (_, Some(open)) => quote = quote.filter(|_| letter != open),
-            ('\'' | '"', None) => quote = Some(letter),
-            ('[' | '(', None) if depth == DEEPEST_BRACKETS => return None,
-            ('[' | '(', None) => depth += 1,
-            (']' | ')', None) if depth == 1 => return Some(offset + 1),
-            (']' | ')', None) => depth -= 1,
+/// Takes one name, index or filter from the start of `rest`. A name runs up to one of `name_ends`.
+fn step(rest: &mut &str, name_ends: &[char], depth: usize) -> Option<String> {
+    let descent = if take(rest, "..") { ".." } else { "" };
+    take(rest, ".");
+    if take(rest, "[") {
+        return Some(format!("{descent}[{}]", bracketed(rest, ']', depth + 1)?));
+    }
+    let (name, after) = rest.split_at(rest.find(name_ends).unwrap_or(rest.len()));
+    *rest = after;
+    match name {
+        "" => None,
+        "*" => Some(format!("{descent}[*]")),
+        _ => Some(format!("{descent}[{}]", Value::from(name))),
+    }
+}
+
+/// Takes everything through `closer`, and gives it without that.
+fn bracketed(rest: &mut &str, closer: char, depth: usize) -> Option<String> {
+    if depth > DEEPEST_BRACKETS {
+        return None;
+    }
+    let mut standard = String::new();
+    loop {
+        let letter = rest.chars().next()?;
+        *rest = &rest[letter.len_utf8()..];
+        match letter {
+            _ if letter == closer => return Some(standard),
+            '\'' | '"' => standard += &format!("{letter}{}{letter}", quoted(rest, letter)?),
+            '(' => standard += &format!("({})", bracketed(rest, ')', depth + 1)?),
+            '@' | '$' => standard += &comparison(rest, letter, depth)?,
+            '[' => return None,
+            _ => standard.push(letter),
+        }
+    }
+}
+
+/// Takes a path inside a filter, after its `root`, with any operator that the RFC spells otherwise.
+fn comparison(rest: &mut &str, root: char, depth: usize) -> Option<String> {
+    const NAME_ENDS: &[char] = &['.', '[', ']', ')', ',', ' ', '=', '!', '<', '>', '&', '|'];
+    let mut path = root.to_string();
+    while rest.starts_with(['.', '[']) {
+        path += &step(rest, NAME_ENDS, depth)?;
+    }
+    *rest = rest.trim_start();
+    if take(rest, "===") {
+        Some(format!("{path} =="))
+    } else if take(rest, "!==") || take(rest, "!=") || take(rest, "<>") {
+        // In the RFC, a missing value differs from everything. In Bicep it matches nothing.
+        Some(format!("{path} && {path} !="))
+    } else if take(rest, "=~") {
+        Some(format!(
+            "has_pattern({path}, {})",
+            Value::from(regex(rest)?)
+        ))
+    } else {
+        Some(path)
+    }
+}
+
+/// Takes `/pattern/flags`, and gives the pattern with its flags inline.
+fn regex(rest: &mut &str) -> Option<String> {
+    *rest = rest.trim_start().strip_prefix('/')?;
+    let mut pattern = quoted(rest, '/')?.to_owned();
+    for flag in std::iter::from_fn(|| ["i", "m", "s"].into_iter().find(|flag| take(rest, flag))) {
+        pattern.insert_str(0, &format!("(?{flag})"));
+    }
+    Regex::new(&pattern).is_ok().then_some(pattern)
+}
+
+/// Takes everything through the next `quote` that is not escaped, and gives it without that.
+fn quoted<'a>(rest: &mut &'a str, quote: char) -> Option<&'a str> {
+    let mut letters = rest.char_indices();
+    loop {
+        match letters.next()? {
+            (_, '\\') => _ = letters.next(),
+            (offset, letter) if letter == quote => {
+                let text = &rest[..offset];
+                *rest = &rest[offset + 1..];
+                return Some(text);
+            }
             _ => {}
         }
     }
-    None
+}
+
+/// Removes `prefix` from `rest`. Returns whether it was there.
+fn take(rest: &mut &str, prefix: &str) -> bool {
+    rest.strip_prefix(prefix)
+        .map(|after| *rest = after)
+        .is_some()
+}
+
+/// What `=~` is rewritten to. The attribute registers it with the library.
+#[serde_json_path::function]
+fn has_pattern(value: ValueType, pattern: ValueType) -> LogicalType {
+    thread_local! {
+        /// A filter tests every entry against the same few patterns.
+        static COMPILED: RefCell<FxHashMap<String, Option<Regex>>> = RefCell::default();
+    }
+    const MAX_COMPILED: usize = 16;
+    let (Some(Value::String(text)), Some(Value::String(pattern))) =
+        (value.as_value(), pattern.as_value())
+    else {
+        return LogicalType::False;
+    };
+    COMPILED.with_borrow_mut(|compiled| {
+        if compiled.len() > MAX_COMPILED {
+            compiled.clear();
+        }
+        let regex = compiled
+            .entry(pattern.clone())
+            .or_insert_with(|| Regex::new(pattern).ok());
+        regex.as_ref().is_some_and(|it| it.is_match(text)).into()
+    })
 }

@@ -13,7 +13,8 @@ use serde_json::Value;
 use self::encoding::Encoding;
 use super::check_size;
 use super::evaluate::encoding::BASE64;
-use super::evaluate::{letters, parse_json};
+use super::evaluate::json::{Document, Misread, read_json_document};
+use super::evaluate::letters;
 use crate::db::Db;
 use crate::files::{File, is_of_wider_units};
 use crate::finding::Severity;
@@ -51,7 +52,7 @@ pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<V
         "loadFileAsBase64" => Ok(BASE64.encode(file.bytes(db)).into()),
         "loadTextContent" => text(db, file, encoding, TEXT_CHARACTERS).map(Value::from),
         _ => json_path::select(
-            document(db, file, function, encoding)?,
+            &document(db, file, function, encoding)?.value,
             text_at(args, 1)?.unwrap_or_default(),
         )
         .map_err(|it| LoadFault::error("BCP235", 1, it)),
@@ -85,12 +86,69 @@ pub fn filter_steps(
     let encoding = named_encoding(function, args)
         .ok()?
         .unwrap_or(Encoding::Utf8);
-    let tested = json_path::filtered_count(document(db, file, function, encoding).ok()?, query)?;
+    let tested =
+        json_path::filtered_count(&document(db, file, function, encoding).ok()?.value, query)?;
     Some(tested * TEST_STEPS + check_size(result).ok()? / ITEM_SIZE)
 }
 
-/// What there is to say about the file's encoding, whether or not the call succeeds.
-pub fn load_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Option<LoadFault> {
+/// The warnings and notes about a call, whether or not it succeeds.
+pub fn load_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Vec<LoadFault> {
+    let mut notices = Vec::from_iter(encoding_notice(db, from, function, args));
+    if let Some(document) = loaded_document(db, from, function, args) {
+        let misreads = document.misreads.0.iter();
+        notices.extend(misreads.map(|&(misread, line)| misread_warning(misread, line)));
+    }
+    notices
+}
+
+fn loaded_document<'db>(
+    db: &'db dyn Db,
+    from: File,
+    function: &str,
+    args: &[Value],
+) -> Option<&'db Document> {
+    if !matches!(function, "loadJsonContent" | "loadYamlContent") {
+        return None;
+    }
+    let file = locate(db, from, args.first()?.as_str()?, Purpose::Load).ok()?;
+    let encoding = named_encoding(function, args).ok()?;
+    document(db, file, function, encoding.unwrap_or(Encoding::Utf8)).ok()
+}
+
+fn misread_warning(misread: Misread, line: usize) -> LoadFault {
+    let explanation = match misread {
+        Misread::TextAfterValue => {
+            "more text follows the first JSON value, and is ignored. Put the values in one array, or remove the rest"
+        }
+        Misread::SecondDocument => {
+            "another YAML document starts, but only the first is loaded. Give each a file of its own"
+        }
+        Misread::UnclosedBracket => {
+            "the text ends with a bracket still open, so part of the file may be missing"
+        }
+        Misread::RepeatedKey => "a key is repeated, so its earlier value is lost. Remove one",
+        Misread::OctalNumber => {
+            "a number starts with 0, so it is read as octal. Remove the zero, or put the value in quotes"
+        }
+        Misread::LeadingZero => {
+            "a value is read as a decimal number, and loses its leading zero. Put it in quotes to keep it"
+        }
+        Misread::RoundedInteger => {
+            "an integer does not fit in 64 bits, and is rounded. Put it in quotes to keep every digit"
+        }
+        Misread::NotFinite => {
+            "a value is read as infinity or NaN, which JSON cannot hold. Put it in quotes if it is text"
+        }
+    };
+    LoadFault {
+        code: "misread-file",
+        severity: Severity::Warning,
+        message: format!("At line {line} of this file, {explanation}."),
+        argument: 0,
+    }
+}
+
+fn encoding_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Option<LoadFault> {
     if matches!(function, "loadDirectoryFileInfo" | "loadFileAsBase64") {
         return None;
     }
@@ -151,7 +209,7 @@ fn document<'db>(
     file: File,
     function: &str,
     encoding: Encoding,
-) -> Result<&'db Value, LoadFault> {
+) -> Result<&'db Document, LoadFault> {
     let read = if function == "loadYamlContent" {
         yaml_document
     } else {
@@ -161,13 +219,13 @@ fn document<'db>(
 }
 
 #[salsa::tracked]
-fn json_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Value, LoadFault> {
-    parse_json(&text(db, file, encoding, DOCUMENT_CHARACTERS)?)
+fn json_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFault> {
+    read_json_document(&text(db, file, encoding, DOCUMENT_CHARACTERS)?)
         .map_err(|it| LoadFault::error("BCP186", 0, it.message))
 }
 
 #[salsa::tracked]
-fn yaml_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Value, LoadFault> {
+fn yaml_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFault> {
     yaml::parse(&text(db, file, encoding, DOCUMENT_CHARACTERS)?)
         .map_err(|it| LoadFault::error("BCP340", 0, it))
 }

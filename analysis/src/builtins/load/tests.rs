@@ -1,7 +1,7 @@
 //! Each `load*` function, on a workspace in memory.
 
 use expect_test::{Expect, expect};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{load, load_notice};
 use crate::testing::Fixture;
@@ -16,8 +16,8 @@ fn check(function: &str, content: impl AsRef<[u8]>, calls: &[&[&str]], expect: E
         .write(&Fixture::path("data/file"), content.as_ref());
     let line = |args: &&[&str]| {
         let args: Vec<Value> = args.iter().copied().map(Value::from).collect();
-        let notice = load_notice(&fixture.db, fixture.file, function, &args)
-            .map_or("", |notice| notice.code);
+        let notices = load_notice(&fixture.db, fixture.file, function, &args);
+        let notice: String = notices.iter().map(|notice| notice.code).collect();
         match load(&fixture.db, fixture.file, function, &args) {
             Ok(value) => format!("{notice}{value}\n"),
             Err(fault) => format!("{} at {}: {}\n", fault.code, fault.argument, fault.message),
@@ -147,13 +147,13 @@ fn json_paths_are_lenient() {
 
 #[test]
 fn yaml_scalars_get_the_official_types() {
-    let yaml = "a: [yes, True, ~, 0x1F, 1_000, -0, 007, 1.5, '1', !!str 2, 1.2.3, inf]\nb:\n1: &x {q: 1}\nc: *x\nd: |\n  text\n";
+    let yaml = "a: [yes, True, ~, 0x1F, 1_000, -0, 1.5, '1', !!str 2, 1.2.3, inf]\nb:\n1: &x {q: 1}\nc: *x\nd: |\n  text\n";
     check(
         "loadYamlContent",
         yaml,
         &[&[FILE], &[FILE, "c.q"]],
         expect![[r#"
-        {"a":["yes",true,null,31,1000,0,7.0,1.5,"1","2","1.2.3","inf"],"b":"","1":{"q":1},"c":{"q":1},"d":"text\n"}
+        {"a":["yes",true,null,31,1000,0,1.5,"1","2","1.2.3","inf"],"b":null,"1":{"q":1},"c":{"q":1},"d":"text"}
         1
     "#]],
     );
@@ -175,14 +175,6 @@ fn bad_yaml_names_the_place() {
         &[&[FILE]],
         expect![[r#"
         BCP340 at 0: The YAML cannot be read at line 2, column 1: this key is repeated.
-    "#]],
-    );
-    check(
-        "loadYamlContent",
-        "a: 1\n---\nb: 2\n",
-        &[&[FILE]],
-        expect![[r#"
-        BCP340 at 0: The YAML cannot be read at line 3, column 2: only one document is allowed.
     "#]],
     );
     check(
@@ -249,4 +241,137 @@ fn folders_list_their_own_files() {
         BCP428 at 0: There is no readable folder at `none`.
     "#]],
     );
+}
+
+/// The value of a file that loads, and the text of each warning about it.
+fn read(function: &str, content: &str, query: &str) -> (Value, Vec<String>) {
+    let fixture = Fixture::new("");
+    fixture.system.write(&Fixture::path(FILE), content);
+    let args = [FILE.into(), query.into()];
+    let value = load(&fixture.db, fixture.file, function, &args).expect(content);
+    let notices = load_notice(&fixture.db, fixture.file, function, &args);
+    (value, notices.into_iter().map(|it| it.message).collect())
+}
+
+#[test]
+fn yaml_gives_the_values_that_were_meant() {
+    let sizes = "s: &s {cpu: 1, ram: 2}\nl: &l {cpu: 8, gpu: 1}\n";
+    for (yaml, wanted) in [
+        ("v:\n  cpu: 4\n  <<: *s", json!({"cpu": 4, "ram": 2})),
+        ("v: {<<: *s, cpu: 4}", json!({"cpu": 4, "ram": 2})),
+        ("v: {<<: [*s, *l]}", json!({"cpu": 1, "ram": 2, "gpu": 1})),
+        ("v: {'<<': *s}", json!({"<<": {"cpu": 1, "ram": 2}})),
+        (
+            "v:\n  é:\n  b: {c: }\n  d:",
+            json!({"é": null, "b": {"c": ""}, "d": null}),
+        ),
+        (
+            "v:\n  é: é\n  b: [é, {c}]",
+            json!({"é": "é", "b": ["é", {"c": ""}]}),
+        ),
+        (
+            "v: {007: a, True: b, ~: c}",
+            json!({"007": "a", "True": "b", "~": "c"}),
+        ),
+        (
+            "v: [-0x10, 0b101, 2_0.5, fALSE, 0x-1]",
+            json!([-16, 5, 20.5, false, "0x-1"]),
+        ),
+        ("v: [+, -, a -, '-]']", json!(["+", "-", "a -", "-]"])),
+        ("v:\n- |\n  80\n- |\n  end\n", json!(["80\n", "end"])),
+        ("v: 1\n---\n", json!(1)),
+    ] {
+        let found = read("loadYamlContent", &format!("{sizes}{yaml}"), "v");
+        assert_eq!(found, (wanted, Vec::new()), "{yaml}");
+    }
+}
+
+#[test]
+fn what_is_dropped_or_changed_gets_a_warning() {
+    let (json, yaml) = ("loadJsonContent", "loadYamlContent");
+    for (function, content, warning) in [
+        (json, "[1]\n[2]", "At line 2 of this file, more text"),
+        (json, "[1]]", "At line 1 of this file, more text"),
+        (json, "[1,\n[2\n", "At line 2 of this file, the text ends"),
+        (
+            json,
+            "{a: 1,\na: 2}",
+            "At line 2 of this file, a key is repeated",
+        ),
+        (
+            json,
+            "[0443]",
+            "At line 1 of this file, a number starts with 0",
+        ),
+        (
+            json,
+            "[1e999]",
+            "At line 1 of this file, a value is read as infinity",
+        ),
+        (
+            yaml,
+            "a: 1\n---\nb: 2",
+            "At line 3 of this file, another YAML",
+        ),
+        (
+            yaml,
+            "a: 1\npin: 0042",
+            "At line 2 of this file, a value is read as a decimal",
+        ),
+        (
+            yaml,
+            "id: 111222333444555666777",
+            "At line 1 of this file, an integer",
+        ),
+    ] {
+        let (_, warnings) = read(function, content, "");
+        assert_eq!(warnings.len(), 1, "{content}");
+        assert!(warnings[0].starts_with(warning), "{warnings:?}");
+    }
+    let (_, warnings) = read(json, "{a: 0, a: 0, b: 0.5} // done\n", "");
+    assert!(warnings.is_empty(), "{warnings:?}");
+}
+
+#[test]
+fn filters_take_the_older_operators() {
+    let json = "{vms: [{id: 1, 'os-name': 'Linux'}, {id: 2, 'os-name': 'a/b)'}, {id: 3}], id: 0}";
+    for (query, wanted) in [
+        ("vms[?(@.os-name =~ /^LIN/i)].id", json!(1)),
+        (
+            r"vms[?(@.os-name =~ /\/b[)]/ || @.id === 3)].id",
+            json!([2, 3]),
+        ),
+        ("vms[?(@.os-name <> 'Linux')].id", json!(2)),
+        ("vms[?(@.id > $.id && @.id !== 2)].id", json!([1, 3])),
+        ("..id", json!([1, 2, 3, 0])),
+    ] {
+        assert_eq!(read("loadJsonContent", json, query).0, wanted, "{query}");
+    }
+}
+
+#[test]
+fn any_json_value_is_read_back() {
+    fn generate(rng: &mut fastrand::Rng, depth: usize) -> Value {
+        let text = |rng: &mut fastrand::Rng| -> String {
+            (0..rng.usize(..4)).map(|_| rng.char(..)).collect()
+        };
+        match rng.usize(..if depth < 3 { 6 } else { 4 }) {
+            0 => rng.i64(..).into(),
+            1 => (rng.f64() * 10f64.powi(rng.i32(-30..30))).into(),
+            2 => text(rng).into(),
+            3 => rng.choice([None, Some(true), Some(false)]).flatten().into(),
+            4 => (0..rng.usize(..4))
+                .map(|_| generate(rng, depth + 1))
+                .collect(),
+            _ => (0..rng.usize(..4))
+                .map(|_| (text(rng), generate(rng, depth + 1)))
+                .collect(),
+        }
+    }
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let value = generate(&mut rng, 0);
+        let found = read("loadJsonContent", &format!("{value:#}"), "");
+        assert_eq!(found, (value, Vec::new()));
+    }
 }

@@ -1,14 +1,23 @@
-//! YAML events to a value. Scalars get the official compiler's types, and aliases count towards the size limit.
+//! Builds a value from the events of a YAML parser.
+//!
+//! Only the first document is read. Scalars get the types that the official compiler gives them, `<<`
+//! merges mappings, and the copies that aliases make count towards the size limit.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
-use yaml_rust2::parser::{Event, Parser};
+use yaml_rust2::parser::{Event, Parser, Tag};
 use yaml_rust2::scanner::{Marker, TScalarStyle};
 
+use crate::builtins::evaluate::floats::float_value;
+use crate::builtins::evaluate::json::{Document, Misread, Misreads};
 use crate::builtins::evaluate::{check_size, fits};
 use crate::limits::VALUE_DEPTH;
 
-pub(super) fn parse(text: &str) -> Result<Value, String> {
+/// The parser refuses a `-` at the end of a plain scalar in brackets, as in `[+, -]`. It is given this
+/// noncharacter in place of such a dash.
+const HIDDEN_DASH: &str = "\u{fdd0}";
+
+pub(super) fn parse(text: &str) -> Result<Document, String> {
     // The parser would take it for the end of the text, and drop the rest.
     if let Some(line) = text.lines().position(|line| line.contains('\0')) {
         return Err(format!(
@@ -16,74 +25,152 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
             line + 1
         ));
     }
-    let mut builder = Builder {
-        parser: Parser::new_from_str(text),
+    let hides_dashes = !text.contains(HIDDEN_DASH);
+    let mut text = text.to_owned();
+    if hides_dashes {
+        for closer in [',', ']', '}'] {
+            text = text.replace(&format!("-{closer}"), &format!("{HIDDEN_DASH}{closer}"));
+        }
+    }
+    let builder = Builder {
+        parser: Parser::new_from_str(&text),
+        hides_dashes,
+        last_block_scalar: final_block_scalar(&text),
+        bracket_depth: 0,
+        text: text.chars().collect(),
         anchors: FxHashMap::default(),
         copied: 0,
+        misreads: Misreads::default(),
     };
-    let mut document = None;
+    builder.first_document()
+}
+
+/// Where the `|` or `>` scalar starts that the text ends with, if it does.
+fn final_block_scalar(text: &str) -> Option<Marker> {
+    if !text.contains(['|', '>']) {
+        return None;
+    }
+    let mut parser = Parser::new_from_str(text);
+    let mut last = None;
     loop {
-        match builder.next()? {
-            (Event::StreamEnd, _) => {
-                return document.ok_or_else(|| "The YAML holds no value.".to_owned());
+        match parser.next_token().ok()? {
+            (Event::StreamEnd, _) => return last,
+            (Event::MappingEnd | Event::SequenceEnd | Event::DocumentEnd, _) => {}
+            (Event::Scalar(_, TScalarStyle::Literal | TScalarStyle::Folded, ..), place) => {
+                last = Some(place);
             }
-            (Event::StreamStart | Event::DocumentStart | Event::DocumentEnd, _) => {}
-            (_, place) if document.is_some() => {
-                return Err(fault(place, "only one document is allowed"));
-            }
-            start => {
-                let value = builder.value(start, 0)?;
-                check_size(&value).map_err(|error| error.message)?;
-                document = Some(value);
-            }
+            _ => last = None,
         }
     }
 }
 
 struct Builder<'a> {
     parser: Parser<std::str::Chars<'a>>,
+    hides_dashes: bool,
+    last_block_scalar: Option<Marker>,
+    /// How many `[` and `{` are open.
+    bracket_depth: usize,
+    /// What the index of a `Marker` counts.
+    text: Vec<char>,
     anchors: FxHashMap<usize, Value>,
     /// The size of all copies made for anchors and aliases.
     copied: usize,
+    misreads: Misreads,
 }
 
 impl Builder<'_> {
+    fn first_document(mut self) -> Result<Document, String> {
+        let Some(start) = self.next_document()? else {
+            return Err("The YAML holds no value.".to_owned());
+        };
+        let value = self.value(start, 0)?;
+        check_size(&value).map_err(|error| error.message)?;
+        while let Some((event, place)) = self.next_document()? {
+            let is_empty = matches!(&event, Event::Scalar(text, ..) if text.is_empty());
+            if !is_empty {
+                self.misreads.add(Misread::SecondDocument, || place.line());
+                break;
+            }
+        }
+        Ok(Document {
+            value,
+            misreads: self.misreads,
+        })
+    }
+
+    /// The first event of the next document's value.
+    fn next_document(&mut self) -> Result<Option<(Event, Marker)>, String> {
+        loop {
+            match self.next()? {
+                (Event::StreamEnd, _) => return Ok(None),
+                (Event::StreamStart | Event::DocumentStart | Event::DocumentEnd, _) => {}
+                start => return Ok(Some(start)),
+            }
+        }
+    }
+
     fn next(&mut self) -> Result<(Event, Marker), String> {
-        self.parser
+        let (mut event, place) = self
+            .parser
             .next_token()
-            .map_err(|error| fault(*error.marker(), error.info()))
+            .map_err(|error| error_at(*error.marker(), error.info()))?;
+        if let Event::Scalar(text, ..) = &mut event
+            && self.hides_dashes
+        {
+            *text = text.replace(HIDDEN_DASH, "-");
+        }
+        Ok((event, place))
     }
 
     fn value(&mut self, (event, place): (Event, Marker), depth: usize) -> Result<Value, String> {
+        if depth > VALUE_DEPTH {
+            return Err(error_at(place, "it is nested too deeply"));
+        }
+        let outer_depth = self.bracket_depth;
+        let is_collection = matches!(event, Event::SequenceStart(..) | Event::MappingStart(..));
+        if is_collection && matches!(self.text.get(place.index()), Some('[' | '{')) {
+            self.bracket_depth += 1;
+        }
         let (value, anchor) = match event {
-            _ if depth > VALUE_DEPTH => return Err(fault(place, "it is nested too deeply")),
-            Event::Scalar(
-                text,
-                TScalarStyle::SingleQuoted | TScalarStyle::DoubleQuoted,
-                anchor,
-                _,
-            ) => (text.into(), anchor),
-            Event::Scalar(text, _, anchor, Some(tag)) if tag.suffix == "str" => {
-                (text.into(), anchor)
-            }
-            Event::Scalar(text, _, anchor, _) => {
-                (typed(&text).unwrap_or_else(|| text.into()), anchor)
+            Event::Scalar(text, style, anchor, tag) => {
+                (self.scalar(text, style, tag, place), anchor)
             }
             Event::SequenceStart(anchor, _) => (self.sequence(depth)?, anchor),
             Event::MappingStart(anchor, _) => (self.mapping(depth)?, anchor),
             Event::Alias(anchor) => {
-                let value = self
-                    .anchors
-                    .get(&anchor)
-                    .ok_or_else(|| fault(place, "an alias lies inside its anchor"))?;
+                let Some(value) = self.anchors.get(&anchor) else {
+                    return Err(error_at(place, "an alias lies inside its anchor"));
+                };
                 (copy(value, &mut self.copied)?, 0)
             }
-            _ => return Err(fault(place, "a value is missing")),
+            _ => return Err(error_at(place, "a value is missing")),
         };
+        self.bracket_depth = outer_depth;
         if anchor != 0 {
             self.anchors.insert(anchor, copy(&value, &mut self.copied)?);
         }
         Ok(value)
+    }
+
+    fn scalar(&mut self, text: String, style: TScalarStyle, tag: Option<Tag>, at: Marker) -> Value {
+        if Some(at) == self.last_block_scalar {
+            // Official quirk: a block at the end of the file loses its final line breaks.
+            return text.trim_end_matches('\n').into();
+        }
+        if style != TScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str") {
+            return text.into();
+        }
+        // Official quirk: an empty value in brackets, as in `{a: , b}`, is a string and not null.
+        if text.is_empty() && self.bracket_depth > 0 {
+            return text.into();
+        }
+        let Some((value, misread)) = typed(&text) else {
+            return text.into();
+        };
+        if let Some(misread) = misread {
+            self.misreads.add(misread, || at.line());
+        }
+        value
     }
 
     fn sequence(&mut self, depth: usize) -> Result<Value, String> {
@@ -96,67 +183,111 @@ impl Builder<'_> {
         }
     }
 
+    /// A key that is written here wins over a merged one, and an earlier merged one over a later.
     fn mapping(&mut self, depth: usize) -> Result<Value, String> {
-        let mut object = Map::new();
+        let mut members = Map::new();
+        let mut written = FxHashSet::default();
         loop {
             let (event, place) = self.next()?;
             if event == Event::MappingEnd {
-                return Ok(object.into());
+                return Ok(members.into());
             }
-            let key = match self.value((event, place), depth + 1)? {
-                Value::String(key) => key,
-                Value::Number(key) => key.to_string(),
-                Value::Bool(key) => if key { "True" } else { "False" }.to_owned(),
-                _ => {
-                    return Err(fault(
-                        place,
-                        "a key must be a string, a number or a boolean",
-                    ));
-                }
-            };
+            let is_merge =
+                matches!(&event, Event::Scalar(key, TScalarStyle::Plain, ..) if key == "<<");
+            let key = self.key(event, place, depth)?;
             let start = self.next()?;
-            if object.insert(key, self.value(start, depth + 1)?).is_some() {
-                return Err(fault(place, "this key is repeated"));
+            let value = self.value(start, depth + 1)?;
+            if is_merge && let Some(sources) = merge_sources(&value) {
+                for (key, value) in sources.into_iter().flatten() {
+                    members.entry(key).or_insert_with(|| value.clone());
+                }
+            } else if written.insert(key.clone()) {
+                members.insert(key, value);
+            } else {
+                return Err(error_at(place, "this key is repeated"));
             }
+        }
+    }
+
+    /// A key keeps its spelling, even where it looks like a number.
+    fn key(&mut self, event: Event, place: Marker, depth: usize) -> Result<String, String> {
+        if let Event::Scalar(text, _, anchor, _) = event {
+            if anchor != 0 {
+                self.anchors.insert(anchor, text.as_str().into());
+            }
+            return Ok(text);
+        }
+        match self.value((event, place), depth + 1)? {
+            Value::String(key) => Ok(key),
+            Value::Array(_) | Value::Object(_) => {
+                Err(error_at(place, "a key cannot be a list or a mapping"))
+            }
+            scalar => Ok(scalar.to_string()),
         }
     }
 }
 
-/// YAML 1.2's core schema, except that an empty value stays a string and an integer may hold `_`.
-fn typed(text: &str) -> Option<Value> {
-    let text = text.strip_suffix('\n').unwrap_or(text);
-    match text {
-        "~" | "null" | "Null" | "NULL" => return Some(Value::Null),
-        "true" | "True" | "TRUE" => return Some(true.into()),
-        "false" | "False" | "FALSE" => return Some(false.into()),
-        _ => {}
+/// The mappings that `<<: value` merges, if it is a mapping or a list of them.
+fn merge_sources(value: &Value) -> Option<Vec<&Map<String, Value>>> {
+    match value {
+        Value::Array(items) => items.iter().map(Value::as_object).collect(),
+        other => Some(vec![other.as_object()?]),
     }
-    let is_decimal = text
-        .trim_start_matches(['+', '-'])
-        .starts_with(|first| matches!(first, '1'..='9'))
-        || text.len() < 3;
-    let integer = match text.split_at_checked(2) {
-        Some(("0x", digits)) => i64::from_str_radix(digits, 16).ok(),
-        Some(("0o", digits)) => i64::from_str_radix(digits, 8).ok(),
-        _ if is_decimal && !text.starts_with('_') => text.replace('_', "").parse().ok(),
-        _ => None,
+}
+
+/// What a plain scalar means, unless it is a string. This is YAML 1.2's core schema, except that letter
+/// case is ignored, and a number may be binary or hold `_`.
+fn typed(text: &str) -> Option<(Value, Option<Misread>)> {
+    let text = text.to_ascii_lowercase();
+    let not_finite = |number| Some((float_value(number), Some(Misread::NotFinite)));
+    match text.as_str() {
+        "" | "~" | "null" => Some((Value::Null, None)),
+        "true" => Some((true.into(), None)),
+        "false" => Some((false.into(), None)),
+        ".inf" | "+.inf" => not_finite(f64::INFINITY),
+        "-.inf" => not_finite(f64::NEG_INFINITY),
+        ".nan" => not_finite(f64::NAN),
+        _ => number(&text),
+    }
+}
+
+fn number(text: &str) -> Option<(Value, Option<Misread>)> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
+        return None;
+    }
+    let sign = &text[..text.len() - unsigned.len()];
+    let unsigned = unsigned.replace('_', "");
+    let (radix, digits) = match unsigned.split_at_checked(2) {
+        Some(("0x", digits)) => (16, digits),
+        Some(("0o", digits)) => (8, digits),
+        Some(("0b", digits)) => (2, digits),
+        _ => (10, unsigned.as_str()),
     };
-    integer.map(Value::from).or_else(|| {
-        text.parse::<f64>()
-            .ok()
-            .filter(|it| it.is_finite())
-            .map(Value::from)
-    })
+    let is_integer = digits.chars().all(|digit| digit.is_digit(radix));
+    if is_integer && let Ok(integer) = i64::from_str_radix(&format!("{sign}{digits}"), radix) {
+        let has_leading_zero = radix == 10 && digits.len() > 1 && digits.starts_with('0');
+        return Some((
+            integer.into(),
+            has_leading_zero.then_some(Misread::LeadingZero),
+        ));
+    }
+    let number: f64 = format!("{sign}{unsigned}").parse().ok()?;
+    let misread = if number.is_infinite() {
+        Some(Misread::NotFinite)
+    } else {
+        is_integer.then_some(Misread::RoundedInteger)
+    };
+    Some((float_value(number), misread))
 }
 
 fn copy(value: &Value, copied: &mut usize) -> Result<Value, String> {
     *copied += check_size(value).map_err(|error| error.message)?;
-    fits(*copied)
-        .map(|()| value.clone())
-        .map_err(|error| error.message)
+    fits(*copied).map_err(|error| error.message)?;
+    Ok(value.clone())
 }
 
-fn fault(place: Marker, reason: &str) -> String {
+fn error_at(place: Marker, reason: &str) -> String {
     format!(
         "The YAML cannot be read at line {}, column {}: {reason}.",
         place.line(),
