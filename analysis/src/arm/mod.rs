@@ -31,7 +31,7 @@ pub use self::ir::{
     CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Resource, Template,
 };
 pub use self::json_text::JsonText;
-pub use self::lower::lower;
+pub use self::lower::{build_errors, lower};
 pub use self::override_allowed::relaxed;
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
 pub use self::read::{parse_expression, read_loop, read_template_value};

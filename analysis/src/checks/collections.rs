@@ -3,7 +3,9 @@
 use super::Context;
 use super::functions::lambda_variable;
 use crate::db::Db;
-use crate::deployment::{RuntimeCause, RuntimeRead, is_inside_nameof, runtime_reads};
+use crate::deployment::{
+    IndirectRead, RuntimeCause, RuntimeRead, indirect_reads, is_inside_nameof, runtime_reads,
+};
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -18,6 +20,14 @@ pub(super) fn check(context: &mut Context<'_>) {
                  and never inside a `for`. Pick one item, as in `{name}[0]`."
             );
             context.error("BCP144", read.expr, message);
+        }
+    }
+    for &(access, read) in indirect_reads(db, context.decl) {
+        let expr = access.expr;
+        if read == IndirectRead::Unavailable && !is_inside_nameof(body, context.inference, expr) {
+            let message = "Azure gives no `name` or `type` with a resource or module that is passed around as a \
+                           value, so this fails the deployment. Read it from the symbol, as in `apps[i].name`.";
+            context.warn("name-not-available", expr, message);
         }
     }
     for (expr, node) in body.exprs.iter() {

@@ -10,6 +10,8 @@ use crate::interface::linked_interface;
 use crate::resolve::{TargetScope, target_scope};
 use crate::types::{Kind, Resource, Ty};
 
+const UNCERTAIN_SCOPE: &str = "uncertain-scope";
+
 /// What messages call each scope that a type can support.
 const PLACES: [(Scopes, &str); 5] = [
     (Scopes::TENANT, "the tenant"),
@@ -32,6 +34,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     let is_child = parent(db, decl).is_some();
     let value = context.body.field("scope").filter(|_| !is_child);
     let at = value.map_or(Anchor::Name, Anchor::Expr);
+    uncertain(context, at);
     match (
         if is_child {
             Ok(scope(db, decl).clone())
@@ -69,6 +72,30 @@ pub(super) fn check(context: &mut Context<'_>) {
         (Err(ScopeFault::Unresolved), _) => value
             .into_iter()
             .for_each(|value| unresolved(context, value)),
+    }
+}
+
+/// The official compiler accepts these scopes, so they are only warnings.
+fn uncertain(context: &mut Context<'_>, at: Anchor) {
+    let (db, decl) = (context.db, context.decl);
+    if let Ok(Scope::Computed {
+        is_uncertain: true, ..
+    }) = written_scope(db, decl)
+    {
+        let message = "A value that is not a call such as `resourceGroup(...)` may take the place of this scope, \
+                       for example through a spread. Pick the ids instead, as in `resourceGroup(groupName)`.";
+        context.warn(UNCERTAIN_SCOPE, at, message);
+        return;
+    }
+    let mut outermost = scope(db, decl);
+    while let Scope::Extension(holder) = outermost {
+        outermost = scope(db, holder.target);
+    }
+    let is_written = context.kind == DeclKind::Resource && !decl.header(db).is_existing;
+    let own = target_scope(db, context.file);
+    if is_written && matches!(outermost, Scope::Computed { level, .. } if *level == own) {
+        let message = "This may be outside the scope of this file, where only a module can deploy.";
+        context.warn(UNCERTAIN_SCOPE, at, message);
     }
 }
 
@@ -205,6 +232,7 @@ fn is_reachable<'db>(db: &'db dyn Db, target: &Scope<'db>, own: TargetScope) -> 
     match target {
         Scope::Inherited | Scope::Tenant => true,
         Scope::Extension(holder) => is_reachable(db, scope(db, holder.target), own),
+        Scope::Computed { level, .. } => *level == own,
         _ => target.level(own) == Some(own) && target.operands().next().is_none(),
     }
 }

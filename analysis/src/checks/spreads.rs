@@ -1,6 +1,7 @@
 //! The objects whose properties the compiler must see one by one.
 
 use super::Context;
+use crate::edit::property_loops;
 use crate::hir::{DeclKind, Entry, Expr};
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -22,9 +23,8 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
     for (object, _) in body.exprs.iter() {
         let entries = body.entries(object);
-        let has_loop = entries
-            .iter()
-            .any(|it| matches!(*it, Entry::Property { value, .. } if context.is_loop(value)));
+        let has_spread = entries.iter().any(|it| matches!(it, Entry::Spread(_)));
+        let has_loop = has_spread && property_loops(body, object).next().is_some();
         for entry in entries {
             let Entry::Spread(operand) = *entry else {
                 continue;
@@ -33,7 +33,7 @@ pub(super) fn check(context: &mut Context<'_>) {
                 let message = "The properties at this level must be written one by one. `...` works only inside them.";
                 context.error("BCP401", operand, message);
             } else if has_loop {
-                let message = "An object cannot have both `...` and a property with a `for`. Use `map` for the loop.";
+                let message = "An object cannot have both `...` and, at any depth, a `for`. Use `map` for the loop.";
                 context.error("BCP417", operand, message);
             }
         }

@@ -6,6 +6,7 @@ mod depends_on;
 mod fingerprint;
 mod guards;
 mod identity;
+mod indirect;
 mod live_state;
 mod logic;
 mod overrides;
@@ -26,6 +27,10 @@ pub use self::depends_on::{Naming, dependencies};
 pub use self::fingerprint::same_value;
 pub use self::guards::is_guarded;
 pub use self::identity::{Identity, identity, same_scope};
+pub use self::indirect::{
+    IndirectRead, can_be_mapped, has_identity_form, holds_identities, indirect_read,
+    indirect_reads, maps_identities,
+};
 pub use self::live_state::Watched;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
 pub use self::read_faults::{Absence, Missing, Partial};
@@ -35,7 +40,7 @@ pub use self::runtime::{
     RuntimeCause, RuntimeRead, has_late_guard, is_inlined, is_inside_nameof,
     is_omitted_from_template, runtime_reads,
 };
-pub use self::scopes::{Scope, ScopeFault, scope, written_scope};
+pub use self::scopes::{Scope, ScopeFault, called_scope, scope, written_scope};
 pub use self::symbolic::{ENGINE_FEATURES, naming, needs_symbols};
 pub use self::targets::{possible_targets, reference_call, target};
 pub use self::write_policy::{

@@ -5,8 +5,8 @@ use super::{Reference, denoted, parent};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 use crate::infer::infer;
-use crate::resolve::{ExprRef, TargetScope, cycle_error, target_scope};
-use crate::types::resource_of;
+use crate::resolve::{ExprRef, Part, TargetScope, ValueSource, cycle_error, target_scope};
+use crate::types::{Rest, Ty, resource_of};
 
 /// An id that is `None` is that of the running deployment, as in `resourceGroup()`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
@@ -21,11 +21,21 @@ pub enum Scope<'db> {
         id: Option<ExprRef<'db>>,
     },
     ResourceGroup {
+        /// The id, or the value of a `Computed` subscription that holds the group.
         subscription: Option<ExprRef<'db>>,
         name: Option<ExprRef<'db>>,
     },
     /// Attached to another resource.
     Extension(Reference<'db>),
+    /// One of several scopes of one kind, which `value` picks when the deployment starts.
+    Computed {
+        level: TargetScope,
+        value: ExprRef<'db>,
+        /// Whether any of them may lie in another subscription.
+        names_subscription: bool,
+        /// Whether it may be something else than a call such as `resourceGroup(...)`, say from a spread parameter.
+        is_uncertain: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,8 +70,8 @@ pub fn written_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Result<Scope<'db>
             }
             Some(holder) if holder.target.kind(db) == DeclKind::Module => Err(ScopeFault::Module),
             Some(holder) => inside(db, holder),
-            None => called(db, resolve_with_types(db, decl.written(value)))
-                .or_else(|| by_type(db, decl, value))
+            None => called_scope(db, resolve_with_types(db, decl.written(value)))
+                .or_else(|| computed(db, decl, value))
                 .ok_or(ScopeFault::Unresolved),
         },
     }
@@ -76,20 +86,22 @@ impl<'db> Scope<'db> {
             Scope::ManagementGroup { .. } => Some(TargetScope::ManagementGroup),
             Scope::Subscription { .. } => Some(TargetScope::Subscription),
             Scope::ResourceGroup { .. } => Some(TargetScope::ResourceGroup),
+            Scope::Computed { level, .. } => Some(*level),
             Scope::Extension(_) => None,
         }
     }
 
     /// The expressions that give its ids.
     pub fn operands(&self) -> impl Iterator<Item = &ExprRef<'db>> {
-        let (first, second) = match self {
-            Scope::Inherited | Scope::Tenant | Scope::Extension(_) => (&None, &None),
+        let ids = match self {
+            Scope::Inherited | Scope::Tenant | Scope::Extension(_) => [None, None],
             Scope::ManagementGroup { name: only } | Scope::Subscription { id: only } => {
-                (only, &None)
+                [only.as_ref(), None]
             }
-            Scope::ResourceGroup { subscription, name } => (subscription, name),
+            Scope::ResourceGroup { subscription, name } => [subscription.as_ref(), name.as_ref()],
+            Scope::Computed { value, .. } => [Some(value), None],
         };
-        first.iter().chain(second)
+        ids.into_iter().flatten()
     }
 
     /// See `Reference::carry`.
@@ -104,6 +116,13 @@ impl<'db> Scope<'db> {
                 name: carry(name),
             },
             Scope::Extension(holder) => Scope::Extension(holder.through(db, via)),
+            Scope::Computed { .. } => {
+                let mut carried = self.clone();
+                if let Scope::Computed { value, .. } = &mut carried {
+                    *value = via.carry(db, *value).unwrap_or(*value);
+                }
+                carried
+            }
         }
     }
 }
@@ -139,7 +158,8 @@ fn inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'db>, Sc
     )
 }
 
-fn called<'db>(db: &'db dyn Db, source: ExprRef<'db>) -> Option<Scope<'db>> {
+/// The scope that `source` gives, if it is a call such as `resourceGroup('shared')`.
+pub fn called_scope<'db>(db: &'db dyn Db, source: ExprRef<'db>) -> Option<Scope<'db>> {
     let Expr::Call(call) = &source.decl.body(db)[source.expr] else {
         return None;
     };
@@ -160,27 +180,65 @@ fn called<'db>(db: &'db dyn Db, source: ExprRef<'db>) -> Option<Scope<'db>> {
     })
 }
 
-/// The official compiler accepts a variable that chooses between scopes of one kind, and then leaves their ids out.
-/// Published modules rely on that to build.
-fn by_type<'db>(db: &'db dyn Db, decl: Decl<'db>, value: ExprId) -> Option<Scope<'db>> {
+/// A scope that is picked among several of one kind, through variables, objects, arrays or loops.
+/// The official compiler accepts that too, but leaves the ids out, and so deploys to the wrong place.
+fn computed<'db>(db: &'db dyn Db, decl: Decl<'db>, value: ExprId) -> Option<Scope<'db>> {
     let body = decl.body(db);
-    let mut levels = infer(db, decl)
-        .ty(value)
-        .members(db)
-        .into_iter()
-        .map(|member| member.as_object(db)?.scope);
-    let level = levels
-        .next()?
-        .filter(|&first| levels.all(|other| other == Some(first)))?;
-    match level {
-        _ if matches!(body[body.unasserted(value)], Expr::Ternary { .. }) => None,
-        TargetScope::Tenant => Some(Scope::Tenant),
-        TargetScope::ManagementGroup => Some(Scope::ManagementGroup { name: None }),
-        TargetScope::Subscription => Some(Scope::Subscription { id: None }),
-        TargetScope::ResourceGroup => Some(Scope::ResourceGroup {
+    // Official quirk: only a ternary that is written in place is rejected.
+    if matches!(body[body.unasserted(value)], Expr::Ternary { .. }) {
+        return None;
+    }
+    let level = common_level(db, infer(db, decl).ty(value))?;
+    let value = decl.written(value);
+    let (mut has_ids, mut names_subscription, mut is_uncertain) = (false, false, false);
+    for source in value.sources(db) {
+        match called_scope(db, source.value).filter(|_| source.path.is_empty()) {
+            Some(scope) => {
+                has_ids |= scope.operands().next().is_some();
+                names_subscription |= matches!(
+                    scope,
+                    Scope::ResourceGroup {
+                        subscription: Some(_),
+                        ..
+                    }
+                );
+            }
+            None => is_uncertain |= may_have_value(db, &source),
+        }
+    }
+    Some(match level {
+        TargetScope::Local => return None,
+        TargetScope::Tenant => Scope::Tenant,
+        _ if has_ids || is_uncertain => Scope::Computed {
+            level,
+            value,
+            names_subscription,
+            is_uncertain,
+        },
+        TargetScope::ManagementGroup => Scope::ManagementGroup { name: None },
+        TargetScope::Subscription => Scope::Subscription { id: None },
+        TargetScope::ResourceGroup => Scope::ResourceGroup {
             subscription: None,
             name: None,
-        }),
-        TargetScope::Local => None,
+        },
+    })
+}
+
+/// The kind of scope that every value of the type is.
+fn common_level<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Option<TargetScope> {
+    let members = ty.members(db);
+    let mut levels = members.into_iter().map(|it| it.as_object(db)?.scope);
+    let first = levels.next()??;
+    levels.all(|other| other == Some(first)).then_some(first)
+}
+
+/// False for null, and for a property that the declared type of the source does not list.
+fn may_have_value<'db>(db: &'db dyn Db, source: &ValueSource<'db>) -> bool {
+    let ty = infer(db, source.value.decl).ty(source.value.expr);
+    match (source.path.first(), ty.non_null(db).as_object(db)) {
+        (Some(Part::Property(name)), Some(object)) => {
+            object.property(name).is_some() || matches!(object.rest, Rest::Typed(_))
+        }
+        _ => *source.value.node(db) != Expr::Null,
     }
 }

@@ -196,10 +196,15 @@ impl<'db> Checker<'db> {
                 self.hidden(call, decorator.map(|_| "sys"))
             }
             (Some(decorator), None | Some(Kind::Namespace(Namespace::Sys))) => {
-                // The official compiler lets the qualified spelling through, and published modules rely on it.
+                // Official quirk: it lets the qualified spelling through, and published modules rely on it.
                 let is_tolerated = name == "allowed"
                     && receiver.is_some()
                     && subject.target == Targets::TYPE_MEMBER;
+                if is_tolerated {
+                    let message = "`@sys.allowed` has no effect on a member of a type: any value is accepted. \
+                                   Write the values as the type, as in `'a' | 'b'`.";
+                    self.warn("allowed-not-enforced", expr, message, None);
+                }
                 if decorator.targets.intersects(subject.target) || is_tolerated {
                     return Some(decorator);
                 }

@@ -36,11 +36,7 @@ impl<'db> ExprRef<'db> {
 
     /// Every expression that the part at `path` of this value may come from.
     pub fn sources_of_part(self, db: &'db dyn Db, path: &[Part]) -> Vec<ValueSource<'db>> {
-        let mut search = Search {
-            db,
-            pending: Vec::new(),
-            seen: FxHashSet::default(),
-        };
+        let mut search = Search::new(db);
         search.visit(self, &[], path);
         let mut sources = Vec::new();
         while let Some(next) = search.pending.pop() {
@@ -51,6 +47,12 @@ impl<'db> ExprRef<'db> {
         }
         sources
     }
+
+    /// Whether this calls a built-in function such as `first` or `union`, whose result is made of its arguments.
+    pub fn moves_values(self, db: &'db dyn Db) -> bool {
+        let inside_a_value = [Part::Any, Part::Property("value".into())];
+        Search::new(db).call(self, &inside_a_value).is_some()
+    }
 }
 
 struct Search<'db> {
@@ -60,6 +62,14 @@ struct Search<'db> {
 }
 
 impl<'db> Search<'db> {
+    fn new(db: &'db dyn Db) -> Search<'db> {
+        Search {
+            db,
+            pending: Vec::new(),
+            seen: FxHashSet::default(),
+        }
+    }
+
     /// Goes on at `value`, with the path `first` and then `rest`.
     fn visit(&mut self, value: ExprRef<'db>, first: &[Part], rest: &[Part]) {
         let source = ValueSource {

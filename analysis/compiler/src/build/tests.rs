@@ -247,7 +247,7 @@ var replaced = { r: a, ...{ r: b } }
 output o array = [kept.r.id, replaced.r.location]",
     );
     assert!(
-        value.starts_with("[resourceId('A.B/c', 'a')]\n[shallowMerge("),
+        value.starts_with("[resourceId('A.B/c', 'a')]\n[reference(resourceId('A.B/c', 'b')"),
         "{value}"
     );
 }

@@ -8,17 +8,25 @@ use super::{compiler_findings, shown_findings};
 use crate::lints;
 use tricep_analysis::checks;
 use tricep_analysis::db::Db;
-use tricep_analysis::edit::{Fix, TextEdit};
+use tricep_analysis::deployment::can_be_mapped;
+use tricep_analysis::edit::{Fix, TextEdit, map_loops_beside_spread};
 use tricep_analysis::files::File;
 use tricep_analysis::finding::{Finding, Place, Severity};
 use tricep_analysis::hir::{Anchor, DeclKind, parse};
 
 /// The fixes that the rule behind `finding` has of its own, best first.
 pub fn rule_fixes<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<Fix> {
-    [lints::fix, lints::other_fix, checks::fix]
+    [lints::fix, lints::other_fix, checks::fix, spread_fix]
         .into_iter()
         .filter_map(|fix| fix(db, finding))
         .collect()
+}
+
+fn spread_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
+    if finding.code != "BCP417" {
+        return None;
+    }
+    map_loops_beside_spread(db, finding, can_be_mapped)
 }
 
 /// Of two fixes that touch, only one is returned, so applying these may uncover more. A file with an error has none:

@@ -1,11 +1,18 @@
 //! Chains of `.name` and `[index]`. After a `.?`, the rest of a chain joins one `tryGet`.
 
+use rustc_hash::FxHashSet;
+
 use super::expressions::unwrapped;
 use super::imports::symbol;
-use super::reads::{LIST_OUTPUTS, consume};
+use super::reads::{consume, lists_outputs};
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call, object};
-use crate::hir::{BinaryOp, Expr, ExprId, Name};
+use crate::db::Db;
+use crate::deployment::denoted;
+use crate::files::{File, FileKind};
+use crate::hir::{BinaryOp, DeclKind, Expr, ExprId, Name, TypeExpr, declarations_of};
+use crate::interface::linked_interface;
+use crate::resolve::link;
 use crate::types::{Flags, Kind, Ty};
 
 #[derive(Clone)]
@@ -13,10 +20,25 @@ pub(super) struct Step {
     pub(super) key: Expression,
     pub(super) is_safe: bool,
     from_end: bool,
+    /// It is written with brackets.
+    pub(super) is_indexed: bool,
     /// Parentheses close before it, so no earlier `.?` covers it.
     starts_chain: bool,
     /// It picks one of a module's outputs, whose content lies under `value`.
     pub(super) is_output: bool,
+}
+
+impl Step {
+    fn member(name: &Name, is_safe: bool) -> Step {
+        Step {
+            key: name.into(),
+            is_safe,
+            from_end: false,
+            is_indexed: false,
+            starts_chain: false,
+            is_output: false,
+        }
+    }
 }
 
 impl<'db> Lowering<'db> {
@@ -30,7 +52,11 @@ impl<'db> Lowering<'db> {
                 break None;
             };
             let imported = symbol(self.db, context, root).map(|it| self.variable(&it));
-            if let Some(start) = imported.or_else(|| self.computed_identity(context, root)) {
+            if let Some(start) = imported
+                .or_else(|| self.computed_identity(context, root))
+                .or_else(|| self.indirect_member(context, root))
+                .or_else(|| self.passed_member(context, root))
+            {
                 steps.reverse();
                 return follow(start, steps);
             }
@@ -47,24 +73,11 @@ impl<'db> Lowering<'db> {
             };
             let starts_chain = body.is_grouped(body.unasserted(base));
             let is_output = self.is_outputs(context, base);
-            if is_output
-                && root != expr
-                && context
-                    .inference
-                    .ty(root)
-                    .non_null(self.db)
-                    .as_resource(self.db)
-                    .is_some()
-            {
-                return self.unsupported(
-                    context.decl.at(expr),
-                    "a read from a resource that a module outputs",
-                );
-            }
             steps.push(Step {
                 key,
                 is_safe,
                 from_end,
+                is_indexed: matches!(body[root], Expr::Index { .. }),
                 starts_chain,
                 is_output,
             });
@@ -124,19 +137,69 @@ impl<'db> Lowering<'db> {
             .map(|it| it.as_str(db).filter(is_known));
         let mut members = Object::default();
         for name in names.collect::<Option<Vec<_>>>()? {
-            let step = Step {
-                key: name.into(),
-                is_safe,
-                from_end: false,
-                starts_chain: false,
-                is_output: false,
-            };
-            members.push(name, self.member(&target, step));
+            members.push(name, self.member(&target, Step::member(name, is_safe)));
         }
         Some(match members.0.len() {
             1 => members.0.remove(0).1,
             _ => Expression::from(members).get(self.expression(context, index)),
         })
+    }
+
+    /// `access`, if it reads from a resource that a module outputs. The output holds only the id.
+    fn passed_member(&mut self, context: &DeclContext<'db>, access: ExprId) -> Option<Expression> {
+        let (base, is_safe) = context.body.access(access)?;
+        let output = context.body.unasserted(base);
+        if !self.is_resource_output(context, output) {
+            return None;
+        }
+        let id = self.expression(context, output);
+        let member = context.body.named_access(access).map(|it| it.1.as_str());
+        Some(match member {
+            Some("id") => id,
+            Some("name") if !is_safe => call("last", [call("split", [id, "/".into()])]),
+            _ => self.unsupported(
+                context.decl.at(access),
+                "a read of more than `id` and `name` from a resource that a module outputs",
+            ),
+        })
+    }
+
+    fn is_resource_output(&mut self, context: &DeclContext<'db>, expr: ExprId) -> bool {
+        let db = self.db;
+        let Some((outputs, name)) = context.body.named_access(expr) else {
+            return false;
+        };
+        if context
+            .inference
+            .ty(expr)
+            .non_null(db)
+            .as_resource(db)
+            .is_some()
+        {
+            return self.is_outputs(context, outputs);
+        }
+        // The type of `output account resource = ...` does not tell.
+        let declared = || {
+            let outputs = context.body.unasserted(outputs);
+            let (owner, _) = context
+                .body
+                .named_access(outputs)
+                .filter(|it| it.1 == "outputs")?;
+            let file = link(db, denoted(db, context.decl, owner)?.target).file()?;
+            resource_outputs(db, file).contains(name).then_some(())
+        };
+        declared().is_some()
+    }
+
+    /// `access`, if its base is a choice whose branches name resources or modules.
+    pub(super) fn member_of_choice(
+        &mut self,
+        context: &DeclContext<'db>,
+        access: ExprId,
+    ) -> Option<Expression> {
+        let (choice, name) = context.body.named_access(access)?;
+        let (_, is_safe) = context.body.access(access)?;
+        self.in_each_branch(context, choice, &Step::member(name, is_safe))
     }
 
     /// The first of `steps` on a choice between resources or modules, if `reference` would lack that member.
@@ -242,13 +305,15 @@ impl<'db> Lowering<'db> {
         }
         // They may have come through variables, ternaries and objects.
         let types = context.inference.ty(expr).non_null(db).members(db);
-        if types.is_empty() || !types.iter().all(|ty| self.outputs.contains(ty)) {
+        if types.is_empty()
+            || !types
+                .iter()
+                .all(|ty| module_outputs(db, self.file).contains(ty))
+        {
             return false;
         }
-        let is_listing =
-            |part: &Expression| matches!(part, Expression::Call(name, _) if name == LIST_OUTPUTS);
         let secret = types.iter().filter(|ty| ty.holds_secrets(db)).count();
-        let is_listed = secret > 0 && self.expression(context, expr).any(&is_listing);
+        let is_listed = secret > 0 && lists_outputs(&self.expression(context, expr));
         if is_listed && secret < types.len() {
             self.unsupported(
                 context.decl.at(expr),
@@ -257,6 +322,33 @@ impl<'db> Lowering<'db> {
         }
         !is_listed
     }
+}
+
+/// The type of each module's `outputs`.
+#[salsa::tracked]
+fn module_outputs<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Ty<'db>> {
+    declarations_of(db, file, DeclKind::Module)
+        .filter_map(|module| Some(linked_interface(db, module)?.outputs))
+        .collect()
+}
+
+/// The names of the file's outputs that are declared as `resource`.
+#[salsa::tracked(returns(deref))]
+fn resource_outputs(db: &dyn Db, file: File) -> Vec<Name> {
+    if file.kind(db) != FileKind::Bicep {
+        return Vec::new();
+    }
+    let mut names = Vec::new();
+    for output in declarations_of(db, file, DeclKind::Output) {
+        let body = output.body(db);
+        if body
+            .annotation
+            .is_some_and(|ty| matches!(body[ty], TypeExpr::Resource(_)))
+        {
+            names.push(output.name(db).clone());
+        }
+    }
+    names
 }
 
 fn follow(mut result: Expression, steps: Vec<Step>) -> Expression {
@@ -272,7 +364,7 @@ fn follow(mut result: Expression, steps: Vec<Step>) -> Expression {
     result
 }
 
-fn take(
+pub(super) fn take(
     base: Expression,
     key: Expression,
     is_safe: bool,

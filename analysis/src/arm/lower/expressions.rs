@@ -1,14 +1,18 @@
 //! Literals, operators, names, loops and calls.
 
+use super::dry_run::Form;
 use super::imports::symbol;
 use super::{DeclContext, Lowering, function_name};
 use crate::arm::expression::guarded;
 use crate::arm::{Expression, Loop, Object, call};
 use crate::builtins::loads_file;
-use crate::deployment::is_inlined;
+use crate::deployment::{can_be_mapped, is_inlined, maps_identities};
 use crate::hir::{BinaryOp, Call, DeclKind, Entry, Expr, ExprId, LocalId, Name, UnaryOp};
 use crate::infer::Callee;
 use crate::resolve::{Export, exports, link};
+
+/// How the parts of an expression are lowered: as values, or in their identity form.
+pub(super) type Lower<'db> = fn(&mut Lowering<'db>, &DeclContext<'db>, ExprId) -> Expression;
 
 impl<'db> Lowering<'db> {
     pub(in crate::arm) fn expression(
@@ -16,6 +20,9 @@ impl<'db> Lowering<'db> {
         context: &DeclContext<'db>,
         expr: ExprId,
     ) -> Expression {
+        if let Some(stand_in) = self.measured_elsewhere(context, expr, Form::Value) {
+            return stand_in;
+        }
         self.bounded(context.decl.at(expr), |lowering| {
             lowering.unbounded(context, expr)
         })
@@ -78,10 +85,10 @@ impl<'db> Lowering<'db> {
                 text.into()
             }
             Expr::Interpolation { segments, holes } => self.interpolation(context, segments, holes),
-            Expr::Array(items) => self.array(context, items),
-            Expr::Object(entries) => self.object(context, entries),
+            Expr::Array(items) => self.array(context, items, Self::expression),
+            Expr::Object(entries) => self.object(context, entries, Self::expression),
             Expr::Name(_) | Expr::Child { .. } => self.name(context, expr),
-            Expr::Local(local) => self.local(context, *local),
+            Expr::Local(local) => self.local(context, *local, Self::expression),
             Expr::Member { .. } | Expr::Index { .. } => self.access(context, expr),
             Expr::Call(written) => self.call(context, expr, written),
             Expr::NonNull(operand) => self.expression(context, *operand),
@@ -104,7 +111,7 @@ impl<'db> Lowering<'db> {
                 "if",
                 self.expressions(context, &[*condition, *then, *otherwise]),
             ),
-            Expr::Lambda { params, body } => self.lambda(context, params, *body),
+            Expr::Lambda { params, body } => self.lambda(context, params, *body, Self::expression),
             Expr::For { .. } => self.for_loop(context, expr),
             Expr::Missing | Expr::Spread(_) | Expr::If { .. } => {
                 self.unsupported(context.decl.at(expr), "this")
@@ -132,15 +139,20 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    fn array(&mut self, context: &DeclContext<'db>, items: &[ExprId]) -> Expression {
+    pub(super) fn array(
+        &mut self,
+        context: &DeclContext<'db>,
+        items: &[ExprId],
+        lower: Lower<'db>,
+    ) -> Expression {
         let is_listed = |item: &ExprId| !matches!(context.body[*item], Expr::Spread(_));
-        if items.iter().all(is_listed) {
-            return self.expressions(context, items).into();
-        }
-        let part = |run: &[ExprId]| match context.body[run[0]] {
-            Expr::Spread(operand) => self.expression(context, operand),
-            _ => self.expressions(context, run).into(),
+        let mut part = |run: &[ExprId]| match run.first().map(|&first| &context.body[first]) {
+            Some(&Expr::Spread(operand)) => lower(self, context, operand),
+            _ => Expression::Array(run.iter().map(|&it| lower(self, context, it)).collect()),
         };
+        if items.iter().all(is_listed) {
+            return part(items);
+        }
         let parts: Vec<Expression> = items
             .chunk_by(|a, b| is_listed(a) && is_listed(b))
             .map(part)
@@ -148,15 +160,20 @@ impl<'db> Lowering<'db> {
         call("flatten", [parts.into()])
     }
 
-    fn object(&mut self, context: &DeclContext<'db>, entries: &[Entry]) -> Expression {
+    pub(super) fn object(
+        &mut self,
+        context: &DeclContext<'db>,
+        entries: &[Entry],
+        lower: Lower<'db>,
+    ) -> Expression {
         let is_listed = |entry: &Entry| matches!(entry, Entry::Property { .. });
-        if entries.iter().all(is_listed) {
-            return self.members(context, entries, &[]).into();
-        }
-        let part = |run: &[Entry]| match run[0] {
-            Entry::Spread(operand) => self.expression(context, operand),
-            Entry::Property { .. } => self.members(context, run, &[]).into(),
+        let mut part = |run: &[Entry]| match run.first() {
+            Some(&Entry::Spread(operand)) => lower(self, context, operand),
+            _ => self.members_with(context, run, &[], lower).into(),
         };
+        if entries.iter().all(is_listed) {
+            return part(entries);
+        }
         let parts: Vec<Expression> = entries
             .chunk_by(|a, b| is_listed(a) && is_listed(b))
             .map(part)
@@ -171,6 +188,16 @@ impl<'db> Lowering<'db> {
         entries: &[Entry],
         omitted: &[&str],
     ) -> Object {
+        self.members_with(context, entries, omitted, Self::expression)
+    }
+
+    fn members_with(
+        &mut self,
+        context: &DeclContext<'db>,
+        entries: &[Entry],
+        omitted: &[&str],
+        lower: Lower<'db>,
+    ) -> Object {
         let mut members = Object(Vec::with_capacity(entries.len()));
         for entry in entries {
             match *entry {
@@ -180,10 +207,7 @@ impl<'db> Lowering<'db> {
                         .string(key)
                         .is_some_and(|it| omitted.contains(&&**it)) => {}
                 Entry::Property { key, value, .. } => {
-                    match (
-                        self.expression(context, key),
-                        self.expression(context, value),
-                    ) {
+                    match (self.expression(context, key), lower(self, context, value)) {
                         (key, repeated @ Expression::Loop(_)) => members.push(key, repeated),
                         (key, value) => members.push(guarded(key), value),
                     }
@@ -230,17 +254,24 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn local(&mut self, context: &DeclContext<'db>, local: LocalId) -> Expression {
+    pub(super) fn local(
+        &mut self,
+        context: &DeclContext<'db>,
+        local: LocalId,
+        lower: Lower<'db>,
+    ) -> Expression {
         let name = Expression::from(&context.body[local].name.text);
         match context.body[local]
             .binder
             .map(|binder| (binder, &context.body[binder]))
         {
             None => call("parameters", [name]),
-            Some((binder, &Expr::For { item, iterable, .. })) if !self.is_parameter_file() => {
+            Some((binder, &Expr::For { item, iterable, .. }))
+                if !self.is_mapped(context, binder) =>
+            {
                 let index = self.loop_index(context, binder);
                 if local == item {
-                    self.expression(context, iterable).get(index)
+                    lower(self, context, iterable).get(index)
                 } else {
                     index
                 }
@@ -249,16 +280,36 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn lambda(
+    pub(super) fn lambda(
         &mut self,
         context: &DeclContext<'db>,
         params: &[LocalId],
         body: ExprId,
+        lower: Lower<'db>,
     ) -> Expression {
         let names = params
             .iter()
             .map(|&local| (&context.body[local].name.text).into());
-        call("lambda", names.chain([self.expression(context, body)]))
+        call("lambda", names.chain([lower(self, context, body)]))
+    }
+
+    /// Whether the loop `binder` becomes a call of `map`, because a template has no `copy` for its place.
+    fn is_mapped(&self, context: &DeclContext<'db>, binder: ExprId) -> bool {
+        let body = context.body;
+        if self.is_parameter_file() {
+            return true;
+        }
+        let Some(owner) = body.parent(binder) else {
+            return false;
+        };
+        // At this level, Resource Manager takes a `copy` for a loop of resources.
+        if body.object() == Some(owner) && self.is_azure(context) {
+            return context.decl.kind(self.db) == DeclKind::Resource;
+        }
+        // An array with a spread is an expression, and so is everything in it.
+        let is_spread = |&item: &ExprId| matches!(body[item], Expr::Spread(_));
+        body.ancestors(owner)
+            .any(|outer| matches!(&body[outer], Expr::Array(items) if items.iter().any(is_spread)))
     }
 
     fn for_loop(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
@@ -271,13 +322,17 @@ impl<'db> Lowering<'db> {
         else {
             return Expression::Null;
         };
-        if self.is_parameter_file() {
+        if self.is_mapped(context, expr) {
+            if !can_be_mapped(self.db, context.decl.written(expr)) {
+                let what = "a `for` here whose items pick the resource that they read. Move it to a module";
+                return self.unsupported(context.decl.at(expr), what);
+            }
             let params: Vec<LocalId> = std::iter::once(item).chain(index).collect();
             return call(
                 "map",
                 [
                     self.expression(context, iterable),
-                    self.lambda(context, &params, body),
+                    self.lambda(context, &params, body, Self::expression),
                 ],
             );
         }
@@ -320,6 +375,10 @@ impl<'db> Lowering<'db> {
             // With arguments these only name a scope, and have no value.
             ("resourceGroup" | "subscription" | "managementGroup", [_, ..]) => {
                 Object::default().into()
+            }
+            ("map", &[array, lambda]) if maps_identities(self.db, context.decl.written(expr)) => {
+                let identities = self.identity_form(context, array);
+                call("map", [identities, self.expression(context, lambda)])
             }
             _ if loads_file(name) => self.load(context, expr),
             _ => call(

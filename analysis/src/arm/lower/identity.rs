@@ -1,6 +1,7 @@
 //! Which resource or module an expression means, and its type, name, id and place.
 
 use super::expressions::unwrapped;
+use super::indirect::pick;
 use super::{DeclContext, Lowering};
 use crate::arm::{DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call};
 use crate::deployment::{
@@ -8,9 +9,16 @@ use crate::deployment::{
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name};
 use crate::resolve::{ExprRef, TargetScope, target_scope};
-use crate::types::{Kind, Resource, declared_type, resource_of};
+use crate::types::{Kind, Resource, Ty, declared_type, resource_of};
 
 const MANAGEMENT_GROUP_TYPE: &str = "Microsoft.Management/managementGroups";
+
+/// An id that is `None` is that of the running deployment.
+pub(super) struct ScopeIds {
+    pub(super) subscription: Option<Expression>,
+    /// Of the resource group or the management group.
+    pub(super) name: Option<Expression>,
+}
 
 impl<'db> Lowering<'db> {
     /// The one resource or module that `expr` stands for, or the parameter through which a resource is passed.
@@ -54,7 +62,7 @@ impl<'db> Lowering<'db> {
         from: &DeclContext<'db>,
         reference: &Reference<'db>,
     ) -> DeclContext<'db> {
-        self.turn(from, reference.target, reference.index.as_ref())
+        self.iteration_context(from, reference.target, reference.index.as_ref())
     }
 
     /// Its key in a symbolic template, such as `parent::child`.
@@ -178,43 +186,89 @@ impl<'db> Lowering<'db> {
     /// The members that put a resource or module in another scope than the file's.
     pub(super) fn add_placement(&mut self, context: &DeclContext<'db>, members: &mut Object) {
         let own = target_scope(self.db, self.file);
-        let mut add = |lowering: &mut Self, key: &str, id: &Option<ExprRef<'db>>| {
-            members.0.extend(
-                id.as_ref()
-                    .map(|id| (key.into(), lowering.operand(context, id))),
-            );
-        };
-        match scope(self.db, context.decl) {
-            Scope::Tenant if own != TargetScope::Tenant => members.push("scope", "/"),
-            Scope::ManagementGroup { name: Some(name) }
-                if context.decl.kind(self.db) == DeclKind::Resource =>
-            {
-                members.push("scope", self.management_group_id(context, name))
+        let place = scope(self.db, context.decl);
+        if let Scope::Extension(holder) = place {
+            let holder = self.referred(context, holder);
+            members.push("scope", self.id(&holder));
+            return;
+        }
+        let ids = self.scope_ids(context, place);
+        let is_resource = context.decl.kind(self.db) == DeclKind::Resource;
+        match (place.level(own), ids.subscription, ids.name) {
+            (Some(TargetScope::Tenant), ..) if own != TargetScope::Tenant => {
+                members.push("scope", "/")
             }
-            Scope::ManagementGroup { name: Some(name) } => {
+            (Some(TargetScope::ManagementGroup), _, Some(name)) if is_resource => {
+                members.push("scope", management_group_id(name))
+            }
+            (Some(TargetScope::ManagementGroup), _, Some(name)) => {
                 let pattern = format!("{MANAGEMENT_GROUP_TYPE}/{{0}}");
-                members.push(
-                    "scope",
-                    call(
-                        "format",
-                        [pattern.as_str().into(), self.operand(context, name)],
-                    ),
-                );
+                members.push("scope", call("format", [pattern.as_str().into(), name]));
             }
-            Scope::Subscription { id: None } if own == TargetScope::ResourceGroup => {
+            (Some(TargetScope::Subscription), None, _) if own == TargetScope::ResourceGroup => {
                 members.push("subscriptionId", current_subscription())
             }
-            Scope::Subscription { id } => add(self, "subscriptionId", id),
-            Scope::ResourceGroup { subscription, name } => {
-                add(self, "subscriptionId", subscription);
-                add(self, "resourceGroup", name);
+            (_, subscription, name) => {
+                if let Some(id) = subscription {
+                    members.push("subscriptionId", id);
+                }
+                if let Some(name) = name {
+                    members.push("resourceGroup", name);
+                }
             }
-            Scope::Extension(holder) => {
-                let holder = self.referred(context, holder);
-                members.push("scope", self.id(&holder));
-            }
-            Scope::Inherited | Scope::Tenant | Scope::ManagementGroup { name: None } => {}
         }
+    }
+
+    /// The ids of `place`, which was worked out for `from`.
+    pub(super) fn scope_ids(&mut self, from: &DeclContext<'db>, place: &Scope<'db>) -> ScopeIds {
+        let (subscription, name) = match *place {
+            Scope::Inherited | Scope::Tenant | Scope::Extension(_) => (None, None),
+            Scope::ManagementGroup { name } => (None, name),
+            Scope::Subscription { id } => (id, None),
+            Scope::ResourceGroup { subscription, name } => (subscription, name),
+            Scope::Computed {
+                level,
+                value,
+                names_subscription,
+                is_uncertain,
+            } => {
+                let context = self.context_of(from, &value);
+                let picked = self.identity_form(&context, value.expr);
+                let has_name = level != TargetScope::Subscription;
+                let name = has_name.then(|| pick(self.copy(&picked), "name"));
+                let subscription = match level {
+                    TargetScope::ResourceGroup if is_uncertain => {
+                        Some(self.subscription_of(picked))
+                    }
+                    TargetScope::ResourceGroup if !names_subscription => None,
+                    TargetScope::ManagementGroup => None,
+                    _ => Some(pick(picked, "subscriptionId")),
+                };
+                return ScopeIds { subscription, name };
+            }
+        };
+        ScopeIds {
+            subscription: subscription.map(|id| self.subscription_id(from, &id)),
+            name: name.map(|id| self.operand(from, &id)),
+        }
+    }
+
+    /// `value` is the id itself, or a scope such as `subscription(id)`.
+    fn subscription_id(&mut self, from: &DeclContext<'db>, value: &ExprRef<'db>) -> Expression {
+        let (db, context) = (self.db, self.context_of(from, value));
+        let types = context.inference.ty(value.expr).members(db);
+        let is_scope = |ty: &Ty<'db>| ty.as_object(db).is_some_and(|it| it.scope.is_some());
+        if types.iter().any(is_scope) {
+            return pick(self.identity_form(&context, value.expr), "subscriptionId");
+        }
+        self.expression(&context, value.expr)
+    }
+
+    /// Also of what `resourceGroup()` returns, which a caller may pass. That has its subscription only in its id.
+    fn subscription_of(&mut self, group: Expression) -> Expression {
+        let is_listed = call("contains", [self.copy(&group), "subscriptionId".into()]);
+        let in_id = call("split", [self.copy(&group).get("id"), "/".into()]).get(2);
+        call("if", [is_listed, group.get("subscriptionId"), in_id])
     }
 
     fn unbounded_id(&mut self, target: &DeclContext<'db>) -> Expression {
@@ -223,41 +277,29 @@ impl<'db> Lowering<'db> {
             return call("parameters", [target.decl.name(db).into()]);
         }
         let place = scope(db, target.decl);
-        let (function, first) = match place {
-            Scope::Extension(holder) => {
+        let ids = self.scope_ids(target, place);
+        let level = place.level(target_scope(db, self.file));
+        let (function, first) = match (level, ids.name) {
+            _ if let Scope::Extension(holder) = place => {
                 let holder = self.referred(target, holder);
                 ("extensionResourceId", Some(self.id(&holder)))
             }
-            Scope::ManagementGroup { name: Some(name) } => (
-                "extensionResourceId",
-                Some(self.management_group_id(target, name)),
-            ),
-            Scope::Subscription { id: Some(id) } => {
-                ("subscriptionResourceId", Some(self.operand(target, id)))
+            (Some(TargetScope::Tenant), _) => ("tenantResourceId", None),
+            (Some(TargetScope::ManagementGroup), Some(name)) => {
+                ("extensionResourceId", Some(management_group_id(name)))
             }
-            Scope::ResourceGroup {
-                subscription,
-                name: Some(name),
-            } => {
-                let subscription = subscription
-                    .as_ref()
-                    .map_or_else(current_subscription, |id| self.operand(target, id));
-                let args = [
-                    "/subscriptions/{0}/resourceGroups/{1}".into(),
-                    subscription,
-                    self.operand(target, name),
-                ];
-                ("extensionResourceId", Some(call("format", args)))
+            (Some(TargetScope::ManagementGroup), None) => {
+                let current = call("managementGroup", []).get("id");
+                ("extensionResourceId", Some(current))
             }
-            _ => match place.level(target_scope(db, self.file)) {
-                Some(TargetScope::Tenant) => ("tenantResourceId", None),
-                Some(TargetScope::Subscription) => ("subscriptionResourceId", None),
-                Some(TargetScope::ManagementGroup) => (
-                    "extensionResourceId",
-                    Some(call("managementGroup", []).get("id")),
-                ),
-                _ => ("resourceId", None),
-            },
+            (Some(TargetScope::Subscription), _) => ("subscriptionResourceId", ids.subscription),
+            (_, Some(name)) => {
+                let pattern = "/subscriptions/{0}/resourceGroups/{1}".into();
+                let subscription = ids.subscription.unwrap_or_else(current_subscription);
+                let group = call("format", [pattern, subscription, name]);
+                ("extensionResourceId", Some(group))
+            }
+            (_, None) => ("resourceId", None),
         };
         call(
             function,
@@ -265,13 +307,6 @@ impl<'db> Lowering<'db> {
                 .into_iter()
                 .chain([self.type_name(target)])
                 .chain(self.name_segments(target)),
-        )
-    }
-
-    fn management_group_id(&mut self, from: &DeclContext<'db>, name: &ExprRef<'db>) -> Expression {
-        call(
-            "tenantResourceId",
-            [MANAGEMENT_GROUP_TYPE.into(), self.operand(from, name)],
         )
     }
 
@@ -324,15 +359,20 @@ impl<'db> Lowering<'db> {
     }
 
     fn operand(&mut self, from: &DeclContext<'db>, operand: &ExprRef<'db>) -> Expression {
-        let iteration = operand.iteration(self.db);
-        if operand.decl == from.decl && iteration.is_none() {
-            return self.expression(from, operand.expr);
-        }
-        let context = self.turn(from, operand.decl, iteration.as_ref());
+        let context = self.context_of(from, operand);
         self.expression(&context, operand.expr)
     }
 
-    fn turn(
+    /// The declaration of `value`, in the iteration that `from` means.
+    fn context_of(&mut self, from: &DeclContext<'db>, value: &ExprRef<'db>) -> DeclContext<'db> {
+        let iteration = value.iteration(self.db);
+        if value.decl == from.decl && iteration.is_none() {
+            return from.clone();
+        }
+        self.iteration_context(from, value.decl, iteration.as_ref())
+    }
+
+    fn iteration_context(
         &mut self,
         from: &DeclContext<'db>,
         decl: Decl<'db>,
@@ -352,6 +392,10 @@ impl<'db> Lowering<'db> {
     }
 }
 
-fn current_subscription() -> Expression {
+fn management_group_id(name: Expression) -> Expression {
+    call("tenantResourceId", [MANAGEMENT_GROUP_TYPE.into(), name])
+}
+
+pub(super) fn current_subscription() -> Expression {
     call("subscription", []).get("subscriptionId")
 }

@@ -12,6 +12,11 @@ pub(super) type Load<'db> = (Decl<'db>, ExprId);
 
 impl<'db> Lowering<'db> {
     pub(super) fn load(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
+        if self.dry_run.is_some() {
+            // The checker has loaded it, and has reported if that fails.
+            self.count_load();
+            return Expression::Null;
+        }
         match self.loaded.get(&(context.decl, expr)) {
             Some(variable) => call("variables", [variable.into()]),
             None => self.content(context, expr),

@@ -1,9 +1,11 @@
 //! From a checked file to a `Template`. Code with errors lowers to something meaningless, but never panics.
 
 mod accesses;
+mod dry_run;
 mod expressions;
 mod identity;
 mod imports;
+mod indirect;
 mod json_imports;
 mod loads;
 mod modules;
@@ -14,8 +16,10 @@ mod schemas;
 mod twins;
 mod type_paths;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use self::dry_run::DryRun;
+pub use self::dry_run::build_errors;
 use self::imports::Imports;
 use self::loads::Load;
 pub(super) use self::modules::secret_reference;
@@ -27,13 +31,12 @@ use crate::db::Db;
 use crate::deployment::{ENGINE_FEATURES, Naming, is_inlined, naming};
 use crate::files::{File, FileKind};
 use crate::finding::{Finding, Place};
-use crate::hir::{Anchor, Body, Decl, DeclKind, Name, declarations, declarations_of};
+use crate::hir::{Anchor, Body, Decl, DeclKind, Name, declarations};
 use crate::infer::{Inference, infer};
-use crate::interface::linked_interface;
 use crate::limits;
 use crate::resolve::{Bindings, bindings, target_scope};
 use crate::template::{EXPORT_KEY, EXPORTED_VARIABLES_KEY, FUNCTION_NAMESPACE};
-use crate::types::{Ty, description};
+use crate::types::description;
 
 /// The code for valid source that Tricep will not build, because it could only guess at the template.
 pub(super) const UNSUPPORTED: &str = "cannot-build";
@@ -52,8 +55,8 @@ pub(super) struct Lowering<'db> {
     imports: Imports<'db>,
     /// The variable that holds the result of each `load*` call that is not written in place.
     loaded: FxHashMap<Load<'db>, Name>,
-    /// The type of each module's `outputs`.
-    outputs: FxHashSet<Ty<'db>>,
+    /// Set when only errors are wanted, and no template.
+    dry_run: Option<DryRun<'db>>,
     /// The first refusal. From then on every expression lowers to null at once.
     build_error: Option<BuildError<'db>>,
     size: usize,
@@ -87,26 +90,27 @@ impl<'db> DeclContext<'db> {
 
 impl<'db> Lowering<'db> {
     pub(super) fn new(db: &'db dyn Db, file: File) -> Lowering<'db> {
-        let (language, imports) = (language(db, file), Imports::of(db, file));
-        let modules = declarations_of(db, file, DeclKind::Module);
-        let outputs = modules
-            .filter_map(|module| Some(linked_interface(db, module)?.outputs))
-            .collect();
-        let loaded = FxHashMap::default();
         let mut lowering = Lowering {
+            imports: Imports::of(db, file),
+            ..Lowering::without_names(db, file)
+        };
+        lowering.name_loads();
+        lowering
+    }
+
+    fn without_names(db: &'db dyn Db, file: File) -> Lowering<'db> {
+        Lowering {
             db,
             file,
-            language,
-            imports,
-            loaded,
-            outputs,
+            language: language(db, file),
+            imports: Imports::default(),
+            loaded: FxHashMap::default(),
+            dry_run: None,
             build_error: None,
             size: 0,
             embedded: 0,
             depth: 0,
-        };
-        lowering.name_loads();
-        lowering
+        }
     }
 
     /// `result`, unless something was refused since the last call.
@@ -133,25 +137,11 @@ impl<'db> Lowering<'db> {
         let mut exported_variables: Vec<(&Name, Expression)> = Vec::new();
         self.add_loaded(&mut template.variables);
         for &decl in declarations(db, file) {
-            let (context, name) = (&DeclContext::of(db, decl), decl.name(db));
-            match decl.kind(db) {
-                DeclKind::Metadata => template.metadata.push(name, self.value(context)),
-                DeclKind::Type => template
-                    .definitions
-                    .push(name, self.exported(context, Self::declared_schema)),
-                DeclKind::Func => template.functions.push(self.function(context, name)),
-                DeclKind::Param => template.parameters.push(name, self.parameter(context)),
-                DeclKind::Var if !is_inlined(db, decl) => {
-                    template.variables.push(name, self.value(context));
-                    if decl.header(db).is_exported {
-                        exported_variables.push((name, self.exported_variable(context)));
-                    }
-                }
-                DeclKind::Extension => self.add_extension(context, &mut template.extensions),
-                DeclKind::Output => template.outputs.push(name, self.output(context)),
-                DeclKind::Assert => template.asserts.push(name, self.value(context)),
-                _ => {}
-            }
+            self.add_declaration(
+                &DeclContext::of(db, decl),
+                &mut template,
+                &mut exported_variables,
+            );
         }
         if !exported_variables.is_empty() {
             exported_variables.sort_by_key(|(name, _)| *name);
@@ -165,6 +155,35 @@ impl<'db> Lowering<'db> {
         self.drop_unread_stand_ins(&mut template);
         self.add_imports(&mut template);
         template
+    }
+
+    /// Adds any declaration but a resource or a module.
+    fn add_declaration(
+        &mut self,
+        context: &DeclContext<'db>,
+        template: &mut Template,
+        exported_variables: &mut Vec<(&'db Name, Expression)>,
+    ) {
+        let (db, decl) = (self.db, context.decl);
+        let name = decl.name(db);
+        match decl.kind(db) {
+            DeclKind::Metadata => template.metadata.push(name, self.value(context)),
+            DeclKind::Type => template
+                .definitions
+                .push(name, self.exported(context, Self::declared_schema)),
+            DeclKind::Func => template.functions.push(self.function(context, name)),
+            DeclKind::Param => template.parameters.push(name, self.parameter(context)),
+            DeclKind::Var if !is_inlined(db, decl) => {
+                template.variables.push(name, self.value(context));
+                if decl.header(db).is_exported {
+                    exported_variables.push((name, self.exported_variable(context)));
+                }
+            }
+            DeclKind::Extension => self.add_extension(context, &mut template.extensions),
+            DeclKind::Output => template.outputs.push(name, self.output(context)),
+            DeclKind::Assert => template.asserts.push(name, self.value(context)),
+            _ => {}
+        }
     }
 
     fn parameter(&mut self, context: &DeclContext<'db>) -> Object {

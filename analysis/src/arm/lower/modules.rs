@@ -1,12 +1,14 @@
 //! A module is a nested deployment with its template inside.
 
 use super::expressions::unwrapped;
+use super::indirect::pick;
 use super::{DeclContext, Lowering};
 use crate::arm::expression::guarded;
 use crate::arm::{Expression, Object, Resource, call, object, relaxed, template_text};
-use crate::deployment::scope;
-use crate::hir::{Anchor, Entry, Expr, ExprId};
-use crate::infer::Callee;
+use crate::db::Db;
+use crate::deployment::{has_identity_form, rejecting_constraints, scope};
+use crate::hir::{Anchor, Decl, Entry, Expr, ExprId};
+use crate::infer::{Callee, infer};
 use crate::limits;
 use crate::resolve::artifact::Artifact;
 use crate::resolve::{TargetScope, link, target_scope};
@@ -69,6 +71,9 @@ impl<'db> Lowering<'db> {
                 "templateLink",
                 object([("id", spec.resource_id().as_str().into())]),
             );
+        }
+        if self.dry_run.is_some() && !overrides_allowed(db, context.decl) {
+            return ("template", Expression::Null);
         }
         if self.embedded > limits::TEMPLATE_BYTES || self.build_error.is_some() {
             // The file has failed already, or will when it is written, so further modules are not worth building.
@@ -136,6 +141,11 @@ impl<'db> Lowering<'db> {
                     .and_then(|receiver| self.target(context, receiver))
                 {
                     Some(vault) => self.id(&vault),
+                    None if let Some(receiver) = written.receiver
+                        && has_identity_form(self.db, context.decl.written(receiver)) =>
+                    {
+                        pick(self.identity_form(context, receiver), "id")
+                    }
                     None => self.unsupported(
                         context.decl.at(inner),
                         "a secret of a vault that is chosen this way",
@@ -149,6 +159,12 @@ impl<'db> Lowering<'db> {
             ),
         }
     }
+}
+
+/// Whether a directive overrides an `@allowed` of the module, which can fail only once its template is there.
+fn overrides_allowed<'db>(db: &'db dyn Db, module: Decl<'db>) -> bool {
+    let mut findings = infer(db, module).findings.iter();
+    findings.any(|finding| !rejecting_constraints(db, finding).is_empty())
 }
 
 fn wrapped(mut value: Expression) -> Expression {

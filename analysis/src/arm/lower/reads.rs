@@ -172,7 +172,11 @@ impl<'db> Lowering<'db> {
         })
     }
 
-    fn if_deployed(&mut self, target: &DeclContext<'db>, value: Expression) -> Expression {
+    pub(super) fn if_deployed(
+        &mut self,
+        target: &DeclContext<'db>,
+        value: Expression,
+    ) -> Expression {
         match self.condition(target) {
             Some(condition) => call("if", [condition, value, Expression::Null]),
             None => value,
@@ -186,11 +190,18 @@ impl<'db> Lowering<'db> {
         else {
             return false;
         };
+        // Official quirk: an output that is picked with brackets is listed as soon as any is secure.
         let named = steps
             .get(1)
+            .filter(|step| !step.is_indexed)
             .and_then(|step| outputs.property(db, step.key.as_str()?));
         named.map_or(outputs, |output| output.ty).holds_secrets(db)
     }
+}
+
+/// Whether the outputs of a module are listed anywhere in `value`.
+pub(super) fn lists_outputs(value: &Expression) -> bool {
+    value.any(&|part| matches!(part, Expression::Call(name, _) if name == LIST_OUTPUTS))
 }
 
 /// Drops the first step, whose result is `value`. If it was safe, the next one takes over its guard.

@@ -8,7 +8,7 @@ use crate::deployment::{
     ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_omitted_from_template,
     naming,
 };
-use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name, declarations};
+use crate::hir::{Anchor, Decl, DeclKind, Expr, declarations};
 use crate::types::{Provider, extensions};
 
 /// The version of Azure's own extension that the official compiler names.
@@ -32,18 +32,24 @@ impl<'db> Lowering<'db> {
         decls.sort_by_key(|decl| (decl.kind(db) == DeclKind::Module, Reverse(outer_end(decl))));
         let mut resources = Vec::with_capacity(decls.len());
         for decl in decls {
-            let context = &DeclContext::of(db, decl);
-            match decl.kind(db) {
-                DeclKind::Module => resources.push(self.module(context)),
-                _ if decl.header(db).is_existing
-                    && (!self.is_symbolic() || is_omitted_from_template(db, decl)) => {}
-                _ => {
-                    let undecorated = self.resource(context);
-                    resources.extend(self.under_policy(context, undecorated));
-                }
-            }
+            resources.extend(self.deployed(&DeclContext::of(db, decl)));
         }
         resources
+    }
+
+    /// What stands in the template for a resource or a module.
+    pub(super) fn deployed(&mut self, context: &DeclContext<'db>) -> Vec<Resource> {
+        let (db, decl) = (self.db, context.decl);
+        if decl.kind(db) == DeclKind::Module {
+            return vec![self.module(context)];
+        }
+        if decl.header(db).is_existing
+            && (!self.is_symbolic() || is_omitted_from_template(db, decl))
+        {
+            return Vec::new();
+        }
+        let undecorated = self.resource(context);
+        self.under_policy(context, undecorated)
     }
 
     /// All but the `identity` and the `body`.
@@ -148,21 +154,6 @@ impl<'db> Lowering<'db> {
                 identity.push("name", self.full_name(context));
                 resource.body =
                     self.members(context, entries, &["name", "scope", "parent", "dependsOn"]);
-                // At this level, Resource Manager takes a `copy` for a loop of resources.
-                let is_repeated = |&(name, _, value): &(&Name, _, ExprId)| {
-                    name != "dependsOn" && matches!(context.body[value], Expr::For { .. })
-                };
-                let mut values = context
-                    .body
-                    .object()
-                    .into_iter()
-                    .flat_map(|object| context.body.properties(object));
-                if let Some((.., value)) = values.find(is_repeated) {
-                    self.unsupported(
-                        context.decl.at(value),
-                        "a `for` at the top of a resource's body. Use `map`",
-                    );
-                }
             }
         }
         self.add_metadata(context.decl, &context.body.decorators, &mut resource.body);
