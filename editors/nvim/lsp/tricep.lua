@@ -5,6 +5,7 @@ return {
   -- The repository comes first, so that rename and references reach every caller.
   root_markers = { '.git', 'bicepconfig.json' },
   commands = { ['tricep.showReferences'] = require('tricep.commands').show_references },
+  handlers = { ['textDocument/rename'] = require('tricep.commands').apply_rename },
   before_init = function(params, config)
     -- Some settings are read only at the start.
     params.initializationOptions = config.init_options or vim.tbl_get(config, 'settings', 'tricep')

@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import { movedTo } from "./files";
 import type { Graph, GraphNode, PageMessage } from "./graphData";
 import type { Server } from "./server";
 
@@ -28,7 +29,7 @@ export class GraphPanels implements vscode.Disposable {
     const column: vscode.ViewColumn | undefined = vscode.window.activeTextEditor?.viewColumn;
     const panel = vscode.window.createWebviewPanel(
       "tricep.graph",
-      `Graph of ${posix.basename(source.path)}`,
+      title(source),
       { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
       { enableScripts: true, localResourceRoots: [vscode.Uri.joinPath(this.root, "dist")] },
     );
@@ -40,7 +41,17 @@ export class GraphPanels implements vscode.Disposable {
     };
     const onMessage = (message: PageMessage): Promise<void> =>
       message.kind === "ready" ? refresh() : this.jump(graph?.nodes.find(({ id }: GraphNode) => id === message.id), column);
+    const follow = async (event: vscode.FileRenameEvent): Promise<void> => {
+      const moved = movedTo(source, event);
+      if (!moved) return;
+      this.panels.delete(source.toString());
+      source = moved;
+      this.panels.set(source.toString(), panel);
+      panel.title = title(source);
+      await refresh();
+    };
     const subscriptions = vscode.Disposable.from(
+      vscode.workspace.onDidRenameFiles(follow),
       panel.webview.onDidReceiveMessage(onMessage),
       this.server.onDidChange(() => panel.visible && refresh()),
     );
@@ -71,4 +82,8 @@ export class GraphPanels implements vscode.Disposable {
   <body><script src="${asset("graph.js")}"></script></body>
 </html>`;
   }
+}
+
+function title(source: vscode.Uri): string {
+  return `Graph of ${posix.basename(source.path)}`;
 }

@@ -1,6 +1,7 @@
 // A read-only document beside the source that shows its template and follows edits.
 
 import * as vscode from "vscode";
+import { movedTo } from "./files";
 import type { Server } from "./server";
 
 const SCHEME = "tricep-template";
@@ -22,16 +23,17 @@ export class TemplatePreview implements vscode.TextDocumentContentProvider, vsco
       this.changed,
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.workspace.onDidCloseTextDocument(({ uri }: vscode.TextDocument) => this.lastGood.delete(uri.toString())),
+      vscode.workspace.onDidRenameFiles((event: vscode.FileRenameEvent) => this.follow(event)),
       server.onDidChange((): void => {
         for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === SCHEME) this.changed.fire(uri);
       }),
     );
   }
 
-  async show(source: vscode.Uri): Promise<void> {
+  async show(source: vscode.Uri, viewColumn: vscode.ViewColumn = vscode.ViewColumn.Beside): Promise<void> {
     // The name selects a language of our own. As JSON, the template would get problems from its `$schema`.
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `${source.path}.preview`, query: source.toString() });
-    await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true, preview: false });
+    await vscode.window.showTextDocument(uri, { viewColumn, preserveFocus: true, preview: false });
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
@@ -46,5 +48,16 @@ export class TemplatePreview implements vscode.TextDocumentContentProvider, vsco
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  /** A document's address cannot change, so the preview of a moved file is replaced by a new one. */
+  private async follow(event: vscode.FileRenameEvent): Promise<void> {
+    for (const tab of vscode.window.tabGroups.all.flatMap((group: vscode.TabGroup) => group.tabs)) {
+      if (!(tab.input instanceof vscode.TabInputText) || tab.input.uri.scheme !== SCHEME) continue;
+      const source = movedTo(vscode.Uri.parse(tab.input.uri.query), event);
+      if (!source) continue;
+      await this.show(source, tab.group.viewColumn);
+      await vscode.window.tabGroups.close(tab, true);
+    }
   }
 }

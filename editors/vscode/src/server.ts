@@ -2,10 +2,29 @@
 
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, State } from "vscode-languageclient/node";
+import type { ClientCapabilities, Middleware, StaticFeature } from "vscode-languageclient/node";
+import { requireSavedJson } from "./files";
 
 const LANGUAGES: string[] = ["bicep", "bicep-params"];
 /** The server reads these only when it starts. */
 const START_SETTINGS: string[] = ["server.path", "diagnostics.scope", "offline", "trustedRegistries"];
+
+/** Asks the server to tell when a change in another file, or on the disk, may have changed a preview or a graph. */
+const REFRESH_VIEWS: StaticFeature = {
+  fillClientCapabilities(capabilities: ClientCapabilities): void {
+    capabilities.experimental = { tricepRefreshViews: true };
+  },
+  initialize: () => undefined,
+  getState: () => ({ kind: "static" }),
+  clear: () => undefined,
+};
+
+const MIDDLEWARE: Middleware = {
+  provideRenameEdits: async (document, position, name, token, next) => requireSavedJson(await next(document, position, name, token)),
+  workspace: {
+    willRenameFiles: async (event, next) => requireSavedJson(await next(event)),
+  },
+};
 
 export class Server {
   readonly output: vscode.OutputChannel = vscode.window.createOutputChannel("Tricep");
@@ -29,10 +48,9 @@ export class Server {
       vscode.workspace.onDidChangeTextDocument(({ document }: vscode.TextDocumentChangeEvent): void => {
         if (LANGUAGES.includes(document.languageId)) this.changed.fire();
       }),
-      // A restored module or a changed file on disk shows itself only through new diagnostics.
-      vscode.languages.onDidChangeDiagnostics(({ uris }: vscode.DiagnosticChangeEvent): void => {
-        if (uris.some((uri: vscode.Uri) => /\.bicep(param)?$/i.test(uri.path))) this.changed.fire();
-      }),
+      // Nothing watches files outside the workspace. A request makes the server look at them, and tell of changes.
+      vscode.window.onDidChangeWindowState(() => this.changed.fire()),
+      vscode.workspace.onDidSaveTextDocument(() => this.changed.fire()),
     );
   }
 
@@ -88,8 +106,11 @@ export class Server {
         outputChannel: this.output,
         initializationOptions: settings(),
         synchronize: { configurationSection: "tricep" },
+        middleware: MIDDLEWARE,
       },
     ));
+    client.registerFeature(REFRESH_VIEWS);
+    client.onNotification("tricep/refreshViews", () => this.changed.fire());
     client.onDidChangeState(({ newState }: { newState: State }) => this.show(newState));
     // The client has told the user why.
     await client.start().catch(() => this.show(State.Stopped));

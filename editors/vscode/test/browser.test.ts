@@ -127,6 +127,50 @@ await page.keyboard.press("Escape");
     await code.command("View: Close Editors in Other Groups");
   });
 
+  test("the preview and the graph follow the disk, and their file when it is renamed", async () => {
+    const { page } = code;
+    const identity = (symbol: string) =>
+      `resource ${symbol} 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' existing = { name: 'a' }\noutput id string = ${symbol}.id\n`;
+    writeFileSync(`${code.folder}/note.txt`, "firstNote");
+    writeFileSync(`${code.folder}/part.bicep`, identity("firstPart"));
+    writeFileSync(`${code.folder}/loads.bicep`, "metadata note = loadTextContent('note.txt')\n");
+    writeFileSync(`${code.folder}/calls.bicep`, "module part 'part.bicep' = {}\n");
+    const renameActiveFile = async (name: string) => {
+      await code.command("File: Reveal Active File in Explorer View");
+      await page.locator(".explorer-folders-view .monaco-list-row.focused.selected").waitFor();
+      await page.keyboard.press("F2");
+      await page.locator(".explorer-folders-view input").fill(name);
+      await page.keyboard.press("Enter");
+    };
+    const beside = page.locator(".editor-group-container").nth(1);
+
+    await code.open("loads.bicep", "metadata note");
+    await code.command("Tricep: Preview Template to the Side");
+    await beside.locator(".view-line", { hasText: "firstNote" }).waitFor();
+    writeFileSync(`${code.folder}/note.txt`, "secondNote");
+    await beside.locator(".view-line", { hasText: "secondNote" }).waitFor();
+    await renameActiveFile("reads.bicep");
+    await beside.locator(".title .label-name", { hasText: "reads.bicep.preview" }).waitFor();
+    writeFileSync(`${code.folder}/note.txt`, "thirdNote");
+    await beside.locator(".view-line", { hasText: "thirdNote" }).waitFor();
+    await code.command("View: Focus First Editor Group");
+    await code.command("View: Close Editors in Other Groups");
+
+    await code.open("calls.bicep", "module part");
+    await code.command("Tricep: Show Deployment Graph");
+    const graph = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await graph.locator(".node", { hasText: "firstPart" }).last().waitFor();
+    writeFileSync(`${code.folder}/part.bicep`, identity("secondPart"));
+    await graph.locator(".node", { hasText: "secondPart" }).last().waitFor();
+    await renameActiveFile("deploys.bicep");
+    await beside.locator(".title .label-name", { hasText: "Graph of deploys.bicep" }).waitFor();
+    writeFileSync(`${code.folder}/part.bicep`, identity("thirdPart"));
+    await graph.locator(".node", { hasText: "thirdPart" }).last().waitFor();
+    await code.command("View: Focus First Editor Group");
+    await code.command("View: Close Editors in Other Groups");
+    await code.command("View: Toggle Primary Side Bar Visibility");
+  });
+
   test("Enter after a whole word starts a new line", async () => {
     const { page } = code;
     writeFileSync(`${code.folder}/new.bicep`, "// New\n");

@@ -204,6 +204,7 @@ impl MainLoop {
             Event::Restored(outcomes) => {
                 self.begin_change();
                 registry::record_failures(&mut self.db, &outcomes);
+                self.due.refresh = true;
                 self.reload(
                     outcomes
                         .into_iter()
@@ -430,9 +431,11 @@ impl MainLoop {
         paths.sort();
         paths.dedup();
         for path in &paths {
-            if let Some(file) = File::known(&self.db, path) {
-                self.due.refresh |= file.reload(&mut self.db);
-            }
+            self.due.refresh |= match File::known(&self.db, path) {
+                Some(file) => file.reload(&mut self.db),
+                // A folder that was listed, or a new file of the workspace.
+                None => true,
+            };
         }
         Folder::reload_all(&mut self.db);
         if catalog::installed_path(&*self.disk).is_some_and(|path| paths.contains(&path)) {

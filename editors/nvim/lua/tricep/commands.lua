@@ -34,35 +34,78 @@ local function beside(filetype)
   return buffer
 end
 
----@type tricep.Verb
-local function preview(client, source)
-  local target = beside('jsonc')
-  local last_good = '' -- Kept while the source has errors, so that the preview does not jump.
-  local function refresh()
-    if not vim.api.nvim_buf_is_valid(target) then
+---@param buffer integer
+---@param text string
+local function show(buffer, text)
+  local lines = vim.split(text, '\r?\n', { trimempty = true })
+  if vim.api.nvim_buf_is_valid(buffer) and not vim.deep_equal(lines, vim.api.nvim_buf_get_lines(buffer, 0, -1, false)) then
+    vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
+  end
+end
+
+--- Asks the server about `source` now, after each edit and once a second, until `target` is closed.
+--- On Linux Neovim watches no files, and it is these requests that make the server look at the disk.
+---@param source integer
+---@param target integer
+---@param method string
+---@param on_answer fun(answer: table)
+local function follow(source, target, method, on_answer)
+  local timer = assert(vim.uv.new_timer())
+  local function ask()
+    if not vim.api.nvim_buf_is_valid(target) or not vim.api.nvim_buf_is_valid(source) then
+      if not timer:is_closing() then
+        timer:close()
+      end
       return true -- Removes the autocommand.
     end
-    client:request('tricep/template', { textDocument = { uri = vim.uri_from_bufnr(source) } }, function(_, answer)
-      if answer and vim.api.nvim_buf_is_valid(target) then
-        last_good = answer.text or last_good
-        local note = answer.error and ('// Not up to date: ' .. answer.error:gsub('%s+', ' ') .. '\n') or ''
-        vim.api.nvim_buf_set_lines(target, 0, -1, false, vim.split(note .. last_good, '\r?\n', { trimempty = true }))
-      end
-    end, source)
+    -- Looked up each time, since the server may have been restarted and the file renamed.
+    local client = vim.lsp.get_clients({ name = 'tricep', bufnr = source })[1]
+    if client then
+      client:request(method, { textDocument = { uri = vim.uri_from_bufnr(source) } }, function(_, answer)
+        if answer then
+          on_answer(answer)
+        end
+      end, source)
+    end
   end
-  vim.api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI' }, { buffer = source, callback = refresh })
-  refresh()
+  vim.api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI' }, { buffer = source, callback = ask })
+  timer:start(0, 1000, vim.schedule_wrap(ask))
 end
 
 ---@type tricep.Verb
+local function preview(_, source)
+  local target = beside('jsonc')
+  local last_good = '' -- Kept while the source has errors, so that the preview does not jump.
+  follow(source, target, 'tricep/template', function(answer)
+    last_good = answer.text or last_good
+    local note = answer.error and ('// Not up to date: ' .. answer.error:gsub('%s+', ' ') .. '\n') or ''
+    show(target, note .. last_good)
+  end)
+end
+
+--- Only the command line writes Mermaid. It runs again when the server's graph of the saved file changes.
+---@type tricep.Verb
 local function graph(_, source)
-  local command = { require('tricep').configured_program(), 'graph', vim.api.nvim_buf_get_name(source) }
-  vim.system(command, { text = true }, vim.schedule_wrap(function(done)
-    if done.code ~= 0 then
-      return fail(done.stderr)
+  local target = beside('mermaid')
+  local drawn ---@type table?
+  follow(source, target, 'tricep/graph', function(answer)
+    if not vim.api.nvim_buf_is_valid(source) then
+      return
     end
-    vim.api.nvim_buf_set_lines(beside('mermaid'), 0, -1, false, vim.split(done.stdout, '\n', { trimempty = true }))
-  end))
+    local is_saved = not vim.bo[source].modified
+    local state = { graph = is_saved and answer, path = vim.api.nvim_buf_get_name(source) }
+    if drawn and (not is_saved or vim.deep_equal(state, drawn)) then
+      return
+    end
+    drawn = state
+    local command = { require('tricep').configured_program(), 'graph', state.path }
+    vim.system(command, { text = true }, vim.schedule_wrap(function(done)
+      if done.code ~= 0 then
+        return fail(done.stderr)
+      end
+      show(target, done.stdout)
+    end))
+  end)
 end
 
 ---@type table<string, tricep.Verb>
@@ -111,6 +154,23 @@ function M.complete(lead)
   return vim.tbl_filter(function(name)
     return vim.startswith(name, lead)
   end, names)
+end
+
+--- Applies a rename. The server reads JSON files from the disk, so its edits would land in the wrong places of an
+--- unsaved one.
+---@type lsp.Handler
+function M.apply_rename(fault, edit, context)
+  local uris = vim.tbl_keys(edit and edit.changes or {})
+  for _, change in ipairs(edit and edit.documentChanges or {}) do
+    table.insert(uris, change.textDocument.uri)
+  end
+  for _, uri in ipairs(uris) do
+    local buffer = uri:lower():match('%.jsonc?$') and vim.uri_to_bufnr(uri)
+    if buffer and vim.bo[buffer].modified then
+      return fail('save ' .. vim.fn.bufname(buffer) .. ' first, since it must be changed too.')
+    end
+  end
+  return vim.lsp.handlers['textDocument/rename'](fault, edit, context)
 end
 
 --- Runs the code lens that counts a module's callers.
