@@ -9,10 +9,11 @@ use tricep_syntax::ast::Element;
 use tricep_syntax::{SyntaxKind, literals};
 
 use tricep_analysis::builtins::loads_file;
+use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{DeclKind, Name, declaration_kind};
-use tricep_analysis::resolve::check_spelling;
+use tricep_analysis::resolve::{Purpose, check_spelling, locate};
 
 /// The files that a search may have to look at. It is asked only when another file can see the symbol.
 pub trait Workspace {
@@ -43,12 +44,14 @@ pub(super) struct DeclaredName {
     pub(super) is_exported: bool,
 }
 
-/// A relative path, whether or not it leads anywhere.
+/// A relative path, whether or not it leads anywhere, or a reference that `moduleAliasesMock` maps to a file.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct WrittenPath {
     pub(super) text: Name,
     pub(super) range: TextRange,
     pub(super) target: Box<Path>,
+    /// For a statement, the real path of `target`. Loaded files are not looked at, so theirs is `target` itself.
+    real_target: Box<Path>,
     /// The statement whose path it is; `None` for the argument of a `load*` function.
     pub(super) statement: Option<DeclKind>,
 }
@@ -107,12 +110,25 @@ impl WrittenPath {
         range: TextRange,
         statement: Option<DeclKind>,
     ) -> Option<Self> {
-        // This also leaves out registry references, which hold a colon.
-        check_spelling(text).ok()?;
+        let is_alias = text.starts_with("br/") && text.contains(':');
+        let is_mocked = is_alias && !config(db, file).mocked_aliases.is_empty();
+        let target = if is_mocked && statement.is_some() {
+            let found = locate(db, file, text, Purpose::Module).ok()?;
+            found.path(db).to_owned()
+        } else {
+            // This also leaves out registry references, which hold a colon.
+            check_spelling(text).ok()?;
+            file.sibling(db, text)
+        };
+        let real_target = match statement {
+            Some(_) => File::at(db, &target).real_path(db),
+            None => &target,
+        };
         Some(WrittenPath {
             text: text.into(),
             range,
-            target: file.sibling(db, text).into(),
+            real_target: real_target.into(),
+            target: target.into(),
             statement,
         })
     }
@@ -130,18 +146,21 @@ pub(super) fn paths_to<'db>(
     files: &[File],
     target: File,
 ) -> impl Iterator<Item = (File, &'db WrittenPath)> {
-    let wanted = target.path(db).as_os_str();
+    let (wanted, real) = (
+        target.path(db).as_os_str(),
+        target.real_path(db).as_os_str(),
+    );
     let others = files.iter().copied().filter(move |file| *file != target);
     others.flat_map(move |file| {
         summary(db, file)
             .paths
             .iter()
-            .filter(move |it| it.target.as_os_str() == wanted)
+            .filter(move |it| it.target.as_os_str() == wanted || it.real_target.as_os_str() == real)
             .map(move |it| (file, it))
     })
 }
 
-/// Those of `files` that reach `root` in at most `steps` statements with a path.
+/// Those of `files` that reach `root` in at most `steps` statements with a path, however that is spelt.
 pub(super) fn dependants(db: &dyn Db, files: &[File], root: File, steps: usize) -> Vec<File> {
     let mut rest: Vec<File> = files.iter().copied().filter(|file| *file != root).collect();
     let mut found = Vec::new();
@@ -149,10 +168,10 @@ pub(super) fn dependants(db: &dyn Db, files: &[File], root: File, steps: usize) 
     for _ in 0..steps {
         let wanted: FxHashSet<&OsStr> = newest
             .iter()
-            .map(|file| file.path(db).as_os_str())
+            .map(|file| file.real_path(db).as_os_str())
             .collect();
         let is_wanted = |path: &WrittenPath| {
-            path.statement.is_some() && wanted.contains(path.target.as_os_str())
+            path.statement.is_some() && wanted.contains(path.real_target.as_os_str())
         };
         newest = rest
             .extract_if(.., |file| summary(db, *file).paths.iter().any(is_wanted))

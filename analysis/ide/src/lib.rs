@@ -11,6 +11,7 @@ pub mod hover;
 pub mod imports;
 pub mod index;
 pub mod inlay_hints;
+mod json;
 pub mod links;
 pub mod markdown;
 pub mod moves;

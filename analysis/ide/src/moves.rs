@@ -2,10 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+use jsonc_parser::ast::{Object, StringLit, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_syntax::quote;
 
 use super::index::{WrittenPath, summary};
+use super::json;
+use super::search::Spellings;
 use tricep_analysis::builtins::loads_file;
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
@@ -14,49 +18,137 @@ use tricep_analysis::hir::declarations;
 use tricep_analysis::infer::infer;
 use tricep_analysis::resolve::{ExprRef, bindings};
 
-/// The edits to make in `files`, before each file or folder of `moves` goes from its first path to its second.
+/// The edits to make in `files` and in their configuration, before each file or folder of `moves` goes from its first
+/// path to its second.
 pub fn path_edits(db: &dyn Db, files: &[File], moves: &[(PathBuf, PathBuf)]) -> Vec<TextEdit> {
-    let moves: FxHashMap<&Path, &Path> = moves.iter().map(|(old, new)| (&**old, &**new)).collect();
-    let moved = |path: &Path| {
-        path.ancestors().find_map(|old| {
-            Some(normalise(
-                &moves.get(old)?.join(path.strip_prefix(old).ok()?),
-            ))
-        })
-    };
+    let moves = Moves::new(db, moves);
+    let mut spellings = Spellings::default();
+    spellings.prefer(db, files);
     let mut edits = Vec::new();
     for &file in files {
-        let new_home = moved(file.path(db));
-        for path in summary(db, file)
-            .paths
-            .iter()
-            .chain(&computed_paths(db, file))
-        {
-            let new_target = moved(&path.target);
-            let (from, to) = (
-                new_home.as_deref().unwrap_or(file.path(db)),
-                new_target.as_deref().unwrap_or(&path.target),
-            );
-            if (new_home.is_none() && new_target.is_none())
-                || normalise(&from.with_file_name(&*path.text)) == to
-            {
-                continue;
+        if spellings.main(db, file) != file {
+            continue;
+        }
+        let computed = computed_paths(db, file);
+        for path in summary(db, file).paths.iter().chain(&computed) {
+            if let Some(text) = moves.new_text(file, &path.text) {
+                edits.push(TextEdit::replace(file, path.range, quote(&text)));
             }
-            let text = relative_path(from, to);
-            // A path to a folder may be neither empty nor end with a dot.
-            let text = match () {
-                _ if text.ends_with("..") => text + "/",
-                _ if text.is_empty()
-                    || (path.text.starts_with("./") && !text.starts_with("../")) =>
-                {
-                    format!("./{text}")
-                }
-                _ => text,
-            };
-            edits.push(TextEdit::replace(file, path.range, quote(&text)));
+        }
+    }
+    edits.extend(configuration_edits(db, files, &moves));
+    edits
+}
+
+struct Moves<'a> {
+    db: &'a dyn Db,
+    by_path: FxHashMap<PathBuf, &'a Path>,
+    /// For paths that reach a moved file through a symbolic link, or in another letter case.
+    by_real_path: FxHashMap<PathBuf, &'a Path>,
+}
+
+impl<'a> Moves<'a> {
+    fn new(db: &'a dyn Db, moves: &'a [(PathBuf, PathBuf)]) -> Moves<'a> {
+        let (mut by_path, mut by_real_path) = (FxHashMap::default(), FxHashMap::default());
+        for (old, new) in moves {
+            by_path.insert(old.clone(), new.as_path());
+            // The last part is not resolved: moving a link does not move what it leads to.
+            let folder = old
+                .parent()
+                .and_then(|folder| db.system().real_path(folder));
+            if let Some((folder, name)) = folder.zip(old.file_name()) {
+                by_real_path.insert(folder.join(name), new.as_path());
+            }
+        }
+        Moves {
+            db,
+            by_path,
+            by_real_path,
+        }
+    }
+
+    /// Where `path` will be, if it moves.
+    fn destination(&self, path: &Path) -> Option<PathBuf> {
+        let look_up = |moves: &FxHashMap<PathBuf, &Path>, path: &Path| {
+            let old = path.ancestors().find(|old| moves.contains_key(*old))?;
+            Some(normalise(&moves[old].join(path.strip_prefix(old).ok()?)))
+        };
+        look_up(&self.by_path, path)
+            .or_else(|| look_up(&self.by_real_path, &self.db.system().real_path(path)?))
+    }
+
+    /// What the relative path `text` in `file` must become, if it must change.
+    fn new_text(&self, file: File, text: &str) -> Option<String> {
+        // Such a text is a reference to a registry, or starts with a drive.
+        if text.contains(':') {
+            return None;
+        }
+        let (home, target) = (file.path(self.db), file.sibling(self.db, text));
+        let from = self.destination(home).unwrap_or_else(|| home.to_owned());
+        let to = self.destination(&target).unwrap_or(target);
+        if normalise(&from.with_file_name(text)) == to {
+            return None;
+        }
+        let path = relative_path(&from, &to);
+        // A path to a folder may be neither empty nor end with a dot.
+        if path.ends_with("..") {
+            return Some(path + "/");
+        }
+        if path.is_empty() || (text.starts_with("./") && !path.starts_with("../")) {
+            return Some(format!("./{path}"));
+        }
+        Some(path)
+    }
+}
+
+/// For each `bicepconfig.json` above `files`, and those that they extend.
+fn configuration_edits(db: &dyn Db, files: &[File], moves: &Moves<'_>) -> Vec<TextEdit> {
+    let folders: IndexSet<&Path> = files
+        .iter()
+        .flat_map(|file| file.path(db).ancestors().skip(1))
+        .collect();
+    let mut configurations: IndexSet<File> = folders
+        .iter()
+        .map(|folder| File::at(db, &folder.join("bicepconfig.json")))
+        .collect();
+    let mut edits = Vec::new();
+    let mut next = 0;
+    while let Some(&file) = configurations.get_index(next) {
+        next += 1;
+        let Some(root) = json::root(db, file) else {
+            continue;
+        };
+        if let Some(base) = root.get_string("extends") {
+            configurations.insert(File::at(db, &file.sibling(db, &base.value)));
+        }
+        for path in configured_paths(&root) {
+            if let Some(text) = moves.new_text(file, &path.value.replace('\\', "/")) {
+                let text = serde_json::Value::from(text).to_string();
+                edits.push(TextEdit::replace(file, json::text_range(path.range), text));
+            }
         }
     }
     edits
+}
+
+/// The settings that are relative paths.
+fn configured_paths<'a, 'text>(root: &'a Object<'text>) -> Vec<&'a StringLit<'text>> {
+    let values = |object: Option<&'a Object<'text>>| {
+        let members = object.into_iter().flat_map(|object| &object.properties);
+        members.map(|member| &member.value)
+    };
+    let mut paths = Vec::from_iter(root.get_string("extends"));
+    paths.extend(root.get_string("cacheRootDirectory"));
+    paths.extend(values(root.get_object("extensions")).filter_map(Value::as_string_lit));
+    let mocks = root.get_object("moduleAliasesMock");
+    for alias in values(mocks.and_then(|it| it.get_object("br"))).filter_map(Value::as_object) {
+        paths.extend(alias.get_string("mapToFilePath"));
+        paths.extend(alias.get_string("fileSystem"));
+    }
+    // The others are absolute, or in the home folder.
+    paths.retain(|path| !path.value.starts_with(['/', '\\', '~']));
+    paths.retain(|path| !path.value.is_empty());
+    paths
 }
 
 /// The `load*` paths that are not written in their calls. Each has the range of its variable's string if nothing else
@@ -190,6 +282,51 @@ var plain = loadTextContent('run.sh')",
             &fixture,
             path_edits(&fixture.db, &fixture.files, &moves),
         ));
+    }
+
+    #[test]
+    fn paths_in_the_configuration_follow() {
+        let fixture = Fixture::new(
+            r#"//- app/main.bicep
+//- app/bicepconfig.json
+{ "extends": "../base.json" }
+//- base.json
+{
+  "extensions": { "own": "./lib/own.tgz", "other": "br:example.com/lib:1" },
+  "moduleAliasesMock": { "br": { "team": { "mapToFilePath": "lib" } } }
+}"#,
+        );
+        let moves = [("lib", "shared"), ("app", "apps/web")];
+        let moves = moves.map(|(old, new)| (Fixture::path(old), Fixture::path(new)));
+        let edits = path_edits(&fixture.db, &fixture.files[..1], &moves);
+        expect![[r#"
+            bicepconfig.json: { "extends": "../../base.json" }
+            base.json: "extensions": { "own": "./shared/own.tgz", "other": "br:example.com/lib:1" },
+            base.json: "moduleAliasesMock": { "br": { "team": { "mapToFilePath": "shared" } } }
+        "#]]
+        .assert_eq(&edited(&fixture, edits));
+    }
+
+    #[test]
+    fn a_path_through_a_link_follows_the_file_but_moving_the_link_moves_no_file() {
+        let fixture = Fixture::new(
+            "module a 'link/web.bicep' = {}\nmodule b 'lib/web.bicep' = {}\n//- lib/web.bicep\n",
+        );
+        fixture
+            .system
+            .add_alias(&Fixture::path("link"), &Fixture::path("lib"));
+        let moving = |old: &str, new: &str| {
+            let moves = [(Fixture::path(old), Fixture::path(new))];
+            edited(&fixture, path_edits(&fixture.db, &fixture.files, &moves))
+        };
+        assert_eq!(
+            moving("lib/web.bicep", "site.bicep"),
+            "main.bicep: module a 'site.bicep' = {}\nmain.bicep: module b 'site.bicep' = {}\n"
+        );
+        assert_eq!(
+            moving("link", "shortcut"),
+            "main.bicep: module a 'shortcut/web.bicep' = {}\n"
+        );
     }
 
     #[test]

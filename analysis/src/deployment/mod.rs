@@ -9,6 +9,7 @@ mod identity;
 mod indirect;
 mod live_state;
 mod logic;
+mod module_name;
 mod overrides;
 mod read_faults;
 mod reads;
@@ -32,6 +33,7 @@ pub use self::indirect::{
     indirect_reads, maps_identities,
 };
 pub use self::live_state::Watched;
+pub use self::module_name::generated_name_prefix;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
 pub use self::read_faults::{Absence, Missing, Partial};
 pub use self::reads::{Read, ReadForm, ReadSource};

@@ -4,6 +4,7 @@
 //! at most `TRICEP_CORPUS_BYTES`.
 
 mod edits;
+mod renames;
 mod requests;
 
 use std::path::Path;

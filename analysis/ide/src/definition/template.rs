@@ -1,10 +1,10 @@
 //! Where in the text of an ARM template something is declared. Failing that, the start of the file.
 
 use jsonc_parser::ast::{ObjectProp, Value};
-use jsonc_parser::common::{Range, Ranged};
-use rowan::{TextRange, TextSize};
+use jsonc_parser::common::Ranged;
 
 use super::Target;
+use crate::json::text_range;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::DeclKind;
@@ -101,16 +101,10 @@ fn find(
     let spec =
         section(&root, "properties").and_then(|properties| section(properties, "mainTemplate"));
     let found = pick(spec.unwrap_or(&root))?;
-    let range = |range: Range| {
-        TextRange::new(
-            TextSize::new(range.start as u32),
-            TextSize::new(range.end as u32),
-        )
-    };
     Some(Target {
         file,
-        whole: range(found.range()),
-        name: range(found.name.range()),
+        whole: text_range(found.range()),
+        name: text_range(found.name.range()),
     })
 }
 

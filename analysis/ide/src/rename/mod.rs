@@ -1,21 +1,28 @@
 //! Renaming a symbol or a property everywhere, or saying why that would change the meaning of the code.
+//!
+//! `search` finds all that must change together, and what stands in the way. This module checks the new name against
+//! those findings and writes the edits. A rename never changes what is deployed: where a name is itself deployed,
+//! `deployed` writes the old one out.
 
+mod deployed;
+#[cfg(test)]
+mod flow_tests;
 mod scopes;
 #[cfg(test)]
 mod tests;
 
 use rowan::{TextRange, TextSize};
+use rustc_hash::FxHashSet;
 use tricep_syntax::{is_identifier, quote};
 
-use super::index::{Failure, Workspace, dependants};
-use super::search::{Extent, Found, Identity, search};
-use super::symbol::{Mention, MentionSite, Symbol, mention_at, mentions_named};
+use super::index::{Failure, Workspace};
+use super::search::{Extent, Found, Identity, Pin, search};
+use super::symbol::{Mention, MentionSite, Symbol, mention_at};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
-use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::files::File;
 use tricep_analysis::finding::Place;
 use tricep_analysis::hir::{Anchor, Decl, DeclKind, declarations, line_index};
-use tricep_analysis::interface::using;
 use tricep_analysis::resolve::{BUILT_IN_TYPES, link};
 use tricep_analysis::types::extensions;
 
@@ -46,7 +53,7 @@ pub fn rename(
     if new == start.name {
         return Ok(Vec::new());
     }
-    let mut found = search(db, start, Extent::Flows(workspace))?;
+    let mut found = search(db, start, Extent::Rename { workspace, new })?;
     // What a template exports keeps its name there, and gets an alias here.
     let is_template_export =
         |(identity, _): &(Identity<'_>, _)| matches!(identity, Identity::TemplateExport(_));
@@ -62,16 +69,30 @@ pub fn rename(
     }
     require_editable(db, start, &found)?;
     let mut edits = Vec::new();
+    let mut json_keys = FxHashSet::default();
     for (identity, _) in &found.identities {
         match *identity {
-            Identity::Declaration(decl) => require_free(db, decl, new)?,
-            Identity::Untyped(place) => require_no_untyped_read(db, place, start.name, workspace)?,
+            Identity::Declaration(decl) => {
+                require_free(db, decl, new)?;
+                edits.extend(deployed::keep_deployment_name(db, decl, new)?);
+            }
+            Identity::JsonKey(key)
+                if json_keys.insert((key.source.file.real_path(db), key.range)) =>
+            {
+                edits.push(TextEdit::replace(
+                    key.source.file,
+                    key.range,
+                    format!("\"{new}\""),
+                ));
+            }
             _ => {}
         }
         edits.extend(scopes::keep_meanings(db, identity, &found.mentions, new)?);
     }
+    let mut kept_names = Vec::new();
     for mention in &found.mentions {
         require_no_such_property(db, mention, new)?;
+        kept_names.extend(deployed::keep_nameof(db, mention));
         let text = match () {
             _ if mention.site == MentionSite::Name && Some(mention.decl) == aliased => {
                 format!("{} as {new}", mention.name)
@@ -85,7 +106,15 @@ pub fn rename(
             text,
         ));
     }
+    // A call of `nameof` is replaced whole, with any names inside it.
+    edits.retain(|edit| !kept_names.iter().any(|call| overlaps(call, edit)));
+    edits.extend(kept_names);
     Ok(edits)
+}
+
+/// An insertion just after `outer` does not count.
+fn overlaps(outer: &TextEdit, inner: &TextEdit) -> bool {
+    outer.file == inner.file && outer.range.contains(inner.range.start())
 }
 
 fn start(db: &dyn Db, file: File, offset: TextSize) -> Result<Mention<'_>, Failure> {
@@ -156,10 +185,21 @@ fn require_editable<'db>(
             Identity::ForeignProperty(None, None) => {
                 "a type that is not written in Bicep".to_owned()
             }
+            Identity::Pinned(pin, cause) => return Err(pinned(db, start.name, *pin, *cause)),
+            Identity::JsonKey(key) if let Some(rival) = key.source.rival => {
+                return Err(refusal(format!(
+                    "{} sets `{}`, but it may be meant for {} instead. Put its template's name into its own, or \
+                     into its `metadata.template`.",
+                    file_name(db, key.source.file),
+                    start.name,
+                    file_name(db, rival),
+                )));
+            }
             Identity::Declaration(_)
             | Identity::Local(..)
             | Identity::Member(_)
-            | Identity::Untyped(_) => continue,
+            | Identity::Read(_)
+            | Identity::JsonKey(_) => continue,
         };
         return Err(refusal(match *place == start.place(db) {
             true => format!(
@@ -249,41 +289,29 @@ fn require_no_such_property<'db>(
     }
 }
 
-/// Where the value at `place` arrives without its type, a read of `name` would fail only during the deployment.
-fn require_no_untyped_read<'db>(
-    db: &'db dyn Db,
-    place: Place<'db>,
-    name: &str,
-    workspace: &dyn Workspace,
-) -> Result<(), Failure> {
-    let (decl, file) = (place.decl, place.decl.file(db));
-    let receivers = match decl.kind(db) {
-        DeclKind::Resource => Vec::new(),
-        DeclKind::Module | DeclKind::Test => Vec::from_iter(link(db, decl).file()),
-        DeclKind::ParamValue => {
-            Vec::from_iter(using(db, file).and_then(|using| link(db, using).file()))
+fn pinned<'db>(db: &'db dyn Db, name: &str, pin: Pin, cause: Place<'db>) -> Failure {
+    let at = location(db, cause);
+    let reason = match pin {
+        Pin::ReachesAzure => format!("it is sent to Azure {at}"),
+        Pin::ReachesTemplate => {
+            format!("it is passed {at} to a template that cannot be changed here")
         }
-        DeclKind::Output => dependants(db, &workspace.files()?, file, 1),
-        _ => vec![file],
+        Pin::BecomesValue => format!("its name becomes part of a value {at}"),
+        Pin::ComputedRead => format!("a computed key may read it {at}"),
+        Pin::UnknownKeys => {
+            format!("it may also come from the value {at}, whose keys are not known")
+        }
+        Pin::OtherLetterCase => format!("it is also used in another letter case {at}"),
+        Pin::NewNameIsTaken => {
+            format!("an object that is used with it {at} has the new name already")
+        }
+        Pin::NewNameIsRead => format!("the new name is already read from its object {at}"),
+        Pin::UnsavedFile => format!(
+            "{} has unsaved changes and is also used by another path. Save it first",
+            file_name(db, cause.decl.file(db))
+        ),
     };
-    let decls = receivers
-        .into_iter()
-        .filter(|it| it.kind(db) != FileKind::Json)
-        .flat_map(|it| declarations(db, it));
-    let is_untyped_read = |it: &Mention<'db>| {
-        matches!(it.site, MentionSite::Expr(_)) && !it.is_bare(db) && it.symbol(db).is_none()
-    };
-    let Some(read) = decls
-        .flat_map(|&decl| mentions_named(db, decl, name))
-        .find(is_untyped_read)
-    else {
-        return Ok(());
-    };
-    Err(refusal(format!(
-        "The value loses its type {}, and may be what `{name}` is read from {}. Give it a type there first.",
-        location(db, place),
-        location(db, read.place(db))
-    )))
+    refusal(format!("`{name}` cannot be renamed, because {reason}."))
 }
 
 fn name_of(decl: Decl<'_>) -> Place<'_> {
@@ -301,11 +329,11 @@ fn taken<'db>(db: &'db dyn Db, name: &str, place: Place<'db>) -> Failure {
 fn location<'db>(db: &'db dyn Db, place: Place<'db>) -> String {
     let file = place.decl.file(db);
     let line = line_index(db, file).line(place.decl.source(db).range(place.anchor).start());
-    format!(
-        "on line {} of {}",
-        line + 1,
-        file.path(db).file_name().unwrap_or_default().display()
-    )
+    format!("on line {} of {}", line + 1, file_name(db, file))
+}
+
+fn file_name(db: &dyn Db, file: File) -> impl std::fmt::Display {
+    file.path(db).file_name().unwrap_or_default().display()
 }
 
 fn refusal(reason: impl Into<String>) -> Failure {

@@ -6,12 +6,13 @@ use super::*;
 use crate::references::references;
 use crate::testing::{edited, marked};
 use tricep_analysis::edit::apply;
+use tricep_analysis::files::FileKind;
 use tricep_analysis::finding::Severity;
 use tricep_analysis::testing::Fixture;
 use tricep_compiler::diagnostics::diagnostics;
 
 /// Shows the changed lines or the refusal, and checks that the edits bring no error or warning of the compiler.
-fn check(text: &str, new: &str, expected: Expect) {
+pub(super) fn check(text: &str, new: &str, expected: Expect) {
     let mut fixture = Fixture::new(text);
     let faults = |fixture: &Fixture| {
         let all = fixture
@@ -28,7 +29,7 @@ fn check(text: &str, new: &str, expected: Expect) {
         fixture.file,
         fixture.cursor(),
         new,
-        &fixture.files,
+        &sources(&fixture),
     ) {
         Ok(edits) => edits,
         Err(Failure::Refused(reason)) => return expected.assert_eq(&reason),
@@ -44,6 +45,13 @@ fn check(text: &str, new: &str, expected: Expect) {
         File::edit(&mut fixture.db, &path, text.into());
     }
     assert_eq!(faults(&fixture), before);
+}
+
+pub(super) fn sources(fixture: &Fixture) -> Vec<File> {
+    let files = fixture.files.iter().copied();
+    files
+        .filter(|file| file.kind(&fixture.db) != FileKind::Json)
+        .collect()
 }
 
 #[test]
@@ -315,7 +323,7 @@ fn what_is_not_ours_to_rename() {
     check(
         &format!("param sku {{ $0name: string }}\n{account}"),
         "size",
-        expect!["`name` must keep its name, because `Sku` needs it on line 2 of main.bicep."],
+        expect!["`name` cannot be renamed, because it is sent to Azure on line 2 of main.bicep."],
     );
     check(
         &account.replace("name", "$0name"),
@@ -347,9 +355,10 @@ output first int = rules[0].port";
     check(
         text,
         "number",
-        expect![
-            "The value loses its type on line 2 of main.bicep, and may be what `port` is read from on line 2 of lib.bicep. Give it a type there first."
-        ],
+        expect![[r#"
+        main.bicep: param rules { number: int }[]
+        lib.bicep: output first int = rules[0].number
+    "#]],
     );
     check(
         &text.replace("[0].port", "[0].other"),

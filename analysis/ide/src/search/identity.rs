@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::parameter_files::JsonKey;
 use crate::symbol::{Mention, MentionSite, Symbol};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
@@ -25,10 +26,31 @@ pub(crate) enum Identity<'db> {
     TemplateExport(File),
     /// A property that no Bicep declares, with its template if it has one, and the name of its object.
     ForeignProperty(Option<File>, Option<Name>),
-    /// A property after its value has become a plain `object` here.
-    Untyped(Place<'db>),
+    /// An expression that reads or tests a property, whether or not a type declares that.
+    Read(Place<'db>),
+    JsonKey(JsonKey),
+    /// Whatever is tied to this must keep its name, because of what happens at this place.
+    Pinned(Pin, Place<'db>),
     /// A function, a decorator, a namespace, a type or a resource type.
     BuiltIn(&'static str),
+}
+
+/// Why a property cannot be renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pin {
+    ReachesAzure,
+    /// It is passed to an ARM template, or to a module that cannot be found.
+    ReachesTemplate,
+    /// Its name is turned into a value, as by `items` or `string`.
+    BecomesValue,
+    ComputedRead,
+    /// It is read from, or merged with, an object whose keys are not written anywhere.
+    UnknownKeys,
+    OtherLetterCase,
+    NewNameIsTaken,
+    NewNameIsRead,
+    /// It is seen through another path to a file that differs in the editor.
+    UnsavedFile,
 }
 
 pub(super) fn identities<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Identities<'db> {

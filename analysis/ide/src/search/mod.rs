@@ -5,24 +5,38 @@
 
 mod flows;
 mod identity;
+mod parameter_files;
+mod sites;
+mod spellings;
 
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) use self::identity::Identity;
 use self::identity::{Identities, identities};
+pub(super) use self::identity::{Identity, Pin};
+use self::parameter_files::parameter_files;
+use self::sites::{
+    has_computed_arguments, inherited, is_module_argument, layer_of, uses_all_outputs,
+};
+pub(super) use self::spellings::Spellings;
 use super::index::{Failure, Workspace, dependants};
 use super::symbol::{Mention, MentionSite, mentions_named};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::Place;
-use tricep_analysis::hir::{Expr, declarations};
+use tricep_analysis::hir::{Anchor, Decl, DeclKind, declarations};
+use tricep_analysis::limits::MODULE_DEPTH;
+use tricep_analysis::resolve::linked_files;
 
 #[derive(Clone, Copy)]
 pub(super) enum Extent<'a> {
     File,
     Workspace(&'a dyn Workspace),
-    /// Also joins the properties of values that are passed whole from one type to another, as a rename must.
-    Flows(&'a dyn Workspace),
+    /// Also follows values to all keys and reads that must change with a property, and into JSON parameter files.
+    Rename {
+        workspace: &'a dyn Workspace,
+        new: &'a str,
+    },
 }
 
 pub(super) struct Found<'db> {
@@ -44,9 +58,12 @@ pub(super) fn search<'db>(
         files: None,
         scanned: FxHashSet::default(),
         widened: FxHashSet::default(),
+        traced: IndexSet::new(),
+        spellings: Spellings::default(),
         ties: Vec::new(),
         by_identity: FxHashMap::default(),
     };
+    search.spellings.main(db, start.decl.file(db));
     search.add(Tie {
         identities: identities(db, &start),
         place: start.place(db),
@@ -54,17 +71,21 @@ pub(super) fn search<'db>(
     });
     let mut handled = FxHashSet::default();
     loop {
-        let found = search.joined();
+        let mut found = search.joined();
         let new: Vec<_> = found
             .identities
             .iter()
             .filter(|(identity, _)| handled.insert(identity.clone()))
             .collect();
-        if new.is_empty() {
-            return Ok(found);
-        }
-        for (identity, _) in new {
+        for (identity, _) in &new {
             search.look_for(identity)?;
+        }
+        if new.is_empty() && !search.follow_values(&found)? {
+            found.identities.retain(|(identity, _)| {
+                let file = identity.file(db);
+                file.is_none_or(|file| search.spellings.main(db, file) == file)
+            });
+            return Ok(found);
         }
     }
 }
@@ -90,6 +111,9 @@ struct Search<'a, 'db> {
     scanned: FxHashSet<(File, Layer)>,
     /// The files whose dependants were scanned, how many steps away, and whether for properties.
     widened: FxHashSet<(File, usize, bool)>,
+    /// The files whose values have been followed.
+    traced: IndexSet<File>,
+    spellings: Spellings<'db>,
     ties: Vec<Tie<'db>>,
     by_identity: FxHashMap<Identity<'db>, Vec<usize>>,
 }
@@ -98,65 +122,183 @@ impl<'db> Search<'_, 'db> {
     fn look_for(&mut self, identity: &Identity<'db>) -> Result<(), Failure> {
         let (db, here) = (self.db, self.start.decl.file(self.db));
         let home = identity.file(db).unwrap_or(here);
-        let is_property = |file: File| identity.is_property_in(db, file);
-        let (Extent::Workspace(workspace) | Extent::Flows(workspace)) = self.extent else {
-            self.scan(here, is_property(here));
+        if let Extent::File = self.extent {
+            self.scan(here, identity.is_property_in(db, here));
             return Ok(());
-        };
-        self.scan(here, is_property(here));
-        self.scan(home, is_property(home));
+        }
         let (steps, with_properties) = (identity.reach(db), identity.is_property_elsewhere(db));
         if steps > 0 && self.widened.insert((home, steps, with_properties)) {
-            let files = self.files.take().map_or_else(|| workspace.files(), Ok)?;
-            dependants(db, &files, home, steps)
-                .into_iter()
-                .for_each(|file| self.scan(file, with_properties));
-            self.files = Some(files);
+            for file in dependants(db, self.workspace_files()?, home, steps) {
+                self.scan(file, with_properties);
+            }
+        }
+        self.scan(here, identity.is_property_in(db, here));
+        self.scan(home, identity.is_property_in(db, home));
+        if let (Identity::Declaration(decl), Extent::Rename { .. }) = (identity, self.extent)
+            && decl.kind(db) == DeclKind::Param
+        {
+            self.tie_json_parameters(*decl);
         }
         Ok(())
     }
 
+    fn workspace_files(&mut self) -> Result<&[File], Failure> {
+        if self.files.is_none()
+            && let Extent::Workspace(workspace) | Extent::Rename { workspace, .. } = self.extent
+        {
+            let files = workspace.files()?;
+            self.spellings.prefer(self.db, &files);
+            self.files = Some(files);
+        }
+        Ok(self.files.as_deref().unwrap_or_default())
+    }
+
+    fn tie_json_parameters(&mut self, parameter: Decl<'db>) {
+        for source in parameter_files(self.db, parameter.file(self.db)) {
+            for entry in source.entries(self.db) {
+                if entry.name.as_str().eq_ignore_ascii_case(self.start.name) {
+                    self.add(Tie {
+                        identities: [Identity::Declaration(parameter), source.key(&entry)].into(),
+                        place: parameter.at(Anchor::Name),
+                        mention: None,
+                    });
+                }
+            }
+        }
+    }
+
+    /// Adds the ties that come from where values go. Returns whether that took in more files than before.
+    fn follow_values(&mut self, found: &Found<'db>) -> Result<bool, Failure> {
+        let db = self.db;
+        let Extent::Rename { new, .. } = self.extent else {
+            return Ok(false);
+        };
+        let is_pinned =
+            |(identity, _): &(Identity<'db>, _)| matches!(identity, Identity::Pinned(..));
+        if found.identities.iter().any(is_pinned) || !self.depends_on_values(found) {
+            return Ok(false);
+        }
+        // Values pass between a file and its callers, and between any of those and the files that they link to.
+        let before = self.traced.len();
+        let homes: IndexSet<File> = found.mentions.iter().map(|it| it.decl.file(db)).collect();
+        for home in homes {
+            let callers = dependants(db, self.workspace_files()?, home, MODULE_DEPTH);
+            self.traced.insert(home);
+            self.traced.extend(callers);
+        }
+        let mut next = before;
+        while let Some(&file) = self.traced.get_index(next) {
+            let linked = linked_files(db, file).iter();
+            self.traced
+                .extend(linked.filter(|it| it.kind(db) != FileKind::Json));
+            self.scan(file, true);
+            next += 1;
+        }
+        if self.traced.len() == before {
+            return Ok(false);
+        }
+        let files: Vec<File> = self.traced.iter().copied().collect();
+        for tie in flows::ties(db, &files, self.start.name, new)? {
+            self.add(tie);
+        }
+        Ok(true)
+    }
+
+    /// Whether the name can be a key of some value. Most parameters and outputs never are, so their renames are quick.
+    fn depends_on_values(&self, found: &Found<'db>) -> bool {
+        let db = self.db;
+        let any_declaration = |holds: fn(&'db dyn Db, Decl<'db>) -> bool| {
+            let files = self.scanned.iter().filter(|it| it.1 == Layer::Properties);
+            let mut all = files.flat_map(|(file, _)| declarations(db, *file));
+            all.any(|&decl| holds(db, decl))
+        };
+        found
+            .identities
+            .iter()
+            .any(|(identity, _)| match *identity {
+                Identity::Member(place) => !is_module_argument(db, place),
+                Identity::Declaration(decl) => match decl.kind(db) {
+                    DeclKind::Param => any_declaration(has_computed_arguments),
+                    DeclKind::Output => any_declaration(uses_all_outputs),
+                    _ => false,
+                },
+                _ => false,
+            })
+    }
+
     fn scan(&mut self, file: File, with_properties: bool) {
-        if file.kind(self.db) == FileKind::Json {
+        let db = self.db;
+        if file.kind(db) == FileKind::Json {
             return;
         }
-        for layer in [Layer::Names, Layer::Properties]
-            .into_iter()
-            .take(1 + usize::from(with_properties))
-        {
+        let layers = [Layer::Names, Layer::Properties];
+        let mut is_new = false;
+        for &layer in &layers[..=usize::from(with_properties)] {
             if self.scanned.insert((file, layer)) {
                 self.scan_layer(file, layer);
+                is_new = true;
+            }
+        }
+        if !is_new || self.files.is_none() {
+            return;
+        }
+        let main = self.spellings.main(db, file);
+        self.scan(main, with_properties);
+        for &linked in linked_files(db, file) {
+            if self.spellings.main(db, linked) != linked {
+                self.scan(linked, with_properties);
             }
         }
     }
 
     fn scan_layer(&mut self, file: File, layer: Layer) {
         let (db, name) = (self.db, self.start.name);
-        match (layer, self.extent) {
-            (Layer::Names, _) => flows::inherited(db, file, name)
-                .into_iter()
-                .for_each(|tie| self.add(tie)),
-            (_, Extent::Flows(_)) => flows::passed(db, file, name)
-                .into_iter()
-                .for_each(|tie| self.add(tie)),
-            _ => {}
+        if layer == Layer::Names
+            && let Some(tie) = inherited(db, file, name)
+        {
+            self.add(tie);
         }
         // A name with other characters may be written with escapes.
         if tricep_syntax::is_identifier(name) && !file.text(db).contains(name) {
             return;
         }
-        for mention in declarations(db, file)
-            .iter()
-            .flat_map(|&decl| mentions_named(db, decl, name))
-        {
-            if layer_of(db, &mention) == layer {
-                self.add(Tie {
-                    identities: identities(db, &mention),
-                    place: mention.place(db),
-                    mention: Some(mention),
-                });
+        let main = self.spellings.main(db, file);
+        for &decl in declarations(db, file) {
+            for mention in mentions_named(db, decl, name) {
+                if layer_of(db, &mention) == layer {
+                    self.add_mention(mention, layer, main);
+                }
             }
         }
+    }
+
+    /// `main` is the main one among the paths to the mention's file.
+    fn add_mention(&mut self, mention: Mention<'db>, layer: Layer, main: File) {
+        let (db, place) = (self.db, mention.place(self.db));
+        let is_read = layer == Layer::Properties
+            && matches!(
+                mention.site,
+                MentionSite::Expr(_) | MentionSite::Argument(_)
+            );
+        let identities_of = |mention: &Mention<'db>| {
+            let mut all = identities(db, mention);
+            all.extend(is_read.then(|| Identity::Read(mention.place(db))));
+            all
+        };
+        let mut identities = identities_of(&mention);
+        let is_in_main = mention.decl.file(db) == main;
+        if !is_in_main {
+            if let Some(twin) = spellings::twin(db, &mention, main) {
+                identities.extend(identities_of(&twin));
+            } else if layer == Layer::Properties || mention.site == MentionSite::Name {
+                identities.push(Identity::Pinned(Pin::UnsavedFile, place));
+            }
+        }
+        self.add(Tie {
+            identities,
+            place,
+            mention: is_in_main.then_some(mention),
+        });
     }
 
     fn add(&mut self, tie: Tie<'db>) {
@@ -175,7 +317,7 @@ impl<'db> Search<'_, 'db> {
             mentions: Vec::new(),
             identities: Vec::new(),
         };
-        let (mut seen, mut reached) = (FxHashSet::default(), indexmap::IndexSet::from([0]));
+        let (mut seen, mut reached) = (FxHashSet::default(), IndexSet::from([0]));
         let mut next = 0;
         while let Some(tie) = reached
             .get_index(next)
@@ -199,20 +341,5 @@ impl<'db> Search<'_, 'db> {
             )
         });
         found
-    }
-}
-
-fn layer_of<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Layer {
-    let body = mention.decl.body(db);
-    let is_property = match mention.site {
-        MentionSite::Key { .. } | MentionSite::Argument(_) | MentionSite::TypeMember(..) => true,
-        MentionSite::Expr(expr) => matches!(body[expr], Expr::Member { .. } | Expr::Index { .. }),
-        MentionSite::Type(ty) => body[ty].accessed().is_some(),
-        _ => false,
-    };
-    if is_property && mention.namespace(db).is_none() {
-        Layer::Properties
-    } else {
-        Layer::Names
     }
 }

@@ -5,7 +5,8 @@ use super::indirect::pick;
 use super::{DeclContext, Lowering};
 use crate::arm::{DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call};
 use crate::deployment::{
-    Reference, Scope, denoted, is_inlined, is_omitted_from_template, parent, scope,
+    Reference, Scope, denoted, generated_name_prefix, is_inlined, is_omitted_from_template, parent,
+    scope,
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name};
 use crate::resolve::{ExprRef, TargetScope, target_scope};
@@ -340,12 +341,8 @@ impl<'db> Lowering<'db> {
             .value
             .filter(|_| module.decl.header(self.db).is_loop);
         let index = repeated.map(|binder| self.loop_index(module, binder));
-        let (room, holes) = if index.is_some() {
-            (46, "-{0}-{1}")
-        } else {
-            (50, "-{0}")
-        };
-        let pattern = format!("{}{holes}", symbol.get(..room).unwrap_or(symbol));
+        let holes = if index.is_some() { "-{0}-{1}" } else { "-{0}" };
+        let pattern = format!("{}{holes}", generated_name_prefix(self.db, module.decl));
         let hash = call(
             "uniqueString",
             [symbol.into(), call("deployment", []).get("name")],
