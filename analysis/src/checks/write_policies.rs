@@ -8,10 +8,10 @@ use crate::deployment::{
 };
 use crate::edit::{Fix, delete_item, read_by_symbol};
 use crate::finding::Finding;
-use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId};
-use crate::infer::{Spelling, infer};
+use crate::hir::{Anchor, Decl, DeclKind, Expr};
+use crate::infer::Spelling;
 use crate::resolve::ExprRef;
-use crate::types::{Kind, Namespace, resource_of};
+use crate::types::resource_of;
 
 const INVALID_MODIFIED: &str = "invalid-only-if-modified";
 const INVALID_NOT_EXISTS: &str = "invalid-only-if-not-exists";
@@ -44,7 +44,13 @@ pub fn why_not_comparable<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'sta
         {
             "this type has no GET, so its live state cannot be seen"
         }
-        _ if uses_this(db, decl) => {
+        _ if ["patch", "waitUntil"]
+            .iter()
+            .any(|name| decl.body(db).decorator(name).is_some()) =>
+        {
+            "`@patch` and `@waitUntil` cannot be moved into the nested deployment that writes the resource"
+        }
+        _ if decl.body(db).uses_this() => {
             "a body that uses `this` depends on the very state that it would be compared with"
         }
         _ => return None,
@@ -149,15 +155,4 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
 
 fn is_compared<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
     matches!(write_policy(db, resource), WritePolicy::IfModified { .. })
-}
-
-fn uses_this<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
-    let is_this = |(expr, node): (ExprId, &Expr)| {
-        matches!(node, Expr::Name(_))
-            && matches!(
-                infer(db, decl).ty(expr).kind(db),
-                Kind::Namespace(Namespace::This(_))
-            )
-    };
-    decl.body(db).exprs.iter().any(is_this)
 }

@@ -2,22 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::live_state::reaches_sensitive;
 use super::{Naming, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, RuntimeCause, runtime_reads};
 use crate::builtins::{Targets, decorators};
 use crate::config::config;
 use crate::db::Db;
 use crate::files::File;
-use crate::hir::{Body, Decl, DeclKind, TypeExpr, declarations, declarations_of};
+use crate::hir::{Body, Decl, DeclKind, Expr, TypeExpr, declarations, declarations_of};
 use crate::infer::infer;
 use crate::interface::linked_interface;
-use crate::types::{declared_type, resource_of};
+use crate::types::{Ty, declared_type, resource_of};
 
 /// The experimental features that need a preview of Resource Manager's engine.
 pub const ENGINE_FEATURES: [&str; 6] = [
     "assertions",
     "deployCommands",
     "moduleExtensionConfigs",
-    "patch",
+    "resourceInfoCodegen",
     "userDefinedConstraints",
     "waitUntil",
 ];
@@ -116,17 +117,22 @@ fn standard_needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         | DeclKind::ImportedName
         | DeclKind::ImportedAll => true,
         DeclKind::Var => body.annotation.is_some(),
-        DeclKind::Output => declared_type(db, decl).is_secure(db),
+        DeclKind::Output => match declared_type(db, decl).unhinted(db) {
+            Ty::Catalog(ty, _) => reaches_sensitive(ty),
+            ty => ty.is_secure(db),
+        },
         DeclKind::Module => {
             body.field("name").is_none()
                 || linked_interface(db, decl).is_some_and(|it| it.outputs.holds_secrets(db))
         }
         DeclKind::Resource => {
-            // What only a resource can take becomes its `@options`.
+            // What only a resource can take becomes its `@options`, apart from `@patch`.
             decorators()
                 .iter()
-                .filter(|it| it.targets == Targets::RESOURCE && !is_dialect(body, it.name))
+                .filter(|it| it.targets == Targets::RESOURCE && it.name != "patch")
+                .filter(|it| !is_dialect(body, it.name))
                 .any(|it| body.decorator(it.name).is_some())
+                || body.uses_this()
                 || decl.header(db).is_existing && body.field("dependsOn").is_some()
         }
         _ => false,
@@ -145,4 +151,12 @@ fn reads_whole_loop<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     runtime_reads(db, decl)
         .iter()
         .any(|it| matches!(it.cause, RuntimeCause::Collection(_)) && !is_waited_for(it.expr))
+}
+
+impl Body {
+    /// Whether it calls `this.exists()` or `this.existingResource()`. The name is reserved, so it means nothing else.
+    pub(crate) fn uses_this(&self) -> bool {
+        let is_this = |node: &Expr| matches!(node, Expr::Name(name) if name == "this");
+        self.exprs.values().any(is_this)
+    }
 }

@@ -61,6 +61,11 @@ impl<'db> Lowering<'db> {
                         && name.eq_ignore_ascii_case(&symbol.name)
                     {
                         *name = new.clone();
+                        // Official quirk: an offset becomes an addition.
+                        if args.len() == 2 {
+                            let offset = args.remove(1);
+                            *inner = call("add", [std::mem::take(inner), offset]);
+                        }
                     }
                 });
             }
@@ -173,6 +178,7 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
                     | "prefixItems",
                     _,
                 ) => self.schema(value)?,
+                ("type", Value::String(name)) => usual_spelling(name).into(),
                 ("value", _) => self.renamed(read_template_value(value)?)?,
                 _ => unescaped(value),
             };
@@ -259,6 +265,23 @@ fn parts(db: &dyn Db, file: File) -> Result<Parts, String> {
         });
     }
     Ok(parts)
+}
+
+/// Resource Manager ignores the letter case of a type's name.
+fn usual_spelling(type_name: &str) -> &str {
+    let names = [
+        "array",
+        "bool",
+        "int",
+        "object",
+        "secureObject",
+        "securestring",
+        "string",
+    ];
+    let usual = names
+        .into_iter()
+        .find(|it| it.eq_ignore_ascii_case(type_name));
+    usual.unwrap_or(type_name)
 }
 
 /// What is written back as `value`. A description may look like an expression without being one.

@@ -345,9 +345,11 @@ fn unindented(text: &str) -> String {
         .map(indent)
         .min()
         .unwrap_or(0);
-    text.split_inclusive('\n')
-        .map(|line| &line[indent(line).min(shared)..])
-        .collect()
+    let mut lines = text.split_inclusive('\n');
+    // Official quirk: the first line keeps its indentation.
+    let mut result = lines.next().unwrap_or_default().to_owned();
+    result.extend(lines.map(|line| &line[indent(line).min(shared)..]));
+    result
 }
 
 /// Only the `type`, which `any` lacks.
