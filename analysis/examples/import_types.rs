@@ -1,14 +1,22 @@
-//! Regenerates the embedded catalog: see `docs/resource-types.md`.
+//! Regenerates an embedded catalog: see `docs/resource-types.md`.
 
 use tricep_analysis::catalog::import::{self, Profile};
 
+const USAGE: &str = "usage: import_types azure|kubernetes PACKAGE";
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let source = std::env::args_os()
-        .nth(1)
-        .ok_or("usage: import_types PACKAGE")?;
-    let catalog = import::azure(&std::fs::read(source)?, Profile::Embedded, &mut |_, _| {})?;
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/data/azure.catalog");
-    std::fs::write(path, &catalog)?;
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [kind, source] = arguments.as_slice() else {
+        return Err(USAGE.into());
+    };
+    let package = std::fs::read(source)?;
+    let catalog = match kind.as_str() {
+        "azure" => import::azure(&package, Profile::Embedded, &mut |_, _| {})?,
+        "kubernetes" => import::kubernetes(&package)?,
+        _ => return Err(USAGE.into()),
+    };
+    let path = format!("{}/data/{kind}.catalog", env!("CARGO_MANIFEST_DIR"));
+    std::fs::write(&path, &catalog)?;
     println!("Wrote {} bytes to {path}", catalog.len());
     Ok(())
 }

@@ -101,6 +101,8 @@ impl Db for Database {
         let mut fork = Database::new(self.system.clone());
         let (from, to) = (Settings::get(self), Settings::get(&fork));
         to.set_overrides(&mut fork).to(from.overrides(self).clone());
+        to.set_config_file(&mut fork)
+            .to(from.config_file(self).clone());
         to.set_restore_failures(&mut fork)
             .to(from.restore_failures(self).clone());
         to.set_inherited_catalog(&mut fork)
@@ -131,6 +133,9 @@ pub struct Settings {
     /// Raised when a newer catalog of resource types is installed, to wake the queries that read the old one.
     #[returns(copy)]
     pub catalog_generation: u32,
+    /// `--config FILE`, which applies in place of every `bicepconfig.json`.
+    #[default]
+    pub config_file: Option<PathBuf>,
     /// For each artifact that could not be downloaded, by its full reference: a diagnostic code and the reason.
     #[default]
     pub restore_failures: BTreeMap<String, (&'static str, String)>,

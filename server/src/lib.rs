@@ -1,5 +1,6 @@
 //! The language server and the command line, with the disk, git and the network. Holds no Bicep logic.
 
+mod build_output;
 pub mod cli;
 pub mod disk;
 mod git;

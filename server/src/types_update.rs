@@ -67,9 +67,12 @@ pub fn update(
 
 /// Renames the installed catalog if it is damaged or outdated, and returns a sentence that says so.
 /// `is_sound` decides how hard to look for damage behind a good header.
-pub fn set_aside_unusable(is_sound: impl FnOnce(&'static Catalog) -> bool) -> Option<String> {
-    let path = catalog::installed_path(&Disk)?;
-    let reason = match catalog::installed(&Disk).transpose()? {
+pub fn set_aside_unusable(
+    system: &dyn System,
+    is_sound: impl FnOnce(&'static Catalog) -> bool,
+) -> Option<String> {
+    let path = catalog::installed_path(system)?;
+    let reason = match catalog::installed(system).transpose()? {
         Err(fault @ Unusable::Unreadable(_)) => {
             return Some(format!("{} is not used: {fault}.", path.display()));
         }

@@ -257,7 +257,7 @@ fn the_editor_builds_and_previews_the_buffer() {
         command("tricep.buildParams", "main.bicepparam"),
     );
     assert_eq!(
-        parsed(&project.read("main.json"))["parameters"]["name"]["value"],
+        parsed(&project.read("main.parameters.json"))["parameters"]["name"]["value"],
         "hunter2"
     );
 

@@ -264,7 +264,7 @@ fn under_the_name_bicep_it_speaks_as_tools_expect() {
     assert!(
         bicep(&["--version"])
             .stdout
-            .starts_with("Bicep CLI version 0.49.2 (tricep ")
+            .starts_with("Bicep CLI version 0.49.2 (tricep-")
     );
     assert!(project.run(&["--version"]).stdout.starts_with("tricep "));
     let output = bicep(&["lint", "main.bicep"]);

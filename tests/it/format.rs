@@ -240,3 +240,24 @@ fn formatting_leaves_the_output_unchanged() {
     }
     assert!(built > 20, "only {built} texts were valid");
 }
+
+#[test]
+fn a_switch_takes_true_or_false_as_the_next_word() {
+    let project = project("var a = 1");
+    let printed = |flags: &[&str]| {
+        let output = project.run(&[&["format"], flags, &["main.bicep"]].concat());
+        assert_eq!(output.status, 0, "{flags:?}: {output:?}");
+        output.stdout
+    };
+    for flag in ["--insert-final-newline", "--insertFinalNewline"] {
+        assert_eq!(printed(&["--stdout", flag, "false"]), "var a = 1");
+        assert_eq!(printed(&["--stdout", flag, "True"]), "var a = 1\n");
+        assert_eq!(printed(&["--stdout", flag]), "var a = 1\n");
+    }
+    assert_eq!(
+        printed(&["--stdout", "true", "--insert-final-newline=False"]),
+        "var a = 1"
+    );
+    assert_eq!(printed(&["--stdout", "false"]), "");
+    assert_eq!(project.read("main.bicep"), "var a = 1\n");
+}

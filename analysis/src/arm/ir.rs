@@ -74,9 +74,11 @@ impl Template {
             root.push("languageVersion", version);
         }
         root.push("contentVersion", "1.0.0.0");
+        // arm-ttk, PSRule and the official extension treat a template as generated only under the name `bicep`.
         let generator = object([
-            ("name", "tricep".into()),
-            ("version", env!("CARGO_PKG_VERSION").into()),
+            ("name", "bicep".into()),
+            ("version", crate::config::OFFICIAL_VERSION.into()),
+            ("tricep", env!("CARGO_PKG_VERSION").into()),
         ]);
         let metadata = Object(
             [("_generator".into(), generator)]

@@ -36,9 +36,7 @@ pub(super) struct Layer<'db> {
 pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, ConfigFault> {
     let mut layers = vec![parse(db, source)?];
     while let Some(Layer { file, root }) = layers.last()
-        && let Some(extends) = root
-            .get("extends")
-            .filter(|it| it.value.as_null_keyword().is_none())
+        && let Some(extends) = root.get("extends").filter(|it| !is_blank(&it.value))
     {
         let refuse =
             |code, reason: &str| Err(fault(db, *file, extends.value.range(), code, reason));
@@ -74,6 +72,27 @@ pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, Config
         layers.push(parse(db, base)?);
     }
     Ok(layers)
+}
+
+/// A warning for a file that parses although some of its characters could not be decoded.
+pub(super) fn check_encoding(db: &dyn Db, file: File) -> Option<ConfigFault> {
+    if !file.is_misencoded(db) {
+        return None;
+    }
+    let start = file.text(db).find(char::REPLACEMENT_CHARACTER)?;
+    let range = Range { start, end: start };
+    let reason = "this character cannot be read, because the file is not UTF-8. Save it as UTF-8";
+    Some(ConfigFault {
+        severity: Severity::Warning,
+        ..fault(db, file, range, "invalid-encoding", reason)
+    })
+}
+
+fn is_blank(value: &ast::Value<'_>) -> bool {
+    let is_empty_string = value
+        .as_string_lit()
+        .is_some_and(|text| text.value.trim().is_empty());
+    is_empty_string || value.as_null_keyword().is_some()
 }
 
 /// An error whose message ends with `reason`.

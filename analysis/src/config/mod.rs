@@ -1,7 +1,9 @@
 //! `bicepconfig.json`: the nearest one, over those that it extends, over the defaults.
 
 mod chain;
+mod cloud;
 mod edit;
+mod keys;
 mod read;
 mod settings;
 #[cfg(test)]
@@ -16,9 +18,11 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 use tricep_syntax::FormatOptions;
 
+pub use self::cloud::{Cloud, Credential, ManagedIdentity, SignIn};
 pub use self::edit::with_level;
+pub use self::keys::{Key, RuleKeys};
 pub use self::settings::{is_compiler_code, level_name, parse_override};
-pub use self::version::OFFICIAL_VERSION;
+pub use self::version::{OFFICIAL_VERSION, VersionConstraint};
 use crate::db::{Db, Settings};
 use crate::files::{Content, File};
 use crate::finding::Severity;
@@ -29,7 +33,7 @@ pub const FILE_NAME: &str = "bicepconfig.json";
 pub struct Config {
     /// The nearest `bicepconfig.json`.
     pub source: Option<File>,
-    /// If any is an error, everything else holds its default.
+    /// After an `error`, everything else holds its default.
     pub faults: Vec<ConfigFault>,
     pub linter_enabled: bool,
     pub fresh_reads: bool,
@@ -47,6 +51,10 @@ pub struct Config {
     /// `cacheRootDirectory`, or else `~/.bicep`; `None` without a home folder.
     pub cache_root: Option<PathBuf>,
     pub cloud: Cloud,
+    /// `bicep.version`.
+    pub version: Option<VersionConstraint>,
+    /// The rules that the files name, whether or not they exist.
+    pub rule_keys: Vec<RuleKeys>,
     features: Vec<(String, bool)>,
     rules: FxHashMap<String, Rule>,
     warnings: FxHashMap<String, Level>,
@@ -86,20 +94,6 @@ pub struct ExtensionAlias {
     pub declared_in: Option<File>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cloud {
-    pub current_profile: String,
-    pub profiles: BTreeMap<String, CloudProfile>,
-    /// Such as `AzureCLI`, in the order to try them.
-    pub credential_precedence: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct CloudProfile {
-    pub resource_manager_endpoint: Option<String>,
-    pub active_directory_authority: Option<String>,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Rule {
     level: Option<Level>,
@@ -117,9 +111,7 @@ pub fn config(db: &dyn Db, file: File) -> &Config {
 impl Config {
     /// The fault that left every setting at its default. The default style might then rewrite every line of a file.
     pub fn error(&self) -> Option<&ConfigFault> {
-        self.faults
-            .iter()
-            .find(|fault| fault.severity == Severity::Error)
+        self.faults.iter().find(|fault| fault.is_fatal())
     }
 
     /// Whether `experimentalFeaturesEnabled` turns `name` on.
@@ -173,6 +165,8 @@ impl Config {
             implicit_extensions: vec!["az".into()],
             cache_root: home.map(|home| home.join(".bicep")),
             cloud: Cloud::defaults(),
+            version: None,
+            rule_keys: Vec::new(),
             features: Vec::new(),
             rules: FxHashMap::default(),
             warnings: FxHashMap::default(),
@@ -188,34 +182,18 @@ impl Config {
     }
 }
 
-impl Cloud {
-    fn defaults() -> Cloud {
-        let profile = |(name, manager, authority): (&str, &str, &str)| {
-            let profile = CloudProfile {
-                resource_manager_endpoint: Some(format!("https://management.{manager}")),
-                active_directory_authority: Some(format!("https://login.{authority}")),
-            };
-            (name.to_owned(), profile)
-        };
-        let clouds = [
-            ("AzureCloud", "azure.com", "microsoftonline.com"),
-            ("AzureChinaCloud", "chinacloudapi.cn", "chinacloudapi.cn"),
-            (
-                "AzureUSGovernment",
-                "usgovcloudapi.net",
-                "microsoftonline.us",
-            ),
-        ];
-        Cloud {
-            current_profile: "AzureCloud".into(),
-            profiles: clouds.map(profile).into(),
-            credential_precedence: vec!["AzureCLI".into(), "AzurePowerShell".into()],
-        }
+impl ConfigFault {
+    /// Whether the file cannot be understood. An untrusted cloud stops a build too, but the other settings still hold.
+    fn is_fatal(&self) -> bool {
+        self.severity == Severity::Error && !matches!(self.code, "BCP458" | "BCP459")
     }
 }
 
 #[salsa::tracked]
 fn nearest(db: &dyn Db, file: File) -> Option<File> {
+    if let Some(path) = Settings::get(db).config_file(db) {
+        return Some(File::at(db, path));
+    }
     let mut candidates = file
         .path(db)
         .ancestors()
@@ -235,12 +213,17 @@ fn config_in(db: &dyn Db, source: File) -> Config {
                 .iter()
                 .rev()
                 .for_each(|layer| read::apply(db, layer, &mut config, &mut faults));
-            faults.extend(read::check_profile(db, &layers, &config));
-            faults.extend(read::check_version(db, &layers));
+            faults.extend(
+                layers
+                    .iter()
+                    .filter_map(|layer| chain::check_encoding(db, layer.file)),
+            );
+            faults.extend(read::check_profile(db, &layers, &mut config.cloud));
+            faults.extend(read::read_version(db, &layers, &mut config));
         }
         Err(fault) => faults.push(fault),
     }
-    if faults.iter().any(|fault| fault.severity == Severity::Error) {
+    if faults.iter().any(ConfigFault::is_fatal) {
         config = Config::defaults(db.system().home());
     }
     Config {

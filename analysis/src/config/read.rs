@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::{self, ObjectProp};
 use jsonc_parser::common::Ranged;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tricep_syntax::{FormatOptions, IndentKind, LineEnding};
 
 use super::chain::{Layer, fault};
-use super::version::{OFFICIAL_VERSION, satisfies};
+use super::cloud::{CREDENTIALS, CloudProfile, Distrust, TRUSTED_CLOUDS};
+use super::keys::{Key, RuleKeys, misspelt_keys};
+use super::version::{OFFICIAL_VERSION, VersionConstraint};
 use super::{
-    Cloud, CloudProfile, Config, ConfigFault, ExtensionAlias, TemplateSpecAlias, settings,
+    Cloud, Config, ConfigFault, Credential, ExtensionAlias, ManagedIdentity, TemplateSpecAlias,
+    settings,
 };
 use crate::db::Db;
 use crate::files::{File, normalise};
@@ -37,6 +40,7 @@ pub(super) fn apply(
             "analyzers" => reader.analyzers(section, config),
             "cacheRootDirectory" => config.cache_root = reader.folder(section),
             "cloud" => reader.cloud(section, config),
+            "documentation" => reader.documentation(section),
             "experimentalFeaturesEnabled" => {
                 // The official tools ignore features that they don't know, whatever the value.
                 let features = reader.members(section).into_iter();
@@ -61,66 +65,92 @@ pub(super) fn apply(
             _ => {}
         }
     }
+    for (key, reason) in misspelt_keys(layer).iter().take(MAX_FAULTS) {
+        faults.push(key.warning(db, reason));
+    }
 }
 
-/// The cloud profile in use must exist, in any of the layers.
+/// The cloud profile in use must exist, in any of the layers, and be one that the user trusts.
 pub(super) fn check_profile(
     db: &dyn Db,
     layers: &[Layer<'_>],
-    config: &Config,
+    cloud: &mut Cloud,
 ) -> Option<ConfigFault> {
-    let Cloud {
-        current_profile,
-        profiles,
-        ..
-    } = &config.cloud;
-    let chosen = |layer: &Layer<'_>| {
-        Some((
-            layer.file,
-            layer
-                .root
-                .get_object("cloud")?
-                .get_string("currentProfile")?
-                .range,
-        ))
+    let (file, entry) = nearest_entry(layers, "cloud", "currentProfile")
+        .or_else(|| nearest_entry(layers, "cloud", "profiles"))?;
+    let error =
+        |code: &'static str, reason: &str| Some(fault(db, file, entry.value.range(), code, reason));
+    let name = &cloud.current_profile;
+    let Some(profile) = cloud.profiles.get(name) else {
+        let names: Vec<&str> = cloud.profiles.keys().map(String::as_str).collect();
+        return error(
+            "BCP273",
+            &format!("`currentProfile` must be one of {}", names.join(", ")),
+        );
     };
-    let (file, range) = layers
-        .iter()
-        .find_map(chosen)
-        .filter(|_| !profiles.contains_key(current_profile))?;
-    let names: Vec<&str> = profiles.keys().map(String::as_str).collect();
-    Some(fault(
-        db,
-        file,
-        range,
-        "BCP273",
-        &format!("`currentProfile` must be one of {}", names.join(", ")),
-    ))
+    let Some([manager, authority]) = profile.endpoints() else {
+        return error(
+            "BCP273",
+            &format!(
+                "the profile `{name}` needs `resourceManagerEndpoint` and `activeDirectoryAuthority`"
+            ),
+        );
+    };
+    let trusted_clouds = db.system().variable(TRUSTED_CLOUDS).unwrap_or_default();
+    let distrust = profile.check_trust(&trusted_clouds).err()?;
+    cloud.is_trusted = false;
+    let list = json!([{"resourceManagerEndpoint": manager, "activeDirectoryAuthority": authority}]);
+    let advice =
+        format!("if `{name}` may receive your Azure login, set {TRUSTED_CLOUDS} to `{list}`");
+    match distrust {
+        Distrust::NotListed => error(
+            "BCP458",
+            &format!("this cloud is not one of Azure's; {advice}"),
+        ),
+        Distrust::InvalidList(reason) => error(
+            "BCP459",
+            &format!("{TRUSTED_CLOUDS} is not a list of clouds ({reason}); {advice}"),
+        ),
+    }
 }
 
-/// Only a warning, even on the command line: Tricep is no version of the official compiler, and comes in only one.
-pub(super) fn check_version(db: &dyn Db, layers: &[Layer<'_>]) -> Option<ConfigFault> {
-    let (file, entry) = layers.iter().find_map(|layer| {
-        let (_, entry) = present(&layer.root.get_object("bicep")?.properties)
-            .find(|(name, _)| *name == "version")?;
-        Some((layer.file, entry))
-    })?;
+/// An unmet constraint is only a warning, even on the command line: Tricep is no version of the official compiler, and
+/// comes in only one.
+pub(super) fn read_version(
+    db: &dyn Db,
+    layers: &[Layer<'_>],
+    config: &mut Config,
+) -> Option<ConfigFault> {
+    let (file, entry) = nearest_entry(layers, "bicep", "version")?;
     let at = |code: &'static str, reason: &str| fault(db, file, entry.value.range(), code, reason);
-    match text_of(&entry.value).and_then(|constraint| satisfies(OFFICIAL_VERSION, &constraint)) {
-        Some(true) => None,
-        Some(false) => {
-            let reason =
-                format!("Tricep follows Bicep {OFFICIAL_VERSION}, which this `version` rules out");
-            Some(ConfigFault {
-                severity: Severity::Warning,
-                ..at("BCP456", &reason)
-            })
-        }
-        None => Some(at(
+    config.version = text_of(&entry.value).and_then(|text| VersionConstraint::parse(&text));
+    let Some(constraint) = &config.version else {
+        return Some(at(
             "BCP273",
             r#"`version` must be a string such as "0.49.2", ">=0.40" or ">=0.40, <1""#,
-        )),
+        ));
+    };
+    if constraint.allows(OFFICIAL_VERSION) {
+        return None;
     }
+    let reason = format!("Tricep follows Bicep {OFFICIAL_VERSION}, which this `version` rules out");
+    Some(ConfigFault {
+        severity: Severity::Warning,
+        ..at("BCP456", &reason)
+    })
+}
+
+/// `section.key` in the first of the layers that sets it.
+fn nearest_entry<'a>(
+    layers: &'a [Layer<'a>],
+    section: &str,
+    key: &str,
+) -> Option<(File, Entry<'a>)> {
+    layers.iter().find_map(|layer| {
+        let members = &layer.root.get_object(section)?.properties;
+        let (_, entry) = present(members).find(|(name, _)| *name == key)?;
+        Some((layer.file, entry))
+    })
 }
 
 type Entry<'a> = &'a ObjectProp<'a>;
@@ -134,11 +164,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn analyzers(&mut self, section: Entry<'_>, config: &mut Config) {
-        let Some((_, core)) = self
-            .members(section)
-            .into_iter()
-            .find(|(name, _)| *name == "core")
-        else {
+        let Some(core) = self.member(section, "core") else {
             return;
         };
         for (name, entry) in self.members(core) {
@@ -154,12 +180,21 @@ impl Reader<'_> {
     }
 
     fn rule(&mut self, code: &str, entry: Entry<'_>, config: &mut Config) {
+        let key = Key::of(self.file, entry);
+        if key.is_comment() {
+            return;
+        }
         let Some(object) = entry.value.as_object() else {
             return self.ignore(
                 entry,
                 r#"a rule's settings must be an object, such as { "level": "off" }"#,
             );
         };
+        let options = present(&object.properties).map(|(_, option)| Key::of(self.file, option));
+        config.rule_keys.push(RuleKeys {
+            code: key,
+            options: options.collect(),
+        });
         let rule = config.rules.entry(code.into()).or_default();
         for (name, option) in present(&object.properties) {
             let value = Value::from(option.value.clone());
@@ -227,11 +262,7 @@ impl Reader<'_> {
     }
 
     fn mocked_aliases(&mut self, section: Entry<'_>, config: &mut Config) {
-        let Some((_, aliases)) = self
-            .members(section)
-            .into_iter()
-            .find(|(name, _)| *name == "br")
-        else {
+        let Some(aliases) = self.member(section, "br") else {
             return;
         };
         for (name, alias) in self.members(aliases) {
@@ -255,12 +286,60 @@ impl Reader<'_> {
         for (name, entry) in self.members(section) {
             match name {
                 "currentProfile" => config.cloud.current_profile = self.text(entry),
-                "credentialPrecedence" => config.cloud.credential_precedence = self.texts(entry),
+                "credentialPrecedence" => config.cloud.credentials = self.credentials(entry),
+                "credentialOptions" => self.credential_options(entry, &mut config.cloud),
                 "profiles" => self
                     .members(entry)
                     .into_iter()
                     .for_each(|(name, it)| self.profile(name, it, config)),
                 _ => {}
+            }
+        }
+    }
+
+    fn credentials(&mut self, entry: Entry<'_>) -> Vec<Credential> {
+        let names = self.texts(entry);
+        let credentials = names.iter().map(|name| chosen(CREDENTIALS, name)).collect();
+        self.expect(
+            entry,
+            &format!("a list of {}", names_of(CREDENTIALS)),
+            credentials,
+        )
+    }
+
+    fn credential_options(&mut self, section: Entry<'_>, cloud: &mut Cloud) {
+        let Some(entry) = self.member(section, "managedIdentity") else {
+            return;
+        };
+        let ManagedIdentity {
+            client_id,
+            resource_id,
+        } = &mut cloud.managed_identity;
+        self.parts(
+            entry,
+            [("clientId", client_id), ("resourceId", resource_id)],
+        );
+        let kind = self.member(entry, "type").map(|kind| self.text(kind));
+        if kind.is_some_and(|kind| kind.eq_ignore_ascii_case("SystemAssigned")) {
+            cloud.managed_identity = ManagedIdentity::default();
+        }
+    }
+
+    /// Only what fails every compilation of the official compiler is read here.
+    fn documentation(&mut self, section: Entry<'_>) {
+        if let Some(template) = self.member(section, "template")
+            && let Some(values) = self.member(template, "values")
+        {
+            let reason = "`values` can no longer be set here; pass them to the command that writes the documentation";
+            self.report(values, "BCP273", Severity::Error, reason);
+        }
+        if let Some(output) = self.member(section, "output")
+            && let Some(file) = self.member(output, "file")
+        {
+            let name = self.text(file);
+            if name.contains(['/', '\\']) || name == "." || name == ".." {
+                let reason = "`file` must be a file name without a folder, such as README.md";
+                self.report(file, "BCP273", Severity::Error, reason);
             }
         }
     }
@@ -327,6 +406,14 @@ impl Reader<'_> {
         self.expect(entry, "an object", members)
     }
 
+    fn member<'e>(&mut self, entry: Entry<'e>, key: &str) -> Option<Entry<'e>> {
+        let (_, member) = self
+            .members(entry)
+            .into_iter()
+            .find(|(name, _)| *name == key)?;
+        Some(member)
+    }
+
     fn flag(&mut self, entry: Entry<'_>) -> bool {
         self.expect(
             entry,
@@ -346,12 +433,8 @@ impl Reader<'_> {
 
     fn choice<T: Copy>(&mut self, entry: Entry<'_>, choices: &[(&str, T)]) -> Option<T> {
         let text = text_of(&entry.value).unwrap_or_default();
-        let found = choices
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(&text))
-            .map(|(_, it)| Some(*it));
-        let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
-        self.expect(entry, &format!("one of {}", names.join(", ")), found)
+        let found = chosen(choices, &text).map(Some);
+        self.expect(entry, &format!("one of {}", names_of(choices)), found)
     }
 
     fn text(&mut self, entry: Entry<'_>) -> String {
@@ -404,6 +487,18 @@ fn present<'a>(entries: &'a [ObjectProp<'a>]) -> impl Iterator<Item = (&'a str, 
         .iter()
         .filter(|entry| entry.value.as_null_keyword().is_none())
         .map(|entry| (entry.name.as_str(), entry))
+}
+
+fn chosen<T: Copy>(choices: &[(&str, T)], text: &str) -> Option<T> {
+    let (_, value) = choices
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(text))?;
+    Some(*value)
+}
+
+fn names_of<T>(choices: &[(&str, T)]) -> String {
+    let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+    names.join(", ")
 }
 
 fn text_of(value: &ast::Value<'_>) -> Option<String> {

@@ -162,7 +162,7 @@ fn faults_name_the_place() {
         r#"{"formatting": {"indentKind": "tabs"}, "cloud": {"currentProfile": "Mars"}}"#,
         expect![[r#"
             Error BCP273 `"tabs"` In /project/bicepconfig.json, line 1, column 31: `indentKind` must be one of Space, Tab.
-            Error BCP273 `"Mars"` In /project/bicepconfig.json, line 1, column 68: `currentProfile` must be one of AzureChinaCloud, AzureCloud, AzureUSGovernment.
+            Error BCP273 `"Mars"` In /project/bicepconfig.json, line 1, column 68: `currentProfile` must be one of AzureBleuCloud, AzureChinaCloud, AzureCloud, AzureUSGovernment.
         "#]],
     );
     check_faults(

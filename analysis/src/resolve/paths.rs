@@ -1,6 +1,6 @@
 //! The file that a path or a registry reference names.
 
-use super::artifact::Artifact;
+use super::artifact::{Artifact, is_restored};
 use crate::config::config;
 use crate::db::{Db, Settings};
 use crate::files::{Content, File, normalise};
@@ -34,7 +34,7 @@ pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<F
     {
         let cached = artifact
             .cached_file(db, from, purpose)
-            .filter(|file| file.exists(db));
+            .filter(|file| is_restored(db, *file));
         return cached.ok_or_else(|| not_restored(db, &artifact));
     }
     check_spelling(text)?;
@@ -174,9 +174,13 @@ mod tests {
 $0
 //- lib/größe 1%.bicep
 //- ~/.bicep/br/mcr.microsoft.com/bicep$avm$res$vault/0.1.0$/main.json
+{}
 //- ~/.bicep/br/team.azurecr.io/modules$net/V1.xYz$11/main.json
+{}
 //- ~/.bicep/br/localhost$5000/graph/1$/types.tgz
+//- ~/.bicep/br/localhost$5000/graph/1$/metadata
 //- ~/.bicep/ts/0000000a-0000-0000-0000-000000000000/specs/net/v1/main.json
+{}
 "#;
 
     fn check(purpose: Purpose, texts: &[&str], expected: Expect) {

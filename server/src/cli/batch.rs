@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashSet;
 use salsa::Setter;
-use serde_json::Value;
 use tricep_analysis::db::{Database, Settings};
-use tricep_analysis::files::{Content, File, normalise};
+use tricep_analysis::files::{Content, File, FileKind, normalise};
 use tricep_analysis::resolve::artifact::local_files;
 
+use super::config_option::ConfigOptions;
 use crate::disk::{Disk, find_sources, is_source};
 use crate::threads::{Interruption, STACK_BYTES, guard};
 
@@ -37,10 +37,16 @@ pub struct Inputs {
 }
 
 impl Batch {
-    pub(super) fn new(overrides: Vec<(String, Value)>) -> Batch {
+    pub(super) fn new(options: &ConfigOptions) -> Result<Batch> {
         let mut db = Database::new(Arc::new(Disk));
-        Settings::get(&db).set_overrides(&mut db).to(overrides);
-        Batch { db }
+        let settings = Settings::get(&db);
+        settings.set_overrides(&mut db).to(options.overrides());
+        if let Some(path) = options.file()? {
+            let path = absolute(path)?;
+            source(&db, &path).context("--config takes a file or KEY=VALUE")?;
+            settings.set_config_file(&mut db).to(Some(path));
+        }
+        Ok(Batch { db })
     }
 
     /// `paths` and the local Bicep files that they use, sorted, so that a fault in a module is shown where it is.
@@ -166,6 +172,16 @@ pub fn source(db: &Database, path: &Path) -> Result<File> {
         Content::Folder => bail!("{} is a folder, not a file", shown(path)),
         Content::Unreadable(reason) => bail!("cannot read {}: {reason}", shown(path)),
     }
+}
+
+/// For commands that take Bicep source only. The Bicep parser would report every line of a JSON file.
+pub(super) fn ensure_not_json(db: &Database, file: File) -> Result<()> {
+    ensure!(
+        file.kind(db) != FileKind::Json,
+        "{} is JSON, not Bicep; name a .bicep or .bicepparam file",
+        shown(file.path(db))
+    );
+    Ok(())
 }
 
 /// A path from the command line in the form that keys files.

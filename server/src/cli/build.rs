@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::resolve::artifact::local_files;
@@ -14,6 +14,7 @@ use super::batch::{Batch, Inputs, absolute, shown};
 use super::destination::Destination;
 use super::report::{Entry, Report, Reporting, Stream};
 use super::restore::Restoring;
+use crate::build_output::{self, Target};
 
 #[derive(clap::Args)]
 #[group(id = "Building")]
@@ -67,13 +68,7 @@ impl Arguments {
             let default = beside(file.path(db));
             let (entries, text) = judge(db, file, self.reporting, output(db, file)?);
             if let Some(text) = text {
-                let target = absolute(&self.destination.path(&default))?;
-                let is_safe = self.destination.stdout || !is_input(db, file, &target);
-                ensure!(
-                    is_safe,
-                    "{} is an input of this build, so it was left alone",
-                    shown(&target)
-                );
+                self.ensure_replaceable(db, file, &text, &default)?;
                 self.destination.write(&default, (text + "\n").as_bytes())?;
             }
             Ok(entries)
@@ -84,6 +79,30 @@ impl Arguments {
             .into_iter()
             .for_each(|entries| report.add(entries));
         report.print(Stream::Stderr)
+    }
+
+    fn ensure_replaceable(
+        &self,
+        db: &Database,
+        file: File,
+        output: &str,
+        default: &Path,
+    ) -> Result<()> {
+        if self.destination.stdout {
+            return Ok(());
+        }
+        let path = absolute(&self.destination.path(default))?;
+        let target = if self.destination.outfile.is_some() {
+            Target::Named
+        } else {
+            Target::Default
+        };
+        build_output::ensure_replaceable(db, file, output, &path, target).map_err(|reason| {
+            anyhow!(
+                "{} was left alone, because {reason}; name the file to write with --outfile",
+                shown(&path)
+            )
+        })
     }
 }
 
@@ -117,11 +136,6 @@ pub(super) fn judge(
 /// Where the output of `source` goes by default.
 pub(crate) fn beside(source: &Path) -> PathBuf {
     source.with_extension("json")
-}
-
-/// Whether the build of `file` reads `path`, as when `main.bicep` loads `main.json`.
-pub(crate) fn is_input(db: &Database, file: File, path: &Path) -> bool {
-    File::known(db, path).is_some_and(|output| build::inputs(db, file).contains(&output))
 }
 
 fn require_kind(db: &Database, file: File, kind: FileKind) -> Result<()> {

@@ -7,7 +7,7 @@ use tricep_analysis::deployment::needs_baseline;
 use tricep_analysis::files::File;
 use tricep_compiler::diagnostics::diagnostics;
 
-use super::batch::{Batch, Inputs, shown};
+use super::batch::{Batch, Inputs, ensure_not_json, shown};
 use super::report::{Report, Reporting, Stream};
 use super::restore::Restoring;
 use super::{Status, fix};
@@ -44,6 +44,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let reporting = arguments.reporting;
     let mut report = Report::new(reporting);
     for entries in batch.map(&paths, |db, file| {
+        ensure_not_json(db, file)?;
         Ok(reporting.entries(db, file, diagnostics(db, file)))
     }) {
         report.add(entries);

@@ -4,12 +4,12 @@ use anyhow::Result;
 use clap::ValueEnum;
 use tricep_analysis::config::config;
 use tricep_analysis::db::Database;
-use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::files::File;
 use tricep_analysis::hir::parse;
 use tricep_compiler::diagnostics::{Diagnostic, Severity};
 use tricep_syntax::{FormatOptions, IndentKind, LineEnding, TextRange, format};
 
-use super::batch::{Batch, Inputs, shown};
+use super::batch::{Batch, Inputs, ensure_not_json, shown};
 use super::destination::Destination;
 use super::report::{Entry, Report, Reporting, Stream, printable};
 use super::{Status, complain, print};
@@ -33,7 +33,7 @@ pub(super) struct Arguments {
     /// How many spaces make one level
     #[arg(long, alias = "indentSize", value_name = "COUNT", value_parser = clap::value_parser!(u16).range(..=1000))]
     indent_size: Option<u16>,
-    /// End each file with a line break; `--insert-final-newline=false` for none
+    /// End each file with a line break; `--insert-final-newline false` for none
     #[arg(
         long,
         alias = "insertFinalNewline",
@@ -91,11 +91,7 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
 }
 
 fn format_file(db: &Database, file: File, arguments: &Arguments) -> Result<Outcome> {
-    anyhow::ensure!(
-        file.kind(db) != FileKind::Json,
-        "{} is JSON, not Bicep",
-        shown(file.path(db))
-    );
+    ensure_not_json(db, file)?;
     let (parse, config) = (parse(db, file), config(db, file));
     let fault = |code, range, message: &str| Diagnostic {
         code,

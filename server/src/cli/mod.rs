@@ -4,6 +4,7 @@ pub mod batch;
 pub(crate) mod build;
 mod build_params;
 mod check;
+mod config_option;
 pub mod destination;
 mod explain;
 mod fix;
@@ -22,9 +23,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use serde_json::Value;
 
 use self::batch::Batch;
+use self::config_option::ConfigOptions;
 use crate::{lsp, threads};
 
 /// A language server, checker, formatter and compiler for Azure Bicep.
@@ -33,9 +34,8 @@ use crate::{lsp, threads};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Override a setting of the `tricep` section of bicepconfig.json
-    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = tricep_analysis::config::parse_override)]
-    config: Vec<(String, Value)>,
+    #[command(flatten)]
+    config: ConfigOptions,
     /// The same as `lsp`
     #[arg(long, hide = true)]
     stdio: bool,
@@ -91,7 +91,9 @@ pub fn main() -> ExitCode {
     if official::answer_version() {
         return ExitCode::SUCCESS;
     }
-    let cli = Cli::try_parse().unwrap_or_else(|error| official::explain(error).exit());
+    let arguments = official::join_switch_values(std::env::args_os(), Cli::command);
+    let cli =
+        Cli::try_parse_from(arguments).unwrap_or_else(|error| official::explain(error).exit());
     let status = match cli.command {
         None if !cli.stdio => Cli::command()
             .error(
@@ -99,12 +101,12 @@ pub fn main() -> ExitCode {
                 "a command is needed",
             )
             .exit(),
-        None => Ok(serve(cli.config, None)),
+        None => Ok(serve(&cli.config, None)),
         Some(Command::Lsp {
             client_process_id, ..
-        }) => Ok(serve(cli.config, client_process_id)),
+        }) => Ok(serve(&cli.config, client_process_id)),
         Some(command) => threads::spawn("command", move || {
-            run(command, cli.config).unwrap_or_else(complain)
+            run(command, &cli.config).unwrap_or_else(complain)
         })
         .join(),
     };
@@ -133,17 +135,27 @@ pub fn print(mut stream: impl io::Write, bytes: impl AsRef<[u8]>) -> Result<()> 
 }
 
 /// The protocol prescribes the status 1 for a client that leaves without a shutdown.
-fn serve(overrides: Vec<(String, Value)>, client_process: Option<u32>) -> Status {
-    if lsp::serve(io::stdin(), io::stdout(), overrides, client_process) {
+fn serve(config: &ConfigOptions, client_process: Option<u32>) -> Status {
+    if !matches!(config.file(), Ok(None)) {
+        return complain(anyhow::anyhow!(
+            "the language server takes --config KEY=VALUE, but not a file"
+        ));
+    }
+    if lsp::serve(
+        io::stdin(),
+        io::stdout(),
+        config.overrides(),
+        client_process,
+    ) {
         Status::Success
     } else {
         Status::Findings
     }
 }
 
-fn run(command: Command, overrides: Vec<(String, Value)>) -> Result<Status> {
+fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
     // The process is about to end, and freeing a large database takes time.
-    let batch = &mut *ManuallyDrop::new(Batch::new(overrides));
+    let batch = &mut *ManuallyDrop::new(Batch::new(config)?);
     let status = match command {
         Command::Check(arguments) => check::run(batch, arguments),
         Command::Explain(arguments) => explain::run(arguments),

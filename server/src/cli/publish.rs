@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
+use tricep_analysis::config::config;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::resolve::artifact::{Artifact, RegistryReference, Version, local_files};
 use tricep_analysis::template;
@@ -84,7 +85,8 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         template: text.into_bytes(),
     };
     let shown = Artifact::Registry(target.clone());
-    registry::publish(&policy, &target, &module, arguments.force)
+    let sign_in = config(db, file).cloud.sign_in();
+    registry::publish(&policy, sign_in.as_ref(), &target, &module, arguments.force)
         .with_context(|| format!("cannot publish {shown}"))?;
     anstream::eprintln!("Published {shown}");
     Ok(Status::Success)

@@ -51,13 +51,15 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
 
 /// For the end of a run, when any damage that affected it has come to light.
 pub(super) fn warn_of_unusable_catalog(batch: &Batch) {
-    warn(set_aside_unusable(|_| {
+    warn(set_aside_unusable(&Disk, |_| {
         !catalog::azure(&batch.db).is_damaged()
     }));
 }
 
 fn status(as_json: bool) -> String {
-    warn(set_aside_unusable(|installed| installed.verify().is_ok()));
+    warn(set_aside_unusable(&Disk, |installed| {
+        installed.verify().is_ok()
+    }));
     let (in_use, built_in) = (catalog::newest(&Disk), catalog::embedded());
     let (version, has_descriptions) = (
         in_use.settings().version,

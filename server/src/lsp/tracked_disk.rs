@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 use std::{fs, io};
 
-use tricep_analysis::db::{FolderEntry, Storage, System};
+use tricep_analysis::db::{FolderEntry, System};
 
 use crate::disk::Disk;
 use crate::threads::locked;
@@ -57,15 +57,12 @@ impl TrackedDisk {
     }
 }
 
+/// `open` keeps its default, which reads the whole file. A server runs for days, and Windows would not let
+/// `tricep types update` replace a catalog that it held open.
 impl System for TrackedDisk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.record(path);
         Disk.read(path)
-    }
-
-    fn open(&self, path: &Path) -> io::Result<Box<dyn Storage>> {
-        self.record(path);
-        Disk.open(path)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {

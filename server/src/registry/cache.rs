@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use tricep_analysis::resolve::artifact::METADATA_NAME;
 
 use super::source;
 
@@ -13,10 +14,12 @@ pub(super) struct Entry {
     pub(super) content: Vec<u8>,
     /// By name.
     pub(super) companions: Vec<(&'static str, Vec<u8>)>,
+    /// `None` if the entry must not look complete to the official tools.
+    pub(super) metadata: Option<Vec<u8>>,
 }
 
-/// Each file appears whole, and the content comes last. So an entry that has its content is complete, whenever the
-/// process is killed and however many write it at once.
+/// Each file appears whole. The content follows its companions, and `metadata`, by which the official tools know a
+/// finished entry, comes last. So an entry is as complete as it looks, whenever the process is killed.
 pub(super) fn store(root: &Path, content_path: &Path, entry: &Entry) -> Result<()> {
     let folder = content_path.parent().unwrap_or(root);
     // A repository can put the cache among its own files, and so could aim a link in it anywhere.
@@ -31,12 +34,17 @@ pub(super) fn store(root: &Path, content_path: &Path, entry: &Entry) -> Result<(
     );
     let write = || {
         fs::create_dir_all(folder)?;
+        ignore_absence(fs::remove_file(folder.join(METADATA_NAME)))?;
         ignore_absence(fs::remove_file(folder.join(source::ARCHIVE_NAME)))?;
         entry
             .companions
             .iter()
             .try_for_each(|(name, bytes)| replace(&folder.join(name), bytes))?;
-        replace(content_path, &entry.content)
+        replace(content_path, &entry.content)?;
+        match &entry.metadata {
+            Some(metadata) => replace(&folder.join(METADATA_NAME), metadata),
+            None => Ok(()),
+        }
     };
     write().with_context(|| format!("cannot write to {}", folder.display()))
 }

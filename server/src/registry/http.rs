@@ -96,6 +96,12 @@ pub(super) async fn body(
     read(send(request).await?, limit, progress).await
 }
 
+/// The small JSON answer of a token service, tried again as `retrying` does. It is null if it is not JSON.
+pub(super) async fn json(request: impl Fn() -> RequestBuilder) -> Result<serde_json::Value> {
+    let answer = retrying(async || body(request(), TOKEN_BYTES, &|_, _| {}).await).await?;
+    Ok(serde_json::from_slice(&answer).unwrap_or_default())
+}
+
 /// A successful response, whose body has not been read yet.
 pub(super) async fn send(request: RequestBuilder) -> Result<Response> {
     let response = request.send().await.map_err(Fault::from)?;

@@ -1,5 +1,6 @@
 //! Everything that uses the network. Nothing here runs, or is set up, until something must be downloaded.
 
+mod azure;
 mod cache;
 mod credentials;
 pub(crate) mod http;

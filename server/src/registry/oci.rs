@@ -13,6 +13,7 @@ use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciImageManifest};
 use oci_client::secrets::RegistryAuth;
 use serde_json::json;
 use tokio::time::timeout;
+use tricep_analysis::config::SignIn;
 use tricep_analysis::limits::FILE_BYTES;
 use tricep_analysis::resolve::artifact::RegistryReference;
 
@@ -20,7 +21,7 @@ use super::cache::Entry;
 use super::http::{self, Fault};
 use super::policy::is_loopback;
 use super::session::Session;
-use super::{Policy, credentials, source};
+use super::{Policy, azure, credentials, source};
 
 const MODULE_ARTIFACT: &str = "application/vnd.ms.bicep.module.artifact";
 const MODULE_CONFIG: &str = "application/vnd.ms.bicep.module.config.v1+json";
@@ -42,12 +43,13 @@ pub struct Module {
 /// The host is one that the user typed or chose, so it need not be a trusted one.
 pub fn publish(
     policy: &Policy,
+    sign_in: Option<&SignIn>,
     target: &RegistryReference,
     module: &Module,
     may_replace: bool,
 ) -> Result<()> {
     policy.ensure_online()?;
-    let registry = Registry::new(policy, &target.registry);
+    let registry = Registry::new(policy, sign_in, &target.registry);
     http::block_on(
         registry.authorised(async |session| push(session, target, module, may_replace).await),
     )?
@@ -56,6 +58,7 @@ pub fn publish(
 /// One host, and what has been learnt about it in this run.
 pub(super) struct Registry<'a> {
     policy: &'a Policy,
+    sign_in: Option<&'a SignIn>,
     host: &'a str,
     /// For each of `LOGINS`, the session or why there is none.
     sessions: [tokio::sync::OnceCell<Result<Session, String>>; 3],
@@ -64,9 +67,10 @@ pub(super) struct Registry<'a> {
 }
 
 impl<'a> Registry<'a> {
-    pub(super) fn new(policy: &'a Policy, host: &'a str) -> Self {
+    pub(super) fn new(policy: &'a Policy, sign_in: Option<&'a SignIn>, host: &'a str) -> Self {
         Registry {
             policy,
+            sign_in,
             host,
             sessions: Default::default(),
             outage: OnceCell::new(),
@@ -142,7 +146,9 @@ impl<'a> Registry<'a> {
         let auth = match login {
             Login::Anonymous => RegistryAuth::Anonymous,
             Login::Docker => credentials::docker(self.host).await?,
-            Login::Azure => credentials::azure_registry(self.policy, &origin, self.host).await?,
+            Login::Azure => {
+                azure::registry_login(self.policy, self.sign_in, &origin, self.host).await?
+            }
         };
         Session::new(self.policy, origin, auth)
     }
@@ -162,7 +168,7 @@ impl Login {
         match self {
             Login::Anonymous => None,
             Login::Docker => Some("Docker's login was not accepted"),
-            Login::Azure => Some("the Azure CLI's account lacks the right"),
+            Login::Azure => Some("the Azure account lacks the right"),
         }
     }
 }
@@ -196,13 +202,20 @@ async fn pull(
         _ => bail!("it is neither a Bicep module nor an extension"),
     };
     let metadata = json!({ "manifestDigest": digest }).to_string().into_bytes();
-    let mut companions = vec![("manifest", manifest_bytes), ("metadata", metadata)];
+    let mut companions = vec![("manifest", manifest_bytes)];
     if let Some(source) = layer(SOURCE_LAYER).filter(|layer| layer.size <= FILE_BYTES as i64) {
         companions.push((source::ARCHIVE_NAME, repository.blob(source).await?));
     }
+    // An extension may also hold programs for `local-deploy`. We skip them, so the official tools must fetch it again.
+    let has_skipped_layer = is_extension
+        && manifest
+            .layers
+            .iter()
+            .any(|layer| layer.media_type != TYPES_LAYER);
     Ok(Entry {
         content,
         companions,
+        metadata: (!has_skipped_layer).then_some(metadata),
     })
 }
 

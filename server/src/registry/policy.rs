@@ -16,6 +16,8 @@ const TRUSTED_HOSTS: &[&str] = &[
     "*.azurecr.cn",
     "*.azurecr.us",
 ];
+/// Ends a pattern that matches whatever the port.
+const ANY_PORT: &str = ":*";
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,15 +36,20 @@ impl Policy {
             .parse::<u16>()
             .ok()
             .filter(|&seconds| seconds > 0);
+        let mut trusted_hosts: Vec<String> = variable("TRICEP_TRUSTED_REGISTRIES")
+            .split(',')
+            .map(str::to_owned)
+            .collect();
+        // The official tools' variable, in which ports play no part.
+        for host in variable("BICEP_TRUSTED_REGISTRIES").split([',', ';']) {
+            trusted_hosts.push(format!("{}{ANY_PORT}", without_port(host.trim())));
+        }
         Policy {
             is_offline: !matches!(
                 &*variable("TRICEP_OFFLINE").to_ascii_lowercase(),
                 "" | "0" | "false"
             ),
-            trusted_hosts: variable("TRICEP_TRUSTED_REGISTRIES")
-                .split(',')
-                .map(str::to_owned)
-                .collect(),
+            trusted_hosts,
             patience: seconds.map_or(DEFAULT_PATIENCE, |seconds| {
                 Duration::from_secs(seconds.into())
             }),
@@ -77,10 +84,7 @@ impl Policy {
 
 /// Only such hosts are spoken to without TLS.
 pub(super) fn is_loopback(host: &str) -> bool {
-    let name = host
-        .rsplit_once(':')
-        .filter(|(_, port)| port.parse::<u16>().is_ok())
-        .map_or(host, |(name, _)| name);
+    let name = without_port(host);
     name == "localhost"
         || name
             .trim_matches(['[', ']'])
@@ -88,7 +92,17 @@ pub(super) fn is_loopback(host: &str) -> bool {
             .is_ok_and(|address| address.is_loopback())
 }
 
+pub(super) fn without_port(host: &str) -> &str {
+    match host.rsplit_once(':') {
+        Some((name, port)) if port.parse::<u16>().is_ok() => name,
+        _ => host,
+    }
+}
+
 fn matches(pattern: &str, host: &str) -> bool {
+    if let Some(name) = pattern.strip_suffix(ANY_PORT) {
+        return matches(name, without_port(host));
+    }
     let host = host.strip_suffix(":443").unwrap_or(host);
     match pattern.strip_suffix(":443").unwrap_or(pattern) {
         wildcard if wildcard.starts_with("*.") => host.ends_with(&wildcard[1..]),

@@ -6,13 +6,13 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
 use rustc_hash::FxHashMap;
 use salsa::Setter;
-use tricep_analysis::config::config;
+use tricep_analysis::config::{SignIn, config};
 use tricep_analysis::db::{Db, Settings};
 use tricep_analysis::resolve::artifact::{Artifact, Dependency};
 
 use super::oci::Registry;
 use super::template_spec::TemplateSpecs;
-use super::{Policy, cache, http};
+use super::{Policy, azure, cache, http};
 
 const AT_ONCE: usize = 6;
 
@@ -23,8 +23,8 @@ pub struct Job {
     pub path: Option<PathBuf>,
     is_extension: bool,
     cache_root: Option<PathBuf>,
-    /// Only for a template spec.
-    resource_manager: Option<String>,
+    /// `None` if the cloud profile is not trusted.
+    sign_in: Option<SignIn>,
 }
 
 pub struct Outcome {
@@ -36,12 +36,6 @@ pub struct Outcome {
 impl Job {
     pub fn new(db: &dyn Db, dependency: Dependency) -> Job {
         let config = config(db, dependency.referrer);
-        let is_spec = matches!(dependency.artifact, Artifact::TemplateSpec(_));
-        let profile = config
-            .cloud
-            .profiles
-            .get(&config.cloud.current_profile)
-            .filter(|_| is_spec);
         Job {
             artifact: dependency.artifact,
             path: dependency.file.map(|file| file.path(db).to_owned()),
@@ -50,7 +44,7 @@ impl Job {
                 .cache_root
                 .as_deref()
                 .map(tricep_analysis::files::normalise),
-            resource_manager: profile.and_then(|profile| profile.resource_manager_endpoint.clone()),
+            sign_in: config.cloud.sign_in(),
         }
     }
 }
@@ -65,10 +59,11 @@ pub fn restore(policy: &Policy, jobs: &[Job], progress: &dyn Fn(usize)) -> Resul
     };
     for job in jobs {
         if let Artifact::Registry(reference) = &job.artifact {
+            let sign_in = job.sign_in.as_ref();
             sources
                 .registries
-                .entry(&reference.registry)
-                .or_insert_with(|| Registry::new(policy, &reference.registry));
+                .entry((&reference.registry, sign_in))
+                .or_insert_with(|| Registry::new(policy, sign_in, &reference.registry));
         }
     }
     let finished = stream::iter(jobs)
@@ -101,12 +96,13 @@ pub fn record_failures(db: &mut dyn Db, outcomes: &[Outcome]) {
 
 struct Sources<'a> {
     policy: &'a Policy,
-    registries: FxHashMap<&'a str, Registry<'a>>,
+    /// By host and login, since files under different configurations may sign in differently.
+    registries: FxHashMap<(&'a str, Option<&'a SignIn>), Registry<'a>>,
     template_specs: TemplateSpecs,
 }
 
-impl Sources<'_> {
-    async fn run(&self, job: &Job) -> Outcome {
+impl<'a> Sources<'a> {
+    async fn run(&self, job: &'a Job) -> Outcome {
         let trust = match &job.artifact {
             Artifact::Registry(reference) => self.policy.ensure_trusted(&reference.registry),
             Artifact::TemplateSpec(_) => Ok(()),
@@ -125,24 +121,19 @@ impl Sources<'_> {
         }
     }
 
-    async fn download(&self, job: &Job) -> Result<()> {
+    async fn download(&self, job: &'a Job) -> Result<()> {
         let place = job.cache_root.as_ref().zip(job.path.as_ref());
         let (root, path) = place
             .context("there is no home folder; set `cacheRootDirectory` in bicepconfig.json")?;
         let entry = match &job.artifact {
             Artifact::Registry(reference) => {
-                self.registries[&*reference.registry]
+                self.registries[&(&*reference.registry, job.sign_in.as_ref())]
                     .pull(reference, job.is_extension)
                     .await
             }
             Artifact::TemplateSpec(spec) => {
-                self.template_specs
-                    .pull(
-                        self.policy,
-                        job.resource_manager.as_deref().unwrap_or_default(),
-                        spec,
-                    )
-                    .await
+                let sign_in = azure::trusted(job.sign_in.as_ref())?;
+                self.template_specs.pull(self.policy, sign_in, spec).await
             }
         };
         cache::store(root, path, &entry?)

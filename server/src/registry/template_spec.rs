@@ -1,41 +1,41 @@
-//! Downloads template specs from Azure Resource Manager, with the Azure CLI's login.
+//! Downloads template specs from Azure Resource Manager.
 
 use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::{Url, redirect};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tokio::sync::Mutex;
+use tricep_analysis::config::SignIn;
 use tricep_analysis::limits::FILE_BYTES;
 use tricep_analysis::resolve::artifact::TemplateSpecReference;
 
+use super::Policy;
+use super::azure::{self, Audience};
 use super::cache::Entry;
 use super::http::{self, Fault};
-use super::{Policy, credentials};
 
-const KNOWN_CLOUDS: &[&str] = &[
-    "management.azure.com",
-    "management.chinacloudapi.cn",
-    "management.usgovcloudapi.net",
-];
 const API_VERSION: &str = "2022-02-01";
 
 /// Keeps the tokens of one run, since the Azure CLI takes a second to give one.
 #[derive(Default)]
 pub(super) struct TemplateSpecs {
-    /// By endpoint and subscription.
-    tokens: Mutex<FxHashMap<(String, String), Result<String, String>>>,
+    /// By login and subscription.
+    tokens: Mutex<FxHashMap<(SignIn, String), Result<String, String>>>,
 }
 
 impl TemplateSpecs {
-    /// `endpoint` comes from `bicepconfig.json`, which anyone may have written.
     pub(super) async fn pull(
         &self,
         policy: &Policy,
-        endpoint: &str,
+        sign_in: &SignIn,
         spec: &TemplateSpecReference,
     ) -> Result<Entry> {
-        let origin = trusted_origin(policy, endpoint)?;
-        let token = self.token(&origin, &spec.subscription).await?;
+        let endpoint = http::secure_url(&sign_in.resource_manager)
+            .context("the cloud profile in bicepconfig.json has no usable endpoint")?;
+        let origin = endpoint.origin().ascii_serialization();
+        let token = self
+            .token(policy, sign_in, &origin, &spec.subscription)
+            .await?;
         let url = Url::parse(&format!(
             "{origin}{}?api-version={API_VERSION}",
             spec.resource_id()
@@ -53,7 +53,7 @@ impl TemplateSpecs {
             http::retrying(get)
                 .await
                 .map_err(|error| match Fault::status_of(&error) {
-                    Some(401 | 403) => anyhow!("the Azure CLI's account may not read it"),
+                    Some(401 | 403) => anyhow!("the Azure account may not read it"),
                     Some(404) => anyhow!("Azure has no such template spec or version"),
                     _ => error,
                 })?;
@@ -65,35 +65,32 @@ impl TemplateSpecs {
         Ok(Entry {
             content,
             companions: Vec::new(),
+            metadata: None,
         })
     }
 
-    async fn token(&self, origin: &str, subscription: &str) -> Result<String> {
+    async fn token(
+        &self,
+        policy: &Policy,
+        sign_in: &SignIn,
+        origin: &str,
+        subscription: &str,
+    ) -> Result<String> {
         let mut tokens = self.tokens.lock().await;
-        let key = (origin.to_owned(), subscription.to_owned());
+        let key = (sign_in.clone(), subscription.to_owned());
         if !tokens.contains_key(&key) {
-            let token =
-                credentials::azure_token(&format!("{origin}/"), &["--subscription", subscription])
-                    .await;
-            tokens.insert(
-                key.clone(),
-                token
-                    .map(|it| it.access_token)
-                    .map_err(|error| format!("{error}; sign in with `az login`")),
-            );
+            let audience = Audience::ResourceManager {
+                origin,
+                subscription,
+            };
+            let token = match azure::token(policy, sign_in, audience).await {
+                Ok(token) => Ok(token.secret),
+                Err(error) => Err(format!(
+                    "there is no Azure login ({error}); sign in with `az login`"
+                )),
+            };
+            tokens.insert(key.clone(), token);
         }
         tokens[&key].clone().map_err(|reason| anyhow!(reason))
     }
-}
-
-fn trusted_origin(policy: &Policy, endpoint: &str) -> Result<String> {
-    let url = http::secure_url(endpoint)
-        .context("the cloud profile in bicepconfig.json has no usable endpoint")?;
-    let origin = url.origin().ascii_serialization();
-    let host = origin.rsplit('/').next().unwrap_or_default();
-    ensure!(
-        KNOWN_CLOUDS.contains(&host) || policy.is_added_by_user(host),
-        "`{host}` is not one of Azure's clouds; to send it your login, add it to TRICEP_TRUSTED_REGISTRIES"
-    );
-    Ok(origin)
 }

@@ -67,8 +67,7 @@ fn the_docker_login_is_used_and_does_not_follow_a_redirect() {
         }
     });
     let (host, project) = (&server.host, caller(&server.host));
-    let reasons =
-        "(Docker has no login for it, the Azure CLI (`az`) is not installed); sign in with";
+    let reasons = "(Docker has no login for it, the Azure CLI (`az`) is not installed, Azure PowerShell is not installed); sign in with";
     assert_fails(&run(&project, host, &["restore"]), 1, reasons);
 
     docker_login(&project, host);
@@ -195,18 +194,19 @@ fn a_template_spec_comes_only_from_an_endpoint_that_the_user_trusts() {
     );
     azure_login(&project, ".example");
     assert_fails(
-        &run(&project, "", &["restore"]),
+        &run(&project, &server.host, &["restore"]),
         1,
-        "is not one of Azure's clouds",
+        "is not trusted",
     );
     assert!(server.requests("").is_empty() && !project.path("~/az.log").exists());
 
-    assert_eq!(run(&project, &server.host, &["restore"]).status, 0);
+    let mut trusting = online(&project, "");
+    trusting.env("BICEP_TRUSTED_CLOUDS", json!([profile]).to_string());
+    assert_eq!(Output::of(trusting.arg("check")).status, 0);
     assert_eq!(
         project.read(&format!("~/.bicep/ts/{SUBSCRIPTION}/specs/net/1/main.json")),
         resource
     );
-    assert_eq!(project.run(&["check"]).status, 0);
     let request = &server.requests("")[1];
     let path = "resourceGroups/Specs/providers/Microsoft.Resources/templateSpecs/Net/versions/1?api-version=2022-02-01";
     assert_eq!(
@@ -234,7 +234,7 @@ fn with_tokens(request: &Request, login: &str) -> Response {
     }
 }
 
-fn azure_registry(request: &Request) -> Response {
+pub(super) fn azure_registry(request: &Request) -> Response {
     match &*request.path {
         "/oauth2/exchange" => Response::ok(json!({"refresh_token": "refresh"}).to_string()),
         _ => with_tokens(request, &format!("Basic {REFRESH_LOGIN}")),
@@ -242,11 +242,17 @@ fn azure_registry(request: &Request) -> Response {
 }
 
 /// `suffix` is the end of the names of the current cloud's registries.
-fn azure_login(project: &Project, suffix: &str) {
+pub(super) fn azure_login(project: &Project, suffix: &str) {
     let answer = json!({"accessToken": "entra", "tenant": "own", "suffixes": {"acrLoginServerEndpoint": suffix}});
-    project.write(
-        "~/bin/az",
-        format!("#!/bin/sh\necho \"$@\" >> \"$HOME/az.log\"\necho '{answer}'\n"),
+    install_program(
+        project,
+        "az",
+        &format!("echo \"$@\" >> \"$HOME/az.log\"\necho '{answer}'"),
     );
-    fs::set_permissions(project.path("~/bin/az"), fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+pub(super) fn install_program(project: &Project, name: &str, script: &str) {
+    let path = format!("~/bin/{name}");
+    project.write(&path, format!("#!/bin/sh\n{script}\n"));
+    fs::set_permissions(project.path(&path), fs::Permissions::from_mode(0o755)).unwrap();
 }

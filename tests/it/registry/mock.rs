@@ -29,6 +29,8 @@ pub(super) struct Request {
     pub(super) path: String,
     pub(super) authorization: String,
     pub(super) body: String,
+    /// Each as `name: value`, in lower case.
+    pub(super) headers: Vec<String>,
 }
 
 #[derive(Clone, Default)]
@@ -111,6 +113,7 @@ impl Request {
             path,
             authorization: header("authorization"),
             body,
+            headers: lines[1..].iter().map(|line| line.to_lowercase()).collect(),
         })
     }
 }

@@ -1,11 +1,14 @@
 //! Everything that uses the network, against servers on loopback.
 
+#[cfg(unix)]
+mod credential_precedence;
 mod editor;
 #[cfg(unix)]
 mod logins;
 mod mock;
 mod publish;
 mod restore;
+mod shared_cache;
 mod types;
 
 use std::process::Command;
@@ -25,6 +28,17 @@ fn online(project: &Project, trusted: &str) -> Command {
     command
         .env("PATH", project.path("~/bin"))
         .env("DOCKER_CONFIG", project.path("~/.docker"));
+    for (name, _) in std::env::vars_os() {
+        let prefixes = ["AZURE_", "BICEP_", "IDENTITY_", "MSI_"];
+        if prefixes
+            .iter()
+            .any(|prefix| name.to_string_lossy().starts_with(prefix))
+        {
+            command.env_remove(name);
+        }
+    }
+    // Not a URL, so a test that forgets to name its own identity service fails before any request.
+    command.env("AZURE_POD_IDENTITY_AUTHORITY_HOST", "none");
     command.env_remove("no_proxy").env("NO_PROXY", "127.0.0.1");
     command
 }

@@ -90,6 +90,30 @@ fn a_failed_or_killed_update_keeps_the_installed_types() {
     assert_eq!(status(&project)["version"], "9.0.0");
 }
 
+/// Windows would not let an update replace a file that is open.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_does_not_hold_the_catalog_open() {
+    let project = installed();
+    project.write(
+        "main.bicep",
+        "resource a 'Microsoft.Web/sites@2024-04-01' existing = { name: 'a' }",
+    );
+    let mut editor = project.editor();
+    let diagnostics = editor.diagnostics("main.bicep");
+    assert!(diagnostics.iter().any(|it| it["code"] == "BCP081"));
+
+    let descriptors = std::fs::read_dir(format!("/proc/{}/fd", editor.process_id())).unwrap();
+    let open: Vec<_> = descriptors
+        .flatten()
+        .flat_map(|it| std::fs::read_link(it.path()))
+        .collect();
+    assert!(
+        !open.is_empty() && !open.contains(&project.path(CATALOG)),
+        "{open:?}"
+    );
+}
+
 #[test]
 fn a_damaged_catalog_is_set_aside() {
     let check = |spoil: fn(&mut Vec<u8>), arguments: &[&str], reason: &str| {

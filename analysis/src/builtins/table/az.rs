@@ -162,6 +162,11 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         &[takes(&[required("roleName", String, "Such as `'Key Vault Reader'`.")], shapes::ROLE_DEFINITION)],
     ),
     Function::az(
+        "getRoleAssignmentName",
+        "A name for a role assignment that is always the same for one scope, principal and role.",
+        &[takes(&[required("inputs", shapes::ROLE_ASSIGNMENT_INPUTS, "What is assigned, to whom and where.")], String)],
+    ),
+    Function::az(
         "pickZones",
         "Availability zones that a resource type supports in a region; empty if there are none.",
         &[takes(

@@ -315,6 +315,15 @@ pub(super) const ROLE_DEFINITION: Spec = shape(
     ],
 );
 
+pub(super) const ROLE_ASSIGNMENT_INPUTS: Spec = shape(
+    "inputs",
+    &[
+        field("scope", String, "The id of what the role is assigned on."),
+        field("principalId", String, "The object id of who gets the role."),
+        field("roleDefinitionId", String, "The id of the role."),
+    ],
+);
+
 pub(super) const CIDR: Spec = shape(
     "parseCidr",
     &[

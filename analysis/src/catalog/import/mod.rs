@@ -10,7 +10,8 @@ use std::io::{Cursor, Read};
 use flate2::read::{DeflateDecoder, GzDecoder};
 use rustc_hash::FxHashMap;
 
-const ASSEMBLY_NAME: &str = "Azure.Bicep.Types.Az.dll";
+const AZURE_ASSEMBLY: &str = "Azure.Bicep.Types.Az.dll";
+const KUBERNETES_ASSEMBLY: &str = "Azure.Bicep.Types.K8s.dll";
 /// The most that an assembly, or one JSON file in it, may unpack to.
 const FILE_BYTES: u64 = 256 << 20;
 /// The most that an extension's archive may unpack to. A package also holds programs, which are skipped.
@@ -32,14 +33,32 @@ pub fn azure(
     profile: Profile,
     progress: &mut dyn FnMut(usize, usize),
 ) -> Result<Vec<u8>, String> {
+    from_assembly(AZURE_ASSEMBLY, bytes, profile, progress)
+}
+
+/// Imports the types of the built-in `kubernetes` extension likewise, to be embedded.
+pub fn kubernetes(bytes: &[u8]) -> Result<Vec<u8>, String> {
+    from_assembly(
+        KUBERNETES_ASSEMBLY,
+        bytes,
+        Profile::Embedded,
+        &mut |_, _| {},
+    )
+}
+
+fn from_assembly(
+    name: &str,
+    bytes: &[u8],
+    profile: Profile,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<Vec<u8>, String> {
     let unzipped = if bytes.starts_with(b"PK") {
-        Some(assembly_in_zip(bytes)?)
+        Some(assembly_in_zip(name, bytes)?)
     } else {
         None
     };
-    let assembly = assembly::read(unzipped.as_deref().unwrap_or(bytes)).ok_or_else(|| {
-        format!("expected {ASSEMBLY_NAME}, or a zip or NuGet package that holds it")
-    })?;
+    let assembly = assembly::read(unzipped.as_deref().unwrap_or(bytes))
+        .ok_or_else(|| format!("expected {name}, or a zip or NuGet package that holds it"))?;
     let read = |path: &str| {
         let packed = assembly
             .resources
@@ -60,20 +79,16 @@ pub fn extension(bytes: &[u8]) -> Result<Vec<u8>, String> {
     convert::catalog(&read, None, Profile::Described, &mut |_, _| {})
 }
 
-fn assembly_in_zip(bytes: &[u8]) -> Result<Vec<u8>, String> {
+fn assembly_in_zip(name: &str, bytes: &[u8]) -> Result<Vec<u8>, String> {
     let damaged = |error| format!("the zip is damaged: {error}");
     let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-    let is_assembly = |path: &&str| path.rsplit(['/', '\\']).next() == Some(ASSEMBLY_NAME);
+    let is_assembly = |path: &&str| path.rsplit(['/', '\\']).next() == Some(name);
     let path = zip
         .file_names()
         .find(is_assembly)
-        .ok_or_else(|| missing(ASSEMBLY_NAME))?
+        .ok_or_else(|| missing(name))?
         .to_owned();
-    read_within(
-        zip.by_name(&path).map_err(damaged)?,
-        FILE_BYTES,
-        ASSEMBLY_NAME,
-    )
+    read_within(zip.by_name(&path).map_err(damaged)?, FILE_BYTES, name)
 }
 
 /// The files that can hold types, by their paths. Nothing is written to the disk.

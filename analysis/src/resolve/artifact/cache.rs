@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 
 use super::{Artifact, TemplateSpecReference, Version};
+use crate::catalog;
 use crate::config::config;
 use crate::db::Db;
 use crate::files::{File, FileKind, Folder};
@@ -12,6 +14,9 @@ use crate::hir::{DeclKind, declarations};
 use crate::resolve::links::purpose;
 use crate::resolve::paths::mocked;
 use crate::resolve::{Purpose, locate};
+
+/// The file that marks a cache entry as finished.
+pub const METADATA_NAME: &str = "metadata";
 
 /// An artifact that a file needs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,8 +60,25 @@ pub fn local_files(db: &dyn Db, roots: &[File]) -> Vec<File> {
 /// The `dependencies` that a restore would download.
 pub fn uncached(db: &dyn Db, roots: &[File]) -> Vec<Dependency> {
     let mut dependencies = dependencies(db, roots);
-    dependencies.retain(|dependency| !dependency.file.is_some_and(|file| file.exists(db)));
+    dependencies.retain(|dependency| !dependency.file.is_some_and(|file| is_restored(db, file)));
     dependencies
+}
+
+/// Whether the cache's `main.json` or `types.tgz` is there, and whole. The official tools write it in place, so an
+/// interrupted restore leaves a part of it, without the `metadata` that they write last.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn is_restored(db: &dyn Db, content: File) -> bool {
+    if !content.exists(db) {
+        return false;
+    }
+    if File::at(db, &content.sibling(db, METADATA_NAME)).exists(db) {
+        return true;
+    }
+    if content.kind(db) == FileKind::Json {
+        serde_json::from_str::<IgnoredAny>(content.text(db)).is_ok()
+    } else {
+        catalog::extension(db, content).is_ok()
+    }
 }
 
 /// The paths of the cached artifacts of `registry`, sorted.
@@ -222,6 +244,7 @@ module deep 'br/public:deep:2' = {}
 //- bicepconfig.json
 {"extensions": {"graph": "br:a.io/graph:3"}}
 //- ~/.bicep/br/a.io/x$y/Vv$1/main.json
+{}
 "#;
 
     #[test]

@@ -6,8 +6,10 @@ mod reference;
 
 use std::fmt;
 
+pub(crate) use self::cache::is_restored;
 pub use self::cache::{
-    Dependency, cached_repositories, cached_tags, dependencies, local_files, uncached,
+    Dependency, METADATA_NAME, cached_repositories, cached_tags, dependencies, local_files,
+    uncached,
 };
 pub use self::index::{
     PublicModule, PublicVersion, mentions_public_registry, parse_public_index, public_index_path,

@@ -9,7 +9,8 @@ use tricep_analysis::hir::line_index;
 use tricep_compiler::build::{self, Environment, Failure, Wanted};
 
 use super::DocumentParams;
-use crate::cli::build::{beside, is_input};
+use crate::build_output::{Target, ensure_replaceable, remember_built};
+use crate::cli::build::beside;
 use crate::cli::generate_params::Format;
 use crate::lsp::{Error, Result, Router, Snapshot};
 use crate::write;
@@ -29,14 +30,24 @@ pub(super) fn register(router: &mut Router) {
 fn build(snapshot: &Snapshot, arguments: &[Value], kind: FileKind) -> Result<Value> {
     let file = document(snapshot, arguments, kind)?;
     let text = output(snapshot, file, Environment::Read).map_err(Error::Refused)?;
-    let path = beside(file.path(&snapshot.db));
-    if is_input(&snapshot.db, file, &path) {
+    let source = file.path(&snapshot.db);
+    // Not `main.json` for both, which would put the parameters of `main.bicepparam` in the place of the template.
+    let (path, target) = if kind == FileKind::Parameters {
+        (Format::Json.beside(source), Target::EditorParameters)
+    } else {
+        (beside(source), Target::Default)
+    };
+    if let Err(reason) = ensure_replaceable(&snapshot.db, file, &text, &path, target) {
         return Err(Error::Refused(format!(
-            "{} is an input of this build, so it was left alone.",
+            "{} was left alone, because {reason}. Rename or delete it, and build again.",
             path.display()
         )));
     }
-    save(path, (text + "\n").as_bytes())
+    let written = save(path.clone(), format!("{text}\n").as_bytes())?;
+    if target == Target::EditorParameters {
+        remember_built(&path, &text);
+    }
+    Ok(written)
 }
 
 /// Writes a `.bicepparam` file with the required parameters, or adds them to the one that is there.

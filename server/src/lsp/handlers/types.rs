@@ -6,6 +6,7 @@ use serde_json::Value;
 use tower_lsp::lsp_types::MessageType;
 
 use super::restore::policy;
+use crate::lsp::tracked_disk::TrackedDisk;
 use crate::lsp::{Result, Router, Snapshot};
 use crate::threads::locked;
 use crate::types_update::{DEFAULT_SOURCE, set_aside_unusable, update};
@@ -17,7 +18,9 @@ pub(super) fn register(router: &mut Router) {
 
 fn check_installed(snapshot: &Snapshot) {
     snapshot.host().spawn(|host| {
-        if let Some(message) = set_aside_unusable(|installed| installed.verify().is_ok()) {
+        // Not `Disk`, which would keep the catalog's file open for the rest of the session.
+        let disk = TrackedDisk::default();
+        if let Some(message) = set_aside_unusable(&disk, |installed| installed.verify().is_ok()) {
             host.catalog_changed();
             host.client.show_message(MessageType::WARNING, message);
         }
