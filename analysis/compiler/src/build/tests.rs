@@ -364,7 +364,7 @@ fn what_would_be_a_guess_is_refused() {
         "resource all 'A.B/c@2020-01-01' existing = [for i in range(0, 2): { name: reference('x').names[i] }]
 output o array = map(all, it => it.tags)",
         expect![[r#"
-        cannot-build: Tricep cannot build a read of this whole loop, because runtime values identify its resources.
+        cannot-build: Tricep cannot build a read of this whole loop, because runtime values identify its resources. Read them in a module.
     "#]],
     );
     check(
@@ -384,12 +384,6 @@ extension kubernetes as k8s
         expect![[r#"
             cannot-build: Tricep cannot build the experimental `extensionConfig`.
         "#]],
-    );
-    check(
-        "resource r 'A.B/c@2020-01-01' = { name: 'r', properties: { new: !this.exists() } }",
-        expect![[r#"
-        cannot-build: Tricep cannot build this call of `exists`.
-    "#]],
     );
 }
 

@@ -88,6 +88,9 @@ impl<'db> Lowering<'db> {
         self.depth += steps.len();
         let added = steps.len();
         let base = match target {
+            Some(target) if let Some(info) = self.resource_info(context, expr, &target, &steps) => {
+                info
+            }
             Some(target) => self.bounded(context.decl.at(expr), |it| it.read(&target, &mut steps)),
             None => self
                 .chosen_identity(context, root, &mut steps)
@@ -154,14 +157,26 @@ impl<'db> Lowering<'db> {
         }
         let id = self.expression(context, output);
         let member = context.body.named_access(access).map(|it| it.1.as_str());
-        Some(match member {
-            Some("id") => id,
-            Some("name") if !is_safe => call("last", [call("split", [id, "/".into()])]),
+        let resource = context
+            .inference
+            .ty(output)
+            .non_null(self.db)
+            .as_resource(self.db);
+        let value = match (member, resource) {
+            (Some("id"), _) => return Some(id),
+            (Some("name"), _) => call("last", [call("split", [id.clone(), "/".into()])]),
+            (Some("type"), Some(resource)) => resource.name.as_str().into(),
+            (Some("apiVersion"), Some(resource)) => (*resource.version).into(),
             _ => self.unsupported(
                 context.decl.at(access),
-                "a read of more than `id` and `name` from a resource that a module outputs",
+                "this read, since a module outputs only the id of a resource. Pass it to another module",
             ),
-        })
+        };
+        if !is_safe {
+            return Some(value);
+        }
+        let is_absent = call("equals", [id, Expression::Null]);
+        Some(call("if", [is_absent, Expression::Null, value]))
     }
 
     fn is_resource_output(&mut self, context: &DeclContext<'db>, expr: ExprId) -> bool {
@@ -317,7 +332,7 @@ impl<'db> Lowering<'db> {
         if is_listed && secret < types.len() {
             self.unsupported(
                 context.decl.at(expr),
-                "a choice between `outputs` of which only some hold secrets",
+                "a choice between `outputs` of which only some hold secrets. Pick the output in each branch",
             );
         }
         !is_listed

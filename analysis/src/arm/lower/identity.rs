@@ -194,12 +194,14 @@ impl<'db> Lowering<'db> {
             return;
         }
         let ids = self.scope_ids(context, place);
-        let is_resource = context.decl.kind(self.db) == DeclKind::Resource;
+        // Official quirk: modules and `existing` resources name a management group by a relative id.
+        let has_full_id = context.decl.kind(self.db) == DeclKind::Resource
+            && !context.decl.header(self.db).is_existing;
         match (place.level(own), ids.subscription, ids.name) {
             (Some(TargetScope::Tenant), ..) if own != TargetScope::Tenant => {
                 members.push("scope", "/")
             }
-            (Some(TargetScope::ManagementGroup), _, Some(name)) if is_resource => {
+            (Some(TargetScope::ManagementGroup), _, Some(name)) if has_full_id => {
                 members.push("scope", management_group_id(name))
             }
             (Some(TargetScope::ManagementGroup), _, Some(name)) => {

@@ -144,7 +144,11 @@ impl<'db> Lowering<'db> {
             .keys()
             .map(|symbol| (self.template_name(symbol), symbol.clone()))
             .collect();
-        all.sort_by(|(a, _), (b, _)| a.cmp(b));
+        // Official quirk: functions go by the names that they were declared with, which orders their namespaces.
+        all.sort_by_cached_key(|(name, symbol)| match symbol.kind {
+            DeclKind::Func => (symbol.name.to_lowercase(), name.clone()),
+            _ => (String::new(), name.clone()),
+        });
         for (name, symbol) in all {
             let context = symbol.decl.map(|decl| DeclContext::of(self.db, decl));
             match (symbol.kind, context) {
@@ -265,22 +269,19 @@ fn references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
             .iter()
             .filter_map(|(ty, _)| type_symbol(db, decl, ty)),
     );
-    let is_whole = |expr: ExprId| {
-        context
-            .body
-            .parent(expr)
-            .is_none_or(|outer| symbol(db, &context, outer).is_none())
-    };
-    for (_, namespace) in context
-        .bindings
-        .values()
-        .filter(|&(expr, it)| it.kind(db) == DeclKind::ImportedAll && is_whole(expr))
-    {
-        let all = link(db, namespace)
-            .file()
-            .into_iter()
-            .flat_map(|file| exports(db, file));
-        found.extend(all.filter(|export| export.kind == DeclKind::Var).cloned());
+    // Official quirk: to use one member of `import * as` brings in all that its file exports.
+    let values = context.bindings.values().map(|(_, it)| it);
+    let types = context
+        .body
+        .types
+        .iter()
+        .filter_map(|(ty, _)| context.bindings.ty(ty));
+    let namespaces: IndexSet<Decl<'db>> = values
+        .chain(types)
+        .filter(|it| it.kind(db) == DeclKind::ImportedAll)
+        .collect();
+    for file in namespaces.into_iter().filter_map(|it| link(db, it).file()) {
+        found.extend(exports(db, file).iter().cloned());
     }
     found
 }

@@ -2,10 +2,12 @@
 
 use super::accesses::Step;
 use super::{DeclContext, Lowering};
-use crate::arm::{Expression, call};
-use crate::deployment::{Read, ReadForm};
+use crate::arm::{Expression, LanguageVersion, call};
+use crate::config::config;
+use crate::deployment::{Read, ReadForm, uses_apply_deployment};
 use crate::hir::{Anchor, Call, DeclKind, ExprId};
 use crate::interface::linked_interface;
+use crate::types::{Kind, Namespace};
 
 /// Unlike `reference`, it gives secure outputs too, and each output without `value` around it.
 pub(super) const LIST_OUTPUTS: &str = "listOutputsWithSecureValues";
@@ -71,8 +73,7 @@ impl<'db> Lowering<'db> {
         let is_full = target.decl.kind(self.db) == DeclKind::Resource && self.is_azure(target);
         if target.decl.header(self.db).is_loop && target.index.is_none() {
             if !self.has_symbol(target) {
-                let what =
-                    "a read of this whole loop, because runtime values identify its resources";
+                let what = "a read of this whole loop, because runtime values identify its resources. Read them in a module";
                 return self.unsupported(target.decl.at(Anchor::Name), what);
             }
             let extent = is_full.then(|| Expression::from("full"));
@@ -95,6 +96,17 @@ impl<'db> Lowering<'db> {
         written: &Call,
     ) -> Expression {
         let name = &written.name.text;
+        let receiver_type = written
+            .receiver
+            .map(|it| context.inference.ty(it).kind(self.db));
+        if let Some(Kind::Namespace(Namespace::This(_))) = receiver_type {
+            // The live resource, or null.
+            let existing = call("target", ["full".into()]);
+            return match name.as_str() {
+                "exists" => call("not", [call("empty", [existing])]),
+                _ => existing,
+            };
+        }
         let target = written
             .receiver
             .and_then(|receiver| self.target(context, receiver));
@@ -108,8 +120,41 @@ impl<'db> Lowering<'db> {
                     call(name.clone(), [address].into_iter().chain(args.clone()))
                 })
             }
-            None => self.unsupported(context.decl.at(expr), &format!("this call of `{name}`")),
+            None => {
+                let what = format!(
+                    "this call of `{name}`. Call it on the symbol of one of Azure's own resources"
+                );
+                self.unsupported(context.decl.at(expr), &what)
+            }
         }
+    }
+
+    /// `resourceInfo('r')`, if the experimental feature is on and the chain `steps` at `expr` starts with one of its members.
+    pub(super) fn resource_info(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+        target: &DeclContext<'db>,
+        steps: &[Step],
+    ) -> Option<Expression> {
+        let db = self.db;
+        if self.language < LanguageVersion::V2_1Experimental
+            || !config(db, self.file).feature("resourceInfoCodegen")
+        {
+            return None;
+        }
+        let first = steps.first().filter(|it| !it.is_safe)?;
+        let is_member = matches!(first.key.as_str()?, "id" | "name" | "type" | "apiVersion");
+        // What names or places a resource is computed before Resource Manager knows the others.
+        let is_late = context.decl.kind(db) == DeclKind::Output
+            || ["properties", "params"]
+                .iter()
+                .any(|name| context.body.is_within(expr, context.body.field(name)));
+        let is_plain = target.decl.kind(db) == DeclKind::Resource
+            && self.is_azure(target)
+            && self.has_symbol(target)
+            && !uses_apply_deployment(db, target.decl);
+        (is_member && is_late && is_plain).then(|| call("resourceInfo", [self.address(target)]))
     }
 
     /// The id, where a parameter or an output passes the resource itself.
