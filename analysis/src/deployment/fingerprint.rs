@@ -37,7 +37,7 @@ pub(super) struct Fingerprints<'db> {
     pub(super) pass: Option<Pass<'db>>,
 }
 
-/// Whether two expressions are certain to have the same value, apart from whether an access is safe.
+/// Whether two expressions are certain to have the same value.
 pub fn same_value<'db>(db: &'db dyn Db, left: ExprRef<'db>, right: ExprRef<'db>) -> bool {
     // A fingerprint does not tell the variables of one loop or lambda from those of another.
     let locals = |at: ExprRef<'db>| {
@@ -103,6 +103,8 @@ impl<'db> Fingerprints<'db> {
         let declared = bindings(db, at.decl)
             .value(at.expr)
             .map(|it| of_declaration(db, it, self.against));
+        // Between versions, a `?` that was added or removed changes no value that could be deployed.
+        let is_safe = self.against.is_none() && body.access(at.expr).is_some_and(|it| it.1);
         let own = match node {
             Expr::Name(name) => return declared.unwrap_or_else(|| hash(name)),
             Expr::Child { .. } if let Some(child) = declared => return child,
@@ -127,7 +129,7 @@ impl<'db> Fingerprints<'db> {
                 ));
             }
             _ if let Some((base, name)) = body.named_access(at.expr) => {
-                return hash((of(base), name));
+                return hash((of(base), name, is_safe));
             }
             Expr::Bool(value) => hash(value),
             Expr::Int(value) => hash(value),
@@ -136,7 +138,7 @@ impl<'db> Fingerprints<'db> {
                 hash(Vec::from_iter(segments.iter().map(|it| hash_text(it))))
             }
             Expr::Call(call) => declared.unwrap_or_else(|| hash(&call.name.text)),
-            Expr::Index { from_end, .. } => hash(from_end),
+            Expr::Index { from_end, .. } => hash((from_end, is_safe)),
             Expr::Unary { op, .. } => hash(discriminant(op)),
             Expr::Binary { op, .. } => hash(op.text()),
             Expr::Local(local)

@@ -15,8 +15,9 @@ use crate::types::resource_of;
 /// The call, with `target` applied.
 pub fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ReferenceCall<'db>> {
     let call = ReferenceCall::at(db, at)?;
+    let argument = at.with_expr(*at.builtin_call(db)?.args.first()?);
     Some(ReferenceCall {
-        target: call.target.map(|it| matched(db, it)),
+        target: call.target.map(|it| matched(db, argument, it)),
         ..call
     })
 }
@@ -24,7 +25,7 @@ pub fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<Referenc
 /// What `argument` is certain to name. A `resourceId(...)` is matched with the resource whose type and names are written
 /// alike.
 pub fn target<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<Target<'db>> {
-    Some(matched(db, Target::named_by(db, argument)?))
+    Some(matched(db, argument, Target::named_by(db, argument)?))
 }
 
 /// The resources that `argument` may name, or name a child of: those whose ids go into it on any path, and those with
@@ -71,7 +72,26 @@ pub fn possible_targets<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Vec<Dec
     found
 }
 
-fn matched<'db>(db: &'db dyn Db, target: Target<'db>) -> Target<'db> {
+/// Whether `argument` is the bare name of an `existing` resource in another scope. Azure looks that up in this one.
+fn is_foreign_name<'db>(db: &'db dyn Db, argument: ExprRef<'db>, resource: Decl<'db>) -> bool {
+    let at = argument.resolve_value(db);
+    let member = at.decl.body(db).named_access(at.expr);
+    let here = Place::current(target_scope(db, resource.file(db)));
+    member.is_some_and(|(_, name)| name == "name")
+        && resource.header(db).is_existing
+        && place(db, resource) != here
+}
+
+fn matched<'db>(db: &'db dyn Db, argument: ExprRef<'db>, target: Target<'db>) -> Target<'db> {
+    if target
+        .declared
+        .is_some_and(|it| is_foreign_name(db, argument, it))
+    {
+        return Target {
+            declared: None,
+            ..target
+        };
+    }
     let Spelling::Computed(id, 0) = target.spelling else {
         return target;
     };

@@ -64,6 +64,11 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         .and_then(|outer| context.body.named_access(outer));
     let is_full = call.name.text == "reference" && call.args.len() > 2;
     let target = read_resource(&context, call)?;
+    // An id may name something that is there although the declaration is not deployed. Its symbol then fails.
+    let id = *call.args.first()?;
+    if target.body(db).condition().is_some() && owner(&context, id, &["id", "name"]).is_none() {
+        return None;
+    }
     let is_readable = |name: &str| {
         resource_of(db, target)
             .as_ref()
@@ -87,7 +92,7 @@ fn through_symbol(context: &Context<'_>, expr: ExprId) -> Option<String> {
 
 fn read_resource<'db>(context: &Context<'db>, call: &Call) -> Option<Decl<'db>> {
     let id = *call.args.first()?;
-    let target = owner(context, id, &["id", "name"]).or_else(|| identified(context, id))?;
+    let target = identified(context, id)?;
     let resource = resource_of(context.db, target).as_ref().ok()?;
     let is_own_version = |&version: &ExprId| {
         context
@@ -113,11 +118,14 @@ fn owner<'db>(context: &Context<'db>, expr: ExprId, properties: &[&str]) -> Opti
         .filter(|target| is_named && target.kind(context.db) == DeclKind::Resource)
 }
 
-/// The resource that a call of `resourceId` names, if a bare symbol can stand for it.
+/// The resource that `id` is certain to name, if `id` is written in place and a bare symbol can stand for it.
 fn identified<'db>(context: &Context<'db>, id: ExprId) -> Option<Decl<'db>> {
     let db = context.db;
-    context.builtin_call(id, "resourceId")?;
-    let named = target(db, context.decl.written(id))?;
-    let is_plain = |it: &Decl<'db>| it.parent(db).is_none() && !it.header(db).is_loop;
-    named.declared.filter(is_plain)
+    let by_symbol = owner(context, id, &["id", "name"]);
+    if by_symbol.is_none() {
+        context.builtin_call(id, "resourceId")?;
+    }
+    let resource = target(db, context.decl.written(id))?.declared?;
+    let is_plain = resource.parent(db).is_none() && !resource.header(db).is_loop;
+    (is_plain || by_symbol.is_some()).then_some(resource)
 }
