@@ -133,7 +133,7 @@ await page.keyboard.press("Escape");
       `resource ${symbol} 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' existing = { name: 'a' }\noutput id string = ${symbol}.id\n`;
     writeFileSync(`${code.folder}/note.txt`, "firstNote");
     writeFileSync(`${code.folder}/part.bicep`, identity("firstPart"));
-    writeFileSync(`${code.folder}/loads.bicep`, "metadata note = loadTextContent('note.txt')\n");
+    writeFileSync(`${code.folder}/loads.bicep`, "output note string = loadTextContent('note.txt')\n");
     writeFileSync(`${code.folder}/calls.bicep`, "module part 'part.bicep' = {}\n");
     const renameActiveFile = async (name: string) => {
       await code.command("File: Reveal Active File in Explorer View");
@@ -144,7 +144,7 @@ await page.keyboard.press("Escape");
     };
     const beside = page.locator(".editor-group-container").nth(1);
 
-    await code.open("loads.bicep", "metadata note");
+    await code.open("loads.bicep", "output note");
     await code.command("Tricep: Preview Template to the Side");
     await beside.locator(".view-line", { hasText: "firstNote" }).waitFor();
     writeFileSync(`${code.folder}/note.txt`, "secondNote");

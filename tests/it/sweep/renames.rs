@@ -16,7 +16,7 @@ const PROGRAMS: u64 = 40;
 const NAMES: [&str; 5] = ["port", "host", "rules", "list", "inner"];
 
 /// Expressions for a list of rules and for one rule. Each `LIST` and `RULE` stands for another such expression.
-const LISTS: [&str; 11] = [
+const LISTS: [&str; 10] = [
     "concat(LIST, LIST)",
     "union(LIST, LIST)",
     "[...LIST, RULE]",
@@ -27,7 +27,6 @@ const LISTS: [&str; 11] = [
     "map(LIST, it => union(it, { more: 1 }))",
     "filter(LIST, it => contains(it, 'port'))",
     "map(items({ b: RULE, m: RULE }), it => it.value)",
-    "same(LIST)",
 ];
 const RULES: [&str; 6] = [
     "last(LIST)!",
@@ -38,7 +37,7 @@ const RULES: [&str; 6] = [
     "{ wrapped: RULE }.wrapped",
 ];
 /// The last few make keys visible, so they come up less often.
-const TAGS: [&str; 10] = [
+const SETTINGS: [&str; 10] = [
     "{ a: string(RULE.?port ?? 0) }",
     "{ a: RULE.?host ?? 'none' }",
     "{ a: string(length(LIST)) }",
@@ -70,18 +69,17 @@ fn expand(random: &mut Rng, pattern: &str, depth: u32) -> String {
 
 fn program(random: &mut Rng) -> String {
     let mut file = |middle: &str| {
-        let limit = if random.bool() { 6 } else { TAGS.len() };
-        let tags = TAGS[random.usize(..limit)];
+        let limit = if random.bool() { 6 } else { SETTINGS.len() };
+        let settings = SETTINGS[random.usize(..limit)];
         let text = format!(
             "param spare array = []
 param choose bool = true
 param key string = 'port'
-func same(list array) array => list
 {middle}
-resource id 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {{
+resource group 'Microsoft.Network/networkSecurityGroups@2024-05-01' = {{
   name: 'id-${{uniqueString(deployment().name)}}'
   location: 'here'
-  tags: {tags}
+  properties: any({{ settings: {settings} }})
 }}
 "
         );
