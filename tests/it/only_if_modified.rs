@@ -677,6 +677,7 @@ fn keys_in_brackets_arrive_as_written() {
     for members in [
         "tags: { '[a]': '[b]', copy: 'c' }",
         "tags: { '${key}': 'b' }",
+        "zones: [for i in range(1, 2): { '[a]': i }]",
         "properties: { registrationVirtualNetworks: [for i in range(0, 2): any({ '[a]': i })] }",
         "properties: { '[a]': 1, registrationVirtualNetworks: [for i in range(3, 2): { id: '${i}' }] }",
     ] {
@@ -693,15 +694,16 @@ fn keys_in_brackets_arrive_as_written() {
 }
 
 #[test]
-fn existing_resources_may_share_an_id_as_they_do_without_the_decorator() {
+fn existing_resources_are_read_as_they_are_without_the_decorator() {
     for decorator in ["@onlyIfModified()", "@onlyIfNotExists(name != '')"] {
         let template = built(&format!(
             "param name string = 'OLD.com'
 resource old '{ZONE}' existing = {{ name: 'old.com' }}
 resource again '{ZONE}' existing = {{ name: name }}
 resource many '{ZONE}' existing = [for i in range(0, 2): {{ name: name }}]
+resource gone '{IDENTITY}' existing = {{ name: 'gone' }}
 {decorator}
-resource new '{ZONE}' = {{ name: 'new.com', location: 'new' }}
+resource new '{ZONE}' = {{ name: 'new.com', location: 'new', properties: {{ zoneType: name == '' ? any(gone.location) : 'Public' }} }}
 resource newAgain '{ZONE}' existing = {{ name: 'new.com' }}
 output places array = [old.location, again.location, many[0].location, many[1].location, new.location, newAgain.location]"
         ));

@@ -1,7 +1,7 @@
 //! The values that exist only once the deployment runs.
 
 use super::parent;
-use super::symbolic::colliding_existing;
+use super::symbolic::is_symbolic_by_dialect;
 use crate::builtins::{self, FunctionFlags};
 use crate::db::Db;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
@@ -75,7 +75,7 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 pub fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     is_inlined(db, decl)
         || has_late_guard(db, decl)
-        || (decl.header(db).is_existing && colliding_existing(db, decl.file(db)).contains(&decl))
+        || (decl.header(db).is_existing && is_symbolic_by_dialect(db, decl.file(db)))
 }
 
 /// Whether the `if` or `for` of an `existing` resource, or of one around it, reads a runtime value, as no template may.

@@ -1,17 +1,14 @@
 //! Whether a file's template names its resources by id or by symbol.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::live_state::reaches_sensitive;
 use super::{Naming, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, RuntimeCause, runtime_reads};
 use crate::builtins::{Targets, decorators};
 use crate::config::config;
 use crate::db::Db;
 use crate::files::File;
-use crate::hir::{Body, Decl, DeclKind, Expr, TypeExpr, declarations, declarations_of};
-use crate::infer::infer;
+use crate::hir::{Body, Decl, DeclKind, Expr, TypeExpr, declarations};
 use crate::interface::linked_interface;
-use crate::types::{Ty, declared_type, resource_of};
+use crate::types::{Ty, declared_type};
 
 /// The experimental features that need a preview of Resource Manager's engine.
 pub const ENGINE_FEATURES: [&str; 6] = [
@@ -44,48 +41,15 @@ fn has_symbolic_feature(db: &dyn Db, file: File) -> bool {
         .any(|feature| config(db, file).feature(feature))
 }
 
-/// The `existing` resources that a symbolic template would reject for sharing an id, in a file that only the dialect's
-/// decorators make symbolic. They are left out and read by id, as they would be without those decorators.
-#[salsa::tracked]
-pub(super) fn colliding_existing<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
+/// Whether only the dialect's decorators make the file symbolic. Its `existing` resources are then left out and read by
+/// id, as they would be without those decorators: a symbolic template rejects two with one id, and fails on a missing one
+/// even if a guard spares the read.
+#[salsa::tracked(returns(copy))]
+pub(super) fn is_symbolic_by_dialect(db: &dyn Db, file: File) -> bool {
     let decls = declarations(db, file);
-    let is_symbolic_by_dialect = decls.iter().any(|&decl| has_dialect_policy(db, decl))
+    decls.iter().any(|&decl| has_dialect_policy(db, decl))
         && !has_symbolic_feature(db, file)
-        && !decls.iter().any(|&decl| standard_needs_symbols(db, decl));
-    if !is_symbolic_by_dialect {
-        return FxHashSet::default();
-    }
-    let mut by_type: FxHashMap<String, Vec<Decl<'db>>> = FxHashMap::default();
-    for decl in declarations_of(db, file, DeclKind::Resource) {
-        if let Ok(resource) = resource_of(db, decl) {
-            let type_name = resource.name.to_ascii_lowercase();
-            by_type.entry(type_name).or_default().push(decl);
-        }
-    }
-    let mut colliding = FxHashSet::default();
-    for namesakes in by_type.values() {
-        let mut name_counts: FxHashMap<Option<String>, usize> = FxHashMap::default();
-        for &decl in namesakes {
-            *name_counts.entry(constant_name(db, decl)).or_default() += 1;
-        }
-        let has_computed_name = name_counts.contains_key(&None);
-        for &decl in namesakes.iter().filter(|it| it.header(db).is_existing) {
-            let may_collide = decl.header(db).is_loop
-                || name_counts[&constant_name(db, decl)] > 1
-                || (has_computed_name && namesakes.len() > 1);
-            if may_collide {
-                colliding.insert(decl);
-            }
-        }
-    }
-    colliding
-}
-
-/// The last segment of the name, in lower case.
-fn constant_name<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<String> {
-    let name = resource.body(db).field("name")?;
-    let text = infer(db, resource).ty(name).as_str(db)?;
-    text.rsplit('/').next().map(str::to_lowercase)
+        && !decls.iter().any(|&decl| standard_needs_symbols(db, decl))
 }
 
 fn has_dialect_policy<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
