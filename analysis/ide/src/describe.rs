@@ -1,12 +1,11 @@
 //! What hover and completion say about a declaration, an export, a property, a function or a decorator.
 
-use serde_json::Value;
 use tricep_syntax::{property_key, quote};
 
 use super::markdown::{self, code, paragraphs, shortened};
 use super::secrets::{showable, showable_at};
 use super::symbol::Symbol;
-use tricep_analysis::builtins::{self, Arity};
+use tricep_analysis::builtins::{self, Arity, Layout, bicep_text, is_list_function};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::{Origin, Place};
@@ -516,29 +515,11 @@ fn json_default<'db>(db: &'db dyn Db, file: File, property: &Property<'db>) -> O
         .params
         .property(db, name)
         .filter(|parameter| *parameter == property)?;
-    Some(value(field(
-        template(db, file).as_ref().ok()?.parameters.get(name)?,
-        "defaultValue",
-    )?))
-}
-
-/// A constant as Bicep on one line.
-pub(super) fn value(constant: &Value) -> String {
-    match constant {
-        Value::String(text) => quote(text),
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(value).collect::<Vec<_>>().join(", ")
-        ),
-        Value::Object(members) if !members.is_empty() => {
-            let members: Vec<String> = members
-                .iter()
-                .map(|(name, it)| format!("{}: {}", property_key(name), value(it)))
-                .collect();
-            format!("{{ {} }}", members.join(", "))
-        }
-        _ => constant.to_string(),
-    }
+    let definition = template(db, file).as_ref().ok()?.parameters.get(name)?;
+    Some(bicep_text(
+        field(definition, "defaultValue")?,
+        Layout::OneLine,
+    ))
 }
 
 fn json_description(db: &dyn Db, export: &Export<'_>) -> Option<String> {
@@ -573,7 +554,7 @@ pub(super) fn method_doc(name: &str) -> &'static str {
         }
         "exists" => "Whether this resource exists already.",
         "existingResource" => "This resource as it exists already, or null.",
-        _ if name.starts_with("list") => "Calls this action of the resource during the deployment.",
+        _ if is_list_function(name) => "Calls this action of the resource during the deployment.",
         _ => "",
     }
 }

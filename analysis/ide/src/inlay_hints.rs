@@ -2,9 +2,9 @@
 
 use rowan::{TextRange, TextSize};
 
-use super::describe;
 use super::markdown::shortened;
 use super::secrets::{hides_values, is_secret, showable_at};
+use tricep_analysis::builtins::{Layout, bicep_text};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{WritePolicy, write_policy};
 use tricep_analysis::files::File;
@@ -86,7 +86,7 @@ fn values<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
             .filter(|_| !is_hidden(expr))?;
         Some((
             decl.source(db).range(expr).end(),
-            format!("= {}", describe::value(&value)),
+            format!("= {}", bicep_text(&value, Layout::OneLine)),
         ))
     };
     computed.filter_map(hint).collect()

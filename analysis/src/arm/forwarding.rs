@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::{Expression, read_loop, read_template_value};
+use crate::builtins::{Expectation, arm_function};
 use crate::deployment::{ConstraintPath, PathStep};
 use crate::limits;
 use crate::template::field;
@@ -102,25 +103,11 @@ impl<'a> Flows<'a> {
     }
 
     fn call(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
-        let mut in_any =
-            |args: &[Expression]| Vec::from_iter(args.iter().flat_map(|arg| self.within(arg)));
-        let moved = |mut path: ConstraintPath| {
-            if let PathStep::Item(position) = path.first_mut()? {
-                *position = None;
-            }
-            Some(path)
-        };
         match (function, args) {
-            ("if", [_, branches @ ..]) | ("coalesce", branches) => in_any(branches),
-            ("union" | "concat" | "intersection", all) => {
-                in_any(all).into_iter().filter_map(moved).collect()
-            }
-            ("filter" | "sort" | "take" | "skip", [_, ..]) => {
-                in_any(&args[..1]).into_iter().filter_map(moved).collect()
-            }
-            ("shallowmerge" | "flatten" | "first" | "last", [list]) => {
-                picked(self.within(list), &Expression::Null)
-            }
+            ("if", [_, branches @ ..]) | ("coalesce", branches) => branches
+                .iter()
+                .flat_map(|branch| self.within(branch))
+                .collect(),
             ("map", [list, Expression::Call(_, lambda)]) => self.mapped(list, lambda),
             ("lambdavariables", [name]) => self
                 .items
@@ -135,8 +122,28 @@ impl<'a> Flows<'a> {
                 vec![self.inside.to_vec()]
             }
             ("variables", [Expression::String(name)]) => self.variable(name.to_ascii_lowercase()),
-            _ => Vec::new(),
+            _ => self.through_arguments(function, args),
         }
+    }
+
+    /// For a function whose result is made of parts of its arguments, such as `union` or `first`.
+    fn through_arguments(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
+        let Some(overload) = arm_function(function).and_then(|it| it.overloads.first()) else {
+            return Vec::new();
+        };
+        let mut paths = Vec::new();
+        for (index, arg) in args.iter().enumerate() {
+            match overload.param_at(index).map(|param| param.expectation) {
+                Some(Expectation::Result) => {
+                    paths.extend(self.within(arg).into_iter().filter_map(at_any_position));
+                }
+                Some(Expectation::ArrayOfResult) => {
+                    paths.extend(picked(self.within(arg), &Expression::Null));
+                }
+                _ => {}
+            }
+        }
+        paths
     }
 
     fn mapped(&mut self, list: &Expression, lambda: &[Expression]) -> Vec<ConstraintPath> {
@@ -164,6 +171,14 @@ impl<'a> Flows<'a> {
             .map(|path| [vec![step.clone()], path].concat())
             .collect()
     }
+}
+
+/// The same path into a collection whose items may have moved. `None` for the collection as a whole.
+fn at_any_position(mut path: ConstraintPath) -> Option<ConstraintPath> {
+    if let PathStep::Item(position) = path.first_mut()? {
+        *position = None;
+    }
+    Some(path)
 }
 
 /// The paths that are left once `key` has been picked. A computed key may pick anything.

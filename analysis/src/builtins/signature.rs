@@ -1,5 +1,6 @@
 //! How the tables describe a function, in terms that know nothing of the checker's types.
 
+use super::typing::{Expectation, ResultRule};
 use super::{EvalError, Value};
 
 #[derive(Debug)]
@@ -12,9 +13,28 @@ pub struct Function {
     /// The experimental feature without which the function does not exist.
     pub feature: Option<&'static str>,
     pub overloads: &'static [Overload],
-    /// Set where the arguments alone decide the result. For lambdas see `apply_higher_order`.
+    pub result: ResultRule,
+    /// Set where the arguments alone decide the result, and none is a lambda.
     pub evaluate: Option<Evaluate>,
+    /// Set where an argument is a lambda. See `apply_higher_order`.
+    pub(super) evaluate_with_lambdas: Option<EvaluateWithLambdas>,
+    /// Set for a function of ARM templates that Bicep has syntax for.
+    pub replacement: Option<Replacement>,
 }
+
+/// What to write in Bicep in place of a call, and the code of the error that says so.
+#[derive(Clone, Copy, Debug)]
+pub struct Replacement {
+    pub code: &'static str,
+    /// Markdown that completes "In Bicep, write ...".
+    pub syntax: &'static str,
+}
+
+/// Calls the lambda at an index among the lambdas, with every argument that it could name.
+pub(super) type CallLambda<'a> = &'a mut dyn FnMut(usize, &[Value]) -> Result<Value, EvalError>;
+
+/// Gets the arguments that are not lambdas.
+pub(super) type EvaluateWithLambdas = fn(&[Value], CallLambda<'_>) -> Result<Value, EvalError>;
 
 /// Checks the number and the types of its arguments itself.
 pub type Evaluate = fn(&[Value]) -> Result<Value, EvalError>;
@@ -38,6 +58,7 @@ pub struct Param {
     pub name: &'static str,
     pub spec: Spec,
     pub arity: Arity,
+    pub expectation: Expectation,
     pub doc: &'static str,
 }
 
@@ -99,10 +120,14 @@ bitflags::bitflags! {
         const BICEP_ONLY = 1 << 2;
         /// Exists only in parameter files.
         const PARAMETERS_ONLY = 1 << 3;
-        /// Reads the disk at compile time; see `load`.
-        const LOADS_FILE = 1 << 4;
+        /// Its arguments must be literals.
+        const LITERAL_ARGUMENTS = 1 << 4;
         /// The checker does not compute it, since the official one accepts a call whatever its value would be.
         const NOT_FOLDED = 1 << 5;
+        /// A call gets a warning.
+        const DEPRECATED = 1 << 6;
+        /// Has a `loader`.
+        const LOADS_FILE = 1 << 7;
     }
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,7 +163,10 @@ impl Function {
             flags,
             feature: None,
             overloads,
+            result: ResultRule::Declared,
             evaluate: None,
+            evaluate_with_lambdas: None,
+            replacement: None,
         }
     }
 
@@ -166,6 +194,25 @@ impl Function {
         self.pure(evaluate).with(FunctionFlags::NOT_FOLDED)
     }
 
+    pub(super) const fn with_lambdas(self, evaluate: EvaluateWithLambdas) -> Function {
+        Function {
+            evaluate_with_lambdas: Some(evaluate),
+            ..self
+        }
+    }
+
+    pub(super) const fn returns(self, result: ResultRule) -> Function {
+        Function { result, ..self }
+    }
+
+    pub(super) const fn replaced_by(self, code: &'static str, syntax: &'static str) -> Function {
+        Function {
+            doc: syntax,
+            replacement: Some(Replacement { code, syntax }),
+            ..self
+        }
+    }
+
     pub(super) const fn with(self, flags: FunctionFlags) -> Function {
         Function {
             flags: self.flags.union(flags),
@@ -181,7 +228,21 @@ impl Function {
     }
 }
 
+impl Param {
+    pub(super) const fn expects(self, expectation: Expectation) -> Param {
+        Param {
+            expectation,
+            ..self
+        }
+    }
+}
+
 impl Overload {
+    /// The parameter that takes the argument at `index`. The last stands for all further arguments.
+    pub fn param_at(&self, index: usize) -> Option<&'static Param> {
+        self.params.get(index).or(self.params.last())
+    }
+
     pub(super) const fn at(self, scopes: ScopeSet) -> Overload {
         Overload { scopes, ..self }
     }
@@ -200,6 +261,7 @@ pub(super) const fn required(name: &'static str, spec: Spec, doc: &'static str) 
         name,
         spec,
         arity: Arity::Required,
+        expectation: Expectation::Declared,
         doc,
     }
 }
@@ -209,6 +271,7 @@ pub(super) const fn optional(name: &'static str, spec: Spec, doc: &'static str) 
         name,
         spec,
         arity: Arity::Optional,
+        expectation: Expectation::Declared,
         doc,
     }
 }
@@ -218,6 +281,7 @@ pub(super) const fn repeated(min: u8, name: &'static str, spec: Spec, doc: &'sta
         name,
         spec,
         arity: Arity::Variadic { min },
+        expectation: Expectation::Declared,
         doc,
     }
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    Arity, FunctionFlags, Namespace, Param, arm_function, decorators, function, functions,
+    Arity, Expectation, FunctionFlags, Layout, Namespace, Param, Spec, arm_function, bicep_text,
+    decorators, function, functions,
 };
 
 #[test]
@@ -59,4 +60,34 @@ fn every_list_function_is_one_runtime_entry() {
         assert_eq!((list.name, list.namespace), ("list*", Namespace::Az));
         assert!(list.flags.contains(FunctionFlags::RUNTIME));
     }
+}
+
+#[test]
+fn a_lambda_parameter_has_a_rule_for_each_of_its_inputs() {
+    for function in functions() {
+        for param in function.overloads.iter().flat_map(|it| it.params) {
+            let Spec::Lambda { params, .. } = param.spec else {
+                continue;
+            };
+            let has_rule = matches!(param.expectation, Expectation::Lambda(inputs, _) if inputs.len() == params.len());
+            assert!(
+                has_rule && function.evaluate_with_lambdas.is_some(),
+                "{}",
+                function.name
+            );
+        }
+    }
+}
+
+#[test]
+fn values_are_printed_as_bicep() {
+    let value = serde_json::json!({ "a": [1, "it's ${x}", 0.5], "b-c": {}, "d": { "e": null } });
+    assert_eq!(
+        bicep_text(&value, Layout::OneLine),
+        r"{ a: [1, 'it\'s \${x}', json('0.5')], 'b-c': {}, d: { e: null } }"
+    );
+    assert_eq!(
+        bicep_text(&serde_json::json!([{ "a": [] }, true]), Layout::Indented),
+        "[\n  {\n    a: []\n  }\n  true\n]"
+    );
 }

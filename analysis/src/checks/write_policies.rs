@@ -1,6 +1,7 @@
 //! The errors of `@onlyIfModified` and of `@onlyIfNotExists(condition)`.
 
 use super::Context;
+use crate::builtins::is_list_function;
 use crate::db::Db;
 use crate::deployment::{
     ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, possible_targets, runtime_reads, target,
@@ -125,7 +126,7 @@ fn not_exists<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
 fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> {
     let written = call
         .builtin_call(db)
-        .filter(|it| it.name.text == "reference" || it.name.text.starts_with("list"))?;
+        .filter(|it| it.name.text == "reference" || is_list_function(&it.name.text))?;
     let argument = call.with_expr(*written.args.first()?);
     let message = if let Some(named) =
         target(db, argument).filter(|it| it.spelling == Spelling::Symbol)

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::live_state::{Watched, reaches_sensitive, watched_state};
+use crate::builtins::is_list_function;
 use crate::config::config;
 use crate::db::Db;
 use crate::finding::Place;
@@ -294,7 +295,7 @@ fn secret_at<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<&'static str> {
         (Some(Callee::Builtin { name: "list*", .. }), _) => {
             Some("the result of a `list*()` function")
         }
-        (Some(Callee::Method { name, .. }), _) if name.starts_with("list") => {
+        (Some(Callee::Method { name, .. }), _) if is_list_function(name) => {
             Some("the result of a `list*()` function")
         }
         (_, Ty::Catalog(ty, _)) if is_whole => {

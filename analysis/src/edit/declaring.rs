@@ -5,7 +5,7 @@ use tricep_syntax::is_identifier;
 
 use super::TextEdit;
 use super::layout::{line_ending, past_comment, start_with_comments};
-use crate::builtins;
+use crate::builtins::{self, is_list_function};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, declarations};
@@ -57,8 +57,7 @@ impl Names {
         };
         // All that starts with `list` is a function too, and no number would change that.
         let is_free = |name: &String| {
-            (name.starts_with("list") || !is_built_in(name))
-                && self.taken.insert(name.to_lowercase())
+            (is_list_function(name) || !is_built_in(name)) && self.taken.insert(name.to_lowercase())
         };
         candidates.find(is_free).unwrap_or_default()
     }

@@ -1,6 +1,6 @@
 //! What can be called, and with which signatures. The checker and the editor both ask here.
 
-use crate::builtins::{self, Arity, Function, FunctionFlags, Overload, ScopeSet};
+use crate::builtins::{self, Arity, Function, FunctionFlags, Overload, ScopeSet, is_list_function};
 use crate::config::config;
 use crate::db::Db;
 use crate::files::{File, FileKind};
@@ -55,7 +55,7 @@ pub fn methods<'db>(db: &'db dyn Db, receiver: Ty<'db>) -> Vec<&'static str> {
                 .into_iter()
                 .flat_map(|it| it.functions())
                 .map(|function| function.name);
-            let callable = all.filter(|name| !resource.is_azure() || name.starts_with("list"));
+            let callable = all.filter(|name| !resource.is_azure() || is_list_function(name));
             callable
                 .chain(
                     resource
@@ -220,7 +220,7 @@ fn method_signature<'db>(db: &'db dyn Db, receiver: Ty<'db>, name: &str) -> Opti
                 returns: Ty::secure_string(db),
             })
         }
-        Kind::Resource(resource) if resource.is_azure() && !name.starts_with("list") => None,
+        Kind::Resource(resource) if resource.is_azure() && !is_list_function(name) => None,
         Kind::Resource(resource) => {
             match resource
                 .catalog

@@ -1,9 +1,10 @@
 //! Parameter files to fill in. Whatever an existing one holds is kept.
 
 use serde_json::{Map, Value, json};
-use tricep_syntax::{property_key, quote};
+use tricep_syntax::quote;
 
 use tricep_analysis::arm::PARAMETERS_SCHEMA;
+use tricep_analysis::builtins::{Layout, bicep_text};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::line_ending;
 use tricep_analysis::files::{File, relative_path};
@@ -76,7 +77,7 @@ pub fn bicep_placeholders(
     let is_missing = |name: &Name| is_fresh || symbols(db, output).global(name).is_none();
     let missing = placeholders(db, template, wanted).filter(|(name, _)| is_missing(name));
     let added: String = missing
-        .map(|(name, value)| format!("param {name} = {}\n", literal(&value, "")))
+        .map(|(name, value)| format!("param {name} = {}\n", bicep_text(&value, Layout::Indented)))
         .collect();
     let (start, ending) = match is_fresh {
         true => (
@@ -143,34 +144,5 @@ fn placeholder<'db>(db: &'db dyn Db, ty: Ty<'db>, depth: usize) -> Value {
                 .into()
         }
         _ => "".into(),
-    }
-}
-
-/// `value` as Bicep, on a line that starts with `indent`.
-fn literal(value: &Value, indent: &str) -> String {
-    let inner = format!("{indent}  ");
-    let block = |open: char, lines: Vec<String>, close: char| match lines.is_empty() {
-        true => format!("{open}{close}"),
-        false => format!(
-            "{open}\n{inner}{}\n{indent}{close}",
-            lines.join(&format!("\n{inner}"))
-        ),
-    };
-    match value {
-        Value::String(text) => quote(text),
-        Value::Array(items) => block(
-            '[',
-            items.iter().map(|item| literal(item, &inner)).collect(),
-            ']',
-        ),
-        Value::Object(members) => block(
-            '{',
-            members
-                .iter()
-                .map(|(name, it)| format!("{}: {}", property_key(name), literal(it, &inner)))
-                .collect(),
-            '}',
-        ),
-        _ => value.to_string(),
     }
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::type_paths::{DERIVED_KEY, Source, escape_pointer};
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, object};
+use crate::builtins::{Layout, bicep_text};
 use crate::config::config;
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId, TypeMember};
@@ -455,18 +456,8 @@ fn allowed_values<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Expression> {
 
 fn spelling(value: &Value) -> String {
     match value {
-        Value::String(text) => tricep_syntax::quote(text),
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(spelling).collect::<Vec<_>>().join(", ")
-        ),
-        Value::Object(members) => {
-            let members: Vec<String> = members
-                .iter()
-                .map(|(key, it)| format!("{key}: {}", spelling(it)))
-                .collect();
-            format!("{{ {} }}", members.join(", "))
-        }
-        _ => value.to_string(),
+        // Official quirk: an empty object is spelt with a space, so it comes before the others.
+        Value::Object(members) if members.is_empty() => "{ }".to_owned(),
+        _ => bicep_text(value, Layout::OneLine),
     }
 }

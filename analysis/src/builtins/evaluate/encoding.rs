@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde_json::Value;
 
 use super::convert::{json_text, scalar_text};
-use super::{EvalError, Evaluated, bounded, parse_json, text_at, value_at, wrong_type};
+use super::{EvalError, Evaluated, bounded, limited, parse_json, text_at, value_at, wrong_type};
 
 pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
@@ -15,7 +15,7 @@ pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 pub(crate) fn base64(args: &[Value]) -> Evaluated {
-    bounded(BASE64.encode(text_at(args, 0)?))
+    Ok(limited(BASE64.encode(text_at(args, 0)?))?.into())
 }
 
 pub(crate) fn base64_to_string(args: &[Value]) -> Evaluated {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::convert::{json_text, scalar_text};
 use super::floats::float_text;
-use super::{EvalError, Evaluated, fits, letters, number_format, text_at};
+use super::{EvalError, Evaluated, fits, letters, limited, number_format, text_at};
 
 pub(crate) fn format(args: &[Value]) -> Evaluated {
     let mut rest = text_at(args, 0)?;
@@ -25,7 +25,7 @@ pub(crate) fn format(args: &[Value]) -> Evaluated {
         }
         fits(text.len() + rest.len())?;
     }
-    Ok((text + rest).into())
+    Ok(limited(text + rest)?.into())
 }
 
 /// `INDEX[,WIDTH][:STYLE]`

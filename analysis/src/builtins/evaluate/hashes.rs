@@ -3,24 +3,24 @@
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{Evaluated, each, text_at};
+use super::{EvalError, Evaluated, each, limited, text_at};
 
 pub(crate) fn guid(args: &[Value]) -> Evaluated {
     const NAMESPACE: Uuid = Uuid::from_u128(0x11fb06fb_712d_4ddd_98c7_e71bbd588830);
-    Ok(
-        Uuid::new_v5(&NAMESPACE, each(args, text_at)?.join("-").as_bytes())
-            .to_string()
-            .into(),
-    )
+    let guid = Uuid::new_v5(&NAMESPACE, joined(args)?.as_bytes());
+    Ok(guid.to_string().into())
 }
 
 pub(crate) fn unique_string(args: &[Value]) -> Evaluated {
     const BASE32: &[u8; 32] = b"abcdefghijklmnopqrstuvwxyz234567";
-    let hash = murmur64(each(args, text_at)?.join("-").as_bytes());
-    Ok((0..13)
-        .map(|digit| char::from(BASE32[(hash << (5 * digit) >> 59) as usize]))
-        .collect::<String>()
-        .into())
+    let hash = murmur64(joined(args)?.as_bytes());
+    let letter = |place: u32| char::from(BASE32[(hash << (5 * place) >> 59) as usize]);
+    Ok((0..13).map(letter).collect::<String>().into())
+}
+
+/// The text that is hashed.
+fn joined(args: &[Value]) -> Result<String, EvalError> {
+    limited(each(args, text_at)?.join("-"))
 }
 
 /// MurmurHash3's 128-bit form for x86, cut down to two lanes, which no library offers.

@@ -7,33 +7,19 @@ use super::{
     EvalError, Evaluated, Object, array_at, bounded, check_size, fits, kind_of, letters, object_at,
     value_at,
 };
-
-type Call<'a> = &'a mut dyn FnMut(usize, &[Value]) -> Evaluated;
+use crate::builtins::arm_function;
+use crate::builtins::signature::CallLambda;
 
 /// Evaluates the function `name`, in any letter case; `None` if it takes no lambda.
 ///
 /// `values` are the arguments that are not lambdas. `call` gets the lambda's index among the lambdas, and every
 /// argument that it could name. Where `toObject` or `groupBy` has no second lambda, `call(1, [item])` returns the item.
-pub fn apply_higher_order(name: &str, values: &[Value], call: Call<'_>) -> Option<Evaluated> {
-    let function: fn(&[Value], Call<'_>) -> Evaluated = match name.to_ascii_lowercase().as_str() {
-        "map" => map,
-        "filter" => filter,
-        "sort" => |args, call| {
-            Ok(sort(array_at(args, 0)?, call)?
-                .into_iter()
-                .cloned()
-                .collect())
-        },
-        "reduce" => reduce,
-        "toobject" => to_object,
-        "groupby" => |args, call| Ok(groups(args, call)?.into_iter().collect()),
-        "mapvalues" => map_values,
-        _ => return None,
-    };
+pub fn apply_higher_order(name: &str, values: &[Value], call: CallLambda<'_>) -> Option<Evaluated> {
+    let function = arm_function(name)?.evaluate_with_lambdas?;
     Some(function(values, call).and_then(bounded))
 }
 
-fn map(args: &[Value], call: Call<'_>) -> Evaluated {
+pub(crate) fn map(args: &[Value], call: CallLambda<'_>) -> Evaluated {
     let mut size = 0;
     let items = array_at(args, 0)?.iter().enumerate();
     items
@@ -41,7 +27,7 @@ fn map(args: &[Value], call: Call<'_>) -> Evaluated {
         .collect()
 }
 
-fn filter(args: &[Value], call: Call<'_>) -> Evaluated {
+pub(crate) fn filter(args: &[Value], call: CallLambda<'_>) -> Evaluated {
     let mut kept = Vec::new();
     for (index, item) in array_at(args, 0)?.iter().enumerate() {
         if test(call, &[item.clone(), index.into()])? {
@@ -51,14 +37,14 @@ fn filter(args: &[Value], call: Call<'_>) -> Evaluated {
     Ok(kept.into())
 }
 
-fn reduce(args: &[Value], call: Call<'_>) -> Evaluated {
+pub(crate) fn reduce(args: &[Value], call: CallLambda<'_>) -> Evaluated {
     let mut items = array_at(args, 0)?.iter().enumerate();
     items.try_fold(value_at(args, 1)?.clone(), |sum, (index, item)| {
         bounded(call(0, &[sum, item.clone(), index.into()])?)
     })
 }
 
-fn map_values(args: &[Value], call: Call<'_>) -> Evaluated {
+pub(crate) fn map_values(args: &[Value], call: CallLambda<'_>) -> Evaluated {
     let mut size = 0;
     let entries = object_at(args, 0)?.iter();
     entries
@@ -71,7 +57,7 @@ fn map_values(args: &[Value], call: Call<'_>) -> Evaluated {
         .collect()
 }
 
-fn to_object(args: &[Value], call: Call<'_>) -> Evaluated {
+pub(crate) fn to_object(args: &[Value], call: CallLambda<'_>) -> Evaluated {
     let entry = |(key, values): (String, Vec<Value>)| match <[Value; 1]>::try_from(values) {
         Ok([value]) => Ok((key, value)),
         Err(_) => Err(EvalError::new(
@@ -85,7 +71,16 @@ fn to_object(args: &[Value], call: Call<'_>) -> Evaluated {
         .into())
 }
 
-fn groups(args: &[Value], call: Call<'_>) -> Result<Vec<(String, Vec<Value>)>, EvalError> {
+pub(crate) fn group_by(args: &[Value], call: CallLambda<'_>) -> Evaluated {
+    Ok(groups(args, call)?.into_iter().collect())
+}
+
+pub(crate) fn sort(args: &[Value], call: CallLambda<'_>) -> Evaluated {
+    let sorted = merge_sort(array_at(args, 0)?, call)?;
+    Ok(sorted.into_iter().cloned().collect())
+}
+
+fn groups(args: &[Value], call: CallLambda<'_>) -> Result<Vec<(String, Vec<Value>)>, EvalError> {
     let mut groups: IndexMap<String, (String, Vec<Value>)> = IndexMap::new();
     let mut size = 0;
     for item in array_at(args, 0)?.chunks(1) {
@@ -102,14 +97,14 @@ fn groups(args: &[Value], call: Call<'_>) -> Result<Vec<(String, Vec<Value>)>, E
 }
 
 /// A stable merge sort. The standard one cannot fail, and may panic when the lambda is not an order.
-fn sort<'a>(items: &'a [Value], call: Call<'_>) -> Result<Vec<&'a Value>, EvalError> {
+fn merge_sort<'a>(items: &'a [Value], call: CallLambda<'_>) -> Result<Vec<&'a Value>, EvalError> {
     if items.len() < 2 {
         return Ok(items.iter().collect());
     }
     let (left, right) = items.split_at(items.len() / 2);
     let (mut left, mut right) = (
-        sort(left, call)?.into_iter().peekable(),
-        sort(right, call)?.into_iter().peekable(),
+        merge_sort(left, call)?.into_iter().peekable(),
+        merge_sort(right, call)?.into_iter().peekable(),
     );
     let mut sorted = Vec::with_capacity(items.len());
     while let (Some(&early), Some(&late)) = (left.peek(), right.peek()) {
@@ -121,7 +116,7 @@ fn sort<'a>(items: &'a [Value], call: Call<'_>) -> Result<Vec<&'a Value>, EvalEr
     Ok(sorted)
 }
 
-fn test(call: Call<'_>, args: &[Value]) -> Result<bool, EvalError> {
+fn test(call: CallLambda<'_>, args: &[Value]) -> Result<bool, EvalError> {
     let result = call(0, args)?;
     result
         .as_bool()

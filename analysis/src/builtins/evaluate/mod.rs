@@ -1,4 +1,11 @@
 //! What the pure functions compute, exactly as Azure Resource Manager does.
+//!
+//! Each function takes its arguments as JSON values, and checks their number and types itself, because a
+//! template can pass it anything. The helpers at the end of this file read one argument each.
+//!
+//! Azure runs on .NET, and its results show it: lengths count UTF-16 units, `true` becomes `True`, and
+//! numbers and dates have .NET's formats. Those details are copied, since resource names are built from
+//! them. A call fails here when it fails in Azure, and otherwise only with `EvalError::unsupported`.
 
 pub(super) mod cidr;
 pub(super) mod convert;
@@ -9,7 +16,7 @@ pub(super) mod floats;
 pub(super) mod format;
 pub(super) mod hashes;
 pub(super) mod json;
-mod lambdas;
+pub(super) mod lambdas;
 pub(super) mod letters;
 mod number_format;
 pub(super) mod numbers;
@@ -28,6 +35,9 @@ pub use self::json::parse_json;
 pub use self::lambdas::apply_higher_order;
 pub use self::operators::access;
 use crate::limits::{ITEM_SIZE, VALUE_DEPTH, VALUE_SIZE};
+
+/// Azure's limit on a string in a template, in UTF-16 units.
+pub(super) const MAX_TEXT_LENGTH: usize = 131_072;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EvalError {
@@ -110,6 +120,16 @@ pub(super) fn fits(size: usize) -> Result<(), EvalError> {
         )));
     }
     Ok(())
+}
+
+/// For the text that `concat`, `format`, `replace`, `base64` and the hashes build, whose length Azure limits.
+fn limited(text: String) -> Result<String, EvalError> {
+    if text.len() > MAX_TEXT_LENGTH && letters::length(&text) > MAX_TEXT_LENGTH {
+        return Err(EvalError::new(format!(
+            "The text would be longer than the {MAX_TEXT_LENGTH} characters that Azure allows."
+        )));
+    }
+    Ok(text)
 }
 
 /// For the result of a function that can return more than it was given.

@@ -6,7 +6,8 @@ use super::convert::scalar_text;
 use super::operators::{property, same};
 use super::text::without_case;
 use super::{
-    Evaluated, array_at, bounded, each, int_at, items_as, letters, text_at, value_at, wrong_type,
+    Evaluated, array_at, bounded, each, int_at, items_as, letters, limited, text_at, value_at,
+    wrong_type,
 };
 
 const SEQUENCE: &str = "an array or a string";
@@ -19,7 +20,8 @@ pub(crate) fn concat(args: &[Value]) -> Evaluated {
     let piece = |index| {
         scalar_text(&args[index]).ok_or_else(|| wrong_type(args, index, "text, like the first"))
     };
-    bounded((0..args.len()).map(piece).collect::<Result<String, _>>()?)
+    let text = (0..args.len()).map(piece).collect::<Result<String, _>>()?;
+    Ok(limited(text)?.into())
 }
 
 pub(crate) fn contains(args: &[Value]) -> Evaluated {

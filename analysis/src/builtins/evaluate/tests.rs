@@ -307,7 +307,7 @@ fn lambdas() {
 fn values_cannot_outgrow_the_limit() {
     let big = "a".repeat(3 << 20);
     let calls = [
-        ("concat", json!([big, big])),
+        ("concat", json!([[big], [big]])),
         ("replace", json!([big, "a", big])),
         ("join", json!([vec![1; 10_000], big])),
         ("format", json!(["{0}{0}", big])),
@@ -364,5 +364,22 @@ fn no_arguments_cause_a_panic_or_appear_in_a_message() {
                 "{args:?}"
             );
         }
+    }
+}
+
+#[test]
+fn azure_limits_the_text_that_some_functions_build() {
+    let half = "é".repeat(65_536);
+    assert!(call("concat", json!([half, half])).is_ok());
+    assert!(call("string", json!([[half, half]])).is_ok());
+    for (name, args) in [
+        ("concat", json!([half, half, "x"])),
+        ("format", json!(["{0}-{0}", half])),
+        ("replace", json!([half, "é", "abc"])),
+        ("base64", json!([half])),
+        ("guid", json!([half, half])),
+        ("uniqueString", json!([half, half])),
+    ] {
+        assert!(!call(name, args).unwrap_err().is_unsupported, "{name}");
     }
 }

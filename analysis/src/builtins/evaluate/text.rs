@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::convert::scalar_text;
 use super::{
-    EvalError, Evaluated, bounded, fits, int_at, items_as, letters, optional, text_at, value_at,
-    wrong_type,
+    EvalError, Evaluated, bounded, fits, int_at, items_as, letters, limited, optional, text_at,
+    value_at, wrong_type,
 };
 
 /// Azure refuses to pad to a greater length.
@@ -52,8 +52,12 @@ pub(crate) fn replace(args: &[Value]) -> Evaluated {
     if old.is_empty() {
         return Err(EvalError::new("The string to look for must not be empty."));
     }
-    fits(text.matches(old).count().saturating_mul(new.len()))?;
-    bounded(text.replace(old, new))
+    let count = text.matches(old).count();
+    if count == 0 {
+        return Ok(text.into());
+    }
+    fits(count.saturating_mul(new.len()))?;
+    Ok(limited(text.replace(old, new))?.into())
 }
 
 pub(crate) fn substring(args: &[Value]) -> Evaluated {

@@ -17,12 +17,7 @@ pub(super) fn describe(
     path: &str,
     pattern: &str,
 ) -> Result<Value, LoadFault> {
-    // The slash lets a folder's path end in `.` or `..`.
-    check_spelling(&if path.is_empty() {
-        String::new()
-    } else {
-        format!("{path}/")
-    })?;
+    check_spelling(path)?;
     let folder = from.sibling(db, path);
     let Some(entries) = Folder::at(db, &folder).entries(db) else {
         return Err(match File::at(db, &folder).exists(db) {

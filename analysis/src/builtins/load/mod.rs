@@ -1,4 +1,7 @@
 //! The `load*` functions, which read files at compile time.
+//!
+//! `load` gives a call's value, and `load_notice` what else the user should hear about the file. Parsed
+//! documents are memoised for each file, so many calls with different JSONPaths share one parse.
 
 mod encoding;
 mod folder;
@@ -11,20 +14,20 @@ use base64::Engine;
 use serde_json::Value;
 
 use self::encoding::Encoding;
-use super::check_size;
 use super::evaluate::encoding::BASE64;
 use super::evaluate::json::{Document, Misread, read_json_document};
-use super::evaluate::letters;
+use super::evaluate::{MAX_TEXT_LENGTH, letters};
+use super::{Loader, check_size, loader};
 use crate::db::Db;
 use crate::files::{File, is_of_wider_units};
 use crate::finding::Severity;
 use crate::limits::ITEM_SIZE;
 use crate::resolve::{PathFault, Purpose, locate};
 
-/// The limits that Azure puts on a literal and on a template, as the official compiler applies them.
-const TEXT_CHARACTERS: usize = 131_072;
-const BINARY_BYTES: usize = TEXT_CHARACTERS / 4 * 3;
-const DOCUMENT_CHARACTERS: usize = 1_048_576;
+/// As much as fits in a string once it is Base64.
+const MAX_BINARY_BYTES: usize = MAX_TEXT_LENGTH / 4 * 3;
+/// Azure's limit on a template, which the official compiler applies to a JSON or YAML file.
+const MAX_DOCUMENT_LENGTH: usize = 1_048_576;
 /// What it costs a filter to test one value.
 const TEST_STEPS: usize = 2;
 
@@ -37,36 +40,43 @@ pub struct LoadFault {
     pub argument: usize,
 }
 
-/// The result of calling `function`, which has the flag `LOADS_FILE`, in the file `from`.
+/// A call that reads one file.
+struct FileCall<'a> {
+    loader: Loader,
+    file: File,
+    /// `None` unless the call names one.
+    named_encoding: Option<Encoding>,
+    /// Empty unless the call has a JSONPath.
+    query: &'a str,
+}
+
+/// The result of calling `function`, which must have a `loader`, in the file `from`.
 pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<Value, LoadFault> {
-    let path = text_at(args, 0)?.unwrap_or_default();
-    if function == "loadDirectoryFileInfo" {
+    if loader(function) == Some(Loader::Directory) {
+        let path = text_at(args, 0)?.unwrap_or_default();
         return folder::describe(db, from, path, text_at(args, 1)?.unwrap_or("*"));
     }
-    let file = locate(db, from, path, Purpose::Load)?;
-    let encoding = named_encoding(function, args)?.unwrap_or(Encoding::Utf8);
-    match function {
-        "loadFileAsBase64" if file.bytes(db).len() > BINARY_BYTES => {
-            Err(too_large(BINARY_BYTES, "bytes"))
-        }
-        "loadFileAsBase64" => Ok(BASE64.encode(file.bytes(db)).into()),
-        "loadTextContent" => text(db, file, encoding, TEXT_CHARACTERS).map(Value::from),
-        _ => json_path::select(
-            &document(db, file, function, encoding)?.value,
-            text_at(args, 1)?.unwrap_or_default(),
-        )
-        .map_err(|it| LoadFault::error("BCP235", 1, it)),
+    let call = FileCall::new(db, from, function, args)?;
+    if let Some(document) = call.document(db)? {
+        return json_path::select(&document.value, call.query)
+            .map_err(|message| LoadFault::error("BCP235", 1, message));
     }
+    if call.loader == Loader::Text {
+        return Ok(text(db, call.file, call.encoding(), MAX_TEXT_LENGTH)?.into());
+    }
+    let bytes = call.file.bytes(db);
+    if bytes.len() > MAX_BINARY_BYTES {
+        return Err(too_large(MAX_BINARY_BYTES, "bytes"));
+    }
+    Ok(BASE64.encode(bytes).into())
 }
 
 /// Roughly how many values the call's JSONPath may go through or copy.
 pub fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> usize {
-    match (function, args) {
-        (
-            "loadJsonContent" | "loadYamlContent",
-            [Value::String(path), Value::String(query), ..],
-        ) if json_path::may_select_many(query) => locate(db, from, path, Purpose::Load)
-            .map_or(0, |file| file.bytes(db).len().min(DOCUMENT_CHARACTERS) / 8),
+    match FileCall::new(db, from, function, args) {
+        Ok(call) if json_path::may_select_many(call.query) => {
+            call.file.bytes(db).len().min(MAX_DOCUMENT_LENGTH) / 8
+        }
         _ => 0,
     }
 }
@@ -79,40 +89,107 @@ pub fn filter_steps(
     args: &[Value],
     result: &Value,
 ) -> Option<usize> {
-    let [Value::String(path), Value::String(query), ..] = args else {
-        return None;
-    };
-    let file = locate(db, from, path, Purpose::Load).ok()?;
-    let encoding = named_encoding(function, args)
-        .ok()?
-        .unwrap_or(Encoding::Utf8);
-    let tested =
-        json_path::filtered_count(&document(db, file, function, encoding).ok()?.value, query)?;
+    let call = FileCall::new(db, from, function, args).ok()?;
+    let document = call.document(db).ok()??;
+    let tested = json_path::filtered_count(&document.value, call.query)?;
     Some(tested * TEST_STEPS + check_size(result).ok()? / ITEM_SIZE)
 }
 
 /// The warnings and notes about a call, whether or not it succeeds.
 pub fn load_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Vec<LoadFault> {
-    let mut notices = Vec::from_iter(encoding_notice(db, from, function, args));
-    if let Some(document) = loaded_document(db, from, function, args) {
+    let Ok(call) = FileCall::new(db, from, function, args) else {
+        return Vec::new();
+    };
+    let mut notices = Vec::from_iter(call.encoding_notice(db));
+    if let Ok(Some(document)) = call.document(db) {
         let misreads = document.misreads.0.iter();
         notices.extend(misreads.map(|&(misread, line)| misread_warning(misread, line)));
     }
     notices
 }
 
-fn loaded_document<'db>(
-    db: &'db dyn Db,
-    from: File,
-    function: &str,
-    args: &[Value],
-) -> Option<&'db Document> {
-    if !matches!(function, "loadJsonContent" | "loadYamlContent") {
-        return None;
+impl<'a> FileCall<'a> {
+    fn new(db: &dyn Db, from: File, function: &str, args: &'a [Value]) -> Result<Self, LoadFault> {
+        let Some(loader) = loader(function).filter(|loader| *loader != Loader::Directory) else {
+            return Err(LoadFault::error(
+                "BCP070",
+                0,
+                "This function reads no file.",
+            ));
+        };
+        let path = text_at(args, 0)?.unwrap_or_default();
+        let query = match loader {
+            Loader::Json | Loader::Yaml => text_at(args, 1)?,
+            _ => None,
+        };
+        Ok(FileCall {
+            loader,
+            file: locate(db, from, path, Purpose::Load)?,
+            named_encoding: named_encoding(args, encoding_index(loader))?,
+            query: query.unwrap_or_default(),
+        })
     }
-    let file = locate(db, from, args.first()?.as_str()?, Purpose::Load).ok()?;
-    let encoding = named_encoding(function, args).ok()?;
-    document(db, file, function, encoding.unwrap_or(Encoding::Utf8)).ok()
+
+    fn encoding(&self) -> Encoding {
+        self.named_encoding.unwrap_or(Encoding::Utf8)
+    }
+
+    /// `None` unless the call reads JSON or YAML.
+    fn document<'db>(&self, db: &'db dyn Db) -> Result<Option<&'db Document>, LoadFault> {
+        let parsed = match self.loader {
+            Loader::Json => json_document(db, self.file, self.encoding()),
+            Loader::Yaml => yaml_document(db, self.file, self.encoding()),
+            Loader::Text | Loader::Base64 | Loader::Directory => return Ok(None),
+        };
+        parsed.as_ref().map(Some).map_err(LoadFault::clone)
+    }
+
+    fn encoding_notice(&self, db: &dyn Db) -> Option<LoadFault> {
+        if self.loader == Loader::Base64 {
+            return None;
+        }
+        if is_misencoded(db, self.file, self.encoding()) {
+            return Some(LoadFault {
+                code: "invalid-encoding",
+                severity: Severity::Warning,
+                message: format!(
+                    "The file is not `{}`, so some characters cannot be read. Save it as UTF-8, or name its encoding in this call.",
+                    self.encoding().name()
+                ),
+                argument: 0,
+            });
+        }
+        let marked = Encoding::marked_in(self.file.bytes(db))?;
+        if self.named_encoding? == marked {
+            return None;
+        }
+        Some(LoadFault {
+            code: "BCP185",
+            severity: Severity::Info,
+            message: format!(
+                "The file's byte order mark says `{}`, so it is read as that and not as named here.",
+                marked.name()
+            ),
+            argument: encoding_index(self.loader),
+        })
+    }
+}
+
+impl LoadFault {
+    fn error(code: &'static str, argument: usize, message: impl Into<String>) -> LoadFault {
+        LoadFault {
+            code,
+            severity: Severity::Error,
+            message: message.into(),
+            argument,
+        }
+    }
+}
+
+impl From<PathFault> for LoadFault {
+    fn from(fault: PathFault) -> LoadFault {
+        LoadFault::error(fault.code, 0, fault.message)
+    }
 }
 
 fn misread_warning(misread: Misread, line: usize) -> LoadFault {
@@ -148,85 +225,21 @@ fn misread_warning(misread: Misread, line: usize) -> LoadFault {
     }
 }
 
-fn encoding_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Option<LoadFault> {
-    if matches!(function, "loadDirectoryFileInfo" | "loadFileAsBase64") {
-        return None;
-    }
-    let named = named_encoding(function, args).ok()?;
-    let file = locate(db, from, args.first()?.as_str()?, Purpose::Load).ok()?;
-    let encoding = named.unwrap_or(Encoding::Utf8);
-    if is_misread(db, file, encoding) {
-        let message = format!(
-            "The file is not `{}`, so some characters cannot be read. Save it as UTF-8, or name its encoding in this call.",
-            encoding.name()
-        );
-        return Some(LoadFault {
-            code: "invalid-encoding",
-            severity: Severity::Warning,
-            message,
-            argument: 0,
-        });
-    }
-    let marked = Encoding::marked_in(file.bytes(db))
-        .filter(|marked| named.is_some_and(|it| it != *marked))?
-        .name();
-    let message = format!(
-        "The file's byte order mark says `{marked}`, so it is read as that and not as named here."
-    );
-    Some(LoadFault {
-        code: "BCP185",
-        severity: Severity::Info,
-        message,
-        argument: encoding_index(function),
-    })
-}
-
-impl LoadFault {
-    fn error(code: &'static str, argument: usize, message: impl Into<String>) -> LoadFault {
-        LoadFault {
-            code,
-            severity: Severity::Error,
-            message: message.into(),
-            argument,
-        }
-    }
-}
-
-impl From<PathFault> for LoadFault {
-    fn from(fault: PathFault) -> LoadFault {
-        LoadFault::error(fault.code, 0, fault.message)
-    }
-}
-
 #[salsa::tracked(returns(copy))]
-fn is_misread(db: &dyn Db, file: File, encoding: Encoding) -> bool {
-    let (text, has_misfits) = encoding.decode(file.bytes(db));
-    has_misfits || is_of_wider_units(&text)
-}
-
-fn document<'db>(
-    db: &'db dyn Db,
-    file: File,
-    function: &str,
-    encoding: Encoding,
-) -> Result<&'db Document, LoadFault> {
-    let read = if function == "loadYamlContent" {
-        yaml_document
-    } else {
-        json_document
-    };
-    read(db, file, encoding).as_ref().map_err(LoadFault::clone)
+fn is_misencoded(db: &dyn Db, file: File, encoding: Encoding) -> bool {
+    let (text, has_invalid_bytes) = encoding.decode(file.bytes(db));
+    has_invalid_bytes || is_of_wider_units(&text)
 }
 
 #[salsa::tracked]
 fn json_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFault> {
-    read_json_document(&text(db, file, encoding, DOCUMENT_CHARACTERS)?)
+    read_json_document(&text(db, file, encoding, MAX_DOCUMENT_LENGTH)?)
         .map_err(|it| LoadFault::error("BCP186", 0, it.message))
 }
 
 #[salsa::tracked]
 fn yaml_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFault> {
-    yaml::parse(&text(db, file, encoding, DOCUMENT_CHARACTERS)?)
+    yaml::parse(&text(db, file, encoding, MAX_DOCUMENT_LENGTH)?)
         .map_err(|it| LoadFault::error("BCP340", 0, it))
 }
 
@@ -239,16 +252,18 @@ fn text(db: &dyn Db, file: File, encoding: Encoding, limit: usize) -> Result<Str
     text.ok_or_else(|| too_large(limit, "characters"))
 }
 
-fn named_encoding(function: &str, args: &[Value]) -> Result<Option<Encoding>, LoadFault> {
-    let index = encoding_index(function);
+fn named_encoding(args: &[Value], index: usize) -> Result<Option<Encoding>, LoadFault> {
+    let Some(name) = text_at(args, index)? else {
+        return Ok(None);
+    };
     let unknown = "The encoding must be `utf-8`, `utf-16`, `utf-16BE`, `us-ascii` or `iso-8859-1`.";
-    let named =
-        |name| Encoding::named(name).ok_or_else(|| LoadFault::error("BCP070", index, unknown));
-    text_at(args, index)?.map(named).transpose()
+    let encoding =
+        Encoding::named(name).ok_or_else(|| LoadFault::error("BCP070", index, unknown))?;
+    Ok(Some(encoding))
 }
 
-fn encoding_index(function: &str) -> usize {
-    if function == "loadTextContent" { 1 } else { 2 }
+fn encoding_index(loader: Loader) -> usize {
+    if loader == Loader::Text { 1 } else { 2 }
 }
 
 fn text_at(args: &[Value], index: usize) -> Result<Option<&str>, LoadFault> {

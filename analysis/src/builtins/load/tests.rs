@@ -223,7 +223,8 @@ fn folders_list_their_own_files() {
     let calls: &[&[&str]] = &[
         &["./data"],
         &["data/", "a[1].*"],
-        &["data/inner/..", "?.txt"],
+        &["data/inner/../", "?.txt"],
+        &["./"],
         &["."],
         &[FILE],
         &["none"],
@@ -237,6 +238,7 @@ fn folders_list_their_own_files() {
         [{"relativePath":"data/a[1].tar.gz","baseName":"a[1].tar.gz","extension":".gz"}]
         [{"relativePath":"data/B.txt","baseName":"B.txt","extension":".txt"}]
         [{"relativePath":"main.bicep","baseName":"main.bicep","extension":".bicep"}]
+        BCP086 at 0: A path cannot end with a space or a dot.
         BCP430 at 0: `data/file` is a file, but a folder is needed here.
         BCP428 at 0: There is no readable folder at `none`.
     "#]],

@@ -5,6 +5,7 @@ use crate::builtins::signature::Spec::{Any, ArrayOf, Literal, Never, String, Uni
 use crate::builtins::signature::{
     Function, FunctionFlags, Namespace, Param, optional, required, takes,
 };
+use crate::builtins::typing::{Expectation, Loader, ResultRule};
 
 const FILE: Param = required(
     "filePath",
@@ -27,13 +28,15 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     Function::sys(
         "any",
         "Turns off type checking for a value. It leaves no trace in the template.",
-        &[takes(&[required("value", Any, "The value to pass through.")], Any)],
-    ),
+        &[takes(&[required("value", Any, "The value to pass through.").expects(Expectation::Result)], Any)],
+    )
+    .returns(ResultRule::Unchecked),
     Function::sys(
         "nameof",
         "The name of a declaration or a property, as it is written in the source.",
         &[takes(&[required("symbol", Any, "A reference to it, which is not evaluated.")], String)],
-    ),
+    )
+    .returns(ResultRule::NameOfInput),
     Function::sys(
         "fail",
         "Stops the deployment with an error. Use it after `??`, or in a branch of `? :`.",
@@ -44,24 +47,28 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         "Embeds a text file of up to 131,072 characters at compile time.",
         &[takes(&[FILE, ENCODING], String)],
     )
+    .returns(ResultRule::Loaded(Loader::Text))
     .with(FunctionFlags::LOADS_FILE),
     Function::sys(
         "loadFileAsBase64",
         "Embeds a file of up to 96 KiB at compile time, as Base64.",
         &[takes(&[FILE], String)],
     )
+    .returns(ResultRule::Loaded(Loader::Base64))
     .with(FunctionFlags::LOADS_FILE),
     Function::sys(
         "loadJsonContent",
         "Embeds the value in a JSON file of up to 1,048,576 characters at compile time. Comments are allowed.",
         &[takes(&[FILE, optional("jsonPath", String, "A JSONPath that selects part of the value."), ENCODING], Any)],
     )
+    .returns(ResultRule::Loaded(Loader::Json))
     .with(FunctionFlags::LOADS_FILE),
     Function::sys(
         "loadYamlContent",
         "Embeds the value in a YAML file of up to 1,048,576 characters at compile time.",
         &[takes(&[FILE, optional("pathFilter", String, "A JSONPath that selects part of the value."), ENCODING], Any)],
     )
+    .returns(ResultRule::Loaded(Loader::Yaml))
     .with(FunctionFlags::LOADS_FILE),
     Function::sys(
         "loadDirectoryFileInfo",
@@ -74,6 +81,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             ArrayOf(&shapes::FILE_INFO),
         )],
     )
+    .returns(ResultRule::Loaded(Loader::Directory))
     .with(FunctionFlags::LOADS_FILE),
     Function::sys(
         "readEnvironmentVariable",
@@ -86,7 +94,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             String,
         )],
     )
-    .with(FunctionFlags::PARAMETERS_ONLY),
+    .with(FunctionFlags::PARAMETERS_ONLY)
+    .returns(ResultRule::EnvironmentText),
     Function::sys(
         "externalInput",
         "A value that the deploying tool supplies, after the parameter file is built.",
@@ -98,7 +107,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             Any,
         )],
     )
-    .with(FunctionFlags::PARAMETERS_ONLY),
+    .with(FunctionFlags::PARAMETERS_ONLY)
+    .with(FunctionFlags::LITERAL_ARGUMENTS),
     Function::sys(
         "readCliArg",
         "The value of a command-line argument of the deploying tool.",

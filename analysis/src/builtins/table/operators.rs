@@ -10,7 +10,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     operator("mul", "`a * b`", numbers::multiply),
     operator("div", "`a / b`", numbers::divide),
     operator("mod", "`a % b`", numbers::remainder),
-    operator("float", "A number with a fraction.", convert::float),
+    arm_only("float").pure(convert::float),
     operator("less", "`a < b`", |args| {
         Ok(operators::compare(args)?.is_lt().into())
     }),
@@ -27,10 +27,16 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     operator("not", "`!a`", operators::not),
     operator("and", "`a && b`", operators::and),
     operator("or", "`a || b`", operators::or),
-    operator("if", "`a ? b : c`", operators::choose),
+    arm_only("if")
+        .replaced_by("BCP100", "`a ? b : c`")
+        .pure(operators::choose),
     operator("coalesce", "`a ?? b`", operators::coalesce),
-    operator("createArray", "`[a, b]`", operators::create_array),
-    operator("createObject", "`{ a: b }`", operators::create_object),
+    arm_only("createArray")
+        .replaced_by("BCP101", "`[a, b]`")
+        .pure(operators::create_array),
+    arm_only("createObject")
+        .replaced_by("BCP102", "`{ a: b }`")
+        .pure(operators::create_object),
     operator("tryGet", "`a.?b.c`", operators::try_get),
     operator("indexFromEnd", "`a[^b]`", operators::index_from_end),
     operator(
@@ -41,8 +47,14 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     operator("null", "`null`", |_| Ok(Value::Null)),
     operator("true", "`true`", |_| Ok(true.into())),
     operator("false", "`false`", |_| Ok(false.into())),
+    arm_only("variables").replaced_by("BCP060", "the variable's own name"),
+    arm_only("parameters").replaced_by("BCP061", "the parameter's own name"),
 ];
 
-const fn operator(name: &'static str, doc: &'static str, evaluate: Evaluate) -> Function {
-    Function::sys(name, doc, &[]).pure(evaluate)
+const fn arm_only(name: &'static str) -> Function {
+    Function::sys(name, "", &[])
+}
+
+const fn operator(name: &'static str, syntax: &'static str, evaluate: Evaluate) -> Function {
+    arm_only(name).replaced_by("BCP069", syntax).pure(evaluate)
 }

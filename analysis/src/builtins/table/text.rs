@@ -8,6 +8,7 @@ use crate::builtins::signature::Spec::{
 use crate::builtins::signature::{
     Function, FunctionFlags, Param, optional, repeated, required, takes,
 };
+use crate::builtins::typing::ResultRule;
 
 const NETWORK: Param = required(
     "network",
@@ -44,7 +45,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         "Parses JSON text. It is also the way to write a fraction: `json('0.5')`.",
         &[takes(&[required("json", String, "The JSON text.")], Any)],
     )
-    .pure(convert::json),
+    .pure(convert::json)
+    .returns(ResultRule::ParsedJson),
     Function::sys(
         "format",
         "Fills the placeholders `{0}`, `{1}` and so on. They take .NET number formats, as in `{0:D3}`.",
@@ -80,7 +82,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             ArrayOf(&String),
         )],
     )
-    .pure(text::split),
+    .pure(text::split)
+    .returns(ResultRule::Pieces),
     Function::sys(
         "replace",
         "Replaces every occurrence of one string with another. Letter case matters.",
@@ -106,7 +109,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             String,
         )],
     )
-    .pure(text::substring),
+    .pure(text::substring)
+    .returns(ResultRule::Substring),
     Function::sys(
         "startsWith",
         "Whether a string begins with another, ignoring letter case.",
@@ -142,19 +146,22 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         "The string in lower case.",
         &[takes(&[required("stringToChange", String, "Any string.")], String)],
     )
-    .pure(text::to_lower),
+    .pure(text::to_lower)
+    .returns(ResultRule::SameLength),
     Function::sys(
         "toUpper",
         "The string in upper case.",
         &[takes(&[required("stringToChange", String, "Any string.")], String)],
     )
-    .pure(text::to_upper),
+    .pure(text::to_upper)
+    .returns(ResultRule::SameLength),
     Function::sys(
         "trim",
         "The string without the white space at either end.",
         &[takes(&[required("stringToTrim", String, "Any string.")], String)],
     )
-    .pure(text::trim),
+    .pure(text::trim)
+    .returns(ResultRule::Trimmed),
     Function::sys(
         "padLeft",
         "Lengthens a value by adding characters in front: `padLeft(7, 3, '0')` is `'007'`.",
@@ -167,7 +174,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             String,
         )],
     )
-    .pure(text::pad_left),
+    .pure(text::pad_left)
+    .returns(ResultRule::Padded),
     Function::sys(
         "uniqueString",
         "A hash of 13 letters and digits, always the same for the same arguments. Useful in names that must be \

@@ -10,6 +10,7 @@ use super::super::Lowering;
 use super::super::twins::rename_while_inactive;
 use super::READY;
 use crate::arm::{Expression, Object, Resource, Template};
+use crate::builtins::is_list_function;
 use crate::deployment::{WritePolicy, uses_apply_deployment, write_policy};
 use crate::hir::{DeclKind, Name, declarations_of};
 
@@ -171,7 +172,7 @@ pub(super) fn read_call(part: &Expression) -> Option<(&str, &Expression)> {
         return None;
     };
     let is_read =
-        matches!(function.as_str(), "reference" | "references") || function.starts_with("list");
+        matches!(function.as_str(), "reference" | "references") || is_list_function(function);
     let is_authors = function.contains('.');
     Some((function.as_str(), args.first()?)).filter(|_| is_read && !is_authors)
 }
