@@ -91,6 +91,7 @@ impl Evaluator {
             )
             .cloned(),
             Expression::Loop(repeated) => self.repeat(host, "", repeated),
+            Expression::Located(located) => self.compute(host, &located.1),
             Expression::Json(text) => crate::builtins::parse_json(&text.written()),
         }
     }

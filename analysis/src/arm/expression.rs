@@ -25,6 +25,8 @@ pub enum Expression {
     Loop(Box<Loop>),
     /// Finished JSON text, such as a module's template.
     Json(Arc<super::JsonText>),
+    /// An expression with its place in the source. Only a `source_template` has these.
+    Located(Box<(super::SourceRef, Expression)>),
 }
 
 /// In the order written. A key may be any expression.
@@ -128,6 +130,7 @@ impl Expression {
                 .for_each(visit),
             Expression::Access(parts) => [&parts.0, &parts.1].into_iter().for_each(visit),
             Expression::Loop(parts) => [&parts.count, &parts.input].into_iter().for_each(visit),
+            Expression::Located(located) => visit(&located.1),
             _ => {}
         }
     }
@@ -146,6 +149,7 @@ impl Expression {
             Expression::Loop(parts) => [&mut parts.count, &mut parts.input]
                 .into_iter()
                 .for_each(visit),
+            Expression::Located(located) => visit(&mut located.1),
             _ => {}
         }
     }
@@ -179,6 +183,20 @@ impl Object {
             .iter()
             .find(|(name, _)| name.as_str() == Some(key))
             .map(|(_, value)| value)
+    }
+
+    /// Like `get`, in any letter case, as Resource Manager reads a template.
+    pub fn field(&self, key: &str) -> Option<&Expression> {
+        let (_, value) = self
+            .named()
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))?;
+        Some(value)
+    }
+
+    /// The members whose keys are not computed.
+    pub fn named(&self) -> impl Iterator<Item = (&str, &Expression)> {
+        let members = self.0.iter();
+        members.filter_map(|(key, value)| Some((unguarded(key).as_str()?, value)))
     }
 
     /// Adds a member whose key is known to be new.
@@ -259,6 +277,7 @@ impl fmt::Display for Expression {
                     None => write!(out, "[{}]", parts.1),
                 }
             }
+            Expression::Located(located) => located.1.fmt(out),
             Expression::Loop(_) | Expression::Json(_) => Err(fmt::Error),
         }
     }

@@ -1,12 +1,15 @@
 //! A template as data, which passes may change before it is written.
 
-use super::{Expression, Object, object};
+use std::sync::Arc;
+
+use super::{Expression, InlineTemplate, Object, SourceRef, object};
+use crate::files::File;
 use crate::hir::Name;
 use crate::resolve::TargetScope;
 
 pub const DEPLOYMENT_API_VERSION: &str = "2025-04-01";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Template {
     pub scope: TargetScope,
     pub language: LanguageVersion,
@@ -57,6 +60,22 @@ pub struct Resource {
     /// The rest, such as `location` and `properties`.
     pub body: Object,
     pub depends_on: Vec<Expression>,
+    /// The name of its loop, where a JSON template gives one.
+    pub loop_name: Option<Name>,
+    /// Its declaration, in a `source_template`.
+    pub source: Option<SourceRef>,
+    /// The template of a nested deployment, where that is not among its `properties`.
+    pub module: Option<Module>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Module {
+    File {
+        file: File,
+        /// The call passes a value that a closed list lacks, so its copy of the template is relaxed.
+        overrides_allowed: bool,
+    },
+    Inline(Arc<InlineTemplate>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -127,6 +146,10 @@ impl LanguageVersion {
 }
 
 impl Resource {
+    pub fn loop_name(&self) -> &str {
+        self.loop_name.as_ref().unwrap_or(&self.symbol)
+    }
+
     fn into_expression(self) -> Expression {
         let mut members = Object::default();
         if let Some(CopyLoop { count, batch_size }) = self.repeat {

@@ -5,6 +5,7 @@
 //! errors, so that diagnostics can use it: `crate::build` is the entry point that does.
 
 mod assignments;
+pub mod eval;
 mod evaluate;
 mod expression;
 mod forwarding;
@@ -14,8 +15,11 @@ mod lower;
 mod override_allowed;
 mod param_file_host;
 mod parameter_file;
+mod parameter_values;
 mod read;
+mod read_template;
 mod resource_id;
+mod source;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -28,14 +32,17 @@ pub use self::assignments::{Environment, assignment_findings};
 pub use self::evaluate::{Evaluated, Evaluator, Host};
 pub use self::expression::{Expression, Loop, Object, call, object};
 pub use self::ir::{
-    CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Resource, Template,
+    CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Module, Resource, Template,
 };
 pub use self::json_text::JsonText;
 pub use self::lower::{build_errors, lower};
-pub use self::override_allowed::relaxed;
+pub use self::override_allowed::{overrides_allowed, relaxed};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
+pub use self::parameter_values::parameter_values;
 pub use self::read::{parse_expression, read_loop, read_template_value};
+pub use self::read_template::{InlineTemplate, has_inner_scope, read_template};
 use self::resource_id::resource_id;
+pub use self::source::{SourceRef, Unlowered, is_read_function, source_template};
 pub use self::write::{Unwritable, write};
 use crate::db::Db;
 use crate::files::{File, FileKind};

@@ -18,6 +18,12 @@ use crate::template::{
     EXPORT_KEY, ORIGIN_KEY, SUGGESTIONS_KEY, entry, field, from_arm_json, pointed,
 };
 
+/// Whether a directive on this module or parameter value overrides an `@allowed` of the template.
+pub fn overrides_allowed<'db>(db: &'db dyn Db, caller: Decl<'db>) -> bool {
+    let mut findings = infer(db, caller).findings.iter();
+    findings.any(|finding| !rejecting_constraints(db, finding).is_empty())
+}
+
 /// The template `text` as the modules or parameter values `callers` need it.
 /// A rejected value that gets as far as a build is one that a directive overrides.
 pub fn relaxed<'db>(

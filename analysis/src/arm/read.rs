@@ -3,18 +3,42 @@
 use serde_json::Value;
 
 use super::expression::{is_copy, is_in_name};
-use super::{Expression, Loop, Object};
+use super::{Expression, Loop, Object, call};
 use crate::limits;
 use crate::template::field;
 
+/// The limit of the deployment engine, which is higher than the documented one.
+const MAX_EXPRESSION_LENGTH: usize = 81_920;
+
 /// Reads a part of a template in which expressions count. A `copy` array becomes a `Loop` for each of its entries.
 pub fn read_template_value(value: &Value) -> Result<Expression, String> {
+    read_value(value, read_string)
+}
+
+/// Like `read_template_value`, but a malformed expression is an error only once it is evaluated.
+pub(super) fn read_leniently(value: &Value) -> Expression {
+    fn failing(reason: String) -> Expression {
+        call("fail", [reason.as_str().into()])
+    }
+    let read_text = |text: &str| {
+        if text.len() > MAX_EXPRESSION_LENGTH && is_expression(text) {
+            let reason = format!("an expression is longer than {MAX_EXPRESSION_LENGTH} characters");
+            return Ok(failing(reason));
+        }
+        Ok(read_string(text).unwrap_or_else(failing))
+    };
+    read_value(value, read_text).unwrap_or_else(failing)
+}
+
+type ReadText = fn(&str) -> Result<Expression, String>;
+
+fn read_value(value: &Value, read_text: ReadText) -> Result<Expression, String> {
     Ok(match value {
-        Value::String(text) => read_string(text)?,
+        Value::String(text) => read_text(text)?,
         Value::Array(items) => Expression::Array(
             items
                 .iter()
-                .map(read_template_value)
+                .map(|item| read_value(item, read_text))
                 .collect::<Result<_, _>>()?,
         ),
         Value::Object(members) => {
@@ -29,7 +53,7 @@ pub fn read_template_value(value: &Value) -> Result<Expression, String> {
                             object.push(read_member(copy, "name")?, read_loop(copy)?);
                         }
                     }
-                    _ => object.push(read_string(key)?, read_template_value(value)?),
+                    _ => object.push(read_text(key)?, read_value(value, read_text)?),
                 }
             }
             object.into()
@@ -61,6 +85,10 @@ pub fn parse_expression(text: &str) -> Result<Expression, String> {
     } else {
         Err(parser.expected("the end"))
     }
+}
+
+fn is_expression(text: &str) -> bool {
+    text.starts_with('[') && !text.starts_with("[[") && text.ends_with(']')
 }
 
 fn is_loop(entry: &Value) -> bool {

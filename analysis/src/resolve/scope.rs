@@ -20,13 +20,8 @@ pub fn target_scope(db: &dyn Db, file: File) -> TargetScope {
     if file.kind(db) == FileKind::Json {
         let schema = template(db, file)
             .as_ref()
-            .map_or("", |template| template.schema.as_str())
-            .to_ascii_lowercase();
-        let is_named = |scope: &TargetScope| schema.contains(&scope.schema().to_ascii_lowercase());
-        return TargetScope::ALL
-            .into_iter()
-            .find(is_named)
-            .unwrap_or_default();
+            .map_or("", |template| template.schema.as_str());
+        return TargetScope::of_schema(schema);
     }
     let statement = declarations_of(db, file, DeclKind::TargetScope).next();
     let name = statement
@@ -39,6 +34,16 @@ pub fn target_scope(db: &dyn Db, file: File) -> TargetScope {
 }
 
 impl TargetScope {
+    /// That of a template with this `$schema`.
+    pub fn of_schema(schema: &str) -> TargetScope {
+        let schema = schema.to_ascii_lowercase();
+        let is_named = |scope: &TargetScope| schema.contains(&scope.schema().to_ascii_lowercase());
+        TargetScope::ALL
+            .into_iter()
+            .find(is_named)
+            .unwrap_or_default()
+    }
+
     pub const ALL: [TargetScope; 5] = [
         Self::ResourceGroup,
         Self::Subscription,

@@ -15,6 +15,7 @@ mod official;
 mod publish;
 pub mod report;
 mod restore;
+mod snapshot;
 mod types;
 
 use std::io::{self, ErrorKind};
@@ -56,6 +57,8 @@ enum Command {
     BuildParams(build_params::Arguments),
     /// Write a parameter file to fill in, or add what an existing one lacks
     GenerateParams(generate_params::Arguments),
+    /// Write the resources that a .bicepparam file would deploy, or check that they have not changed
+    Snapshot(snapshot::Arguments),
     /// Build a module and push it to a registry
     Publish(publish::Arguments),
     /// Print a file's resources, modules and dependencies as a Mermaid diagram
@@ -163,6 +166,7 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         Command::Build(arguments) => build::run(batch, arguments),
         Command::BuildParams(arguments) => build_params::run(batch, arguments),
         Command::GenerateParams(arguments) => generate_params::run(batch, arguments),
+        Command::Snapshot(arguments) => Ok(snapshot::run(batch, arguments)),
         Command::Publish(arguments) => publish::run(batch, arguments),
         Command::Graph(arguments) => graph::run(batch, arguments),
         Command::Restore(arguments) => restore::run(batch, arguments),

@@ -19,7 +19,6 @@ const VERBS: &[&str] = &[
     "local-deploy",
     "publish-extension",
     "publish-provider",
-    "snapshot",
     "teardown",
     "test",
     "what-if",

@@ -23,9 +23,10 @@ impl<'db> Lowering<'db> {
         if let Some(stand_in) = self.measured_elsewhere(context, expr, Form::Value) {
             return stand_in;
         }
-        self.bounded(context.decl.at(expr), |lowering| {
+        let lowered = self.bounded(context.decl.at(expr), |lowering| {
             lowering.unbounded(context, expr)
-        })
+        });
+        self.located(context.decl, expr, lowered)
     }
 
     pub(super) fn expressions(

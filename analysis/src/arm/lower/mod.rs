@@ -13,6 +13,7 @@ mod only_if_modified;
 mod reads;
 mod resources;
 mod schemas;
+mod sources;
 mod twins;
 mod type_paths;
 
@@ -23,6 +24,8 @@ pub use self::dry_run::build_errors;
 use self::imports::Imports;
 use self::loads::Load;
 pub(super) use self::modules::secret_reference;
+use self::sources::Sources;
+pub(super) use self::sources::lower_with_sources;
 use super::expression::NODE_SIZE;
 use super::write::copy_members;
 use super::{BuildError, Expression, Function, LanguageVersion, Object, Template, object};
@@ -57,6 +60,8 @@ pub(super) struct Lowering<'db> {
     loaded: FxHashMap<Load<'db>, Name>,
     /// Set when only errors are wanted, and no template.
     dry_run: Option<DryRun<'db>>,
+    /// Set when the template is for the planner.
+    sources: Option<Sources<'db>>,
     /// The first refusal. From then on every expression lowers to null at once.
     build_error: Option<BuildError<'db>>,
     size: usize,
@@ -106,6 +111,7 @@ impl<'db> Lowering<'db> {
             imports: Imports::default(),
             loaded: FxHashMap::default(),
             dry_run: None,
+            sources: None,
             build_error: None,
             size: 0,
             embedded: 0,
@@ -152,7 +158,9 @@ impl<'db> Lowering<'db> {
             template.metadata.push(EXPORTED_VARIABLES_KEY, entries);
         }
         template.resources = self.resources();
-        self.drop_unread_stand_ins(&mut template);
+        if !self.is_for_plan() {
+            self.drop_unread_stand_ins(&mut template);
+        }
         self.add_imports(&mut template);
         template
     }

@@ -4,11 +4,12 @@ use super::expressions::unwrapped;
 use super::indirect::pick;
 use super::{DeclContext, Lowering};
 use crate::arm::expression::guarded;
-use crate::arm::{Expression, Object, Resource, call, object, relaxed, template_text};
-use crate::db::Db;
-use crate::deployment::{has_identity_form, rejecting_constraints, scope};
-use crate::hir::{Anchor, Decl, Entry, Expr, ExprId};
-use crate::infer::{Callee, infer};
+use crate::arm::{
+    Expression, Object, Resource, call, object, overrides_allowed, relaxed, template_text,
+};
+use crate::deployment::{has_identity_form, scope};
+use crate::hir::{Anchor, Entry, Expr, ExprId};
+use crate::infer::Callee;
 use crate::limits;
 use crate::resolve::artifact::Artifact;
 use crate::resolve::{TargetScope, link, target_scope};
@@ -16,6 +17,7 @@ use crate::resolve::{TargetScope, link, target_scope};
 impl<'db> Lowering<'db> {
     pub(super) fn module(&mut self, context: &DeclContext<'db>) -> Resource {
         let mut module = self.outline(context);
+        module.module = self.module_reference(context.decl);
         module.identity.push("type", self.type_name(context));
         module
             .identity
@@ -72,7 +74,7 @@ impl<'db> Lowering<'db> {
                 object([("id", spec.resource_id().as_str().into())]),
             );
         }
-        if self.dry_run.is_some() && !overrides_allowed(db, context.decl) {
+        if self.is_for_plan() || self.dry_run.is_some() && !overrides_allowed(db, context.decl) {
             return ("template", Expression::Null);
         }
         if self.embedded > limits::TEMPLATE_BYTES || self.build_error.is_some() {
@@ -159,12 +161,6 @@ impl<'db> Lowering<'db> {
             ),
         }
     }
-}
-
-/// Whether a directive overrides an `@allowed` of the module, which can fail only once its template is there.
-fn overrides_allowed<'db>(db: &'db dyn Db, module: Decl<'db>) -> bool {
-    let mut findings = infer(db, module).findings.iter();
-    findings.any(|finding| !rejecting_constraints(db, finding).is_empty())
 }
 
 fn wrapped(mut value: Expression) -> Expression {

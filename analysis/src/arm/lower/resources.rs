@@ -49,6 +49,9 @@ impl<'db> Lowering<'db> {
             return Vec::new();
         }
         let undecorated = self.resource(context);
+        if self.is_for_plan() {
+            return vec![self.with_policy_as_option(context, undecorated)];
+        }
         self.under_policy(context, undecorated)
     }
 
@@ -69,6 +72,7 @@ impl<'db> Lowering<'db> {
         };
         Resource {
             symbol: self.symbol_name(context.decl),
+            source: self.source_ref(context.decl, None),
             repeat,
             condition: self.condition(context),
             is_existing: context.decl.header(self.db).is_existing,

@@ -55,6 +55,9 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn twin_condition(&self, target: &DeclContext<'db>) -> Option<ExprId> {
+        if self.is_for_plan() {
+            return None;
+        }
         match write_policy(self.db, target.decl) {
             WritePolicy::IfMissing { condition } => condition,
             WritePolicy::IfModified { .. } | WritePolicy::Always => None,
@@ -63,6 +66,9 @@ impl<'db> Lowering<'db> {
 
     /// What else a dependant of `target` must wait for.
     pub(super) fn also_awaited(&mut self, target: &DeclContext<'db>) -> Option<Expression> {
+        if self.is_for_plan() {
+            return None;
+        }
         let role = if self.twin_condition(target).is_some() {
             KEPT
         } else {

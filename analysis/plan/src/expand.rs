@@ -1,0 +1,363 @@
+//! The validation of a template's resources: loops are unrolled, and each item gets its condition, id and body.
+
+use tricep_analysis::arm::eval::{
+    Alphabet, Causes, Error, ErrorKind, Evaluated, Evaluator, Facts, Kind, Members, Scope, Unknown,
+    Value, resource_id,
+};
+use tricep_analysis::arm::{self, Expression};
+
+use crate::planner::{Argument, Frame};
+use crate::{Resource, ResourceId, Subject};
+
+/// Resource Manager's limit for one template. `existing` resources do not count.
+const MAX_RESOURCES: usize = 800;
+
+/// What the planner keeps beside a `Resource` while its deployment is planned.
+pub(crate) struct Instance<'t> {
+    pub(crate) definition: &'t arm::Resource,
+    pub(crate) has_failed: bool,
+    /// Its body has made a read, so the run must evaluate it again.
+    pub(crate) needs_reads: bool,
+    /// Those of a module call.
+    pub(crate) arguments: Option<Vec<Argument>>,
+    /// The whole resource, as its PUT or GET gave it.
+    pub(crate) response: Option<Value>,
+    /// The round in which it was done, once it is.
+    pub(crate) last_round: Option<u32>,
+}
+
+impl<'f> Frame<'f, '_> {
+    pub(crate) fn expand(&mut self, evaluator: &mut Evaluator<'f>) -> Evaluated<()> {
+        for definition in &self.template.resources {
+            self.unroll(evaluator, definition)?;
+        }
+        self.check_resource_count();
+        self.fill_directory();
+        for id in self.deployment().resources.clone() {
+            self.enter(evaluator, id);
+            self.resolve_depends_on(evaluator, id)?;
+            if self.planner.plan[id].is_written() {
+                self.evaluate_body(evaluator, id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A deployment's resources are numbered in a row, since it adds them all before any nested deployment starts.
+    pub(crate) fn position(&self, resource: ResourceId) -> usize {
+        resource.0 - self.deployment().resources[0].0
+    }
+
+    pub(crate) fn instance(&mut self, resource: ResourceId) -> &mut Instance<'f> {
+        let position = self.position(resource);
+        &mut self.instances[position]
+    }
+
+    /// Makes `copyIndex` give the position of this resource in its loop.
+    pub(crate) fn enter(&mut self, evaluator: &mut Evaluator<'_>, id: ResourceId) {
+        let definition = self.instance(id).definition;
+        evaluator.enter_resource(definition.loop_name(), self.planner.plan[id].index.as_ref());
+    }
+
+    fn unroll(
+        &mut self,
+        evaluator: &mut Evaluator<'f>,
+        definition: &'f arm::Resource,
+    ) -> Evaluated<()> {
+        evaluator.enter_resource("", None);
+        let Some(repeat) = &definition.repeat else {
+            let id = self.add_resource(definition)?;
+            return self.identify(evaluator, id);
+        };
+        let (count, causes) = evaluator.traced(|it| it.loop_count(self, &repeat.count));
+        let size = repeat
+            .batch_size
+            .as_ref()
+            .map(|size| evaluator.evaluate(self, size));
+        let batch_size = size.and_then(|size| usize::try_from(size.ok()?.as_int()?).ok());
+        let indices = match &count {
+            Ok(Value::Int(count)) => (0..*count).map(Value::Int).collect(),
+            _ => {
+                let difference = (self.record_id.identity(), self.instances.len());
+                let index = Unknown::call("copyIndex", &[]).distinguished_by(difference);
+                vec![index.with(Facts::of(Kind::Int)).into()]
+            }
+        };
+        for index in indices {
+            let id = self.add_resource(definition)?;
+            let count = self.recover(Subject::Resource(id), count.clone())?;
+            let resource = &mut self.planner.plan[id];
+            resource.index = Some(index);
+            resource.count = Some(count);
+            resource.batch_size = batch_size.filter(|&size| size > 0);
+            resource.causes = causes;
+            self.enter(evaluator, id);
+            self.identify(evaluator, id)?;
+        }
+        Ok(())
+    }
+
+    fn add_resource(&mut self, definition: &'f arm::Resource) -> Evaluated<ResourceId> {
+        self.planner.budget.spend(2 * size_of::<Resource>())?;
+        let id = ResourceId(self.planner.plan.resources.len());
+        let extension = ["import", "extension"]
+            .iter()
+            .find_map(|key| definition.identity.get(key));
+        let empty = Value::from(Members::default());
+        let resource = Resource {
+            deployment: self.id,
+            source: definition.source,
+            symbol: definition.symbol.clone(),
+            index: None,
+            count: None,
+            batch_size: None,
+            condition: true.into(),
+            is_existing: definition.is_existing,
+            extension: extension.and_then(Expression::as_str).map(Into::into),
+            type_name: Default::default(),
+            api_version: Value::Null,
+            name: Value::Null,
+            id: self.opaque(),
+            scope: self.deployment().scope.clone(),
+            body: empty.clone(),
+            options: empty,
+            depends_on: Vec::new(),
+            has_unknown_dependencies: false,
+            is_used: !definition.is_existing,
+            nested: None,
+            reads: Vec::new(),
+            causes: Causes::default(),
+        };
+        self.planner.plan.resources.push(resource);
+        self.planner.plan[self.id].resources.push(id);
+        self.instances.push(Instance {
+            definition,
+            has_failed: false,
+            needs_reads: false,
+            arguments: None,
+            response: None,
+            last_round: None,
+        });
+        Ok(id)
+    }
+
+    /// Computes the condition, the type, the name and the id.
+    fn identify(&mut self, evaluator: &mut Evaluator<'f>, id: ResourceId) -> Evaluated<()> {
+        if let Some(condition) = &self.instance(id).definition.condition {
+            let (result, causes) = evaluator.traced(|it| it.condition(self, condition));
+            self.planner.plan[id].condition = self.recover(Subject::Resource(id), result)?;
+            self.planner.plan[id].causes |= causes;
+        }
+        let (result, causes) = evaluator.traced(|evaluator| self.compute_identity(evaluator, id));
+        let is_active = self.planner.plan[id].is_active();
+        match result {
+            // The name of a resource that is not deployed need not make sense.
+            Err(error) if !is_active && error.kind != ErrorKind::Exhausted => {}
+            Err(error) => _ = self.recover(Subject::Name(id), Err(error))?,
+            Ok(()) => {}
+        }
+        let resource = &mut self.planner.plan[id];
+        resource.causes |= causes;
+        if resource.name.is_null() {
+            resource.name = resource.id.clone();
+        }
+        self.planner.budget.spend(resource.id.size())
+    }
+
+    fn compute_identity(&mut self, evaluator: &mut Evaluator<'f>, id: ResourceId) -> Evaluated<()> {
+        let identity = &self.instance(id).definition.identity;
+        let mut text = |frame: &mut Self, key: &str| {
+            let Some(expression) = identity.get(key) else {
+                return Ok(None);
+            };
+            let value = evaluator.evaluate(frame, expression)?;
+            match value.kind() {
+                None | Some(Kind::String) => Ok(Some(value.assuming(Facts::of(Kind::String)))),
+                Some(Kind::Null) => Ok(None),
+                Some(other) => Err(Error::new(format!(
+                    "The `{key}` must be a string, but it is {}.",
+                    other.described()
+                ))),
+            }
+        };
+        let type_name = text(self, "type")?.unwrap_or_default();
+        let Some(type_name) = type_name.as_str().map(|it| it.trim_matches('/')) else {
+            return Err(Error::unsupported(
+                "The type of this resource is not known.",
+            ));
+        };
+        self.planner.plan[id].type_name = type_name.into();
+        self.planner.plan[id].api_version = text(self, "apiVersion")?.unwrap_or_default();
+        if self.planner.plan[id].extension.is_some() {
+            return Ok(());
+        }
+        let name = text(self, "name")?.unwrap_or("".into());
+        self.planner.plan[id].name = name.clone();
+        let mut given =
+            |key: &str| Ok::<_, Box<Error>>(text(self, key)?.filter(|it| it.as_str() != Some("")));
+        let (subscription, group, holder) = (
+            given("subscriptionId")?,
+            given("resourceGroup")?,
+            given("scope")?,
+        );
+        let scope = moved(&self.deployment().scope, subscription, group)?;
+        let (scope, holder) = held_by(scope, holder);
+        let resource = &mut self.planner.plan[id];
+        resource.scope = scope;
+        resource.id = resource_id(&holder, type_name, &name_segments(&name, type_name)?);
+        Ok(())
+    }
+
+    /// During the validation every read is unknown, and is only noted.
+    pub(crate) fn evaluate_body(
+        &mut self,
+        evaluator: &mut Evaluator<'f>,
+        id: ResourceId,
+    ) -> Evaluated<()> {
+        let definition = self.instance(id).definition;
+        let subject = Subject::Resource(id);
+        let mut body = Members::default();
+        for (key, expression) in &definition.body.0 {
+            let key = evaluator.evaluate(self, key);
+            let Value::String(key) = self.recover(subject.clone(), key)? else {
+                continue;
+            };
+            let is_properties = key.eq_ignore_ascii_case("properties");
+            if is_properties {
+                self.reads.open(subject.clone());
+            }
+            let (result, _) = evaluator.traced(|evaluator| {
+                if is_properties && self.planner.plan[id].is_module() {
+                    return self.module_properties(evaluator, id, expression);
+                }
+                evaluator.evaluate_member(self, &key, expression)
+            });
+            self.reads.close();
+            let value = self.recover(subject.clone(), result)?;
+            if is_properties || !value.is_null() {
+                body.insert(key, value);
+            }
+        }
+        let mut options = Members::default();
+        self.reads.open(subject.clone());
+        for (name, arguments) in definition.options.named() {
+            let result = evaluator.evaluate(self, arguments);
+            options.insert(name.into(), self.recover(subject.clone(), result)?);
+        }
+        self.reads.close();
+        let resource = &mut self.planner.plan[id];
+        resource.body = body.into();
+        resource.options = options.into();
+        self.planner.budget.spend(resource.body.size())
+    }
+
+    fn check_resource_count(&mut self) {
+        let plan = &self.planner.plan;
+        let counted = plan[self.id].resources.iter().map(|&id| &plan[id]);
+        let count = counted
+            .filter(|it| it.is_written() && it.is_certain())
+            .count();
+        if count > MAX_RESOURCES {
+            let message = format!(
+                "The template deploys {count} resources, and the limit is {MAX_RESOURCES}."
+            );
+            self.fail(Subject::Template, Error::new(message));
+        }
+    }
+}
+
+/// The scope that a resource's `subscriptionId` and `resourceGroup` name.
+fn moved(own: &Scope, subscription: Option<Value>, group: Option<Value>) -> Evaluated<Scope> {
+    Ok(match (subscription, group) {
+        (None, None) => own.clone(),
+        (Some(id), None) => Scope::Subscription { id },
+        (subscription, Some(name)) => {
+            let Some(subscription) = subscription.or_else(|| own.subscription().cloned()) else {
+                return Err(Error::new(
+                    "At this scope, a resource group needs the id of its subscription.",
+                ));
+            };
+            Scope::ResourceGroup { subscription, name }
+        }
+    })
+}
+
+/// The scope and the id of what holds a resource, given its `scope` member. That may be relative.
+fn held_by(scope: Scope, holder: Option<Value>) -> (Scope, Value) {
+    let Some(holder) = holder else {
+        let id = scope.id();
+        return (scope, id);
+    };
+    let segments = holder.segments();
+    let words: Vec<String> = segments
+        .iter()
+        .map(|it| it.as_str().unwrap_or("?").to_ascii_lowercase())
+        .collect();
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let last = segments[segments.len() - 1].clone();
+    let named = match words[..] {
+        ["", ""] => Scope::Tenant,
+        ["microsoft.management", "managementgroups", _]
+        | [
+            "",
+            "providers",
+            "microsoft.management",
+            "managementgroups",
+            _,
+        ] => Scope::ManagementGroup { name: last },
+        ["", "subscriptions", _] => Scope::Subscription { id: last },
+        ["", "subscriptions", _, "resourcegroups", _] => Scope::ResourceGroup {
+            subscription: segments[2].clone(),
+            name: last,
+        },
+        ["" | "?", ..] => return (scope, holder),
+        _ => {
+            let id = Value::concatenated(&[scope.id(), "/providers/".into(), holder]);
+            return (scope, id);
+        }
+    };
+    let id = named.id();
+    (named, id)
+}
+
+/// One name for each level of the type.
+fn name_segments(name: &Value, type_name: &str) -> Evaluated<Vec<Value>> {
+    let levels = type_name
+        .split('/')
+        .filter(|it| !it.is_empty())
+        .count()
+        .saturating_sub(1);
+    let mut segments = name.segments();
+    segments.retain(|segment| segment.as_str() != Some(""));
+    if segments.len() == levels {
+        return Ok(segments);
+    }
+    if name.as_str() == Some("") {
+        return Err(Error::new("The name is empty."));
+    }
+    let may_hide_slash = |it: &Value| !it.is_known() && it.text_facts().alphabet.may_hold('/');
+    let has_too_many = segments
+        .iter()
+        .filter(|it| it.facts().min_length > 0)
+        .count()
+        > levels;
+    let has_too_few = segments.len() < levels && !name.pieces().iter().any(may_hide_slash);
+    if has_too_many || has_too_few {
+        return Err(Error::new(format!(
+            "The name {} has {} between its slashes, but `{type_name}` needs {levels}.",
+            name.quoted(),
+            match segments.len() {
+                1 => "1 part".to_owned(),
+                count => format!("{count} parts"),
+            },
+        )));
+    }
+    let parts = Value::from(Unknown::call("split", &[name.clone(), "/".into()]));
+    let facts = Facts::string(1, usize::MAX, Alphabet::ALL);
+    let part = |level: usize| {
+        Unknown::access(&parts, &Value::Int(level as i64))
+            .with(facts)
+            .into()
+    };
+    Ok((0..levels).map(part).collect())
+}

@@ -1,0 +1,152 @@
+//! The ways into the planner: from a parameter file, from a template's file, and from a template in memory.
+
+use rustc_hash::FxHashMap;
+use tricep_analysis::arm::eval::{Budget, Causes, Scope, Settings, Value};
+use tricep_analysis::arm::{
+    Template, Unlowered, overrides_allowed, parameter_values, source_template,
+};
+use tricep_analysis::db::Db;
+use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::finding::Finding;
+use tricep_analysis::hir::{Name, declarations};
+use tricep_analysis::interface::using;
+use tricep_analysis::limits;
+use tricep_analysis::resolve::link;
+
+use crate::planner::{Argument, Planner, Start, Unassigned};
+use crate::{Context, Live, Plan};
+
+const PLAN_WORK: usize = 2 * limits::EVALUATION_WORK;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub context: Context,
+    /// Values for parameters. They replace those of a parameter file.
+    pub parameters: Vec<(Name, Value)>,
+    /// Each parameter without a value is unknown, even if it has a default. So the plan holds for every caller.
+    pub is_for_any_parameters: bool,
+    /// Secrets are plain values. Nothing of such a plan may be shown but whether its assertions hold.
+    pub reveals_secrets: bool,
+    /// Fills `Deployment::observed` for the deployments of this file.
+    pub observed_file: Option<File>,
+}
+
+/// Why there is no plan at all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unplannable<'db> {
+    /// The parameter file has `using none`, or its template is missing.
+    NoTemplate,
+    /// The file cannot be built, or a value of the parameter file cannot be computed.
+    Finding(Box<Finding<'db>>),
+    /// The reason why this JSON file is no template.
+    Malformed(File, String),
+}
+
+/// The plan of a `.bicepparam` file, or of a Bicep or JSON template.
+///
+/// The files must have no errors, apart from environment variables that are not set, which are unknown here. With other
+/// errors the plan is meaningless. The work unwinds when salsa cancels it.
+pub fn plan_file<'db>(
+    db: &'db dyn Db,
+    file: File,
+    options: &Options,
+    live: &mut dyn Live,
+) -> Result<Plan, Unplannable<'db>> {
+    let check_cancelled = || db.unwind_if_revision_cancelled();
+    let budget = Budget::new(PLAN_WORK, &check_cancelled);
+    let is_parameter_file = file.kind(db) == FileKind::Parameters;
+    let template_file = if is_parameter_file {
+        let used = using(db, file).and_then(|statement| link(db, statement).file());
+        used.ok_or(Unplannable::NoTemplate)?
+    } else {
+        file
+    };
+    let template = source_template(db, template_file)
+        .as_ref()
+        .map_err(|reason| match reason {
+            Unlowered::Bicep(finding) => Unplannable::Finding(finding.clone()),
+            Unlowered::Json(reason) => Unplannable::Malformed(template_file, reason.clone()),
+        })?;
+    let mut start = outermost(template, options, live);
+    start.file = Some(template_file);
+    if is_parameter_file {
+        let secure = start.settings.conceals_secrets.then_some(&**template);
+        let values = parameter_values(db, file, secure, &budget).map_err(Unplannable::Finding)?;
+        start.arguments.splice(..0, arguments(&values));
+        start.settings.ignores_allowed_values = declarations(db, file)
+            .iter()
+            .any(|&decl| overrides_allowed(db, decl));
+    }
+    Ok(run(Some(db), start, options, live, &budget))
+}
+
+/// The plan of a template that holds all its modules. `scope` replaces what the context and the template say.
+pub fn plan_template(
+    template: &Template,
+    scope: Option<Scope>,
+    options: &Options,
+    live: &mut dyn Live,
+) -> Plan {
+    let budget = Budget::new(PLAN_WORK, &|| {});
+    let mut start = outermost(template, options, live);
+    start.scope = scope.unwrap_or(start.scope);
+    run(None, start, options, live, &budget)
+}
+
+fn arguments(values: &[(Name, Value)]) -> impl Iterator<Item = Argument> {
+    values.iter().map(|(name, value)| Argument {
+        name: name.clone(),
+        value: value.clone(),
+        causes: Causes::default(),
+    })
+}
+
+fn outermost<'t>(template: &'t Template, options: &Options, live: &dyn Live) -> Start<'t> {
+    let conceals_secrets = !options.reveals_secrets && !live.deploys();
+    Start {
+        template,
+        file: None,
+        call: None,
+        name: options.context.name(),
+        scope: options.context.scope(template.scope),
+        location: None,
+        arguments: arguments(&options.parameters).collect(),
+        captured: Vec::new(),
+        unassigned: if options.is_for_any_parameters {
+            Unassigned::Unknown
+        } else {
+            Unassigned::Default
+        },
+        settings: Settings {
+            quotes_values: conceals_secrets,
+            is_lenient: true,
+            conceals_secrets,
+            ignores_allowed_values: false,
+            observed_file: options.observed_file,
+        },
+        is_late: false,
+        round: 0,
+    }
+}
+
+fn run<'p>(
+    db: Option<&'p dyn Db>,
+    mut start: Start<'_>,
+    options: &'p Options,
+    live: &'p mut dyn Live,
+    budget: &'p Budget<'p>,
+) -> Plan {
+    if !matches!(start.scope, Scope::ResourceGroup { .. }) {
+        start.location = Some(options.context.deployment_location());
+    }
+    let mut planner = Planner {
+        db,
+        context: &options.context,
+        live,
+        budget,
+        plan: Plan::default(),
+        group_locations: FxHashMap::default(),
+    };
+    planner.plan.is_cut_short = planner.deploy(start).is_err();
+    planner.plan
+}

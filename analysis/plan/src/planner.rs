@@ -1,0 +1,515 @@
+//! One deployment from start to end: its parameters, variables and outputs, and how its failures are recorded.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tricep_analysis::arm::eval::{
+    Budget, Causes, Error, ErrorKind, Evaluated, Evaluator, Host, Schema, Scope, Settings, Unknown,
+    Value, id_function, resource_id,
+};
+use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Loop, Template, is_read_function};
+use tricep_analysis::db::Db;
+use tricep_analysis::files::File;
+use tricep_analysis::hir::Name;
+
+use crate::dependencies::Directory;
+use crate::expand::Instance;
+use crate::reads::Reads;
+use crate::{
+    Binding, Certainty, Context, Deployment, DeploymentId, Failure, FailureKind, Gap, Live, Plan,
+    Request, ResourceId, Stage, Subject,
+};
+
+const OUTPUT_FAILED: &str = "DeploymentOutputEvaluationFailed";
+
+/// What all the deployments of one plan share.
+pub(crate) struct Planner<'p> {
+    /// `None` where the template names no files.
+    pub(crate) db: Option<&'p dyn Db>,
+    pub(crate) context: &'p Context,
+    pub(crate) live: &'p mut dyn Live,
+    pub(crate) budget: &'p Budget<'p>,
+    pub(crate) plan: Plan,
+    /// Of the resource groups that the plan has created so far, by the identity of their ids in lower case.
+    pub(crate) group_locations: FxHashMap<u64, Value>,
+}
+
+pub(crate) struct Argument {
+    pub(crate) name: Name,
+    pub(crate) value: Value,
+    pub(crate) causes: Causes,
+}
+
+/// All that a deployment starts with.
+pub(crate) struct Start<'t> {
+    pub(crate) template: &'t Template,
+    pub(crate) file: Option<File>,
+    pub(crate) call: Option<ResourceId>,
+    pub(crate) name: Value,
+    pub(crate) scope: Scope,
+    pub(crate) location: Option<Value>,
+    pub(crate) arguments: Vec<Argument>,
+    /// Unknowns that the caller has put into the template, which reads them as these variables.
+    pub(crate) captured: Vec<(Name, Value)>,
+    pub(crate) unassigned: Unassigned,
+    pub(crate) settings: Settings,
+    /// Whether it takes a secret or a module's output to know that this deployment runs.
+    pub(crate) is_late: bool,
+    pub(crate) round: u32,
+}
+
+/// What a parameter without an argument is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unassigned {
+    Default,
+    Unknown,
+}
+
+/// The state of one deployment while it is planned. It is the host of that deployment's evaluator.
+pub(crate) struct Frame<'f, 'p> {
+    pub(crate) planner: &'f mut Planner<'p>,
+    pub(crate) id: DeploymentId,
+    pub(crate) template: &'f Template,
+    pub(crate) record_id: Value,
+    pub(crate) location: Option<Value>,
+    pub(crate) stage: Stage,
+    pub(crate) is_late: bool,
+    /// The round of the request that started it.
+    pub(crate) first_round: u32,
+    /// One for each of the deployment's resources.
+    pub(crate) instances: Vec<Instance<'f>>,
+    pub(crate) directory: Directory,
+    pub(crate) reads: Reads,
+    /// How many times `newGuid` was called.
+    pub(crate) fresh_values: u32,
+    pub(crate) has_failed: bool,
+    /// A variable's error comes up again wherever it is used, and one in a loop with each item.
+    reported: FxHashSet<(Option<tricep_analysis::arm::SourceRef>, String)>,
+}
+
+/// How a deployment ended.
+pub(crate) struct Outcome {
+    pub(crate) id: DeploymentId,
+    pub(crate) has_failed: bool,
+}
+
+impl Planner<'_> {
+    /// Fails only if the budget runs out.
+    pub(crate) fn deploy(&mut self, start: Start<'_>) -> Evaluated<Outcome> {
+        let id = DeploymentId(self.plan.deployments.len());
+        let template = start.template;
+        let declarations = template.parameters.0.len() + template.variables.0.len();
+        self.budget
+            .spend(size_of::<Deployment>() + declarations * size_of::<Binding>())?;
+        self.plan.deployments.push(Deployment {
+            call: start.call,
+            file: start.file,
+            name: start.name.clone(),
+            scope: start.scope.clone(),
+            parameters: Vec::new(),
+            variables: Vec::new(),
+            outputs: Vec::new(),
+            asserts: Vec::new(),
+            resources: Vec::new(),
+            observed: Vec::new(),
+            last_round: start.round,
+        });
+        if let Some(call) = start.call {
+            self.plan[call].nested = Some(id);
+        }
+        let mut evaluator = Evaluator::new(template, self.budget, start.settings);
+        let mut frame = Frame {
+            planner: self,
+            id,
+            template,
+            record_id: resource_id(
+                &start.scope.id(),
+                DEPLOYMENT_TYPE,
+                std::slice::from_ref(&start.name),
+            ),
+            location: start.location.clone(),
+            stage: Stage::Validation,
+            is_late: start.is_late,
+            first_round: start.round,
+            instances: Vec::new(),
+            directory: Directory::default(),
+            reads: Reads::default(),
+            fresh_values: 0,
+            has_failed: false,
+            reported: FxHashSet::default(),
+        };
+        let result = frame.validate_and_run(&mut evaluator, start);
+        let has_failed = frame.has_failed;
+        self.plan[id].observed = evaluator.observed;
+        result.map(|()| Outcome { id, has_failed })
+    }
+}
+
+impl<'f> Frame<'f, '_> {
+    fn validate_and_run(
+        &mut self,
+        evaluator: &mut Evaluator<'f>,
+        start: Start<'_>,
+    ) -> Evaluated<()> {
+        self.check_section_sizes();
+        for (name, value) in &start.captured {
+            evaluator.set_variable(name, value.clone());
+        }
+        self.bind_parameters(evaluator, &start)?;
+        self.compute_variables(evaluator)?;
+        self.expand(evaluator)?;
+        self.find_output_reads(evaluator)?;
+        let order = self.order();
+        if self.is_stopped() || !self.announce_start() {
+            return Ok(());
+        }
+
+        self.stage = Stage::Run;
+        self.run(evaluator, &order)?;
+        if !self.is_stopped() {
+            self.stage = Stage::Outputs;
+            self.compute_outputs(evaluator)?;
+        }
+        if self.planner.live.deploys() {
+            let record = (!self.has_failed).then(|| crate::nested::record(self.deployment()));
+            let Planner { live, plan, .. } = &mut *self.planner;
+            live.finish(&self.record_id, plan, self.id, record.as_ref());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn deployment(&self) -> &Deployment {
+        &self.planner.plan[self.id]
+    }
+
+    /// Offline, the plan goes on after a failure.
+    fn is_stopped(&self) -> bool {
+        self.has_failed && self.planner.live.deploys()
+    }
+
+    fn announce_start(&mut self) -> bool {
+        let Planner { live, plan, .. } = &mut *self.planner;
+        let call = plan[self.id].call;
+        let request = Request {
+            id: &self.record_id,
+            api_version: call.map_or(&Value::Null, |call| &plan[call].api_version),
+            round: self.first_round,
+        };
+        let Err(error) = live.start(&request, plan, self.id) else {
+            return true;
+        };
+        self.record(
+            FailureKind::Refused,
+            Subject::Template,
+            error.into(),
+            Certainty::Always,
+        );
+        false
+    }
+
+    fn check_section_sizes(&mut self) {
+        let template = self.template;
+        let sections = [
+            ("parameters", &template.parameters, 256),
+            ("variables", &template.variables, 512),
+            ("outputs", &template.outputs, 64),
+        ];
+        for (noun, section, limit) in sections {
+            let count = section.0.len();
+            if count > limit {
+                let message = format!("The template has {count} {noun}, and the limit is {limit}.");
+                self.fail(Subject::Template, Error::new(message));
+            }
+        }
+    }
+
+    fn bind_parameters(
+        &mut self,
+        evaluator: &mut Evaluator<'f>,
+        start: &Start<'_>,
+    ) -> Evaluated<()> {
+        let template = self.template;
+        let mut arguments: FxHashMap<String, &Argument> = FxHashMap::default();
+        arguments.extend(
+            start
+                .arguments
+                .iter()
+                .map(|it| (it.name.to_lowercase(), it)),
+        );
+        let mut defaulted = FxHashSet::default();
+        // All arguments come first, since a default may read any other parameter.
+        for (position, (name, definition)) in template.parameters.named().enumerate() {
+            let schema = Schema::new(template, definition);
+            let spelling = || Unknown::call("parameters", &[name.into()]);
+            let given = arguments
+                .remove(&name.to_lowercase())
+                .filter(|it| !it.value.is_null());
+            let (value, mut causes) = match given {
+                Some(argument) => (argument.value.clone(), argument.causes),
+                None if start.unassigned == Unassigned::Default => {
+                    defaulted.insert(name);
+                    continue;
+                }
+                None => {
+                    let unknown = spelling().distinguished_by(self.record_id.identity());
+                    (unknown.into(), Causes::default())
+                }
+            };
+            if start.call.is_none() {
+                causes |= Causes::parameter(position);
+            }
+            let (bound, read) = evaluator.traced(|evaluator| {
+                evaluator.add_causes(causes);
+                let value = evaluator.conceal(&value, schema, &spelling())?;
+                evaluator.validate(self, &value, schema, format_args!("The parameter `{name}`"))?;
+                // An unknown that is null would give way to the default, which fits the schema too.
+                Ok(match value {
+                    Value::Unknown(_) => value.assuming(evaluator.facts_of(self, schema)),
+                    _ => value,
+                })
+            });
+            let value = self.recover(Subject::Parameter(name.into()), bound)?;
+            evaluator.set_parameter(name, value, read);
+        }
+        for extra in &start.arguments {
+            if arguments.contains_key(&extra.name.to_lowercase()) {
+                let mut error =
+                    Error::new(format!("The template has no parameter `{}`.", extra.name));
+                error.causes = extra.causes;
+                self.fail(Subject::Parameter(extra.name.clone()), error);
+            }
+        }
+
+        for (name, definition) in template.parameters.named() {
+            let schema = Schema::new(template, definition);
+            let is_default = defaulted.contains(name);
+            let (result, causes) = evaluator.traced(|evaluator| {
+                let value = evaluator.parameter(self, name)?;
+                if is_default {
+                    evaluator.validate(
+                        self,
+                        &value,
+                        schema,
+                        format_args!("The default of `{name}`"),
+                    )?;
+                }
+                Ok(value)
+            });
+            let value = self.recover(Subject::Parameter(name.into()), result)?;
+            evaluator.set_parameter(name, value.clone(), causes);
+            let binding = binding(name, value, Some(schema), causes);
+            self.planner.plan[self.id].parameters.push(binding);
+        }
+        Ok(())
+    }
+
+    /// Resource Manager computes them all, even those that nothing uses.
+    fn compute_variables(&mut self, evaluator: &mut Evaluator<'f>) -> Evaluated<()> {
+        for (name, _) in self.template.variables.named() {
+            let (result, causes) = evaluator.traced(|evaluator| evaluator.variable(self, name));
+            let has_failed = result.is_err();
+            let value = self.recover(Subject::Variable(name.into()), result)?;
+            if has_failed {
+                evaluator.set_variable(name, value.clone());
+            }
+            let binding = binding(name, value, None, causes);
+            self.planner.plan[self.id].variables.push(binding);
+        }
+        Ok(())
+    }
+
+    /// The reads in outputs are checked and made like any other, but an output's own error comes only at the end.
+    fn find_output_reads(&mut self, evaluator: &mut Evaluator<'f>) -> Evaluated<()> {
+        evaluator.enter_resource("", None);
+        for (name, definition) in self.template.outputs.named() {
+            if !definition.any(&Expression::is_read) {
+                continue;
+            }
+            self.reads.open(Subject::Output(name.into()));
+            let result = self.output_value(evaluator, Schema::new(self.template, definition));
+            self.reads.close();
+            if let Err(error) = result
+                && error.kind == ErrorKind::Exhausted
+            {
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    fn compute_outputs(&mut self, evaluator: &mut Evaluator<'f>) -> Evaluated<()> {
+        let template = self.template;
+        evaluator.enter_resource("", None);
+        for (name, definition) in template.outputs.named() {
+            let schema = Schema::new(template, definition);
+            let subject = Subject::Output(name.into());
+            self.reads.open(subject.clone());
+            let (mut result, causes) = evaluator.traced(|evaluator| {
+                let Some(value) = self.output_value(evaluator, schema)? else {
+                    return Ok(None);
+                };
+                let spelling = Unknown::call("outputs", &[name.into()]);
+                let value = evaluator.conceal(&value, schema, &spelling)?;
+                evaluator.validate(self, &value, schema, format_args!("The output `{name}`"))?;
+                Ok(Some(value.assuming(schema.facts())))
+            });
+            self.reads.close();
+            if let Err(error) = &mut result {
+                error.code = OUTPUT_FAILED.into();
+            }
+            let Some(result) = result.transpose() else {
+                continue;
+            };
+            let value = self.recover(subject, result)?;
+            self.planner.budget.spend(value.size())?;
+            let binding = binding(name, value, Some(schema), causes);
+            self.planner.plan[self.id].outputs.push(binding);
+        }
+        for (name, condition) in template.asserts.named() {
+            let subject = Subject::Assert(name.into());
+            self.reads.open(subject.clone());
+            let (result, causes) =
+                evaluator.traced(|evaluator| evaluator.condition(self, condition));
+            self.reads.close();
+            let value = self.recover(subject, result)?;
+            self.planner.plan[self.id]
+                .asserts
+                .push(binding(name, value, None, causes));
+        }
+        Ok(())
+    }
+
+    /// `None` if the output's condition is false.
+    fn output_value(
+        &mut self,
+        evaluator: &mut Evaluator<'f>,
+        output: Schema<'f>,
+    ) -> Evaluated<Option<Value>> {
+        if let Some(condition) = output.own("condition") {
+            match evaluator.condition(self, condition)? {
+                Value::Bool(true) => {}
+                Value::Bool(false) => return Ok(None),
+                _ => return Ok(Some(self.opaque())),
+            }
+        }
+        let Some(Expression::Object(copy)) = output.own("copy") else {
+            let value = output.own("value").unwrap_or(&Expression::Null);
+            return evaluator.evaluate_member(self, "value", value).map(Some);
+        };
+        let [count, input] =
+            ["count", "input"].map(|key| copy.field(key).cloned().unwrap_or_default());
+        let repeated = Expression::Loop(Box::new(Loop { count, input }));
+        evaluator.evaluate(self, &repeated).map(Some)
+    }
+
+    /// The value, or else an unknown in its place once the error is recorded. Only a spent budget is passed on.
+    pub(crate) fn recover(&mut self, subject: Subject, result: Evaluated) -> Evaluated {
+        let error = match result {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        match error.kind {
+            ErrorKind::Fails => self.fail(subject, error),
+            ErrorKind::Unsupported => self.note_gap(subject, error.message),
+            ErrorKind::Exhausted => return Err(error),
+        }
+        Ok(self.opaque())
+    }
+
+    /// An unknown that equals no other.
+    pub(crate) fn opaque(&mut self) -> Value {
+        self.fresh_values += 1;
+        let difference = (self.id, self.fresh_values);
+        Unknown::call("unknown", &[])
+            .distinguished_by(difference)
+            .into()
+    }
+
+    pub(crate) fn note_gap(&mut self, subject: Subject, message: impl Into<String>) {
+        self.planner.plan.gaps.push(Gap {
+            deployment: self.id,
+            subject,
+            message: message.into(),
+        });
+    }
+
+    pub(crate) fn fail(&mut self, subject: Subject, error: Box<Error>) {
+        self.record(FailureKind::Invalid, subject, error, Certainty::Always);
+    }
+
+    /// `certainty` is that of the failure if its subject is deployed.
+    #[expect(clippy::boxed_local, reason = "errors are made in boxes")]
+    pub(crate) fn record(
+        &mut self,
+        kind: FailureKind,
+        subject: Subject,
+        mut error: Box<Error>,
+        certainty: Certainty,
+    ) {
+        self.has_failed = true;
+        let plan = &self.planner.plan;
+        let resource = subject.resource().map(|it| &plan[it]);
+        let source = error.source.or(resource.and_then(|it| it.source));
+        if let Some(resource) = subject.resource() {
+            let position = self.position(resource);
+            self.instances[position].has_failed = true;
+        }
+        if kind != FailureKind::Refused && !self.reported.insert((source, error.message.clone())) {
+            return;
+        }
+        let is_deployed = match subject.resource().or(self.deployment().call) {
+            Some(resource) => plan.is_certain(resource),
+            None => true,
+        };
+        error.causes.is_late |= self.is_late || resource.is_some_and(|it| it.causes.is_late);
+        self.planner.plan.failures.push(Failure {
+            kind,
+            code: error.code,
+            message: error.message,
+            deployment: self.id,
+            subject,
+            source: error.source,
+            stage: self.stage,
+            certainty: certainty.max(if is_deployed {
+                Certainty::Always
+            } else {
+                Certainty::IfDeployed
+            }),
+            causes: error.causes,
+        });
+    }
+}
+
+fn binding(name: &str, value: Value, schema: Option<Schema<'_>>, causes: Causes) -> Binding {
+    Binding {
+        name: name.into(),
+        value,
+        type_name: schema
+            .and_then(Schema::type_name)
+            .unwrap_or_default()
+            .into(),
+        causes,
+    }
+}
+
+impl Host for Frame<'_, '_> {
+    fn call(&mut self, evaluator: &mut Evaluator<'_>, name: &str, args: &[Value]) -> Evaluated {
+        for arg in args {
+            self.planner.budget.spend(arg.size())?;
+        }
+        let Planner { live, plan, .. } = &mut *self.planner;
+        let scope = &plan[self.id].scope;
+        if let Some(id) = id_function(name, args, Some(scope)) {
+            return id;
+        }
+        if is_read_function(name) {
+            return self.read_function(evaluator, name, args);
+        }
+        let lower_name = name.to_ascii_lowercase();
+        if let Some(answer) = live.function(&lower_name, args, scope)? {
+            return Ok(answer);
+        }
+        if lower_name == "target" {
+            return self.read_own_target(args);
+        }
+        self.context_function(name, &lower_name, args)
+    }
+}

@@ -1,0 +1,104 @@
+//! The values of a parameter file for a plan, in which whatever cannot be known here is an unknown.
+
+use super::eval::{
+    Budget, Causes, Error, Evaluated, Evaluator, Facts, Host, Kind, Members, Schema, Settings,
+    Unknown, Value, id_function,
+};
+use super::lower::{DeclContext, Lowering};
+use super::{BuildError, Template};
+use crate::db::Db;
+use crate::files::File;
+use crate::finding::Finding;
+use crate::hir::{Anchor, DeclKind, Name};
+use crate::interface::extended;
+use crate::resolve::dependency_order;
+
+/// Each parameter that `file` assigns or inherits. Those that `secure` declares as secure are secrets.
+pub fn parameter_values<'db>(
+    db: &'db dyn Db,
+    file: File,
+    secure: Option<&Template>,
+    budget: &Budget<'_>,
+) -> Result<Vec<(Name, Value)>, BuildError<'db>> {
+    let inherited = match extended(db, file) {
+        Some(base) => parameter_values(db, base, secure, budget)?,
+        None => Vec::new(),
+    };
+    let mut values = Members::from_iter(inherited);
+    let mut host = Surroundings {
+        db,
+        base: values.clone().into(),
+    };
+    let mut lowering = Lowering::new(db, file);
+    let mut imported = Template::default();
+    lowering.add_imports(&mut imported);
+    let settings = Settings {
+        is_lenient: true,
+        conceals_secrets: true,
+        ..Settings::default()
+    };
+    let mut evaluator = Evaluator::new(&imported, budget, settings);
+    for &decl in dependency_order(db, file) {
+        let (kind, name) = (decl.kind(db), decl.name(db));
+        if !matches!(kind, DeclKind::Var | DeclKind::ParamValue) {
+            continue;
+        }
+        let failure = |error: Box<Error>| {
+            let place = decl.at(decl.body(db).value.map_or(Anchor::Name, Anchor::Expr));
+            let message = format!("This value cannot be computed. {}", error.message);
+            Box::new(Finding::error("BCP338", place, message))
+        };
+        let lowered = lowering.value(&DeclContext::of(db, decl));
+        let lowered = lowering.finish(lowered)?;
+        let mut value = evaluator.evaluate(&mut host, &lowered).map_err(failure)?;
+        if kind == DeclKind::Var {
+            evaluator.set_variable(name, value);
+            continue;
+        }
+        // At once, so that a parameter that is computed from this one is a secret too.
+        if let Some(template) = secure
+            && let Some(schema) = template.parameters.field(name)
+        {
+            let spelling = Unknown::call("parameters", &[name.as_str().into()]);
+            let concealed = evaluator.conceal(&value, Schema::new(template, schema), &spelling);
+            value = concealed.map_err(failure)?;
+        }
+        evaluator.set_parameter(name, value.clone(), Causes::default());
+        values.insert(name.clone(), value);
+    }
+    Ok(values.into_iter().collect())
+}
+
+/// What a parameter file can see outside itself.
+struct Surroundings<'db> {
+    db: &'db dyn Db,
+    /// An object with the parameters of the file that it extends.
+    base: Value,
+}
+
+impl Host for Surroundings<'_> {
+    fn call(&mut self, _: &mut Evaluator<'_>, name: &str, args: &[Value]) -> Evaluated {
+        let unknown = || Unknown::call(name, args);
+        let text = Facts::of(Kind::String);
+        match (name, args) {
+            ("base", []) => Ok(self.base.clone()),
+            ("readEnvironmentVariable", [Value::String(variable), default @ ..]) => {
+                let set = self
+                    .db
+                    .system()
+                    .variable(variable)
+                    .map(|it| it.as_str().into());
+                let value = set.or(default.first().cloned());
+                Ok(value.unwrap_or_else(|| unknown().with(text).into()))
+            }
+            ("readEnvironmentVariable" | "readCliArg" | "readEnvVar" | "externalInput", _) => {
+                Ok(unknown().into())
+            }
+            ("getSecret", _) => Ok(unknown().with(text).secret().into()),
+            _ => id_function(name, args, None).unwrap_or_else(|| {
+                let message = format!("`{name}` has no result here, before the deployment.");
+                Err(Error::new(message))
+            }),
+        }
+    }
+}
