@@ -9,6 +9,7 @@ pub mod config;
 pub mod db;
 pub mod deployment;
 pub mod edit;
+pub mod effects;
 pub mod files;
 pub mod finding;
 pub mod hir;
@@ -16,6 +17,7 @@ pub mod infer;
 pub mod interface;
 pub mod limits;
 pub mod resolve;
+pub mod secrets;
 pub mod spelling;
 pub mod template;
 #[cfg(any(test, feature = "testing"))]

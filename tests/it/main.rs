@@ -22,6 +22,7 @@ mod navigation;
 mod oddities;
 mod only_if_modified;
 mod protocol;
+mod refactorings;
 mod registry;
 mod simulator;
 mod specs;

@@ -3,13 +3,14 @@
 use rowan::{TextRange, TextSize};
 
 use super::markdown::shortened;
-use super::secrets::{hides_values, is_secret, showable_at};
+use super::secrets::{hides_values, showable_at};
 use tricep_analysis::builtins::{Layout, bicep_text};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{WritePolicy, write_policy};
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, declarations, line_index};
 use tricep_analysis::infer::{infer, past_ceiling};
+use tricep_analysis::secrets::hides_value_at;
 use tricep_analysis::types::{Kind, Ty, literal_value};
 
 const LABEL_LENGTH: usize = 60;
@@ -65,7 +66,7 @@ fn values<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
     }
     let (body, inference) = (decl.body(db), infer(db, decl));
     let is_hidden = |it: ExprId| {
-        is_secret(db, decl, it)
+        hides_value_at(db, decl.written(it))
             || inference
                 .expected(it)
                 .is_some_and(|it| it.holds_secrets(db))

@@ -4,6 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
+
 use super::Catalog;
 
 /// One API version of one resource type.
@@ -138,6 +140,57 @@ impl CatalogType {
                 .shape
                 .get_or_init(|| stored.catalog.shape(stored.record)),
         }
+    }
+
+    /// Of an object, or those that all variants share.
+    pub fn properties(self) -> &'static [Property] {
+        match *self.shape() {
+            Shape::Object { properties, .. }
+            | Shape::Discriminated {
+                base_properties: properties,
+                ..
+            } => properties,
+            _ => &[],
+        }
+    }
+
+    pub fn is_sensitive(self) -> bool {
+        match *self.shape() {
+            Shape::String { sensitive, .. } | Shape::Object { sensitive, .. } => sensitive,
+            Shape::Union(members) => members.iter().any(|member| member.is_sensitive()),
+            _ => false,
+        }
+    }
+
+    /// Whether a readable value that is marked as sensitive can lie anywhere inside.
+    pub fn reaches_sensitive(self) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![self]);
+        while let Some(ty) = pending.pop() {
+            if ty.is_sensitive() {
+                return true;
+            }
+            if !seen.insert(ty) {
+                continue;
+            }
+            for property in ty.properties() {
+                if !property.flags.contains(PropertyFlags::WRITE_ONLY) {
+                    pending.push(property.ty);
+                }
+            }
+            match *ty.shape() {
+                Shape::Array { item, .. }
+                | Shape::Object {
+                    additional: Some(item),
+                    ..
+                } => pending.push(item),
+                Shape::Discriminated { variants, .. } => {
+                    pending.extend(variants.iter().map(|&(_, variant)| variant))
+                }
+                Shape::Union(members) => pending.extend(members),
+                _ => {}
+            }
+        }
+        false
     }
 
     pub(super) fn ready(shape: Shape) -> Self {

@@ -173,7 +173,7 @@ impl<'db> Checker<'db> {
         };
         let message = format!(
             "`{}` does not declare `{name}`, though it may be there when deployed.",
-            owner.display(self.db)
+            self.shown(owner)
         );
         self.report(Finding::new(
             "BCP187",

@@ -462,10 +462,15 @@ impl<'db> Assignment<'_, 'db> {
             Role::Spread => ("BCP403", "Each item that is spread".to_owned()),
             Role::Argument => ("BCP070", "The argument".to_owned()),
         };
-        let given = if destination.is_secure || target.holds_secrets(db) {
+        let is_secret = destination.is_secure
+            || target.holds_secrets(db)
+            || !self.checker.may_show_plain_value();
+        // A guess is close to the value, so it gives most of it away.
+        let guess = guess.filter(|_| !is_secret);
+        let given = if is_secret {
             source.ty.display_with(db, Detail::SECRET)
         } else {
-            self.checker.shown_as_plain(source.ty)
+            source.ty.display(db)
         };
         let allowed =
             choices.map(|choices| list(choices.values.iter().map(|value| value.display(db))));

@@ -94,10 +94,12 @@ impl<'db> Assignment<'_, 'db> {
                           limit: &str,
                           (value, bound): (i64, i64),
                           verb: &str| {
-            let message = format!(
-                "{what} must be {limit} {bound}, but {} {value}.",
-                if is_exact { "it is" } else { verb }
-            );
+            let message = if !destination.is_secure && self.checker.may_show_plain_value() {
+                let verb = if is_exact { "it is" } else { verb };
+                format!("{what} must be {limit} {bound}, but {verb} {value}.")
+            } else {
+                format!("{what} must be {limit} {bound}.")
+            };
             self.report(code, severity, source.expr, destination, message, None);
         };
         if let Some(pair) = above(given.min) {

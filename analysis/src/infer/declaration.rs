@@ -213,7 +213,7 @@ impl<'db> Checker<'db> {
                 value,
                 format!(
                     "An assertion must be `bool`, but this is `{}`.",
-                    ty.display(self.db)
+                    self.shown(ty)
                 ),
             );
         }

@@ -24,13 +24,15 @@ mod secrets;
 mod spending;
 mod using;
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 
 pub use self::callee::{Callee, Signature, SignatureParam, builtin_functions, methods, signatures};
 pub use self::module::module_body;
 pub use self::names::export_type;
 pub use self::reference::{FULL_MEMBERS, ReferenceCall, Spelling, Target};
-pub use self::secrets::{carries_value, may_know_secrets, reached_by_loads, with_users};
+pub use self::secrets::{Hidden, findings_without};
 pub use self::spending::past_ceiling;
 use crate::budget::Budget;
 use crate::db::Db;
@@ -47,12 +49,19 @@ pub struct Inference<'db> {
     expected: Vec<Ty<'db>>,
     locals: Vec<Ty<'db>>,
     callees: FxHashMap<usize, Callee<'db>>,
+    /// Their messages may show secrets. Users get `secrets::reported_findings`.
     pub findings: Vec<Finding<'db>>,
+    /// Whether a message spells out a value.
+    pub shows_values: bool,
     budget: Budget,
 }
 
 #[salsa::tracked]
 pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
+    check(db, decl, Hidden::Nothing)
+}
+
+fn check<'db>(db: &'db dyn Db, decl: Decl<'db>, hidden: Hidden) -> Inference<'db> {
     let (body, bindings) = (decl.body(db), bindings(db, decl));
     if cycle_error(db, decl).is_none() {
         // Asked for here, a long chain of declarations does not stack up the frames of their expressions too.
@@ -72,10 +81,13 @@ pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
         body,
         bindings,
         is_broken: decl.header(db).is_broken,
+        hidden,
+        has_shown_value: Cell::new(false),
         budget: Budget::default(),
         result,
     };
     checker.declaration();
+    checker.result.shows_values = checker.has_shown_value.get();
     // Reported last, since findings are taken back while the members of a union are tried.
     let (budget, mut result) = (checker.budget, checker.result);
     result.findings.extend(budget.error(decl.at(Anchor::Name)));
@@ -197,6 +209,8 @@ struct Checker<'db> {
     bindings: &'db Bindings<'db>,
     /// In half-typed code, literals keep their shape around an error, and nothing is held against its declared type.
     is_broken: bool,
+    hidden: Hidden,
+    has_shown_value: Cell<bool>,
     budget: Budget,
     result: Inference<'db>,
 }

@@ -43,7 +43,13 @@ pub fn past_ceiling<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>
         let mut findings = Vec::new();
         for &decl in checked {
             findings.extend_from_slice(&annotations(db, decl).findings);
-            findings.extend_from_slice(&infer(db, decl).findings);
+            let inference = infer(db, decl);
+            if inference.shows_values {
+                // Which values are secret cannot be known without the rest of the file.
+                findings.extend(super::findings_without(db, decl, super::Hidden::All));
+            } else {
+                findings.extend_from_slice(&inference.findings);
+            }
         }
         let place = decl.at(Anchor::Name);
         findings.push(Finding::error("limit-exceeded", place, message));

@@ -24,9 +24,10 @@ use tricep_analysis::files::{File, FileKind};
 pub use tricep_analysis::finding::Severity;
 use tricep_analysis::finding::{Finding, Origin};
 use tricep_analysis::hir::{Decl, DeclKind, syntax_errors};
-use tricep_analysis::infer::{infer, past_ceiling};
+use tricep_analysis::infer::past_ceiling;
 use tricep_analysis::limits;
 use tricep_analysis::resolve::{dependency_order, link};
+use tricep_analysis::secrets::reported_findings;
 use tricep_analysis::types::annotations;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -168,7 +169,7 @@ fn compiler_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &
 
 #[salsa::tracked(returns(deref))]
 fn declaration_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>> {
-    let mut findings = infer(db, decl).findings.clone();
+    let mut findings = reported_findings(db, decl);
     findings.retain(|finding| !checks::is_disproved(db, finding));
     // An error in the other file may be why it seems to lack an export.
     if decl.kind(db) != DeclKind::ImportedName

@@ -6,7 +6,7 @@ use tricep_analysis::deployment::rejecting_constraints;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::{Finding, Remedy};
 use tricep_analysis::hir::{DeclKind, declarations, directives};
-use tricep_analysis::infer::infer;
+use tricep_analysis::secrets::reported_findings;
 
 /// The codes with which `#disable-next-line` can turn the error about a value that is not allowed into a warning.
 const MEMBERSHIP_CODES: [&str; 4] = ["BCP088", "BCP036", "BCP034", "BCP033"];
@@ -77,8 +77,8 @@ pub(super) fn overrides<'db>(db: &'db dyn Db, file: File) -> Vec<Override<'db>> 
         })
     };
     callers
-        .flat_map(|&decl| &infer(db, decl).findings)
-        .filter_map(overridden)
+        .flat_map(|&decl| reported_findings(db, decl))
+        .filter_map(|error| overridden(&error))
         .collect()
 }
 

@@ -1,6 +1,5 @@
 //! Whether an expression means the same once it is moved out of its declaration.
 
-use rustc_hash::FxHashSet;
 use tricep_syntax::SyntaxKind;
 
 use super::context::Context;
@@ -12,6 +11,7 @@ use tricep_analysis::edit::{Names, camel_case};
 use tricep_analysis::hir::{BinaryOp, Body, DeclKind, Entry, Expr, ExprId, Name};
 use tricep_analysis::infer::{Callee, infer};
 use tricep_analysis::resolve::{ExprRef, bindings};
+use tricep_analysis::secrets::is_computed_from_secret;
 use tricep_analysis::template::DEPLOYMENT_TYPE;
 use tricep_analysis::types::{Flags, Kind, Ty, resource_of};
 use tricep_compiler::diagnostics::Suppressions;
@@ -68,7 +68,8 @@ pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<ExprRef<'db>> {
         && is_data(db, inference.ty(at.expr))
         && stands_alone(db, at)
         && !continues_as_chain(db, at)
-        && (reads_at_runtime(db, at) || (!involves_secrets(db, at) && is_safe_to_evaluate(db, at)))
+        && (reads_at_runtime(db, at)
+            || (!is_computed_from_secret(db, at) && is_safe_to_evaluate(db, at)))
         && !is_under_directive(db, at);
     is_movable.then_some(at)
 }
@@ -107,38 +108,6 @@ pub(super) fn reads_at_runtime<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     runtime_reads(db, at.decl)
         .iter()
         .any(|read| (first..=at.expr).contains(&read.expr))
-}
-
-/// Whether a secure value or a key goes into it, directly or through variables.
-pub(super) fn involves_secrets<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
-    let (mut pending, mut seen) = (vec![at], FxHashSet::default());
-    while let Some(ExprRef { decl, expr, .. }) = pending.pop() {
-        let (body, inference) = (decl.body(db), infer(db, decl));
-        for inner in body.descendants(expr) {
-            let is_picked_from = inner != expr
-                && body
-                    .parent(inner)
-                    .and_then(|it| body.access(it))
-                    .is_some_and(|it| it.0 == inner);
-            let is_secret = match &body[inner] {
-                Expr::Call(call) => {
-                    call.name.text.starts_with("list") || call.name.text == "getSecret"
-                }
-                Expr::Name(_) | Expr::Member { .. } | Expr::Index { .. } if !is_picked_from => {
-                    inference.ty(inner).holds_secrets(db)
-                }
-                _ => false,
-            };
-            if is_secret || inference.ty(inner).is_secure(db) {
-                return true;
-            }
-            let variable = bindings(db, decl)
-                .value(inner)
-                .filter(|it| it.kind(db) == DeclKind::Var && seen.insert(*it));
-            pending.extend(variable.and_then(|it| Some(it.written(it.body(db).value?))));
-        }
-    }
-    false
 }
 
 /// Whether evaluating it in every deployment adds no way to fail.
@@ -304,7 +273,7 @@ fn is_in_nested_template<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
         })
 }
 
-fn cannot_fail<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
+pub(super) fn cannot_fail<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let (body, inference) = (at.decl.body(db), infer(db, at.decl));
     let is_certain =
         |it: ExprId| !inference.ty(it).is_nullable(db) && *inference.ty(it).kind(db) != Kind::Any;

@@ -1,13 +1,13 @@
 //! The hover section that shows what an expression becomes in the template.
 
 use super::{Hover, markdown};
-use crate::secrets::{hides_values, is_secret};
 use tricep_analysis::arm::expression_text;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::DeclKind::{ImportedName, Param, Var};
 use tricep_analysis::hir::{Expr, decl_at};
 use tricep_analysis::resolve::bindings;
+use tricep_analysis::secrets::{hides_value_at, hides_values};
 
 /// In characters. Inlining can make an expression far longer than a hover can show.
 const LENGTH: usize = 2000;
@@ -32,7 +32,7 @@ pub fn with_arm_expression(
                 Expr::Local(_) | Expr::Member { .. } | Expr::Call(_) => true,
                 _ => false,
             };
-            let shows_secret = || hides_values(db, decl) || is_secret(db, decl, expr);
+            let shows_secret = || hides_values(db, decl) || hides_value_at(db, decl.written(expr));
             (is_in_value && is_computed && !shows_secret())
                 .then(|| expression_text(db, decl, expr))?
         });

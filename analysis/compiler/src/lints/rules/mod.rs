@@ -40,6 +40,7 @@ mod prefer_interpolation;
 mod prefer_unquoted_property_names;
 mod protect_commandtoexecute_secrets;
 mod reference_property_missing;
+mod secret_reaches_output;
 mod secure_parameter_default;
 mod secure_params_in_nested_deploy;
 mod secure_params_in_parameters_file;
@@ -102,6 +103,7 @@ rules! {
     prefer_unquoted_property_names,
     protect_commandtoexecute_secrets,
     reference_property_missing,
+    secret_reaches_output,
     secure_parameter_default,
     secure_params_in_nested_deploy,
     secure_params_in_parameters_file,

@@ -49,5 +49,8 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         finding.place.decl.file(db),
         finding.place.property_range(db)?,
     );
-    Some(Fix::manual("Remove the name", [edit]))
+    Some(Fix::manual(
+        "Remove the name, which renames the deployment",
+        [edit],
+    ))
 }

@@ -68,8 +68,13 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         finding.place.outer_range(db)
     };
     let is_safe = safely_removed(db, decl).contains(&entry);
+    let title = if is_safe {
+        "Remove the entry"
+    } else {
+        "Remove the entry, and wait only through other resources"
+    };
     Some(Fix {
-        title: "Remove the entry".into(),
+        title: title.into(),
         edits: vec![delete_item(db, decl.file(db), range)],
         is_safe,
     })

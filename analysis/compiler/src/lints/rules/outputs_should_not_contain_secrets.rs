@@ -1,13 +1,9 @@
 //! A secret in the deployment history.
 
 use crate::lints::shared::contains_ignoring_case;
-use crate::lints::shared::secrets::{mark_secure, secrets_in};
+use crate::lints::shared::secrets::{is_secure_output, mark_output_secure, secrets_in};
 use crate::lints::{Check, Context, Lint};
-use tricep_analysis::db::Db;
-use tricep_analysis::edit::Fix;
-use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Anchor, DeclKind};
-use tricep_analysis::types::{Kind, declared_type};
 
 pub(super) static LINT: Lint = Lint {
     code: "outputs-should-not-contain-secrets",
@@ -28,13 +24,13 @@ param key string
 @secure()
 output connection string = 'key=${key}'",
     check: Check::Declaration(&[DeclKind::Output], check),
-    fix: Some(fix),
+    fix: Some(mark_output_secure),
     ..Lint::WARNING
 };
 
 fn check(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
-    if context.body.decorator("secure").is_some() || declared_type(db, decl).is_secure(db) {
+    if is_secure_output(context) {
         return;
     }
     let advice = "The deployment history shows outputs unless they are `@secure()`.";
@@ -52,10 +48,4 @@ fn check(context: &mut Context<'_>) {
     {
         context.report(expr, format!("This output uses {secret}. {advice}"));
     }
-}
-
-fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    let ty = declared_type(db, finding.place.decl).non_null(db);
-    matches!(ty.kind(db), Kind::String(_) | Kind::Object(_))
-        .then(|| mark_secure(db, finding.place.decl))
 }

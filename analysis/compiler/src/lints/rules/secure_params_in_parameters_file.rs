@@ -5,7 +5,8 @@ use tricep_analysis::db::Db;
 use tricep_analysis::deployment::is_inside_nameof;
 use tricep_analysis::hir::{Decl, DeclKind};
 use tricep_analysis::interface::assigned_parameter;
-use tricep_analysis::resolve::{bindings, cycle_error};
+use tricep_analysis::resolve::{ExprRef, bindings};
+use tricep_analysis::secrets::secrets_in;
 
 pub(super) static LINT: Lint = Lint {
     code: "secure-params-in-parameters-file",
@@ -39,10 +40,11 @@ fn check(context: &mut Context<'_>) {
     if assigned_parameter(db, context.decl).is_none_or(|param| param.ty.holds_secrets(db)) {
         return;
     }
-    for (expr, target) in context.bindings.values() {
-        if let Some(secret) = secret_behind(db, target)
-            .filter(|_| !is_inside_nameof(context.body, context.inference, expr))
-        {
+    for (expr, _) in context.bindings.values() {
+        let Some(secret) = secure_parameter_behind(db, context.decl.written(expr)) else {
+            continue;
+        };
+        if !is_inside_nameof(context.body, context.inference, expr) {
             let (secret, name) = (secret.name(db), context.decl.name(db));
             context.report(
                 expr,
@@ -52,17 +54,12 @@ fn check(context: &mut Context<'_>) {
     }
 }
 
-/// The secure parameter that `decl` is, or that this variable uses.
-#[salsa::tracked(returns(copy))]
-fn secret_behind<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
-    match decl.kind(db) {
-        DeclKind::ParamValue => assigned_parameter(db, decl)?
-            .ty
-            .is_secure(db)
-            .then_some(decl),
-        DeclKind::Var if cycle_error(db, decl).is_none() => bindings(db, decl)
-            .values()
-            .find_map(|(_, target)| secret_behind(db, target)),
-        _ => None,
-    }
+/// The secure parameter that `name` is, or that this variable uses.
+fn secure_parameter_behind<'db>(db: &'db dyn Db, name: ExprRef<'db>) -> Option<Decl<'db>> {
+    secrets_in(db, name).iter().find_map(|secret| {
+        let named = bindings(db, secret.origin.decl).value(secret.origin.expr)?;
+        let is_secure = named.kind(db) == DeclKind::ParamValue
+            && assigned_parameter(db, named)?.ty.is_secure(db);
+        is_secure.then_some(named)
+    })
 }

@@ -5,8 +5,8 @@ use crate::lints::shared::strings::Pieces;
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{same_scope, same_value};
-use tricep_analysis::edit::Fix;
-use tricep_analysis::edit::insert_item;
+use tricep_analysis::edit::{Fix, insert_item};
+use tricep_analysis::effects::name_reader;
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId};
 
@@ -70,10 +70,15 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         finding.place.property_range(db)?.start(),
         &property,
     );
-    let fix = Fix::manual(
-        format!("Write `{property}`"),
-        [insertion, finding.place.replace(db, name)],
-    );
+    // Under a `parent`, `.name` gives only the resource's own part of the name.
+    let title = match name_reader(db, context.decl) {
+        Some(reader) => format!(
+            "Write `{property}`, which shortens the name that `{}` reads",
+            reader.name(db)
+        ),
+        None => format!("Write `{property}`"),
+    };
+    let fix = Fix::manual(title, [insertion, finding.place.replace(db, name)]);
     (has_whole_name && is_one_segment && is_unscoped).then_some(fix)
 }
 

@@ -9,6 +9,7 @@ use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::catalog::azure;
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
+use tricep_analysis::effects::{RESPELLS_ID, respelled_id_reader};
 use tricep_analysis::finding::Finding;
 use tricep_analysis::finding::Remedy;
 use tricep_analysis::hir::{DeclKind, ExprId, Name};
@@ -57,8 +58,15 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         .body(db)
         .string(reported_expr(finding)?)?;
     let type_name = &written[..written.find('@').map_or(0, |at| at + 1)];
+    let decl = finding.place.decl;
+    let is_declared_type = decl.body(db).target == reported_expr(finding);
+    let title = if is_declared_type && respelled_id_reader(db, decl, newer).is_some() {
+        format!("Use `{newer}`, {RESPELLS_ID}")
+    } else {
+        format!("Use `{newer}`")
+    };
     Some(Fix::manual(
-        format!("Use `{newer}`"),
+        title,
         [finding
             .place
             .replace(db, quote(&format!("{type_name}{newer}")))],

@@ -10,6 +10,7 @@ use tricep_analysis::edit::make_safe;
 use tricep_analysis::edit::{Fix, TextEdit};
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Expr, ExprId};
+use tricep_analysis::types::Ty;
 
 pub(super) static LINT: Lint = Lint {
     code: "use-safe-access",
@@ -70,6 +71,18 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
             .is_some_and(|it| it.0 == expr);
         return (!is_tested).then_some(Fix::manual("Use safe access", make_safe(db, decl, expr)));
     };
+    // Of an array or a string, `contains` looks for a value and not for a key.
+    let (container, _) = body.access(access)?;
+    if matches!(context.ty(container).base(db), Some(Ty::Array | Ty::String)) {
+        return None;
+    }
+    let value = context.ty(access);
+    let may_be_null = value.is_nullable(db) || value.base(db).is_none();
+    let title = if may_be_null && body[otherwise] != Expr::Null {
+        "Use `.?` and `??`, which also replaces a null"
+    } else {
+        "Use `.?` and `??`"
+    };
     let range = |expr: ExprId| decl.at(expr).outer_range(db);
     let (whole, file) = (decl.source(db).range(expr), context.file());
     let is_bare = range(otherwise) == decl.source(db).range(otherwise);
@@ -89,7 +102,7 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         TextEdit::insert(file, whole.end(), close),
     ];
     let edits = edits.into_iter().chain(make_safe(db, decl, access));
-    (!finding.place.has_comment(db)).then(|| Fix::manual("Use `.?` and `??`", edits))
+    (!finding.place.has_comment(db)).then(|| Fix::manual(title, edits))
 }
 
 /// The two branches of `contains(a, 'b') ? a.b : c`.

@@ -1,11 +1,14 @@
-//! The places in an expression that may reveal a secret.
+//! The secrets that the official rules see: those that an expression names itself. They overlook what
+//! `tricep_analysis::secrets` follows further, and `secret-reaches-output` reports that.
 
 use crate::lints::Context;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::is_inside_nameof;
 use tricep_analysis::edit::{Fix, decorator_name, insert_decorator};
+use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId, Name};
-use tricep_analysis::infer::Callee;
+use tricep_analysis::secrets;
+use tricep_analysis::types::{Kind, declared_type};
 
 /// Each place with a phrase for it, which names the secret and never holds its value.
 pub(in crate::lints) fn secrets_in(context: &Context<'_>, root: ExprId) -> Vec<(ExprId, String)> {
@@ -14,7 +17,7 @@ pub(in crate::lints) fn secrets_in(context: &Context<'_>, root: ExprId) -> Vec<(
             secure_read(context, expr)?,
             format!("a secure value from `{name}`"),
         )),
-        // The official rule overlooks a call on one resource of a loop.
+        // Official quirk: it overlooks a call on one resource of a loop.
         Expr::Call(Call {
             receiver: Some(it), ..
         }) if matches!(context.body[*it], Expr::Index { .. }) => None,
@@ -31,16 +34,23 @@ pub(in crate::lints) fn list_function<'db>(
     context: &Context<'db>,
     expr: ExprId,
 ) -> Option<&'db Name> {
-    let Expr::Call(call) = &context.body[expr] else {
-        return None;
-    };
-    let is_azures = || {
-        matches!(
-            context.inference.callee(expr),
-            Some(Callee::Builtin { .. } | Callee::Method { .. })
-        )
-    };
-    (call.name.text.starts_with("list") && is_azures()).then_some(&call.name.text)
+    secrets::list_function(context.body, context.inference, expr)
+}
+
+/// Whether the history hides the value of this output.
+pub(in crate::lints) fn is_secure_output(context: &Context<'_>) -> bool {
+    context.body.decorator("secure").is_some()
+        || declared_type(context.db, context.decl).is_secure(context.db)
+}
+
+/// `mark_secure`, for an output of a type that can be secure.
+pub(in crate::lints) fn mark_output_secure<'db>(
+    db: &'db dyn Db,
+    finding: &Finding<'db>,
+) -> Option<Fix> {
+    let output = finding.place.decl;
+    let ty = declared_type(db, output).non_null(db);
+    matches!(ty.kind(db), Kind::String(_) | Kind::Object(_)).then(|| mark_secure(db, output))
 }
 
 /// For the editor only, since it changes the module's interface.

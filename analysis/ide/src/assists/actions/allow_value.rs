@@ -27,6 +27,7 @@ use crate::assists::context::{Context, Problem};
 use crate::assists::enums::{ClosedList, extend_union};
 use crate::assists::source::append;
 use tricep_analysis::hir::{Anchor, Expr};
+use tricep_analysis::secrets::{hides_value_at, hides_values_in_messages};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (db, place, list) = (
@@ -37,8 +38,12 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let Anchor::Expr(expr) = place.anchor else {
         return None;
     };
+    let at = place.decl.written(expr);
+    if hides_value_at(db, at) || hides_values_in_messages(db, place.decl) {
+        return None;
+    }
     // Only what the source spells out: a computed value may come from the environment.
-    let value = match place.decl.written(expr).resolve_value(db).node(db) {
+    let value = match at.resolve_value(db).node(db) {
         Expr::Str(text) => quote(text),
         Expr::Int(number) => number.to_string(),
         _ => return None,

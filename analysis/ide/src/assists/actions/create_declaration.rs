@@ -27,6 +27,7 @@ use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Anchor, BinaryOp, DeclKind, Expr, UnaryOp};
 use tricep_analysis::infer::{infer, type_of};
 use tricep_analysis::resolve::{ExprRef, symbols};
+use tricep_analysis::secrets::goes_to_secure_place;
 use tricep_analysis::types::{self, Detail, Flags, Property, Ty};
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
@@ -58,7 +59,10 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         cx.offer(Kind::Fix, format!("Create the parameter `{name}`"), || {
             let written = annotation(db, file, ty);
             // A plain `object` no longer says which of its properties are secure.
-            let is_secure = ty.is_secure(db) || (written == "object" && ty.holds_secrets(db));
+            let is_secure = ty.is_secure(db)
+                || (written == "object" && ty.holds_secrets(db))
+                || (matches!(written.as_str(), "string" | "object")
+                    && goes_to_secure_place(db, decl.written(expr)));
             let declaration = secured(db, decl, is_secure, format!("param {name} {written}"));
             vec![declare_with_its_kind(
                 db,

@@ -35,29 +35,42 @@
 //! output workerPrincipalId string = worker.properties.principalId
 //! ```
 
+mod obstacles;
+#[cfg(test)]
+mod tests;
+
 use indexmap::{IndexMap, IndexSet};
 use rowan::{TextRange, TextSize};
 use tricep_syntax::{DirectiveKind, quote};
 
+use self::obstacles::obstacle;
 use crate::assists::Kind;
 use crate::assists::context::Context;
-use crate::assists::extraction::{involves_secrets, is_data, may_be_skipped};
+use crate::assists::extraction::{cannot_fail, is_data, may_be_skipped};
+use crate::assists::trial::without_new_errors;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::{is_inlined, is_inside_nameof};
+use tricep_analysis::deployment::{Naming, is_inlined, is_inside_nameof, naming};
 use tricep_analysis::edit::{
     Names, TextEdit, apply, camel_case, delete_item, indent_unit, line_ending, nested_name,
     outermost, past_comment, plain_type, secured, start_with_comments, starts_line,
 };
+use tricep_analysis::effects::depends_on_language_version;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, declarations, parse};
 use tricep_analysis::infer::infer;
 use tricep_analysis::resolve::{ExprRef, TargetScope, bindings, cycle_error, target_scope};
+use tricep_analysis::secrets::{goes_to_secure_place, is_computed_from_secret};
 use tricep_analysis::types::{Ty, resource_of};
+
+/// A deployment's name has at most 64 characters, and a dash and a `uniqueString` take 14.
+const NAME_PREFIX_LENGTH: usize = 50;
 
 /// All that crosses the new module's border.
 struct Plan<'db> {
     db: &'db dyn Db,
     file: File,
+    /// The first declaration that moves.
+    first: Decl<'db>,
     /// The text that moves.
     range: TextRange,
     names: Names,
@@ -76,6 +89,7 @@ struct Plan<'db> {
 struct Passed {
     name: String,
     declaration: String,
+    is_secure: bool,
 }
 
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
@@ -97,7 +111,12 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let numbers = std::iter::once(String::new()).chain((2..100).map(|it| it.to_string()));
     let mut paths = numbers.map(|number| format!("{}{number}.bicep", first.name(db)));
     let path = paths.find(|it| !File::at(db, &file.sibling(db, it)).exists(db))?;
-    cx.offer_tried(Kind::Extract, "Extract into a module", || plan.edits(&path))
+    cx.offer_costly(Kind::Extract, "Extract into a module", || {
+        if let Some(reason) = obstacle(db, file, range) {
+            return Err(format!("Nothing was changed. {reason}"));
+        }
+        without_new_errors(db, &[file], plan.edits(&path))
+    })
 }
 
 /// The whole declarations that the selection covers, or the resource whose keyword the cursor is on.
@@ -143,6 +162,7 @@ impl<'db> Plan<'db> {
         let mut plan = Plan {
             db,
             file,
+            first,
             range,
             symbol: names.fresh(&[camel_case(&[first.name(db), "module"])]),
             names,
@@ -171,15 +191,10 @@ impl<'db> Plan<'db> {
                 .filter_map(|(at, _)| dependency(db, at))
                 .collect();
             if is_moved(decl) {
-                // Inside a module, `deployment()` is another one, and extensions would need their configuration.
+                // An extension would need its configuration.
                 let is_foreign = decl.kind(db) == DeclKind::Resource
                     && !resource_of(db, decl).as_ref().ok()?.is_azure();
-                if is_foreign
-                    || body
-                        .exprs
-                        .iter()
-                        .any(|(it, _)| infer(db, decl).builtin(it) == Some("deployment"))
-                {
+                if is_foreign {
                     return None;
                 }
                 plan.wait_outside(&waits)?;
@@ -265,6 +280,9 @@ impl<'db> Plan<'db> {
                     Some(())
                 }
                 None => {
+                    if may_be_skipped(db, at) && !has_certain_id(db, target) {
+                        return None;
+                    }
                     let (body, bindings) = (at.decl.body(db), bindings(db, at.decl));
                     let children = body
                         .ancestors(at.expr)
@@ -311,7 +329,7 @@ impl<'db> Plan<'db> {
             Some((base, section)) => {
                 base == at.expr && target.kind(db) == DeclKind::Module && section == "outputs"
             }
-            None => matches!(name.text.as_str(), "id" | "name"),
+            None => matches!(name.text.as_str(), "id" | "name") && has_certain_id(db, target),
         };
         let is_certain = !outermost(db, target).header(db).is_conditional
             && !access.text(db).contains(['?', '/'])
@@ -337,31 +355,36 @@ impl<'db> Plan<'db> {
     /// Declares a parameter or an output that carries `value`, and returns its name.
     fn pass(&mut self, value: ExprRef<'db>, name: String, is_output: bool) -> Option<String> {
         let (db, text) = (self.db, value.text(self.db));
-        let (ty, is_secret) = (
-            infer(db, value.decl).ty(value.expr),
-            involves_secrets(db, value),
-        );
-        if !is_data(db, ty) || (is_secret && !matches!(ty.base(db), Some(Ty::String | Ty::Object)))
-        {
+        let ty = infer(db, value.decl).ty(value.expr);
+        if !is_data(db, ty) {
             return None;
         }
-        let (all, declaration) = match is_output {
-            true => (
-                &mut self.outputs,
-                format!("output {name} {} = {text}", plain_type(db, ty)),
-            ),
-            false => (
-                &mut self.params,
-                format!("param {name} {}", plain_type(db, ty)),
-            ),
+        let can_be_secure = matches!(ty.base(db), Some(Ty::String | Ty::Object));
+        let is_secure = if is_computed_from_secret(db, value) {
+            true
+        } else if goes_to_secure_place(db, value) {
+            can_be_secure || !is_public(db, value)
+        } else {
+            false
         };
-        let declaration = secured(db, value.decl, is_secret, declaration);
-        Some(
-            all.entry(text.to_owned())
-                .or_insert(Passed { name, declaration })
-                .name
-                .clone(),
-        )
+        if is_secure && !can_be_secure {
+            return None;
+        }
+        let (all, declaration) = if is_output {
+            let declaration = format!("output {name} {} = {text}", plain_type(db, ty));
+            (&mut self.outputs, declaration)
+        } else {
+            let declaration = format!("param {name} {}", plain_type(db, ty));
+            (&mut self.params, declaration)
+        };
+        let passed = all.entry(text.to_owned()).or_insert(Passed {
+            name,
+            declaration,
+            is_secure,
+        });
+        // One secure use is enough, wherever it comes among the others.
+        passed.is_secure |= is_secure;
+        Some(passed.name.clone())
     }
 
     /// For a `parent`, a `scope` or a function call, with its ancestors. Passing its name makes the module wait for it.
@@ -387,6 +410,7 @@ impl<'db> Plan<'db> {
                 Passed {
                     declaration: format!("param {name} string"),
                     name,
+                    is_secure: false,
                 }
             });
         self.existing.insert(resource);
@@ -435,7 +459,7 @@ impl<'db> Plan<'db> {
         let scope = Some(target_scope(db, file)).filter(|it| *it != TargetScope::ResourceGroup);
         let declared = |all: &IndexMap<String, Passed>| {
             all.values()
-                .map(|it| it.declaration.as_str())
+                .map(|it| secured(db, self.first, it.is_secure, it.declaration.clone()))
                 .collect::<Vec<_>>()
                 .join(ending)
         };
@@ -465,18 +489,31 @@ impl<'db> Plan<'db> {
                 )
             }
         };
-        let fields = block(
-            "params: {",
-            self.params
-                .iter()
-                .map(|(value, it)| format!("{}: {value}", it.name))
-                .collect(),
-            "}",
-        ) + &block(
-            "dependsOn: [",
-            self.depends_on.iter().map(|it| it.to_string()).collect(),
-            "]",
-        );
+        // A module without a name gives its file symbolic names, with which Azure reads every `existing` resource.
+        let is_existing = |it: &Decl<'db>| it.header(db).is_existing;
+        let needs_name = naming(db, file) == Naming::Classic
+            && (declarations(db, file).iter().any(is_existing)
+                || depends_on_language_version(db, file));
+        let name = if needs_name {
+            let symbol = &self.symbol;
+            let start = &symbol[..symbol.len().min(NAME_PREFIX_LENGTH)];
+            format!("{ending}{indent}name: '{start}-${{uniqueString(deployment().name)}}'")
+        } else {
+            String::new()
+        };
+        let fields =
+            name + &block(
+                "params: {",
+                self.params
+                    .iter()
+                    .map(|(value, it)| format!("{}: {value}", it.name))
+                    .collect(),
+                "}",
+            ) + &block(
+                "dependsOn: [",
+                self.depends_on.iter().map(|it| it.to_string()).collect(),
+                "]",
+            );
         let call = format!(
             "module {} {} = {{{fields}{}}}",
             self.symbol,
@@ -493,6 +530,24 @@ impl<'db> Plan<'db> {
             .chain(self.outer_edits)
             .collect()
     }
+}
+
+/// Whether the history would learn nothing from the value: it shows a plain parameter already, and a switch or a count
+/// is no secret.
+fn is_public<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bool {
+    let base = infer(db, value.decl).ty(value.expr).base(db);
+    let named = bindings(db, value.decl).value(value.expr);
+    matches!(base, Some(Ty::Bool | Ty::Int))
+        || named.is_some_and(|it| it.kind(db) == DeclKind::Param)
+}
+
+/// False if computing the id may fail. The name of an `existing` resource is computed only where it is used.
+fn has_certain_id<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
+    let body = resource.body(db);
+    let mut fields = ["name", "scope"]
+        .into_iter()
+        .filter_map(|it| body.field(it));
+    !resource.header(db).is_existing || fields.all(|it| cannot_fail(db, resource.written(it)))
 }
 
 /// The resource that the `parent` property names.
@@ -515,114 +570,4 @@ fn dependency<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ExprRef<'db>> {
         Expr::Name(_) | Expr::Child { .. } | Expr::Index { .. }
     );
     (is_symbol && item.place().range(db).start() == at.place().range(db).start()).then_some(item)
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::assists::tests::{check, check_absent, check_refused};
-
-    const TITLE: &str = "Extract into a module";
-    const VAULT: &str =
-        "resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {\n  name: 'v'\n}\n";
-
-    fn identity(symbol: &str, more: &str) -> String {
-        let ty = "'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31'";
-        format!("resource {symbol} {ty} = {{\n  name: '{symbol}'\n  location: 'x'\n{more}}}\n")
-    }
-
-    #[test]
-    fn a_parent_is_declared_again_and_a_secret_stays_secure() {
-        let secret = "resource key 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = {\n  parent: vault\n  name: 'k'\n  \
-                      properties: { value: text }\n}\n";
-        let start =
-            format!("@secure()\nparam password string\nvar text = 'p=${{password}}'\n{VAULT}");
-        let call = "module keyModule 'key.bicep' = {\n  params: {\n    vaultName: vault.name\n    text: text\n  }\n}\n";
-        let module = format!(
-            "param vaultName string\n@secure()\nparam text string\n\n{}\n{secret}",
-            VAULT.replace("'v'", "vaultName")
-        );
-        check(
-            TITLE,
-            &format!("{start}$0{secret}"),
-            &format!("{start}{call}//- key.bicep\n{module}"),
-        );
-    }
-
-    #[test]
-    fn the_ancestors_of_a_parent_come_along() {
-        let ancestors = |[account, service, share]: [&str; 3]| {
-            format!(
-                "resource account 'Microsoft.Storage/storageAccounts@2023-05-01' existing = {{\n  name: {account}\n  \
-                 resource files 'fileServices' existing = {{\n    name: {service}\n  }}\n}}\n\n\
-                 resource share 'Microsoft.Storage/storageAccounts/fileServices/shares@2023-05-01' existing = {{\n  \
-                 parent: account::files\n  name: {share}\n}}\n\n"
-            )
-        };
-        let start = ancestors(["'logs'", "'default'", "'daily'"]);
-        let lock = "resource lock 'Microsoft.Authorization/locks@2020-05-01' = {\n  scope: share\n  name: 'keep'\n  \
-                    properties: { level: 'ReadOnly' }\n}\n";
-        let call = "module lockModule 'lock.bicep' = {\n  params: {\n    accountName: account.name\n    \
-                    filesName: account::files.name\n    shareName: share.name\n  }\n}\n";
-        let params = "param accountName string\nparam filesName string\nparam shareName string\n\n";
-        let module = [
-            params,
-            &ancestors(["accountName", "filesName", "shareName"]),
-            lock,
-        ]
-        .concat();
-        check(
-            TITLE,
-            &format!("{start}$0{lock}"),
-            &format!("{start}{call}//- lock.bicep\n{module}"),
-        );
-    }
-
-    #[test]
-    fn the_order_of_deployment_is_kept() {
-        let [first, second, third] = [
-            identity("a", ""),
-            identity("b", "  dependsOn: [a]\n"),
-            identity("c", "  dependsOn: [b]\n"),
-        ];
-        let call = "module bModule 'b.bicep' = {\n  dependsOn: [\n    a\n  ]\n}\n";
-        let after = format!(
-            "{first}{call}{}//- b.bicep\n{}",
-            third.replace("[b]", "[bModule]"),
-            identity("b", "")
-        );
-        check(TITLE, &format!("{first}$0{second}$0{third}"), &after);
-    }
-
-    #[test]
-    fn what_a_module_would_change_is_not_moved() {
-        check_absent(
-            TITLE,
-            &format!("$0{}", identity("a", "  tags: { by: deployment().name }\n")),
-        );
-        check_absent(
-            TITLE,
-            &format!("$0{VAULT}$0output key object = vault.listKeys()"),
-        );
-        check_absent(TITLE, &format!("$0var v = 1\n{}$0", identity("a", "")));
-        let (around, inside) = (
-            identity("a", "") + &identity("c", "  dependsOn: [b]\n"),
-            identity("b", "  dependsOn: [a]\n"),
-        );
-        check_refused(TITLE, &format!("$0{around}$0{inside}"));
-    }
-
-    #[test]
-    fn a_read_keeps_its_guard_and_its_name() {
-        let start = format!("param wanted bool\n$0{}", identity("a", ""));
-        check_absent(
-            TITLE,
-            &format!("{start}output b string = wanted ? a.properties.clientId : ''"),
-        );
-        check_absent(
-            TITLE,
-            &format!("{start}output b string = nameof(a.location)"),
-        );
-        let reader = identity("a", "  tags: { uri: vault.?properties.vaultUri ?? '' }\n");
-        check_absent(TITLE, &format!("@nullIfNotFound()\n{VAULT}$0{reader}"));
-    }
 }

@@ -20,11 +20,12 @@
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use crate::assists::extraction::{is_loaded, movable, name_for, outdented, reads_at_runtime};
-use crate::secrets::is_secret;
-use tricep_analysis::edit::{declare_with_its_kind, plain_type};
+use tricep_analysis::edit::{declare_with_its_kind, plain_type, secured};
 use tricep_analysis::hir::{DeclKind, Expr};
 use tricep_analysis::infer::infer;
 use tricep_analysis::resolve::bindings;
+use tricep_analysis::secrets::goes_to_secure_place;
+use tricep_analysis::types::Ty;
 
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let (db, at) = (cx.db, movable(cx)?);
@@ -36,28 +37,38 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
                 .value(inner)
                 .is_none_or(|it| it.kind(db) == DeclKind::Param)
     };
-    // The deployment history shows the value of a plain parameter, so no secret may become one.
     let is_possible = decl.kind(db) != DeclKind::ParamValue
         && !decl.header(db).is_exported
         && !ty.is_nullable(db)
         && ty.base(db).is_some()
-        && !expected.is_some_and(|it| it.holds_secrets(db))
-        && !is_secret(db, decl, at.expr)
         && body.descendants(at.expr).all(suits_default)
         && !reads_at_runtime(db, at)
         && !is_loaded(db, at);
-    let edits = is_possible.then_some(|| {
+    if !is_possible {
+        return None;
+    }
+    // The deployment history shows the value of a plain parameter, so no secret may become one.
+    let is_secret = body
+        .descendants(at.expr)
+        .any(|part| goes_to_secure_place(db, at.with_expr(part)));
+    let title = match ty.base(db) {
+        _ if !is_secret => "Extract a parameter",
+        Some(Ty::String | Ty::Object) => "Extract a secure parameter",
+        _ => return None,
+    };
+    let edits = || {
         let name = name_for(db, at);
         let declaration = format!(
             "param {name} {} = {}",
             plain_type(db, ty),
             outdented(db, at)
         );
+        let declaration = secured(db, decl, is_secret, declaration);
         vec![
             declare_with_its_kind(db, decl, DeclKind::Param, &declaration),
             at.place().replace(db, name),
         ]
-    })?;
+    };
     // The value is no longer a constant, which the users of a variable or a tagged union may need.
     let is_index = body
         .parent(at.expr)
@@ -66,14 +77,14 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
         || is_index
         || expected.is_some_and(|it| it.choices(db).is_some())
     {
-        return cx.offer_tried(Kind::Extract, "Extract a parameter", edits);
+        return cx.offer_tried(Kind::Extract, title, edits);
     }
-    cx.offer(Kind::Extract, "Extract a parameter", edits)
+    cx.offer(Kind::Extract, title, edits)
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::assists::tests::{check_absent, check_refused};
+    use crate::assists::tests::{check_absent, check_applies, check_refused};
 
     #[test]
     fn a_default_reads_only_parameters_and_is_no_constant() {
@@ -87,6 +98,25 @@ mod tests {
             "Extract a parameter",
             "var a = $0'a.txt'\nvar b = loadTextContent(a)\n//- a.txt\n",
         );
+    }
+
+    #[test]
+    fn a_value_on_its_way_to_a_secure_place_becomes_a_secure_parameter() {
+        let file = |login: &str| {
+            format!(
+                "var login = {login}\nresource s 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = {{\n  \
+                 name: login.user\n  properties: {{ value: login.key }}\n}}"
+            )
+        };
+        let secret = file("{ user: 'a/b', key: $0'k' }");
+        check_absent("Extract a parameter", &secret);
+        let after = check_applies("Extract a secure parameter", &secret);
+        assert!(after.starts_with("@secure()\nparam key string"), "{after}");
+        check_absent(
+            "Extract a parameter",
+            &file("$0{ user: 'a/b', key: 'k' }$0"),
+        );
+        check_applies("Extract a parameter", &file("{ user: $0'a/b', key: 'k' }"));
     }
 
     #[test]

@@ -18,10 +18,12 @@ use tricep_syntax::{SyntaxKind, SyntaxNode};
 
 use crate::assists::Kind;
 use crate::assists::context::Context;
+use crate::assists::extraction::may_be_skipped;
 use crate::assists::source::reindented;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::is_inside_nameof;
+use tricep_analysis::deployment::{is_inlined, is_inside_nameof, needs_symbols};
 use tricep_analysis::edit::{TextEdit, delete_declaration, has_comments, indentation_at};
+use tricep_analysis::effects::depends_on_language_version;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, declarations, parse};
 use tricep_analysis::infer::infer;
 use tricep_analysis::resolve::{ExprRef, bindings, cycle_error, symbols};
@@ -59,6 +61,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     if chosen.is_empty()
         || (used_here.is_none() && !is_removed)
         || !chosen.iter().all(|&it| fits(db, value, it))
+        || (is_removed && is_needed_as_declaration(db, value, &chosen))
     {
         return None;
     }
@@ -77,6 +80,25 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
             .chain(is_removed.then(|| delete_declaration(db, variable)))
             .collect()
     })
+}
+
+/// Whether the variable does more than hold a value for its `uses`.
+fn is_needed_as_declaration<'db>(
+    db: &'db dyn Db,
+    value: ExprRef<'db>,
+    uses: &[ExprRef<'db>],
+) -> bool {
+    let (variable, file) = (value.decl, value.decl.file(db));
+    let mut parts = variable.body(db).descendants(value.expr);
+    // Azure evaluates every variable, so its check runs even where no use is reached.
+    let loses_check = parts.any(|it| infer(db, variable).builtin(it) == Some("fail"))
+        && !is_inlined(db, variable)
+        && uses.iter().all(|&it| may_be_skipped(db, it));
+    let mut others = declarations(db, file).iter().filter(|it| **it != variable);
+    let changes_language_version = needs_symbols(db, variable)
+        && !others.any(|&it| needs_symbols(db, it))
+        && depends_on_language_version(db, file);
+    loses_check || changes_language_version
 }
 
 /// Not if other files may use it, or if a description or a comment would go with it.
@@ -252,6 +274,11 @@ mod tests {
             "param i int\nvar $0a = i\nvar b = [for i in [1]: a]",
         );
         check_absent("Inline", "var $0a = 1\nvar b = nameof(a)");
+        check_absent(
+            "Inline",
+            "param p bool\nvar $0a = p ? 1 : fail('no')\nvar b = p ? a : 0",
+        );
+        check_absent("Inline", "var $0a string = 'r'\nvar b = reference(a)");
         check_absent("Inline", "var $0a = /* why */ 1\nvar b = a");
         check_absent("Inline", "@export()\nvar $0a = 1\nvar b = a");
         check_absent("Inline", "var $0a = [for i in [1]: i]\nvar b = length(a)");

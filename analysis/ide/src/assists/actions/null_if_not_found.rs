@@ -22,6 +22,7 @@ use crate::assists::Kind;
 use crate::assists::context::Context;
 use crate::assists::extraction::{is_safe_to_evaluate, stands_alone};
 use tricep_analysis::db::Db;
+use tricep_analysis::deployment::possible_targets;
 use tricep_analysis::edit::{
     Names, camel_case, declare_above, decorator_name, indent_unit, line_ending,
 };
@@ -64,6 +65,10 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     ) && target_scope(db, file) == TargetScope::ResourceGroup
         && !names.is_empty()
         && ty.matches('/').count() == names.len()
+        // An `existing` resource would not wait for one that this file deploys, and would give null in its place.
+        && possible_targets(db, decl.written(id))
+            .iter()
+            .all(|it| it.header(db).is_existing)
         && stands_alone(db, decl.written(id))
         && names
             .iter()
@@ -116,6 +121,15 @@ mod tests {
             "param a string\nvar b = $0reference(resourceId('Microsoft.Sql/servers/databases', a, 'db'), '2021-11-01', 'Full').location",
             "param a string\n@nullIfNotFound()\nresource existingDatabase 'Microsoft.Sql/servers/databases@2021-11-01' existing = {\n  \
              name: '${a}/db'\n}\n\nvar b = existingDatabase.?location",
+        );
+    }
+
+    #[test]
+    fn a_resource_of_this_file_is_not_read_before_it_exists() {
+        check_absent(
+            "Read through",
+            "resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global' }\n\
+             output b object? = $0reference(resourceId('Microsoft.Network/dnsZones', 'a.com'), '2018-05-01')",
         );
     }
 

@@ -34,7 +34,9 @@ use tricep_syntax::quote;
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use tricep_analysis::db::Db;
+use tricep_analysis::deployment::needs_symbols;
 use tricep_analysis::edit::{TextEdit, delete_item, indent_unit, line_ending, start_with_comments};
+use tricep_analysis::effects::depends_on_language_version;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Anchor, Decl, DeclKind, declarations, line_index, parse};
 use tricep_analysis::resolve::bindings;
@@ -58,6 +60,15 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
                 .map(|(_, it)| it)
                 .chain(bindings.types().map(|(_, it)| it)),
         );
+    }
+    // Without its last import a template may lose its symbolic names, which `reference('symbol')` needs.
+    let is_unused_import = |it: &Decl<'_>| {
+        matches!(it.kind(db), DeclKind::ImportedName | DeclKind::ImportedAll) && !used.contains(it)
+    };
+    let mut kept = all.iter().filter(|it| !is_unused_import(it));
+    if !kept.any(|&it| needs_symbols(db, it)) && depends_on_language_version(db, file) {
+        let unused: Vec<Decl<'_>> = all.iter().copied().filter(is_unused_import).collect();
+        used.extend(unused);
     }
     let (range, lines) = (|it: &Decl<'_>| it.source(db).full, line_index(db, file));
     let runs = statements.chunk_by(|above, below| {

@@ -14,6 +14,7 @@ use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use crate::completion::preferred_version;
 use tricep_analysis::catalog::{self, Catalog};
+use tricep_analysis::effects::{RESPELLS_ID, respelled_id_reader};
 use tricep_analysis::hir::{Anchor, DeclKind};
 use tricep_analysis::spelling::closest;
 use tricep_analysis::types::resource_of;
@@ -51,15 +52,20 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     } else {
         name
     };
-    let text = match outer
-        .filter(|it| version.is_empty() && catalog.resource(name, &it.version).is_some())
-    {
-        Some(_) => quote(own),
-        None => quote(&format!("{own}@{}", known_version(catalog, name, version)?)),
+    let inherited =
+        outer.filter(|it| version.is_empty() && catalog.resource(name, &it.version).is_some());
+    let (text, version) = match inherited {
+        Some(outer) => (quote(own), outer.version.as_str()),
+        None => {
+            let version = known_version(catalog, name, version)?;
+            (quote(&format!("{own}@{version}")), version)
+        }
     };
-    cx.offer(Kind::Fix, format!("Change to `{text}`"), || {
-        vec![place.replace(db, text)]
-    })
+    let title = match respelled_id_reader(db, decl, version) {
+        Some(_) => format!("Change to `{text}`, {RESPELLS_ID}"),
+        None => format!("Change to `{text}`"),
+    };
+    cx.offer(Kind::Fix, title, || vec![place.replace(db, text)])
 }
 
 fn known_name(catalog: &'static Catalog, written: &str) -> Option<&'static str> {

@@ -1,5 +1,5 @@
 //! Moves one resource, or all, to the newest API version under which the file gets no new error or warning.
-//! A stable version is never replaced with a preview.
+//! A stable version is never replaced with a preview, nor any with one that would change a value made from an id.
 //!
 //! ```bicep
 //! resource cache 'Microsoft.Sql/servers/communicationLinks@$02000-01-01' existing = {
@@ -21,13 +21,19 @@ use crate::assists::trial::Trial;
 use tricep_analysis::catalog;
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
+use tricep_analysis::effects::respelled_id_reader;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, DeclKind, declarations};
 use tricep_analysis::types::resource_of;
 use tricep_compiler::diagnostics::Severity;
 
-/// Where a version is written, and what could replace it, newest first.
-type Outdated = (TextRange, Vec<&'static str>);
+struct Outdated<'db> {
+    resource: Decl<'db>,
+    /// Where its version is written.
+    range: TextRange,
+    /// Newest first.
+    newer: Vec<&'static str>,
+}
 
 /// How much text may be checked in all, which takes a few seconds.
 const TRIED_BYTES: usize = 32 << 20;
@@ -41,7 +47,7 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     cx.offer_costly(
         Kind::Rewrite,
         "Update to the newest API version that still checks",
-        || update(db, file, &[outdated]),
+        || update(db, file, vec![outdated]),
     )
 }
 
@@ -53,12 +59,10 @@ pub(super) fn offer_all(cx: &mut Context<'_, '_>) -> Option<()> {
         .peekable();
     all.peek()?;
     let title = "Update all API versions to the newest that still check";
-    cx.offer_costly(Kind::Source, title, || {
-        update(db, file, &all.collect::<Vec<_>>())
-    })
+    cx.offer_costly(Kind::Source, title, || update(db, file, all.collect()))
 }
 
-fn outdated<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Outdated> {
+fn outdated<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Outdated<'db>> {
     // Nothing is checked in a declaration with a syntax error, so any version would pass.
     let target = decl.at(decl
         .body(db)
@@ -89,14 +93,48 @@ fn outdated<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Outdated> {
         target.range(db).start() + TextSize::of(before),
         TextSize::of(resource.version.as_str()),
     );
-    (!newer.is_empty()).then_some((range, newer))
+    (!newer.is_empty()).then_some(Outdated {
+        resource: decl,
+        range,
+        newer,
+    })
 }
 
-fn update(db: &dyn Db, file: File, all: &[Outdated]) -> Result<Vec<TextEdit>, String> {
+/// Drops the versions that spell the type in another letter case, where that matters. Returns why, if it dropped any.
+fn drop_respelling_versions<'db>(db: &'db dyn Db, outdated: &mut Outdated<'db>) -> Option<String> {
+    let mut reason = None;
+    outdated.newer.retain(|version| {
+        let Some(reader) = respelled_id_reader(db, outdated.resource, version) else {
+            return true;
+        };
+        reason = Some(format!(
+            "Nothing was changed. {version} spells the type in another letter case, which would change the id that \
+             `{}` uses as text.",
+            reader.name(db)
+        ));
+        false
+    });
+    reason
+}
+
+fn update<'db>(
+    db: &'db dyn Db,
+    file: File,
+    mut all: Vec<Outdated<'db>>,
+) -> Result<Vec<TextEdit>, String> {
     let (mut trial, mut edits, mut obstacle) = (Trial::new(db), Vec::new(), String::new());
+    for outdated in &mut all {
+        if let Some(reason) = drop_respelling_versions(db, outdated) {
+            obstacle = reason;
+        }
+    }
+    all.retain(|it| !it.newer.is_empty());
+    if all.is_empty() {
+        return Err(obstacle);
+    }
     let mut trials_left = TRIED_BYTES / file.text(db).len();
     // Most resources take the newest version, so many are tried at once. A group that fails is halved.
-    let mut pending: Vec<(&[Outdated], usize)> = vec![(all, 0)];
+    let mut pending: Vec<(&[Outdated<'db>], usize)> = vec![(&all, 0)];
     while let Some((group, rank)) = pending.pop() {
         trials_left = trials_left
             .checked_sub(1)
@@ -105,13 +143,18 @@ fn update(db: &dyn Db, file: File, all: &[Outdated]) -> Result<Vec<TextEdit>, St
         edits.extend(
             group
                 .iter()
-                .map(|(range, versions)| TextEdit::replace(file, *range, versions[rank])),
+                .map(|it| TextEdit::replace(file, it.range, it.newer[rank])),
         );
         let Some(fault) = trial.new_fault(&[file], &edits, Severity::Warning) else {
             continue;
         };
         edits.truncate(settled);
-        if let [(_, versions)] = group {
+        if let [
+            Outdated {
+                newer: versions, ..
+            },
+        ] = group
+        {
             obstacle = format!("No newer version checks. {} gives {fault}", versions[rank]);
             pending.extend((rank + 1 < versions.len()).then_some((group, rank + 1)));
         } else {
@@ -128,7 +171,7 @@ fn update(db: &dyn Db, file: File, all: &[Outdated]) -> Result<Vec<TextEdit>, St
 
 #[cfg(test)]
 mod tests {
-    use crate::assists::tests::{check, check_absent, check_refused};
+    use crate::assists::tests::{check, check_absent, check_applies, check_refused};
 
     /// `accountType` gave way to `sku` in 2016.
     fn account(version: &str) -> String {
@@ -152,6 +195,28 @@ mod tests {
         );
         check_refused("Update to", &account("$02015-06-15"));
         check_absent("Update", &account("$02999-01-01"));
+    }
+
+    #[test]
+    fn an_id_that_is_used_as_text_keeps_its_letter_case() {
+        let scope = "resource links 'microsoft.insights/privateLinkScopes@$02021-07-01-preview' existing = { name: 'a' }\n";
+        let lock = "resource lock 'Microsoft.Authorization/locks@2020-05-01' existing = { scope: links, name: 'b' }\n";
+        for user in [
+            "var name = uniqueString(links.id)",
+            "var alias = links\nvar name = guid(alias.id)",
+            "output kind string = links.type",
+            &format!("{lock}var name = guid(lock.id)"),
+        ] {
+            check_refused("Update to", &format!("{scope}{user}"));
+        }
+        for user in [
+            "var name = uniqueString(links.name)",
+            lock,
+            "resource p 'Microsoft.Network/privateEndpoints@2024-05-01' = {\n  name: 'p'\n  \
+             properties: { privateLinkServiceConnections: [{ properties: { privateLinkServiceId: links.id } }] }\n}",
+        ] {
+            check_applies("Update to", &format!("{scope}{user}"));
+        }
     }
 
     #[test]

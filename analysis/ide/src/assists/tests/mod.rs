@@ -49,6 +49,15 @@ pub(super) fn check_absent(title: &str, before: &str) {
     );
 }
 
+/// The action is offered and adds no error. Returns the files that it changes.
+pub(super) fn check_applies(title: &str, before: &str) -> String {
+    let fixture = Fixture::new(before);
+    let edits = chosen(&fixture, title)
+        .unwrap_or_else(|reason| panic!("`{title}` was refused: {reason}\n{before}"));
+    assert_eq!(new_error(&fixture, &edits), None, "in:\n{before}");
+    changed_files(&fixture, &edits)
+}
+
 /// The action is listed, and says when it is chosen why it cannot be done.
 pub(super) fn check_refused(title: &str, before: &str) {
     assert!(
@@ -59,7 +68,7 @@ pub(super) fn check_refused(title: &str, before: &str) {
 
 #[test]
 fn each_action_does_what_its_example_shows() {
-    for entry in std::fs::read_dir("src/ide/assists/actions").unwrap() {
+    for entry in std::fs::read_dir("src/assists/actions").unwrap() {
         let path = entry.unwrap().path();
         if !path.is_file() || path.ends_with("mod.rs") {
             continue;
