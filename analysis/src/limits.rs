@@ -31,6 +31,8 @@ pub const FILE_VALUES: usize = 256 << 20;
 pub const EVALUATION_STEP: usize = 32;
 /// The size of a computed value that the checker keeps as a literal type. A larger one is just a string or an array.
 pub const FOLDED_SIZE: usize = 256 << 10;
+/// How many items of an array with spreads the checker tells apart by position.
+pub const SPREAD_ITEMS: usize = 4096;
 /// The work of checking one declaration. See `budget`.
 pub const DECLARATION_STEPS: usize = 8 << 20;
 /// The work of checking all the declarations of a file.

@@ -279,7 +279,7 @@ fn half_typed_names_and_types_are_forgotten() {
     });
     let grown: Vec<_> = late
         .iter()
-        .filter(|(name, count)| **count > early[*name] + 50)
+        .filter(|(name, count)| **count > early.get(*name).unwrap_or(&0) + 50)
         .collect();
     assert_eq!(grown, [], "from {early:?}");
 }

@@ -25,6 +25,18 @@ pub(super) fn check(context: &mut Context<'_>) {
                 );
             }
             Expr::Name(name) => placed_name(context, expr, name),
+            // Official quirk: not even the default's own variables are allowed.
+            Expr::Local(local)
+                if context.kind == DeclKind::Param
+                    && body.is_within(expr, body.value)
+                    && !is_inside_nameof(body, context.inference, expr) =>
+            {
+                let message = format!(
+                    "A default value can refer only to other parameters, and `{}` is not one. Compute the value in a variable.",
+                    body[*local].name.text
+                );
+                context.error("BCP072", expr, message);
+            }
             _ => {}
         }
     }

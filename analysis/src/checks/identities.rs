@@ -1,33 +1,66 @@
 //! Resources and modules that would deploy to one and the same id.
 
+use rustc_hash::FxHashMap;
+
 use super::clashes;
 use crate::db::Db;
 use crate::deployment::{Identity, identity};
 use crate::files::File;
 use crate::finding::Finding;
-use crate::hir::{Decl, DeclKind, ExprId, declarations};
+use crate::hir::{Decl, DeclKind, ExprId, Name, declarations};
 use crate::infer::infer;
 
 pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let deployed = declarations(db, file)
         .iter()
         .filter(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module));
-    let named =
-        deployed.filter_map(|&decl| deployed_identity(db, decl).map(|identity| (identity, decl)));
-    let report = |(decl, other): (Decl<'db>, Decl<'db>)| {
-        let (code, what) = match decl.kind(db) {
-            DeclKind::Module => ("BCP122", "name and scope"),
-            _ => ("BCP121", "type, name and scope"),
-        };
-        let message = format!(
-            "`{}` has the same {what}, and one deployment cannot hold both.",
-            other.name(db)
-        );
-        let mut finding = Finding::error(code, decl.at(name(db, decl)?), message);
-        finding.point_to(other.at(name(db, other)?), "The other one.");
-        Some(finding)
+    let mut identities = Vec::new();
+    for &decl in deployed {
+        identities.extend(deployed_identity(db, decl).map(|identity| (identity, decl)));
+    }
+    let spelt = identities
+        .iter()
+        .map(|&(identity, decl)| ((identity, spelling(db, decl)), decl));
+    let same_spelling: FxHashMap<Decl<'db>, Decl<'db>> = clashes(spelt).into_iter().collect();
+
+    let mut findings = Vec::new();
+    for (decl, other) in clashes(identities) {
+        let exact = same_spelling.get(&decl).copied();
+        findings.extend(clash(db, decl, exact.unwrap_or(other), exact.is_some()));
+    }
+    findings
+}
+
+fn clash<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    other: Decl<'db>,
+    is_spelt_alike: bool,
+) -> Option<Finding<'db>> {
+    let (code, what) = match decl.kind(db) {
+        DeclKind::Module => ("BCP122", "name and scope"),
+        _ => ("BCP121", "type, name and scope"),
     };
-    clashes(named).into_iter().filter_map(report).collect()
+    let (place, other_name) = (decl.at(name(db, decl)?), other.name(db));
+    let mut finding = if is_spelt_alike {
+        let message =
+            format!("`{other_name}` has the same {what}, and one deployment cannot hold both.");
+        Finding::error(code, place, message)
+    } else {
+        // The official compiler builds this, so it cannot be an error.
+        let message = format!(
+            "`{other_name}` has the same {what} apart from letter case, which Azure ignores. One deployment cannot hold both."
+        );
+        Finding::warning("names-differ-in-case", place, message)
+    };
+    finding.point_to(other.at(name(db, other)?), "The other one.");
+    Some(finding)
+}
+
+/// The name in the author's letter case. A query of its own, so that `find` reads no bodies.
+#[salsa::tracked(returns(as_ref))]
+fn spelling<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Name> {
+    infer(db, decl).ty(name(db, decl)?).as_str(db).cloned()
 }
 
 /// `None` unless all of it is known at compile time, and the declaration is certain to be deployed.

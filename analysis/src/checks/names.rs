@@ -67,6 +67,10 @@ fn reserved(context: &mut Context<'_>) {
         }
     }
     let (code, message) = match context.kind {
+        _ if name == "this" && decl.is_symbol(db) && context.file.kind(db) == FileKind::Bicep => (
+            "BCP084",
+            "`this` stands for the resource that it is written in. Choose another name.",
+        ),
         DeclKind::Var if name == "copy" && context.file.kind(db) == FileKind::Bicep => (
             "BCP239",
             "Templates keep their loops under the name `copy`, so a variable cannot have it.",

@@ -15,15 +15,17 @@ pub(super) fn check(context: &mut Context<'_>) {
         return;
     };
     let has_parent = parent(db, decl).is_some();
-    if let Some(value) = body.field("parent").filter(|_| !has_parent) {
-        if !is_parameter(context, value) && context.inference.ty(value) != Ty::Error {
-            context.error(
-                "BCP240",
-                value,
-                "`parent` must name a resource of this file, as in `network` or `networks[i]`.",
-            );
+    if let Some(value) = body.field("parent") {
+        // Official quirk: even `!` and parentheses make it an expression.
+        let is_plain = body.unasserted(value) == value && !body.is_grouped(value);
+        let is_named = has_parent && is_plain;
+        if !is_named && !is_parameter(context, value) {
+            if context.inference.ty(value) != Ty::Error {
+                let message = "`parent` must be just the name of a resource of this file, as in `network` or `networks[i]`.";
+                context.error("BCP240", value, message);
+            }
+            return;
         }
-        return;
     }
     if let Some(scope) = body.field("scope").filter(|_| has_parent) {
         context.error(

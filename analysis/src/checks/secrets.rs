@@ -33,7 +33,7 @@ fn key_vault_reference(context: &mut Context<'_>, call: ExprId) {
     match (context.inference.callee(call), context.kind) {
         (Some(Callee::Method { .. }), _) if !is_passed_securely(context, call) => {
             let message = "`getSecret` gives a reference, not the secret, so it can only be the whole value of \
-                           a module's `@secure()` parameter.";
+                           a module's `@secure()` parameter, or a branch of `?:` there, without parentheses.";
             context.error("BCP180", call, message);
         }
         (Some(Callee::Builtin { .. }), DeclKind::ParamValue)
@@ -48,13 +48,17 @@ fn key_vault_reference(context: &mut Context<'_>, call: ExprId) {
 
 fn is_passed_securely(context: &Context<'_>, call: ExprId) -> bool {
     let (db, body) = (context.db, context.body);
-    let is_branch = |&(inner, outer): &(ExprId, ExprId)| match body[outer] {
-        Expr::Ternary { condition, .. } => condition != inner,
-        _ => matches!(body[outer], Expr::NonNull(_)),
+    let is_branch = |&(inner, outer): &(ExprId, ExprId)| {
+        // Official quirk: parentheses hide the call.
+        !body.is_grouped(inner)
+            && matches!(body[outer], Expr::Ternary { condition, .. } if condition != inner)
     };
     let Some((value, object)) = context.steps_out(call).find(|step| !is_branch(step)) else {
         return false;
     };
+    if body.is_grouped(value) {
+        return false;
+    }
     let Some(name) = body.name_of(value) else {
         return false;
     };

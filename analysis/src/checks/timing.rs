@@ -46,6 +46,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         }
     }
     explicit_dependencies(context);
+    chosen_dependencies(context);
 }
 
 /// The innermost place around the read that needs its value early: a code, and what to call the place.
@@ -93,6 +94,11 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
         }
         _ => {
             let field = context.field_around(read.expr)?;
+            if matches!(field, "tags" | "sku")
+                && config(db, context.file).feature("runtimeValuesInTagsAndSku")
+            {
+                return None;
+            }
             let is_early = context
                 .declared_body()?
                 .property(db, field)?
@@ -188,6 +194,31 @@ fn explicit_dependencies(context: &mut Context<'_>) {
                 "A runtime value identifies `{name}`, so it is not in the template to be waited for."
             );
             context.error("BCP434", item, message);
+        }
+    }
+}
+
+/// An entry of `dependsOn` cannot be one of two resources.
+fn chosen_dependencies(context: &mut Context<'_>) {
+    let (db, decl, body) = (context.db, context.decl, context.body);
+    let Some(Expr::Array(items)) = body.field("dependsOn").map(|value| &body[value]) else {
+        return;
+    };
+    for &item in items {
+        let Expr::Ternary {
+            condition,
+            then,
+            otherwise,
+        } = body[item]
+        else {
+            continue;
+        };
+        let is_decided = context.inference.ty(condition).as_bool(db).is_some();
+        let [then, otherwise] =
+            [then, otherwise].map(|it| denoted(db, decl, it).map(|it| it.target));
+        if !is_decided && then.is_some() && otherwise.is_some() && then != otherwise {
+            let message = "An entry of `dependsOn` must be one resource or module. List both: one that is not deployed is ignored.";
+            context.error("BCP034", item, message);
         }
     }
 }

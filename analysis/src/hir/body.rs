@@ -17,8 +17,8 @@ pub struct Body {
     pub locals: Arena<Local>,
     /// The expression directly around each expression that has one.
     pub parents: ArenaMap<ExprId, ExprId>,
-    /// The accesses and loops that stand in parentheses, sorted. `(a.?b).c` fails where `a.?b.c` gives null, and
-    /// a loop is not allowed there.
+    /// The expressions that stand in parentheses, sorted. `(a.?b).c` fails where `a.?b.c` gives null, and some places
+    /// allow no parentheses, such as a `parent` or around a loop.
     pub grouped: Vec<ExprId>,
     /// In source order. Each is a `Call` unless it is broken.
     pub decorators: Box<[ExprId]>,

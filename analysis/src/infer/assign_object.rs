@@ -149,7 +149,9 @@ impl<'db> Assignment<'_, 'db> {
                     },
                 );
             }
-            None if written.is_some() && *tag.ty.kind(db) != Kind::Any => {
+            None if *tag.ty.kind(db) != Kind::Any
+                && (written.is_some() || tag.ty.choices(db).is_some()) =>
+            {
                 let message = format!(
                     "`{name}` is not known while compiling, so the rest of this object is not checked."
                 );
@@ -312,7 +314,9 @@ impl<'db> Assignment<'_, 'db> {
             return self.report("BCP173", Severity::Error, key, destination, message, None);
         }
         if property.is_read_only() {
-            let severity = if strictness == Strictness::Lenient {
+            // Of a resource without types, `id`, `type` and `apiVersion` are the language's own.
+            let is_from_provider = target.object.lenient && property.ty.is_lenient(db);
+            let severity = if strictness == Strictness::Lenient || is_from_provider {
                 Severity::Warning
             } else {
                 Severity::Error
@@ -323,6 +327,18 @@ impl<'db> Assignment<'_, 'db> {
                 key,
                 destination,
                 format!("`{name}` can be read but not set."),
+                None,
+            );
+        }
+        if property.ty == Ty::Error && target.object.name.as_deref() == Some("params") {
+            let message =
+                format!("The type of `{name}` has an error in the module, so no value fits it.");
+            return self.report(
+                "BCP036",
+                Severity::Error,
+                value.expr,
+                destination,
+                message,
                 None,
             );
         }
@@ -423,8 +439,11 @@ impl<'db> Assignment<'_, 'db> {
     }
 
     fn extra_severity(&self, target: Target<'db>) -> Severity {
-        let may_be_valid = target.object.rest == Rest::Unlisted
-            || (target.object.lenient && target.destination.role != Role::Body);
+        let first = target.object.properties().first();
+        let is_exact = target.destination.role == Role::Body
+            || first.is_some_and(|it| it.flags.contains(Flags::IN_ENVELOPE));
+        let may_be_valid =
+            target.object.rest == Rest::Unlisted || (target.object.lenient && !is_exact);
         if may_be_valid {
             Severity::Warning
         } else {

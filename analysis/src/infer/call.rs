@@ -6,7 +6,7 @@ use super::assign::{Destination, Role};
 use super::callee::{is_available, overloads};
 use super::{Callee, Checker, builtin_functions, methods, signatures};
 use crate::builtins::{self, Arity, Function, Overload, Param, Spec};
-use crate::finding::{Finding, Remedy};
+use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Call, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{Export, exported_through, imported};
 use crate::spelling::closest;
@@ -173,7 +173,9 @@ impl<'db> Checker<'db> {
                 }
             }
             _ if !signatures(db, self.decl.file(db), &method).is_empty() => {
-                if ty.is_nullable(db) && name != "getSecret" {
+                // Official quirk: an item of a loop gets no warning.
+                let is_item = matches!(self.body[receiver], Expr::Index { .. });
+                if ty.is_nullable(db) && name != "getSecret" && !is_item {
                     let message = "This resource may not be deployed, and calling a function on it would then fail \
                                    the deployment. Add `!` if that cannot happen.";
                     self.warn(
@@ -332,14 +334,25 @@ impl<'db> Checker<'db> {
                 overload: position,
             },
         );
+        let mut has_wrong_shape = false;
         for (index, (&arg, &ty)) in call.args.iter().zip(&args).enumerate() {
             let spec = &param_at(overload, index).spec;
+            if matches!(spec, Spec::Shape { .. }) && !ty.is_nullable(db) {
+                let reported = self.result.findings.len();
+                self.assign(arg, Ty::of_spec(db, spec), Destination::new(Role::Argument));
+                let found = &self.result.findings[reported..];
+                has_wrong_shape |= found.iter().any(|it| it.severity == Severity::Error);
+            }
             if matches!(spec, Spec::ArrayOf(_)) {
                 self.assign_items(arg, Ty::of_spec(db, spec));
             }
             if ty.is_nullable(db) && !Ty::Null.fits(db, Ty::of_spec(db, spec)) {
                 self.maybe_null(arg, ty, Ty::of_spec(db, spec));
             }
+        }
+        if has_wrong_shape {
+            // Folding the call would only report the same again.
+            return Ty::of_spec(db, &overload.returns);
         }
         let is_ambiguous =
             matching.next().is_some() && args.iter().any(|ty| *ty.kind(db) == Kind::Any);
@@ -384,7 +397,7 @@ impl<'db> Checker<'db> {
         args
     }
 
-    fn argument_fits(&self, ty: Ty<'db>, param: &Param) -> bool {
+    pub(super) fn argument_fits(&self, ty: Ty<'db>, param: &Param) -> bool {
         let db = self.db;
         match (param.spec, ty.kind(db)) {
             (

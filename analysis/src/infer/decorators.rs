@@ -5,6 +5,7 @@ use super::{Callee, Checker};
 use crate::builtins::{self, Decorator, Spec, Targets};
 use crate::config::config;
 use crate::hir::{Call, DeclKind, Expr, ExprId, TypeExpr, TypeId};
+use crate::spelling::closest;
 use crate::types::{
     Bounds, Flags, Kind, Namespace, Object, Property, Rest, Ty, annotations, literal_value,
 };
@@ -42,10 +43,8 @@ impl<'db> Checker<'db> {
             DeclKind::Metadata => (Targets::METADATA, ("BCP269", "metadata")),
             DeclKind::Import => (Targets::IMPORT, ("BCP130", "an import")),
             DeclKind::Extension => (Targets::EXTENSION, ("BCP130", "an extension")),
-            // Like metadata, these take only a description.
-            DeclKind::Assert | DeclKind::ParamValue => {
-                (Targets::METADATA, ("BCP130", "this statement"))
-            }
+            // Like metadata, it takes only a description.
+            DeclKind::ParamValue => (Targets::METADATA, ("BCP130", "this statement")),
             _ => (Targets::empty(), ("BCP130", "this statement")),
         };
         let own = (target, refusal, &*body.decorators, body.annotation);
@@ -95,7 +94,12 @@ impl<'db> Checker<'db> {
                 self.decorator_parameter(decorator, index, subject)
             });
             let ty = match decorator.map(|it| it.name) {
-                Some("validate") if index == 0 => self.lambda(arg, &[subject.ty], Ty::Bool),
+                Some("validate") if index == 0 => {
+                    let value = subject
+                        .annotation
+                        .map(|ty| annotations(db, self.decl).ty(ty));
+                    self.lambda(arg, &[value.unwrap_or(Ty::Any)], Ty::Bool)
+                }
                 _ => self.expr(arg, expected),
             };
             has_error |= ty == Ty::Error;
@@ -123,12 +127,11 @@ impl<'db> Checker<'db> {
         }
         for (&arg, param) in call.args.iter().zip(decorator.params) {
             let (given, wanted) = (self.result.ty(arg), Ty::of_spec(db, &param.spec));
-            if !given.fits(db, wanted)
-                && !matches!(
-                    (param.spec, given.kind(db)),
-                    (Spec::Lambda { .. }, Kind::Lambda { .. })
-                )
-            {
+            let fits = match param.spec {
+                Spec::Lambda { .. } => self.argument_fits(given, param),
+                _ => given.fits(db, wanted),
+            };
+            if !fits {
                 self.error(
                     "BCP070",
                     arg,
@@ -145,7 +148,7 @@ impl<'db> Checker<'db> {
             has_error |= !may_be_computed && !self.require_literal(arg);
         }
         let applies_to = Ty::of_spec(db, &decorator.applies_to);
-        if name == "secure" && matches!(subject.ty, Ty::Any | Ty::Error) {
+        if name == "secure" && matches!(subject.ty.kind(db), Kind::Any | Kind::Error) {
             self.error(
                 "BCP440",
                 expr,
@@ -185,6 +188,12 @@ impl<'db> Checker<'db> {
         match (decorator, receiver.map(|ty| ty.kind(db))) {
             (_, Some(Kind::Error)) => {}
             _ if name.is_empty() => {}
+            _ if self.decl.kind(db) == DeclKind::Assert => {
+                // Official quirk: no decorator is known on an assertion, so the codes are those of an unknown name.
+                let functions = builtins::functions().map(|function| function.name);
+                let code = closest(name, functions).map_or("BCP057", |_| "BCP082");
+                self.error(code, expr, "An assertion takes no decorators.");
+            }
             _ if takes_none => {
                 _ = self.error(
                     "BCP130",
@@ -205,11 +214,18 @@ impl<'db> Checker<'db> {
                                    Write the values as the type, as in `'a' | 'b'`.";
                     self.warn("allowed-not-enforced", expr, message, None);
                 }
-                if decorator.targets.intersects(subject.target) || is_tolerated {
+                // Official quirk: on an import these are ignored.
+                let is_ignored = subject.target == Targets::IMPORT
+                    && matches!(name.as_str(), "export" | "metadata");
+                if decorator.targets.intersects(subject.target) || is_tolerated || is_ignored {
                     return Some(decorator);
                 }
                 let code = if name == "export" && subject.target == Targets::TYPE_MEMBER {
                     "BCP361"
+                } else if subject.target == Targets::FUNC
+                    && !matches!(decorator.applies_to, Spec::Any)
+                {
+                    "BCP124"
                 } else {
                     subject.refusal.0
                 };
@@ -299,6 +315,14 @@ impl<'db> Checker<'db> {
                         .into(),
                 )
             }
+            "minLength" | "maxLength"
+                if written == Some(TypeSpelling::InPlace) && self.lists_its_values(subject) =>
+            {
+                (
+                    "BCP295",
+                    format!("This type lists its values, so `@{name}` has nothing to limit."),
+                )
+            }
             "minLength" | "maxLength" if number(call) < Some(0) => {
                 ("BCP168", "A length cannot be below zero.".into())
             }
@@ -352,7 +376,11 @@ impl<'db> Checker<'db> {
                 )
             }
             "allowed" | "metadata" => {
-                if name == "allowed" && subject.ty.members(db).iter().all(|it| it.is_literal(db)) {
+                // Official quirk: the `?` in `('a' | 'b')?` hides the list from this rule.
+                let is_nullable = subject.annotation.is_some_and(|ty| {
+                    matches!(body[ty], TypeExpr::Nullable(base) if matches!(body[base], TypeExpr::Union(_)))
+                });
+                if name == "allowed" && !is_nullable && self.lists_its_values(subject) {
                     let message =
                         "This type already lists its values, so `@allowed` cannot list them again.";
                     self.error("BCP295", expr, message);
@@ -370,6 +398,11 @@ impl<'db> Checker<'db> {
             _ => return self.dialect_decorator(expr, call, subject),
         };
         self.error(code, expr, message);
+    }
+
+    fn lists_its_values(&self, subject: Subject<'db>) -> bool {
+        let members = subject.ty.members(self.db);
+        members.iter().all(|it| it.is_literal(self.db))
     }
 
     fn written_type(&self, ty: TypeId) -> TypeSpelling {

@@ -135,7 +135,7 @@ impl<'db> Checker<'db> {
             .fold(Bounds::exactly(fixed as i64), |sum, &ty| {
                 sum.joined(self.printed_length(ty))
             });
-        let is_known = length.min != Some(0) && types.iter().all(|ty| *ty.kind(db) != Kind::Any);
+        let is_known = length.min != Some(0);
         let length = Bounds {
             min: length.min.filter(|_| is_known),
             ..length
@@ -165,17 +165,20 @@ impl<'db> Checker<'db> {
         let expected_item = self.expected_item(expected);
         let mut types: Vec<Ty<'db>> = Vec::with_capacity(items.len());
         let mut is_tuple = true;
-        for (index, &item) in items.iter().enumerate() {
+        for &item in items {
             if let Expr::Spread(_) = self.body[item] {
                 let spread = self.expr(item, expected);
+                if let Kind::Tuple(inner) = spread.kind(db)
+                    && types.len() + inner.len() <= limits::SPREAD_ITEMS
+                {
+                    types.extend(inner);
+                    continue;
+                }
                 is_tuple = false;
-                types.push(
-                    spread
-                        .item(db)
-                        .unwrap_or_else(|| self.bad_spread(item, spread, "an array")),
-                );
+                let item_type = self.item_of(spread);
+                types.push(item_type.unwrap_or_else(|| self.bad_spread(item, spread, "an array")));
             } else if let Kind::Tuple(wanted) = expected.kind(db) {
-                types.push(self.expr(item, wanted.get(index).copied().unwrap_or(Ty::Any)));
+                types.push(self.expr(item, wanted.get(types.len()).copied().unwrap_or(Ty::Any)));
             } else {
                 types.push(self.expr(item, expected_item));
             }
@@ -183,7 +186,7 @@ impl<'db> Checker<'db> {
         match () {
             _ if types.contains(&Ty::Error) && !self.is_broken => Ty::Error,
             _ if is_tuple => Ty::new(db, Kind::Tuple(types.into())),
-            _ => Ty::array_of(db, Ty::union(db, types)),
+            _ => Ty::array_of(db, Ty::hinted_union(db, types)),
         }
     }
 
@@ -307,13 +310,22 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// What a loop or a lambda gets. Of one array among several, as in `list ?? []`, the official compiler assumes nothing.
+    /// What a loop or a lambda gets.
     pub(super) fn element(&self, array: Ty<'db>) -> Option<Ty<'db>> {
-        Some(match array.item(self.db)? {
-            Ty::Never => Ty::Any,
-            item if matches!(array.kind(self.db), Kind::Union(_)) => item.as_hint(self.db),
-            item => item,
-        })
+        match self.item_of(array)? {
+            Ty::Never => Some(Ty::Any),
+            item => Some(item),
+        }
+    }
+
+    /// The type of any item, as loops, spreads and functions see it.
+    pub(super) fn item_of(&self, array: Ty<'db>) -> Option<Ty<'db>> {
+        let item = array.item(self.db)?;
+        // Official quirk: of one array among several, as in `list ?? []`, nothing is assumed.
+        if matches!(array.kind(self.db), Kind::Union(_)) {
+            return Some(item.as_hint(self.db));
+        }
+        Some(item)
     }
 
     fn bad_spread(&mut self, at: ExprId, ty: Ty<'db>, wanted: &str) -> Ty<'db> {

@@ -7,8 +7,10 @@ use crate::hir::{Decl, DeclKind};
 use crate::interface::linked_interface;
 use crate::resolve::{link, target_scope};
 use crate::types::{
-    Flags, Kind, Object, Property, Rest, Text, Ty, depends_on, extensions, scope_property,
+    Bounds, Flags, Kind, Object, Property, Rest, Text, Ty, depends_on, extensions, scope_property,
 };
+
+const MAX_DEPLOYMENT_NAME: i64 = 64;
 
 /// `None` if the path leads to nothing usable.
 #[salsa::tracked(returns(copy))]
@@ -37,6 +39,10 @@ pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
     }
     let name = Text {
         pattern: Some(r"^[-\w._()]+$".into()),
+        length: Bounds {
+            min: None,
+            max: Some(MAX_DEPLOYMENT_NAME),
+        },
         ..Text::default()
     };
     let mut properties = vec![

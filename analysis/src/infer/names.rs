@@ -124,8 +124,10 @@ impl<'db> Checker<'db> {
             }
             _ => {}
         }
+        // A function whose return type is wrong can still be called.
+        let is_callable = target.kind(db) == DeclKind::Func && cycle_error(db, target).is_none();
         match type_of(db, target) {
-            Ty::Error if !target.header(db).is_broken && target.kind(db) != DeclKind::Func => {
+            Ty::Error if !target.header(db).is_broken && !is_callable => {
                 let finding = Finding::error(
                     "BCP062",
                     self.decl.at(at),

@@ -210,21 +210,19 @@ impl<'db> Checker<'db> {
         };
         let dictionary = |value: Ty<'db>| Object::new(Vec::new(), Rest::Typed(value)).intern(db);
         let all_items = || {
-            Some(Ty::union(
-                db,
-                args.iter()
-                    .map(|ty| ty.item(db))
-                    .collect::<Option<Vec<_>>>()?,
-            ))
+            let items: Option<Vec<Ty<'db>>> = args.iter().map(|&ty| self.item_of(ty)).collect();
+            Some(Ty::hinted_union(db, items?))
         };
         Some(match function {
             "map" => Ty::array_of(db, returned(1)?),
-            "filter" | "sort" | "distinct" | "take" | "skip" => Ty::array_of(db, first.item(db)?),
-            "reduce" => returned(2)?.as_hint(db),
-            "toObject" => dictionary(returned(2).or(first.item(db))?),
-            "groupBy" => dictionary(Ty::array_of(db, returned(2).or(first.item(db))?)),
+            "filter" | "sort" | "distinct" | "take" | "skip" => {
+                Ty::array_of(db, self.item_of(first)?)
+            }
+            "reduce" => returned(2)?,
+            "toObject" => dictionary(returned(2).or(self.item_of(first))?),
+            "groupBy" => dictionary(Ty::array_of(db, returned(2).or(self.item_of(first))?)),
             "mapValues" => dictionary(returned(1)?),
-            "flatten" => Ty::array_of(db, first.item(db)?.non_null(db).item(db)?),
+            "flatten" => Ty::array_of(db, self.flattened_item(first)?),
             "concat" => Ty::array_of(db, all_items()?),
             "union" if args.iter().all(|ty| ty.fits(db, Ty::Object)) => self.merged(args),
             "union" => Ty::array_of(db, all_items()?.as_hint(db)),
@@ -236,6 +234,7 @@ impl<'db> Checker<'db> {
                         items.last()
                     }?
                 }
+                Kind::Union(_) => self.item_of(first)?,
                 _ if first.length(db).min.is_some_and(|least| least > 0) => first.item(db)?,
                 _ => first.item(db)?.or_null(db),
             },
@@ -280,13 +279,34 @@ impl<'db> Checker<'db> {
             "items" => {
                 let fields = [
                     ("key", self.keys_of(first)),
-                    ("value", self.values_of(first)),
+                    ("value", self.entry_value(first)),
                 ];
                 let entry = fields.map(|(name, ty)| Property::new(name, ty, Flags::REQUIRED));
                 Ty::array_of(db, Object::new(entry.into(), Rest::Closed).intern(db))
             }
             _ => return None,
         })
+    }
+
+    fn flattened_item(&self, arrays: Ty<'db>) -> Option<Ty<'db>> {
+        let db = self.db;
+        let item = arrays.item(db)?.non_null(db).item(db)?;
+        match arrays.kind(db) {
+            Kind::Union(_) => Some(item.as_hint(db)),
+            _ => Some(item),
+        }
+    }
+
+    /// The `value` of an entry of `items`. Unless the values are of one kind, which one a key has is not known.
+    fn entry_value(&self, object: Ty<'db>) -> Ty<'db> {
+        let db = self.db;
+        let values = self.values_of(object);
+        let is_one_type = !matches!(values.non_null(db).kind(db), Kind::Union(_));
+        if is_one_type || matches!(values.base(db), Some(Ty::String | Ty::Int | Ty::Bool)) {
+            values
+        } else {
+            values.as_hint(db)
+        }
     }
 
     fn keys_of(&self, ty: Ty<'db>) -> Ty<'db> {

@@ -154,7 +154,7 @@ fn references<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
 fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
     let (body, bindings): (&Body, _) = (decl.body(db), bindings(db, decl));
     let (mut targets, mut is_nullable) = (Vec::new(), false);
-    // The flag says whether a property or a tuple lies between the declaration and this type.
+    // The flag says whether an object, a tuple or an array lies between the declaration and this type.
     let mut pending: Vec<(TypeId, bool)> = body
         .annotation
         .map(|root| (root, false))
@@ -174,12 +174,18 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
             }
             // Null is the way out of a nullable type, unless `!` closes it.
             TypeExpr::NonNull(base) if bindings.ty(*base) == Some(decl) => targets.push(decl),
-            TypeExpr::Name(_) => targets.extend(bindings.ty(ty).filter(|_| !is_nullable)),
-            TypeExpr::Nullable(_) | TypeExpr::Array(_) | TypeExpr::Member { .. } if is_inner => {}
+            TypeExpr::NonNull(base) if let TypeExpr::Nullable(inner) = body[*base] => {
+                pending.push((inner, is_inner))
+            }
+            TypeExpr::Name(_) | TypeExpr::Generic { .. } => {
+                targets.extend(bindings.ty(ty).filter(|_| !is_nullable))
+            }
+            // Official quirk: an array counts as required though it could be empty.
+            TypeExpr::Array(item) => pending.push((*item, true)),
+            TypeExpr::Nullable(_) if is_inner => {}
             TypeExpr::Union(members)
                 if is_inner && members.iter().any(|&it| body[it] == TypeExpr::Null) => {}
             TypeExpr::Nullable(base)
-            | TypeExpr::Array(base)
             | TypeExpr::NonNull(base)
             | TypeExpr::Rest(base)
             | TypeExpr::Items(base)
@@ -199,6 +205,11 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
             TypeExpr::Tuple(members) => pending.extend(members.iter().map(|it| (it.ty, true))),
             _ => {}
         }
+    }
+    // To pick a part of itself, as in `own.a?`, it would have to be complete already.
+    let mut picked_from = body.types.values().filter_map(TypeExpr::accessed);
+    if picked_from.any(|base| bindings.ty(base) == Some(decl)) {
+        targets.push(decl);
     }
     targets
 }

@@ -61,8 +61,16 @@ pub fn bindings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Bindings<'db> {
             .extend(target.map(|target| (id.into_raw().into_u32(), target)));
     }
     for (id, ty) in body.types.iter() {
-        if let TypeExpr::Name(name) = ty
-            && let Some(&target) = symbols.globals.get(name.as_str())
+        let name = match ty {
+            TypeExpr::Name(name) => name,
+            TypeExpr::Generic {
+                receiver: None,
+                name,
+                ..
+            } => &name.text,
+            _ => continue,
+        };
+        if let Some(&target) = symbols.globals.get(name.as_str())
             && (!BUILT_IN_TYPES.contains(&name.as_str())
                 || matches!(target.kind(db), DeclKind::Type | DeclKind::ImportedName))
         {

@@ -33,8 +33,14 @@ pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     let Some(root) = body.annotation else {
         return Ty::Any;
     };
-    if decl.kind(db) != DeclKind::Type {
-        return constrained(db, body, &body.decorators, annotations(db, decl).ty(root));
+    if body[root] == TypeExpr::Null {
+        return Ty::Error;
+    }
+    match decl.kind(db) {
+        DeclKind::Type => {}
+        // No decorator that changes a type may stand on these.
+        DeclKind::Var | DeclKind::Func => return annotations(db, decl).ty(root),
+        _ => return constrained(db, body, &body.decorators, annotations(db, decl).ty(root)),
     }
     if cycle_error(db, decl).is_some() {
         return Ty::Error;
@@ -217,32 +223,47 @@ impl<'db> Lowering<'db> {
             TypeExpr::Bool(value) => Ty::new(db, Kind::BoolLiteral(*value)),
             TypeExpr::Int(value) => Ty::new(db, Kind::IntLiteral(*value)),
             TypeExpr::Str(text) => Ty::string_literal(db, text.clone()),
-            TypeExpr::Interpolation => self.error("BCP285", id, "A string in a type cannot contain `${...}`."),
-            TypeExpr::Name(name) => self.named(id, name),
-            TypeExpr::Member { .. } | TypeExpr::Rest(_) | TypeExpr::Items(_) | TypeExpr::Index { .. } => {
-                self.access(id)
+            TypeExpr::Interpolation => {
+                self.error("BCP285", id, "A string in a type cannot contain `${...}`.")
             }
+            TypeExpr::Name(name) => self.named(id, name),
+            TypeExpr::Member { .. }
+            | TypeExpr::Rest(_)
+            | TypeExpr::Items(_)
+            | TypeExpr::Index { .. } => self.access(id),
             TypeExpr::Generic { .. } => match self.generic(id) {
                 Ty::Error => Ty::Error,
-                _ => self.error(
-                    "BCP394",
-                    id,
-                    "The whole body of a resource is not a type. Pick a part, such as `.properties`.",
-                ),
+                body => {
+                    let message = "The whole body of a resource is not a type. Pick a part, such as `.properties`.";
+                    self.error("BCP394", id, message);
+                    body
+                }
             },
             TypeExpr::Resource(name) => self.resource(id, *name),
             TypeExpr::Object(members) => self.object(members),
-            TypeExpr::Tuple(members) => {
-                Ty::new(db, Kind::Tuple(members.iter().map(|it| self.member(it.ty, &it.decorators)).collect()))
-            }
+            TypeExpr::Tuple(members) => Ty::new(
+                db,
+                Kind::Tuple(
+                    members
+                        .iter()
+                        .map(|it| self.member(it.ty, &it.decorators))
+                        .collect(),
+                ),
+            ),
             TypeExpr::Array(item) => Ty::array_of(db, self.item(*item)),
             TypeExpr::Nullable(base) => self.lower(*base, decorators).or_null(db),
             TypeExpr::NonNull(base) => self.lower(*base, decorators).non_null(db),
             TypeExpr::Unary { op, operand } => match (op, self.lower(*operand, &[]).kind(db)) {
                 (_, Kind::Error) => Ty::Error,
                 (UnaryOp::Not, Kind::BoolLiteral(value)) => Ty::new(db, Kind::BoolLiteral(!value)),
-                (UnaryOp::Minus, Kind::IntLiteral(value)) => Ty::new(db, Kind::IntLiteral(value.saturating_neg())),
-                _ => self.error("BCP285", id, "In a type, `!` needs `true` or `false`, and `-` needs a number."),
+                (UnaryOp::Minus, Kind::IntLiteral(value)) => {
+                    Ty::new(db, Kind::IntLiteral(value.saturating_neg()))
+                }
+                _ => self.error(
+                    "BCP285",
+                    id,
+                    "In a type, `!` needs `true` or `false`, and `-` needs a number.",
+                ),
             },
             TypeExpr::Union(members) => self.union(id, members, decorators, false),
         }
@@ -290,6 +311,13 @@ impl<'db> Lowering<'db> {
         }
     }
 
+    /// The name at `id`, if it is that of a type which must contain itself.
+    pub(super) fn cyclic_name(&self, id: TypeId) -> Option<&'db Name> {
+        let target = self.bindings.ty(id)?;
+        let is_cyclic = matches!(cycle_error(self.db, target), Some(CycleError::Cycle(_)));
+        (is_cyclic && self.decl.kind(self.db) == DeclKind::Type).then(|| target.name(self.db))
+    }
+
     pub(super) fn built_in(&mut self, id: TypeId, name: &str) -> Option<Ty<'db>> {
         Some(match name {
             "any" => Ty::Any,
@@ -309,7 +337,7 @@ impl<'db> Lowering<'db> {
         })
     }
 
-    fn unknown(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
+    pub(super) fn unknown(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
         let (db, file) = (self.db, self.decl.file(self.db));
         let is_type =
             |decl: &Decl<'db>| matches!(decl.kind(db), DeclKind::Type | DeclKind::ImportedName);

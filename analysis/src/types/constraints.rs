@@ -39,7 +39,17 @@ pub fn constrained<'db>(
     decorators: &[ExprId],
     ty: Ty<'db>,
 ) -> Ty<'db> {
-    Constraints::from_decorators(body, decorators).apply(db, ty)
+    let constraints = Constraints::from_decorators(body, decorators);
+    let is_empty = |bounds: Bounds| {
+        bounds
+            .min
+            .zip(bounds.max)
+            .is_some_and(|(min, max)| min > max)
+    };
+    if is_empty(constraints.length) || is_empty(constraints.range) {
+        return Ty::Error;
+    }
+    constraints.apply(db, ty)
 }
 
 impl Constraints {

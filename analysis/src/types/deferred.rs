@@ -98,6 +98,8 @@ fn narrow<'db>(db: &'db dyn Db, declared: Ty<'db>, written: Ty<'db>) -> Ty<'db> 
         (Kind::String(_), Kind::String(text)) if text.length != super::Bounds::NONE => {
             Ty::string_of_length(db, text.length)
         }
+        // The provider's limits say nothing of what was written.
+        (Kind::String(text), Kind::Any) if !text.secure => Ty::String,
         _ => declared,
     }
 }

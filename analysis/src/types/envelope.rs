@@ -17,6 +17,7 @@ const MEMBERS: [(&str, Ty<'static>, &[Field]); 13] = [
             ("tier", Ty::String),
             ("size", Ty::String),
             ("family", Ty::String),
+            ("model", Ty::String),
             ("capacity", Ty::Int),
         ],
     ),
@@ -29,6 +30,8 @@ const MEMBERS: [(&str, Ty<'static>, &[Field]); 13] = [
             ("principalId", Ty::String),
             ("tenantId", Ty::String),
             ("userAssignedIdentities", Ty::Object),
+            ("identityIds", Ty::Array),
+            ("delegatedResources", Ty::Object),
         ],
     ),
     ("managedBy", Ty::String, &[]),
@@ -68,14 +71,14 @@ pub(super) fn members<'db>(db: &'db dyn Db) -> Vec<Property<'db>> {
             _ => {
                 let fields = fields.iter().map(|&(field, ty)| match (name, field) {
                     ("identity" | "extendedLocation", "type") | ("scale", "capacity") => {
-                        Property::new(field, ty, Flags::REQUIRED)
+                        Property::new(field, ty, Flags::IN_ENVELOPE | Flags::REQUIRED)
                     }
                     (_, "userAssignedIdentities") => {
-                        Property::new(field, assigned_identities(db), Flags::empty())
+                        Property::new(field, assigned_identities(db), Flags::IN_ENVELOPE)
                     }
-                    _ => Property::new(field, ty, Flags::empty()),
+                    _ => Property::new(field, ty, Flags::IN_ENVELOPE),
                 });
-                let mut object = Object::new(fields.collect(), Rest::Typed(Ty::Any)).named(name);
+                let mut object = Object::new(fields.collect(), Rest::Closed).named(name);
                 object.lenient = true;
                 object.intern(db)
             }

@@ -65,6 +65,8 @@ bitflags::bitflags! {
         const HINT = 1 << 9;
         /// A parameter or output that is declared secure. With `@allowed`, its type is only the list.
         const SECURE = 1 << 10;
+        /// A field of `identity`, `sku` or their like as Resource Manager defines them, which allows no others.
+        const IN_ENVELOPE = 1 << 11;
     }
 }
 

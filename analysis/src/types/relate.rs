@@ -60,7 +60,10 @@ fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
         (Kind::Resource(_) | Kind::Module(_), Kind::Handle(Handle::Scope | Handle::Dependency)) => {
             true
         }
-        (Kind::Object(object), Kind::Handle(Handle::Scope)) => object.scope.is_some(),
+        // Official quirk: `dependsOn` takes a scope such as `resourceGroup()`, and ignores it.
+        (Kind::Object(object), Kind::Handle(Handle::Scope | Handle::Dependency)) => {
+            object.scope.is_some()
+        }
         (Kind::Array { item, .. }, Kind::Handle(Handle::Dependency)) => {
             item.members(db).iter().all(|it| {
                 matches!(

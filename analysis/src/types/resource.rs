@@ -240,7 +240,7 @@ fn find<'db>(
         Provider::Sys | Provider::Kubernetes | Provider::Unloaded => None,
     };
     let may_own = |provider: Provider| match provider {
-        Provider::Az => is_azure_like,
+        Provider::Az => is_azure_version(version),
         Provider::Kubernetes => !is_azure_like && !version.is_empty(),
         Provider::Unloaded => !is_azure_like || alias.is_some(),
         Provider::Package(_) | Provider::Sys => false,
@@ -249,7 +249,7 @@ fn find<'db>(
         "" => malformed(),
         _ => fault(
             "BCP029",
-            "An Azure type's version is a date, such as `2025-01-01`, and no `extension` here has this type.",
+            "An Azure type's version is a date, such as `2025-01-01` or `2025-01-01-preview`, and no `extension` here has this type.",
         ),
     };
     let known = candidates
@@ -271,6 +271,21 @@ fn find<'db>(
         body: resource_body(db, &resource, placement, View::Resource),
         ..resource
     })
+}
+
+/// A date, perhaps with one of the suffixes that Azure uses.
+fn is_azure_version(version: &str) -> bool {
+    const SUFFIXES: [&str; 6] = ["", "-preview", "-privatepreview", "-alpha", "-beta", "-rc"];
+    let Some((date, suffix)) = version.split_at_checked("2025-01-01".len()) else {
+        return false;
+    };
+    let is_date = date
+        .char_indices()
+        .all(|(position, letter)| match position {
+            4 | 7 => letter == '-',
+            _ => letter.is_ascii_digit(),
+        });
+    is_date && SUFFIXES.iter().any(|it| it.eq_ignore_ascii_case(suffix))
 }
 
 fn is_segment(text: &str) -> bool {

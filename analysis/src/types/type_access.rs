@@ -6,7 +6,7 @@ use super::{Kind, Namespace, Ty, View, list};
 use crate::config::config;
 use crate::finding::{Finding, Severity};
 use crate::hir::{Anchor, Decl, DeclKind, Name, TypeExpr, TypeId};
-use crate::resolve::{exports, link};
+use crate::resolve::{BUILT_IN_TYPES, exports, link};
 use crate::spelling::closest;
 
 impl<'db> Lowering<'db> {
@@ -20,8 +20,6 @@ impl<'db> Lowering<'db> {
         let ty = match (&self.body[id], base.kind(db)) {
             (_, Kind::Error) => Ty::Error,
             (_, Kind::Any) if base.is_lenient(db) || self.is_resource_derived(id) => base,
-            // The properties of a resource without types.
-            _ if base == Ty::Object && self.is_resource_derived(id) => Ty::Any,
             (TypeExpr::Member { name, .. }, _) => self.property(base, &name.text, name.span.into()),
             (TypeExpr::Rest(_), _) => {
                 match base.as_object(db).and_then(|object| object.rest.ty()) {
@@ -83,6 +81,16 @@ impl<'db> Lowering<'db> {
         };
         let is_built_in = receiver
             .is_none_or(|it| matches!(&self.body[it], TypeExpr::Name(name) if name == "sys"));
+        if self.bindings.ty(id) == Some(self.decl) {
+            // It is reported as a type that contains itself.
+            return Ty::Error;
+        }
+        let is_undeclared = receiver.is_none()
+            && self.bindings.ty(id).is_none()
+            && !BUILT_IN_TYPES.contains(&name.text.as_str());
+        if is_undeclared {
+            return self.unknown(id, &name.text);
+        }
         let view = match name.text.as_str() {
             "resourceInput" if is_built_in => View::Input,
             "resourceOutput" if is_built_in => View::Output,
@@ -107,10 +115,10 @@ impl<'db> Lowering<'db> {
         };
         match &self.body[argument] {
             TypeExpr::Missing => Ty::Error,
-            TypeExpr::Interpolation => self.error(
+            TypeExpr::Interpolation | TypeExpr::Name(_) => self.error(
                 "BCP032",
                 argument,
-                "This needs a plain string, without `${...}`.",
+                "This needs a plain string, written here and without `${...}`.",
             ),
             TypeExpr::Str(text) => self
                 .resource_named(argument, text)
@@ -182,7 +190,22 @@ impl<'db> Lowering<'db> {
             (_, Some(import)) if import.kind(db) == DeclKind::ImportedAll => {
                 namespace(Namespace::Imports(import))
             }
-            _ => self.lower(id, &[]),
+            (
+                TypeExpr::Object(_) | TypeExpr::Tuple(_) | TypeExpr::Array(_) | TypeExpr::Union(_),
+                _,
+            ) => {
+                self.lower(id, &[]);
+                let message = "A part can be picked only from a type that has a name. Declare this one with `type`.";
+                self.error("BCP391", id, message)
+            }
+            _ => match self.cyclic_name(id) {
+                Some(name) => {
+                    let message =
+                        format!("The type `{name}` has an error, so it cannot be used yet.");
+                    self.error("BCP062", id, message)
+                }
+                None => self.lower(id, &[]),
+            },
         };
         self.record(id, ty)
     }
@@ -198,23 +221,32 @@ impl<'db> Lowering<'db> {
                 .and_then(|root| self.built_in(root, name))
             {
                 Some(ty) => ty,
-                None => self.lacks("sys", name, at, crate::resolve::BUILT_IN_TYPES.to_vec()),
+                None => self.lacks("sys", name, at, BUILT_IN_TYPES.to_vec()),
             },
-            Kind::Object(_) | Kind::Tagged(_) => {
-                let objects = base.objects(db);
-                let found: Vec<Ty<'db>> = objects
-                    .iter()
-                    .filter_map(|it| Some(it.property(name)?.ty))
-                    .collect();
-                if found.is_empty() {
-                    let names = objects
-                        .iter()
-                        .flat_map(|it| it.properties())
-                        .map(|it| it.name.as_str())
-                        .collect();
-                    return self.lacks(&base.display(db), name, at, names);
+            Kind::Object(object) => match object.property(name) {
+                Some(property) => property.ty,
+                None => {
+                    let names = object.properties().iter().map(|it| it.name.as_str());
+                    self.lacks(&base.display(db), name, at, names.collect())
                 }
-                Ty::union(db, found)
+            },
+            // Child resources that are told apart by their name, such as a web app's `config`.
+            Kind::Tagged(tagged)
+                if tagged.tag == "name" && base.objects(db).iter().all(|it| it.lenient) =>
+            {
+                let objects = base.objects(db);
+                let found = objects.iter().filter_map(|it| Some(it.property(name)?.ty));
+                match Ty::union(db, found) {
+                    Ty::Never => self.lacks(&base.display(db), name, at, Vec::new()),
+                    ty => ty,
+                }
+            }
+            Kind::Tagged(_) => {
+                let message = format!(
+                    "`{}` is one of several object types, so `{name}` cannot be picked from it.",
+                    base.display(db)
+                );
+                self.error("BCP055", at, message)
             }
             _ => self.error(
                 "BCP055",

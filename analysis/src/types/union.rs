@@ -37,6 +37,15 @@ impl<'db> Ty<'db> {
         }
     }
 
+    /// Like `union`, but where a hint makes the result `any`, that keeps a hint.
+    pub(crate) fn hinted_union(db: &'db dyn Db, types: Vec<Ty<'db>>) -> Ty<'db> {
+        let union = Ty::union(db, types.iter().copied());
+        if union != Ty::Any {
+            return union;
+        }
+        Ty::union(db, types.iter().map(|ty| ty.unhinted(db))).as_hint(db)
+    }
+
     /// The members of a union, none for `never`, or else the type itself.
     pub fn members(self, db: &'db dyn Db) -> SmallVec<[Ty<'db>; 4]> {
         match self.kind(db) {

@@ -2,7 +2,8 @@
 
 use super::annotation::Lowering;
 use super::{Kind, Tagged, Ty};
-use crate::hir::{ExprId, Name, TypeId};
+use crate::hir::{Decl, ExprId, Name, TypeExpr, TypeId};
+use crate::resolve::{bindings, reachable};
 
 impl<'db> Lowering<'db> {
     pub(super) fn union(
@@ -34,16 +35,19 @@ impl<'db> Lowering<'db> {
             *ty == Ty::Error || ty.is_literal(db) || (opener.is_some() && ty.base(db) == opener)
         };
         let mut is_valid = true;
-        for &(member, _) in members
-            .iter()
-            .filter(|(_, ty)| !ty.members(db).iter().all(is_accepted))
-        {
+        for &(member, ty) in &members {
+            if ty.members(db).iter().all(is_accepted) && self.cyclic_name(member).is_none() {
+                continue;
+            }
             let message = "A union may list only literals. For objects add `@discriminator('property')`; \
                            to suggest values without forbidding others, put `string` or `int` beside literals of that type.";
             self.error("BCP293", member, message);
             is_valid = false;
         }
         match union {
+            // The members' own errors are enough: uses of the type need none.
+            _ if !is_valid && union.base(db).is_some() => union,
+            _ if !is_valid && union == Ty::Any => union,
             _ if !is_valid => Ty::Error,
             Ty::Error => Ty::Error,
             _ if may_mix || union.base(db).is_some() => union,
@@ -55,6 +59,24 @@ impl<'db> Lowering<'db> {
         }
     }
 
+    /// Whether the member `id` leads back to this declaration through unions alone.
+    fn is_own_member(&self, id: TypeId) -> bool {
+        let db = self.db;
+        let named_members = |decl: Decl<'db>| {
+            let body = decl.body(db);
+            let members: &[TypeId] = match body.annotation.map(|root| &body[root]) {
+                Some(TypeExpr::Union(members)) => members,
+                _ => &[],
+            };
+            members
+                .iter()
+                .filter_map(move |&it| bindings(db, decl).ty(it))
+        };
+        self.bindings.ty(id).is_some_and(|target| {
+            reachable(named_members(target), named_members).contains(&self.decl)
+        })
+    }
+
     fn tagged(&mut self, tag: &Name, members: &[(TypeId, Ty<'db>)]) -> Ty<'db> {
         let db = self.db;
         let mut variants: indexmap::IndexMap<String, (Box<str>, Ty<'db>)> =
@@ -64,7 +86,14 @@ impl<'db> Lowering<'db> {
             let objects: Vec<Ty<'db>> = match member.kind(db) {
                 Kind::Object(_) => vec![member.forced(db)],
                 Kind::Tagged(tagged) => tagged.whole_variants(db).collect(),
-                Kind::Error => return Ty::Error,
+                Kind::Error => {
+                    if let Some(name) = self.cyclic_name(id).filter(|_| self.is_own_member(id)) {
+                        let message =
+                            format!("`{name}` leads back to this union, so it cannot be a member.");
+                        self.error("BCP286", id, message);
+                    }
+                    return Ty::Error;
+                }
                 _ => {
                     self.error(
                         "BCP286",

@@ -15,9 +15,7 @@ impl<'a> Lowering<'a> {
         let expr = match node.kind() {
             ParenExpr => {
                 let inner = self.only_operand(node);
-                let matters = self.body.access(inner).is_some()
-                    || matches!(self.body[inner], Expr::For { .. });
-                if matters && self.body.grouped.last() != Some(&inner) {
+                if self.body.grouped.last() != Some(&inner) {
                     self.body.grouped.push(inner);
                 }
                 return inner;

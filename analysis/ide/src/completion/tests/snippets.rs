@@ -141,7 +141,7 @@ fn recursive_and_vast_types_give_small_snippets() {
     for (fixture, has_snippet) in [
         ("type a = { b: { c: a } }\nparam p a = $0".to_owned(), false),
         (
-            "type a = { b: a[], c: a? }\nparam p a = $0".to_owned(),
+            "type a = { b: (a?)[], c: a? }\nparam p a = $0".to_owned(),
             true,
         ),
         (format!("{levels}type t30 = int\nparam p t0 = $0"), true),
