@@ -136,6 +136,7 @@ impl<'db> Search<'_, 'db> {
         self.scan(home, identity.is_property_in(db, home));
         if let (Identity::Declaration(decl), Extent::Rename { .. }) = (identity, self.extent)
             && decl.kind(db) == DeclKind::Param
+            && self.spellings.main(db, home) == home
         {
             self.tie_json_parameters(*decl);
         }
