@@ -1,20 +1,20 @@
 //! Computes the values of a parameter file. Its faults are diagnostics too, and never quote a value.
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::lower::{DeclContext, Lowering};
 use super::param_file_host::{Scope, already_reported};
 use super::{BuildError, Expression, Template};
-use crate::builtins::EvalError;
+use crate::builtins::{EvalError, FunctionFlags, function};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Severity};
 use crate::hir::{Anchor, Decl, DeclKind, Name, declarations_of};
 use crate::infer::infer;
 use crate::interface::assigned_parameter;
-use crate::resolve::{cycle_error, dependency_order, link};
+use crate::resolve::{bindings, cycle_error, dependency_order, link, symbols};
 use crate::types::{Kind, Ty};
 
 pub(super) const EXTERNAL_INPUT: &str = "externalInput";
@@ -82,6 +82,14 @@ pub(super) fn assignments<'db>(
         ..Assignments::default()
     };
     let mut scope = Scope::new(db, environment, &imported, base.map(|base| &base.results));
+    // An inherited value can be read by its name, until this file sets its own.
+    for (name, outcome) in base.iter().flat_map(|base| &base.results.parameters) {
+        if symbols(db, file).global(name).is_none() {
+            let key = ("parameters", name.clone());
+            scope.outcomes.insert(key, outcome.clone());
+        }
+    }
+    let mut invalid = InvalidValues::default();
     let mut inputs: FxHashMap<Decl<'db>, Vec<Expression>> = FxHashMap::default();
     for &decl in dependency_order(db, file)
         .iter()
@@ -94,7 +102,13 @@ pub(super) fn assignments<'db>(
             _ => continue,
         };
         let mut outcome = Outcome::Failed;
-        if is_sound(db, decl) && scope.check_reads(decl, &mut all.findings) {
+        let reported = all.findings.len();
+        let can_compute = is_sound(db, decl) && scope.check_reads(decl, &mut all.findings);
+        let lacks_variable = all.findings[reported..]
+            .iter()
+            .any(|it| it.code == "BCP427");
+        let is_valid = invalid.check(db, decl, lacks_variable, &mut all.findings);
+        if can_compute && is_valid {
             let lowered = lowering.value(&DeclContext::of(db, decl));
             match lowering
                 .finish(lowered)
@@ -139,6 +153,45 @@ pub(super) fn assignments<'db>(
         all.build_error = all.build_error.or_else(|| base.build_error.clone());
     }
     all
+}
+
+/// The declarations that read an unset environment variable or call a function such as `utcNow`, and those
+/// that use them. Their types are fine, so the checker does not know that they cannot be used.
+#[derive(Default)]
+struct InvalidValues<'db>(FxHashSet<Decl<'db>>);
+
+impl<'db> InvalidValues<'db> {
+    /// Reports each use of an invalid declaration in `decl`. Returns whether `decl` is valid itself.
+    fn check(
+        &mut self,
+        db: &'db dyn Db,
+        decl: Decl<'db>,
+        lacks_variable: bool,
+        findings: &mut Vec<Finding<'db>>,
+    ) -> bool {
+        let inference = infer(db, decl);
+        let mut called = decl
+            .body(db)
+            .exprs
+            .iter()
+            .filter_map(|(expr, _)| function(inference.builtin(expr)?));
+        let mut is_valid = !lacks_variable
+            && !called.any(|it| it.flags.contains(FunctionFlags::PARAM_DEFAULTS_ONLY));
+        for (expr, target) in bindings(db, decl).values() {
+            if self.0.contains(&target) {
+                let message = format!(
+                    "`{}` has an error, so it cannot be used yet.",
+                    target.name(db)
+                );
+                findings.push(Finding::error("BCP062", decl.at(expr), message));
+                is_valid = false;
+            }
+        }
+        if !is_valid {
+            self.0.insert(decl);
+        }
+        is_valid
+    }
 }
 
 fn is_sound<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {

@@ -1,4 +1,4 @@
-//! Whether a parameter file and its template have the same parameters.
+//! The rules of parameter files, chiefly that one and its template have the same parameters.
 
 use rustc_hash::FxHashSet;
 
@@ -6,7 +6,7 @@ use super::Context;
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Remedy;
-use crate::hir::{Anchor, DeclKind, Name};
+use crate::hir::{Anchor, DeclKind, Expr, Name, declarations_of};
 use crate::interface::{assigned_parameter, linked_interface, parameter_values, using};
 use crate::spelling::closest;
 use crate::types::{Property, list};
@@ -17,6 +17,29 @@ pub fn lacks_using(db: &dyn Db, file: File) -> bool {
 }
 
 pub(super) fn check(context: &mut Context<'_>) {
+    if context.file.kind(context.db) == FileKind::Parameters {
+        reserved_base(context);
+        against_template(context);
+    }
+}
+
+/// Even a declaration of the file's own cannot be read as `base`.
+fn reserved_base(context: &mut Context<'_>) {
+    let db = context.db;
+    for (expr, target) in context.bindings.values() {
+        if target.name(db) == "base"
+            && matches!(context.body[expr], Expr::Name(_))
+            && declarations_of(db, context.file, DeclKind::Extends)
+                .next()
+                .is_none()
+        {
+            let message = "In a parameter file, `base` means the values that `extends` inherits. Give this another name.";
+            context.error("BCP437", expr, message);
+        }
+    }
+}
+
+fn against_template(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
     if !matches!(context.kind, DeclKind::Using | DeclKind::ParamValue) {
         return;

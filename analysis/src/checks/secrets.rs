@@ -40,7 +40,12 @@ fn key_vault_reference(context: &mut Context<'_>, call: ExprId) {
             if context.body.value == Some(call) => {}
         (Some(Callee::Builtin { .. }), DeclKind::ParamValue | DeclKind::Var) => {
             let message = "`getSecret` gives a reference, not the secret, so it can only be the whole value of a `param`.";
-            context.error("BCP351", call, message);
+            let code = if context.kind == DeclKind::Var {
+                "BCP351"
+            } else {
+                "BCP338"
+            };
+            context.error(code, call, message);
         }
         _ => {}
     }

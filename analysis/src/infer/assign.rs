@@ -87,15 +87,28 @@ impl<'db> Source<'db> {
 impl<'db> Checker<'db> {
     /// `expr` must have been inferred.
     pub(super) fn assign(&mut self, expr: ExprId, target: Ty<'db>, destination: Destination<'db>) {
+        let source = Source {
+            ty: self.result.ty(expr),
+            expr,
+            is_whole: true,
+        };
+        self.assign_source(source, target, destination);
+    }
+
+    pub(super) fn assign_source(
+        &mut self,
+        source: Source<'db>,
+        target: Ty<'db>,
+        destination: Destination<'db>,
+    ) {
         if !self.is_broken {
-            let is_argument = destination.role == Role::Argument;
             let mut assignment = Assignment {
                 checker: self,
                 seen: FxHashSet::default(),
                 depth: 0,
-                is_argument,
+                is_argument: destination.role == Role::Argument,
             };
-            assignment.check(assignment.source(expr), target, destination);
+            assignment.check(source, target, destination);
         }
     }
 

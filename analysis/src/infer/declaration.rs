@@ -2,6 +2,7 @@
 
 use super::assign::{Destination, Role};
 use super::module::extension_configs;
+use super::using::accepted_type;
 use super::{Checker, module_body, position};
 use crate::config::config;
 use crate::files::FileKind;
@@ -48,10 +49,10 @@ impl<'db> Checker<'db> {
             }
             DeclKind::TargetScope => self.target_scope(),
             DeclKind::ParamValue => match assigned_parameter(db, decl) {
-                Some(param) if param.is_required(db) => self.value(param.ty, param.origin),
-                Some(param) => self.value(param.ty.or_null(db), param.origin),
+                Some(param) => self.value(accepted_type(db, param), param.origin),
                 None => self.value(Ty::Any, None),
             },
+            DeclKind::Extends => self.inherited_values(),
             _ => self.annotated(),
         }
     }

@@ -1,7 +1,63 @@
-//! The type of what follows `using ... with`.
+//! What a parameter file's `using` asks of the values that it inherits, and of what follows `with`.
 
+use rustc_hash::FxHashSet;
+
+use super::assign::{Destination, Role, Source};
+use super::{Checker, type_of};
 use crate::db::Db;
+use crate::interface::{linked_interface, parameter_values, using};
 use crate::types::{Flags, Kind, Object, Property, Rest, Tagged, Ty};
+
+impl<'db> Checker<'db> {
+    /// Checks each value that `extends` brings in against this file's template, which the base may not know.
+    pub(super) fn inherited_values(&mut self) {
+        let (db, file) = (self.db, self.decl.file(self.db));
+        let template = using(db, file).and_then(|using| linked_interface(db, using));
+        let (Some(template), Some(path)) = (template, self.body.target) else {
+            return;
+        };
+        let mut seen = FxHashSet::default();
+        for value in parameter_values(db, file) {
+            let name = value.name(db);
+            let is_in_effect = seen.insert(name);
+            if !is_in_effect || value.file(db) == file {
+                continue;
+            }
+            let Some(param) = template.params.property(db, name) else {
+                continue;
+            };
+            let source = Source {
+                ty: type_of(db, value),
+                expr: path,
+                is_whole: false,
+            };
+            let destination = Destination {
+                origin: param.origin,
+                // The base may have made the value from a secret, so no message quotes it.
+                is_secure: true,
+                ..Destination::new(Role::Value)
+            };
+            let reported = self.result.findings.len();
+            self.assign_source(source, accepted_type(db, param), destination);
+            let base = value.file(db).path(db).file_name().unwrap_or_default();
+            for finding in &mut self.result.findings[reported..] {
+                let context = format!("`{name}` is inherited from `{}`. ", base.display());
+                finding.message.insert_str(0, &context);
+                // A fix would edit the path, and not the value.
+                finding.remedy = None;
+            }
+        }
+    }
+}
+
+/// What a parameter file may give to `param`. For an optional one, `null` stands for its default.
+pub(super) fn accepted_type<'db>(db: &'db dyn Db, param: &Property<'db>) -> Ty<'db> {
+    if param.is_required(db) {
+        param.ty
+    } else {
+        param.ty.or_null(db)
+    }
+}
 
 pub(super) fn deployment_settings<'db>(db: &'db dyn Db) -> Ty<'db> {
     let one_of = |values: &[&str]| {

@@ -2,15 +2,20 @@
 
 use rustc_hash::FxHashMap;
 
+use super::link;
 use crate::db::Db;
 use crate::files::File;
-use crate::hir::{Body, Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId, declarations};
+use crate::hir::{
+    Body, Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId, declarations, declarations_of,
+};
 
 /// The names that a file declares. Of two with one name, the first counts.
 #[derive(Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Symbols<'db> {
     globals: FxHashMap<Box<str>, Decl<'db>>,
     nested: FxHashMap<Decl<'db>, Vec<Decl<'db>>>,
+    /// In a parameter file, the values of the files that it extends. Its own names hide them.
+    inherited: FxHashMap<Box<str>, Decl<'db>>,
 }
 
 /// What the names inside one declaration refer to. Built-in names and unknown ones are absent.
@@ -38,7 +43,23 @@ pub fn symbols<'db>(db: &'db dyn Db, file: File) -> Symbols<'db> {
             _ => {}
         }
     }
+    symbols.inherited = inherited_values(db, file);
     symbols
+}
+
+fn inherited_values<'db>(db: &'db dyn Db, file: File) -> FxHashMap<Box<str>, Decl<'db>> {
+    let extends = declarations_of(db, file, DeclKind::Extends).next();
+    let Some(base) = extends.and_then(|extends| link(db, extends).file()) else {
+        return FxHashMap::default();
+    };
+    let base = symbols(db, base);
+    let mut values = base.inherited.clone();
+    for (name, &decl) in &base.globals {
+        if decl.kind(db) == DeclKind::ParamValue && &**name != "base" {
+            values.insert(name.clone(), decl);
+        }
+    }
+    values
 }
 
 #[salsa::tracked]
@@ -47,7 +68,9 @@ pub fn bindings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Bindings<'db> {
     let mut bindings = Bindings::default();
     for (id, expr) in body.exprs.iter() {
         let target = match expr {
-            Expr::Name(name) => symbols.lookup(db, decl, name),
+            Expr::Name(name) => symbols
+                .lookup(db, decl, name)
+                .or_else(|| symbols.inherited.get(name.as_str()).copied()),
             Expr::Call(call) if call.receiver.is_none() && call.hidden_by.is_none() => {
                 symbols.lookup(db, decl, &call.name.text)
             }
