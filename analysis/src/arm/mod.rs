@@ -110,7 +110,7 @@ fn unwritable<'db>(db: &'db dyn Db, file: File, reason: Unwritable) -> BuildErro
         Unwritable::MisplacedLoop => Finding::error(
             lower::UNSUPPORTED,
             place,
-            "Tricep cannot build this file: a `for` ends up inside an expression.",
+            "A template cannot express a `for` inside an expression. Use `map`.",
         ),
     })
 }

@@ -104,7 +104,7 @@ fn entry(outcome: &Outcome) -> Option<Expression> {
 
 fn without_value<'db>(db: &'db dyn Db, file: File) -> BuildError<'db> {
     let place = crate::hir::declarations(db, file)[0].at(crate::hir::Anchor::Name);
-    let message = "Tricep cannot build this file, because one of its values could not be computed.";
+    let message = "This file has no JSON form, because one of its values could not be computed.";
     Box::new(crate::finding::Finding::error(
         super::lower::UNSUPPORTED,
         place,

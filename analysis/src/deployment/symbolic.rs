@@ -11,9 +11,10 @@ use crate::interface::linked_interface;
 use crate::types::{Ty, declared_type};
 
 /// The experimental features that need a preview of Resource Manager's engine.
-pub const ENGINE_FEATURES: [&str; 6] = [
+pub const ENGINE_FEATURES: [&str; 7] = [
     "assertions",
     "deployCommands",
+    "localDeploy",
     "moduleExtensionConfigs",
     "resourceInfoCodegen",
     "userDefinedConstraints",
@@ -37,7 +38,7 @@ pub fn naming(db: &dyn Db, file: File) -> Naming {
 fn has_symbolic_feature(db: &dyn Db, file: File) -> bool {
     ENGINE_FEATURES
         .iter()
-        .chain(&["symbolicNameCodegen", "localDeploy"])
+        .chain(&["symbolicNameCodegen"])
         .any(|feature| config(db, file).feature(feature))
 }
 

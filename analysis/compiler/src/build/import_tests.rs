@@ -60,15 +60,15 @@ fn imported_json_may_spell_its_keys_and_names_in_any_case() {
     check(
         &format!("import {{ all, box, spec }} from 'j.json'\nparam size box.size{LOOSE_LIBRARY}"),
         expect![[r#"
-        languageVersion: 2.0
-        definitions._1.Size: {type:string,allowedValues:[[[s]],metadata:{description:[[no expression],__bicep_imported_from!:{sourceTemplate:j.json}}}
-        definitions.box: {Type:object,properties:{size:{$ref:#/definitions/_1.Size}},metadata:{__bicep_imported_from!:{sourceTemplate:j.json}}}
-        functions: {namespace:_1,members:{_2:{parameters:[{name:n,Type:int}],output:{Type:int,value:[mul(parameters('N'), 2)]},metadata:{__bicep_imported_from!:{sourceTemplate:j.json}}}}}
-        parameters.size: {$ref:#/definitions/box/properties/size}
-        variables.copy: [{name:_1.Evens,count:[length(range(0, 2))],input:[_1._2(copyIndex('_1.Evens', 1))]}]
-        variables.all: [[variables('_1.Evens')],[variables('_1.Evens')]]
-        variables.spec: {$ref:#/definitions/Pet}
-    "#]],
+            languageVersion: 2.0
+            definitions._1.Size: {type:string,allowedValues:[[[s]],metadata:{description:[[no expression],__bicep_imported_from!:{sourceTemplate:j.json}}}
+            definitions.box: {Type:object,properties:{size:{$ref:#/definitions/_1.Size}},metadata:{__bicep_imported_from!:{sourceTemplate:j.json}}}
+            functions: {namespace:_1,members:{_2:{parameters:[{name:n,Type:int}],output:{Type:int,value:[mul(parameters('N'), 2)]},metadata:{__bicep_imported_from!:{sourceTemplate:j.json}}}}}
+            parameters.size: {$ref:#/definitions/box/properties/size}
+            variables.copy: [{name:_1.Evens,count:[length(range(0, 2))],input:[_1._2(add(copyIndex('_1.Evens'), 1))]}]
+            variables.all: [[variables('_1.Evens')],[variables('_1.Evens')]]
+            variables.spec: {$ref:#/definitions/Pet}
+        "#]],
     );
     check(
         &format!(
@@ -90,7 +90,7 @@ fn an_imported_variable_that_needs_more_than_can_be_copied_is_refused() {
             "import {{ {name} }} from 'j.json'{LOOSE_LIBRARY}"
         )));
         assert!(
-            build_error.starts_with("cannot-build") && build_error.contains(reason),
+            build_error.starts_with("no-template-form") && build_error.contains(reason),
             "{build_error}"
         );
     }

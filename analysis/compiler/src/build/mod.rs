@@ -1,6 +1,8 @@
 //! The outputs of `build`, `build-params` and `generate-params`. A file with errors has none.
 
 #[cfg(test)]
+mod feature_tests;
+#[cfg(test)]
 mod import_tests;
 mod inputs;
 mod overrides;

@@ -189,7 +189,7 @@ resource found 'A.B/d@2020-01-01' existing = if (made.properties.on) {{
 }}"
         ),
         expect![[r#"
-            cannot-build: Tricep cannot build a resource inside one whose condition is a runtime value. Move it out, with `parent`.
+            no-template-form: A template cannot express a resource inside one whose condition is a runtime value. Move it out, with `parent`.
         "#]],
     );
 }
@@ -283,7 +283,7 @@ output y string = ''"
         [parameters('namesake').x]]}
     "#]]
     .assert_eq(&read("either.x, held.a.x, secret.x, namesake.x"));
-    assert!(read("(on ? a.outputs : secret).x").starts_with("cannot-build"));
+    assert!(read("(on ? a.outputs : secret).x").starts_with("no-template-form"));
 }
 
 #[test]
@@ -364,26 +364,8 @@ fn what_would_be_a_guess_is_refused() {
         "resource all 'A.B/c@2020-01-01' existing = [for i in range(0, 2): { name: reference('x').names[i] }]
 output o array = map(all, it => it.tags)",
         expect![[r#"
-        cannot-build: Tricep cannot build a read of this whole loop, because runtime values identify its resources. Read them in a module.
+        no-template-form: A template cannot express a read of this whole loop, because runtime values identify its resources. Read them in a module.
     "#]],
-    );
-    check(
-        "resource r 'A.B/c@2020-01-01' = { name: 'r', zones: [for i in range(1, 2): string(i)] }",
-        expect![[r#"
-        cannot-build: Tricep cannot build a `for` at the top of a resource's body. Use `map`.
-    "#]],
-    );
-    check(
-        "//- main.bicepparam
-using 'main.bicep'
-extensionConfig k8s with { namespace: 'a', kubeConfig: 'b' }
-//- main.bicep
-extension kubernetes as k8s
-//- bicepconfig.json
-{ \"experimentalFeaturesEnabled\": { \"moduleExtensionConfigs\": true } }",
-        expect![[r#"
-            cannot-build: Tricep cannot build the experimental `extensionConfig`.
-        "#]],
     );
 }
 
@@ -412,13 +394,13 @@ param ports range",
     check(
         "@validate(x => x > 0)\n@sys.validate(x => x < 9)\nparam port int",
         expect![[r#"
-        cannot-build: Tricep cannot build two `@validate` on one value.
+        no-template-form: A template cannot express two `@validate` on one value.
     "#]],
     );
     check(
         "@validate(x => x > 0)\ntype port = int\n@recommended([80])\nparam web port",
         expect![[r#"
-        cannot-build: Tricep cannot build suggestions for a named type while `@validate` is enabled.
+        no-template-form: A template cannot express suggestions for a named type while `@validate` is enabled.
     "#]],
     );
 }

@@ -92,6 +92,7 @@ impl<'db> Lowering<'db> {
                 info
             }
             Some(target) => self.bounded(context.decl.at(expr), |it| it.read(&target, &mut steps)),
+            None if let Some(config) = self.extension_read(context, root, &mut steps) => config,
             None => self
                 .chosen_identity(context, root, &mut steps)
                 .unwrap_or_else(|| self.expression(context, root)),

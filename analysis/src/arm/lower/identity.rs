@@ -194,9 +194,9 @@ impl<'db> Lowering<'db> {
             return;
         }
         let ids = self.scope_ids(context, place);
-        // Official quirk: modules and `existing` resources name a management group by a relative id.
-        let has_full_id = context.decl.kind(self.db) == DeclKind::Resource
-            && !context.decl.header(self.db).is_existing;
+        // Official quirk: a module, or a resource seen from a management group, names one by a relative id.
+        let has_full_id =
+            context.decl.kind(self.db) == DeclKind::Resource && own != TargetScope::ManagementGroup;
         match (place.level(own), ids.subscription, ids.name) {
             (Some(TargetScope::Tenant), ..) if own != TargetScope::Tenant => {
                 members.push("scope", "/")

@@ -3,6 +3,7 @@
 mod accesses;
 mod dry_run;
 mod expressions;
+mod extensions;
 mod identity;
 mod imports;
 mod indirect;
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use self::dry_run::DryRun;
 pub use self::dry_run::build_errors;
+use self::extensions::add_local_extension;
 use self::imports::Imports;
 use self::loads::Load;
 pub(super) use self::modules::secret_reference;
@@ -37,12 +39,12 @@ use crate::finding::{Finding, Place};
 use crate::hir::{Anchor, Body, Decl, DeclKind, Name, declarations};
 use crate::infer::{Inference, infer};
 use crate::limits;
-use crate::resolve::{Bindings, bindings, target_scope};
+use crate::resolve::{Bindings, TargetScope, bindings, target_scope};
 use crate::template::{EXPORT_KEY, EXPORTED_VARIABLES_KEY, FUNCTION_NAMESPACE};
 use crate::types::description;
 
-/// The code for valid source that Tricep will not build, because it could only guess at the template.
-pub(super) const UNSUPPORTED: &str = "cannot-build";
+/// The code for source that passes every other check, but that no template can express.
+pub(super) const UNSUPPORTED: &str = "no-template-form";
 
 /// The template of a `.bicep` file without errors, or why it cannot have one.
 pub fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, BuildError<'db>> {
@@ -149,6 +151,9 @@ impl<'db> Lowering<'db> {
                 &mut exported_variables,
             );
         }
+        if template.scope == TargetScope::Local {
+            add_local_extension(self.language, &mut template.extensions);
+        }
         if !exported_variables.is_empty() {
             exported_variables.sort_by_key(|(name, _)| *name);
             let entries: Vec<Expression> = exported_variables
@@ -235,7 +240,10 @@ impl<'db> Lowering<'db> {
         output.push("value", self.value(context));
         let annotations = self.exported(context, |lowering, context| {
             let mut annotations = Object::default();
-            lowering.add_metadata(context.decl, &context.body.decorators, &mut annotations);
+            // Official quirk: `@metadata` on a function is dropped.
+            if let Some((described, _)) = context.body.decorator("description") {
+                lowering.add_metadata(context.decl, &[described], &mut annotations);
+            }
             annotations
         });
         let (namespace, name) = function_name(name);
@@ -321,7 +329,7 @@ impl<'db> Lowering<'db> {
         self.refuse(Finding::error(
             UNSUPPORTED,
             place,
-            format!("Tricep cannot build {what}."),
+            format!("A template cannot express {what}."),
         ))
     }
 }

@@ -35,20 +35,16 @@ impl<'db> Lowering<'db> {
                 .body
                 .push("identity", self.expression(context, identity));
         }
-        if let Some(configs) = context.body.field("extensionConfigs") {
-            self.unsupported(
-                context.decl.at(configs),
-                "the experimental `extensionConfigs`",
-            );
-        }
         let parameters = context
             .body
             .field("params")
             .map(|params| self.arguments(context, params));
-        module.body.push(
-            "properties",
-            deployment_properties(parameters, self.template_member(context)),
-        );
+        let mut properties =
+            deployment_properties(parameters, self.template_member(context)).into_object();
+        if let Some(configs) = context.body.field("extensionConfigs") {
+            properties.push("extensionConfigs", self.extension_configs(context, configs));
+        }
+        module.body.push("properties", properties);
         self.add_metadata(context.decl, &context.body.decorators, &mut module.body);
         module
     }
@@ -119,7 +115,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// Each branch of a ternary is wrapped on its own, since either may refer to a secret and have no `value`.
-    fn argument(&mut self, context: &DeclContext<'db>, value: ExprId) -> Expression {
+    pub(super) fn argument(&mut self, context: &DeclContext<'db>, value: ExprId) -> Expression {
         let inner = unwrapped(context, value);
         match (&context.body[inner], context.inference.callee(inner)) {
             (

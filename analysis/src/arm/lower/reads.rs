@@ -143,7 +143,9 @@ impl<'db> Lowering<'db> {
         {
             return None;
         }
-        let first = steps.first().filter(|it| !it.is_safe)?;
+        let first = steps
+            .first()
+            .filter(|it| !it.is_safe && !self.is_for_plan())?;
         let is_member = matches!(first.key.as_str()?, "id" | "name" | "type" | "apiVersion");
         // What names or places a resource is computed before Resource Manager knows the others.
         let is_late = context.decl.kind(db) == DeclKind::Output

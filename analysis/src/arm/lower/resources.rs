@@ -2,17 +2,15 @@
 
 use std::cmp::Reverse;
 
+use indexmap::IndexSet;
+
 use super::{DeclContext, Lowering};
-use crate::arm::{CopyLoop, Expression, LanguageVersion, Object, Resource, object};
+use crate::arm::{CopyLoop, Expression, LanguageVersion, Object, Resource};
 use crate::deployment::{
     ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_omitted_from_template,
     naming,
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, declarations};
-use crate::types::{Provider, extensions};
-
-/// The version of Azure's own extension that the official compiler names.
-const AZURE_EXTENSION_VERSION: &str = "0.2.972";
 
 impl<'db> Lowering<'db> {
     /// In the official compiler's order: nested resources from the inside out, other resources, then modules.
@@ -81,49 +79,6 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    pub(super) fn add_extension(&mut self, context: &DeclContext<'db>, all: &mut Object) {
-        let found = extensions(self.db, self.file)
-            .iter()
-            .find(|extension| extension.decl == Some(context.decl));
-        let Some((alias, Ok(provider))) = found.map(|it| (&it.name, &it.provider)) else {
-            return;
-        };
-        let (name, version) = match provider {
-            Provider::Sys => ("System", "1.0.0"),
-            Provider::Az => ("AzureResourceManager", AZURE_EXTENSION_VERSION),
-            Provider::Kubernetes => ("Kubernetes", "1.0.0"),
-            Provider::Package(catalog) => (catalog.settings().name, catalog.settings().version),
-            Provider::Unloaded => return,
-        };
-        let is_configured = self.language == LanguageVersion::V2_2Experimental;
-        let config = context.body.value.map(|_| match self.value(context) {
-            Expression::Object(config) if is_configured => {
-                let defaults = config
-                    .0
-                    .into_iter()
-                    .map(|(key, value)| (key, object([("defaultValue", value)])));
-                defaults.collect::<Object>().into()
-            }
-            _ if is_configured => self.unsupported(
-                context.decl.at(Anchor::Whole),
-                "a configuration that is no object literal",
-            ),
-            config => config,
-        });
-        let members = [
-            (if is_configured { "name" } else { "provider" }, name.into()),
-            ("version", version.into()),
-        ];
-        all.push(
-            alias,
-            object(
-                members
-                    .into_iter()
-                    .chain(config.map(|config| ("config", config))),
-            ),
-        );
-    }
-
     fn resource(&mut self, context: &DeclContext<'db>) -> Resource {
         if has_late_guard(self.db, context.decl) {
             let what = "a resource inside one whose condition is a runtime value. Move it out, with `parent`";
@@ -138,6 +93,9 @@ impl<'db> Lowering<'db> {
             .object()
             .map_or(&[][..], |object| context.body.entries(object));
         let identity = &mut resource.identity;
+        if context.body.decorator("patch").is_some() && !resource.is_existing {
+            identity.push("method", "PATCH");
+        }
         match self.resource_type(context).filter(|it| !it.is_azure()) {
             Some(foreign) => {
                 let key = if self.language == LanguageVersion::V2_2Experimental {
@@ -146,7 +104,13 @@ impl<'db> Lowering<'db> {
                     "import"
                 };
                 identity.push(key, &foreign.extension);
-                identity.push("type", foreign.to_string().as_str());
+                if self.language == LanguageVersion::V2_2Experimental && !foreign.version.is_empty()
+                {
+                    identity.push("type", foreign.name.as_str());
+                    identity.push("apiVersion", &*foreign.version);
+                } else {
+                    identity.push("type", foreign.to_string().as_str());
+                }
                 resource
                     .body
                     .push("properties", self.members(context, entries, &["dependsOn"]));
@@ -171,10 +135,13 @@ impl<'db> Lowering<'db> {
                 continue;
             };
             match (call.name.text.as_str(), &*call.args) {
-                ("nullIfNotFound", []) | ("retryOn", _) => {
+                ("nullIfNotFound", []) | ("retryOn" | "waitUntil", _) => {
                     options.push(&call.name.text, self.expressions(context, &call.args))
                 }
-                ("description" | "batchSize" | ONLY_IF_MODIFIED | ONLY_IF_NOT_EXISTS, _) => {}
+                (
+                    "description" | "batchSize" | "patch" | ONLY_IF_MODIFIED | ONLY_IF_NOT_EXISTS,
+                    _,
+                ) => {}
                 (name, _) => {
                     _ = self.unsupported(context.decl.at(decorator), &format!("this `@{name}`"))
                 }
@@ -197,6 +164,8 @@ impl<'db> Lowering<'db> {
             };
             [own].into_iter().chain(self.also_awaited(&target))
         };
-        references.into_iter().flat_map(addresses).collect()
+        // Two ways to one item of a loop may be spelt alike only now.
+        let distinct: IndexSet<Expression> = references.into_iter().flat_map(addresses).collect();
+        distinct.into_iter().collect()
     }
 }
