@@ -39,6 +39,7 @@ pub(crate) fn lex(text: &str) -> Lexed {
         let kind = lexer.token(first);
         if kind == Newline {
             lexer.abandon_holes(|style| style == StringStyle::SingleLine);
+            lexer.refuse_line_break_in_hole();
         }
         lexer.lexed.tokens.push(Token {
             kind,
@@ -64,6 +65,7 @@ struct Hole {
     style: StringStyle,
     string_start: usize,
     open_braces: u32,
+    has_line_break: bool,
 }
 
 impl Lexer<'_> {
@@ -246,6 +248,7 @@ impl Lexer<'_> {
                 style,
                 string_start,
                 open_braces: 0,
+                has_line_break: false,
             }),
             Some(false) => {}
             None => self.unclosed_string(style, string_start, self.offset, "`'`"),
@@ -299,6 +302,20 @@ impl Lexer<'_> {
         } else {
             let message = r"Unknown escape. Write `\\` for a backslash; the others are `\'`, `\$`, `\n`, `\r`, `\t` and `\u{...}`.";
             self.error(start, "BCP006", message);
+        }
+    }
+
+    /// Even in a multi-line string, `${...}` is one line. The hole stays open, so that the rest parses as it was meant.
+    fn refuse_line_break_in_hole(&mut self) {
+        let Some(hole) = self.holes.last_mut() else {
+            return;
+        };
+        if !std::mem::replace(&mut hole.has_line_break, true) {
+            self.lexed.errors.push(SyntaxError {
+                range: range(self.start, self.start),
+                code: "BCP004",
+                message: "`${...}` must end on the line where it starts. Move a longer expression into a variable.".into(),
+            });
         }
     }
 

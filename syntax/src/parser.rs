@@ -158,6 +158,21 @@ impl<'a> Parser<'a> {
             || crate::grammar::starts_declaration(self.text, &self.lexemes[self.position..])
     }
 
+    /// Unlike `at(Newline)`, this is also true just before the bracket that ends the current content.
+    pub(crate) fn is_before_newline(&self) -> bool {
+        self.is_before_newline
+    }
+
+    /// The first comment that has a line to itself before the upcoming token.
+    pub(crate) fn comment_line(&self) -> Option<TextRange> {
+        self.tokens
+            .iter()
+            .take_while(|token| token.kind.is_trivia())
+            .skip_while(|token| token.kind != Newline)
+            .find(|token| !matches!(token.kind, Newline | Whitespace))
+            .map(|token| token.range)
+    }
+
     pub(crate) fn skip_newlines(&mut self) {
         self.is_before_newline = false;
     }

@@ -52,6 +52,15 @@ pub fn embedded() -> &'static Catalog {
     *CATALOG
 }
 
+/// The types of the built-in `kubernetes` extension.
+pub fn kubernetes() -> &'static Catalog {
+    static BYTES: &[u8] = include_bytes!("../../data/kubernetes.catalog");
+    static CATALOG: LazyLock<&Catalog> = LazyLock::new(|| {
+        Catalog::open(Box::new(Cursor::new(BYTES))).expect("the embedded catalog is tested")
+    });
+    *CATALOG
+}
+
 /// The catalog that `tricep types update` wrote, if there is one.
 pub fn installed(system: &dyn System) -> Result<Option<&'static Catalog>, Unusable> {
     match installed_path(system).map(|path| system.open(&path)) {

@@ -23,6 +23,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         DeclKind::Using if body.value.is_some() => {
             ("BCP435", Anchor::Name, "`using ... with`", "deployCommands")
         }
+        DeclKind::Using => return require_settings(context),
         DeclKind::Resource => match asserts().filter(|_| context.azure_resource().is_some()) {
             Some(key) => ("BCP349", key.into(), "`asserts`", "assertions"),
             None => return,
@@ -34,5 +35,18 @@ pub(super) fn check(context: &mut Context<'_>) {
             "{what} is experimental. Turn on `{feature}` under `experimentalFeaturesEnabled` in bicepconfig.json."
         );
         context.error(code, at, message);
+    }
+}
+
+fn require_settings(context: &mut Context<'_>) {
+    let names_template = context
+        .decl
+        .header(context.db)
+        .target
+        .as_ref()
+        .is_some_and(|path| path != "none");
+    if names_template && config(context.db, context.file).feature("deployCommands") {
+        let message = "Under `deployCommands`, `using` must say how to deploy. Add `with { mode: 'deployment', scope: ... }`.";
+        context.error("BCP443", Anchor::Whole, message);
     }
 }

@@ -21,7 +21,7 @@ pub struct Extension<'db> {
 pub enum Provider {
     Sys,
     Az,
-    /// Built into the official compiler. We have no types for it, so its resources are open.
+    /// Built in. It takes any type, since a cluster can define its own.
     Kubernetes,
     Package(&'static Catalog),
     /// A package that could not be downloaded or read. Its declaration has the error, and its resources are open.
@@ -78,6 +78,16 @@ impl<'db> Extension<'db> {
 }
 
 impl Provider {
+    /// Its resource types.
+    pub fn catalog(self, db: &dyn Db) -> Option<&'static Catalog> {
+        match self {
+            Provider::Az => Some(catalog::azure(db)),
+            Provider::Kubernetes => Some(catalog::kubernetes()),
+            Provider::Package(catalog) => Some(catalog),
+            Provider::Sys | Provider::Unloaded => None,
+        }
+    }
+
     /// The type of what follows `with`, if the extension takes any configuration.
     pub fn configuration<'db>(self, db: &'db dyn Db) -> Option<Ty<'db>> {
         match self {

@@ -124,10 +124,14 @@ fn completed<'db>(
         add_azure_properties(db, resource, placement, &mut properties);
     }
     for property in properties.iter_mut().filter(|_| placement.is_existing) {
-        if !property
-            .flags
-            .intersects(Flags::IDENTIFIER | Flags::READ_ONLY)
+        if property.flags.contains(Flags::READ_ONLY) {
+            continue;
+        }
+        if !resource.is_azure()
+            && let Some(ty) = identifiers_only(db, property.ty)
         {
+            property.ty = ty;
+        } else if !property.flags.contains(Flags::IDENTIFIER) {
             property.flags |= Flags::NOT_WHEN_EXISTING;
         }
     }
@@ -137,6 +141,28 @@ fn completed<'db>(
         .named(resource.name.clone());
     body.lenient = true;
     body.intern(db)
+}
+
+/// An extension may identify a resource by parts of an object, as Kubernetes does by `metadata.name`. This is `ty` for
+/// an `existing` resource, whose other parts can only be read; `None` if no part identifies it.
+fn identifiers_only<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Option<Ty<'db>> {
+    // The types of Kubernetes mark them only as needed at the start.
+    let identifies = |property: &Property<'db>| {
+        property
+            .flags
+            .intersects(Flags::IDENTIFIER | Flags::SET_AT_START)
+            && !property.flags.contains(Flags::READ_ONLY)
+    };
+    let object = ty.as_object(db)?;
+    if !object.properties().iter().any(identifies) {
+        return None;
+    }
+    let mut properties = object.properties().to_vec();
+    for property in properties.iter_mut().filter(|it| !identifies(it)) {
+        property.flags.remove(Flags::REQUIRED);
+        property.flags.insert(Flags::READ_ONLY);
+    }
+    Some(object.with_properties(properties).intern(db))
 }
 
 fn add_azure_properties<'db>(

@@ -299,7 +299,7 @@ impl<'a> Layout<'a> {
         self.document.end_group(group);
     }
 
-    /// `place` has the comments before the union, which go inside it, above the first `|`.
+    /// `place` has the comments before the union, which go inside it, before the first `|`.
     fn union(&mut self, node: Element<'a>, place: Option<&Part<'a>>) {
         self.union_members(node, place, true);
     }
@@ -313,8 +313,12 @@ impl<'a> Layout<'a> {
         let group = self.document.group();
         self.document.indent();
         if breaks_before_first {
+            // They stay on the line of what comes before, since a line of comment would end the union.
+            for line in place.iter().flat_map(|place| &place.above) {
+                self.document.space();
+                self.comment_line(&line.comments);
+            }
             self.document.line("");
-            place.inspect(|place| self.comments_above(place));
             self.document.text_if_broken("| ");
         }
         place.inspect(|place| self.leading_comments(place));

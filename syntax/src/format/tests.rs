@@ -127,7 +127,7 @@ func j(k int) string => 'a value too long for the line'";
 #[test]
 fn comments_keep_their_places() {
     let text = "var a = min(1,\n2\n// b\n)\nvar c = f(\n// d\n)\nvar e = [/* f */1/* g */,2]// h
-type i = // j\n| 'k' // l\n// m\n| 'n'\nvar o = {// p\n}\n\n\n  #disable-next-line   q  /* r\n\n s */";
+type i = // j\n| 'k' // l\n| 'n'\nvar o = {// p\n}\n\n\n  #disable-next-line   q  /* r\n\n s */";
     check(
         text,
         expect![[r#"
@@ -140,10 +140,8 @@ type i = // j\n| 'k' // l\n// m\n| 'n'\nvar o = {// p\n}\n\n\n  #disable-next-li
           // d
         )
         var e = [/* f */ 1 /* g */, 2] // h
-        type i =
-          // j
+        type i = // j
           | 'k' // l
-          // m
           | 'n'
         var o = {
           // p

@@ -1,5 +1,7 @@
 //! Expressions. A rule that finds nothing it can read reports that, and takes no token.
 
+use rowan::TextRange;
+
 use super::declarations::{declaration, stray_decorators};
 use super::{List, comma_separated, decorators, items, key, literal_word, name};
 use crate::SyntaxKind::*;
@@ -285,11 +287,15 @@ fn lambda(parser: &mut Parser) {
 
 fn parenthesised(parser: &mut Parser) {
     let marker = parser.start();
+    let opening = TextRange::at(parser.offset(), 1.into());
+    let mut has_line_break = false;
     parser.bracketed(|parser| {
+        has_line_break = parser.is_before_newline();
         parser.skip_newlines();
         let is_empty = matches!(parser.current(), End | Comma);
         if !is_empty {
             expression(parser);
+            has_line_break |= parser.is_before_newline();
             parser.skip_newlines();
         }
         if is_empty || parser.at(Comma) {
@@ -299,6 +305,12 @@ fn parenthesised(parser: &mut Parser) {
             );
         }
     });
+    // Official quirk: a line break beside the value counts as a second value.
+    if has_line_break {
+        let message =
+            "A value in parentheses must start on the line of `(` and end on the line of `)`.";
+        parser.error_at(opening, "BCP243", message);
+    }
     parser.finish(marker, ParenExpr);
 }
 

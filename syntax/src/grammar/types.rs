@@ -12,6 +12,11 @@ pub(super) fn type_expression(parser: &mut Parser) {
         }
         if parser.upcoming() == Pipe {
             while parser.upcoming() == Pipe {
+                // Official quirk: a union goes on over blank lines, but not over a line of comment.
+                if let Some(comment) = parser.comment_line() {
+                    let message = "A comment on its own line ends a union. Move it to the end of a member's line.";
+                    parser.error_at(comment, "BCP007", message);
+                }
                 parser.bump();
                 unary(parser);
             }

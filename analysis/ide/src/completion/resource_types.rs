@@ -8,7 +8,7 @@ use tricep_analysis::builtins;
 use tricep_analysis::catalog::{self, Catalog};
 use tricep_analysis::deployment;
 use tricep_analysis::hir::Decl;
-use tricep_analysis::types::{Provider, Resource, extensions, resource_of};
+use tricep_analysis::types::{Resource, extensions, resource_of};
 
 /// Each has a snippet under this name, and comes first among equally good matches.
 pub(super) const COMMON: [(&str, &str); 26] = [
@@ -135,13 +135,8 @@ impl<'db> Completer<'_, 'db> {
         let named = extensions(self.db, self.file)
             .iter()
             .filter(|it| alias.is_none_or(|alias| it.name == alias));
-        let catalog = |provider: &Provider| match *provider {
-            Provider::Az => Some(catalog::azure(self.db)),
-            Provider::Package(catalog) => Some(catalog),
-            Provider::Sys | Provider::Kubernetes | Provider::Unloaded => None,
-        };
         named
-            .filter_map(|it| catalog(it.provider.as_ref().ok()?))
+            .filter_map(|it| it.provider.as_ref().ok()?.catalog(self.db))
             .collect()
     }
 

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::files::FileKind;
-use tricep_analysis::hir::{Anchor, Body, Expr, ExprId, Name};
+use tricep_analysis::hir::{Anchor, Body, DeclKind, Expr, ExprId, Name};
 
 pub(super) static LINT: Lint = Lint {
     code: "no-hardcoded-env-urls",
@@ -53,6 +53,7 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
         _ => return,
     };
     if body.target == Some(expr)
+        || context.kind == DeclKind::Metadata
         || is_documentation(body, expr)
         || !segments.iter().any(|text| text.contains('.'))
     {

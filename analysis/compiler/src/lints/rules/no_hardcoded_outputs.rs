@@ -1,8 +1,7 @@
 //! An output that is a constant.
 
 use crate::lints::{Check, Context, Lint};
-use tricep_analysis::hir::DeclKind;
-use tricep_analysis::types::literal_value;
+use tricep_analysis::hir::{DeclKind, Expr};
 
 pub(super) static LINT: Lint = Lint {
     code: "no-hardcoded-outputs",
@@ -19,11 +18,23 @@ var tier = 'Standard'",
 };
 
 fn check(context: &mut Context<'_>) {
-    if let Some(value) = context
-        .body
-        .value
-        .filter(|&value| literal_value(context.body, value).is_some())
-    {
+    let body = context.body;
+    let Some(value) = body.value else {
+        return;
+    };
+    let is_hardcoded = body.descendants(value).all(|part| {
+        matches!(
+            body[part],
+            Expr::Null
+                | Expr::Bool(_)
+                | Expr::Int(_)
+                | Expr::Str(_)
+                | Expr::Array(_)
+                | Expr::Object(_)
+                | Expr::Unary { .. }
+        )
+    });
+    if is_hardcoded {
         context.report(
             value,
             "This output never changes. Share it as a variable with `@export()`.",

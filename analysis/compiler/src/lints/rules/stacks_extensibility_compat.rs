@@ -1,6 +1,7 @@
 //! Extension settings that a deployment stack cannot keep.
 
 use crate::lints::{Check, Context, Lint};
+use tricep_analysis::config::config;
 use tricep_analysis::finding::Severity;
 use tricep_analysis::hir::{DeclKind, Expr, ExprId};
 
@@ -22,13 +23,19 @@ extensionConfig cluster with {
   namespace: 'default'
   kubeConfig: az.getSecret('subscription', 'group', 'vault', 'kubeConfig')
 }",
-    check: Check::Declaration(&[DeclKind::ExtensionConfig, DeclKind::Module], check),
+    check: Check::Declaration(&[DeclKind::Extension, DeclKind::ExtensionConfig, DeclKind::Module], check),
     ..Lint::WARNING
 };
 
 fn check(context: &mut Context<'_>) {
     let body = context.body;
-    if context.kind == DeclKind::ExtensionConfig {
+    // Without the feature, an extension's own settings are not what a stack keeps.
+    if context.kind == DeclKind::Extension
+        && !config(context.db, context.file()).feature("moduleExtensionConfigs")
+    {
+        return;
+    }
+    if context.kind != DeclKind::Module {
         body.value
             .into_iter()
             .for_each(|settings| check_settings(context, settings));

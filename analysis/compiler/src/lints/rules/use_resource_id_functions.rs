@@ -1,5 +1,7 @@
 //! A resource id that is put together by hand.
 
+use rustc_hash::FxHashSet;
+
 use crate::lints::shared::contains_ignoring_case;
 use crate::lints::shared::resources::possible_types;
 use crate::lints::{Check, Context, Lint};
@@ -68,6 +70,7 @@ const OTHER_IDS: &[&str] = &[
     "startingDeviceId",
     "storageAccountSubscriptionId",
     "subscriptionId",
+    "syntheticMonitorId",
     "targetProtectionContainerId",
     "targetWorkerSizeId",
     "tenantId",
@@ -75,11 +78,16 @@ const OTHER_IDS: &[&str] = &[
     "uid",
     "uniqueFindingId",
     "vlanId",
+    "workerSizeId",
 ];
+
+/// Objects whose ids, at any depth, are of some other kind.
+const OTHER_OBJECTS: &[&str] = &["detector", "tags"];
 
 /// Types whose bodies have ids of their own, with all their children.
 const OTHER_TYPES: &[&str] = &[
     "Microsoft.ApiManagement/service/backends",
+    "Microsoft.ApiManagement/service/subscriptions",
     "Microsoft.Insights/webtests",
     "Microsoft.Logic/workflows",
     "Microsoft.Portal/dashboards",
@@ -102,13 +110,20 @@ fn check(context: &mut Context<'_>) {
     if possible_types(&resource.name).any(is_other) {
         return;
     }
-    for (name, key, value) in body
+    let is_database = contains_ignoring_case(&resource.name, "Microsoft.DocumentDB/");
+    let mut skipped: FxHashSet<ExprId> = FxHashSet::default();
+    let properties: Vec<_> = body
         .descendants(root)
         .flat_map(|object| body.properties(object))
-    {
-        let names_database =
-            name == "id" && contains_ignoring_case(&resource.name, "Microsoft.DocumentDB/");
-        if holds_resource_id(name) && !names_database && is_made_by_hand(context, value) {
+        .collect();
+    for &(name, _, value) in &properties {
+        if OTHER_OBJECTS.contains(&name.as_str()) || (is_database && name == "resource") {
+            skipped.extend(body.descendants(value));
+        }
+    }
+    for (name, key, value) in properties {
+        let is_other_id = skipped.contains(&value) || (is_database && name == "id");
+        if holds_resource_id(name) && !is_other_id && is_made_by_hand(context, value) {
             context.report(
                 key,
                 format!(

@@ -30,19 +30,23 @@ fn check(context: &mut Context<'_>) {
     let Some(image) = context.field(&["properties", "storageProfile", "imageReference"]) else {
         return;
     };
-    for (name, _, value) in context.body.properties(image) {
-        if matches!(&**name, "offer" | "sku" | "version")
-            && context
-                .known_text(value)
-                .is_some_and(|text| contains_ignoring_case(text, "preview"))
-            && context.is_resource_type("Microsoft.Compute/virtualMachines")
-        {
-            context.report(
-                value,
-                format!(
-                    "This `{name}` is a preview, which can be withdrawn. Choose a stable image."
-                ),
+    if !context.is_resource_type("Microsoft.Compute/virtualMachines") {
+        return;
+    }
+    let image = context.decl.written(image).resolve_value(context.db);
+    if image.decl.file(context.db) != context.file() {
+        return;
+    }
+    let holder = Context::new(context.db, image.decl);
+    for (name, _, value) in holder.body.properties(image.expr) {
+        let is_preview = holder
+            .known_text(value)
+            .is_some_and(|text| contains_ignoring_case(text, "preview"));
+        if is_preview && matches!(&**name, "offer" | "sku" | "version") {
+            let message = format!(
+                "This `{name}` is a preview, which can be withdrawn. Choose a stable image."
             );
+            context.report_at(image.decl.at(value), message);
         }
     }
 }

@@ -89,6 +89,7 @@ fn deciding_params(db: &dyn Db, file: File) -> FxHashSet<Name> {
                         .map(|(.., value)| value),
                 );
             }
+            (DeclKind::Module, None) => {}
             _ => continue,
         }
         pending.extend(
