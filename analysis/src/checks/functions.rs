@@ -139,8 +139,8 @@ fn placed_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
                 context.error("BCP072", expr, message);
             }
         }
-        DeclKind::Resource if is_extension() => {
-            let message = "A resource cannot read an extension's configuration. Pass the value as a parameter.";
+        DeclKind::Resource | DeclKind::Output if is_extension() => {
+            let message = "Only a module's `extensionConfigs` can read an extension's configuration. Pass the value as a parameter.";
             context.error("BCP418", expr, message);
         }
         _ => {}

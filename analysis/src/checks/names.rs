@@ -71,6 +71,14 @@ fn reserved(context: &mut Context<'_>) {
             "BCP084",
             "`this` stands for the resource that it is written in. Choose another name.",
         ),
+        DeclKind::Extension
+            if name == "sys" && decl.header(db).target.as_deref() != Some("sys") =>
+        {
+            (
+                "BCP084",
+                "`sys` is the name of the built-in functions. Choose another alias.",
+            )
+        }
         DeclKind::Var if name == "copy" && context.file.kind(db) == FileKind::Bicep => (
             "BCP239",
             "Templates keep their loops under the name `copy`, so a variable cannot have it.",

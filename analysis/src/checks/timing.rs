@@ -93,6 +93,9 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
             Some(("BCP444", "An extension's default configuration".into()))
         }
         _ => {
+            if let Some(name) = early_extension_property(context, read.expr) {
+                return Some(("BCP120", format!("`{name}`")));
+            }
             let field = context.field_around(read.expr)?;
             if matches!(field, "tags" | "sku")
                 && config(db, context.file).feature("runtimeValuesInTagsAndSku")
@@ -107,6 +110,24 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
             is_early.then(|| ("BCP120", format!("`{field}`")))
         }
     }
+}
+
+/// The property around `expr` that an extension needs at the start. Unlike Azure's it may be nested, as `metadata.name` is.
+fn early_extension_property<'db>(context: &Context<'db>, expr: ExprId) -> Option<&'db str> {
+    if context.kind != DeclKind::Resource || context.azure_resource().is_some() {
+        return None;
+    }
+    context.steps_out(expr).find_map(|(value, object)| {
+        let name = context.body.name_of(value)?;
+        let property = context
+            .inference
+            .expected(object)?
+            .property(context.db, name)?;
+        property
+            .flags
+            .contains(Flags::SET_AT_START)
+            .then_some(name.as_str())
+    })
 }
 
 /// The read that makes this one late, past any variables, and the declaration that holds it.

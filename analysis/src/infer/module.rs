@@ -16,19 +16,7 @@ const MAX_DEPLOYMENT_NAME: i64 = 64;
 #[salsa::tracked(returns(copy))]
 pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
     let (interface, file) = (linked_interface(db, decl)?, decl.file(db));
-    let needs_params = interface
-        .params
-        .as_object(db)?
-        .properties()
-        .iter()
-        .any(|param| param.is_required(db));
-    let flags = Flags::WRITE_ONLY
-        | if needs_params {
-            Flags::REQUIRED
-        } else {
-            Flags::empty()
-        };
-    let params = Property::new("params", interface.params, flags)
+    let params = required_if_needed(db, "params", interface.params, Flags::WRITE_ONLY)
         .described("The values of the module's parameters.");
     if decl.kind(db) == DeclKind::Test {
         return Some(
@@ -61,7 +49,8 @@ pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
         depends_on(db),
     ];
     if config(db, file).feature("moduleExtensionConfigs") {
-        let configs = Property::new(
+        let configs = required_if_needed(
+            db,
             "extensionConfigs",
             extension_configs(db, decl),
             Flags::WRITE_ONLY,
@@ -75,8 +64,18 @@ pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
     )
 }
 
-/// The configuration of each extension of the file that a module or `using` leads to, by alias. These are only hints,
-/// since the file may give defaults.
+/// A property that may be left out unless its type, an object, has something required.
+fn required_if_needed<'db>(
+    db: &'db dyn Db,
+    name: &str,
+    ty: Ty<'db>,
+    mut flags: Flags,
+) -> Property<'db> {
+    flags.set(Flags::REQUIRED, ty.needs_properties(db));
+    Property::new(name, ty, flags)
+}
+
+/// The configuration of each extension of the file that a module or `using` leads to, by alias.
 pub(super) fn extension_configs<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     let Some(file) = link(db, decl)
         .file()
@@ -84,15 +83,19 @@ pub(super) fn extension_configs<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db
     else {
         return Ty::Object;
     };
-    let properties = extensions(db, file).iter().filter_map(|extension| {
-        let configuration = extension.provider.as_ref().ok()?.configuration(db)?;
-        Some(Property::new(
-            extension.name.clone(),
-            configuration.as_hint(db),
-            Flags::empty(),
-        ))
-    });
-    Object::new(properties.collect(), Rest::Typed(Ty::Any)).intern(db)
+    let mut properties = Vec::new();
+    for extension in extensions(db, file).iter().filter(|it| it.decl.is_some()) {
+        let configuration = match extension.provider {
+            Ok(_) => extension.configuration_to_pass(db),
+            Err(_) => Some(Ty::Any),
+        };
+        if let Some(ty) = configuration {
+            properties.push(required_if_needed(db, &extension.name, ty, Flags::empty()));
+        }
+    }
+    Object::new(properties, Rest::Closed)
+        .named("extensionConfigs")
+        .intern(db)
 }
 
 fn identity<'db>(db: &'db dyn Db) -> Ty<'db> {

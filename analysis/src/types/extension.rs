@@ -67,6 +67,17 @@ impl<'db> Extension<'db> {
         }
     }
 
+    /// What a caller or a parameter file may pass. The settings that the declaration has are defaults.
+    pub fn configuration_to_pass(&self, db: &'db dyn Db) -> Option<Ty<'db>> {
+        let decl = self.decl?;
+        let whole = self.provider.as_ref().ok()?.configuration(db)?;
+        let body = decl.body(db);
+        let Some(defaults) = body.value else {
+            return Some(whole);
+        };
+        Some(whole.with_optional(db, |name| body.property(defaults, name).is_some()))
+    }
+
     /// The provider of its resources, unless the declaration names no extension at all.
     pub(super) fn owner(&self) -> Option<Provider> {
         match &self.provider {
@@ -112,6 +123,28 @@ impl Provider {
                 )
             }
         }
+    }
+}
+
+impl<'db> Ty<'db> {
+    /// Whether an empty object would lack something.
+    pub fn needs_properties(self, db: &'db dyn Db) -> bool {
+        let is_needed =
+            |object: &&Object<'db>| object.properties().iter().any(|it| it.is_required(db));
+        self.objects(db).iter().any(is_needed)
+    }
+
+    /// A configuration in which these properties may be left out. A tagged one is no longer checked, since its tag
+    /// may be among them.
+    pub fn with_optional(self, db: &'db dyn Db, is_optional: impl Fn(&str) -> bool) -> Ty<'db> {
+        let Some(object) = self.as_object(db) else {
+            return self.as_hint(db);
+        };
+        let mut properties = object.properties().to_vec();
+        for property in properties.iter_mut().filter(|it| is_optional(&it.name)) {
+            property.flags.remove(Flags::REQUIRED);
+        }
+        object.with_properties(properties).intern(db)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::resource_body::{Placement, resource_body};
 use super::{Extension, Provider, Ty, View, extensions, list};
-use crate::catalog::{self, ResourceType};
+use crate::catalog::ResourceType;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, Name};
@@ -102,9 +102,7 @@ impl<'db> Resource<'db> {
 
     /// The warning for a type that cannot be checked.
     pub fn lack_of_types(&self, db: &dyn Db) -> Option<ResourceFault> {
-        if self.catalog.is_some()
-            || matches!(self.provider, Provider::Kubernetes | Provider::Unloaded)
-        {
+        if self.catalog.is_some() || self.provider == Provider::Unloaded {
             return None;
         }
         if self.parent_name().is_some_and(|it| {
@@ -115,7 +113,9 @@ impl<'db> Resource<'db> {
             let message = "A type with `/providers/` in it cannot be checked. Use the last type alone, with `scope`.";
             return Some(fault("BCP174", message));
         }
-        let versions: Vec<&str> = catalog::azure(db)
+        let versions: Vec<&str> = self
+            .provider
+            .catalog(db)?
             .versions(&self.name)
             .iter()
             .map(|it| it.api_version())
@@ -164,6 +164,7 @@ fn nested_type<'db>(
     parent: Decl<'db>,
     written: &str,
 ) -> Result<String, ResourceFault> {
+    let parent_file = parent.file(db);
     let Some(parent) = resource_of(db, parent)
         .as_ref()
         .ok()
@@ -177,6 +178,9 @@ fn nested_type<'db>(
     let (segment, version) = written
         .split_once('@')
         .unwrap_or((written, &parent.version));
+    if let Some((alias, _)) = segment.split_once(':') {
+        usable_extensions(db, parent_file, Some(alias))?;
+    }
     if !is_segment(segment) || (written.contains('@') && !is_segment(version)) {
         let message = "A nested resource names only the last segment of its type, as in `'subnets'` or `'subnets@2024-05-01'`.";
         return Err(fault("BCP156", message));
@@ -211,37 +215,25 @@ fn find<'db>(
     {
         return Err(malformed());
     }
-    let usable = extensions(db, file)
-        .iter()
-        .filter(|it| it.owner().is_some());
-    let candidates: Vec<(&Extension<'db>, Provider)> = usable
-        .clone()
-        .filter(|it| alias.is_none_or(|alias| it.name == alias))
-        .filter_map(|it| Some((it, it.owner()?)))
-        .collect();
-    if let (Some(alias), []) = (alias, &*candidates) {
-        let known = list(usable.map(|it| &it.name));
-        return Err(fault(
-            "BCP208",
-            format!("`{alias}` is not an extension of this file, which has {known}."),
-        ));
-    }
+    let candidates = usable_extensions(db, file, alias)?;
     // Without types, the form of the version is the only sign of who owns a resource.
     let is_azure_like = version
         .as_bytes()
         .get(..4)
         .is_some_and(|year| year.iter().all(u8::is_ascii_digit));
-    let typed = |provider: Provider| match provider {
-        Provider::Az => catalog::azure(db).resource(name, version),
-        Provider::Package(catalog) => catalog.resource(name, version).or(catalog
-            .settings()
-            .fallback_resource
-            .filter(|_| !is_azure_like)),
-        Provider::Sys | Provider::Kubernetes | Provider::Unloaded => None,
+    let typed = |provider: Provider| {
+        let catalog = provider.catalog(db)?;
+        let fallback = || {
+            catalog
+                .settings()
+                .fallback_resource
+                .filter(|_| !is_azure_like)
+        };
+        catalog.resource(name, version).or_else(fallback)
     };
     let may_own = |provider: Provider| match provider {
         Provider::Az => is_azure_version(version),
-        Provider::Kubernetes => !is_azure_like && !version.is_empty(),
+        Provider::Kubernetes => true,
         Provider::Unloaded => !is_azure_like || alias.is_some(),
         Provider::Package(_) | Provider::Sys => false,
     };
@@ -255,9 +247,17 @@ fn find<'db>(
     let known = candidates
         .iter()
         .find(|(_, provider)| typed(*provider).is_some());
-    let &(extension, provider) = known
-        .or(candidates.iter().find(|(_, it)| may_own(*it)))
-        .ok_or_else(unowned)?;
+    let owners = || candidates.iter().filter(|(_, it)| may_own(*it));
+    if known.is_none()
+        && owners().any(|(_, it)| *it == Provider::Az)
+        && owners().any(|(_, it)| *it == Provider::Kubernetes)
+    {
+        let message = format!(
+            "There are no types for `{text}`, so it may be Azure's or Kubernetes'. Write `az:` or the extension's name before it."
+        );
+        return Err(fault("BCP264", message));
+    }
+    let &(extension, provider) = known.or_else(|| owners().next()).ok_or_else(unowned)?;
     let (name, version, catalog) = (name.into(), version.into(), typed(provider));
     let resource = Resource {
         name,
@@ -286,6 +286,30 @@ fn is_azure_version(version: &str) -> bool {
             _ => letter.is_ascii_digit(),
         });
     is_date && SUFFIXES.iter().any(|it| it.eq_ignore_ascii_case(suffix))
+}
+
+/// The extensions of `file` that can own a resource, or only the one called `alias`.
+fn usable_extensions<'db>(
+    db: &'db dyn Db,
+    file: File,
+    alias: Option<&str>,
+) -> Result<Vec<(&'db Extension<'db>, Provider)>, ResourceFault> {
+    let mut usable: Vec<(&Extension<'db>, Provider)> = extensions(db, file)
+        .iter()
+        .filter_map(|it| Some((it, it.owner()?)))
+        .collect();
+    let Some(alias) = alias else {
+        return Ok(usable);
+    };
+    if !usable.iter().any(|(it, _)| it.name == alias) {
+        let known = list(usable.iter().map(|(it, _)| &it.name));
+        return Err(fault(
+            "BCP208",
+            format!("`{alias}` is not an extension of this file, which has {known}."),
+        ));
+    }
+    usable.retain(|(it, _)| it.name == alias);
+    Ok(usable)
 }
 
 fn is_segment(text: &str) -> bool {
