@@ -205,6 +205,30 @@ output port int = 80";
 }
 
 #[test]
+fn a_resource_is_flagged_where_it_is_passed_for_its_name() {
+    let source = format!(
+        "resource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
+func label(it object) string => it.name
+func labels(all array) array => map(all, it => it.name)
+func place(it object) string => it.location
+output a string = label(zone)
+output b array = labels([zone])
+output c string = place(zone)
+output d string = label({{ name: zone.name }})
+module m 'm.bicep' = {{ params: {{ named: zone }} }}
+module n 'm.bicep' = {{ params: {{ plain: zone }} }}
+//- m.bicep
+param named {{ name: string }}?
+param plain object?"
+    );
+    let lines: Vec<usize> = reported(&source)
+        .into_iter()
+        .filter_map(|(line, code)| (code == "name-not-available").then_some(line))
+        .collect();
+    assert_eq!(lines, [5, 6, 9]);
+}
+
+#[test]
 fn a_loop_without_a_place_for_copy_becomes_a_map() {
     let template = built(
         "param sizes int[]

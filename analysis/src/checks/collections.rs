@@ -4,9 +4,12 @@ use super::Context;
 use super::functions::lambda_variable;
 use crate::db::Db;
 use crate::deployment::{
-    IndirectRead, RuntimeCause, RuntimeRead, indirect_reads, is_inside_nameof, runtime_reads,
+    IndirectRead, RuntimeCause, RuntimeRead, indirect_reads, is_inside_nameof, passed_without_name,
+    runtime_reads,
 };
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
+
+const NAME_NOT_AVAILABLE: &str = "name-not-available";
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
@@ -22,14 +25,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             context.error("BCP144", read.expr, message);
         }
     }
-    for &(access, read) in indirect_reads(db, context.decl) {
-        let expr = access.expr;
-        if read == IndirectRead::Unavailable && !is_inside_nameof(body, context.inference, expr) {
-            let message = "Azure gives no `name` or `type` with a resource or module that is passed around as a \
-                           value, so this fails the deployment. Read it from the symbol, as in `apps[i].name`.";
-            context.warn("name-not-available", expr, message);
-        }
-    }
+    unavailable_names(context);
     for (expr, node) in body.exprs.iter() {
         let Expr::Index { index, safe, .. } = *node else {
             continue;
@@ -57,6 +53,26 @@ pub(super) fn check(context: &mut Context<'_>) {
             );
             context.error("BCP247", index, message);
         }
+    }
+}
+
+/// The reads of `name` and `type` that would fail the deployment, here or where a resource is passed.
+fn unavailable_names(context: &mut Context<'_>) {
+    let (db, decl) = (context.db, context.decl);
+    let why = "Azure gives no `name` or `type` with a resource or module that is used as a value";
+    for &(access, read) in indirect_reads(db, decl) {
+        if read == IndirectRead::Unavailable
+            && !is_inside_nameof(context.body, context.inference, access.expr)
+        {
+            let message = format!("{why}. Read it from the symbol, as in `apps[i].name`.");
+            context.warn(NAME_NOT_AVAILABLE, access.expr, message);
+        }
+    }
+    for value in passed_without_name(db, decl) {
+        let message = format!(
+            "{why}, but one is needed where this goes. Pass an object, as in `{{ name: app.name }}`."
+        );
+        context.warn(NAME_NOT_AVAILABLE, value, message);
     }
 }
 

@@ -7,9 +7,9 @@
 use super::{RuntimeCause, called_scope, denoted, is_inlined, parent, runtime_reads};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, LocalId};
-use crate::infer::infer;
+use crate::infer::{Callee, infer};
 use crate::resolve::{ExprRef, Part, ValueSource, bindings, cycle_error};
-use crate::types::{Kind, azure_resource};
+use crate::types::{Flags, Kind, Property, Ty, azure_resource};
 
 /// The members of a resource that a template can compute without reading it.
 const IDENTITY_MEMBERS: [&str; 4] = ["id", "name", "type", "apiVersion"];
@@ -60,6 +60,80 @@ pub fn indirect_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<Indir
     Some(reads[position].1)
 }
 
+/// The values that hold a resource or module, and go where its `name` or `type` is needed: to a type that requires it,
+/// or to a function that reads it. Nothing there knows that it has a resource, so nothing can compute them.
+pub fn passed_without_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId> {
+    if !uses_whole_resource(db, decl) {
+        return Vec::new();
+    }
+    let inference = infer(db, decl);
+    let holds_resource = |value: ExprId, path: &[Part]| {
+        let sources = decl.written(value).sources_of_part(db, path);
+        sources.iter().any(|it| deployed_source(db, it).is_some())
+    };
+    let mut passed = Vec::new();
+    for (expr, node) in decl.body(db).exprs.iter() {
+        if let Expr::Call(call) = node
+            && let Some(Callee::User(function)) = inference.callee(expr)
+            && let Some(function) = function.decl
+        {
+            for (position, path) in named_arguments(db, function) {
+                let argument = call.args.get(position).copied();
+                passed.extend(argument.filter(|&it| holds_resource(it, &path)));
+            }
+        }
+        if let (Expr::Name(_) | Expr::Child { .. } | Expr::Index { .. }, Some(expected)) =
+            (node, inference.expected(expr))
+        {
+            let (expected, path) = match expected.non_null(db).item(db) {
+                Some(item) => (item, &[Part::Any][..]),
+                None => (expected, &[][..]),
+            };
+            if requires_name(db, expected) && holds_resource(expr, path) {
+                passed.push(expr);
+            }
+        }
+    }
+    passed.sort();
+    passed.dedup();
+    passed
+}
+
+/// Each parameter of a function, by position, with the path to a part of it whose `name` or `type` is read.
+fn named_arguments<'db>(db: &'db dyn Db, function: Decl<'db>) -> Vec<(usize, Vec<Part>)> {
+    let body = function.body(db);
+    let mut named = Vec::new();
+    for (expr, _) in body.exprs.iter() {
+        let Some((base, _)) = body.named_access(expr).filter(|it| is_lacking(it.1)) else {
+            continue;
+        };
+        for source in function.written(base).sources(db) {
+            let is_source = |&local: &LocalId| *source.value.node(db) == Expr::Local(local);
+            if source.value.decl == function
+                && let Some(position) = body.params.iter().position(is_source)
+            {
+                named.push((position, source.path));
+            }
+        }
+    }
+    named
+}
+
+/// Whether a type that the user declared requires `name` or `type`.
+fn requires_name<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
+    let Kind::Object(object) = ty.non_null(db).kind(db) else {
+        return false;
+    };
+    let is_required =
+        |it: &Property<'db>| is_lacking(&it.name) && it.flags.contains(Flags::REQUIRED);
+    !object.lenient && object.properties().iter().any(is_required)
+}
+
+/// Whether the value of a resource lacks this member of its symbol.
+fn is_lacking(member: &str) -> bool {
+    member == "name" || member == "type"
+}
+
 /// Whether `call` is a `map` whose lambda takes nothing but `IDENTITY_MEMBERS` from its item, and among them one that
 /// `reference` lacks.
 pub fn maps_identities<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> bool {
@@ -80,7 +154,7 @@ pub fn maps_identities<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> bool {
         }
         let access = body.access_into(expr);
         match access.and_then(|it| body.named_access(it)) {
-            Some((_, name)) if name == "name" || name == "type" => needs_identity = true,
+            Some((_, name)) if is_lacking(name) => needs_identity = true,
             Some((_, name)) if IDENTITY_MEMBERS.contains(&name.as_str()) => {}
             _ => return false,
         }
@@ -124,7 +198,7 @@ fn classify<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'
     let body = access.decl.body(db);
     let (base, member) = body.named_access(access.expr)?;
     let base = access.with_expr(body.unasserted(base));
-    if (member != "name" && member != "type") || is_direct(db, base) {
+    if !is_lacking(member) || is_direct(db, base) {
         return None;
     }
     let mut holders = Vec::new();

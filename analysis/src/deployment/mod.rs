@@ -30,7 +30,7 @@ pub use self::guards::is_guarded;
 pub use self::identity::{Identity, identity, same_scope};
 pub use self::indirect::{
     IndirectRead, can_be_mapped, has_identity_form, holds_identities, indirect_read,
-    indirect_reads, maps_identities,
+    indirect_reads, maps_identities, passed_without_name,
 };
 pub use self::live_state::Watched;
 pub use self::module_name::generated_name_prefix;
