@@ -28,6 +28,7 @@ mod simulator;
 mod specs;
 mod sweep;
 mod users_text;
+mod values;
 mod workspace;
 #[cfg(unix)]
 mod writing;

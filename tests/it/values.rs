@@ -11,8 +11,19 @@ use crate::dialect::built;
 
 const ZONE: &str = "'Microsoft.Network/dnsZones@2018-05-01'";
 
+/// Deploys to a subscription that has each resource group that the tests name.
 fn outputs(source: &str, parameters: Value) -> Value {
-    Cloud::new(0)
+    let group = |name: &str| {
+        let kind = "Microsoft.Resources/resourceGroups";
+        json!({ "type": kind, "apiVersion": "2024-03-01", "name": name, "location": "westeurope" })
+    };
+    let groups = ["right", "wrong", "logs", "other", "a", "b", "c", "d"].map(group);
+    let mut cloud = Cloud::new(0);
+    let setup = json!({ "resources": groups });
+    cloud
+        .deploy(SUBSCRIPTION, &setup, &json!({}), Mode::Incremental)
+        .unwrap();
+    cloud
         .deploy(GROUP, &built(source), &parameters, Mode::Incremental)
         .unwrap_or_else(|reason| panic!("{reason}\n{source}"))
 }
@@ -67,19 +78,26 @@ fn hidden(random: &mut fastrand::Rng, wanted: &str, other: &str) -> (String, Str
 fn a_module_goes_to_the_group_that_its_scope_picks() {
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..60 {
-        let (variables, scope) = hidden(&mut random, "resourceGroup('right')", "resourceGroup('wrong')");
+        let (variables, scope) = hidden(
+            &mut random,
+            "resourceGroup('right')",
+            "resourceGroup('wrong')",
+        );
         let source = format!(
             "{variables}module m 'm.bicep' = {{ name: 'm', scope: {scope} }}
 resource zone {ZONE} existing = {{ name: 'z', scope: {scope} }}
 output group string = m.outputs.group
 output id string = zone.id
 //- m.bicep
-output group string = resourceGroup().name"
+output group string = last(split(resourceGroup().id, '/'))"
         );
         let result = outputs(&source, json!({}));
         assert_eq!(result["group"], "right", "{source}");
         let id = result["id"].as_str().unwrap().to_lowercase();
-        assert!(id.starts_with(&format!("{SUBSCRIPTION}/resourcegroups/right/")), "{source}");
+        assert!(
+            id.starts_with(&format!("{SUBSCRIPTION}/resourcegroups/right/")),
+            "{source}"
+        );
     }
 }
 
@@ -101,13 +119,13 @@ output both array = [{value}.name, {value}.type]"
 #[test]
 fn each_item_of_a_loop_has_its_own_scope() {
     let result = outputs(
-        "var homes = [resourceGroup(), resourceGroup('b')]
+        "var homes = [resourceGroup('a'), resourceGroup('b')]
 var named = [for name in ['c', 'd']: { home: resourceGroup(name) }]
 module byItem 'm.bicep' = [for (home, i) in homes: { name: 'x${i}', scope: home }]
 module byEntry 'm.bicep' = [for (entry, i) in named: { name: 'y${i}', scope: entry.home }]
 output groups array = [byItem[1].outputs.group, byEntry[0].outputs.group, byEntry[1].outputs.group]
 //- m.bicep
-output group string = resourceGroup().name",
+output group string = last(split(resourceGroup().id, '/'))",
         json!({}),
     );
     assert_eq!(result["groups"], json!(["b", "c", "d"]));
@@ -135,10 +153,24 @@ targetScope = 'managementGroup'
     );
     let modules = &template["resources"];
     let choice = |a: &str, b: &str| format!("if(parameters('first'), '{a}', '{b}')");
-    assert_eq!(modules[0]["subscriptionId"], format!("[{}]", choice("a", "b")));
-    assert!(modules[1]["scope"].as_str().unwrap().contains(&choice("c", "d")));
-    assert_eq!(modules[2]["subscriptionId"], format!("[{}]", choice("e", "g")));
-    assert_eq!(modules[2]["resourceGroup"], format!("[{}]", choice("f", "h")));
+    assert_eq!(
+        modules[0]["subscriptionId"],
+        format!("[{}]", choice("a", "b"))
+    );
+    assert!(
+        modules[1]["scope"]
+            .as_str()
+            .unwrap()
+            .contains(&choice("c", "d"))
+    );
+    assert_eq!(
+        modules[2]["subscriptionId"],
+        format!("[{}]", choice("e", "g"))
+    );
+    assert_eq!(
+        modules[2]["resourceGroup"],
+        format!("[{}]", choice("f", "h"))
+    );
     assert_eq!(modules[3]["subscriptionId"], modules[0]["subscriptionId"]);
 }
 
@@ -149,11 +181,14 @@ var places = { logs: resourceGroup('logs'), ...changes }
 module m 'm.bicep' = { name: 'm', scope: places.logs }
 output group string = m.outputs.group
 //- m.bicep
-output group string = resourceGroup().name";
+output group string = last(split(resourceGroup().id, '/'))";
     assert_eq!(reported(source), [(3, "uncertain-scope")]);
     assert_eq!(outputs(source, json!({ "changes": {} }))["group"], "logs");
     let other = json!({ "name": "other", "id": format!("{SUBSCRIPTION}/resourceGroups/other") });
-    assert_eq!(outputs(source, json!({ "changes": { "logs": other } }))["group"], "other");
+    assert_eq!(
+        outputs(source, json!({ "changes": { "logs": other } }))["group"],
+        "other"
+    );
 
     let harmless = source.replace("changes object", "changes { size: int }");
     assert_eq!(reported(&harmless), []);
@@ -243,7 +278,12 @@ resource r 'A.B/c@2020-01-01' = {
         resource["zones"],
         "[map(parameters('sizes'), lambda('size', 'i', add(lambdaVariables('size'), lambdaVariables('i'))))]"
     );
-    assert!(resource["properties"]["all"].as_str().unwrap().contains("'twice', map("));
+    assert!(
+        resource["properties"]["all"]
+            .as_str()
+            .unwrap()
+            .contains("'twice', map(")
+    );
 }
 
 #[test]
@@ -277,7 +317,7 @@ fn the_checker_reports_what_a_build_refuses_on_its_line() {
         "resource zones {ZONE} = [for i in range(0, 2): {{ name: 'z${{i}}.org', location: 'global' }}]
 resource r 'A.B/c@2020-01-01' = {{
   name: 'r'
-  servers: [for i in range(0, 2): zones[i].properties.nameServers]
+  properties: {{ all: [...zones[0].properties.nameServers, {{ each: [for i in range(0, 2): zones[i].properties] }}] }}
 }}"
     );
     let fixture = Fixture::new(&source);
@@ -301,7 +341,11 @@ var keys = listKeys({id}, '2023-05-01')"
     };
     let by_id = "resourceId('Microsoft.Storage/storageAccounts', n)";
     for here in ["", "scope: resourceGroup()"] {
-        assert!(fix("existing =", here, by_id).unwrap().contains("store.listKeys()"));
+        assert!(
+            fix("existing =", here, by_id)
+                .unwrap()
+                .contains("store.listKeys()")
+        );
     }
     let elsewhere = "scope: resourceGroup('other')";
     assert_eq!(fix("existing =", elsewhere, by_id), None);

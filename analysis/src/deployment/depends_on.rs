@@ -25,8 +25,29 @@ pub enum Naming {
 /// The resources and modules that `decl` refers to or is nested in: directly, through variables, and through
 /// `existing` resources. Where it waits for a whole loop, no item of that loop is listed. Two items may still be
 /// spelt differently and mean the same.
+pub fn dependencies<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    naming: Naming,
+) -> &'db [Reference<'db>] {
+    // A query with two arguments would intern them, and so outlive each half-typed declaration.
+    match naming {
+        Naming::Classic => classic_dependencies(db, decl),
+        Naming::Symbolic => symbolic_dependencies(db, decl),
+    }
+}
+
 #[salsa::tracked(returns(deref))]
-pub fn dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> Vec<Reference<'db>> {
+fn classic_dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Reference<'db>> {
+    find_dependencies(db, decl, Naming::Classic)
+}
+
+#[salsa::tracked(returns(deref))]
+fn symbolic_dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Reference<'db>> {
+    find_dependencies(db, decl, Naming::Symbolic)
+}
+
+fn find_dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> Vec<Reference<'db>> {
     if cycle_error(db, decl).is_some() {
         return Vec::new();
     }

@@ -164,7 +164,14 @@ fn compiler_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &
         .chain(checks::of_file(db, file))
         .chain(computed);
     let shown = all.map(|finding| overridden(db, finding).unwrap_or(finding));
-    Vec::from_iter(shown).into_iter()
+    let mut shown = Vec::from_iter(shown);
+    // Code with errors lowers to something meaningless.
+    let is_sound =
+        syntax_errors(db, file).is_empty() && shown.iter().all(|it| it.severity != Severity::Error);
+    if is_sound {
+        shown.extend(tricep_analysis::arm::build_errors(db, file));
+    }
+    shown.into_iter()
 }
 
 #[salsa::tracked(returns(deref))]

@@ -10,7 +10,7 @@
 use super::{DeclContext, Lowering};
 use crate::arm::assignments::assignments;
 use crate::arm::{BuildError, Environment, Expression, Template, call, template_text};
-use crate::db::Db;
+use crate::db::{Db, with_gc_epoch};
 use crate::deployment::is_inlined;
 use crate::files::{File, FileKind};
 use crate::finding::Finding;
@@ -140,7 +140,7 @@ impl<'db> Lowering<'db> {
         };
         Lowering {
             dry_run: Some(dry_run),
-            ..Lowering::without_names(db, decl.file(db))
+            ..Lowering::without_names(with_gc_epoch(db), decl.file(db))
         }
     }
 
