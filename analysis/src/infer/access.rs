@@ -1,6 +1,7 @@
 //! Reading a property or an item.
 
 use super::{Checker, builtin_functions, export_type, position};
+use crate::db::Db;
 use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::resolve::{exports, link};
@@ -44,7 +45,7 @@ impl<'db> Checker<'db> {
         }
         let was_nullable = ty.is_nullable(db);
         let is_guarded = safe || inner.is_some_and(|(_, safe)| safe);
-        let is_skipped = ty == Ty::Null && (safe || may_end);
+        let is_skipped = ty == Ty::Null && (is_guarded || may_end);
         may_end |= is_skipped || (was_nullable && is_guarded);
         ty = ty.non_null(db);
         let result = match self.body[expr] {
@@ -158,6 +159,10 @@ impl<'db> Checker<'db> {
         let is_open = |object: &&Object<'db>| object.rest.ty().is_some();
         if found.len() == objects.len() {
             return Ty::union(db, found);
+        }
+        let is_closed = |object: &&Object<'db>| object.rest == Rest::Closed && !object.lenient;
+        if found.is_empty() && objects.iter().all(is_closed) {
+            return self.absent(owner, objects[0], name, step);
         }
         if found.is_empty() && objects.iter().any(is_open) && !objects.iter().all(is_open) {
             self.undeclared_property(owner, name, step);
@@ -340,9 +345,8 @@ impl<'db> Checker<'db> {
             self.maybe_null(index, key, key.non_null(db));
             key = key.non_null(db);
         }
-        if let (Kind::Tuple(_), Kind::IntLiteral(position)) = (base.kind(db), key.kind(db)) {
-            // The union of all items would take as long as the tuple is.
-            return self.item_at(base, Ty::Any, *position, from_end, step);
+        if let Some(item) = self.by_position(base, key, from_end, step) {
+            return item;
         }
         let (is_number, is_name) = (key.fits(db, Ty::Int), key.fits(db, Ty::String));
         let (item, is_object) = (
@@ -365,9 +369,12 @@ impl<'db> Checker<'db> {
                 ),
             ),
             _ if from_end && !is_number => self.error("BCP415", step.at, wrong_key("an integer")),
-            (Some(item), Kind::IntLiteral(position)) => {
-                self.item_at(base, item, *position, from_end, step)
-            }
+            (Some(_), Kind::IntLiteral(..0)) => self.error(
+                "BCP339",
+                step.at,
+                "An index cannot be negative. For the last item, write `[^1]`.",
+            ),
+            (Some(item), Kind::IntLiteral(_)) => item,
             (Some(item), Kind::Any) if !is_object => item.non_null(db),
             (Some(item), _) if is_number && (!is_name || !is_object) => item,
             (_, Kind::StringLiteral(name)) if is_object => self.member(base, name, step),
@@ -406,43 +413,91 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn item_at(
+    /// The item at a known position, or at one of several, where `base` is a tuple or may be one.
+    fn by_position(
         &mut self,
         base: Ty<'db>,
-        item: Ty<'db>,
-        position: i64,
+        key: Ty<'db>,
         from_end: bool,
         step: Step,
-    ) -> Ty<'db> {
-        match base.kind(self.db) {
-            Kind::Tuple(items) => {
-                let from_start = if from_end {
-                    (items.len() as i64).saturating_sub(position)
-                } else {
-                    position
-                };
-                match usize::try_from(from_start)
-                    .ok()
-                    .and_then(|at| items.get(at))
-                {
-                    Some(item) => *item,
-                    None if step.safe => Ty::Null,
-                    None => self.error(
-                        "BCP311",
-                        step.at,
-                        format!(
-                            "This index is outside the array, whose length is {}.",
-                            items.len()
-                        ),
-                    ),
-                }
-            }
-            _ if position < 0 => self.error(
-                "BCP339",
-                step.at,
-                "An index cannot be negative. For the last item, write `[^1]`.",
-            ),
-            _ => item,
+    ) -> Option<Ty<'db>> {
+        let db = self.db;
+        let arrays = base.members(db);
+        if !arrays
+            .iter()
+            .any(|it| matches!(it.kind(db), Kind::Tuple(_)))
+        {
+            return None;
         }
+        let positions = known_positions(db, key)?;
+        if !self.budget.try_spend(arrays.len() * positions.len()) {
+            return Some(Ty::Error);
+        }
+
+        let is_literal = matches!(key.kind(db), Kind::IntLiteral(_));
+        let mut found = Vec::new();
+        for array in &arrays {
+            match array.kind(db) {
+                // Official quirk: a guard or `[?]` does not help.
+                Kind::Tuple(items) if items.is_empty() && arrays.len() > 1 && is_literal => {
+                    let message = "This array may be `[]`, which has no items. Use `first` or `last`, or index before choosing.";
+                    return Some(self.error("BCP076", step.at, message));
+                }
+                Kind::Tuple(items) => {
+                    found.extend(
+                        positions
+                            .iter()
+                            .filter_map(|&it| item_at(items, it, from_end)),
+                    );
+                }
+                Kind::Array { item, .. } => found.push(*item),
+                _ => return None,
+            }
+        }
+        if !found.is_empty() {
+            return Some(Ty::union(db, found));
+        }
+        if !is_literal {
+            // A condition may keep the index from ever being used.
+            return None;
+        }
+        if step.safe {
+            return Some(Ty::Null);
+        }
+        let code = if arrays.len() == 1 {
+            "BCP311"
+        } else {
+            "BCP076"
+        };
+        let most = if arrays.len() == 1 { "" } else { "at most " };
+        let message = format!(
+            "This index is outside the array, whose length is {most}{}.",
+            base.length(db).max?
+        );
+        Some(self.error(code, step.at, message))
     }
+}
+
+/// The values that an index can have, unless there are too many to tell apart.
+fn known_positions<'db>(db: &'db dyn Db, key: Ty<'db>) -> Option<Vec<i64>> {
+    const MAX_RANGE: u64 = 64;
+    let mut positions = Vec::new();
+    for member in key.members(db) {
+        let range = member.range(db);
+        let (min, max) = range.min.zip(range.max)?;
+        if min.abs_diff(max) > MAX_RANGE {
+            return None;
+        }
+        positions.extend(min..=max);
+    }
+    (!positions.is_empty()).then_some(positions)
+}
+
+fn item_at<'db>(items: &[Ty<'db>], position: i64, from_end: bool) -> Option<Ty<'db>> {
+    let from_start = if from_end {
+        (items.len() as i64).saturating_sub(position)
+    } else {
+        position
+    };
+    items.get(usize::try_from(from_start).ok()?).copied()
 }

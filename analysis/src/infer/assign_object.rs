@@ -417,6 +417,8 @@ impl<'db> Assignment<'_, 'db> {
                 rest,
                 Destination {
                     role: Role::Value,
+                    // Official quirk: the value of a computed name stops no build.
+                    strictness: Strictness::Lenient,
                     ..target.destination
                 },
             ),

@@ -138,7 +138,7 @@ impl<'db> Checker<'db> {
                     format!(
                         "`@{name}` needs `{}`, but this is `{}`.",
                         wanted.display(db),
-                        given.display(db)
+                        self.shown(given)
                     ),
                 );
                 return;

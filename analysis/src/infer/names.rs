@@ -193,7 +193,10 @@ impl<'db> Checker<'db> {
             });
         }
         let known = match name.as_str() {
-            "this" if self.decl.kind(db) == DeclKind::Resource => {
+            "this"
+                if self.decl.kind(db) == DeclKind::Resource
+                    && self.body.is_within(expr, self.body.object()) =>
+            {
                 Some(Ty::new(db, Kind::Namespace(Namespace::This(self.decl))))
             }
             "base" => inherited(db, file),
