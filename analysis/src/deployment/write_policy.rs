@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::live_state::{Watched, reaches_sensitive, watched_state};
-use crate::builtins::is_list_function;
+use super::live_state::{Watched, watched_state};
 use crate::config::config;
 use crate::db::Db;
 use crate::finding::Place;
 use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, ExprId};
-use crate::infer::{Callee, infer};
-use crate::resolve::{ExprRef, bindings};
+use crate::infer::infer;
+use crate::resolve::ExprRef;
+use crate::secrets::secrets_in;
 use crate::types::{Flags, Kind, Ty, resource_of};
 
 pub const ONLY_IF_NOT_EXISTS: &str = "onlyIfNotExists";
@@ -255,52 +255,18 @@ fn find_secret<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<(), Obstacle
         Expr::For { iterable, .. } => Some(iterable),
         _ => None,
     });
-    let mut seen = FxHashSet::default();
-    for start in body
-        .object()
-        .into_iter()
-        .chain(iterable)
+    let roots = body.object().into_iter().chain(iterable);
+    // A part that is picked from is judged by what is picked, and the innermost of the rest is the place to show.
+    let values = roots
         .flat_map(|root| body.descendants(root))
-    {
-        let mut pending = vec![resource.written(start)];
-        while let Some(at) = pending.pop() {
-            if let Some(secret) = secret_at(db, at) {
-                return Err(Obstacle {
-                    place: resource.at(start),
-                    reason: format!("its body holds {secret}, {GUESSABLE}"),
-                });
-            }
-            let source = bindings(db, at.decl).value(at.expr);
-            if let Some(source) = source.filter(|&it| {
-                matches!(it.kind(db), DeclKind::Var | DeclKind::Param) && seen.insert(it)
-            }) {
-                let body = source.body(db);
-                pending.extend(
-                    body.value
-                        .into_iter()
-                        .flat_map(|it| body.descendants(it))
-                        .map(|it| source.written(it)),
-                );
-            }
+        .filter(|&expr| body.access_into(expr).is_none());
+    for expr in values {
+        if let Some(secret) = secrets_in(db, resource.written(expr)).first() {
+            return Err(Obstacle {
+                place: resource.at(expr),
+                reason: format!("its body holds {}, {GUESSABLE}", secret.kind.description()),
+            });
         }
     }
     Ok(())
-}
-
-fn secret_at<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<&'static str> {
-    let (body, inference) = (at.decl.body(db), infer(db, at.decl));
-    let ty = inference.ty(at.expr).unhinted(db);
-    let is_whole = body.access_into(at.expr).is_none();
-    match (inference.callee(at.expr), ty) {
-        (Some(Callee::Builtin { name: "list*", .. }), _) => {
-            Some("the result of a `list*()` function")
-        }
-        (Some(Callee::Method { name, .. }), _) if is_list_function(name) => {
-            Some("the result of a `list*()` function")
-        }
-        (_, Ty::Catalog(ty, _)) if is_whole => {
-            reaches_sensitive(ty).then_some("a sensitive property")
-        }
-        _ => (ty.is_secure(db) || (is_whole && ty.holds_secrets(db))).then_some("a secure value"),
-    }
 }

@@ -1,6 +1,7 @@
 //! The expressions at which a secret enters a file.
 
 use super::Exposure;
+use crate::builtins::is_list_function;
 use crate::db::Db;
 use crate::hir::{Body, DeclKind, Expr, ExprId, Name};
 use crate::infer::{Callee, Inference, infer};
@@ -41,7 +42,7 @@ pub fn list_function<'db>(
     let Expr::Call(call) = &body[expr] else {
         return None;
     };
-    if !call.name.text.starts_with("list") {
+    if !is_list_function(&call.name.text) {
         return None;
     }
     match inference.callee(expr)? {

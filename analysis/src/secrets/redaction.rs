@@ -130,6 +130,10 @@ fn secret_assignments<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> 
 }
 
 fn reads_environment<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    // What an extended file assigns may come from the environment too.
+    if used_by(db, decl).any(|it| it.file(db) != decl.file(db)) {
+        return true;
+    }
     decl.body(db).exprs.values().any(|expr| match expr {
         Expr::Call(call) => matches!(
             &*call.name.text,
