@@ -223,6 +223,8 @@ var missing = data.nothing
 var picked = { a: 1 }[data.key]
 var twice = { '${data.key}': 1, '${data.key}': 2 }
 var again = -loadJsonContent('./data.json').key
+@minValue(data.key)
+param limited int
 resource one 'Microsoft.Network/dnsZones@2018-05-01' = { name: data.key, location: 'global', '${data.key}': 1 }
 resource two 'Microsoft.Network/dnsZones@2018-05-01' = { name: data.key, location: 'global' }
 output flag bool = data.key";

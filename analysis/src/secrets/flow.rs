@@ -475,7 +475,7 @@ fn secrets_in_value<'db>(db: &'db dyn Db, decl: Decl<'db>) -> &'db [Secret<'db>]
 
 /// For a secret that is merged with other properties, so that not every property of the result is secret.
 fn only_somewhere(secret: Secret<'_>) -> Secret<'_> {
-    if secret.path.is_empty() {
+    if secret.path.is_empty() && secret.exposure == Exposure::Whole {
         secret.at_most(Exposure::Inside)
     } else {
         secret

@@ -41,12 +41,13 @@ fn verdict(declarations_before: &str, value: &str) -> &'static str {
 
 #[test]
 fn a_secret_is_followed_to_the_part_that_holds_it() {
+    let mut wrong = Vec::new();
     for (value, expected) in [
         ("settings", "revealed"),
         ("settings.db.password", "revealed"),
         ("settings.db.host", "none"),
         ("{ a: base64(password), b: 1 }[names[0]]", "possible"),
-        ("union(settings, { a: 1 }).port", "none"),
+        ("union({ a: base64(password) }, { b: 1 }).b", "none"),
         ("{ ...bundle, a: 1 }.a", "possible"),
         ("json(string(settings)).port", "possible"),
         ("base64('a:${password}')", "revealed"),
@@ -71,8 +72,12 @@ fn a_secret_is_followed_to_the_part_that_holds_it() {
         ("link!.properties.connectionType", "none"),
         ("link.id", "none"),
     ] {
-        assert_eq!(verdict(START, value), expected, "{value}");
+        let found = verdict(START, value);
+        if found != expected {
+            wrong.push(format!("{value}: {found}, not {expected}"));
+        }
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
