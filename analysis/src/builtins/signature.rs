@@ -126,8 +126,6 @@ bitflags::bitflags! {
         const NOT_FOLDED = 1 << 5;
         /// A call gets a warning.
         const DEPRECATED = 1 << 6;
-        /// Has a `loader`.
-        const LOADS_FILE = 1 << 7;
     }
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -207,7 +205,6 @@ impl Function {
 
     pub(super) const fn replaced_by(self, code: &'static str, syntax: &'static str) -> Function {
         Function {
-            doc: syntax,
             replacement: Some(Replacement { code, syntax }),
             ..self
         }

@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::assign::{Destination, Role};
 use super::callee::{is_available, overloads};
 use super::{Callee, Checker, builtin_functions, methods, signatures};
-use crate::builtins::{self, Arity, Function, Overload, Param, Spec};
+use crate::builtins::{
+    self, Arity, Expectation, Function, LambdaOutput, Overload, Param, Replacement, Spec,
+};
 use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Call, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{Export, exported_through, imported};
@@ -205,24 +207,12 @@ impl<'db> Checker<'db> {
     /// Reports a function of ARM templates that Bicep spells differently.
     fn replaced_by_syntax(&mut self, call: &Call) -> bool {
         let name = call.name.text.as_str();
-        let (code, instead) = match name {
-            "variables" => ("BCP060", "the variable's own name"),
-            "parameters" => ("BCP061", "the parameter's own name"),
-            _ => match builtins::arm_function(name)
-                .filter(|it| it.name == name && it.overloads.is_empty() && it.doc.starts_with('`'))
-            {
-                Some(function) if name == "if" => ("BCP100", function.doc),
-                Some(function) if name == "createArray" => ("BCP101", function.doc),
-                Some(function) if name == "createObject" => ("BCP102", function.doc),
-                Some(function) => ("BCP069", function.doc),
-                None => return false,
-            },
+        let function = builtins::arm_function(name).filter(|function| function.name == name);
+        let Some(Replacement { code, syntax }) = function.and_then(|it| it.replacement) else {
+            return false;
         };
-        self.error(
-            code,
-            call.name.span,
-            format!("`{name}` exists only in ARM templates. In Bicep, write {instead}."),
-        );
+        let message = format!("`{name}` exists only in ARM templates. In Bicep, write {syntax}.");
+        self.error(code, call.name.span, message);
         true
     }
 
@@ -297,12 +287,8 @@ impl<'db> Checker<'db> {
                 overload: likeliest.0,
             },
         );
-        let args = self.builtin_arguments(
-            call,
-            function,
-            (candidates.len() <= 1).then_some(likeliest.1),
-            expected,
-        );
+        let is_only = candidates.len() <= 1;
+        let args = self.builtin_arguments(call, likeliest.1, is_only, expected);
         if args.contains(&Ty::Error)
             || !self.check_count(
                 call,
@@ -364,35 +350,41 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// Infers the arguments. `is_only` says that no other overload can take as many.
     fn builtin_arguments(
         &mut self,
         call: &Call,
-        function: &Function,
-        only: Option<&Overload>,
+        overload: &Overload,
+        is_only: bool,
         expected: Ty<'db>,
     ) -> Arguments<'db> {
         let db = self.db;
         let mut args: Arguments<'db> = Arguments::new();
         for (index, &arg) in call.args.iter().enumerate() {
-            let spec = only
-                .filter(|overload| !overload.params.is_empty())
-                .map(|overload| param_at(overload, index).spec);
-            args.push(match (function.name, index) {
-                _ if matches!(self.body[arg], Expr::Lambda { .. }) => {
-                    let (params, result) =
-                        self.lambda_context(function.name, index, &args, expected);
-                    self.lambda(arg, &params, result)
+            let param = overload.param_at(index);
+            let expectation = param.map_or(Expectation::Declared, |param| param.expectation);
+            if matches!(self.body[arg], Expr::Lambda { .. }) {
+                let (inputs, output) = match expectation {
+                    Expectation::Lambda(inputs, output) => (inputs, output),
+                    _ => (&[][..], LambdaOutput::Any),
+                };
+                let inputs: Vec<Ty<'db>> = inputs
+                    .iter()
+                    .map(|&input| self.lambda_input(input, &args))
+                    .collect();
+                args.push(self.lambda(arg, &inputs, self.lambda_output(output, expected)));
+                continue;
+            }
+            let wanted = match (expectation, param) {
+                (Expectation::Result | Expectation::InitialResult, _) => expected,
+                (Expectation::ArrayOfResult, _) if expected != Ty::Any => {
+                    Ty::array_of(db, expected)
                 }
-                // These hand their arguments on, so what is expected of the result is expected of those.
-                ("union" | "concat" | "intersection" | "any", _)
-                | ("filter" | "sort" | "take" | "skip" | "distinct", 0)
-                | ("reduce", 1) => self.expr(arg, expected),
-                ("shallowMerge" | "flatten" | "first" | "last", 0) if expected != Ty::Any => {
-                    self.expr(arg, Ty::array_of(db, expected))
-                }
-                ("contains", 1) => self.expr(arg, self.expected_item(args[0])),
-                _ => self.expr(arg, spec.map_or(Ty::Any, |spec| Ty::of_spec(db, &spec))),
-            });
+                (Expectation::ItemOfInput, _) => self.expected_item(args[0]),
+                (_, Some(param)) if is_only => Ty::of_spec(db, &param.spec),
+                _ => Ty::Any,
+            };
+            args.push(self.expr(arg, wanted));
         }
         args
     }
@@ -452,9 +444,11 @@ impl<'db> Checker<'db> {
     }
 }
 
-/// The last parameter stands for all further arguments.
+/// For an overload that takes as many arguments as the call has.
 fn param_at(overload: &Overload, index: usize) -> &'static Param {
-    &overload.params[index.min(overload.params.len() - 1)]
+    overload
+        .param_at(index)
+        .expect("the number of arguments was checked")
 }
 
 fn count_range(arities: impl Iterator<Item = Arity>) -> (usize, usize) {

@@ -1,10 +1,15 @@
 //! What a built-in function returns, where its arguments say more than its signature.
+//!
+//! This is the code of the `ResultRule`s that the table of functions names.
 
 use indexmap::IndexMap;
 
 use super::call::Arguments;
 use super::{Checker, ReferenceCall};
-use crate::builtins::{self, Evaluate, Function, FunctionFlags, Overload, Spec, Value};
+use crate::builtins::{
+    self, Evaluate, Function, FunctionFlags, LambdaInput, LambdaOutput, Overload, ResultRule, Spec,
+    Value,
+};
 use crate::files::FileKind;
 use crate::hir::{Call, Expr, ExprId, Name};
 use crate::limits;
@@ -20,75 +25,85 @@ impl<'db> Checker<'db> {
         args: &[Ty<'db>],
     ) -> Ty<'db> {
         let db = self.db;
-        match function.name {
-            "nameof" => return self.name_of(call.args[0]),
-            "any" => return args[0].as_hint(db),
+        self.check_flags(call, function);
+        match function.result {
+            ResultRule::NameOfInput => return self.name_of(call.args[0]),
+            ResultRule::Unchecked => return args[0].as_hint(db),
             // Whether the value is among those allowed is checked once it is read.
-            "readEnvironmentVariable" => return Ty::String.loosened(db),
-            "reference" => {
-                return ReferenceCall::at(db, self.decl.written(expr))
-                    .and_then(|it| it.shape(db))
-                    .unwrap_or(Ty::Object);
+            ResultRule::EnvironmentText => return Ty::String.loosened(db),
+            ResultRule::ResourceProperties => {
+                let reference = ReferenceCall::at(db, self.decl.written(expr));
+                return reference.and_then(|it| it.shape(db)).unwrap_or(Ty::Object);
             }
-            "providers" => self.warn(
-                "BCP241",
-                call.name.span,
-                "`providers` is deprecated. Name the API versions and locations yourself.",
-                None,
-            ),
-            "substring" => self.check_substring(call, args),
-            "externalInput" => call
-                .args
-                .iter()
-                .for_each(|&arg| _ = self.require_literal(arg)),
-            "flatten"
-                if args[0]
-                    .non_null(db)
-                    .item(db)
-                    .is_some_and(|item| item.non_null(db).item(db).is_none()) =>
-            {
-                return self.error(
-                    "BCP309",
-                    call.args[0],
-                    "Only an array whose items are all arrays can be flattened.",
-                );
-            }
-            _ if function.flags.contains(FunctionFlags::LOADS_FILE) => {
-                return self.loaded(call, function, args);
+            ResultRule::Loaded(_) => return self.loaded(call, function, args),
+            ResultRule::Substring => self.check_substring(call, args),
+            ResultRule::Flattened if self.has_items_other_than_arrays(args[0]) => {
+                let message = "Only an array whose items are all arrays can be flattened.";
+                return self.error("BCP309", call.args[0], message);
             }
             _ => {}
         }
-        // The official compiler folds `concat` only for arrays.
-        let joins_text = function.name == "concat" && matches!(overload.returns, Spec::String);
-        if let Some(evaluate) = function
-            .evaluate
-            .filter(|_| !function.flags.contains(FunctionFlags::NOT_FOLDED) && !joins_text)
-            && let Some(values) = self.constants(args)
-        {
-            if function.name == "json" {
-                match evaluate(&values) {
-                    Ok(value) => {
-                        self.pay_for_value(&value);
-                        return Ty::of_data(db, &value);
-                    }
-                    Err(error) if error.is_unsupported => {}
-                    Err(_) => {
-                        return self.error("BCP186", call.args[0], "This text is not valid JSON.");
-                    }
-                }
-            } else if let Some(value) = self.evaluated(expr, function.name, evaluate, &values) {
-                return Ty::of_value(db, &value);
-            }
+        if let Some(folded) = self.folded_call(expr, call, function, overload, args) {
+            return folded;
         }
         let args: Arguments<'db> = args.iter().map(|ty| ty.non_null(db)).collect();
         let derived = match overload.returns {
-            Spec::String | Spec::StringOfLength(..) => self.text_result(function.name, &args),
-            _ => self.collection_result(function.name, &args),
+            Spec::String | Spec::StringOfLength(..) => self.text_result(function.result, &args),
+            _ => self.collection_result(function.result, &args),
         };
-        self.computed_from(
-            &args,
-            derived.unwrap_or_else(|| Ty::of_spec(db, &overload.returns)),
-        )
+        let result = derived.unwrap_or_else(|| Ty::of_spec(db, &overload.returns));
+        self.computed_from(&args, result)
+    }
+
+    fn check_flags(&mut self, call: &Call, function: &Function) {
+        if function.flags.contains(FunctionFlags::DEPRECATED) {
+            let message = format!(
+                "`{}` is deprecated. Name the API versions and locations yourself.",
+                function.name
+            );
+            self.warn("BCP241", call.name.span, message, None);
+        }
+        if function.flags.contains(FunctionFlags::LITERAL_ARGUMENTS) {
+            for &arg in &call.args {
+                self.require_literal(arg);
+            }
+        }
+    }
+
+    fn has_items_other_than_arrays(&self, array: Ty<'db>) -> bool {
+        let item = array.non_null(self.db).item(self.db);
+        item.is_some_and(|item| item.non_null(self.db).item(self.db).is_none())
+    }
+
+    /// The type of the call's value, if its arguments are constants and the official checker computes it too.
+    fn folded_call(
+        &mut self,
+        expr: ExprId,
+        call: &Call,
+        function: &Function,
+        overload: &Overload,
+        args: &[Ty<'db>],
+    ) -> Option<Ty<'db>> {
+        let evaluate = function.evaluate?;
+        // Official quirk: `concat` is folded only for arrays.
+        let joins_text =
+            function.result == ResultRule::Concatenated && overload.returns == Spec::String;
+        if joins_text || function.flags.contains(FunctionFlags::NOT_FOLDED) {
+            return None;
+        }
+        let values = self.constants(args)?;
+        if function.result != ResultRule::ParsedJson {
+            let value = self.evaluated(expr, function.name, evaluate, &values)?;
+            return Some(Ty::of_value(self.db, &value));
+        }
+        match evaluate(&values) {
+            Ok(value) => {
+                self.pay_for_value(&value);
+                Some(Ty::of_data(self.db, &value))
+            }
+            Err(error) if error.is_unsupported => None,
+            Err(_) => Some(self.error("BCP186", call.args[0], "This text is not valid JSON.")),
+        }
     }
 
     /// Text that a parameter file computes from the environment is loose too, and is checked once it is known.
@@ -139,38 +154,29 @@ impl<'db> Checker<'db> {
         (size <= limits::FOLDED_SIZE).then_some(value)
     }
 
-    /// The types of the parameters of the lambda at `index`, and what is expected of its result.
-    pub(super) fn lambda_context(
-        &self,
-        function: &str,
-        index: usize,
-        args: &[Ty<'db>],
-        expected: Ty<'db>,
-    ) -> (Vec<Ty<'db>>, Ty<'db>) {
+    /// `args` are the arguments before the lambda.
+    pub(super) fn lambda_input(&self, input: LambdaInput, args: &[Ty<'db>]) -> Ty<'db> {
         let db = self.db;
         let source = args.first().map_or(Ty::Any, |ty| ty.non_null(db));
-        let item = self.element(source).unwrap_or(Ty::Any);
-        let expected_value = expected
-            .non_null(db)
-            .as_object(db)
-            .and_then(|object| object.rest.ty())
-            .unwrap_or(Ty::Any);
-        match (function, index) {
-            ("map", _) => (vec![item, Ty::Int], self.expected_item(expected)),
-            ("filter", _) => (vec![item, Ty::Int], Ty::Bool),
-            ("sort", _) => (vec![item, item], Ty::Bool),
-            ("reduce", _) => (
-                vec![
-                    args.get(1).map_or(Ty::Any, |initial| initial.as_hint(db)),
-                    item,
-                    Ty::Int,
-                ],
-                expected,
-            ),
-            ("toObject", 2) => (vec![item], expected_value),
-            ("toObject" | "groupBy", _) => (vec![item], Ty::Any),
-            ("mapValues", _) => (vec![self.values_of(source)], expected_value),
-            _ => (Vec::new(), Ty::Any),
+        match input {
+            LambdaInput::Item => self.element(source).unwrap_or(Ty::Any),
+            LambdaInput::Index => Ty::Int,
+            LambdaInput::PropertyValue => self.values_of(source),
+            LambdaInput::Accumulator => args.get(1).map_or(Ty::Any, |initial| initial.as_hint(db)),
+        }
+    }
+
+    /// `expected` is what is expected of the call.
+    pub(super) fn lambda_output(&self, output: LambdaOutput, expected: Ty<'db>) -> Ty<'db> {
+        match output {
+            LambdaOutput::Any => Ty::Any,
+            LambdaOutput::Bool => Ty::Bool,
+            LambdaOutput::Result => expected,
+            LambdaOutput::ItemOfResult => self.expected_item(expected),
+            LambdaOutput::PropertyOfResult => {
+                let object = expected.non_null(self.db).as_object(self.db);
+                object.and_then(|it| it.rest.ty()).unwrap_or(Ty::Any)
+            }
         }
     }
 
@@ -191,7 +197,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn collection_result(&mut self, function: &str, args: &[Ty<'db>]) -> Option<Ty<'db>> {
+    fn collection_result(&mut self, rule: ResultRule, args: &[Ty<'db>]) -> Option<Ty<'db>> {
         let db = self.db;
         let first = *args.first()?;
         let array = |item: Ty<'db>, length: Bounds| {
@@ -213,39 +219,38 @@ impl<'db> Checker<'db> {
             let items: Option<Vec<Ty<'db>>> = args.iter().map(|&ty| self.item_of(ty)).collect();
             Some(Ty::hinted_union(db, items?))
         };
-        Some(match function {
-            "map" => Ty::array_of(db, returned(1)?),
-            "filter" | "sort" | "distinct" | "take" | "skip" => {
+        Some(match rule {
+            ResultRule::MappedItems => Ty::array_of(db, returned(1)?),
+            ResultRule::SameItems | ResultRule::Prefix | ResultRule::Suffix => {
                 Ty::array_of(db, self.item_of(first)?)
             }
-            "reduce" => returned(2)?,
-            "toObject" => dictionary(returned(2).or(self.item_of(first))?),
-            "groupBy" => dictionary(Ty::array_of(db, returned(2).or(self.item_of(first))?)),
-            "mapValues" => dictionary(returned(1)?),
-            "flatten" => Ty::array_of(db, self.flattened_item(first)?),
-            "concat" => Ty::array_of(db, all_items()?),
-            "union" if args.iter().all(|ty| ty.fits(db, Ty::Object)) => self.merged(args),
-            "union" => Ty::array_of(db, all_items()?.as_hint(db)),
-            "first" | "last" => match first.kind(db) {
-                Kind::Tuple(items) => {
-                    *if function == "first" {
-                        items.first()
-                    } else {
-                        items.last()
-                    }?
-                }
+            ResultRule::Accumulated => returned(2)?,
+            ResultRule::ItemsByKey => dictionary(returned(2).or(self.item_of(first))?),
+            ResultRule::GroupsByKey => {
+                dictionary(Ty::array_of(db, returned(2).or(self.item_of(first))?))
+            }
+            ResultRule::MappedValues => dictionary(returned(1)?),
+            ResultRule::Flattened => Ty::array_of(db, self.flattened_item(first)?),
+            ResultRule::Concatenated => Ty::array_of(db, all_items()?),
+            ResultRule::Merged if args.iter().all(|ty| ty.fits(db, Ty::Object)) => {
+                self.merged(args)
+            }
+            ResultRule::Merged => Ty::array_of(db, all_items()?.as_hint(db)),
+            ResultRule::FirstItem | ResultRule::LastItem => match first.kind(db) {
+                Kind::Tuple(items) if rule == ResultRule::FirstItem => *items.first()?,
+                Kind::Tuple(items) => *items.last()?,
                 Kind::Union(_) => self.item_of(first)?,
                 _ if first.length(db).min.is_some_and(|least| least > 0) => first.item(db)?,
                 _ => first.item(db)?.or_null(db),
             },
-            "split" => array(
+            ResultRule::Pieces => array(
                 Ty::String,
                 Bounds {
                     min: Some(1),
                     max: None,
                 },
             ),
-            "range" => {
+            ResultRule::Range => {
                 let (start, count) = (first.range(db), args.get(1)?.range(db));
                 let last = start
                     .max
@@ -262,7 +267,7 @@ impl<'db> Checker<'db> {
                     count,
                 )
             }
-            "length" => match first.length(db) {
+            ResultRule::Length => match first.length(db) {
                 Bounds {
                     min: Some(min),
                     max: Some(max),
@@ -275,8 +280,8 @@ impl<'db> Checker<'db> {
                     },
                 ),
             },
-            "objectKeys" => Ty::array_of(db, self.keys_of(first)),
-            "items" => {
+            ResultRule::Keys => Ty::array_of(db, self.keys_of(first)),
+            ResultRule::Entries => {
                 let fields = [
                     ("key", self.keys_of(first)),
                     ("value", self.entry_value(first)),

@@ -2,33 +2,34 @@
 
 use super::Checker;
 use super::assign::{Destination, Role};
+use crate::builtins::ResultRule;
 use crate::hir::Call;
 use crate::types::{Bounds, Kind, Text, Ty};
 
 impl<'db> Checker<'db> {
-    pub(super) fn text_result(&self, function: &str, args: &[Ty<'db>]) -> Option<Ty<'db>> {
+    pub(super) fn text_result(&self, rule: ResultRule, args: &[Ty<'db>]) -> Option<Ty<'db>> {
         let db = self.db;
         let first = *args.first()?;
         let length = first.length(db);
         let number = |index: usize| args.get(index).map(|ty| ty.range(db));
-        let bounds = match function {
-            "toLower" | "toUpper" => length,
-            "padLeft" => Bounds {
+        let bounds = match rule {
+            ResultRule::SameLength => length,
+            ResultRule::Padded => Bounds {
                 min: length.min.max(number(1)?.min),
                 max: length
                     .max
                     .zip(number(1)?.max)
                     .map(|(own, padded)| own.max(padded)),
             },
-            "trim" => Bounds {
+            ResultRule::Trimmed => Bounds {
                 min: None,
                 max: length.max,
             },
-            "concat" => args
+            ResultRule::Concatenated => args
                 .iter()
                 .map(|&ty| self.printed_length(ty))
                 .reduce(Bounds::joined)?,
-            "take" => {
+            ResultRule::Prefix => {
                 let count = number(1)?;
                 let min = length.min.unwrap_or(0).min(count.min.unwrap_or(0)).max(0);
                 Bounds {
@@ -41,11 +42,11 @@ impl<'db> Checker<'db> {
                         .map(|max| max.max(0)),
                 }
             }
-            "substring" if args.len() == 3 => Bounds {
+            ResultRule::Substring if args.len() == 3 => Bounds {
                 min: None,
                 ..number(2)?
             },
-            "skip" | "substring" => {
+            ResultRule::Suffix | ResultRule::Substring => {
                 let count = number(1)?;
                 let shortened = |length: i64, by: i64| length.saturating_sub(by.max(0)).max(0);
                 let min = length
@@ -62,7 +63,7 @@ impl<'db> Checker<'db> {
             }
             _ => return None,
         };
-        let loose = function != "concat"
+        let loose = rule != ResultRule::Concatenated
             && matches!(first.kind(db), Kind::String(Text { loose: true, .. }));
         Some(Ty::new(
             db,

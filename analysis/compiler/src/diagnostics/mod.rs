@@ -111,8 +111,13 @@ fn shortened(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
 }
 
 /// Whether the file cannot be built.
-#[salsa::tracked(returns(copy))]
 pub fn has_errors(db: &dyn Db, file: File) -> bool {
+    checks::lacks_using(db, file) || has_errors_as_target(db, file)
+}
+
+/// Whether other files cannot use this one. A parameter file needs no `using` to be extended.
+#[salsa::tracked(returns(copy))]
+fn has_errors_as_target(db: &dyn Db, file: File) -> bool {
     if file.kind(db) == FileKind::Json {
         return false;
     }
@@ -120,6 +125,7 @@ pub fn has_errors(db: &dyn Db, file: File) -> bool {
     let is_error = |finding: &Finding<'_>| levels.of_finding(db, finding) == Some(Severity::Error);
     without_declaration(db, file)
         .iter()
+        .filter(|it| it.code != "BCP261")
         .any(|it| levels.shown(it.code, it.severity, it.range) == Some(Severity::Error))
         || compiler_findings(db, file).any(is_error)
         || lints::error_findings(db, file).iter().any(is_error)
@@ -127,7 +133,7 @@ pub fn has_errors(db: &dyn Db, file: File) -> bool {
             == Some(Severity::Error)
             && diagnostics(db, file)
                 .iter()
-                .any(|it| it.severity == Severity::Error))
+                .any(|it| it.severity == Severity::Error && it.code != "BCP261"))
 }
 
 /// What every rule found, before levels and suppression.
@@ -190,7 +196,7 @@ fn declaration_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'d
         findings.extend_from_slice(&annotations(db, decl).findings);
     }
     if let (Some(path), Some(target)) = (decl.body(db).target, link(db, decl).file())
-        && has_errors(db, target)
+        && has_errors_as_target(db, target)
     {
         let what = if decl.kind(db) == DeclKind::Module {
             "module"

@@ -2,7 +2,7 @@
 
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call};
-use crate::builtins;
+use crate::builtins::{self, Loader};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, declarations};
 use crate::infer::infer;
@@ -89,8 +89,8 @@ pub(super) fn hoisted<'db>(db: &'db dyn Db, decl: Decl<'db>) -> impl Iterator<It
                 && infer(db, decl).builtin(id).is_some() =>
         {
             let is_text = matches!(
-                call.name.text.as_str(),
-                "loadTextContent" | "loadFileAsBase64"
+                builtins::loader(&call.name.text),
+                Some(Loader::Text | Loader::Base64)
             );
             !(is_text && kind == DeclKind::Var && body.value == Some(id))
         }

@@ -3,6 +3,7 @@
 use super::accesses::Step;
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, LanguageVersion, call};
+use crate::builtins::is_list_function;
 use crate::config::config;
 use crate::deployment::{Read, ReadForm, uses_apply_deployment};
 use crate::hir::{Anchor, Call, DeclKind, ExprId};
@@ -110,7 +111,7 @@ impl<'db> Lowering<'db> {
         let target = written
             .receiver
             .and_then(|receiver| self.target(context, receiver));
-        match target.filter(|target| name.starts_with("list") && self.is_azure(target)) {
+        match target.filter(|target| is_list_function(name) && self.is_azure(target)) {
             Some(target) => {
                 let mut args = self.expressions(context, &written.args);
                 if args.is_empty() {

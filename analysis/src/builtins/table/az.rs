@@ -5,6 +5,7 @@ use crate::builtins::signature::Spec::{Any, Array, ArrayOf, Int, Object, String}
 use crate::builtins::signature::{
     Function, FunctionFlags, Param, ScopeSet, optional, repeated, required, takes,
 };
+use crate::builtins::typing::ResultRule;
 
 const IN_SUBSCRIPTION: ScopeSet = ScopeSet::SUBSCRIPTION.union(ScopeSet::RESOURCE_GROUP);
 const ABOVE_GROUP: ScopeSet = ScopeSet::ALL.difference(ScopeSet::RESOURCE_GROUP);
@@ -150,12 +151,14 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             Object,
         )],
     )
-    .with(FunctionFlags::RUNTIME),
+    .with(FunctionFlags::RUNTIME)
+    .returns(ResultRule::ResourceProperties),
     Function::az(
         "providers",
         "The resource types of a provider, with their regions and API versions. Deprecated.",
         &[takes(&[PROVIDER], shapes::PROVIDER), takes(&[PROVIDER, TYPE_IN_PROVIDER], shapes::PROVIDER_RESOURCE)],
-    ),
+    )
+    .with(FunctionFlags::DEPRECATED),
     Function::az(
         "roleDefinitions",
         "Finds a role definition by its name.",

@@ -47,29 +47,25 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         "Embeds a text file of up to 131,072 characters at compile time.",
         &[takes(&[FILE, ENCODING], String)],
     )
-    .returns(ResultRule::Loaded(Loader::Text))
-    .with(FunctionFlags::LOADS_FILE),
+    .returns(ResultRule::Loaded(Loader::Text)),
     Function::sys(
         "loadFileAsBase64",
         "Embeds a file of up to 96 KiB at compile time, as Base64.",
         &[takes(&[FILE], String)],
     )
-    .returns(ResultRule::Loaded(Loader::Base64))
-    .with(FunctionFlags::LOADS_FILE),
+    .returns(ResultRule::Loaded(Loader::Base64)),
     Function::sys(
         "loadJsonContent",
         "Embeds the value in a JSON file of up to 1,048,576 characters at compile time. Comments are allowed.",
         &[takes(&[FILE, optional("jsonPath", String, "A JSONPath that selects part of the value."), ENCODING], Any)],
     )
-    .returns(ResultRule::Loaded(Loader::Json))
-    .with(FunctionFlags::LOADS_FILE),
+    .returns(ResultRule::Loaded(Loader::Json)),
     Function::sys(
         "loadYamlContent",
         "Embeds the value in a YAML file of up to 1,048,576 characters at compile time.",
         &[takes(&[FILE, optional("pathFilter", String, "A JSONPath that selects part of the value."), ENCODING], Any)],
     )
-    .returns(ResultRule::Loaded(Loader::Yaml))
-    .with(FunctionFlags::LOADS_FILE),
+    .returns(ResultRule::Loaded(Loader::Yaml)),
     Function::sys(
         "loadDirectoryFileInfo",
         "Lists the files directly inside a folder at compile time.",
@@ -81,8 +77,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             ArrayOf(&shapes::FILE_INFO),
         )],
     )
-    .returns(ResultRule::Loaded(Loader::Directory))
-    .with(FunctionFlags::LOADS_FILE),
+    .returns(ResultRule::Loaded(Loader::Directory)),
     Function::sys(
         "readEnvironmentVariable",
         "The value of an environment variable when the parameter file is built.",
