@@ -11,7 +11,7 @@ use crate::builtins::{EvalError, FunctionFlags, function};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Severity};
-use crate::hir::{Anchor, Decl, DeclKind, Name, declarations_of};
+use crate::hir::{Decl, DeclKind, Name, declarations_of};
 use crate::infer::infer;
 use crate::interface::assigned_parameter;
 use crate::resolve::{bindings, cycle_error, dependency_order, link, symbols};
@@ -38,11 +38,15 @@ pub(super) struct Assignments<'db> {
 pub(super) struct Results {
     /// The file's own, then those that it inherits.
     pub(super) parameters: IndexMap<Name, Outcome>,
+    /// The settings of each `extensionConfig`, by the extension's name.
+    pub(super) extension_configs: IndexMap<Name, Settings>,
     /// What follows `using ... with`.
     pub(super) configuration: Option<Outcome>,
     /// The distinct calls of `externalInput`, in the order that numbers them.
     pub(super) inputs: IndexSet<Expression>,
 }
+
+pub(super) type Settings = Vec<(Name, Outcome)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -71,12 +75,6 @@ pub(super) fn assignments<'db>(
     let base = base.map(|base| assignments(db, base, environment));
     let (mut lowering, mut imported) = (Lowering::new(db, file), Template::default());
     lowering.add_imports(&mut imported);
-    if let Some(config) = of_kind(DeclKind::ExtensionConfig).next() {
-        lowering.unsupported(
-            config.at(Anchor::Whole),
-            "the experimental `extensionConfig`",
-        );
-    }
     let mut all = Assignments {
         build_error: lowering.finish(()).err(),
         ..Assignments::default()
@@ -129,6 +127,21 @@ pub(super) fn assignments<'db>(
             .outcomes
             .insert((lookup, decl.name(db).clone()), outcome);
     }
+    for decl in of_kind(DeclKind::ExtensionConfig) {
+        if !is_sound(db, decl) || !scope.check_reads(decl, &mut all.findings) {
+            continue;
+        }
+        let lowered = lowering.value(&DeclContext::of(db, decl));
+        match lowering.finish(lowered).map(|it| settings(&mut scope, it)) {
+            Ok(Ok(settings)) => {
+                let name = decl.name(db).clone();
+                all.results.extension_configs.insert(name, settings);
+            }
+            Ok(Err(error)) => all.findings.extend(failure(db, decl, error)),
+            Err(build_error) => all.build_error = Some(build_error),
+        }
+        inputs.insert(decl, std::mem::take(&mut scope.inputs));
+    }
     let results = &mut all.results;
     let mut take = |lookup, name: &Name| scope.outcomes.remove(&(lookup, name.clone()));
     results.configuration = take("using", &Name::default());
@@ -136,9 +149,14 @@ pub(super) fn assignments<'db>(
         of_kind(DeclKind::ParamValue)
             .filter_map(|it| Some((it.name(db).clone(), take("parameters", it.name(db))?))),
     );
-    let in_order = [DeclKind::ParamValue, DeclKind::Var, DeclKind::Using]
-        .into_iter()
-        .flat_map(of_kind);
+    let in_order = [
+        DeclKind::ParamValue,
+        DeclKind::Var,
+        DeclKind::ExtensionConfig,
+        DeclKind::Using,
+    ]
+    .into_iter()
+    .flat_map(of_kind);
     results
         .inputs
         .extend(in_order.flat_map(|decl| inputs.remove(&decl).unwrap_or_default()));
@@ -148,6 +166,12 @@ pub(super) fn assignments<'db>(
                 .parameters
                 .entry(name.clone())
                 .or_insert_with(|| outcome.clone());
+        }
+        for (name, settings) in &base.results.extension_configs {
+            results
+                .extension_configs
+                .entry(name.clone())
+                .or_insert_with(|| settings.clone());
         }
         results.inputs.extend(base.results.inputs.iter().cloned());
         all.build_error = all.build_error.or_else(|| base.build_error.clone());
@@ -192,6 +216,32 @@ impl<'db> InvalidValues<'db> {
         }
         is_valid
     }
+}
+
+/// Each setting is computed by itself, since any of them may be a secret.
+fn settings(scope: &mut Scope<'_, '_>, config: Expression) -> Result<Settings, EvalError> {
+    let mut settings = Settings::new();
+    match config {
+        Expression::Object(members) if members.0.iter().all(|(key, _)| key.as_str().is_some()) => {
+            for (key, value) in members.0 {
+                settings.push((
+                    key.as_str().unwrap_or_default().into(),
+                    scope.outcome(value)?,
+                ));
+            }
+        }
+        computed => {
+            let Outcome::Known(Value::Object(members)) = scope.outcome(computed)? else {
+                return Err(EvalError::new(
+                    "Name each setting, since one of them is not known yet.",
+                ));
+            };
+            for (name, value) in members {
+                settings.push((name.into(), Outcome::Known(value)));
+            }
+        }
+    }
+    Ok(settings)
 }
 
 fn is_sound<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::assignments::{EXTERNAL_INPUT, Environment, Outcome, assignments};
-use super::lower::secret_reference;
+use super::lower::{into_setting, secret_reference};
 use super::{BuildError, Expression, JsonText, Object, call, object, unwritable, write};
 use crate::db::Db;
 use crate::files::File;
@@ -43,6 +43,17 @@ pub fn parameter_file<'db>(
         .filter(|(name, _)| is_declared(db, file, name))
         .map(|(name, outcome)| entry(outcome).map(|entry| (name, entry)));
     root.push("parameters", parameters.collect::<Result<Object, _>>()?);
+    let mut extension_configs = Object::default();
+    for (extension, settings) in &all.results.extension_configs {
+        let mut config = Object::default();
+        for (name, outcome) in settings {
+            config.push(name, into_setting(entry(outcome)?));
+        }
+        extension_configs.push(extension, config);
+    }
+    if !extension_configs.is_empty() {
+        root.push("extensionConfigs", extension_configs);
+    }
     if !inputs.is_empty() {
         root.push(
             "externalInputDefinitions",

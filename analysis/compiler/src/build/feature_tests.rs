@@ -176,3 +176,17 @@ fn the_first_line_of_a_description_keeps_its_indentation() {
         "#]],
     );
 }
+
+#[test]
+fn a_parameter_file_configures_extensions() {
+    check_with(
+        "moduleExtensionConfigs",
+        "//- main.bicepparam
+using 'main.bicep'
+var team = 'Jobs'
+extensionConfig cluster with { namespace: toLower(team), kubeConfig: az.getSecret('s', 'g', 'keys', 'admin') }
+//- main.bicep
+extension kubernetes as cluster",
+        expect![[r#""#]],
+    );
+}

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 use self::dry_run::DryRun;
 pub use self::dry_run::build_errors;
 use self::extensions::add_local_extension;
+pub(super) use self::extensions::into_setting;
 use self::imports::Imports;
 use self::loads::Load;
 pub(super) use self::modules::secret_reference;
