@@ -24,6 +24,7 @@ mod only_if_modified;
 mod protocol;
 mod refactorings;
 mod registry;
+mod replacing;
 mod simulator;
 mod specs;
 mod sweep;

@@ -5,7 +5,7 @@ use crate::deployment::is_inside_nameof;
 use crate::files::FileKind;
 use crate::finding::Severity;
 use crate::hir::{Anchor, DeclKind, Expr, TypeExpr, TypeMember};
-use crate::types::{Kind, Namespace, extensions};
+use crate::types::{Kind, Namespace, Provider, extensions};
 
 pub(super) fn check(context: &mut Context<'_>) {
     reserved(context);
@@ -71,14 +71,10 @@ fn reserved(context: &mut Context<'_>) {
             "BCP084",
             "`this` stands for the resource that it is written in. Choose another name.",
         ),
-        DeclKind::Extension
-            if name == "sys" && decl.header(db).target.as_deref() != Some("sys") =>
-        {
-            (
-                "BCP084",
-                "`sys` is the name of the built-in functions. Choose another alias.",
-            )
-        }
+        DeclKind::Extension if name == "sys" && !declares_sys(context) => (
+            "BCP084",
+            "`sys` is the name of the built-in functions. Choose another alias.",
+        ),
         DeclKind::Var if name == "copy" && context.file.kind(db) == FileKind::Bicep => (
             "BCP239",
             "Templates keep their loops under the name `copy`, so a variable cannot have it.",
@@ -165,4 +161,11 @@ fn object_type(context: &mut Context<'_>, members: &[TypeMember]) {
     ) {
         context.error("BCP315", ty, "An object type can have only one `*` entry.");
     }
+}
+
+/// Whether the file says `extension sys`, which frees the name if it comes with an alias.
+fn declares_sys(context: &Context<'_>) -> bool {
+    extensions(context.db, context.file)
+        .iter()
+        .any(|it| it.decl.is_some() && it.provider == Ok(Provider::Sys))
 }

@@ -12,7 +12,7 @@ use crate::interface::{assigned_parameter, using};
 use crate::resolve::{CycleError, Link, TargetScope, cycle_error, link};
 use crate::template::template;
 use crate::types::{
-    Ty, annotations, declared_type, extensions, resource_of, unknown_resource_types,
+    Provider, Ty, annotations, declared_type, extensions, resource_of, unknown_resource_types,
 };
 
 impl<'db> Checker<'db> {
@@ -166,17 +166,15 @@ impl<'db> Checker<'db> {
             .iter()
             .find(|it| it.decl == Some(self.decl));
         let at = self.body.target.map_or(Anchor::Whole, Anchor::Expr);
+        let settings = config(db, self.decl.file(db));
+        let is_on = |feature: &str| settings.feature(feature);
         let configuration = match extension.map(|extension| &extension.provider) {
+            Some(Ok(Provider::Az)) if !is_on("azExtensionConfig") => None,
             Some(Ok(provider)) => provider.configuration(db),
             Some(Err(fault)) => Some(self.error(fault.code, at, &fault.message)),
             None => Some(Ty::Error),
         };
-        let is_passed_in = config(db, self.decl.file(db)).feature("moduleExtensionConfigs");
-        let needs_values = |ty: Ty<'db>| {
-            ty.objects(db)
-                .iter()
-                .any(|it| it.properties().iter().any(|it| it.is_required(db)))
-        };
+        let is_passed_in = is_on("moduleExtensionConfigs");
         match (configuration, self.body.value) {
             (None, Some(value)) => {
                 _ = self.error(
@@ -185,14 +183,15 @@ impl<'db> Checker<'db> {
                     "This extension takes no configuration. Remove `with`.",
                 )
             }
-            (Some(ty), None) if needs_values(ty) && !is_passed_in => {
+            (Some(ty), None) if ty.needs_properties(db) && !is_passed_in => {
                 self.error(
                     "BCP206",
                     Anchor::Whole,
                     "This extension needs its configuration. Add `with { ... }`.",
                 );
             }
-            (Some(ty), Some(value)) if is_passed_in => _ = self.expr(value, ty),
+            // The caller may give the rest.
+            (Some(ty), Some(_)) if is_passed_in => self.value(ty.with_optional(db, |_| true), None),
             (ty, _) => self.value(ty.unwrap_or(Ty::Any), None),
         }
     }

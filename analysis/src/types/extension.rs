@@ -102,7 +102,16 @@ impl Provider {
     /// The type of what follows `with`, if the extension takes any configuration.
     pub fn configuration<'db>(self, db: &'db dyn Db) -> Option<Ty<'db>> {
         match self {
-            Provider::Sys | Provider::Az | Provider::Unloaded => None,
+            Provider::Sys | Provider::Unloaded => None,
+            // Only under the feature `azExtensionConfig`.
+            Provider::Az => {
+                let providers = Property::new("providers", Ty::Any, Flags::empty());
+                Some(
+                    Object::new(vec![providers], Rest::Unlisted)
+                        .named("configuration")
+                        .intern(db),
+                )
+            }
             Provider::Package(catalog) => Some(Ty::Catalog(
                 catalog.settings().configuration?,
                 View::Resource,

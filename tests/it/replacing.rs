@@ -1,0 +1,172 @@
+//! Which files a build may write over.
+
+use serde_json::{Value, json};
+use tricep_tests::Project;
+
+use crate::project;
+
+const FILES: &str = "param size int
+output o int = size
+//- main.bicepparam
+using 'main.bicep'
+param size = 1
+//- other.bicep
+// Mine.
+";
+const TEMPLATE_SCHEMA: &str =
+    "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#";
+const PARAMETERS_SCHEMA: &str =
+    "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#";
+const BUILD: &[&str] = &["build", "main.bicep"];
+const BUILD_PARAMS: &[&str] = &["build-params", "main.bicepparam"];
+
+fn built_template(generator: &str) -> String {
+    let metadata = json!({"_generator": {"name": generator, "version": "0.1.0"}});
+    format!(
+        "{:#}",
+        json!({"$schema": TEMPLATE_SCHEMA, "metadata": metadata, "resources": []})
+    )
+}
+
+fn parameters() -> Value {
+    json!({"$schema": PARAMETERS_SCHEMA, "contentVersion": "1.0.0.0", "parameters": {"size": {"value": 9}}})
+}
+
+/// Whether `command` replaces a `main.json` that holds `content`. A refusal must leave it as it was.
+#[track_caller]
+fn replaces(project: &Project, command: &[&str], content: impl AsRef<[u8]>) -> bool {
+    project.write("main.json", &content);
+    let output = project.run(command);
+    let is_kept = std::fs::read(project.path("main.json")).unwrap() == content.as_ref();
+    assert_eq!(output.status, if is_kept { 2 } else { 0 }, "{output:?}");
+    assert_eq!(output.stderr.contains("--outfile"), is_kept, "{output:?}");
+    !is_kept
+}
+
+#[test]
+fn the_output_of_any_compiler_is_replaced_by_its_own_kind_only() {
+    let project = project(FILES);
+    let official = built_template("bicep");
+    let in_utf16: Vec<u8> = format!("\u{feff}{official}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let templates = [
+        built_template("tricep").into_bytes(),
+        official.replace('\n', "\r\n").into_bytes(),
+        official
+            .replace("  \"resources\"", "<<<<<<< HEAD\n  \"resources\"")
+            .into_bytes(),
+        in_utf16,
+    ];
+    for template in &templates {
+        assert!(replaces(&project, BUILD, template));
+        assert!(!replaces(&project, BUILD_PARAMS, template));
+        assert!(!replaces(
+            &project,
+            &[BUILD_PARAMS, &["--outfile", "main.json"]].concat(),
+            template
+        ));
+    }
+    let built = format!("{:#}", parameters());
+    for parameters in [built.replace('\n', "\r\n"), built + "\n"] {
+        assert!(replaces(&project, BUILD_PARAMS, &parameters));
+        assert!(!replaces(&project, BUILD, &parameters));
+    }
+    assert!(replaces(&project, BUILD, ""));
+}
+
+#[test]
+fn a_hand_written_file_is_replaced_only_by_name_and_by_its_own_kind() {
+    let project = project(FILES);
+    let nested: Value = serde_json::from_str(&built_template("bicep")).unwrap();
+    let template =
+        json!({"$schema": TEMPLATE_SCHEMA, "resources": [{"properties": {"template": nested}}]});
+    let commented = format!("{:#}", parameters()).replace('9', "9 // Agreed with finance.");
+    for (command, content) in [
+        (BUILD, format!("{template:#}")),
+        (BUILD_PARAMS, parameters().to_string()),
+        (BUILD_PARAMS, commented),
+    ] {
+        assert!(!replaces(&project, command, &content));
+        assert!(!replaces(
+            &project,
+            &[command, &["--outdir", "."]].concat(),
+            &content
+        ));
+        assert!(replaces(
+            &project,
+            &[command, &["--outfile", "main.json"]].concat(),
+            &content
+        ));
+    }
+    for content in [r#"{"regions": ["north"]}"#, "[1]", "// Mine.\n{\"a\": "] {
+        assert!(!replaces(
+            &project,
+            &[BUILD, &["--outfile", "main.json"]].concat(),
+            content
+        ));
+    }
+    assert_eq!(
+        project
+            .run(&[BUILD, &["--outfile", "other.bicep"]].concat())
+            .status,
+        2
+    );
+    assert_eq!(project.read("other.bicep").trim(), "// Mine.");
+}
+
+#[test]
+fn the_editor_replaces_only_what_was_built() {
+    let project = project(FILES);
+    let build = |command: &str, file: &str| {
+        let arguments = json!({"command": command, "arguments": [project.uri(file)]});
+        project
+            .editor_with(json!({}))
+            .try_request("workspace/executeCommand", arguments)
+            .is_ok()
+    };
+    let by_hand = json!({"$schema": TEMPLATE_SCHEMA, "resources": []}).to_string();
+    project.write("main.json", &by_hand);
+    assert!(!build("tricep.build", "main.bicep"));
+
+    assert!(build("tricep.buildParams", "main.bicepparam"));
+    project.write("main.bicepparam", "using 'main.bicep'\nparam size = 2\n");
+    assert!(build("tricep.buildParams", "main.bicepparam"));
+    assert!(
+        project
+            .read("main.parameters.json")
+            .contains("\"value\": 2")
+    );
+    assert_eq!(project.read("main.json"), by_hand);
+
+    // As if `generate-params` had started it, and the user had filled it in.
+    project.write("main.parameters.json", format!("{:#}\n", parameters()));
+    assert!(!build("tricep.buildParams", "main.bicepparam"));
+    assert!(
+        project
+            .read("main.parameters.json")
+            .contains("\"value\": 9")
+    );
+}
+
+#[test]
+fn other_tools_take_a_template_for_generated() {
+    let printed = project(FILES).run(&[BUILD, &["--stdout"]].concat()).stdout;
+    assert_eq!(
+        serde_json::from_str::<Value>(&printed).unwrap()["metadata"]["_generator"],
+        json!({"name": "bicep", "version": "0.49.2", "tricep": env!("CARGO_PKG_VERSION")})
+    );
+}
+
+#[test]
+fn check_says_that_a_file_is_json() {
+    let project = project(FILES);
+    project.write("main.json", built_template("bicep"));
+    let output = project.run(&["check", "--fix", "main.json"]);
+    assert!(
+        output.status == 2 && output.stderr.contains("main.json is JSON"),
+        "{output:?}"
+    );
+    assert!(!output.stdout.contains("BCP"), "{output:?}");
+}
