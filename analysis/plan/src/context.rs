@@ -201,8 +201,13 @@ impl Frame<'_, '_> {
     /// Known for the group that the user named, and for one that this plan creates.
     fn group_location(&self, id: &Value) -> Option<Value> {
         let id = id.with_case(false);
-        if let Some(created) = self.planner.group_locations.get(&id.identity()) {
-            return Some(created.clone());
+        let plan = &self.planner.plan;
+        // A write to a group fails unless it has that location, but one that may be skipped says nothing.
+        if let Some(&group) = self.planner.written.get(&id.identity())
+            && plan.is_certain(group)
+            && plan[group].options.facts().max_length == 0
+        {
+            return plan[group].body.member("location").map(region_name);
         }
         let outermost = self.planner.plan[crate::Plan::ROOT]
             .scope
@@ -210,6 +215,14 @@ impl Frame<'_, '_> {
             .with_case(false);
         let given = self.planner.context.location.as_deref()?;
         (are_equal(&id, &outermost) == Some(true)).then(|| given.into())
+    }
+}
+
+/// Azure takes `West Europe`, and answers with `westeurope`.
+fn region_name(location: &Value) -> Value {
+    match location.as_str() {
+        Some(name) => name.replace(' ', "").to_lowercase().as_str().into(),
+        None => location.clone(),
     }
 }
 

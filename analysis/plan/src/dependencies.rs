@@ -153,6 +153,8 @@ impl Frame<'_, '_> {
                         }
                         Found::Id(found) => awaited.extend(found),
                         Found::Unknown => self.planner.plan[id].has_unknown_dependencies = true,
+                        // A read of a resource elsewhere is something that can be waited for.
+                        Found::Nothing if self.is_read_by(id, name) => {}
                         Found::Nothing => {
                             let name = name.quoted();
                             let message =
@@ -174,6 +176,18 @@ impl Frame<'_, '_> {
         self.planner.budget.spend(size_of_val(awaited.as_slice()))?;
         self.planner.plan[id].depends_on.extend(awaited);
         Ok(())
+    }
+
+    fn is_read_by(&self, reader: ResourceId, name: &Value) -> bool {
+        let lower = |text: &Value| text.as_str().map(str::to_lowercase);
+        let mut ids = self.planner.plan[reader]
+            .reads
+            .iter()
+            .map(|read| lower(&read.id));
+        ids.any(|id| {
+            id.zip(lower(name))
+                .is_none_or(|(id, name)| id.ends_with(&name))
+        })
     }
 
     /// The items that `@batchSize` makes this one wait for.

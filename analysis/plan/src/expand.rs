@@ -35,10 +35,10 @@ impl<'f> Frame<'f, '_> {
         self.fill_directory();
         for id in self.deployment().resources.clone() {
             self.enter(evaluator, id);
-            self.resolve_depends_on(evaluator, id)?;
             if self.planner.plan[id].is_written() {
                 self.evaluate_body(evaluator, id)?;
             }
+            self.resolve_depends_on(evaluator, id)?;
         }
         Ok(())
     }
@@ -268,6 +268,21 @@ impl<'f> Frame<'f, '_> {
 
 /// The scope that a resource's `subscriptionId` and `resourceGroup` name.
 fn moved(own: &Scope, subscription: Option<Value>, group: Option<Value>) -> Evaluated<Scope> {
+    if let Some(id) = subscription
+        .as_ref()
+        .filter(|id| !Scope::may_be_subscription_id(id))
+    {
+        return Err(Error::new(format!(
+            "The id of a subscription is a GUID, but this is {}.",
+            id.quoted()
+        )));
+    }
+    if let Some(name) = group.as_ref().filter(|name| name.segments().len() > 1) {
+        return Err(Error::new(format!(
+            "The name of a resource group has no slash, but this is {}.",
+            name.quoted()
+        )));
+    }
     Ok(match (subscription, group) {
         (None, None) => own.clone(),
         (Some(id), None) => Scope::Subscription { id },

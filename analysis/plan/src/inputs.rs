@@ -27,6 +27,9 @@ pub struct Options {
     pub is_for_any_parameters: bool,
     /// Secrets are plain values. Nothing of such a plan may be shown but whether its assertions hold.
     pub reveals_secrets: bool,
+    /// Gives what the official `snapshot` gives, where that is less careful than a plan. A resource that the plan
+    /// writes is taken to read back exactly as it was written, and the default of a secure parameter is shown.
+    pub is_snapshot: bool,
     /// Fills `Deployment::observed` for the deployments of this file.
     pub observed_file: Option<File>,
 }
@@ -121,6 +124,8 @@ fn outermost<'t>(template: &'t Template, options: &Options, live: &dyn Live) -> 
             quotes_values: conceals_secrets,
             is_lenient: true,
             conceals_secrets,
+            conceals_defaults: !options.is_snapshot,
+            uses_guesses: options.is_snapshot,
             ignores_allowed_values: false,
             observed_file: options.observed_file,
         },
@@ -145,7 +150,7 @@ fn run<'p>(
         live,
         budget,
         plan: Plan::default(),
-        group_locations: FxHashMap::default(),
+        written: FxHashMap::default(),
     };
     planner.plan.is_cut_short = planner.deploy(start).is_err();
     planner.plan

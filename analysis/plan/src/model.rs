@@ -41,6 +41,8 @@ pub struct Deployment {
     pub asserts: Vec<Binding>,
     /// In the template's order, with each item of each loop.
     pub resources: Vec<ResourceId>,
+    /// What its outputs read.
+    pub output_reads: Vec<Read>,
     /// The value of each call and access, if this is `Options::observed_file`. Of several for one source, which come
     /// from loops and lambdas, those of the run follow those of the validation.
     pub observed: Vec<(SourceRef, Value)>,

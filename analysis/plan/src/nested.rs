@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use tricep_analysis::arm::eval::{
-    Alphabet, Error, ErrorKind, Evaluated, Evaluator, Members, Scope, Unknown, Value, are_equal,
+    Alphabet, Causes, Error, ErrorKind, Evaluated, Evaluator, Members, Scope, Unknown, Value,
+    are_equal,
 };
 use tricep_analysis::arm::{
     Expression, Module, Template, has_inner_scope, read_template, source_template, write,
@@ -31,9 +32,14 @@ impl<'f> Frame<'f, '_> {
         properties: &'f Expression,
     ) -> Evaluated {
         let Expression::Object(properties) = properties else {
-            return Err(Error::unsupported(
-                "The properties of this deployment are computed.",
-            ));
+            let (computed, causes) = evaluator.traced(|it| it.evaluate(self, properties));
+            let computed = computed?;
+            let entries = computed.member("parameters").unwrap_or(&Value::Null);
+            self.instance(id).arguments = listed_arguments(evaluator, entries, causes)?;
+            // Arguments may be secrets, which only the nested template can tell.
+            let mut members = computed.as_object().cloned().unwrap_or_default();
+            members.retain(|key, _| !key.eq_ignore_ascii_case("parameters"));
+            return Ok(members.into());
         };
         let is_inner = has_inner_scope(
             properties.field("expressionEvaluationOptions"),
@@ -83,19 +89,7 @@ impl<'f> Frame<'f, '_> {
             return Ok(Some(arguments));
         }
         let (entries, causes) = evaluator.traced(|evaluator| evaluator.evaluate(self, parameters));
-        let entries = entries?;
-        if entries.as_unknown().is_some() {
-            return Ok(None);
-        }
-        for (name, entry) in entries.as_object().into_iter().flatten() {
-            let value = argument_value(evaluator, entry)?;
-            arguments.push(Argument {
-                name: name.clone(),
-                value,
-                causes,
-            });
-        }
-        Ok(Some(arguments))
+        listed_arguments(evaluator, &entries?, causes)
     }
 
     /// Gives the round in which the nested deployment is done, or `None` if it has failed.
@@ -286,6 +280,27 @@ fn malformed(reason: &str) -> Box<Error> {
     Error::new(format!("The nested template is malformed: {reason}."))
 }
 
+/// The arguments in a deployment's computed `parameters`.
+fn listed_arguments(
+    evaluator: &Evaluator<'_>,
+    entries: &Value,
+    causes: Causes,
+) -> Evaluated<Option<Vec<Argument>>> {
+    let mut arguments = Vec::new();
+    if entries.as_unknown().is_some() {
+        return Ok(None);
+    }
+    for (name, entry) in entries.as_object().into_iter().flatten() {
+        let value = argument_value(evaluator, entry)?;
+        arguments.push(Argument {
+            name: name.clone(),
+            value,
+            causes,
+        });
+    }
+    Ok(Some(arguments))
+}
+
 /// What an entry of a deployment's `parameters` passes: its `value`, or the secret that it refers to.
 fn argument_value(evaluator: &Evaluator<'_>, entry: &Value) -> Evaluated {
     if let Some(value) = entry.member("value") {
@@ -340,7 +355,9 @@ pub(crate) fn recorded(bindings: &[Binding]) -> Value {
             "array" => "Array",
             _ => "Object",
         };
-        let is_shown = !type_name.starts_with("Secure") && !binding.value.is_null();
+        // A null that comes from a guess may well be a value, so reading it must not fail.
+        let has_value = !binding.value.is_null() || binding.causes.is_guessed;
+        let is_shown = has_value && !type_name.starts_with("Secure");
         let value = is_shown.then(|| ("value", binding.value.clone()));
         Value::object([("type", type_name.into())].into_iter().chain(value))
     };

@@ -28,8 +28,8 @@ pub(crate) struct Planner<'p> {
     pub(crate) live: &'p mut dyn Live,
     pub(crate) budget: &'p Budget<'p>,
     pub(crate) plan: Plan,
-    /// Of the resource groups that the plan has created so far, by the identity of their ids in lower case.
-    pub(crate) group_locations: FxHashMap<u64, Value>,
+    /// The last write so far of each resource, by the `key` of its id.
+    pub(crate) written: FxHashMap<u64, ResourceId>,
 }
 
 pub(crate) struct Argument {
@@ -109,6 +109,7 @@ impl Planner<'_> {
             outputs: Vec::new(),
             asserts: Vec::new(),
             resources: Vec::new(),
+            output_reads: Vec::new(),
             observed: Vec::new(),
             last_round: start.round,
         });
@@ -444,8 +445,15 @@ impl<'f> Frame<'f, '_> {
         mut error: Box<Error>,
         certainty: Certainty,
     ) {
-        self.has_failed = true;
         let plan = &self.planner.plan;
+        let is_guessed = |it: ResourceId| plan[it].causes.is_guessed;
+        if error.causes.is_guessed
+            || subject.resource().is_some_and(is_guessed)
+            || plan.trail(self.id).any(is_guessed)
+        {
+            return;
+        }
+        self.has_failed = true;
         let resource = subject.resource().map(|it| &plan[it]);
         let source = error.source.or(resource.and_then(|it| it.source));
         if let Some(resource) = subject.resource() {

@@ -240,12 +240,26 @@ impl Frame<'_, '_> {
             let outputs = self.planner.plan[nested].outputs.iter();
             evaluator.add_causes(outputs.fold(Causes::LATE, |all, output| all | output.causes));
         }
-        let (answer, _) = self.answer(&query);
-        Ok(match answer? {
+        let mut answer = self.answer(&query).0?;
+        if answer.is_none()
+            && evaluator.settings.uses_guesses
+            && let Some(guess) = self.echo(&query)
+        {
+            evaluator.add_causes(Causes::GUESSED);
+            answer = Some(guess);
+        }
+        Ok(match answer {
             Some(whole) if query.is_action() || query.is_full => whole,
             Some(whole) => properties(&whole),
             None => self.offline_answer(&query),
         })
+    }
+
+    // Official quirk: a snapshot takes a resource to read back as it was written, with nothing that Azure adds.
+    fn echo(&self, query: &Query) -> Option<Value> {
+        let written = self.planner.written.get(&key(&query.read.id))?;
+        let properties = self.planner.plan[*written].body.member("properties")?;
+        (!query.is_action()).then(|| Value::object([("Properties", properties.clone())]))
     }
 
     fn note(&mut self, reader: &Subject, query: &Query) {
@@ -272,6 +286,8 @@ impl Frame<'_, '_> {
             resource.depends_on.extend(awaited);
             resource.has_unknown_dependencies |=
                 query.read.target.is_none() && !is_full_id(&query.read.id);
+        } else {
+            plan[self.id].output_reads.push(query.read.clone());
         }
         if deploys {
             self.reads.noted.push((reader.clone(), query.clone()));

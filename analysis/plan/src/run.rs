@@ -76,7 +76,9 @@ impl<'f> Frame<'f, '_> {
             .reads
             .iter()
             .any(|it| it.target.is_some_and(|it| plan[it].nested.is_some()));
-        if self.instance(id).needs_reads && (deploys || reads_module) {
+        if self.instance(id).needs_reads
+            && (deploys || reads_module || evaluator.settings.uses_guesses)
+        {
             self.evaluate_body(evaluator, id)?;
         }
         if deploys && self.instance(id).has_failed {
@@ -96,7 +98,7 @@ impl<'f> Frame<'f, '_> {
         let Planner {
             live,
             plan,
-            group_locations,
+            written,
             ..
         } = &mut *self.planner;
         let resource = &plan[id];
@@ -110,15 +112,8 @@ impl<'f> Frame<'f, '_> {
         } else {
             live.put(&request, plan, id)
         };
-        // A write to a group fails unless it has that location, but one that may be skipped says nothing.
-        if resource
-            .type_name
-            .eq_ignore_ascii_case("Microsoft.Resources/resourceGroups")
-            && options.is_empty()
-            && plan.is_certain(id)
-            && let Some(location) = resource.body.member("location")
-        {
-            group_locations.insert(key(&resource.id), region_name(location));
+        if !resource.is_existing {
+            written.insert(key(&resource.id), id);
         }
         self.instance(id).response = match answer {
             Ok(response) => response,
@@ -134,13 +129,5 @@ impl<'f> Frame<'f, '_> {
             }
         };
         Some(round)
-    }
-}
-
-/// Azure takes `West Europe`, and answers with `westeurope`.
-fn region_name(location: &Value) -> Value {
-    match location.as_str() {
-        Some(name) => name.replace(' ', "").to_lowercase().as_str().into(),
-        None => location.clone(),
     }
 }

@@ -7,15 +7,16 @@ use tricep_analysis::arm::eval::{Scope, Unknown, Value};
 
 use crate::{Certainty, Failure, FailureKind, Plan, Resource, Stage};
 
-/// Whether Azure's validation of the whole deployment meets this failure, so that there can be no snapshot.
+/// Whether the template cannot even be expanded, so that there can be no snapshot.
 ///
-/// The others are found only with a secret or a module's output, or only once the deployment runs.
+/// The others take a secret, a module's output, a comparison of ids or the run itself. The official command succeeds
+/// in spite of those, and tools skip their own checks when it fails, so they go into the snapshot's `diagnostics`.
 pub fn is_fatal(failure: &Failure) -> bool {
     let is_found_early = failure.stage != Stage::Run || failure.code == "InvalidTemplate";
     failure.certainty == Certainty::Always
         && is_found_early
         && !failure.causes.is_late
-        && failure.kind != FailureKind::Refused
+        && failure.kind == FailureKind::Invalid
 }
 
 pub fn snapshot(plan: &Plan) -> Json {

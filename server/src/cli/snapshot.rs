@@ -100,6 +100,7 @@ fn write_or_validate(batch: &mut Batch, arguments: Arguments) -> Result<Status> 
     let file = source(db, &path)?;
     let options = Options {
         context: arguments.context.into(),
+        is_snapshot: true,
         ..Options::default()
     };
     let planned = sound_plan(db, file, &options)?;

@@ -72,10 +72,7 @@ impl Evaluator<'_> {
             Err(error) if error.kind == ErrorKind::Fails => {
                 Ok(Unknown::call("fail", &[error.message.as_str().into()]).into())
             }
-            Err(error) if error.kind == ErrorKind::Unsupported => {
-                let unknown = Unknown::call("unknown", &[]);
-                Ok(unknown.distinguished_by(self.budget.spent()).into())
-            }
+            Err(error) if error.kind == ErrorKind::Unsupported => Ok(self.opaque()),
             result => result,
         }
     }

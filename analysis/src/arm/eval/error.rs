@@ -78,12 +78,19 @@ pub struct Causes {
     parameters: [u64; 4],
     /// A secret or a module's output was read. Azure's validation looks at neither.
     pub is_late: bool,
+    /// A guess of the host was read. See `Settings::uses_guesses`.
+    pub is_guessed: bool,
 }
 
 impl Causes {
     pub const LATE: Causes = Causes {
         parameters: [0; 4],
         is_late: true,
+        is_guessed: false,
+    };
+    pub const GUESSED: Causes = Causes {
+        is_guessed: true,
+        ..Causes::LATE
     };
 
     /// The parameter at this position in the outermost template.
@@ -110,6 +117,7 @@ impl BitOrAssign for Causes {
             *own |= added;
         }
         self.is_late |= other.is_late;
+        self.is_guessed |= other.is_guessed;
     }
 }
 

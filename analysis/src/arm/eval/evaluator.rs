@@ -27,6 +27,10 @@ pub struct Settings {
     pub is_lenient: bool,
     /// The values of secure parameters become secrets.
     pub conceals_secrets: bool,
+    /// So is a default that stands in the template. Otherwise it is as secret as what it is computed from.
+    pub conceals_defaults: bool,
+    /// The host may guess at what only Azure knows. An expression that fails on a guess is computed again without.
+    pub uses_guesses: bool,
     /// Closed lists of values are not enforced, because a caller overrides one.
     pub ignores_allowed_values: bool,
     /// The value of each expression in this file is recorded in `Evaluator::observed`.
@@ -171,13 +175,20 @@ impl<'a> Evaluator<'a> {
                 error.causes = causes;
             }
             error.causes.is_late |= causes.is_late;
+            error.causes.is_guessed |= causes.is_guessed;
         }
         (result, causes)
     }
 
     pub fn evaluate(&mut self, host: &mut dyn Host, expression: &Expression) -> Evaluated {
         let budget = self.budget;
-        let value = budget.descend(|| self.compute(host, expression))?;
+        let value = budget.descend(|| {
+            if self.settings.uses_guesses {
+                self.compute_with_guesses(host, expression)
+            } else {
+                self.compute(host, expression)
+            }
+        })?;
         let summary = value.summary();
         if summary.size > limits::VALUE_SIZE {
             let limit = limits::VALUE_SIZE >> 20;
@@ -221,7 +232,9 @@ impl<'a> Evaluator<'a> {
             Expression::Int(value) => Ok((*value).into()),
             Expression::String(text) => Ok(Value::String(text.clone())),
             Expression::Array(items) => Ok(self.evaluate_all(host, items)?.into()),
-            Expression::Object(members) => self.object(host, members),
+            Expression::Object(members) => {
+                self.object(host, members.0.iter().map(|(key, value)| (key, value)))
+            }
             Expression::Call(name, args) => self.call(host, name, args),
             Expression::Access(parts) => {
                 let base = self.evaluate(host, &parts.0)?;
@@ -235,6 +248,21 @@ impl<'a> Evaluator<'a> {
                 let json = parse_json(&text.written());
                 Ok((&json.map_err(|error| Error::in_function("json", error))?).into())
             }
+        }
+    }
+
+    fn compute_with_guesses(&mut self, host: &mut dyn Host, expression: &Expression) -> Evaluated {
+        let (result, causes) = self.traced(|evaluator| evaluator.compute(host, expression));
+        if result.is_ok() || !causes.is_guessed {
+            return result;
+        }
+        self.settings.uses_guesses = false;
+        let result = self.compute(host, expression);
+        self.settings.uses_guesses = true;
+        match result {
+            // The guess came in through a parameter.
+            Err(error) if error.kind != ErrorKind::Exhausted => Ok(self.opaque()),
+            result => result,
         }
     }
 
@@ -252,11 +280,15 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    fn object(&mut self, host: &mut dyn Host, object: &Object) -> Evaluated {
-        let mut members = Members::with_capacity_and_hasher(object.0.len(), Default::default());
+    fn object<'e>(
+        &mut self,
+        host: &mut dyn Host,
+        entries: impl ExactSizeIterator<Item = (&'e Expression, &'e Expression)>,
+    ) -> Evaluated {
+        let mut members = Members::with_capacity_and_hasher(entries.len(), Default::default());
         // Keys and values by turns.
         let mut with_unknown_keys = Vec::new();
-        for (key, value) in &object.0 {
+        for (key, value) in entries {
             let key = self.evaluate(host, key)?;
             let value = self.evaluate_member(host, key.as_str().unwrap_or_default(), value)?;
             if key.kind().is_some_and(|kind| kind != Kind::String) {
@@ -286,6 +318,14 @@ impl<'a> Evaluator<'a> {
         Ok(object.with(facts).with_members(members).into())
     }
 
+    /// An unknown that equals no other.
+    pub(super) fn opaque(&self) -> Value {
+        // Each step spends something.
+        Unknown::call("unknown", &[])
+            .distinguished_by(self.budget.spent())
+            .into()
+    }
+
     /// Pays for the hash of the arguments.
     pub(super) fn unknown_call(&self, name: &str, args: &[Value]) -> Evaluated<Unknown> {
         for arg in args.iter().filter(|arg| arg.as_unknown().is_none()) {
@@ -302,15 +342,17 @@ impl<'a> Evaluator<'a> {
         if let Some(result) = self.call_with_lambdas(host, name, args) {
             return result;
         }
+        if let ("createobject", (entries, [])) = (lower_name.as_str(), args.as_chunks()) {
+            return self.object(host, entries.iter().map(|[key, value]| (key, value)));
+        }
         let args = self.evaluate_all(host, args)?;
         match (lower_name.as_str(), args.as_slice()) {
             ("parameters", [Value::String(name)]) => self.parameter(host, name),
             ("variables", [Value::String(name)]) => self.variable(host, name),
-            ("parameters" | "variables", [Value::Unknown(_)]) => Ok(Unknown::call(name, &args)
-                .distinguished_by(self.budget.spent())
-                .into()),
+            ("parameters" | "variables", [Value::Unknown(_)]) => Ok(self.opaque()),
             ("lambdavariables", [Value::String(name)]) => find(&self.locals.lambda_variables, name)
                 .ok_or_else(|| Error::new("No lambda has this variable.")),
+            ("createarray", _) => Ok(args.into()),
             ("copyindex", _) => self.copy_index(&args),
             ("fail", [message]) if self.settings.quotes_values => Err(Error::new(format!(
                 "It reaches a call of `fail`: {}",
@@ -416,6 +458,9 @@ impl<'a> Evaluator<'a> {
         match schema.own("defaultValue") {
             Some(default) => {
                 let value = self.evaluate_member(host, "defaultValue", default)?;
+                if !self.settings.conceals_defaults {
+                    return Ok(value);
+                }
                 self.conceal(&value, schema, &Unknown::call("parameters", &[name.into()]))
             }
             None if schema.is_nullable() => Ok(Value::Null),

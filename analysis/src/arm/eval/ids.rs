@@ -31,6 +31,11 @@ impl Scope {
         Value::concatenated(&parts)
     }
 
+    pub fn may_be_subscription_id(id: &Value) -> bool {
+        id.as_str()
+            .is_none_or(|text| uuid::Uuid::try_parse(text.trim()).is_ok())
+    }
+
     pub fn subscription(&self) -> Option<&Value> {
         match self {
             Scope::Subscription { id } => Some(id),
@@ -45,7 +50,10 @@ pub fn resource_id(holder: &Value, type_name: &str, names: &[Value]) -> Value {
     let mut levels = type_name.split('/').filter(|level| !level.is_empty());
     let provider = levels.next().unwrap_or_default();
     let mut parts = vec![holder.clone()];
-    if !type_name.eq_ignore_ascii_case(RESOURCE_GROUP_TYPE) || holder.segments().len() != 3 {
+    let is_group = type_name
+        .trim_matches('/')
+        .eq_ignore_ascii_case(RESOURCE_GROUP_TYPE);
+    if !is_group || holder.segments().len() != 3 {
         parts.push(format!("/providers/{provider}").as_str().into());
     }
     // Official quirk: a level whose name is empty is left out.
@@ -125,11 +133,12 @@ fn compute(level: &str, args: &[Value], current: Option<&Scope>) -> Result<Optio
 
 /// The id of the scope that the arguments before the type name.
 fn holder(level: &str, given: &[Value], current: Option<&Scope>) -> Result<Value, String> {
-    let subscription = |id: &Value| match id.as_str() {
-        Some(text) if uuid::Uuid::try_parse(text.trim()).is_err() => {
+    let subscription = |id: &Value| {
+        if Scope::may_be_subscription_id(id) {
+            Ok(id.clone())
+        } else {
             Err("needs a GUID as the id of the subscription".to_owned())
         }
-        _ => Ok(id.clone()),
     };
     let scope = match (level, given, current) {
         ("extension", [holder], _) => return extended(holder),
@@ -160,11 +169,11 @@ fn extended(holder: &Value) -> Result<Value, String> {
     let Some(id) = holder.as_str() else {
         return Ok(holder.clone());
     };
-    let id = id.trim_end_matches('/');
-    if !id.starts_with('/') {
+    let segments: Vec<&str> = id.split('/').filter(|it| !it.is_empty()).collect();
+    if !id.starts_with('/') || segments.is_empty() {
         return Err("needs the id of a scope or a resource as its first argument".into());
     }
-    Ok(id.into())
+    Ok(format!("/{}", segments.join("/")).as_str().into())
 }
 
 fn has_slash(value: &Value) -> bool {

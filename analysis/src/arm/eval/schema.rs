@@ -252,8 +252,11 @@ impl<'a> Evaluator<'a> {
         });
         if schema.is_secure() || value.as_unknown().is_some() || matches!(variant, Some(None)) {
             self.budget.spend(value.size())?;
-            self.add_causes(super::Causes::LATE);
-            return Ok(spelling.clone().concealing(value));
+            let concealed = spelling.clone().concealing(value);
+            if concealed.has_secret() {
+                self.add_causes(super::Causes::LATE);
+            }
+            return Ok(concealed);
         }
         let budget = self.budget;
         if let Some(Some(variant)) = variant {

@@ -26,6 +26,8 @@ const SETTINGS: Settings = Settings {
     quotes_values: true,
     is_lenient: true,
     conceals_secrets: true,
+    conceals_defaults: true,
+    uses_guesses: false,
     ignores_allowed_values: false,
     observed_file: None,
 };
