@@ -184,6 +184,7 @@ impl<'db> Assignment<'_, 'db> {
             return;
         }
         match (source.ty.kind(db), target.kind(db)) {
+            (Kind::Any, Kind::Handle(_)) if self.is_item_of_chosen_list(source, target) => {}
             (Kind::Any, wanted) if needs_symbol(db, wanted) => {
                 self.checker.error(
                     "BCP176",
@@ -210,6 +211,20 @@ impl<'db> Assignment<'_, 'db> {
             }
             _ => self.mismatch(source, target, destination),
         }
+    }
+
+    /// Whether this is an item of one list among several, as in `[...(isOn ? [a] : [])]`, and known to fit.
+    fn is_item_of_chosen_list(&self, source: Source<'db>, target: Ty<'db>) -> bool {
+        let db = self.checker.db;
+        // Official quirk: it loses track of the items that these two give.
+        let is_joined = matches!(
+            self.checker.result.builtin(source.expr),
+            Some("concat" | "union")
+        );
+        !source.is_whole
+            && !is_joined
+            && matches!(source.ty, Ty::Hinted(_))
+            && source.ty.unhinted(db).non_null(db).fits(db, target)
     }
 
     fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, destination: Destination<'db>) {
@@ -333,29 +348,33 @@ impl<'db> Assignment<'_, 'db> {
             && matches!(source.ty.kind(db), Kind::Tuple(items) if items.len() > 1);
         match (self.literal(source), source.ty.kind(db)) {
             (Some(Expr::Array(items)), _) => {
-                for (index, &item) in items.iter().enumerate() {
+                let mut position = 0;
+                for &item in items {
                     let source = self.source(item);
-                    match (self.literal(source), source.ty) {
-                        (Some(Expr::Spread(_)), ty) => {
-                            let inner = source.part(ty.item(db).unwrap_or(Ty::Any));
-                            self.check(
-                                inner,
-                                wanted(index),
-                                Destination {
-                                    role: Role::Spread,
-                                    ..destination
-                                },
-                            );
-                        }
-                        _ => self.check_item(
-                            source,
-                            wanted(index),
-                            Destination {
-                                role: Role::Item,
-                                ..destination
-                            },
-                            is_unseen,
+                    if !matches!(self.literal(source), Some(Expr::Spread(_))) {
+                        let destination = Destination {
+                            role: Role::Item,
+                            ..destination
+                        };
+                        self.check_item(source, wanted(position), destination, is_unseen);
+                        position += 1;
+                        continue;
+                    }
+                    // Official quirk: it looks inside the items of a spread only if that is a tuple.
+                    let (spread, is_unseen) = match source.ty.kind(db) {
+                        Kind::Tuple(inner) => (inner.to_vec(), is_unseen),
+                        _ => (
+                            vec![self.checker.item_of(source.ty).unwrap_or(Ty::Any)],
+                            true,
                         ),
+                    };
+                    let destination = Destination {
+                        role: Role::Spread,
+                        ..destination
+                    };
+                    for ty in spread {
+                        self.check_item(source.part(ty), wanted(position), destination, is_unseen);
+                        position += 1;
                     }
                 }
             }
