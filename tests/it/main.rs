@@ -9,6 +9,7 @@ mod check;
 mod code_actions;
 mod completion;
 mod config_schema;
+mod configuration;
 mod diagnostics;
 mod dialect;
 mod docs;

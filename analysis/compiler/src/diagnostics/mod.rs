@@ -1,5 +1,6 @@
 //! All that is wrong with a file, with ranges, configured levels and suppression applied.
 
+mod configuration;
 mod documentation;
 mod fixes;
 mod levels;
@@ -9,6 +10,7 @@ mod unused;
 
 use rowan::TextRange;
 
+use self::configuration::configuration_diagnostics;
 pub use self::documentation::{documentation_url, explanation};
 pub use self::fixes::{rule_fixes, safe_fixes};
 use self::levels::Levels;
@@ -18,7 +20,6 @@ pub use self::suppression::Suppressions;
 pub use self::unused::{UNUSED_SUPPRESSION, UnusedSuppression, unused_suppressions};
 use crate::lints;
 use tricep_analysis::checks;
-use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 pub use tricep_analysis::finding::Severity;
@@ -221,19 +222,7 @@ fn without_declaration(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let syntax = syntax_errors(db, file)
         .iter()
         .map(|it| plain(it.code, Severity::Error, it.range, &it.message));
-    let configuration = config(db, file).faults.iter().map(|fault| Diagnostic {
-        related: vec![Related {
-            file: fault.file,
-            range: fault.range,
-            message: "The fault is here.".into(),
-        }],
-        ..plain(
-            fault.code,
-            fault.severity,
-            TextRange::default(),
-            &fault.message,
-        )
-    });
+    let configuration = configuration_diagnostics(db, file);
     let message = "This file is neither UTF-8 nor UTF-16 with a byte order mark, so some characters cannot be read. Save it as UTF-8.";
     let encoding = file.is_misencoded(db).then(|| {
         plain(

@@ -21,11 +21,13 @@ mod max_resources;
 mod max_variables;
 mod nested_deployment_template_scoping;
 mod no_conflicting_metadata;
+mod no_conflicting_version_constraints;
 mod no_deployments_resources;
 mod no_explicit_any;
 mod no_hardcoded_env_urls;
 mod no_hardcoded_location;
 mod no_hardcoded_outputs;
+mod no_incompatible_entrypoint_version;
 mod no_loc_expr_outside_params;
 mod no_module_name;
 mod no_unnecessary_dependson;
@@ -84,11 +86,13 @@ rules! {
     max_variables,
     nested_deployment_template_scoping,
     no_conflicting_metadata,
+    no_conflicting_version_constraints,
     no_deployments_resources,
     no_explicit_any,
     no_hardcoded_env_urls,
     no_hardcoded_location,
     no_hardcoded_outputs,
+    no_incompatible_entrypoint_version,
     no_loc_expr_outside_params,
     no_module_name,
     no_unnecessary_dependson,
