@@ -304,3 +304,72 @@ fn hover_shows_the_arm_expression_only_when_asked() {
     assert!(shows(json!({"hover": {"armExpression": true}})));
     assert!(!shows(json!({})));
 }
+
+#[test]
+fn a_shared_base_gives_each_template_only_its_own_parameters() {
+    let project = project(
+        "param region string
+param label string
+output o string = '${region}${label}'
+//- main.bicepparam
+using 'main.bicep'
+extends 'shared.bicepparam'
+param label = '${team}-${region}'
+//- shared.bicepparam
+param region = 'north'
+param team = 'web'
+",
+    );
+    assert_eq!(project.run(&["check", "main.bicepparam"]).status, 0);
+    let built = project.run(&["build-params", "main.bicepparam", "--outfile", "out.json"]);
+    assert_eq!(built.status, 0, "{}", built.stderr);
+    assert_eq!(
+        parsed(&project.read("out.json"))["parameters"],
+        json!({ "label": { "value": "web-north" }, "region": { "value": "north" } })
+    );
+    assert_eq!(project.run(&["check", "shared.bicepparam"]).status, 1);
+}
+
+#[test]
+fn json_that_is_not_utf8_gets_a_warning_wherever_it_is_read() {
+    let template = b"{\"$schema\": \"deploymentTemplate.json#\", \"resources\": [], \"variables\": {\"a\": \"caf\xe9\"}}";
+    let configuration = b"{} // caf\xe9";
+    for (source, text, name, bytes) in [
+        (
+            "main.bicep",
+            "module m 't.json' = {}",
+            "t.json",
+            &template[..],
+        ),
+        (
+            "main.bicep",
+            "import * as t from 't.json'",
+            "t.json",
+            template,
+        ),
+        ("main.bicepparam", "using 't.json'", "t.json", template),
+        ("main.bicep", "", "bicepconfig.json", configuration),
+    ] {
+        let project = project("");
+        project.write(source, text);
+        project.write(name, bytes);
+        let checked = project.run(&["check", source]);
+        let printed = checked.stdout + &checked.stderr;
+        assert_eq!(checked.status, 0, "{printed}");
+        assert_eq!(
+            printed.matches("warning[invalid-encoding]").count(),
+            1,
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn loaded_fractions_are_spelt_as_azure_spells_them() {
+    let project = project(
+        "output o array = loadYamlContent('n.yaml')\n//- n.yaml\n[0.25, 3e-9, 4e21, -.inf, .nan]",
+    );
+    let printed = project.run(&["build", "main.bicep", "--stdout"]).stdout;
+    let wanted = ["0.25", "3E-09", "4E+21", "-Infinity", "NaN"].map(|it| format!("[json('{it}')]"));
+    assert_eq!(parsed(&printed)["variables"]["$fxv#0"], json!(wanted));
+}

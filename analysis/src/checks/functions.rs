@@ -1,6 +1,7 @@
 //! Where functions may be called, where lambdas may stand, and what a parameter's default may use.
 
 use super::Context;
+use crate::builtins::is_list_function;
 use crate::builtins::{self, FunctionFlags};
 use crate::deployment::is_inside_nameof;
 use crate::hir::{Call, DeclKind, Expr, ExprId, Name};
@@ -46,7 +47,7 @@ pub(super) fn check(context: &mut Context<'_>) {
 pub(super) fn reads_resource(context: &Context<'_>, call: ExprId) -> bool {
     match context.inference.callee(call) {
         Some(Callee::Builtin { name, .. }) => matches!(*name, "reference" | "list*"),
-        Some(Callee::Method { name, .. }) => name.starts_with("list"),
+        Some(Callee::Method { name, .. }) => is_list_function(name),
         _ => false,
     }
 }

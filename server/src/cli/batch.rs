@@ -11,9 +11,11 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashSet;
 use salsa::Setter;
+use tricep_analysis::checks::lacks_using;
 use tricep_analysis::db::{Database, Settings};
 use tricep_analysis::files::{Content, File, FileKind, normalise};
 use tricep_analysis::resolve::artifact::local_files;
+use tricep_compiler::diagnostics::{Severity, diagnostics};
 
 use super::config_option::ConfigOptions;
 use crate::disk::{Disk, find_sources, is_source};
@@ -58,7 +60,8 @@ impl Batch {
         let used: FxHashSet<File> = used.into_iter().flatten().flatten().collect();
         let used = used
             .into_iter()
-            .filter(|file| file.exists(db) && is_source(file.path(db)));
+            .filter(|file| file.exists(db) && is_source(file.path(db)))
+            .filter(|&file| !is_base_without_using(db, file));
         paths.extend(used.map(|file| file.path(db).to_owned()));
         sorted(paths)
     }
@@ -247,4 +250,12 @@ fn split_pattern(pattern: &str) -> (PathBuf, String) {
         Path::new(".").join(folder),
         glob.replace(path::MAIN_SEPARATOR, "/"),
     )
+}
+
+/// Whether a file's only error is that it has no `using`, which it does not need to be extended.
+fn is_base_without_using(db: &Database, file: File) -> bool {
+    lacks_using(db, file)
+        && diagnostics(db, file)
+            .iter()
+            .all(|it| it.severity != Severity::Error || it.code == "BCP261")
 }

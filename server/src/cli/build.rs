@@ -118,7 +118,10 @@ pub(super) fn judge(
         .into_iter()
         .filter(|it| it.kind(db) != FileKind::Json)
     {
-        entries.extend(reporting.entries(db, source, diagnostics(db, source)));
+        let mut found = diagnostics(db, source).to_vec();
+        // A parameter file needs no `using` to be extended.
+        found.retain(|it| source == file || it.code != "BCP261");
+        entries.extend(reporting.entries(db, source, &found));
         has_warnings |= diagnostics(db, source)
             .iter()
             .any(|it| it.severity == Severity::Warning);
