@@ -141,20 +141,17 @@ pub fn from_arm_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     // Generated templates are large and strict, and the strict reader is several times faster.
     serde_json::from_str(text).or_else(|_| {
         jsonc_parser::parse_to_serde_value(
-            &repaired(text).0,
+            &escape_control_characters(text),
             &jsonc_parser::ParseOptions::default(),
         )
         .map_err(|error| error.to_string())
     })
 }
 
-/// JSON with the raw tabs and line breaks in its strings escaped, and what closes the brackets open after its last value.
-/// The parser has no option for either.
-pub(crate) fn repaired(text: &str) -> (String, String) {
+/// JSON with the raw tabs and line breaks in its strings escaped. The parser has no option for those.
+pub(crate) fn escape_control_characters(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut quote = None;
-    let mut closers = Vec::new();
-    let mut ends_in_value = false;
     let mut rest = text;
     while let Some(letter) = rest.chars().next() {
         let through = |end: &str| {
@@ -174,24 +171,11 @@ pub(crate) fn repaired(text: &str) -> (String, String) {
         }
         match (letter, quote) {
             ('"' | '\'', None) => quote = Some(letter),
-            ('[', None) => closers.push("\n]"),
-            ('{', None) => closers.push("\n}"),
-            (']' | '}', None) => _ = closers.pop(),
             _ => quote = quote.filter(|open| *open != letter),
-        }
-        if letter != '/' && !letter.is_whitespace() {
-            ends_in_value = !matches!(letter, ',' | '[' | '{');
         }
         rest = &rest[length..];
     }
-    (
-        escaped,
-        closers
-            .into_iter()
-            .rev()
-            .filter(|_| ends_in_value)
-            .collect(),
-    )
+    escaped
 }
 
 /// A member of a JSON object. Resource Manager ignores the letter case of keys.

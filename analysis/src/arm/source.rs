@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::lower::lower_with_sources;
 use super::read_template::read_template;
 use super::{BuildError, Expression, Template, template_text};
+use crate::builtins::is_list_function;
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Place;
@@ -75,9 +76,6 @@ impl Expression {
 
 /// `reference`, `references`, and `list*`, in any letter case.
 pub fn is_read_function(name: &str) -> bool {
-    let starts_with = |prefix: &str| {
-        let start = name.get(..prefix.len());
-        start.is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-    };
-    (starts_with("reference") || starts_with("list")) && !name.contains('.')
+    let name = name.to_ascii_lowercase();
+    (name.starts_with("reference") || is_list_function(&name)) && !name.contains('.')
 }

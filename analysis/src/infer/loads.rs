@@ -1,7 +1,7 @@
 //! The types of what the `load*` functions read.
 
 use super::Checker;
-use crate::builtins::{self, Function, LoadFault, Value};
+use crate::builtins::{self, Function, LoadFinding, Value};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::Finding;
@@ -11,7 +11,7 @@ use crate::types::Ty;
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 struct Loaded<'db> {
     ty: Ty<'db>,
-    faults: Vec<LoadFault>,
+    findings: Vec<LoadFinding>,
     /// The work of its JSONPath.
     steps: usize,
 }
@@ -30,17 +30,21 @@ impl<'db> Checker<'db> {
             values.push(value);
         }
         let (db, file) = (self.db, self.decl.file(self.db));
-        let Loaded { ty, faults, steps } = loaded(db, file, function.name, values);
+        let Loaded {
+            ty,
+            findings,
+            steps,
+        } = loaded(db, file, function.name, values);
         self.budget.spend(*steps);
-        for fault in faults {
+        for finding in findings {
             let place = self
                 .decl
-                .at(call.args[fault.argument.min(call.args.len() - 1)]);
+                .at(call.args[finding.argument.min(call.args.len() - 1)]);
             self.report(Finding::new(
-                fault.code,
-                fault.severity,
+                finding.code,
+                finding.severity,
                 place,
-                &fault.message,
+                &finding.message,
             ));
         }
         *ty
@@ -68,10 +72,10 @@ fn loaded<'db>(
         ty: result
             .as_ref()
             .map_or(Ty::Error, |value| Ty::of_data(db, value)),
-        faults: result
+        findings: result
             .err()
             .into_iter()
-            .chain(builtins::load_notice(db, from, function, &args))
+            .chain(builtins::load_notices(db, from, function, &args))
             .collect(),
         steps,
     }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::floats::{float_text, float_value};
 use super::{EvalError, Evaluated, check_depth, check_size};
-use crate::template::repaired;
+use crate::template::escape_control_characters;
 
 /// What a JSON or YAML text holds.
 #[derive(Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub(crate) fn read_json_document(text: &str) -> Result<Document, EvalError> {
 }
 
 fn read(text: &str, non_finite: fn(f64) -> Value) -> Result<Document, EvalError> {
-    let text = repaired(text).0;
+    let text = escape_control_characters(text);
     let mut reader = Reader {
         text: &text,
         scanner: Scanner::new(&text, &ScannerOptions::default()),

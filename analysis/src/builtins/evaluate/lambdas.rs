@@ -45,30 +45,26 @@ pub(crate) fn reduce(args: &[Value], call: CallLambda<'_>) -> Evaluated {
 }
 
 pub(crate) fn map_values(args: &[Value], call: CallLambda<'_>) -> Evaluated {
+    let mut mapped = Object::new();
     let mut size = 0;
-    let entries = object_at(args, 0)?.iter();
-    entries
-        .map(|(key, value)| {
-            Ok((
-                key,
-                counted(call(0, std::slice::from_ref(value))?, &mut size)?,
-            ))
-        })
-        .collect()
+    for (key, value) in object_at(args, 0)? {
+        let result = call(0, std::slice::from_ref(value))?;
+        mapped.insert(key.clone(), counted(result, &mut size)?);
+    }
+    Ok(mapped.into())
 }
 
 pub(crate) fn to_object(args: &[Value], call: CallLambda<'_>) -> Evaluated {
-    let entry = |(key, values): (String, Vec<Value>)| match <[Value; 1]>::try_from(values) {
-        Ok([value]) => Ok((key, value)),
-        Err(_) => Err(EvalError::new(
-            "Two items have the same key, ignoring letter case; `groupBy` allows that.",
-        )),
-    };
-    Ok(groups(args, call)?
-        .into_iter()
-        .map(entry)
-        .collect::<Result<Object, _>>()?
-        .into())
+    let mut object = Object::new();
+    for (key, values) in groups(args, call)? {
+        let Ok([value]) = <[Value; 1]>::try_from(values) else {
+            return Err(EvalError::new(
+                "Two items have the same key, ignoring letter case; `groupBy` allows that.",
+            ));
+        };
+        object.insert(key, value);
+    }
+    Ok(object.into())
 }
 
 pub(crate) fn group_by(args: &[Value], call: CallLambda<'_>) -> Evaluated {

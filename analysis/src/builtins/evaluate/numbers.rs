@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{EvalError, Evaluated, each, int_at, items_as, value_at};
 
 /// Azure refuses a longer `range`.
-const LONGEST_RANGE: i64 = 10_000;
+const MAX_RANGE_LENGTH: i64 = 10_000;
 
 pub(crate) fn add(args: &[Value]) -> Evaluated {
     arithmetic(args, i64::checked_add)
@@ -37,9 +37,9 @@ pub(crate) fn max(args: &[Value]) -> Evaluated {
 
 pub(crate) fn range(args: &[Value]) -> Evaluated {
     let (start, count) = (int_at(args, 0)?, int_at(args, 1)?);
-    if !(0..=LONGEST_RANGE).contains(&count) {
+    if !(0..=MAX_RANGE_LENGTH).contains(&count) {
         return Err(EvalError::new(format!(
-            "The count must be from 0 to {LONGEST_RANGE}."
+            "The count must be from 0 to {MAX_RANGE_LENGTH}."
         )));
     }
     if i32::try_from(start).is_err() || start + count - 1 > i32::MAX.into() {
@@ -52,14 +52,14 @@ pub(crate) fn range(args: &[Value]) -> Evaluated {
 
 fn arithmetic(args: &[Value], operation: fn(i64, i64) -> Option<i64>) -> Evaluated {
     let (left, right) = (int_at(args, 0)?, int_at(args, 1)?);
-    let fault = if right == 0 {
+    let message = if right == 0 {
         "The divisor must not be zero."
     } else {
         "The result does not fit in 64 bits."
     };
     operation(left, right)
         .map(Value::from)
-        .ok_or_else(|| EvalError::new(fault))
+        .ok_or_else(|| EvalError::new(message))
 }
 
 fn extreme(args: &[Value], pick: fn(i64, i64) -> i64) -> Evaluated {

@@ -15,15 +15,15 @@ pub fn access<'a>(base: &'a Value, key: &Value) -> Result<&'a Value, EvalError> 
         (Value::Object(object), Value::String(name), _) => {
             property(object, name).ok_or_else(|| EvalError::new("The object has no such property."))
         }
-        (Value::Array(items), _, Some(index)) => (usize::try_from(index)
-            .ok()
-            .and_then(|index| items.get(index)))
-        .ok_or_else(|| {
-            EvalError::new(format!(
-                "The index is outside the array, whose length is {}.",
-                items.len()
-            ))
-        }),
+        (Value::Array(items), _, Some(index)) => {
+            let item = usize::try_from(index).ok().and_then(|at| items.get(at));
+            item.ok_or_else(|| {
+                let length = items.len();
+                EvalError::new(format!(
+                    "The index is outside the array, whose length is {length}."
+                ))
+            })
+        }
         _ => Err(EvalError::new(format!(
             "The value is {}, which {} cannot index.",
             kind_of(base),
@@ -89,29 +89,22 @@ pub(crate) fn create_array(args: &[Value]) -> Evaluated {
 }
 
 pub(crate) fn create_object(args: &[Value]) -> Evaluated {
-    let entry = |index| {
-        Ok((
-            text_at(args, index)?.to_owned(),
-            value_at(args, index + 1)?.clone(),
-        ))
-    };
-    bounded(
-        (0..args.len())
-            .step_by(2)
-            .map(entry)
-            .collect::<Result<Object, EvalError>>()?,
-    )
+    let mut object = Object::new();
+    for index in (0..args.len()).step_by(2) {
+        let key = text_at(args, index)?.to_owned();
+        object.insert(key, value_at(args, index + 1)?.clone());
+    }
+    bounded(object)
 }
 
+/// The property called `name`, or else the first that differs from it only in letter case.
 pub(super) fn property<'a>(object: &'a Object, name: &str) -> Option<&'a Value> {
-    object.get(name).or_else(|| {
-        Some(
-            object
-                .iter()
-                .find(|(key, _)| letters::same_ignoring_case(key, name))?
-                .1,
-        )
-    })
+    if let Some(value) = object.get(name) {
+        return Some(value);
+    }
+    let mut members = object.iter();
+    let (_, value) = members.find(|(key, _)| letters::same_ignoring_case(key, name))?;
+    Some(value)
 }
 
 /// Deep equality. Letter case matters, the order of keys does not, and 1.0 equals 1.

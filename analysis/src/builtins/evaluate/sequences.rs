@@ -82,7 +82,7 @@ pub(crate) fn last_index_of(args: &[Value]) -> Evaluated {
         return Ok(position(items.iter().rposition(|item| same(item, wanted))));
     }
     let (text, wanted) = without_case(args)?;
-    // Azure finds the empty string at the last character, not after it.
+    // Official quirk: Azure finds the empty string at the last character, not after it.
     let shift = usize::from(wanted.is_empty());
     Ok(position(text.rfind(&wanted).map(|offset| {
         letters::length(&text[..offset]).saturating_sub(shift)

@@ -17,7 +17,7 @@ pub(crate) fn distinct(args: &[Value]) -> Evaluated {
 
 pub(crate) fn union(args: &[Value]) -> Evaluated {
     if value_at(args, 0)?.is_array() {
-        // Items are compared as text, so objects whose keys differ in order are both kept.
+        // Official quirk: items are compared as text, so objects whose keys differ in order are both kept.
         let mut seen = FxHashSet::default();
         let items = each(args, array_at)?.into_iter().flatten();
         let kept = items.filter(|item| seen.insert(json_text(item)));
@@ -84,45 +84,55 @@ fn without_repeats<'a>(items: impl Iterator<Item = &'a Value>) -> Value {
     items.filter(|item| seen.insert(*item)).cloned().collect()
 }
 
-/// A key of a later object takes that spelling and moves to the end, but `null` does not replace a value.
+/// A property of the object that `merge` is building.
+struct Member {
+    /// Its position in the result.
+    rank: usize,
+    key: String,
+    value: Value,
+}
+
+/// Keys match in any letter case. A key of a later object takes that spelling, and moves to the end.
 fn merge(first: Object, others: &[&Object]) -> Result<Object, EvalError> {
-    // By key in upper case, under which one object can have several. Each has its rank in the result.
-    let mut members: FxHashMap<String, Vec<(usize, String, Value)>> = FxHashMap::default();
+    // By key in upper case, under which one object can have several.
+    let mut members: FxHashMap<String, Vec<Member>> = FxHashMap::default();
     let mut ranks = 0..;
     for ((key, value), rank) in first.into_iter().zip(&mut ranks) {
-        members
-            .entry(letters::upper(&key))
-            .or_default()
-            .push((rank, key, value));
+        let alike = members.entry(letters::upper(&key)).or_default();
+        alike.push(Member { rank, key, value });
     }
     for later in others {
-        let replaced: Vec<_> = later
+        // All are removed first, so that two keys of one object never replace each other.
+        let replaced: Vec<Option<Member>> = later
             .keys()
             .map(|key| members.remove(&letters::upper(key))?.pop())
             .collect();
-        for (((key, value), old), rank) in later.iter().zip(replaced).zip(&mut ranks) {
-            let value = match (old, value) {
-                (Some((.., Value::Object(old))), Value::Object(new)) => merge(old, &[new])?.into(),
-                (Some((.., old)), Value::Null) => old,
-                (Some((.., old)), new) if !may_replace(&old, new) => {
-                    return Err(EvalError::new(format!(
-                        "A property is {} in one object and {} in a later one, which cannot be merged.",
-                        kind_of(&old),
-                        kind_of(new)
-                    )));
-                }
-                _ => value.clone(),
-            };
-            members
-                .entry(letters::upper(key))
-                .or_default()
-                .push((rank, key.clone(), value));
+        for (((key, new), old), rank) in later.iter().zip(replaced).zip(&mut ranks) {
+            let value = merge_value(old.map_or(Value::Null, |old| old.value), new)?;
+            let alike = members.entry(letters::upper(key)).or_default();
+            alike.push(Member {
+                rank,
+                key: key.clone(),
+                value,
+            });
         }
     }
-    let mut members: Vec<_> = members.into_values().flatten().collect();
-    members.sort_unstable_by_key(|(rank, ..)| *rank);
-    let members = members.into_iter().map(|(_, key, value)| (key, value));
-    Ok(members.collect())
+    let mut members: Vec<Member> = members.into_values().flatten().collect();
+    members.sort_unstable_by_key(|member| member.rank);
+    Ok(members.into_iter().map(|it| (it.key, it.value)).collect())
+}
+
+fn merge_value(old: Value, new: &Value) -> Evaluated {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => Ok(merge(old, &[new])?.into()),
+        (old, Value::Null) => Ok(old),
+        (old, _) if may_replace(&old, new) => Ok(new.clone()),
+        (old, _) => Err(EvalError::new(format!(
+            "A property is {} in one object and {} in a later one, which cannot be merged.",
+            kind_of(&old),
+            kind_of(new)
+        ))),
+    }
 }
 
 /// An object or an array gives way only to its own kind. Anything replaces `null`.

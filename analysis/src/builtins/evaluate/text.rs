@@ -9,7 +9,7 @@ use super::{
 };
 
 /// Azure refuses to pad to a greater length.
-const LONGEST_PADDING: i64 = 16;
+const MAX_PADDED_LENGTH: i64 = 16;
 
 pub(crate) fn join(args: &[Value]) -> Evaluated {
     let pieces = items_as(args, "a string, an integer or a boolean", scalar_text)?;
@@ -88,15 +88,19 @@ pub(crate) fn like(args: &[Value]) -> Evaluated {
         return Ok((text == pattern).into());
     };
     let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text
+    let Some(mut rest) = text
         .strip_prefix(prefix)
-        .and_then(|text| text.strip_suffix(suffix));
-    let left = inner.and_then(|inner| {
-        middle
-            .split('*')
-            .try_fold(inner, |text, piece| Some(text.split_once(piece)?.1))
-    });
-    Ok(left.is_some().into())
+        .and_then(|it| it.strip_suffix(suffix))
+    else {
+        return Ok(false.into());
+    };
+    for piece in middle.split('*') {
+        match rest.split_once(piece) {
+            Some((_, after)) => rest = after,
+            None => return Ok(false.into()),
+        }
+    }
+    Ok(true.into())
 }
 
 pub(crate) fn to_lower(args: &[Value]) -> Evaluated {
@@ -117,9 +121,9 @@ pub(crate) fn pad_left(args: &[Value]) -> Evaluated {
         .and_then(scalar_text);
     let text = text.ok_or_else(|| wrong_type(args, 0, "a string or an integer"))?;
     let (width, padding) = (int_at(args, 1)?, optional(args, 2, text_at)?.unwrap_or(" "));
-    if !(1..=LONGEST_PADDING).contains(&width) {
+    if !(1..=MAX_PADDED_LENGTH).contains(&width) {
         return Err(EvalError::new(format!(
-            "The total length must be from 1 to {LONGEST_PADDING}."
+            "The total length must be from 1 to {MAX_PADDED_LENGTH}."
         )));
     }
     if letters::length(padding) != 1 {

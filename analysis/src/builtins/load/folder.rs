@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use globset::Glob;
 use serde_json::{Value, json};
 
-use super::LoadFault;
+use super::LoadFinding;
 use crate::builtins::evaluate::letters;
 use crate::db::Db;
 use crate::files::{File, Folder};
@@ -16,25 +16,19 @@ pub(super) fn describe(
     from: File,
     path: &str,
     pattern: &str,
-) -> Result<Value, LoadFault> {
+) -> Result<Value, LoadFinding> {
     check_spelling(path)?;
     let folder = from.sibling(db, path);
     let Some(entries) = Folder::at(db, &folder).entries(db) else {
-        return Err(match File::at(db, &folder).exists(db) {
-            true => LoadFault::error(
-                "BCP430",
-                0,
-                format!("`{path}` is a file, but a folder is needed here."),
-            ),
-            false => LoadFault::error(
-                "BCP428",
-                0,
-                format!("There is no readable folder at `{path}`."),
-            ),
-        });
+        if File::at(db, &folder).exists(db) {
+            let message = format!("`{path}` is a file, but a folder is needed here.");
+            return Err(LoadFinding::error("BCP430", 0, message));
+        }
+        let message = format!("There is no readable folder at `{path}`.");
+        return Err(LoadFinding::error("BCP428", 0, message));
     };
     let glob = Glob::new(&only_wildcards(pattern))
-        .map_err(|error| LoadFault::error("BCP429", 1, error.to_string()))?;
+        .map_err(|error| LoadFinding::error("BCP429", 1, error.to_string()))?;
     let matcher = glob.compile_matcher();
     let files = entries
         .iter()

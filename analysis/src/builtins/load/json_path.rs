@@ -14,7 +14,7 @@ use serde_json_path::functions::{LogicalType, ValueType};
 use crate::builtins::evaluate::{check_size, fits};
 
 /// Parsing takes time that doubles with each level.
-const DEEPEST_BRACKETS: usize = 8;
+const MAX_BRACKET_DEPTH: usize = 8;
 
 /// Each of these can multiply the work by the size of the document, or double the result. With how often it may occur.
 const MULTIPLIERS: [(&str, usize); 3] = [("..", 2), ("$", 4), (",", 12)];
@@ -22,12 +22,12 @@ const MULTIPLIERS: [(&str, usize); 3] = [("..", 2), ("$", 4), (",", 12)];
 /// The one value that `path` selects, or an array if it selects several.
 pub(super) fn select(document: &Value, path: &str) -> Result<Value, String> {
     let unquoted = outside_quotes(path);
-    if let Some((mark, most)) = MULTIPLIERS
+    if let Some((mark, limit)) = MULTIPLIERS
         .iter()
-        .find(|(mark, most)| unquoted.matches(mark).count() > *most)
+        .find(|(mark, limit)| unquoted.matches(mark).count() > *limit)
     {
         return Err(format!(
-            "A JSONPath may hold `{mark}` at most {most} times outside quotes."
+            "A JSONPath may hold `{mark}` at most {limit} times outside quotes."
         ));
     }
     let parsed = standard_form(path).and_then(|path| JsonPath::parse(&path).ok());
@@ -125,7 +125,7 @@ fn step(rest: &mut &str, name_ends: &[char], depth: usize) -> Option<String> {
 
 /// Takes everything through `closer`, and gives it without that.
 fn bracketed(rest: &mut &str, closer: char, depth: usize) -> Option<String> {
-    if depth > DEEPEST_BRACKETS {
+    if depth > MAX_BRACKET_DEPTH {
         return None;
     }
     let mut standard = String::new();

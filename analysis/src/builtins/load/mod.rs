@@ -1,6 +1,6 @@
 //! The `load*` functions, which read files at compile time.
 //!
-//! `load` gives a call's value, and `load_notice` what else the user should hear about the file. Parsed
+//! `load` gives a call's value, and `load_notices` what else the user should hear about the file. Parsed
 //! documents are memoised for each file, so many calls with different JSONPaths share one parse.
 
 mod encoding;
@@ -32,7 +32,7 @@ const MAX_DOCUMENT_LENGTH: usize = 1_048_576;
 const TEST_STEPS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub struct LoadFault {
+pub struct LoadFinding {
     pub code: &'static str,
     pub severity: Severity,
     pub message: String,
@@ -51,7 +51,7 @@ struct FileCall<'a> {
 }
 
 /// The result of calling `function`, which must have a `loader`, in the file `from`.
-pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<Value, LoadFault> {
+pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<Value, LoadFinding> {
     if loader(function) == Some(Loader::Directory) {
         let path = text_at(args, 0)?.unwrap_or_default();
         return folder::describe(db, from, path, text_at(args, 1)?.unwrap_or("*"));
@@ -59,7 +59,7 @@ pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<V
     let call = FileCall::new(db, from, function, args)?;
     if let Some(document) = call.document(db)? {
         return json_path::select(&document.value, call.query)
-            .map_err(|message| LoadFault::error("BCP235", 1, message));
+            .map_err(|message| LoadFinding::error("BCP235", 1, message));
     }
     if call.loader == Loader::Text {
         return Ok(text(db, call.file, call.encoding(), MAX_TEXT_LENGTH)?.into());
@@ -96,7 +96,7 @@ pub fn filter_steps(
 }
 
 /// The warnings and notes about a call, whether or not it succeeds.
-pub fn load_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Vec<LoadFault> {
+pub fn load_notices(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Vec<LoadFinding> {
     let Ok(call) = FileCall::new(db, from, function, args) else {
         return Vec::new();
     };
@@ -109,9 +109,14 @@ pub fn load_notice(db: &dyn Db, from: File, function: &str, args: &[Value]) -> V
 }
 
 impl<'a> FileCall<'a> {
-    fn new(db: &dyn Db, from: File, function: &str, args: &'a [Value]) -> Result<Self, LoadFault> {
+    fn new(
+        db: &dyn Db,
+        from: File,
+        function: &str,
+        args: &'a [Value],
+    ) -> Result<Self, LoadFinding> {
         let Some(loader) = loader(function).filter(|loader| *loader != Loader::Directory) else {
-            return Err(LoadFault::error(
+            return Err(LoadFinding::error(
                 "BCP070",
                 0,
                 "This function reads no file.",
@@ -135,21 +140,21 @@ impl<'a> FileCall<'a> {
     }
 
     /// `None` unless the call reads JSON or YAML.
-    fn document<'db>(&self, db: &'db dyn Db) -> Result<Option<&'db Document>, LoadFault> {
+    fn document<'db>(&self, db: &'db dyn Db) -> Result<Option<&'db Document>, LoadFinding> {
         let parsed = match self.loader {
             Loader::Json => json_document(db, self.file, self.encoding()),
             Loader::Yaml => yaml_document(db, self.file, self.encoding()),
             Loader::Text | Loader::Base64 | Loader::Directory => return Ok(None),
         };
-        parsed.as_ref().map(Some).map_err(LoadFault::clone)
+        parsed.as_ref().map(Some).map_err(LoadFinding::clone)
     }
 
-    fn encoding_notice(&self, db: &dyn Db) -> Option<LoadFault> {
+    fn encoding_notice(&self, db: &dyn Db) -> Option<LoadFinding> {
         if self.loader == Loader::Base64 {
             return None;
         }
         if is_misencoded(db, self.file, self.encoding()) {
-            return Some(LoadFault {
+            return Some(LoadFinding {
                 code: "invalid-encoding",
                 severity: Severity::Warning,
                 message: format!(
@@ -163,7 +168,7 @@ impl<'a> FileCall<'a> {
         if self.named_encoding? == marked {
             return None;
         }
-        Some(LoadFault {
+        Some(LoadFinding {
             code: "BCP185",
             severity: Severity::Info,
             message: format!(
@@ -175,9 +180,9 @@ impl<'a> FileCall<'a> {
     }
 }
 
-impl LoadFault {
-    fn error(code: &'static str, argument: usize, message: impl Into<String>) -> LoadFault {
-        LoadFault {
+impl LoadFinding {
+    fn error(code: &'static str, argument: usize, message: impl Into<String>) -> LoadFinding {
+        LoadFinding {
             code,
             severity: Severity::Error,
             message: message.into(),
@@ -186,13 +191,13 @@ impl LoadFault {
     }
 }
 
-impl From<PathFault> for LoadFault {
-    fn from(fault: PathFault) -> LoadFault {
-        LoadFault::error(fault.code, 0, fault.message)
+impl From<PathFault> for LoadFinding {
+    fn from(error: PathFault) -> LoadFinding {
+        LoadFinding::error(error.code, 0, error.message)
     }
 }
 
-fn misread_warning(misread: Misread, line: usize) -> LoadFault {
+fn misread_warning(misread: Misread, line: usize) -> LoadFinding {
     let explanation = match misread {
         Misread::TextAfterValue => {
             "more text follows the first JSON value, and is ignored. Put the values in one array, or remove the rest"
@@ -217,7 +222,7 @@ fn misread_warning(misread: Misread, line: usize) -> LoadFault {
             "a value is read as infinity or NaN, which JSON cannot hold. Put it in quotes if it is text"
         }
     };
-    LoadFault {
+    LoadFinding {
         code: "misread-file",
         severity: Severity::Warning,
         message: format!("At line {line} of this file, {explanation}."),
@@ -232,18 +237,18 @@ fn is_misencoded(db: &dyn Db, file: File, encoding: Encoding) -> bool {
 }
 
 #[salsa::tracked]
-fn json_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFault> {
+fn json_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFinding> {
     read_json_document(&text(db, file, encoding, MAX_DOCUMENT_LENGTH)?)
-        .map_err(|it| LoadFault::error("BCP186", 0, it.message))
+        .map_err(|it| LoadFinding::error("BCP186", 0, it.message))
 }
 
 #[salsa::tracked]
-fn yaml_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFault> {
+fn yaml_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFinding> {
     yaml::parse(&text(db, file, encoding, MAX_DOCUMENT_LENGTH)?)
-        .map_err(|it| LoadFault::error("BCP340", 0, it))
+        .map_err(|it| LoadFinding::error("BCP340", 0, it))
 }
 
-fn text(db: &dyn Db, file: File, encoding: Encoding, limit: usize) -> Result<String, LoadFault> {
+fn text(db: &dyn Db, file: File, encoding: Encoding, limit: usize) -> Result<String, LoadFinding> {
     // No encoding takes more than three bytes for a character, so a larger file need not be decoded.
     let bytes = Some(file.bytes(db)).filter(|bytes| bytes.len() <= 3 * (limit + 1));
     let text = bytes
@@ -252,13 +257,13 @@ fn text(db: &dyn Db, file: File, encoding: Encoding, limit: usize) -> Result<Str
     text.ok_or_else(|| too_large(limit, "characters"))
 }
 
-fn named_encoding(args: &[Value], index: usize) -> Result<Option<Encoding>, LoadFault> {
+fn named_encoding(args: &[Value], index: usize) -> Result<Option<Encoding>, LoadFinding> {
     let Some(name) = text_at(args, index)? else {
         return Ok(None);
     };
     let unknown = "The encoding must be `utf-8`, `utf-16`, `utf-16BE`, `us-ascii` or `iso-8859-1`.";
     let encoding =
-        Encoding::named(name).ok_or_else(|| LoadFault::error("BCP070", index, unknown))?;
+        Encoding::named(name).ok_or_else(|| LoadFinding::error("BCP070", index, unknown))?;
     Ok(Some(encoding))
 }
 
@@ -266,16 +271,16 @@ fn encoding_index(loader: Loader) -> usize {
     if loader == Loader::Text { 1 } else { 2 }
 }
 
-fn text_at(args: &[Value], index: usize) -> Result<Option<&str>, LoadFault> {
+fn text_at(args: &[Value], index: usize) -> Result<Option<&str>, LoadFinding> {
     let text = args
         .get(index)
         .map(|value| value.as_str().ok_or("This argument must be a string."));
     text.transpose()
-        .map_err(|message| LoadFault::error("BCP070", index, message))
+        .map_err(|message| LoadFinding::error("BCP070", index, message))
 }
 
-fn too_large(limit: usize, unit: &str) -> LoadFault {
-    LoadFault::error(
+fn too_large(limit: usize, unit: &str) -> LoadFinding {
+    LoadFinding::error(
         "BCP184",
         0,
         format!("The file is too large to embed: this function takes up to {limit} {unit}."),

@@ -3,7 +3,7 @@
 use expect_test::{Expect, expect};
 use serde_json::{Value, json};
 
-use super::{load, load_notice};
+use super::{load, load_notices};
 use crate::testing::Fixture;
 
 /// Calls `function` with each list of arguments, beside a file `data/file` that holds `content`.
@@ -16,11 +16,11 @@ fn check(function: &str, content: impl AsRef<[u8]>, calls: &[&[&str]], expect: E
         .write(&Fixture::path("data/file"), content.as_ref());
     let line = |args: &&[&str]| {
         let args: Vec<Value> = args.iter().copied().map(Value::from).collect();
-        let notices = load_notice(&fixture.db, fixture.file, function, &args);
+        let notices = load_notices(&fixture.db, fixture.file, function, &args);
         let notice: String = notices.iter().map(|notice| notice.code).collect();
         match load(&fixture.db, fixture.file, function, &args) {
             Ok(value) => format!("{notice}{value}\n"),
-            Err(fault) => format!("{} at {}: {}\n", fault.code, fault.argument, fault.message),
+            Err(error) => format!("{} at {}: {}\n", error.code, error.argument, error.message),
         }
     };
     expect.assert_eq(&calls.iter().map(line).collect::<String>());
@@ -251,7 +251,7 @@ fn read(function: &str, content: &str, query: &str) -> (Value, Vec<String>) {
     fixture.system.write(&Fixture::path(FILE), content);
     let args = [FILE.into(), query.into()];
     let value = load(&fixture.db, fixture.file, function, &args).expect(content);
-    let notices = load_notice(&fixture.db, fixture.file, function, &args);
+    let notices = load_notices(&fixture.db, fixture.file, function, &args);
     (value, notices.into_iter().map(|it| it.message).collect())
 }
 
