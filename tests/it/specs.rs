@@ -8,7 +8,7 @@ use tricep_analysis::config;
 use tricep_analysis::files::FileKind;
 use tricep_analysis::hir::line_index;
 use tricep_analysis::testing::Fixture;
-use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
+use tricep_compiler::diagnostics::{Diagnostic, Severity, all_diagnostics};
 use tricep_compiler::lints;
 
 const LEVELS: [(&str, Severity); 4] = [
@@ -116,7 +116,7 @@ impl Case<'_> {
             let mut unmet: Vec<&Assertion<'_>> = source.assertions.iter().collect();
             let is_watched =
                 |it: &&Diagnostic| lints::find(it.code).is_none() || watched.contains(&it.code);
-            for found in diagnostics(db, file).iter().filter(is_watched) {
+            for found in all_diagnostics(db, file).iter().filter(is_watched) {
                 let line = line_index(db, file).line(found.range.start()) as usize;
                 match unmet
                     .iter()

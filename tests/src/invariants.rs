@@ -133,6 +133,7 @@ pub fn actions<'db>(
             wants,
             resolve,
             can_create_files: true,
+            uses_plan: true,
             roots: &[],
             workspace,
         },

@@ -3,6 +3,9 @@
 use tricep_analysis::arm::eval::{
     Alphabet, Error, Evaluated, Facts, Kind, Members, Scope, Unknown, Value, are_equal,
 };
+use tricep_analysis::config::config;
+use tricep_analysis::db::Db;
+use tricep_analysis::files::File;
 use tricep_analysis::resolve::TargetScope;
 
 use crate::planner::Frame;
@@ -42,6 +45,22 @@ fn given_or(given: &Option<String>, function: &str, member: &str, facts: Facts) 
 }
 
 impl Context {
+    /// What `tricep.environments` in `bicepconfig.json` says about this parameter file.
+    pub fn of(db: &dyn Db, file: File) -> Context {
+        let Some(settings) = config(db, file).environments.get(file.path(db)) else {
+            return Context::default();
+        };
+        let given = |key: &str| settings.get(key).cloned();
+        Context {
+            tenant_id: given("tenantId"),
+            management_group_id: given("managementGroupId"),
+            subscription_id: given("subscriptionId"),
+            resource_group: given("resourceGroup"),
+            location: given("location"),
+            deployment_name: given("deploymentName"),
+        }
+    }
+
     pub(crate) fn scope(&self, level: TargetScope) -> Scope {
         let subscription = || {
             given_or(

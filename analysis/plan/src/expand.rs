@@ -37,6 +37,8 @@ impl<'f> Frame<'f, '_> {
             self.enter(evaluator, id);
             if self.planner.plan[id].is_written() {
                 self.evaluate_body(evaluator, id)?;
+            } else if self.planner.plan[id].is_active() {
+                self.evaluate_options(evaluator, id)?;
             }
             self.resolve_depends_on(evaluator, id)?;
         }
@@ -238,6 +240,15 @@ impl<'f> Frame<'f, '_> {
                 body.insert(key, value);
             }
         }
+        self.evaluate_options(evaluator, id)?;
+        let resource = &mut self.planner.plan[id];
+        resource.body = body.into();
+        self.planner.budget.spend(resource.body.size())
+    }
+
+    fn evaluate_options(&mut self, evaluator: &mut Evaluator<'f>, id: ResourceId) -> Evaluated<()> {
+        let definition = self.instance(id).definition;
+        let subject = Subject::Resource(id);
         let mut options = Members::default();
         self.reads.open(subject.clone());
         for (name, arguments) in definition.options.named() {
@@ -245,10 +256,8 @@ impl<'f> Frame<'f, '_> {
             options.insert(name.into(), self.recover(subject.clone(), result)?);
         }
         self.reads.close();
-        let resource = &mut self.planner.plan[id];
-        resource.body = body.into();
-        resource.options = options.into();
-        self.planner.budget.spend(resource.body.size())
+        self.planner.plan[id].options = options.into();
+        Ok(())
     }
 
     fn check_resource_count(&mut self) {

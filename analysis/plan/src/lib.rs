@@ -21,6 +21,7 @@
 mod context;
 mod dependencies;
 mod expand;
+mod findings;
 mod inputs;
 mod live;
 mod locate;
@@ -36,6 +37,7 @@ mod tests;
 pub use tricep_analysis::arm::eval::{Alphabet, Causes, Facts, Kind, Scope, Value, are_equal};
 
 pub use self::context::Context;
+pub use self::findings::*;
 pub use self::inputs::{Options, Unplannable, plan_file, plan_template};
 pub use self::live::{Answer, Live, LiveError, Offline, Request};
 pub use self::model::*;

@@ -38,6 +38,22 @@ impl JsonText {
         self.bytes
     }
 
+    /// Its length without the white space between its tokens.
+    pub fn compact_bytes(&self) -> usize {
+        let mut count = 0;
+        let mut is_in_string = false;
+        let mut is_escaped = false;
+        for byte in self.own.bytes() {
+            if byte == b'"' && !is_escaped {
+                is_in_string = !is_in_string;
+            }
+            is_escaped = byte == b'\\' && !is_escaped;
+            count += usize::from(is_in_string || !byte.is_ascii_whitespace());
+        }
+        let embedded = self.embedded.iter().map(|it| it.text.compact_bytes());
+        count + embedded.sum::<usize>()
+    }
+
     pub fn written(&self) -> String {
         // With room for the final line break of a file.
         let mut output = String::with_capacity(self.bytes + 1);

@@ -3,6 +3,7 @@
 mod chain;
 mod cloud;
 mod edit;
+mod environments;
 mod keys;
 mod read;
 mod settings;
@@ -38,6 +39,8 @@ pub struct Config {
     pub linter_enabled: bool,
     pub fresh_reads: bool,
     pub always_deploy: bool,
+    /// `tricep.environments`: where each parameter file is deployed, by its path and then by keys such as `location`.
+    pub environments: BTreeMap<PathBuf, BTreeMap<&'static str, String>>,
     pub formatting: FormatOptions,
     /// For `br/NAME:`.
     pub registry_aliases: BTreeMap<String, RegistryAlias>,
@@ -157,6 +160,7 @@ impl Config {
             linter_enabled: true,
             fresh_reads: true,
             always_deploy: false,
+            environments: BTreeMap::new(),
             formatting: FormatOptions::default(),
             registry_aliases: [("public".into(), public)].into(),
             mocked_aliases: BTreeMap::new(),

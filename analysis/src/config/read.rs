@@ -153,12 +153,12 @@ fn nearest_entry<'a>(
     })
 }
 
-type Entry<'a> = &'a ObjectProp<'a>;
+pub(super) type Entry<'a> = &'a ObjectProp<'a>;
 
 /// A value of the wrong type is recorded as an error, and read as an empty one.
-struct Reader<'a> {
-    db: &'a dyn Db,
-    file: File,
+pub(super) struct Reader<'a> {
+    pub(super) db: &'a dyn Db,
+    pub(super) file: File,
     faults: &'a mut Vec<ConfigFault>,
 }
 
@@ -374,6 +374,10 @@ impl Reader<'_> {
     fn own_settings(&mut self, section: Entry<'_>, config: &mut Config) {
         for (name, entry) in self.members(section) {
             let leaves = match name {
+                "environments" => {
+                    self.environments(entry, config);
+                    continue;
+                }
                 "diagnostics" => self
                     .members(entry)
                     .into_iter()
@@ -462,7 +466,7 @@ impl Reader<'_> {
     }
 
     /// For what the official tools pass over in silence, which must not stop a build here.
-    fn ignore(&mut self, entry: Entry<'_>, reason: &str) {
+    pub(super) fn ignore(&mut self, entry: Entry<'_>, reason: &str) {
         self.report(entry, "invalid-setting", Severity::Warning, reason);
     }
 
@@ -482,7 +486,9 @@ impl Reader<'_> {
     }
 }
 
-fn present<'a>(entries: &'a [ObjectProp<'a>]) -> impl Iterator<Item = (&'a str, Entry<'a>)> {
+pub(super) fn present<'a>(
+    entries: &'a [ObjectProp<'a>],
+) -> impl Iterator<Item = (&'a str, Entry<'a>)> {
     entries
         .iter()
         .filter(|entry| entry.value.as_null_keyword().is_none())

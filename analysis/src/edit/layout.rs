@@ -76,6 +76,45 @@ pub fn insert_item(db: &dyn Db, file: File, offset: TextSize, item: &str) -> Tex
     }
 }
 
+/// Adds items at the end of an array, an object or an import list. `items` is given the indentation of their lines.
+pub fn append(
+    db: &dyn Db,
+    file: File,
+    list: &SyntaxNode,
+    items: impl FnOnce(&str) -> Vec<String>,
+) -> TextEdit {
+    let (ending, range) = (line_ending(db, file), list.text_range());
+    let (open, close) = (
+        range.start() + TextSize::new(1),
+        range.end() - TextSize::new(1),
+    );
+    let (last, outer) = (
+        list.last_child().map(|it| it.text_range()),
+        indentation_at(db, file, range.start()),
+    );
+    if let Some(last) = last.filter(|_| !starts_line(db, file, close)) {
+        let added = items(indentation_at(db, file, last.end())).join(", ");
+        return TextEdit::insert(file, last.end(), format!(", {added}"));
+    }
+    let margin = match last.filter(|last| starts_line(db, file, last.start())) {
+        Some(last) => indentation_at(db, file, last.start()).to_owned(),
+        None => [outer, indent_unit(db, file)].concat(),
+    };
+    let lines: String = items(&margin)
+        .iter()
+        .map(|item| [&margin, item.as_str(), ending].concat())
+        .collect();
+    if starts_line(db, file, close) {
+        return TextEdit::insert(file, line_start(db, file, close), lines);
+    }
+    let kept = TextSize::of(file.text(db)[TextRange::new(open, close)].trim_end());
+    TextEdit::replace(
+        file,
+        TextRange::new(open + kept, close),
+        [ending, &lines, outer].concat(),
+    )
+}
+
 /// Whether only white space stands before `offset` on its line.
 pub fn starts_line(db: &dyn Db, file: File, offset: TextSize) -> bool {
     file.text(db)[TextRange::new(line_start(db, file, offset), offset)]

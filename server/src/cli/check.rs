@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use tricep_analysis::deployment::needs_baseline;
 use tricep_analysis::files::File;
-use tricep_compiler::diagnostics::diagnostics;
+use tricep_compiler::diagnostics::all_diagnostics;
 
 use super::batch::{Batch, Inputs, ensure_not_json, shown};
 use super::report::{Report, Reporting, Stream};
@@ -45,7 +45,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let mut report = Report::new(reporting);
     for entries in batch.map(&paths, |db, file| {
         ensure_not_json(db, file)?;
-        Ok(reporting.entries(db, file, diagnostics(db, file)))
+        Ok(reporting.entries(db, file, &all_diagnostics(db, file)))
     }) {
         report.add(entries);
     }

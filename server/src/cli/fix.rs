@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use salsa::Setter;
 use tricep_analysis::db::Database;
-use tricep_analysis::edit::{TextEdit, apply};
+use tricep_analysis::edit::{Fix, TextEdit, apply};
 use tricep_analysis::files::{Content, File};
-use tricep_compiler::diagnostics::{Severity, diagnostics, safe_fixes};
+use tricep_compiler::diagnostics::{Severity, diagnostics, safe_fixes, safe_planned_fix};
 
 use super::batch::{Batch, shown};
 use super::{Status, complain};
@@ -32,7 +32,7 @@ pub(super) fn run(batch: &mut Batch, paths: &[PathBuf]) -> Status {
             errors: errors(db, file),
             fixes: 0,
         };
-        Ok((!safe_fixes(db, file).is_empty()).then(draft))
+        Ok((!next_fixes(db, file).is_empty()).then(draft))
     };
     let mut drafts: Vec<Draft> = batch
         .map(paths, start)
@@ -66,9 +66,18 @@ pub(super) fn run(batch: &mut Batch, paths: &[PathBuf]) -> Status {
     status
 }
 
+/// Those of the plan come last, so that the file is not planned again after each of the others.
+fn next_fixes(db: &Database, file: File) -> Vec<Fix> {
+    let fixes = safe_fixes(db, file);
+    if fixes.is_empty() {
+        return Vec::from_iter(safe_planned_fix(db, file));
+    }
+    fixes
+}
+
 fn fix_in_memory(batch: &mut Batch, drafts: &mut [Draft]) {
     let step = |db: &Database, file: File| {
-        let fixes = safe_fixes(db, file);
+        let fixes = next_fixes(db, file);
         let edits: Vec<TextEdit> = fixes.iter().flat_map(|fix| fix.edits.clone()).collect();
         Ok((apply(db, file, &edits), fixes.len()))
     };

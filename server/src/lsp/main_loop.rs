@@ -105,6 +105,7 @@ struct Due {
     check: bool,
     /// The rest wait for a quiet moment.
     start_hooks: bool,
+    plan: bool,
     survey: bool,
     sweep: bool,
     refresh: bool,
@@ -241,7 +242,7 @@ impl MainLoop {
     fn begin_change(&mut self) {
         self.let_requests_finish();
         self.db.trigger_cancellation();
-        (self.due.check, self.due.sweep) = (true, true);
+        (self.due.check, self.due.plan, self.due.sweep) = (true, true, true);
         self.quiet_at = Some(Instant::now() + QUIET);
     }
 
@@ -491,6 +492,11 @@ impl MainLoop {
                 .start_hooks
                 .iter()
                 .for_each(|hook| hook(&self.snapshot()));
+        }
+        if mem::take(&mut self.due.plan) {
+            let snapshot = self.snapshot();
+            self.workers
+                .run(move || publish::plan_open_files(&snapshot));
         }
         if mem::take(&mut self.due.refresh) {
             publish::refresh_decorations(&self.session);

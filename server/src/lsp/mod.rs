@@ -11,6 +11,7 @@ mod documents;
 mod handlers;
 mod host;
 mod main_loop;
+mod planned;
 mod publish;
 mod requests;
 mod router;

@@ -46,15 +46,34 @@ impl Notification for RefreshViews {
 
 /// The edited file goes first, and those that may depend on it follow.
 pub(super) fn check_open_files(snapshot: &Snapshot) {
+    let files = open_sources(snapshot);
+    deliver(snapshot, &files, Report::of);
+    for hook in &snapshot.session.router.check_hooks {
+        files
+            .iter()
+            .for_each(|file| run_hook(snapshot, *hook, *file));
+    }
+}
+
+/// Sends the diagnostics again where a plan changes them.
+pub(super) fn plan_open_files(snapshot: &Snapshot) {
+    for file in open_sources(snapshot) {
+        deliver(snapshot, &[file], Report::with_new_plan);
+    }
+}
+
+fn open_sources(snapshot: &Snapshot) -> Vec<File> {
+    let mut files = snapshot.open_files();
+    files.retain(|file| snapshot.is_source(*file));
+    files
+}
+
+/// Pushes each file's report, or has the editor ask again if one differs from what it has.
+fn deliver(snapshot: &Snapshot, files: &[File], report_of: fn(&Snapshot, File) -> Report) {
     let session = &snapshot.session;
-    let files: Vec<File> = snapshot
-        .open_files()
-        .into_iter()
-        .filter(|file| snapshot.is_source(*file))
-        .collect();
     let mut may_refresh = true;
-    for &file in &files {
-        let report = Report::of(snapshot, file);
+    for &file in files {
+        let report = report_of(snapshot, file);
         if !session.pulls() {
             push(snapshot, file, report);
         } else if may_refresh && session.delivered.is_outdated(snapshot, file, &report) {
@@ -64,11 +83,6 @@ pub(super) fn check_open_files(snapshot: &Snapshot) {
                 .client
                 .request::<WorkspaceDiagnosticRefresh>((), |_| {});
         }
-    }
-    for hook in &session.router.check_hooks {
-        files
-            .iter()
-            .for_each(|file| run_hook(snapshot, *hook, *file));
     }
 }
 
@@ -94,7 +108,7 @@ pub(super) fn sweep(snapshot: &Snapshot, paths: &[PathBuf]) {
             .iter()
             .for_each(|hook| run_hook(snapshot, *hook, file));
         if pushes && file.exists(&snapshot.db) && covered.insert(file) {
-            push(snapshot, file, Report::of(snapshot, file));
+            push(snapshot, file, Report::with_new_plan(snapshot, file));
         }
     }
     session.is_indexed.store(true, Ordering::Relaxed);
@@ -108,6 +122,7 @@ pub(super) fn sweep(snapshot: &Snapshot, paths: &[PathBuf]) {
 
 /// Clears the diagnostics of a file that is no longer checked.
 pub(super) fn withdraw(session: &Session, file: File) {
+    session.planned.forget(file);
     let delivery = locked(&session.delivered.0).remove(&file);
     if let Some(Delivery { uri, .. }) = delivery.filter(|_| !session.pulls()) {
         clear(session, uri);
@@ -154,21 +169,32 @@ pub(super) fn refresh_decorations(session: &Session) {
 }
 
 impl Report {
-    /// A panic in analysis becomes a diagnostic, so that the user never mistakes the file for a clean one.
+    /// With what is left of the findings of the last plan.
     pub(super) fn of(snapshot: &Snapshot, file: File) -> Report {
-        let convert = || {
-            diagnostics(&snapshot.db, file)
-                .iter()
-                .map(|it| snapshot.diagnostic(file, it))
-                .collect()
-        };
-        let items = match guard(|| {
-            if snapshot.is_source(file) {
-                convert()
-            } else {
-                Vec::new()
+        Report::after(snapshot, file, || {})
+    }
+
+    /// Plans the file first, which may take long.
+    pub(super) fn with_new_plan(snapshot: &Snapshot, file: File) -> Report {
+        Report::after(snapshot, file, || {
+            snapshot.session.planned.update(snapshot, file)
+        })
+    }
+
+    /// A panic in analysis becomes a diagnostic, so that the user never mistakes the file for a clean one.
+    fn after(snapshot: &Snapshot, file: File, prepare: impl Fn()) -> Report {
+        let collect = || {
+            if !snapshot.is_source(file) {
+                return Vec::new();
             }
-        }) {
+            prepare();
+            let found = diagnostics(&snapshot.db, file).iter();
+            let mut items: Vec<Diagnostic> =
+                found.map(|it| snapshot.diagnostic(file, it)).collect();
+            items.extend(snapshot.session.planned.diagnostics(snapshot, file));
+            items
+        };
+        let items = match guard(collect) {
             Ok(items) => items,
             Err(Interruption::Cancelled) => cancel(),
             Err(Interruption::Panicked(message)) => vec![Diagnostic {

@@ -12,6 +12,7 @@ use tricep_ide::index::{Failure, Workspace};
 use tricep_syntax::ColumnUnit;
 
 use super::documents::{Document, Documents};
+use super::planned::Planned;
 use super::publish::Delivered;
 use super::{Error, Host, Result, Router, UserSettings, handlers, uri};
 
@@ -33,6 +34,7 @@ pub(super) struct Session {
     pub(super) encoding: ColumnUnit,
     pub(super) first_roots: Vec<PathBuf>,
     pub(super) delivered: Delivered,
+    pub(super) planned: Planned,
     pub(super) is_indexed: AtomicBool,
     last_listed: Mutex<Option<Listed>>,
 }
@@ -194,6 +196,7 @@ impl Session {
             encoding,
             first_roots,
             delivered: Delivered::default(),
+            planned: Planned::default(),
             is_indexed: false.into(),
             last_listed: Mutex::default(),
         }

@@ -5,6 +5,7 @@ mod documentation;
 mod fixes;
 mod levels;
 mod overriding;
+mod planned;
 mod suppression;
 mod unused;
 
@@ -16,6 +17,10 @@ pub use self::fixes::{rule_fixes, safe_fixes};
 use self::levels::Levels;
 use self::overriding::overridden;
 pub use self::overriding::{OVERRIDDEN, is_overridable};
+pub use self::planned::{
+    all_diagnostics, can_be_planned, plan_diagnostics, planned_diagnostics, planned_findings,
+    safe_planned_fix,
+};
 pub use self::suppression::Suppressions;
 pub use self::unused::{UNUSED_SUPPRESSION, UnusedSuppression, unused_suppressions};
 use crate::lints;

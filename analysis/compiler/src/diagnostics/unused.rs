@@ -50,6 +50,8 @@ pub fn unused_suppressions(db: &dyn Db, file: File) -> Vec<UnusedSuppression> {
     }
     let used = used_codes(db, file);
     let is_judged = |code: &str| match lints::find(&code.to_ascii_lowercase()) {
+        // A directive in a module may be there for the plan of any caller.
+        Some(lint) if tricep_plan::FINDING_CODES.contains(&lint.code) => false,
         Some(lint) => lint.level(config).is_some() && !UNJUDGED_LINTS.contains(&lint.code),
         None => JUDGED_WARNINGS
             .iter()

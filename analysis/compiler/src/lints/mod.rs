@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod dialect_tests;
+pub(crate) mod planned;
 mod reference;
 mod rules;
 mod run;

@@ -3,7 +3,7 @@
 use expect_test::expect_file;
 
 use super::{ALL, Lint, fix, reference};
-use crate::diagnostics::{Severity, diagnostics, findings};
+use crate::diagnostics::{Severity, all_diagnostics, diagnostics, findings, planned_findings};
 use tricep_analysis::edit::apply;
 use tricep_analysis::testing::Fixture;
 
@@ -63,6 +63,7 @@ fn check(lint: &Lint) -> Result<(), String> {
     }
     let (db, file) = (&fixture.db, fixture.file);
     let edits: Vec<_> = findings(db, file)
+        .chain(planned_findings(db, file))
         .filter(|it| it.code == lint.code)
         .filter_map(|it| fix(db, it))
         .collect();
@@ -94,11 +95,12 @@ const NEEDS_MORE_THAN_FILES: &[&str] = &[
     "max-resources",
     "max-variables",
     "stacks-extensibility-compat",
+    "template-too-large",
     "use-recent-module-versions",
 ];
 
 fn is_reported(lint: &Lint, fixture: &Fixture) -> Result<bool, String> {
-    let all = diagnostics(&fixture.db, fixture.file);
+    let all = all_diagnostics(&fixture.db, fixture.file);
     match all
         .iter()
         .find(|it| it.severity == Severity::Error && it.code != lint.code)

@@ -21,7 +21,9 @@ use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
-use tricep_compiler::diagnostics::{Diagnostic, diagnostics, findings};
+use tricep_compiler::diagnostics::{
+    Diagnostic, diagnostics, findings, planned_diagnostics, planned_findings,
+};
 
 /// A selection can cover thousands of diagnostics, and no menu can show fixes for them all.
 const MAX_PROBLEMS: usize = 16;
@@ -33,6 +35,8 @@ pub struct Request<'a> {
     pub wants: &'a dyn Fn(Kind) -> bool,
     pub resolve: Resolve<'a>,
     pub can_create_files: bool,
+    /// Whether the findings of the file's plan get their fixes. That plans the file, which may take long.
+    pub uses_plan: bool,
     /// The workspace's folders.
     pub roots: &'a [PathBuf],
     /// The workspace's files, which are asked for only to find an export or the users of a file.
@@ -81,7 +85,7 @@ pub fn assists<'db>(db: &'db dyn Db, request: &Request<'_>) -> Vec<Assist<'db>> 
         return Vec::new();
     }
     let problems = if (request.wants)(Kind::Fix) {
-        problems(db, request.file, request.range)
+        problems(db, request)
     } else {
         Vec::new()
     };
@@ -114,27 +118,36 @@ impl Kind {
     }
 }
 
-/// The diagnostics that touch `range`, innermost first, and then the others that start on its line.
-fn problems<'db>(db: &'db dyn Db, file: File, range: TextRange) -> Vec<Problem<'db>> {
+/// The diagnostics that touch the selection, innermost first, and then the others that start on its line.
+fn problems<'db>(db: &'db dyn Db, request: &Request<'_>) -> Vec<Problem<'db>> {
+    let (file, range) = (request.file, request.range);
     let lines = line_index(db, file);
     let line = lines.line_range(lines.line(range.start()));
     let touches = |it: &Diagnostic| it.range.intersect(range).is_some();
-    let mut near: Vec<&Diagnostic> = diagnostics(db, file)
-        .iter()
-        .filter(|it| touches(it) || line.contains_inclusive(it.range.start()))
-        .collect();
-    if near.is_empty() {
-        return Vec::new();
-    }
-    near.sort_by_key(|it| (!touches(it), it.range.len()));
-    near.truncate(MAX_PROBLEMS);
-    let mut problems: Vec<Problem<'db>> = near
-        .into_iter()
-        .map(|diagnostic| Problem {
+    let mut all: Vec<Problem<'db>> = Vec::new();
+    all.extend(diagnostics(db, file).iter().map(|diagnostic| Problem {
+        diagnostic,
+        finding: None,
+    }));
+    if request.uses_plan {
+        let planned = planned_diagnostics(db, file)
+            .iter()
+            .zip(planned_findings(db, file));
+        all.extend(planned.map(|(diagnostic, finding)| Problem {
             diagnostic,
-            finding: None,
-        })
+            finding: Some(finding),
+        }));
+    }
+    let is_near = |it: &Diagnostic| touches(it) || line.contains_inclusive(it.range.start());
+    let mut problems: Vec<Problem<'db>> = all
+        .into_iter()
+        .filter(|it| is_near(it.diagnostic))
         .collect();
+    if problems.is_empty() {
+        return problems;
+    }
+    problems.sort_by_key(|it| (!touches(it.diagnostic), it.diagnostic.range.len()));
+    problems.truncate(MAX_PROBLEMS);
     for finding in findings(db, file) {
         let is_shown_as = |it: &Diagnostic| {
             it.code == finding.code

@@ -142,6 +142,14 @@ impl Unknown {
         }
     }
 
+    /// The base and the key, if the expression is an access.
+    pub fn as_access(&self) -> Option<(&Value, &Value)> {
+        match &self.term {
+            Term::Access(base, key) => Some((base, key)),
+            _ => None,
+        }
+    }
+
     pub(super) fn known_members(&self) -> Option<&Members> {
         match &self.parts {
             Parts::Members(members) => Some(members),

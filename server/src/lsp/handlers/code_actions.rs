@@ -158,6 +158,7 @@ fn find<'db>(
         wants,
         resolve,
         can_create_files: snapshot.can_create_files(),
+        uses_plan: snapshot.session.planned.has_findings(file),
         roots: snapshot.roots(),
         workspace: &|| {
             snapshot

@@ -34,7 +34,12 @@ fn document(
     params: DocumentDiagnosticParams,
 ) -> Result<DocumentDiagnosticReportResult> {
     let file = snapshot.file(&params.text_document.uri);
-    let report = Report::of(snapshot, file);
+    // The plan's findings follow by a refresh, where there will be one.
+    let report = if snapshot.session.pulls() && snapshot.version(file).is_some() {
+        Report::of(snapshot, file)
+    } else {
+        Report::with_new_plan(snapshot, file)
+    };
     if snapshot.session.pulls() {
         snapshot.session.delivered.record(snapshot, file, &report);
     }
@@ -92,7 +97,7 @@ fn workspace(
         .into_iter()
         .filter(|file| snapshot.version(*file).is_none())
     {
-        let report = Report::of(snapshot, file);
+        let report = Report::with_new_plan(snapshot, file);
         let result_id = report.fingerprint.to_string();
         if previous
             .remove(&file)

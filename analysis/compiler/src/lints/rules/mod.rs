@@ -13,7 +13,11 @@ mod always_modified;
 mod artifacts_parameters;
 mod change_not_deployed;
 mod decompiler_cleanup;
+mod deployment_fails;
+mod deployment_race;
+mod duplicate_resource;
 mod explicit_values_for_loc_params;
+mod invalid_resource_name;
 mod max_asserts;
 mod max_outputs;
 mod max_params;
@@ -50,6 +54,7 @@ mod secure_secrets_in_params;
 mod simplify_interpolation;
 mod simplify_json_null;
 mod stacks_extensibility_compat;
+mod template_too_large;
 mod unused_suppression;
 mod use_description_outputs;
 mod use_description_params;
@@ -78,7 +83,11 @@ rules! {
     artifacts_parameters,
     change_not_deployed,
     decompiler_cleanup,
+    deployment_fails,
+    deployment_race,
+    duplicate_resource,
     explicit_values_for_loc_params,
+    invalid_resource_name,
     max_asserts,
     max_outputs,
     max_params,
@@ -115,6 +124,7 @@ rules! {
     simplify_interpolation,
     simplify_json_null,
     stacks_extensibility_compat,
+    template_too_large,
     unused_suppression,
     use_description_outputs,
     use_description_params,

@@ -29,8 +29,8 @@ use tricep_syntax::quote;
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
-use crate::assists::source::append;
 use crate::completion::required_properties;
+use tricep_analysis::edit::append;
 use tricep_analysis::edit::{indent_unit, line_ending};
 use tricep_analysis::finding::Remedy;
 use tricep_analysis::hir::Name;

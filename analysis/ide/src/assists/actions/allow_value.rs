@@ -25,7 +25,7 @@ use tricep_syntax::quote;
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use crate::assists::enums::{ClosedList, extend_union};
-use crate::assists::source::append;
+use tricep_analysis::edit::append;
 use tricep_analysis::hir::{Anchor, Expr};
 use tricep_analysis::secrets::{hides_value_at, hides_values_in_messages};
 

@@ -115,6 +115,7 @@ fn offered<'db>(fixture: &'db Fixture, range: TextRange, resolve: Resolve<'_>) -
         wants: &|_: Kind| true,
         resolve,
         can_create_files: true,
+        uses_plan: true,
         roots: &[PathBuf::from("/project")],
         workspace: &|| fixture.files.clone(),
     };

@@ -1,0 +1,159 @@
+//! What is wrong with a plan: the failures that the planner met, and those that show only across the whole plan.
+//!
+//! The planner stops where Resource Manager would. [`findings`] adds what a resource provider would refuse, such as a
+//! name, and what goes wrong only because two things run at the same time. For the latter, `order` answers whether one
+//! resource waits for another, through any depth of modules.
+//!
+//! Nothing is reported on a guess. Ids are the same only if they are the same expression, and differ only if their
+//! known parts do. Two resources are compared only if deploying one of them implies deploying the other, since two
+//! unknown conditions may exclude each other. A dependency that is unknown counts as present.
+
+mod duplicates;
+mod ids;
+mod names;
+mod order;
+mod races;
+mod size;
+
+use rustc_hash::FxHashSet;
+use tricep_analysis::arm::SourceRef;
+use tricep_analysis::arm::eval::Causes;
+use tricep_analysis::db::Db;
+use tricep_analysis::finding::Place;
+
+use self::order::Order;
+use crate::{Certainty, DeploymentId, Failure, FailureKind, Plan, ResourceId, Subject};
+
+pub const DEPLOYMENT_FAILS: &str = "deployment-fails";
+pub const DEPLOYMENT_RACE: &str = "deployment-race";
+pub const DUPLICATE_RESOURCE: &str = "duplicate-resource";
+pub const INVALID_RESOURCE_NAME: &str = "invalid-resource-name";
+pub const TEMPLATE_TOO_LARGE: &str = "template-too-large";
+
+pub const FINDING_CODES: [&str; 5] = [
+    DEPLOYMENT_FAILS,
+    DEPLOYMENT_RACE,
+    DUPLICATE_RESOURCE,
+    INVALID_RESOURCE_NAME,
+    TEMPLATE_TOO_LARGE,
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// One of `FINDING_CODES`.
+    pub code: &'static str,
+    /// One or more sentences. They never quote a secret.
+    pub message: String,
+    pub deployment: DeploymentId,
+    pub subject: Subject,
+    /// The expression at fault, if there is one in a Bicep file.
+    pub source: Option<SourceRef>,
+    /// Other resources that take part, and what to say at each.
+    pub others: Vec<(ResourceId, String)>,
+    /// The parameters of the outermost template that lead to it.
+    pub causes: Causes,
+    pub remedy: Option<Remedy>,
+}
+
+/// A change of order that removes a race.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// The loop that has this item should run one item at a time.
+    OneAtATime(ResourceId),
+    /// Both are in one deployment, and `awaited` does not wait for `waiter`.
+    DependOn {
+        waiter: ResourceId,
+        awaited: ResourceId,
+    },
+}
+
+/// Each mistake once, however many loop items and module calls repeat it.
+pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
+    if plan.deployments.is_empty() {
+        return Vec::new();
+    }
+    let mut all = Vec::new();
+    for failure in &plan.failures {
+        if !is_deliberate(failure) {
+            all.push(Finding::of_failure(plan, failure));
+        }
+    }
+    names::check(plan, &mut all);
+    all.extend(size::check(db, plan));
+    // The part that is missing may hold the very dependency that is looked for.
+    if !plan.is_cut_short {
+        db.unwind_if_revision_cancelled();
+        let order = Order::new(plan);
+        duplicates::check(plan, &order, &mut all);
+        db.unwind_if_revision_cancelled();
+        races::check(plan, &order, &mut all);
+    }
+    let mut seen = FxHashSet::default();
+    all.retain(|finding| seen.insert(finding.occasion(db, plan)));
+    all
+}
+
+/// A `fail` under a condition that may be false is how a template rejects bad input.
+fn is_deliberate(failure: &Failure) -> bool {
+    failure.certainty == Certainty::IfDeployed && failure.message.contains("a call of `fail`")
+}
+
+impl Finding {
+    /// The expression or the declaration at fault. Inside a JSON module it is the nearest call in a Bicep file.
+    pub fn place<'db>(&self, db: &'db dyn Db, plan: &Plan) -> Option<Place<'db>> {
+        match self.source {
+            Some(source) => Some(source.place(db)),
+            None => plan.place_of(db, self.deployment, &self.subject),
+        }
+    }
+
+    /// The same for findings that differ only in a loop item, or in a module call other than the outermost.
+    fn occasion<'db>(&self, db: &'db dyn Db, plan: &Plan) -> impl Eq + std::hash::Hash + use<'db> {
+        let outermost_call = plan.trail(self.deployment).last();
+        let place = self.place(db, plan);
+        (
+            self.code,
+            place,
+            outermost_call.and_then(|call| plan[call].source),
+            place.is_none().then(|| self.message.clone()),
+        )
+    }
+
+    fn new(code: &'static str, plan: &Plan, subject: Subject, message: String) -> Finding {
+        let resource = subject.resource().map(|id| &plan[id]);
+        Finding {
+            code,
+            message,
+            deployment: resource.map_or(Plan::ROOT, |it| it.deployment),
+            subject,
+            source: None,
+            others: Vec::new(),
+            causes: resource.map(|it| it.causes).unwrap_or_default(),
+            remedy: None,
+        }
+    }
+
+    fn of_failure(plan: &Plan, failure: &Failure) -> Finding {
+        let (code, other) = match failure.kind {
+            FailureKind::DuplicateId(first) => (DUPLICATE_RESOURCE, Some(first)),
+            FailureKind::DeploymentActive(outer) => (DUPLICATE_RESOURCE, plan[outer].call),
+            FailureKind::Invalid | FailureKind::Refused => (DEPLOYMENT_FAILS, None),
+        };
+        let finding = Finding {
+            deployment: failure.deployment,
+            source: failure.source,
+            causes: failure.causes,
+            ..Finding::new(code, plan, failure.subject.clone(), failure.message.clone())
+        };
+        match other {
+            Some(other) => finding.with_other(plan, other, "This has the same name."),
+            None => finding,
+        }
+    }
+
+    fn with_other(mut self, plan: &Plan, other: ResourceId, note: &str) -> Finding {
+        self.causes |= plan[other].causes;
+        self.others.push((other, note.to_owned()));
+        self
+    }
+}

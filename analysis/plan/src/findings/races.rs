@@ -1,0 +1,356 @@
+//! Requests that can reach Azure too early: before their target exists, or while a sibling is being written.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use tricep_analysis::arm::Expression;
+use tricep_analysis::arm::eval::{Scope, Value, are_equal};
+
+use super::ids::{Id, grouped};
+use super::names::own_name;
+use super::order::{Order, compare_neighbours};
+use super::{DEPLOYMENT_FAILS, DEPLOYMENT_RACE, Finding, Remedy};
+use crate::dependencies::key;
+use crate::{DeploymentId, Plan, Read, ResourceId, Subject};
+
+const RESOURCE_GROUP: &str = "Microsoft.Resources/resourceGroups";
+
+/// Children whose write locks their parent, so that the provider refuses a second one until the first is done.
+const WRITTEN_ONE_AT_A_TIME: [&str; 7] = [
+    "Microsoft.CognitiveServices/accounts/deployments",
+    "Microsoft.DBforMySQL/flexibleServers/configurations",
+    "Microsoft.DBforPostgreSQL/flexibleServers/configurations",
+    "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials",
+    "Microsoft.Network/firewallPolicies/ruleCollectionGroups",
+    "Microsoft.Network/virtualNetworks/subnets",
+    "Microsoft.Web/sites/hostNameBindings",
+];
+
+/// A child with such a name comes with its parent, so a write only changes it.
+const BUILT_IN_CHILDREN: [&str; 6] = [
+    "appsettings",
+    "current",
+    "default",
+    "master",
+    "web",
+    "$default",
+];
+
+struct Races<'a> {
+    plan: &'a Plan,
+    order: &'a Order<'a>,
+    /// What may create a resource, by the key of its id.
+    creators: IndexMap<u64, Vec<ResourceId>>,
+    /// Each waiter and what it should wait for, so that one missing dependency is reported once.
+    reported: FxHashSet<(ResourceId, ResourceId)>,
+}
+
+/// Something that fails unless a resource exists already.
+struct Need<'a> {
+    deployment: DeploymentId,
+    /// The resources that must be deployed for the request to be made.
+    premises: Vec<ResourceId>,
+    /// The resource that makes the request. An output has none.
+    requester: Option<ResourceId>,
+    /// What the request waits for in its deployment.
+    waits_for: &'a [ResourceId],
+}
+
+/// A creator that a request does not wait for.
+struct Missed {
+    creator: ResourceId,
+    /// The creator or its module call, in the innermost deployment that holds the request too.
+    awaited: ResourceId,
+    /// The module call in that deployment that leads to the request, unless the request is made right there.
+    call: Option<ResourceId>,
+}
+
+pub(super) fn check(plan: &Plan, order: &Order<'_>, findings: &mut Vec<Finding>) {
+    let written = plan.written();
+    let created_id = |id: ResourceId| {
+        let name = own_name(&plan[id]).with_case(false);
+        let is_child = plan[id].type_name.matches('/').count() > 1;
+        let is_built_in = name
+            .as_str()
+            .is_some_and(|it| BUILT_IN_CHILDREN.contains(&it));
+        (!(is_child && is_built_in)).then(|| Id::of(&plan[id].id).key())
+    };
+    let mut races = Races {
+        plan,
+        order,
+        creators: grouped(written.iter().copied(), created_id),
+        reported: FxHashSet::default(),
+    };
+    for (position, deployment) in plan.deployments.iter().enumerate() {
+        for &id in &deployment.resources {
+            if !plan[id].is_written() {
+                continue;
+            }
+            findings.extend(races.early_write(id));
+            findings.extend(races.group_named_after_module(id));
+            for read in &plan[id].reads {
+                findings.extend(races.early_read(DeploymentId(position), Some(id), read));
+            }
+        }
+        for read in &deployment.output_reads {
+            findings.extend(races.early_read(DeploymentId(position), None, read));
+        }
+    }
+    races.check_siblings(&written, findings);
+}
+
+impl Races<'_> {
+    fn early_read(
+        &mut self,
+        deployment: DeploymentId,
+        reader: Option<ResourceId>,
+        read: &Read,
+    ) -> Option<Finding> {
+        let plan = self.plan;
+        let tolerates_absence =
+            |it: ResourceId| plan[it].options.member("nullIfNotFound").is_some();
+        let is_excused = |it: ResourceId| {
+            !plan[it].is_existing || !plan[it].is_active() || tolerates_absence(it)
+        };
+        if read.is_conditional || read.target.is_some_and(is_excused) {
+            return None;
+        }
+        let premises = reader.into_iter().chain(read.target);
+        let need = Need {
+            deployment,
+            premises: premises.chain(plan[deployment].call).collect(),
+            requester: reader,
+            waits_for: &read.waits_for,
+        };
+        let id = Id::of(&read.id);
+        let mut keys = std::iter::once(id.key()).chain(id.holder_keys());
+        let missed = self.missed(&need, keys.find(|it| self.creators.contains_key(it))?)?;
+        let waiter = missed.call.or(read.target);
+        if !self
+            .reported
+            .insert((waiter.or(reader).unwrap_or(missed.awaited), missed.awaited))
+        {
+            return None;
+        }
+
+        let awaited = plan[missed.awaited].label();
+        let advice = match waiter {
+            Some(waiter) => format!(
+                "Add `{awaited}` to the `dependsOn` of `{}`.",
+                plan[waiter].symbol
+            ),
+            None => {
+                "A read ignores the `dependsOn` of its reader. Put that on an `existing` resource, \
+                     or read in a module that has it."
+                    .to_owned()
+            }
+        };
+        let message = format!(
+            "{} is read without waiting for `{awaited}`, which creates it. The first deployment can fail. {advice}",
+            own_name(&plan[missed.creator]).quoted(),
+        );
+        let subject = reader.map_or(Subject::Template, Subject::Resource);
+        let finding = Finding {
+            deployment,
+            source: read.source,
+            ..Finding::new(DEPLOYMENT_RACE, plan, subject, message)
+        };
+        Some(self.with_creator(finding, &missed, waiter))
+    }
+
+    /// A resource or a module that goes into a group, under a parent or onto a resource that is created meanwhile.
+    fn early_write(&mut self, id: ResourceId) -> Option<Finding> {
+        let plan = self.plan;
+        let need = Need {
+            deployment: plan[id].deployment,
+            premises: vec![id],
+            requester: Some(id),
+            waits_for: &[id],
+        };
+        let own_id = Id::of(&plan[id].id);
+        let missed = own_id.holder_keys().find_map(|it| self.missed(&need, it))?;
+        let waiter = missed.call.unwrap_or(id);
+        if !self.reported.insert((waiter, missed.awaited)) {
+            return None;
+        }
+        let awaited = plan[missed.awaited].label();
+        let message = format!(
+            "`{}` needs {}, but does not wait for `{awaited}`, which creates it. The first deployment can fail. \
+             Add `{awaited}` to the `dependsOn` of `{}`.",
+            plan[id].label(),
+            own_name(&plan[missed.creator]).quoted(),
+            plan[waiter].label(),
+        );
+        let finding = Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message);
+        Some(self.with_creator(finding, &missed, Some(waiter)))
+    }
+
+    fn with_creator(
+        &self,
+        finding: Finding,
+        missed: &Missed,
+        waiter: Option<ResourceId>,
+    ) -> Finding {
+        let mut finding = finding.with_other(self.plan, missed.creator, "It is created here.");
+        let awaited = missed.awaited;
+        finding.remedy = waiter.map(|waiter| Remedy::DependOn { waiter, awaited });
+        finding
+    }
+
+    /// `None` if the request may be ordered with any of the writes of `target`. One that comes before a write shows
+    /// that the resource is meant to exist already.
+    fn missed(&self, need: &Need<'_>, target: u64) -> Option<Missed> {
+        const MAX_CREATORS: usize = 8;
+        let (plan, order) = (self.plan, self.order);
+        let creators = self.creators.get(&target)?;
+        if creators.len() > MAX_CREATORS {
+            return None;
+        }
+        let mut first = None;
+        for &creator in creators {
+            let missed = match order.seen_from(need.deployment, creator) {
+                Some(awaited) => Missed {
+                    creator,
+                    awaited,
+                    call: None,
+                },
+                None => {
+                    let (call, awaited) =
+                        order.side_by_side(plan[need.deployment].call?, creator)?;
+                    Missed {
+                        creator,
+                        awaited,
+                        call: Some(call),
+                    }
+                }
+            };
+            let (waits_for, requester) = match &missed.call {
+                Some(call) => (std::slice::from_ref(call), missed.call),
+                None => (need.waits_for, need.requester),
+            };
+            let comes_first = |&it: &ResourceId| order.may_reach(&[missed.awaited], it);
+            let existing = waits_for.iter().filter(|&&it| plan[it].is_existing);
+            if order.may_reach(waits_for, missed.awaited)
+                || requester.iter().chain(existing).any(comes_first)
+                || self.only_updates(creator, target)
+            {
+                return None;
+            }
+            if first.is_none() && order.are_deployed_together(&need.premises, creator) {
+                first = Some(missed);
+            }
+        }
+        first
+    }
+
+    /// Whether the write runs inside its own target or is computed from it, so that the target must exist before.
+    fn only_updates(&self, writer: ResourceId, target: u64) -> bool {
+        self.order.outwards(writer).any(|step| {
+            let resource = &self.plan[step];
+            let scope = self.plan[resource.deployment].scope.id();
+            let mut needed = resource.reads.iter().map(|it| &it.id).chain([&scope]);
+            needed.any(|id| Id::of(id).key() == target)
+        })
+    }
+
+    /// `scope: resourceGroup(group.name)`, where `group` is a module and so `name` is that of its deployment.
+    fn group_named_after_module(&self, id: ResourceId) -> Option<Finding> {
+        let plan = self.plan;
+        let call = &plan[id];
+        let Scope::ResourceGroup { name, .. } = &call.scope else {
+            return None;
+        };
+        if !call.is_module() || call.scope == plan[call.deployment].scope {
+            return None;
+        }
+        let is_namesake =
+            |it: &&ResourceId| plan[**it].is_module() && key(&plan[**it].name) == key(name);
+        let &module = call.depends_on.iter().find(is_namesake)?;
+        let inside = plan[plan[module].nested?].resources.iter().copied();
+        let mut groups = inside.filter(|&it| {
+            plan[it].is_written() && plan[it].type_name.eq_ignore_ascii_case(RESOURCE_GROUP)
+        });
+        let (Some(group), None) = (groups.next(), groups.next()) else {
+            return None;
+        };
+        let is_created = self.creators.contains_key(&Id::of(&call.scope.id()).key());
+        if is_created || !are_different_names(name, &plan[group].name) {
+            return None;
+        }
+        let message = format!(
+            "`{}` goes to a resource group named {}, which is the name of the deployment `{}`. \
+             The group that this deployment creates is {}.",
+            call.label(),
+            name.quoted(),
+            plan[module].label(),
+            plan[group].name.quoted(),
+        );
+        let finding = Finding::new(DEPLOYMENT_FAILS, plan, Subject::Resource(id), message);
+        Some(finding.with_other(plan, group, "The group is created here."))
+    }
+
+    fn check_siblings(&self, written: &[ResourceId], findings: &mut Vec<Finding>) {
+        let (plan, order) = (self.plan, self.order);
+        let family = |id: ResourceId| {
+            let mut types = WRITTEN_ONE_AT_A_TIME.iter();
+            let kind = types.position(|it| it.eq_ignore_ascii_case(&plan[id].type_name))?;
+            Some((kind, Id::of(&plan[id].id).parent().key()))
+        };
+        for group in grouped(written.iter().copied(), family).values() {
+            for &id in group {
+                if let Some(repeated) = self.parallel_loop_around(id) {
+                    let who = format!("The items of `{}`", plan[repeated].symbol);
+                    findings.push(self.sibling_race(id, &who, Remedy::OneAtATime(repeated)));
+                }
+            }
+            findings.extend(compare_neighbours(group, |first, second| {
+                let (earlier, later) = order.concurrent(first, second)?;
+                let who = format!("`{}` and `{}`", plan[earlier].label(), plan[later].label());
+                let mut finding = self.sibling_race(second, &who, order.sequence(earlier, later));
+                finding.causes |= plan[later].causes;
+                Some(finding.with_other(plan, first, "This is written at the same time."))
+            }));
+        }
+    }
+
+    /// The loop of unknown length whose items would each write a child like this one under the same parent.
+    fn parallel_loop_around(&self, id: ResourceId) -> Option<ResourceId> {
+        let plan = self.plan;
+        let own_id = Id::of(&plan[id].id);
+        if own_id.is_same_in_each_item() || !own_id.parent().is_same_in_each_item() {
+            return None;
+        }
+        let has_unknown_count =
+            |&it: &ResourceId| plan[it].count.as_ref().is_some_and(|it| !it.is_known());
+        let repeated = self.order.outwards(id).find(has_unknown_count)?;
+        // Each item may wait for the one before it.
+        let is_serial =
+            plan[repeated].batch_size == Some(1) || plan[repeated].has_unknown_dependencies;
+        (!is_serial).then_some(repeated)
+    }
+
+    fn sibling_race(&self, id: ResourceId, who: &str, remedy: Remedy) -> Finding {
+        let plan = self.plan;
+        let children = plan[id].type_name.rsplit('/').next().unwrap_or_default();
+        let advice = match remedy {
+            Remedy::OneAtATime(_) => "Put `@batchSize(1)` on the loop.",
+            Remedy::DependOn { .. } => "Make one depend on the other.",
+        };
+        let message = format!(
+            "{who} write `{children}` of one parent at the same time. \
+             Azure takes one such write at a time, so the deployment can fail. {advice}"
+        );
+        Finding {
+            remedy: Some(remedy),
+            ..Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message)
+        }
+    }
+}
+
+/// Nobody passes a group's name that happens to hold a hash of the deployment's, as a module without a `name` does.
+fn are_different_names(deployment: &Value, group: &Value) -> bool {
+    let is_deployment_call =
+        |it: &Expression| matches!(it, Expression::Call(name, _) if name == "deployment");
+    let is_generated = |name: &Value| name.to_expression().any(&is_deployment_call);
+    (is_generated(deployment) && !is_generated(group))
+        || are_equal(&deployment.with_case(false), &group.with_case(false)) == Some(false)
+}

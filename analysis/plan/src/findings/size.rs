@@ -1,0 +1,78 @@
+//! Templates that are too large for Resource Manager to accept.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use tricep_analysis::arm::eval::Causes;
+use tricep_analysis::arm::{estimated_template_size, template_text};
+use tricep_analysis::db::Db;
+use tricep_analysis::files::File;
+use tricep_analysis::hir::{Decl, DeclKind, declarations_of};
+use tricep_analysis::resolve::link;
+
+use super::{Finding, TEMPLATE_TOO_LARGE};
+use crate::{Plan, ResourceId, Subject};
+
+const MEGABYTE: usize = 1 << 20;
+const MAX_REQUEST_BYTES: usize = 4 * MEGABYTE;
+/// How many times larger than its estimate a template can be.
+const ESTIMATE_MARGIN: usize = 8;
+const MAX_NAMED_MODULES: usize = 3;
+
+pub(super) fn check(db: &dyn Db, plan: &Plan) -> Option<Finding> {
+    let root = plan[Plan::ROOT].file?;
+    if estimated_template_size(db, root) < MAX_REQUEST_BYTES / ESTIMATE_MARGIN
+        || template_text(db, root).as_ref().ok()?.bytes() <= MAX_REQUEST_BYTES
+        || compact_size(db, root) <= MAX_REQUEST_BYTES
+    {
+        return None;
+    }
+    let mut message = format!(
+        "The template has {} without white space, and the limit is 4 MB.",
+        megabytes(compact_size(db, root))
+    );
+
+    // From the declarations, since a call is embedded once whatever its condition and its count are.
+    let mut calls: IndexMap<File, Vec<Decl<'_>>> = IndexMap::new();
+    for module in declarations_of(db, root, DeclKind::Module) {
+        if let Some(file) = link(db, module).file() {
+            calls.entry(file).or_default().push(module);
+        }
+    }
+    let weight = |file: File, calls: &[Decl<'_>]| compact_size(db, file) * calls.len();
+    calls.sort_by_cached_key(|&file, calls| Reverse(weight(file, calls)));
+    let mut heaviest = Vec::new();
+    for (&file, calls) in calls.iter().take(MAX_NAMED_MODULES) {
+        let (name, size) = (calls[0].name(db), megabytes(weight(file, calls)));
+        heaviest.push(match calls.len() {
+            1 => format!("`{name}` ({size})"),
+            count => format!("`{name}` and its like ({count} calls, {size})"),
+        });
+    }
+    if !heaviest.is_empty() {
+        message += &format!(
+            " Each module declaration holds a copy of its template, and a loop holds only one. The largest: {}.",
+            heaviest.join(", ")
+        );
+    }
+
+    let largest = calls.first().map(|(_, calls)| calls[0]);
+    let is_largest = |&&id: &&ResourceId| plan[id].source.map(|it| it.decl(db)) == largest;
+    let call = plan[Plan::ROOT].resources.iter().find(is_largest);
+    let subject = call.map_or(Subject::Template, |&id| Subject::Resource(id));
+    Some(Finding {
+        causes: Causes::default(),
+        ..Finding::new(TEMPLATE_TOO_LARGE, plan, subject, message)
+    })
+}
+
+/// The tools that deploy a template send it without white space.
+#[salsa::tracked(returns(copy))]
+fn compact_size(db: &dyn Db, file: File) -> usize {
+    let text = template_text(db, file).as_ref();
+    text.map_or(0, |text| text.compact_bytes())
+}
+
+fn megabytes(bytes: usize) -> String {
+    format!("{:.2} MB", bytes as f64 / MEGABYTE as f64)
+}
