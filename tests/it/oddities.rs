@@ -38,6 +38,7 @@ param name = 'größe'
 größe: |
     é
     😀
+ende: 1
 "#;
 const FILES: [&str; 6] = [
     "main.bicep",
@@ -78,7 +79,7 @@ fn marks_line_endings_tabs_and_utf16_change_no_result() {
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
-        // YAML forbids tabs, and its last line break is part of the value.
+        // YAML forbids tabs.
         |text| {
             if text.contains('|') {
                 text.into()
