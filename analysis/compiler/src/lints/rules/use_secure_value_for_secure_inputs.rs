@@ -2,7 +2,8 @@
 
 use crate::lints::shared::secrets::list_function;
 use crate::lints::{Check, Context, Form, Lint};
-use tricep_analysis::hir::{DeclKind, ExprId};
+use tricep_analysis::deployment::runtime_reads;
+use tricep_analysis::hir::{BinaryOp, DeclKind, Expr, ExprId};
 use tricep_analysis::types::{Kind, Ty};
 
 pub(super) static LINT: Lint = Lint {
@@ -52,9 +53,24 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
     }
 }
 
-/// A value that is made with a secret, is empty, or has an unknown type gets the benefit of the doubt.
+/// A value that is made with a secret, is empty, or has an unknown type gets the benefit of the doubt. One that is read
+/// during the deployment does not stand in this template.
 fn is_protected(context: &Context<'_>, value: ExprId) -> bool {
-    let db = context.db;
+    let (db, body) = (context.db, context.body);
+    let is_read_late = runtime_reads(db, context.decl)
+        .iter()
+        .any(|read| body.is_within(read.expr, Some(value)));
+    if is_read_late {
+        return true;
+    }
+    if let Expr::Binary {
+        op: BinaryOp::Coalesce,
+        left,
+        right,
+    } = body[value]
+    {
+        return is_protected(context, left) && is_protected(context, right);
+    }
     let is_protected = |ty: &Ty<'_>| match ty.kind(db) {
         Kind::Null | Kind::Error | Kind::Any => true,
         Kind::StringLiteral(text) => text.is_empty(),
