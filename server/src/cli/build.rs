@@ -68,6 +68,7 @@ impl Arguments {
             let default = beside(file.path(db));
             let (entries, text) = judge(db, file, self.reporting, output(db, file)?);
             if let Some(text) = text {
+                super::types::ensure_types_were_intact(db)?;
                 self.ensure_replaceable(db, file, &text, &default)?;
                 self.destination.write(&default, (text + "\n").as_bytes())?;
             }

@@ -179,5 +179,6 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         }
     };
     types::warn_of_unusable_catalog(batch);
+    types::ensure_types_were_intact(&batch.db)?;
     status
 }

@@ -72,6 +72,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         }
     };
     let db = &batch.db;
+    super::types::ensure_types_were_intact(db)?;
     let parsed: Value = template::from_arm_json(&text).unwrap_or_default();
     let module = Module {
         description: template::metadata(&parsed, "description")

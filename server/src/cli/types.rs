@@ -2,9 +2,10 @@
 
 use std::io;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tricep_analysis::catalog;
+use tricep_analysis::db::Db;
 
 use super::batch::Batch;
 use super::{Status, print};
@@ -47,6 +48,15 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
         Arguments::Status { json } => status(json),
     };
     print(io::stdout(), text + "\n").map(|()| Status::Success)
+}
+
+/// Damage in an installed catalog is found only when its block is read, and leaves those types unchecked.
+pub(super) fn ensure_types_were_intact(db: &dyn Db) -> Result<()> {
+    ensure!(
+        !catalog::azure(db).is_damaged(),
+        "the installed resource types are damaged, so the result cannot be trusted; run the command again"
+    );
+    Ok(())
 }
 
 /// For the end of a run, when any damage that affected it has come to light.

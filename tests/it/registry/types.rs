@@ -115,6 +115,24 @@ fn a_server_does_not_hold_the_catalog_open() {
 }
 
 #[test]
+fn a_build_that_meets_damage_writes_nothing() {
+    let project =
+        project("resource a 'Microsoft.Web/sites@2024-04-01' = { name: 'a', location: 'b' }");
+    let mut bytes = include_bytes!("../../../analysis/data/azure.catalog").to_vec();
+    // Spares the directory at the start and the root at the end, which are read when it is opened.
+    let end = bytes.len() - 50_000;
+    bytes[100_000..end].fill(0);
+    project.write(CATALOG, bytes);
+    assert_fails(
+        &project.run(&["build", "main.bicep"]),
+        2,
+        "run the command again",
+    );
+    assert!(!project.path("main.json").exists());
+    assert_eq!(project.run(&["build", "main.bicep"]).status, 0);
+}
+
+#[test]
 fn a_damaged_catalog_is_set_aside() {
     let check = |spoil: fn(&mut Vec<u8>), arguments: &[&str], reason: &str| {
         let project = installed();
