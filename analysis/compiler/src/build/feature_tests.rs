@@ -76,7 +76,7 @@ fn a_module_gets_settings_that_are_written_secret_or_inherited() {
         "param isShared bool
 extension kubernetes as cluster
 resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = { name: 'keys' }
-var settings = { namespace: 'jobs' }
+var settings = { namespace: 'jobs', kubeConfig: '' }
 module all 'app.bicep' = { name: 'all', extensionConfigs: { own: cluster.config } }
 module held 'app.bicep' = { name: 'held', extensionConfigs: { own: settings } }
 module mixed 'app.bicep' = {
@@ -94,7 +94,7 @@ extension kubernetes as own",
         expect![[r#"
             languageVersion: 2.2-experimental
             parameters.isShared: {type:bool}
-            variables.settings: {namespace:jobs}
+            variables.settings: {namespace:jobs,kubeConfig:}
             extensions.cluster: {name:Kubernetes,version:1.0.0}
             resources.vault: {existing:true,type:Microsoft.KeyVault/vaults,name:keys}
             resources.map: {extension:cluster,type:core/ConfigMap,properties:{metadata:{name:map}}}
@@ -187,6 +187,8 @@ var team = 'Jobs'
 extensionConfig cluster with { namespace: toLower(team), kubeConfig: az.getSecret('s', 'g', 'keys', 'admin') }
 //- main.bicep
 extension kubernetes as cluster",
-        expect![[r#""#]],
+        expect![[r#"
+            extensionConfigs.cluster: {namespace:{value:jobs},kubeConfig:{keyVaultReference:{keyVault:{id:/subscriptions/s/resourceGroups/g/providers/Microsoft.KeyVault/vaults/keys},secretName:admin}}}
+        "#]],
     );
 }
