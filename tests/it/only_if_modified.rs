@@ -623,7 +623,7 @@ fn resources_with_one_id_deploy_under_any_exclusive_conditions() {
             let template = built(&format!(
                 "param pick string
 param force bool
-var names = pick == 'none' ? [] : ['www']
+var names = filter(['www'], name => pick != 'none')
 resource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}
 {first}
 resource a 'Microsoft.Network/dnsZones/A@2018-05-01' = if (pick == 'a') {{ parent: zone, name: 'www' }}

@@ -1,7 +1,7 @@
 //! The part of a live resource that `@onlyIfModified` watches for drift: what is writable, readable and not sensitive.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::catalog::{CatalogType, Property, PropertyFlags, Shape};
 use crate::hir::Name;
@@ -51,38 +51,6 @@ pub(super) fn watched_state(body: CatalogType, tag: Option<&str>) -> Option<Watc
         }
     }
     best
-}
-
-/// Whether a readable value that the catalog marks as sensitive can lie anywhere in `ty`.
-pub(super) fn reaches_sensitive(ty: CatalogType) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![ty]);
-    while let Some(ty) = pending.pop() {
-        if is_sensitive(ty) {
-            return true;
-        }
-        if !seen.insert(ty) {
-            continue;
-        }
-        pending.extend(
-            properties(ty)
-                .iter()
-                .filter(|it| !it.flags.contains(PropertyFlags::WRITE_ONLY))
-                .map(|it| it.ty),
-        );
-        match *ty.shape() {
-            Shape::Array { item, .. }
-            | Shape::Object {
-                additional: Some(item),
-                ..
-            } => pending.push(item),
-            Shape::Discriminated { variants, .. } => {
-                pending.extend(variants.iter().map(|&(_, variant)| variant))
-            }
-            Shape::Union(members) => pending.extend(members),
-            _ => {}
-        }
-    }
-    false
 }
 
 #[derive(Default)]
@@ -152,7 +120,7 @@ impl Survey {
                 self.is_unsafe |= *self
                     .sensitive
                     .entry(ty)
-                    .or_insert_with(|| reaches_sensitive(ty));
+                    .or_insert_with(|| ty.reaches_sensitive());
             }
         }
         Some(parts.unwrap_or(Watched::Whole))
@@ -166,7 +134,7 @@ impl Survey {
         cost: usize,
     ) -> Option<Option<Box<Watched>>> {
         self.budget = self.budget.checked_sub(cost + LIST_COST)?;
-        if items.iter().any(|&item| is_sensitive(item)) {
+        if items.iter().any(|item| item.is_sensitive()) {
             return Some(Some(Box::new(Watched::Members(Vec::new()))));
         }
         Some(
@@ -187,7 +155,7 @@ impl Survey {
         let mut by_name: IndexMap<&'static str, Vec<&Property>> = IndexMap::new();
         for property in objects
             .iter()
-            .flat_map(|&it| properties(it))
+            .flat_map(|it| it.properties())
             .filter(|it| !skipped.contains(&it.name))
         {
             by_name.entry(property.name).or_default().push(property);
@@ -198,7 +166,7 @@ impl Survey {
                 it.flags
                     .intersects(PropertyFlags::READ_ONLY | PropertyFlags::WRITE_ONLY)
             };
-            if variants.iter().all(is_hidden) || variants.iter().any(|it| is_sensitive(it.ty)) {
+            if variants.iter().all(is_hidden) || variants.iter().any(|it| it.ty.is_sensitive()) {
                 is_all = false;
                 continue;
             }
@@ -226,25 +194,6 @@ fn objects(types: &[CatalogType]) -> Vec<CatalogType> {
         }
     }
     all.into_iter().collect()
-}
-
-fn properties(ty: CatalogType) -> &'static [Property] {
-    match *ty.shape() {
-        Shape::Object { properties, .. }
-        | Shape::Discriminated {
-            base_properties: properties,
-            ..
-        } => properties,
-        _ => &[],
-    }
-}
-
-fn is_sensitive(ty: CatalogType) -> bool {
-    match *ty.shape() {
-        Shape::String { sensitive, .. } | Shape::Object { sensitive, .. } => sensitive,
-        Shape::Union(members) => members.iter().any(|&member| is_sensitive(member)),
-        _ => false,
-    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! Reads of a deployed resource's state, and whether each is answered by a GET or by the response to the PUT.
 
-use super::live_state::reaches_sensitive;
 use super::{Naming, is_guarded, naming, reference_call, uses_apply_deployment};
 use crate::config::config;
 use crate::db::Db;
@@ -205,7 +204,7 @@ impl<'db> Read<'db> {
             }
             ty = next;
         }
-        is_read_only && !matches!(ty, Ty::Catalog(ty, _) if reaches_sensitive(ty))
+        is_read_only && !matches!(ty, Ty::Catalog(ty, _) if ty.reaches_sensitive())
     }
 }
 

@@ -1,6 +1,5 @@
 //! Whether a file's template names its resources by id or by symbol.
 
-use super::live_state::reaches_sensitive;
 use super::{Naming, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, RuntimeCause, runtime_reads};
 use crate::builtins::{Targets, decorators};
 use crate::config::config;
@@ -83,7 +82,7 @@ fn standard_needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         | DeclKind::ImportedAll => true,
         DeclKind::Var => body.annotation.is_some(),
         DeclKind::Output => match declared_type(db, decl).unhinted(db) {
-            Ty::Catalog(ty, _) => reaches_sensitive(ty),
+            Ty::Catalog(ty, _) => ty.reaches_sensitive(),
             ty => ty.is_secure(db),
         },
         DeclKind::Module => {
