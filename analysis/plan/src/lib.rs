@@ -29,6 +29,7 @@ mod model;
 mod nested;
 mod planner;
 mod reads;
+mod redact;
 mod run;
 pub mod snapshot;
 #[cfg(test)]

@@ -41,7 +41,7 @@ pub use self::evaluate::{
     EvalError, access, apply_higher_order, check_size, float_text, footprint, parse_json,
 };
 pub use self::load::{LoadFinding, filter_steps, load, load_notices, search_steps};
-pub use self::print::{Layout, bicep_text};
+pub use self::print::{Layout, Printable, Shape, bicep_text};
 pub use self::signature::{
     Arity, Evaluate, Field, Function, FunctionFlags, Namespace, Overload, Param, Replacement,
     ScopeSet, Spec,

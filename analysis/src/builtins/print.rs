@@ -13,8 +13,39 @@ pub enum Layout {
     Indented,
 }
 
-/// Bicep has no literal for a fraction, so one is written as a call of `json`.
-pub fn bicep_text(value: &Value, layout: Layout) -> String {
+/// What the printer must know of a kind of value.
+pub trait Printable: Sized {
+    fn shape(&self) -> Shape<'_, Self>;
+}
+
+pub enum Shape<'a, T> {
+    Array(&'a [T]),
+    Object(Vec<(&'a str, &'a T)>),
+    /// Any other value, as it is to be written.
+    Text(String),
+}
+
+impl Printable for Value {
+    fn shape(&self) -> Shape<'_, Value> {
+        match self {
+            Value::Array(items) => Shape::Array(items),
+            Value::Object(members) => {
+                Shape::Object(members.iter().map(|(key, it)| (key.as_str(), it)).collect())
+            }
+            Value::String(text) => Shape::Text(quote(text)),
+            // Bicep has no literal for a fraction.
+            Value::Number(number) if !number.is_i64() => {
+                let fraction = number.as_f64().filter(|_| number.is_f64());
+                let digits = fraction.map_or_else(|| number.to_string(), float_text);
+                Shape::Text(format!("json('{digits}')"))
+            }
+            // The rest are spelt as in JSON.
+            _ => Shape::Text(self.to_string()),
+        }
+    }
+}
+
+pub fn bicep_text(value: &impl Printable, layout: Layout) -> String {
     let mut printer = Printer {
         text: String::new(),
         layout,
@@ -29,15 +60,12 @@ struct Printer {
 }
 
 impl Printer {
-    fn value(&mut self, value: &Value, depth: usize) {
-        match value {
-            Value::String(text) => self.text += &quote(text),
-            Value::Number(number) if !number.is_i64() => {
-                let fraction = number.as_f64().filter(|_| number.is_f64());
-                let digits = fraction.map_or_else(|| number.to_string(), float_text);
-                self.text += &format!("json('{digits}')");
-            }
-            Value::Array(items) if !items.is_empty() => {
+    fn value(&mut self, value: &impl Printable, depth: usize) {
+        match value.shape() {
+            Shape::Text(text) => self.text += &text,
+            Shape::Array([]) => self.text += "[]",
+            Shape::Object(members) if members.is_empty() => self.text += "{}",
+            Shape::Array(items) => {
                 self.text.push('[');
                 for (index, item) in items.iter().enumerate() {
                     self.separate(if index == 0 { "" } else { ", " }, depth + 1);
@@ -46,9 +74,9 @@ impl Printer {
                 self.separate("", depth);
                 self.text.push(']');
             }
-            Value::Object(members) if !members.is_empty() => {
+            Shape::Object(members) => {
                 self.text.push('{');
-                for (index, (key, member)) in members.iter().enumerate() {
+                for (index, (key, member)) in members.into_iter().enumerate() {
                     self.separate(if index == 0 { " " } else { ", " }, depth + 1);
                     self.text += &format!("{}: ", property_key(key));
                     self.value(member, depth + 1);
@@ -56,8 +84,6 @@ impl Printer {
                 self.separate(" ", depth);
                 self.text.push('}');
             }
-            // The rest are spelt as in JSON.
-            _ => self.text += &value.to_string(),
         }
     }
 

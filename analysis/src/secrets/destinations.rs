@@ -161,17 +161,22 @@ pub(super) fn secure_places<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId
 
 /// Whether the property `name` of `object`, in a resource, takes a secret to judge by its name.
 fn is_named_like_secret<'db>(db: &'db dyn Db, object: ExprRef<'db>, name: &str) -> bool {
+    let body = object.decl.body(db);
+    let holder = body.ancestors(object.expr).find_map(|it| body.name_of(it));
+    let type_name = azure_resource(db, object.decl).map_or("", |it| &it.name);
+    is_secret_property(type_name, holder.map_or("", |it| it), name)
+}
+
+/// Whether a resource's property takes a secret to judge by its `name`. `holder` is the nearest property around it.
+pub fn is_secret_property(type_name: &str, holder: &str, name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     if name != "value" {
         return SECRET_NAME_ENDINGS.iter().any(|it| name.ends_with(it));
     }
     // The value of a Key Vault secret, or of an item of a container app's `secrets`.
-    let body = object.decl.body(db);
-    let holder = body.ancestors(object.expr).find_map(|it| body.name_of(it));
-    match holder.map(|it| it.as_str()) {
-        Some("secrets") => true,
-        Some("properties") => azure_resource(db, object.decl)
-            .is_some_and(|it| it.name.to_ascii_lowercase().ends_with("/secrets")),
+    match holder {
+        "secrets" => true,
+        "properties" => type_name.to_ascii_lowercase().ends_with("/secrets"),
         _ => false,
     }
 }

@@ -13,7 +13,7 @@ use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Finding;
 use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, Name, declarations};
-use crate::infer::{Hidden, findings_without, infer};
+use crate::infer::{Hidden, findings_without, infer, past_ceiling};
 use crate::interface::assigned_parameter;
 use crate::resolve::{ExprRef, bindings, dependency_order, link, reachable};
 use crate::types::declared_type;
@@ -44,6 +44,67 @@ pub fn hides_values_in_messages<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     hides_values(db, decl)
         || (decl.kind(db) == DeclKind::Param && declared_type(db, decl).holds_secrets(db))
         || written_secrets(db, decl.file(db)).contains(&decl)
+}
+
+/// The strings in `file` that are written where a secret is asked for, or in a variable that goes there whole.
+/// An excerpt of the source must leave them out.
+#[salsa::tracked]
+pub fn spelled_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'db>> {
+    let mut strings = FxHashSet::default();
+    if file.kind(db) == FileKind::Json || past_ceiling(db, file).is_some() {
+        return strings;
+    }
+    let mut pending: Vec<ExprRef<'db>> = Vec::new();
+    for &decl in dependency_order(db, file) {
+        if is_secure_assignment(db, decl) {
+            pending.extend(decl.body(db).value.map(|value| decl.written(value)));
+        }
+        for &place in secure_places(db, decl) {
+            // A variable with a whole resource's properties may hold one secret, but is not one.
+            let expected = infer(db, decl).expected(place);
+            if !expected.is_some_and(|ty| ty.holds_secrets(db) && !ty.is_secure(db)) {
+                pending.push(decl.written(place));
+            }
+        }
+    }
+    let mut seen = FxHashSet::default();
+    while let Some(at) = pending.pop() {
+        let at = at.resolve_value(db);
+        if !seen.insert((at.decl, at.expr)) {
+            continue;
+        }
+        let mut visit = |part: ExprId| pending.push(at.decl.written(part));
+        match at.node(db) {
+            Expr::Str(text) if !text.is_empty() => _ = strings.insert(at.decl.written(at.expr)),
+            // In a template, the text around the holes is usually the frame of a connection string.
+            Expr::Interpolation { holes, .. } => {
+                if file.kind(db) == FileKind::Parameters {
+                    strings.insert(at.decl.written(at.expr));
+                }
+                holes.iter().copied().for_each(visit);
+            }
+            Expr::Object(_) => {
+                for (_, _, value) in at.decl.body(db).properties(at.expr) {
+                    visit(value);
+                }
+            }
+            Expr::Ternary {
+                then, otherwise, ..
+            } => [*then, *otherwise].into_iter().for_each(visit),
+            Expr::Call(call) if call.name.text == "readEnvironmentVariable" => {
+                call.args.iter().skip(1).copied().for_each(visit);
+            }
+            node @ (Expr::Array(_) | Expr::Binary { .. }) => node.for_each_child(visit),
+            _ => {}
+        }
+    }
+    strings
+}
+
+/// Without its template, any value of a parameter file may be a secure one.
+fn is_secure_assignment<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    decl.kind(db) == DeclKind::ParamValue
+        && assigned_parameter(db, decl).is_none_or(|it| it.holds_secrets(db))
 }
 
 /// What the checker found in `decl`, with no secret in a message or a remedy.
@@ -117,11 +178,7 @@ fn written_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
 #[salsa::tracked]
 fn secret_assignments<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
     let all = declarations(db, file).iter().copied();
-    // Without its template, any value may be a secure one.
-    let is_secure = |decl: &Decl<'db>| {
-        decl.kind(db) == DeclKind::ParamValue
-            && assigned_parameter(db, *decl).is_none_or(|it| it.holds_secrets(db))
-    };
+    let is_secure = |decl: &Decl<'db>| is_secure_assignment(db, *decl);
     let mut roots = reachable(all.clone().filter(is_secure), |decl| {
         used_by(db, decl).filter(move |&it| carries_value(db, it))
     });

@@ -5,6 +5,7 @@ pub(crate) mod build;
 mod build_params;
 mod check;
 mod config_option;
+mod console;
 pub mod destination;
 mod explain;
 mod fix;
@@ -12,10 +13,13 @@ mod format;
 pub(crate) mod generate_params;
 mod graph;
 mod official;
+mod plan;
+mod plan_inputs;
 mod publish;
 pub mod report;
 mod restore;
 mod snapshot;
+mod test;
 mod types;
 
 use std::io::{self, ErrorKind};
@@ -57,6 +61,12 @@ enum Command {
     BuildParams(build_params::Arguments),
     /// Write a parameter file to fill in, or add what an existing one lacks
     GenerateParams(generate_params::Arguments),
+    /// Show what files would deploy and what would fail, without Azure
+    Plan(plan::Arguments),
+    /// Run `test` statements against the assertions of their templates
+    Test(test::Arguments),
+    /// Evaluate expressions, from a terminal or a pipe
+    Console(console::Arguments),
     /// Write the resources that a .bicepparam file would deploy, or check that they have not changed
     Snapshot(snapshot::Arguments),
     /// Build a module and push it to a registry
@@ -166,6 +176,9 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         Command::Build(arguments) => build::run(batch, arguments),
         Command::BuildParams(arguments) => build_params::run(batch, arguments),
         Command::GenerateParams(arguments) => generate_params::run(batch, arguments),
+        Command::Plan(arguments) => plan::run(batch, arguments),
+        Command::Test(arguments) => Ok(test::run(batch, arguments)),
+        Command::Console(arguments) => Ok(console::run(batch, arguments)),
         Command::Snapshot(arguments) => Ok(snapshot::run(batch, arguments)),
         Command::Publish(arguments) => publish::run(batch, arguments),
         Command::Graph(arguments) => graph::run(batch, arguments),

@@ -10,7 +10,6 @@ use tricep_analysis::config::OFFICIAL_VERSION;
 
 /// The subcommands of the official program that we lack.
 const VERBS: &[&str] = &[
-    "console",
     "decompile",
     "decompile-params",
     "deploy",
@@ -20,7 +19,6 @@ const VERBS: &[&str] = &[
     "publish-extension",
     "publish-provider",
     "teardown",
-    "test",
     "what-if",
 ];
 

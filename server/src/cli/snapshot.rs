@@ -65,15 +65,23 @@ pub(super) struct ContextFlags {
     deployment_name: Option<String>,
 }
 
-impl From<ContextFlags> for Context {
-    fn from(flags: ContextFlags) -> Context {
+impl ContextFlags {
+    /// What `tricep.environments` says about `file`, with each flag in place of its setting.
+    pub(super) fn for_file(&self, db: &Database, file: File) -> Context {
+        self.over(Context::of(db, file))
+    }
+
+    fn over(&self, base: Context) -> Context {
         Context {
-            tenant_id: flags.tenant_id,
-            management_group_id: flags.management_group_id,
-            subscription_id: flags.subscription_id,
-            resource_group: flags.resource_group,
-            location: flags.location,
-            deployment_name: flags.deployment_name,
+            tenant_id: self.tenant_id.clone().or(base.tenant_id),
+            management_group_id: self
+                .management_group_id
+                .clone()
+                .or(base.management_group_id),
+            subscription_id: self.subscription_id.clone().or(base.subscription_id),
+            resource_group: self.resource_group.clone().or(base.resource_group),
+            location: self.location.clone().or(base.location),
+            deployment_name: self.deployment_name.clone().or(base.deployment_name),
         }
     }
 }
@@ -99,7 +107,7 @@ fn write_or_validate(batch: &mut Batch, arguments: Arguments) -> Result<Status> 
     let db = &batch.db;
     let file = source(db, &path)?;
     let options = Options {
-        context: arguments.context.into(),
+        context: arguments.context.over(Context::default()),
         is_snapshot: true,
         ..Options::default()
     };

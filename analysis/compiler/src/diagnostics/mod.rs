@@ -17,6 +17,7 @@ pub use self::fixes::{rule_fixes, safe_fixes};
 use self::levels::Levels;
 use self::overriding::overridden;
 pub use self::overriding::{OVERRIDDEN, is_overridable};
+pub(crate) use self::planned::is_harmless_to_plan;
 pub use self::planned::{
     all_diagnostics, can_be_planned, plan_diagnostics, planned_diagnostics, planned_findings,
     safe_planned_fix,

@@ -27,19 +27,34 @@ fn lacks_only_variables(db: &dyn Db, file: File, is_base: bool) -> bool {
     if file.kind(db) != FileKind::Parameters {
         return false;
     }
-    let base = extended(db, file);
-    let is_harmless = |error: &Diagnostic| match error.code {
+    let mut errors = diagnostics(db, file)
+        .iter()
+        .filter(|it| it.severity == Severity::Error);
+    errors.all(|error| is_harmless_to_plan(db, file, error, is_base))
+        && extended(db, file).is_none_or(|base| lacks_only_variables(db, base, true))
+}
+
+/// Whether `file` can be planned despite this error. The caller must also look at the file that it extends.
+pub(crate) fn is_harmless_to_plan(
+    db: &dyn Db,
+    file: File,
+    error: &Diagnostic,
+    is_base: bool,
+) -> bool {
+    if file.kind(db) != FileKind::Parameters {
+        return false;
+    }
+    match error.code {
         // The variable, and what refers to a declaration with an error.
         "BCP427" | "BCP062" => true,
         // A file that is only extended needs no `using`.
         "BCP261" => is_base,
-        "BCP104" => error.related.iter().all(|it| Some(it.file) == base),
+        "BCP104" => error
+            .related
+            .iter()
+            .all(|it| Some(it.file) == extended(db, file)),
         _ => false,
-    };
-    let mut errors = diagnostics(db, file)
-        .iter()
-        .filter(|it| it.severity == Severity::Error);
-    errors.all(is_harmless) && base.is_none_or(|base| lacks_only_variables(db, base, true))
+    }
 }
 
 /// `diagnostics` and `planned_diagnostics` together, sorted by position.

@@ -1,12 +1,13 @@
 //! Values as JSON, as expressions and in messages. Nothing here can reach the content of a secret.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde_json::Value as Json;
 
 use super::unknown::Term;
 use super::{Unknown, Value};
 use crate::arm::{Expression, Object, call};
+use crate::builtins::{Layout, Printable, Shape, bicep_text};
 
 /// How many characters of a value a message quotes.
 const MAX_QUOTED: usize = 120;
@@ -108,17 +109,18 @@ fn format_call(pieces: &[Value]) -> Expression {
     call("format", [pattern.as_str().into()].into_iter().chain(holes))
 }
 
-/// On one line in Bicep's syntax, with a placeholder for each unknown: `'kv-shop-<13 characters>'`.
-impl fmt::Display for Value {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+/// With a placeholder for each unknown: `'kv-shop-<13 characters>'`.
+impl Printable for Value {
+    fn shape(&self) -> Shape<'_, Value> {
         match self {
-            Value::Null | Value::Bool(_) | Value::Int(_) | Value::Number(_) => {
-                write!(out, "{}", self.to_json())
+            Value::Array(items) => Shape::Array(items),
+            Value::Object(members) => {
+                Shape::Object(members.iter().map(|(key, it)| (key.as_str(), it)).collect())
             }
             Value::Unknown(unknown) if unknown.pieces().is_none() => {
-                out.write_str(&self.placeholder())
+                Shape::Text(self.placeholder())
             }
-            Value::String(_) | Value::Unknown(_) => {
+            Value::Unknown(_) => {
                 let mut text = String::new();
                 for piece in self.pieces() {
                     match piece {
@@ -126,24 +128,16 @@ impl fmt::Display for Value {
                         unknown => text += &unknown.placeholder(),
                     }
                 }
-                out.write_str(&tricep_syntax::quote(&text))
+                Shape::Text(tricep_syntax::quote(&text))
             }
-            Value::Array(items) => {
-                out.write_char('[')?;
-                for (position, item) in items.iter().enumerate() {
-                    let separator = if position == 0 { "" } else { ", " };
-                    write!(out, "{separator}{item}")?;
-                }
-                out.write_char(']')
-            }
-            Value::Object(members) if members.is_empty() => out.write_str("{}"),
-            Value::Object(members) => {
-                for (position, (key, value)) in members.iter().enumerate() {
-                    out.write_str(if position == 0 { "{ " } else { ", " })?;
-                    write!(out, "{}: {value}", tricep_syntax::property_key(key))?;
-                }
-                out.write_str(" }")
-            }
+            scalar => Shape::Text(bicep_text(&scalar.to_json(), Layout::OneLine)),
         }
+    }
+}
+
+/// On one line in Bicep's syntax.
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&bicep_text(self, Layout::OneLine))
     }
 }

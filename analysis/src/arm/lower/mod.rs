@@ -28,6 +28,7 @@ use self::imports::Imports;
 use self::loads::Load;
 pub(super) use self::modules::secret_reference;
 use self::sources::Sources;
+pub use self::sources::lower_test_arguments;
 pub(super) use self::sources::lower_with_sources;
 use super::expression::NODE_SIZE;
 use super::write::copy_members;

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::{DeclContext, Lowering};
 use crate::arm::{
-    BuildError, Expression, Module, Resource, SourceRef, Template, overrides_allowed,
+    BuildError, Expression, Module, Object, Resource, SourceRef, Template, object,
+    overrides_allowed,
 };
 use crate::db::Db;
 use crate::deployment::{ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, write_policy};
@@ -25,6 +26,26 @@ pub(in crate::arm) fn lower_with_sources<'db>(
     let mut lowering = Lowering::new(db, file);
     lowering.sources = Some(Sources::default());
     let template = lowering.template();
+    lowering.finish(template)
+}
+
+/// The template of `file` with one output for each of its `tests`, which holds that test's `params`.
+pub fn lower_test_arguments<'db>(
+    db: &'db dyn Db,
+    file: File,
+    tests: &[Decl<'db>],
+) -> Result<Template, BuildError<'db>> {
+    let mut lowering = Lowering::new(db, file);
+    lowering.sources = Some(Sources::default());
+    let mut template = lowering.template();
+    template.outputs = Object::default();
+    for &test in tests {
+        let context = DeclContext::of(db, test);
+        let params = context.body.field("params");
+        let value = params.map(|params| lowering.expression(&context, params));
+        let output = object([("value", value.unwrap_or_default())]);
+        template.outputs.push(test.name(db), output);
+    }
     lowering.finish(template)
 }
 

@@ -4,6 +4,7 @@ use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippe
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
+use tricep_analysis::secrets::spelled_secrets;
 use tricep_compiler::diagnostics::{Diagnostic, Severity, documentation_url};
 use tricep_syntax::{ColumnUnit, TextRange};
 
@@ -49,8 +50,9 @@ fn snippet(db: &dyn Db, file: File, range: TextRange) -> Element<'static> {
             .into();
     }
     let whole = first.cover(last);
+    let secrets = secrets_within(db, file, whole);
     let text = |range: TextRange| {
-        file.text(db)[range]
+        masked(file.text(db), range, &secrets)
             .replace("\r\n", "\n")
             .replace('\r', "\n")
     };
@@ -60,4 +62,30 @@ fn snippet(db: &dyn Db, file: File, range: TextRange) -> Element<'static> {
         .line_start(start.line as usize + 1)
         .annotation(AnnotationKind::Primary.span(length_to(range.start())..length_to(range.end())))
         .into()
+}
+
+/// The parts of `lines` that spell out a secret, in order.
+fn secrets_within(db: &dyn Db, file: File, lines: TextRange) -> Vec<TextRange> {
+    let all = spelled_secrets(db, file).iter();
+    let mut ranges: Vec<TextRange> = all
+        .filter_map(|it| it.place().range(db).intersect(lines))
+        .collect();
+    ranges.sort_by_key(|range| range.start());
+    ranges
+}
+
+/// That range of `text`, with a mask in place of each of `secrets`. Line breaks stay, so lines keep their numbers.
+fn masked(text: &str, range: TextRange, secrets: &[TextRange]) -> String {
+    let mut masked = String::new();
+    let mut rest = range;
+    for &secret in secrets {
+        let Some(secret) = secret.intersect(rest).filter(|it| !it.is_empty()) else {
+            continue;
+        };
+        masked += &text[TextRange::new(rest.start(), secret.start())];
+        masked += "'***'";
+        masked.extend(text[secret].matches(['\r', '\n']));
+        rest = TextRange::new(secret.end(), rest.end());
+    }
+    masked + &text[rest]
 }

@@ -148,8 +148,8 @@ impl Report {
             Format::Concise => each(lines::concise),
             Format::Github => each(lines::github),
             Format::Official => each(lines::official),
-            Format::Json => format!("{:#}\n", json::plain(&self.entries)),
-            Format::Sarif => format!("{:#}\n", json::sarif(&self.entries, !self.has_failed)),
+            Format::Json => printable_json(&json::plain(&self.entries)),
+            Format::Sarif => printable_json(&json::sarif(&self.entries, !self.has_failed)),
         };
         let text = without_log_commands(text);
         if stream == Stream::Stderr || format == Format::Official {
@@ -176,11 +176,6 @@ impl Report {
 
     /// A last line on standard error, in the formats that people read.
     pub fn summarise(&self, files: usize) {
-        let counted = |count: usize, noun: &str| match count {
-            0 => format!("no {noun}s"),
-            1 => format!("1 {noun}"),
-            _ => format!("{count} {noun}s"),
-        };
         if matches!(self.reporting.format(), Format::Default | Format::Concise) && !self.has_failed
         {
             let errors = counted(self.count(Severity::Error), "error");
@@ -195,6 +190,33 @@ impl Report {
             .filter(|entry| entry.severity == severity)
             .count()
     }
+}
+
+/// Such as `no errors` or `1 error`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
+/// As `--diagnostics-format json` prints them.
+pub(super) fn entries_as_json(entries: &[Entry]) -> serde_json::Value {
+    json::plain(entries)
+}
+
+/// Indented JSON that cannot steer a terminal. JSON itself escapes only the control characters below the space.
+pub(super) fn printable_json(value: &serde_json::Value) -> String {
+    let mut printable = String::new();
+    for character in format!("{value:#}\n").chars() {
+        if character.is_control() && character != '\n' {
+            printable += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            printable.push(character);
+        }
+    }
+    without_log_commands(printable)
 }
 
 /// Text from a user's file or its name, made unable to steer a terminal or to start a line of its own.

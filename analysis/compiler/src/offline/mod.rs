@@ -1,0 +1,169 @@
+//! What `plan`, `test` and `console` compute: the values of a deployment, without Azure.
+//!
+//! All three get their values from the planner in `tricep_plan`, so they agree with each other and with the editor.
+//! This module prepares the planner's input and picks from its result. It decides whether a file is sound enough to
+//! plan, reads the values that were given on the command line, runs `test` statements, and keeps a console's
+//! declarations. Printing is left to the caller.
+//!
+//! Every value that leaves this module comes from a plan that conceals secrets, and no error quotes a given value.
+
+mod arguments;
+mod assertions;
+pub mod console;
+
+use rowan::TextRange;
+use tricep_analysis::db::Db;
+use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::interface::using;
+use tricep_analysis::resolve::artifact::local_files;
+use tricep_analysis::resolve::link;
+use tricep_plan::{Offline, Options, Plan, Unplannable, plan_file};
+
+use self::arguments::Arguments;
+pub use self::arguments::Given;
+pub use self::assertions::{FailedAssertion, Outcome, TestResult, has_tests, run_tests};
+use crate::build::Failure;
+use crate::diagnostics::{
+    Diagnostic, Severity, diagnostics, has_errors, is_harmless_to_plan, located,
+};
+
+const UNSET_VARIABLE: &str = "BCP427";
+const MISSING_PARAMETERS: &str = "BCP258";
+
+/// Why a file has no plan.
+#[derive(Debug)]
+pub enum Obstacle {
+    Errors(Vec<Failure>),
+    /// A clause that follows the file's name.
+    Unusable(String),
+}
+
+/// A file that can be planned, with all that goes into its plan.
+pub struct Prepared {
+    pub file: File,
+    pub template: File,
+    pub options: Options,
+    /// Sentences about the inputs that have no value, and are unknown in the plan.
+    pub notes: Vec<String>,
+}
+
+/// The template that `file` is, or that it is `using`.
+pub fn template_of(db: &dyn Db, file: File) -> Option<File> {
+    if file.kind(db) != FileKind::Parameters {
+        return Some(file);
+    }
+    link(db, using(db, file)?).file()
+}
+
+/// Whether `file` is a parameter file that names no template, like one that others extend.
+pub fn is_base_file(db: &dyn Db, file: File) -> bool {
+    file.kind(db) == FileKind::Parameters
+        && using(db, file).is_none_or(|statement| statement.body(db).target.is_none())
+}
+
+impl Prepared {
+    pub fn new(
+        db: &dyn Db,
+        file: File,
+        context: tricep_plan::Context,
+        given: &[Given],
+    ) -> Result<Prepared, Obstacle> {
+        let mut notes = require_plannable(db, file, !given.is_empty())?;
+        let Some(template) = template_of(db, file) else {
+            return Err(obstacle(db, Unplannable::NoTemplate));
+        };
+        let mut arguments = Arguments::new(db, template)?;
+        for argument in given {
+            arguments.add(argument).map_err(Obstacle::Unusable)?;
+        }
+        // A parameter file that lacks a value is a mistake. Without one, the values are simply not chosen yet.
+        let has_parameter_file = file != template || given.iter().any(Given::is_whole_file);
+        if !has_parameter_file {
+            arguments.leave_required_unknown();
+        }
+        notes.extend(arguments.notes);
+        let options = Options {
+            context,
+            parameters: arguments.values,
+            ..Options::default()
+        };
+        Ok(Prepared {
+            file,
+            template,
+            options,
+            notes,
+        })
+    }
+
+    pub fn plan(&self, db: &dyn Db) -> Result<Plan, Obstacle> {
+        plan_file(db, self.file, &self.options, &mut Offline).map_err(|it| obstacle(db, it))
+    }
+}
+
+impl Obstacle {
+    /// One sentence, where there is no room for diagnostics.
+    fn summary(&self) -> String {
+        match self {
+            Obstacle::Errors(errors) => errors[0].diagnostic.message.clone(),
+            Obstacle::Unusable(reason) => format!("The file cannot be used: {reason}."),
+        }
+    }
+}
+
+fn obstacle<'db>(db: &'db dyn Db, reason: Unplannable<'db>) -> Obstacle {
+    match reason {
+        Unplannable::NoTemplate => Obstacle::Unusable("it is not `using` a template".into()),
+        Unplannable::Malformed(_, reason) => {
+            Obstacle::Unusable(format!("it is not a deployment template: {reason}"))
+        }
+        Unplannable::Finding(finding) => Obstacle::Errors(vec![Failure {
+            file: finding.place.decl.file(db),
+            diagnostic: located(db, &finding),
+        }]),
+    }
+}
+
+/// Gives a note for each environment variable that is not set. The errors that only follow from those do not count.
+fn require_plannable(
+    db: &dyn Db,
+    root: File,
+    has_overrides: bool,
+) -> Result<Vec<String>, Obstacle> {
+    let (mut notes, mut errors) = (Vec::new(), Vec::new());
+    if !has_errors(db, root) {
+        return Ok(notes);
+    }
+    for file in local_files(db, &[root]) {
+        if !has_errors(db, file) {
+            continue;
+        }
+        for diagnostic in errors_of(db, file) {
+            if diagnostic.code == UNSET_VARIABLE {
+                notes.push(unset_variable_note(db, file, diagnostic.range));
+            }
+            // The planner reports the parameters that the overrides leave missing.
+            let is_harmless = is_harmless_to_plan(db, file, diagnostic, file != root)
+                || has_overrides && diagnostic.code == MISSING_PARAMETERS;
+            if !is_harmless {
+                let diagnostic = diagnostic.clone();
+                errors.push(Failure { file, diagnostic });
+            }
+        }
+    }
+    if !errors.is_empty() {
+        return Err(Obstacle::Errors(errors));
+    }
+    notes.sort();
+    notes.dedup();
+    Ok(notes)
+}
+
+fn errors_of(db: &dyn Db, file: File) -> impl Iterator<Item = &Diagnostic> {
+    let all = diagnostics(db, file).iter();
+    all.filter(|it| it.severity == Severity::Error)
+}
+
+fn unset_variable_note(db: &dyn Db, file: File, name: TextRange) -> String {
+    let name = &file.text(db)[name];
+    format!("The environment variable {name} is not set.")
+}

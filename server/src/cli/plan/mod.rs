@@ -1,0 +1,177 @@
+//! `tricep plan`: what each file would deploy, and what would fail, without Azure.
+
+mod json;
+mod tree;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use tricep_analysis::db::Database;
+use tricep_analysis::files::File;
+use tricep_compiler::diagnostics::plan_diagnostics;
+use tricep_compiler::offline::{Given, Prepared, is_base_file};
+use tricep_plan::Plan;
+
+use super::batch::{Batch, Inputs, absolute, shown};
+use super::plan_inputs::{ParameterFlags, ensure_no_assignment, explain};
+use super::report::{self, Entry, Report, Reporting, Stream};
+use super::restore::Restoring;
+use super::snapshot::ContextFlags;
+use super::{Status, complain, print};
+
+const NOTHING_TO_PLAN: &str =
+    "found no .bicepparam file that is `using` a template; to plan a template, name it";
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Parameter files, folders to search for them, and Bicep or JSON templates [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    parameters: ParameterFlags,
+    /// How to print the plans
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Tree)]
+    format: Format,
+    /// Show the whole body of each resource in the tree
+    #[arg(long)]
+    bodies: bool,
+    #[command(flatten)]
+    context: ContextFlags,
+    /// How to print errors and findings, on standard error
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        ignore_case = true,
+        default_value = "default"
+    )]
+    diagnostics_format: report::Format,
+    #[command(flatten)]
+    restoring: Restoring,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// The resources by scope, for people
+    Tree,
+    /// One array with an object for each file
+    Json,
+}
+
+/// A file's plan, with the sentences about its unknown inputs.
+struct Planned {
+    plan: Plan,
+    notes: Vec<String>,
+}
+
+/// What is printed for one file.
+struct Rendered {
+    tree: Option<String>,
+    json: Option<serde_json::Value>,
+    entries: Vec<Entry>,
+    status: Status,
+}
+
+pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
+    let given = arguments.parameters.read(&batch.db)?;
+    let paths = find(&batch.db, &arguments)?;
+    arguments.restoring.restore(batch, &paths)?;
+
+    let mut report = Report::new(arguments.reporting());
+    let (mut trees, mut documents, mut status) = (Vec::new(), Vec::new(), Status::Success);
+    for result in batch.map(&paths, |db, file| arguments.render(db, file, &given)) {
+        match result {
+            Ok(rendered) => {
+                trees.extend(rendered.tree);
+                documents.extend(rendered.json);
+                report.add(Ok(rendered.entries));
+                status = status.max(rendered.status);
+            }
+            Err(error) => status = complain(error),
+        }
+    }
+    match arguments.format {
+        Format::Tree => print(io::stdout(), trees.join("\n"))?,
+        Format::Json => print(io::stdout(), report::printable_json(&documents.into()))?,
+    }
+    Ok(status.max(report.print(Stream::Stderr)?))
+}
+
+/// The files that are named, and those in folders that are `using` a template.
+fn find(db: &Database, arguments: &Arguments) -> Result<Vec<PathBuf>> {
+    let mut named = Vec::new();
+    for path in &arguments.paths {
+        ensure_no_assignment(path)?;
+        named.push(absolute(path)?);
+    }
+    let is_one_file = matches!(named.as_slice(), [only] if !only.is_dir());
+    ensure!(
+        is_one_file || arguments.parameters.is_empty(),
+        "--parameters needs exactly one file to plan, named before it"
+    );
+    let inputs = Inputs {
+        paths: arguments.paths.clone(),
+        pattern: Vec::new(),
+    };
+    let is_parameter_file = |path: &Path| {
+        let extension = path.extension();
+        extension.is_some_and(|it| it.eq_ignore_ascii_case("bicepparam"))
+    };
+    let mut paths = inputs.find()?;
+    paths.retain(|path| {
+        named.contains(path) || is_parameter_file(path) && !is_base_file(db, File::at(db, path))
+    });
+    if paths.is_empty() {
+        bail!(NOTHING_TO_PLAN);
+    }
+    Ok(paths)
+}
+
+impl Arguments {
+    fn reporting(&self) -> Reporting {
+        Reporting {
+            diagnostics_format: self.diagnostics_format,
+            ..Reporting::default()
+        }
+    }
+
+    fn render(&self, db: &Database, file: File, given: &[Given]) -> Result<Rendered> {
+        let prepared = Prepared::new(db, file, self.context.for_file(db, file), given);
+        let planned = prepared.and_then(|prepared| {
+            let plan = prepared.plan(db)?;
+            let notes = prepared.notes;
+            Ok(Planned { plan, notes })
+        });
+        let reporting = self.reporting();
+        let (planned, entries) = match planned {
+            Ok(planned) => {
+                let findings = plan_diagnostics(db, file, &planned.plan).into_iter();
+                let entries = findings.flat_map(|(file, it)| reporting.entries(db, file, &[it]));
+                (Some(planned), entries.collect())
+            }
+            Err(obstacle) => (None, explain(db, file, reporting, obstacle)?),
+        };
+        let status = match &planned {
+            Some(planned) if planned.plan.is_cut_short => Status::Failure,
+            _ if !entries.is_empty() => Status::Findings,
+            _ => Status::Success,
+        };
+        let name = shown(file.path(db));
+        let (tree, json) = match self.format {
+            Format::Tree => {
+                let tree = |it| tree::render(db, &name, it, entries.len(), self.bodies);
+                (planned.as_ref().map(tree), None)
+            }
+            Format::Json => (
+                None,
+                Some(json::render(db, &name, planned.as_ref(), &entries)),
+            ),
+        };
+        Ok(Rendered {
+            tree,
+            json,
+            entries,
+            status,
+        })
+    }
+}

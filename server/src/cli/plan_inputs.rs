@@ -1,0 +1,91 @@
+//! The flags that `plan` and `console` share: where the deployment runs, and the values of its parameters.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use tricep_analysis::db::Database;
+use tricep_analysis::files::{File, FileKind};
+use tricep_compiler::offline::{Given, Obstacle};
+
+use super::batch::{absolute, shown, source};
+use super::report::{Entry, Reporting};
+
+#[derive(clap::Args)]
+pub(super) struct ParameterFlags {
+    /// JSON parameter files and NAME=VALUE pairs; a later value replaces an earlier one
+    #[arg(long, short, value_name = "FILE|NAME=VALUE", num_args = 1..)]
+    parameters: Vec<String>,
+}
+
+impl ParameterFlags {
+    pub(super) fn is_empty(&self) -> bool {
+        self.parameters.is_empty()
+    }
+
+    pub(super) fn read(&self, db: &Database) -> Result<Vec<Given>> {
+        let mut given = Vec::new();
+        for (index, argument) in self.parameters.iter().enumerate() {
+            given.push(read_one(db, argument, index + 1)?);
+        }
+        Ok(given)
+    }
+}
+
+/// An error names the argument by its `position`, since it may be a secret that lost its name.
+fn read_one(db: &Database, argument: &str, position: usize) -> Result<Given> {
+    let label = format!("value {position} of --parameters");
+    if argument.trim_start().starts_with('{') {
+        let text = argument.to_owned();
+        return Ok(Given::Json { label, text });
+    }
+    // The Azure CLI takes a file with or without an `@`.
+    let path = Path::new(argument.strip_prefix('@').unwrap_or(argument));
+    if !path.exists() {
+        if let Some((name, text)) = argument.split_once('=') {
+            let (name, text) = (name.to_owned(), text.to_owned());
+            return Ok(Given::Assignment { name, text });
+        }
+        let is_file_name = path.extension().is_some_and(|it| it == "json");
+        ensure!(is_file_name, "{label} is neither a file nor NAME=VALUE");
+    }
+    let file = source(db, &absolute(path)?)?;
+    let label = shown(file.path(db));
+    if crate::disk::is_source(path) || file.kind(db) == FileKind::Parameters {
+        bail!("{label} is not a JSON parameter file; name it before --parameters");
+    }
+    ensure!(
+        !file.is_misencoded(db),
+        "{label} is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8"
+    );
+    let text = file.text(db).to_owned();
+    Ok(Given::Json { label, text })
+}
+
+/// Keeps a value that lacks its `--parameters` out of the error about a missing file.
+pub(super) fn ensure_no_assignment(path: &Path) -> Result<()> {
+    let text = path.to_string_lossy();
+    match text.split_once('=') {
+        Some((name, _)) if tricep_syntax::is_identifier(name) && !path.exists() => {
+            bail!("there is no file `{name}=...`; put --parameters before a parameter's value")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The diagnostics that keep `file` from being planned, or else the reason as an error.
+pub(super) fn explain(
+    db: &Database,
+    file: File,
+    reporting: Reporting,
+    obstacle: Obstacle,
+) -> Result<Vec<Entry>> {
+    match obstacle {
+        Obstacle::Errors(errors) => Ok(errors
+            .into_iter()
+            .flat_map(|it| reporting.entries(db, it.file, &[it.diagnostic]))
+            .collect()),
+        Obstacle::Unusable(reason) => {
+            Err(anyhow!("cannot plan {}: {reason}", shown(file.path(db))))
+        }
+    }
+}
