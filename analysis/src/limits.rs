@@ -25,6 +25,8 @@ pub const EXPRESSION_DEPTH: usize = 1000;
 pub const EVALUATION_WORK: usize = 128 << 20;
 /// The work of all the evaluations in one parameter file.
 pub const FILE_EVALUATION_WORK: usize = 4 * EVALUATION_WORK;
+/// The work of one plan, with all its modules.
+pub const PLAN_WORK: usize = 2 * EVALUATION_WORK;
 /// The memory of all the values that a parameter file's declarations have.
 pub const FILE_VALUES: usize = 256 << 20;
 /// What each step counts as, besides the size of its result.

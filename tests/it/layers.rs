@@ -86,9 +86,14 @@ fn the_core_knows_nothing_of_the_world_outside() {
         Regex::new(r"\b(std::(fs|env|process)|TcpStream|tokio|tower_lsp|lsp_types|ropey)\b")
             .unwrap();
     let syntax = sources("syntax");
-    let analysis = ["analysis", "analysis/compiler", "analysis/ide"]
-        .map(sources)
-        .concat();
+    let analysis = [
+        "analysis",
+        "analysis/plan",
+        "analysis/compiler",
+        "analysis/ide",
+    ]
+    .map(sources)
+    .concat();
     assert!(syntax.iter().all(|(_, text)| !text.contains("salsa")));
     let found = syntax
         .iter()

@@ -27,6 +27,7 @@ mod refactorings;
 mod registry;
 mod replacing;
 mod simulator;
+mod snapshot;
 mod specs;
 mod sweep;
 mod users_text;

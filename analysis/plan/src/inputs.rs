@@ -16,8 +16,6 @@ use tricep_analysis::resolve::link;
 use crate::planner::{Argument, Planner, Start, Unassigned};
 use crate::{Context, Live, Plan};
 
-const PLAN_WORK: usize = 2 * limits::EVALUATION_WORK;
-
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub context: Context,
@@ -56,7 +54,7 @@ pub fn plan_file<'db>(
     live: &mut dyn Live,
 ) -> Result<Plan, Unplannable<'db>> {
     let check_cancelled = || db.unwind_if_revision_cancelled();
-    let budget = Budget::new(PLAN_WORK, &check_cancelled);
+    let budget = Budget::new(limits::PLAN_WORK, &check_cancelled);
     let is_parameter_file = file.kind(db) == FileKind::Parameters;
     let template_file = if is_parameter_file {
         let used = using(db, file).and_then(|statement| link(db, statement).file());
@@ -90,7 +88,7 @@ pub fn plan_template(
     options: &Options,
     live: &mut dyn Live,
 ) -> Plan {
-    let budget = Budget::new(PLAN_WORK, &|| {});
+    let budget = Budget::new(limits::PLAN_WORK, &|| {});
     let mut start = outermost(template, options, live);
     start.scope = scope.unwrap_or(start.scope);
     run(None, start, options, live, &budget)

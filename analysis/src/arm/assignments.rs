@@ -4,10 +4,12 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
+use super::eval::{Budget, Error, Evaluated};
 use super::lower::{DeclContext, Lowering};
 use super::param_file_host::{Scope, already_reported};
+use super::parameter_values::uncomputable;
 use super::{BuildError, Expression, Template};
-use crate::builtins::{EvalError, FunctionFlags, function};
+use crate::builtins::{FunctionFlags, function};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Severity};
@@ -79,12 +81,19 @@ pub(super) fn assignments<'db>(
         build_error: lowering.finish(()).err(),
         ..Assignments::default()
     };
-    let mut scope = Scope::new(db, environment, &imported, base.map(|base| &base.results));
+    let check_cancelled = || db.unwind_if_revision_cancelled();
+    let budget = Budget::new(0, &check_cancelled);
+    let mut scope = Scope::new(
+        db,
+        environment,
+        &imported,
+        &budget,
+        base.map(|base| &base.results),
+    );
     // An inherited value can be read by its name, until this file sets its own.
     for (name, outcome) in base.iter().flat_map(|base| &base.results.parameters) {
         if symbols(db, file).global(name).is_none() {
-            let key = ("parameters", name.clone());
-            scope.outcomes.insert(key, outcome.clone());
+            scope.bind("parameters", name, outcome.clone());
         }
     }
     let mut invalid = InvalidValues::default();
@@ -118,14 +127,12 @@ pub(super) fn assignments<'db>(
                     );
                     outcome = computed;
                 }
-                Ok(Err(error)) => all.findings.extend(failure(db, decl, error)),
+                Ok(Err(error)) => all.findings.extend(failure(db, decl, &error)),
                 Err(build_error) => all.build_error = Some(build_error),
             }
         }
         inputs.insert(decl, std::mem::take(&mut scope.inputs));
-        scope
-            .outcomes
-            .insert((lookup, decl.name(db).clone()), outcome);
+        scope.bind(lookup, decl.name(db), outcome);
     }
     for decl in of_kind(DeclKind::ExtensionConfig) {
         if !is_sound(db, decl) || !scope.check_reads(decl, &mut all.findings) {
@@ -137,13 +144,13 @@ pub(super) fn assignments<'db>(
                 let name = decl.name(db).clone();
                 all.results.extension_configs.insert(name, settings);
             }
-            Ok(Err(error)) => all.findings.extend(failure(db, decl, error)),
+            Ok(Err(error)) => all.findings.extend(failure(db, decl, &error)),
             Err(build_error) => all.build_error = Some(build_error),
         }
         inputs.insert(decl, std::mem::take(&mut scope.inputs));
     }
     let results = &mut all.results;
-    let mut take = |lookup, name: &Name| scope.outcomes.remove(&(lookup, name.clone()));
+    let mut take = |lookup, name: &Name| scope.take(lookup, name);
     results.configuration = take("using", &Name::default());
     results.parameters.extend(
         of_kind(DeclKind::ParamValue)
@@ -219,7 +226,7 @@ impl<'db> InvalidValues<'db> {
 }
 
 /// Each setting is computed by itself, since any of them may be a secret.
-fn settings(scope: &mut Scope<'_, '_>, config: Expression) -> Result<Settings, EvalError> {
+fn settings(scope: &mut Scope<'_, '_>, config: Expression) -> Evaluated<Settings> {
     let mut settings = Settings::new();
     match config {
         Expression::Object(members) if members.0.iter().all(|(key, _)| key.as_str().is_some()) => {
@@ -232,7 +239,7 @@ fn settings(scope: &mut Scope<'_, '_>, config: Expression) -> Result<Settings, E
         }
         computed => {
             let Outcome::Known(Value::Object(members)) = scope.outcome(computed)? else {
-                return Err(EvalError::new(
+                return Err(Error::new(
                     "Name each setting, since one of them is not known yet.",
                 ));
             };
@@ -261,10 +268,8 @@ fn is_only_unlisted(finding: &Finding<'_>) -> bool {
     )
 }
 
-fn failure<'db>(db: &'db dyn Db, decl: Decl<'db>, error: EvalError) -> Option<Finding<'db>> {
-    let place = decl.at(decl.body(db).value?);
-    let message = format!("This value cannot be computed. {}", error.message);
-    (error != already_reported()).then(|| Finding::error("BCP338", place, message))
+fn failure<'db>(db: &'db dyn Db, decl: Decl<'db>, error: &Error) -> Option<Finding<'db>> {
+    (error.message != already_reported().message).then(|| uncomputable(db, decl, error))
 }
 
 /// The checker could not know the type of a value such as `json(readEnvironmentVariable(...))`.

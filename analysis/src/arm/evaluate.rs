@@ -151,7 +151,9 @@ impl Evaluator {
                 let args = self.all(host, args)?;
                 match arm_function(name).and_then(|function| function.evaluate) {
                     Some(evaluate) => evaluate(&args).map_err(|error| in_function(name, error)),
-                    None => host.call(self, name, &args),
+                    None => host
+                        .call(self, name, &args)
+                        .or_else(|error| super::resource_id(name, &args).unwrap_or(Err(error))),
                 }
             }
         }

@@ -1,13 +1,16 @@
-//! What the evaluator finds in a parameter file: its other values, its imports and the environment.
+//! Computes the values of a parameter file for `build-params`, one declaration at a time.
+//!
+//! A value that needs an external input is not computed. It stays an expression in the shape that its author gave it,
+//! into which only what this file alone knows has been put.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::assignments::{EXTERNAL_INPUT, Environment, Outcome, READ_VARIABLE, Results};
-use super::{
-    Evaluated, Evaluator, Expression, Function, Host, Object, Template, call, resource_id,
-};
-use crate::builtins::{EvalError, footprint};
+use super::eval::{self, Budget, Causes, Error, Evaluated, Evaluator, Settings, Unknown};
+use super::parameter_values::Surroundings;
+use super::{Expression, Object, Template, call};
+use crate::builtins::footprint;
 use crate::db::Db;
 use crate::finding::Finding;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, Name};
@@ -15,24 +18,22 @@ use crate::infer::infer;
 use crate::limits;
 use crate::resolve::bindings;
 
-pub(super) fn already_reported() -> EvalError {
-    EvalError::new("")
+pub(super) fn already_reported() -> Box<Error> {
+    Error::new("")
 }
 
 pub(super) struct Scope<'a, 'db> {
     db: &'db dyn Db,
     environment: Environment,
+    evaluator: Evaluator<'a>,
+    budget: &'a Budget<'a>,
+    surroundings: Surroundings<'db>,
     /// By the function that looks them up, and their name.
-    pub(super) outcomes: FxHashMap<(&'static str, Name), Outcome>,
+    outcomes: FxHashMap<(&'static str, Name), Outcome>,
     inherited: Vec<Name>,
-    imported_variables: FxHashMap<&'a str, &'a Expression>,
-    functions: FxHashMap<String, &'a Function>,
-    /// Those of the function that is running.
-    arguments: Option<Vec<(Name, Value)>>,
     /// The calls of `externalInput` in the current declaration.
     pub(super) inputs: Vec<Expression>,
-    /// What is left of `limits::FILE_EVALUATION_WORK` and of `limits::FILE_VALUES`.
-    work_left: usize,
+    /// What is left of `limits::FILE_VALUES`.
     memory_left: usize,
 }
 
@@ -41,32 +42,42 @@ impl<'a, 'db> Scope<'a, 'db> {
         db: &'db dyn Db,
         environment: Environment,
         imported: &'a Template,
+        budget: &'a Budget<'a>,
         base: Option<&Results>,
     ) -> Self {
         let inherited = || base.into_iter().flat_map(|base| &base.parameters);
+        let values = inherited().map(|(name, outcome)| (name.as_str(), value_of(name, outcome)));
         Scope {
             db,
             environment,
+            evaluator: Evaluator::new(imported, budget, Settings::default()),
+            budget,
+            surroundings: Surroundings {
+                db,
+                base: eval::Value::object(values),
+            },
             outcomes: inherited()
                 .map(|(name, outcome)| (("base", name.clone()), outcome.clone()))
                 .collect(),
             inherited: inherited().map(|(name, _)| name.clone()).collect(),
-            imported_variables: imported
-                .variables
-                .0
-                .iter()
-                .filter_map(|(key, it)| Some((key.as_str()?, it)))
-                .collect(),
-            functions: imported
-                .functions
-                .iter()
-                .map(|it| (format!("{}.{}", it.namespace, it.name), it))
-                .collect(),
-            arguments: None,
             inputs: Vec::new(),
-            work_left: limits::FILE_EVALUATION_WORK,
             memory_left: limits::FILE_VALUES,
         }
+    }
+
+    /// Makes `outcome` what the function `lookup` finds under this name.
+    pub(super) fn bind(&mut self, lookup: &'static str, name: &Name, outcome: Outcome) {
+        let value = value_of(name, &outcome);
+        match lookup {
+            "variables" => self.evaluator.set_variable(name, value),
+            "parameters" => self.evaluator.set_parameter(name, value, Causes::default()),
+            _ => {}
+        }
+        self.outcomes.insert((lookup, name.clone()), outcome);
+    }
+
+    pub(super) fn take(&mut self, lookup: &'static str, name: &Name) -> Option<Outcome> {
+        self.outcomes.remove(&(lookup, name.clone()))
     }
 
     /// Reports what `decl` reads that has no value before the deployment. Returns whether there is nothing.
@@ -116,45 +127,64 @@ impl<'a, 'db> Scope<'a, 'db> {
     }
 
     /// `compute`, within what the file's other declarations have left.
-    pub(super) fn outcome(&mut self, expression: Expression) -> Result<Outcome, EvalError> {
-        if self.work_left == 0 || self.memory_left == 0 {
-            return Err(EvalError::unsupported(
+    pub(super) fn outcome(&mut self, expression: Expression) -> Evaluated<Outcome> {
+        if self.budget.spent() >= limits::FILE_EVALUATION_WORK || self.memory_left == 0 {
+            return Err(Error::unsupported(
                 "The file's other values have used up the work that Tricep will do.",
             ));
         }
-        let mut evaluator = Evaluator::default();
-        let outcome = self.compute(&mut evaluator, expression);
-        self.work_left = self.work_left.saturating_sub(evaluator.work());
+        self.budget.renew(limits::EVALUATION_WORK);
+        let outcome = self.compute(expression)?;
         self.memory_left = self.memory_left.saturating_sub(match &outcome {
-            Ok(Outcome::Known(value)) => footprint(value),
-            Ok(Outcome::Pending(expression)) => expression.size(),
-            _ => 0,
+            Outcome::Known(value) => footprint(value),
+            Outcome::Pending(expression) => expression.size(),
+            Outcome::Secret(_) | Outcome::Failed => 0,
         });
-        outcome
+        Ok(outcome)
     }
 
-    fn compute(
-        &mut self,
-        evaluator: &mut Evaluator,
-        mut expression: Expression,
-    ) -> Result<Outcome, EvalError> {
+    fn compute(&mut self, mut expression: Expression) -> Evaluated<Outcome> {
         expression.rewrite(&mut |inner| self.simplify(inner));
         let is_secret =
             |inner: &Expression| matches!(inner, Expression::Call(name, _) if name == "getSecret");
         match expression {
             Expression::Call(name, mut args) if name == "getSecret" => {
-                args.iter_mut()
-                    .try_for_each(|arg| self.reduce(evaluator, arg, true))?;
+                for arg in &mut args {
+                    self.reduce(arg, true)?;
+                }
                 Ok(Outcome::Secret(args))
             }
             // A secret can only be the whole value.
             _ if expression.any(&is_secret) => Err(already_reported()),
             _ if self.is_pending(&expression) => {
-                self.reduce(evaluator, &mut expression, false)?;
+                self.reduce(&mut expression, false)?;
                 Ok(Outcome::Pending(expression))
             }
-            _ => evaluator.evaluate(self, &expression).map(Outcome::Known),
+            _ => self.known_value(&expression).map(Outcome::Known),
         }
+    }
+
+    fn known_value(&mut self, expression: &Expression) -> Evaluated<Value> {
+        let value = self
+            .evaluator
+            .evaluate(&mut self.surroundings, expression)?;
+        if value.is_known() {
+            self.budget.spend(value.size())?;
+            return Ok(value.to_json());
+        }
+        let reads = |wanted: fn(&Outcome) -> bool| {
+            expression.any(&|inner| self.looked_up(inner).is_some_and(wanted))
+        };
+        if reads(|outcome| *outcome == Outcome::Failed) {
+            return Err(already_reported());
+        }
+        Err(Error::new(
+            if reads(|outcome| matches!(outcome, Outcome::Secret(_))) {
+                "It reads a secret that is known only during the deployment."
+            } else {
+                "The environment variable that it names is not set."
+            },
+        ))
     }
 
     /// Leaves one spelling for an inherited value, `base('name')`, and one for an external input.
@@ -197,132 +227,62 @@ impl<'a, 'db> Scope<'a, 'db> {
         })
     }
 
-    fn pending(&self, lookup: &Expression) -> Option<&Expression> {
+    fn looked_up(&self, lookup: &Expression) -> Option<&Outcome> {
         let (function, name) = lookup.as_lookup()?;
-        match self.outcomes.get(&(as_lookup(function)?, name.into()))? {
+        self.outcomes.get(&(as_lookup(function)?, name.into()))
+    }
+
+    fn pending(&self, lookup: &Expression) -> Option<&Expression> {
+        match self.looked_up(lookup)? {
             Outcome::Pending(expression) => Some(expression),
             _ => None,
         }
     }
 
     /// Replaces all that only this file knows, and with `is_eager` all that can be computed, by its value.
-    fn reduce(
-        &mut self,
-        evaluator: &mut Evaluator,
-        expression: &mut Expression,
-        is_eager: bool,
-    ) -> Result<(), EvalError> {
+    fn reduce(&mut self, expression: &mut Expression, is_eager: bool) -> Evaluated<()> {
         if let Some(pending) = self.pending(expression) {
             *expression = pending.clone();
-            return evaluator
-                .spend(expression.size() * (limits::EVALUATION_WORK / limits::VALUE_SIZE));
+            let cost = limits::EVALUATION_WORK / limits::VALUE_SIZE;
+            return self.budget.spend(expression.size() * cost);
         }
-        let name = if let Expression::Call(name, _) = expression {
-            name.clone()
-        } else {
-            Name::default()
+        let name = match expression {
+            Expression::Call(name, _) => name.clone(),
+            _ => Name::default(),
         };
         let is_own = as_lookup(&name).is_some() || name == READ_VARIABLE || name.contains('.');
         if (is_own || is_eager) && !self.is_pending(expression) {
-            *expression = (&evaluator.evaluate(self, expression)?).into();
+            *expression = (&self.known_value(expression)?).into();
             return Ok(());
         }
-        let (is_input, is_read) = (
-            name == EXTERNAL_INPUT,
-            self.environment == Environment::Read,
-        );
+
+        let is_input = name == EXTERNAL_INPUT;
+        let needs_known_arguments = self.environment == Environment::Read && (is_input || is_own);
         let mut result = Ok(());
         expression.for_each_child_mut(&mut |child| {
-            result = result.clone().and_then(|()| {
-                match is_read && (is_input || is_own) && self.is_pending(child) {
-                    true => Err(EvalError::new(format!(
-                        "An external input cannot be passed to `{name}`."
-                    ))),
-                    false => self.reduce(evaluator, child, is_input),
-                }
-            })
-        });
-        self.inputs.extend(is_input.then(|| expression.clone()));
-        result
-    }
-
-    fn look_up(
-        &mut self,
-        evaluator: &mut Evaluator,
-        lookup: &'static str,
-        name: &str,
-    ) -> Evaluated {
-        if let (Some(arguments), "parameters") = (&self.arguments, lookup) {
-            let found = arguments
-                .iter()
-                .find(|(known, _)| known.eq_ignore_ascii_case(name));
-            return found
-                .map(|(_, value)| value.clone())
-                .ok_or_else(already_reported);
-        }
-        let key = (lookup, Name::new(name));
-        let value = match (
-            self.outcomes.get(&key),
-            self.imported_variables.get(name).copied(),
-        ) {
-            (Some(Outcome::Known(value)), _) => return Ok(value.clone()),
-            (Some(Outcome::Failed), _) | (None, None) => return Err(already_reported()),
-            (Some(_), _) => {
-                return Err(EvalError::new(format!(
-                    "`{name}` is known only during the deployment."
-                )));
+            if result.is_err() {
+                return;
             }
-            (None, Some(Expression::Loop(repeated))) => evaluator.repeat(self, name, repeated)?,
-            (None, Some(expression)) => evaluator.evaluate(self, expression)?,
-        };
-        self.outcomes.insert(key, Outcome::Known(value.clone()));
-        Ok(value)
-    }
-
-    fn run(&mut self, evaluator: &mut Evaluator, function: &Function, args: &[Value]) -> Evaluated {
-        let names = function
-            .parameters
-            .iter()
-            .map(|it| Name::new(it.get("name").and_then(Expression::as_str).unwrap_or("")));
-        let outer = self
-            .arguments
-            .replace(names.zip(args.iter().cloned()).collect());
-        let result = evaluator.evaluate(
-            self,
-            function.output.get("value").unwrap_or(&Expression::Null),
-        );
-        self.arguments = outer;
+            result = if needs_known_arguments && self.is_pending(child) {
+                Err(Error::new(format!(
+                    "An external input cannot be passed to `{name}`."
+                )))
+            } else {
+                self.reduce(child, is_input)
+            };
+        });
+        if is_input {
+            self.inputs.push(expression.clone());
+        }
         result
     }
 }
 
-impl Host for Scope<'_, '_> {
-    fn call(&mut self, evaluator: &mut Evaluator, name: &str, args: &[Value]) -> Evaluated {
-        if let Some(function) = self.functions.get(name).copied() {
-            return self.run(evaluator, function, args);
-        }
-        match (as_lookup(name), name, args) {
-            (Some(lookup), _, [Value::String(key)]) => self.look_up(evaluator, lookup, key),
-            (_, READ_VARIABLE, [Value::String(variable), default @ ..])
-                if self.environment == Environment::Read =>
-            {
-                let value = self
-                    .db
-                    .system()
-                    .variable(variable)
-                    .map(Value::from)
-                    .or(default.first().cloned());
-                value.ok_or_else(|| {
-                    EvalError::new("The environment variable that it names is not set.")
-                })
-            }
-            (_, "fail", _) => Err(EvalError::new("It reaches a call of `fail`.")),
-            _ => resource_id(name, args).unwrap_or_else(|| {
-                Err(EvalError::new(format!(
-                    "`{name}` has no result here, before the deployment."
-                )))
-            }),
-        }
+/// What the evaluator sees of another declaration.
+fn value_of(name: &str, outcome: &Outcome) -> eval::Value {
+    match outcome {
+        Outcome::Known(value) => value.into(),
+        _ => Unknown::call("unknown", &[name.into()]).into(),
     }
 }
 

@@ -9,7 +9,7 @@ use super::{BuildError, Template};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::Finding;
-use crate::hir::{Anchor, DeclKind, Name};
+use crate::hir::{Anchor, Decl, DeclKind, Name};
 use crate::interface::extended;
 use crate::resolve::dependency_order;
 
@@ -38,16 +38,16 @@ pub fn parameter_values<'db>(
         ..Settings::default()
     };
     let mut evaluator = Evaluator::new(&imported, budget, settings);
+    // An inherited value can be read by its name, until this file sets its own.
+    for (name, value) in &values {
+        evaluator.set_parameter(name, value.clone(), Causes::default());
+    }
     for &decl in dependency_order(db, file) {
         let (kind, name) = (decl.kind(db), decl.name(db));
         if !matches!(kind, DeclKind::Var | DeclKind::ParamValue) {
             continue;
         }
-        let failure = |error: Box<Error>| {
-            let place = decl.at(decl.body(db).value.map_or(Anchor::Name, Anchor::Expr));
-            let message = format!("This value cannot be computed. {}", error.message);
-            Box::new(Finding::error("BCP338", place, message))
-        };
+        let failure = |error: Box<Error>| Box::new(uncomputable(db, decl, &error));
         let lowered = lowering.value(&DeclContext::of(db, decl));
         let lowered = lowering.finish(lowered)?;
         let mut value = evaluator.evaluate(&mut host, &lowered).map_err(failure)?;
@@ -69,11 +69,17 @@ pub fn parameter_values<'db>(
     Ok(values.into_iter().collect())
 }
 
+pub(super) fn uncomputable<'db>(db: &'db dyn Db, decl: Decl<'db>, error: &Error) -> Finding<'db> {
+    let place = decl.at(decl.body(db).value.map_or(Anchor::Name, Anchor::Expr));
+    let message = format!("This value cannot be computed. {}", error.message);
+    Finding::error("BCP338", place, message)
+}
+
 /// What a parameter file can see outside itself.
-struct Surroundings<'db> {
-    db: &'db dyn Db,
+pub(super) struct Surroundings<'db> {
+    pub(super) db: &'db dyn Db,
     /// An object with the parameters of the file that it extends.
-    base: Value,
+    pub(super) base: Value,
 }
 
 impl Host for Surroundings<'_> {
@@ -82,6 +88,10 @@ impl Host for Surroundings<'_> {
         let text = Facts::of(Kind::String);
         match (name, args) {
             ("base", []) => Ok(self.base.clone()),
+            ("base", [Value::String(name)]) => {
+                let inherited = self.base.member(name).cloned();
+                inherited.ok_or_else(|| Error::new(format!("`{name}` is not inherited.")))
+            }
             ("readEnvironmentVariable", [Value::String(variable), default @ ..]) => {
                 let set = self
                     .db

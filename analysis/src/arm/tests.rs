@@ -2,21 +2,24 @@
 
 use serde_json::{Value, json};
 
+use super::eval::{self, Budget, Error, Evaluated, Evaluator, Host, Settings, id_function};
 use super::*;
-use crate::builtins::EvalError;
 
 struct Azure;
 
 impl Host for Azure {
-    fn call(&mut self, _: &mut Evaluator, name: &str, args: &[Value]) -> Evaluated {
-        resource_id(name, args).unwrap_or_else(|| Err(EvalError::new(format!("no {name}"))))
+    fn call(&mut self, _: &mut Evaluator<'_>, name: &str, args: &[eval::Value]) -> Evaluated {
+        id_function(name, args, None).unwrap_or_else(|| Err(Error::new(format!("no {name}"))))
     }
 }
 
 fn evaluate(part: Value) -> Result<Value, String> {
-    Evaluator::default()
-        .evaluate(&mut Azure, &read_template_value(&part)?)
-        .map_err(|error| error.message)
+    let (template, budget) = (Template::default(), Budget::new(1 << 20, &|| {}));
+    let mut evaluator = Evaluator::new(&template, &budget, Settings::default());
+    match evaluator.evaluate(&mut Azure, &read_template_value(&part)?) {
+        Ok(value) => Ok(value.to_json()),
+        Err(error) => Err(error.message),
+    }
 }
 
 fn random_text(random: &mut fastrand::Rng) -> String {

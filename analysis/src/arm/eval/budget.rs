@@ -10,7 +10,7 @@ const CHECK_INTERVAL: usize = 64 << 10;
 
 /// Work is counted in bytes that are built or copied. All the evaluators of one job share a budget.
 pub struct Budget<'a> {
-    limit: usize,
+    limit: Cell<usize>,
     spent: Cell<usize>,
     depth: Cell<usize>,
     /// Unwinds if the result is no longer wanted.
@@ -20,7 +20,7 @@ pub struct Budget<'a> {
 impl<'a> Budget<'a> {
     pub fn new(limit: usize, check_cancelled: &'a dyn Fn()) -> Budget<'a> {
         Budget {
-            limit,
+            limit: Cell::new(limit),
             spent: Cell::new(0),
             depth: Cell::new(0),
             check_cancelled,
@@ -34,10 +34,15 @@ impl<'a> Budget<'a> {
         if before / CHECK_INTERVAL != after / CHECK_INTERVAL {
             (self.check_cancelled)();
         }
-        if after > self.limit {
+        if after > self.limit.get() {
             return Err(Error::exhausted());
         }
         Ok(())
+    }
+
+    /// Allows this much more work from now on, whatever was left.
+    pub fn renew(&self, work: usize) {
+        self.limit.set(self.spent.get().saturating_add(work));
     }
 
     pub fn spent(&self) -> usize {

@@ -1,13 +1,13 @@
 //! The walk over an expression, and the parameters, variables and functions of one template.
 
-use rustc_hash::FxHashMap;
 use smol_str::StrExt;
 
 use super::functions::{self, Application};
+use super::slots::{Slots, State};
 use super::{
     Budget, Causes, Error, ErrorKind, Evaluated, Facts, Kind, Members, Schema, Unknown, Value,
 };
-use crate::arm::{Expression, Function, Object, SourceRef, Template};
+use crate::arm::{Expression, Function, SourceRef, Template};
 use crate::builtins::{arm_function, parse_json};
 use crate::files::File;
 use crate::hir::Name;
@@ -62,54 +62,10 @@ pub(super) struct Locals {
     arguments: Option<Vec<(Name, Value)>>,
 }
 
-/// Parameters or variables, each computed at most once.
-#[derive(Default)]
-struct Slots<'a> {
-    positions: FxHashMap<Name, usize>,
-    states: Vec<State<'a>>,
-}
-
-#[derive(Clone)]
-enum State<'a> {
-    /// With a variable's value, or a parameter's schema.
-    Waiting(&'a Expression),
-    Running,
-    Done(Value, Causes),
-    Failed(Box<Error>),
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Section {
     Parameters,
     Variables,
-}
-
-impl<'a> Slots<'a> {
-    fn of(section: &'a Object) -> Slots<'a> {
-        let mut slots = Slots::default();
-        for (name, definition) in section.named() {
-            slots.set(name, State::Waiting(definition));
-        }
-        slots
-    }
-
-    fn position(&self, name: &str) -> Option<usize> {
-        let exact = self.positions.get(name);
-        exact
-            .or_else(|| self.positions.get(&name.to_lowercase_smolstr()))
-            .copied()
-    }
-
-    fn set(&mut self, name: &str, state: State<'a>) {
-        if let Some(position) = self.position(name) {
-            self.states[position] = state;
-            return;
-        }
-        self.positions.insert(name.into(), self.states.len());
-        self.positions
-            .insert(name.to_lowercase_smolstr(), self.states.len());
-        self.states.push(state);
-    }
 }
 
 impl<'a> Evaluator<'a> {

@@ -134,7 +134,8 @@ fn compute(level: &str, args: &[Value], current: Option<&Scope>) -> Result<Optio
 /// The id of the scope that the arguments before the type name.
 fn holder(level: &str, given: &[Value], current: Option<&Scope>) -> Result<Value, String> {
     let subscription = |id: &Value| {
-        if Scope::may_be_subscription_id(id) {
+        // A parameter file passes the id on, and it is the deployment that judges it.
+        if current.is_none() || Scope::may_be_subscription_id(id) {
             Ok(id.clone())
         } else {
             Err("needs a GUID as the id of the subscription".to_owned())

@@ -29,10 +29,12 @@ mod ids;
 mod lambdas;
 mod schema;
 mod show;
+mod slots;
 #[cfg(test)]
 mod tests;
 mod text;
 mod unknown;
+mod validate;
 mod value;
 
 pub use self::budget::Budget;
