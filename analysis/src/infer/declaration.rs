@@ -239,6 +239,27 @@ impl<'db> Checker<'db> {
     pub(super) fn require_literal(&mut self, expr: ExprId) -> bool {
         let mut is_literal = true;
         match &self.body[expr] {
+            _ if self.body.is_grouped(expr) => {
+                self.error(
+                    "BCP032",
+                    expr,
+                    "Only literals are allowed here, without parentheses.",
+                );
+                is_literal = false;
+            }
+            // Official quirk: these have the code of a function that is used as a decorator.
+            Expr::Call(call)
+                if self.decl.kind(self.db) == DeclKind::Metadata
+                    && self.body.is_within(expr, self.body.value)
+                    && self.result.builtin(expr).is_some() =>
+            {
+                let message = format!(
+                    "Metadata is written with literals, so it cannot call `{}`.",
+                    call.name.text
+                );
+                self.error("BCP152", expr, message);
+                is_literal = false;
+            }
             Expr::Missing | Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Str(_) => {}
             inner @ (Expr::Array(_) | Expr::Object(_)) => {
                 inner.for_each_child(|it| is_literal &= self.require_literal(it))
