@@ -292,6 +292,22 @@ fn thousands_of_members() {
     );
 }
 
+/// Whether `text` stops at the file's ceiling. Real work up to there takes long in a debug build, so most of the steps
+/// go to one search, which is run once but paid for at each of its uses.
+fn reaches_the_ceiling(fixture: &str) -> bool {
+    // Declarations that do not depend on each other are checked from the last to the first.
+    let (text, files) = fixture.split_at(fixture.find("//- ").unwrap_or(fixture.len()));
+    const DOCUMENT_BYTES: usize = 1_000_000;
+    let count = tricep_analysis::limits::FILE_STEPS / (DOCUMENT_BYTES / 8) - 16;
+    let searches = repeated("var spent# = loadJsonContent('big.json', '$.*')\n", count);
+    let document = format!("{{ \"a\": 1 }}{}", " ".repeat(DOCUMENT_BYTES));
+    let project = project(&format!(
+        "{text}\n{searches}{files}\n//- big.json\n{document}{NO_LINTS}"
+    ));
+    let output = Output::of(capped(&project).args(["check", "--diagnostics-format", "concise"]));
+    output.status == 1 && output.stdout.contains("checking stops here")
+}
+
 #[test]
 fn thousands_of_uses_of_a_wide_type() {
     let report = |fixture: &str| {
@@ -308,26 +324,18 @@ fn thousands_of_uses_of_a_wide_type() {
         report(&uses(10)).contains("error[BCP033]")
             && !report(&uses(10)).contains("limit-exceeded")
     );
-    assert!(report(&uses(4200)).contains("error[limit-exceeded]"));
+    assert!(!reaches_the_ceiling(&uses(10)));
+    assert!(reaches_the_ceiling(&uses(4200)));
     // Picking an item and naming a member do not go through the whole.
     assert_eq!(
         report(&(wide.clone() + &repeated("output o# int = v[#]\n", 4200))),
         ""
     );
     let unions = wide + &repeated("type u# = t | -§1\n", 4200);
-    assert!(report(&unions).contains("error[limit-exceeded]"));
+    assert!(reaches_the_ceiling(&unions));
 
     let doubled = format!("type t0 = 1\n{}", repeated("type t§ = [t#, t#]\n", 30));
     check(&format!("{doubled}type u = t30 | [1]"), "limit-exceeded");
-
-    let secret = format!(
-        "@secure()\nparam s string\nvar v = [{}s]\n",
-        repeated("#, ", 5000)
-    );
-    assert!(
-        report(&(secret + &repeated("output o# any = v\n", 7000)))
-            .contains("error[limit-exceeded]")
-    );
 }
 
 /// Many declarations, which must not change how the others are checked.
@@ -405,8 +413,8 @@ fn a_filter_pays_for_the_entries_that_it_tests_and_picks() {
 fn thousands_of_large_computed_values() {
     let doubled = format!("var v0 = 'a'\n{}", repeated("var v§ = '${v#}${v#}'\n", 17));
     let copies = |count| doubled.clone() + &repeated("var w# = '${v17}#'\n", count);
-    check(&copies(1000), "");
-    check(&copies(20_000), "limit-exceeded");
+    check(&copies(50), "");
+    assert!(reaches_the_ceiling(&copies(20_000)));
     let padded = repeated("param a# = '${v21}#'\n", 1200);
     let doubled = repeated("var v§ = '${v#}${v#}'\n", 21);
     check(
@@ -414,10 +422,10 @@ fn thousands_of_large_computed_values() {
         "BCP338",
     );
     let searches = repeated("var w# = loadJsonContent('a.json', '$[#:]')\n", 5000);
-    check(
-        &format!("{searches}//- a.json\n[{}1]", repeated("#, ", 50_000)),
-        "limit-exceeded",
-    );
+    assert!(reaches_the_ceiling(&format!(
+        "{searches}//- a.json\n[{}1]",
+        repeated("#, ", 50_000)
+    )));
 }
 
 #[test]

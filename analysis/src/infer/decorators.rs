@@ -315,8 +315,11 @@ impl<'db> Checker<'db> {
                         .into(),
                 )
             }
+            // Official quirk: the spelling with `sys.` is overlooked.
             "minLength" | "maxLength"
-                if written == Some(TypeSpelling::InPlace) && self.lists_its_values(subject) =>
+                if call.receiver.is_none()
+                    && written == Some(TypeSpelling::InPlace)
+                    && self.lists_its_values(subject) =>
             {
                 (
                     "BCP295",

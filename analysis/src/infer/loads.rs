@@ -1,6 +1,7 @@
 //! The types of what the `load*` functions read.
 
 use super::Checker;
+use super::spending::value_cost;
 use crate::builtins::{self, Function, LoadFinding, Value};
 use crate::db::Db;
 use crate::files::File;
@@ -61,12 +62,14 @@ fn loaded<'db>(
 ) -> Loaded<'db> {
     let result = builtins::load(db, from, function, &args);
     let mut steps = builtins::search_steps(db, from, function, &args);
-    // A filter that picks a few entries takes far less than the worst case.
     if steps > 0
         && let Ok(value) = &result
-        && let Some(filter_steps) = builtins::filter_steps(db, from, function, &args, value)
     {
-        steps = steps.min(filter_steps);
+        steps = match builtins::filter_steps(db, from, function, &args, value) {
+            // A filter that picks a few entries takes far less than the worst case.
+            Some(filter_steps) => steps.min(filter_steps),
+            None => steps + value_cost(value),
+        };
     }
     Loaded {
         ty: result

@@ -58,6 +58,11 @@ pub fn past_ceiling<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>
     None
 }
 
+/// Keeping a computed value as a type.
+pub(super) fn value_cost(value: &Value) -> usize {
+    builtins::footprint(value) / FOLDED_BYTES_PER_STEP
+}
+
 impl<'db> Checker<'db> {
     /// The expectation to hand on to the parts of `expr`.
     pub(super) fn pay_for_expectation(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
@@ -104,8 +109,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn pay_for_value(&mut self, value: &Value) {
-        self.budget
-            .spend(builtins::footprint(value) / FOLDED_BYTES_PER_STEP);
+        self.budget.spend(value_cost(value));
     }
 
     fn use_cost(&self, expr: ExprId, ty: Ty<'db>) -> usize {
