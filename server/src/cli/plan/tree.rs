@@ -97,9 +97,11 @@ impl Tree<'_> {
         self.line(0, "");
         self.line(0, &heading(&plan[resources[0]]));
         let keys: Vec<Vec<u64>> = resources.iter().map(|&it| id_key(&plan[it])).collect();
-        let by_key: FxHashMap<&[u64], ResourceId> = (keys.iter().map(Vec::as_slice))
-            .zip(resources.iter().copied())
-            .collect();
+        // Of several writes of one resource, a child goes under the last before it, or else under the first.
+        let mut by_key: FxHashMap<&[u64], ResourceId> = FxHashMap::default();
+        for (&id, key) in resources.iter().zip(&keys) {
+            by_key.entry(key).or_insert(id);
+        }
         let mut roots = Vec::new();
         for (&id, key) in resources.iter().zip(&keys) {
             // The id of a child, and that of a lock or a role assignment, starts with its parent's.
@@ -108,6 +110,7 @@ impl Tree<'_> {
                 Some(&parent) => self.children.entry(parent).or_default().push(id),
                 None => roots.push(id),
             }
+            by_key.insert(key, id);
         }
         for root in roots {
             self.resource(root, 1);
