@@ -2,7 +2,8 @@
 
 use expect_test::{Expect, expect};
 
-use super::tests::check;
+use super::tests::{built, check};
+use tricep_analysis::testing::Fixture;
 
 fn check_with(feature: &str, fixture: &str, expected: Expect) {
     let settings = format!(r#"{{ "experimentalFeaturesEnabled": {{ "{feature}": true }} }}"#);
@@ -191,4 +192,26 @@ extension kubernetes as cluster",
             extensionConfigs.cluster: {namespace:{value:jobs},kubeConfig:{keyVaultReference:{keyVault:{id:/subscriptions/s/resourceGroups/g/providers/Microsoft.KeyVault/vaults/keys},secretName:admin}}}
         "#]],
     );
+}
+
+#[test]
+fn an_item_of_a_loop_is_awaited_once_for_each_written_index() {
+    let text = built(&Fixture::new(
+        "resource queues 'A.B/queues@2020-01-01' = [for i in range(0, 2): { name: 'q${i}' }]
+resource rules 'A.B/queues/rules@2020-01-01' existing = [for i in range(0, 2): { parent: queues[i], name: 'all' }]
+resource direct 'A.B/c@2020-01-01' = { name: 'direct', properties: { a: queues[0].id, b: queues[0].name } }
+resource through 'A.B/c@2020-01-01' = { name: 'through', properties: { a: rules[0].id, b: rules[0].name } }",
+    ));
+    let counts: Vec<usize> = text
+        .lines()
+        .filter_map(|line| {
+            Some(
+                line.split_once("dependsOn")?
+                    .1
+                    .matches("resourceId")
+                    .count(),
+            )
+        })
+        .collect();
+    assert_eq!(counts, [2, 1]);
 }

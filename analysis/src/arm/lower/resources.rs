@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 
 use super::{DeclContext, Lowering};
 use crate::arm::{CopyLoop, Expression, LanguageVersion, Object, Resource};
@@ -154,18 +154,26 @@ impl<'db> Lowering<'db> {
         let naming = naming(self.db, self.file);
         let mut references: Vec<_> = dependencies(self.db, context.decl, naming).iter().collect();
         references.sort_by_key(|reference| reference.target.name(self.db));
-        let addresses = |reference| {
+        let mut entries = Vec::new();
+        let mut inherited = FxHashSet::default();
+        for reference in references {
             let target = self.referred(context, reference);
             let is_whole_loop = target.index.is_none() && target.decl.header(self.db).is_loop;
-            let own = if is_whole_loop {
+            let own: Expression = if is_whole_loop {
                 (&self.symbol_name(target.decl)).into()
             } else {
                 self.address(&target)
             };
-            [own].into_iter().chain(self.also_awaited(&target))
-        };
-        // Two ways to one item of a loop may be spelt alike only now.
-        let distinct: IndexSet<Expression> = references.into_iter().flat_map(addresses).collect();
-        distinct.into_iter().collect()
+            // Official quirk: an item of a loop is listed once for each index that is written, even if two are alike.
+            // An index in another declaration counts once, however often that declaration is used.
+            if let Some(index) = reference.index.filter(|it| it.decl != context.decl)
+                && !inherited.insert((index.decl, index.expr, own.clone()))
+            {
+                continue;
+            }
+            entries.push(own);
+            entries.extend(self.also_awaited(&target));
+        }
+        entries
     }
 }
