@@ -377,3 +377,145 @@ output zone resource = made
     assert_eq!(result["name"], "a.org");
     assert!(result["id"].as_str().unwrap().ends_with("/a.org"));
 }
+
+#[test]
+fn a_resource_is_flagged_however_far_away_its_name_is_read() {
+    let source = format!(
+        "resource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
+func label(it object) string => it.name
+func relay(it object) string => label(it.inner)
+func same(it object) object => it
+output a string = relay({{ inner: zone }})
+output b string = same(zone).name
+output c string = same(zone).location
+module m 'm.bicep' = {{ params: {{ read: zone }} }}
+module n 'm.bicep' = {{ params: {{ forwarded: [zone] }} }}
+module o 'm.bicep' = {{ params: {{ placed: zone, read: {{ name: zone.name }} }} }}
+//- m.bicep
+param read object = {{}}
+param forwarded array = []
+param placed object = {{}}
+module inner 'inner.bicep' = [for it in forwarded: {{ params: {{ item: it }} }}]
+output all array = [read.name, placed.location]
+//- inner.bicep
+param item object
+output kind string = item.type"
+    );
+    let lines: Vec<usize> = reported(&source)
+        .into_iter()
+        .filter_map(|(line, code)| (code == "name-not-available").then_some(line))
+        .collect();
+    assert_eq!(lines, [5, 6, 8, 9]);
+}
+
+#[test]
+fn a_resource_keeps_its_name_in_a_merged_object() {
+    let source = format!(
+        "resource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
+var spread = {{ ...zone, extra: 1 }}
+output names array = [spread.name, union(zone, {{ extra: 1 }}).name, union(zone, {{ name: 'own' }}).name]"
+    );
+    let expected = json!(["a.org", "a.org", "own"]);
+    assert_eq!(outputs(&source, json!({}))["names"], expected);
+}
+
+#[test]
+fn a_chosen_scope_gives_its_name_and_is_flagged_for_the_rest() {
+    let home = "param own bool\nvar home = own ? resourceGroup() : resourceGroup('logs')\n";
+    let name = format!("{home}output it string = home.name");
+    assert_eq!(reported(&name), []);
+    assert_eq!(outputs(&name, json!({ "own": false }))["it"], "logs");
+
+    let id = format!("{home}output it string = home.id");
+    assert_eq!(reported(&id), [(3, "name-not-available")]);
+}
+
+#[test]
+fn a_read_by_name_still_finds_its_resource_beside_the_dialect() {
+    for decorator in ["@onlyIfModified()", "@onlyIfNotExists(label != '')"] {
+        let source = format!(
+            "param label string = 'b.org'
+{decorator}
+resource first {ZONE} = {{ name: 'a.org', location: 'a', properties: {{ zoneType: 'Public' }} }}
+resource second {ZONE} = {{ name: label, location: 'b' }}
+resource many {ZONE} = [for i in range(0, 2): {{ name: 'z${{i}}.org', location: 'z${{i}}' }}]
+output found array = [
+  reference('a.org').zoneType
+  reference(first.name, '2018-05-01', 'Full').location
+  reference(label, '2018-05-01', 'Full').location
+  reference(many[1].name, '2018-05-01', 'Full').location
+]"
+        );
+        let expected = json!(["Public", "a", "b", "z1"]);
+        assert_eq!(outputs(&source, json!({}))["found"], expected, "{source}");
+    }
+}
+
+#[test]
+fn what_a_symbolic_template_would_break_is_flagged() {
+    let is_flagged = |source: String| {
+        let mut codes = reported(&source).into_iter();
+        codes.any(|(_, code)| code == "needs-classic-template")
+    };
+    let read = |ty: &str, argument: &str| {
+        format!(
+            "param p {ty}\nresource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
+output it object = reference({argument})"
+        )
+    };
+    assert!(is_flagged(read("string?", "'a.org'")));
+    assert!(is_flagged(read("string?", "zone.name")));
+    assert!(!is_flagged(read("string?", "'zone'")));
+    assert!(!is_flagged(read("string?", "zone.id")));
+    assert!(!is_flagged(read("string", "'a.org'")));
+
+    let nested = |decorator: &str, options: &str| {
+        format!(
+            "{decorator}\nresource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
+resource inner 'Microsoft.Resources/deployments@2022-09-01' = {{
+  name: 'inner'
+  properties: {{
+    mode: 'Incremental'
+    {options}
+    template: {{ resources: [], outputs: {{ run: {{ type: 'string', value: deployment().name }} }} }}
+  }}
+}}"
+        )
+    };
+    let scope = |name: &str| format!("expressionEvaluationOptions: {{ scope: '{name}' }}");
+    assert!(is_flagged(nested("@onlyIfModified()", "")));
+    assert!(is_flagged(nested("@onlyIfModified()", &scope("outer"))));
+    assert!(!is_flagged(nested("@onlyIfModified()", &scope("inner"))));
+    assert!(!is_flagged(nested("", "")));
+}
+
+#[test]
+fn an_overridden_value_passes_through_typed_functions() {
+    let source = "module vm 'vm.bicep' = {
+  #disable-next-line BCP088
+  params: { os: 'win11' }
+}
+//- vm.bicep
+type system = 'win10' | 'linux'
+param os system
+func wrap(it system) { os: system } => { os: it }
+func keep(it system) system => wrap(it).os
+func shout(it system) string => toUpper(it)
+func tag(it system) string => it
+func other(it system) string => it
+output fixed string = other('linux')
+resource r 'A.B/c@2020-01-01' = [for i in range(0, 1): { name: 'r', properties: { os: '${tag(os)}!' } }]
+output same system = keep(os)
+output label string = '${shout(os)}!'";
+    let template = built(source);
+    let module = &template["resources"]["vm"]["properties"]["template"];
+    let functions = &module["functions"][0]["members"];
+    let is_open = |schema: &Value| schema["type"] == "string" && schema["allowedValues"].is_null();
+    for name in ["wrap", "keep", "shout", "tag"] {
+        assert!(is_open(&functions[name]["parameters"][0]), "{name}");
+    }
+    assert!(is_open(&functions["wrap"]["output"]["properties"]["os"]));
+    assert!(is_open(&functions["keep"]["output"]));
+    assert!(is_open(&module["outputs"]["same"]));
+    assert!(!is_open(&functions["other"]["parameters"][0]));
+}

@@ -1,6 +1,6 @@
 //! Where a template passes a part of one of its parameters on unchanged.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -13,10 +13,27 @@ use crate::template::field;
 /// Copies of a value within one other value that are followed.
 const MAX_PATHS: usize = 256;
 
+/// Arrivals in functions that are followed.
+const MAX_ARGUMENTS: usize = 4096;
+
+/// The part's arrival in a function of the template.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Argument {
+    pub(super) namespace: usize,
+    pub(super) function: String,
+    pub(super) position: usize,
+    /// Where the part lies in the argument.
+    pub(super) path: ConstraintPath,
+}
+
 pub(super) struct Flows<'a> {
-    parameter: &'a str,
+    template: &'a Value,
+    /// Of the template, or of the function whose body is being read.
+    parameter: String,
     /// Where the part lies in that parameter.
-    inside: &'a [PathStep],
+    inside: ConstraintPath,
+    /// Each that was met so far, with where the part then lies in the function's result.
+    pub(super) arguments: IndexMap<Argument, Vec<ConstraintPath>>,
     /// By lowered name. Each is taken out when it is first asked for, which also cuts cycles.
     variables: FxHashMap<String, Expression>,
     known: FxHashMap<String, Vec<ConstraintPath>>,
@@ -26,7 +43,7 @@ pub(super) struct Flows<'a> {
 }
 
 impl<'a> Flows<'a> {
-    pub(super) fn new(template: &Value, parameter: &'a str, inside: &'a [PathStep]) -> Flows<'a> {
+    pub(super) fn new(template: &'a Value, parameter: &str, inside: &[PathStep]) -> Flows<'a> {
         let variables = match field(template, "variables").map(read_template_value) {
             Some(Ok(Expression::Object(variables))) => variables.0,
             _ => Vec::new(),
@@ -35,8 +52,10 @@ impl<'a> Flows<'a> {
             .into_iter()
             .filter_map(|(name, it)| Some((name.as_str()?.to_ascii_lowercase(), it)));
         Flows {
-            parameter,
-            inside,
+            template,
+            parameter: parameter.to_owned(),
+            inside: inside.to_vec(),
+            arguments: IndexMap::new(),
             variables: variables.collect(),
             known: FxHashMap::default(),
             items: Vec::new(),
@@ -69,6 +88,37 @@ impl<'a> Flows<'a> {
         paths.into_iter().filter_map(unwrapped).collect()
     }
 
+    /// Fills `arguments` from the calls in the template's variables and resources.
+    pub(super) fn find_arguments(&mut self) {
+        if field(self.template, "functions").is_none() {
+            return;
+        }
+        let mut names: Vec<String> = self.variables.keys().cloned().collect();
+        names.sort();
+        for name in names {
+            self.variable(name);
+        }
+        let resources: Vec<&Value> = match field(self.template, "resources") {
+            Some(Value::Object(by_symbol)) => by_symbol.values().collect(),
+            Some(Value::Array(listed)) => listed.iter().collect(),
+            _ => Vec::new(),
+        };
+        for resource in resources {
+            let mut resource = resource.clone();
+            // A nested template has parameters and functions of its own.
+            if let Some(template) = resource.pointer_mut("/properties/template") {
+                template.take();
+            }
+            // The loop of a resource is not the loop of a value.
+            if let Some(members) = resource.as_object_mut() {
+                members.shift_remove("copy");
+            }
+            if let Ok(resource) = read_template_value(&resource) {
+                self.within(&resource);
+            }
+        }
+    }
+
     fn within(&mut self, expression: &Expression) -> Vec<ConstraintPath> {
         if self.depth >= limits::EXPRESSION_DEPTH {
             return Vec::new();
@@ -96,7 +146,10 @@ impl<'a> Flows<'a> {
                 .flat_map(|(at, item)| self.under(PathStep::Item(Some(at)), item))
                 .collect(),
             Expression::Loop(repeated) => self.under(PathStep::Item(None), &repeated.input),
-            Expression::Access(parts) => picked(self.within(&parts.0), &parts.1),
+            Expression::Access(parts) => {
+                self.within(&parts.1);
+                picked(self.within(&parts.0), &parts.1)
+            }
             Expression::Call(name, args) => self.call(&name.to_ascii_lowercase(), args),
             _ => Vec::new(),
         }
@@ -104,7 +157,11 @@ impl<'a> Flows<'a> {
 
     fn call(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
         match (function, args) {
-            ("if", [_, branches @ ..]) | ("coalesce", branches) => branches
+            ("if", [condition, branches @ ..]) => {
+                self.within(condition);
+                self.call("coalesce", branches)
+            }
+            ("coalesce", branches) => branches
                 .iter()
                 .flat_map(|branch| self.within(branch))
                 .collect(),
@@ -117,28 +174,73 @@ impl<'a> Flows<'a> {
                 .unwrap_or_default(),
             ("tryget", [base, keys @ ..]) => keys.iter().fold(self.within(base), picked),
             ("parameters", [Expression::String(name)])
-                if name.eq_ignore_ascii_case(self.parameter) =>
+                if name.eq_ignore_ascii_case(&self.parameter) =>
             {
-                vec![self.inside.to_vec()]
+                vec![self.inside.clone()]
             }
             ("variables", [Expression::String(name)]) => self.variable(name.to_ascii_lowercase()),
+            _ if function.contains('.') => self.through_function(function, args),
             _ => self.through_arguments(function, args),
         }
     }
 
-    /// For a function whose result is made of parts of its arguments, such as `union` or `first`.
-    fn through_arguments(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
-        let Some(overload) = arm_function(function).and_then(|it| it.overloads.first()) else {
+    /// For a function that the template defines, which is called as `namespace.name`.
+    fn through_function(&mut self, qualified: &str, args: &[Expression]) -> Vec<ConstraintPath> {
+        let Some((namespace, function, definition)) = defined_function(self.template, qualified)
+        else {
             return Vec::new();
         };
         let mut paths = Vec::new();
+        for (position, arg) in args.iter().enumerate() {
+            for path in self.within(arg) {
+                let argument = Argument {
+                    namespace,
+                    function: function.to_owned(),
+                    position,
+                    path,
+                };
+                paths.extend(self.in_result(definition, argument).unwrap_or_default());
+            }
+        }
+        paths
+    }
+
+    fn in_result(&mut self, function: &Value, argument: Argument) -> Option<Vec<ConstraintPath>> {
+        if let Some(known) = self.arguments.get(&argument) {
+            return Some(known.clone());
+        }
+        if self.arguments.len() >= MAX_ARGUMENTS {
+            return None;
+        }
+        let parameter = field(function, "parameters")?.get(argument.position)?;
+        let name = field(parameter, "name")?.as_str()?.to_owned();
+        let output = field(function, "output")?;
+        // This ends a recursion.
+        self.arguments.insert(argument.clone(), Vec::new());
+
+        let outer_parameter = std::mem::replace(&mut self.parameter, name);
+        let outer_inside = std::mem::replace(&mut self.inside, argument.path.clone());
+        let paths = self.in_output(output);
+        (self.parameter, self.inside) = (outer_parameter, outer_inside);
+
+        self.arguments.insert(argument, paths.clone());
+        Some(paths)
+    }
+
+    /// For a function whose result is made of parts of its arguments, such as `union` or `first`.
+    fn through_arguments(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
+        let overload = arm_function(function).and_then(|it| it.overloads.first());
+        let mut paths = Vec::new();
         for (index, arg) in args.iter().enumerate() {
-            match overload.param_at(index).map(|param| param.expectation) {
+            // Even an argument that is used up may call a function of the template.
+            let in_argument = self.within(arg);
+            let parameter = overload.and_then(|it| it.param_at(index));
+            match parameter.map(|it| it.expectation) {
                 Some(Expectation::Result) => {
-                    paths.extend(self.within(arg).into_iter().filter_map(at_any_position));
+                    paths.extend(in_argument.into_iter().filter_map(at_any_position));
                 }
                 Some(Expectation::ArrayOfResult) => {
-                    paths.extend(picked(self.within(arg), &Expression::Null));
+                    paths.extend(picked(in_argument, &Expression::Null));
                 }
                 _ => {}
             }
@@ -171,6 +273,21 @@ impl<'a> Flows<'a> {
             .map(|path| [vec![step.clone()], path].concat())
             .collect()
     }
+}
+
+/// The position of the function's namespace, its own name, and its definition.
+fn defined_function<'t, 'n>(
+    template: &'t Value,
+    qualified: &'n str,
+) -> Option<(usize, &'n str, &'t Value)> {
+    let (wanted, name) = qualified.split_once('.')?;
+    let namespaces = field(template, "functions")?.as_array()?;
+    let position = namespaces.iter().position(|it| {
+        let namespace = field(it, "namespace").and_then(Value::as_str);
+        namespace.is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+    })?;
+    let definition = field(field(&namespaces[position], "members")?, name)?;
+    Some((position, name, definition))
 }
 
 /// The same path into a collection whose items may have moved. `None` for the collection as a whole.

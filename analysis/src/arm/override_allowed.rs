@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
-use super::forwarding::Flows;
+use super::forwarding::{Argument, Flows};
 use super::lower::UNSUPPORTED;
 use super::{BuildError, DEPLOYMENT_TYPE, JsonText};
 use crate::db::Db;
@@ -94,9 +94,38 @@ fn relax_template(template: &mut Value, path: &[PathStep]) -> Result<bool, Strin
                 .try_for_each(|path| relax_template(inner, path).map(drop))?;
         }
     }
+    flows.find_arguments();
+    for (argument, in_result) in &flows.arguments {
+        if let Some(function) = called_function(template, argument) {
+            relax_function(function, argument, in_result, &original)?;
+        }
+    }
     let schema =
         member(template, "parameters").and_then(|parameters| member(parameters, parameter));
     schema.map_or(Ok(false), |schema| relax(schema, inside, &original))
+}
+
+fn called_function<'a>(template: &'a mut Value, argument: &Argument) -> Option<&'a mut Value> {
+    let namespace = member(template, "functions")?.get_mut(argument.namespace)?;
+    member(member(namespace, "members")?, &argument.function)
+}
+
+/// Relaxes the parameter that takes `argument`, and the paths `in_result` of the function's output.
+fn relax_function(
+    function: &mut Value,
+    argument: &Argument,
+    in_result: &[ConstraintPath],
+    root: &Value,
+) -> Result<(), String> {
+    if let Some(parameter) = members(member(function, "parameters")).nth(argument.position) {
+        relax(parameter, &argument.path, root)?;
+    }
+    if let Some(output) = member(function, "output") {
+        for path in in_result {
+            relax(output, path, root)?;
+        }
+    }
+    Ok(())
 }
 
 /// Changes `schema` only if it has a list at `path`. What it shares through `$ref` is copied into it first.

@@ -61,10 +61,18 @@ fn unavailable_names(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
     let why = "Azure gives no `name` or `type` with a resource or module that is used as a value";
     for &(access, read) in indirect_reads(db, decl) {
-        if read == IndirectRead::Unavailable
-            && !is_inside_nameof(context.body, context.inference, access.expr)
-        {
-            let message = format!("{why}. Read it from the symbol, as in `apps[i].name`.");
+        let message = match read {
+            IndirectRead::Unavailable => {
+                format!("{why}. Read it from the symbol, as in `apps[i].name`.")
+            }
+            IndirectRead::UnavailableOnScope => {
+                "This may be a scope such as `resourceGroup('shared')`, which has no properties to read. \
+                 Declare it as an `existing` resource."
+                    .to_owned()
+            }
+            _ => continue,
+        };
+        if !is_inside_nameof(context.body, context.inference, access.expr) {
             context.warn(NAME_NOT_AVAILABLE, access.expr, message);
         }
     }

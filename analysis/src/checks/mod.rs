@@ -7,6 +7,7 @@ mod features;
 mod functions;
 mod identities;
 mod imports;
+mod language_version;
 mod loops;
 mod names;
 mod narrowing;
@@ -46,6 +47,7 @@ pub fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>
         secrets::check,
         timing::check,
         write_policies::check,
+        language_version::check,
         parents::check,
         scopes::check,
         imports::check,

@@ -6,10 +6,10 @@
 
 use super::{RuntimeCause, called_scope, denoted, is_inlined, parent, runtime_reads};
 use crate::db::Db;
-use crate::hir::{Decl, DeclKind, Expr, ExprId, LocalId};
-use crate::infer::{Callee, infer};
+use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, LocalId};
+use crate::infer::infer;
 use crate::resolve::{ExprRef, Part, ValueSource, bindings, cycle_error};
-use crate::types::{Flags, Kind, Property, Ty, azure_resource};
+use crate::types::{Kind, Ty, azure_resource};
 
 /// The members of a resource that a template can compute without reading it.
 const IDENTITY_MEMBERS: [&str; 4] = ["id", "name", "type", "apiVersion"];
@@ -31,6 +31,8 @@ pub enum IndirectRead<'db> {
         is_mixed: bool,
     },
     Unavailable,
+    /// The base may be a scope such as `resourceGroup('shared')`, of which nothing but its ids is known.
+    UnavailableOnScope,
 }
 
 /// Each such access in the declaration, in the order of the arena.
@@ -39,16 +41,23 @@ pub fn indirect_reads<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
 ) -> Vec<(ExprRef<'db>, IndirectRead<'db>)> {
-    if !uses_whole_resource(db, decl) {
+    let (has_resources, has_scopes) = (uses_whole_resource(db, decl), uses_named_scope(db, decl));
+    if !has_resources && !has_scopes {
         return Vec::new();
     }
+    let read = |access: ExprRef<'db>| {
+        let of_scope = has_scopes
+            .then(|| classify_scope_read(db, access))
+            .flatten();
+        of_scope.or_else(|| has_resources.then(|| classify(db, access))?)
+    };
     let accesses = decl
         .body(db)
         .exprs
         .iter()
         .map(|(expr, _)| decl.written(expr));
     accesses
-        .filter_map(|access| Some((access, classify(db, access)?)))
+        .filter_map(|access| Some((access, read(access)?)))
         .collect()
 }
 
@@ -60,77 +69,8 @@ pub fn indirect_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<Indir
     Some(reads[position].1)
 }
 
-/// The values that hold a resource or module, and go where its `name` or `type` is needed: to a type that requires it,
-/// or to a function that reads it. Nothing there knows that it has a resource, so nothing can compute them.
-pub fn passed_without_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId> {
-    if !uses_whole_resource(db, decl) {
-        return Vec::new();
-    }
-    let inference = infer(db, decl);
-    let holds_resource = |value: ExprId, path: &[Part]| {
-        let sources = decl.written(value).sources_of_part(db, path);
-        sources.iter().any(|it| deployed_source(db, it).is_some())
-    };
-    let mut passed = Vec::new();
-    for (expr, node) in decl.body(db).exprs.iter() {
-        if let Expr::Call(call) = node
-            && let Some(Callee::User(function)) = inference.callee(expr)
-            && let Some(function) = function.decl
-        {
-            for (position, path) in named_arguments(db, function) {
-                let argument = call.args.get(position).copied();
-                passed.extend(argument.filter(|&it| holds_resource(it, &path)));
-            }
-        }
-        if let (Expr::Name(_) | Expr::Child { .. } | Expr::Index { .. }, Some(expected)) =
-            (node, inference.expected(expr))
-        {
-            let (expected, path) = match expected.non_null(db).item(db) {
-                Some(item) => (item, &[Part::Any][..]),
-                None => (expected, &[][..]),
-            };
-            if requires_name(db, expected) && holds_resource(expr, path) {
-                passed.push(expr);
-            }
-        }
-    }
-    passed.sort();
-    passed.dedup();
-    passed
-}
-
-/// Each parameter of a function, by position, with the path to a part of it whose `name` or `type` is read.
-fn named_arguments<'db>(db: &'db dyn Db, function: Decl<'db>) -> Vec<(usize, Vec<Part>)> {
-    let body = function.body(db);
-    let mut named = Vec::new();
-    for (expr, _) in body.exprs.iter() {
-        let Some((base, _)) = body.named_access(expr).filter(|it| is_lacking(it.1)) else {
-            continue;
-        };
-        for source in function.written(base).sources(db) {
-            let is_source = |&local: &LocalId| *source.value.node(db) == Expr::Local(local);
-            if source.value.decl == function
-                && let Some(position) = body.params.iter().position(is_source)
-            {
-                named.push((position, source.path));
-            }
-        }
-    }
-    named
-}
-
-/// Whether a type that the user declared requires `name` or `type`.
-fn requires_name<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
-    let Kind::Object(object) = ty.non_null(db).kind(db) else {
-        return false;
-    };
-    let is_required =
-        |it: &Property<'db>| is_lacking(&it.name) && it.flags.contains(Flags::REQUIRED);
-    !object.lenient && object.properties().iter().any(is_required)
-}
-
 /// Whether the value of a resource lacks this member of its symbol.
-fn is_lacking(member: &str) -> bool {
+pub(super) fn is_lacking(member: &str) -> bool {
     member == "name" || member == "type"
 }
 
@@ -185,7 +125,10 @@ pub fn has_identity_form<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bool {
 }
 
 /// The resource or module that the source is, or is one item of the loop of.
-fn deployed_source<'db>(db: &'db dyn Db, source: &ValueSource<'db>) -> Option<Decl<'db>> {
+pub(super) fn deployed_source<'db>(
+    db: &'db dyn Db,
+    source: &ValueSource<'db>,
+) -> Option<Decl<'db>> {
     let decl = bindings(db, source.value.decl).value(source.value.expr)?;
     let is_deployed = match decl.kind(db) {
         DeclKind::Resource => azure_resource(db, decl).is_some(),
@@ -203,11 +146,19 @@ fn classify<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'
     }
     let mut holders = Vec::new();
     let mut is_mixed = false;
-    for source in base.sources(db) {
-        match deployed_source(db, &source) {
+    let sources = base.sources(db);
+    for source in &sources {
+        match deployed_source(db, source) {
             Some(decl) => holders.push(decl),
             None => is_mixed = true,
         }
+    }
+    if sources.iter().any(|it| merges_resource(db, it, member)) {
+        return Some(if has_identity_form(db, base) {
+            IndirectRead::FromIdentity
+        } else {
+            IndirectRead::Unavailable
+        });
     }
     let &first = holders.first()?;
     if has_identity_form(db, base) {
@@ -230,6 +181,74 @@ fn classify<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'
         },
         _ => IndirectRead::Unavailable,
     })
+}
+
+/// Whether `source` is an object that takes `member` from a resource, as `{ ...account }` and `union(account, more)` do.
+fn merges_resource<'db>(db: &'db dyn Db, source: &ValueSource<'db>, member: &str) -> bool {
+    let (at, body) = (source.value, source.value.decl.body(db));
+    if !source.path.is_empty() || body.property(at.expr, member).is_some() {
+        return false;
+    }
+    let mut parts = Vec::new();
+    for entry in body.entries(at.expr) {
+        if let Entry::Spread(operand) = *entry {
+            parts.extend(at.with_expr(operand).sources(db));
+        }
+    }
+    if let Some(call) = at.builtin_call(db) {
+        let path = match call.name.text.as_str() {
+            "union" => &[][..],
+            "shallowMerge" => &[Part::Any][..],
+            _ => return false,
+        };
+        for &argument in &call.args {
+            parts.extend(at.with_expr(argument).sources_of_part(db, path));
+        }
+    }
+    parts.iter().any(|it| deployed_source(db, it).is_some())
+}
+
+/// A read from a choice such as `isShared ? resourceGroup('shared') : resourceGroup()`. The checker allows it because
+/// one branch has the member, but the template's value for the other is `{}`.
+fn classify_scope_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'db>> {
+    let body = access.decl.body(db);
+    let (base, member) = body.named_access(access.expr)?;
+    let inference = infer(db, access.decl);
+    let is_scope = |ty: Ty<'db>| matches!(ty.kind(db), Kind::Object(it) if it.scope.is_some());
+    if inference.ty(access.expr) == Ty::Error
+        || !inference.ty(base).members(db).into_iter().any(is_scope)
+    {
+        return None;
+    }
+    let base = access.with_expr(base);
+    let sources = base.sources(db);
+    let is_named = |it: &ValueSource<'db>| it.path.is_empty() && names_scope(db, it.value);
+    if !sources.iter().any(is_named) {
+        return None;
+    }
+    let is_id = matches!(member.as_str(), "name" | "subscriptionId");
+    Some(if is_id && has_identity_form(db, base) {
+        IndirectRead::FromIdentity
+    } else {
+        IndirectRead::UnavailableOnScope
+    })
+}
+
+/// Whether `at` is a call such as `resourceGroup('shared')`, with arguments.
+fn names_scope<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
+    called_scope(db, at).is_some_and(|scope| scope.operands().next().is_some())
+}
+
+/// Whether such a call stands in `decl`, or in a variable that it uses.
+#[salsa::tracked(returns(copy))]
+fn uses_named_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    if cycle_error(db, decl).is_some() {
+        return false;
+    }
+    let mut exprs = decl.body(db).exprs.iter();
+    let mut used = bindings(db, decl).values();
+    exprs.any(|(expr, _)| names_scope(db, decl.written(expr)))
+        || used.any(|(_, it)| it.kind(db) == DeclKind::Var && uses_named_scope(db, it))
 }
 
 /// Whether the compiler knows which resource `base` is.
@@ -265,7 +284,7 @@ fn name_segments<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<usize> {
 
 /// Whether a resource, a module or a loop of them is a value in `decl`, or in a variable that it uses.
 #[salsa::tracked(returns(copy))]
-fn uses_whole_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+pub(super) fn uses_whole_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     runtime_reads(db, decl).iter().any(|read| match read.cause {
         RuntimeCause::Whole(_) | RuntimeCause::Collection(_) => true,
         RuntimeCause::Variable(variable) => uses_whole_resource(db, variable),

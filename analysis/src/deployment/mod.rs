@@ -11,6 +11,7 @@ mod live_state;
 mod logic;
 mod module_name;
 mod overrides;
+mod passed;
 mod read_faults;
 mod reads;
 mod reference;
@@ -30,11 +31,12 @@ pub use self::guards::is_guarded;
 pub use self::identity::{Identity, identity, same_scope};
 pub use self::indirect::{
     IndirectRead, can_be_mapped, has_identity_form, holds_identities, indirect_read,
-    indirect_reads, maps_identities, passed_without_name,
+    indirect_reads, maps_identities,
 };
 pub use self::live_state::Watched;
 pub use self::module_name::generated_name_prefix;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
+pub use self::passed::passed_without_name;
 pub use self::read_faults::{Absence, Missing, Partial};
 pub use self::reads::{Read, ReadForm, ReadSource};
 pub use self::reference::{Reference, ancestors, denoted, parent};
@@ -43,8 +45,8 @@ pub use self::runtime::{
     is_omitted_from_template, runtime_reads,
 };
 pub use self::scopes::{Scope, ScopeFault, called_scope, scope, written_scope};
-pub use self::symbolic::{ENGINE_FEATURES, naming, needs_symbols};
-pub use self::targets::{possible_targets, reference_call, target};
+pub use self::symbolic::{ENGINE_FEATURES, is_symbolic_by_dialect, naming, needs_symbols};
+pub use self::targets::{ReadByName, possible_targets, read_by_name, reference_call, target};
 pub use self::write_policy::{
     ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, Obstacle, WritePolicy, uses_apply_deployment, watched,
     write_policy,

@@ -45,7 +45,7 @@ fn has_symbolic_feature(db: &dyn Db, file: File) -> bool {
 /// id, as they would be without those decorators: a symbolic template rejects two with one id, and fails on a missing one
 /// even if a guard spares the read.
 #[salsa::tracked(returns(copy))]
-pub(super) fn is_symbolic_by_dialect(db: &dyn Db, file: File) -> bool {
+pub fn is_symbolic_by_dialect(db: &dyn Db, file: File) -> bool {
     let decls = declarations(db, file);
     decls.iter().any(|&decl| has_dialect_policy(db, decl))
         && !has_symbolic_feature(db, file)

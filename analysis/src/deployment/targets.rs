@@ -5,11 +5,12 @@ use rustc_hash::FxHashSet;
 use super::ancestors;
 use super::fingerprint::fingerprint;
 use super::identity::{Place, place};
+use crate::builtins::is_list_function;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, declarations};
 use crate::infer::{ReferenceCall, Spelling, Target};
-use crate::resolve::{ExprRef, TargetScope, target_scope};
+use crate::resolve::{ExprRef, TargetScope, symbols, target_scope};
 use crate::types::resource_of;
 
 /// The call, with `target` applied.
@@ -26,6 +27,62 @@ pub fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<Referenc
 /// alike.
 pub fn target<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<Target<'db>> {
     Some(matched(db, argument, Target::named_by(db, argument)?))
+}
+
+/// A `reference()` or `list*()` call that gives the bare name of something that its file deploys. Only a classic template
+/// looks that up: a symbolic one takes the text for a symbol.
+pub struct ReadByName<'db> {
+    pub target: Decl<'db>,
+    /// The `r` or `r[i]`, if the argument is written as its `name`.
+    pub symbol: Option<ExprRef<'db>>,
+    /// The name is also the target's symbol, so any template finds it.
+    pub is_also_symbol: bool,
+}
+
+pub fn read_by_name<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<ReadByName<'db>> {
+    let written = call
+        .builtin_call(db)
+        .filter(|it| it.name.text == "reference" || is_list_function(&it.name.text))?;
+    let argument = call.with_expr(*written.args.first()?).resolve_value(db);
+    let file = call.decl.file(db);
+    let (target, symbol) = match Target::named_by(db, argument) {
+        Some(Target {
+            spelling: Spelling::Member(symbol),
+            declared,
+            ..
+        }) => {
+            let (_, member) = argument.decl.body(db).named_access(argument.expr)?;
+            (declared.filter(|_| member == "name")?, Some(symbol))
+        }
+        Some(Target {
+            spelling: Spelling::Computed(..),
+            ..
+        }) => return None,
+        _ => (deployed_as(db, file, fingerprint(db, argument))?, None),
+    };
+    if target.header(db).is_existing {
+        return None;
+    }
+    let name = own_name(db, target).map(|it| it.resolve_value(db));
+    let text = name.and_then(|it| it.decl.body(db).string(it.expr));
+    Some(ReadByName {
+        target,
+        symbol,
+        is_also_symbol: text.and_then(|it| symbols(db, file).global(it)) == Some(target),
+    })
+}
+
+/// The only resource or module outside a loop whose name has this fingerprint.
+#[salsa::tracked(returns(copy))]
+fn deployed_as<'db>(db: &'db dyn Db, file: File, name: u64) -> Option<Decl<'db>> {
+    let mut named = declarations(db, file).iter().copied().filter(|&decl| {
+        matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module)
+            && !decl.header(db).is_existing
+            && !decl.header(db).is_loop
+            && own_name(db, decl).is_some_and(|it| fingerprint(db, it) == name)
+    });
+    let first = named.next()?;
+    named.next().is_none().then_some(first)
 }
 
 /// The resources that `argument` may name, or name a child of: those whose ids go into it on any path, and those with

@@ -382,6 +382,7 @@ impl<'db> Lowering<'db> {
                 call("map", [identities, self.expression(context, lambda)])
             }
             _ if loads_file(name) => self.load(context, expr),
+            _ if let Some(read) = self.readdressed(context, expr, written) => read,
             _ => call(
                 written.name.text.clone(),
                 self.expressions(context, &written.args),

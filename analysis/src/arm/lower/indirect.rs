@@ -46,7 +46,9 @@ impl<'db> Lowering<'db> {
             IndirectRead::FromIdentity => {
                 return Some(pick(self.identity_form(context, base), member));
             }
-            IndirectRead::FromMappedIdentity | IndirectRead::Unavailable => return None,
+            IndirectRead::FromMappedIdentity
+            | IndirectRead::Unavailable
+            | IndirectRead::UnavailableOnScope => return None,
             IndirectRead::NameFromId { segments, is_mixed } => {
                 let id = self.expression(context, base).get("id");
                 (self.name_in_id(id, segments), is_mixed)

@@ -5,7 +5,9 @@ use super::{DeclContext, Lowering};
 use crate::arm::{Expression, LanguageVersion, call};
 use crate::builtins::is_list_function;
 use crate::config::config;
-use crate::deployment::{Read, ReadForm, uses_apply_deployment};
+use crate::deployment::{
+    Read, ReadForm, is_symbolic_by_dialect, read_by_name, uses_apply_deployment,
+};
 use crate::hir::{Anchor, Call, DeclKind, ExprId};
 use crate::interface::linked_interface;
 use crate::types::{Kind, Namespace};
@@ -87,6 +89,36 @@ impl<'db> Lowering<'db> {
         } else {
             self.properties(target)
         }
+    }
+
+    /// A `reference()` or `list*()` call that gives a resource's name, where only the dialect makes the template
+    /// symbolic. Without the decorators that name would be found, so the call is given an address that still is.
+    pub(super) fn readdressed(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+        written: &Call,
+    ) -> Option<Expression> {
+        let db = self.db;
+        if !self.is_symbolic() || !is_symbolic_by_dialect(db, self.file) {
+            return None;
+        }
+        let read = read_by_name(db, context.decl.written(expr))?;
+        let target = match read.symbol {
+            Some(symbol) if symbol.decl == context.decl => self.target(context, symbol.expr)?,
+            Some(symbol) => self.target(&DeclContext::of(db, symbol.decl), symbol.expr)?,
+            None => DeclContext::of(db, read.target),
+        };
+        // Without an API version, an id would not find a resource that is written in a nested deployment.
+        let is_nested =
+            uses_apply_deployment(db, read.target) && self.twin_condition(&target).is_none();
+        let mut args = vec![if is_nested && written.args.len() == 1 {
+            self.address(&target)
+        } else {
+            self.id(&target)
+        }];
+        args.extend(self.expressions(context, &written.args[1..]));
+        Some(call(written.name.text.clone(), args))
     }
 
     /// A function that is called on a resource or on `this`.
