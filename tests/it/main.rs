@@ -22,6 +22,7 @@ mod limits;
 mod navigation;
 mod oddities;
 mod only_if_modified;
+mod plan_findings;
 mod protocol;
 mod refactorings;
 mod registry;

@@ -28,6 +28,9 @@ pub struct Options {
     /// Gives what the official `snapshot` gives, where that is less careful than a plan. A resource that the plan
     /// writes is taken to read back exactly as it was written, and the default of a secure parameter is shown.
     pub is_snapshot: bool,
+    /// Saves time by leaving out what hardly any finding comes from: a module's own modules if it is unknown whether
+    /// they are deployed, and its unused constants.
+    pub is_for_findings: bool,
     /// Fills `Deployment::observed` for the deployments of this file.
     pub observed_file: Option<File>,
 }
@@ -148,6 +151,7 @@ fn run<'p>(
         live,
         budget,
         plan: Plan::default(),
+        is_for_findings: options.is_for_findings,
         written: FxHashMap::default(),
     };
     planner.plan.is_cut_short = planner.deploy(start).is_err();

@@ -216,9 +216,9 @@ impl<'f> Frame<'f, '_> {
         let call = &plan[id];
         let name = call.name.quoted();
         let length = call.name.facts().min_length;
-        let is_allowed = |piece: &str| {
-            !piece.is_ascii() || DEPLOYMENT_NAME_ALPHABET.includes(Alphabet::of(piece))
-        };
+        // The documented rule lacks `=`, but modules that are deployed regularly use it.
+        let alphabet = DEPLOYMENT_NAME_ALPHABET.union(Alphabet::of("="));
+        let is_allowed = |piece: &str| !piece.is_ascii() || alphabet.includes(Alphabet::of(piece));
         let mode = call
             .body
             .member("properties")

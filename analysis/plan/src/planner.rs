@@ -28,6 +28,7 @@ pub(crate) struct Planner<'p> {
     pub(crate) live: &'p mut dyn Live,
     pub(crate) budget: &'p Budget<'p>,
     pub(crate) plan: Plan,
+    pub(crate) is_for_findings: bool,
     /// The last write so far of each resource, by the `key` of its id.
     pub(crate) written: FxHashMap<u64, ResourceId>,
 }
@@ -304,7 +305,12 @@ impl<'f> Frame<'f, '_> {
 
     /// Resource Manager computes them all, even those that nothing uses.
     fn compute_variables(&mut self, evaluator: &mut Evaluator<'f>) -> Evaluated<()> {
-        for (name, _) in self.template.variables.named() {
+        let reads_input = |it: &Expression| matches!(it, Expression::Call(name, _) if name == "parameters" || name == "variables");
+        let skips_constants = self.planner.is_for_findings && self.id != Plan::ROOT;
+        for (name, definition) in self.template.variables.named() {
+            if skips_constants && !definition.any(&reads_input) {
+                continue;
+            }
             let (result, causes) = evaluator.traced(|evaluator| evaluator.variable(self, name));
             let has_failed = result.is_err();
             let value = self.recover(Subject::Variable(name.into()), result)?;

@@ -5,7 +5,7 @@ use tricep_analysis::arm::eval::{Evaluated, Evaluator, Value};
 use crate::dependencies::key;
 use crate::planner::{Frame, Planner};
 use crate::reads::Query;
-use crate::{Certainty, FailureKind, Request, ResourceId, Subject};
+use crate::{Certainty, FailureKind, Plan, Request, ResourceId, Subject};
 
 impl<'f> Frame<'f, '_> {
     pub(crate) fn run(
@@ -65,7 +65,9 @@ impl<'f> Frame<'f, '_> {
         let Some(ready) = ready.filter(|_| !is_blocked) else {
             return Ok(None);
         };
-        if !resource.is_active() || !resource.is_used {
+        let is_doubtful = self.id != Plan::ROOT && resource.is_module() && !resource.is_certain();
+        let is_skipped = self.planner.is_for_findings && is_doubtful;
+        if !resource.is_active() || !resource.is_used || is_skipped {
             return Ok(Some(ready));
         }
 

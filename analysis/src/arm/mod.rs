@@ -35,7 +35,7 @@ pub use self::ir::{
     CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Module, Resource, Template,
 };
 pub use self::json_text::JsonText;
-pub use self::lower::{build_errors, estimated_template_size, lower, lower_test_arguments};
+pub use self::lower::{build_errors, lower, lower_test_arguments};
 pub use self::override_allowed::{overrides_allowed, relaxed};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
 pub use self::parameter_values::parameter_values;

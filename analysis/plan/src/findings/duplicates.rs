@@ -80,17 +80,17 @@ fn shared_name(
 ) -> Option<Finding> {
     let (earlier, later) = (&plan[first], &plan[second]);
     let are_apart = Id::of(&earlier.id).differs_from(&Id::of(&later.id));
-    let name = own_name(later).quoted();
     let message = if later.type_name.eq_ignore_ascii_case(ROLE_ASSIGNMENT) {
         let difference = grant_difference(earlier, later).or(are_apart.then_some("scopes"))?;
         format!(
-            "Two role assignments with different {difference} are both named {name}, and Azure refuses the second. \
+            "Two role assignments with different {difference} have the same name, and Azure refuses the second. \
              Make the name a `guid` of the scope, the principal and the role."
         )
     } else if are_apart {
         format!(
-            "Two resources in different places are both named {name}, \
+            "Two resources in different places are both named {}, \
              but the name of a `{}` must be unique in all of Azure.",
+            own_name(later).quoted(),
             later.type_name
         )
     } else {

@@ -1,8 +1,9 @@
 //! Questions about resource ids that are only partly known.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::{Value, are_equal};
 
@@ -11,33 +12,37 @@ use crate::ResourceId;
 /// An id in lower case, cut at its slashes.
 pub(super) struct Id {
     segments: Vec<Value>,
+    /// For each segment, a hash of the id up to its end.
+    keys: Vec<u64>,
 }
 
 impl Id {
     pub(super) fn of(id: &Value) -> Id {
-        Id {
-            segments: id.with_case(false).segments(),
+        let segments = id.with_case(false).segments();
+        let mut keys = Vec::with_capacity(segments.len());
+        for segment in &segments {
+            keys.push(FxBuildHasher.hash_one((keys.last(), segment.identity())));
         }
+        Id { segments, keys }
     }
 
     /// The same for ids that are certainly equal.
     pub(super) fn key(&self) -> u64 {
-        key_of(&self.segments)
+        self.keys.last().copied().unwrap_or_default()
     }
 
     pub(super) fn parent(&self) -> Id {
         let length = self.segments.len().saturating_sub(2);
         Id {
             segments: self.segments[..length].to_vec(),
+            keys: self.keys[..length].to_vec(),
         }
     }
 
     /// The keys of the id's beginnings, longest first. Among them are those of its parents and of its scope.
     pub(super) fn holder_keys(&self) -> impl Iterator<Item = u64> {
-        let lengths = (3..self.segments.len()).rev();
-        // Every id starts with a slash, and goes on in pairs of segments.
-        let whole_pairs = lengths.filter(|length| length % 2 == 1);
-        whole_pairs.map(|length| key_of(&self.segments[..length]))
+        // An id goes in pairs of segments.
+        self.keys.iter().rev().step_by(2).skip(1).copied()
     }
 
     /// Whether the two cannot be the same.
@@ -60,14 +65,6 @@ impl Id {
         let mut pieces = self.segments.iter().flat_map(Value::pieces);
         pieces.all(|piece| !piece.has_secret() && !piece.to_expression().any(&may_vary))
     }
-}
-
-fn key_of(segments: &[Value]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for segment in segments {
-        segment.identity().hash(&mut hasher);
-    }
-    hasher.finish()
 }
 
 /// Any call but those whose result is decided by the arguments that it shows. `deployment()` shows none, for one.

@@ -65,6 +65,11 @@ pub enum Remedy {
         waiter: ResourceId,
         awaited: ResourceId,
     },
+    /// The `existing` resource that this expression reads should wait. A template without symbols has no entry for it.
+    DelayRead {
+        read: SourceRef,
+        awaited: ResourceId,
+    },
 }
 
 /// Each mistake once, however many loop items and module calls repeat it.
@@ -73,12 +78,21 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
         return Vec::new();
     }
     let mut all = Vec::new();
+    // What fails is planned on with unknowns, and so may fail again in ways that the user would never see.
+    let mut failed = FxHashSet::default();
     for failure in &plan.failures {
-        if !is_deliberate(failure) {
+        let resource = failure.subject.resource();
+        let mut around = resource.into_iter().chain(plan.trail(failure.deployment));
+        if is_beyond_doubt(plan, failure) && !around.any(|it| failed.contains(&it)) {
             all.push(Finding::of_failure(plan, failure));
         }
+        failed.extend(resource);
     }
-    names::check(plan, &mut all);
+    for id in plan.written() {
+        if !failed.contains(&id) && follows_from_outermost(plan, id) {
+            all.extend(names::check(plan, id));
+        }
+    }
     all.extend(size::check(db, plan));
     // The part that is missing may hold the very dependency that is looked for.
     if !plan.is_cut_short {
@@ -86,16 +100,33 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
         let order = Order::new(plan);
         duplicates::check(plan, &order, &mut all);
         db.unwind_if_revision_cancelled();
-        races::check(plan, &order, &mut all);
+        races::check(db, plan, &order, &mut all);
     }
     let mut seen = FxHashSet::default();
     all.retain(|finding| seen.insert(finding.occasion(db, plan)));
     all
 }
 
-/// A `fail` under a condition that may be false is how a template rejects bad input.
-fn is_deliberate(failure: &Failure) -> bool {
-    failure.certainty == Certainty::IfDeployed && failure.message.contains("a call of `fail`")
+fn is_beyond_doubt(plan: &Plan, failure: &Failure) -> bool {
+    let resource = failure.subject.resource().or(plan[failure.deployment].call);
+    let Some(resource) = resource.filter(|_| failure.certainty != Certainty::Always) else {
+        return true;
+    };
+    // A `fail` under a condition that may be false is how a template rejects bad input.
+    let is_deliberate = failure.message.contains("a call of `fail`");
+    !is_deliberate && follows_from_outermost(plan, resource)
+}
+
+/// Whether the resource is deployed whenever the declaration in the outermost template that leads to it is. A caller
+/// is not to blame for what happens in a module under a condition that it may never meet.
+fn follows_from_outermost(plan: &Plan, id: ResourceId) -> bool {
+    let mut steps = std::iter::once(id).chain(plan.trail(plan[id].deployment));
+    steps.all(|step| {
+        let resource = &plan[step];
+        // A secret's value may be given, and may rule it out, though the plan cannot look.
+        let is_own = resource.deployment == Plan::ROOT && !resource.condition.has_secret();
+        is_own || resource.is_certain()
+    })
 }
 
 impl Finding {
@@ -149,6 +180,17 @@ impl Finding {
             Some(other) => finding.with_other(plan, other, "This has the same name."),
             None => finding,
         }
+    }
+
+    /// Points at the property that says where a resource goes.
+    fn at_placement(mut self, db: &dyn Db, plan: &Plan, id: ResourceId) -> Finding {
+        self.source = plan[id].source.map(|mut source| {
+            let body = source.decl(db).body(db);
+            let keys = ["scope", "parent"].into_iter();
+            source.expr = keys.filter_map(|key| body.field(key)).next();
+            source
+        });
+        self
     }
 
     fn with_other(mut self, plan: &Plan, other: ResourceId, note: &str) -> Finding {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use tricep_analysis::arm::eval::{Alphabet, Value};
 
 use super::{Finding, INVALID_RESOURCE_NAME};
-use crate::{Plan, Resource, Subject};
+use crate::{Plan, Resource, ResourceId, Subject};
 
 /// Written by `scripts/naming-rules`.
 const TABLE: &str = include_str!("../../../data/naming-rules.tsv");
@@ -74,19 +74,27 @@ pub(super) fn own_name(resource: &Resource) -> Value {
     names.pop().unwrap_or_default()
 }
 
-pub(super) fn check(plan: &Plan, findings: &mut Vec<Finding>) {
-    for id in plan.written() {
-        let resource = &plan[id];
-        let Some(rule) = rule_for(&resource.type_name) else {
-            continue;
-        };
-        let name = own_name(resource);
-        if let Some(complaint) = rule.complaint(&name, &resource.type_name) {
-            let message = format!("The name {} {complaint}.", name.quoted());
-            let subject = Subject::Name(id);
-            findings.push(Finding::new(INVALID_RESOURCE_NAME, plan, subject, message));
-        }
+/// For a message: the name if any of it is known, and otherwise the type.
+pub(super) fn described_resource(resource: &Resource) -> String {
+    let name = own_name(resource);
+    if name.pieces().iter().any(Value::is_known) {
+        return name.quoted();
     }
+    format!("a `{}`", resource.type_name)
+}
+
+pub(super) fn check(plan: &Plan, id: ResourceId) -> Option<Finding> {
+    let resource = &plan[id];
+    let rule = rule_for(&resource.type_name)?;
+    let name = own_name(resource);
+    let complaint = rule.complaint(&name, &resource.type_name)?;
+    let message = format!("The name {} {complaint}.", name.quoted());
+    Some(Finding::new(
+        INVALID_RESOURCE_NAME,
+        plan,
+        Subject::Name(id),
+        message,
+    ))
 }
 
 impl Rule {
@@ -94,7 +102,7 @@ impl Rule {
     fn complaint(&self, name: &Value, type_name: &str) -> Option<String> {
         if self.is_guid {
             return (!self.may_be_guid(name)).then(|| {
-                format!("is not a GUID, as that of a `{type_name}` must be. `guid(...)` makes one")
+                format!("is not a GUID, which a `{type_name}` needs. `guid(...)` makes one")
             });
         }
         let facts = name.text_facts();
@@ -120,7 +128,7 @@ impl Rule {
             return None;
         }
         let flaw = self.flaw(&text, filler)?;
-        Some(format!("{flaw}, which that of a `{type_name}` may not"))
+        Some(format!("{flaw}, which is not allowed for a `{type_name}`"))
     }
 
     fn may_be_guid(&self, name: &Value) -> bool {

@@ -1,23 +1,23 @@
 //! Requests that can reach Azure too early: before their target exists, or while a sibling is being written.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::{Scope, Value, are_equal};
+use tricep_analysis::db::Db;
 
 use super::ids::{Id, grouped};
-use super::names::own_name;
+use super::names::{described_resource, own_name};
 use super::order::{Order, compare_neighbours};
 use super::{DEPLOYMENT_FAILS, DEPLOYMENT_RACE, Finding, Remedy};
 use crate::dependencies::key;
-use crate::{DeploymentId, Plan, Read, ResourceId, Subject};
+use crate::{DeploymentId, Plan, Read, Resource, ResourceId, Subject};
 
 const RESOURCE_GROUP: &str = "Microsoft.Resources/resourceGroups";
 
 /// Children whose write locks their parent, so that the provider refuses a second one until the first is done.
-const WRITTEN_ONE_AT_A_TIME: [&str; 7] = [
+const WRITTEN_ONE_AT_A_TIME: [&str; 6] = [
     "Microsoft.CognitiveServices/accounts/deployments",
-    "Microsoft.DBforMySQL/flexibleServers/configurations",
     "Microsoft.DBforPostgreSQL/flexibleServers/configurations",
     "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials",
     "Microsoft.Network/firewallPolicies/ruleCollectionGroups",
@@ -26,22 +26,24 @@ const WRITTEN_ONE_AT_A_TIME: [&str; 7] = [
 ];
 
 /// A child with such a name comes with its parent, so a write only changes it.
-const BUILT_IN_CHILDREN: [&str; 6] = [
+const BUILT_IN_CHILDREN: [&str; 7] = [
+    "$default",
     "appsettings",
     "current",
     "default",
     "master",
+    "rootmanagesharedaccesskey",
     "web",
-    "$default",
 ];
 
 struct Races<'a> {
+    db: &'a dyn Db,
     plan: &'a Plan,
     order: &'a Order<'a>,
     /// What may create a resource, by the key of its id.
     creators: IndexMap<u64, Vec<ResourceId>>,
-    /// Each waiter and what it should wait for, so that one missing dependency is reported once.
-    reported: FxHashSet<(ResourceId, ResourceId)>,
+    /// What was reported not to wait for each. Whatever waits for one of those needs no fix of its own.
+    reported: FxHashMap<ResourceId, Vec<ResourceId>>,
 }
 
 /// Something that fails unless a resource exists already.
@@ -64,8 +66,11 @@ struct Missed {
     call: Option<ResourceId>,
 }
 
-pub(super) fn check(plan: &Plan, order: &Order<'_>, findings: &mut Vec<Finding>) {
+pub(super) fn check(db: &dyn Db, plan: &Plan, order: &Order<'_>, findings: &mut Vec<Finding>) {
     let written = plan.written();
+    if written.is_empty() {
+        return;
+    }
     let created_id = |id: ResourceId| {
         let name = own_name(&plan[id]).with_case(false);
         let is_child = plan[id].type_name.matches('/').count() > 1;
@@ -75,10 +80,11 @@ pub(super) fn check(plan: &Plan, order: &Order<'_>, findings: &mut Vec<Finding>)
         (!(is_child && is_built_in)).then(|| Id::of(&plan[id].id).key())
     };
     let mut races = Races {
+        db,
         plan,
         order,
         creators: grouped(written.iter().copied(), created_id),
-        reported: FxHashSet::default(),
+        reported: FxHashMap::default(),
     };
     for (position, deployment) in plan.deployments.iter().enumerate() {
         for &id in &deployment.resources {
@@ -125,36 +131,37 @@ impl Races<'_> {
         let mut keys = std::iter::once(id.key()).chain(id.holder_keys());
         let missed = self.missed(&need, keys.find(|it| self.creators.contains_key(it))?)?;
         let waiter = missed.call.or(read.target);
-        if !self
-            .reported
-            .insert((waiter.or(reader).unwrap_or(missed.awaited), missed.awaited))
-        {
+        if waiter.is_some_and(|waiter| self.is_repeat(waiter, missed.awaited)) {
             return None;
         }
 
-        let awaited = plan[missed.awaited].label();
-        let advice = match waiter {
-            Some(waiter) => format!(
-                "Add `{awaited}` to the `dependsOn` of `{}`.",
-                plan[waiter].symbol
+        let awaited = missed.awaited;
+        let (advice, remedy) = match waiter {
+            Some(waiter) => (
+                self.advice(waiter, awaited),
+                Some(Remedy::DependOn { waiter, awaited }),
             ),
-            None => {
-                "A read ignores the `dependsOn` of its reader. Put that on an `existing` resource, \
-                     or read in a module that has it."
-                    .to_owned()
-            }
+            None => (
+                format!(
+                    "A read ignores the `dependsOn` of its reader, so read from an `existing` resource that depends on `{}`.",
+                    declared_name(&plan[awaited])
+                ),
+                read.source.map(|read| Remedy::DelayRead { read, awaited }),
+            ),
         };
         let message = format!(
-            "{} is read without waiting for `{awaited}`, which creates it. The first deployment can fail. {advice}",
-            own_name(&plan[missed.creator]).quoted(),
+            "This reads {} without waiting for `{}`, which creates it. The first deployment can fail. {advice}",
+            described_resource(&plan[missed.creator]),
+            plan[awaited].label(),
         );
         let subject = reader.map_or(Subject::Template, Subject::Resource);
         let finding = Finding {
             deployment,
             source: read.source,
+            remedy,
             ..Finding::new(DEPLOYMENT_RACE, plan, subject, message)
         };
-        Some(self.with_creator(finding, &missed, waiter))
+        Some(finding.with_other(plan, missed.creator, "It is created here."))
     }
 
     /// A resource or a module that goes into a group, under a parent or onto a resource that is created meanwhile.
@@ -168,32 +175,40 @@ impl Races<'_> {
         };
         let own_id = Id::of(&plan[id].id);
         let missed = own_id.holder_keys().find_map(|it| self.missed(&need, it))?;
-        let waiter = missed.call.unwrap_or(id);
-        if !self.reported.insert((waiter, missed.awaited)) {
+        let (waiter, awaited) = (missed.call.unwrap_or(id), missed.awaited);
+        if self.is_repeat(waiter, awaited) {
             return None;
         }
-        let awaited = plan[missed.awaited].label();
         let message = format!(
-            "`{}` needs {}, but does not wait for `{awaited}`, which creates it. The first deployment can fail. \
-             Add `{awaited}` to the `dependsOn` of `{}`.",
+            "`{}` needs {}, but does not wait for `{}`, which creates it. The first deployment can fail. {}",
             plan[id].label(),
-            own_name(&plan[missed.creator]).quoted(),
-            plan[waiter].label(),
+            described_resource(&plan[missed.creator]),
+            plan[awaited].label(),
+            self.advice(waiter, awaited),
         );
-        let finding = Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message);
-        Some(self.with_creator(finding, &missed, Some(waiter)))
+        let finding = Finding {
+            remedy: Some(Remedy::DependOn { waiter, awaited }),
+            ..Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message)
+        };
+        let finding = finding.at_placement(self.db, plan, id);
+        Some(finding.with_other(plan, missed.creator, "It is created here."))
     }
 
-    fn with_creator(
-        &self,
-        finding: Finding,
-        missed: &Missed,
-        waiter: Option<ResourceId>,
-    ) -> Finding {
-        let mut finding = finding.with_other(self.plan, missed.creator, "It is created here.");
-        let awaited = missed.awaited;
-        finding.remedy = waiter.map(|waiter| Remedy::DependOn { waiter, awaited });
-        finding
+    fn advice(&self, waiter: ResourceId, awaited: ResourceId) -> String {
+        let [waiter, awaited] = [waiter, awaited].map(|it| declared_name(&self.plan[it]));
+        format!("Add `{awaited}` to the `dependsOn` of `{waiter}`.")
+    }
+
+    /// Whether the fix of an earlier finding makes `waiter` wait too. If not, this one counts from now on.
+    fn is_repeat(&mut self, waiter: ResourceId, awaited: ResourceId) -> bool {
+        let earlier = self.reported.entry(awaited).or_default();
+        let is_repeat = earlier
+            .iter()
+            .any(|&it| self.order.may_reach(&[waiter], it));
+        if !is_repeat {
+            earlier.push(waiter);
+        }
+        is_repeat
     }
 
     /// `None` if the request may be ordered with any of the writes of `target`. One that comes before a write shows
@@ -285,6 +300,7 @@ impl Races<'_> {
             plan[group].name.quoted(),
         );
         let finding = Finding::new(DEPLOYMENT_FAILS, plan, Subject::Resource(id), message);
+        let finding = finding.at_placement(self.db, plan, id);
         Some(finding.with_other(plan, group, "The group is created here."))
     }
 
@@ -298,7 +314,7 @@ impl Races<'_> {
         for group in grouped(written.iter().copied(), family).values() {
             for &id in group {
                 if let Some(repeated) = self.parallel_loop_around(id) {
-                    let who = format!("The items of `{}`", plan[repeated].symbol);
+                    let who = format!("The items of `{}`", declared_name(&plan[repeated]));
                     findings.push(self.sibling_race(id, &who, Remedy::OneAtATime(repeated)));
                 }
             }
@@ -333,7 +349,7 @@ impl Races<'_> {
         let children = plan[id].type_name.rsplit('/').next().unwrap_or_default();
         let advice = match remedy {
             Remedy::OneAtATime(_) => "Put `@batchSize(1)` on the loop.",
-            Remedy::DependOn { .. } => "Make one depend on the other.",
+            _ => "Make one depend on the other.",
         };
         let message = format!(
             "{who} write `{children}` of one parent at the same time. \
@@ -344,6 +360,14 @@ impl Races<'_> {
             ..Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message)
         }
     }
+}
+
+/// Without the index of a loop's item.
+fn declared_name(resource: &Resource) -> String {
+    if resource.symbol.is_empty() {
+        return resource.label();
+    }
+    resource.symbol.to_string()
 }
 
 /// Nobody passes a group's name that happens to hold a hash of the deployment's, as a module without a `name` does.

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use tricep_analysis::arm::eval::Causes;
-use tricep_analysis::arm::{estimated_template_size, template_text};
+use tricep_analysis::arm::{Expression, Module, Object, source_template, template_text};
 use tricep_analysis::db::Db;
-use tricep_analysis::files::File;
+use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, declarations_of};
 use tricep_analysis::resolve::link;
 
@@ -15,13 +15,15 @@ use crate::{Plan, ResourceId, Subject};
 
 const MEGABYTE: usize = 1 << 20;
 const MAX_REQUEST_BYTES: usize = 4 * MEGABYTE;
-/// How many times larger than its estimate a template can be.
-const ESTIMATE_MARGIN: usize = 8;
+/// How many times longer than its `size` an expression can be as JSON, with names of functions and escapes.
+const SIZE_MARGIN: usize = 3;
+/// For a template's schema, version and generator.
+const HEADER_BYTES: usize = 512;
 const MAX_NAMED_MODULES: usize = 3;
 
 pub(super) fn check(db: &dyn Db, plan: &Plan) -> Option<Finding> {
     let root = plan[Plan::ROOT].file?;
-    if estimated_template_size(db, root) < MAX_REQUEST_BYTES / ESTIMATE_MARGIN
+    if size_bound(db, root) <= MAX_REQUEST_BYTES
         || template_text(db, root).as_ref().ok()?.bytes() <= MAX_REQUEST_BYTES
         || compact_size(db, root) <= MAX_REQUEST_BYTES
     {
@@ -64,6 +66,42 @@ pub(super) fn check(db: &dyn Db, plan: &Plan) -> Option<Finding> {
         causes: Causes::default(),
         ..Finding::new(TEMPLATE_TOO_LARGE, plan, subject, message)
     })
+}
+
+/// More than the template's length, from the form that the plan has made already. It spares nearly every file a build.
+#[salsa::tracked(returns(copy))]
+fn size_bound(db: &dyn Db, file: File) -> usize {
+    if file.kind(db) == FileKind::Json {
+        return file.text(db).len();
+    }
+    let Ok(template) = source_template(db, file) else {
+        return 0;
+    };
+    let mut parts: Vec<&Object> = vec![
+        &template.metadata,
+        &template.definitions,
+        &template.parameters,
+        &template.variables,
+        &template.outputs,
+    ];
+    parts.extend(template.functions.iter().map(|it| &it.output));
+    let mut bound: usize = 0;
+    for resource in &template.resources {
+        parts.extend([&resource.identity, &resource.body]);
+        // The dialect writes a decorated resource more than once.
+        if !resource.options.is_empty() {
+            parts.extend([&resource.body; 2]);
+        }
+        if let Some(Module::File { file, .. }) = resource.module {
+            bound = bound.saturating_add(size_bound(db, file));
+        }
+    }
+    let members = parts.into_iter().flat_map(|it| &it.0);
+    let own: usize = members
+        .flat_map(|(key, value)| [key, value])
+        .map(Expression::size)
+        .sum();
+    bound.saturating_add(SIZE_MARGIN * own + HEADER_BYTES)
 }
 
 /// The tools that deploy a template send it without white space.

@@ -27,15 +27,20 @@ impl Evaluator<'_> {
         if let Some(number) = value.as_str().and_then(|digits| digits.parse().ok()) {
             value = Value::Int(number);
         }
-        match value {
-            Value::Int(0..=MAX_LOOP_ITEMS) | Value::Unknown(_) => Ok(value),
-            Value::Int(count) if count > 0 => Err(Error::new(format!(
-                "The loop has {count} items, and the limit is {MAX_LOOP_ITEMS}."
-            ))),
-            _ => Err(Error::new(format!(
-                "A loop needs a count from 0 to {MAX_LOOP_ITEMS}."
-            ))),
+        let mut error = Error::new(match value {
+            Value::Int(0..=MAX_LOOP_ITEMS) | Value::Unknown(_) => return Ok(value),
+            Value::Int(count) if count > 0 => {
+                format!("The loop has {count} items, and the limit is {MAX_LOOP_ITEMS}.")
+            }
+            _ => format!("A loop needs a count from 0 to {MAX_LOOP_ITEMS}."),
+        });
+        // In Bicep, the count is the `length` of what the loop runs over.
+        if let Expression::Call(_, args) = count
+            && let [Expression::Located(items)] = args.as_slice()
+        {
+            error.source = Some(items.0);
         }
+        Err(error)
     }
 
     /// Places what is evaluated next in this item of a loop of resources, or in none.

@@ -115,6 +115,11 @@ fn compute(level: &str, args: &[Value], current: Option<&Scope>) -> Result<Optio
     let Some(type_name) = args[type_position].as_str() else {
         return Ok(None);
     };
+    // Templates that are deployed to management groups do this, so it is not known to fail.
+    let lacks_subscription = current.is_some_and(|it| it.subscription().is_none());
+    if level == "subscription" && type_position == 0 && lacks_subscription {
+        return Ok(None);
+    }
     let holder = holder(level, &args[..type_position], current)?;
     let names = &args[type_position + 1..];
     let levels = type_name

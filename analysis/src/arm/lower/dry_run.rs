@@ -68,7 +68,7 @@ pub fn build_errors<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
             errors.extend(json_import_error(db, file));
             let is_near_a_limit = total.size > limits::INLINED_BYTES / SIZE_MARGIN
                 || total.depth > limits::EXPRESSION_DEPTH / DEPTH_MARGIN
-                || estimated_template_size(db, file) > limits::TEMPLATE_BYTES / SIZE_MARGIN;
+                || template_size(db, file) > limits::TEMPLATE_BYTES / SIZE_MARGIN;
             if errors.is_empty() && is_near_a_limit {
                 errors.extend(template_text(db, file).as_ref().err().cloned());
             }
@@ -81,7 +81,7 @@ pub fn build_errors<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
 
 /// Roughly the length of the file's template, with those of its modules.
 #[salsa::tracked(returns(copy))]
-pub fn estimated_template_size(db: &dyn Db, file: File) -> usize {
+fn template_size(db: &dyn Db, file: File) -> usize {
     if file.kind(db) == FileKind::Json {
         return file.text(db).len();
     }
@@ -90,7 +90,7 @@ pub fn estimated_template_size(db: &dyn Db, file: File) -> usize {
         .map(|&decl| of_declaration(db, decl).size);
     let modules = declarations_of(db, file, DeclKind::Module)
         .filter_map(|module| link(db, module).file())
-        .map(|module| estimated_template_size(db, module));
+        .map(|module| template_size(db, module));
     own.chain(modules).fold(0, usize::saturating_add)
 }
 

@@ -21,7 +21,7 @@ mod type_paths;
 use rustc_hash::FxHashMap;
 
 use self::dry_run::DryRun;
-pub use self::dry_run::{build_errors, estimated_template_size};
+pub use self::dry_run::build_errors;
 use self::extensions::add_local_extension;
 pub(super) use self::extensions::into_setting;
 use self::imports::Imports;

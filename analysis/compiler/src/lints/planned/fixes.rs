@@ -1,6 +1,7 @@
 //! The fixes of races. They change only the order of a deployment, and never what it deploys.
 
 use rustc_hash::FxHashSet;
+use tricep_analysis::arm::SourceRef;
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::{
     Fix, append, decorator_name, insert_decorator, is_in_loop, nested_name, outermost,
@@ -32,7 +33,26 @@ impl<'db> Reordering<'db> {
                 waiter: decl(waiter)?,
                 awaited: decl(awaited)?,
             },
+            Remedy::DelayRead { read, awaited } => {
+                let awaited = decl(awaited)?;
+                let waiter =
+                    existing_resource(db, read).filter(|it| it.file(db) == awaited.file(db))?;
+                Reordering::DependOn { waiter, awaited }
+            }
         })
+    }
+}
+
+/// The `existing` resource that an expression reads, if it names only one.
+fn existing_resource<'db>(db: &'db dyn Db, read: SourceRef) -> Option<Decl<'db>> {
+    let reader = read.decl(db);
+    let body = reader.body(db);
+    let mut named = bindings(db, reader)
+        .values()
+        .filter(|&(expr, target)| body.is_within(expr, read.expr) && target.header(db).is_existing);
+    match (named.next(), named.next()) {
+        (Some((_, only)), None) => Some(only),
+        _ => None,
     }
 }
 

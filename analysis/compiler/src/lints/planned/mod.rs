@@ -51,6 +51,7 @@ pub(crate) fn reports<'db>(db: &'db dyn Db, file: File) -> Vec<Report<'db>> {
     let options = Options {
         context: Context::of(db, file),
         is_for_any_parameters: file.kind(db) != FileKind::Parameters,
+        is_for_findings: true,
         ..Options::default()
     };
     match plan_file(db, file, &options, &mut Offline) {

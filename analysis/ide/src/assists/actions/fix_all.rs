@@ -13,7 +13,7 @@
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use tricep_analysis::edit::TextEdit;
-use tricep_compiler::diagnostics::{diagnostics, safe_fixes};
+use tricep_compiler::diagnostics::{diagnostics, safe_fixes, safe_planned_fix};
 
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let unused: Vec<_> = diagnostics(cx.db, cx.file)
@@ -25,7 +25,11 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let fixes = safe_fixes(cx.db, cx.file)
         .into_iter()
         .filter(|fix| !fix.edits.iter().any(removes_unused));
-    let edits: Vec<TextEdit> = fixes.flat_map(|fix| fix.edits).collect();
+    let mut edits: Vec<TextEdit> = fixes.flat_map(|fix| fix.edits).collect();
+    // Another fix may rewrite the same `dependsOn`, so that of a race waits for its turn.
+    if edits.is_empty() && cx.request.uses_plan {
+        edits = safe_planned_fix(cx.db, cx.file)?.edits;
+    }
     edits.first()?;
     cx.offer(Kind::FixAll, "Apply all safe fixes", || edits)
 }
