@@ -11,6 +11,8 @@
 //! Sharing one total among the declarations was decided against: adding a declaration would change how others are
 //! checked.
 
+use tricep_codes as codes;
+
 use crate::finding::{Finding, Place};
 use crate::limits::{DECLARATION_STEPS, SPELLING_CANDIDATES};
 
@@ -61,6 +63,6 @@ impl Budget {
         let message = "This declaration uses values or types that are too large to check. \
                        Split it, or use smaller parts of them.";
         self.is_exhausted()
-            .then(|| Finding::error("limit-exceeded", place, message))
+            .then(|| Finding::new(codes::LIMIT_EXCEEDED, place, message))
     }
 }

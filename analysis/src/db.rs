@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use salsa::Setter;
+use tricep_codes::Code;
 
 use crate::catalog::{self, Catalog};
 use crate::files::{Content, File, Files};
@@ -138,7 +139,7 @@ pub struct Settings {
     pub config_file: Option<PathBuf>,
     /// For each artifact that could not be downloaded, by its full reference: a diagnostic code and the reason.
     #[default]
-    pub restore_failures: BTreeMap<String, (&'static str, String)>,
+    pub restore_failures: BTreeMap<String, (Code, String)>,
     /// See `with_gc_epoch`.
     #[default]
     #[returns(copy)]

@@ -1,22 +1,16 @@
 //! What a rule reports: a fault anchored to ids, which stays valid while the declaration moves.
 
 use rowan::TextRange;
+pub use tricep_codes::Severity;
+use tricep_codes::{self as codes, Code};
 
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, Decl, Name};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Severity {
-    Hint,
-    Info,
-    Warning,
-    Error,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Finding<'db> {
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     pub place: Place<'db>,
     pub message: String,
@@ -63,15 +57,11 @@ pub enum Remedy {
 }
 
 impl<'db> Finding<'db> {
-    pub fn new(
-        code: &'static str,
-        severity: Severity,
-        place: Place<'db>,
-        message: impl Into<String>,
-    ) -> Self {
+    /// A finding at the level that its code has.
+    pub fn new(code: Code, place: Place<'db>, message: impl Into<String>) -> Self {
         Finding {
             code,
-            severity,
+            severity: code.level,
             place,
             message: message.into(),
             related: None,
@@ -79,12 +69,9 @@ impl<'db> Finding<'db> {
         }
     }
 
-    pub fn error(code: &'static str, place: Place<'db>, message: impl Into<String>) -> Self {
-        Finding::new(code, Severity::Error, place, message)
-    }
-
-    pub fn warning(code: &'static str, place: Place<'db>, message: impl Into<String>) -> Self {
-        Finding::new(code, Severity::Warning, place, message)
+    /// For the few codes whose level depends on where they are found.
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Finding { severity, ..self }
     }
 
     /// Adds the name that was probably meant, if there is one, to the message and as the remedy.
@@ -101,7 +88,7 @@ impl<'db> Finding<'db> {
             "This ends a chain of more than {} declarations that refer to each other.",
             crate::limits::REFERENCE_DEPTH
         );
-        Finding::error("limit-exceeded", place, message)
+        Finding::new(codes::LIMIT_EXCEEDED, place, message)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Text to tokens. Every word is an `Ident` here: the grammar decides which ones are keywords.
 
 use rowan::{TextRange, TextSize};
+use tricep_codes::{self as codes, Code};
 
 use crate::SyntaxKind::{self, *};
 use crate::literals::{StringStyle, escape_at, is_identifier_byte};
@@ -144,7 +145,7 @@ impl Lexer<'_> {
         if self.offset - self.start > MAX_IDENTIFIER_LENGTH {
             self.error(
                 self.start,
-                "BCP024",
+                codes::NAME_TOO_LONG,
                 format!("A name can have at most {MAX_IDENTIFIER_LENGTH} characters."),
             );
         }
@@ -157,7 +158,7 @@ impl Lexer<'_> {
             None => {
                 self.error(
                     self.start,
-                    "BCP002",
+                    codes::UNTERMINATED_COMMENT,
                     "This comment never ends. Close it with `*/`.",
                 );
                 self.offset = self.text.len();
@@ -197,7 +198,7 @@ impl Lexer<'_> {
         if codes.is_empty() {
             self.error(
                 self.start,
-                "BCP226",
+                codes::DIRECTIVE_WITHOUT_CODES,
                 format!("`{name}` needs one or more codes, as in `{name} BCP081`."),
             );
         }
@@ -294,14 +295,18 @@ impl Lexer<'_> {
         if self.eat("u") {
             self.error(
                 start,
-                "BCP133",
+                codes::INVALID_UNICODE_ESCAPE,
                 r"Write a code point as `\u{1F600}`: hexadecimal, and at most 10FFFF.",
             );
         } else if self.peek().is_none() {
-            self.error(start, "BCP005", "The file ends in the middle of an escape.");
+            self.error(
+                start,
+                codes::ESCAPE_AT_END_OF_FILE,
+                "The file ends in the middle of an escape.",
+            );
         } else {
             let message = r"Unknown escape. Write `\\` for a backslash; the others are `\'`, `\$`, `\n`, `\r`, `\t` and `\u{...}`.";
-            self.error(start, "BCP006", message);
+            self.error(start, codes::UNKNOWN_ESCAPE, message);
         }
     }
 
@@ -313,7 +318,7 @@ impl Lexer<'_> {
         if !std::mem::replace(&mut hole.has_line_break, true) {
             self.lexed.errors.push(SyntaxError {
                 range: range(self.start, self.start),
-                code: "BCP004",
+                code: codes::UNTERMINATED_STRING,
                 message: "`${...}` must end on the line where it starts. Move a longer expression into a variable.".into(),
             });
         }
@@ -334,9 +339,9 @@ impl Lexer<'_> {
         let (code, end, message) = match style {
             StringStyle::SingleLine => {
                 let code = if end == self.text.len() {
-                    "BCP003"
+                    codes::STRING_AT_END_OF_FILE
                 } else {
-                    "BCP004"
+                    codes::UNTERMINATED_STRING
                 };
                 (
                     code,
@@ -345,7 +350,7 @@ impl Lexer<'_> {
                 )
             }
             StringStyle::MultiLine { .. } => (
-                "BCP140",
+                codes::UNTERMINATED_MULTILINE_STRING,
                 start + style.opening_length(),
                 "This string never ends. Close it with `'''`.".into(),
             ),
@@ -364,7 +369,7 @@ impl Lexer<'_> {
         }
         self.error(
             self.start,
-            "BCP103",
+            codes::DOUBLE_QUOTES,
             "Bicep strings take single quotes, as in `'text'`.",
         );
         Unknown
@@ -389,7 +394,7 @@ impl Lexer<'_> {
                 )
             }
         };
-        self.error(self.start, "BCP001", message);
+        self.error(self.start, codes::INVALID_CHARACTER, message);
         Unknown
     }
 
@@ -418,7 +423,7 @@ impl Lexer<'_> {
         range(start, self.offset)
     }
 
-    fn error(&mut self, start: usize, code: &'static str, message: impl Into<std::string::String>) {
+    fn error(&mut self, start: usize, code: Code, message: impl Into<std::string::String>) {
         self.report(SyntaxError {
             range: self.range_from(start),
             code,

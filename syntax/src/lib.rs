@@ -30,6 +30,7 @@ mod tree_builder;
 
 use rowan::GreenNode;
 pub use rowan::{TextRange, TextSize};
+use tricep_codes::{self as codes, Code};
 
 pub use crate::format::{FormatOptions, IndentKind, format};
 pub use crate::kind::{Bicep, SyntaxKind};
@@ -56,8 +57,6 @@ pub const MAX_DECLARATIONS: usize = 50_000;
 /// How many errors the lexer and the grammar each keep, so that a large file of junk stays cheap.
 const MAX_ERRORS: usize = 10_000;
 
-const TOO_LARGE: &str = "limit-exceeded";
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Bicep,
@@ -82,7 +81,7 @@ pub struct Parse {
 pub struct SyntaxError {
     /// Empty where something is missing at the end of a line.
     pub range: TextRange,
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
 }
 
@@ -151,7 +150,7 @@ pub fn parse_with(text: &str, language: Language, memory: Option<&mut Memory>) -
     // A directive that still lacks its codes breaks nothing around it.
     let mut breaks: Vec<TextSize> = errors
         .iter()
-        .filter(|it| it.code != "BCP226")
+        .filter(|it| it.code != codes::DIRECTIVE_WITHOUT_CODES)
         .map(|it| it.range.start())
         .collect();
     breaks.sort_unstable();
@@ -180,7 +179,7 @@ fn too_large(text: &str, language: Language, excess: &str) -> Parse {
     let message = format!("This file {excess}, so it is not read. Split it into modules.");
     let errors = vec![SyntaxError {
         range: TextRange::default(),
-        code: TOO_LARGE,
+        code: codes::LIMIT_EXCEEDED,
         message,
     }];
     Parse {
@@ -215,7 +214,7 @@ impl Parse {
     fn is_too_large(&self) -> bool {
         self.errors
             .first()
-            .is_some_and(|error| error.code == TOO_LARGE)
+            .is_some_and(|error| error.code == codes::LIMIT_EXCEEDED)
     }
 
     /// Whether an error starts in `range` or at its end.

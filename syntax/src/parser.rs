@@ -1,6 +1,7 @@
 //! The cursor over tokens that the grammar drives, with its means of recovery.
 
 use rowan::{GreenNode, TextRange, TextSize};
+use tricep_codes::{self as codes, Code};
 
 use crate::SyntaxKind::{self, *};
 use crate::brackets::{self, Extent, closes};
@@ -242,7 +243,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn expect(&mut self, kind: SyntaxKind, description: &str) -> bool {
-        self.eat(kind) || self.expected("BCP018", description)
+        self.eat(kind) || self.expected(codes::EXPECTED_CHARACTER, description)
     }
 
     pub(crate) fn start(&self) -> Marker {
@@ -264,7 +265,7 @@ impl<'a> Parser<'a> {
         self.enclosed(|parser| {
             content(parser);
             if !parser.at(End) {
-                parser.expected("BCP018", closing);
+                parser.expected(codes::EXPECTED_CHARACTER, closing);
             }
         });
         if let Extent::Closed(_) = opening.extent {
@@ -281,7 +282,7 @@ impl<'a> Parser<'a> {
                 "{closing} is missing: an earlier `{}` is still open.",
                 opening.text(self.text)
             );
-            self.error_at(range, "BCP018", &message);
+            self.error_at(range, codes::EXPECTED_CHARACTER, &message);
         }
     }
 
@@ -359,7 +360,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reports that `description` should stand here. Returns false.
-    pub(crate) fn expected(&mut self, code: &'static str, description: &str) -> bool {
+    pub(crate) fn expected(&mut self, code: Code, description: &str) -> bool {
         if !self.is_recovering {
             let lexeme = self.lexemes[self.position];
             let found = match lexeme.kind {
@@ -376,7 +377,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reports an error at the current token, or at the end of the line.
-    pub(crate) fn error(&mut self, code: &'static str, message: &str) {
+    pub(crate) fn error(&mut self, code: Code, message: &str) {
         let lexeme = self.lexemes[self.position];
         let is_missing = self.is_before_newline || self.at(End) && !closes(lexeme.kind);
         self.error_at(
@@ -390,7 +391,7 @@ impl<'a> Parser<'a> {
         );
     }
 
-    pub(crate) fn error_at(&mut self, range: TextRange, code: &'static str, message: &str) {
+    pub(crate) fn error_at(&mut self, range: TextRange, code: Code, message: &str) {
         if !std::mem::replace(&mut self.is_recovering, true) && self.errors.len() < MAX_ERRORS {
             self.errors.push(SyntaxError {
                 range,
@@ -404,7 +405,7 @@ impl<'a> Parser<'a> {
         let message = format!(
             "This nests or chains more than {MAX_DEPTH} levels. Move a part into its own declaration."
         );
-        self.error("nesting-too-deep", &message);
+        self.error(codes::NESTING_TOO_DEEP, &message);
         self.skip_line();
     }
 

@@ -115,9 +115,11 @@ fn examples_have_the_diagnostics_that_their_comments_name() {
             .collect();
         let all = diagnostics(db, *file);
         // An example may leave a name unused.
-        let found = all.iter().filter(|it| !it.code.starts_with("no-unused-"));
+        let found = all
+            .iter()
+            .filter(|it| !it.code.has(tricep_codes::Tags::UNNECESSARY));
         let found: Vec<_> = found
-            .map(|it| (line_index(db, *file).line(it.range.start()), it.code))
+            .map(|it| (line_index(db, *file).line(it.range.start()), it.code.name()))
             .collect();
         assert_eq!(found, expected, "in\n{text}");
         assert_eq!(

@@ -114,8 +114,9 @@ impl Case<'_> {
                 continue;
             }
             let mut unmet: Vec<&Assertion<'_>> = source.assertions.iter().collect();
-            let is_watched =
-                |it: &&Diagnostic| lints::find(it.code).is_none() || watched.contains(&it.code);
+            let is_watched = |it: &&Diagnostic| {
+                lints::find(&it.code).is_none() || watched.contains(&it.code.name())
+            };
             for found in all_diagnostics(db, file).iter().filter(is_watched) {
                 let line = line_index(db, file).line(found.range.start()) as usize;
                 match unmet
@@ -179,7 +180,7 @@ impl<'a> Source<'a> {
 impl Assertion<'_> {
     fn matches(&self, found: &Diagnostic) -> bool {
         self.severity == found.severity
-            && self.code == found.code
+            && found.code == self.code
             && found.message.contains(self.message)
     }
 }

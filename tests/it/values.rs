@@ -34,10 +34,10 @@ fn reported(source: &str) -> Vec<(usize, &'static str)> {
     let text = fixture.file.text(&fixture.db);
     diagnostics(&fixture.db, fixture.file)
         .iter()
-        .filter(|it| !it.is_unnecessary)
+        .filter(|it| !it.code.has(tricep_codes::Tags::UNNECESSARY))
         .map(|it| {
             let line = text[..it.range.start().into()].matches('\n').count() + 1;
-            (line, it.code)
+            (line, it.code.name())
         })
         .collect()
 }
@@ -322,7 +322,7 @@ resource r 'A.B/c@2020-01-01' = {{
     );
     let fixture = Fixture::new(&source);
     let refusal = build::template(&fixture.db, fixture.file).unwrap_err();
-    assert!(reported(&source).contains(&(4, refusal.diagnostic.code)));
+    assert!(reported(&source).contains(&(4, &refusal.diagnostic.code)));
     assert!(refusal.diagnostic.message.contains("`for`"), "{refusal:?}");
 }
 

@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
+use tricep_codes as codes;
 
 use super::eval::{Budget, Error, Evaluated};
 use super::lower::{DeclContext, Lowering};
@@ -113,7 +114,7 @@ pub(super) fn assignments<'db>(
         let can_compute = is_sound(db, decl) && scope.check_reads(decl, &mut all.findings);
         let lacks_variable = all.findings[reported..]
             .iter()
-            .any(|it| it.code == "BCP427");
+            .any(|it| it.code == codes::MISSING_ENVIRONMENT_VARIABLE);
         let is_valid = invalid.check(db, decl, lacks_variable, &mut all.findings);
         if can_compute && is_valid {
             let lowered = lowering.value(&DeclContext::of(db, decl));
@@ -214,7 +215,11 @@ impl<'db> InvalidValues<'db> {
                     "`{}` has an error, so it cannot be used yet.",
                     target.name(db)
                 );
-                findings.push(Finding::error("BCP062", decl.at(expr), message));
+                findings.push(Finding::new(
+                    codes::INVALID_REFERENCE,
+                    decl.at(expr),
+                    message,
+                ));
                 is_valid = false;
             }
         }
@@ -298,7 +303,7 @@ fn mismatch<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<
             wanted.display(db),
             found.display(db)
         );
-        Finding::error("BCP033", decl.at(root), message)
+        Finding::new(codes::TYPE_MISMATCH, decl.at(root), message)
     })
 }
 
@@ -322,7 +327,7 @@ fn unlisted<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<
                 let (name, allowed) = (decl.name(db), wanted.display(db));
                 let message =
                     format!("`{name}` needs `{allowed}`, but the environment gives another value.");
-                return Some(Finding::error("BCP033", decl.at(root), message));
+                return Some(Finding::new(codes::TYPE_MISMATCH, decl.at(root), message));
             }
             Value::Array(items)
                 if let (Kind::Tuple(given), Kind::Array { item, .. }) =

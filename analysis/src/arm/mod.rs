@@ -27,6 +27,7 @@ mod write;
 use std::sync::Arc;
 
 use serde::de::IgnoredAny;
+use tricep_codes as codes;
 
 pub use self::assignments::{Environment, assignment_findings};
 pub use self::evaluate::{Evaluated, Evaluator, Host};
@@ -105,10 +106,10 @@ fn unwritable<'db>(db: &'db dyn Db, file: File, reason: Unwritable) -> BuildErro
             let message = format!(
                 "The output is over {limit} MiB. Each module call holds a copy of its whole template."
             );
-            Finding::error("limit-exceeded", place, message)
+            Finding::new(codes::LIMIT_EXCEEDED, place, message)
         }
-        Unwritable::MisplacedLoop => Finding::error(
-            lower::UNSUPPORTED,
+        Unwritable::MisplacedLoop => Finding::new(
+            codes::NO_TEMPLATE_FORM,
             place,
             "A template cannot express a `for` inside an expression. Use `map`.",
         ),

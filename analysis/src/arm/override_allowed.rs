@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
+use tricep_codes as codes;
 
 use super::forwarding::{Argument, Flows};
-use super::lower::UNSUPPORTED;
 use super::{BuildError, DEPLOYMENT_TYPE, JsonText};
 use crate::db::Db;
 use crate::deployment::{ConstraintPath, PathStep, rejecting_constraints};
@@ -37,8 +37,8 @@ pub fn relaxed<'db>(
         .flat_map(|decl| &infer(db, decl).findings)
     {
         let build_error = |reason: String| {
-            Box::new(Finding::error(
-                UNSUPPORTED,
+            Box::new(Finding::new(
+                codes::NO_TEMPLATE_FORM,
                 finding.place,
                 format!("Tricep cannot override this: {reason}."),
             ))

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
+use tricep_codes as codes;
 
 use super::assignments::{EXTERNAL_INPUT, Environment, Outcome, READ_VARIABLE, Results};
 use super::eval::{self, Budget, Causes, Error, Evaluated, Evaluator, Settings, Unknown};
@@ -88,17 +89,20 @@ impl<'a, 'db> Scope<'a, 'db> {
             .filter(|(_, it)| it.kind(db) == DeclKind::ParamValue)
         {
             let (code, reason) = match self.outcomes.get(&("parameters", target.name(db).clone())) {
-                Some(Outcome::Secret(_)) => ("BCP368", "comes from a key vault"),
-                Some(Outcome::Known(Value::Null)) => {
-                    ("BCP369", "is null, so it takes the template's default")
+                Some(Outcome::Secret(_)) => {
+                    (codes::READ_OF_KEY_VAULT_PARAMETER, "comes from a key vault")
                 }
+                Some(Outcome::Known(Value::Null)) => (
+                    codes::READ_OF_NULL_PARAMETER,
+                    "is null, so it takes the template's default",
+                ),
                 _ => continue,
             };
             let message = format!(
                 "`{}` {reason}. Only Azure knows that value, so it cannot be used here.",
                 target.name(db)
             );
-            findings.push(Finding::error(code, decl.at(expr), message));
+            findings.push(Finding::new(code, decl.at(expr), message));
         }
         let unset = decl
             .body(db)
@@ -108,7 +112,7 @@ impl<'a, 'db> Scope<'a, 'db> {
         findings.extend(unset.map(|(argument, name)| {
             let message =
                 format!("The environment variable `{name}` is not set. Set it, or pass a default after its name.");
-            Finding::error("BCP427", decl.at(argument), message)
+            Finding::new(codes::MISSING_ENVIRONMENT_VARIABLE, decl.at(argument), message)
         }));
         findings.len() == reported
     }

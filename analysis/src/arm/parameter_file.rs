@@ -1,6 +1,7 @@
 //! The JSON of a parameter file.
 
 use indexmap::IndexSet;
+use tricep_codes as codes;
 
 use super::assignments::{EXTERNAL_INPUT, Environment, Outcome, assignments};
 use super::lower::{into_setting, secret_reference};
@@ -116,8 +117,8 @@ fn entry(outcome: &Outcome) -> Option<Expression> {
 fn without_value<'db>(db: &'db dyn Db, file: File) -> BuildError<'db> {
     let place = crate::hir::declarations(db, file)[0].at(crate::hir::Anchor::Name);
     let message = "This file has no JSON form, because one of its values could not be computed.";
-    Box::new(crate::finding::Finding::error(
-        super::lower::UNSUPPORTED,
+    Box::new(crate::finding::Finding::new(
+        codes::NO_TEMPLATE_FORM,
         place,
         message,
     ))

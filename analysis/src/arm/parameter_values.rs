@@ -1,5 +1,7 @@
 //! The values of a parameter file for a plan, in which whatever cannot be known here is an unknown.
 
+use tricep_codes as codes;
+
 use super::eval::{
     Budget, Causes, Error, Evaluated, Evaluator, Facts, Host, Kind, Members, Schema, Settings,
     Unknown, Value, id_function,
@@ -72,7 +74,7 @@ pub fn parameter_values<'db>(
 pub(super) fn uncomputable<'db>(db: &'db dyn Db, decl: Decl<'db>, error: &Error) -> Finding<'db> {
     let place = decl.at(decl.body(db).value.map_or(Anchor::Name, Anchor::Expr));
     let message = format!("This value cannot be computed. {}", error.message);
-    Finding::error("BCP338", place, message)
+    Finding::new(codes::PARAMETER_NOT_COMPUTABLE, place, message)
 }
 
 /// What a parameter file can see outside itself.

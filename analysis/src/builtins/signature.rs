@@ -1,5 +1,7 @@
 //! How the tables describe a function, in terms that know nothing of the checker's types.
 
+use tricep_codes::Code;
+
 use super::typing::{Expectation, ResultRule};
 use super::{EvalError, Value};
 
@@ -25,7 +27,7 @@ pub struct Function {
 /// What to write in Bicep in place of a call, and the code of the error that says so.
 #[derive(Clone, Copy, Debug)]
 pub struct Replacement {
-    pub code: &'static str,
+    pub code: Code,
     /// Markdown that completes "In Bicep, write ...".
     pub syntax: &'static str,
 }
@@ -203,7 +205,7 @@ impl Function {
         Function { result, ..self }
     }
 
-    pub(super) const fn replaced_by(self, code: &'static str, syntax: &'static str) -> Function {
+    pub(super) const fn replaced_by(self, code: Code, syntax: &'static str) -> Function {
         Function {
             replacement: Some(Replacement { code, syntax }),
             ..self

@@ -1,5 +1,7 @@
 //! Uses of a loop of resources or modules, as a whole and by index.
 
+use tricep_codes as codes;
+
 use super::Context;
 use super::functions::lambda_variable;
 use crate::db::Db;
@@ -8,8 +10,6 @@ use crate::deployment::{
     runtime_reads,
 };
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
-
-const NAME_NOT_AVAILABLE: &str = "name-not-available";
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
@@ -22,7 +22,7 @@ pub(super) fn check(context: &mut Context<'_>) {
                 "All of the loop `{name}` can be read only in `properties`, `params`, variables and outputs, \
                  and never inside a `for`. Pick one item, as in `{name}[0]`."
             );
-            context.error("BCP144", read.expr, message);
+            context.report(codes::WHOLE_COLLECTION, read.expr, message);
         }
     }
     unavailable_names(context);
@@ -39,8 +39,8 @@ pub(super) fn check(context: &mut Context<'_>) {
         };
         let name = target.name(db);
         if safe {
-            context.error(
-                "BCP323",
+            context.report(
+                codes::SAFE_INDEX_OF_COLLECTION,
                 expr,
                 format!("`[?]` does not work on the loop `{name}`. Remove the `?`."),
             );
@@ -51,7 +51,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             let message = format!(
                 "An index into the loop `{name}` cannot use the lambda's `{variable}`. Use a `for`."
             );
-            context.error("BCP247", index, message);
+            context.report(codes::LAMBDA_VARIABLE_IN_INDEX, index, message);
         }
     }
 }
@@ -73,14 +73,14 @@ fn unavailable_names(context: &mut Context<'_>) {
             _ => continue,
         };
         if !is_inside_nameof(context.body, context.inference, access.expr) {
-            context.warn(NAME_NOT_AVAILABLE, access.expr, message);
+            context.report(codes::NAME_NOT_AVAILABLE, access.expr, message);
         }
     }
     for value in passed_without_name(db, decl) {
         let message = format!(
             "{why}, but one is needed where this goes. Pass an object, as in `{{ name: app.name }}`."
         );
-        context.warn(NAME_NOT_AVAILABLE, value, message);
+        context.report(codes::NAME_NOT_AVAILABLE, value, message);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Declarations that share a name, and statements that a file may hold only once.
 
+use tricep_codes::{self as codes, Code};
+
 use super::clashes;
 use crate::db::Db;
 use crate::deployment::{Naming, naming};
@@ -12,20 +14,19 @@ use crate::types::{Provider, extensions};
 pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let decls = declarations(db, file);
     let mut findings = Vec::new();
-    let mut report =
-        |code: &'static str, (decl, other): (Decl<'db>, Decl<'db>), message: String| {
-            let finding = findings.push_mut(Finding::error(code, decl.at(Anchor::Name), message));
-            finding.point_to(other.at(Anchor::Name), "The other one.");
-        };
+    let mut report = |code: Code, (decl, other): (Decl<'db>, Decl<'db>), message: String| {
+        let finding = findings.push_mut(Finding::new(code, decl.at(Anchor::Name), message));
+        finding.point_to(other.at(Anchor::Name), "The other one.");
+    };
     for pair @ (decl, _) in clashes(
         decls
             .iter()
             .filter_map(|&it| Some(((namespace(db, it)?, it.name(db)), it))),
     ) {
         let (code, what) = match decl.kind(db) {
-            DeclKind::Output => ("BCP145", "output"),
-            DeclKind::Metadata => ("BCP145", "metadata"),
-            _ => ("BCP028", "declaration"),
+            DeclKind::Output => (codes::DUPLICATE_OUTPUT, "output"),
+            DeclKind::Metadata => (codes::DUPLICATE_OUTPUT, "metadata"),
+            _ => (codes::DUPLICATE_NAME, "declaration"),
         };
         report(
             code,
@@ -46,7 +47,7 @@ pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
         };
         if name != other && is_key() {
             report(
-                "BCP353",
+                codes::NAMES_DIFFER_ONLY_IN_CASE,
                 pair,
                 format!("Templates ignore case, so `{name}` and `{other}` would be one name."),
             );
@@ -69,7 +70,7 @@ pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     {
         if decl.name(db) != other.name(db) {
             report(
-                "BCP362",
+                codes::DUPLICATE_IMPORT,
                 pair,
                 format!(
                     "The same export is also imported as `{}`. Keep one.",
@@ -83,7 +84,7 @@ pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
         .filter_map(|it| Some((*it.provider.as_ref().ok()?, it.decl?)));
     for pair in clashes(declared.filter(|&(provider, _)| is_singleton(provider))) {
         report(
-            "BCP207",
+            codes::DUPLICATE_EXTENSION,
             pair,
             "This extension can be declared only once in a file.".into(),
         );
@@ -126,11 +127,11 @@ fn section(db: &dyn Db, decl: Decl<'_>) -> Option<DeclKind> {
     }
 }
 
-fn single(kind: DeclKind) -> Option<(&'static str, &'static str)> {
+fn single(kind: DeclKind) -> Option<(Code, &'static str)> {
     match kind {
-        DeclKind::TargetScope => Some(("BCP112", "targetScope")),
-        DeclKind::Using => Some(("BCP262", "using")),
-        DeclKind::Extends => Some(("BCP405", "extends")),
+        DeclKind::TargetScope => Some((codes::DUPLICATE_TARGET_SCOPE, "targetScope")),
+        DeclKind::Using => Some((codes::DUPLICATE_USING, "using")),
+        DeclKind::Extends => Some((codes::DUPLICATE_EXTENDS, "extends")),
         _ => None,
     }
 }

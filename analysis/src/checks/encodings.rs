@@ -1,6 +1,8 @@
 //! Warns about a JSON template that is not UTF-8. It has no diagnostics of its own, so the module, import
 //! or `using` that names it gets the warning.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::files::FileKind;
 use crate::resolve::link;
@@ -14,6 +16,6 @@ pub(super) fn check(context: &mut Context<'_>) {
     {
         let message =
             "This template is not UTF-8, so some characters cannot be read. Save it as UTF-8.";
-        context.warn("invalid-encoding", path, message);
+        context.report(codes::INVALID_ENCODING, path, message);
     }
 }

@@ -1,5 +1,7 @@
 //! Statements that exist only behind an experimental feature.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::config::config;
 use crate::hir::{Anchor, DeclKind};
@@ -12,20 +14,38 @@ pub(super) fn check(context: &mut Context<'_>) {
             .map(|(_, key, _)| key)
     };
     let (code, at, what, feature) = match context.kind {
-        DeclKind::Test => ("BCP348", Anchor::Name, "`test`", "testFramework"),
-        DeclKind::Assert => ("BCP349", Anchor::Name, "`assert`", "assertions"),
+        DeclKind::Test => (
+            codes::TEST_FEATURE_OFF,
+            Anchor::Name,
+            "`test`",
+            "testFramework",
+        ),
+        DeclKind::Assert => (
+            codes::ASSERT_FEATURE_OFF,
+            Anchor::Name,
+            "`assert`",
+            "assertions",
+        ),
         DeclKind::ExtensionConfig => (
-            "BCP337",
+            codes::INVALID_PARAMETER_FILE_DECLARATION,
             Anchor::Name,
             "`extensionConfig`",
             "moduleExtensionConfigs",
         ),
-        DeclKind::Using if body.value.is_some() => {
-            ("BCP435", Anchor::Name, "`using ... with`", "deployCommands")
-        }
+        DeclKind::Using if body.value.is_some() => (
+            codes::USING_WITH_FEATURE_OFF,
+            Anchor::Name,
+            "`using ... with`",
+            "deployCommands",
+        ),
         DeclKind::Using => return require_settings(context),
         DeclKind::Resource => match asserts().filter(|_| context.azure_resource().is_some()) {
-            Some(key) => ("BCP349", key.into(), "`asserts`", "assertions"),
+            Some(key) => (
+                codes::ASSERT_FEATURE_OFF,
+                key.into(),
+                "`asserts`",
+                "assertions",
+            ),
             None => return,
         },
         _ => return,
@@ -34,7 +54,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         let message = format!(
             "{what} is experimental. Turn on `{feature}` under `experimentalFeaturesEnabled` in bicepconfig.json."
         );
-        context.error(code, at, message);
+        context.report(code, at, message);
     }
 }
 
@@ -47,6 +67,6 @@ fn require_settings(context: &mut Context<'_>) {
         .is_some_and(|path| path != "none");
     if names_template && config(context.db, context.file).feature("deployCommands") {
         let message = "Under `deployCommands`, `using` must say how to deploy. Add `with { mode: 'deployment', scope: ... }`.";
-        context.error("BCP443", Anchor::Whole, message);
+        context.report(codes::USING_WITHOUT_DEPLOYMENT, Anchor::Whole, message);
     }
 }

@@ -1,5 +1,7 @@
 //! Where functions may be called, where lambdas may stand, and what a parameter's default may use.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::builtins::is_list_function;
 use crate::builtins::{self, FunctionFlags};
@@ -19,8 +21,8 @@ pub(super) fn check(context: &mut Context<'_>) {
                     .parent(expr)
                     .is_some_and(|it| takes_argument(&body[it], expr)) =>
             {
-                context.error(
-                    "BCP242",
+                context.report(
+                    codes::MISPLACED_LAMBDA,
                     expr,
                     "A lambda must itself be an argument, as in `map(items, x => x.id)`.",
                 );
@@ -36,7 +38,7 @@ pub(super) fn check(context: &mut Context<'_>) {
                     "A default value can refer only to other parameters, and `{}` is not one. Compute the value in a variable.",
                     body[*local].name.text
                 );
-                context.error("BCP072", expr, message);
+                context.report(codes::DEFAULT_REFERS_TO_NON_PARAMETER, expr, message);
             }
             _ => {}
         }
@@ -82,18 +84,18 @@ fn placed_call(context: &mut Context<'_>, expr: ExprId, call: &Call) {
     if flags.contains(FunctionFlags::PARAM_DEFAULTS_ONLY) && context.kind != DeclKind::Param {
         let message =
             format!("`{name}` differs on every run, so only a parameter's default can call it.");
-        context.error("BCP065", at, message);
+        context.report(codes::ONLY_IN_PARAMETER_DEFAULT, at, message);
     }
     if flags.contains(FunctionFlags::RUNTIME) {
         if context.kind == DeclKind::Param {
-            context.error(
-                "BCP066",
+            context.report(
+                codes::RUNTIME_FUNCTION_TOO_EARLY,
                 at,
                 format!("`{name}` runs during the deployment, too late for a default value."),
             );
         } else if context.body.is_within(expr, context.body.condition()) {
-            context.error(
-                "BCP066",
+            context.report(
+                codes::RUNTIME_FUNCTION_TOO_EARLY,
                 at,
                 format!("`{name}` runs during the deployment, too late for an `if`."),
             );
@@ -108,7 +110,7 @@ fn placed_call(context: &mut Context<'_>, expr: ExprId, call: &Call) {
         let message = format!(
             "The arguments of `{name}` cannot use the lambda's `{variable}`. Use a `for` loop."
         );
-        context.error("BCP248", expr, message);
+        context.report(codes::LAMBDA_VARIABLE_IN_RUNTIME_CALL, expr, message);
     }
 }
 
@@ -137,12 +139,12 @@ fn placed_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
                 let message = format!(
                     "A default value can refer only to other parameters, and `{name}` is not one."
                 );
-                context.error("BCP072", expr, message);
+                context.report(codes::DEFAULT_REFERS_TO_NON_PARAMETER, expr, message);
             }
         }
         DeclKind::Resource | DeclKind::Output if is_extension() => {
             let message = "Only a module's `extensionConfigs` can read an extension's configuration. Pass the value as a parameter.";
-            context.error("BCP418", expr, message);
+            context.report(codes::EXTENSION_CONFIGURATION_IN_RESOURCE, expr, message);
         }
         _ => {}
     }

@@ -1,6 +1,7 @@
 //! Resources and modules that would deploy to one and the same id.
 
 use rustc_hash::FxHashMap;
+use tricep_codes as codes;
 
 use super::clashes;
 use crate::db::Db;
@@ -38,20 +39,20 @@ fn clash<'db>(
     is_spelt_alike: bool,
 ) -> Option<Finding<'db>> {
     let (code, what) = match decl.kind(db) {
-        DeclKind::Module => ("BCP122", "name and scope"),
-        _ => ("BCP121", "type, name and scope"),
+        DeclKind::Module => (codes::DUPLICATE_MODULE, "name and scope"),
+        _ => (codes::DUPLICATE_RESOURCE, "type, name and scope"),
     };
     let (place, other_name) = (decl.at(name(db, decl)?), other.name(db));
     let mut finding = if is_spelt_alike {
         let message =
             format!("`{other_name}` has the same {what}, and one deployment cannot hold both.");
-        Finding::error(code, place, message)
+        Finding::new(code, place, message)
     } else {
         // The official compiler builds this, so it cannot be an error.
         let message = format!(
             "`{other_name}` has the same {what} apart from letter case, which Azure ignores. One deployment cannot hold both."
         );
-        Finding::warning("names-differ-in-case", place, message)
+        Finding::new(codes::RESOURCE_NAMES_DIFFER_IN_CASE, place, message)
     };
     finding.point_to(other.at(name(db, other)?), "The other one.");
     Some(finding)

@@ -1,5 +1,7 @@
 //! What can be exported, and what can be imported into which kind of file.
 
+use tricep_codes as codes;
+
 use super::{Context, clashes};
 use crate::builtins::{self, FunctionFlags};
 use crate::db::Db;
@@ -34,7 +36,7 @@ fn export(context: &mut Context<'_>) {
             local.name(db)
         );
         context
-            .error("BCP372", decorator, message)
+            .report(codes::EXPORT_NEEDS_DEPLOYMENT, decorator, message)
             .point_to(local.at(Anchor::Name), "Declared here.");
     }
 }
@@ -61,8 +63,8 @@ fn import(context: &mut Context<'_>) -> Option<()> {
                 list(all.iter().map(|export| &export.name))
             ),
         };
-        let finding = context.error(
-            "BCP360",
+        let finding = context.report(
+            codes::UNKNOWN_EXPORT,
             Anchor::Name,
             format!("That file does not export `{wanted}`. {hint}"),
         );
@@ -73,8 +75,12 @@ fn import(context: &mut Context<'_>) -> Option<()> {
     if source.kind(db) == FileKind::Json
         && let Some((name, _)) = clashes(taken().map(|export| (&export.name, &export.name))).first()
     {
-        let code = if is_named { "BCP373" } else { "BCP374" };
-        context.error(
+        let code = if is_named {
+            codes::AMBIGUOUS_IMPORT
+        } else {
+            codes::AMBIGUOUS_WILDCARD_IMPORT
+        };
+        context.report(
             code,
             Anchor::Name,
             format!("That template exports several things called `{name}`."),
@@ -86,7 +92,7 @@ fn import(context: &mut Context<'_>) -> Option<()> {
         let message = format!(
             "`{name}` calls `{function}`, which needs a deployment. A parameter file is built without one."
         );
-        context.error("BCP452", Anchor::Name, message);
+        context.report(codes::IMPORT_NEEDS_DEPLOYMENT, Anchor::Name, message);
     }
     Some(())
 }

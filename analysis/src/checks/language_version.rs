@@ -1,12 +1,12 @@
 //! What works in a classic template, and fails or means something else under `languageVersion` 2.0.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::deployment::{Naming, is_symbolic_by_dialect, naming, read_by_name, runtime_reads};
 use crate::hir::{Expr, ExprId};
 use crate::resolve::ExprRef;
 use crate::template::DEPLOYMENT_TYPE;
-
-const NEEDS_CLASSIC_TEMPLATE: &str = "needs-classic-template";
 
 pub(super) fn check(context: &mut Context<'_>) {
     reads_by_name(context);
@@ -27,7 +27,7 @@ fn reads_by_name(context: &mut Context<'_>) {
                  Read it through its symbol, `{}`.",
                 named.target.name(db)
             );
-            context.warn(NEEDS_CLASSIC_TEMPLATE, read.expr, message);
+            context.report(codes::NEEDS_CLASSIC_TEMPLATE, read.expr, message);
         }
     }
 }
@@ -61,6 +61,6 @@ fn outer_scope(context: &mut Context<'_>) {
     if is_affected && is_symbolic_by_dialect(db, context.file) {
         let message = "`@onlyIfModified` and `@onlyIfNotExists(condition)` need `languageVersion` 2.0, where this \
                        template cannot be evaluated in the outer scope. Write a `module`, or set its scope to `inner`.";
-        context.warn(NEEDS_CLASSIC_TEMPLATE, template, message);
+        context.report(codes::NEEDS_CLASSIC_TEMPLATE, template, message);
     }
 }

@@ -1,5 +1,7 @@
 //! Where a `for` may stand, and whether the items of a resource's or module's loop can differ.
 
+use tricep_codes::{self as codes, Code};
+
 use super::Context;
 use crate::hir::{Anchor, DeclKind, Expr, ExprId};
 use crate::types::{Flags, list};
@@ -12,7 +14,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         .filter(|(_, node)| matches!(node, Expr::For { .. }))
     {
         if let Some((code, message)) = misplacement(context, expr) {
-            context.error(code, expr, message);
+            context.report(code, expr, message);
         }
     }
     if context
@@ -22,22 +24,22 @@ pub(super) fn check(context: &mut Context<'_>) {
     {
         let message =
             "A loop cannot have nested resources. Declare this one outside, with `parent`.";
-        context.error("BCP160", Anchor::Name, message);
+        context.report(codes::NESTED_RESOURCE_IN_LOOP, Anchor::Name, message);
     }
     invariant_identity(context);
 }
 
-fn misplacement(context: &Context<'_>, expr: ExprId) -> Option<(&'static str, &'static str)> {
+fn misplacement(context: &Context<'_>, expr: ExprId) -> Option<(Code, &'static str)> {
     use DeclKind::{Module, Output, ParamValue, Resource, Var};
     let body = context.body;
     let misplaced = Some((
-        "BCP138",
+        codes::MISPLACED_LOOP,
         "A `for` must be the whole value of a variable, output, resource or module, or of a property written out in \
          a resource or module. Move it to a variable, or use `map`.",
     ));
     if body.is_grouped(expr) {
         return Some((
-            "BCP138",
+            codes::MISPLACED_LOOP,
             "A `for` cannot stand in parentheses. Remove them.",
         ));
     }
@@ -61,12 +63,12 @@ fn misplacement(context: &Context<'_>, expr: ExprId) -> Option<(&'static str, &'
         .any(|(_, outer)| context.is_loop(outer) && body.value != Some(outer))
     {
         Some((
-            "BCP142",
+            codes::NESTED_PROPERTY_LOOP,
             "A property's loop cannot hold another. Use `map` for the inner one.",
         ))
     } else if matches!(body[key], Expr::Interpolation { .. }) {
         Some((
-            "BCP143",
+            codes::LOOP_UNDER_COMPUTED_NAME,
             "A property whose value is a loop needs a plain name, without `${...}`.",
         ))
     } else {
@@ -112,6 +114,6 @@ fn invariant_identity(context: &mut Context<'_>) {
         let message = format!(
             "Every item of this loop gets the same {fields}. Make them differ with {variables}."
         );
-        context.warn("BCP179", Anchor::Name, message);
+        context.report(codes::LOOP_IDENTITY_NOT_UNIQUE, Anchor::Name, message);
     }
 }

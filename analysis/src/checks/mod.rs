@@ -22,6 +22,7 @@ mod write_policies;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
+use tricep_codes::Code;
 
 pub use self::narrowing::is_disproved;
 pub use self::parameter_files::lacks_using;
@@ -93,19 +94,14 @@ impl<'db> Context<'db> {
         }
     }
 
-    fn error(
+    fn report(
         &mut self,
-        code: &'static str,
+        code: Code,
         at: impl Into<Anchor>,
         message: impl Into<String>,
     ) -> &mut Finding<'db> {
         self.findings
-            .push_mut(Finding::error(code, self.decl.at(at), message))
-    }
-
-    fn warn(&mut self, code: &'static str, at: impl Into<Anchor>, message: impl Into<String>) {
-        self.findings
-            .push(Finding::warning(code, self.decl.at(at), message));
+            .push_mut(Finding::new(code, self.decl.at(at), message))
     }
 
     fn is_resource_or_module(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Names within one declaration: those that are reserved or have no value, and keys and local variables that repeat.
 
+use tricep_codes as codes;
+
 use super::{Context, clashes};
 use crate::deployment::is_inside_nameof;
 use crate::files::FileKind;
@@ -17,8 +19,8 @@ pub(super) fn check(context: &mut Context<'_>) {
                 body.properties(object)
                     .map(|(name, key, _)| (name, (name, key))),
             ) {
-                context.error(
-                    "BCP025",
+                context.report(
+                    codes::DUPLICATE_PROPERTY,
                     key,
                     format!("This object sets `{name}` more than once. Keep one."),
                 );
@@ -35,8 +37,8 @@ pub(super) fn check(context: &mut Context<'_>) {
         .values()
         .filter(|local| !local.name.text.is_empty());
     for (name, _) in clashes(locals.map(|local| ((local.binder, &local.name.text), &local.name))) {
-        context.error(
-            "BCP028",
+        context.report(
+            codes::DUPLICATE_NAME,
             name.span,
             format!("Two variables here are called `{}`. Rename one.", name.text),
         );
@@ -59,8 +61,8 @@ fn reserved(context: &mut Context<'_>) {
             .iter()
             .filter(|it| it.decl.is_none_or(|it| !it.is_symbol(db)));
         if unaliased.any(|extension| extension.name == *name && extension.provider.is_ok()) {
-            context.error(
-                "BCP084",
+            context.report(
+                codes::RESERVED_NAME,
                 at,
                 format!("`{name}` is the name of a namespace. Choose another."),
             );
@@ -68,28 +70,28 @@ fn reserved(context: &mut Context<'_>) {
     }
     let (code, message) = match context.kind {
         _ if name == "this" && decl.is_symbol(db) && context.file.kind(db) == FileKind::Bicep => (
-            "BCP084",
+            codes::RESERVED_NAME,
             "`this` stands for the resource that it is written in. Choose another name.",
         ),
         DeclKind::Extension if name == "sys" && !declares_sys(context) => (
-            "BCP084",
+            codes::RESERVED_NAME,
             "`sys` is the name of the built-in functions. Choose another alias.",
         ),
         DeclKind::Var if name == "copy" && context.file.kind(db) == FileKind::Bicep => (
-            "BCP239",
+            codes::VARIABLE_NAMED_COPY,
             "Templates keep their loops under the name `copy`, so a variable cannot have it.",
         ),
         DeclKind::Metadata if name.starts_with('_') => (
-            "BCP268",
+            codes::RESERVED_METADATA_NAME,
             "Names that start with `_` are kept for the compiler's own metadata.",
         ),
         DeclKind::Type if name == "resource" => (
-            "BCP301",
+            codes::RESERVED_TYPE_NAME,
             "`resource` already has a meaning in types. Choose another.",
         ),
         _ => return,
     };
-    context.error(code, Anchor::Name, message);
+    context.report(code, Anchor::Name, message);
 }
 
 /// Only where any value would do: elsewhere its type has been rejected.
@@ -118,7 +120,7 @@ fn bare_namespaces(context: &mut Context<'_>) {
             if !is_picked_from {
                 let message =
                     format!("`{name}` is a namespace, and has no value. Call a function in it.");
-                context.error("BCP041", expr, message);
+                context.report(codes::NAMESPACE_AS_VALUE, expr, message);
             }
         }
     }
@@ -132,8 +134,8 @@ fn object_type(context: &mut Context<'_>, members: &[TypeMember]) {
             .filter_map(|it| it.name.as_ref())
     };
     for name in named(true) {
-        context.error(
-            "BCP296",
+        context.report(
+            codes::COMPUTED_TYPE_PROPERTY,
             name.span,
             "A type cannot compute a property's name. For any name, write `*`.",
         );
@@ -144,10 +146,10 @@ fn object_type(context: &mut Context<'_>, members: &[TypeMember]) {
                 "Templates ignore case, so `{}` and `{}` would be one property.",
                 name.text, other.text
             );
-            context.error("BCP353", name.span, message);
+            context.report(codes::NAMES_DIFFER_ONLY_IN_CASE, name.span, message);
         } else if name.span > other.span {
-            context.error(
-                "BCP025",
+            context.report(
+                codes::DUPLICATE_PROPERTY,
                 name.span,
                 format!("This type already has `{}`. Keep one.", name.text),
             );
@@ -159,7 +161,11 @@ fn object_type(context: &mut Context<'_>, members: &[TypeMember]) {
             .filter(|member| member.name.is_none())
             .map(|member| ((), member.ty)),
     ) {
-        context.error("BCP315", ty, "An object type can have only one `*` entry.");
+        context.report(
+            codes::DUPLICATE_ADDITIONAL_PROPERTIES,
+            ty,
+            "An object type can have only one `*` entry.",
+        );
     }
 }
 

@@ -1,5 +1,7 @@
 //! Null warnings that a guard disproves.
 
+use tricep_codes as codes;
+
 use crate::db::Db;
 use crate::deployment::is_guarded;
 use crate::finding::{Finding, Remedy, Severity};
@@ -9,10 +11,13 @@ use crate::hir::{BinaryOp, Body, Expr, ExprId};
 pub fn is_disproved<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> bool {
     let decl = finding.place.decl;
     let value = match (finding.code, &finding.remedy) {
-        ("BCP318", Some(Remedy::SafeAccess(access))) => {
+        (codes::POSSIBLY_NULL_ACCESS, Some(Remedy::SafeAccess(access))) => {
             decl.body(db).access(*access).map(|(base, _)| base)
         }
-        ("BCP321" | "BCP422", Some(Remedy::AssertNonNull(value))) => Some(*value),
+        (
+            codes::POSSIBLY_NULL_VALUE | codes::POSSIBLY_ABSENT_CALL,
+            Some(Remedy::AssertNonNull(value)),
+        ) => Some(*value),
         _ => None,
     };
     finding.severity == Severity::Warning

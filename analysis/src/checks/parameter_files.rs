@@ -1,6 +1,7 @@
 //! The rules of parameter files, chiefly that one and its template have the same parameters.
 
 use rustc_hash::FxHashSet;
+use tricep_codes as codes;
 
 use super::Context;
 use crate::db::Db;
@@ -34,7 +35,7 @@ fn reserved_base(context: &mut Context<'_>) {
                 .is_none()
         {
             let message = "In a parameter file, `base` means the values that `extends` inherits. Give this another name.";
-            context.error("BCP437", expr, message);
+            context.report(codes::BASE_WITHOUT_EXTENDS, expr, message);
         }
     }
 }
@@ -62,8 +63,8 @@ fn against_template(context: &mut Context<'_>) {
         let hint = guess.map_or("For a value of your own, use `var`.".into(), |guess| {
             format!("Did you mean `{guess}`?")
         });
-        let finding = context.error(
-            "BCP259",
+        let finding = context.report(
+            codes::UNKNOWN_PARAMETER,
             Anchor::Name,
             format!("The template has no parameter `{name}`. {hint}"),
         );
@@ -86,7 +87,7 @@ fn missing<'db>(context: &mut Context<'db>, params: &[Property<'db>]) {
             list(missing.iter().map(|param| &param.name))
         );
         let at = context.body.target.map_or(Anchor::Name, Anchor::Expr);
-        let finding = context.error("BCP258", at, message);
+        let finding = context.report(codes::MISSING_PARAMETER, at, message);
         finding.related = first.origin.map(|origin| (origin, "Declared here.".into()));
         finding.remedy = Some(Remedy::AddParameters(
             missing.iter().map(|param| param.name.clone()).collect(),

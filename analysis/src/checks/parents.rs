@@ -1,5 +1,7 @@
 //! A resource's `parent`, and the segments of its name.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::deployment::parent;
 use crate::hir::{DeclKind, Expr, ExprId};
@@ -22,14 +24,14 @@ pub(super) fn check(context: &mut Context<'_>) {
         if !is_named && !is_parameter(context, value) {
             if context.inference.ty(value) != Ty::Error {
                 let message = "`parent` must be just the name of a resource of this file, as in `network` or `networks[i]`.";
-                context.error("BCP240", value, message);
+                context.report(codes::PARENT_NOT_A_SYMBOL, value, message);
             }
             return;
         }
     }
     if let Some(scope) = body.field("scope").filter(|_| has_parent) {
-        context.error(
-            "BCP164",
+        context.report(
+            codes::SCOPE_ON_CHILD,
             scope,
             "A child lives where its parent does. Put `scope` on the topmost resource.",
         );
@@ -48,8 +50,8 @@ pub(super) fn check(context: &mut Context<'_>) {
         .sum();
     let wanted = resource.name.matches('/').count().saturating_sub(1);
     if has_parent && found > 0 {
-        context.error(
-            "BCP170",
+        context.report(
+            codes::CHILD_NAME_WITH_SLASH,
             name,
             "The parent gives the start of the name. Write only the child's own, without `/`.",
         );
@@ -65,7 +67,7 @@ pub(super) fn check(context: &mut Context<'_>) {
                 wanted + 1
             ),
         };
-        context.error("BCP169", name, message);
+        context.report(codes::WRONG_NAME_SEGMENT_COUNT, name, message);
     }
 }
 
@@ -79,7 +81,7 @@ pub(super) fn is_parameter(context: &mut Context<'_>, value: ExprId) -> bool {
         && context.inference.ty(value).as_resource(db).is_some();
     if is_parameter {
         let message = "A resource from a parameter cannot be a parent or a scope. Declare it here as `existing`.";
-        context.error("BCP229", value, message);
+        context.report(codes::PARAMETER_AS_PARENT, value, message);
     }
     is_parameter
 }

@@ -1,5 +1,7 @@
 //! Whether a resource or module can live where its `scope` says, and be deployed there from this file.
 
+use tricep_codes::{self as codes, Code};
+
 use super::Context;
 use super::parents::is_parameter;
 use crate::catalog::Scopes;
@@ -9,8 +11,6 @@ use crate::hir::{Anchor, DeclKind, ExprId};
 use crate::interface::linked_interface;
 use crate::resolve::{TargetScope, target_scope};
 use crate::types::{Kind, Resource, Ty};
-
-const UNCERTAIN_SCOPE: &str = "uncertain-scope";
 
 /// What messages call each scope that a type can support.
 const PLACES: [(Scopes, &str); 5] = [
@@ -50,11 +50,11 @@ pub(super) fn check(context: &mut Context<'_>) {
         (Ok(scope), None) => of_module(context, &scope, at),
         (Err(ScopeFault::Module), _) => {
             let message = "A module is not a scope. Name a resource, or call a function such as `resourceGroup(...)`.";
-            context.error(
+            context.report(
                 if resource.is_some() {
-                    "BCP135"
+                    codes::INVALID_RESOURCE_SCOPE
                 } else {
-                    "BCP134"
+                    codes::INVALID_MODULE_SCOPE
                 },
                 at,
                 message,
@@ -63,7 +63,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         (Err(ScopeFault::Unnamed), Some(_)) => {}
         (Err(ScopeFault::Unnamed), None) => {
             let code = unsupported(target_scope(db, context.file));
-            context.error(
+            context.report(
                 code,
                 at,
                 "This group has no `name`, so it cannot be a scope yet.",
@@ -84,7 +84,7 @@ fn uncertain(context: &mut Context<'_>, at: Anchor) {
     {
         let message = "A value that is not a call such as `resourceGroup(...)` may take the place of this scope, \
                        for example through a spread. Pick the ids instead, as in `resourceGroup(groupName)`.";
-        context.warn(UNCERTAIN_SCOPE, at, message);
+        context.report(codes::UNCERTAIN_SCOPE, at, message);
         return;
     }
     let mut outermost = scope(db, decl);
@@ -95,7 +95,7 @@ fn uncertain(context: &mut Context<'_>, at: Anchor) {
     let own = target_scope(db, context.file);
     if is_written && matches!(outermost, Scope::Computed { level, .. } if *level == own) {
         let message = "This may be outside the scope of this file, where only a module can deploy.";
-        context.warn(UNCERTAIN_SCOPE, at, message);
+        context.report(codes::UNCERTAIN_SCOPE, at, message);
     }
 }
 
@@ -116,7 +116,7 @@ fn unresolved(context: &mut Context<'_>, value: ExprId) {
     {
         let message = "A scope must be one resource or one call. Move the choice into the arguments, \
                        as in `resourceGroup(isShared ? 'shared' : 'own')`.";
-        context.error("BCP420", value, message);
+        context.report(codes::SCOPE_NOT_RESOLVABLE, value, message);
     }
 }
 
@@ -138,7 +138,7 @@ fn of_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
                 wanted.name()
             ),
         };
-        context.error("BCP134", at, message);
+        context.report(codes::INVALID_MODULE_SCOPE, at, message);
         return;
     }
     if wanted == TargetScope::ManagementGroup
@@ -146,17 +146,17 @@ fn of_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
     {
         let message =
             "A management group can be reached only from a file that targets one, or the tenant.";
-        context.error(unsupported(own), at, message);
+        context.report(unsupported(own), at, message);
     }
 }
 
 /// The code for a scope that a module cannot have in a file that targets `own`.
-fn unsupported(own: TargetScope) -> &'static str {
+fn unsupported(own: TargetScope) -> Code {
     match own {
-        TargetScope::Tenant | TargetScope::Local => "BCP113",
-        TargetScope::ManagementGroup => "BCP114",
-        TargetScope::Subscription => "BCP115",
-        TargetScope::ResourceGroup => "BCP116",
+        TargetScope::Tenant | TargetScope::Local => codes::UNSUPPORTED_SCOPE_IN_TENANT,
+        TargetScope::ManagementGroup => codes::UNSUPPORTED_SCOPE_IN_MANAGEMENT_GROUP,
+        TargetScope::Subscription => codes::UNSUPPORTED_SCOPE_IN_SUBSCRIPTION,
+        TargetScope::ResourceGroup => codes::UNSUPPORTED_SCOPE_IN_RESOURCE_GROUP,
     }
 }
 
@@ -174,15 +174,15 @@ fn of_resource<'db>(
     });
     let (requested, supported) = (flag(scope.level(own)), readable | writable);
     if is_deployed && writable.is_empty() {
-        context.warn(
-            "BCP245",
+        context.report(
+            codes::READ_ONLY_RESOURCE_TYPE,
             Anchor::Name,
             format!("`{name}` can be read but not deployed. Add `existing`."),
         );
     }
     if !supported.intersects(requested) && root.is_none() {
-        context.error(
-            "BCP135",
+        context.report(
+            codes::INVALID_RESOURCE_SCOPE,
             at,
             format!(
                 "`{name}` belongs to {}, not to {}.",
@@ -194,8 +194,8 @@ fn of_resource<'db>(
         let advice = "Only a module can deploy there.";
         match root {
             None => {
-                _ = context.error(
-                    "BCP139",
+                _ = context.report(
+                    codes::RESOURCE_OUTSIDE_FILE_SCOPE,
                     at,
                     format!("This is outside the scope of this file. {advice}"),
                 )
@@ -211,13 +211,13 @@ fn of_resource<'db>(
                     .field("scope")
                     .map_or(Anchor::Name, Anchor::Expr);
                 context
-                    .error("BCP165", at, message)
+                    .report(codes::PARENT_OUTSIDE_FILE_SCOPE, at, message)
                     .point_to(root.target.at(scope), "The scope is set here.");
             }
         }
     } else if is_deployed && readable.intersects(requested) && !writable.intersects(requested) {
-        context.warn(
-            "BCP246",
+        context.report(
+            codes::READ_ONLY_RESOURCE_SCOPE,
             at,
             format!(
                 "In {}, `{name}` can be read but not deployed.",

@@ -1,5 +1,7 @@
 //! Values that can travel only one way: key vault references, and a module's secure outputs and resources.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::hir::{Anchor, DeclKind, Expr, ExprId};
 use crate::infer::Callee;
@@ -21,8 +23,8 @@ pub(super) fn check(context: &mut Context<'_>) {
         && linked_interface(db, context.decl)
             .is_some_and(|interface| interface.outputs.holds_secrets(db))
     {
-        context.error(
-            "BCP421",
+        context.report(
+            codes::SECURE_OUTPUT_IN_LOCAL_DEPLOYMENT,
             Anchor::Name,
             "A local deployment cannot use a module that has secure outputs.",
         );
@@ -34,18 +36,18 @@ fn key_vault_reference(context: &mut Context<'_>, call: ExprId) {
         (Some(Callee::Method { .. }), _) if !is_passed_securely(context, call) => {
             let message = "`getSecret` gives a reference, not the secret, so it can only be the whole value of \
                            a module's `@secure()` parameter, or a branch of `?:` there, without parentheses.";
-            context.error("BCP180", call, message);
+            context.report(codes::MISPLACED_GET_SECRET, call, message);
         }
         (Some(Callee::Builtin { .. }), DeclKind::ParamValue)
             if context.body.value == Some(call) => {}
         (Some(Callee::Builtin { .. }), DeclKind::ParamValue | DeclKind::Var) => {
             let message = "`getSecret` gives a reference, not the secret, so it can only be the whole value of a `param`.";
             let code = if context.kind == DeclKind::Var {
-                "BCP351"
+                codes::MISPLACED_GET_SECRET_IN_PARAMETERS
             } else {
-                "BCP338"
+                codes::PARAMETER_NOT_COMPUTABLE
             };
-            context.error(code, call, message);
+            context.report(code, call, message);
         }
         _ => {}
     }
@@ -108,7 +110,7 @@ fn output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
         let message = format!(
             "`{name}` is secure, so it must be read from the module's own name, with no variable or `!` between."
         );
-        context.error("BCP426", expr, message);
+        context.report(codes::INDIRECT_SECURE_OUTPUT, expr, message);
     }
     let resource = types.first()?.as_resource(db)?;
     let (_, property) = body.named_access(body.parent(expr)?)?;
@@ -120,7 +122,7 @@ fn output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
     {
         let message = "A resource that a module outputs has only its id, name, type and API version here. \
                        Pass it to another module to read the rest.";
-        context.error("BCP320", expr, message);
+        context.report(codes::MODULE_OUTPUT_RESOURCE_PROPERTY, expr, message);
     }
     Some(())
 }

@@ -1,5 +1,7 @@
 //! The objects whose properties the compiler must see one by one.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::edit::property_loops;
 use crate::hir::{DeclKind, Entry, Expr};
@@ -15,8 +17,8 @@ pub(super) fn check(context: &mut Context<'_>) {
     if let Some(params) =
         params.filter(|&params| !matches!(body[params], Expr::Object(_) | Expr::Missing))
     {
-        context.error(
-            "BCP183",
+        context.report(
+            codes::PARAMS_NOT_AN_OBJECT_LITERAL,
             params,
             "`params` must be written out, as in `params: { name: value }`.",
         );
@@ -31,10 +33,10 @@ pub(super) fn check(context: &mut Context<'_>) {
             };
             if [body.object(), params].contains(&Some(object)) {
                 let message = "The properties at this level must be written one by one. `...` works only inside them.";
-                context.error("BCP401", operand, message);
+                context.report(codes::SPREAD_AT_TOP_OF_BODY, operand, message);
             } else if has_loop {
                 let message = "An object cannot have both `...` and, at any depth, a `for`. Use `map` for the loop.";
-                context.error("BCP417", operand, message);
+                context.report(codes::SPREAD_BESIDE_LOOP, operand, message);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Runtime values in places that Resource Manager evaluates before it deploys anything.
 
+use tricep_codes::{self as codes, Code};
+
 use super::Context;
 use super::functions::{reads_resource, takes_argument};
 use crate::config::config;
@@ -40,7 +42,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         let message = format!(
             "{place} must be known before the deployment starts, but {reason} comes later.{hint}"
         );
-        let finding = context.error(code, read.expr, message);
+        let finding = context.report(code, read.expr, message);
         if matches!(read.cause, RuntimeCause::Variable(_)) {
             finding.point_to(holder.at(root.expr), "The runtime value.");
         }
@@ -50,7 +52,7 @@ pub(super) fn check(context: &mut Context<'_>) {
 }
 
 /// The innermost place around the read that needs its value early: a code, and what to call the place.
-fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'static str, String)> {
+fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(Code, String)> {
     let (db, body) = (context.db, context.body);
     if context.decl.header(db).is_existing || context.is_untyped() {
         return None;
@@ -60,7 +62,10 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
             node @ Expr::Call(call)
                 if takes_argument(node, inner) && reads_resource(context, outer) =>
             {
-                return Some(("BCP181", format!("The arguments of `{}`", call.name.text)));
+                return Some((
+                    codes::RUNTIME_VALUE_IN_ARGUMENT,
+                    format!("The arguments of `{}`", call.name.text),
+                ));
             }
             Expr::Call(_)
                 if matches!(
@@ -68,33 +73,46 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
                     Some(Callee::Decorator("validate"))
                 ) =>
             {
-                return Some(("BCP120", "The test of `@validate`".into()));
+                return Some((
+                    codes::RUNTIME_VALUE_IN_PROPERTY,
+                    "The test of `@validate`".into(),
+                ));
             }
             Expr::For { iterable, .. } if *iterable == inner => {
-                return Some(("BCP178", "The array of a `for`".into()));
+                return Some((codes::RUNTIME_VALUE_IN_LOOP, "The array of a `for`".into()));
             }
             Expr::For { .. } if context.kind == DeclKind::Var && body.value == Some(outer) => {
-                return Some(("BCP182", "The items of a variable's `for`".into()));
+                return Some((
+                    codes::RUNTIME_VALUE_IN_VARIABLE_LOOP,
+                    "The items of a variable's `for`".into(),
+                ));
             }
             Expr::If { condition, .. } if *condition == inner => {
                 // A built-in function there has a code of its own.
-                return context
-                    .inference
-                    .builtin(read.expr)
-                    .is_none()
-                    .then(|| ("BCP177", "The condition of an `if`".into()));
+                return context.inference.builtin(read.expr).is_none().then(|| {
+                    (
+                        codes::RUNTIME_VALUE_IN_CONDITION,
+                        "The condition of an `if`".into(),
+                    )
+                });
             }
             _ => {}
         }
     }
     match context.kind {
-        DeclKind::Func => Some(("BCP341", "What a function returns".into())),
+        DeclKind::Func => Some((
+            codes::RUNTIME_VALUE_IN_FUNCTION,
+            "What a function returns".into(),
+        )),
         DeclKind::Extension if config(db, context.file).feature("moduleExtensionConfigs") => {
-            Some(("BCP444", "An extension's default configuration".into()))
+            Some((
+                codes::RUNTIME_VALUE_IN_EXTENSION_DEFAULT,
+                "An extension's default configuration".into(),
+            ))
         }
         _ => {
             if let Some(name) = early_extension_property(context, read.expr) {
-                return Some(("BCP120", format!("`{name}`")));
+                return Some((codes::RUNTIME_VALUE_IN_PROPERTY, format!("`{name}`")));
             }
             let field = context.field_around(read.expr)?;
             if matches!(field, "tags" | "sku")
@@ -107,7 +125,7 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(&'stati
                 .property(db, field)?
                 .flags
                 .contains(Flags::SET_AT_START);
-            is_early.then(|| ("BCP120", format!("`{field}`")))
+            is_early.then(|| (codes::RUNTIME_VALUE_IN_PROPERTY, format!("`{field}`")))
         }
     }
 }
@@ -184,7 +202,7 @@ fn unreadable<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
              To read more, pass that value to a module.",
             target.name(db)
         );
-        context.error("BCP307", read.expr, message);
+        context.report(codes::RUNTIME_IDENTITY_READ, read.expr, message);
     }
 }
 
@@ -199,7 +217,7 @@ fn explicit_dependencies(context: &mut Context<'_>) {
     };
     if is_inlined(db, context.decl) {
         let message = "A runtime value identifies this resource, so it is not in the template and cannot wait for others.";
-        context.error("BCP433", value, message);
+        context.report(codes::DEPENDS_ON_IN_INLINED_RESOURCE, value, message);
     }
     let items: &[ExprId] = if let Expr::Array(items) = &body[value] {
         items
@@ -214,7 +232,7 @@ fn explicit_dependencies(context: &mut Context<'_>) {
             let message = format!(
                 "A runtime value identifies `{name}`, so it is not in the template to be waited for."
             );
-            context.error("BCP434", item, message);
+            context.report(codes::DEPENDS_ON_INLINED_RESOURCE, item, message);
         }
     }
 }
@@ -239,7 +257,7 @@ fn chosen_dependencies(context: &mut Context<'_>) {
             [then, otherwise].map(|it| denoted(db, decl, it).map(|it| it.target));
         if !is_decided && then.is_some() && otherwise.is_some() && then != otherwise {
             let message = "An entry of `dependsOn` must be one resource or module. List both: one that is not deployed is ignored.";
-            context.error("BCP034", item, message);
+            context.report(codes::ITEM_TYPE_MISMATCH, item, message);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The errors of `@onlyIfModified` and of `@onlyIfNotExists(condition)`.
 
+use tricep_codes as codes;
+
 use super::Context;
 use crate::builtins::is_list_function;
 use crate::db::Db;
@@ -13,10 +15,6 @@ use crate::hir::{Anchor, Decl, DeclKind, Expr};
 use crate::infer::Spelling;
 use crate::resolve::ExprRef;
 use crate::types::resource_of;
-
-const INVALID_MODIFIED: &str = "invalid-only-if-modified";
-const INVALID_NOT_EXISTS: &str = "invalid-only-if-not-exists";
-const READ_BY_ID: &str = "read-does-not-wait";
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, decl, findings) = (context.db, context.decl, &mut context.findings);
@@ -63,7 +61,7 @@ pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         return None;
     };
     match (finding.code, &decl.body(db)[expr]) {
-        (READ_BY_ID, Expr::Call(call)) => {
+        (codes::READ_DOES_NOT_WAIT, Expr::Call(call)) => {
             let edit = read_by_symbol(
                 db,
                 decl.written(expr),
@@ -71,7 +69,7 @@ pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
             )?;
             Some(Fix::manual(format!("Write `{}`", edit.text), [edit]))
         }
-        (INVALID_MODIFIED | INVALID_NOT_EXISTS, Expr::Call(call))
+        (codes::INVALID_ONLY_IF_MODIFIED | codes::INVALID_ONLY_IF_NOT_EXISTS, Expr::Call(call))
             if decl.body(db).decorators.contains(&expr) =>
         {
             let decorator = finding.place.node(db).parent()?.text_range();
@@ -91,8 +89,8 @@ fn modified<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
         .decorator(ONLY_IF_NOT_EXISTS)
         .map(|_| "`@onlyIfNotExists` skips the resource even when it is modified");
     let reason = why_not_comparable(db, decl).or(clash)?;
-    Some(Finding::error(
-        INVALID_MODIFIED,
+    Some(Finding::new(
+        codes::INVALID_ONLY_IF_MODIFIED,
         decl.at(expr),
         format!("`@onlyIfModified` cannot stand here: {reason}."),
     ))
@@ -120,7 +118,11 @@ fn not_exists<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
         ),
         None => return None,
     };
-    Some(Finding::error(INVALID_NOT_EXISTS, decl.at(at), message))
+    Some(Finding::new(
+        codes::INVALID_ONLY_IF_NOT_EXISTS,
+        decl.at(at),
+        message,
+    ))
 }
 
 fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> {
@@ -151,7 +153,11 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
             targets.find(|&it| is_compared(db, it))?.name(db)
         )
     };
-    Some(Finding::error(READ_BY_ID, call.place(), message))
+    Some(Finding::new(
+        codes::READ_DOES_NOT_WAIT,
+        call.place(),
+        message,
+    ))
 }
 
 fn is_compared<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {

@@ -4,6 +4,7 @@ use jsonc_parser::ast::Object;
 use jsonc_parser::common::{Range, Ranged};
 use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 use rowan::{TextRange, TextSize};
+use tricep_codes::{self as codes, Code};
 
 use super::ConfigFault;
 use crate::db::Db;
@@ -46,26 +47,32 @@ pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, Config
             .map(|text| text.value.replace('\\', "/"))
         else {
             return refuse(
-                "BCP273",
+                codes::CONFIG_INVALID,
                 "`extends` must be a string: the path of another configuration file",
             );
         };
         if path.starts_with('/') || path.contains(':') {
-            return refuse("BCP453", "`extends` must be a path relative to this file");
+            return refuse(
+                codes::CONFIG_EXTENDS_ABSOLUTE,
+                "`extends` must be a path relative to this file",
+            );
         }
         let base = File::at(db, &file.sibling(db, &path));
         if matches!(base.content(db), Content::Missing | Content::Folder) {
             return refuse(
-                "BCP272",
+                codes::CONFIG_UNREADABLE,
                 &format!("there is no file at {}", base.path(db).display()),
             );
         }
         if layers.iter().any(|layer| layer.file == base) {
-            return refuse("BCP454", "`extends` leads back to this file");
+            return refuse(
+                codes::CONFIG_EXTENDS_CYCLE,
+                "`extends` leads back to this file",
+            );
         }
         if layers.len() == CONFIG_DEPTH {
             return refuse(
-                "BCP455",
+                codes::CONFIG_EXTENDS_TOO_DEEP,
                 &format!("a chain of `extends` may hold at most {CONFIG_DEPTH} files"),
             );
         }
@@ -84,7 +91,7 @@ pub(super) fn check_encoding(db: &dyn Db, file: File) -> Option<ConfigFault> {
     let reason = "this character cannot be read, because the file is not UTF-8. Save it as UTF-8";
     Some(ConfigFault {
         severity: Severity::Warning,
-        ..fault(db, file, range, "invalid-encoding", reason)
+        ..fault(db, file, range, codes::INVALID_ENCODING, reason)
     })
 }
 
@@ -100,7 +107,7 @@ pub(super) fn fault(
     db: &dyn Db,
     file: File,
     range: Range,
-    code: &'static str,
+    code: Code,
     reason: &str,
 ) -> ConfigFault {
     let text = file.text(db);
@@ -133,7 +140,7 @@ fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
             db,
             file,
             START,
-            "BCP272",
+            codes::CONFIG_UNREADABLE,
             &format!("the file cannot be read ({reason})"),
         ));
     }
@@ -142,7 +149,7 @@ fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
             db,
             file,
             START,
-            "BCP272",
+            codes::CONFIG_UNREADABLE,
             &format!("the file is larger than {} MiB", CONFIG_BYTES >> 20),
         ));
     }
@@ -154,14 +161,14 @@ fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
             db,
             file,
             other.range(),
-            "BCP273",
+            codes::CONFIG_INVALID,
             "the file must hold one JSON object",
         )),
         Ok(None) => Err(fault(
             db,
             file,
             START,
-            "BCP271",
+            codes::CONFIG_NOT_JSON,
             "the file is empty; write `{}` for the defaults",
         )),
         Err(error) => {
@@ -174,7 +181,7 @@ fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
                 db,
                 file,
                 error.range(),
-                "BCP271",
+                codes::CONFIG_NOT_JSON,
                 &format!("this is not valid JSON ({}){hint}", error.kind()),
             ))
         }

@@ -6,6 +6,7 @@
 
 use jsonc_parser::ast::{Object, ObjectProp};
 use jsonc_parser::common::{Range, Ranged};
+use tricep_codes as codes;
 
 use super::ConfigFault;
 use super::chain::{Layer, fault};
@@ -208,7 +209,7 @@ impl Key {
         let range = Range::new(self.start, self.end);
         ConfigFault {
             severity: Severity::Warning,
-            ..fault(db, self.file, range, "invalid-setting", reason)
+            ..fault(db, self.file, range, codes::INVALID_SETTING, reason)
         }
     }
 }

@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use rowan::TextRange;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
+use tricep_codes::{self as codes, Code};
 use tricep_syntax::FormatOptions;
 
 pub use self::cloud::{Cloud, Credential, ManagedIdentity, SignIn};
@@ -68,7 +69,7 @@ pub type Level = Option<Severity>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConfigFault {
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     /// It names the file, the line and the column, so that it can be shown on the Bicep file.
     pub message: String,
@@ -189,7 +190,11 @@ impl Config {
 impl ConfigFault {
     /// Whether the file cannot be understood. An untrusted cloud stops a build too, but the other settings still hold.
     fn is_fatal(&self) -> bool {
-        self.severity == Severity::Error && !matches!(self.code, "BCP458" | "BCP459")
+        self.severity == Severity::Error
+            && !matches!(
+                self.code,
+                codes::UNTRUSTED_CLOUD | codes::INVALID_TRUSTED_CLOUDS
+            )
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::ast::{self, ObjectProp};
 use jsonc_parser::common::Ranged;
 use serde_json::{Value, json};
+use tricep_codes::{self as codes, Code};
 use tricep_syntax::{FormatOptions, IndentKind, LineEnding};
 
 use super::chain::{Layer, fault};
@@ -78,19 +79,18 @@ pub(super) fn check_profile(
 ) -> Option<ConfigFault> {
     let (file, entry) = nearest_entry(layers, "cloud", "currentProfile")
         .or_else(|| nearest_entry(layers, "cloud", "profiles"))?;
-    let error =
-        |code: &'static str, reason: &str| Some(fault(db, file, entry.value.range(), code, reason));
+    let error = |code: Code, reason: &str| Some(fault(db, file, entry.value.range(), code, reason));
     let name = &cloud.current_profile;
     let Some(profile) = cloud.profiles.get(name) else {
         let names: Vec<&str> = cloud.profiles.keys().map(String::as_str).collect();
         return error(
-            "BCP273",
+            codes::CONFIG_INVALID,
             &format!("`currentProfile` must be one of {}", names.join(", ")),
         );
     };
     let Some([manager, authority]) = profile.endpoints() else {
         return error(
-            "BCP273",
+            codes::CONFIG_INVALID,
             &format!(
                 "the profile `{name}` needs `resourceManagerEndpoint` and `activeDirectoryAuthority`"
             ),
@@ -104,11 +104,11 @@ pub(super) fn check_profile(
         format!("if `{name}` may receive your Azure login, set {TRUSTED_CLOUDS} to `{list}`");
     match distrust {
         Distrust::NotListed => error(
-            "BCP458",
+            codes::UNTRUSTED_CLOUD,
             &format!("this cloud is not one of Azure's; {advice}"),
         ),
         Distrust::InvalidList(reason) => error(
-            "BCP459",
+            codes::INVALID_TRUSTED_CLOUDS,
             &format!("{TRUSTED_CLOUDS} is not a list of clouds ({reason}); {advice}"),
         ),
     }
@@ -122,11 +122,11 @@ pub(super) fn read_version(
     config: &mut Config,
 ) -> Option<ConfigFault> {
     let (file, entry) = nearest_entry(layers, "bicep", "version")?;
-    let at = |code: &'static str, reason: &str| fault(db, file, entry.value.range(), code, reason);
+    let at = |code: Code, reason: &str| fault(db, file, entry.value.range(), code, reason);
     config.version = text_of(&entry.value).and_then(|text| VersionConstraint::parse(&text));
     let Some(constraint) = &config.version else {
         return Some(at(
-            "BCP273",
+            codes::CONFIG_INVALID,
             r#"`version` must be a string such as "0.49.2", ">=0.40" or ">=0.40, <1""#,
         ));
     };
@@ -136,7 +136,7 @@ pub(super) fn read_version(
     let reason = format!("Tricep follows Bicep {OFFICIAL_VERSION}, which this `version` rules out");
     Some(ConfigFault {
         severity: Severity::Warning,
-        ..at("BCP456", &reason)
+        ..at(codes::VERSION_CONSTRAINT, &reason)
     })
 }
 
@@ -331,7 +331,7 @@ impl Reader<'_> {
             && let Some(values) = self.member(template, "values")
         {
             let reason = "`values` can no longer be set here; pass them to the command that writes the documentation";
-            self.report(values, "BCP273", Severity::Error, reason);
+            self.report(values, codes::CONFIG_INVALID, Severity::Error, reason);
         }
         if let Some(output) = self.member(section, "output")
             && let Some(file) = self.member(output, "file")
@@ -339,7 +339,7 @@ impl Reader<'_> {
             let name = self.text(file);
             if name.contains(['/', '\\']) || name == "." || name == ".." {
                 let reason = "`file` must be a file name without a folder, such as README.md";
-                self.report(file, "BCP273", Severity::Error, reason);
+                self.report(file, codes::CONFIG_INVALID, Severity::Error, reason);
             }
         }
     }
@@ -457,7 +457,7 @@ impl Reader<'_> {
         if found.is_none() {
             self.report(
                 entry,
-                "BCP273",
+                codes::CONFIG_INVALID,
                 Severity::Error,
                 &format!("`{}` must be {wanted}", entry.name.as_str()),
             );
@@ -467,10 +467,10 @@ impl Reader<'_> {
 
     /// For what the official tools pass over in silence, which must not stop a build here.
     pub(super) fn ignore(&mut self, entry: Entry<'_>, reason: &str) {
-        self.report(entry, "invalid-setting", Severity::Warning, reason);
+        self.report(entry, codes::INVALID_SETTING, Severity::Warning, reason);
     }
 
-    fn report(&mut self, entry: Entry<'_>, code: &'static str, severity: Severity, reason: &str) {
+    fn report(&mut self, entry: Entry<'_>, code: Code, severity: Severity, reason: &str) {
         if self
             .faults
             .iter()

@@ -1,5 +1,7 @@
 //! Reading a property or an item.
 
+use tricep_codes as codes;
+
 use super::{Checker, builtin_functions, export_type, position};
 use crate::db::Db;
 use crate::finding::{Finding, Remedy, Severity};
@@ -115,7 +117,12 @@ impl<'db> Checker<'db> {
                     "be null"
                 }
             );
-            self.warn("BCP318", at, message, Some(Remedy::SafeAccess(expr)));
+            self.warn(
+                codes::POSSIBLY_NULL_ACCESS,
+                at,
+                message,
+                Some(Remedy::SafeAccess(expr)),
+            );
         }
     }
 
@@ -138,7 +145,7 @@ impl<'db> Checker<'db> {
                 )
             }
             _ => self.error(
-                "BCP055",
+                codes::PROPERTY_OF_NON_OBJECT,
                 step.at,
                 format!(
                     "`{}` is not an object, so it has no `{name}`.",
@@ -180,12 +187,14 @@ impl<'db> Checker<'db> {
             "`{}` does not declare `{name}`, though it may be there when deployed.",
             self.shown(owner)
         );
-        self.report(Finding::new(
-            "BCP187",
-            severity,
-            self.decl.at(step.at),
-            message,
-        ));
+        self.report(
+            Finding::new(
+                codes::UNDECLARED_RESOURCE_PROPERTY,
+                self.decl.at(step.at),
+                message,
+            )
+            .with_severity(severity),
+        );
     }
 
     fn hint_from(&self, types: impl Iterator<Item = Ty<'db>>) -> Ty<'db> {
@@ -219,9 +228,9 @@ impl<'db> Checker<'db> {
             (Some(property), _) if property.is_write_only() => {
                 let message = format!("`{name}` can be written but not read.");
                 if !object.lenient || property.flags.contains(Flags::SYSTEM) {
-                    return self.error("BCP077", step.at, message);
+                    return self.error(codes::WRITE_ONLY_PROPERTY, step.at, message);
                 }
-                self.warn("BCP077", step.at, message, None);
+                self.warn(codes::WRITE_ONLY_PROPERTY, step.at, message, None);
                 Ty::Any
             }
             (Some(property), _) => property.ty,
@@ -361,16 +370,20 @@ impl<'db> Checker<'db> {
         };
         match (item, key.kind(db)) {
             (None, _) if from_end => self.error(
-                "BCP414",
+                codes::FROM_END_OF_NON_ARRAY,
                 step.at,
                 format!(
                     "`^` counts from the end of an array, not of `{}`.",
                     self.shown(base)
                 ),
             ),
-            _ if from_end && !is_number => self.error("BCP415", step.at, wrong_key("an integer")),
+            _ if from_end && !is_number => self.error(
+                codes::FROM_END_NOT_INTEGER,
+                step.at,
+                wrong_key("an integer"),
+            ),
             (Some(_), Kind::IntLiteral(..0)) => self.error(
-                "BCP339",
+                codes::NEGATIVE_INDEX,
                 step.at,
                 "An index cannot be negative. For the last item, write `[^1]`.",
             ),
@@ -390,11 +403,21 @@ impl<'db> Checker<'db> {
                         .map(|it| it.ty),
                 ),
             },
-            (Some(_), _) if is_object => {
-                self.error("BCP049", step.at, wrong_key("a string or an integer"))
-            }
-            (Some(_), _) => self.error("BCP074", step.at, wrong_key("an integer")),
-            _ if is_object => self.error("BCP075", step.at, wrong_key("a string")),
+            (Some(_), _) if is_object => self.error(
+                codes::INVALID_INDEX_TYPE,
+                step.at,
+                wrong_key("a string or an integer"),
+            ),
+            (Some(_), _) => self.error(
+                codes::ARRAY_INDEX_NOT_INTEGER,
+                step.at,
+                wrong_key("an integer"),
+            ),
+            _ if is_object => self.error(
+                codes::OBJECT_INDEX_NOT_STRING,
+                step.at,
+                wrong_key("a string"),
+            ),
             _ if base
                 .members(db)
                 .iter()
@@ -403,7 +426,7 @@ impl<'db> Checker<'db> {
                 Ty::Any
             }
             _ => self.error(
-                "BCP076",
+                codes::NOT_INDEXABLE,
                 step.at,
                 format!(
                     "Only arrays and objects can be indexed, but this is `{}`.",
@@ -441,7 +464,7 @@ impl<'db> Checker<'db> {
                 // Official quirk: a guard or `[?]` does not help.
                 Kind::Tuple(items) if items.is_empty() && arrays.len() > 1 && is_literal => {
                     let message = "This array may be `[]`, which has no items. Use `first` or `last`, or index before choosing.";
-                    return Some(self.error("BCP076", step.at, message));
+                    return Some(self.error(codes::NOT_INDEXABLE, step.at, message));
                 }
                 Kind::Tuple(items) => {
                     found.extend(
@@ -465,9 +488,9 @@ impl<'db> Checker<'db> {
             return Some(Ty::Null);
         }
         let code = if arrays.len() == 1 {
-            "BCP311"
+            codes::INDEX_OUT_OF_BOUNDS
         } else {
-            "BCP076"
+            codes::NOT_INDEXABLE
         };
         let most = if arrays.len() == 1 { "" } else { "at most " };
         let message = format!(

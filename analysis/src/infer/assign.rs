@@ -1,6 +1,7 @@
 //! Holding a value against the type that its place asks for.
 
 use rustc_hash::FxHashSet;
+use tricep_codes::{self as codes, Code};
 use tricep_syntax::quote;
 
 use super::Checker;
@@ -140,7 +141,12 @@ impl<'db> Checker<'db> {
             let message = format!(
                 "This may be null, but `{wanted}` is needed. Give a default with `??`, or add `!` if it is never null."
             );
-            self.warn("BCP321", expr, message, Some(Remedy::AssertNonNull(expr)));
+            self.warn(
+                codes::POSSIBLY_NULL_VALUE,
+                expr,
+                message,
+                Some(Remedy::AssertNonNull(expr)),
+            );
         }
     }
 }
@@ -187,7 +193,7 @@ impl<'db> Assignment<'_, 'db> {
             (Kind::Any, Kind::Handle(_)) if self.is_item_of_chosen_list(source, target) => {}
             (Kind::Any, wanted) if needs_symbol(db, wanted) => {
                 self.checker.error(
-                    "BCP176",
+                    codes::ANY_NOT_ALLOWED,
                     source.expr,
                     "This must name a resource or scope directly, not through `any`.",
                 );
@@ -241,7 +247,7 @@ impl<'db> Assignment<'_, 'db> {
             target.display(self.checker.db)
         );
         self.report(
-            "BCP321",
+            codes::POSSIBLY_NULL_VALUE,
             Severity::Warning,
             source.expr,
             destination,
@@ -404,7 +410,7 @@ impl<'db> Assignment<'_, 'db> {
         if is_unseen && (item.ty == Ty::Null || item.ty.non_null(db).fits(db, target)) {
             let found = self.checker.result.findings[reported..]
                 .iter_mut()
-                .filter(|it| it.code.starts_with("BCP"));
+                .filter(|it| it.code.is_numbered());
             found.for_each(|it| it.severity = Severity::Warning);
         }
     }
@@ -432,7 +438,7 @@ impl<'db> Assignment<'_, 'db> {
 
     pub(super) fn report(
         &mut self,
-        code: &'static str,
+        code: Code,
         severity: Severity,
         at: impl Into<Anchor>,
         destination: Destination<'db>,
@@ -484,15 +490,22 @@ impl<'db> Assignment<'_, 'db> {
                     .map(|&(_, name)| name)
             });
         let (code, subject) = match destination.role {
-            Role::Value | Role::Body => ("BCP033", "The value".to_owned()),
+            Role::Value | Role::Body => (codes::TYPE_MISMATCH, "The value".to_owned()),
             Role::Property(name) | Role::Tag(name) => (
-                if guess.is_some() { "BCP088" } else { "BCP036" },
+                if guess.is_some() {
+                    codes::MISSPELT_VALUE
+                } else {
+                    codes::PROPERTY_TYPE_MISMATCH
+                },
                 format!("`{name}`"),
             ),
-            Role::Item => ("BCP034", "Each item".to_owned()),
-            Role::ArgumentItem => ("BCP033", "Each item".to_owned()),
-            Role::Spread => ("BCP403", "Each item that is spread".to_owned()),
-            Role::Argument => ("BCP070", "The argument".to_owned()),
+            Role::Item => (codes::ITEM_TYPE_MISMATCH, "Each item".to_owned()),
+            Role::ArgumentItem => (codes::TYPE_MISMATCH, "Each item".to_owned()),
+            Role::Spread => (
+                codes::SPREAD_ITEM_MISMATCH,
+                "Each item that is spread".to_owned(),
+            ),
+            Role::Argument => (codes::ARGUMENT_TYPE_MISMATCH, "The argument".to_owned()),
         };
         let is_secret = destination.is_secure
             || target.holds_secrets(db)

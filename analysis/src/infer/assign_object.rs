@@ -1,5 +1,7 @@
 //! Holding an object against an object type or a tagged union.
 
+use tricep_codes as codes;
+
 use super::assign::{Assignment, Destination, Role, Source, Strictness};
 use crate::finding::{Remedy, Severity};
 use crate::hir::{Anchor, Entry, Expr, ExprId, Name};
@@ -91,7 +93,7 @@ impl<'db> Assignment<'_, 'db> {
                 );
                 let remedy = Remedy::AddProperties(source.expr, vec![name.clone()]);
                 self.report(
-                    "BCP078",
+                    codes::MISSING_DISCRIMINATOR,
                     severity,
                     self.opening(source, destination),
                     destination,
@@ -105,7 +107,7 @@ impl<'db> Assignment<'_, 'db> {
                     .find(|(key, ..)| closest(key, [name.as_str()]).is_some());
                 if let Some((given, key, _)) = misspelt {
                     self.report(
-                        "BCP089",
+                        codes::MISSPELT_PROPERTY,
                         severity,
                         key,
                         destination,
@@ -156,7 +158,7 @@ impl<'db> Assignment<'_, 'db> {
                     "`{name}` is not known while compiling, so the rest of this object is not checked."
                 );
                 self.report(
-                    "BCP225",
+                    codes::UNKNOWN_DISCRIMINATOR,
                     Severity::Warning,
                     value.expr,
                     destination,
@@ -215,7 +217,7 @@ impl<'db> Assignment<'_, 'db> {
             ..target.destination
         };
         self.report(
-            "BCP035",
+            codes::MISSING_PROPERTY,
             severity,
             self.opening(source, destination),
             destination,
@@ -311,7 +313,14 @@ impl<'db> Assignment<'_, 'db> {
             let message = format!(
                 "An `existing` resource is only looked up, so `{name}` cannot be set. Remove it, or remove `existing`."
             );
-            return self.report("BCP173", Severity::Error, key, destination, message, None);
+            return self.report(
+                codes::PROPERTY_ON_EXISTING,
+                Severity::Error,
+                key,
+                destination,
+                message,
+                None,
+            );
         }
         if property.is_read_only() {
             // Of a resource without types, `id`, `type` and `apiVersion` are the language's own.
@@ -322,7 +331,7 @@ impl<'db> Assignment<'_, 'db> {
                 Severity::Error
             };
             return self.report(
-                "BCP073",
+                codes::READ_ONLY_PROPERTY,
                 severity,
                 key,
                 destination,
@@ -334,7 +343,7 @@ impl<'db> Assignment<'_, 'db> {
             let message =
                 format!("The type of `{name}` has an error in the module, so no value fits it.");
             return self.report(
-                "BCP036",
+                codes::PROPERTY_TYPE_MISMATCH,
                 Severity::Error,
                 value.expr,
                 destination,
@@ -347,7 +356,14 @@ impl<'db> Assignment<'_, 'db> {
                 "`{}` does not declare `{name}`, though Azure may accept it.",
                 target.ty.display(db)
             );
-            self.report("BCP187", Severity::Warning, key, destination, message, None);
+            self.report(
+                codes::UNDECLARED_RESOURCE_PROPERTY,
+                Severity::Warning,
+                key,
+                destination,
+                message,
+                None,
+            );
         }
         let is_optional = !property.flags.contains(Flags::REQUIRED)
             && !matches!(property.ty.kind(db), Kind::Handle(_));
@@ -387,9 +403,15 @@ impl<'db> Assignment<'_, 'db> {
             .collect();
         let guess = closest(name, unused.iter().copied());
         let (code, hint) = match guess {
-            Some(guess) => ("BCP089", format!(" Did you mean `{guess}`?")),
-            None if unused.is_empty() => ("BCP037", String::new()),
-            None => ("BCP037", format!(" You can still set {}.", list(unused))),
+            Some(guess) => (
+                codes::MISSPELT_PROPERTY,
+                format!(" Did you mean `{guess}`?"),
+            ),
+            None if unused.is_empty() => (codes::UNKNOWN_PROPERTY, String::new()),
+            None => (
+                codes::UNKNOWN_PROPERTY,
+                format!(" You can still set {}.", list(unused)),
+            ),
         };
         let owner = target
             .object
@@ -429,7 +451,7 @@ impl<'db> Assignment<'_, 'db> {
                     target.ty.display(self.checker.db)
                 );
                 self.report(
-                    "BCP040",
+                    codes::COMPUTED_PROPERTY_NAME,
                     self.extra_severity(target),
                     key,
                     target.destination,

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use dashmap::DashMap;
 use regex_lite::Regex;
+use tricep_codes::{self as codes, Code};
 
 use super::assign::{Assignment, Destination, Source, Strictness};
 use crate::finding::Severity;
@@ -11,10 +12,26 @@ use crate::hir::Name;
 use crate::types::{Bounds, Text, Ty};
 
 /// What is bounded, and the codes for a measure that is surely too high, surely too low, perhaps too low and perhaps too high.
-type Measure = (&'static str, [&'static str; 4]);
+type Measure = (&'static str, [Code; 4]);
 
-const LENGTH: Measure = ("The length", ["BCP332", "BCP333", "BCP334", "BCP335"]);
-const VALUE: Measure = ("The value", ["BCP327", "BCP328", "BCP329", "BCP330"]);
+const LENGTH: Measure = (
+    "The length",
+    [
+        codes::VALUE_TOO_LONG,
+        codes::VALUE_TOO_SHORT,
+        codes::VALUE_MAY_BE_TOO_SHORT,
+        codes::VALUE_MAY_BE_TOO_LONG,
+    ],
+);
+const VALUE: Measure = (
+    "The value",
+    [
+        codes::VALUE_TOO_LARGE,
+        codes::VALUE_TOO_SMALL,
+        codes::VALUE_MAY_BE_TOO_SMALL,
+        codes::VALUE_MAY_BE_TOO_LARGE,
+    ],
+);
 
 impl<'db> Assignment<'_, 'db> {
     pub(super) fn check_text(
@@ -30,7 +47,7 @@ impl<'db> Assignment<'_, 'db> {
         {
             let message = format!("This text must match the pattern `{pattern}`.");
             self.report(
-                "BCP416",
+                codes::PATTERN_MISMATCH,
                 self.limit_severity(target, destination),
                 source.expr,
                 destination,
@@ -89,7 +106,7 @@ impl<'db> Assignment<'_, 'db> {
         let below = |value: Option<i64>| value.zip(wanted.min).filter(|(value, min)| value < min);
         let is_exact = given.min == given.max;
         let certain = self.limit_severity(target, destination);
-        let mut report = |code: &'static str,
+        let mut report = |code: Code,
                           severity: Severity,
                           limit: &str,
                           (value, bound): (i64, i64),

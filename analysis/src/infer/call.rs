@@ -1,6 +1,7 @@
 //! Calls: finding the function, choosing its overload, and checking the arguments.
 
 use smallvec::SmallVec;
+use tricep_codes::{self as codes, Code};
 
 use super::assign::{Destination, Role};
 use super::callee::{is_available, overloads};
@@ -59,7 +60,7 @@ impl<'db> Checker<'db> {
             (least, most) => format!("{least} to {most} arguments"),
         };
         self.error(
-            "BCP071",
+            codes::WRONG_ARGUMENT_COUNT,
             call.name.span,
             format!(
                 "`{}` takes {wanted} here, but has {}.",
@@ -103,16 +104,16 @@ impl<'db> Checker<'db> {
         self.report(match namespace {
             Some(namespace) => Finding {
                 remedy: Some(Remedy::Qualify(namespace)),
-                ..Finding::error(
-                    "BCP265",
+                ..Finding::new(
+                    codes::SHADOWED_FUNCTION,
                     place,
                     format!(
                         "Your `{name}` hides the built-in one. Write `{namespace}.{name}(...)`."
                     ),
                 )
             },
-            None => Finding::error(
-                "BCP059",
+            None => Finding::new(
+                codes::NOT_A_FUNCTION,
                 place,
                 format!("`{name}` cannot be called, because it is not a function."),
             ),
@@ -141,7 +142,7 @@ impl<'db> Checker<'db> {
             receiver: ty,
             name: name.clone(),
         };
-        let (code, known): (&str, Vec<&str>) = match ty.non_null(db).kind(db) {
+        let (code, known): (Code, Vec<&str>) = match ty.non_null(db).kind(db) {
             Kind::Error => return None,
             _ if name.is_empty() => return None,
             Kind::Namespace(namespace @ (Namespace::Sys | Namespace::Az)) => {
@@ -159,7 +160,7 @@ impl<'db> Checker<'db> {
                     return None;
                 }
                 (
-                    "BCP107",
+                    codes::UNKNOWN_NAMESPACE_FUNCTION,
                     builtin_functions(db, self.decl.file(db))
                         .filter(is_in)
                         .map(|function| function.name)
@@ -171,7 +172,7 @@ impl<'db> Checker<'db> {
                     Some(export) if export.kind == DeclKind::Func => {
                         return Some(Callee::User(export.clone()));
                     }
-                    _ => ("BCP107", Vec::new()),
+                    _ => (codes::UNKNOWN_NAMESPACE_FUNCTION, Vec::new()),
                 }
             }
             _ if !signatures(db, self.decl.file(db), &method).is_empty() => {
@@ -181,7 +182,7 @@ impl<'db> Checker<'db> {
                     let message = "This resource may not be deployed, and calling a function on it would then fail \
                                    the deployment. Add `!` if that cannot happen.";
                     self.warn(
-                        "BCP422",
+                        codes::POSSIBLY_ABSENT_CALL,
                         call.name.span,
                         message,
                         Some(Remedy::AssertNonNull(receiver)),
@@ -189,13 +190,19 @@ impl<'db> Checker<'db> {
                 }
                 return Some(method);
             }
-            Kind::Namespace(_) => ("BCP107", methods(db, ty)),
-            Kind::Resource(_) | Kind::Module(_) | Kind::Object(_) => ("BCP109", methods(db, ty)),
-            _ => ("BCP067", Vec::new()),
+            Kind::Namespace(_) => (codes::UNKNOWN_NAMESPACE_FUNCTION, methods(db, ty)),
+            Kind::Resource(_) | Kind::Module(_) | Kind::Object(_) => {
+                (codes::UNKNOWN_METHOD, methods(db, ty))
+            }
+            _ => (codes::FUNCTION_OF_NON_OBJECT, Vec::new()),
         };
         let guess = closest(name, known);
-        let code = guess.map_or(code, |_| if code == "BCP107" { "BCP108" } else { "BCP110" });
-        let finding = Finding::error(
+        let code = match (guess, code) {
+            (None, _) => code,
+            (Some(_), codes::UNKNOWN_NAMESPACE_FUNCTION) => codes::MISSPELT_NAMESPACE_FUNCTION,
+            (Some(_), _) => codes::MISSPELT_METHOD,
+        };
+        let finding = Finding::new(
             code,
             self.decl.at(call.name.span),
             format!("`{}` has no function `{name}`.", self.shown(ty)),
@@ -427,9 +434,9 @@ impl<'db> Checker<'db> {
             .map(|((_, overload), _)| Ty::of_spec(db, &param_at(overload, index).spec))
             .collect();
         let code = if wanted.len() == 1 {
-            "BCP070"
+            codes::ARGUMENT_TYPE_MISMATCH
         } else {
-            "BCP048"
+            codes::NO_MATCHING_OVERLOAD
         };
         let (name, wanted, given) = (
             &call.name.text,

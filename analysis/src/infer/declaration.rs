@@ -1,5 +1,7 @@
 //! What each kind of declaration asks of its value.
 
+use tricep_codes as codes;
+
 use super::assign::{Destination, Role};
 use super::module::extension_configs;
 use super::using::accepted_type;
@@ -72,7 +74,7 @@ impl<'db> Checker<'db> {
             Link::File(file) if file.kind(self.db) == FileKind::Json => {
                 if let Err(reason) = template(self.db, *file) {
                     self.error(
-                        "BCP188",
+                        codes::INVALID_TEMPLATE,
                         path,
                         format!("This file is not a usable ARM template: {reason}."),
                     );
@@ -97,7 +99,7 @@ impl<'db> Checker<'db> {
             .filter(|_| decl.kind(db) == DeclKind::Param && declared.is_nullable(db))
         {
             self.error(
-                "BCP326",
+                codes::NULLABLE_WITH_DEFAULT,
                 default,
                 "A nullable parameter already defaults to null. Remove the `?` or the default.",
             );
@@ -178,14 +180,14 @@ impl<'db> Checker<'db> {
         match (configuration, self.body.value) {
             (None, Some(value)) => {
                 _ = self.error(
-                    "BCP205",
+                    codes::EXTENSION_TAKES_NO_CONFIGURATION,
                     value,
                     "This extension takes no configuration. Remove `with`.",
                 )
             }
             (Some(ty), None) if ty.needs_properties(db) && !is_passed_in => {
                 self.error(
-                    "BCP206",
+                    codes::EXTENSION_NEEDS_CONFIGURATION,
                     Anchor::Whole,
                     "This extension needs its configuration. Add `with { ... }`.",
                 );
@@ -209,7 +211,7 @@ impl<'db> Checker<'db> {
         let ty = self.expr(value, Ty::Bool);
         if !ty.fits(self.db, Ty::Bool) {
             self.error(
-                "BCP350",
+                codes::ASSERTION_NOT_BOOLEAN,
                 value,
                 format!(
                     "An assertion must be `bool`, but this is `{}`.",
@@ -241,7 +243,7 @@ impl<'db> Checker<'db> {
         match &self.body[expr] {
             _ if self.body.is_grouped(expr) => {
                 self.error(
-                    "BCP032",
+                    codes::NOT_A_CONSTANT,
                     expr,
                     "Only literals are allowed here, without parentheses.",
                 );
@@ -257,7 +259,7 @@ impl<'db> Checker<'db> {
                     "Metadata is written with literals, so it cannot call `{}`.",
                     call.name.text
                 );
-                self.error("BCP152", expr, message);
+                self.error(codes::NOT_A_DECORATOR, expr, message);
                 is_literal = false;
             }
             Expr::Missing | Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Str(_) => {}
@@ -266,7 +268,7 @@ impl<'db> Checker<'db> {
             }
             _ => {
                 self.error(
-                    "BCP032",
+                    codes::NOT_A_CONSTANT,
                     expr,
                     "Only literals are allowed here: no references, calls, operators or `${...}`.",
                 );

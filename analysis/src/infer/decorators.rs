@@ -1,5 +1,7 @@
 //! Whether each decorator may stand where it does, with those arguments. `types::constraints` applies them.
 
+use tricep_codes::{self as codes, Code};
+
 use super::assign::{Destination, Role};
 use super::{Callee, Checker};
 use crate::builtins::{self, Decorator, Spec, Targets};
@@ -15,7 +17,7 @@ use crate::types::{
 pub(super) struct Subject<'db> {
     target: Targets,
     /// The code for a decorator that does not belong there, and what to call it.
-    refusal: (&'static str, &'static str),
+    refusal: (Code, &'static str),
     pub(super) decorators: &'db [ExprId],
     annotation: Option<TypeId>,
     /// Without null, and before the decorators are applied.
@@ -33,25 +35,51 @@ impl<'db> Checker<'db> {
     pub(super) fn decorators(&mut self) {
         let (db, body) = (self.db, self.body);
         let (target, refusal) = match self.decl.kind(db) {
-            DeclKind::Param => (Targets::PARAM, ("BCP125", "a parameter")),
-            DeclKind::Var => (Targets::VAR, ("BCP126", "a variable")),
-            DeclKind::Resource => (Targets::RESOURCE, ("BCP127", "a resource")),
-            DeclKind::Module | DeclKind::Test => (Targets::MODULE, ("BCP128", "a module")),
-            DeclKind::Output => (Targets::OUTPUT, ("BCP129", "an output")),
-            DeclKind::Type => (Targets::TYPE, ("BCP297", "a type")),
-            DeclKind::Func => (Targets::FUNC, ("BCP130", "a function")),
-            DeclKind::Metadata => (Targets::METADATA, ("BCP269", "metadata")),
-            DeclKind::Import => (Targets::IMPORT, ("BCP130", "an import")),
-            DeclKind::Extension => (Targets::EXTENSION, ("BCP130", "an extension")),
+            DeclKind::Param => (
+                Targets::PARAM,
+                (codes::NOT_A_PARAMETER_DECORATOR, "a parameter"),
+            ),
+            DeclKind::Var => (
+                Targets::VAR,
+                (codes::NOT_A_VARIABLE_DECORATOR, "a variable"),
+            ),
+            DeclKind::Resource => (
+                Targets::RESOURCE,
+                (codes::NOT_A_RESOURCE_DECORATOR, "a resource"),
+            ),
+            DeclKind::Module | DeclKind::Test => {
+                (Targets::MODULE, (codes::NOT_A_MODULE_DECORATOR, "a module"))
+            }
+            DeclKind::Output => (
+                Targets::OUTPUT,
+                (codes::NOT_AN_OUTPUT_DECORATOR, "an output"),
+            ),
+            DeclKind::Type => (Targets::TYPE, (codes::NOT_A_TYPE_DECORATOR, "a type")),
+            DeclKind::Func => (Targets::FUNC, (codes::DECORATOR_NOT_ALLOWED, "a function")),
+            DeclKind::Metadata => (
+                Targets::METADATA,
+                (codes::NOT_A_METADATA_DECORATOR, "metadata"),
+            ),
+            DeclKind::Import => (Targets::IMPORT, (codes::DECORATOR_NOT_ALLOWED, "an import")),
+            DeclKind::Extension => (
+                Targets::EXTENSION,
+                (codes::DECORATOR_NOT_ALLOWED, "an extension"),
+            ),
             // Like metadata, it takes only a description.
-            DeclKind::ParamValue => (Targets::METADATA, ("BCP130", "this statement")),
-            _ => (Targets::empty(), ("BCP130", "this statement")),
+            DeclKind::ParamValue => (
+                Targets::METADATA,
+                (codes::DECORATOR_NOT_ALLOWED, "this statement"),
+            ),
+            _ => (
+                Targets::empty(),
+                (codes::DECORATOR_NOT_ALLOWED, "this statement"),
+            ),
         };
         let own = (target, refusal, &*body.decorators, body.annotation);
         let members = body.type_members().map(|it| {
             (
                 Targets::TYPE_MEMBER,
-                ("BCP297", "a type's member"),
+                (codes::NOT_A_TYPE_DECORATOR, "a type's member"),
                 &*it.decorators,
                 Some(it.ty),
             )
@@ -80,7 +108,7 @@ impl<'db> Checker<'db> {
         let Expr::Call(call) = &self.body[expr] else {
             if self.expr(expr, Ty::Any) != Ty::Error {
                 self.error(
-                    "BCP141",
+                    codes::DECORATOR_NOT_A_CALL,
                     expr,
                     "A decorator is a call, such as `@description('...')`.",
                 );
@@ -112,7 +140,7 @@ impl<'db> Checker<'db> {
         let is_same = |other: &&ExprId| matches!(&self.body[**other], Expr::Call(it) if it.name.text == name && it.receiver.is_none());
         if call.receiver.is_none() && subject.decorators.iter().filter(is_same).nth(1).is_some() {
             self.error(
-                "BCP166",
+                codes::DUPLICATE_DECORATOR,
                 expr,
                 format!("`@{name}` is here more than once. Keep one."),
             );
@@ -133,7 +161,7 @@ impl<'db> Checker<'db> {
             };
             if !fits {
                 self.error(
-                    "BCP070",
+                    codes::ARGUMENT_TYPE_MISMATCH,
                     arg,
                     format!(
                         "`@{name}` needs `{}`, but this is `{}`.",
@@ -150,13 +178,13 @@ impl<'db> Checker<'db> {
         let applies_to = Ty::of_spec(db, &decorator.applies_to);
         if name == "secure" && matches!(subject.ty.kind(db), Kind::Any | Kind::Error) {
             self.error(
-                "BCP440",
+                codes::SECURE_ON_UNCERTAIN_TYPE,
                 expr,
                 "`@secure` needs a type that is certainly a string or an object.",
             );
         } else if !subject.ty.fits(db, applies_to) {
             self.error(
-                "BCP124",
+                codes::DECORATOR_TYPE_MISMATCH,
                 expr,
                 format!(
                     "`@{name}` is for `{}`, but this is `{}`.",
@@ -191,12 +219,13 @@ impl<'db> Checker<'db> {
             _ if self.decl.kind(db) == DeclKind::Assert => {
                 // Official quirk: no decorator is known on an assertion, so the codes are those of an unknown name.
                 let functions = builtins::functions().map(|function| function.name);
-                let code = closest(name, functions).map_or("BCP057", |_| "BCP082");
+                let code =
+                    closest(name, functions).map_or(codes::UNKNOWN_NAME, |_| codes::MISSPELT_NAME);
                 self.error(code, expr, "An assertion takes no decorators.");
             }
             _ if takes_none => {
                 _ = self.error(
-                    "BCP130",
+                    codes::DECORATOR_NOT_ALLOWED,
                     expr,
                     format!("`@{name}` cannot stand on this statement."),
                 )
@@ -212,7 +241,7 @@ impl<'db> Checker<'db> {
                 if is_tolerated {
                     let message = "`@sys.allowed` has no effect on a member of a type: any value is accepted. \
                                    Write the values as the type, as in `'a' | 'b'`.";
-                    self.warn("allowed-not-enforced", expr, message, None);
+                    self.warn(codes::ALLOWED_NOT_ENFORCED, expr, message, None);
                 }
                 // Official quirk: on an import these are ignored.
                 let is_ignored = subject.target == Targets::IMPORT
@@ -221,11 +250,11 @@ impl<'db> Checker<'db> {
                     return Some(decorator);
                 }
                 let code = if name == "export" && subject.target == Targets::TYPE_MEMBER {
-                    "BCP361"
+                    codes::MISPLACED_EXPORT
                 } else if subject.target == Targets::FUNC
                     && !matches!(decorator.applies_to, Spec::Any)
                 {
-                    "BCP124"
+                    codes::DECORATOR_TYPE_MISMATCH
                 } else {
                     subject.refusal.0
                 };
@@ -237,14 +266,14 @@ impl<'db> Checker<'db> {
             }
             (None, _) if builtins::function(name).is_some() => {
                 _ = self.error(
-                    "BCP152",
+                    codes::NOT_A_DECORATOR,
                     expr,
                     format!("`{name}` is a function, not a decorator."),
                 )
             }
             (_, Some(_)) => {
                 _ = self.error(
-                    "BCP107",
+                    codes::UNKNOWN_NAMESPACE_FUNCTION,
                     call.name.span,
                     format!("This namespace has no decorator `{name}`."),
                 )
@@ -292,14 +321,14 @@ impl<'db> Checker<'db> {
                 if written == Some(TypeSpelling::Alias) =>
             {
                 (
-                    "BCP308",
+                    codes::DECORATOR_ON_TYPE_REFERENCE,
                     format!(
                         "`@{name}` cannot change a type that is declared elsewhere. Put it on that declaration."
                     ),
                 )
             }
             "sealed" if written == Some(TypeSpelling::ResourceDerived) => (
-                "BCP386",
+                codes::SEALED_RESOURCE_TYPE,
                 "A type that comes from a resource cannot be sealed.".into(),
             ),
             "sealed"
@@ -310,7 +339,7 @@ impl<'db> Checker<'db> {
                         .is_some_and(|it| it.rest.ty().is_some()) =>
             {
                 (
-                    "BCP316",
+                    codes::SEALED_WITH_ADDITIONAL_PROPERTIES,
                     "A type with a `*` entry allows further properties, so it cannot be sealed."
                         .into(),
                 )
@@ -322,19 +351,20 @@ impl<'db> Checker<'db> {
                     && self.lists_its_values(subject) =>
             {
                 (
-                    "BCP295",
+                    codes::ALLOWED_ON_UNION,
                     format!("This type lists its values, so `@{name}` has nothing to limit."),
                 )
             }
-            "minLength" | "maxLength" if number(call) < Some(0) => {
-                ("BCP168", "A length cannot be below zero.".into())
-            }
+            "minLength" | "maxLength" if number(call) < Some(0) => (
+                codes::NEGATIVE_LENGTH,
+                "A length cannot be below zero.".into(),
+            ),
             "minLength" | "minValue"
                 if other(&name.replace("min", "max"))
                     .is_some_and(|max| number(call) > Some(max)) =>
             {
                 (
-                    "BCP331",
+                    codes::MINIMUM_ABOVE_MAXIMUM,
                     format!(
                         "`@{name}` is above `@{}`, so no value can satisfy both.",
                         name.replace("min", "max")
@@ -352,29 +382,32 @@ impl<'db> Checker<'db> {
                 return self.assign(call.args[1], positive, Destination::new(Role::Argument));
             }
             "batchSize" if !header.is_loop => (
-                "BCP155",
+                codes::BATCH_SIZE_WITHOUT_LOOP,
                 "`@batchSize` is only for a resource or module with a `for` loop.".into(),
             ),
-            "batchSize" if number(call) < Some(1) => ("BCP154", "A batch holds 1 or more.".into()),
+            "batchSize" if number(call) < Some(1) => (
+                codes::BATCH_SIZE_TOO_SMALL,
+                "A batch holds 1 or more.".into(),
+            ),
             "nullIfNotFound" if !header.is_existing => (
-                "BCP445",
+                codes::NULL_IF_NOT_FOUND_ON_DEPLOYED,
                 "Only an `existing` resource can be missing. Add `existing`, or remove this."
                     .into(),
             ),
             "discriminator" => match subject.ty.kind(db) {
                 Kind::Tagged(tagged) if body.string(call.args[0]) != Some(&tagged.tag) => (
-                    "BCP366",
+                    codes::CONFLICTING_DISCRIMINATOR,
                     format!("This union is already told apart by `{}`.", tagged.tag),
                 ),
                 Kind::Tagged(_) | Kind::Error => return,
                 _ => (
-                    "BCP363",
+                    codes::DISCRIMINATOR_WITHOUT_UNION,
                     "`@discriminator` needs a union of two or more object types.".into(),
                 ),
             },
             "allowed" if matches!(&body[call.args[0]], Expr::Array(values) if values.is_empty()) => {
                 (
-                    "BCP099",
+                    codes::EMPTY_ALLOWED,
                     "`@allowed` with no values would reject everything. List at least one.".into(),
                 )
             }
@@ -386,7 +419,7 @@ impl<'db> Checker<'db> {
                 if name == "allowed" && !is_nullable && self.lists_its_values(subject) {
                     let message =
                         "This type already lists its values, so `@allowed` cannot list them again.";
-                    self.error("BCP295", expr, message);
+                    self.error(codes::ALLOWED_ON_UNION, expr, message);
                 }
                 let expected = self
                     .result

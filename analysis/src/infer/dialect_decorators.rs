@@ -1,13 +1,13 @@
 //! The rules of `@recommended` and `@openEnum`.
 
+use tricep_codes as codes;
+
 use super::Checker;
 use super::assign::{Destination, Role};
 use super::decorators::Subject;
 use crate::finding::Severity;
 use crate::hir::{Call, Expr, ExprId};
 use crate::types::{Kind, Ty, constrained};
-
-const CODE: &str = "invalid-open-enum";
 
 impl<'db> Checker<'db> {
     pub(super) fn dialect_decorator(&mut self, expr: ExprId, call: &Call, subject: Subject<'db>) {
@@ -52,7 +52,7 @@ impl<'db> Checker<'db> {
                 _ => format!("`@{name}` needs at least one value to suggest."),
             },
         };
-        self.error(CODE, expr, message);
+        self.error(codes::INVALID_OPEN_ENUM, expr, message);
     }
 
     /// Each suggestion must be a value that the declaration would accept without being listed.
@@ -74,7 +74,7 @@ impl<'db> Checker<'db> {
             .iter()
             .for_each(|&value| self.assign(value, base, Destination::new(Role::Item)));
         for finding in &mut self.result.findings[reported..] {
-            (finding.code, finding.severity) = (CODE, Severity::Error);
+            (finding.code, finding.severity) = (codes::INVALID_OPEN_ENUM, Severity::Error);
         }
     }
 }

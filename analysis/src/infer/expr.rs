@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use tricep_codes as codes;
 
 use super::{Checker, position, type_of};
 use crate::finding::Origin;
@@ -30,7 +31,7 @@ impl<'db> Checker<'db> {
             self.maybe_null(condition, ty, Ty::Bool);
         } else {
             self.error(
-                "BCP046",
+                codes::CONDITION_NOT_BOOLEAN,
                 condition,
                 format!(
                     "A condition must be `bool`, but this is `{}`.",
@@ -281,7 +282,7 @@ impl<'db> Checker<'db> {
         }
         let item_type = source.item(db).unwrap_or_else(|| {
             self.error(
-                "BCP137",
+                codes::LOOP_OVER_NON_ARRAY,
                 iterable,
                 format!(
                     "A loop runs over an array, but this is `{}`.",
@@ -330,7 +331,7 @@ impl<'db> Checker<'db> {
 
     fn bad_spread(&mut self, at: ExprId, ty: Ty<'db>, wanted: &str) -> Ty<'db> {
         self.error(
-            "BCP402",
+            codes::INVALID_SPREAD,
             at,
             format!(
                 "Only {wanted} can be spread here, but this is `{}`.",

@@ -1,5 +1,7 @@
 //! The types of what the `load*` functions read.
 
+use tricep_codes as codes;
+
 use super::Checker;
 use super::spending::value_cost;
 use crate::builtins::{self, Function, LoadFinding, Value};
@@ -23,7 +25,7 @@ impl<'db> Checker<'db> {
         for (&arg, ty) in call.args.iter().zip(args) {
             let Some(value) = ty.constant(self.db) else {
                 return self.error(
-                    "BCP032",
+                    codes::NOT_A_CONSTANT,
                     arg,
                     "Files are read while compiling, so this must be known by then.",
                 );
@@ -41,12 +43,9 @@ impl<'db> Checker<'db> {
             let place = self
                 .decl
                 .at(call.args[finding.argument.min(call.args.len() - 1)]);
-            self.report(Finding::new(
-                finding.code,
-                finding.severity,
-                place,
-                &finding.message,
-            ));
+            self.report(
+                Finding::new(finding.code, place, &finding.message).with_severity(finding.severity),
+            );
         }
         *ty
     }

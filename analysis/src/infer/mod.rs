@@ -27,6 +27,7 @@ mod using;
 use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
+use tricep_codes::{self as codes, Code};
 
 pub use self::callee::{Callee, Signature, SignatureParam, builtin_functions, methods, signatures};
 pub use self::module::module_body;
@@ -216,26 +217,21 @@ struct Checker<'db> {
 }
 
 impl<'db> Checker<'db> {
-    fn error(
-        &mut self,
-        code: &'static str,
-        at: impl Into<Anchor>,
-        message: impl Into<String>,
-    ) -> Ty<'db> {
-        self.report(Finding::error(code, self.decl.at(at), message));
+    fn error(&mut self, code: Code, at: impl Into<Anchor>, message: impl Into<String>) -> Ty<'db> {
+        self.report(Finding::new(code, self.decl.at(at), message));
         Ty::Error
     }
 
     fn warn(
         &mut self,
-        code: &'static str,
+        code: Code,
         at: impl Into<Anchor>,
         message: impl Into<String>,
         remedy: Option<Remedy>,
     ) {
         self.report(Finding {
             remedy,
-            ..Finding::warning(code, self.decl.at(at), message)
+            ..Finding::new(code, self.decl.at(at), message).with_severity(Severity::Warning)
         });
     }
 
@@ -252,7 +248,7 @@ impl<'db> Checker<'db> {
                 format!("This declaration has more than {limit} problems. The rest are not shown.");
             self.result
                 .findings
-                .push(Finding::error("limit-exceeded", finding.place, message));
+                .push(Finding::new(codes::LIMIT_EXCEEDED, finding.place, message));
         }
     }
 

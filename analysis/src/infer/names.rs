@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use serde_json::Value;
+use tricep_codes as codes;
 
 use super::{Checker, builtin_functions, type_of};
 use crate::builtins;
@@ -63,7 +64,7 @@ impl<'db> Checker<'db> {
                 if type_of(db, target) == Ty::Error && imported(db, target).is_none() =>
             {
                 return self.error(
-                    "BCP063",
+                    codes::NOT_A_VALUE,
                     expr,
                     format!("`{name}` could not be imported, so it cannot be used yet."),
                 );
@@ -85,12 +86,12 @@ impl<'db> Checker<'db> {
     ) -> Option<Ty<'db>> {
         match kind {
             DeclKind::Type => Some(self.error(
-                "BCP288",
+                codes::TYPE_AS_VALUE,
                 at,
                 format!("`{name}` is a type, but a value is needed here."),
             )),
             DeclKind::Func => Some(self.error(
-                "BCP063",
+                codes::NOT_A_VALUE,
                 at,
                 format!("`{name}` is a function. Call it, as in `{name}(...)`."),
             )),
@@ -108,12 +109,12 @@ impl<'db> Checker<'db> {
             {
                 return match members.len() {
                     1 => self.error(
-                        "BCP079",
+                        codes::SELF_REFERENCE,
                         at,
                         format!("`{name}` cannot be defined in terms of itself."),
                     ),
                     _ => self.error(
-                        "BCP080",
+                        codes::REFERENCE_CYCLE,
                         at,
                         format!(
                             "{} depend on each other in a circle.",
@@ -128,8 +129,8 @@ impl<'db> Checker<'db> {
         let is_callable = target.kind(db) == DeclKind::Func && cycle_error(db, target).is_none();
         match type_of(db, target) {
             Ty::Error if !target.header(db).is_broken && !is_callable => {
-                let finding = Finding::error(
-                    "BCP062",
+                let finding = Finding::new(
+                    codes::INVALID_REFERENCE,
                     self.decl.at(at),
                     format!("`{name}` has an error, so it cannot be used yet."),
                 );
@@ -165,7 +166,7 @@ impl<'db> Checker<'db> {
                     list(children.iter().map(|it| it.name(db)))
                 };
                 self.error(
-                    "BCP159",
+                    codes::UNKNOWN_CHILD,
                     name.span,
                     format!(
                         "`{}` has no nested resource `{}`. It has {known}.",
@@ -175,7 +176,7 @@ impl<'db> Checker<'db> {
                 )
             }
             (None, None) => self.error(
-                "BCP158",
+                codes::CHILD_OF_NON_RESOURCE,
                 base,
                 format!("`::` needs a resource before it, not `{}`.", self.shown(ty)),
             ),
@@ -241,14 +242,18 @@ impl<'db> Checker<'db> {
         let others = symbols(db, file)
             .visible(db, self.decl)
             .filter(|decl| *decl != self.decl);
-        let code = if guess.is_some() { "BCP082" } else { "BCP057" };
+        let code = if guess.is_some() {
+            codes::MISSPELT_NAME
+        } else {
+            codes::UNKNOWN_NAME
+        };
         let declared = others.map(|decl| decl.name(db).as_str()).chain(locals);
         let guess = if is_searched {
             closest(name, declared.chain(guess))
         } else {
             guess
         };
-        let finding = Finding::error(
+        let finding = Finding::new(
             code,
             self.decl.at(at),
             format!("Nothing called `{name}` is declared here."),

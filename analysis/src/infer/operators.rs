@@ -1,5 +1,7 @@
 //! Unary, binary and ternary operators.
 
+use tricep_codes as codes;
+
 use super::{Checker, position};
 use crate::builtins::{Value, arm_function};
 use crate::hir::{BinaryOp, Expr, ExprId, UnaryOp};
@@ -16,7 +18,7 @@ impl<'db> Checker<'db> {
         let ty = self.expr(operand, wanted);
         if !self.operand(expr, ty).fits(db, wanted) {
             return self.error(
-                "BCP044",
+                codes::INVALID_OPERAND,
                 expr,
                 format!(
                     "`{sign}` needs `{}`, but this is `{}`.",
@@ -94,7 +96,7 @@ impl<'db> Checker<'db> {
                 self.shown(first),
                 self.shown(second)
             );
-            return self.error("BCP045", expr, message);
+            return self.error(codes::INVALID_OPERANDS, expr, message);
         };
         if wanted != Ty::Any {
             self.maybe_null(left, first, wanted);

@@ -3,6 +3,7 @@
 //! This is the code of the `ResultRule`s that the table of functions names.
 
 use indexmap::IndexMap;
+use tricep_codes as codes;
 
 use super::call::Arguments;
 use super::{Checker, ReferenceCall};
@@ -39,7 +40,7 @@ impl<'db> Checker<'db> {
             ResultRule::Substring => self.check_substring(call, args),
             ResultRule::Flattened if self.has_items_other_than_arrays(args[0]) => {
                 let message = "Only an array whose items are all arrays can be flattened.";
-                return self.error("BCP309", call.args[0], message);
+                return self.error(codes::NOT_FLATTENABLE, call.args[0], message);
             }
             _ => {}
         }
@@ -61,7 +62,7 @@ impl<'db> Checker<'db> {
                 "`{}` is deprecated. Name the API versions and locations yourself.",
                 function.name
             );
-            self.warn("BCP241", call.name.span, message, None);
+            self.warn(codes::DEPRECATED_FUNCTION, call.name.span, message, None);
         }
         if function.flags.contains(FunctionFlags::LITERAL_ARGUMENTS) {
             for &arg in &call.args {
@@ -102,7 +103,11 @@ impl<'db> Checker<'db> {
                 Some(Ty::of_data(self.db, &value))
             }
             Err(error) if error.is_unsupported => None,
-            Err(_) => Some(self.error("BCP186", call.args[0], "This text is not valid JSON.")),
+            Err(_) => Some(self.error(
+                codes::INVALID_JSON,
+                call.args[0],
+                "This text is not valid JSON.",
+            )),
         }
     }
 
@@ -142,7 +147,7 @@ impl<'db> Checker<'db> {
         let result = evaluate(values);
         if let Some(error) = result.as_ref().err().filter(|error| !error.is_unsupported) {
             self.warn(
-                "BCP234",
+                codes::FUNCTION_FAILS,
                 expr,
                 format!("`{name}` fails on these values. {}", error.message),
                 None,
@@ -190,7 +195,7 @@ impl<'db> Checker<'db> {
         match name {
             Some(name) => Ty::string_literal(self.db, name.clone()),
             None => self.error(
-                "BCP408",
+                codes::NAMEOF_WITHOUT_NAME,
                 arg,
                 "`nameof` needs a symbol or a property, whose name it gives.",
             ),

@@ -4,6 +4,8 @@
 //! budget is exhausted they give `any` and the error type, so the rules stop by themselves and need no test of their
 //! own. `infer` then reports the error.
 
+use tricep_codes as codes;
+
 use super::{Checker, infer};
 use crate::builtins::{self, Value};
 use crate::db::Db;
@@ -52,7 +54,7 @@ pub fn past_ceiling<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>
             }
         }
         let place = decl.at(Anchor::Name);
-        findings.push(Finding::error("limit-exceeded", place, message));
+        findings.push(Finding::new(codes::LIMIT_EXCEEDED, place, message));
         return Some(findings);
     }
     None

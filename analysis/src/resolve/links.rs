@@ -3,6 +3,7 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
+use tricep_codes::{self as codes, Code};
 
 use super::{PathFault, Purpose, locate};
 use crate::db::Db;
@@ -28,16 +29,16 @@ pub fn link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
         return link(db, statement).clone();
     }
     let from = decl.file(db);
-    let broken = |code: &'static str, message: String| Link::Broken(PathFault { code, message });
+    let broken = |code: Code, message: String| Link::Broken(PathFault { code, message });
     let &Link::File(target) = raw_link(db, decl) else {
         return raw_link(db, decl).clone();
     };
     match (decl.kind(db), target.kind(db)) {
         _ if target == from => {
             let code = if from.kind(db) == FileKind::Parameters {
-                "BCP278"
+                codes::PARAMETER_FILE_REFERS_TO_ITSELF
             } else {
-                "BCP094"
+                codes::MODULE_REFERS_TO_ITSELF
             };
             broken(
                 code,
@@ -45,32 +46,32 @@ pub fn link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
             )
         }
         (DeclKind::Extends, FileKind::Bicep | FileKind::Json) => broken(
-            "BCP404",
+            codes::EXPECTED_EXTENDS_PATH,
             "`extends` needs the path of a `.bicepparam` file.".into(),
         ),
         (DeclKind::Using, FileKind::Parameters) if cut_links(db, from).is_empty() => broken(
-            "BCP276",
+            codes::USING_PARAMETER_FILE,
             "`using` needs a template, not a parameter file. To inherit values, write `extends`."
                 .into(),
         ),
         (DeclKind::Test, FileKind::Json) => broken(
-            "BCP345",
+            codes::TEST_OF_TEMPLATE,
             "A test needs a `.bicep` file, not an ARM template.".into(),
         ),
         (DeclKind::Module | DeclKind::Test | DeclKind::Import, FileKind::Parameters) => broken(
-            "BCP277",
+            codes::MODULE_IS_PARAMETER_FILE,
             "This needs a `.bicep` file or an ARM template, not a parameter file.".into(),
         ),
         _ => match cut_links(db, from).iter().find(|(cut, _)| *cut == target) {
             Some((_, Cut::Cycle)) => {
                 let name = target.path(db).file_name().unwrap_or_default().display();
                 broken(
-                    "BCP095",
+                    codes::MODULE_CYCLE,
                     format!("`{name}` leads back to this file, so neither can be built."),
                 )
             }
             Some((_, Cut::TooDeep)) => broken(
-                "limit-exceeded",
+                codes::LIMIT_EXCEEDED,
                 format!(
                     "Modules and imports nest more than {} files deep.",
                     limits::MODULE_DEPTH
@@ -116,7 +117,7 @@ fn raw_link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
     let body = decl.body(db);
     match body.target.map(|path| &body[path]) {
         Some(Expr::Interpolation { .. }) => Link::Broken(PathFault {
-            code: "BCP092",
+            code: codes::INTERPOLATED_PATH,
             message: "A path must be a plain string, without `${...}`.".into(),
         }),
         _ => Link::None,

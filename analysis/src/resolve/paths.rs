@@ -1,5 +1,7 @@
 //! The file that a path or a registry reference names.
 
+use tricep_codes::{self as codes, Code};
+
 use super::artifact::{Artifact, is_restored};
 use crate::config::config;
 use crate::db::{Db, Settings};
@@ -19,7 +21,7 @@ pub enum Purpose {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PathFault {
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
 }
 
@@ -42,15 +44,15 @@ pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<F
     match file.content(db) {
         Content::Text(_) | Content::Bytes(_) if !text.ends_with('/') => Ok(file),
         Content::Folder => Err(PathFault::new(
-            "BCP275",
+            codes::PATH_IS_A_FOLDER,
             format!("`{text}` is a folder. Name a file in it."),
         )),
         Content::Unreadable(reason) => Err(PathFault::new(
-            "BCP091",
+            codes::UNREADABLE_FILE,
             format!("Cannot read `{text}`: {reason}."),
         )),
         _ => Err(PathFault::new(
-            "BCP091",
+            codes::UNREADABLE_FILE,
             format!("There is no file `{text}`. A path starts from this file's folder."),
         )),
     }
@@ -82,13 +84,13 @@ pub(super) fn mocked(
         if file.exists(db) {
             Ok(file)
         } else {
-            Err(PathFault::new("BCP091", missing()))
+            Err(PathFault::new(codes::UNREADABLE_FILE, missing()))
         }
     }))
 }
 
 impl PathFault {
-    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
         PathFault {
             code,
             message: message.into(),
@@ -99,11 +101,12 @@ impl PathFault {
 fn not_restored(db: &dyn Db, artifact: &Artifact) -> PathFault {
     let reference = artifact.to_string();
     match Settings::get(db).restore_failures(db).get(&reference) {
-        Some((code, reason)) => {
-            PathFault::new(code, format!("Could not download `{reference}`: {reason}."))
-        }
+        Some((code, reason)) => PathFault::new(
+            *code,
+            format!("Could not download `{reference}`: {reason}."),
+        ),
         None => PathFault::new(
-            "BCP190",
+            codes::NOT_RESTORED,
             format!("`{reference}` is not downloaded yet. Run `tricep restore`."),
         ),
     }
@@ -116,11 +119,11 @@ pub fn check_spelling(path: &str) -> Result<(), PathFault> {
     };
     let (code, message) = match path.chars().find(is_forbidden) {
         _ if path.is_empty() => (
-            "BCP050",
+            codes::EMPTY_PATH,
             "The path is empty. Name a file, such as `./storage.bicep`.".into(),
         ),
         _ if path.starts_with('/') => (
-            "BCP051",
+            codes::ABSOLUTE_PATH,
             "Write the path from this file's folder, without the first `/`.".into(),
         ),
         _ if matches!(
@@ -129,28 +132,29 @@ pub fn check_spelling(path: &str) -> Result<(), PathFault> {
         ) =>
         {
             (
-                "BCP051",
+                codes::ABSOLUTE_PATH,
                 "Write the path from this file's folder, without a drive letter.".into(),
             )
         }
         Some('\\') => (
-            "BCP098",
+            codes::BACKSLASH_IN_PATH,
             "Separate folders with `/`, on Windows too.".into(),
         ),
         Some(character) if character.is_control() => (
-            "BCP111",
+            codes::CONTROL_CHARACTER_IN_PATH,
             format!(
                 "A path cannot hold the control character `{}`.",
                 character.escape_debug()
             ),
         ),
         Some(character) => (
-            "BCP085",
+            codes::INVALID_PATH_CHARACTER,
             format!("A path cannot hold `{character}`, which Windows forbids in names."),
         ),
-        None if path.ends_with([' ', '.']) => {
-            ("BCP086", "A path cannot end with a space or a dot.".into())
-        }
+        None if path.ends_with([' ', '.']) => (
+            codes::INVALID_PATH_ENDING,
+            "A path cannot end with a space or a dot.".into(),
+        ),
         None => return Ok(()),
     };
     Err(PathFault { code, message })
@@ -315,7 +319,7 @@ $0
         let mut fixture = Fixture::new("");
         let failures = [(
             "br:a.io/x:1".to_owned(),
-            ("BCP192", "it timed out".to_owned()),
+            (codes::RESTORE_FAILED, "it timed out".to_owned()),
         )];
         Settings::get(&fixture.db)
             .set_restore_failures(&mut fixture.db)
@@ -323,7 +327,10 @@ $0
         let fault = locate(&fixture.db, fixture.file, "br:A.io/x:1", Purpose::Module).unwrap_err();
         assert_eq!(
             fault,
-            PathFault::new("BCP192", "Could not download `br:a.io/x:1`: it timed out.")
+            PathFault::new(
+                codes::RESTORE_FAILED,
+                "Could not download `br:a.io/x:1`: it timed out."
+            )
         );
     }
 }

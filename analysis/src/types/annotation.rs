@@ -1,6 +1,7 @@
 //! From the type expressions of a declaration to types.
 
 use rustc_hash::FxHashSet;
+use tricep_codes::{self as codes, Code};
 
 use super::constraints::{constrained, description};
 use super::deferred::Recipe;
@@ -96,7 +97,7 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
         .filter(|&(id, ty)| *ty == TypeExpr::Null && !listed.contains(&id))
     {
         lowering.error(
-            "BCP289",
+            codes::INVALID_TYPE,
             id,
             "`null` alone is not a type. Put `?` after the type that may be null.",
         );
@@ -203,11 +204,11 @@ impl<'db> Lowering<'db> {
 
     pub(super) fn error(
         &mut self,
-        code: &'static str,
+        code: Code,
         at: impl Into<Anchor>,
         message: impl Into<String>,
     ) -> Ty<'db> {
-        self.report(Finding::error(code, self.decl.at(at), message));
+        self.report(Finding::new(code, self.decl.at(at), message));
         Ty::Error
     }
 
@@ -223,9 +224,11 @@ impl<'db> Lowering<'db> {
             TypeExpr::Bool(value) => Ty::new(db, Kind::BoolLiteral(*value)),
             TypeExpr::Int(value) => Ty::new(db, Kind::IntLiteral(*value)),
             TypeExpr::Str(text) => Ty::string_literal(db, text.clone()),
-            TypeExpr::Interpolation => {
-                self.error("BCP285", id, "A string in a type cannot contain `${...}`.")
-            }
+            TypeExpr::Interpolation => self.error(
+                codes::TYPE_NOT_LITERAL,
+                id,
+                "A string in a type cannot contain `${...}`.",
+            ),
             TypeExpr::Name(name) => self.named(id, name),
             TypeExpr::Member { .. }
             | TypeExpr::Rest(_)
@@ -235,7 +238,7 @@ impl<'db> Lowering<'db> {
                 Ty::Error => Ty::Error,
                 body => {
                     let message = "The whole body of a resource is not a type. Pick a part, such as `.properties`.";
-                    self.error("BCP394", id, message);
+                    self.error(codes::WHOLE_RESOURCE_AS_TYPE, id, message);
                     body
                 }
             },
@@ -260,7 +263,7 @@ impl<'db> Lowering<'db> {
                     Ty::new(db, Kind::IntLiteral(value.saturating_neg()))
                 }
                 _ => self.error(
-                    "BCP285",
+                    codes::TYPE_NOT_LITERAL,
                     id,
                     "In a type, `!` needs `true` or `false`, and `-` needs a number.",
                 ),
@@ -276,7 +279,7 @@ impl<'db> Lowering<'db> {
             || format!("`{name}` is a namespace. Name a type in it, as in `{name}.someType`.");
         let Some(target) = self.bindings.ty(id) else {
             return match name.as_str() {
-                "sys" | "az" => self.error("BCP306", id, is_a_namespace()),
+                "sys" | "az" => self.error(codes::NAMESPACE_AS_TYPE, id, is_a_namespace()),
                 _ => self
                     .built_in(id, name)
                     .unwrap_or_else(|| self.unknown(id, name)),
@@ -288,7 +291,7 @@ impl<'db> Lowering<'db> {
                     if self.decl.kind(db) != DeclKind::Type && !target.header(db).is_broken =>
                 {
                     self.error(
-                        "BCP062",
+                        codes::INVALID_REFERENCE,
                         id,
                         format!("The type `{name}` has an error, so it cannot be used yet."),
                     )
@@ -297,17 +300,17 @@ impl<'db> Lowering<'db> {
             },
             DeclKind::ImportedName => match imported(db, target) {
                 Some(export) if export.kind == DeclKind::Type => exported_type(db, export),
-                Some(_) => self.error("BCP287", id, is_a_value()),
+                Some(_) => self.error(codes::VALUE_AS_TYPE, id, is_a_value()),
                 None => self.error(
-                    "BCP287",
+                    codes::VALUE_AS_TYPE,
                     id,
                     format!("`{name}` could not be imported, so it cannot be used yet."),
                 ),
             },
             DeclKind::ImportedAll | DeclKind::Extension => {
-                self.error("BCP306", id, is_a_namespace())
+                self.error(codes::NAMESPACE_AS_TYPE, id, is_a_namespace())
             }
-            _ => self.error("BCP287", id, is_a_value()),
+            _ => self.error(codes::VALUE_AS_TYPE, id, is_a_value()),
         }
     }
 
@@ -327,7 +330,7 @@ impl<'db> Lowering<'db> {
             "object" => Ty::Object,
             "string" => Ty::String,
             "resourceInput" | "resourceOutput" => self.error(
-                "BCP384",
+                codes::MISSING_TYPE_ARGUMENT,
                 id,
                 format!(
                     "`{name}` needs a resource type, as in `{name}<'type@version'>.properties`."
@@ -356,8 +359,8 @@ impl<'db> Lowering<'db> {
         } else {
             " Declare it with `type`, or import it."
         };
-        let finding = Finding::error(
-            "BCP302",
+        let finding = Finding::new(
+            codes::UNKNOWN_TYPE,
             self.decl.at(id),
             format!("There is no type called `{name}`.{hint}"),
         );
@@ -419,15 +422,15 @@ fn cyclic_type<'db>(
         "so no value could ever be complete. Make a property on the way nullable with `?`.";
     let place = decl.at(Anchor::Name);
     match cycle_error {
-        CycleError::Cycle(members) if members.len() == 1 => Finding::error(
-            "BCP298",
+        CycleError::Cycle(members) if members.len() == 1 => Finding::new(
+            codes::RECURSIVE_TYPE,
             place,
             format!("`{}` must contain itself, {WAY_OUT}", decl.name(db)),
         ),
         CycleError::Cycle(members) => {
             let names = super::list(members.iter().map(|member| member.name(db)));
-            Finding::error(
-                "BCP299",
+            Finding::new(
+                codes::TYPE_CYCLE,
                 place,
                 format!("{names} must contain each other, {WAY_OUT}"),
             )

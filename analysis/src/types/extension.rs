@@ -1,5 +1,7 @@
 //! The namespaces that a file's `extension` declarations bring, and the implicit ones.
 
+use tricep_codes as codes;
+
 use super::{Flags, Namespace, Object, Property, Rest, Ty, View};
 use crate::catalog::{self, Catalog};
 use crate::config::config;
@@ -82,8 +84,14 @@ impl<'db> Extension<'db> {
     pub(super) fn owner(&self) -> Option<Provider> {
         match &self.provider {
             Ok(provider) => Some(*provider),
-            Err(fault) => matches!(fault.code, "BCP190" | "BCP192" | "BCP396" | "BCP446")
-                .then_some(Provider::Unloaded),
+            Err(fault) => matches!(
+                fault.code,
+                codes::NOT_RESTORED
+                    | codes::RESTORE_FAILED
+                    | codes::INVALID_EXTENSION_PACKAGE
+                    | codes::UNTRUSTED_REGISTRY
+            )
+            .then_some(Provider::Unloaded),
         }
     }
 }
@@ -162,7 +170,7 @@ fn declared_extension<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Extension
     let written = decl.header(db).target.clone();
     let provider = match (body.target.map(|target| &body[target]), &written) {
         (Some(Expr::Interpolation { .. }), _) => Err(PathFault {
-            code: "BCP303",
+            code: codes::INTERPOLATED_EXTENSION,
             message: "An extension's reference cannot contain `${...}`.".into(),
         }),
         (Some(Expr::Str(reference)), _) => package(db, file, reference),
@@ -199,13 +207,13 @@ fn named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
         (None, "az") => Ok(Provider::Az),
         (None, "kubernetes") => Ok(Provider::Kubernetes),
         (None, "microsoftGraph") => Err(PathFault {
-            code: "BCP407",
+            code: codes::BUILT_IN_GRAPH_EXTENSION,
             message:
                 "Microsoft Graph is no longer built in. Give its registry reference in quotes."
                     .into(),
         }),
         (None, _) => Err(PathFault {
-            code: "BCP204",
+            code: codes::UNKNOWN_EXTENSION,
             message: format!(
                 "There is no extension called `{name}`. Give a registry reference in quotes, \
                  or map the name to one under `extensions` in bicepconfig.json."
@@ -217,7 +225,7 @@ fn named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
 fn package(db: &dyn Db, from: File, reference: &str) -> Result<Provider, PathFault> {
     let types = catalog::extension(db, locate(db, from, reference, Purpose::Extension)?);
     let fault = |reason: String| PathFault {
-        code: "BCP396",
+        code: codes::INVALID_EXTENSION_PACKAGE,
         message: format!("The extension's types cannot be read: {reason}"),
     };
     types.map(Provider::Package).map_err(fault)

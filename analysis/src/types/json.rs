@@ -1,6 +1,7 @@
 //! From the schemas of an ARM template to types.
 
 use serde_json::{Value, json};
+use tricep_codes as codes;
 
 use super::constraints::Constraints;
 use super::deferred::Recipe;
@@ -105,7 +106,7 @@ pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
     let fault = |name: &str| match resource_type_named(db, file, name) {
         Ok(resource) => resource.lack_of_types(db),
         Err(_) => Some(ResourceFault {
-            code: "BCP392",
+            code: codes::INVALID_DERIVED_TYPE,
             message: format!("The template takes a type from `{name}`, which is no resource type."),
         }),
     };

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use tricep_codes::{self as codes, Code};
+
 use super::resource_body::{Placement, resource_body};
 use super::{Extension, Provider, Ty, View, extensions, list};
 use crate::catalog::ResourceType;
@@ -26,7 +28,7 @@ pub struct Resource<'db> {
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct ResourceFault {
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
 }
 
@@ -44,7 +46,7 @@ pub fn resource_of<'db>(
             .is_some_and(|target| matches!(body[target], Expr::Interpolation { .. }));
         return Err(is_interpolated.then(|| {
             fault(
-                "BCP047",
+                codes::INTERPOLATED_RESOURCE_TYPE,
                 "A resource type must be a plain string, without `${...}`.",
             )
         }));
@@ -111,7 +113,7 @@ impl<'db> Resource<'db> {
                 .any(|segment| segment.eq_ignore_ascii_case("providers"))
         }) {
             let message = "A type with `/providers/` in it cannot be checked. Use the last type alone, with `scope`.";
-            return Some(fault("BCP174", message));
+            return Some(fault(codes::PROVIDERS_IN_TYPE, message));
         }
         let versions: Vec<&str> = self
             .provider
@@ -127,7 +129,7 @@ impl<'db> Resource<'db> {
             format!(" The newest known are {}.", list(versions))
         };
         Some(fault(
-            "BCP081",
+            codes::UNKNOWN_RESOURCE_TYPE,
             format!("There are no types for `{self}`, so its properties are not checked.{known}"),
         ))
     }
@@ -171,7 +173,7 @@ fn nested_type<'db>(
         .filter(|_| !parent.header(db).is_loop)
     else {
         return Err(fault(
-            "BCP157",
+            codes::INVALID_PARENT_TYPE,
             "This type depends on that of the resource around it, which has an error.",
         ));
     };
@@ -183,7 +185,7 @@ fn nested_type<'db>(
     }
     if !is_segment(segment) || (written.contains('@') && !is_segment(version)) {
         let message = "A nested resource names only the last segment of its type, as in `'subnets'` or `'subnets@2024-05-01'`.";
-        return Err(fault("BCP156", message));
+        return Err(fault(codes::INVALID_NESTED_TYPE, message));
     }
     let colon = if parent.extension.is_empty() { "" } else { ":" };
     let at = if version.is_empty() { "" } else { "@" };
@@ -201,7 +203,7 @@ fn find<'db>(
 ) -> Result<Resource<'db>, ResourceFault> {
     let malformed = || {
         fault(
-            "BCP029",
+            codes::INVALID_RESOURCE_TYPE,
             "A resource type looks like `'Microsoft.Storage/storageAccounts@2025-01-01'`.",
         )
     };
@@ -240,7 +242,7 @@ fn find<'db>(
     let unowned = || match version {
         "" => malformed(),
         _ => fault(
-            "BCP029",
+            codes::INVALID_RESOURCE_TYPE,
             "An Azure type's version is a date, such as `2025-01-01` or `2025-01-01-preview`, and no `extension` here has this type.",
         ),
     };
@@ -255,7 +257,7 @@ fn find<'db>(
         let message = format!(
             "There are no types for `{text}`, so it may be Azure's or Kubernetes'. Write `az:` or the extension's name before it."
         );
-        return Err(fault("BCP264", message));
+        return Err(fault(codes::AMBIGUOUS_RESOURCE_TYPE, message));
     }
     let &(extension, provider) = known.or_else(|| owners().next()).ok_or_else(unowned)?;
     let (name, version, catalog) = (name.into(), version.into(), typed(provider));
@@ -304,7 +306,7 @@ fn usable_extensions<'db>(
     if !usable.iter().any(|(it, _)| it.name == alias) {
         let known = list(usable.iter().map(|(it, _)| &it.name));
         return Err(fault(
-            "BCP208",
+            codes::UNKNOWN_EXTENSION_ALIAS,
             format!("`{alias}` is not an extension of this file, which has {known}."),
         ));
     }
@@ -319,7 +321,7 @@ fn is_segment(text: &str) -> bool {
             .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
 }
 
-fn fault(code: &'static str, message: impl Into<String>) -> ResourceFault {
+fn fault(code: Code, message: impl Into<String>) -> ResourceFault {
     ResourceFault {
         code,
         message: message.into(),

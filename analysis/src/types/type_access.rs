@@ -1,5 +1,7 @@
 //! Type expressions that pick a part of another type, of a namespace, or of a resource's body.
 
+use tricep_codes as codes;
+
 use super::annotation::{Lowering, exported_type};
 use super::resource::resource_type_named;
 use super::{Kind, Namespace, Ty, View, list};
@@ -25,7 +27,7 @@ impl<'db> Lowering<'db> {
                 match base.as_object(db).and_then(|object| object.rest.ty()) {
                     Some(rest) if base != Ty::Object => rest,
                     _ => self.error(
-                        "BCP389",
+                        codes::NO_ADDITIONAL_PROPERTIES,
                         id,
                         format!("`{}` has no `*` entry for `.*` to pick.", shown()),
                     ),
@@ -33,7 +35,7 @@ impl<'db> Lowering<'db> {
             }
             (TypeExpr::Items(_), Kind::Array { item, .. }) if base != Ty::Array => *item,
             (TypeExpr::Items(_), _) => self.error(
-                "BCP390",
+                codes::NO_ITEM_TYPE,
                 id,
                 format!("`[*]` needs an array with an item type, not `{}`.", shown()),
             ),
@@ -44,25 +46,31 @@ impl<'db> Lowering<'db> {
                 (Kind::IntLiteral(position), Kind::Tuple(items)) => {
                     match items.get(*position as usize) {
                         Some(item) => *item,
-                        None if *position < 0 => {
-                            self.error("BCP387", index, "A position in a tuple cannot be negative.")
-                        }
+                        None if *position < 0 => self.error(
+                            codes::NEGATIVE_TUPLE_INDEX,
+                            index,
+                            "A position in a tuple cannot be negative.",
+                        ),
                         None => self.error(
-                            "BCP311",
+                            codes::INDEX_OUT_OF_BOUNDS,
                             index,
                             format!("`{}` has no item {position}.", shown()),
                         ),
                     }
                 }
                 (Kind::IntLiteral(_), _) => self.error(
-                    "BCP388",
+                    codes::NOT_A_TUPLE,
                     id,
                     format!(
                         "`{}` is not a tuple. For the items of an array, write `[*]`.",
                         shown()
                     ),
                 ),
-                _ => self.error("BCP032", index, "This needs a literal number or string."),
+                _ => self.error(
+                    codes::NOT_A_CONSTANT,
+                    index,
+                    "This needs a literal number or string.",
+                ),
             },
             _ => Ty::Error,
         };
@@ -96,7 +104,7 @@ impl<'db> Lowering<'db> {
             "resourceOutput" if is_built_in => View::Output,
             _ => {
                 return self.error(
-                    "BCP383",
+                    codes::TYPE_NOT_GENERIC,
                     name.span,
                     "Only `resourceInput` and `resourceOutput` take `<...>`.",
                 );
@@ -104,7 +112,7 @@ impl<'db> Lowering<'db> {
         };
         let [argument] = **args else {
             return self.error(
-                "BCP071",
+                codes::WRONG_ARGUMENT_COUNT,
                 id,
                 format!(
                     "`{}` takes one resource type, but has {}.",
@@ -116,7 +124,7 @@ impl<'db> Lowering<'db> {
         match &self.body[argument] {
             TypeExpr::Missing => Ty::Error,
             TypeExpr::Interpolation | TypeExpr::Name(_) => self.error(
-                "BCP032",
+                codes::NOT_A_CONSTANT,
                 argument,
                 "This needs a plain string, written here and without `${...}`.",
             ),
@@ -124,7 +132,7 @@ impl<'db> Lowering<'db> {
                 .resource_named(argument, text)
                 .map_or(Ty::Error, |it| it.derived_body(self.db, view)),
             _ => self.error(
-                "BCP070",
+                codes::ARGUMENT_TYPE_MISMATCH,
                 argument,
                 "This needs a string of the form `'type@version'`.",
             ),
@@ -137,7 +145,7 @@ impl<'db> Lowering<'db> {
         if !config(db, self.decl.file(db)).feature("resourceTypedParamsAndOutputs") {
             let message = "A `resource` type here is experimental. \
                            Turn on `resourceTypedParamsAndOutputs` under `experimentalFeaturesEnabled` in bicepconfig.json.";
-            return self.error("BCP231", id, message);
+            return self.error(codes::RESOURCE_TYPE_FEATURE_OFF, id, message);
         }
         match name.map(|name| (name, &self.body[name])) {
             Some((name, TypeExpr::Str(text))) => match self.resource_named(name, text) {
@@ -145,20 +153,20 @@ impl<'db> Lowering<'db> {
                     Ty::new(db, Kind::Resource(Box::new(resource)))
                 }
                 Some(_) => self.error(
-                    "BCP227",
+                    codes::EXTENSION_RESOURCE_AS_TYPE,
                     name,
                     "Only Azure's own resources can be passed between modules.",
                 ),
                 None => Ty::Error,
             },
             Some((name, _)) => self.error(
-                "BCP047",
+                codes::INTERPOLATED_RESOURCE_TYPE,
                 name,
                 "A resource type must be a plain string, without `${...}`.",
             ),
             None if self.decl.kind(db) == DeclKind::Output => Ty::Any,
             None => self.error(
-                "BCP029",
+                codes::INVALID_RESOURCE_TYPE,
                 id,
                 "Name the resource's type, as in `resource 'type@version'`.",
             ),
@@ -196,13 +204,13 @@ impl<'db> Lowering<'db> {
             ) => {
                 self.lower(id, &[]);
                 let message = "A part can be picked only from a type that has a name. Declare this one with `type`.";
-                self.error("BCP391", id, message)
+                self.error(codes::ACCESS_ON_UNNAMED_TYPE, id, message)
             }
             _ => match self.cyclic_name(id) {
                 Some(name) => {
                     let message =
                         format!("The type `{name}` has an error, so it cannot be used yet.");
-                    self.error("BCP062", id, message)
+                    self.error(codes::INVALID_REFERENCE, id, message)
                 }
                 None => self.lower(id, &[]),
             },
@@ -246,10 +254,10 @@ impl<'db> Lowering<'db> {
                     "`{}` is one of several object types, so `{name}` cannot be picked from it.",
                     base.display(db)
                 );
-                self.error("BCP055", at, message)
+                self.error(codes::PROPERTY_OF_NON_OBJECT, at, message)
             }
             _ => self.error(
-                "BCP055",
+                codes::PROPERTY_OF_NON_OBJECT,
                 at,
                 format!(
                     "`{}` is not an object type, so it has no `{name}`.",
@@ -263,7 +271,7 @@ impl<'db> Lowering<'db> {
         let db = self.db;
         let Some(file) = link(db, import).file() else {
             return self.error(
-                "BCP287",
+                codes::VALUE_AS_TYPE,
                 at,
                 format!(
                     "`{}` could not be imported, so it cannot be used yet.",
@@ -274,7 +282,7 @@ impl<'db> Lowering<'db> {
         match exports(db, file).iter().find(|export| export.name == *name) {
             Some(export) if export.kind == DeclKind::Type => exported_type(db, export),
             Some(_) => self.error(
-                "BCP287",
+                codes::VALUE_AS_TYPE,
                 at,
                 format!("`{name}` is a value, but a type is needed here."),
             ),
@@ -312,15 +320,18 @@ pub fn missing_member<'db>(
 ) -> Finding<'db> {
     let guess = closest(name, names.iter().copied());
     let (code, hint) = match guess {
-        Some(_) => ("BCP083", String::new()),
-        None if names.is_empty() => ("BCP052", String::new()),
-        None => ("BCP053", format!(" It has {}.", list(names))),
+        Some(_) => (codes::MISSPELT_PROPERTY_READ, String::new()),
+        None if names.is_empty() => (codes::NO_SUCH_PROPERTY, String::new()),
+        None => (
+            codes::NO_SUCH_PROPERTY_AMONG_OTHERS,
+            format!(" It has {}.", list(names)),
+        ),
     };
     let finding = Finding::new(
         code,
-        severity,
         place,
         format!("`{owner}` has no property `{name}`.{hint}"),
-    );
+    )
+    .with_severity(severity);
     finding.suggesting(guess)
 }

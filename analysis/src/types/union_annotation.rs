@@ -1,5 +1,7 @@
 //! Union type expressions: enums, open enums and tagged unions.
 
+use tricep_codes as codes;
+
 use super::annotation::Lowering;
 use super::{Kind, Tagged, Ty};
 use crate::hir::{Decl, ExprId, Name, TypeExpr, TypeId};
@@ -41,7 +43,7 @@ impl<'db> Lowering<'db> {
             }
             let message = "A union may list only literals. For objects add `@discriminator('property')`; \
                            to suggest values without forbidding others, put `string` or `int` beside literals of that type.";
-            self.error("BCP293", member, message);
+            self.error(codes::UNION_MEMBER_NOT_LITERAL, member, message);
             is_valid = false;
         }
         match union {
@@ -52,7 +54,7 @@ impl<'db> Lowering<'db> {
             Ty::Error => Ty::Error,
             _ if may_mix || union.base(db).is_some() => union,
             _ => self.error(
-                "BCP294",
+                codes::MIXED_UNION,
                 id,
                 "The members of a union must share one type, such as all strings or all integers.",
             ),
@@ -90,13 +92,13 @@ impl<'db> Lowering<'db> {
                     if let Some(name) = self.cyclic_name(id).filter(|_| self.is_own_member(id)) {
                         let message =
                             format!("`{name}` leads back to this union, so it cannot be a member.");
-                        self.error("BCP286", id, message);
+                        self.error(codes::UNION_MEMBER_NOT_OBJECT, id, message);
                     }
                     return Ty::Error;
                 }
                 _ => {
                     self.error(
-                        "BCP286",
+                        codes::UNION_MEMBER_NOT_OBJECT,
                         id,
                         format!(
                             "A tagged union holds only objects, not `{}`.",
@@ -113,7 +115,7 @@ impl<'db> Lowering<'db> {
                     .and_then(|property| property.ty.as_str(db))
                 else {
                     self.error(
-                        "BCP364",
+                        codes::MEMBER_WITHOUT_DISCRIMINATOR,
                         id,
                         format!("This member needs a property `{tag}` whose type is one string."),
                     );
@@ -127,7 +129,7 @@ impl<'db> Lowering<'db> {
                     != object
                 {
                     self.error(
-                        "BCP365",
+                        codes::DUPLICATE_DISCRIMINATOR_VALUE,
                         id,
                         format!("An earlier member already has `{tag}: '{value}'`. Each needs its own value."),
                     );

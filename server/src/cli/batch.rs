@@ -15,6 +15,7 @@ use tricep_analysis::checks::lacks_using;
 use tricep_analysis::db::{Database, Settings};
 use tricep_analysis::files::{Content, File, FileKind, normalise};
 use tricep_analysis::resolve::artifact::local_files;
+use tricep_codes as codes;
 use tricep_compiler::diagnostics::{Severity, diagnostics};
 
 use super::config_option::ConfigOptions;
@@ -257,5 +258,5 @@ fn is_base_without_using(db: &Database, file: File) -> bool {
     lacks_using(db, file)
         && diagnostics(db, file)
             .iter()
-            .all(|it| it.severity != Severity::Error || it.code == "BCP261")
+            .all(|it| it.severity != Severity::Error || it.code == codes::MISSING_USING)
 }

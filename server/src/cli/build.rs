@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::resolve::artifact::local_files;
+use tricep_codes as codes;
 use tricep_compiler::build::{self, Failure};
 use tricep_compiler::diagnostics::{Severity, diagnostics};
 
@@ -121,7 +122,7 @@ pub(super) fn judge(
     {
         let mut found = diagnostics(db, source).to_vec();
         // A parameter file needs no `using` to be extended.
-        found.retain(|it| source == file || it.code != "BCP261");
+        found.retain(|it| source == file || it.code != codes::MISSING_USING);
         entries.extend(reporting.entries(db, source, &found));
         has_warnings |= diagnostics(db, source)
             .iter()

@@ -99,7 +99,6 @@ fn format_file(db: &Database, file: File, arguments: &Arguments) -> Result<Outco
         range,
         message: message.to_owned(),
         related: Vec::new(),
-        is_unnecessary: false,
     };
     if let Some(broken) = config.error() {
         let faults = Reporting::default().entries(

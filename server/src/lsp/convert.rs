@@ -7,6 +7,7 @@ use tower_lsp::lsp_types::*;
 use tricep_analysis::edit;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
+use tricep_codes::Tags;
 use tricep_compiler::diagnostics::{self, Severity, documentation_url};
 use tricep_syntax::{ColumnUnit, LineColumn, LineIndex, TextRange, TextSize};
 
@@ -240,7 +241,7 @@ impl Snapshot {
                 Severity::Info => DiagnosticSeverity::INFORMATION,
                 Severity::Hint => DiagnosticSeverity::HINT,
             }),
-            code: Some(NumberOrString::String(diagnostic.code.to_owned())),
+            code: Some(NumberOrString::String(diagnostic.code.to_string())),
             code_description: url.map(|href| CodeDescription { href }),
             source: Some("tricep".to_owned()),
             message: diagnostic.message.clone(),
@@ -248,7 +249,8 @@ impl Snapshot {
                 && takes(|it| it.related_information))
             .then(|| diagnostic.related.iter().map(related).collect()),
             tags: diagnostic
-                .is_unnecessary
+                .code
+                .has(Tags::UNNECESSARY)
                 .then(|| vec![DiagnosticTag::UNNECESSARY]),
             data: None,
         }

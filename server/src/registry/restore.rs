@@ -9,6 +9,7 @@ use salsa::Setter;
 use tricep_analysis::config::{SignIn, config};
 use tricep_analysis::db::{Db, Settings};
 use tricep_analysis::resolve::artifact::{Artifact, Dependency};
+use tricep_codes::{self as codes, Code};
 
 use super::oci::Registry;
 use super::template_spec::TemplateSpecs;
@@ -30,7 +31,7 @@ pub struct Job {
 pub struct Outcome {
     pub job: Job,
     /// A diagnostic's code, and the reason.
-    pub failure: Option<(&'static str, String)>,
+    pub failure: Option<(Code, String)>,
 }
 
 impl Job {
@@ -112,8 +113,8 @@ impl<'a> Sources<'a> {
                 .download(job)
                 .await
                 .err()
-                .map(|error| ("BCP192", format!("{error:#}"))),
-            Err(error) => Some(("BCP446", error.to_string())),
+                .map(|error| (codes::RESTORE_FAILED, format!("{error:#}"))),
+            Err(error) => Some((codes::UNTRUSTED_REGISTRY, error.to_string())),
         };
         Outcome {
             job: job.clone(),

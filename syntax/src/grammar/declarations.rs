@@ -1,6 +1,7 @@
 //! Files and their declarations.
 
 use rowan::TextRange;
+use tricep_codes::{self as codes, Code};
 
 use super::expressions::{self, Body, expression};
 use super::types::type_expression;
@@ -62,30 +63,89 @@ pub(super) fn declaration(parser: &mut Parser, marker: Marker, kind: SyntaxKind)
     parser.bump_as(Keyword);
     match kind {
         TargetScopeDecl => assignment(parser),
-        MetadataDecl => named(parser, "BCP266", "a name for the metadata", assignment),
-        ParamDecl => named(parser, "BCP013", "a name for the parameter", parameter),
-        ParamValueDecl => named(parser, "BCP013", "the name of a parameter", assignment),
-        VarDecl => named(parser, "BCP015", "a name for the variable", variable),
-        TypeDecl => named(parser, "BCP325", "a name for the type", type_alias),
-        FuncDecl => named(parser, "BCP015", "a name for the function", function),
-        ResourceDecl => named(parser, "BCP017", "a name for the resource", resource),
-        ModuleDecl => named(parser, "BCP096", "a name for the module", module),
-        TestDecl => named(parser, "BCP346", "a name for the test", test),
-        OutputDecl => named(parser, "BCP016", "a name for the output", output),
-        AssertDecl => named(parser, "BCP344", "a name for the assertion", assignment),
+        MetadataDecl => named(
+            parser,
+            codes::EXPECTED_METADATA_NAME,
+            "a name for the metadata",
+            assignment,
+        ),
+        ParamDecl => named(
+            parser,
+            codes::EXPECTED_PARAMETER_NAME,
+            "a name for the parameter",
+            parameter,
+        ),
+        ParamValueDecl => named(
+            parser,
+            codes::EXPECTED_PARAMETER_NAME,
+            "the name of a parameter",
+            assignment,
+        ),
+        VarDecl => named(
+            parser,
+            codes::EXPECTED_VARIABLE_NAME,
+            "a name for the variable",
+            variable,
+        ),
+        TypeDecl => named(
+            parser,
+            codes::EXPECTED_TYPE_NAME,
+            "a name for the type",
+            type_alias,
+        ),
+        FuncDecl => named(
+            parser,
+            codes::EXPECTED_VARIABLE_NAME,
+            "a name for the function",
+            function,
+        ),
+        ResourceDecl => named(
+            parser,
+            codes::EXPECTED_RESOURCE_NAME,
+            "a name for the resource",
+            resource,
+        ),
+        ModuleDecl => named(
+            parser,
+            codes::EXPECTED_MODULE_NAME,
+            "a name for the module",
+            module,
+        ),
+        TestDecl => named(
+            parser,
+            codes::EXPECTED_TEST_NAME,
+            "a name for the test",
+            test,
+        ),
+        OutputDecl => named(
+            parser,
+            codes::EXPECTED_OUTPUT_NAME,
+            "a name for the output",
+            output,
+        ),
+        AssertDecl => named(
+            parser,
+            codes::EXPECTED_ASSERTION_NAME,
+            "a name for the assertion",
+            assignment,
+        ),
         ExtensionConfigDecl => named(
             parser,
-            "BCP202",
+            codes::EXPECTED_ALIAS,
             "the alias of an extension",
             extension_config,
         ),
         ImportDecl => import(parser),
         ExtensionDecl => extension(parser),
         UsingDecl => using(parser),
-        _ => target(parser, "BCP404", "the path of a parameter file, in quotes"),
+        _ => target(
+            parser,
+            codes::EXPECTED_EXTENDS_PATH,
+            "the path of a parameter file, in quotes",
+        ),
     }
     if !parser.at_line_end() {
-        parser.expected("BCP019", "a new line after the declaration");
+        parser.expected(codes::EXPECTED_NEW_LINE, "a new line after the declaration");
     }
     if parser.is_recovering() {
         parser.skip_lines_deeper_than(indent);
@@ -103,13 +163,16 @@ pub(super) fn stray_decorators(parser: &mut Parser, marker: Marker, last: Option
         .next()
         .and_then(|callee| callee.rsplit(['@', '.']).next());
     let (code, subject) = match callee {
-        Some("batchSize") => ("BCP153", "a resource or module"),
-        Some("allowed") => ("BCP147", "a parameter"),
+        Some("batchSize") => (codes::EXPECTED_LOOP_AFTER_DECORATOR, "a resource or module"),
+        Some("allowed") => (codes::EXPECTED_PARAMETER_AFTER_DECORATOR, "a parameter"),
         Some(
             "secure" | "minLength" | "maxLength" | "minValue" | "maxValue" | "metadata" | "sealed"
             | "discriminator",
-        ) => ("BCP292", "a parameter, output or type"),
-        _ => ("BCP132", "a declaration"),
+        ) => (
+            codes::EXPECTED_TYPED_DECLARATION,
+            "a parameter, output or type",
+        ),
+        _ => (codes::DECORATOR_WITHOUT_DECLARATION, "a declaration"),
     };
     parser.error_at(
         last,
@@ -144,11 +207,11 @@ fn declaration_kind(keyword: &str, language: Language) -> Option<SyntaxKind> {
 fn unknown_declaration(parser: &mut Parser, language: Language) {
     match language {
         Language::Bicep => parser.expected(
-            "BCP007",
+            codes::EXPECTED_DECLARATION,
             "a declaration such as `param`, `var`, `resource` or `module`",
         ),
         Language::Parameters => parser.expected(
-            "BCP337",
+            codes::INVALID_PARAMETER_FILE_DECLARATION,
             "`using`, `extends`, `import`, `param`, `var` or `type`",
         ),
     };
@@ -160,7 +223,7 @@ fn unknown_declaration(parser: &mut Parser, language: Language) {
     });
 }
 
-fn named(parser: &mut Parser, code: &'static str, description: &str, rest: fn(&mut Parser)) {
+fn named(parser: &mut Parser, code: Code, description: &str, rest: fn(&mut Parser)) {
     if !name(parser, code, description) {
         parser.skip_while(|parser| matches!(parser.current(), Int | Unknown));
     }
@@ -188,7 +251,10 @@ fn parameter(parser: &mut Parser) {
     type_expression(parser);
     if !parser.at_line_end() {
         if !parser.at(Assign) {
-            parser.expected("BCP008", "`=` and a default value, or a new line");
+            parser.expected(
+                codes::EXPECTED_DEFAULT_VALUE,
+                "`=` and a default value, or a new line",
+            );
         }
         assignment(parser);
     }
@@ -214,13 +280,16 @@ fn type_alias(parser: &mut Parser) {
 
 fn function(parser: &mut Parser) {
     if !parser.at(LeftParen) {
-        parser.expected("BCP018", "`(` and the function's parameters");
+        parser.expected(
+            codes::EXPECTED_CHARACTER,
+            "`(` and the function's parameters",
+        );
         return;
     }
     let list = parser.start();
     comma_separated(parser, List::Parameters, |parser| {
         let marker = parser.start();
-        if name(parser, "BCP015", "a parameter's name") {
+        if name(parser, codes::EXPECTED_VARIABLE_NAME, "a parameter's name") {
             type_expression(parser);
         }
         parser.finish(marker, Param);
@@ -235,7 +304,7 @@ fn function(parser: &mut Parser) {
 fn resource(parser: &mut Parser) {
     target(
         parser,
-        "BCP068",
+        codes::EXPECTED_RESOURCE_TYPE,
         "a resource type in quotes, such as `'Microsoft.Web/sites@2024-04-01'`",
     );
     parser.eat_keyword("existing");
@@ -245,7 +314,7 @@ fn resource(parser: &mut Parser) {
 fn module(parser: &mut Parser) {
     target(
         parser,
-        "BCP097",
+        codes::EXPECTED_MODULE_PATH,
         "the module's path in quotes, such as `'storage.bicep'`",
     );
     deployment(parser, Body::Plain);
@@ -261,18 +330,22 @@ fn deployment(parser: &mut Parser, body: Body) {
     if parser.at(LeftBracket) {
         expressions::for_loop(parser, Some(body));
     } else if !expressions::deployment_body(parser, body) {
-        parser.expected("BCP118", "a body: `{`, `if` or `[for`");
+        parser.expected(codes::EXPECTED_BODY, "a body: `{`, `if` or `[for`");
     }
 }
 
 fn test(parser: &mut Parser) {
-    target(parser, "BCP347", "the path of the file to test, in quotes");
+    target(
+        parser,
+        codes::EXPECTED_TEST_PATH,
+        "the path of the file to test, in quotes",
+    );
     if equals_sign(parser) {
         expressions::object(parser, Body::Plain);
     }
 }
 
-fn target(parser: &mut Parser, code: &'static str, description: &str) {
+fn target(parser: &mut Parser, code: Code, description: &str) {
     if parser.at_string() {
         expressions::string(parser);
     } else {
@@ -287,14 +360,24 @@ fn import(parser: &mut Parser) {
         parser.finish(marker, ImportList);
     } else if parser.eat(Star) {
         if !as_clause(parser) {
-            parser.expected("BCP012", "`as` and a name for the imports");
+            parser.expected(codes::EXPECTED_KEYWORD, "`as` and a name for the imports");
         }
         parser.finish(marker, ImportAll);
     } else {
-        parser.expected("BCP354", "names in braces, or `* as name`");
+        parser.expected(
+            codes::EXPECTED_IMPORT_LIST,
+            "names in braces, or `* as name`",
+        );
     }
-    if parser.eat_keyword("from") || parser.expected("BCP012", "`from`") || parser.at_string() {
-        target(parser, "BCP097", "the path to import from, in quotes");
+    if parser.eat_keyword("from")
+        || parser.expected(codes::EXPECTED_KEYWORD, "`from`")
+        || parser.at_string()
+    {
+        target(
+            parser,
+            codes::EXPECTED_MODULE_PATH,
+            "the path to import from, in quotes",
+        );
     }
 }
 
@@ -303,9 +386,12 @@ fn import_item(parser: &mut Parser) {
     if parser.at_string() {
         expressions::string(parser);
         if !as_clause(parser) {
-            parser.error("BCP375", "A quoted name needs an alias. Add `as name`.");
+            parser.error(
+                codes::QUOTED_IMPORT_WITHOUT_ALIAS,
+                "A quoted name needs an alias. Add `as name`.",
+            );
         }
-    } else if name(parser, "BCP355", "an exported name") {
+    } else if name(parser, codes::EXPECTED_IMPORTED_NAME, "an exported name") {
         as_clause(parser);
     }
     parser.finish(marker, ImportItem);
@@ -315,14 +401,18 @@ fn extension(parser: &mut Parser) {
     if !parser.eat(Ident) {
         target(
             parser,
-            "BCP201",
+            codes::EXPECTED_EXTENSION,
             "an extension's name, or its address in quotes",
         );
     }
     let is_configured = with_clause(parser);
     if !as_clause(parser) && !parser.at_line_end() {
         parser.expected(
-            if is_configured { "BCP012" } else { "BCP305" },
+            if is_configured {
+                codes::EXPECTED_KEYWORD
+            } else {
+                codes::EXPECTED_EXTENSION_CLAUSE
+            },
             "`with`, then `as`, or a new line",
         );
     }
@@ -330,7 +420,10 @@ fn extension(parser: &mut Parser) {
 
 fn extension_config(parser: &mut Parser) {
     if !with_clause(parser) {
-        parser.expected("BCP012", "`with` and the extension's settings");
+        parser.expected(
+            codes::EXPECTED_KEYWORD,
+            "`with` and the extension's settings",
+        );
     }
 }
 
@@ -338,7 +431,7 @@ fn using(parser: &mut Parser) {
     if !parser.eat_keyword("none") {
         target(
             parser,
-            "BCP257",
+            codes::EXPECTED_USING_PATH,
             "the path of a Bicep file in quotes, or `none`",
         );
     }
@@ -359,7 +452,7 @@ fn as_clause(parser: &mut Parser) -> bool {
     let marker = parser.start();
     let found = parser.eat_keyword("as");
     if found {
-        name(parser, "BCP202", "a name after `as`");
+        name(parser, codes::EXPECTED_ALIAS, "a name after `as`");
         parser.finish(marker, AsClause);
     }
     found

@@ -1,6 +1,7 @@
 //! Expressions. A rule that finds nothing it can read reports that, and takes no token.
 
 use rowan::TextRange;
+use tricep_codes as codes;
 
 use super::declarations::{declaration, stray_decorators};
 use super::{List, comma_separated, decorators, items, key, literal_word, name};
@@ -28,7 +29,10 @@ pub(super) fn expression(parser: &mut Parser) {
             parser.bump();
             expression(parser);
         } else {
-            parser.expected("BCP018", "`:` and the value for a false condition");
+            parser.expected(
+                codes::EXPECTED_CHARACTER,
+                "`:` and the value for a false condition",
+            );
         }
         parser.finish(marker, TernaryExpr);
     });
@@ -59,7 +63,11 @@ pub(super) fn access_chain(parser: &mut Parser) {
             }
             DoubleColon => {
                 parser.bump();
-                name(parser, "BCP020", "the name of a nested resource");
+                name(
+                    parser,
+                    codes::EXPECTED_MEMBER_NAME,
+                    "the name of a nested resource",
+                );
                 ChildExpr
             }
             _ => {
@@ -85,7 +93,7 @@ pub(super) fn literal(parser: &mut Parser) -> bool {
     let Some(kind) = kind else { return false };
     if kind == Int && literals::integer(parser.text(), parser.is_after_negation()).is_none() {
         parser.error(
-            "BCP010",
+            codes::INTEGER_TOO_LARGE,
             "This number does not fit a signed 64-bit integer.",
         );
     }
@@ -102,7 +110,10 @@ pub(super) fn string(parser: &mut Parser) {
             parser.skip_newlines();
             expression(parser);
             if !parser.at(End) {
-                parser.expected("BCP064", "`}` after the one expression that `${...}` holds");
+                parser.expected(
+                    codes::EXTRA_TEXT_IN_INTERPOLATION,
+                    "`}` after the one expression that `${...}` holds",
+                );
             }
         });
         if parser.upcoming() != StringMiddle {
@@ -117,7 +128,7 @@ pub(super) fn string(parser: &mut Parser) {
 
 pub(super) fn object(parser: &mut Parser, body: Body) {
     if !parser.at(LeftBrace) {
-        parser.expected("BCP018", "`{`");
+        parser.expected(codes::EXPECTED_CHARACTER, "`{`");
         return;
     }
     let marker = parser.start();
@@ -132,7 +143,7 @@ pub(super) fn deployment_body(parser: &mut Parser, body: Body) -> bool {
         if parser.at(LeftParen) {
             parenthesised(parser);
         } else {
-            parser.expected("BCP018", "a condition in parentheses");
+            parser.expected(codes::EXPECTED_CHARACTER, "a condition in parentheses");
             parser.skip_while(|parser| !parser.at(Newline) && !parser.at(LeftBrace));
         }
         object(parser, body);
@@ -151,17 +162,17 @@ pub(super) fn for_loop(parser: &mut Parser, deployment: Option<Body>) {
     parser.bracketed(|parser| {
         parser.skip_newlines();
         if !parser.eat_keyword("for") {
-            parser.expected("BCP012", "`for`");
+            parser.expected(codes::EXPECTED_KEYWORD, "`for`");
             return;
         }
         loop_variables(parser);
-        _ = parser.eat_keyword("in") || parser.expected("BCP012", "`in`");
+        _ = parser.eat_keyword("in") || parser.expected(codes::EXPECTED_KEYWORD, "`in`");
         expression(parser);
         parser.expect(Colon, "`:` and the loop's body");
         match deployment {
             Some(body) => {
                 _ = deployment_body(parser, body)
-                    || parser.expected("BCP167", "a body: `{` or `if`")
+                    || parser.expected(codes::EXPECTED_LOOP_BODY, "a body: `{` or `if`")
             }
             None => expression(parser),
         }
@@ -174,14 +185,17 @@ fn loop_variables(parser: &mut Parser) {
     if parser.at(LeftParen) {
         if variables(parser) != 2 {
             parser.error(
-                "BCP249",
+                codes::INVALID_LOOP_VARIABLES,
                 "A loop's parentheses hold two names, as in `(item, index)`.",
             );
         }
     } else if parser.at(Ident) && (parser.text() != "in" || parser.second_text() == "in") {
         variable(parser);
     } else {
-        parser.expected("BCP162", "a name for the item, or `(item, index)`");
+        parser.expected(
+            codes::EXPECTED_LOOP_VARIABLE,
+            "a name for the item, or `(item, index)`",
+        );
     }
 }
 
@@ -198,7 +212,7 @@ fn variables(parser: &mut Parser) -> usize {
 
 fn variable(parser: &mut Parser) -> bool {
     let marker = parser.start();
-    let found = name(parser, "BCP015", "a variable's name");
+    let found = name(parser, codes::EXPECTED_VARIABLE_NAME, "a variable's name");
     parser.finish(marker, Param);
     found
 }
@@ -234,7 +248,7 @@ fn primary(parser: &mut Parser) -> bool {
     }
     if parser.is_in_hole() && matches!(parser.current(), LeftBrace | LeftBracket) {
         parser.error(
-            "BCP087",
+            codes::LITERAL_IN_INTERPOLATION,
             "An object or array cannot be written inside `${...}`. Put it in a variable.",
         );
     }
@@ -265,7 +279,7 @@ fn primary(parser: &mut Parser) -> bool {
             parser.finish(marker, ArrayExpr);
         }
         _ => {
-            parser.expected("BCP009", "a value");
+            parser.expected(codes::EXPECTED_EXPRESSION, "a value");
             parser.skip_while(|parser| parser.at(Unknown));
             return false;
         }
@@ -300,7 +314,7 @@ fn parenthesised(parser: &mut Parser) {
         }
         if is_empty || parser.at(Comma) {
             parser.error(
-                "BCP243",
+                codes::INVALID_PARENTHESES,
                 "Parentheses hold one value. For a list, use `[...]`.",
             );
         }
@@ -309,7 +323,7 @@ fn parenthesised(parser: &mut Parser) {
     if has_line_break {
         let message =
             "A value in parentheses must start on the line of `(` and end on the line of `)`.";
-        parser.error_at(opening, "BCP243", message);
+        parser.error_at(opening, codes::INVALID_PARENTHESES, message);
     }
     parser.finish(marker, ParenExpr);
 }
@@ -328,11 +342,15 @@ fn member(parser: &mut Parser) -> crate::SyntaxKind {
     parser.bump();
     if parser.eat(Question) && parser.at(Ident) && parser.second() == LeftParen {
         parser.error(
-            "BCP322",
+            codes::SAFE_CALL,
             "`.?` cannot call a function. Use `.`, under a condition if need be.",
         );
     }
-    name(parser, "BCP020", "the name of a property or function");
+    name(
+        parser,
+        codes::EXPECTED_MEMBER_NAME,
+        "the name of a property or function",
+    );
     if arguments(parser) {
         CallExpr
     } else {
@@ -344,7 +362,10 @@ fn index(parser: &mut Parser) {
     parser.eat(Question);
     parser.eat(Caret);
     if parser.at(End) {
-        parser.expected("BCP117", "an index or a property's name in quotes");
+        parser.expected(
+            codes::EMPTY_INDEX,
+            "an index or a property's name in quotes",
+        );
     } else {
         expression(parser);
     }
@@ -367,7 +388,7 @@ fn entry(parser: &mut Parser, body: Body) {
         return spread(parser);
     }
     let marker = parser.start();
-    if key(parser, "BCP022") {
+    if key(parser, codes::EXPECTED_PROPERTY_NAME) {
         if parser.expect(Colon, "`:` after the property's name") || !parser.at_line_end() {
             parser.skip_while(|parser| parser.is_recovering() && parser.at(Assign));
             expression(parser);

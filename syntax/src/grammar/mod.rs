@@ -7,6 +7,7 @@ mod tests;
 mod types;
 
 use rowan::TextRange;
+use tricep_codes::{self as codes, Code};
 
 pub(crate) use self::declarations::{file, starts_declaration};
 use crate::SyntaxKind::{self, *};
@@ -20,7 +21,7 @@ fn items(parser: &mut Parser, item: impl Fn(&mut Parser)) {
             let indent = parser.indent().max(least_indent);
             item(parser);
             if !parser.at_line_end() && !parser.at(Comma) {
-                parser.expected("BCP236", "`,` or a new line");
+                parser.expected(codes::EXPECTED_SEPARATOR, "`,` or a new line");
                 parser.skip_while(|parser| !parser.at(Newline) && !parser.at(Comma));
             }
             if parser.is_recovering() && parser.at(Newline) {
@@ -29,7 +30,7 @@ fn items(parser: &mut Parser, item: impl Fn(&mut Parser)) {
             if parser.at(Comma) {
                 if parser.is_last_on_line() {
                     parser.error(
-                        "BCP238",
+                        codes::COMMA_BEFORE_NEW_LINE,
                         "Remove this comma: a new line already separates items.",
                     );
                 }
@@ -53,13 +54,13 @@ fn comma_separated(parser: &mut Parser, list: List, mut item: impl FnMut(&mut Pa
         while has_more {
             item(parser);
             if !parser.at_line_end() && !parser.at(Comma) {
-                parser.expected("BCP236", "`,` or `)`");
+                parser.expected(codes::EXPECTED_SEPARATOR, "`,` or `)`");
                 parser.skip_while(|parser| !parser.at(Newline) && !parser.at(Comma));
             }
             has_more = !parser.at(End);
             if has_more && !parser.eat(Comma) {
                 parser.error(
-                    "BCP237",
+                    codes::EXPECTED_COMMA,
                     "End this line with `,` to separate it from the next item.",
                 );
                 if parser.upcoming() == Comma {
@@ -80,10 +81,13 @@ fn decorators(parser: &mut Parser) -> Option<TextRange> {
         if parser.at(Ident) {
             parser.nested(expressions::access_chain);
         } else {
-            parser.expected("BCP123", "a decorator such as `description(...)`");
+            parser.expected(
+                codes::EXPECTED_DECORATOR,
+                "a decorator such as `description(...)`",
+            );
         }
         if !parser.at_line_end() {
-            parser.expected("BCP019", "a new line after the decorator");
+            parser.expected(codes::EXPECTED_NEW_LINE, "a new line after the decorator");
             parser.skip_while(|parser| !parser.at(Newline) && !parser.before_declaration());
         }
         parser.finish(marker, Decorator);
@@ -94,7 +98,7 @@ fn decorators(parser: &mut Parser) -> Option<TextRange> {
 }
 
 /// A word other than `true`, `false` and `null`.
-fn name(parser: &mut Parser, code: &'static str, description: &str) -> bool {
+fn name(parser: &mut Parser, code: Code, description: &str) -> bool {
     let found = parser.at(Ident) && literal_word(parser.text()).is_none();
     if found {
         parser.bump();
@@ -103,7 +107,7 @@ fn name(parser: &mut Parser, code: &'static str, description: &str) -> bool {
 }
 
 /// The key of a property, in an object or an object type. Skips the item if there is none.
-fn key(parser: &mut Parser, code: &'static str) -> bool {
+fn key(parser: &mut Parser, code: Code) -> bool {
     if parser.at_string() {
         expressions::string(parser);
     } else if !name(parser, code, "a property's name") {

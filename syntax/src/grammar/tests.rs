@@ -40,7 +40,11 @@ fn check(text: &str, expected: Expect) {
 }
 
 fn codes(parse: &Parse) -> Vec<&'static str> {
-    parse.errors().iter().map(|error| error.code).collect()
+    parse
+        .errors()
+        .iter()
+        .map(|error| error.code.name())
+        .collect()
 }
 
 fn declaration_count(parse: &Parse) -> usize {

@@ -1,5 +1,7 @@
 //! Type expressions.
 
+use tricep_codes as codes;
+
 use super::{decorators, expressions, items, key};
 use crate::SyntaxKind::{self, *};
 use crate::parser::Parser;
@@ -15,7 +17,7 @@ pub(super) fn type_expression(parser: &mut Parser) {
                 // Official quirk: a union goes on over blank lines, but not over a line of comment.
                 if let Some(comment) = parser.comment_line() {
                     let message = "A comment on its own line ends a union. Move it to the end of a member's line.";
-                    parser.error_at(comment, "BCP007", message);
+                    parser.error_at(comment, codes::EXPECTED_DECLARATION, message);
                 }
                 parser.bump();
                 unary(parser);
@@ -47,7 +49,7 @@ fn access_chain(parser: &mut Parser) {
                 parser.bump();
                 _ = parser.eat(Ident)
                     || parser.eat(Star)
-                    || parser.expected("BCP020", "a property's name or `*`");
+                    || parser.expected(codes::EXPECTED_MEMBER_NAME, "a property's name or `*`");
                 if arguments(parser) {
                     GenericType
                 } else {
@@ -114,7 +116,7 @@ fn primary(parser: &mut Parser) -> Option<SyntaxKind> {
         }
         _ => {
             parser.expected(
-                "BCP279",
+                codes::EXPECTED_TYPE,
                 "a type such as `string`, `int`, `bool`, `object` or `array`",
             );
             return None;
@@ -153,9 +155,9 @@ fn arguments(parser: &mut Parser) -> bool {
     } else {
         parser.expected(
             if parser.at_line_end() {
-                "BCP018"
+                codes::EXPECTED_CHARACTER
             } else {
-                "BCP236"
+                codes::EXPECTED_SEPARATOR
             },
             "`>`",
         );
@@ -167,7 +169,7 @@ fn arguments(parser: &mut Parser) -> bool {
 fn property(parser: &mut Parser) {
     let marker = parser.start();
     decorators(parser);
-    if (parser.eat(Star) || key(parser, "BCP317"))
+    if (parser.eat(Star) || key(parser, codes::EXPECTED_TYPE_MEMBER))
         && parser.expect(Colon, "`:` and the property's type")
     {
         type_expression(parser);

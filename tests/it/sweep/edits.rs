@@ -139,7 +139,7 @@ fn added(
         found
             .filter(|it| {
                 it.severity == Severity::Error
-                    || (it.severity >= severity && lints::find(it.code).is_none())
+                    || (it.severity >= severity && lints::find(&it.code).is_none())
             })
             .cloned()
             .collect()
@@ -158,6 +158,6 @@ fn added(
         |faults: &[Diagnostic], code: &str| faults.iter().filter(|it| it.code == code).count();
     let new = after
         .iter()
-        .find(|it| count(&after, it.code) > count(&before, it.code))?;
+        .find(|it| count(&after, &it.code) > count(&before, &it.code))?;
     Some(format!("{} {}", new.code, new.message))
 }

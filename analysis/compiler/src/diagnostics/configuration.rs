@@ -15,9 +15,6 @@ use tricep_analysis::resolve::link;
 use super::{Diagnostic, Related, Severity, plain};
 use crate::lints;
 
-const CONFLICTING_VERSIONS: &str = "no-conflicting-version-constraints";
-const INCOMPATIBLE_ENTRY_VERSION: &str = "no-incompatible-entrypoint-version";
-
 /// Rules that older official compilers had, and that their documentation told people to configure.
 const RETIRED_RULES: &[&str] = &["use-protectedsettings-for-commandtoexecute-secrets"];
 /// Each warning is repeated on every file, so a long list of unknown rules is cut short.
@@ -149,7 +146,7 @@ fn conflicting_versions(db: &dyn Db, file: File) -> Option<Diagnostic> {
         newer.text
     );
     Some(plain(
-        CONFLICTING_VERSIONS,
+        lints::CONFLICTING_VERSIONS.as_code(),
         Severity::Error,
         TextRange::default(),
         &message,
@@ -171,7 +168,7 @@ fn incompatible_entry_version(db: &dyn Db, file: File) -> Option<Diagnostic> {
         needed.text
     );
     Some(plain(
-        INCOMPATIBLE_ENTRY_VERSION,
+        lints::INCOMPATIBLE_ENTRY_VERSION.as_code(),
         Severity::Warning,
         TextRange::default(),
         &message,

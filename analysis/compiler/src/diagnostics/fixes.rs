@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rowan::TextSize;
+use tricep_codes as codes;
 
 use super::{compiler_findings, shown_findings};
 use crate::lints;
@@ -23,7 +24,7 @@ pub fn rule_fixes<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<Fix> {
 }
 
 fn spread_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    if finding.code != "BCP417" {
+    if finding.code != codes::SPREAD_BESIDE_LOOP {
         return None;
     }
     map_loops_beside_spread(db, finding, can_be_mapped)

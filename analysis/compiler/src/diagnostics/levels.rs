@@ -38,6 +38,6 @@ impl<'db> Levels<'db> {
     }
 
     pub(super) fn of_finding(&self, db: &dyn Db, finding: &Finding<'_>) -> Option<Severity> {
-        self.shown(finding.code, finding.severity, finding.place.range(db))
+        self.shown(&finding.code, finding.severity, finding.place.range(db))
     }
 }

@@ -10,6 +10,7 @@ mod suppression;
 mod unused;
 
 use rowan::TextRange;
+use tricep_codes::{self as codes, Code};
 
 use self::configuration::configuration_diagnostics;
 pub use self::documentation::{documentation_url, explanation};
@@ -39,13 +40,11 @@ use tricep_analysis::types::annotations;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     pub range: TextRange,
     pub message: String,
     pub related: Vec<Related>,
-    /// Whether the code is unused, so that editors fade it.
-    pub is_unnecessary: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,12 +69,11 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
                 range: it.range,
                 message: it.message,
                 related: Vec::new(),
-                is_unnecessary: true,
             }),
     );
     all.retain_mut(|it| {
         levels
-            .shown(it.code, it.severity, it.range)
+            .shown(&it.code, it.severity, it.range)
             .map(|severity| it.severity = severity)
             .is_some()
     });
@@ -108,7 +106,7 @@ fn shortened(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
     all.insert(
         0,
         plain(
-            "limit-exceeded",
+            codes::LIMIT_EXCEEDED,
             Severity::Info,
             TextRange::default(),
             &message,
@@ -132,15 +130,15 @@ fn has_errors_as_target(db: &dyn Db, file: File) -> bool {
     let is_error = |finding: &Finding<'_>| levels.of_finding(db, finding) == Some(Severity::Error);
     without_declaration(db, file)
         .iter()
-        .filter(|it| it.code != "BCP261")
-        .any(|it| levels.shown(it.code, it.severity, it.range) == Some(Severity::Error))
+        .filter(|it| it.code != codes::MISSING_USING)
+        .any(|it| levels.shown(&it.code, it.severity, it.range) == Some(Severity::Error))
         || compiler_findings(db, file).any(is_error)
         || lints::error_findings(db, file).iter().any(is_error)
-        || (levels.shown(UNUSED_SUPPRESSION, Severity::Hint, TextRange::default())
+        || (levels.shown(&UNUSED_SUPPRESSION, Severity::Hint, TextRange::default())
             == Some(Severity::Error)
             && diagnostics(db, file)
                 .iter()
-                .any(|it| it.severity == Severity::Error && it.code != "BCP261"))
+                .any(|it| it.severity == Severity::Error && it.code != codes::MISSING_USING))
 }
 
 /// What every rule found, before levels and suppression.
@@ -210,8 +208,8 @@ fn declaration_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'d
         } else {
             "file"
         };
-        let finding = Finding::error(
-            "BCP104",
+        let finding = Finding::new(
+            codes::MODULE_HAS_ERRORS,
             decl.at(path),
             format!("This {what} has errors of its own. Open it to see them."),
         );
@@ -232,7 +230,7 @@ fn without_declaration(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let message = "This file is neither UTF-8 nor UTF-16 with a byte order mark, so some characters cannot be read. Save it as UTF-8.";
     let encoding = file.is_misencoded(db).then(|| {
         plain(
-            "invalid-encoding",
+            codes::INVALID_ENCODING,
             Severity::Warning,
             TextRange::default(),
             message,
@@ -240,8 +238,14 @@ fn without_declaration(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     });
     let message =
         "A parameter file must name its template, as in `using 'main.bicep'`, or say `using none`.";
-    let using = checks::lacks_using(db, file)
-        .then(|| plain("BCP261", Severity::Error, TextRange::default(), message));
+    let using = checks::lacks_using(db, file).then(|| {
+        plain(
+            codes::MISSING_USING,
+            Severity::Error,
+            TextRange::default(),
+            message,
+        )
+    });
     syntax
         .chain(configuration)
         .chain(encoding)
@@ -249,14 +253,13 @@ fn without_declaration(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         .collect()
 }
 
-fn plain(code: &'static str, severity: Severity, range: TextRange, message: &str) -> Diagnostic {
+fn plain(code: Code, severity: Severity, range: TextRange, message: &str) -> Diagnostic {
     Diagnostic {
         code,
         severity,
         range,
         message: message.to_owned(),
         related: Vec::new(),
-        is_unnecessary: false,
     }
 }
 
@@ -275,6 +278,5 @@ pub fn located<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Diagnostic {
         range: finding.place.range(db),
         message: finding.message.clone(),
         related: related.collect(),
-        is_unnecessary: finding.code.starts_with("no-unused-"),
     }
 }

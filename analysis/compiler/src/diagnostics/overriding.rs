@@ -7,11 +7,9 @@ use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::{Finding, Remedy};
 use tricep_analysis::hir::{DeclKind, declarations, directives};
 use tricep_analysis::secrets::reported_findings;
+use tricep_codes::{self as codes, Code, Tags};
 
-/// The codes with which `#disable-next-line` can turn the error about a value that is not allowed into a warning.
-const MEMBERSHIP_CODES: [&str; 4] = ["BCP088", "BCP036", "BCP034", "BCP033"];
-
-pub const OVERRIDDEN: &str = "allowed-value-overridden";
+pub const OVERRIDDEN: Code = crate::lints::ALLOWED_VALUE_OVERRIDDEN.as_code();
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub(super) struct Override<'db> {
@@ -69,7 +67,7 @@ pub(super) fn overrides<'db>(db: &'db dyn Db, file: File) -> Vec<Override<'db>> 
         );
         let warning = Finding {
             related: error.related.clone(),
-            ..Finding::warning(OVERRIDDEN, error.place, message)
+            ..Finding::new(OVERRIDDEN, error.place, message)
         };
         Some(Override {
             error: error.clone(),
@@ -83,7 +81,5 @@ pub(super) fn overrides<'db>(db: &'db dyn Db, file: File) -> Vec<Override<'db>> 
 }
 
 pub(super) fn is_membership_code(code: &str) -> bool {
-    MEMBERSHIP_CODES
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(code))
+    codes::find(code).is_some_and(|entry| entry.code.has(Tags::OVERRIDABLE))
 }

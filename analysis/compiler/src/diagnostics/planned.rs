@@ -9,6 +9,7 @@ use tricep_analysis::finding::{Finding, Place};
 use tricep_analysis::hir::line_index;
 use tricep_analysis::interface::extended;
 use tricep_analysis::limits;
+use tricep_codes as codes;
 use tricep_plan::{FINDING_CODES, Plan};
 
 use super::{Diagnostic, Related, Severity, Suppressions, diagnostics, has_errors};
@@ -46,10 +47,10 @@ pub(crate) fn is_harmless_to_plan(
     }
     match error.code {
         // The variable, and what refers to a declaration with an error.
-        "BCP427" | "BCP062" => true,
+        codes::MISSING_ENVIRONMENT_VARIABLE | codes::INVALID_REFERENCE => true,
         // A file that is only extended needs no `using`.
-        "BCP261" => is_base,
-        "BCP104" => error
+        codes::MISSING_USING => is_base,
+        codes::MODULE_HAS_ERRORS => error
             .related
             .iter()
             .all(|it| Some(it.file) == extended(db, file)),
@@ -112,7 +113,8 @@ fn shown<'db>(db: &'db dyn Db, file: File) -> Shown<'db> {
         if let Some(home) = report.home
             && let Some(diagnostic) = diagnostic(db, file, report, report.home)
         {
-            let finding = Finding::new(report.code, diagnostic.severity, home, &report.message);
+            let finding = Finding::new(diagnostic.code, home, &report.message)
+                .with_severity(diagnostic.severity);
             shown.findings.push(finding);
             shown.diagnostics.push(diagnostic);
         }
@@ -166,12 +168,11 @@ fn diagnostic<'db>(
         }
     }
     Some(Diagnostic {
-        code: report.code,
+        code: lints::find(report.code)?.as_code(),
         severity,
         range: place.map_or(TextRange::default(), |it| it.range(db)),
         message: message(db, report, place),
         related,
-        is_unnecessary: false,
     })
 }
 

@@ -2,6 +2,7 @@
 
 use rowan::TextRange;
 use rustc_hash::FxHashSet;
+use tricep_codes::{self as codes, Code, Tags};
 use tricep_syntax::{Directive, DirectiveKind};
 
 use super::overriding::{is_membership_code, overrides};
@@ -14,22 +15,7 @@ use tricep_analysis::files::File;
 use tricep_analysis::hir::{declarations, directives, syntax_errors};
 use tricep_analysis::infer::infer;
 
-pub const UNUSED_SUPPRESSION: &str = "unused-suppression";
-
-/// The compiler's warnings that Tricep gives wherever the official compiler does.
-const JUDGED_WARNINGS: [&str; 24] = [
-    "BCP033", "BCP034", "BCP035", "BCP036", "BCP037", "BCP040", "BCP053", "BCP073", "BCP077",
-    "BCP081", "BCP083", "BCP088", "BCP089", "BCP174", "BCP187", "BCP225", "BCP241", "BCP318",
-    "BCP321", "BCP329", "BCP330", "BCP334", "BCP335", "BCP422",
-];
-
-/// What these find depends on more than the files.
-const UNJUDGED_LINTS: [&str; 4] = [
-    "change-not-deployed",
-    UNUSED_SUPPRESSION,
-    "use-recent-api-versions",
-    "use-recent-module-versions",
-];
+pub const UNUSED_SUPPRESSION: Code = lints::UNUSED_SUPPRESSION.as_code();
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnusedSuppression {
@@ -52,10 +38,8 @@ pub fn unused_suppressions(db: &dyn Db, file: File) -> Vec<UnusedSuppression> {
     let is_judged = |code: &str| match lints::find(&code.to_ascii_lowercase()) {
         // A directive in a module may be there for the plan of any caller.
         Some(lint) if tricep_plan::FINDING_CODES.contains(&lint.code) => false,
-        Some(lint) => lint.level(config).is_some() && !UNJUDGED_LINTS.contains(&lint.code),
-        None => JUDGED_WARNINGS
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(code)),
+        Some(lint) => lint.level(config).is_some() && lint.tags.contains(Tags::ALWAYS_DETECTED),
+        None => codes::find(code).is_some_and(|it| it.code.has(Tags::ALWAYS_DETECTED)),
     };
     let mut unused = Vec::new();
     for directive in directives
@@ -92,8 +76,9 @@ fn used_codes(db: &dyn Db, file: File) -> FxHashSet<TextRange> {
         .iter()
         .flat_map(|&decl| &infer(db, decl).findings);
     let all = findings(db, file).chain(unguarded);
-    let covering = all
-        .filter_map(|finding| suppressions.covering(finding.code, finding.place.range(db).start()));
+    let covering = all.filter_map(|finding| {
+        suppressions.covering(&finding.code, finding.place.range(db).start())
+    });
     let overriding = overrides(db, file)
         .iter()
         .filter_map(|it| suppressions.above(it.error.place.range(db).start()));

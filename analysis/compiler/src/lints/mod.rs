@@ -10,8 +10,13 @@ mod shared;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::reference::fenced;
 pub use self::reference::reference;
 pub use self::rules::ALL;
+pub(crate) use self::rules::allowed_value_overridden::LINT as ALLOWED_VALUE_OVERRIDDEN;
+pub(crate) use self::rules::no_conflicting_version_constraints::LINT as CONFLICTING_VERSIONS;
+pub(crate) use self::rules::no_incompatible_entrypoint_version::LINT as INCOMPATIBLE_ENTRY_VERSION;
+pub(crate) use self::rules::unused_suppression::LINT as UNUSED_SUPPRESSION;
 pub use self::run::{Context, FileContext, error_findings, findings};
 use tricep_analysis::config::{Config, Level, config};
 use tricep_analysis::db::Db;
@@ -19,12 +24,15 @@ use tricep_analysis::edit::Fix;
 use tricep_analysis::files::File;
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{DeclKind, Expr, ExprId};
+use tricep_codes::{Code, Severity, Tags};
 
 pub struct Lint {
     pub code: &'static str,
     pub default_level: Level,
     /// Whether the official compiler has it too.
     pub is_official: bool,
+    /// What else is known of its diagnostics.
+    pub tags: Tags,
     /// Markdown. The first paragraph is one sentence that says what is reported.
     pub documentation: &'static str,
     /// A `testing::Fixture` whose first file the lint reports, and that has no errors.
@@ -74,13 +82,13 @@ pub fn find(code: &str) -> Option<&'static Lint> {
 
 /// The fix of a lint's finding, if it has one there.
 pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    find(finding.code)?
+    find(&finding.code)?
         .fix
         .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
 }
 
 pub fn other_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    find(finding.code)?
+    find(&finding.code)?
         .other_fix
         .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
 }
@@ -89,8 +97,9 @@ impl Lint {
     /// What most lints have in common, for `..Lint::WARNING`.
     pub const WARNING: Lint = Lint {
         code: "",
-        default_level: Some(tricep_analysis::finding::Severity::Warning),
+        default_level: Some(Severity::Warning),
         is_official: true,
+        tags: Tags::ALWAYS_DETECTED,
         documentation: "",
         bad: "",
         good: "",
@@ -100,13 +109,26 @@ impl Lint {
         other_fix: None,
     };
     pub const ERROR: Lint = Lint {
-        default_level: Some(tricep_analysis::finding::Severity::Error),
+        default_level: Some(Severity::Error),
         ..Lint::WARNING
     };
     pub const OFF: Lint = Lint {
         default_level: None,
         ..Lint::WARNING
     };
+
+    pub const fn as_code(&self) -> Code {
+        let level = match self.default_level {
+            Some(level) => level,
+            None => Severity::Warning,
+        };
+        let tags = if self.is_official {
+            self.tags.union(Tags::OFFICIAL)
+        } else {
+            self.tags
+        };
+        Code::of_rule(self.code, level, tags)
+    }
 
     pub fn level(&self, config: &Config) -> Level {
         config

@@ -63,7 +63,7 @@ impl Lint {
     }
 }
 
-fn fenced(example: &str) -> String {
+pub(crate) fn fenced(example: &str) -> String {
     format!(
         "```bicep\n{}\n```\n",
         example.trim().replace("//- ", "// file: ")

@@ -204,11 +204,8 @@ impl Active {
 impl<'db> Reports<'db> {
     fn add(&mut self, place: Place<'db>, message: String) -> &mut Finding<'db> {
         let running = self.running.expect("only a running lint reports");
-        self.findings.push_mut(Finding::new(
-            running.lint().code,
-            running.severity,
-            place,
-            message,
-        ))
+        let finding = Finding::new(running.lint().as_code(), place, message);
+        self.findings
+            .push_mut(finding.with_severity(running.severity))
     }
 }

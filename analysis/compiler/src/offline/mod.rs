@@ -17,6 +17,7 @@ use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::interface::using;
 use tricep_analysis::resolve::artifact::local_files;
 use tricep_analysis::resolve::link;
+use tricep_codes as codes;
 use tricep_plan::{Offline, Options, Plan, Unplannable, plan_file};
 
 use self::arguments::Arguments;
@@ -26,9 +27,6 @@ use crate::build::Failure;
 use crate::diagnostics::{
     Diagnostic, Severity, diagnostics, has_errors, is_harmless_to_plan, located,
 };
-
-const UNSET_VARIABLE: &str = "BCP427";
-const MISSING_PARAMETERS: &str = "BCP258";
 
 /// Why a file has no plan.
 #[derive(Debug)]
@@ -138,12 +136,12 @@ fn require_plannable(
             continue;
         }
         for diagnostic in errors_of(db, file) {
-            if diagnostic.code == UNSET_VARIABLE {
+            if diagnostic.code == codes::MISSING_ENVIRONMENT_VARIABLE {
                 notes.push(unset_variable_note(db, file, diagnostic.range));
             }
             // The planner reports the parameters that the overrides leave missing.
             let is_harmless = is_harmless_to_plan(db, file, diagnostic, file != root)
-                || has_overrides && diagnostic.code == MISSING_PARAMETERS;
+                || has_overrides && diagnostic.code == codes::MISSING_PARAMETER;
             if !is_harmless {
                 let diagnostic = diagnostic.clone();
                 errors.push(Failure { file, diagnostic });

@@ -164,7 +164,7 @@ impl<'db> Problem<'db> {
             range,
             ..
         } = *self.diagnostic;
-        (severity != Severity::Error || lints::find(code).is_some())
+        (severity != Severity::Error || lints::find(&code).is_some())
             && range != TextRange::default()
     }
 }

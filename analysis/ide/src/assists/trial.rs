@@ -1,12 +1,12 @@
 //! Trying edits in a fork of the database, to learn what they would do to the diagnostics.
 
 use rustc_hash::FxHashMap;
+use tricep_codes::{Code, Tags};
 
 use tricep_analysis::db::{Database, Db};
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, FileKind};
 use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
-use tricep_compiler::lints;
 
 pub(super) struct Trial<'db> {
     db: &'db dyn Db,
@@ -63,12 +63,11 @@ impl<'db> Trial<'db> {
             .collect();
         pairs.retain(|(it, _)| it.kind(db) != FileKind::Json);
         let counts = |it: &&Diagnostic| {
-            it.severity == Severity::Error
-                || (it.severity >= least && lints::find(it.code).is_none())
+            it.severity == Severity::Error || (it.severity >= least && !it.code.has(Tags::RULE))
         };
         pairs.into_iter().find_map(|(before, after)| {
             // Messages name types and versions, which the edits may change, so faults are matched by their code.
-            let mut known: FxHashMap<&str, usize> = FxHashMap::default();
+            let mut known: FxHashMap<Code, usize> = FxHashMap::default();
             diagnostics(db, before)
                 .iter()
                 .filter(counts)

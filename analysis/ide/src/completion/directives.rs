@@ -51,13 +51,13 @@ impl<'db> Completer<'_, 'db> {
         let warnings = diagnostics(db, self.file)
             .iter()
             .filter(|it| {
-                (it.severity != Severity::Error || !it.code.starts_with("BCP")) && reaches(it.range)
+                (it.severity != Severity::Error || !it.code.is_numbered()) && reaches(it.range)
             })
-            .map(|it| (it.code, it.message.as_str()));
+            .map(|it| (it.code.name(), it.message.as_str()));
         let rejected_values = findings(db, self.file)
             .filter(|it| matches!(it.remedy, Some(Remedy::NotAllowed { .. })))
             .filter(|it| kind == DirectiveKind::DisableNextLine && reaches(it.place.range(db)))
-            .map(|it| (it.code, it.message.as_str()));
+            .map(|it| (it.code.name(), it.message.as_str()));
         let mut items = IndexMap::new();
         let mut offer = |code: &'db str, rank: Rank, subject: Option<Subject<'db>>| {
             items.entry(code).or_insert_with(|| Item {

@@ -20,7 +20,7 @@ pub(super) fn check(text: &str, new: &str, expected: Expect) {
             .iter()
             .filter(|it| it.kind(&fixture.db) != FileKind::Json);
         let all = all.flat_map(|file| diagnostics(&fixture.db, *file));
-        all.filter(|it| it.code.starts_with("BCP") || it.severity == Severity::Error)
+        all.filter(|it| it.code.is_numbered() || it.severity == Severity::Error)
             .map(|it| it.code)
             .collect::<Vec<_>>()
     };

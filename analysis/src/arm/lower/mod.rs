@@ -19,6 +19,7 @@ mod twins;
 mod type_paths;
 
 use rustc_hash::FxHashMap;
+use tricep_codes as codes;
 
 use self::dry_run::DryRun;
 pub use self::dry_run::build_errors;
@@ -44,9 +45,6 @@ use crate::limits;
 use crate::resolve::{Bindings, TargetScope, bindings, target_scope};
 use crate::template::{EXPORT_KEY, EXPORTED_VARIABLES_KEY, FUNCTION_NAMESPACE};
 use crate::types::description;
-
-/// The code for source that passes every other check, but that no template can express.
-pub(super) const UNSUPPORTED: &str = "no-template-form";
 
 /// The template of a `.bicep` file without errors, or why it cannot have one.
 pub fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, BuildError<'db>> {
@@ -296,7 +294,7 @@ impl<'db> Lowering<'db> {
         if self.depth >= limits::EXPRESSION_DEPTH || self.size > limits::INLINED_BYTES {
             let message = "The template grows too large or too deep here. Variables that read a resource or module, \
                            and the names of resources, are copied to each place that uses them.";
-            self.refuse(Finding::error("limit-exceeded", place, message));
+            self.refuse(Finding::new(codes::LIMIT_EXCEEDED, place, message));
         }
         if self.build_error.is_some() {
             return T::default();
@@ -328,8 +326,8 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn unsupported(&mut self, place: Place<'db>, what: &str) -> Expression {
-        self.refuse(Finding::error(
-            UNSUPPORTED,
+        self.refuse(Finding::new(
+            codes::NO_TEMPLATE_FORM,
             place,
             format!("A template cannot express {what}."),
         ))

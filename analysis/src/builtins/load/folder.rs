@@ -4,6 +4,7 @@ use std::path::{Component, Path};
 
 use globset::Glob;
 use serde_json::{Value, json};
+use tricep_codes as codes;
 
 use super::LoadFinding;
 use crate::builtins::evaluate::letters;
@@ -22,13 +23,13 @@ pub(super) fn describe(
     let Some(entries) = Folder::at(db, &folder).entries(db) else {
         if File::at(db, &folder).exists(db) {
             let message = format!("`{path}` is a file, but a folder is needed here.");
-            return Err(LoadFinding::error("BCP430", 0, message));
+            return Err(LoadFinding::error(codes::PATH_IS_A_FILE, 0, message));
         }
         let message = format!("There is no readable folder at `{path}`.");
-        return Err(LoadFinding::error("BCP428", 0, message));
+        return Err(LoadFinding::error(codes::UNREADABLE_FOLDER, 0, message));
     };
     let glob = Glob::new(&only_wildcards(pattern))
-        .map_err(|error| LoadFinding::error("BCP429", 1, error.to_string()))?;
+        .map_err(|error| LoadFinding::error(codes::FOLDER_NOT_LISTED, 1, error.to_string()))?;
     let matcher = glob.compile_matcher();
     let files = entries
         .iter()

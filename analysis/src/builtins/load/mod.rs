@@ -12,6 +12,7 @@ mod yaml;
 
 use base64::Engine;
 use serde_json::Value;
+use tricep_codes::{self as codes, Code};
 
 use self::encoding::Encoding;
 use super::evaluate::encoding::BASE64;
@@ -33,7 +34,7 @@ const TEST_STEPS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct LoadFinding {
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     pub message: String,
     /// The index of the argument to mark.
@@ -59,7 +60,7 @@ pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<V
     let call = FileCall::new(db, from, function, args)?;
     if let Some(document) = call.document(db)? {
         return json_path::select(&document.value, call.query)
-            .map_err(|message| LoadFinding::error("BCP235", 1, message));
+            .map_err(|message| LoadFinding::error(codes::INVALID_JSON_PATH, 1, message));
     }
     if call.loader == Loader::Text {
         return Ok(text(db, call.file, call.encoding(), MAX_TEXT_LENGTH)?.into());
@@ -117,7 +118,7 @@ impl<'a> FileCall<'a> {
     ) -> Result<Self, LoadFinding> {
         let Some(loader) = loader(function).filter(|loader| *loader != Loader::Directory) else {
             return Err(LoadFinding::error(
-                "BCP070",
+                codes::ARGUMENT_TYPE_MISMATCH,
                 0,
                 "This function reads no file.",
             ));
@@ -155,7 +156,7 @@ impl<'a> FileCall<'a> {
         }
         if is_misencoded(db, self.file, self.encoding()) {
             return Some(LoadFinding {
-                code: "invalid-encoding",
+                code: codes::INVALID_ENCODING,
                 severity: Severity::Warning,
                 message: format!(
                     "The file is not `{}`, so some characters cannot be read. Save it as UTF-8, or name its encoding in this call.",
@@ -169,7 +170,7 @@ impl<'a> FileCall<'a> {
             return None;
         }
         Some(LoadFinding {
-            code: "BCP185",
+            code: codes::ENCODING_MISMATCH,
             severity: Severity::Info,
             message: format!(
                 "The file's byte order mark says `{}`, so it is read as that and not as named here.",
@@ -181,7 +182,7 @@ impl<'a> FileCall<'a> {
 }
 
 impl LoadFinding {
-    fn error(code: &'static str, argument: usize, message: impl Into<String>) -> LoadFinding {
+    fn error(code: Code, argument: usize, message: impl Into<String>) -> LoadFinding {
         LoadFinding {
             code,
             severity: Severity::Error,
@@ -223,7 +224,7 @@ fn misread_warning(misread: Misread, line: usize) -> LoadFinding {
         }
     };
     LoadFinding {
-        code: "misread-file",
+        code: codes::MISREAD_FILE,
         severity: Severity::Warning,
         message: format!("At line {line} of this file, {explanation}."),
         argument: 0,
@@ -239,13 +240,13 @@ fn is_misencoded(db: &dyn Db, file: File, encoding: Encoding) -> bool {
 #[salsa::tracked]
 fn json_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFinding> {
     read_json_document(&text(db, file, encoding, MAX_DOCUMENT_LENGTH)?)
-        .map_err(|it| LoadFinding::error("BCP186", 0, it.message))
+        .map_err(|it| LoadFinding::error(codes::INVALID_JSON, 0, it.message))
 }
 
 #[salsa::tracked]
 fn yaml_document(db: &dyn Db, file: File, encoding: Encoding) -> Result<Document, LoadFinding> {
     yaml::parse(&text(db, file, encoding, MAX_DOCUMENT_LENGTH)?)
-        .map_err(|it| LoadFinding::error("BCP340", 0, it))
+        .map_err(|it| LoadFinding::error(codes::INVALID_YAML, 0, it))
 }
 
 fn text(db: &dyn Db, file: File, encoding: Encoding, limit: usize) -> Result<String, LoadFinding> {
@@ -262,8 +263,8 @@ fn named_encoding(args: &[Value], index: usize) -> Result<Option<Encoding>, Load
         return Ok(None);
     };
     let unknown = "The encoding must be `utf-8`, `utf-16`, `utf-16BE`, `us-ascii` or `iso-8859-1`.";
-    let encoding =
-        Encoding::named(name).ok_or_else(|| LoadFinding::error("BCP070", index, unknown))?;
+    let encoding = Encoding::named(name)
+        .ok_or_else(|| LoadFinding::error(codes::ARGUMENT_TYPE_MISMATCH, index, unknown))?;
     Ok(Some(encoding))
 }
 
@@ -276,12 +277,12 @@ fn text_at(args: &[Value], index: usize) -> Result<Option<&str>, LoadFinding> {
         .get(index)
         .map(|value| value.as_str().ok_or("This argument must be a string."));
     text.transpose()
-        .map_err(|message| LoadFinding::error("BCP070", index, message))
+        .map_err(|message| LoadFinding::error(codes::ARGUMENT_TYPE_MISMATCH, index, message))
 }
 
 fn too_large(limit: usize, unit: &str) -> LoadFinding {
     LoadFinding::error(
-        "BCP184",
+        codes::LOADED_FILE_TOO_LARGE,
         0,
         format!("The file is too large to embed: this function takes up to {limit} {unit}."),
     )

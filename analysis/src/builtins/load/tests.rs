@@ -17,7 +17,7 @@ fn check(function: &str, content: impl AsRef<[u8]>, calls: &[&[&str]], expect: E
     let line = |args: &&[&str]| {
         let args: Vec<Value> = args.iter().copied().map(Value::from).collect();
         let notices = load_notices(&fixture.db, fixture.file, function, &args);
-        let notice: String = notices.iter().map(|notice| notice.code).collect();
+        let notice: String = notices.iter().map(|notice| notice.code.name()).collect();
         match load(&fixture.db, fixture.file, function, &args) {
             Ok(value) => format!("{notice}{value}\n"),
             Err(error) => format!("{} at {}: {}\n", error.code, error.argument, error.message),
@@ -91,7 +91,7 @@ fn limits_are_exact() {
             assert_eq!(
                 load(&fixture.db, fixture.file, function, &[FILE.into()])
                     .err()
-                    .map(|it| it.code),
+                    .map(|it| it.code.name()),
                 code
             );
         }

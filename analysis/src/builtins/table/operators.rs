@@ -1,5 +1,7 @@
 //! Functions that only templates have. Bicep writes them as operators and literals, so they need no signature.
 
+use tricep_codes as codes;
+
 use crate::builtins::Value;
 use crate::builtins::evaluate::{convert, numbers, operators};
 use crate::builtins::signature::{Evaluate, Function};
@@ -28,14 +30,14 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     operator("and", "`a && b`", operators::and),
     operator("or", "`a || b`", operators::or),
     arm_only("if")
-        .replaced_by("BCP100", "`a ? b : c`")
+        .replaced_by(codes::ARM_IF_FUNCTION, "`a ? b : c`")
         .pure(operators::choose),
     operator("coalesce", "`a ?? b`", operators::coalesce),
     arm_only("createArray")
-        .replaced_by("BCP101", "`[a, b]`")
+        .replaced_by(codes::ARM_CREATE_ARRAY, "`[a, b]`")
         .pure(operators::create_array),
     arm_only("createObject")
-        .replaced_by("BCP102", "`{ a: b }`")
+        .replaced_by(codes::ARM_CREATE_OBJECT, "`{ a: b }`")
         .pure(operators::create_object),
     operator("tryGet", "`a.?b.c`", operators::try_get),
     operator("indexFromEnd", "`a[^b]`", operators::index_from_end),
@@ -47,8 +49,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     operator("null", "`null`", |_| Ok(Value::Null)),
     operator("true", "`true`", |_| Ok(true.into())),
     operator("false", "`false`", |_| Ok(false.into())),
-    arm_only("variables").replaced_by("BCP060", "the variable's own name"),
-    arm_only("parameters").replaced_by("BCP061", "the parameter's own name"),
+    arm_only("variables").replaced_by(codes::VARIABLES_FUNCTION, "the variable's own name"),
+    arm_only("parameters").replaced_by(codes::PARAMETERS_FUNCTION, "the parameter's own name"),
 ];
 
 const fn arm_only(name: &'static str) -> Function {
@@ -56,5 +58,7 @@ const fn arm_only(name: &'static str) -> Function {
 }
 
 const fn operator(name: &'static str, syntax: &'static str, evaluate: Evaluate) -> Function {
-    arm_only(name).replaced_by("BCP069", syntax).pure(evaluate)
+    arm_only(name)
+        .replaced_by(codes::ARM_OPERATOR_FUNCTION, syntax)
+        .pure(evaluate)
 }

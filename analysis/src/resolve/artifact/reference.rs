@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::Ipv6Addr;
 
+use tricep_codes::{self as codes, Code};
+
 use super::{Artifact, RegistryReference, TemplateSpecReference, Version};
 use crate::config::{Config, config};
 use crate::db::Db;
@@ -39,7 +41,7 @@ impl Artifact {
             )?),
             _ => {
                 return fault(
-                    "BCP189",
+                    codes::UNKNOWN_REFERENCE_SCHEME,
                     "Only `br:` and `ts:` references can hold a colon. A file's path cannot.",
                 );
             }
@@ -48,8 +50,18 @@ impl Artifact {
 }
 
 fn registry_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
-    let alias = find_alias(&config.registry_aliases, "br", name, "BCP213")?;
-    let registry = alias_part(&alias.registry, name, "registry", "BCP216")?;
+    let alias = find_alias(
+        &config.registry_aliases,
+        "br",
+        name,
+        codes::UNKNOWN_REGISTRY_ALIAS,
+    )?;
+    let registry = alias_part(
+        &alias.registry,
+        name,
+        "registry",
+        codes::ALIAS_WITHOUT_REGISTRY,
+    )?;
     Ok(
         match alias
             .module_path
@@ -63,11 +75,26 @@ fn registry_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
 }
 
 fn template_spec_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
-    let alias = find_alias(&config.template_spec_aliases, "ts", name, "BCP212")?;
-    let subscription = alias_part(&alias.subscription, name, "subscription", "BCP214")?;
+    let alias = find_alias(
+        &config.template_spec_aliases,
+        "ts",
+        name,
+        codes::UNKNOWN_TEMPLATE_SPEC_ALIAS,
+    )?;
+    let subscription = alias_part(
+        &alias.subscription,
+        name,
+        "subscription",
+        codes::ALIAS_WITHOUT_SUBSCRIPTION,
+    )?;
     Ok(format!(
         "{subscription}/{}/",
-        alias_part(&alias.resource_group, name, "resourceGroup", "BCP215")?
+        alias_part(
+            &alias.resource_group,
+            name,
+            "resourceGroup",
+            codes::ALIAS_WITHOUT_RESOURCE_GROUP
+        )?
     ))
 }
 
@@ -75,11 +102,11 @@ fn find_alias<'a, T>(
     aliases: &'a BTreeMap<String, T>,
     scheme: &str,
     name: &str,
-    code: &'static str,
+    code: Code,
 ) -> Result<&'a T, PathFault> {
     if !is_made_of(name, "_-") {
         return fault(
-            "BCP211",
+            codes::INVALID_ALIAS_NAME,
             "Name an alias after the `/`, in letters, digits, `_` and `-`.",
         );
     }
@@ -105,7 +132,7 @@ fn alias_part<'a>(
     part: &'a Option<String>,
     alias: &str,
     key: &str,
-    code: &'static str,
+    code: Code,
 ) -> Result<&'a str, PathFault> {
     part.as_deref().ok_or_else(|| {
         PathFault::new(
@@ -121,7 +148,7 @@ fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
         .filter(|(host, rest)| is_host(host) && !rest.is_empty())
     else {
         return fault(
-            "BCP193",
+            codes::INVALID_REGISTRY_REFERENCE,
             "Write a registry reference as `br:HOST/PATH:TAG` or `br/ALIAS:PATH:TAG`.",
         );
     };
@@ -132,33 +159,33 @@ fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
     {
         let rule = "lower-case letters and digits, joined by `.`, `_` or `-`";
         return fault(
-            "BCP195",
+            codes::INVALID_REGISTRY_PATH,
             format!("`{segment}` cannot be part of a registry path. Each part is {rule}."),
         );
     }
     if repository.len() > PATH_LENGTH {
         return fault(
-            "BCP199",
+            codes::REGISTRY_PATH_TOO_LONG,
             format!("A registry path can have at most {PATH_LENGTH} characters."),
         );
     }
     let version = match version.split_at_checked(1) {
         None | Some((_, "")) => {
             return fault(
-                "BCP196",
+                codes::MISSING_TAG,
                 "End the reference with a version, such as `:1.0.0`.",
             );
         }
         Some(("@", digest)) if is_digest(digest) => Version::Digest(digest.to_owned()),
         Some(("@", _)) => {
             return fault(
-                "BCP224",
+                codes::INVALID_DIGEST,
                 "Write a digest as `sha256:` and 64 digits from `0-9` and `a-f`.",
             );
         }
         Some((_, tag)) if tag.len() > TAG_LENGTH => {
             return fault(
-                "BCP197",
+                codes::TAG_TOO_LONG,
                 format!("A tag can have at most {TAG_LENGTH} characters."),
             );
         }
@@ -167,7 +194,7 @@ fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
         }
         Some(_) => {
             return fault(
-                "BCP198",
+                codes::INVALID_TAG,
                 "A tag starts with a letter or a digit, and may also hold `.`, `_` and `-`.",
             );
         }
@@ -184,13 +211,13 @@ fn template_spec(text: &str) -> Result<TemplateSpecReference, PathFault> {
     let [subscription, resource_group, name] = path.split('/').collect::<Vec<_>>()[..] else {
         let forms = "`ts:SUBSCRIPTION/GROUP/NAME:VERSION` or `ts/ALIAS:NAME:VERSION`";
         return fault(
-            "BCP194",
+            codes::INVALID_TEMPLATE_SPEC_REFERENCE,
             format!("Write a template spec reference as {forms}."),
         );
     };
     if uuid::Uuid::try_parse(subscription).is_err() || !is_made_of(subscription, "-") {
         return fault(
-            "BCP217",
+            codes::INVALID_SUBSCRIPTION_ID,
             format!("`{subscription}` is not a subscription's id, which is a GUID."),
         );
     }
@@ -199,17 +226,34 @@ fn template_spec(text: &str) -> Result<TemplateSpecReference, PathFault> {
         resource_group: azure_name(
             resource_group,
             "resource group's name",
-            ["BCP218", "BCP219"],
+            [
+                codes::RESOURCE_GROUP_NAME_TOO_LONG,
+                codes::INVALID_RESOURCE_GROUP_NAME,
+            ],
         )?,
-        name: azure_name(name, "template spec's name", ["BCP220", "BCP221"])?,
-        version: azure_name(version, "template spec's version", ["BCP222", "BCP223"])?,
+        name: azure_name(
+            name,
+            "template spec's name",
+            [
+                codes::TEMPLATE_SPEC_NAME_TOO_LONG,
+                codes::INVALID_TEMPLATE_SPEC_NAME,
+            ],
+        )?,
+        version: azure_name(
+            version,
+            "template spec's version",
+            [
+                codes::TEMPLATE_SPEC_VERSION_TOO_LONG,
+                codes::INVALID_TEMPLATE_SPEC_VERSION,
+            ],
+        )?,
     })
 }
 
 fn azure_name(
     name: &str,
     what: &str,
-    [too_long, malformed]: [&'static str; 2],
+    [too_long, malformed]: [Code; 2],
 ) -> Result<String, PathFault> {
     if name.chars().count() > AZURE_NAME_LENGTH {
         return fault(
@@ -269,6 +313,6 @@ fn is_made_of(text: &str, punctuation: &str) -> bool {
             .all(|it| it.is_ascii_alphanumeric() || punctuation.contains(it))
 }
 
-fn fault<T>(code: &'static str, message: impl Into<String>) -> Result<T, PathFault> {
+fn fault<T>(code: Code, message: impl Into<String>) -> Result<T, PathFault> {
     Err(PathFault::new(code, message))
 }

@@ -23,7 +23,7 @@ pub(super) fn render(db: &dyn Db, file: File, diagnostic: &Diagnostic) -> String
     };
     let mut title = level
         .primary_title(printable(&diagnostic.message))
-        .id(diagnostic.code);
+        .id(diagnostic.code.name());
     if let Some(url) = documentation_url(diagnostic.code) {
         title = title.id_url(url);
     }

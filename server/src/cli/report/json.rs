@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
+use tricep_codes::Code;
 use tricep_compiler::diagnostics::{Severity, documentation_url};
 
 use super::{Entry, Span, severity_name};
@@ -18,7 +19,7 @@ pub(super) fn plain(entries: &[Entry]) -> Value {
     let placed = |span: &Span, message: &str| json!({ "file": shown(&span.path), "start": span.start, "end": span.end, "message": message });
     let describe = |entry: &Entry| {
         let mut value = placed(&entry.span, &entry.message);
-        value["code"] = entry.code.into();
+        value["code"] = entry.code.name().into();
         value["severity"] = severity_name(entry.severity).into();
         value["url"] = documentation_url(entry.code).into();
         value["related"] = entry
@@ -41,16 +42,16 @@ pub(super) fn sarif(entries: &[Entry], is_complete: bool) -> Value {
             .map(|entry| entry.code)
             .collect::<BTreeSet<_>>(),
     );
-    let rule = |code: &&str| match documentation_url(code) {
-        Some(url) => json!({ "id": code, "helpUri": url }),
-        None => json!({ "id": code }),
+    let rule = |code: &Code| match documentation_url(*code) {
+        Some(url) => json!({ "id": code.name(), "helpUri": url }),
+        None => json!({ "id": code.name() }),
     };
     let result = |entry: &Entry| {
         let related = entry.related.iter().enumerate().map(|(id, (span, text))| {
             json!({ "id": id, "physicalLocation": location(span, root.as_ref()), "message": message(text) })
         });
         json!({
-            "ruleId": entry.code,
+            "ruleId": entry.code.name(),
             "ruleIndex": codes.partition_point(|code| *code < entry.code),
             "level": match entry.severity {
                 Severity::Error => "error",

@@ -37,7 +37,7 @@ pub(super) fn official(
         Severity::Info | Severity::Hint => "Info",
     };
     let Point { line, column } = span.start;
-    let link = documentation_url(code)
+    let link = documentation_url(*code)
         .map(|url| format!(" [{url}]"))
         .unwrap_or_default();
     printable(&format!(
@@ -99,7 +99,7 @@ mod tests {
                 start: point,
                 end: point,
             },
-            code: "BCP001",
+            code: tricep_codes::INVALID_CHARACTER,
             severity: Severity::Error,
             message: "100%\n::stop\u{1b}[2J".to_owned(),
             related: Vec::new(),

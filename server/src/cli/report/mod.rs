@@ -10,6 +10,7 @@ use anyhow::Result;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
+use tricep_codes::Code;
 use tricep_compiler::diagnostics::{Diagnostic, Severity};
 use tricep_syntax::{ColumnUnit, TextRange};
 
@@ -66,7 +67,7 @@ pub struct Report {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Entry {
     span: Span,
-    code: &'static str,
+    code: Code,
     severity: Severity,
     message: String,
     related: Vec<(Span, String)>,

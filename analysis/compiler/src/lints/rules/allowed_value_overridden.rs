@@ -2,7 +2,7 @@
 
 use crate::lints::Lint;
 
-pub(super) static LINT: Lint = Lint {
+pub(crate) const LINT: Lint = Lint {
     code: "allowed-value-overridden",
     is_official: false,
     documentation: "

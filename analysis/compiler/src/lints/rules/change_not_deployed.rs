@@ -10,9 +10,12 @@ use tricep_analysis::edit::{
 };
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Call, Decl, DeclKind, ExprId};
+use tricep_codes::Tags;
 
 pub(super) static LINT: Lint = Lint {
     code: "change-not-deployed",
+    // What it finds depends on more than the files.
+    tags: Tags::empty(),
     is_official: false,
     documentation: "
 An edit that will not reach a resource that already exists, because it has `@onlyIfNotExists()`.

@@ -8,7 +8,7 @@ macro_rules! rules {
 }
 
 mod adminusername_should_not_be_literal;
-mod allowed_value_overridden;
+pub(super) mod allowed_value_overridden;
 mod always_modified;
 mod artifacts_parameters;
 mod change_not_deployed;
@@ -25,13 +25,13 @@ mod max_resources;
 mod max_variables;
 mod nested_deployment_template_scoping;
 mod no_conflicting_metadata;
-mod no_conflicting_version_constraints;
+pub(super) mod no_conflicting_version_constraints;
 mod no_deployments_resources;
 mod no_explicit_any;
 mod no_hardcoded_env_urls;
 mod no_hardcoded_location;
 mod no_hardcoded_outputs;
-mod no_incompatible_entrypoint_version;
+pub(super) mod no_incompatible_entrypoint_version;
 mod no_loc_expr_outside_params;
 mod no_module_name;
 mod no_unnecessary_dependson;
@@ -55,7 +55,7 @@ mod simplify_interpolation;
 mod simplify_json_null;
 mod stacks_extensibility_compat;
 mod template_too_large;
-mod unused_suppression;
+pub(super) mod unused_suppression;
 mod use_description_outputs;
 mod use_description_params;
 mod use_description_type_properties;

@@ -2,7 +2,7 @@
 
 use crate::lints::Lint;
 
-pub(super) static LINT: Lint = Lint {
+pub(crate) const LINT: Lint = Lint {
     code: "no-conflicting-version-constraints",
     documentation: "
 A file and its local modules whose `bicep.version` constraints no version of Bicep meets at once.

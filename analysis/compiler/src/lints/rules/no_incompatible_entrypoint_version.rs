@@ -2,7 +2,7 @@
 
 use crate::lints::Lint;
 
-pub(super) static LINT: Lint = Lint {
+pub(crate) const LINT: Lint = Lint {
     code: "no-incompatible-entrypoint-version",
     documentation: "
 A file whose `bicep.version` allows a version of Bicep that one of its local modules rules out.

@@ -6,9 +6,11 @@ use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::DeclKind;
+use tricep_codes::Tags;
 
 pub(super) static LINT: Lint = Lint {
     code: "no-unused-existing-resources",
+    tags: Tags::ALWAYS_DETECTED.union(Tags::UNNECESSARY),
     documentation: "
 A top-level `existing` resource that nothing refers to.
 

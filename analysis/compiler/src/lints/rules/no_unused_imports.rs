@@ -1,5 +1,6 @@
 //! An imported name that nothing uses.
 
+use tricep_codes::Tags;
 use tricep_syntax::SyntaxKind::ImportItem;
 
 use crate::lints::shared::unused;
@@ -11,6 +12,7 @@ use tricep_analysis::hir::{Anchor, DeclKind};
 
 pub(super) static LINT: Lint = Lint {
     code: "no-unused-imports",
+    tags: Tags::ALWAYS_DETECTED.union(Tags::UNNECESSARY),
     documentation: "
 An imported name that nothing uses.
 

@@ -7,9 +7,11 @@ use tricep_analysis::edit::Fix;
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{DeclKind, Expr, ExprId};
 use tricep_analysis::infer::{Callee, infer};
+use tricep_codes::Tags;
 
 pub(super) static LINT: Lint = Lint {
     code: "no-unused-vars",
+    tags: Tags::ALWAYS_DETECTED.union(Tags::UNNECESSARY),
     documentation: "
 A variable that is neither used nor exported.
 

@@ -2,9 +2,11 @@
 
 use crate::lints::Lint;
 use tricep_analysis::finding::Severity;
+use tricep_codes::Tags;
 
-pub(super) static LINT: Lint = Lint {
+pub(crate) const LINT: Lint = Lint {
     code: "unused-suppression",
+    tags: Tags::UNNECESSARY,
     default_level: Some(Severity::Hint),
     is_official: false,
     documentation: "

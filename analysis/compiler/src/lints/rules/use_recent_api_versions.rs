@@ -1,6 +1,7 @@
 //! An API version that has long been superseded.
 
 use jiff::civil::Date;
+use tricep_codes::Tags;
 use tricep_syntax::quote;
 
 use crate::lints::shared::reported_expr;
@@ -16,6 +17,8 @@ use tricep_analysis::hir::{DeclKind, ExprId, Name};
 
 pub(super) static LINT: Lint = Lint {
     code: "use-recent-api-versions",
+    // What it finds depends on more than the files.
+    tags: Tags::empty(),
     documentation: "
 An old API version for which there is a newer one, or a preview that a stable version has replaced.
 

@@ -1,5 +1,6 @@
 //! A public module that has a newer version.
 
+use tricep_codes::Tags;
 use tricep_syntax::quote;
 
 use crate::lints::{Check, Context, Lint};
@@ -13,6 +14,8 @@ use tricep_analysis::resolve::artifact::{
 
 pub(super) static LINT: Lint = Lint {
     code: "use-recent-module-versions",
+    // What it finds depends on more than the files.
+    tags: Tags::empty(),
     documentation: "
 A module of the public registry that has a newer version.
 

@@ -133,7 +133,7 @@ impl Console {
     fn check(&self, db: &dyn Db, entry: TextRange) -> Result<(), Vec<EntryError>> {
         let file = self.prepared.template;
         let mut errors = Vec::new();
-        for error in errors_of(db, file).filter(|it| lints::find(it.code).is_none()) {
+        for error in errors_of(db, file).filter(|it| lints::find(&it.code).is_none()) {
             let mut message = error.message.clone();
             if error.range.end() < entry.start()
                 && let Some(decl) = decl_at(db, file, error.range.start())

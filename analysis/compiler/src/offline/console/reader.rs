@@ -1,14 +1,12 @@
 //! Joins the lines of a console's input into entries: an expression or a declaration may span several.
 
+use tricep_codes as codes;
 use tricep_syntax::{Language, SyntaxKind, parse};
 
 use super::significant_tokens;
 
 /// How often the rest of the input is read again after an entry that never ends. Each time takes a pass over it.
 const MAX_RESTARTS: usize = 32;
-
-const UNCLOSED_COMMENT: &str = "BCP002";
-const UNCLOSED_MULTI_LINE_STRING: &str = "BCP140";
 
 #[derive(Default)]
 pub struct Reader {
@@ -59,7 +57,9 @@ impl Reader {
     fn scan(&mut self) -> bool {
         let parsed = parse(&self.text[self.scanned..], Language::Bicep);
         let mut codes = parsed.errors().iter().map(|error| error.code);
-        if codes.any(|code| code == UNCLOSED_COMMENT || code == UNCLOSED_MULTI_LINE_STRING) {
+        if codes.any(|code| {
+            code == codes::UNTERMINATED_COMMENT || code == codes::UNTERMINATED_MULTILINE_STRING
+        }) {
             return false;
         }
         self.scanned = self.text.len();

@@ -29,6 +29,7 @@ use tricep_analysis::infer::{infer, type_of};
 use tricep_analysis::resolve::{ExprRef, symbols};
 use tricep_analysis::secrets::goes_to_secure_place;
 use tricep_analysis::types::{self, Detail, Flags, Property, Ty};
+use tricep_codes as codes;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (db, file, place) = (
@@ -36,7 +37,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         cx.file,
         problem
             .finding
-            .filter(|it| matches!(it.code, "BCP057" | "BCP082"))?
+            .filter(|it| matches!(it.code, codes::UNKNOWN_NAME | codes::MISSPELT_NAME))?
             .place,
     );
     let (decl, body, Anchor::Expr(expr)) = (place.decl, place.decl.body(db), place.anchor) else {

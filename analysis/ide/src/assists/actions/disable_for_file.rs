@@ -25,7 +25,10 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let directives = parse(db, file).directives();
     let restores = |it: &Directive| {
         it.kind == DirectiveKind::RestoreDiagnostics
-            && it.codes.iter().any(|it| it.text.eq_ignore_ascii_case(code))
+            && it
+                .codes
+                .iter()
+                .any(|it| it.text.eq_ignore_ascii_case(&code))
     };
     if !problem.is_suppressible() || directives.iter().any(restores) {
         return None;

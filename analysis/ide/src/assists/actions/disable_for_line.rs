@@ -25,7 +25,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     if !problem.is_suppressible() || code == UNUSED_SUPPRESSION {
         return None;
     }
-    let edit = disable_next_line(cx.db, cx.file, offset, code)?;
+    let edit = disable_next_line(cx.db, cx.file, offset, &code)?;
     cx.offer(Kind::Fix, format!("Disable `{code}` for this line"), || {
         vec![edit]
     })

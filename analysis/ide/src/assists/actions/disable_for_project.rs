@@ -26,23 +26,23 @@
 //! ```
 
 use rowan::{TextRange, TextSize};
+use tricep_codes::Tags;
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use tricep_analysis::config::{FILE_NAME, config, with_level};
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::File;
-use tricep_compiler::lints;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (db, code) = (cx.db, problem.diagnostic.code);
-    if !problem.is_suppressible() || (lints::find(code).is_none() && !code.starts_with("BCP")) {
+    if !problem.is_suppressible() || !(code.is_numbered() || code.has(Tags::RULE)) {
         return None;
     }
     let target = config(db, cx.file)
         .source
         .or_else(|| new_configuration(cx))?;
-    let text = with_level(target.text(db), code, None)?;
+    let text = with_level(target.text(db), &code, None)?;
     cx.offer(
         Kind::Fix,
         format!("Disable `{code}` for the project"),

@@ -13,12 +13,13 @@
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use tricep_analysis::edit::TextEdit;
+use tricep_codes::Tags;
 use tricep_compiler::diagnostics::{diagnostics, safe_fixes, safe_planned_fix};
 
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let unused: Vec<_> = diagnostics(cx.db, cx.file)
         .iter()
-        .filter(|it| it.is_unnecessary)
+        .filter(|it| it.code.has(Tags::UNNECESSARY))
         .collect();
     let removes_unused =
         |edit: &TextEdit| unused.iter().any(|it| edit.range.contains_range(it.range));

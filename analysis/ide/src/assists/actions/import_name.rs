@@ -16,6 +16,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
+use tricep_codes as codes;
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
@@ -31,9 +32,9 @@ const MAX_FILES: usize = 5;
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (db, file, place) = (cx.db, cx.file, problem.finding?.place);
     let kind = match (problem.diagnostic.code, place.anchor) {
-        ("BCP302", _) => DeclKind::Type,
-        ("BCP057" | "BCP082", Anchor::Expr(_)) => DeclKind::Var,
-        ("BCP057" | "BCP082", _) => DeclKind::Func,
+        (codes::UNKNOWN_TYPE, _) => DeclKind::Type,
+        (codes::UNKNOWN_NAME | codes::MISSPELT_NAME, Anchor::Expr(_)) => DeclKind::Var,
+        (codes::UNKNOWN_NAME | codes::MISSPELT_NAME, _) => DeclKind::Func,
         _ => return None,
     };
     let name = Some(place.text(db)).filter(|name| symbols(db, file).global(name).is_none())?;

@@ -31,7 +31,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         cx.db,
         cx.file,
         problem.diagnostic.range.start(),
-        finding.code,
+        &finding.code,
     )?;
     cx.offer(
         Kind::Fix,

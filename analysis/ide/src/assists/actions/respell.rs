@@ -10,12 +10,12 @@
 //! output region string = location
 //! ```
 
+use tricep_codes::{self as codes, Tags};
 use tricep_syntax::{SyntaxKind, is_identifier, quote};
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use tricep_analysis::finding::Remedy;
-use tricep_compiler::lints;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (
@@ -29,11 +29,14 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         return None;
     };
     // A rule has a fix of its own, which knows what part of the text its guess is for.
-    if lints::find(problem.diagnostic.code).is_some() {
+    if problem.diagnostic.code.has(Tags::RULE) {
         return None;
     }
     let (db, node) = (cx.db, place.node(cx.db));
-    let is_unknown_name = matches!(problem.diagnostic.code, "BCP057" | "BCP082");
+    let is_unknown_name = matches!(
+        problem.diagnostic.code,
+        codes::UNKNOWN_NAME | codes::MISSPELT_NAME
+    );
     let text = match node.kind() {
         SyntaxKind::StringExpr if node.first_child().is_none() => quote(guess),
         SyntaxKind::Property if !is_identifier(guess) => quote(guess),

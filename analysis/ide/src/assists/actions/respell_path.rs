@@ -9,6 +9,7 @@
 //! module network 'modules/network.bicep' = {}
 //! ```
 
+use tricep_codes as codes;
 use tricep_syntax::quote;
 
 use crate::assists::Kind;
@@ -20,7 +21,10 @@ use tricep_analysis::spelling::closest;
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (db, place) = (
         cx.db,
-        problem.finding.filter(|it| it.code == "BCP091")?.place,
+        problem
+            .finding
+            .filter(|it| it.code == codes::UNREADABLE_FILE)?
+            .place,
     );
     let Anchor::Expr(path) = place.anchor else {
         return None;

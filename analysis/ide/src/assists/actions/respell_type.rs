@@ -8,6 +8,7 @@
 //! resource logs 'Microsoft.Storage/storageAccounts@2023-05-01' existing = { name: 'logs' }
 //! ```
 
+use tricep_codes as codes;
 use tricep_syntax::quote;
 
 use crate::assists::Kind;
@@ -27,7 +28,12 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         cx.db,
         problem
             .finding
-            .filter(|it| matches!(it.code, "BCP081" | "BCP029"))?
+            .filter(|it| {
+                matches!(
+                    it.code,
+                    codes::UNKNOWN_RESOURCE_TYPE | codes::INVALID_RESOURCE_TYPE
+                )
+            })?
             .place,
     );
     let (decl, catalog) = (place.decl, catalog::azure(db));

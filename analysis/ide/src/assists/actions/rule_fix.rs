@@ -14,7 +14,7 @@ use tricep_compiler::diagnostics::rule_fixes;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     for fix in rule_fixes(cx.db, problem.finding?) {
-        match problem.diagnostic.code {
+        match problem.diagnostic.code.name() {
             // A caller may still pass it.
             "no-unused-params" => cx.offer_narrowing(Kind::Fix, fix.title, || fix.edits),
             _ => cx.offer(

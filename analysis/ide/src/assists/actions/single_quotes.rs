@@ -11,12 +11,13 @@
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use tricep_analysis::edit::TextEdit;
+use tricep_codes as codes;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (file, range) = (
         cx.file,
         Some(problem.diagnostic)
-            .filter(|it| it.code == "BCP103")?
+            .filter(|it| it.code == codes::DOUBLE_QUOTES)?
             .range,
     );
     let content = file.text(cx.db)[range]

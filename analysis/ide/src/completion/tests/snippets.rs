@@ -181,7 +181,7 @@ fn every_common_resource_checks_as_it_is_inserted() {
         let result = Fixture::new(&applied(&fixture, &completions, item));
         let all = tricep_compiler::diagnostics::diagnostics(&result.db, result.file)
             .iter()
-            .map(|it| it.code);
+            .map(|it| it.code.name());
         // The stops are still empty, and a resource group needs another target scope.
         let faults: Vec<&str> = all
             .filter(|code| {

@@ -1,0 +1,141 @@
+//! The codes that only Tricep has, apart from its linter rules.
+
+codes! {
+    tags: ;
+
+    /// `@sys.allowed` on a member of a type is accepted, but the template does not enforce it. Write
+    /// the values as the type: `tier: 'hot' | 'cold'`.
+    ALLOWED_NOT_ENFORCED = "allowed-not-enforced", Warning,
+    example "
+        param disk {
+          @sys.allowed(['hot', 'cold'])
+          tier: string
+        }";
+
+    /// The file is neither UTF-8 nor UTF-16 with a byte order mark, so some characters cannot be read.
+    /// Tricep checks the rest, and never rewrites the file. Save it as UTF-8. On the path in a `load*`
+    /// call it means that the loaded file does not fit the encoding named there, which is `utf-8` by
+    /// default. A JSON template gets the warning on the path of the module, import or `using` that
+    /// names it, and a `bicepconfig.json` on the first line of each file that it applies to.
+    INVALID_ENCODING = "invalid-encoding", Warning,
+    example "
+        var city = loadTextContent('city.txt', 'us-ascii')
+        //- city.txt
+        Zürich";
+
+    /// `@onlyIfModified` stands on a resource whose live state cannot be compared: one that is
+    /// `existing`, belongs to an extension, has no GET, uses `this`, or also has `@onlyIfNotExists`,
+    /// `@patch` or `@waitUntil`. Remove the decorator.
+    INVALID_ONLY_IF_MODIFIED = "invalid-only-if-modified", Error,
+    example "
+        @onlyIfModified()
+        resource zone 'Microsoft.Network/dnsZones@2018-05-01' existing = { name: 'a.com' }";
+
+    /// `@onlyIfNotExists(condition)` needs a condition that is known when the deployment starts, on an
+    /// Azure resource that is not `existing`.
+    INVALID_ONLY_IF_NOT_EXISTS = "invalid-only-if-not-exists", Error,
+    example "
+        param keep bool
+        @onlyIfNotExists(keep)
+        resource zone 'Microsoft.Network/dnsZones@2018-05-01' existing = { name: 'a.com' }";
+
+    /// `@recommended` or `@openEnum` is used wrongly. The list of `@recommended` needs at least one
+    /// value, each a constant of the declared type that meets its other constraints, and it cannot
+    /// stand beside `@allowed`. `@openEnum()` needs a type that has literals.
+    INVALID_OPEN_ENUM = "invalid-open-enum", Error,
+    example "
+        @recommended([])
+        param tier string";
+
+    /// A setting in `bicepconfig.json` is misspelt, names no rule or has the wrong kind of value, and
+    /// is ignored. The message names its line. It is shown on the first line of each file that the
+    /// configuration applies to.
+    INVALID_SETTING = "invalid-setting", Warning,
+    example r#"
+        var size = 3
+        //- bicepconfig.json
+        { "tricep": { "freshRead": false } }"#;
+
+    /// The input passes one of the [limits](limits.md) that keep any file quick to check, and the
+    /// message says which. Real files stay far below them. Split the file, the declaration or the chain
+    /// of modules. As a note on the first line, it says that a file has too many diagnostics to show
+    /// them all.
+    LIMIT_EXCEEDED = "limit-exceeded", Error;
+
+    /// `loadJsonContent` or `loadYamlContent` accepts the file, but the value is probably not what its
+    /// author meant. The value is the same as the official compiler's. The message names the first line
+    /// of each kind. Put a value in quotes to keep it as text.
+    ///
+    /// | in the file | what is loaded |
+    /// |---|---|
+    /// | a second JSON value, or a second YAML document | only the first |
+    /// | JSON that ends with a bracket still open | what is there |
+    /// | a JSON key that is repeated with another value | the last value |
+    /// | `0755` | in JSON the octal number 493, and in YAML 755 |
+    /// | an integer beyond 64 bits | a rounded number |
+    /// | `1e999`, `NaN`, `.inf` | a number that JSON cannot hold |
+    MISREAD_FILE = "misread-file", Warning,
+    example r#"
+        var disk = loadJsonContent('disk.json')
+        //- disk.json
+        { "size": 32, "size": 64 }"#;
+
+    /// A lambda reads the `name` of a module beside its outputs, or the `name` or `type` of resources
+    /// of mixed kinds. Or a resource is passed to a function or a module that reads its name, or to a
+    /// type that requires one. Azure's value for a resource lacks both, so the deployment fails. Read it
+    /// from the symbol, as in `apps[i].name`.
+    ///
+    /// It also marks a read such as `home.location`, where `home` may be `resourceGroup('shared')`. That
+    /// call only names a scope. Declare the group as an `existing` resource.
+    NAME_NOT_AVAILABLE = "name-not-available", Warning,
+    example "
+        resource zone 'Microsoft.Network/dnsZones@2018-05-01' existing = { name: 'a.com' }
+        func label(it object) string => it.name
+        output name string = label(zone)";
+
+    /// Two resources or modules in one scope have names that differ only in letter case. Azure ignores
+    /// case, so it takes them for one and refuses the deployment. Rename or remove one.
+    RESOURCE_NAMES_DIFFER_IN_CASE = "names-differ-in-case", Warning,
+    example "
+        resource first 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global' }
+        resource second 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'A.com', location: 'global' }";
+
+    /// The file builds to `languageVersion` 2.0, in which this fails or means something else.
+    ///
+    /// | what | write instead |
+    /// |---|---|
+    /// | `reference()` or `list*()` with a resource's bare name, which is taken for a symbol | `r.properties`, `r.listKeys()` |
+    /// | a nested template in the `outer` scope, beside `@onlyIfModified` or `@onlyIfNotExists(condition)` | a module, or the scope `inner` |
+    NEEDS_CLASSIC_TEMPLATE = "needs-classic-template", Warning;
+
+    /// An expression or a type nests more than 500 levels deep. Each link of a chain such as
+    /// `a + b + c` counts as a level. Move a part into a variable.
+    NESTING_TOO_DEEP = "nesting-too-deep", Error;
+
+    /// The source passes every other check, but no template can express it. The message names the
+    /// construct, and [Building](building.md#what-is-refused) lists them. `check` and the editor report
+    /// it once the file has no other error.
+    NO_TEMPLATE_FORM = "no-template-form", Error;
+
+    /// A `reference()` or `list*()` call names a resource in a way that the template cannot follow: by
+    /// its id and without an API version under `@onlyIfModified`, or by a string under
+    /// `@onlyIfNotExists(condition)`. Read it through its symbol, as the fix does. See
+    /// [the dialect](dialect.md#deploying-only-when-needed).
+    READ_DOES_NOT_WAIT = "read-does-not-wait", Error,
+    example "
+        @onlyIfModified()
+        resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global' }
+        output servers array = reference(zone.id).nameServers";
+
+    /// The scope is [chosen](checks.md#a-scope-that-is-chosen) when the deployment starts, and that may
+    /// go wrong. Either a value such as a spread parameter may replace it, which must then have the
+    /// `name` and `id` of a scope; or it belongs to a resource that is deployed, which works only in the
+    /// file's own scope. Choose the ids instead, as in `resourceGroup(groupName)`, and deploy to another
+    /// scope with a module.
+    UNCERTAIN_SCOPE = "uncertain-scope", Warning,
+    example "
+        param overrides object
+        var groups = { web: resourceGroup('web'), ...overrides }
+        module app 'app.bicep' = { scope: groups.web }
+        //- app.bicep";
+}
