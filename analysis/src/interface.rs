@@ -25,6 +25,7 @@ pub struct Interface<'db> {
 /// `None` for JSON that is not a template.
 #[salsa::tracked(returns(as_ref))]
 pub fn interface<'db>(db: &'db dyn Db, file: File) -> Option<Interface<'db>> {
+    let _span = tracing::debug_span!("interface", file = ?file.path(db)).entered();
     let (params, outputs, description) = match file.kind(db) {
         FileKind::Json => {
             let template = template(db, file).as_ref().ok()?;

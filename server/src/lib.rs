@@ -4,6 +4,7 @@ mod build_output;
 pub mod cli;
 pub mod disk;
 mod git;
+mod logging;
 pub mod lsp;
 pub mod registry;
 pub mod threads;

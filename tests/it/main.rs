@@ -19,6 +19,7 @@ mod incremental;
 mod layers;
 #[cfg(unix)]
 mod limits;
+mod logging;
 mod navigation;
 mod oddities;
 mod only_if_modified;

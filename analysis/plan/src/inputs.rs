@@ -56,6 +56,7 @@ pub fn plan_file<'db>(
     options: &Options,
     live: &mut dyn Live,
 ) -> Result<Plan, Unplannable<'db>> {
+    let _span = tracing::info_span!("plan", file = ?file.path(db)).entered();
     let check_cancelled = || db.unwind_if_revision_cancelled();
     let budget = Budget::new(limits::PLAN_WORK, &check_cancelled);
     let is_parameter_file = file.kind(db) == FileKind::Parameters;

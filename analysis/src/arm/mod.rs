@@ -59,6 +59,7 @@ pub type BuildError<'db> = Box<Finding<'db>>;
 /// The JSON of the template of a `.bicep` file, or of an ARM template made strict. All its callers share it.
 #[salsa::tracked]
 pub fn template_text<'db>(db: &'db dyn Db, file: File) -> Result<Arc<JsonText>, BuildError<'db>> {
+    let _span = tracing::debug_span!("build", file = ?file.path(db)).entered();
     if file.kind(db) == FileKind::Json {
         return Ok(Arc::new(strict_json(file.text(db)).into()));
     }

@@ -59,6 +59,7 @@ pub struct Inference<'db> {
 
 #[salsa::tracked]
 pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
+    let _span = tracing::trace_span!("infer", name = %decl.name(db)).entered();
     check(db, decl, Hidden::Nothing)
 }
 

@@ -104,6 +104,9 @@ pub fn main() -> ExitCode {
     if official::answer_version() {
         return ExitCode::SUCCESS;
     }
+    if let Err(error) = crate::logging::start() {
+        return ExitCode::from(complain(error) as u8);
+    }
     let arguments = official::join_switch_values(std::env::args_os(), Cli::command);
     let cli =
         Cli::try_parse_from(arguments).unwrap_or_else(|error| official::explain(error).exit());

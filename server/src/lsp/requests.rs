@@ -115,6 +115,7 @@ impl Request {
         if self.is_cancelled() {
             return;
         }
+        let _span = tracing::info_span!("request", method = self.method).entered();
         let session = snapshot.session.clone();
         let outcome = guard(|| session.router.answer(&snapshot, &self.method, &self.params));
         // The next edit need not wait while the answer is written.

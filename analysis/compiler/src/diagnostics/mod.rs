@@ -57,6 +57,7 @@ pub struct Related {
 /// Sorted by position.
 #[salsa::tracked(returns(deref))]
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    let _span = tracing::info_span!("diagnostics", file = ?file.path(db)).entered();
     let levels = Levels::of(db, file);
     let mut all = without_declaration(db, file);
     all.extend(findings(db, file).map(|finding| located(db, finding)));

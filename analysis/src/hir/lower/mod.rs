@@ -77,6 +77,7 @@ struct Lowered<'db> {
 
 #[salsa::tracked(no_eq)]
 fn lowered<'db>(db: &'db dyn Db, file: File) -> Lowered<'db> {
+    let _span = tracing::debug_span!("parse", file = ?file.path(db)).entered();
     // Trees are a fifth of a large run's memory, and only an editor's buffer is likely to need its own again.
     let parse = match file.is_buffer(db) {
         true => parse(db, file),
