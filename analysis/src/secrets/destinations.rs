@@ -8,7 +8,7 @@ use crate::files::File;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId, declarations};
 use crate::infer::{infer, past_ceiling};
 use crate::resolve::{ExprRef, bindings};
-use crate::types::{Ty, azure_resource, declared_type};
+use crate::types::{Flags, Ty, azure_resource, declared_type};
 
 /// Azure's types mark few of the properties that take secrets. One whose name ends like this counts too.
 const SECRET_NAME_ENDINGS: [&str; 12] = [
@@ -146,6 +146,17 @@ pub(super) fn secure_places<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId
             && (ty.is_secure(db) || (!has_checked_parts && ty.holds_secrets(db)))
         {
             places.push(expr);
+        }
+        // A secure parameter with a list of allowed values has only that list as its type.
+        if let Some(parameters) = expected
+            && decl.kind(db) == DeclKind::Module
+        {
+            for (name, _, value) in body.properties(expr) {
+                let parameter = parameters.non_null(db).property(db, name);
+                if parameter.is_some_and(|it| it.flags.contains(Flags::SECURE)) {
+                    places.push(value);
+                }
+            }
         }
         if decl.kind(db) == DeclKind::Resource {
             for (name, _, value) in body.properties(expr) {

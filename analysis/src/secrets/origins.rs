@@ -7,7 +7,7 @@ use crate::hir::{Body, DeclKind, Expr, ExprId, Name};
 use crate::infer::{Callee, Inference, infer};
 use crate::interface::assigned_parameter;
 use crate::resolve::{ExprRef, bindings};
-use crate::types::{Kind, Ty};
+use crate::types::{Flags, Kind, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub enum SecretKind {
@@ -61,7 +61,7 @@ pub(super) fn origin<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<(SecretKi
         Expr::Call(call) if call.name.text == "getSecret" => {
             Some((SecretKind::KeyVaultReference, Exposure::Whole))
         }
-        Expr::Name(_) if is_secure_assignment(db, at) => {
+        Expr::Name(_) if is_secure_parameter(db, at) => {
             Some((SecretKind::SecureValue, Exposure::Whole))
         }
         Expr::Name(_) | Expr::Local(_) | Expr::Member { .. } | Expr::Index { .. } => {
@@ -74,13 +74,18 @@ pub(super) fn origin<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<(SecretKi
     }
 }
 
-/// Whether `at` names a `param` of a parameter file that the template declares as secure.
-fn is_secure_assignment<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
+/// Whether `at` names a secure parameter whose type does not say so: a `param` of a parameter file, or one with a list
+/// of allowed values.
+fn is_secure_parameter<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     let Some(target) = bindings(db, at.decl).value(at.expr) else {
         return false;
     };
-    target.kind(db) == DeclKind::ParamValue
-        && assigned_parameter(db, target).is_some_and(|param| param.ty.is_secure(db))
+    match target.kind(db) {
+        DeclKind::Param => target.body(db).decorator("secure").is_some(),
+        DeclKind::ParamValue => assigned_parameter(db, target)
+            .is_some_and(|it| it.flags.contains(Flags::SECURE) || it.ty.is_secure(db)),
+        _ => false,
+    }
 }
 
 fn origin_by_type<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<(SecretKind, Exposure)> {

@@ -21,6 +21,17 @@ const REFRESH_VIEWS: StaticFeature = {
 
 const MIDDLEWARE: Middleware = {
   provideRenameEdits: async (document, position, name, token, next) => requireSavedJson(await next(document, position, name, token)),
+  resolveCodeAction: async (action, token, next) => {
+    const resolved = await next(action, token);
+    try {
+      requireSavedJson(resolved?.edit);
+      return resolved;
+    } catch (error) {
+      // VS Code only logs what is thrown here.
+      void vscode.window.showErrorMessage((error as Error).message);
+      return action;
+    }
+  },
   workspace: {
     willRenameFiles: async (event, next) => requireSavedJson(await next(event)),
   },

@@ -389,3 +389,24 @@ module vm 'br/team:vm:1.0.0' = { params: { size: 1 } }
     "#]],
     );
 }
+
+#[test]
+fn what_is_read_from_the_record_of_a_deployment_keeps_its_name() {
+    let caller = |read: &str| {
+        format!(
+            "output $0host string = 'a'\n//- top.bicep\nmodule web 'main.bicep' = {{ name: 'web' }}\n\
+             var record = reference('web', '2022-09-01')\noutput copy string = {read}"
+        )
+    };
+    for file in [
+        caller("reference('web').outputs.host.value"),
+        caller("reference('web', '2022-09-01', 'Full').properties.outputs['Host'].value"),
+        caller("record.outputs.host.value"),
+        "param $0host string\nvar copy = deployment().properties.parameters.host.value".to_owned(),
+    ] {
+        let reason = outcome(&Fixture::new(&file), "server").unwrap_err();
+        assert!(reason.contains("a deployment's record"), "{reason}");
+    }
+    let unrelated = Fixture::new(&caller("record.outputs.port.value"));
+    assert!(outcome(&unrelated, "server").is_ok());
+}

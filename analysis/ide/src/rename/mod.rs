@@ -298,6 +298,7 @@ fn pinned<'db>(db: &'db dyn Db, name: &str, pin: Pin, cause: Place<'db>) -> Fail
         }
         Pin::BecomesValue => format!("its name becomes part of a value {at}"),
         Pin::ComputedRead => format!("a computed key may read it {at}"),
+        Pin::ReadFromDeployment => format!("it may be read from a deployment's record {at}"),
         Pin::UnknownKeys => {
             format!("it may also come from the value {at}, whose keys are not known")
         }

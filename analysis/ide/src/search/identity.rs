@@ -44,6 +44,8 @@ pub(crate) enum Pin {
     /// Its name is turned into a value, as by `items` or `string`.
     BecomesValue,
     ComputedRead,
+    /// A parameter or an output that is read from Azure's record of a deployment.
+    ReadFromDeployment,
     /// It is read from, or merged with, an object whose keys are not written anywhere.
     UnknownKeys,
     OtherLetterCase,

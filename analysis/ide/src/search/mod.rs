@@ -16,7 +16,8 @@ use self::identity::{Identities, identities};
 pub(super) use self::identity::{Identity, Pin};
 use self::parameter_files::parameter_files;
 use self::sites::{
-    has_computed_arguments, inherited, is_module_argument, layer_of, uses_all_outputs,
+    has_computed_arguments, inherited, is_module_argument, layer_of, read_of_deployment,
+    uses_all_outputs,
 };
 pub(super) use self::spellings::Spellings;
 use super::index::{Failure, Workspace, dependants};
@@ -139,6 +140,32 @@ impl<'db> Search<'_, 'db> {
             && self.spellings.main(db, home) == home
         {
             self.tie_json_parameters(*decl);
+        }
+        if let (Identity::Declaration(decl), Extent::Rename { .. }) = (identity, self.extent) {
+            self.pin_reads_of_deployments(*decl)?;
+        }
+        Ok(())
+    }
+
+    /// Such a read has no type, so nothing else ties it to `decl`.
+    fn pin_reads_of_deployments(&mut self, decl: Decl<'db>) -> Result<(), Failure> {
+        let (db, home) = (self.db, decl.file(self.db));
+        let section = match decl.kind(db) {
+            DeclKind::Param => "parameters",
+            DeclKind::Output => "outputs",
+            _ => return Ok(()),
+        };
+        let mut files = dependants(db, self.workspace_files()?, home, 1);
+        files.push(home);
+        for file in files {
+            if let Some(place) = read_of_deployment(db, file, section, decl.name(db)) {
+                let pin = Identity::Pinned(Pin::ReadFromDeployment, place);
+                self.add(Tie {
+                    identities: [Identity::Declaration(decl), pin].into(),
+                    place,
+                    mention: None,
+                });
+            }
         }
         Ok(())
     }

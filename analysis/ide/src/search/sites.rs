@@ -5,8 +5,9 @@ use crate::symbol::{Mention, MentionSite};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::Place;
-use tricep_analysis::hir::{Anchor, Decl, DeclKind, Entry, Expr, declarations_of};
+use tricep_analysis::hir::{Anchor, Decl, DeclKind, Entry, Expr, declarations, declarations_of};
 use tricep_analysis::interface::{linked_interface, parameter_values, using};
+use tricep_analysis::resolve::ExprRef;
 use tricep_analysis::types::OUTPUTS;
 
 pub(super) fn layer_of<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Layer {
@@ -75,4 +76,40 @@ pub(super) fn uses_all_outputs<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         let pick = || body.named_access(body.access_into(expr)?);
         is_outputs && pick().is_none()
     })
+}
+
+/// The first read like `reference(id).outputs.name` or `deployment().properties.parameters.name` in `file`.
+pub(super) fn read_of_deployment<'db>(
+    db: &'db dyn Db,
+    file: File,
+    section: &str,
+    name: &str,
+) -> Option<Place<'db>> {
+    if file.kind(db) != FileKind::Bicep {
+        return None;
+    }
+    for &decl in declarations(db, file) {
+        let body = decl.body(db);
+        let owner_of = |access, key: &str| {
+            let (owner, written) = body.named_access(access)?;
+            written.eq_ignore_ascii_case(key).then_some(owner)
+        };
+        for (expr, _) in body.exprs.iter() {
+            if let Some(entries) = owner_of(expr, name)
+                && let Some(record) = owner_of(entries, section)
+                && is_record(
+                    db,
+                    decl.written(owner_of(record, "properties").unwrap_or(record)),
+                )
+            {
+                return Some(decl.at(expr));
+            }
+        }
+    }
+    None
+}
+
+fn is_record<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bool {
+    let call = value.resolve_value(db).builtin_call(db);
+    call.is_some_and(|call| matches!(call.name.text.as_str(), "reference" | "deployment"))
 }

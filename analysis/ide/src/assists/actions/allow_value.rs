@@ -86,4 +86,12 @@ mod tests {
         );
         check_absent("Add `3`", "param a 'x' | 'y' = $03");
     }
+
+    #[test]
+    fn the_value_of_a_secure_parameter_stays_out_of_its_list() {
+        let file = "module m 'm.bicep' = { params: { pin: $0'9' } }\n\
+                    //- m.bicep\n@secure()\n@allowed(['1', '2'])\nparam pin string";
+        check_absent("Add `'9'`", file);
+        check_absent("Extract a parameter", file);
+    }
 }

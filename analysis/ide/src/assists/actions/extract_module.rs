@@ -360,7 +360,8 @@ impl<'db> Plan<'db> {
             return None;
         }
         let can_be_secure = matches!(ty.base(db), Some(Ty::String | Ty::Object));
-        let is_secure = if is_computed_from_secret(db, value) {
+        // In `login.user` all of `login` is passed, under a plain type that no longer marks its secure properties.
+        let is_secure = if is_computed_from_secret(db, value) || ty.holds_secrets(db) {
             true
         } else if goes_to_secure_place(db, value) {
             can_be_secure || !is_public(db, value)

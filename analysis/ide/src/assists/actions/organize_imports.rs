@@ -157,6 +157,22 @@ mod tests {
     const LIBRARY: &str = "//- l.bicep\n@export()\nvar a = 1\n@export()\ntype b = int\n";
 
     #[test]
+    fn an_unused_import_stays_if_a_symbolic_reference_needs_it() {
+        let import = "$0import { b } from 'l.bicep'\n";
+        let zone = "resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.b', location: 'global' }\n";
+        let read = "output servers array = reference('zone').nameServers\n";
+        check_absent(
+            "Organize imports",
+            &format!("{import}{zone}{read}{LIBRARY}"),
+        );
+        check(
+            "Organize imports",
+            &format!("{import}{zone}{LIBRARY}"),
+            zone,
+        );
+    }
+
+    #[test]
     fn layout_and_comments_stay() {
         let (title, user) = ("Organize imports", "output d c = a\n");
         let sorted = format!("import {{\n  a\n  b as c\n}} from 'l.bicep'\n{user}");

@@ -183,3 +183,22 @@ fn an_id_that_may_fail_stays_under_its_guard() {
     let reader = identity("a", "  tags: { vault: empty(id) ? '' : vault.id }\n");
     check_absent(TITLE, &format!("param id string\n{vault}$0{reader}"));
 }
+
+#[test]
+fn a_parameter_with_a_secret_anywhere_stays_secure() {
+    let login = "type login = {\n  @secure()\n  key: string\n  user: string\n}\n";
+    let file = |param: &str, read: &str| {
+        let resource = identity("a", &format!("  tags: {{ by: {read} }}\n"));
+        format!("{login}{param}\n$0{resource}")
+    };
+    for (param, read) in [
+        ("param p login", "p.key"),
+        ("param p login", "p.user"),
+        ("param q login\nvar p = { inner: q }", "p.inner.user"),
+        ("@secure()\n@allowed(['a', 'b'])\nparam p string", "p"),
+    ] {
+        let after = check_applies(TITLE, &file(param, read));
+        assert!(after.contains("a.bicep\n@secure()\nparam p "), "{after}");
+    }
+    check_absent(TITLE, &file("param p login[]", "p[0].user"));
+}
