@@ -12,6 +12,8 @@ use crate::types::Ty;
 /// Beyond these sizes a value's secrets lose their paths, which keeps the work linear.
 const MAX_SECRETS: usize = 64;
 const MAX_PATH: usize = 12;
+/// Beyond this many, secrets that differ only in their origin count as one.
+const MAX_ORIGINS: usize = 16;
 
 /// Functions whose result tells something about a secret, but not the secret.
 const SUMMARIZING_FUNCTIONS: [&str; 11] = [
@@ -190,7 +192,7 @@ fn secrets_by_expr<'db>(db: &'db dyn Db, decl: Decl<'db>) -> SecretsByExpr<'db> 
     flow.found
 }
 
-/// Keeps the first of the secrets that differ only in their origin.
+/// Without repeats, and within the limits above.
 fn bounded<'db>(secrets: Vec<Secret<'db>>) -> Vec<Secret<'db>> {
     let mut kept: Vec<Secret<'db>> = Vec::new();
     for mut secret in secrets {
@@ -199,6 +201,7 @@ fn bounded<'db>(secrets: Vec<Secret<'db>>) -> Vec<Secret<'db>> {
         }
         let is_known = kept.iter().any(|it| {
             (it.kind, it.exposure, &it.path) == (secret.kind, secret.exposure, &secret.path)
+                && (it.origin == secret.origin || kept.len() >= MAX_ORIGINS)
         });
         if !is_known {
             kept.push(secret);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::lints::shared::reported_expr;
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::is_inside_nameof;
+use tricep_analysis::deployment::{RuntimeCause, is_inside_nameof, runtime_reads};
 use tricep_analysis::edit::{Fix, delete_item};
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Body, Decl, DeclKind, Expr, ExprId};
@@ -133,7 +133,12 @@ fn implied<'db>(
                 .filter(|&&target| reached.insert(target) && through(target)),
         );
     }
-    reached.retain(|target| !target.header(db).is_existing);
+    // Naming an `existing` resource waits for nothing, but reading its properties does.
+    let is_read = |target: Decl<'db>| {
+        let mut reads = runtime_reads(db, decl).iter();
+        reads.any(|read| read.cause == RuntimeCause::Property(target))
+    };
+    reached.retain(|&target| !target.header(db).is_existing || is_read(target));
     reached
 }
 

@@ -2,9 +2,10 @@
 
 use crate::lints::shared::secrets::{self, is_secure_output, mark_output_secure};
 use crate::lints::{Check, Context, Lint};
-use tricep_analysis::hir::{DeclKind, ExprId};
+use tricep_analysis::hir::{DeclKind, ExprId, declarations};
+use tricep_analysis::infer::infer;
 use tricep_analysis::secrets::{Secret, secrets_in};
-use tricep_analysis::types::declared_type;
+use tricep_analysis::types::{Ty, declared_type};
 
 pub(super) static LINT: Lint = Lint {
     code: "secret-reaches-output",
@@ -14,8 +15,9 @@ An output without `@secure()` that gives away a secret in a way that `outputs-sh
 
 The secret may come through variables, loops, lambdas or a parameter's default, from a `list*` function of one resource
 of a loop, from a property that Azure marks as sensitive, or from a property of a resource that was set to a secret. A
-value that only depends on a secret, such as `empty(password)`, is not reported. Anyone who can read the deployment
-history can read its outputs, so leave the secret out, or mark the output as secure, which is the fix in the editor.",
+value that only depends on a secret, such as `empty(password)`, is not reported, nor one that the name of a resource or
+module shows already. Anyone who can read the deployment history can read its outputs, so leave the secret out, or mark
+the output as secure, which is the fix in the editor.",
     bad: "
 @secure()
 param key string
@@ -45,7 +47,8 @@ fn check(context: &mut Context<'_>) {
         return;
     }
     let all = secrets_in(db, decl.written(value));
-    let Some(secret) = all.iter().find(|it| it.is_revealed()) else {
+    let mut revealed = all.iter().filter(|it| it.is_revealed());
+    let Some(secret) = revealed.find(|it| !is_in_a_name(context, it)) else {
         return;
     };
     // One warning for an output is enough, and a suppression of the official rule must keep working.
@@ -64,6 +67,22 @@ fn check(context: &mut Context<'_>) {
         secret.kind.description()
     );
     context.report(entry_point(context, secret, value), message);
+}
+
+/// Azure shows the names of resources and deployments to all, so an output can give no more away.
+fn is_in_a_name<'db>(context: &Context<'db>, secret: &Secret<'db>) -> bool {
+    let db = context.db;
+    // A name that uses one part of an object, or of the result of `list*`, says nothing about the other parts.
+    let origin_type = infer(db, secret.origin.decl).ty(secret.origin.expr);
+    if origin_type.non_null(db).base(db) != Some(Ty::String) {
+        return false;
+    }
+    let is_same = |it: &Secret<'db>| it.origin == secret.origin && it.is_revealed();
+    declarations(db, context.file())
+        .iter()
+        .filter(|decl| matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module))
+        .filter_map(|decl| Some(decl.written(decl.body(db).field("name")?)))
+        .any(|name| secrets_in(db, name).iter().any(is_same))
 }
 
 /// The innermost part of the output that gives the secret away.

@@ -77,11 +77,28 @@ fn is_protected(context: &Context<'_>, value: ExprId) -> bool {
         _ => ty.is_secure(db),
     };
     let uses_secret = |context: &Context<'_>, value: ExprId| {
-        let is_secret =
-            |part: ExprId| context.ty(part).is_secure(db) || list_function(context, part).is_some();
+        let is_secret = |part: ExprId| {
+            let is_secure = context.ty(part).is_secure(db)
+                && !is_interpolation(context, part)
+                && !is_optional_hole(context, part);
+            is_secure || list_function(context, part).is_some()
+        };
         context.body.descendants(value).any(is_secret)
     };
     let source = context.decl.written(value).resolve_value(db);
-    context.ty(value).members(db).iter().all(is_protected)
-        || uses_secret(&Context::new(db, source.decl), source.expr)
+    let is_protected_by_type =
+        !is_interpolation(context, value) && context.ty(value).members(db).iter().all(is_protected);
+    is_protected_by_type || uses_secret(&Context::new(db, source.decl), source.expr)
+}
+
+/// Whether `expr` fills a `${}` and may be null, which leaves only the plain text around it.
+fn is_optional_hole(context: &Context<'_>, expr: ExprId) -> bool {
+    let parent = context.body.parent(expr);
+    parent.is_some_and(|it| is_interpolation(context, it))
+        && context.ty(expr).is_nullable(context.db)
+}
+
+/// Its type is secure if that of any hole is, so its holes are judged instead.
+fn is_interpolation(context: &Context<'_>, expr: ExprId) -> bool {
+    matches!(context.body[expr], Expr::Interpolation { .. })
 }

@@ -8,7 +8,7 @@ use tricep_analysis::edit::{Fix, decorator_name, insert_decorator};
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId, Name};
 use tricep_analysis::secrets;
-use tricep_analysis::types::{Kind, declared_type};
+use tricep_analysis::types::{Kind, Ty, declared_type};
 
 /// Each place with a phrase for it, which names the secret and never holds its value.
 pub(in crate::lints) fn secrets_in(context: &Context<'_>, root: ExprId) -> Vec<(ExprId, String)> {
@@ -17,10 +17,14 @@ pub(in crate::lints) fn secrets_in(context: &Context<'_>, root: ExprId) -> Vec<(
             secure_read(context, expr)?,
             format!("a secure value from `{name}`"),
         )),
-        // Official quirk: it overlooks a call on one resource of a loop.
+        Expr::Local(local) => Some((
+            secure_read(context, expr)?,
+            format!("a secure value from `{}`", context.body[*local].name.text),
+        )),
+        // Official quirk: it overlooks a call on one resource of a loop, or after `!`.
         Expr::Call(Call {
             receiver: Some(it), ..
-        }) if matches!(context.body[*it], Expr::Index { .. }) => None,
+        }) if matches!(context.body[*it], Expr::Index { .. } | Expr::NonNull(_)) => None,
         _ => Some((
             expr,
             format!("the result of `{}`", list_function(context, expr)?),
@@ -71,10 +75,14 @@ pub(in crate::lints) fn mark_secure(db: &dyn Db, decl: Decl<'_>) -> Fix {
 /// Follows the accesses on a name, to the first that is secure or else to the last if that holds something secure.
 fn secure_read(context: &Context<'_>, name: ExprId) -> Option<ExprId> {
     let (db, body) = (context.db, context.body);
-    let kind = context.bindings.value(name)?.kind(db);
-    if !matches!(kind, DeclKind::Param | DeclKind::Var | DeclKind::Module)
-        || is_inside_nameof(body, context.inference, name)
-    {
+    let kind = match context.ty(name).kind(db) {
+        // Such as a lambda's variable that goes through a loop of modules.
+        Kind::Module(_) => DeclKind::Module,
+        // Official quirk: a tagged union loses its `@secure()`.
+        Kind::Tagged(tagged) if tagged.secure => return None,
+        _ => context.bindings.value(name)?.kind(db),
+    };
+    if is_inside_nameof(body, context.inference, name) {
         return None;
     }
     let outward = |&inner: &ExprId| {
@@ -84,7 +92,25 @@ fn secure_read(context: &Context<'_>, name: ExprId) -> Option<ExprId> {
     };
     let chain = std::iter::successors(Some(name), outward);
     let whole = chain.clone().last()?;
-    (chain.clone().any(|part| context.ty(part).is_secure(db))
-        || context.ty(whole).holds_secrets(db))
-    .then_some(whole)
+    let is_secure = chain.clone().any(|part| context.ty(part).is_secure(db));
+    let holds_secrets = match kind {
+        DeclKind::Param | DeclKind::Var | DeclKind::Module => context.ty(whole).holds_secrets(db),
+        DeclKind::Resource => whole != name && has_sensitive_part(db, context.ty(whole)),
+        _ => return None,
+    };
+    (is_secure || holds_secrets).then_some(whole)
+}
+
+/// Whether a part of a resource holds a readable property that Azure marks as sensitive.
+fn has_sensitive_part<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
+    let is_sensitive_type = |ty: Ty<'db>| matches!(ty.unhinted(db).non_null(db), Ty::Catalog(it, _) if it.reaches_sensitive());
+    if is_sensitive_type(ty) {
+        return true;
+    }
+    // What a file writes to a resource is merged with Azure's type, into an object of its own.
+    let Some(object) = ty.non_null(db).as_object(db) else {
+        return false;
+    };
+    let mut readable = object.properties().iter().filter(|it| !it.is_write_only());
+    readable.any(|it| is_sensitive_type(it.ty))
 }
