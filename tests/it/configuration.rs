@@ -195,3 +195,14 @@ module inner 'inner/main.bicep' = {}
         );
     }
 }
+
+#[test]
+fn a_misspelt_key_is_reported_once_for_each_configuration() {
+    let settings = json!({"analysers": {}});
+    let project = project(&format!(
+        "//- a.bicep\n//- b.bicep\n//- bicepconfig.json\n{settings}\n\
+         //- inner/c.bicep\n//- inner/d.bicep\n//- inner/bicepconfig.json\n{settings}"
+    ));
+    let output = project.run(&["check", ".", "--diagnostics-format", "json"]);
+    assert_eq!(reported(&output, "code"), ["invalid-setting"; 2]);
+}

@@ -4,6 +4,7 @@ mod excerpt;
 mod json;
 mod lines;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -75,7 +76,7 @@ pub struct Entry {
     excerpt: String,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Span {
     path: PathBuf,
     start: Point,
@@ -142,6 +143,7 @@ impl Report {
     pub fn print(&mut self, stream: Stream) -> Result<Status> {
         self.entries.sort();
         self.entries.dedup();
+        self.drop_repeated_settings();
         let format = self.reporting.format();
         let each = |line: fn(&Entry) -> String| self.entries.iter().map(line).collect::<String>();
         let text = match format {
@@ -183,6 +185,15 @@ impl Report {
             let warnings = counted(self.count(Severity::Warning), "warning");
             anstream::eprintln!("Checked {}: {errors}, {warnings}.", counted(files, "file"));
         }
+    }
+
+    /// A warning about a setting comes with every file that the setting applies to. The first is enough.
+    fn drop_repeated_settings(&mut self) {
+        let mut seen = BTreeSet::new();
+        self.entries.retain(|entry| {
+            entry.code != tricep_codes::INVALID_SETTING
+                || seen.insert((entry.message.clone(), entry.related.clone()))
+        });
     }
 
     fn count(&self, severity: Severity) -> usize {
