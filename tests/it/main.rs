@@ -22,6 +22,7 @@ mod limits;
 mod logging;
 mod navigation;
 mod oddities;
+mod offline;
 mod only_if_modified;
 mod plan_findings;
 mod protocol;

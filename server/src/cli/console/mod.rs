@@ -2,6 +2,7 @@
 
 mod terminal;
 
+use std::ffi::OsString;
 use std::io::{self, BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,9 @@ const EMPTY_SCOPE: &str = "(console).bicep";
 pub(super) struct Arguments {
     /// A .bicep file whose names to use, or a .bicepparam file for those of its template, with its values
     file: Option<PathBuf>,
+    /// Refused here, because clap would quote what may be a secret that lacks its `--parameters`.
+    #[arg(hide = true)]
+    surplus: Vec<OsString>,
     #[command(flatten)]
     parameters: ParameterFlags,
     #[command(flatten)]
@@ -45,6 +49,10 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Status {
 }
 
 fn start(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
+    ensure!(
+        arguments.surplus.is_empty(),
+        "the console takes one file; put --parameters before a parameter's value"
+    );
     let file = match &arguments.file {
         Some(path) => {
             ensure_no_assignment(path)?;

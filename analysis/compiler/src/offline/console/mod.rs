@@ -134,14 +134,15 @@ impl Console {
         let file = self.prepared.template;
         let mut errors = Vec::new();
         for error in errors_of(db, file).filter(|it| lints::find(&it.code).is_none()) {
-            let mut message = error.message.clone();
             if error.range.end() < entry.start()
                 && let Some(decl) = decl_at(db, file, error.range.start())
                 && decl.name(db) != RESULT_NAME
             {
-                message = format!("In `{}`: {message}", decl.name(db));
+                // What the entry's own errors say would only follow from this.
+                let message = format!("In `{}`: {}", decl.name(db), error.message);
+                return Err(vec![EntryError::new(entry, entry, message)]);
             }
-            errors.push(EntryError::new(entry, error.range, message));
+            errors.push(EntryError::new(entry, error.range, error.message.clone()));
         }
         if errors.is_empty() {
             Ok(())

@@ -1,0 +1,176 @@
+//! A secret is planted by each route, and each output is searched for it. Every one starts with `hush`.
+
+use tricep_tests::{Output, Project};
+
+use super::{TEST_FEATURES, command, with_input};
+use crate::project;
+
+const TEMPLATES: &str = "
+@secure()
+param password string
+@secure()
+param fallback string = 'hush-default'
+@secure()
+param bundle object = { key: 'hush-object' }
+param login { user: string, @secure()
+  key: string } = { user: 'admin', key: 'hush-property' }
+param isShared bool = empty(resourceGroup().tags)
+param breaks bool = false
+var written = 'hush-variable'
+var loaded = loadTextContent('key.txt')
+resource server 'Microsoft.Sql/servers@2021-11-01' = {
+  name: 'sql-${toLower(password)}'
+  location: 'uksouth'
+  tags: { '${password}': fallback, upper: toUpper(password), encoded: base64(password), key: login.key }
+  properties: isShared ? { administratorLoginPassword: 'hush-branch' } : { administratorLoginPassword: written }
+}
+resource entry 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = {
+  name: 'vault/entry'
+  properties: { value: loaded }
+}
+resource provider 'Microsoft.ApiManagement/service/identityProviders@2022-08-01' = {
+  name: 'api/aad'
+  properties: { clientId: 'id', clientSecret: 'hush-in-place' }
+}
+module inner 'inner.bicep' = { name: 'inner', params: { short: password, literal: 'hush-argument', breaks: breaks } }
+#disable-diagnostics outputs-should-not-contain-secrets
+output all array = [password, bundle, login, split(password, '-'), inner.outputs.echo]
+output number int = breaks ? int(password) : 0
+output stopped string = breaks ? fail('no ${password}') : ''
+output missing string = breaks ? { a: 'b' }[password] : ''
+assert matches = password == 'hush-expected'
+assert user = login.user == 'root'
+//- inner.bicep
+@secure()
+@minLength(40)
+param short string
+@secure()
+param literal string
+param breaks bool
+resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
+  name: 'identity'
+  location: 'uksouth'
+  tags: { literal: literal, broken: breaks ? substring(literal, 99) : '' }
+}
+@secure()
+output echo string = '${literal}hush-output'
+//- key.txt
+hush-loaded
+//- literal.bicepparam
+using 'main.bicep'
+param password = 'hush-literal'
+param login = { user: 'admin', key: 'hush-nested' }
+param breaks = true
+//- variable.bicepparam
+using 'main.bicep'
+var chosen = 'hush-chosen'
+param password = '${chosen}-hush'
+//- environment.bicepparam
+using 'main.bicep'
+param password = readEnvironmentVariable('TRICEP_PASSWORD')
+param fallback = readEnvironmentVariable('TRICEP_UNSET', 'hush-unset')
+//- unset.bicepparam
+using 'main.bicep'
+param password = readEnvironmentVariable('TRICEP_UNSET', 'hush-unset')
+//- loaded.bicepparam
+using 'main.bicep'
+param password = loadTextContent('key.txt')
+//- base.bicepparam
+using none
+param password = 'hush-base'
+//- derived.bicepparam
+using 'main.bicep'
+extends 'base.bicepparam'
+//- mistyped.bicepparam
+using 'main.bicep'
+param password = ['hush-mistyped']
+param pasword = 'hush-misspelt'
+//- values.json
+{ \"parameters\": { \"password\": { \"value\": \"hush-json\" }, \"breaks\": { \"value\": true } } }
+//- broken.json
+{ \"parameters\": { \"password\": { \"value\": hush-broken } } }
+//- tests.bicep
+test wrong 'main.bicep' = { params: { password: 'hush-test', isShared: true } }
+test failing 'main.bicep' = { params: { password: 'hush-test', breaks: true } }
+test mistyped 'main.bicep' = { params: { password: 'hush-test', breaks: 1 } }
+";
+
+fn planted() -> Project {
+    project(&format!("{TEMPLATES}//- bicepconfig.json\n{TEST_FEATURES}"))
+}
+
+/// Both streams, once they are known to hold no secret.
+fn searched(command: &mut std::process::Command) -> String {
+    let output = Output::of(command.env("TRICEP_PASSWORD", "hush-environment"));
+    let all = output.stdout + &output.stderr;
+    // The second is how the first starts in Base64.
+    for mark in ["hush", "ahvza"] {
+        assert!(!all.to_lowercase().contains(mark), "{command:?}\n{all}");
+    }
+    all
+}
+
+#[test]
+fn plan_shows_no_secret() {
+    let project = planted();
+    assert_eq!(project.run(&["build", "main.bicep"]).status, 0);
+    for input in [
+        ".",
+        "main.bicep",
+        "main.bicep -p password=hush-pair breaks=true bundle={\"a\":\"hush-bundle\"}",
+        "main.bicep -p {\"password\":{\"value\":\"hush-inline\"}}",
+        "main.bicep -p values.json",
+        "main.json -p values.json",
+        "loaded.bicepparam -p password=hush-override",
+    ] {
+        for flags in ["--bodies", "--format json", "--diagnostics-format sarif"] {
+            let all = searched(&mut command(&project, &format!("plan {input} {flags}")));
+            assert!(all.contains("Microsoft.Sql/servers"), "{input}: {all}");
+            assert!(
+                all.contains("<secret>") || all.contains("secret()"),
+                "{all}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_error_in_the_arguments_shows_no_secret() {
+    let project = planted();
+    for arguments in [
+        "password=hush-stray",
+        "-p password hush-apart",
+        "-p pasword=hush-misspelt",
+        "-p bundle=hush-mistyped",
+        "-p {\"password\":\"hush-flat\"}",
+        "-p broken.json",
+    ] {
+        for verb in ["plan", "console"] {
+            let line = format!("{verb} main.bicep {arguments}");
+            assert!(searched(&mut command(&project, &line)).starts_with("error: "));
+        }
+    }
+}
+
+#[test]
+fn test_decides_an_assertion_about_a_secret_and_does_not_show_it() {
+    let all = searched(&mut command(&planted(), "test tests.bicep"));
+    assert!(all.contains("wrong Failed at 2 / 2 assertions!"), "{all}");
+    assert!(all.contains("Skipped: 2"), "{all}");
+}
+
+#[test]
+fn console_shows_no_secret() {
+    let project = planted();
+    let entries = "password\nfallback\nbundle\nlogin\nwritten\nloaded\nloadTextContent('key.txt')
+var copy = toUpper(password)\ncopy\nserver.name\ninner.outputs.echo\nint(password)\nfail(password)
+fail(written)\nwritten + 1\nloaded + 1\n{ a: 1 }[password]\nlogin.user";
+    for file in ["main.bicep", "literal.bicepparam", "environment.bicepparam"] {
+        let line = format!("console {file}");
+        let all = searched(&mut with_input(&project, &line, entries));
+        assert!(
+            all.starts_with("<secret>\n") && all.ends_with("'admin'\n"),
+            "{all}"
+        );
+    }
+}
