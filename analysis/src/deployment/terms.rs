@@ -12,7 +12,7 @@ use crate::resolve::{ExprRef, bindings};
 use crate::types::{Flags, Kind, Ty};
 
 /// Whatever lies deeper is an unknown value.
-const DEPTH: usize = 96;
+const MAX_DEPTH: usize = 96;
 
 pub(super) type TermId = usize;
 
@@ -83,7 +83,7 @@ impl<'db> Terms<'db> {
             return term;
         }
         self.depth += 1;
-        let term = if self.depth > DEPTH {
+        let term = if self.depth > MAX_DEPTH {
             None
         } else {
             self.convert(at)
