@@ -64,7 +64,7 @@ output kind string = reader.type",
         expect![[r#"
             languageVersion: 2.1-experimental
             resources.queues: {copy:{name:queues,count:[length(range(0, 2))]},type:A.B/queues,name:[format('q{0}', range(0, 2)[copyIndex()])]}
-            resources.reader: {type:A.B/readers,name:[format('q{0}', range(0, 2)[0])],properties:{queue:[resourceInfo(format('queues[{0}]', 0)).id]},dependsOn:[[format('queues[{0}]', 0)]]}
+            resources.reader: {type:A.B/readers,name:[format('q{0}', range(0, 2)[0])],properties:{queue:[resourceInfo(format('queues[{0}]', 0)).id]},dependsOn:[[format('queues[{0}]', 0)],[format('queues[{0}]', 0)]]}
             outputs.kind: {type:string,value:[resourceInfo('reader').type]}
         "#]],
     );
