@@ -1,7 +1,11 @@
 //! What hover and completion say about a declaration, an export, a property, a function or a decorator.
 
+mod constraints;
+
 use tricep_syntax::{property_key, quote};
 
+pub use self::constraints::facts;
+use self::constraints::listed;
 use super::markdown::{self, code, paragraphs, shortened};
 use super::secrets::{showable, showable_at};
 use super::symbol::Symbol;
@@ -17,8 +21,7 @@ use tricep_analysis::interface::{assigned_parameter, interface, linked_interface
 use tricep_analysis::resolve::{Export, imported};
 use tricep_analysis::template::{field, metadata, template};
 use tricep_analysis::types::{
-    Bounds, Detail, Flags, Kind, Namespace, Property, Resource, Ty, declared_type, description,
-    resource_of,
+    Detail, Flags, Kind, Namespace, Property, Resource, Ty, declared_type, description, resource_of,
 };
 
 /// How many values of an enum, members of a type and lines of a default are shown.
@@ -322,35 +325,6 @@ fn namespace<'db>(db: &'db dyn Db, namespace: Namespace<'db>) -> Description {
     Description::new(name.to_owned(), [doc.to_owned()])
 }
 
-/// Markdown on what a value of `ty` must be: its enum's values and whether that is open, its limits, and secrecy.
-pub fn facts<'db>(db: &'db dyn Db, ty: Ty<'db>) -> String {
-    let mut limits: Vec<String> = Vec::new();
-    let mut choices = choices(db, ty, "values");
-    for member in ty.members(db) {
-        match member.kind(db) {
-            Kind::Int { range, .. } => limits.extend(bounds("Value", *range)),
-            Kind::String(text) => {
-                limits.extend(bounds("Length", text.length));
-                limits.extend(
-                    text.pattern
-                        .as_ref()
-                        .map(|pattern| format!("Pattern: {}.", code(pattern))),
-                );
-            }
-            Kind::Array { item, length, .. } => {
-                limits.extend(bounds("Items", *length));
-                choices = choices.or_else(|| self::choices(db, *item, "items"));
-            }
-            _ => {}
-        }
-    }
-    limits.extend(
-        ty.is_secure(db)
-            .then(|| "Secure: kept out of logs and the deployment history.".to_owned()),
-    );
-    paragraphs([choices.unwrap_or_default(), limits.join(" ")])
-}
-
 /// `a: string, [b: int], ...c: any`.
 fn parameter_list<'db>(db: &'db dyn Db, signature: &Signature<'db>) -> String {
     signature
@@ -450,44 +424,6 @@ fn linked_file(db: &dyn Db, file: File) -> Description {
     };
     let scope = format!("targetScope = '{}'", interface.scope.name());
     Description::new(scope, [prose(interface.description.as_ref()), required])
-}
-
-fn choices<'db>(db: &'db dyn Db, ty: Ty<'db>, what: &str) -> Option<String> {
-    let choices = ty
-        .choices(db)
-        .filter(|choices| choices.is_open || choices.values.len() > 1)?;
-    let values = listed(
-        choices
-            .values
-            .iter()
-            .map(|value| code(&value.display(db)))
-            .collect(),
-    );
-    Some(match choices.is_open {
-        true => format!("**Open enum.** Suggested {what}: {values}. Others are accepted too."),
-        false => format!("**Closed enum.** The only {what} allowed: {values}."),
-    })
-}
-
-fn listed(mut items: Vec<String>) -> String {
-    let hidden = items.len().saturating_sub(LISTED);
-    items.truncate(LISTED);
-    items.join(", ")
-        + &if hidden > 0 {
-            format!(" and {hidden} more")
-        } else {
-            String::new()
-        }
-}
-
-fn bounds(what: &str, bounds: Bounds) -> Option<String> {
-    Some(match (bounds.min, bounds.max) {
-        (Some(min), Some(max)) if min == max => format!("{what}: exactly {min}."),
-        (Some(min), Some(max)) => format!("{what}: {min} to {max}."),
-        (Some(min), None) => format!("{what}: at least {min}."),
-        (None, Some(max)) => format!("{what}: at most {max}."),
-        (None, None) => return None,
-    })
 }
 
 fn default_value<'db>(db: &'db dyn Db, ty: Ty<'db>, text: Option<&str>) -> String {

@@ -21,6 +21,7 @@
 mod body;
 mod lower;
 mod source_map;
+mod traversal;
 
 use smol_str::SmolStr;
 

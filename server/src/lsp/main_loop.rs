@@ -1,5 +1,7 @@
 //! The thread that owns the database and the open documents. It applies changes in order and starts all other work.
 
+mod subscriptions;
+
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -10,10 +12,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use futures::channel::oneshot;
 use ropey::Rope;
 use salsa::{Database as _, Setter};
-use serde_json::{Value, json};
-use tower_lsp::lsp_types::notification::{
-    DidChangeConfiguration, DidChangeWatchedFiles, Notification,
-};
+use serde_json::Value;
 use tower_lsp::lsp_types::*;
 use tricep_analysis::catalog;
 use tricep_analysis::db::{Database, Settings};
@@ -25,7 +24,7 @@ use super::requests::{Request, Retry};
 use super::snapshot::Session;
 use super::tracked_disk::TrackedDisk;
 use super::workers::Workers;
-use super::workspace::{Survey, Workspace};
+use super::workspace::{Scan, Workspace};
 use super::{Client, Host, Snapshot, UserSettings, publish, uri};
 use crate::registry::{self, Outcome};
 use crate::threads;
@@ -49,7 +48,7 @@ pub(super) enum Event {
     /// The new settings, or `None` if the editor must be asked for them.
     Configure(Option<Value>),
     Watching,
-    Surveyed(Survey),
+    Scanned(Scan),
     CatalogChanged,
     Restored(Vec<Outcome>),
     Shutdown(oneshot::Sender<()>),
@@ -89,9 +88,9 @@ struct MainLoop {
     /// Each request that a user waits for holds a sender, so the receiver learns when all have been answered.
     unanswered: (Sender<()>, Receiver<()>),
     grace_ends: Instant,
-    awaiting_survey: Vec<Request>,
-    /// These cannot use a survey that is already under way, since it may have passed a file before that changed.
-    awaiting_own_survey: Vec<Request>,
+    awaiting_scan: Vec<Request>,
+    /// These cannot use a scan that is already under way, since it may have passed a file before that changed.
+    awaiting_own_scan: Vec<Request>,
     awaiting_change: Vec<Request>,
     quiet_at: Option<Instant>,
     due: Due,
@@ -106,8 +105,8 @@ struct Due {
     /// The rest wait for a quiet moment.
     start_hooks: bool,
     plan: bool,
-    survey: bool,
-    sweep: bool,
+    scan: bool,
+    check_workspace: bool,
     refresh: bool,
 }
 
@@ -130,8 +129,8 @@ impl MainLoop {
             edits: 0,
             unanswered: bounded(0),
             grace_ends: Instant::now(),
-            awaiting_survey: Vec::new(),
-            awaiting_own_survey: Vec::new(),
+            awaiting_scan: Vec::new(),
+            awaiting_own_scan: Vec::new(),
             awaiting_change: Vec::new(),
             quiet_at: None,
             due: Due::default(),
@@ -164,13 +163,13 @@ impl MainLoop {
     }
 
     fn handle(&mut self, event: Event) {
-        if !matches!(event, Event::Retry(..) | Event::Surveyed(_)) {
-            self.due.survey = true;
+        if !matches!(event, Event::Retry(..) | Event::Scanned(_)) {
+            self.due.scan = true;
             self.quiet_at = Some(Instant::now() + QUIET);
         }
         match event {
             Event::Initialize(_) | Event::Exit(_) => {}
-            Event::Initialized => self.greet(),
+            Event::Initialized => self.subscribe(),
             Event::Open(item) => self.set_text(item.uri, item.version, Rope::from_str(&item.text)),
             Event::Change(params) => self.change(params),
             Event::Close(uri) => self.close(&uri),
@@ -200,7 +199,7 @@ impl MainLoop {
             Event::Configure(None) => self.ask_for_settings(),
             Event::Configure(Some(section)) => self.configure(section),
             Event::Watching => self.workspace.is_watched = true,
-            Event::Surveyed(survey) => self.end_survey(survey),
+            Event::Scanned(scan) => self.end_scan(scan),
             Event::CatalogChanged => self.reload_catalog(),
             Event::Restored(outcomes) => {
                 self.begin_change();
@@ -217,9 +216,9 @@ impl MainLoop {
                 self.let_requests_finish();
                 self.db.trigger_cancellation();
                 (self.due, self.quiet_at, self.is_shut_down) = (Due::default(), None, true);
-                self.awaiting_survey
+                self.awaiting_scan
                     .drain(..)
-                    .chain(self.awaiting_own_survey.drain(..))
+                    .chain(self.awaiting_own_scan.drain(..))
                     .chain(self.awaiting_change.drain(..))
                     .for_each(Request::refuse_at_shutdown);
                 _ = done.send(());
@@ -242,7 +241,7 @@ impl MainLoop {
     fn begin_change(&mut self) {
         self.let_requests_finish();
         self.db.trigger_cancellation();
-        (self.due.check, self.due.plan, self.due.sweep) = (true, true, true);
+        (self.due.check, self.due.plan, self.due.check_workspace) = (true, true, true);
         self.quiet_at = Some(Instant::now() + QUIET);
     }
 
@@ -259,7 +258,7 @@ impl MainLoop {
         }
         let unanswered = is_awaited.then(|| self.unanswered.0.clone());
         let mut snapshot = self.snapshot();
-        if self.needs_own_survey(&request) {
+        if self.needs_own_scan(&request) {
             snapshot.workspace = None;
         }
         self.workers.run(move || {
@@ -268,8 +267,8 @@ impl MainLoop {
         });
     }
 
-    fn needs_own_survey(&self, request: &Request) -> bool {
-        self.session.router.edits_workspace(&request.method) && !request.has_own_survey
+    fn needs_own_scan(&self, request: &Request) -> bool {
+        self.session.router.edits_workspace(&request.method) && !request.has_own_scan
     }
 
     fn retry(&mut self, request: Request, when: Retry) {
@@ -282,90 +281,23 @@ impl MainLoop {
         match when {
             _ if request.is_cancelled() => {}
             _ if self.is_shut_down => request.refuse_at_shutdown(),
-            Retry::AfterSurvey if self.needs_own_survey(&request) => {
-                self.awaiting_own_survey.push(request);
+            Retry::AfterScan if self.needs_own_scan(&request) => {
+                self.awaiting_own_scan.push(request);
                 self.workspace.distrust_list();
-                self.begin_survey();
+                self.begin_scan();
             }
-            Retry::AfterSurvey if self.workspace.current_files().is_none() => {
-                self.awaiting_survey.push(request);
-                self.begin_survey();
+            Retry::AfterScan if self.workspace.current_files().is_none() => {
+                self.awaiting_scan.push(request);
+                self.begin_scan();
             }
-            Retry::Now if self.due.sweep && self.session.router.is_background(&request.method) => {
+            Retry::Now
+                if self.due.check_workspace
+                    && self.session.router.is_background(&request.method) =>
+            {
                 self.awaiting_change.push(request);
             }
             Retry::AfterChange => self.awaiting_change.push(request),
-            Retry::Now | Retry::AfterSurvey => self.dispatch(request),
-        }
-    }
-
-    fn greet(&mut self) {
-        self.due.start_hooks = true;
-        self.ask_for_settings();
-        if self.session.supports(|it| {
-            it.workspace
-                .as_ref()?
-                .did_change_watched_files?
-                .dynamic_registration
-        }) {
-            // Everything, since `load*` reads files of any name, and a moved folder is reported by its own name alone.
-            let options = json!({ "watchers": [{ "globPattern": "**/*" }] });
-            let host = self.session.host.clone();
-            self.register::<DidChangeWatchedFiles>(options, move || host.send(Event::Watching));
-        }
-        // An editor that is asked for its settings need not tell of their changes otherwise.
-        if self.session.supports(|it| {
-            it.workspace
-                .as_ref()?
-                .did_change_configuration?
-                .dynamic_registration
-        }) {
-            self.register::<DidChangeConfiguration>(json!({}), || {});
-        }
-    }
-
-    fn register<N: Notification>(
-        &self,
-        options: Value,
-        if_accepted: impl FnOnce() + Send + 'static,
-    ) {
-        let registration = Registration {
-            id: N::METHOD.into(),
-            method: N::METHOD.into(),
-            register_options: Some(options),
-        };
-        let params = RegistrationParams {
-            registrations: vec![registration],
-        };
-        self.session
-            .host
-            .client
-            .request::<request::RegisterCapability>(params, |answer| {
-                _ = answer.map(|()| if_accepted())
-            });
-    }
-
-    fn ask_for_settings(&self) {
-        if self
-            .session
-            .supports(|it| it.workspace.as_ref()?.configuration)
-        {
-            let items = vec![ConfigurationItem {
-                scope_uri: None,
-                section: Some("tricep".to_owned()),
-            }];
-            let host = self.session.host.clone();
-            self.session
-                .host
-                .client
-                .request::<request::WorkspaceConfiguration>(
-                    ConfigurationParams { items },
-                    move |it| {
-                        if let Some(section) = it.unwrap_or_default().pop() {
-                            host.send(Event::Configure(Some(section)));
-                        }
-                    },
-                );
+            Retry::Now | Retry::AfterScan => self.dispatch(request),
         }
     }
 
@@ -452,30 +384,29 @@ impl MainLoop {
         self.due.refresh = true;
     }
 
-    fn begin_survey(&mut self) {
+    fn begin_scan(&mut self) {
         let host = self.session.host.clone();
-        if let Some(survey) = self
+        if let Some(scan) = self
             .workspace
-            .begin_survey(self.disk.clone(), host.client.clone())
+            .begin_scan(self.disk.clone(), host.client.clone())
         {
-            self.due.survey = false;
-            for mut request in self.awaiting_own_survey.drain(..) {
-                request.has_own_survey = true;
-                self.awaiting_survey.push(request);
+            self.due.scan = false;
+            for mut request in self.awaiting_own_scan.drain(..) {
+                request.has_own_scan = true;
+                self.awaiting_scan.push(request);
             }
-            self.workers
-                .run(move || host.send(Event::Surveyed(survey())));
+            self.workers.run(move || host.send(Event::Scanned(scan())));
         }
     }
 
-    fn end_survey(&mut self, survey: Survey) {
-        self.due.sweep |= self.workspace.end_survey(&survey);
-        self.reload(survey.changed);
-        mem::take(&mut self.awaiting_survey)
+    fn end_scan(&mut self, scan: Scan) {
+        self.due.check_workspace |= self.workspace.end_scan(&scan);
+        self.reload(scan.changed);
+        mem::take(&mut self.awaiting_scan)
             .into_iter()
-            .for_each(|request| self.retry(request, Retry::AfterSurvey));
-        if !self.awaiting_own_survey.is_empty() {
-            self.begin_survey();
+            .for_each(|request| self.retry(request, Retry::AfterScan));
+        if !self.awaiting_own_scan.is_empty() {
+            self.begin_scan();
         }
         self.quiet_at.get_or_insert_with(Instant::now);
     }
@@ -501,20 +432,21 @@ impl MainLoop {
         if mem::take(&mut self.due.refresh) {
             publish::refresh_decorations(&self.session);
         }
-        if self.due.sweep
+        if self.due.check_workspace
             && let Some(files) = self.workspace.known_files()
         {
-            self.due.sweep = false;
+            self.due.check_workspace = false;
             let snapshot = self.snapshot();
-            self.workers.run(move || publish::sweep(&snapshot, &files));
+            self.workers
+                .run(move || publish::check_workspace(&snapshot, &files));
             mem::take(&mut self.awaiting_change)
                 .into_iter()
                 .for_each(|request| self.retry(request, Retry::Now));
         }
-        if self.due.survey {
-            match self.workspace.next_survey() {
+        if self.due.scan {
+            match self.workspace.next_scan() {
                 later if later > Instant::now() => self.quiet_at = Some(later),
-                _ => self.begin_survey(),
+                _ => self.begin_scan(),
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The background work that keeps the editor current: diagnostics of open files, and the sweep over the workspace.
+//! The background work that keeps the editor current: diagnostics of open files, and the check of the whole workspace.
 
 use std::hash::BuildHasher;
 use std::path::PathBuf;
@@ -87,7 +87,7 @@ fn deliver(snapshot: &Snapshot, files: &[File], report_of: fn(&Snapshot, File) -
 }
 
 /// Reads and indexes every file of the workspace, and pushes the diagnostics of closed ones if the user wants them.
-pub(super) fn sweep(snapshot: &Snapshot, paths: &[PathBuf]) {
+pub(super) fn check_workspace(snapshot: &Snapshot, paths: &[PathBuf]) {
     let session = &snapshot.session;
     let is_first = !paths.is_empty() && !session.is_indexed.load(Ordering::Relaxed);
     let progress = is_first.then(|| session.host.client.progress("Indexing Bicep files"));

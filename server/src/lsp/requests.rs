@@ -24,8 +24,8 @@ pub(super) struct Request {
     params: Value,
     /// How many edits had been made when the request arrived.
     pub(super) edits_before: u64,
-    /// Whether a survey of the disk was started for this request.
-    pub(super) has_own_survey: bool,
+    /// Whether a scan of the disk was started for this request.
+    pub(super) has_own_scan: bool,
     reply: oneshot::Sender<jsonrpc::Result<String>>,
     running: Running,
 }
@@ -33,7 +33,7 @@ pub(super) struct Request {
 /// When a request that could not finish should run again.
 pub(super) enum Retry {
     Now,
-    AfterSurvey,
+    AfterScan,
     AfterChange,
 }
 
@@ -63,7 +63,7 @@ impl Request {
                 method,
                 params,
                 edits_before: 0,
-                has_own_survey: false,
+                has_own_scan: false,
                 reply,
                 running,
             },
@@ -136,7 +136,7 @@ impl Request {
                 format!("Tricep has no {}.", self.method),
             ),
             Ok(Err(Error::AwaitsWorkspace)) => {
-                return session.host.send(Event::Retry(self, Retry::AfterSurvey));
+                return session.host.send(Event::Retry(self, Retry::AfterScan));
             }
             Ok(Err(Error::AwaitsChange)) => {
                 return session.host.send(Event::Retry(self, Retry::AfterChange));

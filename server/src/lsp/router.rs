@@ -75,7 +75,7 @@ impl Router {
     }
 
     /// Answers a request that must find every file to edit. A watcher can miss changes, so this request gets the
-    /// workspace's files only after a survey of the disk that is made for it.
+    /// workspace's files only after a scan of the disk that is made for it.
     pub fn on_workspace_edit<R: Request + 'static>(
         &mut self,
         handler: fn(&Snapshot, R::Params) -> Result<R::Result>,

@@ -1,6 +1,6 @@
-//! The workspace's list of Bicep files, and the surveys of the disk that keep it and the files in use current.
+//! The workspace's list of Bicep files, and the scans of the disk that keep it and the files in use current.
 //!
-//! An editor that watches files tells us of most changes inside the workspace. The rest are found by a survey, which
+//! An editor that watches files tells us of most changes inside the workspace. The rest are found by a scan, which
 //! runs on a worker after the user has done something, and never in an idle server.
 
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use super::Client;
 use super::tracked_disk::TrackedDisk;
 use crate::disk::{find_sources, is_source};
 
-/// A survey counts as current for this long, or for `REST_FACTOR` times as long as it took.
+/// A scan counts as current for this long, or for `REST_FACTOR` times as long as it took.
 const SHORTEST_REST: Duration = Duration::from_secs(1);
 const REST_FACTOR: u32 = 20;
 
@@ -19,14 +19,14 @@ pub(super) struct Workspace {
     pub(super) roots: Arc<Vec<PathBuf>>,
     /// Whether the editor has agreed to report changes under the roots.
     pub(super) is_watched: bool,
-    /// Sorted, or `None` before the first survey.
+    /// Sorted, or `None` before the first scan.
     files: Option<Arc<[PathBuf]>>,
     is_list_outdated: bool,
-    is_surveying: bool,
+    is_scanning: bool,
     current_until: Instant,
 }
 
-pub(super) struct Survey {
+pub(super) struct Scan {
     files: Option<Arc<[PathBuf]>>,
     pub(super) changed: Vec<PathBuf>,
     took: Duration,
@@ -39,7 +39,7 @@ impl Workspace {
             is_watched: false,
             files: None,
             is_list_outdated: true,
-            is_surveying: false,
+            is_scanning: false,
             current_until: Instant::now(),
         }
     }
@@ -56,7 +56,7 @@ impl Workspace {
         self.files.clone().filter(|_| is_current)
     }
 
-    pub(super) fn next_survey(&self) -> Instant {
+    pub(super) fn next_scan(&self) -> Instant {
         if self.is_list_outdated {
             Instant::now()
         } else {
@@ -71,7 +71,7 @@ impl Workspace {
         self.is_list_outdated = true;
     }
 
-    /// Makes the next survey list the files, even if the editor watches them.
+    /// Makes the next scan list the files, even if the editor watches them.
     pub(super) fn distrust_list(&mut self) {
         self.is_list_outdated = true;
     }
@@ -91,19 +91,19 @@ impl Workspace {
         };
     }
 
-    /// The work of a survey, unless one is under way.
-    pub(super) fn begin_survey(
+    /// The work of a scan, unless one is under way.
+    pub(super) fn begin_scan(
         &mut self,
         disk: Arc<TrackedDisk>,
         client: Client,
-    ) -> Option<impl FnOnce() -> Survey + use<>> {
-        if std::mem::replace(&mut self.is_surveying, true) {
+    ) -> Option<impl FnOnce() -> Scan + use<>> {
+        if std::mem::replace(&mut self.is_scanning, true) {
             return None;
         }
         let (roots, is_watched) = (self.roots.clone(), self.is_watched);
         let is_first = self.files.is_none() && !roots.is_empty();
         let must_list = std::mem::take(&mut self.is_list_outdated) || !is_watched;
-        // Until the survey ends, requests that need the list wait.
+        // Until the scan ends, requests that need the list wait.
         let previous = if must_list { self.files.take() } else { None };
         Some(move || {
             let started = Instant::now();
@@ -124,7 +124,7 @@ impl Workspace {
                 changed.extend(files.iter().filter(|path| absent(&previous, path)).cloned());
                 changed.extend(previous.iter().filter(|path| absent(files, path)).cloned());
             }
-            Survey {
+            Scan {
                 files,
                 changed,
                 took: started.elapsed(),
@@ -132,11 +132,11 @@ impl Workspace {
         })
     }
 
-    /// Returns whether the survey made a new list.
-    pub(super) fn end_survey(&mut self, survey: &Survey) -> bool {
-        self.is_surveying = false;
-        self.current_until = Instant::now() + SHORTEST_REST.max(survey.took * REST_FACTOR);
-        self.files = survey.files.clone().or(self.files.take());
-        survey.files.is_some()
+    /// Returns whether the scan made a new list.
+    pub(super) fn end_scan(&mut self, scan: &Scan) -> bool {
+        self.is_scanning = false;
+        self.current_until = Instant::now() + SHORTEST_REST.max(scan.took * REST_FACTOR);
+        self.files = scan.files.clone().or(self.files.take());
+        scan.files.is_some()
     }
 }
