@@ -29,7 +29,7 @@ pub struct Options {
     /// writes is taken to read back exactly as it was written, and the default of a secure parameter is shown.
     pub is_snapshot: bool,
     /// Saves time by leaving out what hardly any finding comes from: a module's own modules if it is unknown whether
-    /// they are deployed, and its unused constants.
+    /// they are deployed, its unused constants, and modules past a certain depth or number.
     pub is_for_findings: bool,
     /// Fills `Deployment::observed` for the deployments of this file.
     pub observed_file: Option<File>,

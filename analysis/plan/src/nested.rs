@@ -16,6 +16,9 @@ use crate::planner::{Argument, Frame, Start, Unassigned};
 use crate::{Binding, Certainty, Deployment, FailureKind, ResourceId, Subject};
 
 const INVALID_DEPLOYMENT: &str = "InvalidDeployment";
+/// Every file of a project gets a plan for its findings, so each must cost far less than the budget allows.
+const MAX_DEPTH_FOR_FINDINGS: usize = 6;
+const MAX_MODULES_FOR_FINDINGS: usize = 2000;
 
 /// A nested deployment's template, with the unknowns that its caller has put into it.
 struct Computed {
@@ -99,7 +102,15 @@ impl<'f> Frame<'f, '_> {
         id: ResourceId,
         round: u32,
     ) -> Evaluated<Option<u32>> {
+        // The check compares the call with each deployment around it.
+        let depth = self.planner.plan.trail(self.id).count();
+        self.planner.budget.spend(depth * size_of::<Deployment>())?;
         self.check_module_call(id);
+        let count = self.planner.plan.deployments.len();
+        let is_far = depth >= MAX_DEPTH_FOR_FINDINGS || count > MAX_MODULES_FOR_FINDINGS;
+        if self.planner.is_for_findings && is_far {
+            return Ok(Some(round));
+        }
         if self.planner.live.deploys() && self.instance(id).has_failed {
             return Ok(None);
         }
@@ -218,7 +229,10 @@ impl<'f> Frame<'f, '_> {
         let length = call.name.facts().min_length;
         // The documented rule lacks `=`, but modules that are deployed regularly use it.
         let alphabet = DEPLOYMENT_NAME_ALPHABET.union(Alphabet::of("="));
-        let is_allowed = |piece: &str| !piece.is_ascii() || alphabet.includes(Alphabet::of(piece));
+        // One of those starts a name with a tab.
+        let is_allowed = |piece: &str| {
+            !piece.is_ascii() || alphabet.includes(Alphabet::of(piece.trim_start_matches('\t')))
+        };
         let mode = call
             .body
             .member("properties")
@@ -267,7 +281,11 @@ impl<'f> Frame<'f, '_> {
         } else if !matches!(call.scope, Scope::ResourceGroup { .. })
             && call.body.member("location").is_none()
         {
-            Error::new("A deployment above a resource group needs a `location`.")
+            let definition = self.instances[self.position(id)].definition;
+            Error::new(match definition.identity.get("resourceGroup") {
+                Some(_) => "The name of the resource group that this goes to is empty.",
+                None => "A deployment above a resource group needs a `location`.",
+            })
         } else {
             return;
         };

@@ -35,6 +35,7 @@ pub(super) fn apply(config: &mut Config, key: &str, value: &Value) -> Result<(),
     match (key, key.strip_prefix("diagnostics.")) {
         ("freshReads", _) => config.fresh_reads = flag()?,
         ("alwaysDeploy", _) => config.always_deploy = flag()?,
+        ("environments", _) => return Err("`environments` can be set only in a file".into()),
         (_, Some(code)) if is_compiler_code(code) => {
             _ = config
                 .warnings
@@ -47,7 +48,7 @@ pub(super) fn apply(config: &mut Config, key: &str, value: &Value) -> Result<(),
         }
         _ => {
             return Err(format!(
-                "`{key}` is not a setting; there are freshReads, alwaysDeploy and diagnostics.CODE"
+                "`{key}` is not a setting; there are freshReads, alwaysDeploy, environments and diagnostics.CODE"
             ));
         }
     }

@@ -170,11 +170,15 @@ impl Finding {
             FailureKind::DeploymentActive(outer) => (DUPLICATE_RESOURCE, plan[outer].call),
             FailureKind::Invalid | FailureKind::Refused => (DEPLOYMENT_FAILS, None),
         };
+        let mut message = failure.message.clone();
+        if failure.certainty == Certainty::UnlessLeftOver {
+            message += " That fails unless an earlier deployment has left it.";
+        }
         let finding = Finding {
             deployment: failure.deployment,
             source: failure.source,
             causes: failure.causes,
-            ..Finding::new(code, plan, failure.subject.clone(), failure.message.clone())
+            ..Finding::new(code, plan, failure.subject.clone(), message)
         };
         match other {
             Some(other) => finding.with_other(plan, other, "This has the same name."),

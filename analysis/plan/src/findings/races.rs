@@ -130,6 +130,9 @@ impl Races<'_> {
         let id = Id::of(&read.id);
         let mut keys = std::iter::once(id.key()).chain(id.holder_keys());
         let missed = self.missed(&need, keys.find(|it| self.creators.contains_key(it))?)?;
+        if missed.call.is_none() && self.waits_through_parent(deployment, &id, missed.awaited) {
+            return None;
+        }
         let waiter = missed.call.or(read.target);
         if waiter.is_some_and(|waiter| self.is_repeat(waiter, missed.awaited)) {
             return None;
@@ -162,6 +165,20 @@ impl Races<'_> {
             ..Finding::new(DEPLOYMENT_RACE, plan, subject, message)
         };
         Some(finding.with_other(plan, missed.creator, "It is created here."))
+    }
+
+    /// A read of a child waits for an `existing` parent that is fetched, and so for what that waits for.
+    fn waits_through_parent(&self, deployment: DeploymentId, id: &Id, awaited: ResourceId) -> bool {
+        let holders: Vec<u64> = id.holder_keys().collect();
+        let is_fetched_parent = |&it: &ResourceId| {
+            let resource = &self.plan[it];
+            resource.is_existing
+                && resource.is_used
+                && holders.contains(&Id::of(&resource.id).key())
+        };
+        let all = self.plan[deployment].resources.iter().copied();
+        let parents: Vec<ResourceId> = all.filter(is_fetched_parent).collect();
+        self.order.may_reach(&parents, awaited)
     }
 
     /// A resource or a module that goes into a group, under a parent or onto a resource that is created meanwhile.

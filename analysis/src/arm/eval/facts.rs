@@ -180,6 +180,7 @@ impl Value {
     pub fn facts(&self) -> Facts {
         let (length, alphabet) = match self {
             Value::Unknown(unknown) => return unknown.facts,
+            Value::String(text) if text.is_ascii() => (text.len(), Alphabet::of(text)),
             Value::String(text) => (text.encode_utf16().count(), Alphabet::of(text)),
             Value::Array(items) => (items.len(), Alphabet::ALL),
             Value::Object(members) => (members.len(), Alphabet::ALL),
