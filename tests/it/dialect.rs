@@ -201,7 +201,7 @@ fn the_simulator_refuses_one_id_twice_and_deletes_what_is_not_declared() {
     let mut deploy = |a: bool, b: bool| {
         cloud.deploy(GROUP, &template, &json!({ "a": a, "b": b }), Mode::Complete)
     };
-    assert!(deploy(true, true).is_err_and(|error| error.contains("twice")));
+    assert!(deploy(true, true).is_err_and(|error| error.contains("only once")));
     deploy(true, false)
         .and_then(|_| deploy(false, false))
         .unwrap();
@@ -269,7 +269,7 @@ fn an_overridden_value_is_accepted_wherever_it_lies_or_is_forwarded() {
         template["resources"]["vm"]["properties"]["template"] =
             template["resources"]["plain"]["properties"]["template"].clone();
         assert!(
-            deployed(&template).is_err_and(|error| error.contains("allowed")),
+            deployed(&template).is_err_and(|error| error.contains("allows only")),
             "{params} needs no override"
         );
     }

@@ -5,8 +5,22 @@ use tricep_tests::simulator::{Cloud, GROUP, MANAGEMENT_GROUP, Mode, SUBSCRIPTION
 
 use crate::dialect::built;
 
+mod planned;
+mod scenarios;
+
+/// The template with the version that lets it name its resources by symbols.
+fn symbolic(template: &Value) -> Value {
+    let mut template = template.clone();
+    template["languageVersion"] = "2.0".into();
+    template
+}
+
+fn deploy(cloud: &mut Cloud, scope: &str, template: &Value) -> Result<Value, String> {
+    cloud.deploy(scope, &symbolic(template), &json!({}), Mode::Incremental)
+}
+
 fn run(scope: &str, template: &Value) -> Result<Value, String> {
-    Cloud::new(0).deploy(scope, template, &json!({}), Mode::Incremental)
+    deploy(&mut Cloud::new(0), scope, template)
 }
 
 /// With `more` in place of its own members.
@@ -44,9 +58,9 @@ fn limits_and_misplaced_functions_are_refused() {
         "properties": { "mode": "Complete", "expressionEvaluationOptions": { "scope": "inner" }, "template": {} },
     });
     for (template, reason) in [
-        (json!({ "parameters": many(257) }), "256 parameters"),
+        (json!({ "parameters": many(257) }), "257 parameters"),
         (json!({ "variables": many(257) }), "256 variables"),
-        (json!({ "outputs": many(65) }), "64 outputs"),
+        (json!({ "outputs": many(65) }), "65 outputs"),
         (
             json!({ "variables": { "a": format!("[string('{}')]", "a".repeat(24_576)) } }),
             "too long",
@@ -57,10 +71,14 @@ fn limits_and_misplaced_functions_are_refused() {
         ),
         (
             json!({ "resources": { "all": zones(800, json!({})), "one": zone("one", json!({})) } }),
-            "800 resources",
+            "801 resources",
         ),
         (
-            json!({ "resources": { "all": zones(1, json!({ "copy": { "batchSize": 2 } })) } }),
+            json!({ "resources": { "all": zones(800, json!({ "condition": false })), "one": zone("one", json!({})) } }),
+            "801 resources",
+        ),
+        (
+            json!({ "resources": { "all": zones(1, json!({ "copy": { "mode": "serial", "batchSize": 2 } })) } }),
             "batch",
         ),
         (
@@ -73,7 +91,7 @@ fn limits_and_misplaced_functions_are_refused() {
         ),
         (
             json!({ "resources": { "one": zone("one", json!({ "tags": "[reference('a', 'b')]" })) } }),
-            "stand here",
+            "only in `properties`",
         ),
         (
             json!({ "resources": { "one": zone("one", json!({ "apiVersion": "[string(1)]" })) } }),
@@ -149,7 +167,7 @@ const ONE: &str = "resourceId('Microsoft.Network/dnsZones', 'one')";
 fn expect(resources: Value, value: &str, reason: Option<&str>) {
     let template = json!({ "resources": resources, "outputs": output(value) });
     for seed in 0..4 {
-        let result = Cloud::new(seed).deploy(GROUP, &template, &json!({}), Mode::Incremental);
+        let result = deploy(&mut Cloud::new(seed), GROUP, &template);
         match (&result, reason) {
             (Ok(_), None) => {}
             (Err(error), Some(reason)) if error.contains(reason) => {}
@@ -163,7 +181,7 @@ fn nested(parameters: Value, template: Value) -> Value {
         "type": "Microsoft.Resources/deployments", "name": "inner",
         "properties": {
             "mode": "Incremental", "expressionEvaluationOptions": { "scope": "inner" },
-            "parameters": parameters, "template": template,
+            "parameters": parameters, "template": symbolic(&template),
         },
     })
 }
@@ -191,12 +209,12 @@ fn a_read_gives_only_what_is_deployed() {
     expect(
         json!({ "one": off }),
         "[reference('one', 'v')]",
-        Some("condition is false"),
+        Some("not found"),
     );
     expect(
         json!({ "one": off }),
         "[reference('one')]",
-        Some("API version"),
+        Some("condition is false"),
     );
 }
 
@@ -274,12 +292,12 @@ fn an_id_is_shared_only_where_the_engine_allows_it() {
     expect(
         json!({ "a": on, "b": found }),
         "[reference('b')]",
-        Some("twice"),
+        Some("only once"),
     );
     expect(
         json!({ "a": on, "b": found, "c": dependant }),
         "",
-        Some("twice"),
+        Some("only once"),
     );
     expect(json!({ "a": found, "c": dependant }), "", Some("not found"));
 }
@@ -300,9 +318,7 @@ fn a_dependant_of_a_false_resource_inherits_its_dependencies() {
 
 #[test]
 fn what_has_failed_cannot_be_read_and_stops_only_its_dependants() {
-    let deploy = |cloud: &mut Cloud, template: Value| {
-        cloud.deploy(GROUP, &template, &json!({}), Mode::Incremental)
-    };
+    let deploy = |cloud: &mut Cloud, template: Value| deploy(cloud, GROUP, &template);
     let mut cloud = Cloud::new(0);
     // The steps are the start of both deployments, and the request and the end of the PUT.
     cloud.fail_after = Some(3);
@@ -348,6 +364,6 @@ output id string = (isNew ? new! : old).id",
     );
     assert_eq!(
         run(GROUP, &template),
-        Ok(json!({ "id": format!("{GROUP}/providers/microsoft.network/dnszones/new") }))
+        Ok(json!({ "id": format!("{GROUP}/providers/Microsoft.Network/dnsZones/new") }))
     );
 }

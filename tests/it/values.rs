@@ -93,9 +93,9 @@ output group string = last(split(resourceGroup().id, '/'))"
         );
         let result = outputs(&source, json!({}));
         assert_eq!(result["group"], "right", "{source}");
-        let id = result["id"].as_str().unwrap().to_lowercase();
+        let id = result["id"].as_str().unwrap();
         assert!(
-            id.starts_with(&format!("{SUBSCRIPTION}/resourcegroups/right/")),
+            id.starts_with(&format!("{SUBSCRIPTION}/resourceGroups/right/")),
             "{source}"
         );
     }

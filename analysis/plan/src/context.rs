@@ -189,10 +189,15 @@ impl Frame<'_, '_> {
             ("deployment", _) => {
                 let deployment = OpenObject::new("deployment", &self.record_id)
                     .known("name", self.deployment().name.clone());
-                match self.location.clone() {
-                    Some(location) => deployment.known("location", location).finish(),
-                    None => deployment.finish(),
+                let deployment = match self.location.clone() {
+                    Some(location) => deployment.known("location", location),
+                    None => deployment,
+                };
+                // A real run has no unknowns, so any other member is missing.
+                if self.planner.live.deploys() {
+                    return Ok(deployment.members.into());
                 }
+                deployment.finish()
             }
             ("deployer", _) => OpenObject::new("deployer", &Value::Null)
                 .unknown("objectId", Facts::GUID)

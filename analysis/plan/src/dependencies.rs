@@ -146,7 +146,7 @@ impl Frame<'_, '_> {
                 let value = evaluator.evaluate(self, entry)?;
                 for name in value.as_array().unwrap_or(std::slice::from_ref(&value)) {
                     match self.find(name)? {
-                        Found::Symbol(found) => awaited.extend(found),
+                        Found::Symbol(found) => awaited.extend(self.with_twins(found)),
                         // A name that a resource shares with its parent or its child does not mean itself.
                         Found::Id(found) if found.len() > 1 && !is_full_id(name) => {
                             awaited.extend(found.into_iter().filter(|&other| other != id))
@@ -178,6 +178,30 @@ impl Frame<'_, '_> {
         Ok(())
     }
 
+    /// Resource Manager's graph knows only ids, so a resource whose condition is false stands for its twins too.
+    fn with_twins(&self, mut named: Vec<ResourceId>) -> Vec<ResourceId> {
+        let plan = &self.planner.plan;
+        let deploys = self.planner.live.deploys();
+        let mut twins = Vec::new();
+        for left_out in named
+            .iter()
+            .map(|&it| &plan[it])
+            .filter(|it| !it.is_active())
+        {
+            for &twin in self.with_id(&left_out.id) {
+                // The same is likely for `existing` resources, but too unsure for a finding.
+                let is_sure = !left_out.is_existing && !plan[twin].is_existing;
+                if plan[twin].is_active() && (is_sure || deploys) {
+                    twins.push(twin);
+                }
+            }
+        }
+        twins.sort_unstable();
+        twins.dedup();
+        named.extend(twins);
+        named
+    }
+
     fn is_read_by(&self, reader: ResourceId, name: &Value) -> bool {
         let lower = |text: &Value| text.as_str().map(str::to_lowercase);
         let mut ids = self.planner.plan[reader]
@@ -207,7 +231,20 @@ impl Frame<'_, '_> {
     /// Each resource after all that it waits for. Reports cycles, and ids that occur twice.
     pub(crate) fn order(&mut self) -> Vec<ResourceId> {
         let all = self.deployment().resources.clone();
-        for &id in &all {
+        let mut order = self.sorted(&all);
+        self.mark_used(&order);
+        if self.await_fetched_parents() {
+            order = self.sorted(&all);
+        }
+        self.report_duplicates(&all);
+        if self.planner.live.deploys() {
+            self.report_false_twins(&all);
+        }
+        order
+    }
+
+    fn sorted(&mut self, all: &[ResourceId]) -> Vec<ResourceId> {
+        for &id in all {
             let awaited = &mut self.planner.plan[id].depends_on;
             awaited.sort_unstable();
             awaited.dedup();
@@ -215,7 +252,7 @@ impl Frame<'_, '_> {
         let mut order = Vec::with_capacity(all.len());
         let mut visited = vec![false; all.len()];
         let mut on_path = vec![false; all.len()];
-        for &root in &all {
+        for &root in all {
             // Each entry is a resource, and how many of its dependencies have been visited.
             let mut path = Vec::new();
             if !std::mem::replace(&mut visited[self.position(root)], true) {
@@ -237,9 +274,26 @@ impl Frame<'_, '_> {
                 }
             }
         }
-        self.mark_used(&order);
-        self.report_duplicates(&all);
         order
+    }
+
+    /// Resource Manager cannot place a dependency on an id that only resources with a false condition have, if there
+    /// are several. It has a switch that allows it, whose state in Azure is unknown, so a plan says nothing of this.
+    fn report_false_twins(&mut self, all: &[ResourceId]) {
+        let plan = &self.planner.plan;
+        let dependants = all.iter().filter(|&&id| !plan[id].depends_on.is_empty());
+        let awaited = all.iter().flat_map(|&id| &plan[id].depends_on);
+        let ambiguous = dependants.chain(awaited).copied().find(|&id| {
+            let twins = self.with_id(&plan[id].id);
+            let is_present = |&it: &ResourceId| plan[it].is_active() && plan[it].is_used;
+            let has_false = twins.iter().any(|&it| !plan[it].is_active());
+            twins.len() > 1 && has_false && !twins.iter().any(is_present)
+        });
+        if let Some(id) = ambiguous {
+            let name = plan[id].name.quoted();
+            let message = format!("{name} is left out twice, and a dependency touches it.");
+            self.fail(Subject::Name(id), Error::new(message));
+        }
     }
 
     fn report_cycle(&mut self, cycle: &[ResourceId]) {

@@ -264,11 +264,11 @@ impl<'f> Frame<'f, '_> {
         let plan = &self.planner.plan;
         let counted = plan[self.id].resources.iter().map(|&id| &plan[id]);
         let count = counted
-            .filter(|it| it.is_written() && it.is_certain())
+            .filter(|it| !it.is_existing && it.count.as_ref().is_none_or(Value::is_known))
             .count();
         if count > MAX_RESOURCES {
             let message = format!(
-                "The template deploys {count} resources, and the limit is {MAX_RESOURCES}."
+                "The template has {count} resources, and the limit is {MAX_RESOURCES}. Those whose condition is false count too."
             );
             self.fail(Subject::Template, Error::new(message));
         }

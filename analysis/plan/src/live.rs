@@ -46,7 +46,7 @@ pub trait Live {
         Ok(None)
     }
 
-    /// Writes `plan[resource].body`, and gives the whole resource. Its `options` are for this method to honour.
+    /// Writes `plan[resource].body`, and gives the whole resource.
     fn put(&mut self, _request: &Request<'_>, _plan: &Plan, _resource: ResourceId) -> Answer {
         Ok(None)
     }
@@ -61,14 +61,16 @@ pub trait Live {
         Ok(())
     }
 
-    /// A deployment that has started is over. `record` is what a `get` of it would give, if it has succeeded.
+    /// A deployment that has started is over, in its `last_round`. `record` is what a `get` of it gives, unless it has failed.
     fn finish(
         &mut self,
         _id: &Value,
         _plan: &Plan,
         _deployment: DeploymentId,
-        _record: Option<&Value>,
-    ) {
+        _record: &Value,
+        _has_failed: bool,
+    ) -> Result<(), LiveError> {
+        Ok(())
     }
 }
 
@@ -76,6 +78,22 @@ pub trait Live {
 pub struct Offline;
 
 impl Live for Offline {}
+
+/// A GET on behalf of a template. Resource Manager refuses to hand over what has failed.
+pub(crate) fn fetch(live: &mut dyn Live, request: &Request<'_>) -> Answer {
+    let found = live.get(request)?;
+    let state = found
+        .as_ref()
+        .and_then(|whole| whole.member("properties")?.member("provisioningState"));
+    match state.and_then(Value::as_str) {
+        Some(state @ ("Failed" | "Canceled")) => Err(LiveError {
+            code: "ResourceDeploymentFailure".into(),
+            message: format!("{} cannot be read in the state {state}.", request.id),
+            is_not_found: false,
+        }),
+        _ => Ok(found),
+    }
+}
 
 impl From<LiveError> for Box<Error> {
     fn from(error: LiveError) -> Box<Error> {

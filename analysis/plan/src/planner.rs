@@ -5,7 +5,9 @@ use tricep_analysis::arm::eval::{
     Budget, Causes, Error, ErrorKind, Evaluated, Evaluator, Host, Schema, Scope, Settings, Unknown,
     Value, id_function, resource_id,
 };
-use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Loop, Template, is_read_function};
+use tricep_analysis::arm::{
+    DEPLOYMENT_TYPE, Expression, LanguageVersion, Loop, Template, is_read_function,
+};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::Name;
@@ -14,8 +16,8 @@ use crate::dependencies::Directory;
 use crate::expand::Instance;
 use crate::reads::Reads;
 use crate::{
-    Binding, Certainty, Context, Deployment, DeploymentId, Failure, FailureKind, Gap, Live, Plan,
-    Request, ResourceId, Stage, Subject,
+    Binding, Certainty, Context, Deployment, DeploymentId, Failure, FailureKind, Gap, Live,
+    LiveError, Plan, Request, ResourceId, Stage, Subject,
 };
 
 const OUTPUT_FAILED: &str = "DeploymentOutputEvaluationFailed";
@@ -152,6 +154,7 @@ impl<'f> Frame<'f, '_> {
         start: Start<'_>,
     ) -> Evaluated<()> {
         self.check_section_sizes();
+        self.check_language_version();
         for (name, value) in &start.captured {
             evaluator.set_variable(name, value.clone());
         }
@@ -171,9 +174,7 @@ impl<'f> Frame<'f, '_> {
             self.compute_outputs(evaluator)?;
         }
         if self.planner.live.deploys() {
-            let record = (!self.has_failed).then(|| crate::nested::record(self.deployment()));
-            let Planner { live, plan, .. } = &mut *self.planner;
-            live.finish(&self.record_id, plan, self.id, record.as_ref());
+            self.announce_end();
         }
         Ok(())
     }
@@ -198,13 +199,26 @@ impl<'f> Frame<'f, '_> {
         let Err(error) = live.start(&request, plan, self.id) else {
             return true;
         };
+        self.record_refusal(Subject::Template, error);
+        false
+    }
+
+    fn announce_end(&mut self) {
+        let record = crate::nested::record(self.deployment());
+        let Planner { live, plan, .. } = &mut *self.planner;
+        if let Err(error) = live.finish(&self.record_id, plan, self.id, &record, self.has_failed) {
+            self.stage = Stage::Run;
+            self.record_refusal(Subject::Template, error);
+        }
+    }
+
+    pub(crate) fn record_refusal(&mut self, subject: Subject, error: LiveError) {
         self.record(
             FailureKind::Refused,
-            Subject::Template,
+            subject,
             error.into(),
             Certainty::Always,
         );
-        false
     }
 
     fn check_section_sizes(&mut self) {
@@ -220,6 +234,22 @@ impl<'f> Frame<'f, '_> {
                 let message = format!("The template has {count} {noun}, and the limit is {limit}.");
                 self.fail(Subject::Template, Error::new(message));
             }
+        }
+    }
+
+    /// The compiler chooses a version that fits, so only a JSON template can be wrong.
+    fn check_language_version(&mut self) {
+        if self.template.language != LanguageVersion::V1 {
+            return;
+        }
+        let mut from_json = self
+            .template
+            .resources
+            .iter()
+            .filter(|it| it.source.is_none());
+        if from_json.any(|it| it.options.field("onlyIfNotExists").is_some()) {
+            let message = "`onlyIfNotExists` needs a template with a `languageVersion`.";
+            self.fail(Subject::Template, Error::new(message));
         }
     }
 

@@ -9,6 +9,7 @@ use tricep_analysis::arm::eval::{
 };
 
 use crate::dependencies::{Found, is_full_id, key};
+use crate::live::fetch;
 use crate::nested;
 use crate::planner::Frame;
 use crate::{Certainty, FailureKind, Read, Request, ResourceId, Stage, Subject};
@@ -52,6 +53,11 @@ impl Query {
     fn is_action(&self) -> bool {
         !self.read.function.eq_ignore_ascii_case("reference")
     }
+
+    /// Whether it is a request of its own, which knows its target only by the id.
+    fn is_by_id(&self) -> bool {
+        !self.is_by_symbol && self.api_version.is_some()
+    }
 }
 
 impl Frame<'_, '_> {
@@ -73,8 +79,15 @@ impl Frame<'_, '_> {
             return Err(Error::new(format!("`{name}` needs a resource.")));
         };
         if !name.eq_ignore_ascii_case("references") {
-            let query = self.query(evaluator, name, target, rest)?;
-            return self.read(evaluator, &reader, query);
+            let query = self.query(evaluator, name, target, rest);
+            // The validation looks up every read, even in an output or in a branch that may not be taken.
+            if let Err(error) = &query
+                && self.stage == Stage::Validation
+                && self.planner.live.deploys()
+            {
+                self.fail(reader.clone(), error.clone());
+            }
+            return self.read(evaluator, &reader, query?);
         }
         let Found::Symbol(items) = self.find(target)? else {
             return Ok(self.opaque());
@@ -141,6 +154,12 @@ impl Frame<'_, '_> {
             .first()
             .filter(|it| !it.is_null() && it.as_str() != Some(""))
             .cloned();
+        // In a real validation, only what another read gives is unknown.
+        if self.planner.live.deploys() && !target.is_known() {
+            return Err(Error::new(format!(
+                "The resource that `{function}` reads must be known at the start."
+            )));
+        }
         let found = self.find(target)?;
         let is_by_symbol = matches!(found, Found::Symbol(_));
         let declared = match found {
@@ -198,6 +217,45 @@ impl Frame<'_, '_> {
         let plan = &self.planner.plan;
         let mut awaited: Vec<ResourceId> = self.with_id(id).to_vec();
         awaited.retain(|&it| plan[it].is_active());
+        let parents = self.declared_parents(id).into_iter();
+        awaited.extend(parents.filter(|&it| plan[it].is_written()));
+        awaited
+    }
+
+    /// A read by id also waits for its `existing` parents, but only for those that are fetched for another reason.
+    /// Tells whether that has added a dependency.
+    pub(crate) fn await_fetched_parents(&mut self) -> bool {
+        let mut noted = std::mem::take(&mut self.reads.noted);
+        let mut has_added = false;
+        for (reader, query) in noted.iter_mut().filter(|(_, query)| query.is_by_id()) {
+            let mut parents = self.declared_parents(&query.read.id);
+            let plan = &mut self.planner.plan;
+            parents.retain(|&it| plan[it].is_existing && plan[it].is_active() && plan[it].is_used);
+            if parents.is_empty() {
+                continue;
+            }
+            let reads = match reader.resource() {
+                Some(id) => {
+                    has_added = true;
+                    plan[id].depends_on.extend(&parents);
+                    &mut plan[id].reads
+                }
+                None => &mut plan[self.id].output_reads,
+            };
+            for read in reads.iter_mut().filter(|read| **read == query.read) {
+                read.waits_for.extend(&parents);
+            }
+            query.read.waits_for.extend(parents);
+        }
+        if self.planner.live.deploys() {
+            self.reads.noted = noted;
+        }
+        has_added
+    }
+
+    /// The resources of this deployment that `id` is a child of, at any depth.
+    fn declared_parents(&self, id: &Value) -> Vec<ResourceId> {
+        let mut parents = Vec::new();
         let mut segments = id.segments();
         let is_provider = |it: &Value| {
             it.as_str()
@@ -212,13 +270,9 @@ impl Frame<'_, '_> {
             segments.truncate(segments.len() - 2);
             let slash = Value::from("/");
             let parent = Value::concatenated(segments.iter().flat_map(|it| [&slash, it]).skip(1));
-            awaited.extend(
-                self.with_id(&parent)
-                    .iter()
-                    .filter(|&&it| plan[it].is_written()),
-            );
+            parents.extend(self.with_id(&parent));
         }
-        awaited
+        parents
     }
 
     fn read(&mut self, evaluator: &mut Evaluator<'_>, reader: &Subject, query: Query) -> Evaluated {
@@ -249,7 +303,8 @@ impl Frame<'_, '_> {
             answer = Some(guess);
         }
         Ok(match answer {
-            Some(whole) if query.is_action() || query.is_full => whole,
+            Some(whole) if query.is_action() => whole,
+            Some(whole) if query.is_full => envelope(whole),
             Some(whole) => properties(&whole),
             None => self.offline_answer(&query),
         })
@@ -270,7 +325,7 @@ impl Frame<'_, '_> {
         }
         let plan = &mut self.planner.plan;
         for &awaited in &query.read.waits_for {
-            plan[awaited].is_used |= query.is_by_symbol || query.api_version.is_none();
+            plan[awaited].is_used |= deploys || query.read.target == Some(awaited);
         }
         if let Some(id) = reader.resource() {
             let resource = &mut plan[id];
@@ -289,7 +344,7 @@ impl Frame<'_, '_> {
         } else {
             plan[self.id].output_reads.push(query.read.clone());
         }
-        if deploys {
+        if deploys || query.is_by_id() {
             self.reads.noted.push((reader.clone(), query.clone()));
         }
     }
@@ -304,7 +359,11 @@ impl Frame<'_, '_> {
         } else {
             "ResourceNotFound"
         };
+        let mut namesakes = self.with_id(&target.id).iter();
+        let has_active_twin = namesakes.any(|&it| self.planner.plan[it].is_active());
         let (code, certainty) = match &query.api_version {
+            // The validation finds the twin, so this fails only when it is evaluated.
+            None if has_active_twin && self.planner.live.deploys() => return,
             None => ("InvalidTemplate", Certainty::Always),
             // The request is made, and shows what happens.
             Some(_) if self.planner.live.deploys() => return,
@@ -382,21 +441,15 @@ impl Frame<'_, '_> {
                 .live
                 .post(&request, &query.read.function, query.body.as_ref())
         } else {
-            self.planner.live.get(&request)
+            fetch(self.planner.live, &request)
         };
         let answer = match answer {
             Err(error) if error.is_not_found && !query.is_action() && self.may_be_absent(query) => {
                 Ok(Some(Value::Null))
             }
             Err(error) => {
-                let error: Box<Error> = error.into();
-                self.record(
-                    FailureKind::Refused,
-                    Subject::Template,
-                    error.clone(),
-                    Certainty::Always,
-                );
-                Err(error)
+                self.record_refusal(Subject::Template, error.clone());
+                Err(error.into())
             }
             Ok(answer) => Ok(answer),
         };
@@ -469,6 +522,20 @@ impl Frame<'_, '_> {
             .with_members(Members::from_iter([("properties".into(), inner.into())]))
             .into()
     }
+}
+
+/// What `reference(.., 'full')` gives of a resource.
+fn envelope(whole: Value) -> Value {
+    let Some(members) = whole.as_object() else {
+        return whole;
+    };
+    let mut members = members.clone();
+    members.retain(|key, _| !matches!(key.as_str(), "name" | "type"));
+    let id = whole.member("id").and_then(Value::as_str);
+    if let Some((_, path)) = id.and_then(|id| id.rsplit_once("/providers/")) {
+        members.insert("resourceId".into(), path.into());
+    }
+    members.into()
 }
 
 fn properties(whole: &Value) -> Value {

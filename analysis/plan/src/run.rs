@@ -3,9 +3,10 @@
 use tricep_analysis::arm::eval::{Evaluated, Evaluator, Value};
 
 use crate::dependencies::key;
+use crate::live::fetch;
 use crate::planner::{Frame, Planner};
 use crate::reads::Query;
-use crate::{Certainty, FailureKind, Plan, Request, ResourceId, Subject};
+use crate::{Answer, LiveError, Plan, Request, Resource, ResourceId, Subject};
 
 impl<'f> Frame<'f, '_> {
     pub(crate) fn run(
@@ -71,6 +72,19 @@ impl<'f> Frame<'f, '_> {
             return Ok(Some(ready));
         }
 
+        let mut round = ready + 1;
+        if resource.is_existing {
+            let answer = self.get(id, round);
+            return Ok(self.accept(id, answer, round));
+        }
+        // The body of a resource that is kept is never computed, so it cannot fail.
+        if deploys && resource.options.member("onlyIfNotExists").is_some() {
+            match self.get(id, round) {
+                Err(error) if error.is_not_found => round += 1,
+                answer => return Ok(self.accept(id, answer, round)),
+            }
+        }
+
         self.enter(evaluator, id);
         // Offline, only the outputs of modules can have become known.
         let plan = &self.planner.plan;
@@ -86,17 +100,21 @@ impl<'f> Frame<'f, '_> {
         if deploys && self.instance(id).has_failed {
             return Ok(None);
         }
-        let resource = &self.planner.plan[id];
-        if resource.is_module() && !resource.is_existing {
-            return self.run_module(evaluator, id, ready + 1);
+        if self.planner.plan[id].is_module() {
+            return self.run_module(evaluator, id, round);
         }
-        Ok(self.send(id, ready + 1))
+        let (answer, round) = self.put(id, round);
+        Ok(self.accept(id, answer, round))
     }
 
-    /// The PUT of a resource, or the GET of an `existing` one.
-    fn send(&mut self, id: ResourceId, round: u32) -> Option<u32> {
-        let options = &self.instance(id).definition.options;
-        let may_be_absent = options.field("nullIfNotFound").is_some();
+    /// The GET of an `existing` resource, or of one that is written only if it is missing.
+    fn get(&mut self, id: ResourceId, round: u32) -> Answer {
+        let Planner { live, plan, .. } = &mut *self.planner;
+        fetch(*live, &request(&plan[id], round))
+    }
+
+    /// Writes the resource, again if its `retryOn` says so. Gives the last answer, and its round.
+    fn put(&mut self, id: ResourceId, mut round: u32) -> (Answer, u32) {
         let Planner {
             live,
             plan,
@@ -104,32 +122,44 @@ impl<'f> Frame<'f, '_> {
             ..
         } = &mut *self.planner;
         let resource = &plan[id];
-        let request = Request {
-            id: &resource.id,
-            api_version: &resource.api_version,
-            round,
+        written.insert(key(&resource.id), id);
+        let retry = resource.options.member("retryOn").and_then(Value::as_array);
+        let (codes, mut retries) = match retry {
+            Some([codes, Value::Int(count)]) => (codes.as_array().unwrap_or_default(), *count),
+            _ => (&[][..], 0),
         };
-        let answer = if resource.is_existing {
-            live.get(&request)
-        } else {
-            live.put(&request, plan, id)
-        };
-        if !resource.is_existing {
-            written.insert(key(&resource.id), id);
+        loop {
+            let answer = live.put(&request(resource, round), plan, id);
+            let is_listed = |error: &LiveError| codes.contains(&error.code.as_str().into());
+            if retries <= 0 || !answer.as_ref().is_err_and(is_listed) {
+                return (answer, round);
+            }
+            retries -= 1;
+            round += 1;
         }
+    }
+
+    /// Keeps the answer to the resource's own request. Gives `round`, or `None` if the answer is an error.
+    fn accept(&mut self, id: ResourceId, answer: Answer, round: u32) -> Option<u32> {
+        self.note_round(round);
+        let options = &self.instance(id).definition.options;
+        let may_be_absent = options.field("nullIfNotFound").is_some();
         self.instance(id).response = match answer {
             Ok(response) => response,
             Err(error) if error.is_not_found && may_be_absent => Some(Value::Null),
             Err(error) => {
-                self.record(
-                    FailureKind::Refused,
-                    Subject::Resource(id),
-                    error.into(),
-                    Certainty::Always,
-                );
+                self.record_refusal(Subject::Resource(id), error);
                 return None;
             }
         };
         Some(round)
+    }
+}
+
+fn request(resource: &Resource, round: u32) -> Request<'_> {
+    Request {
+        id: &resource.id,
+        api_version: &resource.api_version,
+        round,
     }
 }

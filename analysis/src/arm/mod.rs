@@ -1,12 +1,11 @@
 //! ARM templates and parameter files.
 //!
 //! `lower` turns a checked file into a `Template`, which is plain data around `Expression`s, and `write` turns that
-//! into JSON. `read` goes back from JSON, and `evaluate` computes an expression. Nothing here asks whether a file has
+//! into JSON. `read` goes back from JSON, and `eval` computes an expression. Nothing here asks whether a file has
 //! errors, so that diagnostics can use it: `crate::build` is the entry point that does.
 
 mod assignments;
 pub mod eval;
-mod evaluate;
 mod expression;
 mod forwarding;
 mod ir;
@@ -18,7 +17,6 @@ mod parameter_file;
 mod parameter_values;
 mod read;
 mod read_template;
-mod resource_id;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -30,7 +28,6 @@ use serde::de::IgnoredAny;
 use tricep_codes as codes;
 
 pub use self::assignments::{Environment, assignment_findings};
-pub use self::evaluate::{Evaluated, Evaluator, Host};
 pub use self::expression::{Expression, Loop, Object, call, object};
 pub use self::ir::{
     CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Module, Resource, Template,
@@ -42,7 +39,6 @@ pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
 pub use self::parameter_values::parameter_values;
 pub use self::read::{parse_expression, read_loop, read_template_value};
 pub use self::read_template::{InlineTemplate, has_inner_scope, read_template};
-use self::resource_id::resource_id;
 pub use self::source::{SourceRef, Unlowered, is_read_function, source_template};
 pub use self::write::{Unwritable, write};
 use crate::db::Db;

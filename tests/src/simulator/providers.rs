@@ -1,8 +1,9 @@
 //! Resource providers. They add defaults, normalise values, stamp read-only fields, and answer a PUT with less than a GET.
 
 use serde_json::{Value, json};
+use tricep_plan::Resource;
 
-use super::Cloud;
+use super::View;
 
 #[derive(Clone, Debug)]
 pub struct Stored {
@@ -13,71 +14,74 @@ pub struct Stored {
     pub has_failed: bool,
 }
 
+/// What all the resource providers of a cloud do. `clock` differs from one write to the next.
+pub trait Providers {
+    /// The resource without which there can be none with this id. Both ids are in lower case.
+    fn required_parent<'a>(&self, id: &'a str) -> Option<&'a str>;
+
+    /// 1 if a child may be written at the same time as its parent.
+    fn rounds_of_grace(&self) -> u32 {
+        0
+    }
+
+    /// Whether the complete mode is told of this resource, and so may delete it.
+    fn is_listed(&self, _resource: &Stored) -> bool {
+        true
+    }
+
+    /// What a PUT of this resource leaves.
+    fn store(&self, resource: &Resource) -> Value;
+
+    fn answer_put(&self, id: &str, resources: &View<'_, Stored>, clock: u64) -> Value;
+
+    fn get(&self, id: &str, resources: &View<'_, Stored>, clock: u64) -> Option<Value>;
+
+    /// The result of an action such as `listKeys`.
+    fn list(&self, resource: &Value) -> Value;
+}
+
+/// Providers with the habits that make it hard to tell whether a resource has changed.
+pub(super) struct Realistic;
+
 const NETWORKS: &str = "microsoft.network/virtualnetworks";
 const SUBNETS: &str = "microsoft.network/virtualnetworks/subnets";
 const SECURITY_GROUPS: &str = "microsoft.network/networksecuritygroups";
 const ACCOUNTS: &str = "microsoft.storage/storageaccounts";
 const DATABASES: &str = "microsoft.dbformysql/flexibleservers";
 
-impl Cloud {
-    /// Replaces the resource, and gives the `properties` of the answer.
-    pub(super) fn put(
-        &mut self,
-        id: &str,
-        type_name: &str,
-        mut written: Value,
-    ) -> Result<Value, String> {
-        if let Some(holder) =
-            holder(id, type_name).filter(|holder| !self.resources.contains_key(*holder))
-        {
-            return Err(format!("`{id}` was written before `{holder}`"));
+impl Providers for Realistic {
+    /// The parent of a child, or the resource that an extension resource is attached to.
+    fn required_parent<'a>(&self, id: &'a str) -> Option<&'a str> {
+        let (scope, path) = id.rsplit_once("/providers/")?;
+        if path.matches('/').count() > 2 {
+            return Some(id.rsplit_once('/')?.0.rsplit_once('/')?.0);
         }
-        self.step()?;
-        normalise(type_name, &mut written);
-        let outcome = self.step();
-        let stored = Stored {
-            type_name: type_name.to_owned(),
-            written: written.clone(),
-            has_failed: outcome.is_err(),
-        };
-        self.resources.insert(id.to_owned(), stored);
-        self.puts.push(id.to_owned());
-        outcome?;
-        let is_terse = type_name == DATABASES;
-        Ok(if is_terse {
-            written
-        } else {
-            self.get(id).unwrap_or_default()
-        }["properties"]
-            .clone())
+        (scope.contains("/resourcegroups/") && scope.contains("/providers/")).then_some(scope)
     }
 
-    /// A GET on behalf of a template. Resource Manager refuses to hand over what has failed.
-    pub(super) fn read(&self, id: &str) -> Result<Option<Value>, String> {
-        let stored = self.resources.get(id);
-        let parent = stored.and_then(|it| holder(id, &it.type_name));
-        if parent.is_some_and(|it| !self.resources.contains_key(it)) {
-            return Ok(None);
+    fn store(&self, resource: &Resource) -> Value {
+        let mut body = resource.body.to_json();
+        normalise(&resource.type_name.to_lowercase(), &mut body);
+        body
+    }
+
+    fn answer_put(&self, id: &str, resources: &View<'_, Stored>, clock: u64) -> Value {
+        match resources.get(&id.to_lowercase()) {
+            Some(stored) if stored.type_name == DATABASES => stored.written.clone(),
+            _ => self.get(id, resources, clock).unwrap_or_default(),
         }
-        let found = self.get(id);
-        let state = found
-            .as_ref()
-            .and_then(|it| it["properties"]["provisioningState"].as_str());
-        match state {
-            Some(state @ ("Failed" | "Canceled")) => {
-                Err(format!("`{id}` cannot be read in the state {state}"))
-            }
-            _ => Ok(found),
-        }
+    }
+
+    fn list(&self, resource: &Value) -> Value {
+        json!({ "keys": [{ "value": format!("key of {}", resource["name"]) }] })
     }
 
     /// The stamps differ from one GET to the next.
-    fn get(&self, id: &str) -> Option<Value> {
-        let Some(stored) = self.resources.get(id) else {
-            return self.history.get(id).cloned();
-        };
+    fn get(&self, id: &str, resources: &View<'_, Stored>, clock: u64) -> Option<Value> {
+        let key = id.to_lowercase();
+        let stored = resources.get(&key)?;
         let (name, mut whole) = (id.rsplit('/').next()?, stored.written.clone());
-        let stamp = format!("stamp {}", self.clock);
+        let stamp = format!("stamp {clock}");
         whole["id"] = id.into();
         whole["name"] = name.into();
         whole["etag"] = stamp.clone().into();
@@ -88,19 +92,22 @@ impl Cloud {
             "Succeeded"
         }
         .into();
-        let subnets = self
-            .resources
-            .iter()
+        let subnets = resources
+            .entries()
             .filter(|(_, it)| it.type_name == SUBNETS);
         match stored.type_name.as_str() {
             NETWORKS => {
-                let own = subnets.filter(|(subnet, _)| holder(subnet, SUBNETS) == Some(id));
-                properties["subnets"] = own.filter_map(|(subnet, _)| self.get(subnet)).collect();
+                let own = subnets.filter(|(subnet, _)| self.required_parent(subnet) == Some(&key));
+                properties["subnets"] = own
+                    .filter_map(|(subnet, _)| self.get(subnet, resources, clock))
+                    .collect();
                 properties["resourceGuid"] = stamp.into();
             }
             SECURITY_GROUPS => {
-                let users = subnets
-                    .filter(|(_, it)| it.written["properties"]["networkSecurityGroup"]["id"] == id);
+                let users = subnets.filter(|(_, it)| {
+                    let group = it.written["properties"]["networkSecurityGroup"]["id"].as_str();
+                    group.is_some_and(|group| group.eq_ignore_ascii_case(id))
+                });
                 properties["subnets"] = users.map(|(subnet, _)| json!({ "id": subnet })).collect();
                 for rule in properties["securityRules"]
                     .as_array_mut()
@@ -123,15 +130,6 @@ impl Cloud {
         }
         Some(whole)
     }
-}
-
-/// The parent of a child, or the resource that an extension resource is attached to.
-fn holder<'a>(id: &'a str, type_name: &str) -> Option<&'a str> {
-    if type_name.matches('/').count() > 1 {
-        return Some(id.rsplit_once('/')?.0.rsplit_once('/')?.0);
-    }
-    let (scope, _) = id.rsplit_once("/providers/")?;
-    (scope.contains("/resourcegroups/") && scope != super::GROUP).then_some(scope)
 }
 
 fn normalise(type_name: &str, body: &mut Value) {

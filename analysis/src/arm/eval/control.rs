@@ -28,6 +28,9 @@ impl Evaluator<'_> {
             value = Value::Int(number);
         }
         let mut error = Error::new(match value {
+            Value::Unknown(_) if count.any(&Expression::is_read) => {
+                "The count of a loop cannot depend on what is read from a resource.".to_owned()
+            }
             Value::Int(0..=MAX_LOOP_ITEMS) | Value::Unknown(_) => return Ok(value),
             Value::Int(count) if count > 0 => {
                 format!("The loop has {count} items, and the limit is {MAX_LOOP_ITEMS}.")
