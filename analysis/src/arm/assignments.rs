@@ -1,4 +1,11 @@
-//! Computes the values of a parameter file. Its faults are diagnostics too, and never quote a value.
+//! Computes the values of a `.bicepparam` file.
+//!
+//! A parameter file's JSON holds values, not expressions. So each declaration is lowered as in a
+//! template and then evaluated, in dependency order, to an [`Outcome`]. What the file inherits
+//! through `extends` is computed first, and fills in what the file does not set.
+//!
+//! The diagnostics and the build share this one query. Its messages never quote a value, which may
+//! be a secret.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,6 +30,7 @@ use crate::types::{Kind, Ty};
 pub(super) const EXTERNAL_INPUT: &str = "externalInput";
 pub(super) const READ_VARIABLE: &str = "readEnvironmentVariable";
 
+/// Whether `readEnvironmentVariable` is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Environment {
     Read,
@@ -51,6 +59,7 @@ pub(super) struct Results {
 
 pub(super) type Settings = Vec<(Name, Outcome)>;
 
+/// What one declaration evaluates to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
     Known(Value),
@@ -76,7 +85,10 @@ pub(super) fn assignments<'db>(
     let of_kind = |kind: DeclKind| declarations_of(db, file, kind);
     let base = of_kind(DeclKind::Extends).find_map(|decl| link(db, decl).file());
     let base = base.map(|base| assignments(db, base, environment));
-    let (mut lowering, mut imported) = (Lowering::new(db, file), Template::default());
+
+    // The evaluator finds imported variables and functions in a template that holds only those.
+    let mut lowering = Lowering::new(db, file);
+    let mut imported = Template::default();
     lowering.add_imports(&mut imported);
     let mut all = Assignments {
         build_error: lowering.finish(()).err(),
@@ -97,6 +109,7 @@ pub(super) fn assignments<'db>(
             scope.bind("parameters", name, outcome.clone());
         }
     }
+
     let mut invalid = InvalidValues::default();
     let mut inputs: FxHashMap<Decl<'db>, Vec<Expression>> = FxHashMap::default();
     for &decl in dependency_order(db, file)
@@ -118,23 +131,17 @@ pub(super) fn assignments<'db>(
         let is_valid = invalid.check(db, decl, lacks_variable, &mut all.findings);
         if can_compute && is_valid {
             let lowered = lowering.value(&DeclContext::of(db, decl));
-            match lowering
-                .finish(lowered)
-                .map(|lowered| scope.outcome(lowered))
-            {
-                Ok(Ok(computed)) => {
-                    all.findings.extend(
-                        mismatch(db, decl, &computed).or_else(|| unlisted(db, decl, &computed)),
-                    );
-                    outcome = computed;
+            match lowering.finish(lowered) {
+                Ok(lowered) => {
+                    outcome = checked_outcome(db, decl, &mut scope, lowered, &mut all.findings)
                 }
-                Ok(Err(error)) => all.findings.extend(failure(db, decl, &error)),
                 Err(build_error) => all.build_error = Some(build_error),
             }
         }
         inputs.insert(decl, std::mem::take(&mut scope.inputs));
         scope.bind(lookup, decl.name(db), outcome);
     }
+
     for decl in of_kind(DeclKind::ExtensionConfig) {
         if !is_sound(db, decl) || !scope.check_reads(decl, &mut all.findings) {
             continue;
@@ -150,50 +157,81 @@ pub(super) fn assignments<'db>(
         }
         inputs.insert(decl, std::mem::take(&mut scope.inputs));
     }
-    let results = &mut all.results;
-    let mut take = |lookup, name: &Name| scope.take(lookup, name);
-    results.configuration = take("using", &Name::default());
-    results.parameters.extend(
-        of_kind(DeclKind::ParamValue)
-            .filter_map(|it| Some((it.name(db).clone(), take("parameters", it.name(db))?))),
-    );
-    let in_order = [
-        DeclKind::ParamValue,
-        DeclKind::Var,
-        DeclKind::ExtensionConfig,
-        DeclKind::Using,
-    ]
-    .into_iter()
-    .flat_map(of_kind);
-    results
-        .inputs
-        .extend(in_order.flat_map(|decl| inputs.remove(&decl).unwrap_or_default()));
+
+    all.results.configuration = scope.take("using", &Name::default());
+    for decl in of_kind(DeclKind::ParamValue) {
+        let name = decl.name(db);
+        if let Some(outcome) = scope.take("parameters", name) {
+            all.results.parameters.insert(name.clone(), outcome);
+        }
+    }
+    for decl in INPUT_ORDER.into_iter().flat_map(of_kind) {
+        all.results
+            .inputs
+            .extend(inputs.remove(&decl).unwrap_or_default());
+    }
     if let Some(base) = base {
-        for (name, outcome) in &base.results.parameters {
-            results
-                .parameters
-                .entry(name.clone())
-                .or_insert_with(|| outcome.clone());
-        }
-        for (name, settings) in &base.results.extension_configs {
-            results
-                .extension_configs
-                .entry(name.clone())
-                .or_insert_with(|| settings.clone());
-        }
-        results.inputs.extend(base.results.inputs.iter().cloned());
+        all.results.inherit(&base.results);
         all.build_error = all.build_error.or_else(|| base.build_error.clone());
     }
     all
 }
 
-/// The declarations that read an unset environment variable or call a function such as `utcNow`, and those
-/// that use them. Their types are fine, so the checker does not know that they cannot be used.
+/// External inputs are numbered by the kind of declaration that holds them, in this order.
+const INPUT_ORDER: [DeclKind; 4] = [
+    DeclKind::ParamValue,
+    DeclKind::Var,
+    DeclKind::ExtensionConfig,
+    DeclKind::Using,
+];
+
+impl Results {
+    /// Adds what the extended file sets and this one does not.
+    fn inherit(&mut self, base: &Results) {
+        for (name, outcome) in &base.parameters {
+            self.parameters
+                .entry(name.clone())
+                .or_insert_with(|| outcome.clone());
+        }
+        for (name, settings) in &base.extension_configs {
+            self.extension_configs
+                .entry(name.clone())
+                .or_insert_with(|| settings.clone());
+        }
+        self.inputs.extend(base.inputs.iter().cloned());
+    }
+}
+
+/// Evaluates the value of `decl`. Reports a failure, or a result that its parameter does not take.
+fn checked_outcome<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    scope: &mut Scope<'_, 'db>,
+    value: Expression,
+    findings: &mut Vec<Finding<'db>>,
+) -> Outcome {
+    match scope.outcome(value) {
+        Ok(outcome) => {
+            let problem = mismatch(db, decl, &outcome).or_else(|| unlisted(db, decl, &outcome));
+            findings.extend(problem);
+            outcome
+        }
+        Err(error) => {
+            findings.extend(failure(db, decl, &error));
+            Outcome::Failed
+        }
+    }
+}
+
+/// The declarations that read an unset environment variable or call a function such as `utcNow`,
+/// and those that use them. Their types are fine, so the checker does not know that they cannot be
+/// used.
 #[derive(Default)]
 struct InvalidValues<'db>(FxHashSet<Decl<'db>>);
 
 impl<'db> InvalidValues<'db> {
-    /// Reports each use of an invalid declaration in `decl`. Returns whether `decl` is valid itself.
+    /// Reports each use of an invalid declaration in `decl`. Returns whether `decl` is valid
+    /// itself.
     fn check(
         &mut self,
         db: &'db dyn Db,
@@ -256,6 +294,7 @@ fn settings(scope: &mut Scope<'_, '_>, config: Expression) -> Evaluated<Settings
     Ok(settings)
 }
 
+/// Whether the checker found nothing in `decl` that would make evaluating it meaningless.
 fn is_sound<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     !decl.header(db).is_broken
         && cycle_error(db, decl).is_none()
@@ -265,7 +304,8 @@ fn is_sound<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
             .all(|it| it.severity != Severity::Error || is_only_unlisted(it))
 }
 
-/// The value may be meant: whether the file builds is decided by the directive above it.
+/// Whether the error is only that `@allowed` lacks the value. A directive can override that, so the
+/// value is still computed.
 fn is_only_unlisted(finding: &Finding<'_>) -> bool {
     matches!(
         finding.remedy,
@@ -277,7 +317,8 @@ fn failure<'db>(db: &'db dyn Db, decl: Decl<'db>, error: &Error) -> Option<Findi
     (error.message != already_reported().message).then(|| uncomputable(db, decl, error))
 }
 
-/// The checker could not know the type of a value such as `json(readEnvironmentVariable(...))`.
+/// Checks the type of a value such as `json(readEnvironmentVariable(...))`, which the checker could
+/// not know.
 fn mismatch<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<Finding<'db>> {
     let (Outcome::Known(value), DeclKind::ParamValue) = (outcome, decl.kind(db)) else {
         return None;
@@ -307,7 +348,8 @@ fn mismatch<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<
     })
 }
 
-/// The checker lets a string from the environment stand for any allowed value.
+/// Checks strings from the environment against `@allowed`. The checker lets them stand for any
+/// allowed value.
 fn unlisted<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<Finding<'db>> {
     let (Outcome::Known(value), DeclKind::ParamValue) = (outcome, decl.kind(db)) else {
         return None;

@@ -1,4 +1,8 @@
-//! The one tree in which all of a template's content is held, whether it is written as JSON or as an expression.
+//! [`Expression`], the one tree that holds all of a template's content.
+//!
+//! A template can spell a value as JSON (`{"a": 1}`) or inside brackets (`[createObject('a', 1)]`).
+//! The tree does not say which, so lowering need not know where a value will end up. `write` uses
+//! JSON as far down as it can, and `Display` gives the form inside brackets.
 
 use std::fmt::{self, Write};
 use std::sync::Arc;
@@ -7,7 +11,8 @@ use serde_json::Value;
 
 use crate::hir::Name;
 
-/// Literals, arrays and objects are written as JSON where they can be, and as calls inside an expression.
+/// Literals, arrays and objects are written as JSON where they can be, and as calls inside an
+/// expression.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Expression {
     #[default]
@@ -21,7 +26,8 @@ pub enum Expression {
     Call(Name, Vec<Expression>),
     /// `base.key` or `base[key]`.
     Access(Box<(Expression, Expression)>),
-    /// Only the value of a property or of an output can be one. Its `copyIndex` is named after that property.
+    /// Only the value of a property or of an output can be one. Its `copyIndex` is named after that
+    /// property.
     Loop(Box<Loop>),
     /// Finished JSON text, such as a module's template.
     Json(Arc<super::JsonText>),
@@ -47,7 +53,8 @@ pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Expression)>) -> E
     Expression::Object(members.into_iter().collect())
 }
 
-/// A key of the user's. In JSON, a plain `copy` would be taken for a loop.
+/// Protects a key that the user wrote. In JSON a plain `copy` would be taken for a loop, so it
+/// becomes `[string('copy')]`.
 pub(super) fn guarded(key: Expression) -> Expression {
     if key.as_str().is_some_and(is_copy) {
         call("string", [key])
@@ -56,6 +63,7 @@ pub(super) fn guarded(key: Expression) -> Expression {
     }
 }
 
+/// Undoes `guarded`.
 fn unguarded(key: &Expression) -> &Expression {
     match key {
         Expression::Call(name, args)
@@ -77,7 +85,8 @@ impl Expression {
         Expression::Access(Box::new((self, key.into())))
     }
 
-    /// The same value in a form that is written as an expression, and not as JSON. A string stays as it is.
+    /// The same value in a form that is written as an expression, and not as JSON. A string stays
+    /// as it is.
     pub fn into_call(self) -> Expression {
         match self {
             Expression::Null => call("null", []),
@@ -175,6 +184,7 @@ impl Expression {
     }
 }
 
+/// The bytes that `Expression::size` counts for each node, besides the text of a string.
 pub(super) const NODE_SIZE: usize = 8;
 
 impl Object {

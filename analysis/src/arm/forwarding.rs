@@ -1,4 +1,13 @@
-//! Where a template passes a part of one of its parameters on unchanged.
+//! Follows one part of a parameter through a JSON template, to find where it is passed on
+//! unchanged.
+//!
+//! `override_allowed` needs this: a value that a parameter now accepts must also be accepted by the
+//! outputs, functions and nested templates that receive it. Below, "the part" is that value.
+//!
+//! For each expression, [`Flows`] finds the paths at which the part lies in its result. If the part
+//! is the `sku` of the parameter `p`, then `parameters('p')` has it at `sku`,
+//! `createArray(parameters('p'))` at `[0].sku`, and `parameters('p').sku` at the empty path. A
+//! function that computes a new value, such as `toLower`, gives no path.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
@@ -10,13 +19,13 @@ use crate::deployment::{ConstraintPath, PathStep};
 use crate::limits;
 use crate::template::field;
 
-/// Copies of a value within one other value that are followed.
+/// The most places in one value at which the part is followed.
 const MAX_PATHS: usize = 256;
 
-/// Arrivals in functions that are followed.
+/// The most `Argument`s that are followed into functions.
 const MAX_ARGUMENTS: usize = 4096;
 
-/// The part's arrival in a function of the template.
+/// An argument of one of the template's own functions that holds the part.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Argument {
     pub(super) namespace: usize,
@@ -28,14 +37,17 @@ pub(super) struct Argument {
 
 pub(super) struct Flows<'a> {
     template: &'a Value,
-    /// Of the template, or of the function whose body is being read.
+    /// The parameter that holds the part: the template's, or that of the function whose body is
+    /// being read.
     parameter: String,
     /// Where the part lies in that parameter.
     inside: ConstraintPath,
     /// Each that was met so far, with where the part then lies in the function's result.
     pub(super) arguments: IndexMap<Argument, Vec<ConstraintPath>>,
-    /// By lowered name. Each is taken out when it is first asked for, which also cuts cycles.
+    /// The variables not yet visited, by their name in lower case. Each is removed on its first
+    /// visit, which also cuts cycles.
     variables: FxHashMap<String, Expression>,
+    /// Where the part lies in each variable that was visited.
     known: FxHashMap<String, Vec<ConstraintPath>>,
     /// The item of each `map` around the expression, innermost last.
     items: Vec<(Expression, Vec<ConstraintPath>)>,
@@ -70,14 +82,15 @@ impl<'a> Flows<'a> {
             .or_else(|| field(output, "copy").map(read_loop));
         value
             .and_then(Result::ok)
-            .map(|value| self.within(&value))
+            .map(|value| self.paths_in(&value))
             .unwrap_or_default()
     }
 
-    /// Where it lies among the `parameters` of a nested deployment, starting with the parameter's name.
+    /// Where it lies among the `parameters` of a nested deployment, starting with the parameter's
+    /// name.
     pub(super) fn in_arguments(&mut self, arguments: &Value) -> Vec<ConstraintPath> {
         let paths = read_template_value(arguments)
-            .map(|it| self.within(&it))
+            .map(|it| self.paths_in(&it))
             .unwrap_or_default();
         let unwrapped = |path: ConstraintPath| match &*path {
             [name, PathStep::Property(value), inside @ ..] if value == "value" => {
@@ -114,22 +127,23 @@ impl<'a> Flows<'a> {
                 members.shift_remove("copy");
             }
             if let Ok(resource) = read_template_value(&resource) {
-                self.within(&resource);
+                self.paths_in(&resource);
             }
         }
     }
 
-    fn within(&mut self, expression: &Expression) -> Vec<ConstraintPath> {
+    /// The paths at which the part lies in the value of `expression`.
+    fn paths_in(&mut self, expression: &Expression) -> Vec<ConstraintPath> {
         if self.depth >= limits::EXPRESSION_DEPTH {
             return Vec::new();
         }
         self.depth += 1;
-        let paths: IndexSet<ConstraintPath> = self.unbounded(expression).into_iter().collect();
+        let paths: IndexSet<ConstraintPath> = self.paths_by_kind(expression).into_iter().collect();
         self.depth -= 1;
         paths.into_iter().take(MAX_PATHS).collect()
     }
 
-    fn unbounded(&mut self, expression: &Expression) -> Vec<ConstraintPath> {
+    fn paths_by_kind(&mut self, expression: &Expression) -> Vec<ConstraintPath> {
         match expression {
             Expression::Object(members) => {
                 let named = members
@@ -147,8 +161,8 @@ impl<'a> Flows<'a> {
                 .collect(),
             Expression::Loop(repeated) => self.under(PathStep::Item(None), &repeated.input),
             Expression::Access(parts) => {
-                self.within(&parts.1);
-                picked(self.within(&parts.0), &parts.1)
+                self.paths_in(&parts.1);
+                picked(self.paths_in(&parts.0), &parts.1)
             }
             Expression::Call(name, args) => self.call(&name.to_ascii_lowercase(), args),
             _ => Vec::new(),
@@ -158,12 +172,12 @@ impl<'a> Flows<'a> {
     fn call(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
         match (function, args) {
             ("if", [condition, branches @ ..]) => {
-                self.within(condition);
+                self.paths_in(condition);
                 self.call("coalesce", branches)
             }
             ("coalesce", branches) => branches
                 .iter()
-                .flat_map(|branch| self.within(branch))
+                .flat_map(|branch| self.paths_in(branch))
                 .collect(),
             ("map", [list, Expression::Call(_, lambda)]) => self.mapped(list, lambda),
             ("lambdavariables", [name]) => self
@@ -172,7 +186,7 @@ impl<'a> Flows<'a> {
                 .rfind(|(item, _)| item == name)
                 .map(|(_, paths)| paths.clone())
                 .unwrap_or_default(),
-            ("tryget", [base, keys @ ..]) => keys.iter().fold(self.within(base), picked),
+            ("tryget", [base, keys @ ..]) => keys.iter().fold(self.paths_in(base), picked),
             ("parameters", [Expression::String(name)])
                 if name.eq_ignore_ascii_case(&self.parameter) =>
             {
@@ -192,7 +206,7 @@ impl<'a> Flows<'a> {
         };
         let mut paths = Vec::new();
         for (position, arg) in args.iter().enumerate() {
-            for path in self.within(arg) {
+            for path in self.paths_in(arg) {
                 let argument = Argument {
                     namespace,
                     function: function.to_owned(),
@@ -233,7 +247,7 @@ impl<'a> Flows<'a> {
         let mut paths = Vec::new();
         for (index, arg) in args.iter().enumerate() {
             // Even an argument that is used up may call a function of the template.
-            let in_argument = self.within(arg);
+            let in_argument = self.paths_in(arg);
             let parameter = overload.and_then(|it| it.param_at(index));
             match parameter.map(|it| it.expectation) {
                 Some(Expectation::Result) => {
@@ -252,7 +266,7 @@ impl<'a> Flows<'a> {
         let [item, .., body] = lambda else {
             return Vec::new();
         };
-        let in_item = picked(self.within(list), &Expression::Null);
+        let in_item = picked(self.paths_in(list), &Expression::Null);
         self.items.push((item.clone(), in_item));
         let paths = self.under(PathStep::Item(None), body);
         self.items.pop();
@@ -261,14 +275,15 @@ impl<'a> Flows<'a> {
 
     fn variable(&mut self, name: String) -> Vec<ConstraintPath> {
         if let Some(value) = self.variables.remove(&name) {
-            let paths = self.within(&value);
+            let paths = self.paths_in(&value);
             self.known.insert(name.clone(), paths);
         }
         self.known.get(&name).cloned().unwrap_or_default()
     }
 
+    /// The paths in a container that holds `value` at `step`.
     fn under(&mut self, step: PathStep, value: &Expression) -> Vec<ConstraintPath> {
-        self.within(value)
+        self.paths_in(value)
             .into_iter()
             .map(|path| [vec![step.clone()], path].concat())
             .collect()
@@ -290,7 +305,8 @@ fn defined_function<'t, 'n>(
     Some((position, name, definition))
 }
 
-/// The same path into a collection whose items may have moved. `None` for the collection as a whole.
+/// The same path into a collection whose items may have moved. `None` for the collection as a
+/// whole.
 fn at_any_position(mut path: ConstraintPath) -> Option<ConstraintPath> {
     if let PathStep::Item(position) = path.first_mut()? {
         *position = None;

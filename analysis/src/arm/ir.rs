@@ -1,4 +1,9 @@
-//! A template as data, which passes may change before it is written.
+//! The intermediate representation (IR): a template as plain data.
+//!
+//! `lower` builds it from Bicep and `read_template` from JSON. Only what later steps inspect has a
+//! field of its own, such as a resource's condition and dependencies. The rest stays an [`Object`]
+//! in the shape of the JSON. `Template::into_expression` fixes the order and spelling of the
+//! output.
 
 use std::sync::Arc;
 
@@ -9,6 +14,8 @@ use crate::resolve::TargetScope;
 
 pub const DEPLOYMENT_API_VERSION: &str = "2025-04-01";
 
+/// A whole template, to write or to evaluate. `crate::template` reads only the interface of a JSON
+/// template, for the checker.
 #[derive(Clone, Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Template {
     pub scope: TargetScope,
@@ -72,12 +79,14 @@ pub struct Resource {
 pub enum Module {
     File {
         file: File,
-        /// The call passes a value that a closed list lacks, so its copy of the template is relaxed.
+        /// The call overrides an `@allowed`, so its copy of the template must accept the unlisted
+        /// value.
         overrides_allowed: bool,
     },
     Inline(Arc<InlineTemplate>),
 }
 
+/// The `copy` of a resource, which deploys it `count` times.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CopyLoop {
     pub count: Expression,
@@ -93,7 +102,8 @@ impl Template {
             root.push("languageVersion", version);
         }
         root.push("contentVersion", "1.0.0.0");
-        // arm-ttk, PSRule and the official extension treat a template as generated only under the name `bicep`.
+        // arm-ttk, PSRule and the official extension treat a template as generated only under the
+        // name `bicep`.
         let generator = object([
             ("name", "bicep".into()),
             ("version", crate::config::OFFICIAL_VERSION.into()),

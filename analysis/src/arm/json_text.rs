@@ -1,8 +1,13 @@
-//! JSON text that shares the templates embedded in it. Copying each into its caller would cost the cube of the depth.
+//! JSON text that shares the templates embedded in it.
+//!
+//! A module's template appears, indented further, in the template of each caller above it. Copying
+//! the text at every level would cost the cube of the depth. So a [`JsonText`] holds only its own
+//! text and pointers to the embedded ones, and the whole is put together once, by `written`.
 
 use std::sync::Arc;
 
-/// Strict JSON. It has no line break inside a string, so its lines can be indented without reading it.
+/// Strict JSON. It has no line break inside a string, so its lines can be indented without reading
+/// it.
 #[derive(Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub struct JsonText {
     own: String,

@@ -1,4 +1,12 @@
-//! The override of `@allowed`: in one copy of a template, a closed list becomes a list of suggestions.
+//! Overrides `@allowed` for a caller that passes an unlisted value on purpose, and says so with a
+//! directive.
+//!
+//! Silencing the diagnostic is not enough, since Resource Manager checks `allowedValues` too. So in
+//! that caller's copy of the template, the list is *opened*: it moves to `metadata`, as
+//! suggestions. The same is done wherever the template passes the value on (see `forwarding`): in
+//! outputs, functions and nested templates.
+//!
+//! This works on JSON and not on the IR, because a registry module exists only as JSON.
 
 use std::sync::Arc;
 
@@ -51,7 +59,7 @@ pub fn relaxed<'db>(
                 Some(template) => template,
                 absent => absent.insert(from_arm_json(&text.written()).map_err(build_error)?),
             };
-            if !relax_template(template, &path).map_err(build_error)? {
+            if !open_in_template(template, &path).map_err(build_error)? {
                 return Err(build_error(
                     "the module's template has no `allowedValues` for just this value".into(),
                 ));
@@ -64,8 +72,9 @@ pub fn relaxed<'db>(
     ))
 }
 
-/// Relaxes a parameter, and whatever it is passed on to. Returns whether the parameter itself had a list there.
-fn relax_template(template: &mut Value, path: &[PathStep]) -> Result<bool, String> {
+/// Opens the list at `path`, which starts with a parameter, and those that the value is passed on
+/// to. Returns whether the parameter itself had a list there.
+fn open_in_template(template: &mut Value, path: &[PathStep]) -> Result<bool, String> {
     let [PathStep::Property(parameter), inside @ ..] = path else {
         return Ok(false);
     };
@@ -73,7 +82,7 @@ fn relax_template(template: &mut Value, path: &[PathStep]) -> Result<bool, Strin
     let mut flows = Flows::new(&original, parameter, inside);
     for output in members(member(template, "outputs")) {
         for path in flows.in_output(output) {
-            relax(output, &path, &original)?;
+            open_list(output, &path, &original)?;
         }
     }
     let is_deployment = |it: &&mut Value| {
@@ -91,18 +100,18 @@ fn relax_template(template: &mut Value, path: &[PathStep]) -> Result<bool, Strin
         if let Some(inner) = member(properties, "template") {
             paths
                 .iter()
-                .try_for_each(|path| relax_template(inner, path).map(drop))?;
+                .try_for_each(|path| open_in_template(inner, path).map(drop))?;
         }
     }
     flows.find_arguments();
     for (argument, in_result) in &flows.arguments {
         if let Some(function) = called_function(template, argument) {
-            relax_function(function, argument, in_result, &original)?;
+            open_in_function(function, argument, in_result, &original)?;
         }
     }
     let schema =
         member(template, "parameters").and_then(|parameters| member(parameters, parameter));
-    schema.map_or(Ok(false), |schema| relax(schema, inside, &original))
+    schema.map_or(Ok(false), |schema| open_list(schema, inside, &original))
 }
 
 fn called_function<'a>(template: &'a mut Value, argument: &Argument) -> Option<&'a mut Value> {
@@ -110,97 +119,101 @@ fn called_function<'a>(template: &'a mut Value, argument: &Argument) -> Option<&
     member(member(namespace, "members")?, &argument.function)
 }
 
-/// Relaxes the parameter that takes `argument`, and the paths `in_result` of the function's output.
-fn relax_function(
+/// Opens the lists of the parameter that takes `argument`, and at the paths `in_result` of the
+/// function's output.
+fn open_in_function(
     function: &mut Value,
     argument: &Argument,
     in_result: &[ConstraintPath],
     root: &Value,
 ) -> Result<(), String> {
     if let Some(parameter) = members(member(function, "parameters")).nth(argument.position) {
-        relax(parameter, &argument.path, root)?;
+        open_list(parameter, &argument.path, root)?;
     }
     if let Some(output) = member(function, "output") {
         for path in in_result {
-            relax(output, path, root)?;
+            open_list(output, path, root)?;
         }
     }
     Ok(())
 }
 
-/// Changes `schema` only if it has a list at `path`. What it shares through `$ref` is copied into it first.
-fn relax(schema: &mut Value, path: &[PathStep], root: &Value) -> Result<bool, String> {
+/// Opens the list at `path` in `schema`, and returns whether there was one. A definition behind a
+/// `$ref` is copied in first, so that its other users keep their list.
+fn open_list(schema: &mut Value, path: &[PathStep], root: &Value) -> Result<bool, String> {
     let mut copy = expanded(schema, root)?;
-    let is_relaxed = relax_expanded(&mut copy, path, root)?;
-    if is_relaxed {
+    let is_opened = open_expanded(&mut copy, path, root)?;
+    if is_opened {
         *schema = copy;
     }
-    Ok(is_relaxed)
+    Ok(is_opened)
 }
 
-fn relax_expanded(schema: &mut Value, path: &[PathStep], root: &Value) -> Result<bool, String> {
-    let mut is_relaxed = false;
+/// Like `open_list`, for a schema that has no `$ref` of its own.
+fn open_expanded(schema: &mut Value, path: &[PathStep], root: &Value) -> Result<bool, String> {
+    let mut is_opened = false;
     if let Some(allowed) = field(schema, "allowedValues").and_then(Value::as_array) {
         // On an array, the list is that of its items.
-        if !matches!(path, [] | [PathStep::Item(_)])
-            || allowed.iter().any(|it| it.is_array() || it.is_object())
-        {
+        let is_own_list = matches!(path, [] | [PathStep::Item(_)]);
+        if !is_own_list || allowed.iter().any(|it| it.is_array() || it.is_object()) {
             return Err(
                 "the value lies in an object or array that is allowed only as a whole".into(),
             );
         }
         suggest_instead(schema);
-        is_relaxed = true;
+        is_opened = true;
     }
     let Some((step, rest)) = path.split_first() else {
-        return Ok(is_relaxed);
+        return Ok(is_opened);
     };
-    let tag = field(schema, "discriminator").map(|it| {
-        field(it, "propertyName")
-            .and_then(Value::as_str)
-            .unwrap_or_default()
-            .to_owned()
-    });
-    let is_named = |name: &str| {
-        field(schema, "properties")
-            .and_then(|it| field(it, name))
-            .is_some()
-    };
-    let (parts, rest): (Vec<&mut Value>, _) = match (step, tag) {
+    let (parts, rest) = match (step, discriminator_name(schema)) {
         (PathStep::Property(name), Some(tag)) if name.eq_ignore_ascii_case(&tag) => {
             return Err(format!(
                 "the module passes it on as `{tag}`, the tag of a tagged union"
             ));
         }
-        (PathStep::Variant(tag), Some(_)) => (
-            Vec::from_iter(mapping(schema).and_then(|it| member(it, tag))),
-            rest,
-        ),
+        (PathStep::Variant(tag), Some(_)) => {
+            let variant = mapping(schema).and_then(|variants| member(variants, tag));
+            (Vec::from_iter(variant), rest)
+        }
+        // The path names no variant, so the same step is tried in each.
         (_, Some(_)) => (members(mapping(schema)).collect(), path),
-        (PathStep::Variant(_), None) => return relax_expanded(schema, rest, root),
-        (PathStep::Property(name), None) if is_named(name) => (
-            Vec::from_iter(member(schema, "properties").and_then(|it| member(it, name))),
-            rest,
-        ),
-        (PathStep::Property(_), None) => {
-            (Vec::from_iter(member(schema, "additionalProperties")), rest)
-        }
-        (PathStep::Item(position), None) if field(schema, "prefixItems").is_some() => {
-            let items = members(member(schema, "prefixItems")).enumerate();
-            (
-                items
-                    .filter(|(at, _)| position.is_none_or(|it| it == *at))
-                    .map(|(_, item)| item)
-                    .collect(),
-                rest,
-            )
-        }
-        (PathStep::Item(_), None) => (Vec::from_iter(member(schema, "items")), rest),
+        (PathStep::Variant(_), None) => return open_expanded(schema, rest, root),
+        (PathStep::Property(name), None) => (Vec::from_iter(property_schema(schema, name)), rest),
+        (PathStep::Item(position), None) => (item_schemas(schema, *position), rest),
     };
     for part in parts {
-        is_relaxed |= relax(part, rest, root)?;
+        is_opened |= open_list(part, rest, root)?;
     }
-    Ok(is_relaxed)
+    Ok(is_opened)
+}
+
+/// The property that tells the variants apart, if `schema` is a tagged union.
+fn discriminator_name(schema: &Value) -> Option<String> {
+    let discriminator = field(schema, "discriminator")?;
+    let name = field(discriminator, "propertyName").and_then(Value::as_str);
+    Some(name.unwrap_or_default().to_owned())
+}
+
+/// The schema that the property `name` of an object must fit.
+fn property_schema<'a>(schema: &'a mut Value, name: &str) -> Option<&'a mut Value> {
+    let declared = field(schema, "properties").and_then(|all| field(all, name));
+    if declared.is_none() {
+        return member(schema, "additionalProperties");
+    }
+    member(member(schema, "properties")?, name)
+}
+
+/// The schemas that the item at `position` must fit, or any item if that is `None`.
+fn item_schemas(schema: &mut Value, position: Option<usize>) -> Vec<&mut Value> {
+    if field(schema, "prefixItems").is_none() {
+        return Vec::from_iter(member(schema, "items"));
+    }
+    let mut items = members(member(schema, "prefixItems"));
+    match position {
+        Some(position) => Vec::from_iter(items.nth(position)),
+        None => items.collect(),
+    }
 }
 
 fn suggest_instead(schema: &mut Value) {
@@ -248,7 +261,7 @@ fn mapping(schema: &mut Value) -> Option<&mut Value> {
     member(member(schema, "discriminator")?, "mapping")
 }
 
-/// Like `field`.
+/// The member `name` in any letter case, for changing.
 fn member<'a>(object: &'a mut Value, name: &str) -> Option<&'a mut Value> {
     object
         .as_object_mut()?

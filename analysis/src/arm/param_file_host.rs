@@ -1,7 +1,9 @@
-//! Computes the values of a parameter file for `build-params`, one declaration at a time.
+//! Evaluates the declarations of a parameter file for `assignments`, one at a time.
 //!
-//! A value that needs an external input is not computed. It stays an expression in the shape that its author gave it,
-//! into which only what this file alone knows has been put.
+//! Most give plain JSON. One that needs an *external input*, which a tool supplies at deployment,
+//! is *pending*: it stays an expression in the shape that its author gave it. That tool knows
+//! nothing of this file, so the variables, parameters and user functions in the expression are
+//! replaced by their values.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -19,17 +21,20 @@ use crate::infer::infer;
 use crate::limits;
 use crate::resolve::bindings;
 
+/// The error of a value that fails because of another error, which has its own diagnostic.
 pub(super) fn already_reported() -> Box<Error> {
     Error::new("")
 }
 
+/// The outcomes of the declarations so far, and the evaluator that later ones read them through.
 pub(super) struct Scope<'a, 'db> {
     db: &'db dyn Db,
     environment: Environment,
     evaluator: Evaluator<'a>,
     budget: &'a Budget<'a>,
     surroundings: Surroundings<'db>,
-    /// By the function that looks them up, and their name.
+    /// Keyed by the ARM function that reads them and its argument: `("variables", name)` for
+    /// `variables('name')`.
     outcomes: FxHashMap<(&'static str, Name), Outcome>,
     inherited: Vec<Name>,
     /// The calls of `externalInput` in the current declaration.
@@ -81,7 +86,8 @@ impl<'a, 'db> Scope<'a, 'db> {
         self.outcomes.remove(&(lookup, name.clone()))
     }
 
-    /// Reports what `decl` reads that has no value before the deployment. Returns whether there is nothing.
+    /// Reports each read in `decl` of something that has no value before the deployment. Returns
+    /// whether there was none.
     pub(super) fn check_reads(&self, decl: Decl<'db>, findings: &mut Vec<Finding<'db>>) -> bool {
         let (db, reported) = (self.db, findings.len());
         for (expr, target) in bindings(db, decl)
@@ -130,7 +136,8 @@ impl<'a, 'db> Scope<'a, 'db> {
             .then_some((*argument, name))
     }
 
-    /// `compute`, within what the file's other declarations have left.
+    /// Evaluates one declaration, within the work and memory that the file's earlier ones have
+    /// left.
     pub(super) fn outcome(&mut self, expression: Expression) -> Evaluated<Outcome> {
         if self.budget.spent() >= limits::FILE_EVALUATION_WORK || self.memory_left == 0 {
             return Err(Error::unsupported(
@@ -182,12 +189,13 @@ impl<'a, 'db> Scope<'a, 'db> {
         if reads(|outcome| *outcome == Outcome::Failed) {
             return Err(already_reported());
         }
+        if reads(|outcome| matches!(outcome, Outcome::Secret(_))) {
+            return Err(Error::new(
+                "It reads a secret that is known only during the deployment.",
+            ));
+        }
         Err(Error::new(
-            if reads(|outcome| matches!(outcome, Outcome::Secret(_))) {
-                "It reads a secret that is known only during the deployment."
-            } else {
-                "The environment variable that it names is not set."
-            },
+            "The environment variable that it names is not set.",
         ))
     }
 
@@ -206,21 +214,19 @@ impl<'a, 'db> Scope<'a, 'db> {
                 *expression = members.collect::<Object>().into();
             }
             Expression::Call(name, args) if name == "readCliArg" || name == "readEnvVar" => {
-                args.insert(
-                    0,
-                    if name == "readCliArg" {
-                        "sys.cliArg"
-                    } else {
-                        "sys.envVar"
-                    }
-                    .into(),
-                );
+                let kind = if name == "readCliArg" {
+                    "sys.cliArg"
+                } else {
+                    "sys.envVar"
+                };
+                args.insert(0, kind.into());
                 *name = EXTERNAL_INPUT.into();
             }
             _ => {}
         }
     }
 
+    /// Whether `expression` needs an external input, or an environment variable that is hidden.
     fn is_pending(&self, expression: &Expression) -> bool {
         expression.any(&|inner| match inner {
             Expression::Call(name, _) if name == EXTERNAL_INPUT => true,
@@ -243,7 +249,8 @@ impl<'a, 'db> Scope<'a, 'db> {
         }
     }
 
-    /// Replaces all that only this file knows, and with `is_eager` all that can be computed, by its value.
+    /// Partly evaluates a pending expression. Reads of this file's declarations are replaced by
+    /// their values. With `is_eager`, so is every other part that is not pending.
     fn reduce(&mut self, expression: &mut Expression, is_eager: bool) -> Evaluated<()> {
         if let Some(pending) = self.pending(expression) {
             *expression = pending.clone();

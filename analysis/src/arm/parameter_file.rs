@@ -1,4 +1,8 @@
-//! The JSON of a parameter file.
+//! Writes the JSON of a `.bicepparam` file, from the values that `assignments` computed.
+//!
+//! Each parameter has a `value`, a key vault `reference`, or an `expression` that needs external
+//! inputs. Those inputs are listed once, under `externalInputDefinitions`, and expressions refer to
+//! them by key.
 
 use indexmap::IndexSet;
 use tricep_codes as codes;
@@ -73,8 +77,8 @@ pub fn parameter_file<'db>(
         .map_err(|reason| unwritable(db, file, reason))
 }
 
-/// Whether the file's template has this parameter. A base that several templates share may set others too,
-/// and Azure would refuse those.
+/// Whether the file's template has this parameter. A base that several templates share may set
+/// others too, and Azure would refuse those.
 fn is_declared(db: &dyn Db, file: File, name: &str) -> bool {
     let template = using(db, file).and_then(|using| linked_interface(db, using));
     template.is_none_or(|template| template.params.property(db, name).is_some())

@@ -1,4 +1,8 @@
-//! From an `Expression` to the JSON text of a template.
+//! Writes an `Expression` as the JSON text of a template.
+//!
+//! Literals, arrays and objects become JSON, and anything else a string in brackets. A literal
+//! string that looks like such an expression gets a second `[`. The loops among an object's members
+//! are gathered into its `copy` array.
 
 use std::fmt::Write;
 use std::sync::Arc;

@@ -1,10 +1,18 @@
-//! Chains of `.name` and `[index]`. After a `.?`, the rest of a chain joins one `tryGet`.
+//! Chains of property and index accesses, such as `account.properties.?endpoints[0]`.
+//!
+//! A chain is lowered as a whole, because its start can depend on what follows: `account.id` is a
+//! `resourceId(...)`, while `account.properties` is a `reference(...)`. So the chain is first taken
+//! apart into a root and a list of [`Step`]s. The root is lowered, which may use up the first step,
+//! and the remaining steps are applied to the result.
+//!
+//! A safe access (`.?`) also covers the steps after it, so they all join one call: `a.?b.c` is
+//! `tryGet(a, 'b', 'c')`.
 
 use rustc_hash::FxHashSet;
 
-use super::expressions::unwrapped;
+use super::expressions::skip_casts;
 use super::imports::symbol;
-use super::reads::{consume, lists_outputs};
+use super::reads::{consume_step, lists_outputs};
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call, object};
 use crate::db::Db;
@@ -15,10 +23,13 @@ use crate::interface::linked_interface;
 use crate::resolve::link;
 use crate::types::{Flags, Kind, Ty};
 
+/// One `.name` or `[index]` of a chain.
 #[derive(Clone)]
 pub(super) struct Step {
     pub(super) key: Expression,
+    /// It is written `.?name` or `[?index]`.
     pub(super) is_safe: bool,
+    /// It is written `[^index]`.
     from_end: bool,
     /// It is written with brackets.
     pub(super) is_indexed: bool,
@@ -42,111 +53,151 @@ impl Step {
 }
 
 impl<'db> Lowering<'db> {
+    /// Lowers the whole chain of accesses that ends at `expr`.
     pub(super) fn access(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
-        let (body, mut steps, mut root) = (context.body, Vec::new(), expr);
+        // Walk from the last access towards the root, and stop early at a resource or module.
+        let mut steps = Vec::new();
+        let mut root = expr;
         let target = loop {
             if let Some(target) = self.target(context, root) {
                 break Some(target);
             }
-            let Some((base, is_safe)) = body.access(root) else {
+            let Some((base, is_safe)) = context.body.access(root) else {
                 break None;
             };
-            let imported = symbol(self.db, context, root).map(|it| self.variable(&it));
-            if let Some(start) = imported
-                .or_else(|| self.computed_identity(context, root))
-                .or_else(|| self.indirect_member(context, root))
-                .or_else(|| self.passed_member(context, root))
-            {
+            if let Some(start) = self.special_access(context, root) {
                 steps.reverse();
-                return follow(start, steps);
+                return apply_steps(start, steps);
             }
-            let (key, from_end) = match &body[root] {
-                Expr::Index {
-                    index, from_end, ..
-                } => (self.expression(context, *index), *from_end),
-                _ => (
-                    body.named_access(root)
-                        .map(|(_, name)| name.into())
-                        .unwrap_or_default(),
-                    false,
-                ),
-            };
-            let starts_chain = body.is_grouped(body.unasserted(base));
-            let is_output = self.is_outputs(context, base);
-            steps.push(Step {
-                key,
-                is_safe,
-                from_end,
-                is_indexed: matches!(body[root], Expr::Index { .. }),
-                starts_chain,
-                is_output,
-            });
-            root = body.unasserted(base);
+            steps.push(self.step(context, root, base, is_safe));
+            root = context.body.unasserted(base);
         };
         steps.reverse();
+
         // Each step nests the result one level deeper.
-        self.depth += steps.len();
-        let added = steps.len();
-        let base = match target {
-            Some(target) if let Some(info) = self.resource_info(context, expr, &target, &steps) => {
-                info
-            }
-            Some(target) => self.bounded(context.decl.at(expr), |it| it.read(&target, &mut steps)),
-            None if let Some(config) = self.extension_read(context, root, &mut steps) => config,
-            None => self
-                .chosen_identity(context, root, &mut steps)
-                .unwrap_or_else(|| self.expression(context, root)),
+        let added_depth = steps.len();
+        self.depth += added_depth;
+        let start = match target {
+            Some(target) => self.target_root(context, expr, &target, &mut steps),
+            None => self.value_root(context, root, &mut steps),
         };
-        self.depth -= added;
-        let mut chain = follow(base, steps);
-        self.freshen(context, expr, &mut chain);
+        self.depth -= added_depth;
+
+        let mut chain = apply_steps(start, steps);
+        self.apply_fresh_read(context, expr, &mut chain);
         chain
     }
 
-    /// `resource[name]`, if each value that `name` can have is a member that is known at the start. `reference` would
-    /// lack some of those, and may not stand in a variable.
+    /// Lowers `access` if the template cannot get its value by picking from the value of its base.
+    fn special_access(&mut self, context: &DeclContext<'db>, access: ExprId) -> Option<Expression> {
+        if let Some(imported) = symbol(self.db, context, access) {
+            return Some(self.variable(&imported));
+        }
+        self.computed_identity(context, access)
+            .or_else(|| self.indirect_member(context, access))
+            .or_else(|| self.passed_member(context, access))
+    }
+
+    /// The step that `access` takes from `base`.
+    fn step(
+        &mut self,
+        context: &DeclContext<'db>,
+        access: ExprId,
+        base: ExprId,
+        is_safe: bool,
+    ) -> Step {
+        let body = context.body;
+        let (key, from_end) = match body[access] {
+            Expr::Index {
+                index, from_end, ..
+            } => (self.expression(context, index), from_end),
+            _ if let Some((_, name)) = body.named_access(access) => (name.into(), false),
+            _ => (Expression::Null, false),
+        };
+        Step {
+            key,
+            is_safe,
+            from_end,
+            is_indexed: matches!(body[access], Expr::Index { .. }),
+            starts_chain: body.is_grouped(body.unasserted(base)),
+            is_output: self.is_outputs(context, base),
+        }
+    }
+
+    /// The start of a chain on a resource or module. Removes the steps that it accounts for.
+    fn target_root(
+        &mut self,
+        context: &DeclContext<'db>,
+        chain: ExprId,
+        target: &DeclContext<'db>,
+        steps: &mut Vec<Step>,
+    ) -> Expression {
+        if let Some(info) = self.resource_info(context, chain, target, steps) {
+            return info;
+        }
+        self.within_limits(context.decl.at(chain), |lowering| {
+            lowering.read(target, steps)
+        })
+    }
+
+    /// The start of a chain on any other value. Removes the steps that it accounts for.
+    fn value_root(
+        &mut self,
+        context: &DeclContext<'db>,
+        root: ExprId,
+        steps: &mut Vec<Step>,
+    ) -> Expression {
+        if let Some(config) = self.extension_read(context, root, steps) {
+            return config;
+        }
+        if let Some(member) = self.chosen_identity(context, root, steps) {
+            return member;
+        }
+        self.expression(context, root)
+    }
+
+    /// Lowers `resource[key]` where `key` is computed, but can only name members that are known
+    /// before the deployment, such as `'id' | 'name'`. The result picks from an object of just
+    /// those members. `reference` would lack some of them, and is not allowed in a variable.
     fn computed_identity(
         &mut self,
         context: &DeclContext<'db>,
         expr: ExprId,
     ) -> Option<Expression> {
-        let (
-            db,
-            &Expr::Index {
-                base,
-                index,
-                safe: is_safe,
-                ..
-            },
-        ) = (self.db, &context.body[expr])
+        let db = self.db;
+        let Expr::Index {
+            base, index, safe, ..
+        } = context.body[expr]
         else {
             return None;
         };
-        let target = context
-            .body
-            .string(index)
-            .is_none()
-            .then(|| self.target(context, base))??;
-        let owner = context.inference.ty(base);
-        let is_known = |name: &&Name| {
-            owner
-                .property(db, name)
-                .is_some_and(|it| it.flags.contains(Flags::KNOWN_AT_START))
-        };
-        let names = context
-            .inference
-            .ty(index)
-            .members(db)
-            .into_iter()
-            .map(|it| it.as_str(db).filter(is_known));
-        let mut members = Object::default();
-        for name in names.collect::<Option<Vec<_>>>()? {
-            members.push(name, self.member(&target, Step::member(name, is_safe)));
+        if context.body.string(index).is_some() {
+            return None;
         }
-        Some(match members.0.len() {
-            1 => members.0.remove(0).1,
-            _ => Expression::from(members).get(self.expression(context, index)),
-        })
+        let target = self.target(context, base)?;
+
+        let owner = context.inference.ty(base);
+        let mut names = Vec::new();
+        for key in context.inference.ty(index).members(db) {
+            let name = key.as_str(db)?;
+            if !owner
+                .property(db, name)?
+                .flags
+                .contains(Flags::KNOWN_AT_START)
+            {
+                return None;
+            }
+            names.push(name);
+        }
+
+        let mut members = Object::default();
+        for name in names {
+            members.push(name, self.member(&target, Step::member(name, safe)));
+        }
+        if members.0.len() == 1 {
+            return Some(members.0.remove(0).1);
+        }
+        Some(Expression::from(members).get(self.expression(context, index)))
     }
 
     /// `access`, if it reads from a resource that a module outputs. The output holds only the id.
@@ -180,6 +231,7 @@ impl<'db> Lowering<'db> {
         Some(call("if", [is_absent, Expression::Null, value]))
     }
 
+    /// Whether `expr` is `module.outputs.name`, for an output that holds a resource.
     fn is_resource_output(&mut self, context: &DeclContext<'db>, expr: ExprId) -> bool {
         let db = self.db;
         let Some((outputs, name)) = context.body.named_access(expr) else {
@@ -207,7 +259,7 @@ impl<'db> Lowering<'db> {
         declared().is_some()
     }
 
-    /// `access`, if its base is a choice whose branches name resources or modules.
+    /// Lowers `access` if its base is a `?:` or `??` between resources or modules.
     pub(super) fn member_of_choice(
         &mut self,
         context: &DeclContext<'db>,
@@ -218,7 +270,8 @@ impl<'db> Lowering<'db> {
         self.in_each_branch(context, choice, &Step::member(name, is_safe))
     }
 
-    /// The first of `steps` on a choice between resources or modules, if `reference` would lack that member.
+    /// Lowers the `.id`, `.name` or `.type` in `(c ? a : b).id`, where `a` and `b` are resources or
+    /// modules, and removes that step. The value that `reference` gives has none of the three.
     fn chosen_identity(
         &mut self,
         context: &DeclContext<'db>,
@@ -240,58 +293,48 @@ impl<'db> Lowering<'db> {
             return None;
         }
         let value = self.in_each_branch(context, choice, step)?;
-        Some(consume(steps, value))
+        Some(consume_step(steps, value))
     }
 
-    /// `(c ? a : b).step` as `c ? a.step : b.step`, and `(a ?? b).step` as `a.?step ?? b.step`, also through variables.
+    /// Moves an access into the branches of a choice, also through variables: `(c ? a : b).step`
+    /// becomes `c ? a.step : b.step`, and `(a ?? b).step` becomes `a.?step ?? b.step`. `None` if a
+    /// branch is not a resource, a module or null.
     fn in_each_branch(
         &mut self,
         context: &DeclContext<'db>,
         choice: ExprId,
         step: &Step,
     ) -> Option<Expression> {
-        let (db, expr) = (self.db, unwrapped(context, choice));
-        self.bounded(context.decl.at(expr), |lowering| {
-            match (lowering.target(context, expr), &context.body[expr]) {
-                (Some(target), _) => Some(lowering.member(&target, step.clone())),
-                (None, Expr::Null) => Some(Expression::Null),
-                (
-                    None,
-                    &Expr::Ternary {
-                        condition,
-                        then,
-                        otherwise,
-                    },
-                ) => {
-                    let [then, otherwise] = [then, otherwise]
-                        .map(|branch| lowering.in_each_branch(context, branch, step));
-                    Some(call(
-                        "if",
-                        [lowering.expression(context, condition), then?, otherwise?],
-                    ))
+        let expr = skip_casts(context, choice);
+        self.within_limits(context.decl.at(expr), |lowering| {
+            if let Some(target) = lowering.target(context, expr) {
+                return Some(lowering.member(&target, step.clone()));
+            }
+            match context.body[expr] {
+                Expr::Null => Some(Expression::Null),
+                Expr::Ternary {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
+                    let then = lowering.in_each_branch(context, then, step);
+                    let otherwise = lowering.in_each_branch(context, otherwise, step);
+                    let condition = lowering.expression(context, condition);
+                    Some(call("if", [condition, then?, otherwise?]))
                 }
-                (
-                    None,
-                    &Expr::Binary {
-                        op: BinaryOp::Coalesce,
-                        left,
-                        right,
-                    },
-                ) => {
-                    let if_there = lowering.in_each_branch(
-                        context,
-                        left,
-                        &Step {
-                            is_safe: true,
-                            ..step.clone()
-                        },
-                    );
-                    Some(call(
-                        "coalesce",
-                        [if_there?, lowering.in_each_branch(context, right, step)?],
-                    ))
+                Expr::Binary {
+                    op: BinaryOp::Coalesce,
+                    left,
+                    right,
+                } => {
+                    let mut safe_step = step.clone();
+                    safe_step.is_safe = true;
+                    let left = lowering.in_each_branch(context, left, &safe_step)?;
+                    let right = lowering.in_each_branch(context, right, step)?;
+                    Some(call("coalesce", [left, right]))
                 }
-                (None, _) => {
+                _ => {
+                    let db = lowering.db;
                     let value = context.decl.written(expr).variable_value(db)?;
                     lowering.in_each_branch(&DeclContext::of(db, value.decl), value.expr, step)
                 }
@@ -302,10 +345,11 @@ impl<'db> Lowering<'db> {
     fn member(&mut self, target: &DeclContext<'db>, step: Step) -> Expression {
         let mut steps = vec![step];
         let start = self.read(target, &mut steps);
-        follow(start, steps)
+        apply_steps(start, steps)
     }
 
-    /// Whether `expr` gives a module's `outputs` as `reference` does, each with its content under `value`.
+    /// Whether `expr` gives a module's `outputs` as `reference` does, each with its content under
+    /// `value`.
     fn is_outputs(&mut self, context: &DeclContext<'db>, expr: ExprId) -> bool {
         let (db, expr) = (self.db, context.body.unasserted(expr));
         let is_module = |ty: &Ty<'db>| matches!(ty.kind(db), Kind::Module(_));
@@ -367,41 +411,43 @@ fn resource_outputs(db: &dyn Db, file: File) -> Vec<Name> {
     names
 }
 
-fn follow(mut result: Expression, steps: Vec<Step>) -> Expression {
+fn apply_steps(mut result: Expression, steps: Vec<Step>) -> Expression {
     let mut is_guarded = false;
     for step in steps {
         is_guarded &= !step.starts_chain;
-        result = take(result, step.key, step.is_safe, step.from_end, is_guarded);
+        result = apply_access(result, step.key, step.is_safe, step.from_end, is_guarded);
         is_guarded |= step.is_safe;
         if step.is_output {
-            result = take(result, "value".into(), step.is_safe, false, is_guarded);
+            result = apply_access(result, "value".into(), step.is_safe, false, is_guarded);
         }
     }
     result
 }
 
-pub(super) fn take(
+/// Applies one access to `base`. With `is_guarded`, `base` is the `tryGet` of an earlier safe
+/// access in the same chain, and the key joins its arguments.
+pub(super) fn apply_access(
     base: Expression,
     key: Expression,
     is_safe: bool,
     from_end: bool,
     is_guarded: bool,
 ) -> Expression {
+    if is_safe {
+        let function = if from_end {
+            "tryIndexFromEnd"
+        } else {
+            "tryGet"
+        };
+        return call(function, [base, key]);
+    }
     match base {
-        _ if is_safe => call(
-            if from_end {
-                "tryIndexFromEnd"
-            } else {
-                "tryGet"
-            },
-            [base, key],
-        ),
         Expression::Call(name, mut args) if is_guarded => {
-            args.push(if from_end {
-                object([("value", key), ("fromEnd", true.into())])
+            if from_end {
+                args.push(object([("value", key), ("fromEnd", true.into())]));
             } else {
-                key
-            });
+                args.push(key);
+            }
             Expression::Call(name, args)
         }
         _ if from_end => call("indexFromEnd", [base, key]),

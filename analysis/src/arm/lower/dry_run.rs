@@ -1,11 +1,14 @@
-//! What a build would refuse, found without building, so that `check` and the editor can report it on every edit.
+//! Finds build errors without building, so that `check` and the editor can report them on every
+//! edit.
 //!
-//! A dry run lowers one declaration with the very code that a build uses, and throws the result away. Where that code
-//! copies an expression from another declaration, such as an inlined variable or the name of a resource, the dry run
-//! takes the memoised `Outcome` of that expression instead. So an edit lowers only what it changed, and the time is
-//! linear even where the template would grow exponentially. Modules are not embedded and files are not loaded again.
+//! A dry run lowers one declaration with the very code that a build uses, and throws the result
+//! away. Where that code copies an expression from another declaration, such as an inlined variable
+//! or the name of a resource, the dry run takes the memoised `Estimate` of that expression instead.
+//! So an edit lowers only what it changed, and the time is linear even where the template would
+//! grow exponentially. Modules are not embedded and files are not loaded again.
 //!
-//! The sizes that this adds up are estimates. When they come near a limit, the real build gives the verdict.
+//! The sizes that this adds up are estimates. When they come near a limit, the real build gives the
+//! verdict.
 
 use super::{DeclContext, Lowering};
 use crate::arm::assignments::assignments;
@@ -25,6 +28,7 @@ const DEPTH_MARGIN: usize = 2;
 /// With the margin, this is the longest document that can be loaded.
 const ASSUMED_LOAD_SIZE: usize = (1 << 20) / SIZE_MARGIN;
 
+/// Which of its two lowerings an expression is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Form {
     Value,
@@ -39,8 +43,9 @@ pub(super) struct DryRun<'db> {
     deepest: usize,
 }
 
+/// What lowering a declaration or an expression would cost, and the error that it would meet.
 #[derive(Clone, Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
-struct Outcome<'db> {
+struct Estimate<'db> {
     error: Option<BuildError<'db>>,
     size: usize,
     depth: usize,
@@ -58,12 +63,12 @@ pub fn build_errors<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
             errors.extend(assignments(db, file, Environment::Read).build_error.clone());
         }
         FileKind::Bicep => {
-            let mut total = Outcome::default();
+            let mut total = Estimate::default();
             for &decl in dependency_order(db, file) {
-                let outcome = of_declaration(db, decl);
-                errors.extend(outcome.error.clone());
-                total.size = total.size.saturating_add(outcome.size);
-                total.depth = total.depth.max(outcome.depth);
+                let estimate = declaration_estimate(db, decl);
+                errors.extend(estimate.error.clone());
+                total.size = total.size.saturating_add(estimate.size);
+                total.depth = total.depth.max(estimate.depth);
             }
             errors.extend(json_import_error(db, file));
             let is_near_a_limit = total.size > limits::INLINED_BYTES / SIZE_MARGIN
@@ -87,7 +92,7 @@ fn template_size(db: &dyn Db, file: File) -> usize {
     }
     let own = declarations(db, file)
         .iter()
-        .map(|&decl| of_declaration(db, decl).size);
+        .map(|&decl| declaration_estimate(db, decl).size);
     let modules = declarations_of(db, file, DeclKind::Module)
         .filter_map(|module| link(db, module).file())
         .map(|module| template_size(db, module));
@@ -105,33 +110,39 @@ fn json_import_error<'db>(db: &'db dyn Db, file: File) -> Option<BuildError<'db>
 }
 
 #[salsa::tracked]
-fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Outcome<'db> {
+fn declaration_estimate<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Estimate<'db> {
     let mut lowering = Lowering::for_dry_run(db, decl);
     let context = &DeclContext::of(db, decl);
     match decl.kind(db) {
-        DeclKind::Resource | DeclKind::Module => _ = lowering.deployed(context),
+        DeclKind::Resource | DeclKind::Module => _ = lowering.lower_deployed(context),
         DeclKind::Var if is_inlined(db, decl) => {}
         _ => lowering.add_declaration(context, &mut Template::default(), &mut Vec::new()),
     }
-    lowering.into_outcome()
+    lowering.into_estimate()
 }
 
 #[salsa::tracked]
-fn of_expression<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId, form: Form) -> Outcome<'db> {
+fn expression_estimate<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    expr: ExprId,
+    form: Form,
+) -> Estimate<'db> {
     let mut lowering = Lowering::for_dry_run(db, decl);
     let context = &DeclContext::of(db, decl);
     let value = match form {
         Form::Value => lowering.expression(context, expr),
         Form::Identity => lowering.identity_form(context, expr),
     };
-    Outcome {
+    Estimate {
         lists_outputs: super::reads::lists_outputs(&value),
-        ..lowering.into_outcome()
+        ..lowering.into_estimate()
     }
 }
 
 impl<'db> Lowering<'db> {
-    /// It knows no names for imports and loaded files, since those depend on offsets and would undo the memoising.
+    /// It knows no names for imports and loaded files, since those depend on offsets and would undo
+    /// the memoising.
     fn for_dry_run(db: &'db dyn Db, decl: Decl<'db>) -> Lowering<'db> {
         let dry_run = DryRun {
             decl,
@@ -144,8 +155,9 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// In a dry run, something to stand for `expr` if it belongs to another declaration. Its cost is counted.
-    pub(super) fn measured_elsewhere(
+    /// In a dry run, something to stand for `expr` if it belongs to another declaration. Its cost
+    /// is counted.
+    pub(super) fn dry_run_placeholder(
         &mut self,
         context: &DeclContext<'db>,
         expr: ExprId,
@@ -156,13 +168,13 @@ impl<'db> Lowering<'db> {
             dry_run.deepest = dry_run.deepest.max(self.depth);
             return None;
         }
-        let outcome = of_expression(self.db, context.decl, expr, form);
-        dry_run.copied_size = dry_run.copied_size.saturating_add(outcome.size);
-        dry_run.deepest = dry_run.deepest.max(self.depth + outcome.depth);
-        if let Some(error) = &outcome.error {
-            self.refuse((**error).clone());
+        let estimate = expression_estimate(self.db, context.decl, expr, form);
+        dry_run.copied_size = dry_run.copied_size.saturating_add(estimate.size);
+        dry_run.deepest = dry_run.deepest.max(self.depth + estimate.depth);
+        if let Some(error) = &estimate.error {
+            self.fail((**error).clone());
         }
-        Some(if outcome.lists_outputs {
+        Some(if estimate.lists_outputs {
             call(super::reads::LIST_OUTPUTS, [])
         } else {
             call("null", [])
@@ -176,11 +188,11 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn into_outcome(self) -> Outcome<'db> {
+    fn into_estimate(self) -> Estimate<'db> {
         let Some(dry_run) = self.dry_run else {
-            return Outcome::default();
+            return Estimate::default();
         };
-        Outcome {
+        Estimate {
             error: self.build_error,
             size: self.size.saturating_add(dry_run.copied_size),
             depth: dry_run.deepest,

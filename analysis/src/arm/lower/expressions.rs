@@ -1,4 +1,9 @@
-//! Literals, operators, names, loops and calls.
+//! Ordinary expressions: literals, operators, names, loops and calls.
+//!
+//! An operator becomes a call of its ARM function, an interpolation a `format`, and a spread a
+//! `flatten` or `shallowMerge`. A `for` becomes a `copy` loop where a template allows one, and a
+//! call of `map` elsewhere. A `copy` loop has no item variable, so the item is written as
+//! `array[copyIndex()]`.
 
 use super::dry_run::Form;
 use super::imports::symbol;
@@ -20,11 +25,11 @@ impl<'db> Lowering<'db> {
         context: &DeclContext<'db>,
         expr: ExprId,
     ) -> Expression {
-        if let Some(stand_in) = self.measured_elsewhere(context, expr, Form::Value) {
+        if let Some(stand_in) = self.dry_run_placeholder(context, expr, Form::Value) {
             return stand_in;
         }
-        let lowered = self.bounded(context.decl.at(expr), |lowering| {
-            lowering.unbounded(context, expr)
+        let lowered = self.within_limits(context.decl.at(expr), |lowering| {
+            lowering.expression_by_kind(context, expr)
         });
         self.located(context.decl, expr, lowered)
     }
@@ -48,13 +53,15 @@ impl<'db> Lowering<'db> {
         call("variables", [(&self.template_name(variable)).into()])
     }
 
-    /// The position in the loop `binder`.
+    /// The current index of the `for` expression `binder`. A loop in a variable or a property is
+    /// named after it, as in `copyIndex('disks')`. The loop of a resource, module or output has no
+    /// name.
     pub(super) fn loop_index(&mut self, context: &DeclContext<'db>, binder: ExprId) -> Expression {
         let (body, db) = (context.body, self.db);
         let mut placed = binder;
         while let Some(outer) = body
             .parent(placed)
-            .filter(|&outer| unwrapped(context, outer) == binder)
+            .filter(|&outer| skip_casts(context, outer) == binder)
         {
             placed = outer;
         }
@@ -76,7 +83,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn unbounded(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
+    fn expression_by_kind(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
         match &context.body[expr] {
             Expr::Null => Expression::Null,
             Expr::Bool(value) => (*value).into(),
@@ -255,6 +262,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
+    /// A use of a function's parameter, of a loop's item or index, or of a lambda's parameter.
     pub(super) fn local(
         &mut self,
         context: &DeclContext<'db>,
@@ -294,7 +302,8 @@ impl<'db> Lowering<'db> {
         call("lambda", names.chain([lower(self, context, body)]))
     }
 
-    /// Whether the loop `binder` becomes a call of `map`, because a template has no `copy` for its place.
+    /// Whether the loop `binder` becomes a call of `map`, because a template has no `copy` for its
+    /// place.
     fn is_mapped(&self, context: &DeclContext<'db>, binder: ExprId) -> bool {
         let body = context.body;
         if self.is_parameter_file() {
@@ -382,7 +391,7 @@ impl<'db> Lowering<'db> {
                 call("map", [identities, self.expression(context, lambda)])
             }
             _ if loads_file(name) => self.load(context, expr),
-            _ if let Some(read) = self.readdressed(context, expr, written) => read,
+            _ if let Some(read) = self.readdress_call(context, expr, written) => read,
             _ => call(
                 written.name.text.clone(),
                 self.expressions(context, &written.args),
@@ -392,7 +401,7 @@ impl<'db> Lowering<'db> {
 }
 
 /// `expr` without `!` and `any(...)`, which leave no trace.
-pub(super) fn unwrapped(context: &DeclContext<'_>, mut expr: ExprId) -> ExprId {
+pub(super) fn skip_casts(context: &DeclContext<'_>, mut expr: ExprId) -> ExprId {
     loop {
         expr = match &context.body[expr] {
             Expr::NonNull(operand) => *operand,

@@ -1,10 +1,11 @@
 //! Extensions: their declarations, and the configuration that a module call passes to them.
 //!
-//! A configuration is passed as settings, each `{ value }` or `{ keyVaultReference }`. `extensions('name').config` gives
-//! this deployment's own in the same form, so it can be handed on as it is, and must be unwrapped for any other use.
+//! A configuration is passed as settings, each `{ value }` or `{ keyVaultReference }`.
+//! `extensions('name').config` gives this deployment's own in the same form, so it can be handed on
+//! as it is, and must be unwrapped for any other use.
 
 use super::accesses::Step;
-use super::expressions::{Lower, unwrapped};
+use super::expressions::{Lower, skip_casts};
 use super::{DeclContext, Lowering};
 use crate::arm::expression::guarded;
 use crate::arm::{Expression, LanguageVersion, Object, call, object};
@@ -107,7 +108,7 @@ impl<'db> Lowering<'db> {
         if let Some(choice) = self.each_branch(context, value, Self::setting) {
             return choice;
         }
-        if let Some((config, name)) = context.body.named_access(unwrapped(context, value))
+        if let Some((config, name)) = context.body.named_access(skip_casts(context, value))
             && let Some(own) = self.own_config(context, config)
         {
             return own.get(name);
@@ -117,7 +118,7 @@ impl<'db> Lowering<'db> {
 
     /// This deployment's settings, if `expr` is the `config` of an extension.
     fn own_config(&self, context: &DeclContext<'db>, expr: ExprId) -> Option<Expression> {
-        let (base, member) = context.body.named_access(unwrapped(context, expr))?;
+        let (base, member) = context.body.named_access(skip_casts(context, expr))?;
         Some(self.extension_named(context, base)?.get(member))
     }
 
@@ -145,7 +146,7 @@ impl<'db> Lowering<'db> {
             condition,
             then,
             otherwise,
-        } = context.body[unwrapped(context, expr)]
+        } = context.body[skip_casts(context, expr)]
         else {
             return None;
         };
@@ -161,7 +162,7 @@ impl<'db> Lowering<'db> {
         expr: ExprId,
         lower: Lower<'db>,
     ) -> Option<Expression> {
-        let Expr::Object(entries) = &context.body[unwrapped(context, expr)] else {
+        let Expr::Object(entries) = &context.body[skip_casts(context, expr)] else {
             return None;
         };
         let mut members = Object::default();

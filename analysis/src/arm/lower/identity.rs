@@ -1,6 +1,11 @@
-//! Which resource or module an expression means, and its type, name, id and place.
+//! Which resource or module an expression refers to (its *target*), and what identifies that: type,
+//! name, scope and id.
+//!
+//! All of it is built from the target's declaration, without asking Azure. `crate::deployment` has
+//! already worked out the parent and the scope. This file lowers the expressions that it found,
+//! each in its own declaration and in the right iteration of a loop.
 
-use super::expressions::unwrapped;
+use super::expressions::skip_casts;
 use super::indirect::pick;
 use super::{DeclContext, Lowering};
 use crate::arm::{DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call};
@@ -14,7 +19,7 @@ use crate::types::{Kind, Resource, Ty, declared_type, resource_of};
 
 const MANAGEMENT_GROUP_TYPE: &str = "Microsoft.Management/managementGroups";
 
-/// An id that is `None` is that of the running deployment.
+/// The ids that name a scope. One that is `None` is that of the running deployment.
 pub(super) struct ScopeIds {
     pub(super) subscription: Option<Expression>,
     /// Of the resource group or the management group.
@@ -22,13 +27,14 @@ pub(super) struct ScopeIds {
 }
 
 impl<'db> Lowering<'db> {
-    /// The one resource or module that `expr` stands for, or the parameter through which a resource is passed.
+    /// The one resource or module that `expr` stands for, or the parameter through which a resource
+    /// is passed.
     pub(super) fn target(
         &mut self,
         context: &DeclContext<'db>,
         expr: ExprId,
     ) -> Option<DeclContext<'db>> {
-        let (db, expr) = (self.db, unwrapped(context, expr));
+        let (db, expr) = (self.db, skip_casts(context, expr));
         // Such as `var r = any(resource)`.
         if *context.inference.ty(expr).kind(db) == Kind::Any
             && let Some(value) = context
@@ -37,7 +43,7 @@ impl<'db> Lowering<'db> {
                 .variable_value(db)
                 .filter(|it| is_inlined(db, it.decl))
         {
-            return self.bounded(value.place(), |it| {
+            return self.within_limits(value.place(), |it| {
                 it.target(&DeclContext::of(db, value.decl), value.expr)
             });
         }
@@ -57,7 +63,8 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// What `reference`, which was worked out for `from`, points to.
+    /// The context of the declaration and iteration that `reference` points to. `from` is the
+    /// declaration that holds the reference, in which its index is lowered.
     pub(super) fn referred(
         &mut self,
         from: &DeclContext<'db>,
@@ -74,6 +81,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
+    /// Whether the template has an entry for `target` under a symbolic name.
     pub(super) fn has_symbol(&self, target: &DeclContext<'db>) -> bool {
         self.is_symbolic()
             && target.decl.kind(self.db) != DeclKind::Param
@@ -163,8 +171,8 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn id(&mut self, target: &DeclContext<'db>) -> Expression {
-        self.bounded(target.decl.at(Anchor::Name), |lowering| {
-            lowering.unbounded_id(target)
+        self.within_limits(target.decl.at(Anchor::Name), |lowering| {
+            lowering.id_in_scope(target)
         })
     }
 
@@ -194,7 +202,8 @@ impl<'db> Lowering<'db> {
             return;
         }
         let ids = self.scope_ids(context, place);
-        // Official quirk: a module, or a resource seen from a management group, names one by a relative id.
+        // Official quirk: a module, or a resource seen from a management group, names one by a
+        // relative id.
         let has_full_id =
             context.decl.kind(self.db) == DeclKind::Resource && own != TargetScope::ManagementGroup;
         match (place.level(own), ids.subscription, ids.name) {
@@ -267,14 +276,15 @@ impl<'db> Lowering<'db> {
         self.expression(&context, value.expr)
     }
 
-    /// Also of what `resourceGroup()` returns, which a caller may pass. That has its subscription only in its id.
+    /// Also of what `resourceGroup()` returns, which a caller may pass. That has its subscription
+    /// only in its id.
     fn subscription_of(&mut self, group: Expression) -> Expression {
         let is_listed = call("contains", [self.copy(&group), "subscriptionId".into()]);
         let in_id = call("split", [self.copy(&group).get("id"), "/".into()]).get(2);
         call("if", [is_listed, group.get("subscriptionId"), in_id])
     }
 
-    fn unbounded_id(&mut self, target: &DeclContext<'db>) -> Expression {
+    fn id_in_scope(&mut self, target: &DeclContext<'db>) -> Expression {
         let db = self.db;
         if target.decl.kind(db) == DeclKind::Param {
             return call("parameters", [target.decl.name(db).into()]);
@@ -313,12 +323,12 @@ impl<'db> Lowering<'db> {
         )
     }
 
-    /// One for each level of the type.
+    /// The parts of the full name, one for each level of the type: `vnet` and `subnet`.
     fn name_segments(&mut self, target: &DeclContext<'db>) -> Vec<Expression> {
         let name = self.own_resource_name(target);
         if let Some(parent) = parent(self.db, target.decl) {
             let parent = self.referred(target, parent);
-            let mut names = self.bounded(target.decl.at(Anchor::Name), |lowering| {
+            let mut names = self.within_limits(target.decl.at(Anchor::Name), |lowering| {
                 lowering.name_segments(&parent)
             });
             names.push(name);
@@ -335,7 +345,8 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// Fits the 64 characters of a deployment's name, with the hash and the index.
+    /// The name of a module that has no `name`. With the hash and the index, it fits the 64
+    /// characters of a deployment's name.
     fn generated_name(&mut self, module: &DeclContext<'db>) -> Expression {
         let symbol = module.decl.name(self.db);
         let repeated = module
@@ -371,6 +382,7 @@ impl<'db> Lowering<'db> {
         self.iteration_context(from, value.decl, iteration.as_ref())
     }
 
+    /// The context of `decl`, for the iteration `index` of its loop if one is given.
     fn iteration_context(
         &mut self,
         from: &DeclContext<'db>,

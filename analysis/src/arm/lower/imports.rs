@@ -1,5 +1,9 @@
-//! Imports are copied into the template, with all that they refer to. What the file does not name itself is
-//! called `_N.name`, where `N` numbers the file that it comes from.
+//! Imported types, variables and functions.
+//!
+//! A template cannot refer to another file, so each import is copied into it, along with all that
+//! the import refers to in turn. Those indirect imports, and the members of an `import * as`, have
+//! no name in the importing file. They get the generated name `_N.name`, where `N` numbers the file
+//! that they come from.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -19,13 +23,14 @@ use crate::resolve::artifact::Artifact;
 use crate::resolve::{Export, bindings, exported_through, exports, imported, link};
 use crate::template::ORIGIN_KEY;
 
+/// Everything that a file imports, directly or not, with its name in the template.
 #[derive(Default)]
 pub(super) struct Imports<'db> {
     /// Each with the name that the importing file gives it, if any.
     symbols: IndexMap<Export<'db>, Option<Name>, FxBuildHasher>,
     /// Each with its path from the importing file, or its registry reference.
     pub(super) files: FxHashMap<File, String>,
-    made_up: FxHashMap<Unnamed<'db>, Name>,
+    generated_names: FxHashMap<Unnamed<'db>, Name>,
 }
 
 /// What needs a name in the template, and gets none from the importing file.
@@ -55,6 +60,7 @@ impl<'db> Imports<'db> {
                 _ => {}
             }
         }
+        // Add what the imports refer to. The map is its own work list.
         let mut next = 0;
         while let Some((symbol, _)) = imports.symbols.get_index(next) {
             for referred in references(db, symbol) {
@@ -67,58 +73,61 @@ impl<'db> Imports<'db> {
             .iter()
             .map(|&source| (source, source_name(db, file, &files, source)))
             .collect();
-        imports.make_up_names(db);
+        imports.generate_names(db);
         imports
     }
 
     /// The variable that holds the result of each `load*` call in an imported declaration.
     pub(super) fn loads(&self) -> impl Iterator<Item = (Load<'db>, Name)> {
-        self.made_up.iter().filter_map(|(it, name)| match it {
-            Unnamed::Load(load) => Some((*load, name.clone())),
-            Unnamed::Symbol(_) => None,
-        })
+        self.generated_names
+            .iter()
+            .filter_map(|(it, name)| match it {
+                Unnamed::Load(load) => Some((*load, name.clone())),
+                Unnamed::Symbol(_) => None,
+            })
     }
 
-    /// As the official compiler does. One count numbers the files, and whatever has no identifier to put after the dot.
-    fn make_up_names(&mut self, db: &'db dyn Db) {
+    /// Names all that the importing file does not name, with the official compiler's numbering.
+    fn generate_names(&mut self, db: &'db dyn Db) {
         let mut all: Vec<(File, &str, Unnamed<'db>)> = Vec::new();
-        for (symbol, given) in &self.symbols {
-            all.extend(given.is_none().then(|| {
-                (
-                    symbol.file,
-                    symbol.name.as_str(),
-                    Unnamed::Symbol(symbol.clone()),
-                )
-            }));
-            let loads = symbol.decl.into_iter().flat_map(|decl| hoisted(db, decl));
-            all.extend(loads.map(|load| (symbol.file, "$", Unnamed::Load(load))));
+        for (symbol, given_name) in &self.symbols {
+            if given_name.is_none() {
+                all.push((symbol.file, &symbol.name, Unnamed::Symbol(symbol.clone())));
+            }
+            if let Some(decl) = symbol.decl {
+                for load in hoisted(db, decl) {
+                    all.push((symbol.file, "$", Unnamed::Load(load)));
+                }
+            }
         }
-        all.sort_by_cached_key(|(file, name, it)| {
-            let start = if let Unnamed::Load((decl, expr)) = it {
-                Some(decl.source(db).range(*expr).start())
-            } else {
-                None
-            };
+        all.sort_by_cached_key(|(file, name, unnamed)| {
+            let path = self.files[file].to_ascii_uppercase();
             // An underscore sorts before `$`.
-            (
-                self.files[file].to_ascii_uppercase(),
-                name.to_lowercase().replace('_', " "),
-                start,
-            )
+            let name = name.to_lowercase().replace('_', " ");
+            let offset = match unnamed {
+                Unnamed::Load((decl, expr)) => Some(decl.source(db).range(*expr).start()),
+                Unnamed::Symbol(_) => None,
+            };
+            (path, name, offset)
         });
-        let (mut count, mut numbers) = (0, FxHashMap::default());
-        let mut next = || {
+
+        // Official quirk: one counter numbers both the files and whatever has no identifier to put
+        // after the dot, which gives names such as `_1._2`.
+        let mut count = 0;
+        let mut next_number = || {
             count += 1;
             format!("_{count}")
         };
-        for (file, name, it) in all {
-            let prefix: &String = numbers.entry(file).or_insert_with(&mut next);
-            let own = if is_identifier(name) {
+        let mut prefixes = FxHashMap::default();
+        for (file, name, unnamed) in all {
+            let prefix: &String = prefixes.entry(file).or_insert_with(&mut next_number);
+            let suffix = if is_identifier(name) {
                 name.to_owned()
             } else {
-                next()
+                next_number()
             };
-            self.made_up.insert(it, format!("{prefix}.{own}").into());
+            self.generated_names
+                .insert(unnamed, format!("{prefix}.{suffix}").into());
         }
     }
 }
@@ -128,7 +137,11 @@ impl<'db> Lowering<'db> {
     pub(super) fn template_name(&self, symbol: &Export<'db>) -> Name {
         let given = self.imports.symbols.get(symbol).and_then(Option::as_ref);
         given
-            .or_else(|| self.imports.made_up.get(&Unnamed::Symbol(symbol.clone())))
+            .or_else(|| {
+                self.imports
+                    .generated_names
+                    .get(&Unnamed::Symbol(symbol.clone()))
+            })
             .unwrap_or(&symbol.name)
             .clone()
     }
@@ -144,7 +157,8 @@ impl<'db> Lowering<'db> {
             .keys()
             .map(|symbol| (self.template_name(symbol), symbol.clone()))
             .collect();
-        // Official quirk: functions go by the names that they were declared with, which orders their namespaces.
+        // Official quirk: functions go by the names that they were declared with, which orders
+        // their namespaces.
         all.sort_by_cached_key(|(name, symbol)| match symbol.kind {
             DeclKind::Func => (symbol.name.to_lowercase(), name.clone()),
             _ => (String::new(), name.clone()),
@@ -176,6 +190,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
+    /// The metadata that says which file an import came from, and under which name.
     fn origin(&self, symbol: &Export<'db>) -> Expression {
         let source = (
             "sourceTemplate",
@@ -244,12 +259,14 @@ fn named<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Export<'db>> {
     }
 }
 
+/// The export `name` of an `import * as namespace`.
 fn through<'db>(db: &'db dyn Db, namespace: Decl<'db>, name: &str) -> Option<Export<'db>> {
     (namespace.kind(db) == DeclKind::ImportedAll)
         .then(|| exported_through(db, namespace, name))?
         .cloned()
 }
 
+/// The types, variables and functions that the definition of `of` refers to.
 fn references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
     let Some(decl) = of.decl else {
         return json_references(db, of);

@@ -1,18 +1,19 @@
 //! Scopes and names that are reached through values: choices, objects, arrays, loops and lambdas.
 //!
-//! A template has no value for `resourceGroup('shared')`, and its value for a resource lacks the name. So the
-//! expression that leads there is lowered a second time, in its *identity form*. Each scope becomes an object of its
-//! ids, each resource an object of its `id`, `name`, `type` and `apiVersion`, and the variables that hold either are
-//! written out. Resource Manager then does the choosing, and the wanted member is picked from the result:
+//! A template has no value for `resourceGroup('shared')`, and its value for a resource lacks the
+//! name. So the expression that leads there is lowered a second time, in its *identity form*. Each
+//! scope becomes an object of its ids, each resource an object of its `id`, `name`, `type` and
+//! `apiVersion`, and the variables that hold either are written out. Resource Manager then does the
+//! choosing, and the wanted member is picked from the result:
 //!
 //! ```text
 //! var home = isShared ? resourceGroup('shared') : resourceGroup()
 //! scope: home      =>      "resourceGroup": "[if(parameters('isShared'), 'shared', resourceGroup().name)]"
 //! ```
 
-use super::accesses::take;
+use super::accesses::apply_access;
 use super::dry_run::Form;
-use super::expressions::unwrapped;
+use super::expressions::skip_casts;
 use super::identity::current_subscription;
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call, object};
@@ -38,7 +39,7 @@ impl<'db> Lowering<'db> {
             return Some(chosen);
         }
         let is_safe = has_safe_access(context.body, access);
-        let plain = |base: Expression| take(base, member.into(), is_safe, false, false);
+        let plain = |base: Expression| apply_access(base, member.into(), is_safe, false, false);
         let (computed, is_mixed) = match read {
             IndirectRead::FromIdentity if is_safe => {
                 return Some(plain(self.identity_form(context, base)));
@@ -74,15 +75,15 @@ impl<'db> Lowering<'db> {
 
     /// `expr`, with an object of ids in place of each scope and each resource.
     pub(super) fn identity_form(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
-        if let Some(stand_in) = self.measured_elsewhere(context, expr, Form::Identity) {
+        if let Some(stand_in) = self.dry_run_placeholder(context, expr, Form::Identity) {
             return stand_in;
         }
-        self.bounded(context.decl.at(expr), |lowering| {
-            lowering.unbounded_identity_form(context, unwrapped(context, expr))
+        self.within_limits(context.decl.at(expr), |lowering| {
+            lowering.identity_form_by_kind(context, skip_casts(context, expr))
         })
     }
 
-    fn unbounded_identity_form(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
+    fn identity_form_by_kind(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
         let (db, at) = (self.db, context.decl.written(expr));
         if let Some(target) = self.target(context, expr) {
             return self.identity_object(&target);
@@ -120,7 +121,7 @@ impl<'db> Lowering<'db> {
             Expr::Member { base, name, .. } if !self.reads_inside_identity(at) => {
                 let base = self.identity_form(context, *base);
                 let is_safe = has_safe_access(context.body, expr);
-                take(base, (&name.text).into(), is_safe, false, false)
+                apply_access(base, (&name.text).into(), is_safe, false, false)
             }
             Expr::Index {
                 base,
@@ -131,7 +132,7 @@ impl<'db> Lowering<'db> {
                 let base = self.identity_form(context, *base);
                 let key = self.expression(context, *index);
                 let is_safe = has_safe_access(context.body, expr);
-                take(base, key, is_safe, *from_end, false)
+                apply_access(base, key, is_safe, *from_end, false)
             }
             Expr::For { body, .. } if context.body.value == Some(expr) => self
                 .for_each_iteration(context, |lowering, item| {
@@ -165,8 +166,8 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// The array of `lower` for each iteration of the declaration's loop. Like `references`, it leaves out what is not
-    /// deployed.
+    /// The array of `lower` for each iteration of the declaration's loop. Like `references`, it
+    /// leaves out what is not deployed.
     fn for_each_iteration(
         &mut self,
         context: &DeclContext<'db>,
@@ -225,7 +226,8 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// Whether `access` gives something inside a resource or a scope, such as its location. An identity lacks that.
+    /// Whether `access` gives something inside a resource or a scope, such as its location. An
+    /// identity lacks that.
     fn reads_inside_identity(&self, access: ExprRef<'db>) -> bool {
         let db = self.db;
         access.sources(db).iter().any(|source| {

@@ -1,4 +1,8 @@
-//! Imports from an ARM template: reading its parts, and changing what they refer to.
+//! Imports from an ARM JSON template.
+//!
+//! There is no Bicep to lower here. The definition, variable or function is read from the JSON and
+//! copied, and each `$ref`, `variables(...)` and call of a user function in it is changed to the
+//! name that `imports` chose. The same walk tells `imports` what else must be copied.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -12,7 +16,8 @@ use crate::hir::{Anchor, DeclKind, Name, declarations_of};
 use crate::resolve::Export;
 use crate::template::{EXPORT_KEY, FUNCTION_NAMESPACE, entry, field, split_reference, template};
 
-/// The keys of a schema or a function that are looked for in the copy, where only this spelling counts.
+/// The keys of a schema or a function that are looked for in the copy, where only this spelling
+/// counts.
 const KEYWORDS: [&str; 12] = [
     "$ref",
     "additionalProperties",
@@ -89,7 +94,8 @@ pub(super) fn json_references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Exp
     found
 }
 
-/// Reads parts of one template. `rename` gets each part that they refer to, spelt as where it is declared.
+/// Reads parts of one template. `rename` gets each part that they refer to, spelt as where it is
+/// declared.
 struct Copier<'db, Rename> {
     file: File,
     parts: &'db Parts,
@@ -137,7 +143,8 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
         self.renamed(value)
     }
 
-    /// A schema, or a function with those of its parameters and output. Only the output's `value` is computed.
+    /// A schema, or a function with those of its parameters and output. Only the output's `value`
+    /// is computed.
     fn schema(&mut self, schema: &Value) -> Copied {
         let members = match schema {
             Value::Array(all) => {

@@ -1,4 +1,7 @@
-//! The `load*` functions. Most results go into a variable of their own, since an expression's length is limited.
+//! The `load*` functions, which put the content of another file into the template.
+//!
+//! Resource Manager limits the length of an expression. So most results are *hoisted*: they go into
+//! a generated variable, `$fxv#N`, and the call becomes a read of that variable.
 
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call};
@@ -68,7 +71,7 @@ impl<'db> Lowering<'db> {
             Some(value) => {
                 let content = Expression::from(&value);
                 self.size += content.size();
-                self.bounded(context.decl.at(expr), |_| content)
+                self.within_limits(context.decl.at(expr), |_| content)
             }
             None => self.unsupported(
                 context.decl.at(expr),

@@ -1,4 +1,41 @@
-//! From a checked file to a `Template`. Code with errors lowers to something meaningless, but never panics.
+//! Lowering: from a checked Bicep file to the [`Template`] that deploys it.
+//!
+//! Most of Bicep has a direct counterpart: `a + b` is `add(a, b)`, and a parameter `p` is
+//! `parameters('p')`. The work lies in what a template lacks. It has no symbol to read a resource's
+//! name or id from, no imports, no variable that may depend on a deployed resource, and loops only
+//! in a few places. So lowering copies: the name of a resource goes into every id that needs it, an
+//! import into every template that uses it, and a variable that reads a resource into each of its
+//! uses.
+//!
+//! There are two types to know:
+//!
+//! - [`Lowering`] holds the state for one file. Each submodule adds the methods for one part of the
+//!   language to it.
+//! - [`DeclContext`] says which declaration an `ExprId` belongs to and, for a loop, which iteration
+//!   is meant. Copying an expression from another declaration means lowering it with that
+//!   declaration's context.
+//!
+//! Take `output id string = disks[2].id`, where `disks` is a loop of resources. `add_declaration`
+//! starts on the output, and `expression` hands its value to `access`. That asks `target` what
+//! `disks[2]` is, and gets the context of `disks` with the index `2`. `read` knows that an id needs
+//! no request to Azure, so `id` builds `resourceId(type, name)`. The name is lowered in the context
+//! of `disks`, where `2` takes the place of `copyIndex()`.
+//!
+//! What must stay true:
+//!
+//! - Lowering never panics. A file with errors gives a meaningless template, which callers must not
+//!   write.
+//! - Methods return an `Expression`, not a `Result`. The first build error is stored by `fail`,
+//!   later expressions lower to null at once, and `finish` returns the error. Every entry point
+//!   must call `finish`.
+//! - Copying can grow exponentially, so recursion goes through `within_limits`, and lowered
+//!   expressions are duplicated with `copy`. Both count against the limits.
+//! - Decisions that diagnostics need too (what is inlined, scopes, dependencies) are made in
+//!   `crate::deployment`. This module only carries them out.
+//!
+//! The same code runs in three modes: a build, a dry run that only looks for build errors
+//! (`dry_run`), and a lowering for the planner that keeps source positions (`sources`). Separate
+//! walkers would be simpler each, but `check` and `plan` could then disagree with `build`.
 
 mod accesses;
 mod dry_run;
@@ -53,6 +90,7 @@ pub fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, BuildError<'d
     lowering.finish(template)
 }
 
+/// The state of lowering one file.
 pub(super) struct Lowering<'db> {
     db: &'db dyn Db,
     file: File,
@@ -64,22 +102,26 @@ pub(super) struct Lowering<'db> {
     dry_run: Option<DryRun<'db>>,
     /// Set when the template is for the planner.
     sources: Option<Sources<'db>>,
-    /// The first refusal. From then on every expression lowers to null at once.
+    /// The first error. From then on every expression lowers to null at once.
     build_error: Option<BuildError<'db>>,
+    /// Roughly the bytes produced so far, for `limits::INLINED_BYTES`.
     size: usize,
     /// The length of the modules' templates so far.
     embedded: usize,
+    /// How deeply the current expression is nested, for `limits::EXPRESSION_DEPTH`.
     depth: usize,
 }
 
-/// A declaration whose expressions are being lowered. For a loop of resources or modules, it stands for one of them.
+/// A declaration whose expressions are being lowered. For a loop of resources or modules, it stands
+/// for one of them.
 #[derive(Clone)]
 pub(super) struct DeclContext<'db> {
     decl: Decl<'db>,
     body: &'db Body,
     bindings: &'db Bindings<'db>,
     inference: &'db Inference<'db>,
-    /// Which item of the loop, when it is seen from elsewhere. It takes the place of `copyIndex()`.
+    /// The iteration that another declaration refers to, such as the `2` of `disks[2]`. It takes
+    /// the place of `copyIndex()`.
     index: Option<Expression>,
 }
 
@@ -105,6 +147,7 @@ impl<'db> Lowering<'db> {
         lowering
     }
 
+    /// Like `new`, but imports and loaded files get no generated names.
     fn without_names(db: &'db dyn Db, file: File) -> Lowering<'db> {
         Lowering {
             db,
@@ -121,7 +164,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// `result`, unless something was refused since the last call.
+    /// `result`, or the build error that was recorded since the last call.
     pub(super) fn finish<T>(&mut self, result: T) -> Result<T, BuildError<'db>> {
         self.build_error.take().map_or(Ok(result), Err)
     }
@@ -220,7 +263,8 @@ impl<'db> Lowering<'db> {
         schema
     }
 
-    /// `name` has its namespace before a dot, unless that is the usual one.
+    /// Lowers a `func`. `name` is what the template calls it: `namespace.name`, or a bare name in
+    /// the default namespace.
     fn function(&mut self, context: &DeclContext<'db>, name: &str) -> Function {
         let parameter = |&local| {
             let local: &crate::hir::Local = &context.body[local];
@@ -256,7 +300,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// What `schema` gives, marked if this file exports it.
+    /// The schema that `schema` builds, with the export mark if this file exports the declaration.
     fn exported(
         &mut self,
         context: &DeclContext<'db>,
@@ -280,6 +324,8 @@ impl<'db> Lowering<'db> {
         object([name, description, ty].into_iter().flatten())
     }
 
+    /// Whether the template keys its resources by symbolic name, and does not list them in an
+    /// array.
     fn is_symbolic(&self) -> bool {
         self.language != LanguageVersion::V1
     }
@@ -289,12 +335,16 @@ impl<'db> Lowering<'db> {
     }
 
     /// Runs one step of the recursion within the bounds on depth and size.
-    fn bounded<T: Default>(&mut self, place: Place<'db>, step: impl FnOnce(&mut Self) -> T) -> T {
+    fn within_limits<T: Default>(
+        &mut self,
+        place: Place<'db>,
+        step: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.size += NODE_SIZE;
         if self.depth >= limits::EXPRESSION_DEPTH || self.size > limits::INLINED_BYTES {
             let message = "The template grows too large or too deep here. Variables that read a resource or module, \
                            and the names of resources, are copied to each place that uses them.";
-            self.refuse(Finding::new(codes::LIMIT_EXCEEDED, place, message));
+            self.fail(Finding::new(codes::LIMIT_EXCEEDED, place, message));
         }
         if self.build_error.is_some() {
             return T::default();
@@ -305,7 +355,7 @@ impl<'db> Lowering<'db> {
         result
     }
 
-    /// A copy that counts towards the bound on size.
+    /// Clones `expression`, and counts the clone against the limit on size.
     fn copy(&mut self, expression: &Expression) -> Expression {
         self.size += expression.size();
         if self.size > limits::INLINED_BYTES {
@@ -315,18 +365,22 @@ impl<'db> Lowering<'db> {
         }
     }
 
+    /// Records that the limit on size was passed, where no better place is known than the first
+    /// declaration.
     fn overflow(&mut self) -> Expression {
         let first = declarations(self.db, self.file)[0];
-        self.bounded(first.at(Anchor::Name), |_| Expression::Null)
+        self.within_limits(first.at(Anchor::Name), |_| Expression::Null)
     }
 
-    fn refuse(&mut self, finding: Finding<'db>) -> Expression {
+    /// Records a build error, unless there is one already. Returns a placeholder to carry on with.
+    fn fail(&mut self, finding: Finding<'db>) -> Expression {
         self.build_error.get_or_insert_with(|| Box::new(finding));
         Expression::Null
     }
 
+    /// Fails with "A template cannot express `what`."
     pub(super) fn unsupported(&mut self, place: Place<'db>, what: &str) -> Expression {
-        self.refuse(Finding::new(
+        self.fail(Finding::new(
             codes::NO_TEMPLATE_FORM,
             place,
             format!("A template cannot express {what}."),
@@ -344,6 +398,7 @@ fn language(db: &dyn Db, file: File) -> LanguageVersion {
     }
 }
 
+/// Splits `namespace.name`. A name without a dot is in the default namespace.
 fn function_name(name: &str) -> (Name, Name) {
     let (namespace, name) = name.split_once('.').unwrap_or((FUNCTION_NAMESPACE, name));
     (namespace.into(), name.into())

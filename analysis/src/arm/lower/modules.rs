@@ -1,6 +1,11 @@
-//! A module is a nested deployment with its template inside.
+//! Module declarations.
+//!
+//! A module becomes a `Microsoft.Resources/deployments` resource that holds the module's whole
+//! template. That template is built once for all callers, by `template_text`, and is embedded as
+//! finished JSON. Each entry of `params` becomes `{ value }`, or `{ reference }` for a secret in a
+//! key vault.
 
-use super::expressions::unwrapped;
+use super::expressions::skip_casts;
 use super::indirect::pick;
 use super::{DeclContext, Lowering};
 use crate::arm::expression::guarded;
@@ -62,40 +67,46 @@ impl<'db> Lowering<'db> {
             .then(|| call(source, []).get("location"))
     }
 
+    /// The `template` of the nested deployment, or the `templateLink` to a template spec.
     fn template_member(&mut self, context: &DeclContext<'db>) -> (&'static str, Expression) {
+        if let Some(Artifact::TemplateSpec(spec)) = Artifact::linked_by(self.db, context.decl) {
+            let link = object([("id", spec.resource_id().as_str().into())]);
+            return ("templateLink", link);
+        }
+        ("template", self.embedded_template(context))
+    }
+
+    /// The module's template, or null where nothing would use it.
+    fn embedded_template(&mut self, context: &DeclContext<'db>) -> Expression {
         let db = self.db;
-        if let Some(Artifact::TemplateSpec(spec)) = Artifact::linked_by(db, context.decl) {
-            return (
-                "templateLink",
-                object([("id", spec.resource_id().as_str().into())]),
-            );
+        if self.is_for_plan() {
+            return Expression::Null;
         }
-        if self.is_for_plan() || self.dry_run.is_some() && !overrides_allowed(db, context.decl) {
-            return ("template", Expression::Null);
+        // A dry run needs the template only to see whether an override of `@allowed` can be
+        // applied.
+        if self.dry_run.is_some() && !overrides_allowed(db, context.decl) {
+            return Expression::Null;
         }
+        // The file has failed already, or will when it is written.
         if self.embedded > limits::TEMPLATE_BYTES || self.build_error.is_some() {
-            // The file has failed already, or will when it is written, so further modules are not worth building.
-            return ("template", Expression::Null);
+            return Expression::Null;
         }
-        let template = match link(db, context.decl)
-            .file()
-            .map(|file| template_text(db, file))
-        {
-            Some(Ok(text)) => {
-                self.embedded += text.bytes();
-                match relaxed(db, [context.decl], text) {
-                    Ok(text) => Expression::Json(text),
-                    Err(build_error) => self.refuse(*build_error),
-                }
-            }
-            Some(Err(build_error)) => self.refuse((**build_error).clone()),
-            None => self.unsupported(context.decl.at(Anchor::Name), "a module without its file"),
+        let Some(file) = link(db, context.decl).file() else {
+            return self.unsupported(context.decl.at(Anchor::Name), "a module without its file");
         };
-        ("template", template)
+        let text = match template_text(db, file) {
+            Ok(text) => text,
+            Err(build_error) => return self.fail((**build_error).clone()),
+        };
+        self.embedded += text.bytes();
+        match relaxed(db, [context.decl], text) {
+            Ok(text) => Expression::Json(text),
+            Err(build_error) => self.fail(*build_error),
+        }
     }
 
     fn arguments(&mut self, context: &DeclContext<'db>, params: ExprId) -> Expression {
-        let Expr::Object(entries) = &context.body[unwrapped(context, params)] else {
+        let Expr::Object(entries) = &context.body[skip_casts(context, params)] else {
             return self.unsupported(
                 context.decl.at(params),
                 "`params` that are not an object literal",
@@ -114,51 +125,53 @@ impl<'db> Lowering<'db> {
         entries.iter().map(argument).collect::<Object>().into()
     }
 
-    /// Each branch of a ternary is wrapped on its own, since either may refer to a secret and have no `value`.
+    /// One entry of `params`, as `{ value }` or `{ reference }`.
     pub(super) fn argument(&mut self, context: &DeclContext<'db>, value: ExprId) -> Expression {
-        let inner = unwrapped(context, value);
-        match (&context.body[inner], context.inference.callee(inner)) {
-            (
-                &Expr::Ternary {
-                    condition,
-                    then,
-                    otherwise,
-                },
-                _,
-            ) => call(
-                "if",
-                [
-                    self.expression(context, condition),
-                    self.argument(context, then),
-                    self.argument(context, otherwise),
-                ],
-            ),
-            (Expr::Call(written), Some(Callee::Method { name, .. })) if name == "getSecret" => {
-                let vault = match written
-                    .receiver
-                    .and_then(|receiver| self.target(context, receiver))
-                {
-                    Some(vault) => self.id(&vault),
-                    None if let Some(receiver) = written.receiver
-                        && has_identity_form(self.db, context.decl.written(receiver)) =>
-                    {
-                        pick(self.identity_form(context, receiver), "id")
-                    }
-                    None => self.unsupported(
-                        context.decl.at(inner),
-                        "a secret of a vault that is chosen this way",
-                    ),
-                };
-                secret_reference(vault, self.expressions(context, &written.args))
-            }
-            _ => wrapped(
-                self.passed_resource(context, value)
-                    .unwrap_or_else(|| self.expression(context, value)),
-            ),
+        let inner = skip_casts(context, value);
+        // Each branch is wrapped on its own, since either may be a secret, which has no `value`.
+        if let Expr::Ternary {
+            condition,
+            then,
+            otherwise,
+        } = context.body[inner]
+        {
+            let condition = self.expression(context, condition);
+            let then = self.argument(context, then);
+            let otherwise = self.argument(context, otherwise);
+            return call("if", [condition, then, otherwise]);
         }
+        if let Expr::Call(written) = &context.body[inner]
+            && let Some(Callee::Method { name, .. }) = context.inference.callee(inner)
+            && name == "getSecret"
+        {
+            let vault = written
+                .receiver
+                .and_then(|vault| self.vault_id(context, vault));
+            let Some(vault) = vault else {
+                let what = "a secret of a vault that is chosen this way";
+                return self.unsupported(context.decl.at(inner), what);
+            };
+            return secret_reference(vault, self.expressions(context, &written.args));
+        }
+        match self.passed_resource(context, value) {
+            Some(id) => wrapped(id),
+            None => wrapped(self.expression(context, value)),
+        }
+    }
+
+    /// The id of the key vault on which `getSecret` is called.
+    fn vault_id(&mut self, context: &DeclContext<'db>, vault: ExprId) -> Option<Expression> {
+        if let Some(target) = self.target(context, vault) {
+            return Some(self.id(&target));
+        }
+        if !has_identity_form(self.db, context.decl.written(vault)) {
+            return None;
+        }
+        Some(pick(self.identity_form(context, vault), "id"))
     }
 }
 
+/// Puts `{ value }` around an argument.
 fn wrapped(mut value: Expression) -> Expression {
     match &mut value {
         // A ternary from an inlined variable.
@@ -176,7 +189,8 @@ fn wrapped(mut value: Expression) -> Expression {
     object([("value", value)])
 }
 
-/// `template` is that member, or `templateLink`.
+/// The `properties` of a nested deployment. `template` is the key and value of its `template` or
+/// `templateLink`.
 pub(super) fn deployment_properties(
     parameters: Option<Expression>,
     template: (&str, Expression),

@@ -1,4 +1,10 @@
-//! What reading a resource or a module becomes: an expression known at the start, or a `reference`.
+//! Reads of a resource or module, such as `account.id` or `network.outputs.subnet`.
+//!
+//! What the file itself says (`id`, `name`, `type`, `apiVersion`) is computed in place, and costs
+//! no request. The rest comes from Azure during the deployment: `properties` from
+//! `reference(address)`, other members from `reference(address, version, 'full')`, and secure
+//! outputs from a `list*` call. The address is the symbolic name if the template has one for it,
+//! and otherwise the id.
 
 use super::accesses::Step;
 use super::{DeclContext, Lowering};
@@ -49,7 +55,7 @@ impl<'db> Lowering<'db> {
                 } else {
                     self.api_version(target)
                 };
-                return consume(steps, constant);
+                return consume_step(steps, constant);
             }
             "id" => self.id(target),
             "name" => self.own_resource_name(target),
@@ -68,7 +74,7 @@ impl<'db> Lowering<'db> {
         } else {
             value
         };
-        consume(steps, value)
+        consume_step(steps, value)
     }
 
     /// A resource, a module or a loop of them as a value.
@@ -80,7 +86,7 @@ impl<'db> Lowering<'db> {
                 return self.unsupported(target.decl.at(Anchor::Name), what);
             }
             let extent = is_full.then(|| Expression::from("full"));
-            return self.read_active(target, |symbol| {
+            return self.read_active_twin(target, |symbol| {
                 call("references", [symbol].into_iter().chain(extent.clone()))
             });
         }
@@ -91,9 +97,10 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// A `reference()` or `list*()` call that gives a resource's name, where only the dialect makes the template
-    /// symbolic. Without the decorators that name would be found, so the call is given an address that still is.
-    pub(super) fn readdressed(
+    /// Lowers a hand-written `reference('name')` or `list*('name', ...)` in a template that is
+    /// symbolic only because it uses the dialect. A symbolic template does not find a resource by
+    /// its name, so the call gets the id or the symbol instead. `None` for any other call.
+    pub(super) fn readdress_call(
         &mut self,
         context: &DeclContext<'db>,
         expr: ExprId,
@@ -109,7 +116,8 @@ impl<'db> Lowering<'db> {
             Some(symbol) => self.target(&DeclContext::of(db, symbol.decl), symbol.expr)?,
             None => DeclContext::of(db, read.target),
         };
-        // Without an API version, an id would not find a resource that is written in a nested deployment.
+        // Without an API version, an id would not find a resource that is written in a nested
+        // deployment.
         let is_nested =
             uses_apply_deployment(db, read.target) && self.twin_condition(&target).is_none();
         let mut args = vec![if is_nested && written.args.len() == 1 {
@@ -149,7 +157,7 @@ impl<'db> Lowering<'db> {
                 if args.is_empty() {
                     args.push(self.api_version(&target));
                 }
-                self.read_active(&target, |address| {
+                self.read_active_twin(&target, |address| {
                     call(name.clone(), [address].into_iter().chain(args.clone()))
                 })
             }
@@ -162,7 +170,8 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// `resourceInfo('r')`, if the experimental feature is on and the chain `steps` at `expr` starts with one of its members.
+    /// `resourceInfo('r')`, if the experimental feature is on and the chain `steps` at `expr`
+    /// starts with one of its members.
     pub(super) fn resource_info(
         &mut self,
         context: &DeclContext<'db>,
@@ -207,8 +216,10 @@ impl<'db> Lowering<'db> {
         Some(self.id(&target))
     }
 
-    /// Turns the `reference('r')` that `chain` starts with into a GET, if the dialect makes the read at `expr` fresh.
-    pub(super) fn freshen(
+    /// A plain `reference('r')` gives the response to the PUT, which can lack properties. If the
+    /// read at `expr` is `ReadForm::Fresh`, this gives the `reference` at the start of `chain` an
+    /// API version, so that it makes a GET.
+    pub(super) fn apply_fresh_read(
         &mut self,
         context: &DeclContext<'db>,
         expr: ExprId,
@@ -234,6 +245,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
+    /// The `properties` of the deployed resource.
     fn properties(&mut self, target: &DeclContext<'db>) -> Expression {
         if self.twin_condition(target).is_some() {
             return self.full(target).get("properties");
@@ -245,13 +257,15 @@ impl<'db> Lowering<'db> {
         )
     }
 
+    /// The whole deployed resource, with `location`, `identity` and the like.
     fn full(&mut self, target: &DeclContext<'db>) -> Expression {
         let version = self.api_version(target);
-        self.read_active(target, |address| {
+        self.read_active_twin(target, |address| {
             call("reference", [address, version.clone(), "full".into()])
         })
     }
 
+    /// `value`, or null while the condition of `target` is false.
     pub(super) fn if_deployed(
         &mut self,
         target: &DeclContext<'db>,
@@ -263,14 +277,16 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    /// Whether the output that `steps` pick after `outputs` is secure, so that `reference` would lack it.
+    /// Whether the output that `steps` pick after `outputs` is secure, so that `reference` would
+    /// lack it.
     fn reads_secret(&self, module: &DeclContext<'db>, steps: &[Step]) -> bool {
         let db = self.db;
         let Some(outputs) = linked_interface(db, module.decl).map(|interface| interface.outputs)
         else {
             return false;
         };
-        // Official quirk: an output that is picked with brackets is listed as soon as any is secure.
+        // Official quirk: an output that is picked with brackets is listed as soon as any is
+        // secure.
         let named = steps
             .get(1)
             .filter(|step| !step.is_indexed)
@@ -284,8 +300,9 @@ pub(super) fn lists_outputs(value: &Expression) -> bool {
     value.any(&|part| matches!(part, Expression::Call(name, _) if name == LIST_OUTPUTS))
 }
 
-/// Drops the first step, whose result is `value`. If it was safe, the next one takes over its guard.
-pub(super) fn consume(steps: &mut Vec<Step>, value: Expression) -> Expression {
+/// Drops the first step, whose result is `value`. If it was a `.?`, the next step becomes one,
+/// since `value` may be null.
+pub(super) fn consume_step(steps: &mut Vec<Step>, value: Expression) -> Expression {
     let first = steps.remove(0);
     if let Some(next) = steps.first_mut() {
         next.is_safe |= first.is_safe;

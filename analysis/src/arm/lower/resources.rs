@@ -1,4 +1,8 @@
-//! Resources, and what they share with modules: loops, conditions and dependencies.
+//! Resource declarations, and what they share with modules: loops, conditions and `dependsOn`.
+//!
+//! A resource is first lowered as if it had no write policy (`@onlyIfNotExists`,
+//! `@onlyIfModified`). `twins` and `only_if_modified` then replace it with the resources that carry
+//! the policy out.
 
 use std::cmp::Reverse;
 
@@ -13,7 +17,7 @@ use crate::deployment::{
 use crate::hir::{Anchor, Decl, DeclKind, Expr, declarations};
 
 impl<'db> Lowering<'db> {
-    /// In the official compiler's order: nested resources from the inside out, other resources, then modules.
+    /// All of the template's resources, modules included.
     pub(super) fn resources(&mut self) -> Vec<Resource> {
         let db = self.db;
         let is_deployed =
@@ -23,6 +27,8 @@ impl<'db> Lowering<'db> {
             .filter(is_deployed)
             .copied()
             .collect();
+        // Official quirk: nested resources come first, from the inside out, then other resources,
+        // then modules.
         let outer_end = |decl: &Decl<'db>| {
             decl.parent(db)
                 .map(|outer| Reverse(outer.source(db).whole.end()))
@@ -30,13 +36,13 @@ impl<'db> Lowering<'db> {
         decls.sort_by_key(|decl| (decl.kind(db) == DeclKind::Module, Reverse(outer_end(decl))));
         let mut resources = Vec::with_capacity(decls.len());
         for decl in decls {
-            resources.extend(self.deployed(&DeclContext::of(db, decl)));
+            resources.extend(self.lower_deployed(&DeclContext::of(db, decl)));
         }
         resources
     }
 
     /// What stands in the template for a resource or a module.
-    pub(super) fn deployed(&mut self, context: &DeclContext<'db>) -> Vec<Resource> {
+    pub(super) fn lower_deployed(&mut self, context: &DeclContext<'db>) -> Vec<Resource> {
         let (db, decl) = (self.db, context.decl);
         if decl.kind(db) == DeclKind::Module {
             return vec![self.module(context)];
@@ -50,10 +56,10 @@ impl<'db> Lowering<'db> {
         if self.is_for_plan() {
             return vec![self.with_policy_as_option(context, undecorated)];
         }
-        self.under_policy(context, undecorated)
+        self.apply_write_policy(context, undecorated)
     }
 
-    /// All but the `identity` and the `body`.
+    /// What resources and modules have in common: all but the `identity` and the `body`.
     pub(super) fn outline(&mut self, context: &DeclContext<'db>) -> Resource {
         let repeat = match context.body.value.map(|value| &context.body[value]) {
             Some(&Expr::For { iterable, .. }) => {
@@ -88,46 +94,47 @@ impl<'db> Lowering<'db> {
             options: self.options(context),
             ..self.outline(context)
         };
-        let entries = context
-            .body
-            .object()
-            .map_or(&[][..], |object| context.body.entries(object));
+        let entries = match context.body.object() {
+            Some(object) => context.body.entries(object),
+            None => &[],
+        };
         let identity = &mut resource.identity;
         if context.body.decorator("patch").is_some() && !resource.is_existing {
             identity.push("method", "PATCH");
         }
-        match self.resource_type(context).filter(|it| !it.is_azure()) {
-            Some(foreign) => {
-                let key = if self.language == LanguageVersion::V2_2Experimental {
-                    "extension"
-                } else {
-                    "import"
-                };
-                identity.push(key, &foreign.extension);
-                if self.language == LanguageVersion::V2_2Experimental && !foreign.version.is_empty()
-                {
-                    identity.push("type", foreign.name.as_str());
-                    identity.push("apiVersion", &*foreign.version);
-                } else {
-                    identity.push("type", foreign.to_string().as_str());
-                }
-                resource
-                    .body
-                    .push("properties", self.members(context, entries, &["dependsOn"]));
-            }
-            None => {
-                identity.push("type", self.type_name(context));
-                identity.push("apiVersion", self.api_version(context));
-                self.add_placement(context, identity);
-                identity.push("name", self.full_name(context));
-                resource.body =
-                    self.members(context, entries, &["name", "scope", "parent", "dependsOn"]);
-            }
+        if let Some(ty) = self.resource_type(context)
+            && !ty.is_azure()
+        {
+            // An extension gets the whole body as `properties`, even the name.
+            self.add_extension_type(ty, identity);
+            let properties = self.members(context, entries, &["dependsOn"]);
+            resource.body.push("properties", properties);
+        } else {
+            identity.push("type", self.type_name(context));
+            identity.push("apiVersion", self.api_version(context));
+            self.add_placement(context, identity);
+            identity.push("name", self.full_name(context));
+            let lowered_elsewhere = ["name", "scope", "parent", "dependsOn"];
+            resource.body = self.members(context, entries, &lowered_elsewhere);
         }
         self.add_metadata(context.decl, &context.body.decorators, &mut resource.body);
         resource
     }
 
+    /// Adds the members that name an extension and one of its resource types.
+    fn add_extension_type(&self, ty: &crate::types::Resource<'db>, identity: &mut Object) {
+        let is_v2_2 = self.language == LanguageVersion::V2_2Experimental;
+        let key = if is_v2_2 { "extension" } else { "import" };
+        identity.push(key, &ty.extension);
+        if is_v2_2 && !ty.version.is_empty() {
+            identity.push("type", ty.name.as_str());
+            identity.push("apiVersion", &*ty.version);
+        } else {
+            identity.push("type", ty.to_string().as_str());
+        }
+    }
+
+    /// The `@options` of a resource: the decorators that Resource Manager itself acts on.
     fn options(&mut self, context: &DeclContext<'db>) -> Object {
         let mut options = Object::default();
         for &decorator in context.body.decorators.iter().rev() {
@@ -164,15 +171,16 @@ impl<'db> Lowering<'db> {
             } else {
                 self.address(&target)
             };
-            // Official quirk: an item of a loop is listed once for each index that is written, even if two are alike.
-            // An index in another declaration counts once, however often that declaration is used.
+            // Official quirk: an item of a loop is listed once for each index that is written, even
+            // if two are alike. An index in another declaration counts once, however often that
+            // declaration is used.
             if let Some(index) = reference.index.filter(|it| it.decl != context.decl)
                 && !inherited.insert((index.decl, index.expr, own.clone()))
             {
                 continue;
             }
             entries.push(own);
-            entries.extend(self.also_awaited(&target));
+            entries.extend(self.extra_dependency(&target));
         }
         entries
     }

@@ -1,8 +1,14 @@
-//! From type expressions and their decorators to the schemas of a template.
+//! From type expressions and their decorators to the schemas of parameters, outputs and
+//! `definitions`.
+//!
+//! A schema follows the type as it is written, not as it was inferred, so that a named type stays a
+//! `$ref` (see `type_paths`). An open enum is the exception: it is written out from its inferred
+//! type, with its values as suggestions in `metadata`, because the definition that it names may
+//! have `allowedValues`.
 
 use serde_json::Value;
 
-use super::type_paths::{DERIVED_KEY, Source, escape_pointer};
+use super::type_paths::{DERIVED_KEY, TypeSource, escape_pointer};
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, object};
 use crate::builtins::{Layout, bicep_text};
@@ -25,7 +31,7 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn schema(&mut self, decl: Decl<'db>, id: TypeId) -> Object {
-        self.bounded(decl.at(id), |lowering| lowering.written_schema(decl, id))
+        self.within_limits(decl.at(id), |lowering| lowering.written_schema(decl, id))
     }
 
     /// Applies `@metadata` and `@description`.
@@ -85,7 +91,7 @@ impl<'db> Lowering<'db> {
                 continue;
             };
             match (call.name.text.as_str(), &*call.args) {
-                // The official compiler lets `@sys.allowed` stand on a type's member, and ignores it.
+                // Official quirk: `@sys.allowed` may stand on a type's member, and is ignored.
                 ("allowed", _)
                     if body.annotation != Some(id) || decl.kind(db) != DeclKind::Param => {}
                 (
@@ -250,7 +256,7 @@ impl<'db> Lowering<'db> {
         let db = self.db;
         if let TypeExpr::Union(members) = &decl.body(db)[id] {
             let add = |&it: &TypeId| {
-                self.bounded(decl.at(it), |lowering| {
+                self.within_limits(decl.at(it), |lowering| {
                     lowering.add_variants(decl, it, tag, mapping)
                 })
             };
@@ -263,19 +269,21 @@ impl<'db> Lowering<'db> {
         let json_variants =
             |schema: &'db Value| field(field(schema, "discriminator")?, "mapping")?.as_object();
         match self
-            .spot(decl, id)
-            .and_then(|spot| self.resolved(spot))
-            .map(|spot| spot.source)
+            .locate_type(decl, id)
+            .and_then(|location| self.resolved(location))
+            .map(|location| location.source)
         {
-            Some(Source::Declared(decl, id)) if matches!(decl.body(db)[id], TypeExpr::Union(_)) => {
+            Some(TypeSource::Declared(decl, id))
+                if matches!(decl.body(db)[id], TypeExpr::Union(_)) =>
+            {
                 self.add_variants(decl, id, tag, mapping)
             }
-            Some(Source::Json(file, schema)) if json_variants(schema).is_some() => {
+            Some(TypeSource::Json(file, schema)) if json_variants(schema).is_some() => {
                 for (value, variant) in json_variants(schema).into_iter().flatten() {
                     mapping.set(value, self.copied_schema(file, variant));
                 }
             }
-            Some(Source::Derived(source, is_output))
+            Some(TypeSource::Derived(source, is_output))
                 if let Kind::Tagged(tagged) = annotations(db, decl).ty(id).kind(db) =>
             {
                 for (value, variant) in &tagged.variants {
@@ -291,12 +299,15 @@ impl<'db> Lowering<'db> {
     /// A type's name, or a part of a type.
     fn referring_schema(&mut self, decl: Decl<'db>, id: TypeId) -> Object {
         let db = self.db;
-        match self.spot(decl, id).map(|spot| (spot.pointer, spot.source)) {
+        match self
+            .locate_type(decl, id)
+            .map(|location| (location.pointer, location.source))
+        {
             Some((Some(pointer), _)) => Object::from_iter([("$ref", pointer.as_str().into())]),
-            Some((None, Source::Derived(source, is_output))) => {
+            Some((None, TypeSource::Derived(source, is_output))) => {
                 derived_schema(db, annotations(db, decl).ty(id), &source, is_output)
             }
-            Some((None, Source::Declared(owner, part))) if (owner, part) != (decl, id) => {
+            Some((None, TypeSource::Declared(owner, part))) if (owner, part) != (decl, id) => {
                 let member = owner
                     .body(db)
                     .type_members()
@@ -442,13 +453,14 @@ fn suggest<'db>(db: &'db dyn Db, ty: Ty<'db>, schema: &mut Object) {
     schema.annotate(SUGGESTIONS_KEY, values);
 }
 
-/// In the official compiler's order, which is that of their spellings in Bicep.
+/// The values of a union of literals.
 fn allowed_values<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Expression> {
     let mut values: Vec<Value> = ty
         .members(db)
         .iter()
         .filter_map(|member| member.constant(db))
         .collect();
+    // Official quirk: they are sorted by their spelling in Bicep.
     values.sort_by_cached_key(spelling);
     values.dedup();
     values.iter().map(Expression::from).collect()

@@ -1,4 +1,5 @@
-//! Lowering for the planner: with the source of each expression, modules as references, and resources as written.
+//! Lowering for the planner: with the source of each expression, modules as references, and
+//! resources as written.
 
 use rustc_hash::FxHashMap;
 
@@ -29,7 +30,8 @@ pub(in crate::arm) fn lower_with_sources<'db>(
     lowering.finish(template)
 }
 
-/// The template of `file` with one output for each of its `tests`, which holds that test's `params`.
+/// The template of `file` with one output for each of its `tests`, which holds that test's
+/// `params`.
 pub fn lower_test_arguments<'db>(
     db: &'db dyn Db,
     file: File,
@@ -72,7 +74,8 @@ impl<'db> Lowering<'db> {
         })
     }
 
-    /// Only calls and accesses can fail. An `if` stays bare, because the lowering moves accesses into its branches.
+    /// Only calls and accesses can fail. An `if` stays bare, because the lowering moves accesses
+    /// into its branches.
     pub(super) fn located(
         &mut self,
         decl: Decl<'db>,

@@ -1,5 +1,9 @@
-//! `@onlyIfNotExists(condition)`: two resources with one id and exclusive conditions, of which one has the standard option.
-//! Resource Manager would ignore a condition among `@options`, and skip silently.
+//! Applies a resource's write policy, and lowers `@onlyIfNotExists(condition)`.
+//!
+//! Resource Manager has an `onlyIfNotExists` option, but would ignore a condition given to it and
+//! always skip. So the resource is emitted twice, as *twins* with one id and opposite conditions.
+//! `r::kept` has the option and is active while the condition holds, and `r` is written as usual
+//! otherwise. A read picks the active twin, and a dependant waits for both.
 
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Resource, call};
@@ -7,15 +11,16 @@ use crate::deployment::{ONLY_IF_NOT_EXISTS, WritePolicy, uses_apply_deployment, 
 use crate::hir::{Decl, ExprId, Name};
 use crate::resolve::symbols;
 
-/// What is added to a resource's symbol to name the twin that may be skipped, and the deployment that writes it.
+/// The suffix of the symbol of the twin that may be skipped: `r::kept`.
 const KEPT: &str = "kept";
+/// The suffix of the symbol of the deployment that writes an `@onlyIfModified` resource.
 pub(super) const PROBE: &str = "probe";
 
 const UNUSED_NAME: &str = "tricep-unused-{0}";
 
 impl<'db> Lowering<'db> {
     /// What stands in the template for `resource`, which was lowered as if undecorated.
-    pub(super) fn under_policy(
+    pub(super) fn apply_write_policy(
         &mut self,
         context: &DeclContext<'db>,
         resource: Resource,
@@ -27,21 +32,21 @@ impl<'db> Lowering<'db> {
             } => {
                 let (condition, symbol) = (
                     self.expression(context, condition),
-                    self.companion(context.decl, KEPT),
+                    self.generated_symbol(context.decl, KEPT),
                 );
                 twins(resource, symbol, condition).into()
             }
             WritePolicy::IfModified { condition }
                 if uses_apply_deployment(self.db, context.decl) =>
             {
-                self.compared(context, resource, condition)
+                self.lower_if_modified(context, resource, condition)
             }
             WritePolicy::IfModified { .. } | WritePolicy::Always => vec![resource],
         }
     }
 
     /// `read` of the address of `target`, or of whichever of its twins is active.
-    pub(super) fn read_active(
+    pub(super) fn read_active_twin(
         &mut self,
         target: &DeclContext<'db>,
         read: impl Fn(Expression) -> Expression,
@@ -50,10 +55,11 @@ impl<'db> Lowering<'db> {
         let Some(condition) = self.twin_condition(target) else {
             return own;
         };
-        let kept = self.item_address(target, &self.companion(target.decl, KEPT));
+        let kept = self.item_address(target, &self.generated_symbol(target.decl, KEPT));
         call("if", [self.expression(target, condition), read(kept), own])
     }
 
+    /// The condition of `@onlyIfNotExists(condition)`, if `target` is emitted as twins.
     pub(super) fn twin_condition(&self, target: &DeclContext<'db>) -> Option<ExprId> {
         if self.is_for_plan() {
             return None;
@@ -65,7 +71,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// What else a dependant of `target` must wait for.
-    pub(super) fn also_awaited(&mut self, target: &DeclContext<'db>) -> Option<Expression> {
+    pub(super) fn extra_dependency(&mut self, target: &DeclContext<'db>) -> Option<Expression> {
         if self.is_for_plan() {
             return None;
         }
@@ -74,11 +80,12 @@ impl<'db> Lowering<'db> {
         } else {
             uses_apply_deployment(self.db, target.decl).then_some(PROBE)?
         };
-        Some(self.item_address(target, &self.companion(target.decl, role)))
+        Some(self.item_address(target, &self.generated_symbol(target.decl, role)))
     }
 
-    /// A symbol like that of a nested resource, which none of the author's has.
-    pub(super) fn companion(&self, decl: Decl<'db>, role: &str) -> Name {
+    /// The symbol `decl::role` for a generated resource, with underscores added until no nested
+    /// resource has it.
+    pub(super) fn generated_symbol(&self, decl: Decl<'db>, role: &str) -> Name {
         let children = symbols(self.db, self.file).children(decl);
         let mut name = role.to_owned();
         while children
@@ -91,7 +98,8 @@ impl<'db> Lowering<'db> {
     }
 }
 
-/// The twin called `symbol`, which is active and may be skipped while `skip` holds, and then the ordinary one.
+/// The twin called `symbol`, which is active and may be skipped while `skip` holds, and then the
+/// ordinary one.
 pub(super) fn twins(resource: Resource, symbol: Name, skip: Expression) -> [Resource; 2] {
     let mut kept = skippable(Resource {
         symbol,
@@ -113,8 +121,8 @@ pub(super) fn restrict(resource: &mut Resource, condition: Expression) {
     });
 }
 
-/// Gives the resource a name of its own while its condition is false. Resource Manager rejects a template in which two
-/// such resources share an id, as soon as a dependency touches either.
+/// Gives the resource a name of its own while its condition is false. Resource Manager rejects a
+/// template in which two such resources share an id, as soon as a dependency touches either.
 pub(super) fn rename_while_inactive(resource: &mut Resource) {
     let (Some(condition), Some(name)) = (&resource.condition, resource.identity.get("name")) else {
         return;

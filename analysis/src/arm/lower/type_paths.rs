@@ -1,4 +1,9 @@
-//! Where a type's name, or a part picked from it, is defined in the template.
+//! Finds where a type such as `Settings.ports[*]` is defined, so that a schema can refer to it.
+//!
+//! A template refers to a type with a JSON pointer:
+//! `#/definitions/Settings/properties/ports/items`. A pointer cannot pass through another `$ref`,
+//! so each step of the path first follows names to the definition that spells the type out. That
+//! may be Bicep, an imported ARM template, or the body of a resource type.
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
@@ -14,79 +19,75 @@ use crate::types::resource_type_named;
 pub(super) const DEFINITIONS: &str = "#/definitions/";
 pub(super) const DERIVED_KEY: &str = "__bicep_resource_derived_type!";
 
-pub(super) struct Spot<'db> {
+/// Where a type is defined, in the template and in the source.
+pub(super) struct TypeLocation<'db> {
     /// The `$ref` to it, unless it lies outside all definitions.
     pub(super) pointer: Option<String>,
-    pub(super) source: Source<'db>,
+    pub(super) source: TypeSource<'db>,
 }
 
-pub(super) enum Source<'db> {
+pub(super) enum TypeSource<'db> {
     Declared(Decl<'db>, TypeId),
     Json(File, &'db Value),
-    /// A part of a resource's body: `type@version#pointer`, and whether as it is read rather than written.
+    /// A part of a resource's body: `type@version#pointer`, and whether as it is read rather than
+    /// written.
     Derived(String, bool),
 }
 
 impl<'db> Lowering<'db> {
     /// `None` if the path leads through something that a template cannot point into.
-    pub(super) fn spot(&mut self, decl: Decl<'db>, ty: TypeId) -> Option<Spot<'db>> {
-        self.bounded(decl.at(ty), |lowering| lowering.find_spot(decl, ty))
+    pub(super) fn locate_type(&mut self, decl: Decl<'db>, ty: TypeId) -> Option<TypeLocation<'db>> {
+        self.within_limits(decl.at(ty), |lowering| lowering.find_type(decl, ty))
     }
 
-    /// Follows names and nullability to what is written out.
-    pub(super) fn resolved(&mut self, mut spot: Spot<'db>) -> Option<Spot<'db>> {
+    /// Follows type names, `$ref`s, `?` and `!` to the place that spells the type out.
+    pub(super) fn resolved(
+        &mut self,
+        mut location: TypeLocation<'db>,
+    ) -> Option<TypeLocation<'db>> {
         // The bound is for a JSON definition that refers to itself.
         for _ in 0..crate::limits::REFERENCE_DEPTH {
-            spot = match spot.source {
-                Source::Declared(decl, ty) => match &decl.body(self.db)[ty] {
-                    TypeExpr::Nullable(base) | TypeExpr::NonNull(base) => Spot {
-                        source: Source::Declared(decl, *base),
-                        ..spot
-                    },
-                    written
-                        if matches!(written, TypeExpr::Name(_)) || written.accessed().is_some() =>
-                    {
-                        self.spot(decl, ty)?
-                    }
-                    _ => return Some(spot),
-                },
-                Source::Json(file, schema) => {
-                    match (field(schema, "$ref"), metadata(schema, DERIVED_KEY)) {
-                        (Some(reference), _) => {
-                            let (name, rest) = split_reference(reference.as_str()?)?;
-                            let name =
-                                entry(&template(self.db, file).as_ref().ok()?.definitions, &name)?
-                                    .0
-                                    .into();
-                            self.definition(
-                                &Export {
-                                    name,
-                                    kind: DeclKind::Type,
-                                    file,
-                                    decl: None,
-                                },
-                                rest,
-                            )?
-                        }
-                        (None, Some(note)) => {
-                            let source =
-                                note.as_str().or_else(|| field(note, "source")?.as_str())?;
-                            let is_output = field(note, "output") == Some(&Value::Bool(true));
-                            Spot {
-                                pointer: None,
-                                source: Source::Derived(source.into(), is_output),
-                            }
-                        }
-                        (None, None) => return Some(spot),
+            match location.source {
+                TypeSource::Declared(decl, ty) => {
+                    let written = &decl.body(self.db)[ty];
+                    if let TypeExpr::Nullable(base) | TypeExpr::NonNull(base) = written {
+                        location.source = TypeSource::Declared(decl, *base);
+                    } else if matches!(written, TypeExpr::Name(_)) || written.accessed().is_some() {
+                        location = self.locate_type(decl, ty)?;
+                    } else {
+                        return Some(location);
                     }
                 }
-                Source::Derived(..) => return Some(spot),
-            };
+                TypeSource::Json(file, schema) => {
+                    if let Some(reference) = field(schema, "$ref") {
+                        location = self.json_definition(file, reference.as_str()?)?;
+                    } else if let Some(note) = metadata(schema, DERIVED_KEY) {
+                        location = derived_location(note)?;
+                    } else {
+                        return Some(location);
+                    }
+                }
+                TypeSource::Derived(..) => return Some(location),
+            }
         }
         None
     }
 
-    fn find_spot(&mut self, decl: Decl<'db>, ty: TypeId) -> Option<Spot<'db>> {
+    /// What a `$ref` in the ARM template `file` points at.
+    fn json_definition(&self, file: File, reference: &str) -> Option<TypeLocation<'db>> {
+        let (name, rest) = split_reference(reference)?;
+        let definitions = &template(self.db, file).as_ref().ok()?.definitions;
+        let (declared_name, _) = entry(definitions, &name)?;
+        let symbol = Export {
+            name: declared_name.into(),
+            kind: DeclKind::Type,
+            file,
+            decl: None,
+        };
+        self.definition(&symbol, rest)
+    }
+
+    fn find_type(&mut self, decl: Decl<'db>, ty: TypeId) -> Option<TypeLocation<'db>> {
         let body = decl.body(self.db);
         if let Some(symbol) = type_symbol(self.db, decl, ty) {
             return self.definition(&symbol, "");
@@ -100,16 +101,16 @@ impl<'db> Lowering<'db> {
                 || resource.to_string(),
                 |it| format!("{}@{}", it.name(), it.api_version()),
             );
-            let source = Source::Derived(spelt, name.text == "resourceOutput");
-            return Some(Spot {
+            let source = TypeSource::Derived(spelt, name.text == "resourceOutput");
+            return Some(TypeLocation {
                 pointer: None,
                 source,
             });
         }
         let Some(base) = body[ty].accessed() else {
-            return (!matches!(body[ty], TypeExpr::Name(_))).then_some(Spot {
+            return (!matches!(body[ty], TypeExpr::Name(_))).then_some(TypeLocation {
                 pointer: None,
-                source: Source::Declared(decl, ty),
+                source: TypeSource::Declared(decl, ty),
             });
         };
         let part = match &body[ty] {
@@ -122,38 +123,41 @@ impl<'db> Lowering<'db> {
             TypeExpr::Items(_) => Part::Items,
             _ => Part::Rest,
         };
-        let base = self.spot(decl, base)?;
-        let Spot { pointer, source } = self.resolved(base)?;
+        let base = self.locate_type(decl, base)?;
+        let TypeLocation { pointer, source } = self.resolved(base)?;
         let step = part.step();
         let source = match source {
-            Source::Declared(decl, ty) => {
-                Source::Declared(decl, part.within(&decl.body(self.db)[ty])?)
+            TypeSource::Declared(decl, ty) => {
+                TypeSource::Declared(decl, part.within(&decl.body(self.db)[ty])?)
             }
-            Source::Json(file, schema) => Source::Json(file, pointed(schema, &format!("/{step}"))?),
-            Source::Derived(source, is_output) => Source::Derived(
-                format!(
-                    "{source}{}{step}",
-                    if source.contains('#') { '/' } else { '#' }
-                ),
-                is_output,
-            ),
+            TypeSource::Json(file, schema) => {
+                TypeSource::Json(file, pointed(schema, &format!("/{step}"))?)
+            }
+            TypeSource::Derived(source, is_output) => {
+                let separator = if source.contains('#') { '/' } else { '#' };
+                TypeSource::Derived(format!("{source}{separator}{step}"), is_output)
+            }
         };
-        // A list of allowed items has no `items` to point at.
-        let is_listed = matches!((&part, &source), (Part::Items, Source::Declared(decl, item)) if self.lists_items(*decl, *item));
-        Some(Spot {
-            pointer: pointer
-                .filter(|_| !is_listed)
-                .map(|pointer| format!("{pointer}/{step}")),
-            source,
-        })
+        // An array that lists its `allowedValues` has no `items` to point at.
+        if let (Part::Items, TypeSource::Declared(decl, item)) = (&part, &source)
+            && self.lists_items(*decl, *item)
+        {
+            return Some(TypeLocation {
+                pointer: None,
+                source,
+            });
+        }
+        let pointer = pointer.map(|pointer| format!("{pointer}/{step}"));
+        Some(TypeLocation { pointer, source })
     }
 
-    fn definition(&self, symbol: &Export<'db>, rest: &str) -> Option<Spot<'db>> {
+    /// The location of a named type, or of the part at the JSON pointer `rest` inside it.
+    fn definition(&self, symbol: &Export<'db>, rest: &str) -> Option<TypeLocation<'db>> {
         let source = match symbol.decl {
-            Some(decl) => Source::Declared(decl, decl.body(self.db).annotation?),
+            Some(decl) => TypeSource::Declared(decl, decl.body(self.db).annotation?),
             None => {
                 let definitions = &template(self.db, symbol.file).as_ref().ok()?.definitions;
-                Source::Json(
+                TypeSource::Json(
                     symbol.file,
                     pointed(definitions.get(symbol.name.as_str())?, rest)?,
                 )
@@ -163,13 +167,24 @@ impl<'db> Lowering<'db> {
             "{DEFINITIONS}{}{rest}",
             escape_pointer(&self.template_name(symbol))
         );
-        Some(Spot {
+        Some(TypeLocation {
             pointer: Some(pointer),
             source,
         })
     }
 }
 
+/// Reads the metadata that marks a schema as `resourceInput<...>` or `resourceOutput<...>`.
+fn derived_location<'db>(note: &Value) -> Option<TypeLocation<'db>> {
+    let source = note.as_str().or_else(|| field(note, "source")?.as_str())?;
+    let is_output = field(note, "output") == Some(&Value::Bool(true));
+    Some(TypeLocation {
+        pointer: None,
+        source: TypeSource::Derived(source.into(), is_output),
+    })
+}
+
+/// What one step of a type path picks: `.name`, `.*`, `[*]` or `[0]`.
 enum Part<'a> {
     Property(&'a Name),
     Rest,

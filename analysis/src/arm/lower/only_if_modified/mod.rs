@@ -1,7 +1,8 @@
-//! `@onlyIfModified`: a resource is written unless its body and its live state are as the last write left them.
+//! `@onlyIfModified`: a resource is written unless its body and its live state are as the last
+//! write left them.
 //!
-//! That write is remembered in a *record*, a deployment without resources whose output holds two digests. In place of a
-//! resource `r`, the template has:
+//! That write is remembered in a *record*, a deployment without resources whose output holds two
+//! digests. In place of a resource `r`, the template has:
 //!
 //! | symbol | what it is |
 //! |---|---|
@@ -10,10 +11,11 @@
 //! | `r` | an `existing` stand-in that waits for the probe, if anything reads the resource |
 //! | `r::ready` | an empty deployment that reads the stand-in, if a read by id needs that in order to wait |
 //!
-//! The shape follows from one rule of Resource Manager: it refuses to read anything whose state is `Failed`. So the
-//! record is a deployment that cannot fail, it is empty while a write is under way, and the live resource is read only
-//! if the record says that it was written successfully. Keeping the digests in the deployment that writes would be
-//! cheaper, but after one failure no later run could read them.
+//! The shape follows from one rule of Resource Manager: it refuses to read anything whose state is
+//! `Failed`. So the record is a deployment that cannot fail, it is empty while a write is under
+//! way, and the live resource is read only if the record says that it was written successfully.
+//! Keeping the digests in the deployment that writes would be cheaper, but after one failure no
+//! later run could read them.
 
 mod digest;
 mod nested;
@@ -40,8 +42,9 @@ const RECORD: &str = "record";
 const MAX_CONVERTED_SIZE: usize = 20_000;
 
 impl<'db> Lowering<'db> {
-    /// What stands in the template for `resource`. `drop_unread_stand_ins` later removes what nothing needs.
-    pub(super) fn compared(
+    /// What stands in the template for `resource`. `drop_unread_stand_ins` later removes what
+    /// nothing needs.
+    pub(super) fn lower_if_modified(
         &mut self,
         context: &DeclContext<'db>,
         mut resource: Resource,
@@ -67,13 +70,13 @@ impl<'db> Lowering<'db> {
         protect_keys(&mut body);
         arguments.extend([("key", key.clone()), ("body", body), ("recorded", recorded)]);
         let mut probe = Resource {
-            symbol: self.companion(context.decl, PROBE),
+            symbol: self.generated_symbol(context.decl, PROBE),
             repeat: resource.repeat.clone(),
             condition: resource.condition.clone(),
             depends_on: std::mem::take(&mut resource.depends_on),
             ..deployment(PROBE, key.clone(), arguments, subject.probe())
         };
-        probe.depends_on.push(same_turn(&last));
+        probe.depends_on.push(same_iteration(&last));
         probe
             .body
             .0
@@ -83,14 +86,14 @@ impl<'db> Lowering<'db> {
             repeat: unbatched(&resource),
             is_existing: true,
             options: Object::default(),
-            depends_on: vec![same_turn(&probe)],
+            depends_on: vec![same_iteration(&probe)],
             ..resource
         };
         let ready = Resource {
-            symbol: self.companion(context.decl, READY),
+            symbol: self.generated_symbol(context.decl, READY),
             repeat: stand_in.repeat.clone(),
             condition: stand_in.condition.clone(),
-            depends_on: vec![same_turn(&stand_in)],
+            depends_on: vec![same_iteration(&stand_in)],
             ..subject.ready(key, full_read(&stand_in))
         };
         let mut all = vec![last, probe, stand_in, ready];
@@ -98,7 +101,8 @@ impl<'db> Lowering<'db> {
         all
     }
 
-    /// The `existing` resource that reads the record, and the recorded digests: `{}` if the resource must be written.
+    /// The `existing` resource that reads the record, and the recorded digests: `{}` if the
+    /// resource must be written.
     fn record_read(
         &mut self,
         context: &DeclContext<'db>,
@@ -110,7 +114,7 @@ impl<'db> Lowering<'db> {
             repeat: unbatched(resource),
             condition: resource.condition.clone(),
             ..optional_lookup(
-                self.companion(context.decl, LAST),
+                self.generated_symbol(context.decl, LAST),
                 deployment_identity(RECORD, key.clone()),
             )
         };
@@ -171,8 +175,8 @@ impl<'db> Lowering<'db> {
     }
 }
 
-/// Validation evaluates the keys in a deployment's parameters twice, and so fails on one that stands in brackets. It
-/// leaves the result of `createObject` alone.
+/// Validation evaluates the keys in a deployment's parameters twice, and so fails on one that
+/// stands in brackets. It leaves the result of `createObject` alone.
 fn protect_keys(value: &mut Expression) {
     let has_risky_key = match value {
         Expression::Object(members) => members.0.iter().any(|(key, _)| may_be_bracketed(key)),
@@ -201,8 +205,9 @@ fn may_be_bracketed(key: &Expression) -> bool {
     }
 }
 
-/// Replaces each loop in `value`, which is the property `name`, by a `map`, since an expression can hold no `copy`.
-/// Gives `false` if a loop chooses by its index what to read, which a lambda may not.
+/// Replaces each loop in `value`, which is the property `name`, by a `map`, since an expression can
+/// hold no `copy`. Gives `false` if a loop chooses by its index what to read, which a lambda may
+/// not.
 fn loops_to_maps(value: &mut Expression, name: Option<&str>) -> bool {
     let mut is_possible = true;
     match value {
@@ -296,7 +301,7 @@ fn unbatched(resource: &Resource) -> Option<CopyLoop> {
 }
 
 /// How another part of the same declaration names `resource`: in a loop, by the same index.
-fn same_turn(resource: &Resource) -> Expression {
+fn same_iteration(resource: &Resource) -> Expression {
     if resource.repeat.is_none() {
         return (&resource.symbol).into();
     }
@@ -311,7 +316,10 @@ fn full_read(resource: &Resource) -> Expression {
         .get("apiVersion")
         .cloned()
         .unwrap_or_default();
-    call("reference", [same_turn(resource), version, "full".into()])
+    call(
+        "reference",
+        [same_iteration(resource), version, "full".into()],
+    )
 }
 
 /// `value.?a.?b`.

@@ -1,7 +1,8 @@
-//! The nested templates of `@onlyIfModified`: the probe, the apply inside it, and the record that both write.
+//! The nested templates of `@onlyIfModified`: the probe, the apply inside it, and the record that
+//! both write.
 
 use super::super::twins::twins;
-use super::{READY, RECORD, deployment, digest, full_read, optional_lookup, pick, same_turn};
+use super::{READY, RECORD, deployment, digest, full_read, optional_lookup, pick, same_iteration};
 use crate::arm::{Expression, LanguageVersion, Object, Resource, Template, call, object};
 use crate::deployment::Watched;
 use crate::resolve::TargetScope;
@@ -27,7 +28,8 @@ impl Subject {
             .collect()
     }
 
-    /// A template of its own, because one template may not hold an `existing` and a deployed resource with one id.
+    /// A template of its own, because one template may not hold an `existing` and a deployed
+    /// resource with one id.
     pub(super) fn probe(&self) -> Template {
         let wanted = call("variables", ["wanted".into()]);
         let is_same_body = call("variables", ["same".into()]);
@@ -60,7 +62,7 @@ impl Subject {
             ),
         ]);
         let apply = Resource {
-            depends_on: vec![same_turn(&clear), same_turn(&live)],
+            depends_on: vec![same_iteration(&clear), same_iteration(&live)],
             ..deployment("apply", parameter("key"), arguments, self.apply())
         };
         Template {
@@ -83,7 +85,8 @@ impl Subject {
         deployment(READY, key, vec![("found", found)], template)
     }
 
-    /// A plain condition would have complete mode and stacks delete the resource. The skipping twin keeps it declared.
+    /// A plain condition would have complete mode and stacks delete the resource. The skipping twin
+    /// keeps it declared.
     fn apply(&self) -> Template {
         let mut body = Object::default();
         for name in &self.members {
@@ -110,7 +113,7 @@ impl Subject {
         ]);
         let digests = call("if", [parameter("skip"), parameter("digests"), written]);
         let done = Resource {
-            depends_on: vec![same_turn(&keep), same_turn(&put)],
+            depends_on: vec![same_iteration(&keep), same_iteration(&put)],
             ..self.record("done", digests)
         };
         self.template(

@@ -1,8 +1,10 @@
-//! Keeps only those stand-ins of `@onlyIfModified` that a read needs in order to wait for the probe.
+//! Keeps only those stand-ins of `@onlyIfModified` that a read needs in order to wait for the
+//! probe.
 //!
-//! A `reference` waits for an `existing` resource that has its symbol or its id. A read of a *child* waits for it only if
-//! something else reads that `existing` resource, which is the job of the `ready` deployment. The search is made in the
-//! finished template, so it misses no way of writing a read: one whose target is unknown might be of anything.
+//! A `reference` waits for an `existing` resource that has its symbol or its id. A read of a
+//! *child* waits for it only if something else reads that `existing` resource, which is the job of
+//! the `ready` deployment. The search is made in the finished template, so it misses no way of
+//! writing a read: one whose target is unknown might be of anything.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,7 +26,7 @@ impl Lowering<'_> {
         for decl in declarations_of(db, self.file, DeclKind::Resource) {
             let is_compared = matches!(write_policy(db, decl), WritePolicy::IfModified { .. });
             if is_compared && uses_apply_deployment(db, decl) {
-                stand_ins.insert(self.symbol_name(decl), self.companion(decl, READY));
+                stand_ins.insert(self.symbol_name(decl), self.generated_symbol(decl, READY));
             }
         }
         if stand_ins.is_empty() {
@@ -51,7 +53,8 @@ impl Lowering<'_> {
                 continue;
             }
             let own = reads.search(&resource.body);
-            // To depend on a stand-in is to fetch it. A dependant that reads nothing waits for the probe alone.
+            // To depend on a stand-in is to fetch it. A dependant that reads nothing waits for the
+            // probe alone.
             resource.depends_on.retain(|entry| match symbol_in(entry) {
                 Some(symbol) if stand_ins.contains_key(symbol) => own.contains(symbol),
                 _ => true,
@@ -78,8 +81,8 @@ impl Lowering<'_> {
     }
 }
 
-/// Resource Manager drops a stand-in whose reads are all behind a false guard, and then rejects a resource with the same
-/// id whose condition is false, as if it were one of two.
+/// Resource Manager drops a stand-in whose reads are all behind a false guard, and then rejects a
+/// resource with the same id whose condition is false, as if it were one of two.
 fn rename_inactive_namesakes(template: &mut Template, stand_ins: &FxHashMap<Name, Name>) {
     let kept = template
         .resources
@@ -154,7 +157,8 @@ impl Reads<'_> {
         }
     }
 
-    /// Whether a read might be of a resource of this type, or of something in it, without being a GET of its own id.
+    /// Whether a read might be of a resource of this type, or of something in it, without being a
+    /// GET of its own id.
     fn needs_ready(&self, type_name: &str) -> bool {
         let is_inside = |read: &String| {
             let rest = read.strip_prefix(type_name);
