@@ -24,12 +24,11 @@ pub fn parameter_file<'db>(
     environment: Environment,
 ) -> Result<String, BuildError<'db>> {
     let all = assignments(db, file, environment);
-    if let Some(build_error) = all
-        .build_error
-        .clone()
-        .or_else(|| all.findings.first().cloned().map(Box::new))
-    {
-        return Err(build_error);
+    if let Some(build_error) = &all.build_error {
+        return Err(build_error.clone());
+    }
+    if let Some(finding) = all.findings.first() {
+        return Err(Box::new(finding.clone()));
     }
     let inputs = &all.results.inputs;
     let entry = |outcome: &Outcome| {
@@ -41,13 +40,13 @@ pub fn parameter_file<'db>(
         ("$schema", PARAMETERS_SCHEMA.into()),
         ("contentVersion", "1.0.0.0".into()),
     ]);
-    let parameters = all
-        .results
-        .parameters
-        .iter()
-        .filter(|(name, _)| is_declared(db, file, name))
-        .map(|(name, outcome)| entry(outcome).map(|entry| (name, entry)));
-    root.push("parameters", parameters.collect::<Result<Object, _>>()?);
+    let mut parameters = Object::default();
+    for (name, outcome) in &all.results.parameters {
+        if is_declared(db, file, name) {
+            parameters.push(name, entry(outcome)?);
+        }
+    }
+    root.push("parameters", parameters);
     let mut extension_configs = Object::default();
     for (extension, settings) in &all.results.extension_configs {
         let mut config = Object::default();
@@ -78,7 +77,7 @@ pub fn parameter_file<'db>(
 }
 
 /// Whether the file's template has this parameter. A base that several templates share may set
-/// others too, and Azure would refuse those.
+/// others too, and Azure would reject those.
 fn is_declared(db: &dyn Db, file: File, name: &str) -> bool {
     let template = using(db, file).and_then(|using| linked_interface(db, using));
     template.is_none_or(|template| template.params.property(db, name).is_some())
@@ -94,28 +93,31 @@ fn entry(outcome: &Outcome) -> Option<Expression> {
         Outcome::Pending(expression) => object([("expression", expression.clone().into_call())]),
         Outcome::Secret(args) => {
             let ([subscription, group, vault], secret) = args.split_first_chunk()?;
-            let id = match (subscription.as_str(), group.as_str(), vault.as_str()) {
-                (Some(subscription), Some(group), Some(vault)) => {
-                    let group = format!("/subscriptions/{subscription}/resourceGroups/{group}");
-                    format!("{group}/providers/Microsoft.KeyVault/vaults/{vault}")
-                        .as_str()
-                        .into()
-                }
-                _ => {
-                    let ty = ["Microsoft.KeyVault".into(), "vaults".into()];
-                    call(
-                        "resourceId",
-                        [subscription.clone(), group.clone()]
-                            .into_iter()
-                            .chain(ty)
-                            .chain([vault.clone()]),
-                    )
-                }
-            };
+            let id = vault_id(subscription, group, vault);
             secret_reference(id, secret.to_vec())
         }
         Outcome::Failed => return None,
     })
+}
+
+/// The id as plain text if all its parts are known, and otherwise as a call of `resourceId`.
+fn vault_id(subscription: &Expression, group: &Expression, vault: &Expression) -> Expression {
+    if let Some(subscription) = subscription.as_str()
+        && let Some(group) = group.as_str()
+        && let Some(vault) = vault.as_str()
+    {
+        let group = format!("/subscriptions/{subscription}/resourceGroups/{group}");
+        let id = format!("{group}/providers/Microsoft.KeyVault/vaults/{vault}");
+        return id.as_str().into();
+    }
+    let args = [
+        subscription.clone(),
+        group.clone(),
+        "Microsoft.KeyVault".into(),
+        "vaults".into(),
+        vault.clone(),
+    ];
+    call("resourceId", args)
 }
 
 fn without_value<'db>(db: &'db dyn Db, file: File) -> BuildError<'db> {
@@ -128,6 +130,7 @@ fn without_value<'db>(db: &'db dyn Db, file: File) -> BuildError<'db> {
     ))
 }
 
+/// Replaces a call of `externalInput` with `externalInputs('key')`, which refers to its definition.
 fn name_input(inputs: &IndexSet<Expression>, expression: &mut Expression) {
     if matches!(expression, Expression::Call(name, _) if name == EXTERNAL_INPUT)
         && let Some(input) = inputs.get_full(expression)
@@ -136,7 +139,7 @@ fn name_input(inputs: &IndexSet<Expression>, expression: &mut Expression) {
     }
 }
 
-/// Its key, and its `kind` and `config`.
+/// The entry of an input under `externalInputDefinitions`: its key, and its `kind` and `config`.
 fn definition((number, input): (usize, &Expression)) -> (Expression, Expression) {
     let args = if let Expression::Call(_, args) = input {
         args.as_slice()

@@ -1,4 +1,7 @@
-//! The values of a parameter file for a plan, in which whatever cannot be known here is an unknown.
+//! Evaluates a parameter file for a plan.
+//!
+//! `assignments` computes the same file for its JSON, where a value that cannot be known yet must
+//! stay an expression. A plan only needs values, so here it becomes an `Unknown`.
 
 use tricep_codes as codes;
 
@@ -15,7 +18,8 @@ use crate::hir::{Anchor, Decl, DeclKind, Name};
 use crate::interface::extended;
 use crate::resolve::dependency_order;
 
-/// Each parameter that `file` assigns or inherits. Those that `secure` declares as secure are secrets.
+/// Each parameter that `file` assigns or inherits. Those that `secure` declares as secure are
+/// secrets.
 pub fn parameter_values<'db>(
     db: &'db dyn Db,
     file: File,

@@ -1,4 +1,8 @@
-//! From the JSON of a template, and the text of its expressions, back to an `Expression`.
+//! Parses a template's JSON values, and the expressions in their strings, into `Expression`s.
+//!
+//! This is the inverse of `write`. It is needed wherever a template exists only as JSON: imports
+//! from one, overrides of `@allowed`, and plans of registry modules. `read_template` builds on it
+//! to read a whole template.
 
 use serde_json::Value;
 
@@ -10,7 +14,8 @@ use crate::template::field;
 /// The limit of the deployment engine, which is higher than the documented one.
 const MAX_EXPRESSION_LENGTH: usize = 81_920;
 
-/// Reads a part of a template in which expressions count. A `copy` array becomes a `Loop` for each of its entries.
+/// Reads a part of a template in which expressions count. A `copy` array becomes a `Loop` for each
+/// of its entries.
 pub fn read_template_value(value: &Value) -> Result<Expression, String> {
     read_value(value, read_string)
 }

@@ -1,7 +1,7 @@
 //! From the JSON of a whole template to a `Template`.
 //!
-//! A registry module can hold megabytes of nested templates, most of them under conditions that are false. So each
-//! is kept as text until a deployment needs it.
+//! A registry module can hold megabytes of nested templates, most of them under conditions that are
+//! false. So each is kept as text until a deployment needs it.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -59,7 +59,8 @@ impl PartialEq for InlineTemplate {
 
 impl Eq for InlineTemplate {}
 
-/// Reads strict JSON, which may also be a template spec. A malformed expression becomes a call of `fail`.
+/// Reads strict JSON, which may also be a template spec. A malformed expression becomes a call of
+/// `fail`.
 pub fn read_template(text: &str) -> Result<Template, String> {
     let root: RawObject<'_> = parse(text)?;
     if let Some(properties) = root.get("properties")
@@ -238,7 +239,8 @@ fn read_deployment_properties(
     Ok(())
 }
 
-/// A resource inside another shares its scope and its loop, and may leave out the parent's type and name.
+/// A resource inside another shares its scope and its loop, and may leave out the parent's type and
+/// name.
 fn place_in_parent(child: &mut Resource, parent: &Resource) {
     let own_type = child.identity.get("type").and_then(Expression::as_str);
     let namespace = own_type.and_then(|it| it.split('/').next());

@@ -11,7 +11,8 @@ use crate::files::{File, FileKind};
 use crate::finding::Place;
 use crate::hir::{Anchor, Decl, ExprId, declarations};
 
-/// A declaration, or an expression in one. It holds no offset, so it stays the same while only the layout changes.
+/// A declaration, or an expression in one. It holds no offset, so it stays the same while only the
+/// layout changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceRef {
     pub file: File,
@@ -39,10 +40,11 @@ pub enum Unlowered<'db> {
     Json(String),
 }
 
-/// A file as a `Template`, in which modules are references to their own files. All its callers share it.
+/// A file as a `Template`, in which modules are references to their own files. All its callers
+/// share it.
 ///
-/// A Bicep file must have no errors. Its calls and accesses are `Located`, and the dialect's write policies are only
-/// `options`, so that each resource stands there as it was written.
+/// A Bicep file must have no errors. Its calls and accesses are `Located`, and the dialect's write
+/// policies are only `options`, so that each resource stands there as it was written.
 #[salsa::tracked]
 pub fn source_template<'db>(db: &'db dyn Db, file: File) -> Result<Arc<Template>, Unlowered<'db>> {
     if file.kind(db) != FileKind::Json {

@@ -12,7 +12,7 @@ use crate::arm::expression::guarded;
 use crate::arm::{Expression, Loop, Object, call};
 use crate::builtins::loads_file;
 use crate::deployment::{can_be_mapped, is_inlined, maps_identities};
-use crate::hir::{BinaryOp, Call, DeclKind, Entry, Expr, ExprId, LocalId, Name, UnaryOp};
+use crate::hir::{BinaryOp, Call, Decl, DeclKind, Entry, Expr, ExprId, LocalId, Name, UnaryOp};
 use crate::infer::Callee;
 use crate::resolve::{Export, exports, link};
 
@@ -208,21 +208,25 @@ impl<'db> Lowering<'db> {
     ) -> Object {
         let mut members = Object(Vec::with_capacity(entries.len()));
         for entry in entries {
-            match *entry {
-                Entry::Property { key, .. }
-                    if context
-                        .body
-                        .string(key)
-                        .is_some_and(|it| omitted.contains(&&**it)) => {}
-                Entry::Property { key, value, .. } => {
-                    match (self.expression(context, key), lower(self, context, value)) {
-                        (key, repeated @ Expression::Loop(_)) => members.push(key, repeated),
-                        (key, value) => members.push(guarded(key), value),
-                    }
-                }
+            let (key, value) = match *entry {
+                Entry::Property { key, value, .. } => (key, value),
                 Entry::Spread(operand) => {
-                    _ = self.unsupported(context.decl.at(operand), "`...` in this place")
+                    self.unsupported(context.decl.at(operand), "`...` in this place");
+                    continue;
                 }
+            };
+            if let Some(name) = context.body.string(key)
+                && omitted.contains(&name.as_str())
+            {
+                continue;
+            }
+            let key = self.expression(context, key);
+            let value = lower(self, context, value);
+            // A loop's key is written as its `name`, where `copy` has no special meaning.
+            if matches!(value, Expression::Loop(_)) {
+                members.push(key, value);
+            } else {
+                members.push(guarded(key), value);
             }
         }
         members
@@ -236,30 +240,33 @@ impl<'db> Lowering<'db> {
                 None => self.variable(&imported),
             };
         }
-        match context
-            .bindings
-            .value(expr)
-            .map(|decl| (decl, decl.kind(db)))
-        {
+        let declared = context.bindings.value(expr);
+        match declared.map(|decl| (decl, decl.kind(db))) {
             Some((decl, DeclKind::Param | DeclKind::ParamValue)) => {
                 call("parameters", [decl.name(db).into()])
             }
             Some((decl, DeclKind::Resource | DeclKind::Module)) => {
                 self.whole(&DeclContext::of(db, decl))
             }
-            Some((decl, DeclKind::ImportedAll)) => {
-                let all = link(db, decl)
-                    .file()
-                    .into_iter()
-                    .flat_map(|file| exports(db, file));
-                all.filter(|it| it.kind == DeclKind::Var)
-                    .map(|it| (&it.name, self.variable(it)))
-                    .collect::<Object>()
-                    .into()
-            }
+            Some((decl, DeclKind::ImportedAll)) => self.namespace_object(decl).into(),
+            // `base`, which holds the inherited values, has no declaration.
             None if self.is_parameter_file() => call("base", []),
             _ => self.unsupported(context.decl.at(expr), "this name as a value"),
         }
+    }
+
+    /// The value of an `import * as namespace`: an object of the exported variables.
+    fn namespace_object(&self, namespace: Decl<'db>) -> Object {
+        let mut members = Object::default();
+        let Some(file) = link(self.db, namespace).file() else {
+            return members;
+        };
+        for export in exports(self.db, file) {
+            if export.kind == DeclKind::Var {
+                members.push(&export.name, self.variable(export));
+            }
+        }
+        members
     }
 
     /// A use of a function's parameter, of a loop's item or index, or of a lambda's parameter.
@@ -270,23 +277,20 @@ impl<'db> Lowering<'db> {
         lower: Lower<'db>,
     ) -> Expression {
         let name = Expression::from(&context.body[local].name.text);
-        match context.body[local]
-            .binder
-            .map(|binder| (binder, &context.body[binder]))
+        // Only a function's parameter has no expression that binds it.
+        let Some(binder) = context.body[local].binder else {
+            return call("parameters", [name]);
+        };
+        if let Expr::For { item, iterable, .. } = context.body[binder]
+            && !self.is_mapped(context, binder)
         {
-            None => call("parameters", [name]),
-            Some((binder, &Expr::For { item, iterable, .. }))
-                if !self.is_mapped(context, binder) =>
-            {
-                let index = self.loop_index(context, binder);
-                if local == item {
-                    lower(self, context, iterable).get(index)
-                } else {
-                    index
-                }
+            let index = self.loop_index(context, binder);
+            if local == item {
+                return lower(self, context, iterable).get(index);
             }
-            Some(_) => call("lambdaVariables", [name]),
+            return index;
         }
+        call("lambdaVariables", [name])
     }
 
     pub(super) fn lambda(

@@ -34,33 +34,31 @@ impl<'db> Lowering<'db> {
         context: &DeclContext<'db>,
         expr: ExprId,
     ) -> Option<DeclContext<'db>> {
-        let (db, expr) = (self.db, skip_casts(context, expr));
-        // Such as `var r = any(resource)`.
-        if *context.inference.ty(expr).kind(db) == Kind::Any
-            && let Some(value) = context
-                .decl
-                .written(expr)
-                .variable_value(db)
-                .filter(|it| is_inlined(db, it.decl))
+        let db = self.db;
+        let expr = skip_casts(context, expr);
+        let ty = context.inference.ty(expr);
+        // After `var r = any(resource)` the type of `r` does not tell, so look at its value.
+        if *ty.kind(db) == Kind::Any
+            && let Some(value) = context.decl.written(expr).variable_value(db)
+            && is_inlined(db, value.decl)
         {
-            return self.within_limits(value.place(), |it| {
-                it.target(&DeclContext::of(db, value.decl), value.expr)
+            return self.within_limits(value.place(), |lowering| {
+                lowering.target(&DeclContext::of(db, value.decl), value.expr)
             });
         }
         if !matches!(
-            context.inference.ty(expr).non_null(db).kind(db),
+            ty.non_null(db).kind(db),
             Kind::Resource(_) | Kind::Module(_)
         ) {
             return None;
         }
-        match context
-            .bindings
-            .value(expr)
-            .filter(|decl| decl.kind(db) == DeclKind::Param)
+        if let Some(decl) = context.bindings.value(expr)
+            && decl.kind(db) == DeclKind::Param
         {
-            Some(parameter) => Some(DeclContext::of(db, parameter)),
-            None => Some(self.referred(context, &denoted(db, context.decl, expr)?)),
+            return Some(DeclContext::of(db, decl));
         }
+        let reference = denoted(db, context.decl, expr)?;
+        Some(self.referred(context, &reference))
     }
 
     /// The context of the declaration and iteration that `reference` points to. `from` is the
@@ -292,7 +290,7 @@ impl<'db> Lowering<'db> {
         let place = scope(db, target.decl);
         let ids = self.scope_ids(target, place);
         let level = place.level(target_scope(db, self.file));
-        let (function, first) = match (level, ids.name) {
+        let (function, scope_argument) = match (level, ids.name) {
             _ if let Scope::Extension(holder) = place => {
                 let holder = self.referred(target, holder);
                 ("extensionResourceId", Some(self.id(&holder)))
@@ -314,13 +312,10 @@ impl<'db> Lowering<'db> {
             }
             (_, None) => ("resourceId", None),
         };
-        call(
-            function,
-            first
-                .into_iter()
-                .chain([self.type_name(target)])
-                .chain(self.name_segments(target)),
-        )
+        let mut args = Vec::from_iter(scope_argument);
+        args.push(self.type_name(target));
+        args.extend(self.name_segments(target));
+        call(function, args)
     }
 
     /// The parts of the full name, one for each level of the type: `vnet` and `subnet`.
@@ -334,15 +329,19 @@ impl<'db> Lowering<'db> {
             names.push(name);
             return names;
         }
-        match self
-            .resource_type(target)
-            .map_or(1, |resource| resource.name.matches('/').count())
-        {
-            0 | 1 => vec![name],
-            levels => (0..levels as i64)
-                .map(|level| call("split", [self.copy(&name), "/".into()]).get(level))
-                .collect(),
+        // Without a parent, the name holds all its levels, with slashes between them.
+        let levels = match self.resource_type(target) {
+            Some(resource) => resource.name.matches('/').count(),
+            None => 1,
+        };
+        if levels <= 1 {
+            return vec![name];
         }
+        let mut segments = Vec::new();
+        for level in 0..levels as i64 {
+            segments.push(call("split", [self.copy(&name), "/".into()]).get(level));
+        }
+        segments
     }
 
     /// The name of a module that has no `name`. With the hash and the index, it fits the 64

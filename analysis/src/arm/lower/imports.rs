@@ -271,28 +271,19 @@ fn references<'db>(db: &'db dyn Db, of: &Export<'db>) -> Vec<Export<'db>> {
     let Some(decl) = of.decl else {
         return json_references(db, of);
     };
-    let (context, mut found) = (DeclContext::of(db, decl), Vec::new());
-    found.extend(
-        context
-            .body
-            .exprs
-            .iter()
-            .filter_map(|(expr, _)| symbol(db, &context, expr)),
-    );
-    found.extend(
-        context
-            .body
-            .types
-            .iter()
-            .filter_map(|(ty, _)| type_symbol(db, decl, ty)),
-    );
+    let context = DeclContext::of(db, decl);
+    let (body, bindings) = (context.body, context.bindings);
+    let mut found = Vec::new();
+    for (expr, _) in body.exprs.iter() {
+        found.extend(symbol(db, &context, expr));
+    }
+    for (ty, _) in body.types.iter() {
+        found.extend(type_symbol(db, decl, ty));
+    }
+
     // Official quirk: to use one member of `import * as` brings in all that its file exports.
-    let values = context.bindings.values().map(|(_, it)| it);
-    let types = context
-        .body
-        .types
-        .iter()
-        .filter_map(|(ty, _)| context.bindings.ty(ty));
+    let values = bindings.values().map(|(_, it)| it);
+    let types = body.types.iter().filter_map(|(ty, _)| bindings.ty(ty));
     let namespaces: IndexSet<Decl<'db>> = values
         .chain(types)
         .filter(|it| it.kind(db) == DeclKind::ImportedAll)

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::type_paths::{DEFINITIONS, escape_pointer};
 use super::{Lowering, function_name, metadata_of};
-use crate::arm::{Expression, Function, Object, call, read_loop, read_template_value};
+use crate::arm::{Expression, Function, Loop, Object, call, read_loop, read_template_value};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, DeclKind, Name, declarations_of};
@@ -41,6 +41,7 @@ impl<'db> Lowering<'db> {
         copy.unwrap_or_default()
     }
 
+    /// The JSON definition of `symbol`, with the names that the importing template uses.
     pub(super) fn copied(&mut self, symbol: &Export<'db>) -> Expression {
         let part = Copier::new(self.db, symbol.file, |it| self.template_name(&it))
             .and_then(|mut it| it.part(symbol));
@@ -56,23 +57,7 @@ impl<'db> Lowering<'db> {
         });
         match &mut part {
             Expression::Loop(repeated) if symbol.kind == DeclKind::Var => {
-                let count = std::mem::take(&mut repeated.count);
-                repeated.count = call("length", [call("range", [0.into(), count])]);
-                let new = self.template_name(symbol);
-                repeated.input.rewrite(&mut |inner| {
-                    if let Expression::Call(function, args) = inner
-                        && let Some(Expression::String(name)) = args.first_mut()
-                        && function.eq_ignore_ascii_case("copyIndex")
-                        && name.eq_ignore_ascii_case(&symbol.name)
-                    {
-                        *name = new.clone();
-                        // Official quirk: an offset becomes an addition.
-                        if args.len() == 2 {
-                            let offset = args.remove(1);
-                            *inner = call("add", [std::mem::take(inner), offset]);
-                        }
-                    }
-                });
+                rename_loop(repeated, &symbol.name, &self.template_name(symbol));
             }
             Expression::Object(members) if symbol.kind != DeclKind::Var => {
                 if let Some(Expression::Object(mut metadata)) = members.remove("metadata") {
@@ -84,6 +69,26 @@ impl<'db> Lowering<'db> {
         }
         part
     }
+}
+
+/// Adapts a loop variable to its new name, by which its `copyIndex` calls refer to it.
+fn rename_loop(repeated: &mut Loop, old_name: &str, new_name: &Name) {
+    let count = std::mem::take(&mut repeated.count);
+    repeated.count = call("length", [call("range", [0.into(), count])]);
+    repeated.input.rewrite(&mut |inner| {
+        if let Expression::Call(function, args) = inner
+            && let Some(Expression::String(name)) = args.first_mut()
+            && function.eq_ignore_ascii_case("copyIndex")
+            && name.eq_ignore_ascii_case(old_name)
+        {
+            *name = new_name.clone();
+            // Official quirk: an offset becomes an addition.
+            if args.len() == 2 {
+                let offset = args.remove(1);
+                *inner = call("add", [std::mem::take(inner), offset]);
+            }
+        }
+    });
 }
 
 /// The other parts of its template that `of` refers to.
@@ -137,7 +142,11 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
         } else {
             read_template_value(&part.value)
         }?;
-        if value.any(&|it| matches!(it, Expression::Call(name, _) if name.eq_ignore_ascii_case("parameters"))) {
+        let reads_parameter = |part: &Expression| match part {
+            Expression::Call(name, _) => name.eq_ignore_ascii_case("parameters"),
+            _ => false,
+        };
+        if value.any(&reads_parameter) {
             return Err("it reads a parameter of its template".into());
         }
         self.renamed(value)
@@ -245,31 +254,31 @@ impl<'db, Rename: FnMut(Export<'db>) -> Name> Copier<'db, Rename> {
 #[salsa::tracked]
 fn parts(db: &dyn Db, file: File) -> Result<Parts, String> {
     let source = template(db, file).as_ref()?;
-    let loops = entry(&source.variables, "copy")
-        .and_then(|(_, it)| it.as_array())
-        .into_iter()
-        .flatten();
-    let loops =
-        loops.filter_map(|it| Some((DeclKind::Var, field(it, "name")?.as_str()?.into(), it, true)));
-    let variables = source
-        .variables
-        .iter()
-        .map(|(name, it)| (DeclKind::Var, name.into(), it, false));
-    let definitions = source
-        .definitions
-        .iter()
-        .map(|(name, it)| (DeclKind::Type, name.into(), it, false));
-    let functions = source
-        .all_functions()
-        .map(|(name, it)| (DeclKind::Func, name, it, false));
     let mut parts = Parts::default();
-    for (kind, name, value, is_loop) in loops.chain(variables).chain(definitions).chain(functions) {
-        let key = (kind, Name::as_str(&name).to_ascii_lowercase());
+    // Of two parts with one name, the first counts.
+    let mut add = |kind: DeclKind, name: Name, value: &Value, is_loop: bool| {
+        let key = (kind, name.as_str().to_ascii_lowercase());
         parts.entry(key).or_insert_with(|| Part {
             name,
             value: value.clone(),
             is_loop,
         });
+    };
+    if let Some((_, Value::Array(loops))) = entry(&source.variables, "copy") {
+        for copy in loops {
+            if let Some(name) = field(copy, "name").and_then(Value::as_str) {
+                add(DeclKind::Var, name.into(), copy, true);
+            }
+        }
+    }
+    for (name, value) in &source.variables {
+        add(DeclKind::Var, name.into(), value, false);
+    }
+    for (name, schema) in &source.definitions {
+        add(DeclKind::Type, name.into(), schema, false);
+    }
+    for (name, function) in source.all_functions() {
+        add(DeclKind::Func, name, function, false);
     }
     Ok(parts)
 }

@@ -32,10 +32,10 @@ impl<'db> Lowering<'db> {
         let value = match name {
             "name" if is_module => self.own_resource_name(target),
             "outputs" if is_module && self.reads_secret(target, steps) => {
-                steps
-                    .iter_mut()
-                    .take(2)
-                    .for_each(|step| step.is_output = false);
+                // Listed outputs have no `value` around them.
+                for step in steps.iter_mut().take(2) {
+                    step.is_output = false;
+                }
                 call(
                     LIST_OUTPUTS,
                     [self.address(target), self.api_version(target)],
@@ -43,38 +43,35 @@ impl<'db> Lowering<'db> {
             }
             _ if is_module || !self.is_azure(target) => {
                 let properties = self.properties(target);
-                return if is_safe {
-                    self.if_deployed(target, properties)
-                } else {
-                    properties
-                };
+                return self.if_deployed_when(is_safe, target, properties);
             }
-            "type" | "apiVersion" => {
-                let constant = if name == "type" {
-                    self.type_name(target)
-                } else {
-                    self.api_version(target)
-                };
-                return consume_step(steps, constant);
-            }
+            // These two are known even if the resource is not deployed.
+            "type" => return consume_step(steps, self.type_name(target)),
+            "apiVersion" => return consume_step(steps, self.api_version(target)),
             "id" => self.id(target),
             "name" => self.own_resource_name(target),
             "properties" if !is_safe => self.properties(target),
             _ => {
                 let full = self.full(target);
-                return if is_safe {
-                    self.if_deployed(target, full)
-                } else {
-                    full
-                };
+                return self.if_deployed_when(is_safe, target, full);
             }
         };
-        let value = if is_safe {
-            self.if_deployed(target, value)
-        } else {
-            value
-        };
+        let value = self.if_deployed_when(is_safe, target, value);
         consume_step(steps, value)
+    }
+
+    /// A safe access (`r.?x`) gives null while the condition of `r` is false. A plain one does not
+    /// check.
+    fn if_deployed_when(
+        &mut self,
+        is_safe: bool,
+        target: &DeclContext<'db>,
+        value: Expression,
+    ) -> Expression {
+        if !is_safe {
+            return value;
+        }
+        self.if_deployed(target, value)
     }
 
     /// A resource, a module or a loop of them as a value.
