@@ -87,7 +87,7 @@ impl Expression {
 
     /// The same value in a form that is written as an expression, and not as JSON. A string stays
     /// as it is.
-    pub fn into_call(self) -> Expression {
+    pub(super) fn into_call(self) -> Expression {
         match self {
             Expression::Null => call("null", []),
             Expression::Bool(value) => call(value.to_string(), []),
@@ -105,7 +105,7 @@ impl Expression {
     }
 
     /// Empty unless this is an object.
-    pub fn into_object(self) -> Object {
+    pub(super) fn into_object(self) -> Object {
         match self {
             Expression::Object(members) => members,
             _ => Object::default(),
@@ -120,7 +120,7 @@ impl Expression {
     }
 
     /// The name and the only argument of a call such as `variables('name')`.
-    pub fn as_lookup(&self) -> Option<(&str, &str)> {
+    pub(super) fn as_lookup(&self) -> Option<(&str, &str)> {
         match self {
             Expression::Call(function, args) if args.len() == 1 => {
                 Some((function, args[0].as_str()?))
@@ -228,7 +228,7 @@ impl Object {
     }
 
     /// Sets a member of the `metadata` member, unless that is computed.
-    pub fn annotate(&mut self, key: &str, value: impl Into<Expression>) {
+    pub(super) fn annotate(&mut self, key: &str, value: impl Into<Expression>) {
         match self.entry("metadata") {
             Expression::Object(metadata) => metadata.set(key, value),
             absent @ Expression::Null => *absent = object([(key, value.into())]),

@@ -95,7 +95,7 @@ pub struct CopyLoop {
 
 impl Template {
     /// What to write, or to put in a nested deployment.
-    pub fn into_expression(self) -> Expression {
+    pub(super) fn into_expression(self) -> Expression {
         let mut root = Object::default();
         root.push("$schema", schema(self.scope).as_str());
         if let Some(version) = self.language.version() {

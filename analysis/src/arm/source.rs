@@ -63,7 +63,7 @@ pub fn source_template<'db>(db: &'db dyn Db, file: File) -> Result<Arc<Template>
 }
 
 impl Expression {
-    pub fn unlocated(&self) -> &Expression {
+    pub(super) fn unlocated(&self) -> &Expression {
         match self {
             Expression::Located(located) => located.1.unlocated(),
             _ => self,

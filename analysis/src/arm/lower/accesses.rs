@@ -237,13 +237,8 @@ impl<'db> Lowering<'db> {
         let Some((outputs, name)) = context.body.named_access(expr) else {
             return false;
         };
-        if context
-            .inference
-            .ty(expr)
-            .non_null(db)
-            .as_resource(db)
-            .is_some()
-        {
+        let ty = context.inference.ty(expr).non_null(db);
+        if ty.as_resource(db).is_some() {
             return self.is_outputs(context, outputs);
         }
         // The type of `output account resource = ...` does not tell.
@@ -283,13 +278,8 @@ impl<'db> Lowering<'db> {
             .filter(|it| matches!(it.key.as_str(), Some("id" | "name" | "type")))?;
         let is_deployed =
             |ty: &Ty<'db>| matches!(ty.kind(self.db), Kind::Resource(_) | Kind::Module(_));
-        if !context
-            .inference
-            .ty(choice)
-            .members(self.db)
-            .iter()
-            .any(is_deployed)
-        {
+        let types = context.inference.ty(choice).members(self.db);
+        if !types.iter().any(is_deployed) {
             return None;
         }
         let value = self.in_each_branch(context, choice, step)?;
@@ -351,17 +341,16 @@ impl<'db> Lowering<'db> {
     /// Whether `expr` gives a module's `outputs` as `reference` does, each with its content under
     /// `value`.
     fn is_outputs(&mut self, context: &DeclContext<'db>, expr: ExprId) -> bool {
-        let (db, expr) = (self.db, context.body.unasserted(expr));
-        let is_module = |ty: &Ty<'db>| matches!(ty.kind(db), Kind::Module(_));
-        if let Some((owner, name)) = context.body.named_access(expr)
-            && context
-                .inference
-                .ty(owner)
-                .members(db)
+        let db = self.db;
+        let expr = context.body.unasserted(expr);
+        if let Some((owner, name)) = context.body.named_access(expr) {
+            let owner_types = context.inference.ty(owner).members(db);
+            if owner_types
                 .iter()
-                .any(is_module)
-        {
-            return name == "outputs";
+                .any(|ty| matches!(ty.kind(db), Kind::Module(_)))
+            {
+                return name == "outputs";
+            }
         }
         // They may have come through variables, ternaries and objects.
         let types = context.inference.ty(expr).non_null(db).members(db);

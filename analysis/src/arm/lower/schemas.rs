@@ -83,6 +83,7 @@ impl<'db> Lowering<'db> {
                 .all(is_listed)
     }
 
+    /// The schema of the type `id`, with `decorators` applied.
     fn decorated(&mut self, decl: Decl<'db>, id: TypeId, decorators: &[ExprId]) -> Object {
         let (db, body) = (self.db, decl.body(self.db));
         let mut schema = self.schema(decl, id);
@@ -114,25 +115,37 @@ impl<'db> Lowering<'db> {
                 _ => {}
             }
         }
-        if ["recommended", "recommend", "openEnum"]
-            .iter()
-            .any(|name| body.find_decorator(decorators, name).is_some())
-        {
-            let open = constrained(db, body, decorators, annotations(db, decl).ty(id));
-            if mentions(&schema, &["$ref", "allowedValues", SUGGESTIONS_KEY]) {
-                if may_hide_validation(db, decl, &schema) {
-                    self.unsupported(
-                        decl.at(id),
-                        "suggestions for a named type while `@validate` is enabled",
-                    );
-                }
-                schema = open_schema(db, open);
-            }
-            suggest(db, open, &mut schema);
-        }
+        self.add_suggestions(decl, id, decorators, &mut schema);
         self.add_validation(decl, decorators, &mut schema);
         self.add_metadata(decl, decorators, &mut schema);
         schema
+    }
+
+    /// Applies the decorators that make an open enum, whose values are suggested and not enforced.
+    fn add_suggestions(
+        &mut self,
+        decl: Decl<'db>,
+        id: TypeId,
+        decorators: &[ExprId],
+        schema: &mut Object,
+    ) {
+        let (db, body) = (self.db, decl.body(self.db));
+        let has_decorator = |name: &str| body.find_decorator(decorators, name).is_some();
+        if !["recommended", "recommend", "openEnum"]
+            .into_iter()
+            .any(has_decorator)
+        {
+            return;
+        }
+        let open = constrained(db, body, decorators, annotations(db, decl).ty(id));
+        if mentions(schema, &["$ref", "allowedValues", SUGGESTIONS_KEY]) {
+            if may_hide_validation(db, decl, schema) {
+                let what = "suggestions for a named type while `@validate` is enabled";
+                self.unsupported(decl.at(id), what);
+            }
+            *schema = open_schema(db, open);
+        }
+        suggest(db, open, schema);
     }
 
     /// Applies `@validate`, as a list of its lambda and its message.
@@ -438,6 +451,7 @@ fn open_schema<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Object {
     schema
 }
 
+/// Lists the values of an open enum, or of the items of an array of one, in `metadata`.
 fn suggest<'db>(db: &'db dyn Db, ty: Ty<'db>, schema: &mut Object) {
     let choices = ty
         .non_null(db)
