@@ -1,4 +1,5 @@
-//! Uses of a loop of resources or modules, as a whole and by index.
+//! Uses of a *collection*, a loop of resources or modules: as a whole, as in `length(apps)`, and by
+//! index, as in `apps[i]`.
 
 use tricep_codes as codes;
 
@@ -100,6 +101,7 @@ fn collection_in<'db>(db: &'db dyn Db, variable: Decl<'db>) -> Option<Decl<'db>>
         .find_map(|read| whole_collection(db, read))
 }
 
+/// Whether a template can read all the items of a collection at `expr`.
 fn allows_whole(context: &Context<'_>, expr: ExprId) -> bool {
     let is_in_loop = context
         .body

@@ -1,5 +1,7 @@
 //! Declarations that share a name, and statements that a file may hold only once.
 
+use std::hash::Hash;
+
 use tricep_codes::{self as codes, Code};
 
 use super::clashes;
@@ -12,84 +14,110 @@ use crate::resolve::imported;
 use crate::types::{Provider, extensions};
 
 pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
-    let decls = declarations(db, file);
+    let mut findings = same_names(db, file);
+    findings.extend(names_differing_in_case(db, file));
+    findings.extend(repeated_statements(db, file));
+    findings.extend(repeated_imports(db, file));
+    findings.extend(repeated_extensions(db, file));
+    findings
+}
+
+fn same_names<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+    let key = |decl: Decl<'db>| Some((namespace(db, decl)?, decl.name(db)));
     let mut findings = Vec::new();
-    let mut report = |code: Code, (decl, other): (Decl<'db>, Decl<'db>), message: String| {
-        let finding = findings.push_mut(Finding::new(code, decl.at(Anchor::Name), message));
-        finding.point_to(other.at(Anchor::Name), "The other one.");
-    };
-    for pair @ (decl, _) in clashes(
-        decls
-            .iter()
-            .filter_map(|&it| Some(((namespace(db, it)?, it.name(db)), it))),
-    ) {
+    for (decl, other) in clashes_by(db, file, key) {
         let (code, what) = match decl.kind(db) {
             DeclKind::Output => (codes::DUPLICATE_OUTPUT, "output"),
             DeclKind::Metadata => (codes::DUPLICATE_OUTPUT, "metadata"),
             _ => (codes::DUPLICATE_NAME, "declaration"),
         };
-        report(
-            code,
-            pair,
-            format!(
-                "Another {what} is also called `{}`. Rename or remove one.",
-                decl.name(db)
-            ),
-        );
-    }
-    let folded = |decl: Decl<'db>| Some((section(db, decl)?, decl.name(db).to_ascii_lowercase()));
-    for pair @ (decl, other) in
-        clashes(decls.iter().filter_map(|&decl| Some((folded(decl)?, decl))))
-    {
-        let (name, other) = (decl.name(db), other.name(db));
-        let is_key = || {
-            section(db, decl) != Some(DeclKind::Resource) || naming(db, file) == Naming::Symbolic
-        };
-        if name != other && is_key() {
-            report(
-                codes::NAMES_DIFFER_ONLY_IN_CASE,
-                pair,
-                format!("Templates ignore case, so `{name}` and `{other}` would be one name."),
-            );
-        }
-    }
-    for pair @ (decl, _) in clashes(
-        decls
-            .iter()
-            .filter_map(|&decl| Some((single(decl.kind(db))?, decl))),
-    ) {
-        if let Some((code, keyword)) = single(decl.kind(db)) {
-            report(code, pair, format!("A file can have only one `{keyword}`."));
-        }
-    }
-    let imports = decls
-        .iter()
-        .filter(|decl| decl.kind(db) == DeclKind::ImportedName);
-    for pair @ (decl, other) in
-        clashes(imports.filter_map(|&decl| Some((imported(db, decl)?, decl))))
-    {
-        if decl.name(db) != other.name(db) {
-            report(
-                codes::DUPLICATE_IMPORT,
-                pair,
-                format!(
-                    "The same export is also imported as `{}`. Keep one.",
-                    other.name(db)
-                ),
-            );
-        }
-    }
-    let declared = extensions(db, file)
-        .iter()
-        .filter_map(|it| Some((*it.provider.as_ref().ok()?, it.decl?)));
-    for pair in clashes(declared.filter(|&(provider, _)| is_singleton(provider))) {
-        report(
-            codes::DUPLICATE_EXTENSION,
-            pair,
-            "This extension can be declared only once in a file.".into(),
-        );
+        let name = decl.name(db);
+        let message = format!("Another {what} is also called `{name}`. Rename or remove one.");
+        findings.push(duplicate(code, decl, other, message));
     }
     findings
+}
+
+fn names_differing_in_case<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+    let key = |decl: Decl<'db>| Some((section(db, decl)?, decl.name(db).to_ascii_lowercase()));
+    let mut findings = Vec::new();
+    for (decl, other) in clashes_by(db, file, key) {
+        let (name, other_name) = (decl.name(db), other.name(db));
+        if name == other_name {
+            continue;
+        }
+        // A classic template lists its resources in an array, without their symbols.
+        if section(db, decl) == Some(DeclKind::Resource) && naming(db, file) == Naming::Classic {
+            continue;
+        }
+        let message =
+            format!("Templates ignore case, so `{name}` and `{other_name}` would be one name.");
+        findings.push(duplicate(
+            codes::NAMES_DIFFER_ONLY_IN_CASE,
+            decl,
+            other,
+            message,
+        ));
+    }
+    findings
+}
+
+fn repeated_statements<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+    let key = |decl: Decl<'db>| once_per_file(decl.kind(db));
+    let mut findings = Vec::new();
+    for (decl, other) in clashes_by(db, file, key) {
+        if let Some((code, keyword)) = key(decl) {
+            let message = format!("A file can have only one `{keyword}`.");
+            findings.push(duplicate(code, decl, other, message));
+        }
+    }
+    findings
+}
+
+fn repeated_imports<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+    let key = |decl: Decl<'db>| match decl.kind(db) {
+        DeclKind::ImportedName => imported(db, decl),
+        _ => None,
+    };
+    let mut findings = Vec::new();
+    for (decl, other) in clashes_by(db, file, key) {
+        let other_name = other.name(db);
+        // Under one name, they have been reported by `same_names`.
+        if decl.name(db) != other_name {
+            let message = format!("The same export is also imported as `{other_name}`. Keep one.");
+            findings.push(duplicate(codes::DUPLICATE_IMPORT, decl, other, message));
+        }
+    }
+    findings
+}
+
+fn repeated_extensions<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+    let singletons = extensions(db, file)
+        .iter()
+        .filter_map(|it| Some((*it.provider.as_ref().ok()?, it.decl?)))
+        .filter(|&(provider, _)| is_singleton(provider));
+    let mut findings = Vec::new();
+    for (decl, other) in clashes(singletons) {
+        let message = "This extension can be declared only once in a file.".to_owned();
+        findings.push(duplicate(codes::DUPLICATE_EXTENSION, decl, other, message));
+    }
+    findings
+}
+
+/// The [`clashes`] among the file's declarations that have a key.
+fn clashes_by<'db, K: Hash + Eq>(
+    db: &'db dyn Db,
+    file: File,
+    key: impl Fn(Decl<'db>) -> Option<K>,
+) -> Vec<(Decl<'db>, Decl<'db>)> {
+    let decls = declarations(db, file).iter();
+    clashes(decls.filter_map(|&decl| Some((key(decl)?, decl))))
+}
+
+fn duplicate<'db>(code: Code, decl: Decl<'db>, other: Decl<'db>, message: String) -> Finding<'db> {
+    let mut finding = Finding::new(code, decl.at(Anchor::Name), message);
+    finding.point_to(other.at(Anchor::Name), "The other one.");
+    finding
 }
 
 /// Where a name must be unique.
@@ -127,7 +155,8 @@ fn section(db: &dyn Db, decl: Decl<'_>) -> Option<DeclKind> {
     }
 }
 
-fn single(kind: DeclKind) -> Option<(Code, &'static str)> {
+/// For a statement that a file may hold only once, the code for a second one, and its keyword.
+fn once_per_file(kind: DeclKind) -> Option<(Code, &'static str)> {
     match kind {
         DeclKind::TargetScope => Some((codes::DUPLICATE_TARGET_SCOPE, "targetScope")),
         DeclKind::Using => Some((codes::DUPLICATE_USING, "using")),

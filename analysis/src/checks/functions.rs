@@ -15,7 +15,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     let body = context.body;
     for (expr, node) in body.exprs.iter() {
         match node {
-            Expr::Call(call) if !context.is_untyped() => placed_call(context, expr, call),
+            Expr::Call(call) if !context.is_untyped() => check_call(context, expr, call),
             Expr::Lambda { .. }
                 if !body
                     .parent(expr)
@@ -27,7 +27,7 @@ pub(super) fn check(context: &mut Context<'_>) {
                     "A lambda must itself be an argument, as in `map(items, x => x.id)`.",
                 );
             }
-            Expr::Name(name) => placed_name(context, expr, name),
+            Expr::Name(name) => check_name(context, expr, name),
             // Official quirk: not even the default's own variables are allowed.
             Expr::Local(local)
                 if context.kind == DeclKind::Param
@@ -70,11 +70,12 @@ pub(super) fn lambda_variable<'db>(context: &Context<'db>, expr: ExprId) -> Opti
     })
 }
 
+/// Whether `expr`, a child of `outer`, is an argument of a call and not its receiver.
 pub(super) fn takes_argument(outer: &Expr, expr: ExprId) -> bool {
     matches!(outer, Expr::Call(call) if call.receiver != Some(expr))
 }
 
-fn placed_call(context: &mut Context<'_>, expr: ExprId, call: &Call) {
+fn check_call(context: &mut Context<'_>, expr: ExprId, call: &Call) {
     let (name, at) = (&call.name.text, call.name.span);
     let flags = context
         .inference
@@ -114,7 +115,7 @@ fn placed_call(context: &mut Context<'_>, expr: ExprId, call: &Call) {
     }
 }
 
-fn placed_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
+fn check_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
     let db = context.db;
     let is_extension = || {
         matches!(
@@ -124,7 +125,7 @@ fn placed_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
     };
     match context.kind {
         DeclKind::Param if context.body.is_within(expr, context.body.value) => {
-            let is_refused =
+            let is_forbidden =
                 context
                     .bindings
                     .value(expr)
@@ -135,7 +136,7 @@ fn placed_name(context: &mut Context<'_>, expr: ExprId, name: &Name) {
                         }
                         _ => is_extension(),
                     });
-            if is_refused && !is_inside_nameof(context.body, context.inference, expr) {
+            if is_forbidden && !is_inside_nameof(context.body, context.inference, expr) {
                 let message = format!(
                     "A default value can refer only to other parameters, and `{name}` is not one."
                 );

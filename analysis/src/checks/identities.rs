@@ -1,4 +1,7 @@
 //! Resources and modules that would deploy to one and the same id.
+//!
+//! Only ids that are constants are compared, and only of declarations that are certain to be
+//! deployed. Names that differ in letter case alone are one id to Azure, and get a warning.
 
 use rustc_hash::FxHashMap;
 use tricep_codes as codes;

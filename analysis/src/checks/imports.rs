@@ -123,9 +123,9 @@ fn azure_function<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'static str>
     let of_export = |export: Option<&Export<'db>>| azure_function(db, export?.decl?);
     body.exprs.iter().find_map(|(expr, _)| {
         if let Some(function) = inference.builtin(expr).and_then(builtins::function) {
-            let is_refused = function.flags.contains(FunctionFlags::BICEP_ONLY)
+            let needs_deployment = function.flags.contains(FunctionFlags::BICEP_ONLY)
                 && !is_complete_id(db, decl, expr);
-            return is_refused.then_some(function.name);
+            return needs_deployment.then_some(function.name);
         }
         let target = bindings.value(expr)?;
         match target.kind(db) {

@@ -26,9 +26,10 @@ pub(super) fn check(context: &mut Context<'_>) {
             "A loop cannot have nested resources. Declare this one outside, with `parent`.";
         context.report(codes::NESTED_RESOURCE_IN_LOOP, Anchor::Name, message);
     }
-    invariant_identity(context);
+    check_items_differ(context);
 }
 
+/// The error for the `for` at `expr`, if a template cannot have a loop there.
 fn misplacement(context: &Context<'_>, expr: ExprId) -> Option<(Code, &'static str)> {
     use DeclKind::{Module, Output, ParamValue, Resource, Var};
     let body = context.body;
@@ -76,7 +77,8 @@ fn misplacement(context: &Context<'_>, expr: ExprId) -> Option<(Code, &'static s
     }
 }
 
-fn invariant_identity(context: &mut Context<'_>) {
+/// Reports a loop whose items all get one id, since no identifying property uses its variables.
+fn check_items_differ(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
     let header = context.decl.header(db);
     if !header.is_loop || header.is_existing {
@@ -85,35 +87,32 @@ fn invariant_identity(context: &mut Context<'_>) {
     let (Some(declared), Some(object)) = (context.declared_body(), body.object()) else {
         return;
     };
-    let identifies = |name: &str| {
-        declared
-            .property(db, name)
-            .is_some_and(|it| it.flags.contains(Flags::IDENTIFIER))
-    };
-    let written: Vec<_> = body
-        .properties(object)
-        .filter(|(name, ..)| identifies(name))
-        .collect();
-    let is_own =
+    let is_loop_variable =
         |expr: ExprId| matches!(body[expr], Expr::Local(local) if body[local].binder == body.value);
-    let is_named = written
-        .iter()
-        .any(|(name, ..)| !matches!(name.as_str(), "scope" | "parent"));
-    if is_named
-        && !written
-            .iter()
-            .any(|&(_, _, value)| body.descendants(value).any(is_own))
-    {
-        let variables = list(
-            body.locals
-                .values()
-                .filter(|it| it.binder == body.value)
-                .map(|it| &it.name.text),
-        );
-        let fields = list(written.iter().map(|(name, ..)| name));
-        let message = format!(
-            "Every item of this loop gets the same {fields}. Make them differ with {variables}."
-        );
-        context.report(codes::LOOP_IDENTITY_NOT_UNIQUE, Anchor::Name, message);
+    let mut identifiers = Vec::new();
+    for (name, _, value) in body.properties(object) {
+        let property = declared.property(db, name);
+        if !property.is_some_and(|it| it.flags.contains(Flags::IDENTIFIER)) {
+            continue;
+        }
+        if body.descendants(value).any(is_loop_variable) {
+            return;
+        }
+        identifiers.push(name);
     }
+    // Without a name, one is generated for each item, or its lack has been reported.
+    if identifiers
+        .iter()
+        .all(|name| matches!(name.as_str(), "scope" | "parent"))
+    {
+        return;
+    }
+
+    let locals = body.locals.values().filter(|it| it.binder == body.value);
+    let variables = list(locals.map(|it| &it.name.text));
+    let fields = list(identifiers);
+    let message = format!(
+        "Every item of this loop gets the same {fields}. Make them differ with {variables}."
+    );
+    context.report(codes::LOOP_IDENTITY_NOT_UNIQUE, Anchor::Name, message);
 }

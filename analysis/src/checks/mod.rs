@@ -1,4 +1,33 @@
-//! The compiler's rules that are not about types: what may stand where, and what a template can express.
+//! The compiler's rules that are not about types: what may stand where, and what a template can
+//! express.
+//!
+//! A file can be well typed and still have no template. Resource Manager has loops only in a few
+//! places, needs each resource's name before it deploys anything, and takes a key vault reference
+//! only as a whole parameter. Each file here holds one family of such rules. Unlike lints, they
+//! need no configuration, and most of them are errors.
+//!
+//! There are two entry points, and `diagnostics` in `tricep-compiler` calls both:
+//!
+//! - [`of_declaration`] gives one `Context`, which holds a declaration's body, bindings and types,
+//!   to the `check` function of each family. A new rule belongs here if it can.
+//! - [`of_file`] finds the clashes between declarations, such as two with one name.
+//!
+//! Take `name: account.properties.tenantId` in a resource. Inference accepts it, as a string.
+//! `timing` gets the read from `deployment::runtime_reads`, walks outwards to `name`, sees that
+//! this property is needed at the start, and reports a `Finding` on the expression.
+//!
+//! What must stay true:
+//!
+//! - A finding is anchored to an id, never to an offset, and no rule reads the text. That keeps the
+//!   results valid when an edit only moves a declaration.
+//! - One mistake gives one error. A rule keeps quiet where a type is `Ty::Error`, since the cause
+//!   has been reported.
+//! - Standard Bicep is valid here exactly when the official compiler accepts it. Its oddities are
+//!   copied, under a comment that starts with `Official quirk:`, and what only Tricep notices is a
+//!   warning.
+//!
+//! The rules are kept out of inference because they need `deployment`, which itself needs the
+//! types. They only judge that model, and `arm` builds the template from the same one.
 
 mod collections;
 mod duplicates;
@@ -19,6 +48,7 @@ mod spreads;
 mod timing;
 mod write_policies;
 
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -60,7 +90,7 @@ pub fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>
     context.findings
 }
 
-/// What takes several declarations to go wrong. Reads no bodies, so most edits leave it alone.
+/// The clashes between declarations. It reads no bodies itself, so most edits do not rerun it.
 #[salsa::tracked(returns(deref))]
 pub fn of_file<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let mut findings = duplicates::find(db, file);
@@ -68,6 +98,7 @@ pub fn of_file<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     findings
 }
 
+/// What a family of rules sees of one declaration, and where its findings go.
 struct Context<'db> {
     db: &'db dyn Db,
     decl: Decl<'db>,
@@ -157,16 +188,25 @@ impl<'db> Finding<'db> {
     }
 }
 
-/// Each item whose key another has too, with the first such other.
+/// Pairs each item that shares its key with another that has it: the first with the second, and
+/// every later one with the first.
 fn clashes<K: Hash + Eq, T: Copy>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(T, T)> {
     let mut firsts: FxHashMap<K, (T, bool)> = FxHashMap::default();
     let mut pairs = Vec::new();
     for (key, item) in items {
-        let clash = |(first, is_listed): &mut (T, bool)| {
-            pairs.extend((!std::mem::replace(is_listed, true)).then_some((*first, item)));
-            pairs.push((item, *first));
-        };
-        firsts.entry(key).and_modify(clash).or_insert((item, false));
+        match firsts.entry(key) {
+            Entry::Vacant(entry) => {
+                entry.insert((item, false));
+            }
+            Entry::Occupied(entry) => {
+                let (first, is_paired) = entry.into_mut();
+                if !*is_paired {
+                    pairs.push((*first, item));
+                    *is_paired = true;
+                }
+                pairs.push((item, *first));
+            }
+        }
     }
     pairs
 }

@@ -10,42 +10,48 @@ use crate::hir::{Anchor, DeclKind, Expr, TypeExpr, TypeMember};
 use crate::types::{Kind, Namespace, Provider, extensions};
 
 pub(super) fn check(context: &mut Context<'_>) {
-    reserved(context);
-    bare_namespaces(context);
-    let (body, is_untyped) = (context.body, context.is_untyped());
-    for (object, expr) in body.exprs.iter() {
-        if matches!(expr, Expr::Object(entries) if entries.len() > 1) && !is_untyped {
-            for ((name, key), _) in clashes(
-                body.properties(object)
-                    .map(|(name, key, _)| (name, (name, key))),
-            ) {
-                context.report(
-                    codes::DUPLICATE_PROPERTY,
-                    key,
-                    format!("This object sets `{name}` more than once. Keep one."),
-                );
-            }
-        }
-    }
-    for ty in body.types.values() {
+    check_reserved_names(context);
+    check_bare_namespaces(context);
+    check_duplicate_keys(context);
+    for ty in context.body.types.values() {
         if let TypeExpr::Object(members) = ty {
-            object_type(context, members);
+            check_object_type(context, members);
         }
     }
-    let locals = body
-        .locals
-        .values()
-        .filter(|local| !local.name.text.is_empty());
-    for (name, _) in clashes(locals.map(|local| ((local.binder, &local.name.text), &local.name))) {
-        context.report(
-            codes::DUPLICATE_NAME,
-            name.span,
-            format!("Two variables here are called `{}`. Rename one.", name.text),
-        );
+    check_duplicate_locals(context);
+}
+
+fn check_duplicate_keys(context: &mut Context<'_>) {
+    if context.is_untyped() {
+        return;
+    }
+    let body = context.body;
+    for (object, _) in body.exprs.iter() {
+        if body.entries(object).len() < 2 {
+            continue;
+        }
+        let keys = body
+            .properties(object)
+            .map(|(name, key, _)| (name, (name, key)));
+        for ((name, key), _) in clashes(keys) {
+            let message = format!("This object sets `{name}` more than once. Keep one.");
+            context.report(codes::DUPLICATE_PROPERTY, key, message);
+        }
     }
 }
 
-fn reserved(context: &mut Context<'_>) {
+/// Two variables of one loop, lambda or function, as in `(a, a) => a`.
+fn check_duplicate_locals(context: &mut Context<'_>) {
+    let locals = context.body.locals.values();
+    let named = locals.filter(|local| !local.name.text.is_empty());
+    let by_binder = named.map(|local| ((local.binder, &local.name.text), &local.name));
+    for (name, _) in clashes(by_binder) {
+        let message = format!("Two variables here are called `{}`. Rename one.", name.text);
+        context.report(codes::DUPLICATE_NAME, name.span, message);
+    }
+}
+
+fn check_reserved_names(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
     let name = decl.name(db);
     let own =
@@ -94,8 +100,9 @@ fn reserved(context: &mut Context<'_>) {
     context.report(code, Anchor::Name, message);
 }
 
-/// Only where any value would do: elsewhere its type has been rejected.
-fn bare_namespaces(context: &mut Context<'_>) {
+/// Reports a namespace such as `sys` that is used as a value. Inference rejects that wherever it
+/// expects a certain type, so this is left out once the declaration has an error.
+fn check_bare_namespaces(context: &mut Context<'_>) {
     let (db, body, inference) = (context.db, context.body, context.inference);
     if inference
         .findings
@@ -126,7 +133,7 @@ fn bare_namespaces(context: &mut Context<'_>) {
     }
 }
 
-fn object_type(context: &mut Context<'_>, members: &[TypeMember]) {
+fn check_object_type(context: &mut Context<'_>, members: &[TypeMember]) {
     let named = |is_computed: bool| {
         members
             .iter()

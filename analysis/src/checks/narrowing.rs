@@ -1,4 +1,7 @@
-//! Null warnings that a guard disproves.
+//! Drops the warnings that a value may be null, where a condition around it shows that it is not.
+//!
+//! Inference does not narrow types by conditions. It warns, and `deployment::is_guarded` is asked
+//! afterwards, so that only the few places with a warning pay for a proof.
 
 use tricep_codes as codes;
 
@@ -20,11 +23,12 @@ pub fn is_disproved<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> bool {
         ) => Some(*value),
         _ => None,
     };
+    // Official quirk: without any guard the warning stays, even if a constant disproves it.
     finding.severity == Severity::Warning
         && value.is_some_and(|it| has_guard(decl.body(db), it) && is_guarded(db, decl, it))
 }
 
-/// Without any guard the warning stays, as in the official compiler, even if a constant happens to disprove it.
+/// Whether any condition stands around or inside `value`.
 fn has_guard(body: &Body, value: ExprId) -> bool {
     body.ancestors(value)
         .chain(body.descendants(value))

@@ -21,7 +21,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         // Official quirk: even `!` and parentheses make it an expression.
         let is_plain = body.unasserted(value) == value && !body.is_grouped(value);
         let is_named = has_parent && is_plain;
-        if !is_named && !is_parameter(context, value) {
+        if !is_named && !reject_resource_parameter(context, value) {
             if context.inference.ty(value) != Ty::Error {
                 let message = "`parent` must be just the name of a resource of this file, as in `network` or `networks[i]`.";
                 context.report(codes::PARENT_NOT_A_SYMBOL, value, message);
@@ -36,9 +36,16 @@ pub(super) fn check(context: &mut Context<'_>) {
             "A child lives where its parent does. Put `scope` on the topmost resource.",
         );
     }
+    check_name_segments(context, &resource.name, has_parent);
+}
+
+/// A child's name has one segment. Without a parent, a name has one for each level of its type.
+fn check_name_segments(context: &mut Context<'_>, type_name: &str, has_parent: bool) {
+    let body = context.body;
     let Some(name) = body.field("name") else {
         return;
     };
+    // The holes of an interpolation may hold more slashes, so there only too many is an error.
     let (segments, is_whole) = match &body[name] {
         Expr::Str(text) => (std::slice::from_ref(text), true),
         Expr::Interpolation { segments, .. } => (&**segments, false),
@@ -48,7 +55,7 @@ pub(super) fn check(context: &mut Context<'_>) {
         .iter()
         .map(|segment| segment.matches('/').count())
         .sum();
-    let wanted = resource.name.matches('/').count().saturating_sub(1);
+    let wanted = type_name.matches('/').count().saturating_sub(1);
     if has_parent && found > 0 {
         context.report(
             codes::CHILD_NAME_WITH_SLASH,
@@ -57,13 +64,9 @@ pub(super) fn check(context: &mut Context<'_>) {
         );
     } else if !has_parent && (found > wanted || (is_whole && found < wanted)) {
         let message = match wanted {
-            0 => format!(
-                "`{}` is not a child type, so its name has no `/`.",
-                resource.name
-            ),
+            0 => format!("`{type_name}` is not a child type, so its name has no `/`."),
             _ => format!(
-                "`{}` needs a name of {} parts joined by `/`, or a `parent` and only the last part.",
-                resource.name,
+                "`{type_name}` needs a name of {} parts joined by `/`, or a `parent` and only the last part.",
                 wanted + 1
             ),
         };
@@ -71,8 +74,9 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
 }
 
-/// Reports BCP229 if `value` is a parameter that holds a resource.
-pub(super) fn is_parameter(context: &mut Context<'_>, value: ExprId) -> bool {
+/// Reports `value`, a `parent` or `scope`, if it is a parameter that holds a resource. Returns
+/// whether it did.
+pub(super) fn reject_resource_parameter(context: &mut Context<'_>, value: ExprId) -> bool {
     let db = context.db;
     let is_parameter = context
         .bindings

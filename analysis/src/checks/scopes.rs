@@ -1,13 +1,18 @@
-//! Whether a resource or module can live where its `scope` says, and be deployed there from this file.
+//! Whether a resource or module can live where its `scope` says, and be deployed there from this
+//! file.
+//!
+//! `deployment::scope` works out the scope. A module's must match the `targetScope` of its file. A
+//! resource's must be one that its type supports and, unless the resource is `existing`, one that
+//! this file can deploy to without a module.
 
 use tricep_codes::{self as codes, Code};
 
 use super::Context;
-use super::parents::is_parameter;
+use super::parents::reject_resource_parameter;
 use crate::catalog::Scopes;
 use crate::db::Db;
-use crate::deployment::{Scope, ScopeFault, ancestors, parent, scope, written_scope};
-use crate::hir::{Anchor, DeclKind, ExprId};
+use crate::deployment::{Scope, ScopeFault, ancestors, declared_scope, parent, scope};
+use crate::hir::{Anchor, Decl, DeclKind, ExprId};
 use crate::interface::linked_interface;
 use crate::resolve::{TargetScope, target_scope};
 use crate::types::{Kind, Resource, Ty};
@@ -24,63 +29,80 @@ const PLACES: [(Scopes, &str); 5] = [
 pub(super) fn check(context: &mut Context<'_>) {
     let (db, decl) = (context.db, context.decl);
     let resource = context.azure_resource();
-    let Some(object) = context
-        .body
-        .object()
-        .filter(|_| resource.is_some() || context.kind == DeclKind::Module)
-    else {
+    if resource.is_none() && context.kind != DeclKind::Module {
+        return;
+    }
+    let Some(object) = context.body.object() else {
         return;
     };
+    // A child has its parent's scope. If it writes one too, `parents` reports that.
     let is_child = parent(db, decl).is_some();
     let value = context.body.field("scope").filter(|_| !is_child);
     let at = value.map_or(Anchor::Name, Anchor::Expr);
-    uncertain(context, at);
-    match (
-        if is_child {
-            Ok(scope(db, decl).clone())
-        } else {
-            written_scope(db, decl)
-        },
-        resource,
-    ) {
-        _ if value.is_some_and(|value| context.inference.ty(value) == Ty::Error) => {}
-        (Ok(_), Some(_)) if !is_child && context.body.property(object, "parent").is_some() => {}
-        (Ok(Scope::Extension(holder)), _) if holder.target.header(db).is_broken => {}
-        (Ok(scope), Some(resource)) => of_resource(context, resource, &scope, at),
-        (Ok(scope), None) => of_module(context, &scope, at),
-        (Err(ScopeFault::Module), _) => {
-            let message = "A module is not a scope. Name a resource, or call a function such as `resourceGroup(...)`.";
-            context.report(
-                if resource.is_some() {
-                    codes::INVALID_RESOURCE_SCOPE
-                } else {
-                    codes::INVALID_MODULE_SCOPE
-                },
-                at,
-                message,
-            );
+    check_uncertain(context, at);
+    if value.is_some_and(|value| context.inference.ty(value) == Ty::Error) {
+        return;
+    }
+
+    let resolved = if is_child {
+        Ok(scope(db, decl).clone())
+    } else {
+        declared_scope(db, decl)
+    };
+    let resolved = match resolved {
+        Ok(resolved) => resolved,
+        Err(error) => {
+            if let Some(value) = value {
+                report_invalid(context, error, value);
+            }
+            return;
         }
-        (Err(ScopeFault::Unnamed), Some(_)) => {}
-        (Err(ScopeFault::Unnamed), None) => {
-            let code = unsupported(target_scope(db, context.file));
-            context.report(
-                code,
-                at,
-                "This group has no `name`, so it cannot be a scope yet.",
-            );
-        }
-        (Err(ScopeFault::Unresolved), _) => value
-            .into_iter()
-            .for_each(|value| unresolved(context, value)),
+    };
+    if let Scope::Extension(holder) = &resolved
+        && holder.target.header(db).is_broken
+    {
+        return;
+    }
+    let Some(resource) = resource else {
+        check_module(context, &resolved, at);
+        return;
+    };
+    let has_invalid_parent = !is_child && context.body.property(object, "parent").is_some();
+    if !has_invalid_parent {
+        check_resource(context, resource, &resolved, at);
     }
 }
 
-/// The official compiler accepts these scopes, so they are only warnings.
-fn uncertain(context: &mut Context<'_>, at: Anchor) {
+/// Reports a `value` of `scope` that gives no scope.
+fn report_invalid(context: &mut Context<'_>, error: ScopeFault, value: ExprId) {
+    let is_module = context.azure_resource().is_none();
+    match error {
+        ScopeFault::Module => {
+            let code = if is_module {
+                codes::INVALID_MODULE_SCOPE
+            } else {
+                codes::INVALID_RESOURCE_SCOPE
+            };
+            let message = "A module is not a scope. Name a resource, or call a function such as `resourceGroup(...)`.";
+            context.report(code, value, message);
+        }
+        ScopeFault::Unnamed if is_module => {
+            let code = unsupported_scope_code(target_scope(context.db, context.file));
+            let message = "This group has no `name`, so it cannot be a scope yet.";
+            context.report(code, value, message);
+        }
+        ScopeFault::Unnamed => {}
+        ScopeFault::Unresolved => report_unresolved(context, value),
+    }
+}
+
+/// Warns of a computed scope that may turn out wrong. The official compiler accepts these, so they
+/// cannot be errors.
+fn check_uncertain(context: &mut Context<'_>, at: Anchor) {
     let (db, decl) = (context.db, context.decl);
     if let Ok(Scope::Computed {
         is_uncertain: true, ..
-    }) = written_scope(db, decl)
+    }) = declared_scope(db, decl)
     {
         let message = "A value that is not a call such as `resourceGroup(...)` may take the place of this scope, \
                        for example through a spread. Pick the ids instead, as in `resourceGroup(groupName)`.";
@@ -99,14 +121,14 @@ fn uncertain(context: &mut Context<'_>, at: Anchor) {
     }
 }
 
-fn unresolved(context: &mut Context<'_>, value: ExprId) {
+fn report_unresolved(context: &mut Context<'_>, value: ExprId) {
     let db = context.db;
     let is_scope = |member: Ty<'_>| match member.kind(db) {
         Kind::Object(object) => object.scope.is_some(),
         kind => matches!(kind, Kind::Resource(_) | Kind::Module(_)),
     };
     // Any other value has the wrong type, which has been reported.
-    if !is_parameter(context, value)
+    if !reject_resource_parameter(context, value)
         && context
             .inference
             .ty(value)
@@ -120,7 +142,7 @@ fn unresolved(context: &mut Context<'_>, value: ExprId) {
     }
 }
 
-fn of_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
+fn check_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
     let own = target_scope(context.db, context.file);
     let Some(wanted) = linked_interface(context.db, context.decl).map(|interface| interface.scope)
     else {
@@ -133,8 +155,8 @@ fn of_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
             }
             _ => format!(
                 "This module deploys to {}, not to {}. Give it `scope: {}(...)`.",
-                places(flag(Some(wanted))),
-                places(flag(scope.level(own))),
+                describe(as_flag(Some(wanted))),
+                describe(as_flag(scope.level(own))),
                 wanted.name()
             ),
         };
@@ -146,12 +168,12 @@ fn of_module(context: &mut Context<'_>, scope: &Scope<'_>, at: Anchor) {
     {
         let message =
             "A management group can be reached only from a file that targets one, or the tenant.";
-        context.report(unsupported(own), at, message);
+        context.report(unsupported_scope_code(own), at, message);
     }
 }
 
 /// The code for a scope that a module cannot have in a file that targets `own`.
-fn unsupported(own: TargetScope) -> Code {
+fn unsupported_scope_code(own: TargetScope) -> Code {
     match own {
         TargetScope::Tenant | TargetScope::Local => codes::UNSUPPORTED_SCOPE_IN_TENANT,
         TargetScope::ManagementGroup => codes::UNSUPPORTED_SCOPE_IN_MANAGEMENT_GROUP,
@@ -160,7 +182,7 @@ fn unsupported(own: TargetScope) -> Code {
     }
 }
 
-fn of_resource<'db>(
+fn check_resource<'db>(
     context: &mut Context<'db>,
     resource: &Resource<'db>,
     scope: &Scope<'db>,
@@ -168,63 +190,47 @@ fn of_resource<'db>(
 ) {
     let (db, decl, name) = (context.db, context.decl, &resource.name);
     let own = target_scope(db, context.file);
-    let (root, is_deployed) = (ancestors(db, decl).last(), !decl.header(db).is_existing);
-    let (readable, writable) = resource.catalog.map_or((Scopes::ALL, Scopes::ALL), |it| {
-        (it.readable_scopes(), it.writable_scopes())
-    });
-    let (requested, supported) = (flag(scope.level(own)), readable | writable);
+    let root = ancestors(db, decl).last().map(|it| it.target);
+    let is_deployed = !decl.header(db).is_existing;
+    let (readable, writable) = match resource.catalog {
+        Some(known) => (known.readable_scopes(), known.writable_scopes()),
+        None => (Scopes::ALL, Scopes::ALL),
+    };
+    let requested = as_flag(scope.level(own));
+    let supported = readable | writable;
+
     if is_deployed && writable.is_empty() {
-        context.report(
-            codes::READ_ONLY_RESOURCE_TYPE,
-            Anchor::Name,
-            format!("`{name}` can be read but not deployed. Add `existing`."),
-        );
+        let message = format!("`{name}` can be read but not deployed. Add `existing`.");
+        context.report(codes::READ_ONLY_RESOURCE_TYPE, Anchor::Name, message);
     }
     if !supported.intersects(requested) && root.is_none() {
-        context.report(
-            codes::INVALID_RESOURCE_SCOPE,
-            at,
-            format!(
-                "`{name}` belongs to {}, not to {}.",
-                places(supported),
-                places(requested)
-            ),
-        );
+        let (supported, requested) = (describe(supported), describe(requested));
+        let message = format!("`{name}` belongs to {supported}, not to {requested}.");
+        context.report(codes::INVALID_RESOURCE_SCOPE, at, message);
     } else if is_deployed && !is_reachable(db, scope, own) {
-        let advice = "Only a module can deploy there.";
-        match root {
-            None => {
-                _ = context.report(
-                    codes::RESOURCE_OUTSIDE_FILE_SCOPE,
-                    at,
-                    format!("This is outside the scope of this file. {advice}"),
-                )
-            }
-            Some(root) => {
-                let message = format!(
-                    "`{}` lies outside the scope of this file. {advice}",
-                    root.target.name(db)
-                );
-                let scope = root
-                    .target
-                    .body(db)
-                    .field("scope")
-                    .map_or(Anchor::Name, Anchor::Expr);
-                context
-                    .report(codes::PARENT_OUTSIDE_FILE_SCOPE, at, message)
-                    .point_to(root.target.at(scope), "The scope is set here.");
-            }
-        }
+        report_outside_file_scope(context, root, at);
     } else if is_deployed && readable.intersects(requested) && !writable.intersects(requested) {
-        context.report(
-            codes::READ_ONLY_RESOURCE_SCOPE,
-            at,
-            format!(
-                "In {}, `{name}` can be read but not deployed.",
-                places(requested)
-            ),
-        );
+        let requested = describe(requested);
+        let message = format!("In {requested}, `{name}` can be read but not deployed.");
+        context.report(codes::READ_ONLY_RESOURCE_SCOPE, at, message);
     }
+}
+
+/// `root` is the topmost ancestor of a child resource, which sets the scope for it.
+fn report_outside_file_scope<'db>(context: &mut Context<'db>, root: Option<Decl<'db>>, at: Anchor) {
+    let db = context.db;
+    let advice = "Only a module can deploy there.";
+    let Some(root) = root else {
+        let message = format!("This is outside the scope of this file. {advice}");
+        context.report(codes::RESOURCE_OUTSIDE_FILE_SCOPE, at, message);
+        return;
+    };
+    let name = root.name(db);
+    let message = format!("`{name}` lies outside the scope of this file. {advice}");
+    let scope = root.body(db).field("scope");
+    let place = root.at(scope.map_or(Anchor::Name, Anchor::Expr));
+    let finding = context.report(codes::PARENT_OUTSIDE_FILE_SCOPE, at, message);
+    finding.point_to(place, "The scope is set here.");
 }
 
 /// Whether a file that targets `own` can deploy to `target` without a module.
@@ -237,7 +243,7 @@ fn is_reachable<'db>(db: &'db dyn Db, target: &Scope<'db>, own: TargetScope) -> 
     }
 }
 
-fn flag(level: Option<TargetScope>) -> Scopes {
+fn as_flag(level: Option<TargetScope>) -> Scopes {
     match level {
         Some(TargetScope::Tenant | TargetScope::Local) => Scopes::TENANT,
         Some(TargetScope::ManagementGroup) => Scopes::MANAGEMENT_GROUP,
@@ -247,7 +253,7 @@ fn flag(level: Option<TargetScope>) -> Scopes {
     }
 }
 
-fn places(scopes: Scopes) -> String {
+fn describe(scopes: Scopes) -> String {
     PLACES
         .iter()
         .filter(|(flag, _)| scopes.intersects(*flag))

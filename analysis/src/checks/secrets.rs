@@ -1,4 +1,9 @@
-//! Values that can travel only one way: key vault references, and a module's secure outputs and resources.
+//! Values that can travel only one way: key vault references, and a module's secure outputs and
+//! resources.
+//!
+//! `getSecret` compiles to a reference that Resource Manager resolves as it passes a parameter, so
+//! no expression can compute with it. A secure output is fetched by a call that names its module,
+//! so the compiler must see which module that is.
 
 use tricep_codes as codes;
 
@@ -13,8 +18,8 @@ pub(super) fn check(context: &mut Context<'_>) {
     let db = context.db;
     for (expr, node) in context.body.exprs.iter() {
         match node {
-            Expr::Call(call) if call.name.text == "getSecret" => key_vault_reference(context, expr),
-            Expr::Member { .. } | Expr::Index { .. } => _ = output(context, expr),
+            Expr::Call(call) if call.name.text == "getSecret" => check_get_secret(context, expr),
+            Expr::Member { .. } | Expr::Index { .. } => _ = check_module_output(context, expr),
             _ => {}
         }
     }
@@ -31,7 +36,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     }
 }
 
-fn key_vault_reference(context: &mut Context<'_>, call: ExprId) {
+fn check_get_secret(context: &mut Context<'_>, call: ExprId) {
     match (context.inference.callee(call), context.kind) {
         (Some(Callee::Method { .. }), _) if !is_passed_securely(context, call) => {
             let message = "`getSecret` gives a reference, not the secret, so it can only be the whole value of \
@@ -53,6 +58,8 @@ fn key_vault_reference(context: &mut Context<'_>, call: ExprId) {
     }
 }
 
+/// Whether the call is the whole value of a module's secure parameter or of an extension's setting,
+/// or a branch of a `?:` that is.
 fn is_passed_securely(context: &Context<'_>, call: ExprId) -> bool {
     let (db, body) = (context.db, context.body);
     let is_branch = |&(inner, outer): &(ExprId, ExprId)| {
@@ -84,7 +91,8 @@ fn is_passed_securely(context: &Context<'_>, call: ExprId) -> bool {
     }
 }
 
-fn output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
+/// Checks `expr` if it reads an output of a module. The result serves only for `?`.
+fn check_module_output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
     let (db, body, inference) = (context.db, context.body, context.inference);
     let (outputs, name) = body.named_access(expr)?;
     let (module, _) = body
@@ -98,7 +106,7 @@ fn output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
     let types: Vec<Ty<'_>> = modules
         .filter_map(|it| Some(it.property(db, "outputs")?.ty.property(db, name)?.ty))
         .collect();
-    // The official compiler sees through a `!` only after an index.
+    // Official quirk: a `!` is seen through only after an index.
     let is_direct = context
         .bindings
         .indexed(body, module)

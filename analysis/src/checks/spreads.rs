@@ -1,4 +1,7 @@
-//! The objects whose properties the compiler must see one by one.
+//! Where `...` cannot stand, because the compiler must see an object's properties one by one.
+//!
+//! Each property of a resource's body, and of a module's `params`, becomes a part of the template
+//! by itself. So does a property whose value is a `for`. A spread hides them all in one expression.
 
 use tricep_codes as codes;
 

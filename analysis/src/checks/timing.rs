@@ -1,4 +1,9 @@
 //! Runtime values in places that Resource Manager evaluates before it deploys anything.
+//!
+//! Those *early places* are, chiefly, a resource's name and scope, its condition, and the array of
+//! a loop. `deployment::runtime_reads` lists the values that come too late for them. The rules for
+//! an `existing` resource that is named by such a value, and so is not in the template, are here
+//! too.
 
 use tricep_codes::{self as codes, Code};
 
@@ -12,43 +17,45 @@ use crate::infer::Callee;
 use crate::types::Flags;
 
 pub(super) fn check(context: &mut Context<'_>) {
-    let db = context.db;
-    for read in runtime_reads(db, context.decl) {
-        unreadable(context, read);
-        let Some((code, place)) = early_place(context, read) else {
-            continue;
-        };
-        let Some((holder, root)) = root_cause(db, context.decl, read) else {
-            continue;
-        };
-        let subject = subject(db, holder, root);
-        let reason = match read.cause {
-            RuntimeCause::Variable(variable) => {
-                format!("`{}` uses {subject}, which", variable.name(db))
-            }
-            _ => subject,
-        };
-        let hint = match root.cause {
-            RuntimeCause::Property(it) | RuntimeCause::Whole(it)
-                if it.kind(db) == DeclKind::Module =>
-            {
-                " Of a module, only `name` is known by then."
-            }
-            RuntimeCause::Property(_) | RuntimeCause::Whole(_) => {
-                " Of a resource, only `id`, `name`, `type` and `apiVersion` are known by then."
-            }
-            _ => "",
-        };
-        let message = format!(
-            "{place} must be known before the deployment starts, but {reason} comes later.{hint}"
-        );
-        let finding = context.report(code, read.expr, message);
-        if matches!(read.cause, RuntimeCause::Variable(_)) {
-            finding.point_to(holder.at(root.expr), "The runtime value.");
-        }
+    for read in runtime_reads(context.db, context.decl) {
+        check_read_of_inlined_resource(context, read);
+        check_needed_early(context, read);
     }
-    explicit_dependencies(context);
-    chosen_dependencies(context);
+    check_inlined_dependencies(context);
+    check_conditional_dependencies(context);
+}
+
+fn check_needed_early<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
+    let db = context.db;
+    let Some((code, place)) = early_place(context, read) else {
+        return;
+    };
+    let Some((holder, root)) = root_cause(db, context.decl, read) else {
+        return;
+    };
+    let subject = describe_read(db, holder, root);
+    let reason = match read.cause {
+        RuntimeCause::Variable(variable) => {
+            format!("`{}` uses {subject}, which", variable.name(db))
+        }
+        _ => subject,
+    };
+    let hint = match root.cause {
+        RuntimeCause::Property(it) | RuntimeCause::Whole(it) if it.kind(db) == DeclKind::Module => {
+            " Of a module, only `name` is known by then."
+        }
+        RuntimeCause::Property(_) | RuntimeCause::Whole(_) => {
+            " Of a resource, only `id`, `name`, `type` and `apiVersion` are known by then."
+        }
+        _ => "",
+    };
+    let message = format!(
+        "{place} must be known before the deployment starts, but {reason} comes later.{hint}"
+    );
+    let finding = context.report(code, read.expr, message);
+    if matches!(read.cause, RuntimeCause::Variable(_)) {
+        finding.point_to(holder.at(root.expr), "The runtime value.");
+    }
 }
 
 /// The innermost place around the read that needs its value early: a code, and what to call the place.
@@ -148,8 +155,8 @@ fn early_extension_property<'db>(context: &Context<'db>, expr: ExprId) -> Option
     })
 }
 
-/// The read that makes this one late, past any variables, and the declaration that holds it.
-/// A whole loop does not count, since it has a rule of its own.
+/// The read of a resource that this one comes down to, past any variables, and the declaration that
+/// holds it. A whole loop does not count, since `collections` has a rule for it.
 fn root_cause<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
@@ -172,7 +179,7 @@ fn root_cause_in<'db>(
         .find_map(|read| root_cause(db, variable, read))
 }
 
-fn subject(db: &dyn Db, holder: Decl<'_>, read: RuntimeRead<'_>) -> String {
+fn describe_read(db: &dyn Db, holder: Decl<'_>, read: RuntimeRead<'_>) -> String {
     let body = holder.body(db);
     match (read.cause, &body[read.expr], body.named_access(read.expr)) {
         (RuntimeCause::Property(target), _, Some((_, name))) => {
@@ -186,7 +193,8 @@ fn subject(db: &dyn Db, holder: Decl<'_>, read: RuntimeRead<'_>) -> String {
     }
 }
 
-fn unreadable<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
+/// Of an `existing` resource that a runtime value identifies, only the identity can be read.
+fn check_read_of_inlined_resource<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
     let db = context.db;
     let target = match (read.cause, &context.body[read.expr]) {
         (RuntimeCause::Property(target), _) => Some(target),
@@ -206,8 +214,10 @@ fn unreadable<'db>(context: &mut Context<'db>, read: &RuntimeRead<'db>) {
     }
 }
 
-/// A module may name such a resource in `dependsOn`, and then waits for whatever identifies it.
-fn explicit_dependencies(context: &mut Context<'_>) {
+/// An `existing` resource that a runtime value identifies is not in the template, so it can neither
+/// have `dependsOn` nor stand in a resource's. A module may name it there, and then waits for
+/// whatever identifies it.
+fn check_inlined_dependencies(context: &mut Context<'_>) {
     let (db, body) = (context.db, context.body);
     let Some(value) = body
         .field("dependsOn")
@@ -238,7 +248,7 @@ fn explicit_dependencies(context: &mut Context<'_>) {
 }
 
 /// An entry of `dependsOn` cannot be one of two resources.
-fn chosen_dependencies(context: &mut Context<'_>) {
+fn check_conditional_dependencies(context: &mut Context<'_>) {
     let (db, decl, body) = (context.db, context.decl, context.body);
     let Some(Expr::Array(items)) = body.field("dependsOn").map(|value| &body[value]) else {
         return;

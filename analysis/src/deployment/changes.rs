@@ -1,12 +1,20 @@
-//! How a resource's body differs from that in the file's baseline.
+//! How a resource's body differs from that in the file's *baseline*, an earlier version of it.
+//!
+//! `@onlyIfNotExists` never updates a resource, so an edit to its body silently does nothing, and a
+//! lint warns of that. Resources are matched between the versions by type, name, parent and scope,
+//! and not by symbol. Their bodies are then compared by fingerprint, property by property.
 
 use rustc_hash::FxHashMap;
 
-use super::fingerprint::{Against, Fingerprints, Pass};
+use super::fingerprint::{Fingerprints, LoopItem, OtherVersion};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, Name, declarations};
 use crate::resolve::{ExprRef, cycle_error};
+
+/// Past either of these, an object that differs counts as one change, and is not looked into.
+const MAX_DEPTH: usize = 16;
+const MAX_CHANGES: usize = 100;
 
 /// Not sent to the provider, or else part of what makes it the same resource.
 const NOT_STATE: [&str; 4] = ["name", "parent", "scope", "dependsOn"];
@@ -52,7 +60,7 @@ fn compare<'db>(
     baseline: File,
     with_defaults: bool,
 ) -> Vec<Change> {
-    let [backward, forward] = [baseline, resource.file(db)].map(|other| Against {
+    let [backward, forward] = [baseline, resource.file(db)].map(|other| OtherVersion {
         other,
         with_defaults,
     });
@@ -77,13 +85,14 @@ fn compare<'db>(
     changes
 }
 
+/// Resources, each with its item if it is a loop over a literal array.
 type Instances<'db> = Vec<(Decl<'db>, Option<ExprRef<'db>>)>;
 
 #[salsa::tracked]
 fn resources_by_identity<'db>(
     db: &'db dyn Db,
     file: File,
-    against: Against,
+    against: OtherVersion,
 ) -> FxHashMap<u64, Instances<'db>> {
     let mut resources: FxHashMap<u64, Instances<'db>> = FxHashMap::default();
     let is_deployed =
@@ -93,17 +102,18 @@ fn resources_by_identity<'db>(
             resources
                 .entry(values.identity(decl))
                 .or_default()
-                .push((decl, values.pass.map(|pass| pass.item)));
+                .push((decl, values.loop_item.map(|loop_item| loop_item.item)));
         }
     }
     resources
 }
 
-/// A loop over a literal array has one for each item, so that a new item is a new resource and an edited one is not.
+/// The resources that one declaration deploys, each as a way to hash its values, and its body. A
+/// loop over a literal array gives one for each item, so that adding an item edits none.
 fn instances<'db>(
     db: &'db dyn Db,
     resource: Decl<'db>,
-    against: Against,
+    against: OtherVersion,
 ) -> Vec<(Fingerprints<'db>, ExprRef<'db>)> {
     let body = resource.body(db);
     if let Some(&Expr::For {
@@ -112,7 +122,7 @@ fn instances<'db>(
         && let array = (Fingerprints {
             db,
             against: Some(against),
-            pass: None,
+            loop_item: None,
         })
         .resolve_value(resource.written(iterable))
         && let Expr::Array(items) = array.node(db)
@@ -137,12 +147,12 @@ fn instances<'db>(
 fn instance<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
-    against: Against,
+    against: OtherVersion,
     item: Option<ExprRef<'db>>,
 ) -> Option<(Fingerprints<'db>, ExprRef<'db>)> {
     let body = decl.body(db);
-    let pass = match (&body[body.value?], item) {
-        (Expr::For { item: local, .. }, Some(item)) => Some(Pass {
+    let loop_item = match (&body[body.value?], item) {
+        (Expr::For { item: local, .. }, Some(item)) => Some(LoopItem {
             decl,
             local: *local,
             item,
@@ -156,7 +166,7 @@ fn instance<'db>(
         Fingerprints {
             db,
             against: Some(against),
-            pass,
+            loop_item,
         },
         decl.written(object),
     ))
@@ -176,7 +186,7 @@ impl<'db> Comparison<'db> {
             return;
         }
         let (new, old) = (self.now.resolve_value(new), self.before.resolve_value(old));
-        let is_shallow = self.path.len() < 16 && self.changes.len() < 100;
+        let is_shallow = self.path.len() < MAX_DEPTH && self.changes.len() < MAX_CHANGES;
         let (Some(added), Some(mut removed), true) =
             (self.properties(new), self.properties(old), is_shallow)
         else {

@@ -1,14 +1,17 @@
-//! What must be deployed before a declaration.
+//! What must be deployed before a declaration: the entries of its `dependsOn` in the template.
+//!
+//! Every mention of a resource or module counts, in the written `dependsOn` or anywhere else.
+//! Nothing can wait for a variable, or for an `existing` resource that the template leaves out, so
+//! such a mention is replaced by the dependencies of what it names.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::runtime::whole_use;
+use super::runtime::{is_azure_resource, whole_use};
 use super::{Reference, RuntimeCause, is_omitted_from_template, runtime_reads};
 use crate::db::Db;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{bindings, cycle_error};
-use crate::types::resource_of;
 
 /// Beyond this many, single items are given up for their whole loops. Indexes can multiply along a chain of loops.
 const MAX_ITEMS: usize = 1024;
@@ -51,35 +54,31 @@ fn find_dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> V
     if cycle_error(db, decl).is_some() {
         return Vec::new();
     }
-    let body = decl.body(db);
-    let mut all: IndexSet<Reference<'db>, FxBuildHasher> = IndexSet::default();
+    let mut all = References::default();
     let mut add = |reference: Reference<'db>, is_read: bool| {
         let target = reference.target;
         let is_passed_through = target.kind(db) == DeclKind::Var
             || (target.header(db).is_existing
                 && (naming == Naming::Classic || !is_read || is_omitted_from_template(db, target)));
         if is_passed_through {
-            all.extend(
-                dependencies(db, target, naming)
-                    .iter()
-                    .map(|further| further.through(db, &reference)),
-            );
+            for further in dependencies(db, target, naming) {
+                all.insert(further.through(db, &reference));
+            }
         } else {
             all.insert(reference);
         }
     };
-    if let Some(target) = decl
-        .parent(db)
-        .filter(|_| decl.kind(db) == DeclKind::Resource)
+    if decl.kind(db) == DeclKind::Resource
+        && let Some(target) = decl.parent(db)
     {
-        add(
-            Reference {
-                target,
-                index: None,
-            },
-            false,
-        );
+        let parent = Reference {
+            target,
+            index: None,
+        };
+        add(parent, false);
     }
+
+    let body = decl.body(db);
     for (symbol, target) in bindings(db, decl).values() {
         if !matches!(
             target.kind(db),
@@ -87,56 +86,63 @@ fn find_dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> V
         ) {
             continue;
         }
-        let declared = target.body(db);
-        let is_loop = declared
+        let target_body = target.body(db);
+        let is_loop = target_body
             .value
-            .is_some_and(|value| matches!(declared[value], Expr::For { .. }));
+            .is_some_and(|value| matches!(target_body[value], Expr::For { .. }));
         let (whole, index) = whole_use(body, symbol, is_loop);
-        let is_qualifier = body
-            .parent(whole)
-            .is_some_and(|outer| matches!(body[outer], Expr::Child { .. }));
-        if !is_qualifier {
-            let index = index
-                .filter(|&index| is_known_outside(db, decl, index))
-                .map(|it| decl.written(it));
-            add(
-                Reference { target, index },
-                target.header(db).is_existing && is_read(db, decl, whole, target),
-            );
+        // In `network::subnet`, only the subnet is meant.
+        if let Some(outer) = body.parent(whole)
+            && matches!(body[outer], Expr::Child { .. })
+        {
+            continue;
         }
+        let index = index
+            .filter(|&index| is_known_outside(db, decl, index))
+            .map(|index| decl.written(index));
+        let is_read = target.header(db).is_existing && needs_more_than_id(db, decl, whole, target);
+        add(Reference { target, index }, is_read);
     }
+    without_redundant_items(all)
+}
+
+type References<'db> = IndexSet<Reference<'db>, FxBuildHasher>;
+
+/// Drops the single items of each loop that is waited for as a whole.
+fn without_redundant_items(mut all: References<'_>) -> Vec<Reference<'_>> {
     if all.len() > MAX_ITEMS {
         all = all
             .into_iter()
             .map(|it| Reference { index: None, ..it })
             .collect();
     }
-    let wholes: FxHashSet<Decl<'db>> = all
+    let whole_loops: FxHashSet<Decl<'_>> = all
         .iter()
         .filter(|it| it.index.is_none())
         .map(|it| it.target)
         .collect();
     all.into_iter()
-        .filter(|it| it.index.is_none() || !wholes.contains(&it.target))
+        .filter(|it| it.index.is_none() || !whole_loops.contains(&it.target))
         .collect()
 }
 
-/// Whether this use of an `existing` resource needs more than its id, which is all that `list*` and `getSecret` take.
-fn is_read<'db>(db: &'db dyn Db, decl: Decl<'db>, whole: ExprId, target: Decl<'db>) -> bool {
-    let (body, reads) = (decl.body(db), runtime_reads(db, decl));
+/// Whether this use of an `existing` resource reads its state. `list*` and `getSecret` do not.
+fn needs_more_than_id<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    whole: ExprId,
+    target: Decl<'db>,
+) -> bool {
+    if !is_azure_resource(db, target) {
+        return true;
+    }
+    let reads = runtime_reads(db, decl);
     let cause = |expr: ExprId| {
-        reads
-            .binary_search_by_key(&expr, |read| read.expr)
-            .ok()
-            .map(|at| reads[at].cause)
+        let position = reads.binary_search_by_key(&expr, |read| read.expr).ok()?;
+        Some(reads[position].cause)
     };
-    !resource_of(db, target)
-        .as_ref()
-        .is_ok_and(|resource| resource.is_azure())
-        || cause(whole).is_some()
-        || body
-            .parent(whole)
-            .is_some_and(|it| cause(it) == Some(RuntimeCause::Property(target)))
+    let access = decl.body(db).parent(whole);
+    cause(whole).is_some() || access.and_then(cause) == Some(RuntimeCause::Property(target))
 }
 
 /// Whether `dependsOn` can evaluate the index: it is no runtime value, and uses no loop but the declaration's own.
@@ -148,6 +154,7 @@ fn is_known_outside(db: &dyn Db, decl: Decl<'_>, index: ExprId) -> bool {
         .is_some_and(|it| matches!(body[it], Expr::Index { from_end: true, .. }));
     !is_from_end
         && body.descendants(index).all(|inner| match body[inner] {
+            // A binder's id follows all that is inside it, so a smaller one lies in the index.
             Expr::Local(local) => body[local]
                 .binder
                 .is_some_and(|binder| binder <= index || Some(binder) == body.value),

@@ -14,9 +14,9 @@ use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, LocalId};
 use crate::resolve::{ExprRef, KnownValues, bindings, cycle_error, symbols};
 use crate::types::resource_of;
 
-/// One pass of a resource's loop over a literal array.
+/// One iteration of a resource's loop over a literal array: in `decl`, `local` stands for `item`.
 #[derive(Clone, Copy)]
-pub(super) struct Pass<'db> {
+pub(super) struct LoopItem<'db> {
     pub(super) decl: Decl<'db>,
     pub(super) local: LocalId,
     pub(super) item: ExprRef<'db>,
@@ -24,17 +24,18 @@ pub(super) struct Pass<'db> {
 
 /// How to read a file so that it can be compared with another version of itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Against {
+pub(super) struct OtherVersion {
     pub(super) other: File,
     /// Each parameter stands for its default, as when no caller sets it.
     pub(super) with_defaults: bool,
 }
 
+/// Computes fingerprints. With neither option set, it compares expressions within one file.
 #[derive(Clone, Copy)]
 pub(super) struct Fingerprints<'db> {
     pub(super) db: &'db dyn Db,
-    pub(super) against: Option<Against>,
-    pub(super) pass: Option<Pass<'db>>,
+    pub(super) against: Option<OtherVersion>,
+    pub(super) loop_item: Option<LoopItem<'db>>,
 }
 
 /// Whether two expressions are certain to have the same value.
@@ -51,7 +52,7 @@ pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> u64 {
     Fingerprints {
         db,
         against: None,
-        pass: None,
+        loop_item: None,
     }
     .of(value)
 }
@@ -59,8 +60,9 @@ pub(super) fn fingerprint<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> u64 {
 impl<'db> KnownValues<'db> for Fingerprints<'db> {
     fn value_of(&self, name: ExprRef<'db>) -> Option<ExprRef<'db>> {
         if let Expr::Local(local) = *name.node(self.db) {
-            let pass = self.pass?;
-            return ((pass.decl, pass.local) == (name.decl, local)).then_some(pass.item);
+            let loop_item = self.loop_item?;
+            return ((loop_item.decl, loop_item.local) == (name.decl, local))
+                .then_some(loop_item.item);
         }
         let parameter = bindings(self.db, name.decl).value(name.expr)?;
         self.against?.default(self.db, parameter)
@@ -74,9 +76,9 @@ impl<'db> Fingerprints<'db> {
 
     pub(super) fn of(self, value: ExprRef<'db>) -> u64 {
         let at = self.resolve_value(value);
-        // The index of an iteration may use the item of `pass`, which the memoised form does not know.
-        if at.decl == value.decl || (self.pass.is_some() && at.iteration(self.db).is_some()) {
-            self.literally(at)
+        // The index of an iteration may use the item of `loop_item`, which the memoised form does not know.
+        if at.decl == value.decl || (self.loop_item.is_some() && at.iteration(self.db).is_some()) {
+            self.hash_node(at)
         } else {
             memoised(self.db, at, self.against)
         }
@@ -97,7 +99,9 @@ impl<'db> Fingerprints<'db> {
         hash((type_name, field("name"), parent, field("scope")))
     }
 
-    fn literally(self, at: ExprRef<'db>) -> u64 {
+    /// Hashes an expression that `resolve_value` cannot follow further, from the hashes of its
+    /// parts.
+    fn hash_node(self, at: ExprRef<'db>) -> u64 {
         let (db, body, node) = (self.db, at.decl.body(self.db), at.node(self.db));
         let of = |expr: ExprId| self.of(at.with_expr(expr));
         let declared = bindings(db, at.decl)
@@ -173,7 +177,7 @@ impl<'db> Fingerprints<'db> {
     }
 }
 
-impl Against {
+impl OtherVersion {
     fn counterpart<'db>(self, db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
         symbols(db, self.other)
             .global(decl.name(db))
@@ -194,21 +198,21 @@ impl Against {
 
 /// Variables can be shared exponentially often.
 #[salsa::tracked(returns(copy))]
-fn memoised<'db>(db: &'db dyn Db, at: ExprRef<'db>, against: Option<Against>) -> u64 {
+fn memoised<'db>(db: &'db dyn Db, at: ExprRef<'db>, against: Option<OtherVersion>) -> u64 {
     Fingerprints {
         db,
         against,
-        pass: None,
+        loop_item: None,
     }
-    .literally(at)
+    .hash_node(at)
 }
 
 #[salsa::tracked(returns(copy))]
-fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>, against: Option<Against>) -> u64 {
+fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>, against: Option<OtherVersion>) -> u64 {
     let values = Fingerprints {
         db,
         against,
-        pass: None,
+        loop_item: None,
     };
     match (decl.kind(db), decl.body(db).value) {
         _ if cycle_error(db, decl).is_some() => hash(decl.name(db)),

@@ -4,7 +4,7 @@
 //! expression. So equal identities are certainly one resource, and different ones may still be.
 
 use super::fingerprint::fingerprint;
-use super::{Reference, Scope, parent, scope, written_scope};
+use super::{Reference, Scope, declared_scope, parent, scope};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Name};
 use crate::infer::{infer, module_body};
@@ -45,7 +45,7 @@ pub fn identity<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Identity<'db>> 
     };
     let place = match parent(db, decl) {
         Some(parent) => Place::under(db, parent),
-        None if body.field("parent").is_some() || written_scope(db, decl).is_err() => return None,
+        None if body.field("parent").is_some() || declared_scope(db, decl).is_err() => return None,
         None => place(db, decl),
     };
     Some(Identity {

@@ -1,8 +1,13 @@
-//! Reads of `name` and `type` from a resource or module that arrives as a value, as in `map(accounts, it => it.name)`.
+//! Reads of `name` and `type` from a resource or module that arrives as a value, as in
+//! `map(accounts, it => it.name)`.
 //!
-//! As a value, a resource is what `reference(..., 'full')` returns. That has an `id`, but no `name` or `type`, and what
-//! it returns for a module has none of them. The official compiler reads them there anyway, and the deployment fails.
-//! This module finds such reads, and decides how the template gets each value instead.
+//! As a value, a resource is what `reference(..., 'full')` returns. That has an `id`, but no `name`
+//! or `type`, and what it returns for a module has none of them. The official compiler reads them
+//! there anyway, and the deployment fails. This module finds such reads, and decides how the
+//! template gets each value instead.
+//!
+//! Here the *base* is the expression before the `.name`, and a resource's *identity* is an object
+//! of its `id`, `name`, `type` and `apiVersion`, which the template can compute without a read.
 
 use super::{RuntimeCause, called_scope, denoted, is_inlined, parent, runtime_reads};
 use crate::db::Db;
@@ -14,6 +19,7 @@ use crate::types::{Kind, Ty, azure_resource};
 /// The members of a resource that a template can compute without reading it.
 const IDENTITY_MEMBERS: [&str; 4] = ["id", "name", "type", "apiVersion"];
 
+/// How the template gets a `name` or `type` that the value of a resource lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub enum IndirectRead<'db> {
     /// The base is computed once more, with an object of `IDENTITY_MEMBERS` in place of each resource.
@@ -21,15 +27,10 @@ pub enum IndirectRead<'db> {
     /// The base is the item of a `map` that goes over such objects already: see `maps_identities`.
     FromMappedIdentity,
     /// The name is the last `segments` names in the id. `is_mixed` says that the base may be a plain object too.
-    NameFromId {
-        segments: usize,
-        is_mixed: bool,
-    },
+    NameFromId { segments: usize, is_mixed: bool },
     /// Every resource that the base may be has the type of this one.
-    TypeOf {
-        resource: Decl<'db>,
-        is_mixed: bool,
-    },
+    TypeOf { resource: Decl<'db>, is_mixed: bool },
+    /// The template has no way to get it, so `checks` reports the read.
     Unavailable,
     /// The base may be a scope such as `resourceGroup('shared')`, of which nothing but its ids is known.
     UnavailableOnScope,
@@ -41,24 +42,21 @@ pub fn indirect_reads<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
 ) -> Vec<(ExprRef<'db>, IndirectRead<'db>)> {
-    let (has_resources, has_scopes) = (uses_whole_resource(db, decl), uses_named_scope(db, decl));
+    let has_resources = uses_whole_resource(db, decl);
+    let has_scopes = uses_named_scope(db, decl);
+    let mut reads = Vec::new();
     if !has_resources && !has_scopes {
-        return Vec::new();
+        return reads;
     }
-    let read = |access: ExprRef<'db>| {
-        let of_scope = has_scopes
-            .then(|| classify_scope_read(db, access))
-            .flatten();
-        of_scope.or_else(|| has_resources.then(|| classify(db, access))?)
-    };
-    let accesses = decl
-        .body(db)
-        .exprs
-        .iter()
-        .map(|(expr, _)| decl.written(expr));
-    accesses
-        .filter_map(|access| Some((access, read(access)?)))
-        .collect()
+    for (expr, _) in decl.body(db).exprs.iter() {
+        let access = decl.written(expr);
+        if has_scopes && let Some(read) = classify_scope_read(db, access) {
+            reads.push((access, read));
+        } else if has_resources && let Some(read) = classify(db, access) {
+            reads.push((access, read));
+        }
+    }
+    reads
 }
 
 pub fn indirect_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'db>> {
@@ -70,7 +68,7 @@ pub fn indirect_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<Indir
 }
 
 /// Whether the value of a resource lacks this member of its symbol.
-pub(super) fn is_lacking(member: &str) -> bool {
+pub(super) fn is_missing_from_value(member: &str) -> bool {
     member == "name" || member == "type"
 }
 
@@ -94,7 +92,7 @@ pub fn maps_identities<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> bool {
         }
         let access = body.access_into(expr);
         match access.and_then(|it| body.named_access(it)) {
-            Some((_, name)) if is_lacking(name) => needs_identity = true,
+            Some((_, name)) if is_missing_from_value(name) => needs_identity = true,
             Some((_, name)) if IDENTITY_MEMBERS.contains(&name.as_str()) => {}
             _ => return false,
         }
@@ -141,7 +139,7 @@ fn classify<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'
     let body = access.decl.body(db);
     let (base, member) = body.named_access(access.expr)?;
     let base = access.with_expr(body.unasserted(base));
-    if !is_lacking(member) || is_direct(db, base) {
+    if !is_missing_from_value(member) || is_direct(db, base) {
         return None;
     }
     let mut holders = Vec::new();

@@ -1,4 +1,9 @@
-//! The part of a live resource that `@onlyIfModified` watches for drift: what is writable, readable and not sensitive.
+//! The part of a live resource that `@onlyIfModified` watches for drift.
+//!
+//! The template hashes the resource's state, to see whether it was changed from outside. Only what
+//! is writable, readable and not sensitive may go into that hash, and the expression that picks
+//! those parts must fit Resource Manager's limit on length. So the type is walked one level deeper
+//! at a time, and the deepest selection that fits and holds no secret is kept.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -37,33 +42,37 @@ pub(super) fn watched_state(body: CatalogType, tag: Option<&str>) -> Option<Watc
     {
         types = vec![body, variant];
     }
-    let mut survey = Survey::default();
+    let mut selector = Selector::default();
     let mut best = None;
     for levels in 1..=MAX_LEVELS {
-        (survey.budget, survey.is_cut, survey.is_unsafe) = (MAX_CHARACTERS, false, false);
-        let members = survey.members(&types, levels, READ_COST, &NOT_STATE);
+        selector.budget = MAX_CHARACTERS;
+        selector.hit_depth_limit = false;
+        selector.includes_secret = false;
+        let members = selector.members(&types, levels, READ_COST, &NOT_STATE);
         let Some((members, _)) = members else { break };
-        if !survey.is_unsafe {
+        if !selector.includes_secret {
             best = Some(Watched::Members(members));
         }
-        if !survey.is_cut {
+        if !selector.hit_depth_limit {
             break;
         }
     }
     best
 }
 
+/// Picks the watched parts of a type, down to a given number of levels.
 #[derive(Default)]
-struct Survey {
+struct Selector {
     /// In characters of the expression.
     budget: usize,
-    is_cut: bool,
+    /// Something was taken whole only because no levels were left, so a deeper walk may do better.
+    hit_depth_limit: bool,
     /// Something sensitive was taken whole.
-    is_unsafe: bool,
+    includes_secret: bool,
     sensitive: FxHashMap<CatalogType, bool>,
 }
 
-impl Survey {
+impl Selector {
     /// For a value of any of `types`, whose reading takes `cost` characters. `None` once the budget is spent.
     fn value(&mut self, types: &[CatalogType], levels: usize, cost: usize) -> Option<Watched> {
         let (all, budget) = (objects(types), self.budget);
@@ -103,7 +112,7 @@ impl Survey {
         let parts = match (items, entries) {
             _ if all.is_empty() => None,
             (items, entries) if levels == 0 => {
-                self.is_cut |= is_record || items.or(entries).is_some();
+                self.hit_depth_limit |= is_record || items.or(entries).is_some();
                 None
             }
             (Some(items), _) => self.list(&items, levels, cost)?.map(Watched::Items),
@@ -117,7 +126,7 @@ impl Survey {
         if parts.is_none() {
             self.budget = budget.checked_sub(cost)?;
             for &ty in types {
-                self.is_unsafe |= *self
+                self.includes_secret |= *self
                     .sensitive
                     .entry(ty)
                     .or_insert_with(|| ty.reaches_sensitive());
@@ -126,7 +135,8 @@ impl Survey {
         Some(parts.unwrap_or(Watched::Whole))
     }
 
-    /// The inner `None` says that the items count whole.
+    /// What is watched of each item of an array or dictionary. `None` once the budget is spent, and
+    /// `Some(None)` if the items are watched whole.
     fn list(
         &mut self,
         items: &[CatalogType],
@@ -137,14 +147,13 @@ impl Survey {
         if items.iter().any(|item| item.is_sensitive()) {
             return Some(Some(Box::new(Watched::Members(Vec::new()))));
         }
-        Some(
-            Some(self.value(items, levels - 1, READ_COST)?)
-                .filter(|it| *it != Watched::Whole)
-                .map(Box::new),
-        )
+        match self.value(items, levels - 1, READ_COST)? {
+            Watched::Whole => Some(None),
+            parts => Some(Some(Box::new(parts))),
+        }
     }
 
-    /// The members that count, and whether that is all of everything.
+    /// The members that are watched, and whether those are all of them, each one whole.
     fn members(
         &mut self,
         objects: &[CatalogType],

@@ -4,7 +4,7 @@
 //! that it has a resource, so the place that passes it gets a warning. The receiver's needs are summed up as paths into
 //! its parameters, and include the needs of whatever it passes them on to.
 
-use super::indirect::{deployed_source, is_lacking, uses_whole_resource};
+use super::indirect::{deployed_source, is_missing_from_value, uses_whole_resource};
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::hir::{Decl, DeclKind, Expr, ExprId, Name, declarations};
@@ -51,7 +51,7 @@ fn own_needs<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ValueSource<'db>> {
     let body = decl.body(db);
     let accesses = body.exprs.iter().filter_map(|it| body.named_access(it.0));
     accesses
-        .filter(|(_, member)| is_lacking(member))
+        .filter(|(_, member)| is_missing_from_value(member))
         .map(|(base, _)| part_of(decl.written(base), &[]))
         .collect()
 }
@@ -82,7 +82,7 @@ fn requires_name<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
         return false;
     };
     let is_required =
-        |it: &Property<'db>| is_lacking(&it.name) && it.flags.contains(Flags::REQUIRED);
+        |it: &Property<'db>| is_missing_from_value(&it.name) && it.flags.contains(Flags::REQUIRED);
     !object.lenient && object.properties().iter().any(is_required)
 }
 

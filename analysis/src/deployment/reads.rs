@@ -1,4 +1,9 @@
-//! Reads of a deployed resource's state, and whether each is answered by a GET or by the response to the PUT.
+//! Reads of a deployed resource's state, such as `account.properties.primaryEndpoints`.
+//!
+//! Resource Manager answers a read in one of two ways. Given an API version, it sends a GET.
+//! Without one, it reuses the provider's response to the PUT that deployed the resource, and some
+//! providers leave computed properties out of that. A [`Read`] is one chain of accesses, traced
+//! back to its resource, and [`Read::form`] decides which way the template takes.
 
 use super::{Naming, is_guarded, naming, reference_call, uses_apply_deployment};
 use crate::config::config;
@@ -12,7 +17,7 @@ use crate::types::{Flags, Ty, resource_of};
 const MAX_STEPS: usize = 64;
 
 /// The properties that providers are known to leave out of their answer to a PUT.
-const VICTIMS: [(&str, &str); 4] = [
+const OMITTED_FROM_PUT_RESPONSE: [(&str, &str); 4] = [
     (
         "Microsoft.DBforMySQL/flexibleServers",
         "fullyQualifiedDomainName",
@@ -50,53 +55,49 @@ pub enum ReadForm {
     Get,
     /// A GET, where the official compiler takes the answer to the PUT.
     Fresh,
-    /// The answer to the PUT, with a clause that says why.
+    /// The response to the PUT. The text says why no GET is used, and can follow "because".
     Echoed(&'static str),
 }
 
 impl<'db> Read<'db> {
     /// The read that `at` is a part of, to the end of its chain of accesses.
     pub fn around(db: &'db dyn Db, at: ExprRef<'db>) -> Option<Read<'db>> {
+        let mut at = at;
         let body = at.decl.body(db);
-        let mut at =
-            at.with_expr(std::iter::successors(Some(at.expr), |&it| body.access_into(it)).last()?);
-        let (mut steps, mut is_cast) = (Vec::new(), false);
+        while let Some(outer) = body.access_into(at.expr) {
+            at = at.with_expr(outer);
+        }
+
+        // Walk from the last access back to the source.
+        let mut steps = Vec::new();
+        let mut is_cast = false;
         for _ in 0..MAX_STEPS {
             let body = at.decl.body(db);
             at = at.with_expr(body.unasserted(at.expr));
-            let is_resource = |&(decl, index): &(Decl<'db>, Option<_>)| {
-                decl.kind(db) == DeclKind::Resource && decl.header(db).is_loop == index.is_some()
-            };
-            let source = match bindings(db, at.decl)
-                .indexed(body, at.expr)
-                .filter(is_resource)
-            {
-                Some((resource, _)) => Some(ReadSource::Symbol(resource, at)),
-                None => reference_call(db, at).map(ReadSource::Call),
-            };
-            at = match (source, body.access(at.expr)) {
+            if let Some(source) = read_source(db, at) {
                 // `any()` is how an author says that the catalog is wrong about the result.
-                (Some(ReadSource::Call(_)), _) if is_cast => return None,
-                (Some(source), _) => {
-                    return Some(Read {
-                        source,
-                        steps: steps.into_iter().rev().collect(),
-                    });
+                if is_cast && matches!(source, ReadSource::Call(_)) {
+                    return None;
                 }
-                (None, Some((base, _))) => steps.push_mut(at).with_expr(base),
-                (None, None)
-                    if let Some(operand) = cast_operand(db, at).filter(|_| !steps.is_empty()) =>
-                {
-                    is_cast = true;
-                    operand
-                }
-                (None, None) => at.variable_value(db)?,
-            };
+                steps.reverse();
+                return Some(Read { source, steps });
+            }
+            if let Some((base, _)) = body.access(at.expr) {
+                steps.push(at);
+                at = at.with_expr(base);
+            } else if !steps.is_empty()
+                && let Some(operand) = cast_operand(db, at)
+            {
+                is_cast = true;
+                at = operand;
+            } else {
+                at = at.variable_value(db)?;
+            }
         }
         None
     }
 
-    /// `None` past the end, and for a computed index.
+    /// The name of the property that a step reads. `None` past the end, and for a computed index.
     pub fn name(&self, db: &'db dyn Db, step: usize) -> Option<&'db Name> {
         let at = self.steps.get(step)?;
         Some(at.decl.body(db).named_access(at.expr)?.1)
@@ -126,7 +127,8 @@ impl<'db> Read<'db> {
         }
     }
 
-    pub fn is_of(&self, db: &'db dyn Db, type_name: &str, property: &str) -> bool {
+    /// Whether this reads `properties.<property>` of a resource of this type.
+    pub(super) fn reads_property(&self, db: &'db dyn Db, type_name: &str, property: &str) -> bool {
         let own = match &self.source {
             ReadSource::Call(call) => call.target.as_ref().map(|target| &target.type_name),
             ReadSource::Symbol(resource, _) => {
@@ -138,55 +140,55 @@ impl<'db> Read<'db> {
             && own.is_some_and(|own| own.eq_ignore_ascii_case(type_name))
     }
 
-    pub fn is_known_victim(&self, db: &'db dyn Db) -> bool {
-        VICTIMS
+    pub(super) fn is_omitted_from_put_response(&self, db: &'db dyn Db) -> bool {
+        OMITTED_FROM_PUT_RESPONSE
             .iter()
-            .any(|(type_name, property)| self.is_of(db, type_name, property))
+            .any(|(type_name, property)| self.reads_property(db, type_name, property))
     }
 
-    /// `None` unless this reads `properties` through the symbol of an Azure resource.
+    /// How the template reads this. `None` unless it reads `properties` through the symbol of an
+    /// Azure resource.
     pub fn form(&self, db: &'db dyn Db) -> Option<ReadForm> {
         let &ReadSource::Symbol(decl, symbol) = &self.source else {
             return None;
         };
-        let resource = resource_of(db, decl)
-            .as_ref()
-            .ok()
-            .filter(|it| it.is_azure())?;
-        let first = *self
-            .steps
-            .first()
-            .filter(|_| self.first_property(db).is_some())?;
-        let is_safe = first
-            .decl
-            .body(db)
-            .access(first.expr)
-            .is_some_and(|(_, safe)| safe);
+        let resource = resource_of(db, decl).as_ref().ok()?;
+        if !resource.is_azure() || self.first_property(db).is_none() {
+            return None;
+        }
+        let first = *self.steps.first()?;
+        let (_, is_safe_access) = first.decl.body(db).access(first.expr)?;
         let file = decl.file(db);
-        if is_safe
+        if is_safe_access
             || decl.header(db).is_existing
             || uses_apply_deployment(db, decl)
             || naming(db, file) == Naming::Classic
         {
             return Some(ReadForm::Get);
         }
-        let is_victim = self.is_known_victim(db);
-        Some(ReadForm::Echoed(match resource.catalog {
-            None if !is_victim => "its type is unknown",
-            Some(known) if known.readable_scopes().is_empty() => "its type has no GET",
-            _ if !is_victim && !self.is_computed(db, resource.body) => {
-                "it is not a read-only property free of secrets, and some such values are given out only at creation"
-            }
-            _ if !is_guarded(db, symbol.decl, symbol.expr) => {
-                "no guard shows that the resource is deployed, and a GET might find an old one of the same name"
-            }
-            _ if !config(db, file).fresh_reads => "`freshReads` is off",
-            _ => return Some(ReadForm::Fresh),
-        }))
+
+        let is_known_omission = self.is_omitted_from_put_response(db);
+        let has_no_get = resource
+            .catalog
+            .is_some_and(|it| it.readable_scopes().is_empty());
+        let why_no_get = if resource.catalog.is_none() && !is_known_omission {
+            "its type is unknown"
+        } else if has_no_get {
+            "its type has no GET"
+        } else if !is_known_omission && !self.is_read_only_without_secrets(db, resource.body) {
+            "it is not a read-only property free of secrets, and some such values are given out only at creation"
+        } else if !is_guarded(db, symbol.decl, symbol.expr) {
+            "no guard shows that the resource is deployed, and a GET might find an old one of the same name"
+        } else if !config(db, file).fresh_reads {
+            "`freshReads` is off"
+        } else {
+            return Some(ReadForm::Fresh);
+        };
+        Some(ReadForm::Echoed(why_no_get))
     }
 
-    /// Whether the way leads through something read-only, and to nothing sensitive.
-    fn is_computed(&self, db: &'db dyn Db, mut ty: Ty<'db>) -> bool {
+    /// Whether the accesses pass through a read-only property of `ty`, and reach nothing sensitive.
+    fn is_read_only_without_secrets(&self, db: &'db dyn Db, mut ty: Ty<'db>) -> bool {
         let mut is_read_only = false;
         for step in 0..self.steps.len() {
             let property = self.name(db, step).and_then(|name| ty.property(db, name));
@@ -210,12 +212,20 @@ impl<'db> Read<'db> {
 
 /// The `x` of `any(x)`.
 fn cast_operand<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ExprRef<'db>> {
-    Some(
-        at.with_expr(
-            *at.builtin_call(db)
-                .filter(|it| it.name.text == "any")?
-                .args
-                .first()?,
-        ),
-    )
+    let call = at.builtin_call(db)?;
+    if call.name.text != "any" {
+        return None;
+    }
+    Some(at.with_expr(*call.args.first()?))
+}
+
+/// The source of a read, if `at` names one resource or calls `reference()`.
+fn read_source<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ReadSource<'db>> {
+    if let Some((target, index)) = bindings(db, at.decl).indexed(at.decl.body(db), at.expr)
+        && target.kind(db) == DeclKind::Resource
+        && target.header(db).is_loop == index.is_some()
+    {
+        return Some(ReadSource::Symbol(target, at));
+    }
+    reference_call(db, at).map(ReadSource::Call)
 }

@@ -1,4 +1,8 @@
-//! Which resource or module an expression denotes, and how to carry an expression out of its declaration's loop.
+//! Which resource or module an expression stands for, and the chain of a resource's parents.
+//!
+//! Loops are the hard part. If `accounts` is a loop with `name: 'a${i}'`, that name means nothing
+//! outside the loop until an index is given for `i`. A [`Reference`] to `accounts[2]` holds the
+//! index, and [`Reference::carry`] attaches it to any expression that is taken out of `accounts`.
 
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
@@ -23,11 +27,11 @@ pub fn denoted<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> Option<Re
             index: index.map(|index| at.with_expr(index)),
         })
     };
-    let written = decl.written(expr);
-    if let Some(reference) = direct(written) {
+    let at = decl.written(expr);
+    if let Some(reference) = direct(at) {
         return Some(reference);
     }
-    let source = resolve_with_types(db, written);
+    let source = resolve_with_types(db, at);
     if let Some(reference) = direct(source) {
         return Some(reference);
     }
@@ -83,8 +87,8 @@ pub fn ancestors<'db>(db: &'db dyn Db, decl: Decl<'db>) -> impl Iterator<Item = 
 }
 
 impl<'db> Reference<'db> {
-    /// Takes `value`, which was worked out for the target, to the declaration that holds this reference.
-    /// `None` if it needs an iteration of the target's loop and this names none.
+    /// `value`, an expression found in the target, as the holder of this reference sees it: in the
+    /// iteration that `index` picks. `None` if it needs an index and this has none.
     pub fn carry(&self, db: &'db dyn Db, value: ExprRef<'db>) -> Option<ExprRef<'db>> {
         let index = match value.iteration(db) {
             Some(index) => self.carry(db, index)?,
@@ -94,7 +98,8 @@ impl<'db> Reference<'db> {
         value.in_iteration(db, index)
     }
 
-    /// This reference as `via` carries it. An index that cannot be carried is dropped, which leaves the whole loop.
+    /// This reference, found in the target of `via`, as the holder of `via` sees it. An index that
+    /// cannot be carried there is dropped, which leaves the whole loop.
     pub fn through(&self, db: &'db dyn Db, via: &Reference<'db>) -> Reference<'db> {
         Reference {
             target: self.target,

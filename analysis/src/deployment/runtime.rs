@@ -1,4 +1,9 @@
-//! The values that exist only once the deployment runs.
+//! Finds the runtime values: those that exist only once the deployment runs.
+//!
+//! A resource's id, name, type and API version are computed before anything is deployed. The rest
+//! of it, a module's outputs, and calls such as `listKeys()` come later. A template cannot declare
+//! a variable that holds such a value, or an `existing` resource that is named by one. Those are
+//! *inlined*, and a use of one is a runtime value in turn.
 
 use super::parent;
 use super::symbolic::is_symbolic_by_dialect;
@@ -15,6 +20,7 @@ pub struct RuntimeRead<'db> {
     pub cause: RuntimeCause<'db>,
 }
 
+/// What it is that an expression reads at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub enum RuntimeCause<'db> {
     /// `reference`, `listKeys` or the like, on a resource or not.
@@ -58,14 +64,11 @@ pub fn runtime_reads<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<RuntimeRead<'
 pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     match decl.kind(db) {
         DeclKind::Var => !runtime_reads(db, decl).is_empty(),
-        DeclKind::Resource if decl.header(db).is_existing => {
-            resource_of(db, decl)
-                .as_ref()
-                .is_ok_and(|resource| resource.is_azure())
-                && (["name", "scope", "parent"]
-                    .iter()
-                    .any(|field| is_runtime_field(db, decl, field))
-                    || parent(db, decl).is_some_and(|parent| is_inlined(db, parent.target)))
+        DeclKind::Resource if decl.header(db).is_existing && is_azure_resource(db, decl) => {
+            let has_runtime_id = ["name", "scope", "parent"]
+                .iter()
+                .any(|field| is_runtime_field(db, decl, field));
+            has_runtime_id || parent(db, decl).is_some_and(|parent| is_inlined(db, parent.target))
         }
         _ => false,
     }
@@ -78,18 +81,24 @@ pub fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         || (decl.header(db).is_existing && is_symbolic_by_dialect(db, decl.file(db)))
 }
 
-/// Whether the `if` or `for` of an `existing` resource, or of one around it, reads a runtime value, as no template may.
+/// Whether the `if` or `for` of an `existing` resource, or of one around it, reads a runtime
+/// value. No template can declare such a resource.
 pub fn has_late_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
-    let is_late = |decl: Decl<'db>| {
-        let body = decl.body(db);
-        let is_outside = |read: &RuntimeRead<'_>| !body.is_within(read.expr, body.object());
-        decl.header(db).is_existing
-            && resource_of(db, decl)
-                .as_ref()
-                .is_ok_and(|resource| resource.is_azure())
-            && runtime_reads(db, decl).iter().any(is_outside)
-    };
-    decl.outwards(db).any(is_late)
+    for resource in decl.outwards(db) {
+        if !resource.header(db).is_existing || !is_azure_resource(db, resource) {
+            continue;
+        }
+        let body = resource.body(db);
+        let is_in_guard = |read: &RuntimeRead<'_>| !body.is_within(read.expr, body.object());
+        if runtime_reads(db, resource).iter().any(is_in_guard) {
+            return true;
+        }
+    }
+    false
+}
+
+pub(super) fn is_azure_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    resource_of(db, decl).as_ref().is_ok_and(|it| it.is_azure())
 }
 
 /// Whether `expr` lies inside `nameof(...)`, which never evaluates it.
@@ -99,7 +108,8 @@ pub fn is_inside_nameof(body: &Body, inference: &Inference<'_>, expr: ExprId) ->
     )
 }
 
-/// `symbol` with the index that picks an item of its loop and any `!`, and that index.
+/// Widens a use of a symbol to take in any `!` and, for a loop, the index that picks an item. For
+/// the `apps` of `apps[i]!.name`, it returns `apps[i]!` and `i`.
 pub(super) fn whole_use(body: &Body, symbol: ExprId, is_loop: bool) -> (ExprId, Option<ExprId>) {
     let (mut whole, mut picked) = (symbol, None);
     while let Some(outer) = body.parent(whole) {
@@ -115,21 +125,24 @@ pub(super) fn whole_use(body: &Body, symbol: ExprId, is_loop: bool) -> (ExprId, 
     (whole, picked)
 }
 
+/// Whether a top-level property holds a runtime value, or the item of a loop over one.
 fn is_runtime_field(db: &dyn Db, decl: Decl<'_>, name: &str) -> bool {
     let body = decl.body(db);
-    let holds = |value: ExprId| {
-        runtime_reads(db, decl)
-            .iter()
-            .any(|it| body.is_within(it.expr, value))
+    let Some(value) = body.field(name) else {
+        return false;
     };
-    let holds_late_item = |value: ExprId| match body.value.map(|whole| &body[whole]) {
-        Some(&Expr::For { item, iterable, .. }) if holds(iterable) => body
+    let reads = runtime_reads(db, decl);
+    let holds_read = |outer: ExprId| reads.iter().any(|it| body.is_within(it.expr, outer));
+    if holds_read(value) {
+        return true;
+    }
+    let Some(&Expr::For { item, iterable, .. }) = body.value.map(|whole| &body[whole]) else {
+        return false;
+    };
+    holds_read(iterable)
+        && body
             .descendants(value)
-            .any(|it| matches!(body[it], Expr::Local(local) if local == item)),
-        _ => false,
-    };
-    body.field(name)
-        .is_some_and(|value| holds(value) || holds_late_item(value))
+            .any(|it| body[it] == Expr::Local(item))
 }
 
 fn is_runtime_call(inference: &Inference<'_>, call: ExprId) -> bool {
@@ -141,6 +154,7 @@ fn is_runtime_call(inference: &Inference<'_>, call: ExprId) -> bool {
     }
 }
 
+/// The runtime read that `symbol`, a use of `target` in `decl`, is the start of.
 fn symbol_read<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
@@ -148,14 +162,12 @@ fn symbol_read<'db>(
     target: Decl<'db>,
 ) -> Option<RuntimeRead<'db>> {
     let (body, inference) = (decl.body(db), infer(db, decl));
+    let read = |expr: ExprId, cause: RuntimeCause<'db>| Some(RuntimeRead { expr, cause });
     let is_deployed = match target.kind(db) {
         DeclKind::Resource | DeclKind::Module => inference.ty(symbol) != Ty::Error,
         DeclKind::Param => inference.ty(symbol).non_null(db).as_resource(db).is_some(),
         DeclKind::Var if is_inlined(db, target) => {
-            return Some(RuntimeRead {
-                expr: symbol,
-                cause: RuntimeCause::Variable(target),
-            });
+            return read(symbol, RuntimeCause::Variable(target));
         }
         _ => false,
     };
@@ -165,74 +177,69 @@ fn symbol_read<'db>(
     let is_loop = target.header(db).is_loop;
     let (whole, index) = whole_use(body, symbol, is_loop);
     if is_loop && index.is_none() {
-        return Some(RuntimeRead {
-            expr: whole,
-            cause: RuntimeCause::Collection(target),
-        });
+        return read(whole, RuntimeCause::Collection(target));
     }
-    let identity = |expr| {
-        is_inlined(db, target).then_some(RuntimeRead {
-            expr,
-            cause: RuntimeCause::Identity(target),
-        })
-    };
-    let accessed = |expr: ExprId, names: Option<Vec<&str>>| {
-        let flags = |name: &str| {
-            inference
-                .ty(whole)
-                .property(db, name)
-                .map(|property| property.flags)
+
+    if let Some(outer) = body.parent(whole) {
+        let access = |names: &[&str]| {
+            let cause = access_cause(db, target, inference.ty(whole), names, inference.ty(outer))?;
+            read(outer, cause)
         };
-        match names {
-            Some(names)
-                if names.iter().all(|name| {
-                    flags(name).is_some_and(|it| it.contains(Flags::KNOWN_AT_START))
-                }) =>
-            {
-                let is_late = |name: &&str| {
-                    *name == "id" || (*name == "name" && is_runtime_field(db, target, "name"))
+        match &body[outer] {
+            // The nested resource, or the call, is judged by itself.
+            Expr::Child { .. } => return None,
+            Expr::Call(call) if call.receiver == Some(whole) => return None,
+            Expr::Member { name, .. } => return access(&[name.text.as_str()]),
+            &Expr::Index { base, index, .. } if base == whole => {
+                return match string_literals(db, inference.ty(index)) {
+                    Some(names) => access(&names),
+                    None => read(outer, RuntimeCause::Property(target)),
                 };
-                identity(expr).filter(|_| names.iter().any(is_late))
             }
-            // A misspelt property has been reported as that.
-            Some(names)
-                if inference.ty(expr) == Ty::Error
-                    && names.iter().all(|name| flags(name).is_none()) =>
-            {
-                None
-            }
-            _ => Some(RuntimeRead {
-                expr,
-                cause: RuntimeCause::Property(target),
-            }),
+            _ => {}
         }
-    };
-    match body.parent(whole).map(|outer| (outer, &body[outer])) {
-        Some((_, Expr::Child { .. })) => None,
-        Some((_, Expr::Call(call))) if call.receiver == Some(whole) => None,
-        Some((outer, Expr::Member { name, .. })) => accessed(outer, Some(vec![&name.text])),
-        Some((outer, &Expr::Index { base, index, .. })) if base == whole => {
-            let name = |member: Ty<'db>| member.as_str(db).map(|name| name.as_str());
-            accessed(
-                outer,
-                inference
-                    .ty(index)
-                    .members(db)
-                    .into_iter()
-                    .map(name)
-                    .collect(),
-            )
-        }
-        _ if is_handle(db, decl, whole) => identity(whole),
-        _ => Some(RuntimeRead {
-            expr: whole,
-            cause: RuntimeCause::Whole(target),
-        }),
     }
+    if !is_parent_or_scope(db, decl, whole) {
+        return read(whole, RuntimeCause::Whole(target));
+    }
+    if is_inlined(db, target) {
+        return read(whole, RuntimeCause::Identity(target));
+    }
+    None
+}
+
+/// Why reading any of `names` from `target` must wait for the deployment, if it must.
+fn access_cause<'db>(
+    db: &'db dyn Db,
+    target: Decl<'db>,
+    target_type: Ty<'db>,
+    names: &[&str],
+    result_type: Ty<'db>,
+) -> Option<RuntimeCause<'db>> {
+    let property = |name: &str| target_type.property(db, name);
+    let is_known_at_start =
+        |name: &&str| property(name).is_some_and(|it| it.flags.contains(Flags::KNOWN_AT_START));
+    if names.iter().all(is_known_at_start) {
+        let reads_runtime_id = is_inlined(db, target)
+            && (names.contains(&"id")
+                || (names.contains(&"name") && is_runtime_field(db, target, "name")));
+        return reads_runtime_id.then_some(RuntimeCause::Identity(target));
+    }
+    // A misspelt property has an error already.
+    if result_type == Ty::Error && names.iter().all(|name| property(name).is_none()) {
+        return None;
+    }
+    Some(RuntimeCause::Property(target))
+}
+
+/// The strings that a value of this type may be, if the type lists them all.
+fn string_literals<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Option<Vec<&'db str>> {
+    let members = ty.members(db).into_iter();
+    members.map(|it| Some(it.as_str(db)?.as_str())).collect()
 }
 
 /// Whether `expr` is the value of `parent` or `scope`, or a branch of that value.
-fn is_handle(db: &dyn Db, decl: Decl<'_>, expr: ExprId) -> bool {
+fn is_parent_or_scope(db: &dyn Db, decl: Decl<'_>, expr: ExprId) -> bool {
     let body = decl.body(db);
     let is_passed_on =
         |outer: &ExprId| matches!(body[*outer], Expr::NonNull(_) | Expr::Ternary { .. });

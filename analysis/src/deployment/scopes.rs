@@ -1,6 +1,12 @@
-//! Where a resource or module lives.
+//! Where a resource or module lives: its `scope` property, read into a [`Scope`].
+//!
+//! A template has no scope objects, only fields such as `subscriptionId` and `resourceGroup`. So
+//! the value must be traced, at compile time, to a call such as `resourceGroup('shared')` or to a
+//! resource, whose arguments or name fill those fields. Whether the scope is allowed is left to
+//! `checks`.
 
 use super::reference::resolve_with_types;
+use super::runtime::is_azure_resource;
 use super::{Reference, denoted, parent};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
@@ -8,7 +14,8 @@ use crate::infer::infer;
 use crate::resolve::{ExprRef, Part, TargetScope, ValueSource, cycle_error, target_scope};
 use crate::types::{Rest, Ty, resource_of};
 
-/// An id that is `None` is that of the running deployment, as in `resourceGroup()`.
+/// Where a resource or module lives. An id that is `None` is that of the running deployment, as in
+/// `resourceGroup()`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub enum Scope<'db> {
     /// No scope is written, so it is the file's own.
@@ -38,8 +45,9 @@ pub enum Scope<'db> {
     },
 }
 
+/// Why the value of `scope` gives no [`Scope`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ScopeFault {
+pub(crate) enum ScopeFault {
     /// The value is a module.
     Module,
     /// The value is a resource group or a management group that lacks its `name`.
@@ -53,28 +61,37 @@ pub enum ScopeFault {
 pub fn scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Scope<'db> {
     match parent(db, decl) {
         Some(parent) => scope(db, parent.target).through(db, parent),
-        None => written_scope(db, decl).unwrap_or(Scope::Inherited),
+        None => declared_scope(db, decl).unwrap_or(Scope::Inherited),
     }
 }
 
-/// What the declaration's own `scope` property says.
-pub fn written_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Result<Scope<'db>, ScopeFault> {
-    let is_scoped = decl.kind(db) == DeclKind::Module
-        || resource_of(db, decl).as_ref().is_ok_and(|it| it.is_azure());
-    match decl.body(db).field("scope").filter(|_| is_scoped) {
-        None => Ok(Scope::Inherited),
-        Some(_) if cycle_error(db, decl).is_some() => Err(ScopeFault::Unresolved),
-        Some(value) => match denoted(db, decl, value) {
-            Some(holder) if holder.target.header(db).is_loop && holder.index.is_none() => {
-                Err(ScopeFault::Unresolved)
-            }
-            Some(holder) if holder.target.kind(db) == DeclKind::Module => Err(ScopeFault::Module),
-            Some(holder) => inside(db, holder),
-            None => called_scope(db, resolve_with_types(db, decl.written(value)))
-                .or_else(|| computed(db, decl, value))
-                .ok_or(ScopeFault::Unresolved),
-        },
+/// What the declaration's own `scope` property says, whatever its parent.
+pub(crate) fn declared_scope<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+) -> Result<Scope<'db>, ScopeFault> {
+    if decl.kind(db) != DeclKind::Module && !is_azure_resource(db, decl) {
+        return Ok(Scope::Inherited);
     }
+    let Some(value) = decl.body(db).field("scope") else {
+        return Ok(Scope::Inherited);
+    };
+    if cycle_error(db, decl).is_some() {
+        return Err(ScopeFault::Unresolved);
+    }
+    let Some(holder) = denoted(db, decl, value) else {
+        let source = resolve_with_types(db, decl.written(value));
+        return called_scope(db, source)
+            .or_else(|| computed_scope(db, decl, value))
+            .ok_or(ScopeFault::Unresolved);
+    };
+    if holder.target.header(db).is_loop && holder.index.is_none() {
+        return Err(ScopeFault::Unresolved);
+    }
+    if holder.target.kind(db) == DeclKind::Module {
+        return Err(ScopeFault::Module);
+    }
+    scope_inside(db, holder)
 }
 
 impl<'db> Scope<'db> {
@@ -104,7 +121,7 @@ impl<'db> Scope<'db> {
         ids.into_iter().flatten()
     }
 
-    /// See `Reference::carry`.
+    /// This scope of the target of `via`, as the holder of `via` sees it. See [`Reference::carry`].
     pub fn through(&self, db: &'db dyn Db, via: &Reference<'db>) -> Scope<'db> {
         let carry = |id: &Option<ExprRef<'db>>| id.map(|id| via.carry(db, id).unwrap_or(id));
         match self {
@@ -129,37 +146,30 @@ impl<'db> Scope<'db> {
 
 /// A resource group in a subscription, or a management group in the tenant, is a scope in itself.
 /// Any other resource is extended.
-fn inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'db>, ScopeFault> {
-    let is = |name: &str| {
-        resource_of(db, holder.target)
-            .as_ref()
-            .is_ok_and(|it| it.name.eq_ignore_ascii_case(name))
+fn scope_inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'db>, ScopeFault> {
+    let has_type = |name: &str| {
+        let resource = resource_of(db, holder.target).as_ref();
+        resource.is_ok_and(|it| it.name.eq_ignore_ascii_case(name))
     };
-    let name = || {
-        holder
-            .field(db, "name")
-            .map(Some)
-            .ok_or(ScopeFault::Unnamed)
-    };
-    let around = scope(db, holder.target);
-    Ok(
-        match around.level(target_scope(db, holder.target.file(db))) {
-            Some(TargetScope::Subscription) if is("Microsoft.Resources/resourceGroups") => {
-                Scope::ResourceGroup {
-                    subscription: around.through(db, &holder).operands().next().cloned(),
-                    name: name()?,
-                }
-            }
-            Some(TargetScope::Tenant) if is("Microsoft.Management/managementGroups") => {
-                Scope::ManagementGroup { name: name()? }
-            }
-            _ => Scope::Extension(holder),
-        },
-    )
+    let outer = scope(db, holder.target);
+    let level = outer.level(target_scope(db, holder.target.file(db)));
+    if level == Some(TargetScope::Subscription) && has_type("Microsoft.Resources/resourceGroups") {
+        let name = holder.field(db, "name").ok_or(ScopeFault::Unnamed)?;
+        let subscription = outer.through(db, &holder).operands().next().copied();
+        return Ok(Scope::ResourceGroup {
+            subscription,
+            name: Some(name),
+        });
+    }
+    if level == Some(TargetScope::Tenant) && has_type("Microsoft.Management/managementGroups") {
+        let name = holder.field(db, "name").ok_or(ScopeFault::Unnamed)?;
+        return Ok(Scope::ManagementGroup { name: Some(name) });
+    }
+    Ok(Scope::Extension(holder))
 }
 
 /// The scope that `source` gives, if it is a call such as `resourceGroup('shared')`.
-pub fn called_scope<'db>(db: &'db dyn Db, source: ExprRef<'db>) -> Option<Scope<'db>> {
+pub(crate) fn called_scope<'db>(db: &'db dyn Db, source: ExprRef<'db>) -> Option<Scope<'db>> {
     let Expr::Call(call) = &source.decl.body(db)[source.expr] else {
         return None;
     };
@@ -182,7 +192,7 @@ pub fn called_scope<'db>(db: &'db dyn Db, source: ExprRef<'db>) -> Option<Scope<
 
 /// A scope that is picked among several of one kind, through variables, objects, arrays or loops.
 /// The official compiler accepts that too, but leaves the ids out, and so deploys to the wrong place.
-fn computed<'db>(db: &'db dyn Db, decl: Decl<'db>, value: ExprId) -> Option<Scope<'db>> {
+fn computed_scope<'db>(db: &'db dyn Db, decl: Decl<'db>, value: ExprId) -> Option<Scope<'db>> {
     let body = decl.body(db);
     // Official quirk: only a ternary that is written in place is rejected.
     if matches!(body[body.unasserted(value)], Expr::Ternary { .. }) {

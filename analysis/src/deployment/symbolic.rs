@@ -1,4 +1,8 @@
-//! Whether a file's template names its resources by id or by symbol.
+//! Whether a file's template names its resources by id (classic) or by symbol (symbolic).
+//!
+//! The author rarely chooses. A template is classic until the file uses something that only
+//! `languageVersion` 2.0 has, such as a type declaration. One declaration can thus change how all
+//! the resources are written, which is why refactorings ask [`needs_symbols`].
 
 use super::{Naming, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, RuntimeCause, runtime_reads};
 use crate::builtins::{Targets, decorators};
@@ -72,6 +76,7 @@ pub fn needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     has_dialect_policy(db, decl) || standard_needs_symbols(db, decl)
 }
 
+/// [`needs_symbols`], leaving the dialect's decorators aside.
 fn standard_needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     let body = decl.body(db);
     let is_declared = match decl.kind(db) {
@@ -101,14 +106,16 @@ fn standard_needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         }
         _ => false,
     };
-    is_declared || body.types.values().any(is_elaborate) || reads_whole_loop(db, decl)
+    is_declared || body.types.values().any(is_beyond_classic) || reads_whole_loop(db, decl)
 }
 
-fn is_elaborate(ty: &TypeExpr) -> bool {
+/// Whether a classic template, which has only plain types such as `string`, cannot express this.
+fn is_beyond_classic(ty: &TypeExpr) -> bool {
     use TypeExpr::*;
     matches!(ty, Object(_) | Tuple(_) | Array(_) | Union(_) | Nullable(_))
 }
 
+/// Whether it reads a loop of resources or modules without an index, outside `dependsOn`.
 fn reads_whole_loop<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     let body = decl.body(db);
     let is_waited_for = |expr| body.is_within(expr, body.field("dependsOn"));

@@ -1,4 +1,10 @@
-//! Which resource of this file the first argument of `reference()` or of a `list*()` function names.
+//! Which resource of this file the first argument of `reference()` or of a `list*()` function
+//! names.
+//!
+//! Inference reads the argument only as far as a type and a spelling (`infer::Target`). Here a
+//! `resourceId(...)` is also matched with a declaration, by comparing the fingerprints of the
+//! names. [`target`] answers only when it is certain, and [`possible_targets`] lists the
+//! candidates.
 
 use rustc_hash::FxHashSet;
 
@@ -13,12 +19,12 @@ use crate::infer::{ReferenceCall, Spelling, Target};
 use crate::resolve::{ExprRef, TargetScope, symbols, target_scope};
 use crate::types::resource_of;
 
-/// The call, with `target` applied.
+/// The `reference()` call at `at`, with its target matched to a declaration as [`target`] does.
 pub fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ReferenceCall<'db>> {
     let call = ReferenceCall::at(db, at)?;
     let argument = at.with_expr(*at.builtin_call(db)?.args.first()?);
     Some(ReferenceCall {
-        target: call.target.map(|it| matched(db, argument, it)),
+        target: call.target.map(|it| with_declaration(db, argument, it)),
         ..call
     })
 }
@@ -26,7 +32,11 @@ pub fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<Referenc
 /// What `argument` is certain to name. A `resourceId(...)` is matched with the resource whose type and names are written
 /// alike.
 pub fn target<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<Target<'db>> {
-    Some(matched(db, argument, Target::named_by(db, argument)?))
+    Some(with_declaration(
+        db,
+        argument,
+        Target::named_by(db, argument)?,
+    ))
 }
 
 /// A `reference()` or `list*()` call that gives the bare name of something that its file deploys. Only a classic template
@@ -40,10 +50,10 @@ pub struct ReadByName<'db> {
 }
 
 pub fn read_by_name<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<ReadByName<'db>> {
-    let written = call
+    let builtin = call
         .builtin_call(db)
         .filter(|it| it.name.text == "reference" || is_list_function(&it.name.text))?;
-    let argument = call.with_expr(*written.args.first()?).resolve_value(db);
+    let argument = call.with_expr(*builtin.args.first()?).resolve_value(db);
     let file = call.decl.file(db);
     let (target, symbol) = match Target::named_by(db, argument) {
         Some(Target {
@@ -85,48 +95,56 @@ fn deployed_as<'db>(db: &'db dyn Db, file: File, name: u64) -> Option<Decl<'db>>
     named.next().is_none().then_some(first)
 }
 
-/// The resources that `argument` may name, or name a child of: those whose ids go into it on any path, and those with
-/// the type and the names of a `resourceId(...)` in it, whatever the scope.
+/// The resources that `argument` may name, or name a child of: those whose ids go into it on any
+/// path, and those with the type and the names of a `resourceId(...)` in it, whatever the scope.
 pub fn possible_targets<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Vec<Decl<'db>> {
-    let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![argument]);
-    while let Some(at) = pending.pop().map(|it| it.resolve_value(db)) {
+    let whole = argument.resolve_value(db);
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![argument];
+    while let Some(at) = pending.pop() {
+        let at = at.resolve_value(db);
         if !seen.insert(at) {
             continue;
         }
-        let body = at.decl.body(db);
-        // Deeper inside, a name or a string is only text.
-        let is_id = at == argument.resolve_value(db)
-            || body
-                .named_access(at.expr)
-                .is_some_and(|(_, name)| name == "id");
-        match (Target::named_by(db, at), at.node(db)) {
-            (
-                Some(Target {
-                    spelling: Spelling::Computed(id, position),
-                    type_name,
-                    ..
-                }),
-                _,
-            ) => found.extend(nearest_named(db, &type_name, id, position)),
-            (Some(target), _) => found.extend(target.declared.filter(|_| is_id)),
-            (None, Expr::Call(call))
-                if matches!(call.name.text.as_str(), "guid" | "uniqueString" | "length") => {}
-            (
-                None,
-                &Expr::Ternary {
-                    then, otherwise, ..
-                },
-            ) => pending.extend([at.with_expr(then), at.with_expr(otherwise)]),
-            (None, &Expr::Local(local)) => match body[local].binder.map(|binder| &body[binder]) {
-                Some(&Expr::For { item, iterable, .. }) if item == local => {
-                    pending.push(at.with_expr(iterable))
-                }
-                _ => {}
-            },
-            (None, node) => node.for_each_child(|child| pending.push(at.with_expr(child))),
+        let Some(target) = Target::named_by(db, at) else {
+            push_id_parts(db, at, &mut pending);
+            continue;
+        };
+        if let Spelling::Computed(id, position) = target.spelling {
+            found.extend(nearest_named(db, &target.type_name, id, position));
+            continue;
+        }
+        // As a part of the argument, only `r.id` names a resource. `r.name` is mere text there.
+        let member = at.decl.body(db).named_access(at.expr);
+        if at == whole || member.is_some_and(|(_, name)| name == "id") {
+            found.extend(target.declared);
         }
     }
     found
+}
+
+/// Adds the parts of `at` from which an id may pass into its value.
+fn push_id_parts<'db>(db: &'db dyn Db, at: ExprRef<'db>, parts: &mut Vec<ExprRef<'db>>) {
+    let body = at.decl.body(db);
+    match at.node(db) {
+        Expr::Call(call)
+            if matches!(call.name.text.as_str(), "guid" | "uniqueString" | "length") => {}
+        &Expr::Ternary {
+            then, otherwise, ..
+        } => {
+            parts.extend([at.with_expr(then), at.with_expr(otherwise)]);
+        }
+        &Expr::Local(local) => {
+            if let Some(binder) = body[local].binder
+                && let Expr::For { item, iterable, .. } = body[binder]
+                && item == local
+            {
+                parts.push(at.with_expr(iterable));
+            }
+        }
+        node => node.for_each_child(|child| parts.push(at.with_expr(child))),
+    }
 }
 
 /// Whether `argument` is the bare name of an `existing` resource in another scope. Azure looks that up in this one.
@@ -139,7 +157,12 @@ fn is_foreign_name<'db>(db: &'db dyn Db, argument: ExprRef<'db>, resource: Decl<
         && place(db, resource) != here
 }
 
-fn matched<'db>(db: &'db dyn Db, argument: ExprRef<'db>, target: Target<'db>) -> Target<'db> {
+/// `target`, with the resource of this file that `argument` is certain to name, or with none.
+fn with_declaration<'db>(
+    db: &'db dyn Db,
+    argument: ExprRef<'db>,
+    target: Target<'db>,
+) -> Target<'db> {
     if target
         .declared
         .is_some_and(|it| is_foreign_name(db, argument, it))
@@ -166,7 +189,7 @@ fn matched<'db>(db: &'db dyn Db, argument: ExprRef<'db>, target: Target<'db>) ->
         db,
         id.decl.file(db),
         target.type_name.to_ascii_lowercase(),
-        names(db, id, 0),
+        name_fingerprints(db, id, 0),
     );
     Target {
         declared: named.iter().find(is_here).copied(),
@@ -181,26 +204,29 @@ fn nearest_named<'db>(
     id: ExprRef<'db>,
     position: usize,
 ) -> &'db [Decl<'db>] {
-    let names = names(db, id, position);
-    let types = std::iter::successors(Some(type_name), |it| Some(it.rsplit_once('/')?.0));
-    let level = |(level, it): (usize, &str)| {
-        resources_named(
+    let file = id.decl.file(db);
+    let names = name_fingerprints(db, id, position);
+    let mut type_name = type_name;
+    for level in 0..names.len() {
+        let named = resources_named(
             db,
-            id.decl.file(db),
-            it.to_ascii_lowercase(),
+            file,
+            type_name.to_ascii_lowercase(),
             names[level..].to_vec(),
-        )
-    };
-    types
-        .take(names.len())
-        .enumerate()
-        .map(level)
-        .find(|it| !it.is_empty())
-        .unwrap_or_default()
+        );
+        if !named.is_empty() {
+            return named;
+        }
+        let Some((parent_type, _)) = type_name.rsplit_once('/') else {
+            break;
+        };
+        type_name = parent_type;
+    }
+    &[]
 }
 
-/// Fingerprints of the arguments after the type, the last one first.
-fn names<'db>(db: &'db dyn Db, id: ExprRef<'db>, position: usize) -> Vec<u64> {
+/// Fingerprints of the arguments of `id` after the type, which is at `position`. Last one first.
+fn name_fingerprints<'db>(db: &'db dyn Db, id: ExprRef<'db>, position: usize) -> Vec<u64> {
     let Expr::Call(call) = id.node(db) else {
         return Vec::new();
     };

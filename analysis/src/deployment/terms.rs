@@ -37,6 +37,7 @@ pub(super) enum Term<'db> {
     Unknown(ExprRef<'db>),
 }
 
+/// Interns terms, so that equal values have equal ids.
 pub(super) struct Terms<'db> {
     db: &'db dyn Db,
     terms: IndexSet<Term<'db>, FxBuildHasher>,
@@ -223,7 +224,8 @@ fn is_boolean(db: &dyn Db, decl: Decl<'_>, expr: ExprId) -> bool {
     ty.base(db) == Some(Ty::Bool) && !ty.is_nullable(db)
 }
 
-/// Azure's own types are not exact enough for this.
+/// Whether `access` reads a property that is required and never null. Azure's resource types are
+/// not exact enough to promise that, so they never count.
 fn is_always_there(db: &dyn Db, decl: Decl<'_>, access: ExprId) -> bool {
     let property = decl.body(db).named_access(access).and_then(|(base, name)| {
         infer(db, decl)

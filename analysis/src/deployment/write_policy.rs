@@ -1,4 +1,9 @@
 //! When a resource is written: what `@onlyIfNotExists` and `@onlyIfModified` come to.
+//!
+//! [`write_policy`] reads what the decorators ask for. `@onlyIfModified` compares digests of the
+//! body and of the live state, which is not always possible or safe: a write-only property cannot
+//! be read back, and a digest of a secret lets others test guesses. [`watched`] then gives an
+//! [`Obstacle`], and the resource is deployed every time.
 
 use rustc_hash::FxHashSet;
 
@@ -15,7 +20,8 @@ use crate::types::{Flags, Kind, Ty, resource_of};
 pub const ONLY_IF_NOT_EXISTS: &str = "onlyIfNotExists";
 pub const ONLY_IF_MODIFIED: &str = "onlyIfModified";
 
-/// A condition that is a constant has been folded.
+/// When a resource is sent to its provider. `condition` is the decorator's argument, unless that is
+/// a constant: `true` counts as no argument, and `false` as no decorator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WritePolicy {
     Always,
@@ -34,26 +40,26 @@ pub struct Obstacle<'db> {
 
 /// What the decorators ask for. `watched` says whether `IfModified` can be granted.
 pub fn write_policy<'db>(db: &'db dyn Db, resource: Decl<'db>) -> WritePolicy {
-    let body = resource.body(db);
-    let asked = |name: &str| {
-        let (_, call) = body
-            .decorator(name)
-            .filter(|_| resource.kind(db) == DeclKind::Resource)?;
-        let Some(&condition) = call.args.first() else {
-            return Some(None);
+    if resource.kind(db) != DeclKind::Resource {
+        return WritePolicy::Always;
+    }
+    for name in [ONLY_IF_NOT_EXISTS, ONLY_IF_MODIFIED] {
+        let Some((_, call)) = resource.body(db).decorator(name) else {
+            continue;
         };
-        match infer(db, resource).ty(condition).as_bool(db) {
-            Some(holds) => holds.then_some(None),
-            None => Some(Some(condition)),
+        let argument = call.args.first().copied();
+        let constant = argument.and_then(|it| infer(db, resource).ty(it).as_bool(db));
+        let condition = match constant {
+            Some(false) => continue,
+            Some(true) => None,
+            None => argument,
+        };
+        if name == ONLY_IF_NOT_EXISTS {
+            return WritePolicy::IfMissing { condition };
         }
-    };
-    let if_missing =
-        asked(ONLY_IF_NOT_EXISTS).map(|condition| WritePolicy::IfMissing { condition });
-    let if_modified =
-        || asked(ONLY_IF_MODIFIED).map(|condition| WritePolicy::IfModified { condition });
-    if_missing
-        .or_else(if_modified)
-        .unwrap_or(WritePolicy::Always)
+        return WritePolicy::IfModified { condition };
+    }
+    WritePolicy::Always
 }
 
 /// Whether the template holds something else in place of the one resource that was declared.
@@ -93,12 +99,12 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
                 reason: "a name at the top of its body is computed".into(),
             });
         }
-        let mut search = Search {
+        let mut search = UnreadableSearch {
             db,
             resource,
             seen: FxHashSet::default(),
         };
-        search.unreadable(resource.written(object), declared, Anchor::Name, 0)?;
+        search.check_value(resource.written(object), declared, Anchor::Name, 0)?;
         find_secret(db, resource)?;
     }
     let tag = match declared.kind(db) {
@@ -116,45 +122,47 @@ const GUESSABLE: &str =
     "and a digest of it in the deployment history would let others test guesses";
 
 /// Looks for a property that the body sets and that is write-only or sensitive.
-struct Search<'db> {
+struct UnreadableSearch<'db> {
     db: &'db dyn Db,
     resource: Decl<'db>,
     seen: FxHashSet<(Ty<'db>, Ty<'db>)>,
 }
 
-impl<'db> Search<'db> {
-    /// Goes by the literal where there is one, since a type forgets what a loop or a spread of `any` holds.
-    fn unreadable(
+impl<'db> UnreadableSearch<'db> {
+    /// Checks `value`, which is given for a property of type `expected`. It goes by the literal
+    /// where there is one, since a type forgets what a loop or a spread of `any` holds.
+    fn check_value(
         &mut self,
         value: ExprRef<'db>,
-        slot: Ty<'db>,
+        expected: Ty<'db>,
         anchor: Anchor,
         depth: usize,
     ) -> Result<(), Obstacle<'db>> {
         let db = self.db;
         let (body, inference) = (value.decl.body(db), infer(db, value.decl));
-        let mut inner = |expr: ExprId, slot: Ty<'db>| {
-            self.unreadable(value.with_expr(expr), slot, anchor, depth + 1)
+        let mut inner = |expr: ExprId, expected: Ty<'db>| {
+            self.check_value(value.with_expr(expr), expected, anchor, depth + 1)
         };
         match &body[value.expr] {
             Expr::Object(entries) => {
                 for entry in entries {
                     match *entry {
                         Entry::Spread(operand) => {
-                            self.unreadable(value.with_expr(operand), slot, anchor, depth + 1)?
+                            self.check_value(value.with_expr(operand), expected, anchor, depth + 1)?
                         }
                         Entry::Property {
                             key, value: given, ..
                         } => {
-                            let narrowed =
-                                slot.non_null(db).narrowed_by(db, inference.ty(value.expr));
+                            let narrowed = expected
+                                .non_null(db)
+                                .narrowed_by(db, inference.ty(value.expr));
                             let name = body.string(key).map_or("", |name| name.as_str());
-                            if let Some(slot) =
+                            if let Some(expected) =
                                 self.property(narrowed, name, inference.ty(given), key.into())?
                             {
-                                self.unreadable(
+                                self.check_value(
                                     value.with_expr(given),
-                                    slot,
+                                    expected,
                                     key.into(),
                                     depth + 1,
                                 )?;
@@ -166,54 +174,56 @@ impl<'db> Search<'db> {
             }
             Expr::Array(items) => items
                 .iter()
-                .try_for_each(|&it| inner(it, slot.non_null(db).item(db).unwrap_or(Ty::Any))),
-            Expr::For { body, .. } => inner(*body, slot.non_null(db).item(db).unwrap_or(Ty::Any)),
-            Expr::Spread(operand) => inner(*operand, Ty::array_of(db, slot)),
+                .try_for_each(|&it| inner(it, expected.non_null(db).item(db).unwrap_or(Ty::Any))),
+            Expr::For { body, .. } => {
+                inner(*body, expected.non_null(db).item(db).unwrap_or(Ty::Any))
+            }
+            Expr::Spread(operand) => inner(*operand, Ty::array_of(db, expected)),
             Expr::Ternary {
                 then, otherwise, ..
-            } => inner(*then, slot).and_then(|()| inner(*otherwise, slot)),
+            } => inner(*then, expected).and_then(|()| inner(*otherwise, expected)),
             Expr::Call(call)
                 if matches!(
                     inference.builtin(value.expr),
                     Some("union" | "concat" | "any")
                 ) =>
             {
-                call.args.iter().try_for_each(|&arg| inner(arg, slot))
+                call.args.iter().try_for_each(|&arg| inner(arg, expected))
             }
-            _ => self.by_type(inference.ty(value.expr), slot, anchor, depth),
+            _ => self.check_type(inference.ty(value.expr), expected, anchor, depth),
         }
     }
 
-    fn by_type(
+    fn check_type(
         &mut self,
         given: Ty<'db>,
-        slot: Ty<'db>,
+        expected: Ty<'db>,
         anchor: Anchor,
         depth: usize,
     ) -> Result<(), Obstacle<'db>> {
         let db = self.db;
-        let (given, slot) = (given.unhinted(db).non_null(db), slot.non_null(db));
-        if *slot.kind(db) == Kind::Any
+        let (given, expected) = (given.unhinted(db).non_null(db), expected.non_null(db));
+        if *expected.kind(db) == Kind::Any
             || depth > crate::limits::VALUE_DEPTH
-            || !self.seen.insert((given, slot))
+            || !self.seen.insert((given, expected))
         {
             return Ok(());
         }
-        if let (Some(given), Some(slot)) = (given.item(db), slot.item(db)) {
-            return self.by_type(given, slot, anchor, depth + 1);
+        if let (Some(given), Some(expected)) = (given.item(db), expected.item(db)) {
+            return self.check_type(given, expected, anchor, depth + 1);
         }
         for property in given
             .objects(db)
             .into_iter()
             .flat_map(|object| object.properties())
         {
-            if let Some(slot) = self.property(
-                slot.narrowed_by(db, given),
+            if let Some(expected) = self.property(
+                expected.narrowed_by(db, given),
                 &property.name,
                 property.ty,
                 anchor,
             )? {
-                self.by_type(property.ty, slot, anchor, depth + 1)?;
+                self.check_type(property.ty, expected, anchor, depth + 1)?;
             }
         }
         Ok(())
@@ -233,13 +243,15 @@ impl<'db> Search<'db> {
                 .into_iter()
                 .find_map(|object| object.rest.ty()));
         };
-        let reason = match () {
-            _ if given == Ty::Null || property.flags.contains(Flags::SYSTEM) => return Ok(None),
-            _ if property.ty.is_secure(self.db) => format!("`{name}` is a secret, {GUESSABLE}"),
-            _ if property.is_write_only() => {
-                format!("`{name}` is write-only, so its live value cannot be seen")
-            }
-            _ => return Ok(Some(property.ty)),
+        if given == Ty::Null || property.flags.contains(Flags::SYSTEM) {
+            return Ok(None);
+        }
+        let reason = if property.ty.is_secure(self.db) {
+            format!("`{name}` is a secret, {GUESSABLE}")
+        } else if property.is_write_only() {
+            format!("`{name}` is write-only, so its live value cannot be seen")
+        } else {
+            return Ok(Some(property.ty));
         };
         Err(Obstacle {
             place: self.resource.at(anchor),

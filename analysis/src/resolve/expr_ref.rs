@@ -1,6 +1,8 @@
 //! An expression of any declaration, as a value that can be passed around.
 //!
-//! `values.rs` and `sources.rs` answer where its value comes from.
+//! An `ExprId` means something only in its own body. An [`ExprRef`] adds the declaration and, for
+//! an expression that is seen from outside its loop, which iteration is meant. `values.rs` and
+//! `sources.rs` answer where its value comes from.
 
 use super::{bindings, cycle_error};
 use crate::db::Db;
@@ -42,7 +44,7 @@ impl<'db> ExprRef<'db> {
     }
 
     /// This expression in the iteration `index` of its declaration's loop. `None` if that nests too deeply.
-    pub fn in_iteration(self, db: &'db dyn Db, index: ExprRef<'db>) -> Option<ExprRef<'db>> {
+    pub(crate) fn in_iteration(self, db: &'db dyn Db, index: ExprRef<'db>) -> Option<ExprRef<'db>> {
         if !self.uses_own_loop(db) {
             return Some(self.decl.written(self.expr));
         }
@@ -54,7 +56,7 @@ impl<'db> ExprRef<'db> {
     }
 
     /// Whether it uses the item or the index of the loop that is its declaration's value.
-    pub fn uses_own_loop(self, db: &'db dyn Db) -> bool {
+    pub(crate) fn uses_own_loop(self, db: &'db dyn Db) -> bool {
         let body = self.decl.body(db);
         let is_own = |inner: ExprId| match body[inner] {
             Expr::Local(local) => body[local].binder == body.value,
@@ -68,7 +70,7 @@ impl<'db> ExprRef<'db> {
         let body = self.decl.body(db);
         body.descendants(self.expr)
             .filter_map(move |inner| match body[inner] {
-                // A binder comes after everything inside it.
+                // Children have smaller ids than their parents, so a larger one lies outside.
                 Expr::Local(local) if body[local].binder.is_none_or(|it| it > self.expr) => {
                     Some(local)
                 }
@@ -77,7 +79,7 @@ impl<'db> ExprRef<'db> {
     }
 
     /// Whether this is the `n` of `array[^n]`.
-    pub fn counts_from_end(self, db: &'db dyn Db) -> bool {
+    pub(crate) fn counts_from_end(self, db: &'db dyn Db) -> bool {
         let body = self.decl.body(db);
         body.parent(self.expr).is_some_and(|access| {
             matches!(body[access], Expr::Index { index, from_end: true, .. } if index == self.expr)
@@ -98,13 +100,19 @@ impl<'db> ExprRef<'db> {
         let Expr::Call(call) = self.node(db) else {
             return None;
         };
-        let is_namespace = |it: ExprId| matches!(self.with_expr(it).node(db), Expr::Name(name) if name == "az" || name == "sys");
-        let is_plain = call.hidden_by.is_none() && call.receiver.is_none_or(is_namespace);
-        (is_plain
-            && bindings(db, self.decl)
-                .value(call.receiver.unwrap_or(self.expr))
-                .is_none())
-        .then_some(call)
+        if call.hidden_by.is_some() {
+            return None;
+        }
+        if let Some(receiver) = call.receiver {
+            let receiver = self.with_expr(receiver).node(db);
+            if !matches!(receiver, Expr::Name(name) if name == "az" || name == "sys") {
+                return None;
+            }
+        }
+        // A declaration of the file hides a function or a namespace of the same name.
+        let first_name = call.receiver.unwrap_or(self.expr);
+        let is_shadowed = bindings(db, self.decl).value(first_name).is_some();
+        (!is_shadowed).then_some(call)
     }
 
     /// The value of the variable that this names.
@@ -112,20 +120,16 @@ impl<'db> ExprRef<'db> {
         let Expr::Name(_) = self.node(db) else {
             return None;
         };
-        let decl = bindings(db, self.decl)
-            .value(self.expr)
-            .filter(|it| it.kind(db) == DeclKind::Var)?;
-        Some(
-            decl.written(
-                decl.body(db)
-                    .value
-                    .filter(|_| cycle_error(db, decl).is_none())?,
-            ),
-        )
+        let variable = bindings(db, self.decl).value(self.expr)?;
+        if variable.kind(db) != DeclKind::Var || cycle_error(db, variable).is_some() {
+            return None;
+        }
+        Some(variable.written(variable.body(db).value?))
     }
 }
 
 impl<'db> Decl<'db> {
+    /// A reference to an expression of this declaration, in no particular iteration of its loop.
     pub fn written(self, expr: ExprId) -> ExprRef<'db> {
         ExprRef {
             decl: self,

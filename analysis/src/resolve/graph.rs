@@ -1,4 +1,8 @@
 //! The order in which a file's declarations depend on each other, and the cycles among them.
+//!
+//! Each strongly connected component of the references is a cycle or a single declaration. A cycle
+//! of values is always an error. A type may refer to itself as long as some finite value has it, as
+//! with `type node = { next: node? }`, so cycles of types get a second look.
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -34,7 +38,8 @@ pub fn dependency_order<'db>(db: &'db dyn Db, file: File) -> &'db [Decl<'db>] {
     &graph(db, file).order
 }
 
-/// For a type, only a cycle that no finite value could satisfy counts.
+/// Why the declaration cannot be evaluated, if it cannot. For a type, only a cycle that no finite
+/// value could satisfy counts.
 #[salsa::tracked(returns(as_ref))]
 pub fn cycle_error<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<CycleError<'db>> {
     graph(db, decl.file(db)).cycle_errors.get(&decl).cloned()
@@ -62,53 +67,56 @@ pub fn reachable<'db, I: Iterator<Item = Decl<'db>>>(
 #[salsa::tracked]
 fn graph<'db>(db: &'db dyn Db, file: File) -> Graph<'db> {
     let decls = declarations(db, file);
-    let all = Edges::between(decls, |decl| references(db, decl).clone());
+    let edges = Edges::between(decls, |decl| references(db, decl).clone());
     let mut graph = Graph::default();
+    // For each declaration, the length of the longest chain of references that starts there.
     let mut depths: Vec<usize> = vec![0; decls.len()];
-    for component in all.components() {
-        let reached = component
-            .iter()
-            .flat_map(|&node| all.0.neighbors(node))
-            .map(|next| depths[next.index()]);
+    for component in edges.components() {
         let members: Vec<Decl<'db>> = component.iter().map(|node| decls[node.index()]).collect();
-        let depth = reached.fold(imported_depth(db, members[0]), usize::max) + component.len();
-        let is_cycle = all.is_cycle(&component);
-        let is_type = members[0].kind(db) == DeclKind::Type;
-        if is_cycle && !is_type {
+        let mut depth_below = imported_depth(db, members[0]);
+        for &node in &component {
+            for next in edges.0.neighbors(node) {
+                depth_below = depth_below.max(depths[next.index()]);
+            }
+        }
+        let depth = depth_below + component.len();
+
+        let is_cycle = edges.is_cycle(&component);
+        if is_cycle && members[0].kind(db) != DeclKind::Type {
             graph.add_cycle(&members);
         } else if depth > limits::REFERENCE_DEPTH {
-            graph
-                .cycle_errors
-                .extend(members.iter().map(|&decl| (decl, CycleError::TooDeep)));
+            for &decl in &members {
+                graph.cycle_errors.insert(decl, CycleError::TooDeep);
+            }
         } else {
-            component
-                .iter()
-                .for_each(|node| depths[node.index()] = depth);
+            for node in &component {
+                depths[node.index()] = depth;
+            }
             graph.depth = graph.depth.max(depth);
-            graph
-                .recursive_types
-                .extend(members.iter().filter(|_| is_cycle));
+            if is_cycle {
+                graph.recursive_types.extend(&members);
+            }
         }
         graph.order.extend(members);
     }
-    let recursive = graph.recursive_types.clone();
-    let required = Edges::between(&recursive, |decl| required_types(db, decl));
-    for component in required
-        .components()
-        .filter(|component| required.is_cycle(component))
-    {
-        graph.add_cycle(
-            &component
-                .iter()
-                .map(|node| recursive[node.index()])
-                .collect::<Vec<_>>(),
-        );
-    }
+    add_type_cycles(db, &mut graph);
     graph
 }
 
-/// A chain goes on in the file that a name is imported from, at worst along its longest. The import itself
-/// never counts as too deep.
+/// Marks the recursive types that no finite value has, because each value must hold another.
+fn add_type_cycles<'db>(db: &'db dyn Db, graph: &mut Graph<'db>) {
+    let recursive = graph.recursive_types.clone();
+    let required = Edges::between(&recursive, |decl| required_types(db, decl));
+    for component in required.components() {
+        if required.is_cycle(&component) {
+            let members = Vec::from_iter(component.iter().map(|node| recursive[node.index()]));
+            graph.add_cycle(&members);
+        }
+    }
+}
+
+/// How long a chain of references may go on behind an imported name: at worst, as long as the
+/// longest in its file. It is capped, so that the import itself is never too deep.
 fn imported_depth<'db>(db: &'db dyn Db, decl: Decl<'db>) -> usize {
     let is_imported = matches!(
         decl.kind(db),

@@ -1,4 +1,8 @@
-//! The files that a file's modules, imports and `using` lead to, with cycles among files cut.
+//! The files that a file's modules, imports and `using` lead to.
+//!
+//! `raw_link` only finds the file at a path. [`link`] also rejects a file of the wrong kind, and
+//! one that leads back here or nests too deeply. So queries can follow links without meeting a
+//! cycle.
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -135,6 +139,7 @@ pub(super) fn purpose(kind: DeclKind) -> Option<Purpose> {
     }
 }
 
+/// Why a link to an existing file must not be followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Cut {
     Cycle,
@@ -168,14 +173,17 @@ fn cut_links(db: &dyn Db, file: File) -> Vec<(File, Cut)> {
             .flat_map(|&node| graph.neighbors(node))
             .map(|next| heights[next.index()])
             .max();
-        component
-            .iter()
-            .for_each(|node| heights[node.index()] = below.unwrap_or(0) + 1);
+        for node in &component {
+            heights[node.index()] = below.unwrap_or(0) + 1;
+        }
     }
-    let cut = |node: NodeIndex| match () {
-        _ if with_root.contains(&node) => Some((graph[node], Cut::Cycle)),
-        _ if heights[node.index()] >= limits::MODULE_DEPTH => Some((graph[node], Cut::TooDeep)),
-        _ => None,
-    };
-    graph.neighbors(root).filter_map(cut).collect()
+    let mut cuts = Vec::new();
+    for node in graph.neighbors(root) {
+        if with_root.contains(&node) {
+            cuts.push((graph[node], Cut::Cycle));
+        } else if heights[node.index()] >= limits::MODULE_DEPTH {
+            cuts.push((graph[node], Cut::TooDeep));
+        }
+    }
+    cuts
 }

@@ -1,4 +1,8 @@
 //! Which declaration each name refers to.
+//!
+//! A name in an expression is first looked up among the resources nested in its declaration and in
+//! those around it, then among the file's globals, and last, in a parameter file, among the
+//! inherited values. A name in a type sees only the globals.
 
 use rustc_hash::FxHashMap;
 

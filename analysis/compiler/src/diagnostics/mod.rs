@@ -1,4 +1,28 @@
-//! All that is wrong with a file, with ranges, configured levels and suppression applied.
+//! All that is wrong with a file, as the user sees it.
+//!
+//! The layers below report a [`Finding`], which is anchored to an id in a declaration and so
+//! survives edits elsewhere. A [`Diagnostic`] is the finished form, with a range in the text and
+//! the severity that the user configured. The editor and the command line both get theirs from
+//! here.
+//!
+//! [`diagnostics`] takes a file through these steps:
+//!
+//! 1. It collects what belongs to no declaration: errors of syntax, encoding and configuration.
+//! 2. It collects the findings of inference and of `checks` for each declaration, then those of the
+//!    whole file. If none is an error, it adds the errors of building the template.
+//! 3. It adds the findings of the lints, and the suppressions that suppress nothing.
+//! 4. It gives each a range, applies levels and suppressions, sorts them, and caps their number.
+//!
+//! What must stay true:
+//!
+//! - Declarations are visited in `dependency_order`, before anything else asks for their types.
+//!   Each query then finds its inputs memoised, and the stack stays shallow.
+//! - [`has_errors`] agrees with [`diagnostics`]. It is a query of its own, which runs only the
+//!   lints that are errors, because every file asks it of each module that it uses.
+//! - Nothing on this path waits for a plan. [`planned_diagnostics`] is asked for separately.
+//!
+//! Ranges are added last because nearly every keystroke changes them. Were they part of the
+//! findings, a new line at the top would have the whole file checked again.
 
 mod configuration;
 mod documentation;

@@ -1,4 +1,28 @@
-//! Rules that can be configured and suppressed. Each is declared once, in its own file under `rules`.
+//! The linter: rules that users can configure in `bicepconfig.json`, and suppress in the source.
+//!
+//! A rule is one [`Lint`] constant, in its own file under `rules`. It holds the code, the default
+//! level, the documentation, a bad and a good example, the check and the fixes. The reference page
+//! and the tests of the examples are made from that constant, so neither can drift from the rule.
+//!
+//! A rule does not walk the file. Its [`Check`] says what it wants to be called with: some forms of
+//! expression, some kinds of declaration, or the file. [`findings`] makes one pass over each
+//! declaration, and calls the rules that are on with a [`Context`]. For `'${name}'`, that pass
+//! meets a [`Form::Interpolation`] and calls `simplify-interpolation`, which reports the
+//! expression. `diagnostics` later gives the finding its range, and drops it if it is suppressed.
+//! Only when someone asks for the edit is [`fix`] called.
+//!
+//! What must stay true:
+//!
+//! - The findings are memoised for each declaration, so that an edit lints only what it affects. A
+//!   check that reads the text or a source map loses that, and [`Check::File`] never has it.
+//! - A fix gets nothing but the finding, and works out the rest again. That keeps the cost of edits
+//!   out of the work that follows each keystroke.
+//! - A rule that the official linter has too must not warn on a file that is clean there. Where
+//!   that means copying an oddity, a comment starts with `Official quirk:`. What the official rule
+//!   overlooks goes to a rule with a code of its own.
+//! - [`ALL`] is sorted by code, since [`find`] searches it by halves.
+//!
+//! The rules that need a plan of the deployment are slower, and run apart from these, in `planned`.
 
 #[cfg(test)]
 mod dialect_tests;

@@ -79,8 +79,8 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
         hosts("disallowedhosts", DISALLOWED),
         hosts("excludedhosts", EXCLUDED),
     );
-    // The official rule gives up at the first piece of a string that is long enough for a host and has none. Files that
-    // are clean for it stay clean here.
+    // Official quirk: the rule gives up at the first piece of a string that is long enough for a
+    // host and has none. Files that are clean for it stay clean here.
     let shortest = disallowed.iter().map(|host| host.len()).min().unwrap_or(0);
     let has_host = |text: &Name| !forbidden(text, &disallowed, &[]).is_empty();
     let mut long_enough = segments

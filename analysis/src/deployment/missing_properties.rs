@@ -1,4 +1,8 @@
-//! Why a read may lack its property at deployment time, or must. The lints and hover say the same.
+//! Finds the reads of a resource's state that may, or must, lack their property when deployed.
+//!
+//! [`Partial`] says that the property exists, but may be left out of the response that is read.
+//! [`Missing`] says that the resource's type has no such property there, so the read always fails.
+//! The messages are here too, so that the lints and hover say the same.
 
 use super::{Read, ReadForm, ReadSource};
 use crate::db::Db;
@@ -20,8 +24,8 @@ const ENVELOPE: [&str; 9] = [
     "plan",
     "extendedLocation",
 ];
-/// Its notes on the read itself, which are in such a result too.
-const NOTES: [&str; 7] = [
+/// What Resource Manager adds to a `'Full'` result about the read itself.
+const READ_METADATA: [&str; 7] = [
     "scope",
     "condition",
     "isConditionTrue",
@@ -31,14 +35,19 @@ const NOTES: [&str; 7] = [
     "referenceApiVersion",
 ];
 
+/// Why a property that the resource has may be absent from the response that is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Partial {
+    /// `reference()` has no API version, so it gives the response to the PUT.
     NoVersion,
-    /// A known victim that is read in the official form, and why.
-    Echoed(&'static str),
+    /// The property is known to be missing from the response to the PUT, and the template reads it
+    /// from there anyway. The text says why a GET could not be used.
+    FromPutResponse(&'static str),
+    /// A dynamic public IP has no address until something that runs is attached to it.
     DynamicAddress,
 }
 
+/// The first access in a read that is certain to fail.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Missing {
     /// The position among the read's steps.
@@ -48,68 +57,79 @@ pub struct Missing {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Absence {
+    /// The name lies outside `properties`, and the call lacks `'Full'`.
     NeedsFull,
+    /// The name lies inside `properties`, and the call has `'Full'`.
     NeedsProperties,
+    /// `.properties` follows a call that already gives the properties.
     SpareProperties,
     WriteOnly,
-    Unknown { guess: Option<Name> },
+    Unknown {
+        guess: Option<Name>,
+    },
 }
 
 impl<'db> Read<'db> {
+    /// Why the response that this reads may lack the property, if it may.
     pub fn partial(&self, db: &'db dyn Db) -> Option<Partial> {
-        if self.is_of(db, "Microsoft.Network/publicIPAddresses", "ipAddress") && self.is_dynamic(db)
+        if self.reads_property(db, "Microsoft.Network/publicIPAddresses", "ipAddress")
+            && self.has_dynamic_allocation(db)
         {
             return Some(Partial::DynamicAddress);
         }
-        match &self.source {
-            ReadSource::Call(call) => (self.is_answered_by_put(db, call) && !self.is_authored(db))
-                .then_some(Partial::NoVersion),
-            ReadSource::Symbol(..) => match self.is_known_victim(db).then(|| self.form(db))?? {
-                ReadForm::Echoed(reason) => Some(Partial::Echoed(reason)),
-                ReadForm::Get | ReadForm::Fresh => None,
-            },
+        if let ReadSource::Call(call) = &self.source {
+            let may_be_absent = self.is_answered_by_put(db, call) && !self.is_set_in_body(db);
+            return may_be_absent.then_some(Partial::NoVersion);
+        }
+        if !self.is_omitted_from_put_response(db) {
+            return None;
+        }
+        match self.form(db)? {
+            ReadForm::Echoed(reason) => Some(Partial::FromPutResponse(reason)),
+            ReadForm::Get | ReadForm::Fresh => None,
         }
     }
 
-    /// Judged only where the catalog has the very version that is read. Resource Manager ignores letter case here.
+    /// The access after a `reference()` call that the resource's type rules out. It is judged only
+    /// if the catalog has the very API version that is read.
     pub fn missing(&self, db: &'db dyn Db) -> Option<Missing> {
         let ReadSource::Call(call) = &self.source else {
             return None;
         };
         let body = Ty::Catalog(call.exact_type(db)?.body(), View::Resource);
-        let inner = Ty::union(
-            db,
-            members(db, body)
-                .filter(|it| it.name == "properties")
-                .map(|it| it.ty),
-        );
-        let has =
-            |ty: Ty<'db>, name: &str| members(db, ty).any(|it| it.name.eq_ignore_ascii_case(name));
-        let is_among =
-            |names: &[&str], name: &str| names.iter().any(|it| it.eq_ignore_ascii_case(name));
-        let is_around = |name: &str| {
-            is_among(&ENVELOPE, name) || is_among(&FULL_MEMBERS, name) || is_among(&NOTES, name)
-        };
-        let (first, is_full) = (self.name(db, 0)?, call.is_full?);
+        let variants = members(db, body).filter(|it| it.name == "properties");
+        let properties = Ty::union(db, variants.map(|it| it.ty));
+        let first = self.name(db, 0)?;
         let at_first = |cause: Absence| Some(Missing { step: 0, cause });
-        match is_full {
-            true if has(body, first) => self.absent(db, body),
-            true if is_around(first) => None,
-            true if has(inner, first) => at_first(Absence::NeedsProperties),
-            true => self.absent(db, body),
-            false if has(inner, first) || is_open(db, inner) => self.absent(db, inner),
-            false if first.eq_ignore_ascii_case("properties") => at_first(Absence::SpareProperties),
-            false
-                if is_around(first)
-                    || (has(body, first) && !is_among(&["id", "name", "type"], first)) =>
-            {
-                at_first(Absence::NeedsFull)
+
+        if call.is_full? {
+            if !has_member(db, body, first) {
+                if may_be_in_any_full_result(first) {
+                    return None;
+                }
+                if has_member(db, properties, first) {
+                    return at_first(Absence::NeedsProperties);
+                }
             }
-            false => self.absent(db, inner),
+            return self.first_missing_step(db, body);
         }
+
+        if has_member(db, properties, first) || is_open(db, properties) {
+            return self.first_missing_step(db, properties);
+        }
+        if first.eq_ignore_ascii_case("properties") {
+            return at_first(Absence::SpareProperties);
+        }
+        let needs_full = may_be_in_any_full_result(first)
+            || (has_member(db, body, first) && !is_among(&["id", "name", "type"], first));
+        if needs_full {
+            return at_first(Absence::NeedsFull);
+        }
+        self.first_missing_step(db, properties)
     }
 
-    fn absent(&self, db: &'db dyn Db, mut ty: Ty<'db>) -> Option<Missing> {
+    /// Follows the accesses through `ty`, up to one whose property is unknown or write-only.
+    fn first_missing_step(&self, db: &'db dyn Db, mut ty: Ty<'db>) -> Option<Missing> {
         for step in 0..self.steps.len() {
             let Some(name) = self.name(db, step) else {
                 ty = ty.non_null(db).item(db)?;
@@ -137,43 +157,49 @@ impl<'db> Read<'db> {
         None
     }
 
-    /// A deployment's answer is its finished record, and the symbol of an `existing` resource stands for a GET.
+    /// Whether `call` gives the provider's response to the PUT, and not the result of a GET.
     pub fn is_answered_by_put(&self, db: &'db dyn Db, call: &ReferenceCall<'db>) -> bool {
-        call.version.is_none()
-            && match &call.target {
-                None => self.property(db).is_none_or(|name| name != "outputs"),
-                Some(target) => {
-                    let is_looked_up = |it: Decl<'db>| {
-                        it.header(db).is_existing || super::uses_apply_deployment(db, it)
-                    };
-                    !(target.is_deployment()
-                        || (target.spelling == Spelling::Symbol
-                            && target.declared.is_some_and(is_looked_up)))
-                }
-            }
+        if call.version.is_some() {
+            return false;
+        }
+        // A nested deployment answers with its finished record. Where the target is unknown, a
+        // read of `outputs` gives one away.
+        let Some(target) = &call.target else {
+            return self.property(db).is_none_or(|name| name != "outputs");
+        };
+        if target.is_deployment() {
+            return false;
+        }
+        let symbol_is_get = |resource: Decl<'db>| {
+            resource.header(db).is_existing || super::uses_apply_deployment(db, resource)
+        };
+        target.spelling != Spelling::Symbol || !target.declared.is_some_and(symbol_is_get)
     }
 
-    /// Whether the author gave the resource this very value, which a provider echoes.
-    fn is_authored(&self, db: &'db dyn Db) -> bool {
-        let Some(mut ty) = self.declared().and_then(|it| written_properties(db, it)) else {
+    /// Whether the resource's body sets the property that is read. Providers send those back.
+    fn is_set_in_body(&self, db: &'db dyn Db) -> bool {
+        let Some(mut ty) = self.declared().and_then(|it| properties_in_body(db, it)) else {
             return false;
         };
-        let is_written = |step: usize| {
+        for step in 0..self.steps.len() {
             let next = match self.name(db, step) {
                 Some(name) => members(db, ty.unhinted(db))
                     .find(|it| it.name.eq_ignore_ascii_case(name))
                     .map(|it| it.ty),
                 None => ty.item(db),
             };
-            next.map(|next| ty = next).is_some()
-        };
-        !self.steps.is_empty() && (0..self.steps.len()).all(is_written)
+            let Some(next) = next else {
+                return false;
+            };
+            ty = next;
+        }
+        !self.steps.is_empty()
     }
 
-    fn is_dynamic(&self, db: &'db dyn Db) -> bool {
-        let written = self.declared().and_then(|it| written_properties(db, it));
+    fn has_dynamic_allocation(&self, db: &'db dyn Db) -> bool {
+        let properties = self.declared().and_then(|it| properties_in_body(db, it));
         let method =
-            written.and_then(|it| it.property(db, "publicIPAllocationMethod")?.ty.as_str(db));
+            properties.and_then(|it| it.property(db, "publicIPAllocationMethod")?.ty.as_str(db));
         method.is_some_and(|method| method.eq_ignore_ascii_case("Dynamic"))
     }
 
@@ -193,7 +219,7 @@ impl Partial {
         let what = read
             .property(db)
             .map_or_else(|| "properties".to_owned(), |name| format!("`{name}`"));
-        let leaves = if read.is_known_victim(db) {
+        let leaves = if read.is_omitted_from_put_response(db) {
             "is known to leave out"
         } else {
             "may leave out"
@@ -203,7 +229,7 @@ impl Partial {
                 "Without an API version, `reference()` gives the provider's answer to the PUT, which {leaves} {what}. \
                  Add the API version to make it a separate GET."
             ),
-            Partial::Echoed(reason) => format!(
+            Partial::FromPutResponse(reason) => format!(
                 "This reads the provider's answer to the PUT, which {leaves} {what}. It is not made a separate GET, \
                  because {reason}."
             ),
@@ -238,7 +264,7 @@ impl Missing {
 }
 
 /// The type of what the author wrote for `properties`.
-fn written_properties<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Ty<'db>> {
+fn properties_in_body<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Ty<'db>> {
     Some(infer(db, resource).ty(resource.body(db).field("properties")?))
 }
 
@@ -246,6 +272,20 @@ fn members<'db>(db: &'db dyn Db, ty: Ty<'db>) -> impl Iterator<Item = &'db Prope
     ty.objects(db)
         .into_iter()
         .flat_map(|object| object.properties())
+}
+
+/// Resource Manager ignores letter case when it reads a property.
+fn has_member<'db>(db: &'db dyn Db, ty: Ty<'db>, name: &str) -> bool {
+    members(db, ty).any(|it| it.name.eq_ignore_ascii_case(name))
+}
+
+fn is_among(names: &[&str], name: &str) -> bool {
+    names.iter().any(|it| it.eq_ignore_ascii_case(name))
+}
+
+/// Whether a `'Full'` result may have this member, whatever the resource's type.
+fn may_be_in_any_full_result(name: &str) -> bool {
+    is_among(&ENVELOPE, name) || is_among(&FULL_MEMBERS, name) || is_among(&READ_METADATA, name)
 }
 
 /// Whether a name that is not listed may be there all the same.
