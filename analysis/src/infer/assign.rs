@@ -1,16 +1,18 @@
-//! Holding a value against the type that its place asks for.
+//! Assignment: checking a value against the type that its position requires.
+//!
+//! `Assignment::check` first asks `Ty::fits` whether the value is of the right kind, and reports a
+//! mismatch if not. `check_inside` then hands objects, tagged unions, arrays and scalars to the
+//! `assign_*` modules, which call `check` again for each part.
 
 use rustc_hash::FxHashSet;
 use tricep_codes::{self as codes, Code};
-use tricep_syntax::quote;
 
 use super::Checker;
 use crate::db::Db;
 use crate::finding::{Finding, Origin, Remedy, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::limits;
-use crate::spelling::closest;
-use crate::types::{Detail, Handle, Kind, Ty, list};
+use crate::types::{Handle, Kind, Ty};
 
 /// The place that a value goes to.
 #[derive(Clone, Copy)]
@@ -19,11 +21,11 @@ pub(super) struct Destination<'db> {
     /// Where the expectation was declared.
     pub(super) origin: Option<Origin<'db>>,
     pub(super) strictness: Strictness,
-    /// See `Flags::SECURE`.
+    /// Whether the value is a secret here, so that no message may quote it.
     pub(super) is_secure: bool,
 }
 
-/// Decides the code and the wording.
+/// What the value is to the code around it. This picks the code and wording of a mismatch.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role<'db> {
     Value,
@@ -39,28 +41,37 @@ pub(super) enum Role<'db> {
     ArgumentItem,
 }
 
+/// Whether a mismatch is an error or a warning.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Strictness {
-    /// As the type says: see `Ty::is_lenient`.
+    /// A warning if the target type is lenient, or else an error.
     ByType,
+    /// Always a warning.
     Lenient,
+    /// Always an error.
     Strict,
 }
 
+/// The value that is being assigned.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'db> {
     pub(super) ty: Ty<'db>,
-    /// The expression that has this type, or else the nearest one that holds such a value somewhere inside.
+    /// Where to report: the value's own expression, or else the nearest one that contains the
+    /// value.
     pub(super) expr: ExprId,
+    /// Whether `expr` is the value itself. In `tags: myTags`, the property `env` of `myTags` has no
+    /// expression here, so it is only a part of `expr`.
     pub(super) is_whole: bool,
 }
 
+/// The state of comparing one value with one target type, at every depth.
 pub(super) struct Assignment<'a, 'db> {
     pub(super) checker: &'a mut Checker<'db>,
-    /// Recursive types meet the same pair again, and shared ones meet it exponentially often.
+    /// The comparisons already made. A recursive type would repeat one forever, and a type with
+    /// shared parts exponentially often.
     seen: FxHashSet<(ExprId, Ty<'db>, Ty<'db>)>,
     depth: usize,
-    is_argument: bool,
+    pub(super) is_argument: bool,
 }
 
 impl<'db> Destination<'db> {
@@ -72,9 +83,22 @@ impl<'db> Destination<'db> {
             is_secure: false,
         }
     }
+
+    pub(super) fn with_role(self, role: Role<'db>) -> Destination<'db> {
+        Destination { role, ..self }
+    }
+
+    pub(super) fn with_strictness(self, strictness: Strictness) -> Destination<'db> {
+        Destination { strictness, ..self }
+    }
 }
 
 impl<'db> Source<'db> {
+    /// The same expression, taken to have another type.
+    pub(super) fn with_ty(self, ty: Ty<'db>) -> Source<'db> {
+        Source { ty, ..self }
+    }
+
     /// A part of this value that has no expression of its own.
     pub(super) fn part(self, ty: Ty<'db>) -> Source<'db> {
         Source {
@@ -86,7 +110,7 @@ impl<'db> Source<'db> {
 }
 
 impl<'db> Checker<'db> {
-    /// `expr` must have been inferred.
+    /// Checks that `expr`, which must have been inferred, can be given where `target` is required.
     pub(super) fn assign(&mut self, expr: ExprId, target: Ty<'db>, destination: Destination<'db>) {
         let source = Source {
             ty: self.result.ty(expr),
@@ -102,44 +126,38 @@ impl<'db> Checker<'db> {
         target: Ty<'db>,
         destination: Destination<'db>,
     ) {
-        if !self.is_broken {
-            let mut assignment = Assignment {
-                checker: self,
-                seen: FxHashSet::default(),
-                depth: 0,
-                is_argument: destination.role == Role::Argument,
-            };
-            assignment.check(source, target, destination);
+        if self.is_broken {
+            return;
         }
+        let is_argument = destination.role == Role::Argument;
+        Assignment::new(self, is_argument).check(source, target, destination);
     }
 
-    /// Holds the items of an argument against those of a built-in's parameter, if that is an array.
+    /// Checks the items of an argument against those of a built-in's parameter, if that is an
+    /// array.
     pub(super) fn assign_items(&mut self, expr: ExprId, target: Ty<'db>) {
         let db = self.db;
-        if let (Some(given), Kind::Array { item, .. }) =
-            (self.result.ty(expr).non_null(db).item(db), target.kind(db))
-            && !self.is_broken
-        {
-            let mut assignment = Assignment {
-                checker: self,
-                seen: FxHashSet::default(),
-                depth: 0,
-                is_argument: true,
-            };
-            assignment.check(
-                assignment.source(expr).part(given),
-                *item,
-                Destination::new(Role::ArgumentItem),
-            );
+        let Some(given) = self.result.ty(expr).non_null(db).item(db) else {
+            return;
+        };
+        let Kind::Array { item: wanted, .. } = target.kind(db) else {
+            return;
+        };
+        if self.is_broken {
+            return;
         }
+        let mut assignment = Assignment::new(self, true);
+        let source = assignment.source(expr).part(given);
+        assignment.check(source, *wanted, Destination::new(Role::ArgumentItem));
     }
 
-    /// Warns if `ty` is nullable.
-    pub(super) fn maybe_null(&mut self, expr: ExprId, ty: Ty<'db>, wanted: Ty<'db>) {
+    /// Warns if `expr`, of type `ty`, may be null where `wanted` is needed.
+    pub(super) fn warn_if_nullable(&mut self, expr: ExprId, ty: Ty<'db>, wanted: Ty<'db>) {
         if ty.is_nullable(self.db) {
             let wanted = wanted.display(self.db);
             let message = format!(
-                "This may be null, but `{wanted}` is needed. Give a default with `??`, or add `!` if it is never null."
+                "This may be null, but `{wanted}` is needed. Give a default with `??`, or add `!` \
+                 if it is never null."
             );
             self.warn(
                 codes::POSSIBLY_NULL_VALUE,
@@ -151,7 +169,16 @@ impl<'db> Checker<'db> {
     }
 }
 
-impl<'db> Assignment<'_, 'db> {
+impl<'a, 'db> Assignment<'a, 'db> {
+    fn new(checker: &'a mut Checker<'db>, is_argument: bool) -> Self {
+        Assignment {
+            checker,
+            seen: FxHashSet::default(),
+            depth: 0,
+            is_argument,
+        }
+    }
+
     pub(super) fn source(&self, expr: ExprId) -> Source<'db> {
         Source {
             ty: self.checker.result.ty(expr),
@@ -160,7 +187,8 @@ impl<'db> Assignment<'_, 'db> {
         }
     }
 
-    pub(super) fn literal(&self, source: Source<'db>) -> Option<&'db Expr> {
+    /// The syntax of the value, unless it is only a part of some expression.
+    pub(super) fn written_expr(&self, source: Source<'db>) -> Option<&'db Expr> {
         let body = self.checker.body;
         source.is_whole.then(|| &body[source.expr])
     }
@@ -172,14 +200,9 @@ impl<'db> Assignment<'_, 'db> {
         destination: Destination<'db>,
     ) {
         let db = self.checker.db;
-        let (source, target) = (
-            Source {
-                ty: source.ty.forced(db),
-                ..source
-            },
-            target.forced(db),
-        );
-        if source.ty == target || self.checker.drops(Severity::Error) {
+        let source = source.with_ty(source.ty.forced(db));
+        let target = target.forced(db);
+        if source.ty == target || self.checker.is_over_finding_limit(Severity::Error) {
             return;
         }
         let budget = &mut self.checker.budget;
@@ -190,7 +213,7 @@ impl<'db> Assignment<'_, 'db> {
             return;
         }
         match (source.ty.kind(db), target.kind(db)) {
-            (Kind::Any, Kind::Handle(_)) if self.is_item_of_chosen_list(source, target) => {}
+            (Kind::Any, Kind::Handle(_)) if self.is_item_of_conditional_array(source, target) => {}
             (Kind::Any, wanted) if needs_symbol(db, wanted) => {
                 self.checker.error(
                     codes::ANY_NOT_ALLOWED,
@@ -199,30 +222,26 @@ impl<'db> Assignment<'_, 'db> {
                 );
             }
             (Kind::Never, Kind::Handle(_)) if source.is_whole => {
-                self.mismatch(source, target, destination)
+                self.report_mismatch(source, target, destination)
             }
             (Kind::Any | Kind::Error | Kind::Never, _) | (_, Kind::Any | Kind::Error) => {}
+            // A resource that may not be deployed can still be a parent, scope or dependency.
             (_, Kind::Handle(_)) if source.ty.non_null(db).fits(db, target) => {}
             _ if source.ty.fits(db, target) => self.check_inside(source, target, destination),
             _ if source.ty.is_nullable(db) && source.ty.non_null(db).fits(db, target) => {
-                self.may_be_null(source, target, destination);
-                self.check_inside(
-                    Source {
-                        ty: source.ty.non_null(db),
-                        ..source
-                    },
-                    target,
-                    destination,
-                );
+                self.report_nullable(source, target, destination);
+                let non_null = source.with_ty(source.ty.non_null(db));
+                self.check_inside(non_null, target, destination);
             }
-            _ => self.mismatch(source, target, destination),
+            _ => self.report_mismatch(source, target, destination),
         }
     }
 
-    /// Whether this is an item of one list among several, as in `[...(isOn ? [a] : [])]`, and known to fit.
-    fn is_item_of_chosen_list(&self, source: Source<'db>, target: Ty<'db>) -> bool {
+    /// Whether this is an item of an array such as `[...(isOn ? [a] : [])]`. Its type is `any`, but
+    /// the hint shows that it fits, so it is allowed where a plain `any` is not.
+    fn is_item_of_conditional_array(&self, source: Source<'db>, target: Ty<'db>) -> bool {
         let db = self.checker.db;
-        // Official quirk: it loses track of the items that these two give.
+        // Official quirk: items that come out of `concat` or `union` no longer count as resources.
         let is_joined = matches!(
             self.checker.result.builtin(source.expr),
             Some("concat" | "union")
@@ -233,9 +252,16 @@ impl<'db> Assignment<'_, 'db> {
             && source.ty.unhinted(db).non_null(db).fits(db, target)
     }
 
-    fn may_be_null(&mut self, source: Source<'db>, target: Ty<'db>, destination: Destination<'db>) {
+    fn report_nullable(
+        &mut self,
+        source: Source<'db>,
+        target: Ty<'db>,
+        destination: Destination<'db>,
+    ) {
         if source.is_whole {
-            return self.checker.maybe_null(source.expr, source.ty, target);
+            return self
+                .checker
+                .warn_if_nullable(source.expr, source.ty, target);
         }
         let part = if let Role::Property(name) = destination.role {
             format!("`{name}`")
@@ -256,7 +282,7 @@ impl<'db> Assignment<'_, 'db> {
         );
     }
 
-    /// The value has the right form; its properties, items, length or range may still be wrong.
+    /// Checks the properties, items, length or range of a value that is of the right kind.
     fn check_inside(
         &mut self,
         source: Source<'db>,
@@ -275,14 +301,18 @@ impl<'db> Assignment<'_, 'db> {
         match (source.ty.kind(db), target.kind(db)) {
             (Kind::Null, _) => {}
             (Kind::Union(members), _) => {
-                self.check_alternatives(source, members, target, destination)
+                self.check_union_source(source, members, target, destination)
             }
             (Kind::StringLiteral(_) | Kind::IntLiteral(_), _) if target.lists(db, source.ty) => {}
-            (_, Kind::Union(members)) => self.check_against_members(source, members, destination),
+            (_, Kind::Union(members)) => self.check_union_target(source, members, destination),
             (Kind::Array { loose: true, .. }, Kind::Array { item, .. })
                 if item.choices(db).is_some() => {}
             (_, Kind::Array { item, length, .. }) => {
-                self.check_items(source, |_| *item, self.inherited(target, destination));
+                self.check_items(
+                    source,
+                    |_| *item,
+                    self.destination_of_part(target, destination),
+                );
                 self.check_length(source, *length, target, destination);
             }
             (_, Kind::Tuple(items)) => {
@@ -301,21 +331,23 @@ impl<'db> Assignment<'_, 'db> {
         self.depth -= 1;
     }
 
-    /// The value is one of several. The official compiler looks inside only if null is the sole alternative.
-    fn check_alternatives(
+    /// Checks a value whose type is a union of `members`.
+    fn check_union_source(
         &mut self,
         source: Source<'db>,
         members: &[Ty<'db>],
         target: Ty<'db>,
         destination: Destination<'db>,
     ) {
+        // Official quirk: a union is checked in depth only if it is one type or null.
         if let [only, Ty::Null] | [Ty::Null, only] = *members {
             self.check(source.part(only), target, destination);
         }
     }
 
-    /// Any of several would do. The value passes if one takes it without complaint.
-    fn check_against_members(
+    /// The value passes if any one member accepts it. Otherwise the findings of the member that
+    /// came closest are kept.
+    fn check_union_target(
         &mut self,
         source: Source<'db>,
         members: &[Ty<'db>],
@@ -330,102 +362,28 @@ impl<'db> Assignment<'_, 'db> {
             if findings.is_empty() {
                 return;
             }
-            fewest = Some(
-                fewest
-                    .filter(|fewest| fewest.len() <= findings.len())
-                    .unwrap_or(findings),
-            );
+            if fewest.as_ref().is_none_or(|it| findings.len() < it.len()) {
+                fewest = Some(findings);
+            }
         }
-        self.checker
-            .result
-            .findings
-            .extend(fewest.into_iter().flatten());
-    }
-
-    fn check_items(
-        &mut self,
-        source: Source<'db>,
-        wanted: impl Fn(usize) -> Ty<'db>,
-        destination: Destination<'db>,
-    ) {
-        let db = self.checker.db;
-        // In an argument or a call's result, the official compiler looks inside an item only if there is no other.
-        let is_unseen = (self.is_argument || matches!(self.literal(source), Some(Expr::Call(_))))
-            && matches!(source.ty.kind(db), Kind::Tuple(items) if items.len() > 1);
-        match (self.literal(source), source.ty.kind(db)) {
-            (Some(Expr::Array(items)), _) => {
-                let mut position = 0;
-                for &item in items {
-                    let source = self.source(item);
-                    if !matches!(self.literal(source), Some(Expr::Spread(_))) {
-                        let destination = Destination {
-                            role: Role::Item,
-                            ..destination
-                        };
-                        self.check_item(source, wanted(position), destination, is_unseen);
-                        position += 1;
-                        continue;
-                    }
-                    // Official quirk: it looks inside the items of a spread only if that is a tuple.
-                    let (spread, is_unseen) = match source.ty.kind(db) {
-                        Kind::Tuple(inner) => (inner.to_vec(), is_unseen),
-                        _ => (
-                            vec![self.checker.item_of(source.ty).unwrap_or(Ty::Any)],
-                            true,
-                        ),
-                    };
-                    let destination = Destination {
-                        role: Role::Spread,
-                        ..destination
-                    };
-                    for ty in spread {
-                        self.check_item(source.part(ty), wanted(position), destination, is_unseen);
-                        position += 1;
-                    }
-                }
-            }
-            (Some(Expr::For { body, .. }), _) => {
-                self.check(self.source(*body), wanted(0), destination)
-            }
-            (_, Kind::Tuple(items)) => {
-                for (index, &item) in items.iter().enumerate() {
-                    self.check_item(source.part(item), wanted(index), destination, is_unseen);
-                }
-            }
-            (_, Kind::Array { item, .. }) => self.check(source.part(*item), wanted(0), destination),
-            _ => {}
+        if let Some(findings) = fewest {
+            self.checker.result.findings.extend(findings);
         }
     }
 
-    /// A fault inside an item that the official compiler leaves unseen must not stop a build, so it is a warning.
-    fn check_item(
-        &mut self,
-        item: Source<'db>,
+    /// The destination of a part of `target`, which is as lenient as the whole.
+    fn destination_of_part(
+        &self,
         target: Ty<'db>,
         destination: Destination<'db>,
-        is_unseen: bool,
-    ) {
-        let (db, reported) = (self.checker.db, self.checker.result.findings.len());
-        self.check(item, target, destination);
-        if is_unseen && (item.ty == Ty::Null || item.ty.non_null(db).fits(db, target)) {
-            let found = self.checker.result.findings[reported..]
-                .iter_mut()
-                .filter(|it| it.code.is_numbered());
-            found.for_each(|it| it.severity = Severity::Warning);
-        }
-    }
-
-    /// The site of a part of `target`, which is as lenient as the whole.
-    fn inherited(&self, target: Ty<'db>, destination: Destination<'db>) -> Destination<'db> {
+    ) -> Destination<'db> {
         let is_lenient = self.severity(target, destination) == Severity::Warning;
-        Destination {
-            strictness: if is_lenient {
-                Strictness::Lenient
-            } else {
-                Strictness::ByType
-            },
-            ..destination
-        }
+        let strictness = if is_lenient {
+            Strictness::Lenient
+        } else {
+            Strictness::ByType
+        };
+        destination.with_strictness(strictness)
     }
 
     pub(super) fn severity(&self, target: Ty<'db>, destination: Destination<'db>) -> Severity {
@@ -458,94 +416,10 @@ impl<'db> Assignment<'_, 'db> {
             remedy,
         });
     }
-
-    fn mismatch(&mut self, source: Source<'db>, target: Ty<'db>, destination: Destination<'db>) {
-        let db = self.checker.db;
-        let severity = self.severity(target, destination);
-        let choices = target
-            .choices(db)
-            .filter(|choices| source.ty.non_null(db).base(db) == choices.values[0].base(db));
-        // Quotes count towards the distance, so that even one-letter values are close.
-        let searched = choices
-            .as_ref()
-            .filter(|choices| self.checker.budget.try_search_names(choices.values.len()));
-        let guess = source
-            .ty
-            .as_str(db)
-            .zip(searched)
-            .and_then(|(given, choices)| {
-                let names: Vec<(String, &Name)> = choices
-                    .values
-                    .iter()
-                    .filter_map(|it| it.as_str(db))
-                    .map(|it| (quote(it), it))
-                    .collect();
-                let guess = closest(
-                    &quote(given),
-                    names.iter().map(|(quoted, _)| quoted.as_str()),
-                )?;
-                names
-                    .iter()
-                    .find(|(quoted, _)| quoted == guess)
-                    .map(|&(_, name)| name)
-            });
-        let (code, subject) = match destination.role {
-            Role::Value | Role::Body => (codes::TYPE_MISMATCH, "The value".to_owned()),
-            Role::Property(name) | Role::Tag(name) => (
-                if guess.is_some() {
-                    codes::MISSPELT_VALUE
-                } else {
-                    codes::PROPERTY_TYPE_MISMATCH
-                },
-                format!("`{name}`"),
-            ),
-            Role::Item => (codes::ITEM_TYPE_MISMATCH, "Each item".to_owned()),
-            Role::ArgumentItem => (codes::TYPE_MISMATCH, "Each item".to_owned()),
-            Role::Spread => (
-                codes::SPREAD_ITEM_MISMATCH,
-                "Each item that is spread".to_owned(),
-            ),
-            Role::Argument => (codes::ARGUMENT_TYPE_MISMATCH, "The argument".to_owned()),
-        };
-        let is_secret = destination.is_secure
-            || target.holds_secrets(db)
-            || !self.checker.may_show_plain_value();
-        // A guess is close to the value, so it gives most of it away.
-        let guess = guess.filter(|_| !is_secret);
-        let given = if is_secret {
-            source.ty.display_with(db, Detail::SECRET)
-        } else {
-            source.ty.display(db)
-        };
-        let allowed =
-            choices.map(|choices| list(choices.values.iter().map(|value| value.display(db))));
-        let wanted = allowed.as_ref().map_or_else(
-            || format!("`{}`", target.non_null(db).display(db)),
-            |it| format!("one of {it}"),
-        );
-        let hint = guess.map_or(String::new(), |guess| {
-            format!(" Did you mean `{}`?", quote(guess))
-        });
-        let message = format!(
-            "{subject} must be {wanted}, but {} is `{given}`.{hint}",
-            if source.is_whole { "this" } else { "here it" }
-        );
-        let is_listable =
-            source.ty.choices(db).is_some_and(|it| !it.is_open) && !source.ty.is_nullable(db);
-        let remedy =
-            match allowed.filter(|_| is_listable && !matches!(destination.role, Role::Tag(_))) {
-                Some(allowed) => Some(Remedy::NotAllowed {
-                    value: given,
-                    allowed,
-                    guess: guess.cloned(),
-                }),
-                None => guess.map(|guess| Remedy::Respell(guess.clone())),
-            };
-        self.report(code, severity, source.expr, destination, message, remedy);
-    }
 }
 
-/// Whether a place needs resources or scopes that the compiler can name. A `parent` has a rule of its own.
+/// Whether the target must be a resource or scope that is known while compiling, which rules out
+/// `any`. `parent` is left out because it has an error of its own.
 fn needs_symbol<'db>(db: &'db dyn Db, wanted: &Kind<'db>) -> bool {
     match wanted {
         Kind::Array {

@@ -1,4 +1,7 @@
-//! Holding an object against an object type or a tagged union.
+//! Assignment to an object type: missing, unknown and read-only properties, and each one's value.
+//!
+//! An object literal is checked entry by entry, so that errors point at keys and values. Any other
+//! object is checked through its type, and errors point at the whole expression.
 
 use tricep_codes as codes;
 
@@ -6,11 +9,11 @@ use super::assign::{Assignment, Destination, Role, Source, Strictness};
 use crate::finding::{Remedy, Severity};
 use crate::hir::{Anchor, Entry, Expr, ExprId, Name};
 use crate::spelling::closest;
-use crate::types::{Flags, Kind, Object, Property, Rest, Tagged, Ty, list};
+use crate::types::{Flags, Kind, Object, Property, Rest, Ty, list};
 
-/// What is being filled in.
+/// The object type that a value is assigned to, with what every check of a property needs.
 #[derive(Clone, Copy)]
-struct Target<'db> {
+struct ObjectTarget<'db> {
     ty: Ty<'db>,
     object: &'db Object<'db>,
     destination: Destination<'db>,
@@ -32,145 +35,35 @@ impl<'db> Assignment<'_, 'db> {
         let Some(given) = source.ty.as_object(db).filter(|_| !takes_anything) else {
             return;
         };
-        let target = Target {
+        let target = ObjectTarget {
             ty,
             object,
             destination,
             given,
         };
         self.check_required(source, target);
-        let Some(Expr::Object(entries)) = self.literal(source) else {
-            return self.check_parts(source, given, target, false);
+        let Some(Expr::Object(entries)) = self.written_expr(source) else {
+            return self.check_inferred_properties(source, given, target, false);
         };
         for entry in entries {
             match *entry {
                 Entry::Property { key, value, .. } => {
-                    match self
-                        .checker
-                        .body
-                        .string(key)
-                        .or(self.source(key).ty.as_str(db))
-                    {
+                    let written_name = self.checker.body.string(key);
+                    match written_name.or(self.source(key).ty.as_str(db)) {
                         Some(name) => self.check_property(name, key, self.source(value), target),
-                        None => self.check_computed(key, value, target),
+                        None => self.check_computed_property(key, value, target),
                     }
                 }
                 Entry::Spread(operand) => {
                     if let Some(spread) = self.source(operand).ty.as_object(db) {
-                        self.check_parts(self.source(operand), spread, target, true);
+                        self.check_inferred_properties(self.source(operand), spread, target, true);
                     }
                 }
             }
         }
     }
 
-    pub(super) fn check_tagged(
-        &mut self,
-        source: Source<'db>,
-        ty: Ty<'db>,
-        tagged: &'db Tagged<'db>,
-        destination: Destination<'db>,
-    ) {
-        let db = self.checker.db;
-        let (Some(given), name) = (source.ty.as_object(db), &tagged.tag) else {
-            return;
-        };
-        let is_literal = matches!(self.literal(source), Some(Expr::Object(_)));
-        let tags = || tagged.tag_property(db).ty;
-        let Some(tag) = given
-            .property(name)
-            .filter(|tag| !tag.flags.contains(Flags::HINT))
-        else {
-            if is_literal && given.rest == Rest::Closed {
-                let severity = if destination.role == Role::Body {
-                    Severity::Error
-                } else {
-                    self.severity(ty, destination)
-                };
-                let message = format!(
-                    "`{name}` is needed, to say which kind this is: `{}`.",
-                    tags().display(db)
-                );
-                let remedy = Remedy::AddProperties(source.expr, vec![name.clone()]);
-                self.report(
-                    codes::MISSING_DISCRIMINATOR,
-                    severity,
-                    self.opening(source, destination),
-                    destination,
-                    message,
-                    Some(remedy),
-                );
-                let misspelt = self
-                    .checker
-                    .body
-                    .properties(source.expr)
-                    .find(|(key, ..)| closest(key, [name.as_str()]).is_some());
-                if let Some((given, key, _)) = misspelt {
-                    self.report(
-                        codes::MISSPELT_PROPERTY,
-                        severity,
-                        key,
-                        destination,
-                        format!("There is no property `{given}` here. Did you mean `{name}`?"),
-                        Some(Remedy::Respell(name.clone())),
-                    );
-                }
-            }
-            return;
-        };
-        let written = self
-            .checker
-            .body
-            .property(source.expr, name)
-            .filter(|_| is_literal);
-        let value = written.map_or(source.part(tag.ty), |value| self.source(value));
-        match tag.ty.as_str(db).and_then(|tag| tagged.variant(db, tag)) {
-            Some(variant) => self.check(source, variant, destination),
-            None if (tag.ty.choices(db).is_some() && !tag.ty.fits(db, tags()))
-                || !tag.ty.non_null(db).fits(db, Ty::String) =>
-            {
-                let is_lenient = tagged
-                    .variants
-                    .first()
-                    .is_some_and(|(_, variant)| variant.is_lenient(db));
-                let is_form_wrong = destination.role == Role::Body
-                    && name == "name"
-                    && !tag.ty.non_null(db).fits(db, Ty::String);
-                let strictness = if is_lenient && !is_form_wrong {
-                    Strictness::Lenient
-                } else {
-                    Strictness::Strict
-                };
-                self.check(
-                    value,
-                    tags(),
-                    Destination {
-                        role: Role::Tag(name),
-                        strictness,
-                        ..destination
-                    },
-                );
-            }
-            None if *tag.ty.kind(db) != Kind::Any
-                && (written.is_some() || tag.ty.choices(db).is_some()) =>
-            {
-                let message = format!(
-                    "`{name}` is not known while compiling, so the rest of this object is not checked."
-                );
-                self.report(
-                    codes::UNKNOWN_DISCRIMINATOR,
-                    Severity::Warning,
-                    value.expr,
-                    destination,
-                    message,
-                    None,
-                );
-            }
-            None => {}
-        }
-    }
-
-    fn check_required(&mut self, source: Source<'db>, target: Target<'db>) {
+    fn check_required(&mut self, source: Source<'db>, target: ObjectTarget<'db>) {
         let db = self.checker.db;
         let is_missing = |it: &&Property<'db>| {
             it.flags.contains(Flags::REQUIRED)
@@ -183,10 +76,16 @@ impl<'db> Assignment<'_, 'db> {
             .iter()
             .filter(is_missing)
             .collect();
-        if missing.is_empty()
-            || target.given.rest.ty().is_some()
-            || (target.given.rest == Rest::Unlisted && target.object.lenient)
-        {
+        if missing.is_empty() {
+            return;
+        }
+        // An open object may have them without its type saying so.
+        let may_have_them = match target.given.rest {
+            Rest::Typed(_) => true,
+            Rest::Unlisted => target.object.lenient,
+            Rest::Closed => false,
+        };
+        if may_have_them {
             return;
         }
         let is_certain =
@@ -210,7 +109,7 @@ impl<'db> Assignment<'_, 'db> {
             list(&names),
             target.ty.display(db)
         );
-        let remedy = matches!(self.literal(source), Some(Expr::Object(_)))
+        let remedy = matches!(self.written_expr(source), Some(Expr::Object(_)))
             .then(|| Remedy::AddProperties(source.expr, names));
         let destination = Destination {
             origin: missing[0].origin.or(target.destination.origin),
@@ -219,15 +118,20 @@ impl<'db> Assignment<'_, 'db> {
         self.report(
             codes::MISSING_PROPERTY,
             severity,
-            self.opening(source, destination),
+            self.anchor_of_object(source, destination),
             destination,
             message,
             remedy,
         );
     }
 
-    /// Where to report on an object as a whole, without underlining all of it.
-    fn opening(&self, source: Source<'db>, destination: Destination<'db>) -> Anchor {
+    /// Where to report on an object as a whole without underlining all of it: at its key or at the
+    /// declaration's name, if it has one.
+    pub(super) fn anchor_of_object(
+        &self,
+        source: Source<'db>,
+        destination: Destination<'db>,
+    ) -> Anchor {
         let body = self.checker.body;
         let written = body
             .parent(source.expr)
@@ -240,24 +144,25 @@ impl<'db> Assignment<'_, 'db> {
         }
     }
 
-    /// The properties of a value that is not a literal here.
-    fn check_parts(
+    /// Checks properties that are known from a type and not written here, as those of a spread are.
+    fn check_inferred_properties(
         &mut self,
         source: Source<'db>,
         parts: &'db Object<'db>,
-        target: Target<'db>,
+        target: ObjectTarget<'db>,
         is_spread: bool,
     ) {
+        // A property that a later entry of the literal overrides never reaches the target.
         let is_kept = |it: &&Property<'db>| {
             !it.flags.contains(Flags::HINT) && target.given.property(&it.name) == Some(it)
         };
         for property in parts.properties().iter().filter(is_kept) {
-            let is_harmless = match target.object.property(&property.name) {
+            let is_exempt = match target.object.property(&property.name) {
                 // A value of the resource's own type has the same read-only properties.
                 Some(wanted) => wanted.is_read_only() && property.is_read_only(),
                 None => target.object.rest == Rest::Unlisted && !is_spread,
             };
-            if !is_harmless {
+            if !is_exempt {
                 self.check_property(
                     &property.name,
                     source.expr,
@@ -273,34 +178,29 @@ impl<'db> Assignment<'_, 'db> {
         name: &'db Name,
         key: ExprId,
         value: Source<'db>,
-        target: Target<'db>,
+        target: ObjectTarget<'db>,
     ) {
         let db = self.checker.db;
-        let lenience = if target.object.lenient {
+        let object_strictness = if target.object.lenient {
             Strictness::Lenient
         } else {
             Strictness::ByType
         };
         let Some(property) = target.object.property(name) else {
             return match target.object.rest.ty() {
-                Some(rest) => self.check(
-                    value,
-                    rest,
-                    Destination {
-                        role: Role::Property(name),
-                        strictness: lenience,
-                        ..target.destination
-                    },
-                ),
+                Some(rest) => {
+                    let destination = target.destination.with_role(Role::Property(name));
+                    self.check(value, rest, destination.with_strictness(object_strictness))
+                }
                 None if target.object.rest == Rest::Unlisted
                     && target.destination.role == Role::Argument => {}
-                None => self.unknown_property(name, key, target),
+                None => self.report_unknown_property(name, key, target),
             };
         };
         let strictness = match target.destination.strictness {
             _ if property.flags.contains(Flags::SYSTEM) => Strictness::Strict,
             Strictness::Lenient => Strictness::Lenient,
-            Strictness::ByType | Strictness::Strict => lenience,
+            Strictness::ByType | Strictness::Strict => object_strictness,
         };
         let is_secure = target.destination.is_secure || property.flags.contains(Flags::SECURE);
         let destination = Destination {
@@ -309,35 +209,8 @@ impl<'db> Assignment<'_, 'db> {
             strictness,
             is_secure,
         };
-        if property.flags.contains(Flags::NOT_WHEN_EXISTING) {
-            let message = format!(
-                "An `existing` resource is only looked up, so `{name}` cannot be set. Remove it, or remove `existing`."
-            );
-            return self.report(
-                codes::PROPERTY_ON_EXISTING,
-                Severity::Error,
-                key,
-                destination,
-                message,
-                None,
-            );
-        }
         if property.is_read_only() {
-            // Of a resource without types, `id`, `type` and `apiVersion` are the language's own.
-            let is_from_provider = target.object.lenient && property.ty.is_lenient(db);
-            let severity = if strictness == Strictness::Lenient || is_from_provider {
-                Severity::Warning
-            } else {
-                Severity::Error
-            };
-            return self.report(
-                codes::READ_ONLY_PROPERTY,
-                severity,
-                key,
-                destination,
-                format!("`{name}` can be read but not set."),
-                None,
-            );
+            return self.report_read_only(property, key, target, destination);
         }
         if property.ty == Ty::Error && target.object.name.as_deref() == Some("params") {
             let message =
@@ -367,22 +240,66 @@ impl<'db> Assignment<'_, 'db> {
         }
         let is_optional = !property.flags.contains(Flags::REQUIRED)
             && !matches!(property.ty.kind(db), Kind::Handle(_));
-        match value.ty {
-            Ty::Null if is_optional => {}
-            ty if is_optional => self.check(
-                Source {
-                    ty: ty.non_null(db),
-                    ..value
-                },
+        if !is_optional {
+            return self.check(value, property.ty, destination);
+        }
+        // Setting an optional property to null is the same as leaving it out.
+        if value.ty != Ty::Null {
+            self.check(
+                value.with_ty(value.ty.non_null(db)),
                 property.ty,
                 destination,
-            ),
-            _ => self.check(value, property.ty, destination),
+            );
         }
     }
 
-    fn unknown_property(&mut self, name: &Name, key: ExprId, target: Target<'db>) {
-        if self.checker.drops(self.extra_severity(target)) {
+    fn report_read_only(
+        &mut self,
+        property: &Property<'db>,
+        key: ExprId,
+        target: ObjectTarget<'db>,
+        destination: Destination<'db>,
+    ) {
+        let db = self.checker.db;
+        let name = &property.name;
+        if property.flags.contains(Flags::NOT_WHEN_EXISTING) {
+            let message = format!(
+                "An `existing` resource is only looked up, so `{name}` cannot be set. Remove it, \
+                 or remove `existing`."
+            );
+            return self.report(
+                codes::PROPERTY_ON_EXISTING,
+                Severity::Error,
+                key,
+                destination,
+                message,
+                None,
+            );
+        }
+        // Only a provider's type can be wrong about this. On a resource without types, `id`, `type`
+        // and `apiVersion` come from the language.
+        let is_from_provider = target.object.lenient && property.ty.is_lenient(db);
+        let severity = if destination.strictness == Strictness::Lenient || is_from_provider {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let message = format!("`{name}` can be read but not set.");
+        self.report(
+            codes::READ_ONLY_PROPERTY,
+            severity,
+            key,
+            destination,
+            message,
+            None,
+        );
+    }
+
+    fn report_unknown_property(&mut self, name: &Name, key: ExprId, target: ObjectTarget<'db>) {
+        if self
+            .checker
+            .is_over_finding_limit(self.unknown_property_severity(target))
+        {
             return;
         }
         let is_unused = |it: &&Property<'db>| {
@@ -424,7 +341,7 @@ impl<'db> Assignment<'_, 'db> {
             .map(|guess| Remedy::Respell(guess.into()));
         self.report(
             code,
-            self.extra_severity(target),
+            self.unknown_property_severity(target),
             key,
             target.destination,
             message,
@@ -432,14 +349,15 @@ impl<'db> Assignment<'_, 'db> {
         );
     }
 
-    fn check_computed(&mut self, key: ExprId, value: ExprId, target: Target<'db>) {
+    /// Checks an entry whose key is not known while compiling.
+    fn check_computed_property(&mut self, key: ExprId, value: ExprId, target: ObjectTarget<'db>) {
         match target.object.rest {
             Rest::Typed(rest) => self.check(
                 self.source(value),
                 rest,
                 Destination {
                     role: Role::Value,
-                    // Official quirk: the value of a computed name stops no build.
+                    // Official quirk: a wrong value under a computed name is never an error.
                     strictness: Strictness::Lenient,
                     ..target.destination
                 },
@@ -452,7 +370,7 @@ impl<'db> Assignment<'_, 'db> {
                 );
                 self.report(
                     codes::COMPUTED_PROPERTY_NAME,
-                    self.extra_severity(target),
+                    self.unknown_property_severity(target),
                     key,
                     target.destination,
                     message,
@@ -462,7 +380,10 @@ impl<'db> Assignment<'_, 'db> {
         }
     }
 
-    fn extra_severity(&self, target: Target<'db>) -> Severity {
+    /// A provider's type may lack a valid property, so there it is only a warning. The exceptions
+    /// are the top level of a resource and the objects of `types::envelope`, which are known
+    /// exactly.
+    fn unknown_property_severity(&self, target: ObjectTarget<'db>) -> Severity {
         let first = target.object.properties().first();
         let is_exact = target.destination.role == Role::Body
             || first.is_some_and(|it| it.flags.contains(Flags::IN_ENVELOPE));

@@ -1,4 +1,8 @@
-//! Lengths, ranges and patterns.
+//! Assignment of a value with bounds: the length of a string or array, the range of an integer, and
+//! the pattern of a string.
+//!
+//! A value whose own bounds lie wholly outside the target's is certainly wrong. One whose bounds
+//! only reach outside gets a warning.
 
 use std::sync::LazyLock;
 
@@ -11,27 +15,30 @@ use crate::finding::Severity;
 use crate::hir::Name;
 use crate::types::{Bounds, Text, Ty};
 
-/// What is bounded, and the codes for a measure that is surely too high, surely too low, perhaps too low and perhaps too high.
-type Measure = (&'static str, [Code; 4]);
+/// A quantity that a type can bound, with the code for each way to miss the bounds.
+struct Measure {
+    /// What a message calls it.
+    subject: &'static str,
+    too_high: Code,
+    too_low: Code,
+    may_be_too_high: Code,
+    may_be_too_low: Code,
+}
 
-const LENGTH: Measure = (
-    "The length",
-    [
-        codes::VALUE_TOO_LONG,
-        codes::VALUE_TOO_SHORT,
-        codes::VALUE_MAY_BE_TOO_SHORT,
-        codes::VALUE_MAY_BE_TOO_LONG,
-    ],
-);
-const VALUE: Measure = (
-    "The value",
-    [
-        codes::VALUE_TOO_LARGE,
-        codes::VALUE_TOO_SMALL,
-        codes::VALUE_MAY_BE_TOO_SMALL,
-        codes::VALUE_MAY_BE_TOO_LARGE,
-    ],
-);
+const LENGTH: Measure = Measure {
+    subject: "The length",
+    too_high: codes::VALUE_TOO_LONG,
+    too_low: codes::VALUE_TOO_SHORT,
+    may_be_too_high: codes::VALUE_MAY_BE_TOO_LONG,
+    may_be_too_low: codes::VALUE_MAY_BE_TOO_SHORT,
+};
+const VALUE: Measure = Measure {
+    subject: "The value",
+    too_high: codes::VALUE_TOO_LARGE,
+    too_low: codes::VALUE_TOO_SMALL,
+    may_be_too_high: codes::VALUE_MAY_BE_TOO_LARGE,
+    may_be_too_low: codes::VALUE_MAY_BE_TOO_SMALL,
+};
 
 impl<'db> Assignment<'_, 'db> {
     pub(super) fn check_text(
@@ -43,7 +50,7 @@ impl<'db> Assignment<'_, 'db> {
     ) {
         self.check_length(source, text.length, target, destination);
         if let (Some(pattern), Some(given)) = (&text.pattern, source.ty.as_str(self.checker.db))
-            && !matches(pattern, given)
+            && !matches_pattern(pattern, given)
         {
             let message = format!("This text must match the pattern `{pattern}`.");
             self.report(
@@ -98,10 +105,11 @@ impl<'db> Assignment<'_, 'db> {
         source: Source<'db>,
         given: Bounds,
         wanted: Bounds,
-        (what, codes): Measure,
+        measure: Measure,
         target: Ty<'db>,
         destination: Destination<'db>,
     ) {
+        let what = measure.subject;
         let above = |value: Option<i64>| value.zip(wanted.max).filter(|(value, max)| value > max);
         let below = |value: Option<i64>| value.zip(wanted.min).filter(|(value, min)| value < min);
         let is_exact = given.min == given.max;
@@ -120,44 +128,52 @@ impl<'db> Assignment<'_, 'db> {
             self.report(code, severity, source.expr, destination, message, None);
         };
         if let Some(pair) = above(given.min) {
-            return report(codes[0], certain, "at most", pair, "it is at least");
+            return report(measure.too_high, certain, "at most", pair, "it is at least");
         }
         if let Some(pair) = below(given.max) {
-            return report(codes[1], certain, "at least", pair, "it is at most");
+            return report(measure.too_low, certain, "at least", pair, "it is at most");
         }
-        below(given.min)
-            .into_iter()
-            .for_each(|pair| report(codes[2], Severity::Warning, "at least", pair, "it can be"));
-        above(given.max)
-            .into_iter()
-            .for_each(|pair| report(codes[3], Severity::Warning, "at most", pair, "it can be"));
+        let uncertain = Severity::Warning;
+        if let Some(pair) = below(given.min) {
+            report(
+                measure.may_be_too_low,
+                uncertain,
+                "at least",
+                pair,
+                "it can be",
+            );
+        }
+        if let Some(pair) = above(given.max) {
+            report(
+                measure.may_be_too_high,
+                uncertain,
+                "at most",
+                pair,
+                "it can be",
+            );
+        }
     }
 
-    /// A provider's limits may be wrong even where the form of the value is certain, as for a resource's name.
+    /// The severity of breaking a limit. It goes by the type even for a strict destination: a
+    /// resource's name must be a string, but the provider's limits on its length may be wrong.
     fn limit_severity(&self, target: Ty<'db>, destination: Destination<'db>) -> Severity {
         let strictness = if destination.strictness == Strictness::Strict {
             Strictness::ByType
         } else {
             destination.strictness
         };
-        self.severity(
-            target,
-            Destination {
-                strictness,
-                ..destination
-            },
-        )
+        self.severity(target, destination.with_strictness(strictness))
     }
 }
 
-/// A pattern that needs more than this library has, such as look-around, is not checked.
-fn matches(pattern: &Name, text: &str) -> bool {
+/// A pattern that `regex_lite` cannot compile, such as one with look-around, accepts anything.
+fn matches_pattern(pattern: &Name, text: &str) -> bool {
     static COMPILED: LazyLock<DashMap<Name, Option<Regex>>> = LazyLock::new(DashMap::new);
-    // The library's classes are ASCII only, while those of the patterns' authors are not.
-    !text.is_ascii()
-        || COMPILED
-            .entry(pattern.clone())
-            .or_insert_with(|| Regex::new(pattern).ok())
-            .as_ref()
-            .is_none_or(|it| it.is_match(text))
+    // In `regex_lite`, classes such as `\w` are ASCII only. The patterns assume Unicode.
+    if !text.is_ascii() {
+        return true;
+    }
+    let entry = COMPILED.entry(pattern.clone());
+    let regex = entry.or_insert_with(|| Regex::new(pattern).ok());
+    regex.as_ref().is_none_or(|it| it.is_match(text))
 }

@@ -1,15 +1,16 @@
-//! Calls: finding the function, choosing its overload, and checking the arguments.
+//! Calls: finding what a name calls, and checking calls that have a single signature.
+//!
+//! Those are the calls of user-defined functions and of resource methods. Built-in functions
+//! continue in `overload`.
 
 use smallvec::SmallVec;
 use tricep_codes::{self as codes, Code};
 
 use super::assign::{Destination, Role};
-use super::callee::{is_available, overloads};
+use super::callee::is_available;
 use super::{Callee, Checker, builtin_functions, methods, signatures};
-use crate::builtins::{
-    self, Arity, Expectation, Function, LambdaOutput, Overload, Param, Replacement, Spec,
-};
-use crate::finding::{Finding, Remedy, Severity};
+use crate::builtins::{self, Arity, Function, Replacement};
+use crate::finding::{Finding, Remedy};
 use crate::hir::{Call, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{Export, exported_through, imported};
 use crate::spelling::closest;
@@ -18,26 +19,35 @@ use crate::types::{Kind, Namespace, Ty};
 pub(super) type Arguments<'db> = SmallVec<[Ty<'db>; 4]>;
 
 impl<'db> Checker<'db> {
-    pub(super) fn call(&mut self, expr: ExprId, call: &'db Call, expected: Ty<'db>) -> Ty<'db> {
+    pub(super) fn infer_call(
+        &mut self,
+        expr: ExprId,
+        call: &'db Call,
+        expected: Ty<'db>,
+    ) -> Ty<'db> {
         let callee = match call.receiver {
-            Some(receiver) => self.callee_on(receiver, call),
-            None => self.bare_callee(expr, call),
+            Some(receiver) => self.resolve_method(receiver, call),
+            None => self.resolve_function(expr, call),
         };
         match callee {
             Some(Callee::Builtin { name, .. }) => builtins::function(name)
-                .map_or(Ty::Error, |it| self.builtin(expr, call, it, expected)),
-            Some(callee) => self.simple_call(expr, call, callee),
+                .map_or(Ty::Error, |it| {
+                    self.infer_builtin_call(expr, call, it, expected)
+                }),
+            Some(callee) => self.infer_single_signature_call(expr, call, callee),
             None => {
-                call.args
-                    .iter()
-                    .for_each(|&arg| _ = self.expr(arg, Ty::Any));
+                // The arguments may have errors of their own, and the editor wants their types.
+                for &arg in &call.args {
+                    self.infer_expr(arg, Ty::Any);
+                }
                 Ty::Error
             }
         }
     }
 
-    /// Reports BCP071 unless one of `signatures`, each given by the arities of its parameters, takes this many arguments.
-    pub(super) fn check_count<A: Iterator<Item = Arity>>(
+    /// Whether one of `signatures` takes as many arguments as `call` has. Reports it if not. A
+    /// signature is given as the arities of its parameters.
+    pub(super) fn check_argument_count<A: Iterator<Item = Arity>>(
         &mut self,
         call: &Call,
         signatures: impl Iterator<Item = A>,
@@ -49,11 +59,9 @@ impl<'db> Checker<'db> {
         {
             return true;
         }
-        let wanted = match counts
-            .into_iter()
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-            .unwrap_or_default()
-        {
+        let least = counts.iter().map(|&(least, _)| least).min().unwrap_or(0);
+        let most = counts.iter().map(|&(_, most)| most).max().unwrap_or(0);
+        let wanted = match (least, most) {
             (1, 1) => "1 argument".to_owned(),
             (least, usize::MAX) => format!("{least} or more arguments"),
             (least, most) if least == most => format!("{least} arguments"),
@@ -71,7 +79,8 @@ impl<'db> Checker<'db> {
         false
     }
 
-    fn bare_callee(&mut self, expr: ExprId, call: &Call) -> Option<Callee<'db>> {
+    /// What `name(...)` calls. `None` after an error.
+    fn resolve_function(&mut self, expr: ExprId, call: &Call) -> Option<Callee<'db>> {
         let (db, name) = (self.db, &call.name.text);
         let target = self.bindings.value(expr);
         match target.map(|target| (target, target.kind(db))) {
@@ -84,13 +93,13 @@ impl<'db> Checker<'db> {
             },
             _ => {}
         }
-        let function = self.available(name);
+        let function = self.available_builtin(name);
         if target.is_some() || call.hidden_by.is_some() {
-            self.hidden(call, function.map(|function| function.namespace.name()));
+            self.report_shadowed(call, function.map(|function| function.namespace.name()));
             return None;
         }
-        if function.is_none() && !self.replaced_by_syntax(call) {
-            self.unknown_name(expr, call.name.span.into(), name);
+        if function.is_none() && !self.report_if_arm_only(call) {
+            self.report_unknown_name(expr, call.name.span.into(), name);
         }
         function.map(|function| Callee::Builtin {
             name: function.name,
@@ -98,8 +107,9 @@ impl<'db> Checker<'db> {
         })
     }
 
-    /// A declaration or a local has the name that is called. `namespace` has a function of that name.
-    pub(super) fn hidden(&mut self, call: &Call, namespace: Option<&'static str>) {
+    /// Reports calling a name that belongs to a declaration or a local which is no function.
+    /// `namespace` is that of the built-in function which it shadows, if there is one.
+    pub(super) fn report_shadowed(&mut self, call: &Call, namespace: Option<&'static str>) {
         let (name, place) = (&call.name.text, self.decl.at(call.name.span));
         self.report(match namespace {
             Some(namespace) => Finding {
@@ -127,17 +137,19 @@ impl<'db> Checker<'db> {
             file: decl.file(self.db),
             decl: Some(decl),
         };
-        (self.reference(call.name.span.into(), decl) != Ty::Error).then_some(Callee::User(export))
+        (self.type_of_reference(call.name.span.into(), decl) != Ty::Error)
+            .then_some(Callee::User(export))
     }
 
-    fn available(&self, name: &str) -> Option<&'static Function> {
+    fn available_builtin(&self, name: &str) -> Option<&'static Function> {
         builtins::function(name)
             .filter(|function| is_available(self.db, self.decl.file(self.db), function))
     }
 
-    fn callee_on(&mut self, receiver: ExprId, call: &Call) -> Option<Callee<'db>> {
+    /// What `receiver.name(...)` calls. `None` after an error.
+    fn resolve_method(&mut self, receiver: ExprId, call: &Call) -> Option<Callee<'db>> {
         let (db, name) = (self.db, &call.name.text);
-        let ty = self.expr(receiver, Ty::Any);
+        let ty = self.infer_expr(receiver, Ty::Any);
         let method = Callee::Method {
             receiver: ty,
             name: name.clone(),
@@ -150,13 +162,13 @@ impl<'db> Checker<'db> {
                     (function.namespace == builtins::Namespace::Sys)
                         == (*namespace == Namespace::Sys)
                 };
-                if let Some(function) = self.available(name).filter(is_in) {
+                if let Some(function) = self.available_builtin(name).filter(is_in) {
                     return Some(Callee::Builtin {
                         name: function.name,
                         overload: 0,
                     });
                 }
-                if *namespace == Namespace::Sys && self.replaced_by_syntax(call) {
+                if *namespace == Namespace::Sys && self.report_if_arm_only(call) {
                     return None;
                 }
                 (
@@ -179,8 +191,9 @@ impl<'db> Checker<'db> {
                 // Official quirk: an item of a loop gets no warning.
                 let is_item = matches!(self.body[receiver], Expr::Index { .. });
                 if ty.is_nullable(db) && name != "getSecret" && !is_item {
-                    let message = "This resource may not be deployed, and calling a function on it would then fail \
-                                   the deployment. Add `!` if that cannot happen.";
+                    let message = "This resource may not be deployed, and calling a function on \
+                                   it would then fail the deployment. Add `!` if that cannot \
+                                   happen.";
                     self.warn(
                         codes::POSSIBLY_ABSENT_CALL,
                         call.name.span,
@@ -205,14 +218,14 @@ impl<'db> Checker<'db> {
         let finding = Finding::new(
             code,
             self.decl.at(call.name.span),
-            format!("`{}` has no function `{name}`.", self.shown(ty)),
+            format!("`{}` has no function `{name}`.", self.display_redacted(ty)),
         );
         self.report(finding.suggesting(guess));
         None
     }
 
-    /// Reports a function of ARM templates that Bicep spells differently.
-    fn replaced_by_syntax(&mut self, call: &Call) -> bool {
+    /// Reports a function of ARM templates that Bicep has syntax for instead. True if it was one.
+    fn report_if_arm_only(&mut self, call: &Call) -> bool {
         let name = call.name.text.as_str();
         let function = builtins::arm_function(name).filter(|function| function.name == name);
         let Some(Replacement { code, syntax }) = function.and_then(|it| it.replacement) else {
@@ -224,7 +237,12 @@ impl<'db> Checker<'db> {
     }
 
     /// A call with one signature, whose arguments are checked like assignments.
-    fn simple_call(&mut self, expr: ExprId, call: &Call, callee: Callee<'db>) -> Ty<'db> {
+    fn infer_single_signature_call(
+        &mut self,
+        expr: ExprId,
+        call: &Call,
+        callee: Callee<'db>,
+    ) -> Ty<'db> {
         let Some(signature) = signatures(self.db, self.decl.file(self.db), &callee).pop() else {
             return Ty::Error;
         };
@@ -240,14 +258,10 @@ impl<'db> Checker<'db> {
             .args
             .iter()
             .enumerate()
-            .map(|(index, &arg)| self.expr(arg, wanted(index)))
+            .map(|(index, &arg)| self.infer_expr(arg, wanted(index)))
             .collect();
-        if args.contains(&Ty::Error)
-            || !self.check_count(
-                call,
-                std::iter::once(signature.params.iter().map(|it| it.arity)),
-            )
-        {
+        let arities = signature.params.iter().map(|it| it.arity);
+        if args.contains(&Ty::Error) || !self.check_argument_count(call, std::iter::once(arities)) {
             return Ty::Error;
         }
         let mut fits = true;
@@ -255,210 +269,22 @@ impl<'db> Checker<'db> {
             self.assign(arg, param.ty, Destination::new(Role::Argument));
             fits &= ty.non_null(self.db).fits(self.db, param.ty);
         }
-        // A body that the catalog does not describe may change what comes back.
+        if !fits {
+            return Ty::Error;
+        }
+        // In `r.listKeys(version, body)`, a body that the catalog does not describe may change what
+        // comes back.
         let is_undescribed =
             is_method && call.args.len() == 2 && signature.params[1].ty == Ty::Object;
-        match () {
-            _ if !fits => Ty::Error,
-            _ if is_undescribed => signature.returns.as_hint(self.db),
-            _ => signature.returns,
+        if is_undescribed {
+            return signature.returns.as_hint(self.db);
         }
-    }
-
-    fn builtin(
-        &mut self,
-        expr: ExprId,
-        call: &'db Call,
-        function: &'static Function,
-        expected: Ty<'db>,
-    ) -> Ty<'db> {
-        let db = self.db;
-        let all = overloads(db, self.decl.file(db), function);
-        let takes_count = |(_, overload): &(usize, &Overload)| {
-            let (least, most) = count_range(overload.params.iter().map(|param| param.arity));
-            (least..=most).contains(&call.args.len())
-        };
-        let candidates: SmallVec<[(usize, &Overload); 4]> =
-            all.clone().enumerate().filter(takes_count).collect();
-        let Some(likeliest) = candidates
-            .first()
-            .copied()
-            .or(all.clone().enumerate().next())
-        else {
-            return Ty::Error;
-        };
-        self.set_callee(
-            expr,
-            Callee::Builtin {
-                name: function.name,
-                overload: likeliest.0,
-            },
-        );
-        let is_only = candidates.len() <= 1;
-        let args = self.builtin_arguments(call, likeliest.1, is_only, expected);
-        if args.contains(&Ty::Error)
-            || !self.check_count(
-                call,
-                all.map(|it| it.params.iter().map(|param| param.arity)),
-            )
-        {
-            return Ty::Error;
-        }
-        let first_misfit = |overload: &Overload| {
-            (0..args.len())
-                .find(|&index| !self.argument_fits(args[index], param_at(overload, index)))
-        };
-        let misfits: SmallVec<[Option<usize>; 4]> = candidates
-            .iter()
-            .map(|(_, overload)| first_misfit(overload))
-            .collect();
-        let mut matching = candidates
-            .iter()
-            .zip(&misfits)
-            .filter(|(_, misfit)| misfit.is_none())
-            .map(|(it, _)| *it);
-        let Some((position, overload)) = matching.next() else {
-            return self.no_overload(call, &args, &candidates, &misfits);
-        };
-        self.set_callee(
-            expr,
-            Callee::Builtin {
-                name: function.name,
-                overload: position,
-            },
-        );
-        let mut has_wrong_shape = false;
-        for (index, (&arg, &ty)) in call.args.iter().zip(&args).enumerate() {
-            let spec = &param_at(overload, index).spec;
-            if matches!(spec, Spec::Shape { .. }) && !ty.is_nullable(db) {
-                let reported = self.result.findings.len();
-                self.assign(arg, Ty::of_spec(db, spec), Destination::new(Role::Argument));
-                let found = &self.result.findings[reported..];
-                has_wrong_shape |= found.iter().any(|it| it.severity == Severity::Error);
-            }
-            if matches!(spec, Spec::ArrayOf(_)) {
-                self.assign_items(arg, Ty::of_spec(db, spec));
-            }
-            if ty.is_nullable(db) && !Ty::Null.fits(db, Ty::of_spec(db, spec)) {
-                self.maybe_null(arg, ty, Ty::of_spec(db, spec));
-            }
-        }
-        if has_wrong_shape {
-            // Folding the call would only report the same again.
-            return Ty::of_spec(db, &overload.returns);
-        }
-        let is_ambiguous =
-            matching.next().is_some() && args.iter().any(|ty| *ty.kind(db) == Kind::Any);
-        let result = self.builtin_result(expr, call, function, overload, &args);
-        if is_ambiguous && result != Ty::Error {
-            result.as_hint(db)
-        } else {
-            result
-        }
-    }
-
-    /// Infers the arguments. `is_only` says that no other overload can take as many.
-    fn builtin_arguments(
-        &mut self,
-        call: &Call,
-        overload: &Overload,
-        is_only: bool,
-        expected: Ty<'db>,
-    ) -> Arguments<'db> {
-        let db = self.db;
-        let mut args: Arguments<'db> = Arguments::new();
-        for (index, &arg) in call.args.iter().enumerate() {
-            let param = overload.param_at(index);
-            let expectation = param.map_or(Expectation::Declared, |param| param.expectation);
-            if matches!(self.body[arg], Expr::Lambda { .. }) {
-                let (inputs, output) = match expectation {
-                    Expectation::Lambda(inputs, output) => (inputs, output),
-                    _ => (&[][..], LambdaOutput::Any),
-                };
-                let inputs: Vec<Ty<'db>> = inputs
-                    .iter()
-                    .map(|&input| self.lambda_input(input, &args))
-                    .collect();
-                args.push(self.lambda(arg, &inputs, self.lambda_output(output, expected)));
-                continue;
-            }
-            let wanted = match (expectation, param) {
-                (Expectation::Result | Expectation::InitialResult, _) => expected,
-                (Expectation::ArrayOfResult, _) if expected != Ty::Any => {
-                    Ty::array_of(db, expected)
-                }
-                (Expectation::ItemOfInput, _) => self.expected_item(args[0]),
-                (_, Some(param)) if is_only => Ty::of_spec(db, &param.spec),
-                _ => Ty::Any,
-            };
-            args.push(self.expr(arg, wanted));
-        }
-        args
-    }
-
-    pub(super) fn argument_fits(&self, ty: Ty<'db>, param: &Param) -> bool {
-        let db = self.db;
-        match (param.spec, ty.kind(db)) {
-            (
-                Spec::Lambda {
-                    params,
-                    required,
-                    returns,
-                },
-                Kind::Lambda {
-                    arity,
-                    returns: given,
-                },
-            ) => {
-                (usize::from(required)..=params.len()).contains(arity)
-                    && given.non_null(db).fits(db, Ty::of_spec(db, returns))
-            }
-            _ => ty.non_null(db).fits(db, Ty::of_spec(db, &param.spec)),
-        }
-    }
-
-    fn no_overload(
-        &mut self,
-        call: &Call,
-        args: &[Ty<'db>],
-        candidates: &[(usize, &Overload)],
-        misfits: &[Option<usize>],
-    ) -> Ty<'db> {
-        let db = self.db;
-        let index = misfits.iter().flatten().copied().max().unwrap_or(0);
-        let furthest = candidates
-            .iter()
-            .zip(misfits)
-            .filter(|(_, misfit)| **misfit == Some(index));
-        let wanted: Vec<Ty<'db>> = furthest
-            .map(|((_, overload), _)| Ty::of_spec(db, &param_at(overload, index).spec))
-            .collect();
-        let code = if wanted.len() == 1 {
-            codes::ARGUMENT_TYPE_MISMATCH
-        } else {
-            codes::NO_MATCHING_OVERLOAD
-        };
-        let (name, wanted, given) = (
-            &call.name.text,
-            Ty::union(db, wanted).display(db),
-            self.shown(args[index]),
-        );
-        self.error(
-            code,
-            call.args[index],
-            format!("`{name}` needs `{wanted}` here, but this is `{given}`."),
-        )
+        signature.returns
     }
 }
 
-/// For an overload that takes as many arguments as the call has.
-fn param_at(overload: &Overload, index: usize) -> &'static Param {
-    overload
-        .param_at(index)
-        .expect("the number of arguments was checked")
-}
-
-fn count_range(arities: impl Iterator<Item = Arity>) -> (usize, usize) {
+/// The least and the greatest number of arguments that parameters of these arities take.
+pub(super) fn count_range(arities: impl Iterator<Item = Arity>) -> (usize, usize) {
     arities.fold((0, 0), |(least, most), arity| match arity {
         Arity::Required => (least + 1, most + 1),
         Arity::Optional => (least, most + 1),

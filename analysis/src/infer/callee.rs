@@ -1,4 +1,7 @@
-//! What can be called, and with which signatures. The checker and the editor both ask here.
+//! What can be called, and with which signatures.
+//!
+//! The checker and the editor both ask here, so that completion and signature help offer exactly
+//! what checking accepts.
 
 use crate::builtins::{self, Arity, Function, FunctionFlags, Overload, ScopeSet, is_list_function};
 use crate::config::config;
@@ -45,7 +48,8 @@ pub fn builtin_functions(db: &dyn Db, file: File) -> impl Iterator<Item = &'stat
     builtins::functions().filter(move |function| is_available(db, file, function))
 }
 
-/// The names of the functions that can be called on a resource or on `this`. Azure's also have any `list*` function.
+/// The names of the functions that can be called on a resource or on `this`. Azure's also have any
+/// `list*` function.
 pub fn methods<'db>(db: &'db dyn Db, receiver: Ty<'db>) -> Vec<&'static str> {
     match receiver.non_null(db).kind(db) {
         Kind::Namespace(Namespace::This(_)) => vec!["exists", "existingResource"],
@@ -56,14 +60,14 @@ pub fn methods<'db>(db: &'db dyn Db, receiver: Ty<'db>) -> Vec<&'static str> {
                 .flat_map(|it| it.functions())
                 .map(|function| function.name);
             let callable = all.filter(|name| !resource.is_azure() || is_list_function(name));
-            callable
-                .chain(
-                    resource
-                        .name
-                        .eq_ignore_ascii_case("Microsoft.KeyVault/vaults")
-                        .then_some("getSecret"),
-                )
-                .collect()
+            let mut names: Vec<&str> = callable.collect();
+            if resource
+                .name
+                .eq_ignore_ascii_case("Microsoft.KeyVault/vaults")
+            {
+                names.push("getSecret");
+            }
+            names
         }
         _ => Vec::new(),
     }
@@ -102,16 +106,19 @@ pub fn signatures<'db>(db: &'db dyn Db, file: File, callee: &Callee<'db>) -> Vec
     }
 }
 
+/// Whether `function` exists in this kind of file, with the features that its configuration has on.
 pub(super) fn is_available(db: &dyn Db, file: File, function: &Function) -> bool {
-    let is_limited = function
-        .flags
-        .intersects(FunctionFlags::BICEP_ONLY | FunctionFlags::PARAMETERS_ONLY);
-    (!is_limited
-        || function.flags.contains(FunctionFlags::PARAMETERS_ONLY)
-            == (file.kind(db) == FileKind::Parameters))
-        && function
-            .feature
-            .is_none_or(|feature| config(db, file).feature(feature))
+    let is_parameter_file = || file.kind(db) == FileKind::Parameters;
+    if function.flags.contains(FunctionFlags::PARAMETERS_ONLY) {
+        if !is_parameter_file() {
+            return false;
+        }
+    } else if function.flags.contains(FunctionFlags::BICEP_ONLY) && is_parameter_file() {
+        return false;
+    }
+    function
+        .feature
+        .is_none_or(|feature| config(db, file).feature(feature))
 }
 
 /// The overloads that exist at the file's target scope.
@@ -120,12 +127,12 @@ pub(super) fn overloads(
     file: File,
     function: &Function,
 ) -> impl Iterator<Item = &'static Overload> + Clone + use<> {
-    let scope = match function
+    // Asking only where it matters keeps most calls from depending on `targetScope`.
+    let depends_on_scope = function
         .overloads
         .iter()
-        .any(|overload| overload.scopes != ScopeSet::ALL)
-        .then(|| target_scope(db, file))
-    {
+        .any(|overload| overload.scopes != ScopeSet::ALL);
+    let scope = match depends_on_scope.then(|| target_scope(db, file)) {
         Some(TargetScope::ResourceGroup) => ScopeSet::RESOURCE_GROUP,
         Some(TargetScope::Subscription) => ScopeSet::SUBSCRIPTION,
         Some(TargetScope::ManagementGroup) => ScopeSet::MANAGEMENT_GROUP,
@@ -222,30 +229,20 @@ fn method_signature<'db>(db: &'db dyn Db, receiver: Ty<'db>, name: &str) -> Opti
         }
         Kind::Resource(resource) if resource.is_azure() && !is_list_function(name) => None,
         Kind::Resource(resource) => {
-            match resource
-                .catalog
-                .into_iter()
-                .flat_map(|it| it.functions())
-                .find(|it| it.name == name)
-            {
-                Some(
-                    function @ crate::catalog::Function {
-                        parameters: Some(params),
-                        ..
-                    },
-                ) => Some(Signature {
-                    params: params
-                        .iter()
-                        .map(|it| param(it.name, typed(it.ty), Arity::Required))
-                        .collect(),
-                    returns: typed(function.output),
-                }),
-                Some(function) => Some(list(
-                    function.input.map_or(Ty::Object, typed),
-                    typed(function.output),
-                )),
-                None => resource.is_azure().then(|| list(Ty::Object, Ty::Any)),
-            }
+            let mut functions = resource.catalog.into_iter().flat_map(|it| it.functions());
+            let Some(function) = functions.find(|it| it.name == name) else {
+                // Azure has `list*` functions that the catalog lacks.
+                return resource.is_azure().then(|| list(Ty::Object, Ty::Any));
+            };
+            let returns = typed(function.output);
+            let Some(params) = &function.parameters else {
+                return Some(list(function.input.map_or(Ty::Object, typed), returns));
+            };
+            let params = params
+                .iter()
+                .map(|it| param(it.name, typed(it.ty), Arity::Required))
+                .collect();
+            Some(Signature { params, returns })
         }
         _ => None,
     }

@@ -1,4 +1,4 @@
-//! What each kind of declaration asks of its value.
+//! Where checking a declaration starts: what each kind of declaration requires of its value.
 
 use tricep_codes as codes;
 
@@ -18,7 +18,7 @@ use crate::types::{
 };
 
 impl<'db> Checker<'db> {
-    pub(super) fn declaration(&mut self) {
+    pub(super) fn check_declaration(&mut self) {
         let (db, decl, body) = (self.db, self.decl, self.body);
         if decl.kind(db) != DeclKind::Type && cycle_error(db, decl) == Some(&CycleError::TooDeep) {
             self.report(Finding::too_deep(decl.at(Anchor::Name)));
@@ -28,48 +28,48 @@ impl<'db> Checker<'db> {
                 .annotation
                 .map_or(Ty::Error, |it| annotations(db, decl).ty(it));
         }
-        self.decorators();
-        body.target.into_iter().for_each(|path| self.path(path));
+        self.check_decorators();
+        if let Some(path) = body.target {
+            self.check_path(path);
+        }
         match decl.kind(db) {
-            DeclKind::Resource => self.resource(),
+            DeclKind::Resource => self.check_resource(),
             DeclKind::Module | DeclKind::Test => {
-                self.deployed(module_body(db, decl).unwrap_or(Ty::Error))
+                self.check_deployed_body(module_body(db, decl).unwrap_or(Ty::Error))
             }
-            DeclKind::Extension => self.extension(),
+            DeclKind::Extension => self.check_extension(),
             DeclKind::ExtensionConfig => {
                 let all = using(db, decl.file(db)).map(|using| extension_configs(db, using));
-                self.value(
-                    all.and_then(|all| all.property(db, decl.name(db)))
-                        .map_or(Ty::Any, |it| it.ty),
-                    None,
-                );
+                let own = all.and_then(|all| all.property(db, decl.name(db)));
+                self.check_value(own.map_or(Ty::Any, |it| it.ty), None);
             }
-            DeclKind::Assert => self.assertion(),
-            DeclKind::Metadata => self.metadata(),
+            DeclKind::Assert => self.check_assertion(),
+            DeclKind::Metadata => self.check_metadata(),
             DeclKind::Using if body.value.is_some() => {
-                self.value(super::using::deployment_settings(db), None)
+                self.check_value(super::using::deployment_settings(db), None)
             }
-            DeclKind::TargetScope => self.target_scope(),
+            DeclKind::TargetScope => self.check_target_scope(),
             DeclKind::ParamValue => match assigned_parameter(db, decl) {
-                Some(param) => self.value(accepted_type(db, param), param.origin),
-                None => self.value(Ty::Any, None),
+                Some(param) => self.check_value(accepted_type(db, param), param.origin),
+                None => self.check_value(Ty::Any, None),
             },
-            DeclKind::Extends => self.inherited_values(),
-            _ => self.annotated(),
+            DeclKind::Extends => self.check_inherited_values(),
+            _ => self.check_annotated(),
         }
     }
 
-    fn path(&mut self, path: ExprId) {
-        // The official compiler never opens a file from which nothing is imported.
+    /// Reports a path of a module, import or `using` that leads to no usable file.
+    fn check_path(&mut self, path: ExprId) {
         let (db, decl) = (self.db, self.decl);
-        let is_idle = || {
+        let imports_nothing = || {
             decl.kind(db) == DeclKind::Import
                 && !declarations(db, decl.file(db))
                     .iter()
                     .any(|it| it.parent(db) == Some(decl))
         };
         match link(self.db, self.decl) {
-            Link::Broken(_) if is_idle() => {}
+            // Official quirk: the path of `import {} from` is never opened, so it may be wrong.
+            Link::Broken(_) if imports_nothing() => {}
             Link::Broken(fault) => _ = self.error(fault.code, path, &fault.message),
             Link::File(file) if file.kind(self.db) == FileKind::Json => {
                 if let Err(reason) = template(self.db, *file) {
@@ -90,7 +90,8 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn annotated(&mut self) {
+    /// Checks a declaration whose annotation, if it has one, is all that constrains its value.
+    fn check_annotated(&mut self) {
         let (db, decl) = (self.db, self.decl);
         let declared = declared_type(db, decl);
         if let Some(default) = self
@@ -104,15 +105,16 @@ impl<'db> Checker<'db> {
                 "A nullable parameter already defaults to null. Remove the `?` or the default.",
             );
         }
-        self.value(
+        self.check_value(
             declared,
             self.body.annotation.map(|ty| Origin::Bicep(decl.at(ty))),
         );
     }
 
-    fn value(&mut self, declared: Ty<'db>, origin: Option<Origin<'db>>) {
+    /// Infers the declaration's value and assigns it to `declared`, which was written at `origin`.
+    fn check_value(&mut self, declared: Ty<'db>, origin: Option<Origin<'db>>) {
         if let Some(value) = self.body.value {
-            self.expr(value, declared);
+            self.infer_expr(value, declared);
             let is_secure = self.body.decorator("secure").is_some();
             self.assign(
                 value,
@@ -126,26 +128,27 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn resource(&mut self) {
+    fn check_resource(&mut self) {
         let resource = resource_of(self.db, self.decl);
         let at = self.body.target.map_or(Anchor::Name, Anchor::Expr);
         match resource {
-            Ok(resource) => resource
-                .lack_of_types(self.db)
-                .into_iter()
-                .for_each(|it| self.warn(it.code, at, it.message, None)),
-            Err(fault) => fault
-                .iter()
-                .for_each(|fault| _ = self.error(fault.code, at, &fault.message)),
+            Ok(resource) => {
+                if let Some(warning) = resource.lack_of_types(self.db) {
+                    self.warn(warning.code, at, warning.message, None);
+                }
+                self.check_deployed_body(resource.body);
+            }
+            Err(error) => {
+                if let Some(error) = error {
+                    self.error(error.code, at, &error.message);
+                }
+                self.check_deployed_body(Ty::Error);
+            }
         }
-        self.deployed(
-            resource
-                .as_ref()
-                .map_or(Ty::Error, |resource| resource.body),
-        );
     }
 
-    fn deployed(&mut self, declared: Ty<'db>) {
+    /// Checks the object of a resource, module or test, through any `for` and `if` around it.
+    fn check_deployed_body(&mut self, declared: Ty<'db>) {
         let Some(value) = self.body.value else { return };
         let expected = if self.decl.header(self.db).is_loop {
             Ty::array_of(self.db, declared)
@@ -153,7 +156,7 @@ impl<'db> Checker<'db> {
             declared
         };
         let reported = self.result.findings.len();
-        let ty = self.expr(value, expected);
+        let ty = self.infer_expr(value, expected);
         if declared == Ty::Error {
             // Nothing more is said of a body whose type is unknown.
             self.result.findings.truncate(reported);
@@ -162,7 +165,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn extension(&mut self) {
+    fn check_extension(&mut self) {
         let db = self.db;
         let extension = extensions(db, self.decl.file(db))
             .iter()
@@ -193,51 +196,52 @@ impl<'db> Checker<'db> {
                 );
             }
             // The caller may give the rest.
-            (Some(ty), Some(_)) if is_passed_in => self.value(ty.with_optional(db, |_| true), None),
-            (ty, _) => self.value(ty.unwrap_or(Ty::Any), None),
+            (Some(ty), Some(_)) if is_passed_in => {
+                self.check_value(ty.with_optional(db, |_| true), None)
+            }
+            (ty, _) => self.check_value(ty.unwrap_or(Ty::Any), None),
         }
     }
 
-    fn metadata(&mut self) {
+    fn check_metadata(&mut self) {
         if let Some(value) = self.body.value
-            && self.expr(value, Ty::Any) != Ty::Error
+            && self.infer_expr(value, Ty::Any) != Ty::Error
         {
             self.require_literal(value);
         }
     }
 
-    fn assertion(&mut self) {
+    fn check_assertion(&mut self) {
         let Some(value) = self.body.value else { return };
-        let ty = self.expr(value, Ty::Bool);
+        let ty = self.infer_expr(value, Ty::Bool);
         if !ty.fits(self.db, Ty::Bool) {
             self.error(
                 codes::ASSERTION_NOT_BOOLEAN,
                 value,
                 format!(
                     "An assertion must be `bool`, but this is `{}`.",
-                    self.shown(ty)
+                    self.display_redacted(ty)
                 ),
             );
         }
     }
 
-    fn target_scope(&mut self) {
+    fn check_target_scope(&mut self) {
         let db = self.db;
-        self.body
-            .value
-            .into_iter()
-            .for_each(|value| _ = self.require_literal(value));
+        if let Some(value) = self.body.value {
+            self.require_literal(value);
+        }
         let allows_local = config(db, self.decl.file(db)).feature("localDeploy");
         let scopes = TargetScope::ALL
             .into_iter()
             .filter(|scope| *scope != TargetScope::Local || allows_local);
-        self.value(
+        self.check_value(
             Ty::union(db, scopes.map(|scope| Ty::string_literal(db, scope.name()))),
             None,
         );
     }
 
-    /// Reports each outermost part of `expr` that is not written with literals alone.
+    /// Whether `expr` is written with literals alone. Reports each outermost part that is not.
     pub(super) fn require_literal(&mut self, expr: ExprId) -> bool {
         let mut is_literal = true;
         match &self.body[expr] {
@@ -249,7 +253,7 @@ impl<'db> Checker<'db> {
                 );
                 is_literal = false;
             }
-            // Official quirk: these have the code of a function that is used as a decorator.
+            // Official quirk: a call in metadata gets the code for a function used as a decorator.
             Expr::Call(call)
                 if self.decl.kind(self.db) == DeclKind::Metadata
                     && self.body.is_within(expr, self.body.value)

@@ -1,4 +1,6 @@
-//! The type of each expression, and of literals and loops in particular.
+//! The entry point for inferring an expression, and the rules for literals, lambdas and loops.
+//!
+//! Literals get the most exact type: `[1, 'a']` is a tuple of two literal types.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -10,32 +12,43 @@ use crate::hir::{Entry, Expr, ExprId, LocalId, Name};
 use crate::limits;
 use crate::types::{Bounds, Flags, Kind, Object, Property, Rest, Text, Ty};
 
+/// What is known of an object literal from the entries inferred so far.
+#[derive(Default)]
+struct ObjectLiteral<'db> {
+    properties: IndexMap<Name, Property<'db>, FxBuildHasher>,
+    /// The types of the values whose names are not known: computed keys and open spreads.
+    unnamed: Vec<Ty<'db>>,
+    has_error: bool,
+}
+
 impl<'db> Checker<'db> {
-    /// `expected` is only recorded and handed inward; it never changes the result.
-    pub(super) fn expr(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
+    /// Infers and records the type of `expr`. `expected` is recorded for the editor and handed on
+    /// to the parts of `expr`; it never changes the result.
+    pub(super) fn infer_expr(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
         self.result.expected[position(expr)] = expected;
         let expected = self.pay_for_expectation(expr, expected);
-        let ty = self.compute(expr, expected);
-        self.record(expr, ty)
+        let ty = self.infer_by_kind(expr, expected);
+        self.record_type(expr, ty)
     }
 
-    pub(super) fn record(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
+    pub(super) fn record_type(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
         let ty = self.pay_for_use(expr, ty.forced(self.db));
         self.result.types[position(expr)] = ty;
         ty
     }
 
-    pub(super) fn condition(&mut self, condition: ExprId, ty: Ty<'db>) -> bool {
+    /// Whether `ty` can be a condition. Reports it if not.
+    pub(super) fn check_condition(&mut self, condition: ExprId, ty: Ty<'db>) -> bool {
         let fits = ty.non_null(self.db).fits(self.db, Ty::Bool);
         if fits {
-            self.maybe_null(condition, ty, Ty::Bool);
+            self.warn_if_nullable(condition, ty, Ty::Bool);
         } else {
             self.error(
                 codes::CONDITION_NOT_BOOLEAN,
                 condition,
                 format!(
                     "A condition must be `bool`, but this is `{}`.",
-                    self.shown(ty)
+                    self.display_redacted(ty)
                 ),
             );
         }
@@ -43,14 +56,19 @@ impl<'db> Checker<'db> {
     }
 
     /// A lambda whose parameters have these types; any further ones are `any`.
-    pub(super) fn lambda(&mut self, expr: ExprId, given: &[Ty<'db>], expected: Ty<'db>) -> Ty<'db> {
+    pub(super) fn infer_lambda(
+        &mut self,
+        expr: ExprId,
+        given: &[Ty<'db>],
+        expected: Ty<'db>,
+    ) -> Ty<'db> {
         let Expr::Lambda { ref params, body } = self.body[expr] else {
-            return self.expr(expr, Ty::Any);
+            return self.infer_expr(expr, Ty::Any);
         };
         for (index, &param) in params.iter().enumerate() {
             self.result.locals[position(param)] = given.get(index).copied().unwrap_or(Ty::Any);
         }
-        let ty = match self.expr(body, expected) {
+        let ty = match self.infer_expr(body, expected) {
             Ty::Error => Ty::Error,
             returns => Ty::new(
                 self.db,
@@ -60,10 +78,10 @@ impl<'db> Checker<'db> {
                 },
             ),
         };
-        self.record(expr, ty)
+        self.record_type(expr, ty)
     }
 
-    fn compute(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
+    fn infer_by_kind(&mut self, expr: ExprId, expected: Ty<'db>) -> Ty<'db> {
         let db = self.db;
         match self.body[expr] {
             Expr::Missing => Ty::Error,
@@ -74,41 +92,44 @@ impl<'db> Checker<'db> {
             Expr::Interpolation {
                 ref segments,
                 ref holes,
-            } => self.interpolation(segments, holes),
-            Expr::Array(ref items) => self.array(items, expected),
-            Expr::Spread(operand) => self.expr(operand, expected),
-            Expr::Object(ref entries) => self.object(expr, entries, expected),
-            Expr::Name(ref name) => self.name(expr, name),
+            } => self.infer_interpolation(segments, holes),
+            Expr::Array(ref items) => self.infer_array(items, expected),
+            Expr::Spread(operand) => self.infer_expr(operand, expected),
+            Expr::Object(ref entries) => self.infer_object(expr, entries, expected),
+            Expr::Name(ref name) => self.infer_name(expr, name),
             Expr::Local(local) => self.result.local(local),
-            Expr::Member { .. } | Expr::Index { .. } => self.access(expr),
-            Expr::Child { base, ref name } => self.child(expr, base, name),
-            Expr::Call(ref call) => self.call(expr, call, expected),
-            Expr::NonNull(operand) => self.expr(operand, expected).non_null(db),
-            Expr::Unary { op, operand } => self.unary(expr, op, operand),
-            Expr::Binary { op, left, right } => self.binary(expr, op, left, right, expected),
+            Expr::Member { .. } | Expr::Index { .. } => self.infer_access(expr),
+            Expr::Child { base, ref name } => self.infer_child(expr, base, name),
+            Expr::Call(ref call) => self.infer_call(expr, call, expected),
+            Expr::NonNull(operand) => self.infer_expr(operand, expected).non_null(db),
+            Expr::Unary { op, operand } => self.infer_unary(expr, op, operand),
+            Expr::Binary { op, left, right } => self.infer_binary(expr, op, left, right, expected),
             Expr::Ternary {
                 condition,
                 then,
                 otherwise,
-            } => self.ternary(condition, then, otherwise, expected),
-            Expr::Lambda { .. } => self.lambda(expr, &[], Ty::Any),
+            } => self.infer_ternary(condition, then, otherwise, expected),
+            Expr::Lambda { .. } => self.infer_lambda(expr, &[], Ty::Any),
             Expr::For {
                 item,
                 index,
                 iterable,
                 body,
-            } => self.for_loop(item, index, iterable, body, expected),
+            } => self.infer_loop(item, index, iterable, body, expected),
             Expr::If { condition, body } => {
-                let ty = self.expr(condition, Ty::Bool);
-                self.condition(condition, ty);
-                self.expr(body, expected)
+                let ty = self.infer_expr(condition, Ty::Bool);
+                self.check_condition(condition, ty);
+                self.infer_expr(body, expected)
             }
         }
     }
 
-    fn interpolation(&mut self, segments: &[Name], holes: &[ExprId]) -> Ty<'db> {
+    fn infer_interpolation(&mut self, segments: &[Name], holes: &[ExprId]) -> Ty<'db> {
         let db = self.db;
-        let types: Vec<Ty<'db>> = holes.iter().map(|&hole| self.expr(hole, Ty::Any)).collect();
+        let types: Vec<Ty<'db>> = holes
+            .iter()
+            .map(|&hole| self.infer_expr(hole, Ty::Any))
+            .collect();
         if types.contains(&Ty::Error) {
             return if self.is_broken {
                 Ty::String
@@ -116,17 +137,7 @@ impl<'db> Checker<'db> {
                 Ty::Error
             };
         }
-        let mut text = Some(segments[0].to_string());
-        for (ty, segment) in types.iter().zip(&segments[1..]) {
-            text = text.and_then(|text| match ty.kind(db) {
-                Kind::StringLiteral(part) if text.len() + part.len() <= limits::FOLDED_SIZE => {
-                    self.pay_for_text(part);
-                    Some(text + part + segment)
-                }
-                Kind::IntLiteral(number) => Some(text + &number.to_string() + segment),
-                _ => None,
-            });
-        }
+        let folded = self.fold_interpolation(segments, &types);
         let fixed: usize = segments
             .iter()
             .map(|segment| segment.encode_utf16().count())
@@ -136,31 +147,41 @@ impl<'db> Checker<'db> {
             .fold(Bounds::exactly(fixed as i64), |sum, &ty| {
                 sum.joined(self.printed_length(ty))
             });
-        let is_known = length.min != Some(0);
+        // A minimum of 0 says nothing, and would cause warnings that the text may be too short.
         let length = Bounds {
-            min: length.min.filter(|_| is_known),
+            min: length.min.filter(|&min| min != 0),
             ..length
         };
         let secure = types.iter().any(|ty| ty.is_secure(db));
-        text.map_or_else(
-            || {
-                self.computed_from(
-                    &types,
-                    Ty::new(
-                        db,
-                        Kind::String(Text {
-                            length,
-                            secure,
-                            ..Text::default()
-                        }),
-                    ),
-                )
-            },
-            |text| Ty::string_literal(db, text),
-        )
+        if let Some(text) = folded {
+            return Ty::string_literal(db, text);
+        }
+        let text = Text {
+            length,
+            secure,
+            ..Text::default()
+        };
+        self.propagate_loose(&types, Ty::new(db, Kind::String(text)))
     }
 
-    fn array(&mut self, items: &[ExprId], expected: Ty<'db>) -> Ty<'db> {
+    /// The text of an interpolated string, if every hole is a known string or integer.
+    fn fold_interpolation(&mut self, segments: &[Name], holes: &[Ty<'db>]) -> Option<String> {
+        let mut text = segments[0].to_string();
+        for (hole, segment) in holes.iter().zip(&segments[1..]) {
+            match hole.kind(self.db) {
+                Kind::StringLiteral(part) if text.len() + part.len() <= limits::FOLDED_SIZE => {
+                    self.pay_for_text(part);
+                    text.push_str(part);
+                }
+                Kind::IntLiteral(number) => text.push_str(&number.to_string()),
+                _ => return None,
+            }
+            text.push_str(segment);
+        }
+        Some(text)
+    }
+
+    fn infer_array(&mut self, items: &[ExprId], expected: Ty<'db>) -> Ty<'db> {
         let db = self.db;
         let expected = expected.non_null(db);
         let expected_item = self.expected_item(expected);
@@ -168,7 +189,7 @@ impl<'db> Checker<'db> {
         let mut is_tuple = true;
         for &item in items {
             if let Expr::Spread(_) = self.body[item] {
-                let spread = self.expr(item, expected);
+                let spread = self.infer_expr(item, expected);
                 if let Kind::Tuple(inner) = spread.kind(db)
                     && types.len() + inner.len() <= limits::SPREAD_ITEMS
                 {
@@ -177,96 +198,108 @@ impl<'db> Checker<'db> {
                 }
                 is_tuple = false;
                 let item_type = self.item_of(spread);
-                types.push(item_type.unwrap_or_else(|| self.bad_spread(item, spread, "an array")));
+                types.push(
+                    item_type
+                        .unwrap_or_else(|| self.report_invalid_spread(item, spread, "an array")),
+                );
             } else if let Kind::Tuple(wanted) = expected.kind(db) {
-                types.push(self.expr(item, wanted.get(types.len()).copied().unwrap_or(Ty::Any)));
+                types.push(
+                    self.infer_expr(item, wanted.get(types.len()).copied().unwrap_or(Ty::Any)),
+                );
             } else {
-                types.push(self.expr(item, expected_item));
+                types.push(self.infer_expr(item, expected_item));
             }
         }
-        match () {
-            _ if types.contains(&Ty::Error) && !self.is_broken => Ty::Error,
-            _ if is_tuple => Ty::new(db, Kind::Tuple(types.into())),
-            _ => Ty::array_of(db, Ty::hinted_union(db, types)),
+        if types.contains(&Ty::Error) && !self.is_broken {
+            return Ty::Error;
         }
+        if is_tuple {
+            return Ty::new(db, Kind::Tuple(types.into()));
+        }
+        Ty::array_of(db, Ty::hinted_union(db, types))
     }
 
-    fn object(&mut self, expr: ExprId, entries: &[Entry], expected: Ty<'db>) -> Ty<'db> {
+    fn infer_object(&mut self, expr: ExprId, entries: &[Entry], expected: Ty<'db>) -> Ty<'db> {
         let db = self.db;
         let expected = self.expected_variant(expr, expected.unhinted(db).non_null(db));
         self.result.expected[position(expr)] = expected;
-        let mut properties: IndexMap<Name, Property<'db>, FxBuildHasher> = IndexMap::default();
-        let mut unnamed: Vec<Ty<'db>> = Vec::new();
-        let mut has_error = false;
+        let mut literal = ObjectLiteral::default();
         for entry in entries {
             match *entry {
                 Entry::Property { key, value, .. } => {
-                    self.record(key, Ty::String);
-                    let name = self
-                        .body
-                        .string(key)
-                        .or_else(|| self.expr(key, Ty::Any).as_str(db));
-                    let ty = self.expr(value, self.expected_property(expected, name));
-                    has_error |= ty == Ty::Error || self.result.ty(key) == Ty::Error;
-                    let Some(name) = name else {
-                        unnamed.push(ty);
-                        continue;
-                    };
-                    // `checks` reports the repeated key.
-                    has_error |= properties.contains_key(name)
-                        && self
-                            .body
-                            .properties(expr)
-                            .filter(|(other, ..)| *other == name)
-                            .nth(1)
-                            .is_some();
-                    let origin = Some(Origin::Bicep(self.decl.at(key)));
-                    properties.insert(
-                        name.clone(),
-                        Property {
-                            origin,
-                            ..Property::new(name.clone(), ty, Flags::REQUIRED)
-                        },
-                    );
+                    self.add_property(&mut literal, expr, key, value, expected)
                 }
-                Entry::Spread(operand) => {
-                    let mut spread = self.expr(operand, expected);
-                    if !spread.fits(db, Ty::Object) {
-                        spread = self.bad_spread(operand, spread, "an object");
-                    }
-                    self.budget.spend(spread.copy_cost(db));
-                    has_error |= spread == Ty::Error;
-                    match spread.as_object(db) {
-                        Some(object) => {
-                            properties.extend(
-                                object
-                                    .properties()
-                                    .iter()
-                                    .map(|it| (it.name.clone(), it.clone())),
-                            );
-                            unnamed.extend(if object.rest == Rest::Unlisted {
-                                Some(Ty::Any)
-                            } else {
-                                object.rest.ty()
-                            });
-                        }
-                        None => unnamed.push(Ty::Any),
-                    }
-                }
+                Entry::Spread(operand) => self.add_spread(&mut literal, operand, expected),
             }
         }
-        if has_error && !self.is_broken {
+        if literal.has_error && !self.is_broken {
             return Ty::Error;
         }
-        let rest = if unnamed.is_empty() {
+        let rest = if literal.unnamed.is_empty() {
             Rest::Closed
         } else {
-            Rest::Typed(Ty::union(db, unnamed))
+            Rest::Typed(Ty::union(db, literal.unnamed))
         };
-        Object::new(properties.into_values().collect(), rest).intern(db)
+        Object::new(literal.properties.into_values().collect(), rest).intern(db)
     }
 
-    fn for_loop(
+    /// Infers the entry `key: value` of the literal `object`, of which `expected` is expected.
+    fn add_property(
+        &mut self,
+        literal: &mut ObjectLiteral<'db>,
+        object: ExprId,
+        key: ExprId,
+        value: ExprId,
+        expected: Ty<'db>,
+    ) {
+        let (db, body) = (self.db, self.body);
+        self.record_type(key, Ty::String);
+        let name = body
+            .string(key)
+            .or_else(|| self.infer_expr(key, Ty::Any).as_str(db));
+        let ty = self.infer_expr(value, self.expected_property(expected, name));
+        literal.has_error |= ty == Ty::Error || self.result.ty(key) == Ty::Error;
+        let Some(name) = name else {
+            literal.unnamed.push(ty);
+            return;
+        };
+        if literal.properties.contains_key(name) {
+            // Overriding a spread is fine. Writing a key twice is an error, which `checks` reports.
+            let mut same_keys = body.properties(object).filter(|(other, ..)| *other == name);
+            literal.has_error |= same_keys.nth(1).is_some();
+        }
+        let property = Property {
+            origin: Some(Origin::Bicep(self.decl.at(key))),
+            ..Property::new(name.clone(), ty, Flags::REQUIRED)
+        };
+        literal.properties.insert(name.clone(), property);
+    }
+
+    fn add_spread(&mut self, literal: &mut ObjectLiteral<'db>, operand: ExprId, expected: Ty<'db>) {
+        let db = self.db;
+        let mut spread = self.infer_expr(operand, expected);
+        if !spread.fits(db, Ty::Object) {
+            spread = self.report_invalid_spread(operand, spread, "an object");
+        }
+        self.budget.spend(spread.copy_cost(db));
+        literal.has_error |= spread == Ty::Error;
+        let Some(object) = spread.as_object(db) else {
+            literal.unnamed.push(Ty::Any);
+            return;
+        };
+        let copies = object
+            .properties()
+            .iter()
+            .map(|it| (it.name.clone(), it.clone()));
+        literal.properties.extend(copies);
+        match object.rest {
+            Rest::Closed => {}
+            Rest::Unlisted => literal.unnamed.push(Ty::Any),
+            Rest::Typed(rest) => literal.unnamed.push(rest),
+        }
+    }
+
+    fn infer_loop(
         &mut self,
         item: LocalId,
         index: Option<LocalId>,
@@ -275,9 +308,9 @@ impl<'db> Checker<'db> {
         expected: Ty<'db>,
     ) -> Ty<'db> {
         let db = self.db;
-        let mut source = self.expr(iterable, Ty::Any);
+        let mut source = self.infer_expr(iterable, Ty::Any);
         if source.is_nullable(db) && source.non_null(db).item(db).is_some() {
-            self.maybe_null(iterable, source, Ty::Array);
+            self.warn_if_nullable(iterable, source, Ty::Array);
             source = source.non_null(db);
         }
         let item_type = source.item(db).unwrap_or_else(|| {
@@ -286,11 +319,11 @@ impl<'db> Checker<'db> {
                 iterable,
                 format!(
                     "A loop runs over an array, but this is `{}`.",
-                    self.shown(source)
+                    self.display_redacted(source)
                 ),
             )
         });
-        self.result.locals[position(item)] = self.element(source).unwrap_or(item_type);
+        self.result.locals[position(item)] = self.iteration_item(source).unwrap_or(item_type);
         if let Some(index) = index {
             let last = source
                 .length(db)
@@ -305,14 +338,14 @@ impl<'db> Checker<'db> {
                 },
             );
         }
-        match self.expr(body, self.expected_item(expected)) {
+        match self.infer_expr(body, self.expected_item(expected)) {
             ty if (ty == Ty::Error || item_type == Ty::Error) && !self.is_broken => Ty::Error,
             ty => Ty::array_of(db, ty),
         }
     }
 
-    /// What a loop or a lambda gets.
-    pub(super) fn element(&self, array: Ty<'db>) -> Option<Ty<'db>> {
+    /// The type of the variable of a loop or lambda over `array`. For `[]` it is `any`.
+    pub(super) fn iteration_item(&self, array: Ty<'db>) -> Option<Ty<'db>> {
         match self.item_of(array)? {
             Ty::Never => Some(Ty::Any),
             item => Some(item),
@@ -322,20 +355,20 @@ impl<'db> Checker<'db> {
     /// The type of any item, as loops, spreads and functions see it.
     pub(super) fn item_of(&self, array: Ty<'db>) -> Option<Ty<'db>> {
         let item = array.item(self.db)?;
-        // Official quirk: of one array among several, as in `list ?? []`, nothing is assumed.
+        // Official quirk: the items of a union of arrays, as in `list ?? []`, are `any`.
         if matches!(array.kind(self.db), Kind::Union(_)) {
             return Some(item.as_hint(self.db));
         }
         Some(item)
     }
 
-    fn bad_spread(&mut self, at: ExprId, ty: Ty<'db>, wanted: &str) -> Ty<'db> {
+    fn report_invalid_spread(&mut self, at: ExprId, ty: Ty<'db>, wanted: &str) -> Ty<'db> {
         self.error(
             codes::INVALID_SPREAD,
             at,
             format!(
                 "Only {wanted} can be spread here, but this is `{}`.",
-                self.shown(ty)
+                self.display_redacted(ty)
             ),
         )
     }

@@ -1,4 +1,6 @@
-//! The types of what the `load*` functions read.
+//! The result of `loadJsonContent` and the other `load*` functions.
+//!
+//! They read their file while compiling, so the result has the type of the data itself.
 
 use tricep_codes as codes;
 
@@ -20,7 +22,12 @@ struct Loaded<'db> {
 }
 
 impl<'db> Checker<'db> {
-    pub(super) fn loaded(&mut self, call: &Call, function: &Function, args: &[Ty<'db>]) -> Ty<'db> {
+    pub(super) fn infer_load(
+        &mut self,
+        call: &Call,
+        function: &Function,
+        args: &[Ty<'db>],
+    ) -> Ty<'db> {
         let mut values: Vec<Value> = Vec::new();
         for (&arg, ty) in call.args.iter().zip(args) {
             let Some(value) = ty.constant(self.db) else {
@@ -51,7 +58,7 @@ impl<'db> Checker<'db> {
     }
 }
 
-/// A query of its own, so that neither an edit around the call nor a second call goes through the data again.
+/// A query of its own, so that the data is not converted again after an edit near the call.
 #[salsa::tracked]
 fn loaded<'db>(
     db: &'db dyn Db,

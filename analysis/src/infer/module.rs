@@ -1,4 +1,5 @@
-//! The type of the object that declares a module or a test.
+//! The type of the object that declares a module or a test: `name`, `params`, `outputs` and so on,
+//! built from the interface of the file that it refers to.
 
 use crate::config::config;
 use crate::db::Db;

@@ -1,4 +1,7 @@
-//! Names as values.
+//! The types of names used as values, and the errors for names that are unknown or are no values.
+//!
+//! `resolve` has already bound names to declarations. A name that it left unbound may still be a
+//! namespace, `this` or `base`.
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -42,6 +45,7 @@ fn json_variable<'db>(db: &'db dyn Db, export: &Export<'db>) -> Option<Ty<'db>> 
     }
 }
 
+/// Whether ARM would compute any part of this JSON, so that its text is not its value.
 fn has_expressions(value: &Value) -> bool {
     match value {
         Value::String(text) => text.starts_with('['),
@@ -54,10 +58,10 @@ fn has_expressions(value: &Value) -> bool {
 }
 
 impl<'db> Checker<'db> {
-    pub(super) fn name(&mut self, expr: ExprId, name: &Name) -> Ty<'db> {
+    pub(super) fn infer_name(&mut self, expr: ExprId, name: &Name) -> Ty<'db> {
         let db = self.db;
         let Some(target) = self.bindings.value(expr) else {
-            return self.undeclared(expr, name);
+            return self.infer_undeclared_name(expr, name);
         };
         let kind = match target.kind(db) {
             DeclKind::ImportedName | DeclKind::ImportedAll
@@ -74,11 +78,12 @@ impl<'db> Checker<'db> {
             }
             kind => kind,
         };
-        self.not_a_value(expr.into(), name, kind)
-            .unwrap_or_else(|| self.reference(expr.into(), target))
+        self.report_if_not_a_value(expr.into(), name, kind)
+            .unwrap_or_else(|| self.type_of_reference(expr.into(), target))
     }
 
-    pub(super) fn not_a_value(
+    /// Reports a type or a function that is used as a value. `None` for any other `kind`.
+    pub(super) fn report_if_not_a_value(
         &mut self,
         at: Anchor,
         name: &str,
@@ -99,8 +104,9 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// The type of `target` as seen from here. A cycle is reported at each reference that closes it.
-    pub(super) fn reference(&mut self, at: Anchor, target: Decl<'db>) -> Ty<'db> {
+    /// The type of `target` as seen from here. A cycle is reported at each reference that closes
+    /// it.
+    pub(super) fn type_of_reference(&mut self, at: Anchor, target: Decl<'db>) -> Ty<'db> {
         let (db, name) = (self.db, target.name(self.db));
         match cycle_error(db, target) {
             Some(CycleError::TooDeep) => return Ty::Error,
@@ -148,16 +154,16 @@ impl<'db> Checker<'db> {
     }
 
     /// `base::name`.
-    pub(super) fn child(&mut self, expr: ExprId, base: ExprId, name: &Ident) -> Ty<'db> {
+    pub(super) fn infer_child(&mut self, expr: ExprId, base: ExprId, name: &Ident) -> Ty<'db> {
         let db = self.db;
-        let ty = self.expr(base, Ty::Any);
+        let ty = self.infer_expr(base, Ty::Any);
         let parent = self
             .bindings
             .indexed(self.body, base)
             .filter(|(parent, _)| parent.kind(db) == DeclKind::Resource);
         match (self.bindings.value(expr), parent) {
             _ if ty == Ty::Error || name.text.is_empty() => Ty::Error,
-            (Some(child), _) => self.reference(name.span.into(), child),
+            (Some(child), _) => self.type_of_reference(name.span.into(), child),
             (None, Some((parent, _))) => {
                 let children = symbols(db, parent.file(db)).children(parent);
                 let known = if children.is_empty() {
@@ -178,12 +184,15 @@ impl<'db> Checker<'db> {
             (None, None) => self.error(
                 codes::CHILD_OF_NON_RESOURCE,
                 base,
-                format!("`::` needs a resource before it, not `{}`.", self.shown(ty)),
+                format!(
+                    "`::` needs a resource before it, not `{}`.",
+                    self.display_redacted(ty)
+                ),
             ),
         }
     }
 
-    fn undeclared(&mut self, expr: ExprId, name: &Name) -> Ty<'db> {
+    fn infer_undeclared_name(&mut self, expr: ExprId, name: &Name) -> Ty<'db> {
         let (db, file) = (self.db, self.decl.file(self.db));
         if let Some(extension) = extensions(db, file)
             .iter()
@@ -202,21 +211,21 @@ impl<'db> Checker<'db> {
             }
             "base" => inherited(db, file),
             _ if builtin_functions(db, file).any(|it| it.name == name) => {
-                self.not_a_value(expr.into(), name, DeclKind::Func)
+                self.report_if_not_a_value(expr.into(), name, DeclKind::Func)
             }
             _ if self.is_decorator(expr) && builtins::decorator(name).is_some() => {
-                self.not_a_value(expr.into(), name, DeclKind::Func)
+                self.report_if_not_a_value(expr.into(), name, DeclKind::Func)
             }
             _ if BUILT_IN_TYPES.contains(&name.as_str()) => {
-                self.not_a_value(expr.into(), name, DeclKind::Type)
+                self.report_if_not_a_value(expr.into(), name, DeclKind::Type)
             }
             _ => None,
         };
-        known.unwrap_or_else(|| self.unknown_name(expr, expr.into(), name))
+        known.unwrap_or_else(|| self.report_unknown_name(expr, expr.into(), name))
     }
 
-    pub(super) fn unknown_name(&mut self, expr: ExprId, at: Anchor, name: &str) -> Ty<'db> {
-        if self.drops(Severity::Error) {
+    pub(super) fn report_unknown_name(&mut self, expr: ExprId, at: Anchor, name: &str) -> Ty<'db> {
+        if self.is_over_finding_limit(Severity::Error) {
             return Ty::Error;
         }
         let (db, file) = (self.db, self.decl.file(self.db));
@@ -233,7 +242,8 @@ impl<'db> Checker<'db> {
         let is_searched = self
             .budget
             .try_search_names(declarations(db, file).len() + self.body.locals.len());
-        // The official codes suggest only built-in names. For the rest, the code stays and the message does better.
+        // Official quirk: the code says "misspelt" only for a built-in name. Our message also
+        // suggests declared names.
         let locals = self
             .body
             .locals

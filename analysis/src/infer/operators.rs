@@ -1,4 +1,7 @@
 //! Unary, binary and ternary operators.
+//!
+//! Constant operands are folded with the ARM function that the operator compiles to, so that the
+//! checker and a deployment agree on the value.
 
 use tricep_codes as codes;
 
@@ -8,26 +11,26 @@ use crate::hir::{BinaryOp, Expr, ExprId, UnaryOp};
 use crate::types::{Bounds, Kind, Ty};
 
 impl<'db> Checker<'db> {
-    pub(super) fn unary(&mut self, expr: ExprId, op: UnaryOp, operand: ExprId) -> Ty<'db> {
+    pub(super) fn infer_unary(&mut self, expr: ExprId, op: UnaryOp, operand: ExprId) -> Ty<'db> {
         let db = self.db;
         let (wanted, sign) = if op == UnaryOp::Not {
             (Ty::Bool, '!')
         } else {
             (Ty::Int, '-')
         };
-        let ty = self.expr(operand, wanted);
-        if !self.operand(expr, ty).fits(db, wanted) {
+        let ty = self.infer_expr(operand, wanted);
+        if !self.operand_type(expr, ty).fits(db, wanted) {
             return self.error(
                 codes::INVALID_OPERAND,
                 expr,
                 format!(
                     "`{sign}` needs `{}`, but this is `{}`.",
                     wanted.display(db),
-                    self.shown(ty)
+                    self.display_redacted(ty)
                 ),
             );
         }
-        self.maybe_null(operand, ty, wanted);
+        self.warn_if_nullable(operand, ty, wanted);
         match ty.kind(db) {
             Kind::Error => Ty::Error,
             Kind::BoolLiteral(value) => Ty::new(db, Kind::BoolLiteral(!value)),
@@ -38,7 +41,7 @@ impl<'db> Checker<'db> {
         }
     }
 
-    pub(super) fn binary(
+    pub(super) fn infer_binary(
         &mut self,
         expr: ExprId,
         op: BinaryOp,
@@ -60,16 +63,16 @@ impl<'db> Checker<'db> {
             op,
             Equal | NotEqual | EqualIgnoringCase | NotEqualIgnoringCase
         );
-        let first = self.expr(left, hint);
+        let first = self.infer_expr(left, hint);
+        // Each side of a comparison is expected to be like the other, so that the editor can
+        // complete the values of an enum after `sku ==`.
         let is_like_first = is_equality || (op == Coalesce && hint == Ty::Any);
-        let second = self.expr(
-            right,
-            if is_like_first {
-                first.unhinted(db).non_null(db)
-            } else {
-                hint
-            },
-        );
+        let expected_right = if is_like_first {
+            first.unhinted(db).non_null(db)
+        } else {
+            hint
+        };
+        let second = self.infer_expr(right, expected_right);
         if is_equality
             && second != Ty::Error
             && !matches!(self.body[right], Expr::Str(_) | Expr::Int(_))
@@ -82,7 +85,7 @@ impl<'db> Checker<'db> {
         let fits = |wanted: &&Ty<'db>| {
             [first, second]
                 .iter()
-                .all(|&ty| self.operand(expr, ty).fits(db, **wanted))
+                .all(|&ty| self.operand_type(expr, ty).fits(db, **wanted))
         };
         let Some(&wanted) = accepted.iter().find(fits) else {
             let hint = if op == Add && first.fits(db, Ty::String) {
@@ -93,43 +96,50 @@ impl<'db> Checker<'db> {
             let message = format!(
                 "`{}` cannot combine `{}` with `{}`.{hint}",
                 op.text(),
-                self.shown(first),
-                self.shown(second)
+                self.display_redacted(first),
+                self.display_redacted(second)
             );
             return self.error(codes::INVALID_OPERANDS, expr, message);
         };
         if wanted != Ty::Any {
-            self.maybe_null(left, first, wanted);
-            self.maybe_null(right, second, wanted);
+            self.warn_if_nullable(left, first, wanted);
+            self.warn_if_nullable(right, second, wanted);
         }
-        self.folded(expr, op, first, second)
-            .unwrap_or_else(|| self.unfolded(op, first.non_null(db), second))
+        self.fold_binary(expr, op, first, second)
+            .unwrap_or_else(|| self.binary_result(op, first.non_null(db), second))
     }
 
-    pub(super) fn ternary(
+    pub(super) fn infer_ternary(
         &mut self,
         condition: ExprId,
         then: ExprId,
         otherwise: ExprId,
         expected: Ty<'db>,
     ) -> Ty<'db> {
-        let test = self.expr(condition, Ty::Bool);
-        let branches = [self.expr(then, expected), self.expr(otherwise, expected)];
-        if test == Ty::Error || branches.contains(&Ty::Error) || !self.condition(condition, test) {
+        let test = self.infer_expr(condition, Ty::Bool);
+        let branches = [
+            self.infer_expr(then, expected),
+            self.infer_expr(otherwise, expected),
+        ];
+        if test == Ty::Error
+            || branches.contains(&Ty::Error)
+            || !self.check_condition(condition, test)
+        {
             return Ty::Error;
         }
         match test.as_bool(self.db) {
-            Some(is_true) => branches[usize::from(!is_true)],
+            Some(true) => branches[0],
+            Some(false) => branches[1],
             None => Ty::union(self.db, branches),
         }
     }
 
-    /// In a ternary's branch a nullable operand may have been tested, so there it gets a warning and not an error.
-    fn operand(&self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
-        let is_branch = |inner: ExprId| {
-            self.body
-                .parent(inner)
-                .is_some_and(|outer| matches!(self.body[outer], Expr::Ternary { condition, .. } if condition != inner))
+    /// The type that an operand of `expr` is checked with. In a branch of a ternary, the condition
+    /// may have ruled out null, so null is removed here and only gets a warning.
+    fn operand_type(&self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
+        let is_branch = |inner: ExprId| match self.body.parent(inner).map(|it| &self.body[it]) {
+            Some(&Expr::Ternary { condition, .. }) => condition != inner,
+            _ => false,
         };
         if ty.is_nullable(self.db) && self.body.ancestors(expr).any(is_branch) {
             ty.non_null(self.db)
@@ -138,7 +148,8 @@ impl<'db> Checker<'db> {
         }
     }
 
-    fn folded(
+    /// The result, where the operands' types decide it. `None` leaves it to `binary_result`.
+    fn fold_binary(
         &mut self,
         expr: ExprId,
         op: BinaryOp,
@@ -157,7 +168,8 @@ impl<'db> Checker<'db> {
                 );
             }
             Coalesce => return (!first.is_nullable(db)).then_some(first),
-            And | Or if [first, second].contains(&truth(op == Or)) => return Some(truth(op == Or)),
+            And if [first, second].contains(&truth(false)) => return Some(truth(false)),
+            Or if [first, second].contains(&truth(true)) => return Some(truth(true)),
             _ => {}
         }
         let mut operands = self.constants(&[first, second])?;
@@ -167,7 +179,7 @@ impl<'db> Checker<'db> {
                 *operand = lower(std::slice::from_ref(operand)).unwrap_or(Value::Null);
             }
         }
-        let value = self.evaluated(
+        let value = self.evaluate_constants(
             expr,
             op.text(),
             arm_function(op.arm_function())?.evaluate?,
@@ -180,7 +192,8 @@ impl<'db> Checker<'db> {
         })
     }
 
-    fn unfolded(&self, op: BinaryOp, first: Ty<'db>, second: Ty<'db>) -> Ty<'db> {
+    /// The type of a result whose value is not known. `first` is without null.
+    fn binary_result(&self, op: BinaryOp, first: Ty<'db>, second: Ty<'db>) -> Ty<'db> {
         use BinaryOp::*;
         let db = self.db;
         let loose = [first, second]

@@ -1,4 +1,6 @@
-//! What a call of `reference()` reads, and the shape of its result. The checker takes that shape only as a hint.
+//! Which resource a call of `reference()` reads, and the shape of its result.
+//!
+//! The official compiler types the result as `object`, so the shape is only a hint.
 
 use crate::catalog::{self, ResourceType};
 use crate::db::Db;
@@ -75,7 +77,7 @@ impl<'db> ReferenceCall<'db> {
         catalog::azure(db).resource(&self.target.as_ref()?.type_name, self.api_version(db)?)
     }
 
-    /// Or else the newest version, which is better than nothing for the editor.
+    /// `exact_type`, or else the newest version, which is better than nothing for the editor.
     pub fn likely_type(&self, db: &'db dyn Db) -> Option<ResourceType> {
         self.exact_type(db)
             .or_else(|| newest_version(db, &self.target.as_ref()?.type_name))
@@ -176,7 +178,8 @@ fn newest_version(db: &dyn Db, type_name: &str) -> Option<ResourceType> {
         .copied()
 }
 
-/// Reads no inferred types, since it runs during inference.
+/// The text of a string that is known from syntax alone. This runs during inference, so asking for
+/// inferred types would make a query cycle.
 fn constant_text<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<&'db Name> {
     let at = at.resolve_value(db);
     let of = |member: &str| azure_resource(db, member_of_symbol(db, at, member)?.0);

@@ -1,6 +1,8 @@
-//! What a built-in function returns, where its arguments say more than its signature.
+//! The result of a built-in function, where its arguments say more than its signature does.
 //!
-//! This is the code of the `ResultRule`s that the table of functions names.
+//! The table of functions names a `ResultRule` for each, and this module implements the rules. A
+//! call on constants is folded to its value. Otherwise the rule derives a type from the arguments'
+//! types, as `first` of a `string[]` gives `string | null`.
 
 use indexmap::IndexMap;
 use tricep_codes as codes;
@@ -36,7 +38,7 @@ impl<'db> Checker<'db> {
                 let reference = ReferenceCall::at(db, self.decl.written(expr));
                 return reference.and_then(|it| it.shape(db)).unwrap_or(Ty::Object);
             }
-            ResultRule::Loaded(_) => return self.loaded(call, function, args),
+            ResultRule::Loaded(_) => return self.infer_load(call, function, args),
             ResultRule::Substring => self.check_substring(call, args),
             ResultRule::Flattened if self.has_items_other_than_arrays(args[0]) => {
                 let message = "Only an array whose items are all arrays can be flattened.";
@@ -44,7 +46,7 @@ impl<'db> Checker<'db> {
             }
             _ => {}
         }
-        if let Some(folded) = self.folded_call(expr, call, function, overload, args) {
+        if let Some(folded) = self.fold_call(expr, call, function, overload, args) {
             return folded;
         }
         let args: Arguments<'db> = args.iter().map(|ty| ty.non_null(db)).collect();
@@ -53,7 +55,7 @@ impl<'db> Checker<'db> {
             _ => self.collection_result(function.result, &args),
         };
         let result = derived.unwrap_or_else(|| Ty::of_spec(db, &overload.returns));
-        self.computed_from(&args, result)
+        self.propagate_loose(&args, result)
     }
 
     fn check_flags(&mut self, call: &Call, function: &Function) {
@@ -76,8 +78,9 @@ impl<'db> Checker<'db> {
         item.is_some_and(|item| item.non_null(self.db).item(self.db).is_none())
     }
 
-    /// The type of the call's value, if its arguments are constants and the official checker computes it too.
-    fn folded_call(
+    /// The type of the call's value, if its arguments are constants and the official compiler folds
+    /// it too.
+    fn fold_call(
         &mut self,
         expr: ExprId,
         call: &Call,
@@ -94,7 +97,7 @@ impl<'db> Checker<'db> {
         }
         let values = self.constants(args)?;
         if function.result != ResultRule::ParsedJson {
-            let value = self.evaluated(expr, function.name, evaluate, &values)?;
+            let value = self.evaluate_constants(expr, function.name, evaluate, &values)?;
             return Some(Ty::of_value(self.db, &value));
         }
         match evaluate(&values) {
@@ -111,8 +114,9 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// Text that a parameter file computes from the environment is loose too, and is checked once it is known.
-    pub(super) fn computed_from(&self, inputs: &[Ty<'db>], result: Ty<'db>) -> Ty<'db> {
+    /// Makes `result` loose if a parameter file computes it from a loose string, such as an
+    /// environment variable. Its value is checked later, once it is known.
+    pub(super) fn propagate_loose(&self, inputs: &[Ty<'db>], result: Ty<'db>) -> Ty<'db> {
         let db = self.db;
         let is_loose = |ty: &Ty<'db>| ty.item(db).unwrap_or(*ty).is_loose_string(db);
         if self.decl.file(db).kind(db) != FileKind::Parameters || !inputs.iter().any(is_loose) {
@@ -137,7 +141,7 @@ impl<'db> Checker<'db> {
     }
 
     /// Folds a call on constants, and warns if it is bound to fail.
-    pub(super) fn evaluated(
+    pub(super) fn evaluate_constants(
         &mut self,
         expr: ExprId,
         name: &str,
@@ -164,7 +168,7 @@ impl<'db> Checker<'db> {
         let db = self.db;
         let source = args.first().map_or(Ty::Any, |ty| ty.non_null(db));
         match input {
-            LambdaInput::Item => self.element(source).unwrap_or(Ty::Any),
+            LambdaInput::Item => self.iteration_item(source).unwrap_or(Ty::Any),
             LambdaInput::Index => Ty::Int,
             LambdaInput::PropertyValue => self.values_of(source),
             LambdaInput::Accumulator => args.get(1).map_or(Ty::Any, |initial| initial.as_hint(db)),
@@ -238,7 +242,7 @@ impl<'db> Checker<'db> {
             ResultRule::Flattened => Ty::array_of(db, self.flattened_item(first)?),
             ResultRule::Concatenated => Ty::array_of(db, all_items()?),
             ResultRule::Merged if args.iter().all(|ty| ty.fits(db, Ty::Object)) => {
-                self.merged(args)
+                self.merge_objects(args)
             }
             ResultRule::Merged => Ty::array_of(db, all_items()?.as_hint(db)),
             ResultRule::FirstItem | ResultRule::LastItem => match first.kind(db) {
@@ -248,13 +252,7 @@ impl<'db> Checker<'db> {
                 _ if first.length(db).min.is_some_and(|least| least > 0) => first.item(db)?,
                 _ => first.item(db)?.or_null(db),
             },
-            ResultRule::Pieces => array(
-                Ty::String,
-                Bounds {
-                    min: Some(1),
-                    max: None,
-                },
-            ),
+            ResultRule::Pieces => array(Ty::String, Bounds::at_least(1)),
             ResultRule::Range => {
                 let (start, count) = (first.range(db), args.get(1)?.range(db));
                 let last = start
@@ -307,7 +305,8 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// The `value` of an entry of `items`. Unless the values are of one kind, which one a key has is not known.
+    /// The `value` of an entry of `items`. Unless the values are of one kind, which one a key has
+    /// is not known.
     fn entry_value(&self, object: Ty<'db>) -> Ty<'db> {
         let db = self.db;
         let values = self.values_of(object);
@@ -352,8 +351,9 @@ impl<'db> Checker<'db> {
         }
     }
 
-    /// `union` of objects is just `object` to the checker; its properties are hints.
-    fn merged(&mut self, args: &[Ty<'db>]) -> Ty<'db> {
+    /// The result of `union` on objects. It is checked as a plain `object`; its properties are
+    /// hints.
+    fn merge_objects(&mut self, args: &[Ty<'db>]) -> Ty<'db> {
         let db = self.db;
         if !args
             .iter()

@@ -1,4 +1,6 @@
-//! What is known of the length of a computed string.
+//! The bounds on the length of a computed string.
+//!
+//! They let a name such as `'st${uniqueString(id)}'` be checked against a resource's limits.
 
 use super::Checker;
 use super::assign::{Destination, Role};

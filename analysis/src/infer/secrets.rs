@@ -1,8 +1,9 @@
-//! Values in the checker's messages.
+//! Keeping secrets out of the checker's messages.
 //!
-//! A literal type spells its value out, and that may be a secret. Whether it is one depends on the types of other
-//! declarations, so it is not known during inference. A declaration is checked a second time, with its values hidden,
-//! once `secrets::reported_findings` knows that it must be.
+//! A literal type spells out its value, and that may be a secret. Whether it is one depends on the
+//! types of other declarations, so it is not known during inference. Instead the checker notes that
+//! a message showed a value, and `secrets::reported_findings` has the declaration checked a second
+//! time, with its values hidden, where that is needed.
 
 use super::{Checker, check};
 use crate::db::Db;
@@ -14,7 +15,8 @@ use crate::types::{Detail, Ty};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hidden {
     Nothing,
-    /// All but one that is being passed where no secret is asked for, whose mismatch is the point of the message.
+    /// All, except in a mismatch with a target that is not secure. There the value is the point of
+    /// the message.
     UnlessPassedAsPlain,
     All,
 }
@@ -29,8 +31,8 @@ pub fn findings_without<'db>(
 }
 
 impl<'db> Checker<'db> {
-    /// The type of a value in this declaration, for a message.
-    pub(super) fn shown(&self, ty: Ty<'db>) -> String {
+    /// Prints the type of a value for a message, without literal values if those are hidden.
+    pub(super) fn display_redacted(&self, ty: Ty<'db>) -> String {
         let without_values = ty.display_with(self.db, Detail::SECRET);
         let with_values = ty.display(self.db);
         if with_values != without_values {

@@ -1,8 +1,9 @@
-//! Where checking pays from the `budget`.
+//! Charging the work of checking to the `Budget`, so that no file takes unbounded time.
 //!
-//! Every expression passes through `pay_for_expectation` on the way in and `pay_for_use` on the way out. Once the
-//! budget is exhausted they give `any` and the error type, so the rules stop by themselves and need no test of their
-//! own. `infer` then reports the error.
+//! Every expression passes through `pay_for_expectation` on the way in and `pay_for_use` on the way
+//! out. Once the budget is exhausted they give `any` and the error type, so the other rules stop
+//! without testing the budget themselves. `infer` then reports the error. The prices are in
+//! `types::cost`.
 
 use tricep_codes as codes;
 
@@ -19,8 +20,10 @@ use crate::types::{Kind, Ty, annotations};
 /// A computed value stays in memory, as a literal type.
 const FOLDED_BYTES_PER_STEP: usize = 8;
 
-/// If checking `file` passes `limits::FILE_STEPS`: the findings up to there, and the error that says so. Nothing else
-/// may then be asked of all its declarations.
+/// `None` if checking all of `file` takes at most `limits::FILE_STEPS`.
+///
+/// Otherwise, the findings up to the declaration that passed the limit, and an error that says so.
+/// Callers must then not run any query over all the file's declarations.
 #[salsa::tracked]
 pub fn past_ceiling<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>>> {
     let order = dependency_order(db, file);
@@ -39,7 +42,8 @@ pub fn past_ceiling<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>
             if spent <= limits::FILE_STEPS {
                 continue;
             }
-            let message = "This file uses large values or types too often, so checking stops here. Split the file.";
+            let message = "This file uses large values or types too often, so checking stops \
+                           here. Split the file.";
             (message, &order[..=position])
         };
         let mut findings = Vec::new();
@@ -60,7 +64,7 @@ pub fn past_ceiling<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>
     None
 }
 
-/// Keeping a computed value as a type.
+/// The cost of keeping a computed value in memory as a literal type.
 pub(super) fn value_cost(value: &Value) -> usize {
     builtins::footprint(value) / FOLDED_BYTES_PER_STEP
 }
@@ -130,7 +134,10 @@ impl<'db> Checker<'db> {
         if self.body.named_access(access).is_some() {
             return ty.total_cost(self.db);
         }
-        let picks_position = matches!(self.body[access], Expr::Index { index, .. } if matches!(self.body[index], Expr::Int(_)));
+        let picks_position = match self.body[access] {
+            Expr::Index { index, .. } => matches!(self.body[index], Expr::Int(_)),
+            _ => false,
+        };
         if picks_position && matches!(ty.kind(self.db), Kind::Tuple(_)) {
             return 0;
         }

@@ -1,4 +1,5 @@
-//! What a parameter file's `using` asks of the values that it inherits, and of what follows `with`.
+//! Checks for parameter files: the values that `extends` brings in, and the type of the settings in
+//! `using ... with { ... }`.
 
 use rustc_hash::FxHashSet;
 
@@ -9,8 +10,9 @@ use crate::interface::{linked_interface, parameter_values, using};
 use crate::types::{Flags, Kind, Object, Property, Rest, Tagged, Ty};
 
 impl<'db> Checker<'db> {
-    /// Checks each value that `extends` brings in against this file's template, which the base may not know.
-    pub(super) fn inherited_values(&mut self) {
+    /// Checks each value that `extends` brings in against this file's template, which the base may
+    /// not know.
+    pub(super) fn check_inherited_values(&mut self) {
         let (db, file) = (self.db, self.decl.file(self.db));
         let template = using(db, file).and_then(|using| linked_interface(db, using));
         let (Some(template), Some(path)) = (template, self.body.target) else {
@@ -59,6 +61,7 @@ pub(super) fn accepted_type<'db>(db: &'db dyn Db, param: &Property<'db>) -> Ty<'
     }
 }
 
+/// The type of the object after `using ... with`.
 pub(super) fn deployment_settings<'db>(db: &'db dyn Db) -> Ty<'db> {
     let one_of = |values: &[&str]| {
         Ty::union(
@@ -95,21 +98,13 @@ pub(super) fn deployment_settings<'db>(db: &'db dyn Db) -> Ty<'db> {
     ];
     let variant = |mode: &str, own: Vec<Property<'db>>| {
         let scope = required("scope", Ty::String).described("The id of the scope to deploy to.");
-        (
-            mode.into(),
-            object(
-                mode,
-                [
-                    vec![
-                        required("mode", one_of(&[mode])),
-                        scope,
-                        optional("name", Ty::String),
-                    ],
-                    own,
-                ]
-                .concat(),
-            ),
-        )
+        let mut properties = vec![
+            required("mode", one_of(&[mode])),
+            scope,
+            optional("name", Ty::String),
+        ];
+        properties.extend(own);
+        (mode.into(), object(mode, properties))
     };
     let variants = vec![variant("deployment", Vec::new()), variant("stack", stack)];
     Ty::new(

@@ -1,10 +1,14 @@
-//! From the type expressions of a declaration to types.
+//! Lowering a declaration's type expressions, such as `{ name: string }[]`, to types.
+//!
+//! A recursive type is lowered twice. `declared_type` lowers only its outermost level and defers
+//! the members, so it never needs its own result. `annotations` then lowers every member and
+//! reports the errors. `type_access` and `union_annotation` add further methods to `Lowering`.
 
 use rustc_hash::FxHashSet;
 use tricep_codes::{self as codes, Code};
 
 use super::constraints::{constrained, description};
-use super::deferred::Recipe;
+use super::deferred::DeferredSource;
 use super::{Flags, Kind, Object, Property, Rest, Tagged, Ty, json};
 use crate::budget::Budget;
 use crate::db::Db;
@@ -27,7 +31,8 @@ pub struct Annotations<'db> {
     pub(crate) budget: Budget,
 }
 
-/// The annotation with its decorators applied; `any` where there is none. For a function, what it returns.
+/// The annotation with its decorators applied; `any` where there is none. For a function, what it
+/// returns.
 #[salsa::tracked(returns(copy), cycle_result = circular)]
 pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     let body = decl.body(db);
@@ -46,9 +51,10 @@ pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     if cycle_error(db, decl).is_some() {
         return Ty::Error;
     }
-    let plain = match is_recursive(db, decl) {
-        true => Lowering::new(db, decl, true).lower(root, &body.decorators),
-        false => annotations(db, decl).ty(root),
+    let plain = if is_recursive(db, decl) {
+        Lowering::new(db, decl, true).lower(root, &body.decorators)
+    } else {
+        annotations(db, decl).ty(root)
     };
     let ty = constrained(db, body, &body.decorators, plain);
     let name = Some(decl.name(db).clone());
@@ -67,60 +73,23 @@ pub fn declared_type<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
     }
 }
 
-/// Looks into every member, so for a recursive type it comes after `declared_type`, not before.
+/// Lowers every type expression of `decl`. For a recursive type this calls `declared_type`, which
+/// therefore must not call this.
 #[salsa::tracked]
 pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
     let mut lowering = Lowering::new(db, decl, false);
     let body = lowering.body;
-    let params = body
-        .params
-        .iter()
-        .filter_map(|&param| body[param].annotation);
-    params.for_each(|ty| _ = lowering.lower(ty, &[]));
+    for &param in &body.params {
+        if let Some(annotation) = body[param].annotation {
+            lowering.lower(annotation, &[]);
+        }
+    }
     if let Some(root) = body.annotation {
         lowering.lower(root, &body.decorators);
     }
-    let unions = body.types.values().filter_map(|ty| {
-        if let TypeExpr::Union(members) = ty {
-            Some(members)
-        } else {
-            None
-        }
-    });
-    let listed: FxHashSet<&TypeId> = unions
-        .flatten()
-        .filter(|&&id| body[id] == TypeExpr::Null)
-        .collect();
-    for (id, _) in body
-        .types
-        .iter()
-        .filter(|&(id, ty)| *ty == TypeExpr::Null && !listed.contains(&id))
-    {
-        lowering.error(
-            codes::INVALID_TYPE,
-            id,
-            "`null` alone is not a type. Put `?` after the type that may be null.",
-        );
-    }
-    if decl.kind(db) == DeclKind::Type
-        && let Some(cycle_error) = cycle_error(db, decl)
-    {
-        lowering.report(cyclic_type(db, decl, cycle_error));
-    } else if decl.kind(db) == DeclKind::Type
-        && lowering.result.findings.is_empty()
-        && is_recursive(db, decl)
-    {
-        // What is left is a member defined by nothing but itself, as in `type a = { b: a.b }`.
-        let is_circular = |(id, ty): (TypeId, &TypeExpr)| {
-            ty.accessed().is_some_and(|base| {
-                lowering.result.ty(id) == Ty::Error
-                    && lowering.result.ty(base) != Ty::Error
-                    && !decl.header(db).is_broken
-            })
-        };
-        if body.types.iter().any(is_circular) {
-            lowering.report(cyclic_type(db, decl, &CycleError::Cycle(vec![decl])));
-        }
+    lowering.check_null_is_in_union();
+    if decl.kind(db) == DeclKind::Type {
+        lowering.check_not_cyclic();
     }
     let budget = lowering.budget;
     let mut result = lowering.result;
@@ -129,7 +98,7 @@ pub fn annotations<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Annotations<'db> {
 }
 
 /// The type that an exported `type` stands for.
-pub fn exported_type<'db>(db: &'db dyn Db, export: &Export<'db>) -> Ty<'db> {
+pub(crate) fn exported_type<'db>(db: &'db dyn Db, export: &Export<'db>) -> Ty<'db> {
     export.decl.map_or_else(
         || json::definition_named(db, export.file, &export.name),
         |decl| declared_type(db, decl),
@@ -137,7 +106,7 @@ pub fn exported_type<'db>(db: &'db dyn Db, export: &Export<'db>) -> Ty<'db> {
 }
 
 /// `REQUIRED`, unless the annotation ends in `?`. The type alone cannot say, since `any?` is `any`.
-pub fn presence(body: &Body, annotation: Option<TypeId>) -> Flags {
+pub(crate) fn presence(body: &Body, annotation: Option<TypeId>) -> Flags {
     if annotation.is_some_and(|ty| matches!(body[ty], TypeExpr::Nullable(_))) {
         Flags::empty()
     } else {
@@ -155,22 +124,23 @@ impl<'db> Annotations<'db> {
 pub(super) fn member_type<'db>(db: &'db dyn Db, decl: Decl<'db>, id: TypeId) -> Ty<'db> {
     let mut lowering = Lowering::new(db, decl, true);
     let member = lowering.body.type_members().find(|member| member.ty == id);
-    lowering.decorated(id, member.map_or(&[], |member| &member.decorators))
+    lowering.lower_decorated(id, member.map_or(&[], |member| &member.decorators))
 }
 
+/// The state of lowering the type expressions of one declaration.
 pub(super) struct Lowering<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) decl: Decl<'db>,
     pub(super) body: &'db Body,
     pub(super) bindings: &'db Bindings<'db>,
     /// Whether members are left for later, because they may lead back to this declaration.
-    defers: bool,
+    defers_members: bool,
     pub(super) budget: Budget,
     result: Annotations<'db>,
 }
 
 impl<'db> Lowering<'db> {
-    fn new(db: &'db dyn Db, decl: Decl<'db>, defers: bool) -> Self {
+    fn new(db: &'db dyn Db, decl: Decl<'db>, defers_members: bool) -> Self {
         let body = decl.body(db);
         let result = Annotations {
             types: vec![Ty::Error; body.types.len()],
@@ -181,18 +151,25 @@ impl<'db> Lowering<'db> {
             decl,
             body,
             bindings: bindings(db, decl),
-            defers,
+            defers_members,
             budget: Budget::default(),
             result,
         }
     }
 
-    /// Of `decorators`, only `@discriminator` matters here, because it decides what a union may hold.
+    /// Of `decorators`, only `@discriminator` matters here, because it decides what a union may
+    /// hold.
     pub(super) fn lower(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
         let ty = self.lower_unrecorded(id, decorators);
-        let is_borrowed =
+        // A type that is spelt out costs no more than its text. One that is named may be of any
+        // size.
+        let is_reference =
             matches!(self.body[id], TypeExpr::Name(_)) || self.body[id].accessed().is_some();
-        let cost = if is_borrowed { ty.own_cost(self.db) } else { 0 };
+        let cost = if is_reference {
+            ty.own_cost(self.db)
+        } else {
+            0
+        };
         let is_paid = self.budget.try_spend(cost);
         self.record(id, if is_paid { ty } else { Ty::Error })
     }
@@ -216,6 +193,44 @@ impl<'db> Lowering<'db> {
         self.result.findings.push(finding);
     }
 
+    fn check_null_is_in_union(&mut self) {
+        let body = self.body;
+        let mut in_union: FxHashSet<TypeId> = FxHashSet::default();
+        for ty in body.types.values() {
+            if let TypeExpr::Union(members) = ty {
+                in_union.extend(members.iter().filter(|&&id| body[id] == TypeExpr::Null));
+            }
+        }
+        for (id, ty) in body.types.iter() {
+            if *ty == TypeExpr::Null && !in_union.contains(&id) {
+                let message =
+                    "`null` alone is not a type. Put `?` after the type that may be null.";
+                self.error(codes::INVALID_TYPE, id, message);
+            }
+        }
+    }
+
+    /// Reports a `type` that refers to itself in a way that no finite value can satisfy.
+    fn check_not_cyclic(&mut self) {
+        let (db, decl) = (self.db, self.decl);
+        if let Some(cycle) = cycle_error(db, decl) {
+            return self.report(cyclic_type(db, decl, cycle));
+        }
+        if !self.result.findings.is_empty() || !is_recursive(db, decl) {
+            return;
+        }
+        // A member may still be defined by nothing but itself, as in `type a = { b: a.b }`. That
+        // shows as an access that has the error type although nothing was reported.
+        let is_circular = |(id, ty): (TypeId, &TypeExpr)| {
+            ty.accessed().is_some_and(|base| {
+                self.result.ty(id) == Ty::Error && self.result.ty(base) != Ty::Error
+            })
+        };
+        if self.body.types.iter().any(is_circular) && !decl.header(db).is_broken {
+            self.report(cyclic_type(db, decl, &CycleError::Cycle(vec![decl])));
+        }
+    }
+
     fn lower_unrecorded(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
         let db = self.db;
         match &self.body[id] {
@@ -229,31 +244,32 @@ impl<'db> Lowering<'db> {
                 id,
                 "A string in a type cannot contain `${...}`.",
             ),
-            TypeExpr::Name(name) => self.named(id, name),
+            TypeExpr::Name(name) => self.lower_name(id, name),
             TypeExpr::Member { .. }
             | TypeExpr::Rest(_)
             | TypeExpr::Items(_)
-            | TypeExpr::Index { .. } => self.access(id),
-            TypeExpr::Generic { .. } => match self.generic(id) {
+            | TypeExpr::Index { .. } => self.lower_access(id),
+            TypeExpr::Generic { .. } => match self.lower_generic(id) {
                 Ty::Error => Ty::Error,
                 body => {
-                    let message = "The whole body of a resource is not a type. Pick a part, such as `.properties`.";
+                    let message = "The whole body of a resource is not a type. Pick a part, such \
+                                   as `.properties`.";
                     self.error(codes::WHOLE_RESOURCE_AS_TYPE, id, message);
                     body
                 }
             },
-            TypeExpr::Resource(name) => self.resource(id, *name),
-            TypeExpr::Object(members) => self.object(members),
+            TypeExpr::Resource(name) => self.lower_resource(id, *name),
+            TypeExpr::Object(members) => self.lower_object(members),
             TypeExpr::Tuple(members) => Ty::new(
                 db,
                 Kind::Tuple(
                     members
                         .iter()
-                        .map(|it| self.member(it.ty, &it.decorators))
+                        .map(|it| self.lower_member(it.ty, &it.decorators))
                         .collect(),
                 ),
             ),
-            TypeExpr::Array(item) => Ty::array_of(db, self.item(*item)),
+            TypeExpr::Array(item) => Ty::array_of(db, self.lower_item(*item)),
             TypeExpr::Nullable(base) => self.lower(*base, decorators).or_null(db),
             TypeExpr::NonNull(base) => self.lower(*base, decorators).non_null(db),
             TypeExpr::Unary { op, operand } => match (op, self.lower(*operand, &[]).kind(db)) {
@@ -268,11 +284,11 @@ impl<'db> Lowering<'db> {
                     "In a type, `!` needs `true` or `false`, and `-` needs a number.",
                 ),
             },
-            TypeExpr::Union(members) => self.union(id, members, decorators, false),
+            TypeExpr::Union(members) => self.lower_union(id, members, decorators, false),
         }
     }
 
-    fn named(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
+    fn lower_name(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
         let db = self.db;
         let is_a_value = || format!("`{name}` is a value, but a type is needed here.");
         let is_a_namespace =
@@ -282,7 +298,7 @@ impl<'db> Lowering<'db> {
                 "sys" | "az" => self.error(codes::NAMESPACE_AS_TYPE, id, is_a_namespace()),
                 _ => self
                     .built_in(id, name)
-                    .unwrap_or_else(|| self.unknown(id, name)),
+                    .unwrap_or_else(|| self.report_unknown_type(id, name)),
             };
         };
         match target.kind(db) {
@@ -340,7 +356,7 @@ impl<'db> Lowering<'db> {
         })
     }
 
-    pub(super) fn unknown(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
+    pub(super) fn report_unknown_type(&mut self, id: TypeId, name: &Name) -> Ty<'db> {
         let (db, file) = (self.db, self.decl.file(self.db));
         let is_type =
             |decl: &Decl<'db>| matches!(decl.kind(db), DeclKind::Type | DeclKind::ImportedName);
@@ -368,11 +384,11 @@ impl<'db> Lowering<'db> {
         Ty::Error
     }
 
-    fn object(&mut self, members: &[TypeMember]) -> Ty<'db> {
+    fn lower_object(&mut self, members: &[TypeMember]) -> Ty<'db> {
         let mut properties: Vec<Property<'db>> = Vec::with_capacity(members.len());
         let mut rest = Rest::Unlisted;
         for member in members {
-            let ty = self.member(member.ty, &member.decorators);
+            let ty = self.lower_member(member.ty, &member.decorators);
             match &member.name {
                 Some(name) => properties.push(Property {
                     description: description(self.body, &member.decorators).cloned(),
@@ -386,29 +402,30 @@ impl<'db> Lowering<'db> {
     }
 
     /// Only the items of an array may mix types, as in `('a' | 1)[]`.
-    fn item(&mut self, id: TypeId) -> Ty<'db> {
+    fn lower_item(&mut self, id: TypeId) -> Ty<'db> {
         match &self.body[id] {
-            TypeExpr::Union(members) if !self.defers => {
-                let ty = self.union(id, members, &[], true);
+            TypeExpr::Union(members) if !self.defers_members => {
+                let ty = self.lower_union(id, members, &[], true);
                 self.record(id, ty)
             }
-            _ => self.member(id, &[]),
+            _ => self.lower_member(id, &[]),
         }
     }
 
-    fn member(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
-        if self.defers {
-            Ty::deferred(self.db, Recipe::Member(self.decl, id))
+    fn lower_member(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
+        if self.defers_members {
+            Ty::deferred(self.db, DeferredSource::Member(self.decl, id))
         } else {
-            self.decorated(id, decorators)
+            self.lower_decorated(id, decorators)
         }
     }
 
-    fn decorated(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
+    fn lower_decorated(&mut self, id: TypeId, decorators: &[ExprId]) -> Ty<'db> {
         constrained(self.db, self.body, decorators, self.lower(id, decorators))
     }
 }
 
+/// The result of `declared_type` if it ends up depending on itself.
 fn circular<'db>(_db: &'db dyn Db, _id: salsa::Id, _decl: Decl<'db>) -> Ty<'db> {
     Ty::Error
 }

@@ -1,4 +1,7 @@
-//! From the shapes of a catalog to types, one level at a time.
+//! Converting a catalog's types, one level at a time.
+//!
+//! The parts of a converted type are again `Ty::Catalog` handles, so only what a file looks into is
+//! ever converted. The result does not depend on any file, and is cached for the whole process.
 
 use std::sync::LazyLock;
 
@@ -9,7 +12,7 @@ use super::{Bounds, Flags, Kind, Object, Property, Rest, Tagged, Text, Ty};
 use crate::catalog::{self, CatalogType, PropertyFlags, Shape};
 use crate::hir::Name;
 
-/// Which of a catalog's flags hold, at every level of a type.
+/// How the read-only and write-only flags of a catalog apply, at every level of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum View {
     Resource,

@@ -1,4 +1,5 @@
-//! Enums, closed and open.
+//! Enums. `'a' | 'b'` is a closed one; `'a' | 'b' | string` is open, and only suggests its
+//! literals.
 
 use super::{Kind, Ty};
 use crate::db::Db;

@@ -1,4 +1,6 @@
-//! Literal types are the values known at compile time. This converts between the two.
+//! Converting between JSON values and literal types.
+//!
+//! A value that is known while compiling is represented as the type that has only that value.
 
 use serde_json::{Map, Value};
 
@@ -11,7 +13,8 @@ use crate::limits;
 const NODE_SIZE: usize = 16;
 
 impl<'db> Ty<'db> {
-    /// The one value of this type, unless it has several or that value exceeds `limits::VALUE_SIZE`.
+    /// The one value of this type, unless it has several or that value exceeds
+    /// `limits::VALUE_SIZE`.
     pub fn constant(self, db: &'db dyn Db) -> Option<Value> {
         self.constant_with_cost(db).0
     }
@@ -36,7 +39,7 @@ impl<'db> Ty<'db> {
         )
     }
 
-    pub fn of_value(db: &'db dyn Db, value: &Value) -> Ty<'db> {
+    pub(crate) fn of_value(db: &'db dyn Db, value: &Value) -> Ty<'db> {
         match value {
             Value::Null => Ty::Null,
             Value::Bool(value) => Ty::new(db, Kind::BoolLiteral(*value)),
@@ -53,10 +56,11 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// The type of what `json` or a `load*` function has read. Such data changes apart from the code that tests it,
-    /// so its arrays are not tuples, as in the official compiler.
-    pub fn of_data(db: &'db dyn Db, value: &Value) -> Ty<'db> {
+    /// The type of what `json` or a `load*` function has read. Such data changes apart from the
+    /// code that tests it, so its arrays are not tuples.
+    pub(crate) fn of_data(db: &'db dyn Db, value: &Value) -> Ty<'db> {
         match value {
+            // Official quirk: the items of loaded arrays lose their positions.
             Value::Array(items) => Ty::array_of(
                 db,
                 Ty::union(db, items.iter().map(|it| Ty::of_data(db, it))),
@@ -66,7 +70,8 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// Whether the type has just one value. An object type written with only literals counts as that object.
+    /// Whether the type has just one value. An object type written with only literals counts as
+    /// that object.
     pub fn is_literal(self, db: &'db dyn Db) -> bool {
         self.is_choice(db) || self.constant(db).is_some()
     }
@@ -89,27 +94,23 @@ impl<'db> Ty<'db> {
             Kind::Object(object)
                 if object.rest.ty().is_none() && !object.lenient && object.scope.is_none() =>
             {
-                let member = |property: &Property<'db>| {
-                    let is_present = property.flags.contains(Flags::REQUIRED);
-                    Some((
-                        property.name.to_string(),
-                        is_present.then(|| property.ty.constant_within(db, room, depth))??,
-                    ))
-                };
-                Value::Object(
-                    object
-                        .properties()
-                        .iter()
-                        .map(member)
-                        .collect::<Option<_>>()?,
-                )
+                let mut members = Map::new();
+                for property in object.properties() {
+                    if !property.flags.contains(Flags::REQUIRED) {
+                        return None;
+                    }
+                    let value = property.ty.constant_within(db, room, depth)?;
+                    members.insert(property.name.to_string(), value);
+                }
+                Value::Object(members)
             }
             _ => return None,
         })
     }
 }
 
-/// The value of an expression that is written with literals alone, as a decorator's arguments must be.
+/// The value of an expression that is written with literals alone, as a decorator's arguments must
+/// be.
 pub fn literal_value(body: &Body, expr: ExprId) -> Option<Value> {
     Some(match &body[expr] {
         Expr::Null => Value::Null,

@@ -1,4 +1,6 @@
-//! How decorators change the type that they stand on. Whether they are used rightly is `infer::decorators`' business.
+//! How decorators such as `@minLength` and `@allowed` change the type that they stand on.
+//!
+//! A misused decorator is reported by `infer::decorators`, not here.
 
 use serde_json::Value;
 
@@ -55,7 +57,8 @@ pub fn constrained<'db>(
 impl Constraints {
     fn from_decorators(body: &Body, decorators: &[ExprId]) -> Constraints {
         let mut constraints = Constraints::default();
-        // Of two with one name, the official checker goes by the first, though its template has the last.
+        // Official quirk: of two decorators with one name, checking goes by the first, though the
+        // template gets the last.
         for &decorator in decorators.iter().rev() {
             let Expr::Call(call) = &body[decorator] else {
                 continue;
@@ -94,11 +97,18 @@ impl Constraints {
         if ty.is_nullable(db) {
             return self.apply(db, ty.non_null(db)).or_null(db);
         }
-        let listed = if has_list { self.list(db, ty) } else { ty };
+        let listed = if has_list {
+            self.apply_values(db, ty)
+        } else {
+            ty
+        };
         if has_limit {
             Ty::union(
                 db,
-                listed.members(db).into_iter().map(|it| self.limit(db, it)),
+                listed
+                    .members(db)
+                    .into_iter()
+                    .map(|it| self.apply_limits(db, it)),
             )
         } else {
             listed
@@ -106,7 +116,7 @@ impl Constraints {
     }
 
     /// Applies `@allowed`, `@recommended` and `@openEnum`. On an array they describe the items.
-    fn list<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
+    fn apply_values<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
         let lists_arrays = self
             .allowed
             .as_ref()
@@ -118,7 +128,7 @@ impl Constraints {
         } = *ty.kind(db)
             && !lists_arrays
         {
-            let item = self.list_scalar(
+            let item = self.apply_values_to_scalar(
                 db,
                 if self.allowed.is_some() {
                     Ty::Any
@@ -135,10 +145,10 @@ impl Constraints {
                 },
             );
         }
-        self.list_scalar(db, ty)
+        self.apply_values_to_scalar(db, ty)
     }
 
-    fn list_scalar<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
+    fn apply_values_to_scalar<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
         let literals =
             |values: &[Value]| Ty::union(db, values.iter().map(|value| Ty::of_value(db, value)));
         if let Some(allowed) = self.allowed.as_deref().map(literals) {
@@ -158,7 +168,8 @@ impl Constraints {
         if !base.fits(db, ty.base(db).unwrap_or(ty)) {
             return ty;
         }
-        // The declared base keeps its constraints; the suggestions replace those of an aliased type.
+        // The declared base keeps its constraints; the suggestions replace those of an aliased
+        // type.
         let others = ty
             .members(db)
             .into_iter()
@@ -174,7 +185,8 @@ impl Constraints {
         Ty::union(db, members)
     }
 
-    fn limit<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
+    /// Applies the bounds, `@secure` and `@sealed` to a type that is not a union.
+    fn apply_limits<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
         let over = |new: Bounds, old: Bounds| Bounds {
             min: new.min.or(old.min),
             max: new.max.or(old.max),

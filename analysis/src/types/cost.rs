@@ -1,10 +1,14 @@
-//! What it costs to work with a type, in the steps of `budget`.
+//! What it costs to work with a type, in the steps of a `Budget`.
+//!
+//! A short file can build a huge type and use it many times, so work is priced by the size of the
+//! type. Small types are free, which keeps ordinary files far from any limit. `infer::spending`
+//! does the charging.
 
 use super::{Kind, Ty};
 use crate::db::Db;
 
 /// Up to this many members are free.
-pub(super) const NARROW: usize = 64;
+pub(super) const MAX_FREE_MEMBERS: usize = 64;
 /// Looking up a property in order to check it.
 const LOOKUP_STEPS: usize = 8;
 /// A copy of a property also stays in memory.
@@ -29,13 +33,14 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// One pass over its members and items at every level. It stops at objects, whose properties are paid for when
-    /// they are read.
+    /// One pass over its members and items at every level. It stops at objects, whose properties
+    /// are paid for when they are read.
     pub(crate) fn total_cost(self, db: &'db dyn Db) -> usize {
         self.contents(db).total_cost as usize
     }
 
-    /// Handing a value of this type to an operator or a function, which may list the properties of an object.
+    /// Handing a value of this type to an operator or a function, which may list the properties of
+    /// an object.
     pub(crate) fn use_cost(self, db: &'db dyn Db) -> usize {
         let ty = self.unhinted(db);
         let Ty::Interned(interned) = ty else {
@@ -48,7 +53,8 @@ impl<'db> Ty<'db> {
         ty.total_cost(db) + members_cost / LOOKUP_STEPS
     }
 
-    /// Finding out what is expected of the parts of a literal, where this type is expected of the whole.
+    /// Finding out what is expected of the parts of a literal, where this type is expected of the
+    /// whole.
     pub(crate) fn expectation_cost(self, db: &'db dyn Db) -> usize {
         let Ty::Interned(interned) = self else {
             return 0;
@@ -67,7 +73,7 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// Holding a value of this type against `target`, without the levels below.
+    /// Assigning a value of this type to `target`, without the levels below.
     pub(crate) fn assignment_cost(self, db: &'db dyn Db, target: Ty<'db>) -> usize {
         if *target.kind(db) == Kind::Any || target.lists(db, self) {
             return 1;
@@ -138,7 +144,7 @@ impl<'db> Kind<'db> {
             Kind::StringLiteral(text) => (text.len() / TEXT_BYTES_PER_STEP, 1),
             _ => (0, 0),
         };
-        if count > NARROW {
+        if count > MAX_FREE_MEMBERS {
             count * steps_each
         } else {
             0

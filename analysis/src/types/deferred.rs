@@ -1,4 +1,7 @@
-//! Types that are computed only when someone looks inside.
+//! Types that are computed only when something looks inside them.
+//!
+//! This lets a type contain itself, and saves narrowing the parts of a resource's body that nobody
+//! reads. *Forcing* a deferred type computes it, once.
 
 use super::{Kind, Property, Ty, annotation, json};
 use crate::db::{Db, with_gc_epoch};
@@ -7,11 +10,12 @@ use crate::hir::{Decl, Name, TypeId};
 
 #[salsa::interned(debug)]
 pub struct Deferred<'db> {
-    recipe: Recipe<'db>,
+    source: DeferredSource<'db>,
 }
 
+/// What a deferred type is computed from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
-pub enum Recipe<'db> {
+pub enum DeferredSource<'db> {
     /// The member of a recursive type that has this type expression.
     Member(Decl<'db>, TypeId),
     /// The schema that this `$ref` of an ARM template leads to.
@@ -23,7 +27,7 @@ pub enum Recipe<'db> {
 }
 
 impl<'db> Ty<'db> {
-    /// The same type, and never `Ty::Deferred`.
+    /// The same type, computed if it was deferred. Never `Ty::Deferred`.
     pub fn forced(self, db: &'db dyn Db) -> Ty<'db> {
         match self {
             Ty::Deferred(deferred) => force(db, deferred),
@@ -31,31 +35,32 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// What reading gives back, where `self` is declared and `written` is the type of the value in the source.
-    pub fn narrowed_by(self, db: &'db dyn Db, written: Ty<'db>) -> Ty<'db> {
+    /// This declared type, made more exact by the type of the value `written` for it. After `name:
+    /// 'a'` in a resource, reading its `name` gives `'a'` and not just `string`.
+    pub(crate) fn narrowed_by(self, db: &'db dyn Db, written: Ty<'db>) -> Ty<'db> {
         Ty::deferred(
             db,
-            Recipe::Narrowed {
+            DeferredSource::Narrowed {
                 declared: self,
                 written,
             },
         )
     }
 
-    pub(super) fn deferred(db: &'db dyn Db, recipe: Recipe<'db>) -> Ty<'db> {
-        Ty::Deferred(Deferred::new(with_gc_epoch(db), recipe))
+    pub(super) fn deferred(db: &'db dyn Db, source: DeferredSource<'db>) -> Ty<'db> {
+        Ty::Deferred(Deferred::new(with_gc_epoch(db), source))
     }
 }
 
 #[salsa::tracked(returns(copy), cycle_result = circular)]
 fn force<'db>(db: &'db dyn Db, deferred: Deferred<'db>) -> Ty<'db> {
-    let ty = match deferred.recipe(db) {
-        Recipe::Member(decl, member) => annotation::member_type(db, *decl, *member),
-        Recipe::Definition(file, pointer) => json::definition(db, *file, pointer),
-        Recipe::Schema(file, text) => {
+    let ty = match deferred.source(db) {
+        DeferredSource::Member(decl, member) => annotation::member_type(db, *decl, *member),
+        DeferredSource::Definition(file, pointer) => json::definition(db, *file, pointer),
+        DeferredSource::Schema(file, text) => {
             serde_json::from_str(text).map_or(Ty::Any, |it| json::json_type(db, *file, &it))
         }
-        Recipe::Narrowed { declared, written } => narrow(db, *declared, *written),
+        DeferredSource::Narrowed { declared, written } => narrow(db, *declared, *written),
     };
     ty.forced(db)
 }

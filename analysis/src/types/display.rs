@@ -1,4 +1,6 @@
-//! Types as text, in Bicep's own syntax where it has one, and always of bounded length.
+//! Printing types, in Bicep's own syntax where it has one.
+//!
+//! The text is always of bounded length, since a type may be huge or contain itself.
 
 use std::fmt::{Display, Write};
 
@@ -86,43 +88,43 @@ impl<'db> Printer<'db> {
     fn ty(&mut self, ty: Ty<'db>, depth: usize, arrays: usize) {
         let db = self.db;
         match ty.kind(db) {
-            Kind::Any => self.put("any"),
-            Kind::Error => self.put("unknown"),
-            Kind::Never => self.put("never"),
-            Kind::Null => self.put("null"),
-            Kind::Bool { .. } => self.put("bool"),
-            Kind::Int { .. } => self.put("int"),
-            Kind::String(_) => self.put("string"),
-            Kind::IntLiteral(_) if self.hides_values => self.put("***"),
-            Kind::StringLiteral(_) if self.hides_values => self.put("'***'"),
-            Kind::BoolLiteral(value) => self.put(value),
-            Kind::IntLiteral(value) => self.put(value),
+            Kind::Any => self.write("any"),
+            Kind::Error => self.write("unknown"),
+            Kind::Never => self.write("never"),
+            Kind::Null => self.write("null"),
+            Kind::Bool { .. } => self.write("bool"),
+            Kind::Int { .. } => self.write("int"),
+            Kind::String(_) => self.write("string"),
+            Kind::IntLiteral(_) if self.hides_values => self.write("***"),
+            Kind::StringLiteral(_) if self.hides_values => self.write("'***'"),
+            Kind::BoolLiteral(value) => self.write(value),
+            Kind::IntLiteral(value) => self.write(value),
             Kind::StringLiteral(text) => match text.char_indices().nth(80) {
-                Some((cut, _)) => self.put(quote(&format!("{}...", &text[..cut]))),
-                None => self.put(quote(text)),
+                Some((cut, _)) => self.write(quote(&format!("{}...", &text[..cut]))),
+                None => self.write(quote(text)),
             },
             Kind::Array { item, .. } if arrays == 0 || *item.kind(db) == Kind::Any => {
-                self.put("array")
+                self.write("array")
             }
             Kind::Array { item, .. } => {
                 let is_grouped = matches!(item.kind(db), Kind::Union(_));
-                self.put(if is_grouped { "(" } else { "" });
+                self.write(if is_grouped { "(" } else { "" });
                 self.ty(*item, depth, arrays - 1);
-                self.put(if is_grouped { ")[]" } else { "[]" });
+                self.write(if is_grouped { ")[]" } else { "[]" });
             }
-            Kind::Tuple(items) if depth == 0 && !items.is_empty() => self.put("array"),
+            Kind::Tuple(items) if depth == 0 && !items.is_empty() => self.write("array"),
             Kind::Tuple(items) => {
-                self.put("[");
-                self.each(items, ", ", |printer, &item| {
+                self.write("[");
+                self.write_separated(items, ", ", |printer, &item| {
                     printer.ty(item, depth - 1, arrays)
                 });
-                self.put("]");
+                self.write("]");
             }
             Kind::Object(object) => self.object(object, depth, arrays),
             Kind::Tagged(tagged) => match &tagged.name {
-                Some(name) => self.put(name),
-                None => self.each(&tagged.variants, " | ", |printer, (name, _)| {
-                    printer.put(format_args!("{{ {}: {}, ... }}", tagged.tag, quote(name)));
+                Some(name) => self.write(name),
+                None => self.write_separated(&tagged.variants, " | ", |printer, (name, _)| {
+                    printer.write(format_args!("{{ {}: {}, ... }}", tagged.tag, quote(name)));
                 }),
             },
             Kind::Union(members) => {
@@ -134,43 +136,43 @@ impl<'db> Printer<'db> {
                     members.iter().copied().partition(is_tail);
                 tail.sort_by_key(|ty| (*ty == Ty::Null, ty.base(db) == Some(Ty::Int)));
                 tail.dedup_by_key(|ty| ty.base(db));
-                self.each(&listed, " | ", |printer, &member| {
+                self.write_separated(&listed, " | ", |printer, &member| {
                     printer.ty(member, depth, arrays)
                 });
-                self.put(if listed.is_empty() || tail.is_empty() {
+                self.write(if listed.is_empty() || tail.is_empty() {
                     ""
                 } else {
                     " | "
                 });
-                self.each(&tail, " | ", |printer, &member| {
+                self.write_separated(&tail, " | ", |printer, &member| {
                     printer.ty(member, depth, arrays)
                 });
             }
-            Kind::Resource(resource) => self.put(resource),
-            Kind::Module(_) => self.put("module"),
+            Kind::Resource(resource) => self.write(resource),
+            Kind::Module(_) => self.write("module"),
             Kind::Lambda { arity, returns } => {
-                self.put(format_args!("({}) => ", vec!["_"; *arity].join(", ")));
+                self.write(format_args!("({}) => ", vec!["_"; *arity].join(", ")));
                 self.ty(*returns, depth, arrays);
             }
-            Kind::Namespace(Namespace::Sys) => self.put("sys"),
-            Kind::Namespace(Namespace::Az) => self.put("az"),
-            Kind::Namespace(Namespace::This(_)) => self.put("this"),
+            Kind::Namespace(Namespace::Sys) => self.write("sys"),
+            Kind::Namespace(Namespace::Az) => self.write("az"),
+            Kind::Namespace(Namespace::This(_)) => self.write("this"),
             Kind::Namespace(Namespace::Imports(_) | Namespace::Extension(_)) => {
-                self.put("namespace")
+                self.write("namespace")
             }
-            Kind::Handle(Handle::Scope) => self.put("scope | resource"),
-            Kind::Handle(Handle::Dependency) => self.put("resource | module"),
-            Kind::Handle(Handle::Parent(name)) => self.put(name),
+            Kind::Handle(Handle::Scope) => self.write("scope | resource"),
+            Kind::Handle(Handle::Dependency) => self.write("resource | module"),
+            Kind::Handle(Handle::Parent(name)) => self.write(name),
         }
     }
 
     fn object(&mut self, object: &Object<'db>, depth: usize, arrays: usize) {
         let rest = object.rest.ty().filter(|rest| *rest != Ty::Any);
         match (&object.name, object.properties()) {
-            (Some(name), _) => return self.put(name),
-            (None, []) if object.rest == Rest::Closed => return self.put("{}"),
+            (Some(name), _) => return self.write(name),
+            (None, []) if object.rest == Rest::Closed => return self.write("{}"),
             (None, properties) if depth == 0 || (properties.is_empty() && rest.is_none()) => {
-                return self.put("object");
+                return self.write("object");
             }
             _ => {}
         }
@@ -182,25 +184,30 @@ impl<'db> Printer<'db> {
             .chain(rest.map(|rest| ("*".to_owned(), rest)))
             .take(self.width + 1)
             .collect();
-        self.put("{ ");
-        self.each(&members, ", ", |printer, (key, ty)| {
-            printer.put(format_args!("{key}: "));
+        self.write("{ ");
+        self.write_separated(&members, ", ", |printer, (key, ty)| {
+            printer.write(format_args!("{key}: "));
             printer.ty(*ty, depth - 1, arrays);
         });
-        self.put(" }");
+        self.write(" }");
     }
 
-    fn each<T>(&mut self, items: &[T], separator: &str, mut print: impl FnMut(&mut Self, &T)) {
+    fn write_separated<T>(
+        &mut self,
+        items: &[T],
+        separator: &str,
+        mut print: impl FnMut(&mut Self, &T),
+    ) {
         for (position, item) in items.iter().enumerate() {
-            self.put(if position == 0 { "" } else { separator });
+            self.write(if position == 0 { "" } else { separator });
             if position == self.width || self.text.len() > 100 * self.width {
-                return self.put("...");
+                return self.write("...");
             }
             print(self, item);
         }
     }
 
-    fn put(&mut self, part: impl Display) {
+    fn write(&mut self, part: impl Display) {
         _ = write!(self.text, "{part}");
     }
 }

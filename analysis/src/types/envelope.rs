@@ -1,4 +1,8 @@
-//! The members that Resource Manager allows around `properties` on any resource.
+//! The *envelope* of a resource: the members that Resource Manager allows beside `properties` on
+//! any resource, such as `location`, `tags` and `sku`.
+//!
+//! They make up the body of a resource without types, and fill in for those that a provider's type
+//! leaves out.
 
 use super::{Flags, Object, Property, Rest, Ty};
 use crate::db::Db;

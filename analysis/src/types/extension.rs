@@ -1,4 +1,6 @@
-//! The namespaces that a file's `extension` declarations bring, and the implicit ones.
+//! The extensions that a file uses, whether declared or implicit like `az` and `sys`.
+//!
+//! Each brings a namespace, and may bring resource types and take a configuration.
 
 use tricep_codes as codes;
 
@@ -19,6 +21,7 @@ pub struct Extension<'db> {
     pub provider: Result<Provider, PathFault>,
 }
 
+/// Where an extension's resource types come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Provider {
     Sys,
@@ -26,7 +29,8 @@ pub enum Provider {
     /// Built in. It takes any type, since a cluster can define its own.
     Kubernetes,
     Package(&'static Catalog),
-    /// A package that could not be downloaded or read. Its declaration has the error, and its resources are open.
+    /// A package that could not be downloaded or read. Its declaration has the error, and its
+    /// resources are open.
     Unloaded,
 }
 
@@ -43,7 +47,7 @@ pub fn extensions<'db>(db: &'db dyn Db, file: File) -> Vec<Extension<'db>> {
         .map(String::as_str)
         .chain(["sys"])
     {
-        let provider = named(db, file, name);
+        let provider = provider_named(db, file, name);
         if !all
             .iter()
             .any(|other| other.name == name || other.provider == provider)
@@ -69,8 +73,9 @@ impl<'db> Extension<'db> {
         }
     }
 
-    /// What a caller or a parameter file may pass. The settings that the declaration has are defaults.
-    pub fn configuration_to_pass(&self, db: &'db dyn Db) -> Option<Ty<'db>> {
+    /// What a caller or a parameter file may pass. The settings that the declaration has are
+    /// defaults.
+    pub(crate) fn configuration_to_pass(&self, db: &'db dyn Db) -> Option<Ty<'db>> {
         let decl = self.decl?;
         let whole = self.provider.as_ref().ok()?.configuration(db)?;
         let body = decl.body(db);
@@ -145,15 +150,19 @@ impl Provider {
 
 impl<'db> Ty<'db> {
     /// Whether an empty object would lack something.
-    pub fn needs_properties(self, db: &'db dyn Db) -> bool {
+    pub(crate) fn needs_properties(self, db: &'db dyn Db) -> bool {
         let is_needed =
             |object: &&Object<'db>| object.properties().iter().any(|it| it.is_required(db));
         self.objects(db).iter().any(is_needed)
     }
 
-    /// A configuration in which these properties may be left out. A tagged one is no longer checked, since its tag
-    /// may be among them.
-    pub fn with_optional(self, db: &'db dyn Db, is_optional: impl Fn(&str) -> bool) -> Ty<'db> {
+    /// A configuration in which these properties may be left out. A tagged one is no longer
+    /// checked, since its tag may be among them.
+    pub(crate) fn with_optional(
+        self,
+        db: &'db dyn Db,
+        is_optional: impl Fn(&str) -> bool,
+    ) -> Ty<'db> {
         let Some(object) = self.as_object(db) else {
             return self.as_hint(db);
         };
@@ -173,8 +182,8 @@ fn declared_extension<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Extension
             code: codes::INTERPOLATED_EXTENSION,
             message: "An extension's reference cannot contain `${...}`.".into(),
         }),
-        (Some(Expr::Str(reference)), _) => package(db, file, reference),
-        (_, Some(name)) => named(db, file, name),
+        (Some(Expr::Str(reference)), _) => load_package(db, file, reference),
+        (_, Some(name)) => provider_named(db, file, name),
         _ => return None,
     };
     let name = match (decl.name(db), &provider) {
@@ -196,13 +205,13 @@ fn declared_extension<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Extension
     })
 }
 
-fn named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
+fn provider_named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
     let alias = config(db, file)
         .extensions
         .get(name)
         .filter(|alias| !alias.reference.starts_with("builtin:"));
     match (alias, name) {
-        (Some(alias), _) => package(db, alias.declared_in.unwrap_or(file), &alias.reference),
+        (Some(alias), _) => load_package(db, alias.declared_in.unwrap_or(file), &alias.reference),
         (None, "sys") => Ok(Provider::Sys),
         (None, "az") => Ok(Provider::Az),
         (None, "kubernetes") => Ok(Provider::Kubernetes),
@@ -222,7 +231,7 @@ fn named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
     }
 }
 
-fn package(db: &dyn Db, from: File, reference: &str) -> Result<Provider, PathFault> {
+fn load_package(db: &dyn Db, from: File, reference: &str) -> Result<Provider, PathFault> {
     let types = catalog::extension(db, locate(db, from, reference, Purpose::Extension)?);
     let fault = |reason: String| PathFault {
         code: codes::INVALID_EXTENSION_PACKAGE,

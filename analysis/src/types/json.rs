@@ -1,10 +1,11 @@
-//! From the schemas of an ARM template to types.
+//! Converting the schemas of an ARM template to types, for a JSON file that is used as a module or
+//! imported from.
 
 use serde_json::{Value, json};
 use tricep_codes as codes;
 
 use super::constraints::Constraints;
-use super::deferred::Recipe;
+use super::deferred::DeferredSource;
 use super::resource::{ResourceFault, resource_type_named};
 use super::{Bounds, Flags, Kind, Object, Property, Rest, Tagged, Ty, View};
 use crate::db::Db;
@@ -14,46 +15,28 @@ use crate::hir::Name;
 use crate::template::{SUGGESTIONS_KEY, entry, field, metadata, split_reference, template};
 
 /// The type of a parameter, an output or any schema inside one. What cannot be understood is `any`.
-pub fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
-    let number = |name: &str| {
-        field(schema, name).and_then(|it| it.as_i64().or_else(|| it.as_str()?.parse().ok()))
-    };
-    let values = |list: Option<&Value>| {
-        list?
-            .as_array()
-            .filter(|values| !values.is_empty())
-            .cloned()
-    };
+pub(crate) fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
     let name = field(schema, "type")
         .and_then(Value::as_str)
         .unwrap_or_default()
         .to_ascii_lowercase();
-    let constraints = Constraints {
-        length: Bounds {
-            min: number("minLength"),
-            max: number("maxLength"),
-        },
-        range: Bounds {
-            min: number("minValue"),
-            max: number("maxValue"),
-        },
-        secure: name.starts_with("secure"),
-        allowed: values(field(schema, "allowedValues")),
-        recommended: values(metadata(schema, SUGGESTIONS_KEY)),
-        ..Constraints::default()
-    };
+    let constraints = schema_constraints(schema, &name);
     let plain = match (
         field(schema, "$ref").and_then(Value::as_str),
         resource_derived(db, file, schema),
     ) {
-        (Some(reference), _) => Ty::deferred(db, Recipe::Definition(file, reference.into())),
+        (Some(reference), _) => {
+            Ty::deferred(db, DeferredSource::Definition(file, reference.into()))
+        }
         (None, Some(derived)) => derived,
         (None, None) => match name.strip_prefix("secure").unwrap_or(&name) {
             "string" => passed_resource(db, file, schema).unwrap_or(Ty::String),
             "int" => Ty::Int,
             "bool" => Ty::Bool,
-            "array" => array(db, file, schema),
-            "object" => tagged(db, file, schema).unwrap_or_else(|| object(db, file, schema)),
+            "array" => array_type(db, file, schema),
+            "object" => {
+                tagged_type(db, file, schema).unwrap_or_else(|| object_type(db, file, schema))
+            }
             _ => Ty::Any,
         },
     };
@@ -66,9 +49,37 @@ pub fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
     }
 }
 
-/// Warnings for the resource types that a template's parameters derive their types from, and that we don't know.
+/// `type_name` is the `type` of the schema, in lower case.
+fn schema_constraints(schema: &Value, type_name: &str) -> Constraints {
+    let number = |name: &str| {
+        field(schema, name).and_then(|it| it.as_i64().or_else(|| it.as_str()?.parse().ok()))
+    };
+    let values = |list: Option<&Value>| {
+        list?
+            .as_array()
+            .filter(|values| !values.is_empty())
+            .cloned()
+    };
+    Constraints {
+        length: Bounds {
+            min: number("minLength"),
+            max: number("maxLength"),
+        },
+        range: Bounds {
+            min: number("minValue"),
+            max: number("maxValue"),
+        },
+        secure: type_name.starts_with("secure"),
+        allowed: values(field(schema, "allowedValues")),
+        recommended: values(metadata(schema, SUGGESTIONS_KEY)),
+        ..Constraints::default()
+    }
+}
+
+/// Warnings for the resource types that a template's parameters derive their types from, and that
+/// we don't know.
 #[salsa::tracked(returns(deref))]
-pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
+pub(crate) fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
     let Ok(template) = template(db, file) else {
         return Vec::new();
     };
@@ -80,28 +91,23 @@ pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
     let mut names: indexmap::IndexSet<&str> = indexmap::IndexSet::new();
     let mut seen: rustc_hash::FxHashSet<&str> = rustc_hash::FxHashSet::default();
     while let Some(schema) = pending.pop() {
-        names.extend(derivation(schema).map(|(name, ..)| name));
-        let reference = field(schema, "$ref").and_then(Value::as_str);
-        pending.extend(
-            reference
-                .filter(|it| seen.insert(it))
-                .and_then(|it| template.referred(it)),
-        );
-        pending.extend(
-            ["items", "additionalProperties"]
-                .into_iter()
-                .filter_map(|key| field(schema, key)),
-        );
-        let members = [
-            field(schema, "properties"),
-            field(schema, "discriminator").and_then(|it| field(it, "mapping")),
-        ];
-        pending.extend(
-            members
-                .into_iter()
-                .filter_map(|it| it?.as_object())
-                .flat_map(|it| it.values()),
-        );
+        if let Some((name, ..)) = derivation(schema) {
+            names.insert(name);
+        }
+        if let Some(reference) = field(schema, "$ref").and_then(Value::as_str)
+            && seen.insert(reference)
+        {
+            pending.extend(template.referred(reference));
+        }
+        pending.extend(field(schema, "items"));
+        pending.extend(field(schema, "additionalProperties"));
+        let properties = field(schema, "properties");
+        let variants = field(schema, "discriminator").and_then(|it| field(it, "mapping"));
+        for members in [properties, variants] {
+            if let Some(Value::Object(members)) = members {
+                pending.extend(members.values());
+            }
+        }
     }
     let fault = |name: &str| match resource_type_named(db, file, name) {
         Ok(resource) => resource.lack_of_types(db),
@@ -113,7 +119,12 @@ pub fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
     names.into_iter().filter_map(fault).collect()
 }
 
-pub fn json_property<'db>(file: File, name: &str, schema: &Value, ty: Ty<'db>) -> Property<'db> {
+pub(crate) fn json_property<'db>(
+    file: File,
+    name: &str,
+    schema: &Value,
+    ty: Ty<'db>,
+) -> Property<'db> {
     let has_default = field(schema, "defaultValue").is_some_and(|it| !it.is_null());
     let is_optional = has_default || field(schema, "nullable") == Some(&Value::Bool(true));
     let mut flags = if is_optional {
@@ -145,7 +156,7 @@ pub(super) fn definition_named<'db>(db: &'db dyn Db, file: File, name: &str) -> 
         .replace('%', "%25");
     Ty::deferred(
         db,
-        Recipe::Definition(file, format!("#/definitions/{step}").into()),
+        DeferredSource::Definition(file, format!("#/definitions/{step}").into()),
     )
     .forced(db)
 }
@@ -177,12 +188,13 @@ pub(super) fn definition<'db>(db: &'db dyn Db, file: File, reference: &str) -> T
     }
 }
 
-/// A member that refers to a definition is left for later, since it may lead back to the one that it is in.
-fn member<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
+/// A member that refers to a definition is left for later, since it may lead back to the one that
+/// it is in.
+fn member_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
     match field(schema, "$ref") {
         Some(_) => Ty::deferred(
             db,
-            Recipe::Schema(file, without_description(schema).to_string().into()),
+            DeferredSource::Schema(file, without_description(schema).to_string().into()),
         ),
         None => json_type(db, file, schema),
     }
@@ -196,41 +208,46 @@ fn without_description(schema: &Value) -> Value {
     schema
 }
 
-fn array<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
+fn array_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
     match (
         field(schema, "prefixItems").and_then(Value::as_array),
         field(schema, "items"),
     ) {
         (Some(items), _) => Ty::new(
             db,
-            Kind::Tuple(items.iter().map(|item| member(db, file, item)).collect()),
+            Kind::Tuple(
+                items
+                    .iter()
+                    .map(|item| member_type(db, file, item))
+                    .collect(),
+            ),
         ),
-        (None, Some(item @ Value::Object(_))) => Ty::array_of(db, member(db, file, item)),
+        (None, Some(item @ Value::Object(_))) => Ty::array_of(db, member_type(db, file, item)),
         _ => Ty::Array,
     }
 }
 
-fn object<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
+fn object_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
     let listed = field(schema, "properties").and_then(Value::as_object);
     let property = |(name, schema): (&String, &Value)| {
-        json_property(file, name, schema, member(db, file, schema))
+        json_property(file, name, schema, member_type(db, file, schema))
     };
     let rest = match field(schema, "additionalProperties") {
         Some(Value::Bool(false)) => Rest::Closed,
-        Some(rest @ Value::Object(_)) => Rest::Typed(member(db, file, rest)),
+        Some(rest @ Value::Object(_)) => Rest::Typed(member_type(db, file, rest)),
         None if listed.is_some_and(|listed| !listed.is_empty()) => Rest::Unlisted,
         _ => Rest::Typed(Ty::Any),
     };
     Object::new(listed.into_iter().flatten().map(property).collect(), rest).intern(db)
 }
 
-fn tagged<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {
+fn tagged_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<Ty<'db>> {
     let discriminator = field(schema, "discriminator")?;
     let tag = Name::new(field(discriminator, "propertyName")?.as_str()?);
     let mapping = field(discriminator, "mapping")?.as_object()?;
     let variant = |name: &str, schema: &Value| match with_tag(db, file, schema, &tag, name) {
-        Some(whole) => Ty::deferred(db, Recipe::Schema(file, whole.to_string().into())),
-        None => member(db, file, schema),
+        Some(whole) => Ty::deferred(db, DeferredSource::Schema(file, whole.to_string().into())),
+        None => member_type(db, file, schema),
     };
     let variants = mapping
         .iter()
@@ -278,7 +295,8 @@ fn passed_resource<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<T
     Some(Ty::new(db, Kind::Resource(Box::new(resource))))
 }
 
-/// Reads back `resourceInput<'type@version'>.a[*].b`, which a template records as `type@version#properties/a/items/...`.
+/// Reads back `resourceInput<'type@version'>.a[*].b`, which a template records as
+/// `type@version#properties/a/items/...`.
 fn derivation(schema: &Value) -> Option<(&str, &str, View)> {
     let note = metadata(schema, "__bicep_resource_derived_type!")?;
     let source = note.as_str().or_else(|| field(note, "source")?.as_str())?;

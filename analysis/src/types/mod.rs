@@ -1,6 +1,54 @@
-//! Types: what they are, where they come from, how they relate, and how they are shown.
+//! Types: how they are represented, where they come from, and how they relate.
+//!
+//! Everything that can describe a value is turned into the one type [`Ty`]: annotations and their
+//! decorators ([`declared_type`]), Azure's catalog of resource types ([`resource_of`]), the schemas
+//! of ARM templates, the signatures of built-in functions, and constants. This module never infers
+//! the type of an expression. [`crate::infer`] does, on top of it.
+//!
+//! # The main types
+//!
+//! - [`Ty`] is a small `Copy` handle, cheap to compare and hash.
+//! - [`Kind`] is the structure behind the handle. Get it with [`Ty::kind`] and match on it.
+//! - [`Object`] and [`Property`] describe objects; [`Tagged`] is a discriminated union of them.
+//!
+//! A literal such as `'a'` or `3` is a type with one value. That is how constants are known while
+//! compiling, and an enum is just a union of literals.
+//!
+//! # Hinted, loose and lenient
+//!
+//! Three different things relax checking.
+//!
+//! - A *hinted* type ([`Ty::Hinted`]) is `any`, with a note of what the value probably is. We use
+//!   it where the official compiler infers `any` and we know better. Checking sees `any`;
+//!   completion and hover see the note.
+//! - A *loose* type belongs to a **value** that comes from a parameter or the environment. A loose
+//!   `string` is accepted for `'a' | 'b'` without any report, since the caller may well pass `'a'`.
+//! - A *lenient* type ([`Ty::is_lenient`]) is a **target** described by a resource provider. Such
+//!   descriptions are often inexact, so a mismatch is reported as a warning instead of an error.
+//!
+//! # How one annotation travels
+//!
+//! For `@minLength(3) param name string?`, [`annotations`] lowers each type expression, giving
+//! `string | null`, and collects errors. [`declared_type`] applies the decorators, which bounds the
+//! string's length. `infer::type_of` then makes it loose, as the value of a parameter.
+//!
+//! # What must stay true
+//!
+//! - Build types with [`Ty::new`] and [`Ty::union`]. They pick one handle for one structure, and
+//!   keep unions flat and free of duplicates.
+//! - `==` compares handles. A `string` from the catalog, or a deferred one, is not `Ty::String`. To
+//!   ask what a type is, use [`Ty::kind`], [`Ty::base`] or [`Ty::fits`].
+//! - A type may contain itself, or be exponentially large when written out. A walk over one needs a
+//!   visited set, a depth limit or a budget.
+//!
+//! # Why it is built this way
+//!
+//! Azure's types are huge and a file touches little of them, so [`Ty::Catalog`] points into the
+//! catalog and is decoded a level at a time. An interned value cannot contain itself, so recursive
+//! types go through [`Ty::Deferred`], which is computed on first use. [`Ty::kind`] hides both.
 
 mod annotation;
+mod bounds;
 mod catalog;
 mod choices;
 mod constant;
@@ -15,37 +63,43 @@ mod object;
 mod relate;
 mod resource;
 mod resource_body;
+mod secure;
 mod spec;
 mod type_access;
 mod union;
 mod union_annotation;
 
-pub use self::annotation::{Annotations, annotations, declared_type, exported_type, presence};
+pub use self::annotation::{Annotations, annotations, declared_type};
+pub(crate) use self::annotation::{exported_type, presence};
+pub use self::bounds::Bounds;
 pub use self::catalog::View;
 pub use self::choices::Choices;
 pub use self::constant::literal_value;
 pub use self::constraints::{constrained, description};
-use self::cost::{Contents, NARROW};
+use self::cost::{Contents, MAX_FREE_MEMBERS};
 pub use self::deferred::Deferred;
 pub use self::display::{Detail, list};
 pub use self::extension::{Extension, Provider, extensions};
-pub use self::json::{json_property, json_type, unknown_resource_types};
+pub(crate) use self::json::{json_property, json_type, unknown_resource_types};
 pub use self::object::{Flags, OUTPUTS, Object, Property, Rest, Tagged};
 pub use self::resource::{
     Resource, ResourceFault, azure_resource, resource_of, resource_type_named,
 };
-pub use self::resource_body::{depends_on, scope_property};
-pub use self::type_access::missing_member;
+pub use self::resource_body::depends_on;
+pub(crate) use self::resource_body::scope_property;
+pub(crate) use self::type_access::missing_member;
 use crate::catalog::CatalogType;
 use crate::db::{Db, with_gc_epoch};
 use crate::hir::{Decl, Name};
 
-/// A handle to a type. Match on `kind` to look inside; the plain variants only spare a lookup.
+/// A handle to a type. Match on `kind` to look inside. The variants from `Any` to `Object` are
+/// shortcuts for the commonest types, which need no interning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub enum Ty<'db> {
     Any,
-    /// A fault has been reported, so nothing more is said about this value.
+    /// An error has been reported for this value. It fits everything, so that no more follow.
     Error,
+    /// The type without values, such as that of an item of `[]`.
     Never,
     Null,
     Bool,
@@ -53,12 +107,14 @@ pub enum Ty<'db> {
     String,
     Array,
     Object,
+    /// Any other type that is built from a `Kind`.
     Interned(Interned<'db>),
-    /// Decoded when it is looked into, one level at a time.
+    /// A type of a resource provider. It is decoded on demand, one level at a time.
     Catalog(CatalogType, View),
-    /// Computed when it is looked into, which is how a type can contain itself.
+    /// Computed on demand, which is how a type can contain itself.
     Deferred(Deferred<'db>),
-    /// `any` to the checker, which must not be stricter than the official one. The editor uses the hint.
+    /// `any` to the checker, which must not be stricter than the official one. The editor uses the
+    /// hint.
     Hinted(Hint<'db>),
 }
 
@@ -75,7 +131,7 @@ pub struct Interned<'db> {
     contents: Contents,
 }
 
-/// A *loose* value comes straight from a parameter or the environment. It is accepted where only some literals are allowed.
+/// The structure of a type. The module's overview defines `loose`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub enum Kind<'db> {
     Any,
@@ -103,30 +159,25 @@ pub enum Kind<'db> {
     /// Two or more distinct members in the author's order, none of them a union.
     Union(Box<[Ty<'db>]>),
     Resource(Box<Resource<'db>>),
-    /// With the object that reading the module gives.
+    /// A module, with the object type of its properties, such as `outputs`.
     Module(Ty<'db>),
     Lambda {
         arity: usize,
         returns: Ty<'db>,
     },
     Namespace(Namespace<'db>),
-    /// Only ever expected, by the properties that take a resource itself rather than a value.
+    /// What `scope`, `parent` and `dependsOn` require: a resource itself and not a value. No
+    /// expression has this type.
     Handle(Handle),
 }
 
+/// What is known of a string that is not a literal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Text {
     pub length: Bounds,
     pub pattern: Option<Name>,
     pub loose: bool,
     pub secure: bool,
-}
-
-/// Inclusive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Bounds {
-    pub min: Option<i64>,
-    pub max: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
@@ -141,6 +192,7 @@ pub enum Namespace<'db> {
     Extension(Option<Decl<'db>>),
 }
 
+/// What a property that refers to a resource accepts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Handle {
     Scope,
@@ -204,7 +256,7 @@ impl<'db> Ty<'db> {
         Ty::new(db, Kind::StringLiteral(text.into()))
     }
 
-    pub fn secure_string(db: &'db dyn Db) -> Ty<'db> {
+    pub(crate) fn secure_string(db: &'db dyn Db) -> Ty<'db> {
         Ty::new(
             db,
             Kind::String(Text {
@@ -215,7 +267,7 @@ impl<'db> Ty<'db> {
     }
 
     /// `any`, remembering that the value is probably of this type.
-    pub fn as_hint(self, db: &'db dyn Db) -> Ty<'db> {
+    pub(crate) fn as_hint(self, db: &'db dyn Db) -> Ty<'db> {
         if *self.kind(db) == Kind::Any {
             self
         } else {
@@ -231,7 +283,7 @@ impl<'db> Ty<'db> {
         }
     }
 
-    pub fn string_of_length(db: &'db dyn Db, length: Bounds) -> Ty<'db> {
+    pub(crate) fn string_of_length(db: &'db dyn Db, length: Bounds) -> Ty<'db> {
         Ty::new(
             db,
             Kind::String(Text {
@@ -241,7 +293,7 @@ impl<'db> Ty<'db> {
         )
     }
 
-    pub fn int_in(db: &'db dyn Db, range: Bounds) -> Ty<'db> {
+    pub(crate) fn int_in(db: &'db dyn Db, range: Bounds) -> Ty<'db> {
         Ty::new(db, Kind::Int { range })
     }
 
@@ -258,12 +310,11 @@ impl<'db> Ty<'db> {
 
     /// The type of any item, if every member is an array.
     pub fn item(self, db: &'db dyn Db) -> Option<Ty<'db>> {
+        if let Ty::Hinted(hint) = self {
+            let item = hint.ty(db).item(db);
+            return Some(item.map_or(Ty::Any, |item| item.as_hint(db)));
+        }
         match self.kind(db) {
-            _ if self != self.unhinted(db) => Some(
-                self.unhinted(db)
-                    .item(db)
-                    .map_or(Ty::Any, |item| item.as_hint(db)),
-            ),
             Kind::Any | Kind::Error | Kind::Never => Some(self),
             Kind::Array { item, .. } => Some(item.forced(db)),
             Kind::Tuple(items) => Some(Ty::union(db, items.iter().copied())),
@@ -326,47 +377,25 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// Whether the value itself is marked `@secure()`, or as sensitive by Azure.
-    pub fn is_secure(self, db: &'db dyn Db) -> bool {
-        match self.kind(db) {
-            Kind::Union(members) => {
-                self.may_hold_secrets(db) && members.iter().any(|member| member.is_secure(db))
-            }
-            kind => kind.is_marked_secure(),
-        }
-    }
-
-    /// Whether a secure value can lie anywhere inside. Types from the catalog count only at the top.
-    pub fn holds_secrets(self, db: &'db dyn Db) -> bool {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut pending = vec![self];
-        while let Some(ty) = pending.pop() {
-            if ty.is_secure(db) {
-                return true;
-            }
-            if !matches!(ty, Ty::Catalog(..)) && ty.may_hold_secrets(db) && seen.insert(ty) {
-                ty.kind(db).for_each_part(|part| pending.push(part));
-            }
-        }
-        false
-    }
-
-    /// Whether a value that does not fit is only worth a warning, because Azure's own types are often inexact.
+    /// Whether a value that does not fit is only worth a warning, because Azure's own types are
+    /// often inexact.
     pub fn is_lenient(self, db: &'db dyn Db) -> bool {
-        matches!(self.forced(db), Ty::Catalog(..))
-            || match self.kind(db) {
-                Kind::Object(object) => object.lenient,
-                Kind::Union(members) => members.iter().any(|member| member.is_lenient(db)),
-                _ => false,
-            }
+        if matches!(self.forced(db), Ty::Catalog(..)) {
+            return true;
+        }
+        match self.kind(db) {
+            Kind::Object(object) => object.lenient,
+            Kind::Union(members) => members.iter().any(|member| member.is_lenient(db)),
+            _ => false,
+        }
     }
 
-    pub fn is_loose_string(self, db: &'db dyn Db) -> bool {
+    pub(crate) fn is_loose_string(self, db: &'db dyn Db) -> bool {
         matches!(self.kind(db), Kind::String(Text { loose: true, .. }))
     }
 
-    /// The same type as the value of a parameter. See `Kind`.
-    pub fn loosened(self, db: &'db dyn Db) -> Ty<'db> {
+    /// This type made loose, as the value of a parameter is. See the module's overview.
+    pub(crate) fn loosened(self, db: &'db dyn Db) -> Ty<'db> {
         match self.kind(db) {
             _ if matches!(self.forced(db), Ty::Catalog(..)) => self,
             Kind::Bool { .. } => Ty::new(db, Kind::Bool { loose: true }),
@@ -392,15 +421,7 @@ impl<'db> Ty<'db> {
 }
 
 impl<'db> Kind<'db> {
-    fn is_marked_secure(&self) -> bool {
-        match self {
-            Kind::String(Text { secure, .. }) | Kind::Object(Object { secure, .. }) => *secure,
-            Kind::Tagged(tagged) => tagged.secure,
-            _ => false,
-        }
-    }
-
-    /// The types of its items, members, properties or variants.
+    /// Visits the types of its items, members, properties or variants.
     fn for_each_part(&self, mut visit: impl FnMut(Ty<'db>)) {
         match self {
             Kind::Array { item, .. } => visit(*item),
@@ -417,46 +438,6 @@ impl<'db> Kind<'db> {
                 .for_each(|&(_, variant)| visit(variant)),
             _ => {}
         }
-    }
-}
-
-impl Bounds {
-    pub const NONE: Bounds = Bounds {
-        min: None,
-        max: None,
-    };
-
-    pub fn exactly(value: i64) -> Bounds {
-        Bounds {
-            min: Some(value),
-            max: Some(value),
-        }
-    }
-
-    /// The bounds of a value that lies in either.
-    pub fn span(self, other: Bounds) -> Bounds {
-        Bounds {
-            min: self.min.zip(other.min).map(|(left, right)| left.min(right)),
-            max: self.max.zip(other.max).map(|(left, right)| left.max(right)),
-        }
-    }
-
-    /// The length of two strings or arrays joined.
-    pub fn joined(self, other: Bounds) -> Bounds {
-        Bounds {
-            min: self
-                .min
-                .or(other.min)
-                .map(|_| self.min.unwrap_or(0).saturating_add(other.min.unwrap_or(0))),
-            max: self
-                .max
-                .zip(other.max)
-                .and_then(|(left, right)| left.checked_add(right)),
-        }
-    }
-
-    pub fn contains(self, value: i64) -> bool {
-        self.min.is_none_or(|min| min <= value) && self.max.is_none_or(|max| value <= max)
     }
 }
 

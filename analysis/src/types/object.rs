@@ -1,4 +1,4 @@
-//! Object types, their properties, and tagged unions of them.
+//! Object types, their properties, and tagged (discriminated) unions of them.
 
 use super::{Kind, Ty};
 use crate::db::Db;
@@ -9,13 +9,16 @@ use crate::resolve::TargetScope;
 /// The name of the object that holds a module's outputs.
 pub const OUTPUTS: &str = "outputs";
 
+/// Up to this many properties, a scan finds one faster than a binary search.
+const MAX_UNINDEXED_PROPERTIES: usize = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub struct Object<'db> {
     /// What messages call it.
     pub name: Option<Name>,
     pub rest: Rest<'db>,
     pub secure: bool,
-    /// See `Ty::is_lenient`.
+    /// Whether a provider described it, so that mismatches are warnings. See `Ty::is_lenient`.
     pub lenient: bool,
     /// Set on what `resourceGroup()` and its kin return, which can also stand for a scope.
     pub scope: Option<TargetScope>,
@@ -27,9 +30,12 @@ pub struct Object<'db> {
 /// What an object allows besides its named properties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub enum Rest<'db> {
+    /// Nothing else.
     Closed,
-    /// A declared type that is neither sealed nor has a `*` entry: others are accepted with a warning.
+    /// A declared type that is neither sealed nor has a `*` entry: others are accepted with a
+    /// warning.
     Unlisted,
+    /// Any other name, with a value of this type.
     Typed(Ty<'db>),
 }
 
@@ -45,7 +51,7 @@ pub struct Property<'db> {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
-        /// Unless its type is nullable: ask `Property::is_required`.
+        /// It must be given, unless its type is nullable: ask `Property::is_required`.
         const REQUIRED = 1;
         const READ_ONLY = 1 << 1;
         const WRITE_ONLY = 1 << 2;
@@ -63,9 +69,11 @@ bitflags::bitflags! {
         const NOT_WHEN_EXISTING = 1 << 8;
         /// Probably there, as in the result of `union`. For the editor only.
         const HINT = 1 << 9;
-        /// A parameter or output that is declared secure. With `@allowed`, its type is only the list.
+        /// A parameter or output that is declared secure. With `@allowed`, its type is only the
+        /// list.
         const SECURE = 1 << 10;
-        /// A field of `identity`, `sku` or their like as Resource Manager defines them, which allows no others.
+        /// A field of `identity`, `sku` or their like, as `envelope` defines them. Such an object
+        /// allows no other fields.
         const IN_ENVELOPE = 1 << 11;
     }
 }
@@ -84,7 +92,7 @@ pub struct Tagged<'db> {
 
 impl<'db> Object<'db> {
     /// The type `object`.
-    pub const OPEN: Object<'db> = Object {
+    pub(super) const OPEN: Object<'db> = Object {
         name: None,
         rest: Rest::Typed(Ty::Any),
         secure: false,
@@ -104,7 +112,7 @@ impl<'db> Object<'db> {
 
     /// A copy that differs only in its properties.
     pub fn with_properties(&self, properties: Vec<Property<'db>>) -> Object<'db> {
-        let mut by_name: Vec<u32> = if properties.len() > 32 {
+        let mut by_name: Vec<u32> = if properties.len() > MAX_UNINDEXED_PROPERTIES {
             (0..properties.len() as u32).collect()
         } else {
             Vec::new()
@@ -201,13 +209,13 @@ impl<'db> Tagged<'db> {
         self.variants
             .iter()
             .find(|(name, _)| **name == *tag)
-            .map(|&(_, variant)| self.completed(db, variant))
+            .map(|&(_, variant)| self.with_common_properties(db, variant))
     }
 
     pub fn whole_variants(&self, db: &'db dyn Db) -> impl Iterator<Item = Ty<'db>> {
         self.variants
             .iter()
-            .map(move |&(_, variant)| self.completed(db, variant))
+            .map(move |&(_, variant)| self.with_common_properties(db, variant))
     }
 
     /// The tag as a property that accepts the value of any variant.
@@ -230,7 +238,7 @@ impl<'db> Tagged<'db> {
         }
     }
 
-    fn completed(&self, db: &'db dyn Db, variant: Ty<'db>) -> Ty<'db> {
+    fn with_common_properties(&self, db: &'db dyn Db, variant: Ty<'db>) -> Ty<'db> {
         let Some(object) = variant.as_object(db).filter(|_| !self.common.is_empty()) else {
             return variant;
         };

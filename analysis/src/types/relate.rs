@@ -1,10 +1,17 @@
-//! Whether one type fits another at all. Properties, lengths and ranges are `infer::assign`'s business.
+//! Whether a value of one type is the right kind of thing for another.
+//!
+//! This test is shallow and reports nothing, so it is cheap enough for choosing an overload.
+//! `infer::assign` checks properties, items, lengths and ranges.
 
 use super::{Handle, Kind, Text, Ty};
 use crate::db::Db;
 
+/// Up to this many members, comparing two unions pair by pair is fast enough.
+const MAX_SMALL_UNION: usize = 16;
+
 impl<'db> Ty<'db> {
-    /// Whether a value of this type has the form that `target` asks for. Any object fits any object type.
+    /// Whether a value of this type has the form that `target` asks for. Any object fits any object
+    /// type.
     pub fn fits(self, db: &'db dyn Db, target: Ty<'db>) -> bool {
         self == target || fits(db, self, target)
     }
@@ -13,23 +20,8 @@ impl<'db> Ty<'db> {
 fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
     match (source.kind(db), target.kind(db)) {
         (Kind::Any | Kind::Error | Kind::Never, _) | (_, Kind::Any | Kind::Error) => true,
-        (Kind::Union(members), Kind::Union(wanted)) if members.len() > 16 => {
-            #[expect(
-                clippy::mutable_key_type,
-                reason = "a catalog is hashed by its address, not by its caches"
-            )]
-            let listed: rustc_hash::FxHashSet<&Kind<'db>> =
-                wanted.iter().map(|ty| ty.kind(db)).collect();
-            let broad: Vec<Ty<'db>> = wanted
-                .iter()
-                .copied()
-                .filter(|it| !it.is_choice(db))
-                .collect();
-            members.iter().all(|&member| {
-                listed.contains(member.kind(db))
-                    || broad.iter().any(|&it| member.fits(db, it))
-                    || (!member.is_choice(db) && member.fits(db, target))
-            })
+        (Kind::Union(members), Kind::Union(wanted)) if members.len() > MAX_SMALL_UNION => {
+            large_union_fits(db, members, target, wanted)
         }
         (Kind::Union(members), _) => members.iter().all(|member| member.fits(db, target)),
         (Kind::Bool { .. }, Kind::Union(wanted)) if covers_bool(db, wanted) => true,
@@ -81,5 +73,30 @@ fn covers_bool<'db>(db: &'db dyn Db, members: &[Ty<'db>]) -> bool {
         members
             .iter()
             .any(|member| member.as_bool(db) == Some(value))
+    })
+}
+
+/// Whether all `members` fit the union `target`, whose members are `wanted`. Literals are looked up
+/// in a set, so that comparing two long enums is not quadratic.
+fn large_union_fits<'db>(
+    db: &'db dyn Db,
+    members: &[Ty<'db>],
+    target: Ty<'db>,
+    wanted: &[Ty<'db>],
+) -> bool {
+    #[expect(
+        clippy::mutable_key_type,
+        reason = "a catalog is hashed by its address, not by its caches"
+    )]
+    let listed: rustc_hash::FxHashSet<&Kind<'db>> = wanted.iter().map(|ty| ty.kind(db)).collect();
+    let broad: Vec<Ty<'db>> = wanted
+        .iter()
+        .copied()
+        .filter(|it| !it.is_choice(db))
+        .collect();
+    members.iter().all(|&member| {
+        listed.contains(member.kind(db))
+            || broad.iter().any(|&it| member.fits(db, it))
+            || (!member.is_choice(db) && member.fits(db, target))
     })
 }

@@ -1,4 +1,7 @@
-//! From a resource's type string to its type.
+//! Resolving a resource's type string, such as `'Microsoft.Web/sites@2024-04-01'`.
+//!
+//! This finds the extension that owns the type and its entry in that extension's catalog. A
+//! well-formed Azure type that the catalog lacks is still usable, with a warning.
 
 use std::fmt;
 
@@ -32,7 +35,8 @@ pub struct ResourceFault {
     pub message: String,
 }
 
-/// The type of a `resource` declaration, from its header alone. There is no fault where the parser has reported one.
+/// The type of a `resource` declaration. It needs no inference. `Err(None)` means that the parser
+/// has already reported the error.
 #[salsa::tracked]
 pub fn resource_of<'db>(
     db: &'db dyn Db,
@@ -61,14 +65,16 @@ pub fn resource_of<'db>(
         Some(parent) => nested_type(db, parent, written)?,
         None => written.to_string(),
     };
-    Ok(find(db, decl.file(db), &text, placement)?)
+    Ok(resolve_type_string(db, decl.file(db), &text, placement)?)
 }
 
 /// The type of `decl`, if it is one of Azure's own resources and not an extension's.
 pub fn azure_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'db Resource<'db>> {
-    (decl.kind(db) == DeclKind::Resource)
-        .then(|| resource_of(db, decl).as_ref().ok())?
-        .filter(|it| it.is_azure())
+    if decl.kind(db) != DeclKind::Resource {
+        return None;
+    }
+    let resource = resource_of(db, decl).as_ref().ok()?;
+    resource.is_azure().then_some(resource)
 }
 
 /// The type that `text`, of the form `type@version` or `extension:type@version`, names in `file`.
@@ -77,7 +83,7 @@ pub fn resource_type_named<'db>(
     file: File,
     text: &str,
 ) -> Result<Resource<'db>, ResourceFault> {
-    find(db, file, text, Placement::default())
+    resolve_type_string(db, file, text, Placement::default())
 }
 
 impl<'db> Resource<'db> {
@@ -92,7 +98,7 @@ impl<'db> Resource<'db> {
     }
 
     /// The body just as the provider describes it.
-    pub fn declared_body(&self, view: View) -> Ty<'db> {
+    pub(crate) fn declared_body(&self, view: View) -> Ty<'db> {
         self.catalog
             .map_or(Ty::Any, |it| Ty::Catalog(it.body(), view))
     }
@@ -103,7 +109,7 @@ impl<'db> Resource<'db> {
     }
 
     /// The warning for a type that cannot be checked.
-    pub fn lack_of_types(&self, db: &dyn Db) -> Option<ResourceFault> {
+    pub(crate) fn lack_of_types(&self, db: &dyn Db) -> Option<ResourceFault> {
         if self.catalog.is_some() || self.provider == Provider::Unloaded {
             return None;
         }
@@ -112,7 +118,8 @@ impl<'db> Resource<'db> {
                 .skip(2)
                 .any(|segment| segment.eq_ignore_ascii_case("providers"))
         }) {
-            let message = "A type with `/providers/` in it cannot be checked. Use the last type alone, with `scope`.";
+            let message = "A type with `/providers/` in it cannot be checked. Use the last type \
+                           alone, with `scope`.";
             return Some(fault(codes::PROVIDERS_IN_TYPE, message));
         }
         let versions: Vec<&str> = self
@@ -147,7 +154,8 @@ impl fmt::Display for Resource<'_> {
     }
 }
 
-/// See `Placement::qualified_name`. A query of its own, so that most edits of the body leave `resource_of` alone.
+/// See `Placement::qualified_name`. A query of its own, so that most edits of the body leave
+/// `resource_of` alone.
 #[salsa::tracked(returns(as_deref))]
 fn qualified_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<String> {
     let body = decl.body(db);
@@ -156,11 +164,14 @@ fn qualified_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<String> {
         Some(Expr::Interpolation { segments, .. }) => segments.last()?,
         _ => "",
     };
-    body.field("parent")
-        .is_none()
-        .then(|| ending.rsplit_once('/').unwrap_or_default().1.to_owned())
+    if body.field("parent").is_some() {
+        return None;
+    }
+    let (_, last_segment) = ending.rsplit_once('/').unwrap_or_default();
+    Some(last_segment.to_owned())
 }
 
+/// The full type string of a resource that is declared inside `parent` with the type `written`.
 fn nested_type<'db>(
     db: &'db dyn Db,
     parent: Decl<'db>,
@@ -184,7 +195,8 @@ fn nested_type<'db>(
         usable_extensions(db, parent_file, Some(alias))?;
     }
     if !is_segment(segment) || (written.contains('@') && !is_segment(version)) {
-        let message = "A nested resource names only the last segment of its type, as in `'subnets'` or `'subnets@2024-05-01'`.";
+        let message = "A nested resource names only the last segment of its type, as in \
+                       `'subnets'` or `'subnets@2024-05-01'`.";
         return Err(fault(codes::INVALID_NESTED_TYPE, message));
     }
     let colon = if parent.extension.is_empty() { "" } else { ":" };
@@ -195,18 +207,12 @@ fn nested_type<'db>(
     ))
 }
 
-fn find<'db>(
+fn resolve_type_string<'db>(
     db: &'db dyn Db,
     file: File,
     text: &str,
     placement: Placement<'_>,
 ) -> Result<Resource<'db>, ResourceFault> {
-    let malformed = || {
-        fault(
-            codes::INVALID_RESOURCE_TYPE,
-            "A resource type looks like `'Microsoft.Storage/storageAccounts@2025-01-01'`.",
-        )
-    };
     let (alias, qualified) = text
         .split_once(':')
         .map_or((None, text), |(alias, rest)| (Some(alias), rest));
@@ -223,7 +229,7 @@ fn find<'db>(
         .as_bytes()
         .get(..4)
         .is_some_and(|year| year.iter().all(u8::is_ascii_digit));
-    let typed = |provider: Provider| {
+    let catalog_entry = |provider: Provider| {
         let catalog = provider.catalog(db)?;
         let fallback = || {
             catalog
@@ -233,46 +239,58 @@ fn find<'db>(
         };
         catalog.resource(name, version).or_else(fallback)
     };
-    let may_own = |provider: Provider| match provider {
+    let accepts_untyped = |provider: Provider| match provider {
         Provider::Az => is_azure_version(version),
         Provider::Kubernetes => true,
         Provider::Unloaded => !is_azure_like || alias.is_some(),
         Provider::Package(_) | Provider::Sys => false,
     };
-    let unowned = || match version {
-        "" => malformed(),
-        _ => fault(
-            codes::INVALID_RESOURCE_TYPE,
-            "An Azure type's version is a date, such as `2025-01-01` or `2025-01-01-preview`, and no `extension` here has this type.",
-        ),
-    };
+
+    // An extension that has types for it wins. Otherwise it goes to one that takes unknown types.
     let known = candidates
         .iter()
-        .find(|(_, provider)| typed(*provider).is_some());
-    let owners = || candidates.iter().filter(|(_, it)| may_own(*it));
+        .find(|(_, provider)| catalog_entry(*provider).is_some());
+    let owners = || candidates.iter().filter(|(_, it)| accepts_untyped(*it));
     if known.is_none()
         && owners().any(|(_, it)| *it == Provider::Az)
         && owners().any(|(_, it)| *it == Provider::Kubernetes)
     {
         let message = format!(
-            "There are no types for `{text}`, so it may be Azure's or Kubernetes'. Write `az:` or the extension's name before it."
+            "There are no types for `{text}`, so it may be Azure's or Kubernetes'. Write `az:` or \
+             the extension's name before it."
         );
         return Err(fault(codes::AMBIGUOUS_RESOURCE_TYPE, message));
     }
-    let &(extension, provider) = known.or_else(|| owners().next()).ok_or_else(unowned)?;
-    let (name, version, catalog) = (name.into(), version.into(), typed(provider));
+    let Some(&(extension, provider)) = known.or_else(|| owners().next()) else {
+        return Err(unowned(version));
+    };
     let resource = Resource {
-        name,
-        version,
+        name: name.into(),
+        version: version.into(),
         provider,
         extension: extension.name.clone(),
-        catalog,
+        catalog: catalog_entry(provider),
         body: Ty::Any,
     };
     Ok(Resource {
         body: resource_body(db, &resource, placement, View::Resource),
         ..resource
     })
+}
+
+fn malformed() -> ResourceFault {
+    let message = "A resource type looks like `'Microsoft.Storage/storageAccounts@2025-01-01'`.";
+    fault(codes::INVALID_RESOURCE_TYPE, message)
+}
+
+/// The error for a type that no extension has or would accept.
+fn unowned(version: &str) -> ResourceFault {
+    if version.is_empty() {
+        return malformed();
+    }
+    let message = "An Azure type's version is a date, such as `2025-01-01` or \
+                   `2025-01-01-preview`, and no `extension` here has this type.";
+    fault(codes::INVALID_RESOURCE_TYPE, message)
 }
 
 /// A date, perhaps with one of the suffixes that Azure uses.

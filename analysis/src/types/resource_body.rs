@@ -1,21 +1,26 @@
-//! What the language adds to the body that a provider describes.
+//! The type of a resource's body: what its provider describes, plus what the language adds, such as
+//! `dependsOn`, `parent` and `scope`.
 
 use super::{Flags, Handle, Kind, Object, Property, Resource, Rest, Tagged, Ty, View, envelope};
 use crate::catalog::Scopes;
 use crate::db::Db;
 use crate::template::DEPLOYMENT_TYPE;
 
+/// How a resource is declared, as far as that changes the type of its body.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Placement<'a> {
     pub(super) is_existing: bool,
     pub(super) is_nested: bool,
-    /// Set where no parent is given, so that a child's name holds its ancestors' too. What is written after the last `/`.
+    /// `Some` if the resource has no parent in the file, so that a child's `name` must include its
+    /// ancestors', as in `'site/web'`. It holds the text after the last `/`, if that is known.
     pub(super) qualified_name: Option<&'a str>,
 }
 
+/// The flags of `name`, `id`, `type` and `apiVersion`.
 const IDENTITY: Flags = Flags::SYSTEM
     .union(Flags::SET_AT_START)
     .union(Flags::KNOWN_AT_START);
+/// The flags of a property that takes a resource itself. See `Handle`.
 const HANDLE: Flags = Flags::SYSTEM.union(Flags::WRITE_ONLY);
 
 pub(super) fn resource_body<'db>(
@@ -25,13 +30,13 @@ pub(super) fn resource_body<'db>(
     view: View,
 ) -> Ty<'db> {
     match resource.declared_body(view).kind(db) {
-        Kind::Object(object) => completed(db, resource, placement, object),
+        Kind::Object(object) => with_language_properties(db, resource, placement, object),
         Kind::Tagged(tagged)
             if tagged.tag == "name"
                 && placement.qualified_name.is_some()
                 && resource.parent_name().is_some() =>
         {
-            completed(
+            with_language_properties(
                 db,
                 resource,
                 placement,
@@ -39,40 +44,19 @@ pub(super) fn resource_body<'db>(
             )
         }
         Kind::Tagged(tagged) if placement.is_existing && tagged.tag != "name" => {
-            // An `existing` resource cannot say which variant it is.
-            let own = tagged
-                .variants
-                .iter()
-                .filter_map(|(_, it)| it.as_object(db))
-                .flat_map(|it| it.properties());
-            let mut properties = tagged.common.clone();
-            for property in own {
-                if !properties.iter().any(|other| other.name == property.name) {
-                    let ty = if property.name == tagged.tag {
-                        tagged.tag_property(db).ty
-                    } else {
-                        property.ty
-                    };
-                    properties.push(Property {
-                        ty: ty.as_hint(db),
-                        ..property.clone()
-                    });
-                }
-            }
-            let mut common = Object::new(properties, Rest::Typed(Ty::Any));
-            common.lenient = true;
-            completed(db, resource, placement, &common)
+            let common = merged_variants(db, tagged);
+            with_language_properties(db, resource, placement, &common)
         }
         Kind::Tagged(tagged) => {
-            let whole = tagged
-                .whole_variants(db)
-                .map(|it| Some(completed(db, resource, placement, it.as_object(db)?)));
-            let variants = tagged
-                .variants
-                .iter()
-                .zip(whole)
-                .filter_map(|((tag, _), it)| Some((tag.clone(), it?)))
-                .collect();
+            let mut variants = Vec::new();
+            for ((tag, _), variant) in tagged.variants.iter().zip(tagged.whole_variants(db)) {
+                if let Some(object) = variant.as_object(db) {
+                    variants.push((
+                        tag.clone(),
+                        with_language_properties(db, resource, placement, object),
+                    ));
+                }
+            }
             Ty::new(
                 db,
                 Kind::Tagged(Tagged {
@@ -83,9 +67,38 @@ pub(super) fn resource_body<'db>(
                 }),
             )
         }
-        _ if resource.is_azure() => completed(db, resource, placement, &untyped(db, resource)),
-        _ => completed(db, resource, placement, &Object::OPEN),
+        _ if resource.is_azure() => {
+            with_language_properties(db, resource, placement, &untyped(db, resource))
+        }
+        _ => with_language_properties(db, resource, placement, &Object::OPEN),
     }
+}
+
+/// One object for all variants, since an `existing` resource cannot say which it is. What only some
+/// variants have is a hint.
+fn merged_variants<'db>(db: &'db dyn Db, tagged: &Tagged<'db>) -> Object<'db> {
+    let own = tagged
+        .variants
+        .iter()
+        .filter_map(|(_, it)| it.as_object(db))
+        .flat_map(|it| it.properties());
+    let mut properties = tagged.common.clone();
+    for property in own {
+        if !properties.iter().any(|other| other.name == property.name) {
+            let ty = if property.name == tagged.tag {
+                tagged.tag_property(db).ty
+            } else {
+                property.ty
+            };
+            properties.push(Property {
+                ty: ty.as_hint(db),
+                ..property.clone()
+            });
+        }
+    }
+    let mut common = Object::new(properties, Rest::Typed(Ty::Any));
+    common.lenient = true;
+    common
 }
 
 pub fn depends_on<'db>(db: &'db dyn Db) -> Property<'db> {
@@ -99,20 +112,14 @@ pub fn depends_on<'db>(db: &'db dyn Db) -> Property<'db> {
     )
 }
 
-pub fn scope_property<'db>(db: &'db dyn Db, is_required: bool) -> Property<'db> {
-    let flags = HANDLE
-        | Flags::SET_AT_START
-        | Flags::IDENTIFIER
-        | if is_required {
-            Flags::REQUIRED
-        } else {
-            Flags::empty()
-        };
+pub(crate) fn scope_property<'db>(db: &'db dyn Db, is_required: bool) -> Property<'db> {
+    let mut flags = HANDLE | Flags::SET_AT_START | Flags::IDENTIFIER;
+    flags.set(Flags::REQUIRED, is_required);
     Property::new("scope", Ty::new(db, Kind::Handle(Handle::Scope)), flags)
         .described("Where it lives, if that is not the scope of this file.")
 }
 
-fn completed<'db>(
+fn with_language_properties<'db>(
     db: &'db dyn Db,
     resource: &Resource<'db>,
     placement: Placement<'_>,
@@ -123,7 +130,24 @@ fn completed<'db>(
     if resource.is_azure() {
         add_azure_properties(db, resource, placement, &mut properties);
     }
-    for property in properties.iter_mut().filter(|_| placement.is_existing) {
+    if placement.is_existing {
+        restrict_to_identifiers(db, resource, &mut properties);
+    }
+    properties.push(depends_on(db));
+    let mut body = object
+        .with_properties(properties)
+        .named(resource.name.clone());
+    body.lenient = true;
+    body.intern(db)
+}
+
+/// An `existing` resource is only looked up, so only what identifies it may be set.
+fn restrict_to_identifiers<'db>(
+    db: &'db dyn Db,
+    resource: &Resource<'db>,
+    properties: &mut [Property<'db>],
+) {
+    for property in properties {
         if property.flags.contains(Flags::READ_ONLY) {
             continue;
         }
@@ -135,16 +159,11 @@ fn completed<'db>(
             property.flags |= Flags::NOT_WHEN_EXISTING;
         }
     }
-    properties.push(depends_on(db));
-    let mut body = object
-        .with_properties(properties)
-        .named(resource.name.clone());
-    body.lenient = true;
-    body.intern(db)
 }
 
-/// An extension may identify a resource by parts of an object, as Kubernetes does by `metadata.name`. This is `ty` for
-/// an `existing` resource, whose other parts can only be read; `None` if no part identifies it.
+/// An extension may identify a resource by parts of an object, as Kubernetes does by
+/// `metadata.name`. This is `ty` for an `existing` resource, whose other parts can only be read;
+/// `None` if no part identifies it.
 fn identifiers_only<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Option<Ty<'db>> {
     // The types of Kubernetes mark them only as needed at the start.
     let identifies = |property: &Property<'db>| {
@@ -236,13 +255,15 @@ fn add_azure_properties<'db>(
     }
 }
 
-/// The official compiler picks no variant by a name that holds the parent's too. The editor still can.
+/// The body of a child resource whose `name` is the tag of its type, but also holds the parent's
+/// name. The likely variant is kept as a hint.
 fn unchecked_variant<'db>(
     db: &'db dyn Db,
     resource: &Resource<'db>,
     tagged: &Tagged<'db>,
     name: Option<&str>,
 ) -> Object<'db> {
+    // Official quirk: such a name picks no variant, so `properties` is not checked.
     let likely = name.and_then(|name| tagged.variant(db, name));
     let variants: Vec<Ty<'db>> = tagged.whole_variants(db).collect();
     let known = |property: &Property<'db>| {

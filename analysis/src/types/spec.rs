@@ -1,4 +1,7 @@
-//! From the signatures of built-in functions to types.
+//! Converting a `Spec` to a type.
+//!
+//! The table of built-in functions is static data, so it cannot hold interned types. It describes
+//! parameters and results with `Spec`s instead.
 
 use super::{Bounds, Flags, Kind, Object, Property, Rest, Ty};
 use crate::builtins::{Field, Spec};
@@ -14,13 +17,7 @@ impl<'db> Ty<'db> {
             Spec::Null => Ty::Null,
             Spec::Bool => Ty::Bool,
             Spec::Int => Ty::Int,
-            Spec::NonNegativeInt => Ty::int_in(
-                db,
-                Bounds {
-                    min: Some(0),
-                    max: None,
-                },
-            ),
+            Spec::NonNegativeInt => Ty::int_in(db, Bounds::at_least(0)),
             Spec::String => Ty::String,
             Spec::StringOfLength(min, max) => Ty::string_of_length(
                 db,

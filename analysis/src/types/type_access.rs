@@ -1,4 +1,5 @@
-//! Type expressions that pick a part of another type, of a namespace, or of a resource's body.
+//! Lowering type expressions that pick a part of something: `config.port`, `list[*]`, `ns.name` and
+//! `resourceInput<'...'>.properties`.
 
 use tricep_codes as codes;
 
@@ -12,17 +13,19 @@ use crate::resolve::{BUILT_IN_TYPES, exports, link};
 use crate::spelling::closest;
 
 impl<'db> Lowering<'db> {
-    pub(super) fn access(&mut self, id: TypeId) -> Ty<'db> {
+    pub(super) fn lower_access(&mut self, id: TypeId) -> Ty<'db> {
         let db = self.db;
         let Some(base) = self.body[id].accessed() else {
             return Ty::Error;
         };
-        let base = self.base(base).non_null(db);
+        let base = self.lower_base(base).non_null(db);
         let shown = || base.display(db);
         let ty = match (&self.body[id], base.kind(db)) {
             (_, Kind::Error) => Ty::Error,
             (_, Kind::Any) if base.is_lenient(db) || self.is_resource_derived(id) => base,
-            (TypeExpr::Member { name, .. }, _) => self.property(base, &name.text, name.span.into()),
+            (TypeExpr::Member { name, .. }, _) => {
+                self.property_type(base, &name.text, name.span.into())
+            }
             (TypeExpr::Rest(_), _) => {
                 match base.as_object(db).and_then(|object| object.rest.ty()) {
                     Some(rest) if base != Ty::Object => rest,
@@ -42,7 +45,7 @@ impl<'db> Lowering<'db> {
             (&TypeExpr::Index { index, .. }, kind) => match (self.lower(index, &[]).kind(db), kind)
             {
                 (Kind::Error, _) => Ty::Error,
-                (Kind::StringLiteral(name), _) => self.property(base, name, index.into()),
+                (Kind::StringLiteral(name), _) => self.property_type(base, name, index.into()),
                 (Kind::IntLiteral(position), Kind::Tuple(items)) => {
                     match items.get(*position as usize) {
                         Some(item) => *item,
@@ -78,7 +81,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// `resourceInput<'...'>` or `resourceOutput<'...'>`: the body of that resource type.
-    pub(super) fn generic(&mut self, id: TypeId) -> Ty<'db> {
+    pub(super) fn lower_generic(&mut self, id: TypeId) -> Ty<'db> {
         let TypeExpr::Generic {
             receiver,
             name,
@@ -97,7 +100,7 @@ impl<'db> Lowering<'db> {
             && self.bindings.ty(id).is_none()
             && !BUILT_IN_TYPES.contains(&name.text.as_str());
         if is_undeclared {
-            return self.unknown(id, &name.text);
+            return self.report_unknown_type(id, &name.text);
         }
         let view = match name.text.as_str() {
             "resourceInput" if is_built_in => View::Input,
@@ -140,11 +143,12 @@ impl<'db> Lowering<'db> {
     }
 
     /// `resource 'type@version'`, the type of a parameter or output that passes a resource.
-    pub(super) fn resource(&mut self, id: TypeId, name: Option<TypeId>) -> Ty<'db> {
+    pub(super) fn lower_resource(&mut self, id: TypeId, name: Option<TypeId>) -> Ty<'db> {
         let db = self.db;
         if !config(db, self.decl.file(db)).feature("resourceTypedParamsAndOutputs") {
-            let message = "A `resource` type here is experimental. \
-                           Turn on `resourceTypedParamsAndOutputs` under `experimentalFeaturesEnabled` in bicepconfig.json.";
+            let message = "A `resource` type here is experimental. Turn on \
+                           `resourceTypedParamsAndOutputs` under `experimentalFeaturesEnabled` in \
+                           bicepconfig.json.";
             return self.error(codes::RESOURCE_TYPE_FEATURE_OFF, id, message);
         }
         match name.map(|name| (name, &self.body[name])) {
@@ -188,12 +192,13 @@ impl<'db> Lowering<'db> {
         matches!(self.body[id], TypeExpr::Generic { .. })
     }
 
-    /// Before a dot, a namespace and a resource's whole body are allowed too.
-    fn base(&mut self, id: TypeId) -> Ty<'db> {
+    /// Lowers what stands before a dot. A namespace and a resource's whole body are allowed only
+    /// here.
+    fn lower_base(&mut self, id: TypeId) -> Ty<'db> {
         let db = self.db;
         let namespace = |namespace: Namespace<'db>| Ty::new(db, Kind::Namespace(namespace));
         let ty = match (&self.body[id], self.bindings.ty(id)) {
-            (TypeExpr::Generic { .. }, _) => self.generic(id),
+            (TypeExpr::Generic { .. }, _) => self.lower_generic(id),
             (TypeExpr::Name(name), None) if name == "sys" => namespace(Namespace::Sys),
             (_, Some(import)) if import.kind(db) == DeclKind::ImportedAll => {
                 namespace(Namespace::Imports(import))
@@ -203,7 +208,8 @@ impl<'db> Lowering<'db> {
                 _,
             ) => {
                 self.lower(id, &[]);
-                let message = "A part can be picked only from a type that has a name. Declare this one with `type`.";
+                let message = "A part can be picked only from a type that has a name. Declare \
+                               this one with `type`.";
                 self.error(codes::ACCESS_ON_UNNAMED_TYPE, id, message)
             }
             _ => match self.cyclic_name(id) {
@@ -218,24 +224,24 @@ impl<'db> Lowering<'db> {
         self.record(id, ty)
     }
 
-    fn property(&mut self, base: Ty<'db>, name: &Name, at: Anchor) -> Ty<'db> {
+    fn property_type(&mut self, base: Ty<'db>, name: &Name, at: Anchor) -> Ty<'db> {
         let db = self.db;
         match base.kind(db) {
             _ if name.is_empty() => Ty::Error,
-            Kind::Namespace(Namespace::Imports(import)) => self.exported(*import, name, at),
+            Kind::Namespace(Namespace::Imports(import)) => self.imported_type(*import, name, at),
             Kind::Namespace(_) => match self
                 .body
                 .annotation
                 .and_then(|root| self.built_in(root, name))
             {
                 Some(ty) => ty,
-                None => self.lacks("sys", name, at, BUILT_IN_TYPES.to_vec()),
+                None => self.report_missing_member("sys", name, at, BUILT_IN_TYPES.to_vec()),
             },
             Kind::Object(object) => match object.property(name) {
                 Some(property) => property.ty,
                 None => {
                     let names = object.properties().iter().map(|it| it.name.as_str());
-                    self.lacks(&base.display(db), name, at, names.collect())
+                    self.report_missing_member(&base.display(db), name, at, names.collect())
                 }
             },
             // Child resources that are told apart by their name, such as a web app's `config`.
@@ -245,7 +251,9 @@ impl<'db> Lowering<'db> {
                 let objects = base.objects(db);
                 let found = objects.iter().filter_map(|it| Some(it.property(name)?.ty));
                 match Ty::union(db, found) {
-                    Ty::Never => self.lacks(&base.display(db), name, at, Vec::new()),
+                    Ty::Never => {
+                        self.report_missing_member(&base.display(db), name, at, Vec::new())
+                    }
                     ty => ty,
                 }
             }
@@ -267,7 +275,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn exported(&mut self, import: Decl<'db>, name: &Name, at: Anchor) -> Ty<'db> {
+    fn imported_type(&mut self, import: Decl<'db>, name: &Name, at: Anchor) -> Ty<'db> {
         let db = self.db;
         let Some(file) = link(db, import).file() else {
             return self.error(
@@ -286,7 +294,7 @@ impl<'db> Lowering<'db> {
                 at,
                 format!("`{name}` is a value, but a type is needed here."),
             ),
-            None => self.lacks(
+            None => self.report_missing_member(
                 import.name(db),
                 name,
                 at,
@@ -298,7 +306,13 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn lacks(&mut self, owner: &str, name: &str, at: Anchor, names: Vec<&str>) -> Ty<'db> {
+    fn report_missing_member(
+        &mut self,
+        owner: &str,
+        name: &str,
+        at: Anchor,
+        names: Vec<&str>,
+    ) -> Ty<'db> {
         self.report(missing_member(
             self.decl.at(at),
             Severity::Error,
@@ -311,7 +325,7 @@ impl<'db> Lowering<'db> {
 }
 
 /// The finding for reading `name` from something that has only `names`.
-pub fn missing_member<'db>(
+pub(crate) fn missing_member<'db>(
     place: crate::finding::Place<'db>,
     severity: Severity,
     owner: &str,

@@ -1,14 +1,15 @@
-//! Building and taking apart unions.
+//! Building unions and taking them apart. A nullable type is a union with `null`.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Interned, Kind, NARROW, Ty};
+use super::{Interned, Kind, MAX_FREE_MEMBERS, Ty};
 use crate::db::Db;
 
 impl<'db> Ty<'db> {
-    /// Keeps literals beside their base type, which is what makes an enum open.
+    /// The union of `types`, flattened and without duplicates. The error type and `any` absorb the
+    /// rest. A literal is kept beside its base type, since `'a' | string` is an open enum.
     pub fn union(db: &'db dyn Db, types: impl IntoIterator<Item = Ty<'db>>) -> Ty<'db> {
         let types: SmallVec<[Ty<'db>; 4]> = types.into_iter().map(|ty| ty.forced(db)).collect();
         if let [first, rest @ ..] = &*types
@@ -37,7 +38,7 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// Like `union`, but where a hint makes the result `any`, that keeps a hint.
+    /// Like `union`, but if hinted types make the result `any`, it keeps the union of their hints.
     pub(crate) fn hinted_union(db: &'db dyn Db, types: Vec<Ty<'db>>) -> Ty<'db> {
         let union = Ty::union(db, types.iter().copied());
         if union != Ty::Any {
@@ -62,7 +63,7 @@ impl<'db> Ty<'db> {
             return false;
         };
         match self.forced(db) {
-            Ty::Interned(union) if members.len() > NARROW => {
+            Ty::Interned(union) if members.len() > MAX_FREE_MEMBERS => {
                 member_set(db, union).contains(&member)
             }
             _ => members.contains(&member),
@@ -81,7 +82,7 @@ impl<'db> Ty<'db> {
         }
     }
 
-    /// `null` alone stays as it is.
+    /// This type without null. `null` alone stays as it is.
     pub fn non_null(self, db: &'db dyn Db) -> Ty<'db> {
         if !self.is_nullable(db) {
             return self.forced(db);

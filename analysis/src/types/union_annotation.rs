@@ -1,4 +1,7 @@
-//! Union type expressions: enums, open enums and tagged unions.
+//! Lowering union type expressions.
+//!
+//! Bicep allows a union of literals, which is an enum, and a union of objects under
+//! `@discriminator`. The dialect adds open enums, such as `'a' | 'b' | string`.
 
 use tricep_codes as codes;
 
@@ -8,7 +11,7 @@ use crate::hir::{Decl, ExprId, Name, TypeExpr, TypeId};
 use crate::resolve::{bindings, reachable};
 
 impl<'db> Lowering<'db> {
-    pub(super) fn union(
+    pub(super) fn lower_union(
         &mut self,
         id: TypeId,
         members: &[TypeId],
@@ -22,43 +25,45 @@ impl<'db> Lowering<'db> {
             .collect();
         if let Some((_, call)) = self.body.find_decorator(decorators, "discriminator") {
             let tag = call.args.first().and_then(|&tag| self.body.string(tag));
-            return tag.map_or(Ty::Error, |tag| self.tagged(tag, &members));
+            return tag.map_or(Ty::Error, |tag| self.lower_tagged(tag, &members));
         }
         let union = Ty::union(db, members.iter().map(|&(_, ty)| ty));
         if !self.budget.try_spend(union.node_count(db)) {
             return Ty::Error;
         }
         // The dialect: beside string or integer literals, their base type makes the enum open.
-        let opener = union
+        let open_base = union
             .choices(db)
             .filter(|choices| choices.is_open)
             .and_then(|_| union.base(db));
         let is_accepted = |ty: &Ty<'db>| {
-            *ty == Ty::Error || ty.is_literal(db) || (opener.is_some() && ty.base(db) == opener)
+            *ty == Ty::Error
+                || ty.is_literal(db)
+                || (open_base.is_some() && ty.base(db) == open_base)
         };
         let mut is_valid = true;
         for &(member, ty) in &members {
             if ty.members(db).iter().all(is_accepted) && self.cyclic_name(member).is_none() {
                 continue;
             }
-            let message = "A union may list only literals. For objects add `@discriminator('property')`; \
-                           to suggest values without forbidding others, put `string` or `int` beside literals of that type.";
+            let message = "A union may list only literals. For objects add \
+                           `@discriminator('property')`; to suggest values without forbidding \
+                           others, put `string` or `int` beside literals of that type.";
             self.error(codes::UNION_MEMBER_NOT_LITERAL, member, message);
             is_valid = false;
         }
-        match union {
-            // The members' own errors are enough: uses of the type need none.
-            _ if !is_valid && union.base(db).is_some() => union,
-            _ if !is_valid && union == Ty::Any => union,
-            _ if !is_valid => Ty::Error,
-            Ty::Error => Ty::Error,
-            _ if may_mix || union.base(db).is_some() => union,
-            _ => self.error(
-                codes::MIXED_UNION,
-                id,
-                "The members of a union must share one type, such as all strings or all integers.",
-            ),
+        let has_one_base = union.base(db).is_some();
+        if !is_valid {
+            // The members have their errors. Keeping a usable type spares its uses further ones.
+            let is_usable = has_one_base || union == Ty::Any;
+            return if is_usable { union } else { Ty::Error };
         }
+        if union == Ty::Error || may_mix || has_one_base {
+            return union;
+        }
+        let message =
+            "The members of a union must share one type, such as all strings or all integers.";
+        self.error(codes::MIXED_UNION, id, message)
     }
 
     /// Whether the member `id` leads back to this declaration through unions alone.
@@ -79,7 +84,7 @@ impl<'db> Lowering<'db> {
         })
     }
 
-    fn tagged(&mut self, tag: &Name, members: &[(TypeId, Ty<'db>)]) -> Ty<'db> {
+    fn lower_tagged(&mut self, tag: &Name, members: &[(TypeId, Ty<'db>)]) -> Ty<'db> {
         let db = self.db;
         let mut variants: indexmap::IndexMap<String, (Box<str>, Ty<'db>)> =
             indexmap::IndexMap::new();
@@ -122,16 +127,17 @@ impl<'db> Lowering<'db> {
                     is_valid = false;
                     break;
                 };
-                if variants
-                    .entry(value.to_lowercase())
-                    .or_insert((value.as_str().into(), object))
-                    .1
-                    != object
-                {
+                // Tags that differ only in case clash. The same object may be listed twice.
+                let entry = variants.entry(value.to_lowercase());
+                let (_, first_with_tag) = entry.or_insert((value.as_str().into(), object));
+                if *first_with_tag != object {
                     self.error(
                         codes::DUPLICATE_DISCRIMINATOR_VALUE,
                         id,
-                        format!("An earlier member already has `{tag}: '{value}'`. Each needs its own value."),
+                        format!(
+                            "An earlier member already has `{tag}: '{value}'`. Each needs its \
+                                 own value."
+                        ),
                     );
                     is_valid = false;
                 }
