@@ -1,8 +1,36 @@
-//! ARM templates and parameter files.
+//! The back end: ARM templates and parameter files, as Azure Resource Manager (ARM) takes them.
 //!
-//! `lower` turns a checked file into a `Template`, which is plain data around `Expression`s, and `write` turns that
-//! into JSON. `read` goes back from JSON, and `eval` computes an expression. Nothing here asks whether a file has
-//! errors, so that diagnostics can use it: `crate::build` is the entry point that does.
+//! An ARM template is JSON in which a string in brackets, such as `"[parameters('name')]"`, is an
+//! expression that Azure evaluates during the deployment. This module builds templates from Bicep,
+//! reads them back from JSON, and evaluates them without Azure.
+//!
+//! There are three types to know:
+//!
+//! - An [`Expression`] is a tree for any content of a template, be it written as JSON or in
+//!   brackets.
+//! - A [`Template`] is the intermediate representation (IR): sections and resources, as plain data
+//!   around expressions.
+//! - A [`JsonText`] is finished output. It shares the text of the modules that it embeds.
+//!
+//! A `.bicep` file travels through [`template_text`]: `lower` turns its declarations into a
+//! `Template`, `Template::into_expression` lays that out as one tree, and `write` prints it. For
+//! each module, lowering calls `template_text` again, which is memoised. A `.bicepparam` file is
+//! lowered too, but is then evaluated, since its JSON holds values: see [`parameter_file()`]. A
+//! plan starts from [`source_template`], which gives the IR of a Bicep or a JSON file, and runs it
+//! in [`eval`].
+//!
+//! What must stay true:
+//!
+//! - Nothing here asks whether a file has errors, because diagnostics call this module to find
+//!   [`BuildError`]s. The compiler's `build` module checks first, and is the way to get output for
+//!   users.
+//! - Output follows the official compiler's, down to order and generated names, unless
+//!   `docs/differences.md` says otherwise. Code that exists only for that is marked
+//!   `// Official quirk:`.
+//! - Any input ends in output or an error within the bounds of `crate::limits`.
+//!
+//! Lowering could print JSON directly. It builds an IR because `@onlyIfModified` rewrites finished
+//! resources, and so that a plan evaluates the same expressions that a build writes.
 
 mod assignments;
 pub mod eval;
@@ -52,7 +80,8 @@ use crate::template::from_arm_json;
 /// Why a file without errors has no output. It may lie in a module.
 pub type BuildError<'db> = Box<Finding<'db>>;
 
-/// The JSON of the template of a `.bicep` file, or of an ARM template made strict. All its callers share it.
+/// The JSON of the template of a `.bicep` file, or of an ARM template made strict. All its callers
+/// share it.
 #[salsa::tracked]
 pub fn template_text<'db>(db: &'db dyn Db, file: File) -> Result<Arc<JsonText>, BuildError<'db>> {
     let _span = tracing::debug_span!("build", file = ?file.path(db)).entered();
