@@ -156,7 +156,7 @@ output one int = 1
             output unguarded = <unknown>
             output guarded = 0
             InvalidTemplate Always in resource `parted`, at line 4 `join(names, '/')`, from []: The name 'a/A' has 2 parts between its slashes, but `My.Things/items` needs 1.
-            InvalidTemplate Always in resource `many[*]`, at line 5 `many`, from []: The loop has 801 items, and the limit is 800.
+            InvalidTemplate Always in resource `many[*]`, at line 5 `range(0, 801)`, from []: The loop has 801 items, and the limit is 800.
             InvalidTemplate Always in output `unguarded`, at line 9 `off!.outputs.one`, from []: `off` is read, but it is not deployed: its condition is false.
             InvalidTemplate Always in resource `twice[1]`, at line 3 `name`, from []: `twice[0]` and `twice[1]` are the same resource, 'A'. A template may name each only once.
             InvalidDeployment Always in module `long`, at line 7 `'${guid(names[0])}-${guid(names[1])}'`, from []: The deployment name '3703365d-5a9f-59b4-bca7-b9681389e4c1-7caad06f-ff62-5c82-b2b4-dacb56c15ffc' has 73 characters, and the limit is 64.
