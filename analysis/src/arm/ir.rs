@@ -12,7 +12,7 @@ use crate::files::File;
 use crate::hir::Name;
 use crate::resolve::TargetScope;
 
-pub const DEPLOYMENT_API_VERSION: &str = "2025-04-01";
+pub(super) const DEPLOYMENT_API_VERSION: &str = "2025-04-01";
 
 /// A whole template, to write or to evaluate. `crate::template` reads only the interface of a JSON
 /// template, for the checker.

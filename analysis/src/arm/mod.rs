@@ -57,11 +57,11 @@ use tricep_codes as codes;
 
 pub use self::assignments::{Environment, assignment_findings};
 pub use self::expression::{Expression, Loop, Object, call, object};
-pub use self::ir::{
-    CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Module, Resource, Template,
-};
+use self::ir::DEPLOYMENT_API_VERSION;
+pub use self::ir::{CopyLoop, Function, LanguageVersion, Module, Resource, Template};
 pub use self::json_text::JsonText;
-pub use self::lower::{build_errors, lower, lower_test_arguments};
+use self::lower::lower;
+pub use self::lower::{build_errors, lower_test_arguments};
 pub use self::override_allowed::{overrides_allowed, relaxed};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
 pub use self::parameter_values::parameter_values;

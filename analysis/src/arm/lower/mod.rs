@@ -84,7 +84,7 @@ use crate::template::{EXPORT_KEY, EXPORTED_VARIABLES_KEY, FUNCTION_NAMESPACE};
 use crate::types::description;
 
 /// The template of a `.bicep` file without errors, or why it cannot have one.
-pub fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, BuildError<'db>> {
+pub(super) fn lower<'db>(db: &'db dyn Db, file: File) -> Result<Template, BuildError<'db>> {
     let mut lowering = Lowering::new(db, file);
     let template = lowering.template();
     lowering.finish(template)
