@@ -14,12 +14,13 @@ use crate::interface::linked_interface;
 use crate::types::{Ty, declared_type};
 
 /// The experimental features that need a preview of Resource Manager's engine.
-pub const ENGINE_FEATURES: [&str; 7] = [
+pub const ENGINE_FEATURES: [&str; 8] = [
     "assertions",
     "deployCommands",
     "localDeploy",
     "moduleExtensionConfigs",
     "resourceInfoCodegen",
+    "runtimeValuesInTagsAndSku",
     "userDefinedConstraints",
     "waitUntil",
 ];
