@@ -1,4 +1,4 @@
-//! The examples, commands and links of the manual work. Those of the rule reference are tested with each rule.
+//! The examples, commands and links of the manual work. Those of a rule or a code are tested with it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -71,7 +71,7 @@ fn read(path: PathBuf) -> Page {
 fn blocks(language: &str) -> Vec<String> {
     let pages = pages()
         .into_iter()
-        .filter(|page| !page.path.ends_with("rules.md"));
+        .filter(|page| !page.path.ends_with("rules.md") && !page.path.ends_with("errors.md"));
     let all: Vec<_> = pages
         .flat_map(|page| page.blocks)
         .filter(|it| it.0 == language)
