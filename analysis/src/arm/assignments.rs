@@ -17,7 +17,6 @@ use super::lower::{DeclContext, Lowering};
 use super::param_file_host::{Scope, already_reported};
 use super::parameter_values::uncomputable;
 use super::{BuildError, Expression, Template};
-use crate::builtins::{FunctionFlags, function};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Severity};
@@ -223,9 +222,8 @@ fn checked_outcome<'db>(
     }
 }
 
-/// The declarations that read an unset environment variable or call a function such as `utcNow`,
-/// and those that use them. Their types are fine, so the checker does not know that they cannot be
-/// used.
+/// The declarations that read an unset environment variable, and those that use them. Their types
+/// are fine, so the checker does not know that they cannot be used.
 #[derive(Default)]
 struct InvalidValues<'db>(FxHashSet<Decl<'db>>);
 
@@ -239,14 +237,7 @@ impl<'db> InvalidValues<'db> {
         lacks_variable: bool,
         findings: &mut Vec<Finding<'db>>,
     ) -> bool {
-        let inference = infer(db, decl);
-        let mut called = decl
-            .body(db)
-            .exprs
-            .iter()
-            .filter_map(|(expr, _)| function(inference.builtin(expr)?));
-        let mut is_valid = !lacks_variable
-            && !called.any(|it| it.flags.contains(FunctionFlags::PARAM_DEFAULTS_ONLY));
+        let mut is_valid = !lacks_variable;
         for (expr, target) in bindings(db, decl).values() {
             if self.0.contains(&target) {
                 let message = format!(

@@ -10,7 +10,7 @@ use crate::deployment::{Naming, naming};
 use crate::files::File;
 use crate::finding::Finding;
 use crate::hir::{Anchor, Decl, DeclKind, declarations};
-use crate::resolve::imported;
+use crate::resolve::{imported, link};
 use crate::types::{Provider, extensions};
 
 pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
@@ -18,6 +18,7 @@ pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     findings.extend(names_differing_in_case(db, file));
     findings.extend(repeated_statements(db, file));
     findings.extend(repeated_imports(db, file));
+    findings.extend(repeated_unreadable_imports(db, file));
     findings.extend(repeated_extensions(db, file));
     findings
 }
@@ -86,6 +87,27 @@ fn repeated_imports<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
         if decl.name(db) != other_name {
             let message = format!("The same export is also imported as `{other_name}`. Keep one.");
             findings.push(duplicate(codes::DUPLICATE_IMPORT, decl, other, message));
+        }
+    }
+    findings
+}
+
+/// The same name twice from the same path is a mistake whatever that file turns out to hold.
+fn repeated_unreadable_imports<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+    let key = |decl: Decl<'db>| {
+        if decl.kind(db) != DeclKind::ImportedName || link(db, decl).file().is_some() {
+            return None;
+        }
+        let path = decl.parent(db)?.header(db).target.as_ref()?;
+        Some((path, decl.header(db).target.as_ref()?))
+    };
+    let mut findings = Vec::new();
+    for (decl, other) in clashes_by(db, file, key) {
+        let other_name = other.name(db);
+        if decl.name(db) != other_name {
+            let message = format!("The same export is also imported as `{other_name}`. Keep one.");
+            // Official quirk: until the file can be read, this has the code of a repeated name.
+            findings.push(duplicate(codes::DUPLICATE_NAME, decl, other, message));
         }
     }
     findings

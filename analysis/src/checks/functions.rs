@@ -82,11 +82,6 @@ fn check_call(context: &mut Context<'_>, expr: ExprId, call: &Call) {
         .builtin(expr)
         .and_then(builtins::function)
         .map_or(FunctionFlags::empty(), |it| it.flags);
-    if flags.contains(FunctionFlags::PARAM_DEFAULTS_ONLY) && context.kind != DeclKind::Param {
-        let message =
-            format!("`{name}` differs on every run, so only a parameter's default can call it.");
-        context.report(codes::ONLY_IN_PARAMETER_DEFAULT, at, message);
-    }
     if flags.contains(FunctionFlags::RUNTIME) {
         if context.kind == DeclKind::Param {
             context.report(

@@ -1,7 +1,8 @@
 //! Resources and modules that would deploy to one and the same id.
 //!
-//! Only ids that are constants are compared, and only of declarations that are certain to be
-//! deployed. Names that differ in letter case alone are one id to Azure, and get a warning.
+//! Only ids that are constants are compared, and only of declarations without a
+//! condition. Names that differ in letter case alone are one id to Azure, and get a warning.
+//! `existing` resources are compared among themselves, since a template can list each id only once.
 
 use rustc_hash::FxHashMap;
 use tricep_codes as codes;
@@ -20,7 +21,9 @@ pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
         .filter(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module));
     let mut identities = Vec::new();
     for &decl in deployed {
-        identities.extend(deployed_identity(db, decl).map(|identity| (identity, decl)));
+        if let Some(identity) = constant_identity(db, decl) {
+            identities.push(((identity, decl.header(db).is_existing), decl));
+        }
     }
     let spelt = identities
         .iter()
@@ -46,7 +49,13 @@ fn clash<'db>(
         _ => (codes::DUPLICATE_RESOURCE, "type, name and scope"),
     };
     let (place, other_name) = (decl.at(name(db, decl)?), other.name(db));
-    let mut finding = if is_spelt_alike {
+    let mut finding = if decl.header(db).is_existing {
+        if !is_spelt_alike {
+            return None;
+        }
+        let message = format!("`{other_name}` already stands for this resource. Keep one.");
+        Finding::new(code, place, message)
+    } else if is_spelt_alike {
         let message =
             format!("`{other_name}` has the same {what}, and one deployment cannot hold both.");
         Finding::new(code, place, message)
@@ -67,15 +76,15 @@ fn spelling<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Name> {
     infer(db, decl).ty(name(db, decl)?).as_str(db).cloned()
 }
 
-/// `None` unless all of it is known at compile time, and the declaration is certain to be deployed.
+/// `None` unless all of it is known at compile time, and the declaration has no condition that may fail.
 #[salsa::tracked(returns(as_ref))]
-fn deployed_identity<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Identity<'db>> {
+fn constant_identity<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Identity<'db>> {
     // Conditions may exclude each other.
     let is_conditional = decl
         .body(db)
         .condition()
         .is_some_and(|condition| infer(db, decl).ty(condition).as_bool(db) != Some(true));
-    if is_conditional || decl.header(db).is_existing {
+    if is_conditional {
         return None;
     }
     identity(db, decl).filter(Identity::is_constant)

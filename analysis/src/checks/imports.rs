@@ -16,11 +16,14 @@ use crate::spelling::closest;
 use crate::types::list;
 
 pub(super) fn check(context: &mut Context<'_>) {
+    let header = context.decl.header(context.db);
     match context.kind {
-        DeclKind::ImportedName | DeclKind::ImportedAll => _ = import(context),
-        DeclKind::Var | DeclKind::Func if context.decl.header(context.db).is_exported => {
-            export(context)
+        DeclKind::ImportedName if header.target.is_none() && !header.is_broken => {
+            let message = "The name of an export must be a plain string, without `${...}`.";
+            context.report(codes::NOT_A_CONSTANT, Anchor::Whole, message);
         }
+        DeclKind::ImportedName | DeclKind::ImportedAll => _ = import(context),
+        DeclKind::Var | DeclKind::Func if header.is_exported => export(context),
         _ => {}
     }
 }

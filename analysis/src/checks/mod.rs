@@ -42,6 +42,8 @@ mod names;
 mod narrowing;
 mod parameter_files;
 mod parents;
+mod read_only;
+mod resource_outputs;
 mod scopes;
 mod secrets;
 mod spreads;
@@ -80,6 +82,7 @@ pub fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>
         write_policies::check,
         language_version::check,
         parents::check,
+        read_only::check,
         scopes::check,
         imports::check,
         encodings::check,
@@ -95,6 +98,7 @@ pub fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>
 pub fn of_file<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let mut findings = duplicates::find(db, file);
     findings.extend(identities::find(db, file));
+    findings.extend(resource_outputs::find(db, file));
     findings
 }
 

@@ -7,6 +7,7 @@ use tricep_codes as codes;
 
 use super::{Checker, builtin_functions, export_type, position};
 
+use crate::config::config;
 use crate::finding::{Finding, Remedy, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::resolve::{exports, link};
@@ -334,6 +335,11 @@ impl<'db> Checker<'db> {
                 all.iter().map(|export| export.name.as_str()).collect()
             }
             Namespace::Extension(Some(decl)) if name == "config" => {
+                if !config(db, self.decl.file(db)).feature("moduleExtensionConfigs") {
+                    let message = "An extension has `config` only with the experimental `moduleExtensionConfigs`. \
+                                   Turn it on under `experimentalFeaturesEnabled` in bicepconfig.json.";
+                    return self.error(codes::NO_SUCH_PROPERTY, at, message);
+                }
                 let extension = extensions(db, decl.file(db))
                     .iter()
                     .find(|it| it.decl == Some(decl));

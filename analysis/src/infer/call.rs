@@ -9,7 +9,7 @@ use tricep_codes::{self as codes, Code};
 use super::assign::{Destination, Role};
 use super::callee::is_available;
 use super::{Callee, Checker, builtin_functions, methods, signatures};
-use crate::builtins::{self, Arity, Function, Replacement};
+use crate::builtins::{self, Arity, Function, FunctionFlags, Replacement};
 use crate::finding::{Finding, Remedy};
 use crate::hir::{Call, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{Export, exported_through, imported};
@@ -30,10 +30,20 @@ impl<'db> Checker<'db> {
             None => self.resolve_function(expr, call),
         };
         match callee {
-            Some(Callee::Builtin { name, .. }) => builtins::function(name)
-                .map_or(Ty::Error, |it| {
-                    self.infer_builtin_call(expr, call, it, expected)
-                }),
+            Some(Callee::Builtin { name, .. }) => {
+                let Some(function) = builtins::function(name) else {
+                    return Ty::Error;
+                };
+                let ty = self.infer_builtin_call(expr, call, function, expected);
+                let needs_default = function.flags.contains(FunctionFlags::PARAM_DEFAULTS_ONLY);
+                if needs_default && !self.is_in_parameter_default(expr) {
+                    let message = format!(
+                        "`{name}` differs on every run, so only a parameter's default can call it."
+                    );
+                    return self.error(codes::ONLY_IN_PARAMETER_DEFAULT, call.name.span, message);
+                }
+                ty
+            }
             Some(callee) => self.infer_single_signature_call(expr, call, callee),
             None => {
                 // The arguments may have errors of their own, and the editor wants their types.
@@ -43,6 +53,10 @@ impl<'db> Checker<'db> {
                 Ty::Error
             }
         }
+    }
+
+    fn is_in_parameter_default(&self, expr: ExprId) -> bool {
+        self.decl.kind(self.db) == DeclKind::Param && self.body.is_within(expr, self.body.value)
     }
 
     /// Whether one of `signatures` takes as many arguments as `call` has. Reports it if not. A

@@ -9,7 +9,7 @@ use super::{Checker, module_body, position};
 use crate::config::config;
 use crate::files::FileKind;
 use crate::finding::{Finding, Origin};
-use crate::hir::{Anchor, DeclKind, Expr, ExprId, declarations};
+use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, declarations};
 use crate::interface::{assigned_parameter, using};
 use crate::resolve::{CycleError, Link, TargetScope, cycle_error, link};
 use crate::template::template;
@@ -61,11 +61,14 @@ impl<'db> Checker<'db> {
     /// Reports a path of a module, import or `using` that leads to no usable file.
     fn check_path(&mut self, path: ExprId) {
         let (db, decl) = (self.db, self.decl);
+        let names_an_export = |item: &Decl<'db>| {
+            item.kind(db) == DeclKind::ImportedAll || item.header(db).target.is_some()
+        };
         let imports_nothing = || {
             decl.kind(db) == DeclKind::Import
                 && !declarations(db, decl.file(db))
                     .iter()
-                    .any(|it| it.parent(db) == Some(decl))
+                    .any(|it| it.parent(db) == Some(decl) && names_an_export(it))
         };
         match link(self.db, self.decl) {
             // Official quirk: the path of `import {} from` is never opened, so it may be wrong.

@@ -198,6 +198,11 @@ impl<'db> Checker<'db> {
             .iter()
             .find(|extension| extension.name == *name)
         {
+            if extension.provider.is_err() {
+                let message =
+                    format!("The extension `{name}` has an error, so it cannot be used yet.");
+                return self.error(codes::INVALID_REFERENCE, expr, message);
+            }
             return extension.namespace().map_or(Ty::Error, |namespace| {
                 Ty::new(db, Kind::Namespace(namespace))
             });

@@ -53,6 +53,14 @@ pub fn link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
             codes::EXPECTED_EXTENDS_PATH,
             "`extends` needs the path of a `.bicepparam` file.".into(),
         ),
+        (DeclKind::Using, FileKind::Parameters)
+            if cut_links(db, from).is_empty() && is_in_cycle(db, target) =>
+        {
+            broken(
+                codes::MODULE_CYCLE,
+                "This leads into a circle of parameter files. `using` needs a template.".into(),
+            )
+        }
         (DeclKind::Using, FileKind::Parameters) if cut_links(db, from).is_empty() => broken(
             codes::USING_PARAMETER_FILE,
             "`using` needs a template, not a parameter file. To inherit values, write `extends`."
@@ -186,4 +194,10 @@ fn cut_links(db: &dyn Db, file: File) -> Vec<(File, Cut)> {
         }
     }
     cuts
+}
+
+fn is_in_cycle(db: &dyn Db, file: File) -> bool {
+    cut_links(db, file)
+        .iter()
+        .any(|&(_, cut)| cut == Cut::Cycle)
 }

@@ -1,6 +1,8 @@
 //! The secrets that the official rules see: those that an expression names itself. They overlook what
 //! `tricep_analysis::secrets` follows further, and `secret-reaches-output` reports that.
 
+use rustc_hash::FxHashSet;
+
 use crate::lints::Context;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::is_inside_nameof;
@@ -103,14 +105,23 @@ fn secure_read(context: &Context<'_>, name: ExprId) -> Option<ExprId> {
 
 /// Whether a part of a resource holds a readable property that Azure marks as sensitive.
 fn has_sensitive_part<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
-    let is_sensitive_type = |ty: Ty<'db>| matches!(ty.unhinted(db).non_null(db), Ty::Catalog(it, _) if it.reaches_sensitive());
-    if is_sensitive_type(ty) {
-        return true;
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![ty];
+    while let Some(ty) = pending.pop() {
+        let ty = ty.forced(db).unhinted(db).non_null(db);
+        if !seen.insert(ty) {
+            continue;
+        }
+        if let Ty::Catalog(declared, _) = ty {
+            if declared.reaches_sensitive() {
+                return true;
+            }
+        } else if let Some(object) = ty.as_object(db) {
+            // What a file writes to a resource is merged with Azure's type, into objects of its own.
+            let readable = object.properties().iter().filter(|it| !it.is_write_only());
+            pending.extend(readable.map(|it| it.ty));
+            pending.extend(object.rest.ty());
+        }
     }
-    // What a file writes to a resource is merged with Azure's type, into an object of its own.
-    let Some(object) = ty.non_null(db).as_object(db) else {
-        return false;
-    };
-    let mut readable = object.properties().iter().filter(|it| !it.is_write_only());
-    readable.any(|it| is_sensitive_type(it.ty))
+    false
 }
