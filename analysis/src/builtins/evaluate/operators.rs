@@ -57,7 +57,10 @@ pub(crate) fn compare(args: &[Value]) -> Result<Ordering, EvalError> {
 }
 
 pub(crate) fn equals(args: &[Value]) -> Evaluated {
-    Ok(same(value_at(args, 0)?, value_at(args, 1)?).into())
+    let (left, right) = (value_at(args, 0)?, value_at(args, 1)?);
+    // Resource Manager compares the types first, so 1 is not 1.0 here.
+    let has_same_type = left.is_f64() == right.is_f64();
+    Ok((has_same_type && same(left, right)).into())
 }
 
 pub(crate) fn not(args: &[Value]) -> Evaluated {

@@ -161,7 +161,7 @@ fn operators() {
         mod(-7, 2) => -1
         div(1, 0) => fails
         add(9223372036854775807, 1) => fails
-        equals(1.0, 1) => true
+        equals(1.0, 1) => false
         equals({a: 1}, {A: 1}) => false
         less('a', 'B') => true
         less('A', 'a') => false
