@@ -60,6 +60,13 @@ impl<'db> Redaction<'_, 'db> {
                 return Unknown::call(function, &redacted).into();
             }
         }
+        // So does a lookup such as `table[unknown]`. The table has a type of its own, so only names tell.
+        if let Some((base, key)) = value.as_unknown().and_then(Unknown::as_access) {
+            let redacted = self.value(base, None, holder);
+            if redacted != *base {
+                return Unknown::access(&redacted, key).into();
+            }
+        }
         value.clone()
     }
 

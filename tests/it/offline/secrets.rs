@@ -24,6 +24,12 @@ resource server 'Microsoft.Sql/servers@2021-11-01' = {
   tags: { '${password}': fallback, upper: toUpper(password), encoded: base64(password), key: login.key }
   properties: isShared ? { administratorLoginPassword: 'hush-branch' } : { administratorLoginPassword: written }
 }
+var logins = { shared: { administratorLoginPassword: 'hush-table' } }
+resource replica 'Microsoft.Sql/servers@2021-11-01' = {
+  name: 'replica'
+  location: 'uksouth'
+  properties: logins[resourceGroup().tags.kind]
+}
 resource entry 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = {
   name: 'vault/entry'
   properties: { value: loaded }
