@@ -6,7 +6,7 @@
 //!
 //! Every declaration gets the same `Budget`, whatever else is in its file, so its result depends only on itself and on
 //! what it refers to. A declaration that runs out gets one error, and no value is ever passed unchecked. The sum over
-//! a file has a ceiling too, which `infer::past_ceiling` applies from outside the rules.
+//! a file has a ceiling too, which `infer::findings_if_over_budget` applies from outside the rules.
 //!
 //! Sharing one total among the declarations was decided against: adding a declaration would change how others are
 //! checked.

@@ -87,7 +87,7 @@ pub fn depends_on_language_version(db: &dyn Db, file: File) -> bool {
     declarations(db, file).iter().any(|&decl| {
         let mut exprs = decl.body(db).exprs.iter();
         exprs.any(|(expr, _)| {
-            ReferenceCall::at(db, decl.written(expr)).is_some_and(|call| call.version.is_none())
+            ReferenceCall::at(db, decl.expr_ref(expr)).is_some_and(|call| call.version.is_none())
         })
     })
 }
@@ -97,7 +97,7 @@ fn uses_of<'db>(db: &'db dyn Db, target: Decl<'db>) -> impl Iterator<Item = Expr
     all.iter().flat_map(move |&user| {
         let uses = bindings(db, user).values();
         uses.filter(move |(_, it)| *it == target)
-            .map(move |(expr, _)| user.written(expr))
+            .map(move |(expr, _)| user.expr_ref(expr))
     })
 }
 

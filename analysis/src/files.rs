@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 use salsa::{Durability, Setter};
-use tricep_syntax::{Language, Memory};
+use tricep_syntax::{Language, ParseCache};
 
 use crate::db::{Db, FolderEntry, Settings};
 
@@ -62,7 +62,7 @@ pub struct Folder {
 pub struct Files {
     files: AssertUnwindSafe<DashMap<PathBuf, File, FxBuildHasher>>,
     folders: AssertUnwindSafe<DashMap<PathBuf, Folder, FxBuildHasher>>,
-    parse_memories: AssertUnwindSafe<DashMap<File, Memory, FxBuildHasher>>,
+    parse_memories: AssertUnwindSafe<DashMap<File, ParseCache, FxBuildHasher>>,
     edits: AtomicU32,
 }
 
@@ -130,10 +130,10 @@ impl File {
     }
 
     /// Lends what the last parse of a buffer left behind. It is kept outside salsa, since no result depends on it.
-    pub(crate) fn with_parse_memory<T>(
+    pub(crate) fn with_parse_cache<T>(
         self,
         db: &dyn Db,
-        work: impl FnOnce(Option<&mut Memory>) -> T,
+        work: impl FnOnce(Option<&mut ParseCache>) -> T,
     ) -> T {
         let memories = &db.files().parse_memories;
         let mut memory = self
@@ -257,7 +257,7 @@ impl Folder {
     }
 }
 
-/// UTF-16 without a byte order mark, and UTF-32, decode without a fault, but with zeros between the letters.
+/// UTF-16 without a byte order mark, and UTF-32, decode without an error, but with zeros between the letters.
 pub(crate) fn is_of_wider_units(text: &str) -> bool {
     text.chars().take(2).any(|character| character == '\0')
 }

@@ -1,4 +1,4 @@
-//! What a rule reports: a fault anchored to ids, which stays valid while the declaration moves.
+//! What a rule reports: a problem anchored to ids, which stays valid while the declaration moves.
 
 use rowan::TextRange;
 pub use tricep_codes::Severity;
@@ -16,7 +16,7 @@ pub struct Finding<'db> {
     pub message: String,
     /// Where the expectation comes from, and what to say there.
     pub related: Option<(Origin<'db>, String)>,
-    pub remedy: Option<Remedy>,
+    pub fix_hint: Option<FixHint>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
@@ -35,7 +35,7 @@ pub enum Origin<'db> {
 
 /// What the rule already knew that a fix needs. The edit is computed only when the user asks.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Remedy {
+pub enum FixHint {
     /// Replace the name or the string with this one.
     Respell(Name),
     /// The anchor is the object that lacks these properties.
@@ -48,7 +48,7 @@ pub enum Remedy {
     AssertNonNull(crate::hir::ExprId),
     /// Call the function through this namespace.
     Qualify(&'static str),
-    /// The value has the right type, and its only fault is that a closed list lacks it.
+    /// The value has the right type, and its only error is that a closed list lacks it.
     NotAllowed {
         value: String,
         allowed: String,
@@ -65,7 +65,7 @@ impl<'db> Finding<'db> {
             place,
             message: message.into(),
             related: None,
-            remedy: None,
+            fix_hint: None,
         }
     }
 
@@ -74,11 +74,11 @@ impl<'db> Finding<'db> {
         Finding { severity, ..self }
     }
 
-    /// Adds the name that was probably meant, if there is one, to the message and as the remedy.
+    /// Adds the name that was probably meant, if there is one, to the message and as the fix hint.
     pub fn suggesting(mut self, guess: Option<&str>) -> Self {
         if let Some(guess) = guess {
             self.message += &format!(" Did you mean `{guess}`?");
-            self.remedy = Some(Remedy::Respell(guess.into()));
+            self.fix_hint = Some(FixHint::Respell(guess.into()));
         }
         self
     }

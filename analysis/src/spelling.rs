@@ -2,7 +2,7 @@
 
 use crate::limits::SPELLING_CANDIDATES;
 
-/// The candidate nearest to `name`, if one is near enough to be a slip. It decides between pairs of official codes,
+/// The candidate nearest to `name`, if one is near enough to be a typo. It decides between pairs of official codes,
 /// such as BCP057 and BCP082, so the thresholds are part of what we promise.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let candidates: Vec<&str> = candidates

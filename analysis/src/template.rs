@@ -21,7 +21,7 @@ pub const FUNCTION_NAMESPACE: &str = "__bicep";
 
 #[derive(Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Template {
+pub struct JsonTemplate {
     #[serde(rename = "$schema")]
     pub schema: String,
     pub language_version: Option<String>,
@@ -46,7 +46,7 @@ pub struct Template {
     others: Map<String, Value>,
 }
 
-/// The keys of a `Template`, which Resource Manager takes in any letter case.
+/// The keys of a `JsonTemplate`, which Resource Manager takes in any letter case.
 const SECTIONS: [&str; 10] = [
     "$schema",
     "languageVersion",
@@ -63,18 +63,19 @@ const SECTIONS: [&str; 10] = [
 #[derive(Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Spec {
-    main_template: Template,
+    main_template: JsonTemplate,
 }
 
 /// The template in `file`, or why there is none.
 #[salsa::tracked]
-pub fn template(db: &dyn Db, file: File) -> Result<Template, String> {
+pub fn template(db: &dyn Db, file: File) -> Result<JsonTemplate, String> {
     let advice = if file.is_misencoded(db) {
         "; save it as UTF-8"
     } else {
         ""
     };
-    let mut template: Template = from_arm_json(file.text(db)).map_err(|reason| reason + advice)?;
+    let mut template: JsonTemplate =
+        from_arm_json(file.text(db)).map_err(|reason| reason + advice)?;
     if let Some(spec) = template.properties {
         template = spec.main_template;
     }
@@ -113,7 +114,7 @@ pub fn template(db: &dyn Db, file: File) -> Result<Template, String> {
 }
 
 /// Whether a `$ref` among the definitions leads to no type within the limit.
-fn has_endless_reference(template: &Template) -> bool {
+fn has_endless_reference(template: &JsonTemplate) -> bool {
     let mut followed: FxHashSet<&str> = FxHashSet::default();
     let mut pending: Vec<&Value> = template.definitions.values().collect();
     while let Some(schema) = pending.pop() {
@@ -225,7 +226,7 @@ pub fn metadata<'a>(definition: &'a Value, name: &str) -> Option<&'a Value> {
     field(field(definition, "metadata")?, name)
 }
 
-impl Template {
+impl JsonTemplate {
     /// The last schema on the chain of `$ref` from this one. `None` if the chain is too long.
     pub fn resolved<'a>(&'a self, mut schema: &'a Value) -> Option<&'a Value> {
         for _ in 0..=JSON_REFERENCE_DEPTH {

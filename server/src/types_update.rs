@@ -73,10 +73,10 @@ pub fn set_aside_unusable(
 ) -> Option<String> {
     let path = catalog::installed_path(system)?;
     let reason = match catalog::installed(system).transpose()? {
-        Err(fault @ Unusable::Unreadable(_)) => {
-            return Some(format!("{} is not used: {fault}.", path.display()));
+        Err(problem @ Unusable::Unreadable(_)) => {
+            return Some(format!("{} is not used: {problem}.", path.display()));
         }
-        Err(fault) => fault.to_string(),
+        Err(problem) => problem.to_string(),
         Ok(installed)
             if catalog::embedded().is_newer_than(installed) && !installed.is_damaged() =>
         {

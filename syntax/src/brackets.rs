@@ -63,7 +63,7 @@ fn pair_balanced(text: &str, lexemes: &mut [Lexeme]) -> bool {
         let Lexeme {
             kind, starts_line, ..
         } = lexemes[index];
-        let is_fault = match open.last() {
+        let is_problem = match open.last() {
             Some(&last) if closes(kind) && is_pair(lexemes[last].kind, kind) => {
                 lexemes[last].extent = Extent::Closed(index as u32);
                 open.pop();
@@ -85,7 +85,7 @@ fn pair_balanced(text: &str, lexemes: &mut [Lexeme]) -> bool {
             }
             _ => false,
         };
-        if is_fault {
+        if is_problem {
             is_balanced = false;
             open.clear();
         }

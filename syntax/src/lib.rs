@@ -36,7 +36,7 @@ pub use crate::format::{FormatOptions, IndentKind, format};
 pub use crate::kind::{Bicep, SyntaxKind};
 pub use crate::line_index::{ColumnUnit, LineColumn, LineEnding, LineIndex};
 pub use crate::literals::{is_identifier, property_key, quote};
-pub use crate::tree_builder::Memory;
+pub use crate::tree_builder::ParseCache;
 
 pub type SyntaxNode = rowan::SyntaxNode<Bicep>;
 pub type SyntaxToken = rowan::SyntaxToken<Bicep>;
@@ -111,8 +111,8 @@ pub fn parse(text: &str, language: Language) -> Parse {
     parse_with(text, language, None)
 }
 
-/// The same result as `parse`, and sooner if `memory` is from a similar text.
-pub fn parse_with(text: &str, language: Language, memory: Option<&mut Memory>) -> Parse {
+/// The same result as `parse`, and faster if `memory` is from a similar text.
+pub fn parse_with(text: &str, language: Language, memory: Option<&mut ParseCache>) -> Parse {
     if text.len() > MAX_BYTES {
         return too_large(
             text,

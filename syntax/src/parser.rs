@@ -6,7 +6,7 @@ use tricep_codes::{self as codes, Code};
 use crate::SyntaxKind::{self, *};
 use crate::brackets::{self, Extent, closes};
 use crate::lexer::Token;
-use crate::tree_builder::{Marker, Memory, TreeBuilder};
+use crate::tree_builder::{Marker, ParseCache, TreeBuilder};
 use crate::{MAX_DEPTH, MAX_ERRORS, SyntaxError};
 
 /// A token that is not trivia.
@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
 
     pub(crate) fn into_tree(
         mut self,
-        memory: Option<&mut Memory>,
+        memory: Option<&mut ParseCache>,
     ) -> (GreenNode, Vec<SyntaxError>) {
         for token in self.tokens {
             self.tree.token(token.kind, token.range.len().into());

@@ -1,4 +1,4 @@
-//! Sample texts, random slips and what must hold for any text, for property tests and the fuzzer.
+//! Sample texts, random typos and what must hold for any text, for property tests and the fuzzer.
 
 use crate::{FormatOptions, Language, Parse, SyntaxKind, format, parse};
 
@@ -157,7 +157,7 @@ pub fn assert_lossless(text: &str, language: Language) {
     let parse = parse(text, language);
     assert_eq!(parse.green().to_string(), text);
     // Nor does it depend on what was parsed before.
-    let mut memory = crate::Memory::default();
+    let mut memory = crate::ParseCache::default();
     for earlier in [
         SAMPLE,
         &text[text.floor_char_boundary(text.len() / 3)..],

@@ -22,7 +22,7 @@ pub(crate) struct TreeBuilder {
 
 /// What one parse of a file leaves for the next.
 #[derive(Default)]
-pub struct Memory {
+pub struct ParseCache {
     text: String,
     builder: TreeBuilder,
     root: Option<GreenNode>,
@@ -97,7 +97,7 @@ impl TreeBuilder {
     }
 
     /// `text` is that of all the tokens.
-    pub(crate) fn finish(self, text: &str, memory: Option<&mut Memory>) -> GreenNode {
+    pub(crate) fn finish(self, text: &str, memory: Option<&mut ParseCache>) -> GreenNode {
         let mut replay = Replay {
             stack: Vec::new(),
             cache: vec![None; 1 << CACHE_BITS],
@@ -114,7 +114,7 @@ impl TreeBuilder {
         }
         let root = GreenNode::new(SyntaxKind::File.into(), replay.stack);
         if let Some(memory) = memory {
-            *memory = Memory {
+            *memory = ParseCache {
                 text: text.to_owned(),
                 builder: self,
                 root: Some(root.clone()),
@@ -142,7 +142,7 @@ impl TreeBuilder {
     }
 }
 
-impl Memory {
+impl ParseCache {
     /// An edit leaves each other child of the root at its old distance from either the start or the end.
     fn recall(&self, piece: (&[Step], &str), index: usize, count: usize) -> Option<Green> {
         let old_count = self.builder.elements.len();

@@ -168,15 +168,15 @@ fn overrides_replace_and_add_values_and_are_never_shown() {
         "int"
     );
     assert_eq!(both["templateSpecId"], Value::Null);
-    for faulty in [
+    for broken in [
         r#"{"count": "hunter2"}"#,
         r#"{"unknown": "hunter2"}"#,
         "hunter2",
     ] {
-        let output = run(faulty);
+        let output = run(broken);
         assert!(
             output.status > 0 && !output.stderr.contains("hunter2"),
-            "{faulty}: {}",
+            "{broken}: {}",
             output.stderr
         );
     }

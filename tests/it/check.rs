@@ -8,7 +8,7 @@ use crate::project;
 const UNDEFINED: &str = "// 😀\noutput a int = /* 😀 */ missing\n";
 
 /// The files of the errors that `check` finds, in its order.
-fn faulty_files(project: &Project, arguments: &[&str]) -> Vec<String> {
+fn files_with_errors(project: &Project, arguments: &[&str]) -> Vec<String> {
     let output = project.run(&[&["check", "--diagnostics-format", "json"], arguments].concat());
     let entries: Vec<Value> = serde_json::from_str(&output.stdout).unwrap();
     entries
@@ -115,19 +115,19 @@ fn folders_and_patterns_are_searched_in_order_honouring_gitignore() {
         project.write(name, UNDEFINED);
     }
     assert_eq!(
-        faulty_files(&project, &[]),
+        files_with_errors(&project, &[]),
         ["a/deep/y.bicep", "a/z.BICEP", "b.bicep"]
     );
     assert_eq!(
-        faulty_files(&project, &["out/x.bicep", "b.bicep", "./a/../b.bicep"]),
+        files_with_errors(&project, &["out/x.bicep", "b.bicep", "./a/../b.bicep"]),
         ["b.bicep", "out/x.bicep"]
     );
     assert_eq!(
-        faulty_files(&project, &["--pattern", "*.bicep"]),
+        files_with_errors(&project, &["--pattern", "*.bicep"]),
         ["b.bicep"]
     );
     assert_eq!(
-        faulty_files(&project, &["--pattern", "./a/**/*.bicep"]),
+        files_with_errors(&project, &["--pattern", "./a/**/*.bicep"]),
         ["a/deep/y.bicep"]
     );
     assert_eq!(
@@ -137,12 +137,12 @@ fn folders_and_patterns_are_searched_in_order_honouring_gitignore() {
 }
 
 #[test]
-fn a_fault_in_a_module_is_shown_where_it_is_and_once() {
+fn a_problem_in_a_module_is_shown_where_it_is_and_once() {
     let project = project(&format!(
         "module a 'used.bicep' = {{}}\nmodule b 'used.bicep' = {{}}\n//- used.bicep\n{UNDEFINED}"
     ));
     assert_eq!(
-        faulty_files(&project, &["main.bicep"]),
+        files_with_errors(&project, &["main.bicep"]),
         ["main.bicep", "main.bicep", "used.bicep"]
     );
 }

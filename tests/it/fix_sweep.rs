@@ -23,7 +23,7 @@ fn the_examples_of_the_rules() {
     for lint in lints::ALL {
         let mut fixture = Fixture::new(lint.bad);
         fixes += fix(&mut fixture.db, fixture.file)
-            .unwrap_or_else(|fault| panic!("{}: {fault}", lint.code));
+            .unwrap_or_else(|problem| panic!("{}: {problem}", lint.code));
     }
     assert!(fixes >= 10, "only {fixes} fixes were tried");
 }
@@ -49,16 +49,16 @@ fn every_file_of_a_corpus() {
     let mut paths: Vec<_> = find_sources(Path::new(&folder), 1).flatten().collect();
     paths.sort();
     let mut db = Database::new(Arc::new(Disk));
-    let (mut fixes, mut files, mut faults) = (0, 0, Vec::new());
+    let (mut fixes, mut files, mut problems) = (0, 0, Vec::new());
     for path in paths.iter().step_by(step) {
         let file = File::at(&db, path);
         match fix(&mut db, file) {
             Ok(count) => (fixes, files) = (fixes + count, files + usize::from(count > 0)),
-            Err(fault) => faults.push(format!("{}: {fault}", path.display())),
+            Err(problem) => problems.push(format!("{}: {problem}", path.display())),
         }
     }
     println!("{fixes} fixes in {files} files");
-    assert!(fixes > 0 && faults.is_empty(), "{}", faults.join("\n"));
+    assert!(fixes > 0 && problems.is_empty(), "{}", problems.join("\n"));
 }
 
 /// Fixes a file that builds until nothing is left, and returns the number of fixes. The edits are undone again.

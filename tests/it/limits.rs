@@ -82,7 +82,7 @@ fn check_project(project: &Project, code: &str, code_of_build: &str) {
         editor.request(&format!("textDocument/{feature}"), params);
     }
     let codes = error_codes(&Value::from(editor.diagnostics(name)));
-    // In the editor a fault in a module is shown in that module.
+    // In the editor an error in a module is shown in that module.
     let is_expected =
         codes.iter().any(|it| it == code || it == "BCP104") || codes.is_empty() && code.is_empty();
     assert!(is_expected, "the server gave {:?}", codes.first());
@@ -456,7 +456,7 @@ fn a_module_past_the_ceiling_stops_its_caller() {
 }
 
 #[test]
-fn thousands_of_faults() {
+fn thousands_of_problems() {
     check(
         &format!("var a = [{}]", repeated("b#, ", 20_000)),
         "limit-exceeded",

@@ -101,7 +101,7 @@ fn any_history_ends_as_it_would_without_the_decorator() {
     for seed in 0..SEEDS {
         events.extend(
             run_history(seed, &decorated, &plain)
-                .unwrap_or_else(|fault| panic!("seed {seed}: {fault}")),
+                .unwrap_or_else(|problem| panic!("seed {seed}: {problem}")),
         );
     }
     assert_eq!(
@@ -113,11 +113,11 @@ fn any_history_ends_as_it_would_without_the_decorator() {
 
 /// Each mutation undoes one part of the lowering, in its output.
 #[test]
-fn the_histories_expose_a_faulty_lowering() {
+fn the_histories_expose_a_broken_lowering() {
     let (text, plain) = (built(ESTATE).to_string(), plain_estate());
     let recorded = |digest: &str| format!("equals(tryGet(parameters('recorded'), '{digest}'), ");
     let anything = "coalesce(true(), ";
-    for (fault, old, new, symptom) in [
+    for (problem, old, new, symptom) in [
         (
             "edits are not compared",
             &*recorded("wanted"),
@@ -161,12 +161,12 @@ fn the_histories_expose_a_faulty_lowering() {
             "it failed",
         ),
     ] {
-        assert!(text.contains(old), "{fault}: the template lacks {old}");
+        assert!(text.contains(old), "{problem}: the template lacks {old}");
         let mutant = serde_json::from_str(&text.replace(old, new)).unwrap();
         let found = (0..SEEDS).find_map(|seed| run_history(seed, &mutant, &plain).err());
         assert!(
             found.as_ref().is_some_and(|it| it.contains(symptom)),
-            "{fault}: {found:?}"
+            "{problem}: {found:?}"
         );
     }
 }
@@ -200,7 +200,7 @@ fn run_history(seed: u64, decorated: &Value, plain: &Value) -> Result<Vec<&'stat
             excuses,
             random.bool(),
         )
-        .map_err(|fault| format!("{fault}, after {events:?}"))?;
+        .map_err(|problem| format!("{problem}, after {events:?}"))?;
     }
     Ok(events)
 }
@@ -256,11 +256,11 @@ fn settle(
     require(puts.is_empty(), "a repeat wrote", puts)
 }
 
-fn require(holds: bool, fault: &str, evidence: impl Debug) -> Result<(), String> {
+fn require(holds: bool, problem: &str, evidence: impl Debug) -> Result<(), String> {
     if holds {
         Ok(())
     } else {
-        Err(format!("{fault}: {evidence:?}"))
+        Err(format!("{problem}: {evidence:?}"))
     }
 }
 

@@ -24,7 +24,7 @@ fn specs() {
         .with_file_name("tests")
         .join("specs");
     let filter = std::env::var("SPEC").unwrap_or_default();
-    let (mut count, mut faults) = (0, Vec::new());
+    let (mut count, mut problems) = (0, Vec::new());
     for path in markdown_files(&root) {
         let (name, text) = (
             path.strip_prefix(&root).unwrap().display(),
@@ -36,19 +36,19 @@ fn specs() {
         {
             case.lints
                 .extend(path.file_stem().and_then(|stem| stem.to_str()));
-            let shown = |(line, fault): (usize, String)| {
-                format!("{name}:{line} ({}): {fault}", case.heading)
+            let shown = |(line, problem): (usize, String)| {
+                format!("{name}:{line} ({}): {problem}", case.heading)
             };
-            faults.extend(case.run().into_iter().map(shown));
+            problems.extend(case.run().into_iter().map(shown));
             count += 1;
         }
     }
     assert!(count > 0, "no case matches SPEC={filter}");
     assert!(
-        faults.is_empty(),
-        "{} faults in {count} cases:\n{}",
-        faults.len(),
-        faults.join("\n")
+        problems.is_empty(),
+        "{} errors in {count} cases:\n{}",
+        problems.len(),
+        problems.join("\n")
     );
 }
 
@@ -88,7 +88,7 @@ struct Assertion<'a> {
 }
 
 impl Case<'_> {
-    /// Each fault with its line in the Markdown file.
+    /// Each error with its line in the Markdown file.
     fn run(&self) -> Vec<(usize, String)> {
         let asserted = self
             .files
@@ -107,7 +107,7 @@ impl Case<'_> {
             config::FILE_NAME,
             turning_on(&watched)
         ));
-        let (db, mut faults) = (&fixture.db, Vec::new());
+        let (db, mut problems) = (&fixture.db, Vec::new());
         for source in &self.files {
             let file = fixture.named(source.name);
             if file.kind(db) == FileKind::Json || !source.name.contains(".bicep") {
@@ -124,7 +124,7 @@ impl Case<'_> {
                     .position(|it| source.line(it.line) == source.line(line) && it.matches(found))
                 {
                     Some(position) => _ = unmet.remove(position),
-                    None => faults.push((
+                    None => problems.push((
                         source.line(line),
                         format!(
                             "unexpected {:?} {}: {}",
@@ -136,14 +136,14 @@ impl Case<'_> {
             let missing = |it: &Assertion<'_>| {
                 format!("missing {:?} {} {}", it.severity, it.code, it.message)
             };
-            faults.extend(
+            problems.extend(
                 unmet
                     .into_iter()
                     .map(|it| (source.line(it.line), missing(it))),
             );
         }
-        faults.sort();
-        faults
+        problems.sort();
+        problems
     }
 }
 

@@ -301,11 +301,11 @@ resource r 'A.B/c@2020-01-01' = {{
 }}"
         )
     };
-    let faulty = source("[for (text, i) in (ranges): { at: i, text: text }]");
-    assert!(reported(&faulty).contains(&(6, "BCP417")));
-    let mended = source("map((ranges), (text, i) => { at: i, text: text })");
-    assert_eq!(fixed(&faulty, "BCP417").unwrap().trim(), mended);
-    built(&mended);
+    let broken = source("[for (text, i) in (ranges): { at: i, text: text }]");
+    assert!(reported(&broken).contains(&(6, "BCP417")));
+    let corrected = source("map((ranges), (text, i) => { at: i, text: text })");
+    assert_eq!(fixed(&broken, "BCP417").unwrap().trim(), corrected);
+    built(&corrected);
 
     let reading = source("[for id in ranges: reference(id, '2020-01-01')]");
     assert_eq!(fixed(&reading, "BCP417"), None);

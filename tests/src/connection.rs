@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Connection {
     /// Messages that have arrived and that no `wait_for` has taken, oldest first.
@@ -103,7 +103,7 @@ impl Connection {
             return self.unread.remove(index).unwrap();
         }
         loop {
-            let received = self.messages.recv_timeout(PATIENCE);
+            let received = self.messages.recv_timeout(TIMEOUT);
             let (arrived, message) =
                 received.unwrap_or_else(|error| panic!("{error}; unread: {}", json!(self.unread)));
             self.arrived = arrived;
@@ -135,7 +135,7 @@ impl Connection {
             if let Some(status) = self.process.try_wait().unwrap() {
                 return status.code().expect("no signal ended the server");
             }
-            assert!(started.elapsed() < PATIENCE, "the server did not exit");
+            assert!(started.elapsed() < TIMEOUT, "the server did not exit");
             std::thread::sleep(Duration::from_millis(5));
         }
     }

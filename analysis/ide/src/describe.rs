@@ -194,7 +194,7 @@ pub fn export<'db>(db: &'db dyn Db, export: &Export<'db>) -> Description {
 
 /// Also a module's parameter or output, with its default value.
 pub fn property<'db>(db: &'db dyn Db, property: &Property<'db>) -> Description {
-    let (mut ty, mut default) = (property.ty.unhinted(db), None);
+    let (mut ty, mut default) = (property.ty.hint_or_self(db), None);
     match property.origin {
         Some(Origin::Bicep(Place {
             decl,
@@ -430,7 +430,7 @@ fn default_value<'db>(db: &'db dyn Db, ty: Ty<'db>, text: Option<&str>) -> Strin
     let Some(text) = text.filter(|text| !text.is_empty()) else {
         return String::new();
     };
-    if ty.holds_secrets(db) {
+    if ty.contains_secrets(db) {
         return "Has a default value, which is not shown.".to_owned();
     }
     let text = shortened(text, DEFAULT_LENGTH);

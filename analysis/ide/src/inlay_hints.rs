@@ -9,7 +9,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{WritePolicy, write_policy};
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, declarations, line_index};
-use tricep_analysis::infer::{infer, past_ceiling};
+use tricep_analysis::infer::{findings_if_over_budget, infer};
 use tricep_analysis::secrets::hides_value_at;
 use tricep_analysis::types::{Kind, Ty, literal_value};
 
@@ -40,7 +40,9 @@ pub fn inlay_hints(db: &dyn Db, file: File, within: TextRange, wanted: &[HintKin
     {
         for &kind in wanted {
             let labels = match kind {
-                HintKind::Value | HintKind::Type if past_ceiling(db, file).is_some() => continue,
+                HintKind::Value | HintKind::Type if findings_if_over_budget(db, file).is_some() => {
+                    continue;
+                }
                 HintKind::Value => values(db, decl),
                 HintKind::Type => types(db, decl),
                 HintKind::Reminder => Vec::from_iter(reminder(db, decl)),
@@ -66,10 +68,10 @@ fn values<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
     }
     let (body, inference) = (decl.body(db), infer(db, decl));
     let is_hidden = |it: ExprId| {
-        hides_value_at(db, decl.written(it))
+        hides_value_at(db, decl.expr_ref(it))
             || inference
                 .expected(it)
-                .is_some_and(|it| it.holds_secrets(db))
+                .is_some_and(|it| it.contains_secrets(db))
     };
     let properties = body
         .exprs

@@ -164,7 +164,7 @@ fn computed_paths<'db>(db: &'db dyn Db, file: File) -> Vec<WrittenPath> {
             .body(db)
             .exprs
             .iter()
-            .filter_map(|(id, _)| decl.written(id).builtin_call(db));
+            .filter_map(|(id, _)| decl.expr_ref(id).builtin_call(db));
         let own: Vec<_> = calls
             .filter(|it| loads_file(&it.name.text))
             .filter_map(|it| it.args.first().copied())
@@ -175,7 +175,7 @@ fn computed_paths<'db>(db: &'db dyn Db, file: File) -> Vec<WrittenPath> {
                 .filter(|(expr, _)| !own.contains(expr))
                 .map(|it| it.1),
         );
-        arguments.extend(own.into_iter().map(|it| decl.written(it)));
+        arguments.extend(own.into_iter().map(|it| decl.expr_ref(it)));
     }
     let is_only_a_path = |&ExprRef { decl, expr, .. }: &ExprRef<'db>| {
         decl.body(db).string(expr).is_some()

@@ -11,7 +11,7 @@ pub(super) fn showable<'db>(db: &'db dyn Db, decl: Decl<'db>, ty: Ty<'db>) -> Ty
     if hides_values(db, decl) {
         without_values(db, ty)
     } else {
-        ty.unhinted(db)
+        ty.hint_or_self(db)
     }
 }
 
@@ -22,7 +22,7 @@ pub(super) fn showable_at<'db>(
     expr: Option<ExprId>,
     ty: Ty<'db>,
 ) -> Ty<'db> {
-    if expr.is_some_and(|expr| hides_value_at(db, decl.written(expr))) {
+    if expr.is_some_and(|expr| hides_value_at(db, decl.expr_ref(expr))) {
         without_values(db, ty)
     } else {
         showable(db, decl, ty)
@@ -30,5 +30,5 @@ pub(super) fn showable_at<'db>(
 }
 
 pub(super) fn without_values<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
-    ty.unhinted(db).base(db).unwrap_or(Ty::Any)
+    ty.hint_or_self(db).base(db).unwrap_or(Ty::Any)
 }

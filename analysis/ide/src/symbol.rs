@@ -369,7 +369,7 @@ impl<'db> Mention<'db> {
     }
 
     fn property(&self, db: &'db dyn Db, owner: Ty<'db>) -> Option<Symbol<'db>> {
-        let owner = owner.unhinted(db).non_null(db);
+        let owner = owner.hint_or_self(db).non_null(db);
         let property = match owner.kind(db) {
             Kind::Tagged(tagged) if tagged.tag == self.name => tagged.tag_property(db),
             _ => owner.property(db, self.name)?.clone(),

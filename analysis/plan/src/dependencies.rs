@@ -43,7 +43,7 @@ impl Frame<'_, '_> {
             .template
             .resources
             .iter()
-            .filter(|it| it.repeat.is_some())
+            .filter(|it| it.copy_loop.is_some())
         {
             directory
                 .symbols

@@ -67,12 +67,12 @@ impl<'f> Frame<'f, '_> {
         definition: &'f arm::Resource,
     ) -> Evaluated<()> {
         evaluator.enter_resource("", None);
-        let Some(repeat) = &definition.repeat else {
+        let Some(copy_loop) = &definition.copy_loop else {
             let id = self.add_resource(definition)?;
             return self.identify(evaluator, id);
         };
-        let (count, causes) = evaluator.traced(|it| it.loop_count(self, &repeat.count));
-        let size = repeat
+        let (count, causes) = evaluator.traced(|it| it.loop_count(self, &copy_loop.count));
+        let size = copy_loop
             .batch_size
             .as_ref()
             .map(|size| evaluator.evaluate(self, size));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tricep_analysis::arm::eval::{Budget, Causes, Scope, Settings, Value};
 use tricep_analysis::arm::{
-    Template, Unlowered, overrides_allowed, parameter_values, source_template,
+    Template, TemplateError, overrides_allowed, parameter_values, source_template,
 };
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
@@ -69,8 +69,8 @@ pub fn plan_file<'db>(
     let template = source_template(db, template_file)
         .as_ref()
         .map_err(|reason| match reason {
-            Unlowered::Bicep(finding) => Unplannable::Finding(finding.clone()),
-            Unlowered::Json(reason) => Unplannable::Malformed(template_file, reason.clone()),
+            TemplateError::Bicep(finding) => Unplannable::Finding(finding.clone()),
+            TemplateError::Json(reason) => Unplannable::Malformed(template_file, reason.clone()),
         })?;
     let mut start = outermost(template, options, live);
     start.file = Some(template_file);

@@ -66,7 +66,7 @@ pub(super) enum Outcome {
     Pending(Expression),
     /// The arguments of `getSecret`.
     Secret(Vec<Expression>),
-    /// The fault has been reported.
+    /// The error has been reported.
     Failed,
 }
 
@@ -299,8 +299,8 @@ fn is_sound<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 /// value is still computed.
 fn is_only_unlisted(finding: &Finding<'_>) -> bool {
     matches!(
-        finding.remedy,
-        Some(crate::finding::Remedy::NotAllowed { .. })
+        finding.fix_hint,
+        Some(crate::finding::FixHint::NotAllowed { .. })
     )
 }
 

@@ -55,7 +55,7 @@ pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Expression)>) -> E
 
 /// Protects a key that the user wrote. In JSON a plain `copy` would be taken for a loop, so it
 /// becomes `[string('copy')]`.
-pub(super) fn guarded(key: Expression) -> Expression {
+pub(super) fn escape_copy_key(key: Expression) -> Expression {
     if key.as_str().is_some_and(is_copy) {
         call("string", [key])
     } else {
@@ -63,8 +63,8 @@ pub(super) fn guarded(key: Expression) -> Expression {
     }
 }
 
-/// Undoes `guarded`.
-fn unguarded(key: &Expression) -> &Expression {
+/// Undoes `escape_copy_key`.
+fn unescape_copy_key(key: &Expression) -> &Expression {
     match key {
         Expression::Call(name, args)
             if name == "string" && key.as_lookup().is_some_and(|(_, it)| is_copy(it)) =>
@@ -98,7 +98,7 @@ impl Expression {
                 members
                     .0
                     .into_iter()
-                    .flat_map(|(key, value)| [unguarded(&key).clone(), value]),
+                    .flat_map(|(key, value)| [unescape_copy_key(&key).clone(), value]),
             ),
             _ => self,
         }
@@ -206,7 +206,7 @@ impl Object {
     /// The members whose keys are not computed.
     pub fn named(&self) -> impl Iterator<Item = (&str, &Expression)> {
         let members = self.0.iter();
-        members.filter_map(|(key, value)| Some((unguarded(key).as_str()?, value)))
+        members.filter_map(|(key, value)| Some((unescape_copy_key(key).as_str()?, value)))
     }
 
     /// Adds a member whose key is known to be new.
@@ -272,7 +272,7 @@ impl fmt::Display for Expression {
                 members
                     .0
                     .iter()
-                    .flat_map(|(key, value)| [unguarded(key), value]),
+                    .flat_map(|(key, value)| [unescape_copy_key(key), value]),
             ),
             Expression::Call(name, args) => write_call(out, name, args),
             Expression::Access(parts) => {
@@ -350,7 +350,7 @@ impl From<&Value> for Expression {
             Value::Object(members) => Object(
                 members
                     .iter()
-                    .map(|(key, value)| (guarded(key.as_str().into()), value.into()))
+                    .map(|(key, value)| (escape_copy_key(key.as_str().into()), value.into()))
                     .collect(),
             )
             .into(),

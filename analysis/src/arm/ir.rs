@@ -57,7 +57,7 @@ pub struct Function {
 pub struct Resource {
     /// Its key in a symbolic template, and the name of its loop.
     pub symbol: Name,
-    pub repeat: Option<CopyLoop>,
+    pub copy_loop: Option<CopyLoop>,
     pub condition: Option<Expression>,
     pub is_existing: bool,
     /// `@options`: the arguments of each decorator that Resource Manager acts on.
@@ -162,7 +162,7 @@ impl Resource {
 
     fn into_expression(self) -> Expression {
         let mut members = Object::default();
-        if let Some(CopyLoop { count, batch_size }) = self.repeat {
+        if let Some(CopyLoop { count, batch_size }) = self.copy_loop {
             let batches = batch_size
                 .into_iter()
                 .flat_map(|size| [("mode", "serial".into()), ("batchSize", size)]);

@@ -62,13 +62,13 @@ pub use self::ir::{CopyLoop, Function, LanguageVersion, Module, Resource, Templa
 pub use self::json_text::JsonText;
 use self::lower::lower;
 pub use self::lower::{build_errors, lower_test_arguments};
-pub use self::override_allowed::{overrides_allowed, relaxed};
+pub use self::override_allowed::{overrides_allowed, with_allowed_overridden};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
 pub use self::parameter_values::parameter_values;
 pub use self::read::{parse_expression, read_loop, read_template_value};
 pub use self::read_template::{InlineTemplate, has_inner_scope, read_template};
-pub use self::source::{SourceRef, Unlowered, is_read_function, source_template};
-pub use self::write::{Unwritable, write};
+pub use self::source::{SourceRef, TemplateError, is_read_function, source_template};
+pub use self::write::{WriteError, write};
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Finding;
@@ -119,7 +119,7 @@ fn strict_json(text: &str) -> String {
     }
 }
 
-fn unwritable<'db>(db: &'db dyn Db, file: File, reason: Unwritable) -> BuildError<'db> {
+fn unwritable<'db>(db: &'db dyn Db, file: File, reason: WriteError) -> BuildError<'db> {
     let all = declarations(db, file);
     let place = all
         .iter()
@@ -127,14 +127,14 @@ fn unwritable<'db>(db: &'db dyn Db, file: File, reason: Unwritable) -> BuildErro
         .unwrap_or(&all[0])
         .at(Anchor::Name);
     Box::new(match reason {
-        Unwritable::TooLarge => {
+        WriteError::TooLarge => {
             let limit = limits::TEMPLATE_BYTES >> 20;
             let message = format!(
                 "The output is over {limit} MiB. Each module call holds a copy of its whole template."
             );
             Finding::new(codes::LIMIT_EXCEEDED, place, message)
         }
-        Unwritable::MisplacedLoop => Finding::new(
+        WriteError::MisplacedLoop => Finding::new(
             codes::NO_TEMPLATE_FORM,
             place,
             "A template cannot express a `for` inside an expression. Use `map`.",

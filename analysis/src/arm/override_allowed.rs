@@ -34,7 +34,7 @@ pub fn overrides_allowed<'db>(db: &'db dyn Db, caller: Decl<'db>) -> bool {
 
 /// The template `text` as the modules or parameter values `callers` need it.
 /// A rejected value that gets as far as a build is one that a directive overrides.
-pub fn relaxed<'db>(
+pub fn with_allowed_overridden<'db>(
     db: &'db dyn Db,
     callers: impl IntoIterator<Item = Decl<'db>>,
     text: &Arc<JsonText>,

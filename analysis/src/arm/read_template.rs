@@ -207,7 +207,7 @@ fn read_copy(copy: &Object, resource: &mut Resource) {
         .field("name")
         .and_then(Expression::as_str)
         .map(Name::new);
-    resource.repeat = Some(CopyLoop {
+    resource.copy_loop = Some(CopyLoop {
         count: copy.field("count").cloned().unwrap_or_default(),
         batch_size: is_serial.then_some(batch_size),
     });
@@ -260,8 +260,8 @@ fn place_in_parent(child: &mut Resource, parent: &Resource) {
             child.identity.push(key, inherited.clone());
         }
     }
-    if child.repeat.is_none() {
-        child.repeat = parent.repeat.clone();
+    if child.copy_loop.is_none() {
+        child.copy_loop = parent.copy_loop.clone();
         child.loop_name = parent.loop_name.clone();
     }
 }

@@ -35,7 +35,7 @@ impl SourceRef {
 
 /// Why a file has no form that can be evaluated.
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub enum Unlowered<'db> {
+pub enum TemplateError<'db> {
     Bicep(BuildError<'db>),
     Json(String),
 }
@@ -46,20 +46,23 @@ pub enum Unlowered<'db> {
 /// A Bicep file must have no errors. Its calls and accesses are `Located`, and the dialect's write
 /// policies are only `options`, so that each resource stands there as it was written.
 #[salsa::tracked]
-pub fn source_template<'db>(db: &'db dyn Db, file: File) -> Result<Arc<Template>, Unlowered<'db>> {
+pub fn source_template<'db>(
+    db: &'db dyn Db,
+    file: File,
+) -> Result<Arc<Template>, TemplateError<'db>> {
     if file.kind(db) != FileKind::Json {
         let template = lower_with_sources(db, file);
-        return template.map(Arc::new).map_err(Unlowered::Bicep);
+        return template.map(Arc::new).map_err(TemplateError::Bicep);
     }
     // This has checked the file's size.
     if let Err(reason) = crate::template::template(db, file) {
-        return Err(Unlowered::Json(reason.clone()));
+        return Err(TemplateError::Json(reason.clone()));
     }
     let template = read_template(file.text(db)).or_else(|reason| match template_text(db, file) {
         Ok(strict) => read_template(&strict.written()),
         Err(_) => Err(reason),
     });
-    template.map(Arc::new).map_err(Unlowered::Json)
+    template.map(Arc::new).map_err(TemplateError::Json)
 }
 
 impl Expression {

@@ -12,7 +12,7 @@ use super::{Expression, Loop, Object, object};
 use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unwritable {
+pub enum WriteError {
     /// Over `limits::TEMPLATE_BYTES`.
     TooLarge,
     /// A loop stands where a template has no `copy`.
@@ -20,7 +20,7 @@ pub enum Unwritable {
 }
 
 /// Indented by two spaces, without a final line break.
-pub fn write(root: &Expression) -> Result<JsonText, Unwritable> {
+pub fn write(root: &Expression) -> Result<JsonText, WriteError> {
     let mut writer = Writer::default();
     writer.value(root)?;
     Ok(JsonText::new(
@@ -48,7 +48,7 @@ struct Writer {
     scratch: String,
 }
 
-type WriteResult = Result<(), Unwritable>;
+type WriteResult = Result<(), WriteError>;
 
 impl Writer {
     fn value(&mut self, expression: &Expression) -> WriteResult {
@@ -62,7 +62,7 @@ impl Writer {
             _ => self.string(expression)?,
         }
         if self.bytes.len() + self.embedded_bytes > limits::TEMPLATE_BYTES {
-            Err(Unwritable::TooLarge)
+            Err(WriteError::TooLarge)
         } else {
             Ok(())
         }
@@ -103,7 +103,7 @@ impl Writer {
                     Some(text) => write!(self.scratch, "[{text}"),
                     None => write!(self.scratch, "[{expression}]"),
                 };
-                written.map_err(|_| Unwritable::MisplacedLoop)?;
+                written.map_err(|_| WriteError::MisplacedLoop)?;
                 &self.scratch
             }
         };

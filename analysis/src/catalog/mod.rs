@@ -115,7 +115,7 @@ fn extension_in(db: &dyn Db, file: File) -> Result<&'static Catalog, String> {
     }
     let written = import::extension(bytes)?;
     let catalog =
-        Catalog::open(Box::new(Cursor::new(written))).map_err(|fault| fault.to_string())?;
+        Catalog::open(Box::new(Cursor::new(written))).map_err(|problem| problem.to_string())?;
     imported.insert(hasher.finish(), catalog);
     Ok(catalog)
 }

@@ -7,8 +7,8 @@ use super::Context;
 use super::functions::lambda_variable;
 use crate::db::Db;
 use crate::deployment::{
-    IndirectRead, RuntimeCause, RuntimeRead, indirect_reads, is_inside_nameof, passed_without_name,
-    runtime_reads,
+    IndirectRead, RuntimeCause, RuntimeRead, indirect_reads, is_inside_nameof,
+    resources_passed_without_name, runtime_reads,
 };
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 
@@ -77,7 +77,7 @@ fn unavailable_names(context: &mut Context<'_>) {
             context.report(codes::NAME_NOT_AVAILABLE, access.expr, message);
         }
     }
-    for value in passed_without_name(db, decl) {
+    for value in resources_passed_without_name(db, decl) {
         let message = format!(
             "{why}, but one is needed where this goes. Pass an object, as in `{{ name: app.name }}`."
         );

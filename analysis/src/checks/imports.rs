@@ -7,7 +7,7 @@ use crate::builtins::{self, FunctionFlags};
 use crate::db::Db;
 use crate::deployment::is_inside_nameof;
 use crate::files::FileKind;
-use crate::finding::Remedy;
+use crate::finding::FixHint;
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId};
 use crate::infer::infer;
 use crate::interface::interface;
@@ -71,9 +71,9 @@ fn import(context: &mut Context<'_>) -> Option<()> {
             Anchor::Name,
             format!("That file does not export `{wanted}`. {hint}"),
         );
-        finding.remedy = guess
+        finding.fix_hint = guess
             .filter(|_| decl.name(db) == wanted)
-            .map(|guess| Remedy::Respell(guess.into()));
+            .map(|guess| FixHint::Respell(guess.into()));
     }
     if source.kind(db) == FileKind::Json
         && let Some((name, _)) = clashes(taken().map(|export| (&export.name, &export.name))).first()

@@ -17,7 +17,7 @@ pub(super) fn check(context: &mut Context<'_>) {
 fn reads_by_name(context: &mut Context<'_>) {
     let (db, decl, file) = (context.db, context.decl, context.file);
     for read in runtime_reads(db, decl) {
-        if let Some(named) = read_by_name(db, decl.written(read.expr))
+        if let Some(named) = read_by_name(db, decl.expr_ref(read.expr))
             && !named.is_also_symbol
             && naming(db, file) == Naming::Symbolic
             && !is_symbolic_by_dialect(db, file)
@@ -49,7 +49,7 @@ fn outer_scope(context: &mut Context<'_>) {
     let is_affected = match body.property(properties, "expressionEvaluationOptions") {
         Some(options) => {
             let scope = body.property(options, "scope");
-            let scope = scope.and_then(|it| text(decl.written(it).resolve_value(db)));
+            let scope = scope.and_then(|it| text(decl.expr_ref(it).resolve_value(db)));
             scope.as_deref() == Some("outer")
         }
         // The rule `nested-deployment-template-scoping` reports the names in it.

@@ -7,19 +7,19 @@ use tricep_codes as codes;
 
 use crate::db::Db;
 use crate::deployment::is_guarded;
-use crate::finding::{Finding, Remedy, Severity};
+use crate::finding::{Finding, FixHint, Severity};
 use crate::hir::{BinaryOp, Body, Expr, ExprId};
 
 /// Whether this is a warning that a value may be null, in a place that is evaluated only when it is not.
 pub fn is_disproved<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> bool {
     let decl = finding.place.decl;
-    let value = match (finding.code, &finding.remedy) {
-        (codes::POSSIBLY_NULL_ACCESS, Some(Remedy::SafeAccess(access))) => {
+    let value = match (finding.code, &finding.fix_hint) {
+        (codes::POSSIBLY_NULL_ACCESS, Some(FixHint::SafeAccess(access))) => {
             decl.body(db).access(*access).map(|(base, _)| base)
         }
         (
             codes::POSSIBLY_NULL_VALUE | codes::POSSIBLY_ABSENT_CALL,
-            Some(Remedy::AssertNonNull(value)),
+            Some(FixHint::AssertNonNull(value)),
         ) => Some(*value),
         _ => None,
     };

@@ -6,7 +6,7 @@ use tricep_codes as codes;
 use super::Context;
 use crate::db::Db;
 use crate::files::{File, FileKind};
-use crate::finding::Remedy;
+use crate::finding::FixHint;
 use crate::hir::{Anchor, DeclKind, Expr, Name, declarations_of};
 use crate::interface::{assigned_parameter, linked_interface, parameter_values, using};
 use crate::spelling::closest;
@@ -68,7 +68,7 @@ fn against_template(context: &mut Context<'_>) {
             Anchor::Name,
             format!("The template has no parameter `{name}`. {hint}"),
         );
-        finding.remedy = guess.map(|guess| Remedy::Respell(guess.into()));
+        finding.fix_hint = guess.map(|guess| FixHint::Respell(guess.into()));
     }
 }
 
@@ -89,7 +89,7 @@ fn missing<'db>(context: &mut Context<'db>, params: &[Property<'db>]) {
         let at = context.body.target.map_or(Anchor::Name, Anchor::Expr);
         let finding = context.report(codes::MISSING_PARAMETER, at, message);
         finding.related = first.origin.map(|origin| (origin, "Declared here.".into()));
-        finding.remedy = Some(Remedy::AddParameters(
+        finding.fix_hint = Some(FixHint::AddParameters(
             missing.iter().map(|param| param.name.clone()).collect(),
         ));
     }

@@ -11,7 +11,7 @@ use super::Context;
 use super::parents::reject_resource_parameter;
 use crate::catalog::Scopes;
 use crate::db::Db;
-use crate::deployment::{Scope, ScopeFault, ancestors, declared_scope, parent, scope};
+use crate::deployment::{Scope, ScopeError, ancestors, declared_scope, parent, scope};
 use crate::hir::{Anchor, Decl, DeclKind, ExprId};
 use crate::interface::linked_interface;
 use crate::resolve::{TargetScope, target_scope};
@@ -74,10 +74,10 @@ pub(super) fn check(context: &mut Context<'_>) {
 }
 
 /// Reports a `value` of `scope` that gives no scope.
-fn report_invalid(context: &mut Context<'_>, error: ScopeFault, value: ExprId) {
+fn report_invalid(context: &mut Context<'_>, error: ScopeError, value: ExprId) {
     let is_module = context.azure_resource().is_none();
     match error {
-        ScopeFault::Module => {
+        ScopeError::Module => {
             let code = if is_module {
                 codes::INVALID_MODULE_SCOPE
             } else {
@@ -86,13 +86,13 @@ fn report_invalid(context: &mut Context<'_>, error: ScopeFault, value: ExprId) {
             let message = "A module is not a scope. Name a resource, or call a function such as `resourceGroup(...)`.";
             context.report(code, value, message);
         }
-        ScopeFault::Unnamed if is_module => {
+        ScopeError::Unnamed if is_module => {
             let code = unsupported_scope_code(target_scope(context.db, context.file));
             let message = "This group has no `name`, so it cannot be a scope yet.";
             context.report(code, value, message);
         }
-        ScopeFault::Unnamed => {}
-        ScopeFault::Unresolved => report_unresolved(context, value),
+        ScopeError::Unnamed => {}
+        ScopeError::Unresolved => report_unresolved(context, value),
     }
 }
 

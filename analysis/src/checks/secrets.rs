@@ -26,7 +26,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     if context.kind == DeclKind::Module
         && target_scope(db, context.file) == TargetScope::Local
         && linked_interface(db, context.decl)
-            .is_some_and(|interface| interface.outputs.holds_secrets(db))
+            .is_some_and(|interface| interface.outputs.contains_secrets(db))
     {
         context.report(
             codes::SECURE_OUTPUT_IN_LOCAL_DEPLOYMENT,
@@ -114,7 +114,7 @@ fn check_module_output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
             it.kind(db) == DeclKind::Module
                 && (index.is_some() || body.unasserted(module) == module)
         });
-    if !is_direct && types.iter().any(|ty| ty.holds_secrets(db)) {
+    if !is_direct && types.iter().any(|ty| ty.contains_secrets(db)) {
         let message = format!(
             "`{name}` is secure, so it must be read from the module's own name, with no variable or `!` between."
         );
@@ -126,7 +126,7 @@ fn check_module_output(context: &mut Context<'_>, expr: ExprId) -> Option<()> {
         .body
         .property(db, property)?
         .flags
-        .contains(Flags::KNOWN_AT_START)
+        .contains(Flags::READABLE_AT_DEPLOY_START)
     {
         let message = "A resource that a module outputs has only its id, name, type and API version here. \
                        Pass it to another module to read the rest.";

@@ -131,7 +131,7 @@ fn early_place(context: &Context<'_>, read: &RuntimeRead<'_>) -> Option<(Code, S
                 .declared_body()?
                 .property(db, field)?
                 .flags
-                .contains(Flags::SET_AT_START);
+                .contains(Flags::REQUIRES_DEPLOY_TIME_CONSTANT);
             is_early.then(|| (codes::RUNTIME_VALUE_IN_PROPERTY, format!("`{field}`")))
         }
     }
@@ -150,7 +150,7 @@ fn early_extension_property<'db>(context: &Context<'db>, expr: ExprId) -> Option
             .property(context.db, name)?;
         property
             .flags
-            .contains(Flags::SET_AT_START)
+            .contains(Flags::REQUIRES_DEPLOY_TIME_CONSTANT)
             .then_some(name.as_str())
     })
 }

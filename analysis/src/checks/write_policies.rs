@@ -25,7 +25,7 @@ pub(super) fn check(context: &mut Context<'_>) {
     findings.extend(
         runtime_reads(db, decl)
             .iter()
-            .filter_map(|read| read_by_id(db, decl.written(read.expr))),
+            .filter_map(|read| read_by_id(db, decl.expr_ref(read.expr))),
     );
 }
 
@@ -64,8 +64,8 @@ pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         (codes::READ_DOES_NOT_WAIT, Expr::Call(call)) => {
             let edit = read_by_symbol(
                 db,
-                decl.written(expr),
-                &target(db, decl.written(*call.args.first()?))?,
+                decl.expr_ref(expr),
+                &target(db, decl.expr_ref(*call.args.first()?))?,
             )?;
             Some(Fix::manual(format!("Write `{}`", edit.text), [edit]))
         }

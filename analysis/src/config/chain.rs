@@ -6,7 +6,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 use rowan::{TextRange, TextSize};
 use tricep_codes::{self as codes, Code};
 
-use super::ConfigFault;
+use super::ConfigProblem;
 use crate::db::Db;
 use crate::files::{Content, File};
 use crate::finding::Severity;
@@ -34,13 +34,13 @@ pub(super) struct Layer<'db> {
 }
 
 /// `source` first, and its furthest base last.
-pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, ConfigFault> {
+pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, ConfigProblem> {
     let mut layers = vec![parse(db, source)?];
     while let Some(Layer { file, root }) = layers.last()
         && let Some(extends) = root.get("extends").filter(|it| !is_blank(&it.value))
     {
         let refuse =
-            |code, reason: &str| Err(fault(db, *file, extends.value.range(), code, reason));
+            |code, reason: &str| Err(problem(db, *file, extends.value.range(), code, reason));
         let Some(path) = extends
             .value
             .as_string_lit()
@@ -82,16 +82,16 @@ pub(super) fn layers(db: &dyn Db, source: File) -> Result<Vec<Layer<'_>>, Config
 }
 
 /// A warning for a file that parses although some of its characters could not be decoded.
-pub(super) fn check_encoding(db: &dyn Db, file: File) -> Option<ConfigFault> {
+pub(super) fn check_encoding(db: &dyn Db, file: File) -> Option<ConfigProblem> {
     if !file.is_misencoded(db) {
         return None;
     }
     let start = file.text(db).find(char::REPLACEMENT_CHARACTER)?;
     let range = Range { start, end: start };
     let reason = "this character cannot be read, because the file is not UTF-8. Save it as UTF-8";
-    Some(ConfigFault {
+    Some(ConfigProblem {
         severity: Severity::Warning,
-        ..fault(db, file, range, codes::INVALID_ENCODING, reason)
+        ..problem(db, file, range, codes::INVALID_ENCODING, reason)
     })
 }
 
@@ -103,13 +103,13 @@ fn is_blank(value: &ast::Value<'_>) -> bool {
 }
 
 /// An error whose message ends with `reason`.
-pub(super) fn fault(
+pub(super) fn problem(
     db: &dyn Db,
     file: File,
     range: Range,
     code: Code,
     reason: &str,
-) -> ConfigFault {
+) -> ConfigProblem {
     let text = file.text(db);
     let (start, end) = (
         text.floor_char_boundary(range.start),
@@ -122,7 +122,7 @@ pub(super) fn fault(
         .take_while(|letter| *letter != '\n')
         .count()
         + 1;
-    ConfigFault {
+    ConfigProblem {
         code,
         severity: Severity::Error,
         message: format!(
@@ -134,9 +134,9 @@ pub(super) fn fault(
     }
 }
 
-fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
+fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigProblem> {
     if let Content::Unreadable(reason) = file.content(db) {
-        return Err(fault(
+        return Err(problem(
             db,
             file,
             START,
@@ -145,7 +145,7 @@ fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
         ));
     }
     if file.text(db).len() > CONFIG_BYTES {
-        return Err(fault(
+        return Err(problem(
             db,
             file,
             START,
@@ -157,14 +157,14 @@ fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
         .map(|parsed| parsed.value)
     {
         Ok(Some(ast::Value::Object(root))) => Ok(Layer { file, root }),
-        Ok(Some(other)) => Err(fault(
+        Ok(Some(other)) => Err(problem(
             db,
             file,
             other.range(),
             codes::CONFIG_INVALID,
             "the file must hold one JSON object",
         )),
-        Ok(None) => Err(fault(
+        Ok(None) => Err(problem(
             db,
             file,
             START,
@@ -177,7 +177,7 @@ fn parse(db: &dyn Db, file: File) -> Result<Layer<'_>, ConfigFault> {
             } else {
                 ""
             };
-            Err(fault(
+            Err(problem(
                 db,
                 file,
                 error.range(),

@@ -8,8 +8,8 @@ use jsonc_parser::ast::{Object, ObjectProp};
 use jsonc_parser::common::{Range, Ranged};
 use tricep_codes as codes;
 
-use super::ConfigFault;
-use super::chain::{Layer, fault};
+use super::ConfigProblem;
+use super::chain::{Layer, problem};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::Severity;
@@ -185,7 +185,7 @@ impl Key {
         !self.name.starts_with(char::is_alphanumeric) || self.name.eq_ignore_ascii_case("comment")
     }
 
-    /// The one of `known` that this is a slip for, if any.
+    /// The one of `known` that this is a typo for, if any.
     pub fn meant<'a>(&self, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
         // No known key is this long, and the distance costs the product of the lengths.
         if self.is_comment() || self.name.len() > 100 {
@@ -205,11 +205,11 @@ impl Key {
     }
 
     /// The warning that this key has no effect.
-    pub fn warning(&self, db: &dyn Db, reason: &str) -> ConfigFault {
+    pub fn warning(&self, db: &dyn Db, reason: &str) -> ConfigProblem {
         let range = Range::new(self.start, self.end);
-        ConfigFault {
+        ConfigProblem {
             severity: Severity::Warning,
-            ..fault(db, self.file, range, codes::INVALID_SETTING, reason)
+            ..problem(db, self.file, range, codes::INVALID_SETTING, reason)
         }
     }
 }

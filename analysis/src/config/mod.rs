@@ -36,7 +36,7 @@ pub struct Config {
     /// The nearest `bicepconfig.json`.
     pub source: Option<File>,
     /// After an `error`, everything else holds its default.
-    pub faults: Vec<ConfigFault>,
+    pub problems: Vec<ConfigProblem>,
     pub linter_enabled: bool,
     pub fresh_reads: bool,
     pub always_deploy: bool,
@@ -68,7 +68,7 @@ pub struct Config {
 pub type Level = Option<Severity>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ConfigFault {
+pub struct ConfigProblem {
     pub code: Code,
     pub severity: Severity,
     /// It names the file, the line and the column, so that it can be shown on the Bicep file.
@@ -77,7 +77,7 @@ pub struct ConfigFault {
     pub range: TextRange,
 }
 
-/// A missing part is a fault only where the alias is used.
+/// A missing part is an error only where the alias is used.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RegistryAlias {
     pub registry: Option<String>,
@@ -113,9 +113,9 @@ pub fn config(db: &dyn Db, file: File) -> &Config {
 }
 
 impl Config {
-    /// The fault that left every setting at its default. The default style might then rewrite every line of a file.
-    pub fn error(&self) -> Option<&ConfigFault> {
-        self.faults.iter().find(|fault| fault.is_fatal())
+    /// The error that left every setting at its default. The default style might then rewrite every line of a file.
+    pub fn error(&self) -> Option<&ConfigProblem> {
+        self.problems.iter().find(|problem| problem.is_fatal())
     }
 
     /// Whether `experimentalFeaturesEnabled` turns `name` on.
@@ -157,7 +157,7 @@ impl Config {
         };
         Config {
             source: None,
-            faults: Vec::new(),
+            problems: Vec::new(),
             linter_enabled: true,
             fresh_reads: true,
             always_deploy: false,
@@ -187,7 +187,7 @@ impl Config {
     }
 }
 
-impl ConfigFault {
+impl ConfigProblem {
     /// Whether the file cannot be understood. An untrusted cloud stops a build too, but the other settings still hold.
     fn is_fatal(&self) -> bool {
         self.severity == Severity::Error
@@ -215,29 +215,29 @@ fn nearest(db: &dyn Db, file: File) -> Option<File> {
 #[salsa::tracked]
 fn config_in(db: &dyn Db, source: File) -> Config {
     let mut config = Config::defaults(db.system().home());
-    let mut faults = Vec::new();
+    let mut problems = Vec::new();
     match chain::layers(db, source) {
         Ok(layers) => {
             layers
                 .iter()
                 .rev()
-                .for_each(|layer| read::apply(db, layer, &mut config, &mut faults));
-            faults.extend(
+                .for_each(|layer| read::apply(db, layer, &mut config, &mut problems));
+            problems.extend(
                 layers
                     .iter()
                     .filter_map(|layer| chain::check_encoding(db, layer.file)),
             );
-            faults.extend(read::check_profile(db, &layers, &mut config.cloud));
-            faults.extend(read::read_version(db, &layers, &mut config));
+            problems.extend(read::check_profile(db, &layers, &mut config.cloud));
+            problems.extend(read::read_version(db, &layers, &mut config));
         }
-        Err(fault) => faults.push(fault),
+        Err(problem) => problems.push(problem),
     }
-    if faults.iter().any(ConfigFault::is_fatal) {
+    if problems.iter().any(ConfigProblem::is_fatal) {
         config = Config::defaults(db.system().home());
     }
     Config {
         source: Some(source),
-        faults,
+        problems,
         ..config
     }
     .overridden(db)

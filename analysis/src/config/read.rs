@@ -8,20 +8,20 @@ use serde_json::{Value, json};
 use tricep_codes::{self as codes, Code};
 use tricep_syntax::{FormatOptions, IndentKind, LineEnding};
 
-use super::chain::{Layer, fault};
+use super::chain::{Layer, problem};
 use super::cloud::{CREDENTIALS, CloudProfile, Distrust, TRUSTED_CLOUDS};
 use super::keys::{Key, RuleKeys, misspelt_keys};
 use super::version::{OFFICIAL_VERSION, VersionConstraint};
 use super::{
-    Cloud, Config, ConfigFault, Credential, ExtensionAlias, ManagedIdentity, TemplateSpecAlias,
+    Cloud, Config, ConfigProblem, Credential, ExtensionAlias, ManagedIdentity, TemplateSpecAlias,
     settings,
 };
 use crate::db::Db;
 use crate::files::{File, normalise};
 use crate::finding::Severity;
 
-/// A file with more faults than this is not a configuration file at all.
-const MAX_FAULTS: usize = 20;
+/// A file with more errors than this is not a configuration file at all.
+const MAX_PROBLEMS: usize = 20;
 /// A larger `indentSize` counts as this, so that formatting cannot exhaust the memory.
 const WIDEST_INDENT: usize = 1000;
 
@@ -29,12 +29,12 @@ pub(super) fn apply(
     db: &dyn Db,
     layer: &Layer<'_>,
     config: &mut Config,
-    faults: &mut Vec<ConfigFault>,
+    problems: &mut Vec<ConfigProblem>,
 ) {
     let mut reader = Reader {
         db,
         file: layer.file,
-        faults,
+        problems,
     };
     for (name, section) in present(&layer.root.properties) {
         match name {
@@ -66,8 +66,8 @@ pub(super) fn apply(
             _ => {}
         }
     }
-    for (key, reason) in misspelt_keys(layer).iter().take(MAX_FAULTS) {
-        faults.push(key.warning(db, reason));
+    for (key, reason) in misspelt_keys(layer).iter().take(MAX_PROBLEMS) {
+        problems.push(key.warning(db, reason));
     }
 }
 
@@ -76,10 +76,11 @@ pub(super) fn check_profile(
     db: &dyn Db,
     layers: &[Layer<'_>],
     cloud: &mut Cloud,
-) -> Option<ConfigFault> {
+) -> Option<ConfigProblem> {
     let (file, entry) = nearest_entry(layers, "cloud", "currentProfile")
         .or_else(|| nearest_entry(layers, "cloud", "profiles"))?;
-    let error = |code: Code, reason: &str| Some(fault(db, file, entry.value.range(), code, reason));
+    let error =
+        |code: Code, reason: &str| Some(problem(db, file, entry.value.range(), code, reason));
     let name = &cloud.current_profile;
     let Some(profile) = cloud.profiles.get(name) else {
         let names: Vec<&str> = cloud.profiles.keys().map(String::as_str).collect();
@@ -120,9 +121,9 @@ pub(super) fn read_version(
     db: &dyn Db,
     layers: &[Layer<'_>],
     config: &mut Config,
-) -> Option<ConfigFault> {
+) -> Option<ConfigProblem> {
     let (file, entry) = nearest_entry(layers, "bicep", "version")?;
-    let at = |code: Code, reason: &str| fault(db, file, entry.value.range(), code, reason);
+    let at = |code: Code, reason: &str| problem(db, file, entry.value.range(), code, reason);
     config.version = text_of(&entry.value).and_then(|text| VersionConstraint::parse(&text));
     let Some(constraint) = &config.version else {
         return Some(at(
@@ -134,7 +135,7 @@ pub(super) fn read_version(
         return None;
     }
     let reason = format!("Tricep follows Bicep {OFFICIAL_VERSION}, which this `version` rules out");
-    Some(ConfigFault {
+    Some(ConfigProblem {
         severity: Severity::Warning,
         ..at(codes::VERSION_CONSTRAINT, &reason)
     })
@@ -159,7 +160,7 @@ pub(super) type Entry<'a> = &'a ObjectProp<'a>;
 pub(super) struct Reader<'a> {
     pub(super) db: &'a dyn Db,
     pub(super) file: File,
-    faults: &'a mut Vec<ConfigFault>,
+    problems: &'a mut Vec<ConfigProblem>,
 }
 
 impl Reader<'_> {
@@ -472,15 +473,15 @@ impl Reader<'_> {
 
     fn report(&mut self, entry: Entry<'_>, code: Code, severity: Severity, reason: &str) {
         if self
-            .faults
+            .problems
             .iter()
-            .filter(|fault| fault.severity == severity)
+            .filter(|problem| problem.severity == severity)
             .count()
-            < MAX_FAULTS
+            < MAX_PROBLEMS
         {
-            self.faults.push(ConfigFault {
+            self.problems.push(ConfigProblem {
                 severity,
-                ..fault(self.db, self.file, entry.value.range(), code, reason)
+                ..problem(self.db, self.file, entry.value.range(), code, reason)
             });
         }
     }

@@ -12,20 +12,20 @@ use super::*;
 use crate::db::Database;
 use crate::testing::Fixture;
 
-fn check_faults(text: &str, expect: Expect) {
+fn check_problems(text: &str, expect: Expect) {
     let fixture = Fixture::new(&format!("//- main.bicep\n//- bicepconfig.json\n{text}"));
-    let line = |fault: &ConfigFault| {
+    let line = |problem: &ConfigProblem| {
         format!(
             "{:?} {} `{}` {}\n",
-            fault.severity,
-            fault.code,
-            &fault.file.text(&fixture.db)[fault.range],
-            fault.message
+            problem.severity,
+            problem.code,
+            &problem.file.text(&fixture.db)[problem.range],
+            problem.message
         )
     };
     expect.assert_eq(
         &config(&fixture.db, fixture.file)
-            .faults
+            .problems
             .iter()
             .map(line)
             .collect::<String>(),
@@ -89,7 +89,7 @@ fn a_file_is_merged_over_its_base_and_the_defaults() {
   "tricep": { "freshReads": false, "diagnostics": { "BCP318": "error" } } }"#,
     );
     let found = config(&fixture.db, fixture.file);
-    assert_eq!(found.faults, []);
+    assert_eq!(found.problems, []);
     assert_eq!(
         ["a", "b", "c"].map(|code| found.rule_level(code)),
         [Some(None), Some(Some(Severity::Info)), None]
@@ -139,33 +139,33 @@ fn an_error_yields_the_defaults() {
 }
 
 #[test]
-fn faults_name_the_place() {
-    check_faults(
+fn problems_name_the_place() {
+    check_problems(
         "",
         expect![[r#"
             Error BCP271 `` In /project/bicepconfig.json, line 1, column 1: the file is empty; write `{}` for the defaults.
         "#]],
     );
-    check_faults(
+    check_problems(
         "\u{feff}{\r\n  \"é\": 1,\r\n}",
         expect![[r#"
         Error BCP271 `,` In /project/bicepconfig.json, line 2, column 9: this is not valid JSON (Trailing commas are not allowed).
     "#]],
     );
-    check_faults(
+    check_problems(
         "[]",
         expect![[r#"
         Error BCP273 `[]` In /project/bicepconfig.json, line 1, column 1: the file must hold one JSON object.
     "#]],
     );
-    check_faults(
+    check_problems(
         r#"{"formatting": {"indentKind": "tabs"}, "cloud": {"currentProfile": "Mars"}}"#,
         expect![[r#"
             Error BCP273 `"tabs"` In /project/bicepconfig.json, line 1, column 31: `indentKind` must be one of Space, Tab.
             Error BCP273 `"Mars"` In /project/bicepconfig.json, line 1, column 68: `currentProfile` must be one of AzureBleuCloud, AzureChinaCloud, AzureCloud, AzureUSGovernment.
         "#]],
     );
-    check_faults(
+    check_problems(
         r#"{"tricep": {"freshRead": true}, "analyzers": {"core": {"rules": {"a": {"level": "loud"}, "b": "off"}}}}"#,
         expect![[r#"
             Warning invalid-setting `true` In /project/bicepconfig.json, line 1, column 26: `freshRead` is not a setting; there are freshReads, alwaysDeploy, environments and diagnostics.CODE.
@@ -177,19 +177,19 @@ fn faults_name_the_place() {
 
 #[test]
 fn chains_must_be_relative_whole_and_finite() {
-    check_faults(
+    check_problems(
         r#"{"extends": "/base.json"}"#,
         expect![[r#"
             Error BCP453 `"/base.json"` In /project/bicepconfig.json, line 1, column 13: `extends` must be a path relative to this file.
         "#]],
     );
-    check_faults(
+    check_problems(
         r#"{"extends": "base.json"}"#,
         expect![[r#"
         Error BCP272 `"base.json"` In /project/bicepconfig.json, line 1, column 13: there is no file at /project/base.json.
     "#]],
     );
-    check_faults(
+    check_problems(
         "{\"extends\": \"base.json\"}\n//- base.json\n{\"extends\": \"bicepconfig.json\"}",
         expect![[r#"
             Error BCP454 `"bicepconfig.json"` In /project/base.json, line 1, column 13: `extends` leads back to this file.
@@ -198,7 +198,7 @@ fn chains_must_be_relative_whole_and_finite() {
     let chain: String = (0..70)
         .map(|n| format!("{{\"extends\": \"{n}.json\"}}\n//- {n}.json\n"))
         .collect();
-    check_faults(
+    check_problems(
         &chain,
         expect![[r#"
             Error BCP455 `"63.json"` In /project/62.json, line 1, column 13: a chain of `extends` may hold at most 64 files.

@@ -124,7 +124,7 @@ fn instances<'db>(
             against: Some(against),
             loop_item: None,
         })
-        .resolve_value(resource.written(iterable))
+        .resolve_value(resource.expr_ref(iterable))
         && let Expr::Array(items) = array.node(db)
     {
         let all = Vec::from_iter(
@@ -168,7 +168,7 @@ fn instance<'db>(
             against: Some(against),
             loop_item,
         },
-        decl.written(object),
+        decl.expr_ref(object),
     ))
 }
 

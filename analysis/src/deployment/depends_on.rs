@@ -99,7 +99,7 @@ fn find_dependencies<'db>(db: &'db dyn Db, decl: Decl<'db>, naming: Naming) -> V
         }
         let index = index
             .filter(|&index| is_known_outside(db, decl, index))
-            .map(|index| decl.written(index));
+            .map(|index| decl.expr_ref(index));
         let is_read = target.header(db).is_existing && needs_more_than_id(db, decl, whole, target);
         add(Reference { target, index }, is_read);
     }

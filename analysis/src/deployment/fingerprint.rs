@@ -87,7 +87,7 @@ impl<'db> Fingerprints<'db> {
     /// Equal for two declarations of one resource, whatever their symbols and API versions.
     pub(super) fn identity(self, resource: Decl<'db>) -> u64 {
         let (db, body) = (self.db, resource.body(self.db));
-        let field = |name: &str| body.field(name).map(|it| self.of(resource.written(it)));
+        let field = |name: &str| body.field(name).map(|it| self.of(resource.expr_ref(it)));
         let parent = resource
             .parent(db)
             .map(|it| of_declaration(db, it, self.against))
@@ -192,7 +192,7 @@ impl OtherVersion {
             && self
                 .counterpart(db, decl)
                 .is_none_or(|it| it.body(db).value.is_some());
-        Some(decl.written(decl.body(db).value.filter(|_| is_used)?))
+        Some(decl.expr_ref(decl.body(db).value.filter(|_| is_used)?))
     }
 }
 
@@ -217,7 +217,7 @@ fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>, against: Option<OtherVe
     match (decl.kind(db), decl.body(db).value) {
         _ if cycle_error(db, decl).is_some() => hash(decl.name(db)),
         (DeclKind::Resource, _) => values.identity(decl),
-        (DeclKind::Func, Some(value)) => values.of(decl.written(value)),
+        (DeclKind::Func, Some(value)) => values.of(decl.expr_ref(value)),
         // A name that goes while another comes in its place cannot be told from a renaming.
         (DeclKind::Param | DeclKind::Module, _)
             if against.is_some_and(|it| it.counterpart(db, decl).is_none()) =>

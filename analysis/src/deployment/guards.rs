@@ -53,7 +53,7 @@ pub fn is_guarded<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> bool {
             _ => continue,
         };
         if inner != condition {
-            let condition = prover.terms.of(decl.written(condition));
+            let condition = prover.terms.of(decl.expr_ref(condition));
             let condition = prover.formula(Fact::True, condition);
             let known = if holds {
                 condition
@@ -63,7 +63,7 @@ pub fn is_guarded<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> bool {
             assumed = prover.logic.and(assumed, known);
         }
     }
-    let value = prover.terms.of(decl.written(expr));
+    let value = prover.terms.of(decl.expr_ref(expr));
     let is_null = prover.formula(Fact::Null, value);
     prover.logic.excludes(assumed, is_null)
 }
@@ -96,7 +96,7 @@ impl<'db> Prover<'db> {
             std::iter::successors(Some(decl), |inner| inner.parent(self.db)).collect::<Vec<_>>()
         {
             if let Some(condition) = outer.body(self.db).condition() {
-                let mut condition = outer.written(condition);
+                let mut condition = outer.expr_ref(condition);
                 if let Some(index) = index.filter(|_| outer == decl) {
                     let Some(picked) = condition.in_iteration(self.db, index) else {
                         return self.logic.atom();

@@ -51,7 +51,7 @@ pub fn identity<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Identity<'db>> 
     Some(Identity {
         place,
         type_name: type_name.to_lowercase().as_str().into(),
-        name: Segment::of(db, decl.written(body.field("name")?)),
+        name: Segment::of(db, decl.expr_ref(body.field("name")?)),
     })
 }
 

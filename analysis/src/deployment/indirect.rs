@@ -49,7 +49,7 @@ pub fn indirect_reads<'db>(
         return reads;
     }
     for (expr, _) in decl.body(db).exprs.iter() {
-        let access = decl.written(expr);
+        let access = decl.expr_ref(expr);
         if has_scopes && let Some(read) = classify_scope_read(db, access) {
             reads.push((access, read));
         } else if has_resources && let Some(read) = classify(db, access) {
@@ -245,7 +245,7 @@ fn uses_named_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     }
     let mut exprs = decl.body(db).exprs.iter();
     let mut used = bindings(db, decl).values();
-    exprs.any(|(expr, _)| names_scope(db, decl.written(expr)))
+    exprs.any(|(expr, _)| names_scope(db, decl.expr_ref(expr)))
         || used.any(|(_, it)| it.kind(db) == DeclKind::Var && uses_named_scope(db, it))
 }
 
@@ -268,7 +268,7 @@ fn is_item_of_identities<'db>(db: &'db dyn Db, base: ExprRef<'db>) -> bool {
 /// Memoised, since each use of the item asks.
 #[salsa::tracked(returns(copy))]
 fn mapping_is_of_identities<'db>(db: &'db dyn Db, decl: Decl<'db>, call: ExprId) -> bool {
-    maps_identities(db, decl.written(call))
+    maps_identities(db, decl.expr_ref(call))
 }
 
 /// How many parts the `name` of a resource has. `None` for a module.
@@ -294,7 +294,7 @@ pub(super) fn uses_whole_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool
 fn variable_has_identity_form<'db>(db: &'db dyn Db, variable: Decl<'db>) -> bool {
     match variable.body(db).value {
         Some(value) if uses_whole_resource(db, variable) => {
-            has_identity_form(db, variable.written(value))
+            has_identity_form(db, variable.expr_ref(value))
         }
         _ => true,
     }
@@ -312,12 +312,12 @@ pub fn holds_identities<'db>(db: &'db dyn Db, variable: Decl<'db>) -> bool {
     }
     let mut exprs = variable.body(db).exprs.iter();
     let mut used = bindings(db, variable).values();
-    exprs.any(|(expr, _)| called_scope(db, variable.written(expr)).is_some())
+    exprs.any(|(expr, _)| called_scope(db, variable.expr_ref(expr)).is_some())
         || used.any(|(_, other)| holds_identities(db, other))
 }
 
 /// Whether a `for` can be a `map`. Resource Manager cannot read a resource that a lambda's variable picks.
-pub fn can_be_mapped<'db>(db: &'db dyn Db, repeated: ExprRef<'db>) -> bool {
+pub fn can_become_map<'db>(db: &'db dyn Db, repeated: ExprRef<'db>) -> bool {
     let body = repeated.decl.body(db);
     let is_own = |local: LocalId| body[local].binder == Some(repeated.expr);
     !runtime_reads(db, repeated.decl).iter().any(|read| {

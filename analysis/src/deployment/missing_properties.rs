@@ -7,7 +7,7 @@
 use super::{Read, ReadForm, ReadSource};
 use crate::db::Db;
 use crate::hir::{Decl, Name};
-use crate::infer::{FULL_MEMBERS, ReferenceCall, Spelling, infer};
+use crate::infer::{FULL_REFERENCE_PROPERTIES, ReferenceCall, Spelling, infer};
 use crate::resolve::ExprRef;
 use crate::spelling::closest;
 use crate::types::{Property, Ty, View};
@@ -52,11 +52,11 @@ pub enum Partial {
 pub struct Missing {
     /// The position among the read's steps.
     pub step: usize,
-    pub cause: Absence,
+    pub cause: MissingCause,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Absence {
+pub enum MissingCause {
     /// The name lies outside `properties`, and the call lacks `'Full'`.
     NeedsFull,
     /// The name lies inside `properties`, and the call has `'Full'`.
@@ -85,7 +85,7 @@ impl<'db> Read<'db> {
             return None;
         }
         match self.form(db)? {
-            ReadForm::Echoed(reason) => Some(Partial::FromPutResponse(reason)),
+            ReadForm::FromPutResponse(reason) => Some(Partial::FromPutResponse(reason)),
             ReadForm::Get | ReadForm::Fresh => None,
         }
     }
@@ -100,7 +100,7 @@ impl<'db> Read<'db> {
         let variants = members(db, body).filter(|it| it.name == "properties");
         let properties = Ty::union(db, variants.map(|it| it.ty));
         let first = self.name(db, 0)?;
-        let at_first = |cause: Absence| Some(Missing { step: 0, cause });
+        let at_first = |cause: MissingCause| Some(Missing { step: 0, cause });
 
         if call.is_full? {
             if !has_member(db, body, first) {
@@ -108,7 +108,7 @@ impl<'db> Read<'db> {
                     return None;
                 }
                 if has_member(db, properties, first) {
-                    return at_first(Absence::NeedsProperties);
+                    return at_first(MissingCause::NeedsProperties);
                 }
             }
             return self.first_missing_step(db, body);
@@ -118,12 +118,12 @@ impl<'db> Read<'db> {
             return self.first_missing_step(db, properties);
         }
         if first.eq_ignore_ascii_case("properties") {
-            return at_first(Absence::SpareProperties);
+            return at_first(MissingCause::SpareProperties);
         }
         let needs_full = may_be_in_any_full_result(first)
             || (has_member(db, body, first) && !is_among(&["id", "name", "type"], first));
         if needs_full {
-            return at_first(Absence::NeedsFull);
+            return at_first(MissingCause::NeedsFull);
         }
         self.first_missing_step(db, properties)
     }
@@ -143,10 +143,10 @@ impl<'db> Read<'db> {
                 .map(|it| it.name.as_str());
             let cause = match &*found {
                 [] if is_open(db, ty) => return None,
-                [] => Absence::Unknown {
+                [] => MissingCause::Unknown {
                     guess: closest(name, readable).map(Name::new),
                 },
-                _ if found.iter().all(|it| it.is_write_only()) => Absence::WriteOnly,
+                _ if found.iter().all(|it| it.is_write_only()) => MissingCause::WriteOnly,
                 _ => {
                     ty = Ty::union(db, found.iter().map(|it| it.ty));
                     continue;
@@ -183,7 +183,7 @@ impl<'db> Read<'db> {
         };
         for step in 0..self.steps.len() {
             let next = match self.name(db, step) {
-                Some(name) => members(db, ty.unhinted(db))
+                Some(name) => members(db, ty.hint_or_self(db))
                     .find(|it| it.name.eq_ignore_ascii_case(name))
                     .map(|it| it.ty),
                 None => ty.item(db),
@@ -204,7 +204,7 @@ impl<'db> Read<'db> {
     }
 
     /// The name in a step, or its index.
-    pub fn step_place(&self, db: &'db dyn Db, step: usize) -> crate::finding::Place<'db> {
+    pub fn access_place(&self, db: &'db dyn Db, step: usize) -> crate::finding::Place<'db> {
         let at: ExprRef<'db> = self.steps[step];
         match at.node(db) {
             crate::hir::Expr::Member { name, .. } => at.decl.at(name.span),
@@ -244,18 +244,18 @@ impl Missing {
     pub fn message<'db>(&self, db: &'db dyn Db, read: &Read<'db>) -> String {
         let name = read.name(db, self.step).map_or("", |name| name.as_str());
         match &self.cause {
-            Absence::NeedsFull => {
+            MissingCause::NeedsFull => {
                 format!(
                     "`reference()` gives only the resource's `properties`. For `{name}`, add `'Full'` after the API version."
                 )
             }
-            Absence::NeedsProperties => format!("`'Full'` gives the whole resource, so write `.properties.{name}`."),
-            Absence::SpareProperties => {
+            MissingCause::NeedsProperties => format!("`'Full'` gives the whole resource, so write `.properties.{name}`."),
+            MissingCause::SpareProperties => {
                 "Without `'Full'`, `reference()` already gives the resource's `properties`. Drop `.properties`."
                     .to_owned()
             }
-            Absence::WriteOnly => format!("`{name}` is write-only: Azure never gives it back."),
-            Absence::Unknown { guess } => {
+            MissingCause::WriteOnly => format!("`{name}` is write-only: Azure never gives it back."),
+            MissingCause::Unknown { guess } => {
                 let hint = guess.as_ref().map_or(String::new(), |guess| format!(" Did you mean `{guess}`?"));
                 format!("This API version of the resource has no `{name}` here.{hint}")
             }
@@ -285,7 +285,9 @@ fn is_among(names: &[&str], name: &str) -> bool {
 
 /// Whether a `'Full'` result may have this member, whatever the resource's type.
 fn may_be_in_any_full_result(name: &str) -> bool {
-    is_among(&ENVELOPE, name) || is_among(&FULL_MEMBERS, name) || is_among(&READ_METADATA, name)
+    is_among(&ENVELOPE, name)
+        || is_among(&FULL_REFERENCE_PROPERTIES, name)
+        || is_among(&READ_METADATA, name)
 }
 
 /// Whether a name that is not listed may be there all the same.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::db::Db;
 use crate::files::File;
-use crate::finding::{Finding, Origin, Place, Remedy, Severity};
+use crate::finding::{Finding, FixHint, Origin, Place, Severity};
 use crate::hir::{Anchor, Body, Decl, DeclKind, Entry, Expr, ExprId, Name};
 use crate::infer::infer;
 use crate::interface::{linked_interface, using};
@@ -25,10 +25,10 @@ pub enum PathStep {
     Variant(Name),
 }
 
-/// The lists that reject the value of `finding`. Empty unless membership is the sole fault and a build can relax them.
+/// The lists that reject the value of `finding`. Empty unless membership is the sole error and a build can relax them.
 pub fn rejecting_constraints<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<ConstraintPath> {
     let is_membership = finding.severity == Severity::Error
-        && matches!(finding.remedy, Some(Remedy::NotAllowed { .. }));
+        && matches!(finding.fix_hint, Some(FixHint::NotAllowed { .. }));
     let Anchor::Expr(value) = finding.place.anchor else {
         return Vec::new();
     };

@@ -16,7 +16,7 @@ use crate::types::{Flags, Kind, Property, Ty};
 const MAX_DEPTH: u8 = 8;
 
 /// The values that hold a resource or module, and go where its `name` or `type` is needed.
-pub fn passed_without_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId> {
+pub fn resources_passed_without_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId> {
     if !uses_whole_resource(db, decl) {
         return Vec::new();
     }
@@ -52,7 +52,7 @@ fn own_needs<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ValueSource<'db>> {
     let accesses = body.exprs.iter().filter_map(|it| body.named_access(it.0));
     accesses
         .filter(|(_, member)| is_missing_from_value(member))
-        .map(|(base, _)| part_of(decl.written(base), &[]))
+        .map(|(base, _)| part_of(decl.expr_ref(base), &[]))
         .collect()
 }
 
@@ -71,7 +71,7 @@ fn needs_of_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ValueSource<'db>
             None => (expected, &[][..]),
         };
         if requires_name(db, expected) {
-            needs.push(part_of(decl.written(expr), path));
+            needs.push(part_of(decl.expr_ref(expr), path));
         }
     }
     needs
@@ -94,12 +94,12 @@ fn needs_of_receivers<'db>(db: &'db dyn Db, decl: Decl<'db>, depth: u8) -> Vec<V
     let body = decl.body(db);
     let mut needs = Vec::new();
     for (expr, _) in body.exprs.iter() {
-        let Some((function, arguments)) = called_function(db, decl.written(expr)) else {
+        let Some((function, arguments)) = called_function(db, decl.expr_ref(expr)) else {
             continue;
         };
         for (position, path) in needs_of_function(db, function, depth) {
             let argument = arguments.get(*position);
-            needs.extend(argument.map(|&it| part_of(decl.written(it), path)));
+            needs.extend(argument.map(|&it| part_of(decl.expr_ref(it), path)));
         }
     }
 
@@ -110,10 +110,10 @@ fn needs_of_receivers<'db>(db: &'db dyn Db, decl: Decl<'db>, depth: u8) -> Vec<V
     {
         for (name, path) in needs_of_module(db, file, depth) {
             needs.push(match body.property(params, name) {
-                Some(value) => part_of(decl.written(value), path),
+                Some(value) => part_of(decl.expr_ref(value), path),
                 None => {
                     let path = [&[Part::Property(name.clone())], &path[..]].concat();
-                    part_of(decl.written(params), &path)
+                    part_of(decl.expr_ref(params), &path)
                 }
             });
         }
@@ -173,7 +173,9 @@ fn returned_arguments<'db>(db: &'db dyn Db, result: &ValueSource<'db>) -> Vec<Va
     let Some(returned) = function.body(db).value else {
         return Vec::new();
     };
-    let sources = function.written(returned).sources_of_part(db, &result.path);
+    let sources = function
+        .expr_ref(returned)
+        .sources_of_part(db, &result.path);
     let as_argument = |source: &ValueSource<'db>| {
         let argument = arguments.get(parameter_position(db, function, source)?)?;
         Some(part_of(result.value.with_expr(*argument), &source.path))

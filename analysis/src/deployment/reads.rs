@@ -56,7 +56,7 @@ pub enum ReadForm {
     /// A GET, where the official compiler takes the answer to the PUT.
     Fresh,
     /// The response to the PUT. The text says why no GET is used, and can follow "because".
-    Echoed(&'static str),
+    FromPutResponse(&'static str),
 }
 
 impl<'db> Read<'db> {
@@ -184,7 +184,7 @@ impl<'db> Read<'db> {
         } else {
             return Some(ReadForm::Fresh);
         };
-        Some(ReadForm::Echoed(why_no_get))
+        Some(ReadForm::FromPutResponse(why_no_get))
     }
 
     /// Whether the accesses pass through a read-only property of `ty`, and reach nothing sensitive.

@@ -27,7 +27,7 @@ pub fn denoted<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> Option<Re
             index: index.map(|index| at.with_expr(index)),
         })
     };
-    let at = decl.written(expr);
+    let at = decl.expr_ref(expr);
     if let Some(reference) = direct(at) {
         return Some(reference);
     }
@@ -93,7 +93,7 @@ impl<'db> Reference<'db> {
         let index = match value.iteration(db) {
             Some(index) => self.carry(db, index)?,
             None if value.decl == self.target && value.uses_own_loop(db) => self.index?,
-            None => return Some(value.decl.written(value.expr)),
+            None => return Some(value.decl.expr_ref(value.expr)),
         };
         value.in_iteration(db, index)
     }
@@ -110,6 +110,6 @@ impl<'db> Reference<'db> {
     /// The value of one of the target's top-level properties, such as `name`.
     pub fn field(&self, db: &'db dyn Db, name: &str) -> Option<ExprRef<'db>> {
         let value = self.target.body(db).field(name)?;
-        self.carry(db, self.target.written(value))
+        self.carry(db, self.target.expr_ref(value))
     }
 }

@@ -77,13 +77,13 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 /// Whether even a symbolic template leaves this `existing` resource out, and reads it by its id.
 pub fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     is_inlined(db, decl)
-        || has_late_guard(db, decl)
+        || has_runtime_guard(db, decl)
         || (decl.header(db).is_existing && is_symbolic_by_dialect(db, decl.file(db)))
 }
 
 /// Whether the `if` or `for` of an `existing` resource, or of one around it, reads a runtime
 /// value. No template can declare such a resource.
-pub fn has_late_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+pub fn has_runtime_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     for resource in decl.outwards(db) {
         if !resource.header(db).is_existing || !is_azure_resource(db, resource) {
             continue;
@@ -217,8 +217,9 @@ fn access_cause<'db>(
     result_type: Ty<'db>,
 ) -> Option<RuntimeCause<'db>> {
     let property = |name: &str| target_type.property(db, name);
-    let is_known_at_start =
-        |name: &&str| property(name).is_some_and(|it| it.flags.contains(Flags::KNOWN_AT_START));
+    let is_known_at_start = |name: &&str| {
+        property(name).is_some_and(|it| it.flags.contains(Flags::READABLE_AT_DEPLOY_START))
+    };
     if names.iter().all(is_known_at_start) {
         let reads_runtime_id = is_inlined(db, target)
             && (names.contains(&"id")

@@ -47,7 +47,7 @@ pub enum Scope<'db> {
 
 /// Why the value of `scope` gives no [`Scope`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ScopeFault {
+pub(crate) enum ScopeError {
     /// The value is a module.
     Module,
     /// The value is a resource group or a management group that lacks its `name`.
@@ -56,7 +56,7 @@ pub(crate) enum ScopeFault {
     Unresolved,
 }
 
-/// A child has the scope of its topmost ancestor. A scope with a fault counts as inherited.
+/// A child has the scope of its topmost ancestor. A scope with an error counts as inherited.
 #[salsa::tracked]
 pub fn scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Scope<'db> {
     match parent(db, decl) {
@@ -69,7 +69,7 @@ pub fn scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Scope<'db> {
 pub(crate) fn declared_scope<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
-) -> Result<Scope<'db>, ScopeFault> {
+) -> Result<Scope<'db>, ScopeError> {
     if decl.kind(db) != DeclKind::Module && !is_azure_resource(db, decl) {
         return Ok(Scope::Inherited);
     }
@@ -77,19 +77,19 @@ pub(crate) fn declared_scope<'db>(
         return Ok(Scope::Inherited);
     };
     if cycle_error(db, decl).is_some() {
-        return Err(ScopeFault::Unresolved);
+        return Err(ScopeError::Unresolved);
     }
     let Some(holder) = denoted(db, decl, value) else {
-        let source = resolve_with_types(db, decl.written(value));
+        let source = resolve_with_types(db, decl.expr_ref(value));
         return called_scope(db, source)
             .or_else(|| computed_scope(db, decl, value))
-            .ok_or(ScopeFault::Unresolved);
+            .ok_or(ScopeError::Unresolved);
     };
     if holder.target.header(db).is_loop && holder.index.is_none() {
-        return Err(ScopeFault::Unresolved);
+        return Err(ScopeError::Unresolved);
     }
     if holder.target.kind(db) == DeclKind::Module {
-        return Err(ScopeFault::Module);
+        return Err(ScopeError::Module);
     }
     scope_inside(db, holder)
 }
@@ -146,7 +146,7 @@ impl<'db> Scope<'db> {
 
 /// A resource group in a subscription, or a management group in the tenant, is a scope in itself.
 /// Any other resource is extended.
-fn scope_inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'db>, ScopeFault> {
+fn scope_inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'db>, ScopeError> {
     let has_type = |name: &str| {
         let resource = resource_of(db, holder.target).as_ref();
         resource.is_ok_and(|it| it.name.eq_ignore_ascii_case(name))
@@ -154,7 +154,7 @@ fn scope_inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'d
     let outer = scope(db, holder.target);
     let level = outer.level(target_scope(db, holder.target.file(db)));
     if level == Some(TargetScope::Subscription) && has_type("Microsoft.Resources/resourceGroups") {
-        let name = holder.field(db, "name").ok_or(ScopeFault::Unnamed)?;
+        let name = holder.field(db, "name").ok_or(ScopeError::Unnamed)?;
         let subscription = outer.through(db, &holder).operands().next().copied();
         return Ok(Scope::ResourceGroup {
             subscription,
@@ -162,7 +162,7 @@ fn scope_inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'d
         });
     }
     if level == Some(TargetScope::Tenant) && has_type("Microsoft.Management/managementGroups") {
-        let name = holder.field(db, "name").ok_or(ScopeFault::Unnamed)?;
+        let name = holder.field(db, "name").ok_or(ScopeError::Unnamed)?;
         return Ok(Scope::ManagementGroup { name: Some(name) });
     }
     Ok(Scope::Extension(holder))
@@ -199,7 +199,7 @@ fn computed_scope<'db>(db: &'db dyn Db, decl: Decl<'db>, value: ExprId) -> Optio
         return None;
     }
     let level = common_level(db, infer(db, decl).ty(value))?;
-    let value = decl.written(value);
+    let value = decl.expr_ref(value);
     let (mut has_ids, mut names_subscription, mut is_uncertain) = (false, false, false);
     for source in value.sources(db) {
         match called_scope(db, source.value).filter(|_| source.path.is_empty()) {

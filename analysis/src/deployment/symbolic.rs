@@ -87,13 +87,13 @@ fn standard_needs_symbols<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         | DeclKind::ImportedName
         | DeclKind::ImportedAll => true,
         DeclKind::Var => body.annotation.is_some(),
-        DeclKind::Output => match declared_type(db, decl).unhinted(db) {
+        DeclKind::Output => match declared_type(db, decl).hint_or_self(db) {
             Ty::Catalog(ty, _) => ty.reaches_sensitive(),
             ty => ty.is_secure(db),
         },
         DeclKind::Module => {
             body.field("name").is_none()
-                || linked_interface(db, decl).is_some_and(|it| it.outputs.holds_secrets(db))
+                || linked_interface(db, decl).is_some_and(|it| it.outputs.contains_secrets(db))
         }
         DeclKind::Resource => {
             // What only a resource can take becomes its `@options`, apart from `@patch`.

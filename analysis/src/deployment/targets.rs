@@ -277,7 +277,7 @@ fn resources_named<'db>(
 }
 
 fn own_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<ExprRef<'db>> {
-    Some(decl.written(decl.body(db).field("name")?))
+    Some(decl.expr_ref(decl.body(db).field("name")?))
 }
 
 fn lineage<'db>(db: &'db dyn Db, decl: Decl<'db>) -> impl Iterator<Item = Decl<'db>> {

@@ -104,7 +104,7 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
             resource,
             seen: FxHashSet::default(),
         };
-        search.check_value(resource.written(object), declared, Anchor::Name, 0)?;
+        search.check_value(resource.expr_ref(object), declared, Anchor::Name, 0)?;
         find_secret(db, resource)?;
     }
     let tag = match declared.kind(db) {
@@ -202,7 +202,7 @@ impl<'db> UnreadableSearch<'db> {
         depth: usize,
     ) -> Result<(), Obstacle<'db>> {
         let db = self.db;
-        let (given, expected) = (given.unhinted(db).non_null(db), expected.non_null(db));
+        let (given, expected) = (given.hint_or_self(db).non_null(db), expected.non_null(db));
         if *expected.kind(db) == Kind::Any
             || depth > crate::limits::VALUE_DEPTH
             || !self.seen.insert((given, expected))
@@ -273,7 +273,7 @@ fn find_secret<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<(), Obstacle
         .flat_map(|root| body.descendants(root))
         .filter(|&expr| body.access_into(expr).is_none());
     for expr in values {
-        if let Some(secret) = secrets_in(db, resource.written(expr)).first() {
+        if let Some(secret) = secrets_in(db, resource.expr_ref(expr)).first() {
             return Err(Obstacle {
                 place: resource.at(expr),
                 reason: format!("its body holds {}, {GUESSABLE}", secret.kind.description()),

@@ -20,7 +20,7 @@ pub fn map_loops_beside_spread<'db>(
     let body = decl.body(db);
     let mut edits = Vec::new();
     for expr in property_loops(body, body.parent(spread)?) {
-        let at = Some(decl.written(expr)).filter(|&it| can_map(db, it))?;
+        let at = Some(decl.expr_ref(expr)).filter(|&it| can_map(db, it))?;
         edits.extend(as_map(db, at)?);
     }
     Some(Fix::manual("Use `map` in place of `for`", edits))

@@ -8,7 +8,7 @@ use tricep_codes as codes;
 use super::{Checker, builtin_functions, export_type, position};
 
 use crate::config::config;
-use crate::finding::{Finding, Remedy, Severity};
+use crate::finding::{Finding, FixHint, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::resolve::{exports, link};
 use crate::types::{Flags, Kind, Namespace, Object, Rest, Ty, extensions, missing_member};
@@ -109,7 +109,8 @@ impl<'db> Checker<'db> {
             .filter(|_| is_deployed)
             .and_then(|(_, name)| base.property(db, name));
         // The id or name of a resource can be computed whether or not it is deployed.
-        if property.is_some_and(|property| property.flags.contains(Flags::KNOWN_AT_START)) {
+        if property.is_some_and(|property| property.flags.contains(Flags::READABLE_AT_DEPLOY_START))
+        {
             return;
         }
         let at = match &self.body[expr] {
@@ -125,8 +126,8 @@ impl<'db> Checker<'db> {
             "This reads from something that may {risk}, which would fail the deployment. \
              Use `.?` to get null instead, or `!` if that cannot happen."
         );
-        let remedy = Remedy::SafeAccess(expr);
-        self.warn(codes::POSSIBLY_NULL_ACCESS, at, message, Some(remedy));
+        let fix_hint = FixHint::SafeAccess(expr);
+        self.warn(codes::POSSIBLY_NULL_ACCESS, at, message, Some(fix_hint));
     }
 
     /// The type of `base.name`.
@@ -143,7 +144,7 @@ impl<'db> Checker<'db> {
                 self.read_namespace_member(body, *namespace, name, step.at)
             }
             kind if matches!(kind, Kind::Union(_)) || body.fits(db, Ty::Object) => {
-                let objects = body.unhinted(db).objects(db);
+                let objects = body.hint_or_self(db).objects(db);
                 self.hint_from(
                     objects
                         .iter()
@@ -205,7 +206,7 @@ impl<'db> Checker<'db> {
 
     /// `any`, with the hint that the value is one of `types`.
     pub(super) fn hint_from(&self, types: impl Iterator<Item = Ty<'db>>) -> Ty<'db> {
-        match Ty::union(self.db, types.map(|ty| ty.unhinted(self.db))) {
+        match Ty::union(self.db, types.map(|ty| ty.hint_or_self(self.db))) {
             Ty::Never => Ty::Any,
             ty => ty.as_hint(self.db),
         }
@@ -285,7 +286,7 @@ impl<'db> Checker<'db> {
         if severity == Severity::Error && self.is_under_contains(step.expr, name) {
             finding.message += " The `contains` guard does not help, because the type is known \
                                 not to have it. Use `.?` instead.";
-            finding.remedy = Some(Remedy::SafeAccess(step.expr));
+            finding.fix_hint = Some(FixHint::SafeAccess(step.expr));
         }
         self.report(finding);
         if severity == Severity::Error {

@@ -9,7 +9,7 @@ use tricep_codes::{self as codes, Code};
 
 use super::Checker;
 use crate::db::Db;
-use crate::finding::{Finding, Origin, Remedy, Severity};
+use crate::finding::{Finding, FixHint, Origin, Severity};
 use crate::hir::{Anchor, Expr, ExprId, Name};
 use crate::limits;
 use crate::types::{Handle, Kind, Ty};
@@ -163,7 +163,7 @@ impl<'db> Checker<'db> {
                 codes::POSSIBLY_NULL_VALUE,
                 expr,
                 message,
-                Some(Remedy::AssertNonNull(expr)),
+                Some(FixHint::AssertNonNull(expr)),
             );
         }
     }
@@ -249,7 +249,7 @@ impl<'a, 'db> Assignment<'a, 'db> {
         !source.is_whole
             && !is_joined
             && matches!(source.ty, Ty::Hinted(_))
-            && source.ty.unhinted(db).non_null(db).fits(db, target)
+            && source.ty.hint_or_self(db).non_null(db).fits(db, target)
     }
 
     fn report_nullable(
@@ -401,7 +401,7 @@ impl<'a, 'db> Assignment<'a, 'db> {
         at: impl Into<Anchor>,
         destination: Destination<'db>,
         message: String,
-        remedy: Option<Remedy>,
+        fix_hint: Option<FixHint>,
     ) {
         let related = destination
             .origin
@@ -413,7 +413,7 @@ impl<'a, 'db> Assignment<'a, 'db> {
             place,
             message,
             related,
-            remedy,
+            fix_hint,
         });
     }
 }

@@ -6,7 +6,7 @@
 use tricep_codes as codes;
 
 use super::assign::{Assignment, Destination, Role, Source, Strictness};
-use crate::finding::{Remedy, Severity};
+use crate::finding::{FixHint, Severity};
 use crate::hir::{Anchor, Entry, Expr, ExprId, Name};
 use crate::spelling::closest;
 use crate::types::{Flags, Kind, Object, Property, Rest, Ty, list};
@@ -109,8 +109,8 @@ impl<'db> Assignment<'_, 'db> {
             list(&names),
             target.ty.display(db)
         );
-        let remedy = matches!(self.written_expr(source), Some(Expr::Object(_)))
-            .then(|| Remedy::AddProperties(source.expr, names));
+        let fix_hint = matches!(self.written_expr(source), Some(Expr::Object(_)))
+            .then(|| FixHint::AddProperties(source.expr, names));
         let destination = Destination {
             origin: missing[0].origin.or(target.destination.origin),
             ..target.destination
@@ -121,7 +121,7 @@ impl<'db> Assignment<'_, 'db> {
             self.anchor_of_object(source, destination),
             destination,
             message,
-            remedy,
+            fix_hint,
         );
     }
 
@@ -262,7 +262,7 @@ impl<'db> Assignment<'_, 'db> {
     ) {
         let db = self.checker.db;
         let name = &property.name;
-        if property.flags.contains(Flags::NOT_WHEN_EXISTING) {
+        if property.flags.contains(Flags::READ_ONLY_ON_EXISTING) {
             let message = format!(
                 "An `existing` resource is only looked up, so `{name}` cannot be set. Remove it, \
                  or remove `existing`."
@@ -336,16 +336,16 @@ impl<'db> Assignment<'_, 'db> {
             .as_ref()
             .map_or("The expected type".into(), |name| format!("`{name}`"));
         let message = format!("{owner} has no property `{name}`.{hint}");
-        let remedy = guess
+        let fix_hint = guess
             .filter(|_| self.checker.body.string(key).is_some())
-            .map(|guess| Remedy::Respell(guess.into()));
+            .map(|guess| FixHint::Respell(guess.into()));
         self.report(
             code,
             self.unknown_property_severity(target),
             key,
             target.destination,
             message,
-            remedy,
+            fix_hint,
         );
     }
 

@@ -3,7 +3,7 @@
 use tricep_codes as codes;
 
 use super::assign::{Assignment, Destination, Role, Source, Strictness};
-use crate::finding::{Remedy, Severity};
+use crate::finding::{FixHint, Severity};
 use crate::hir::Expr;
 use crate::spelling::closest;
 use crate::types::{Flags, Kind, Rest, Tagged, Ty};
@@ -93,14 +93,14 @@ impl<'db> Assignment<'_, 'db> {
         };
         let tags = tagged.tag_property(db).ty.display(db);
         let message = format!("`{name}` is needed, to say which kind this is: `{tags}`.");
-        let remedy = Remedy::AddProperties(source.expr, vec![name.clone()]);
+        let fix_hint = FixHint::AddProperties(source.expr, vec![name.clone()]);
         self.report(
             codes::MISSING_DISCRIMINATOR,
             severity,
             self.anchor_of_object(source, destination),
             destination,
             message,
-            Some(remedy),
+            Some(fix_hint),
         );
 
         let body = self.checker.body;
@@ -109,14 +109,14 @@ impl<'db> Assignment<'_, 'db> {
             .find(|(key, ..)| closest(key, [name.as_str()]).is_some());
         if let Some((given, key, _)) = misspelt {
             let message = format!("There is no property `{given}` here. Did you mean `{name}`?");
-            let remedy = Remedy::Respell(name.clone());
+            let fix_hint = FixHint::Respell(name.clone());
             self.report(
                 codes::MISSPELT_PROPERTY,
                 severity,
                 key,
                 destination,
                 message,
-                Some(remedy),
+                Some(fix_hint),
             );
         }
     }

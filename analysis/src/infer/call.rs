@@ -10,7 +10,7 @@ use super::assign::{Destination, Role};
 use super::callee::is_available;
 use super::{Callee, Checker, builtin_functions, methods, signatures};
 use crate::builtins::{self, Arity, Function, FunctionFlags, Replacement};
-use crate::finding::{Finding, Remedy};
+use crate::finding::{Finding, FixHint};
 use crate::hir::{Call, Decl, DeclKind, Expr, ExprId};
 use crate::resolve::{Export, exported_through, imported};
 use crate::spelling::closest;
@@ -127,7 +127,7 @@ impl<'db> Checker<'db> {
         let (name, place) = (&call.name.text, self.decl.at(call.name.span));
         self.report(match namespace {
             Some(namespace) => Finding {
-                remedy: Some(Remedy::Qualify(namespace)),
+                fix_hint: Some(FixHint::Qualify(namespace)),
                 ..Finding::new(
                     codes::SHADOWED_FUNCTION,
                     place,
@@ -212,7 +212,7 @@ impl<'db> Checker<'db> {
                         codes::POSSIBLY_ABSENT_CALL,
                         call.name.span,
                         message,
-                        Some(Remedy::AssertNonNull(receiver)),
+                        Some(FixHint::AssertNonNull(receiver)),
                     );
                 }
                 return Some(method);

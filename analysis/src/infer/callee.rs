@@ -78,7 +78,7 @@ pub fn signatures<'db>(db: &'db dyn Db, file: File, callee: &Callee<'db>) -> Vec
     let params = |params: &[builtins::Param]| {
         let param = |it: &builtins::Param| SignatureParam {
             doc: it.doc,
-            ..param(it.name, Ty::of_spec(db, &it.spec), it.arity)
+            ..param(it.name, Ty::from_spec(db, &it.spec), it.arity)
         };
         params.iter().map(param).collect()
     };
@@ -90,7 +90,7 @@ pub fn signatures<'db>(db: &'db dyn Db, file: File, callee: &Callee<'db>) -> Vec
             overloads
                 .map(|it| Signature {
                     params: params(it.params),
-                    returns: Ty::of_spec(db, &it.returns),
+                    returns: Ty::from_spec(db, &it.returns),
                 })
                 .collect()
         }

@@ -73,7 +73,7 @@ impl<'db> Checker<'db> {
         match link(self.db, self.decl) {
             // Official quirk: the path of `import {} from` is never opened, so it may be wrong.
             Link::Broken(_) if imports_nothing() => {}
-            Link::Broken(fault) => _ = self.error(fault.code, path, &fault.message),
+            Link::Broken(problem) => _ = self.error(problem.code, path, &problem.message),
             Link::File(file) if file.kind(self.db) == FileKind::Json => {
                 if let Err(reason) = template(self.db, *file) {
                     self.error(
@@ -82,11 +82,11 @@ impl<'db> Checker<'db> {
                         format!("This file is not a usable ARM template: {reason}."),
                     );
                 }
-                for fault in unknown_resource_types(self.db, *file)
+                for problem in unknown_resource_types(self.db, *file)
                     .iter()
                     .filter(|_| decl.kind(db) != DeclKind::Import)
                 {
-                    self.warn(fault.code, path, &fault.message, None);
+                    self.warn(problem.code, path, &problem.message, None);
                 }
             }
             Link::File(_) | Link::None => {}
@@ -136,7 +136,7 @@ impl<'db> Checker<'db> {
         let at = self.body.target.map_or(Anchor::Name, Anchor::Expr);
         match resource {
             Ok(resource) => {
-                if let Some(warning) = resource.lack_of_types(self.db) {
+                if let Some(warning) = resource.missing_types_warning(self.db) {
                     self.warn(warning.code, at, warning.message, None);
                 }
                 self.check_deployed_body(resource.body);
@@ -179,7 +179,7 @@ impl<'db> Checker<'db> {
         let configuration = match extension.map(|extension| &extension.provider) {
             Some(Ok(Provider::Az)) if !is_on("azExtensionConfig") => None,
             Some(Ok(provider)) => provider.configuration(db),
-            Some(Err(fault)) => Some(self.error(fault.code, at, &fault.message)),
+            Some(Err(problem)) => Some(self.error(problem.code, at, &problem.message)),
             None => Some(Ty::Error),
         };
         let is_passed_in = is_on("moduleExtensionConfigs");

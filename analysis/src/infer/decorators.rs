@@ -147,7 +147,7 @@ impl<'db> Checker<'db> {
             return;
         }
         for (&arg, param) in call.args.iter().zip(decorator.params) {
-            let (given, wanted) = (self.result.ty(arg), Ty::of_spec(db, &param.spec));
+            let (given, wanted) = (self.result.ty(arg), Ty::from_spec(db, &param.spec));
             let fits = match param.spec {
                 Spec::Lambda { .. } => self.argument_fits(given, param),
                 _ => given.fits(db, wanted),
@@ -221,7 +221,7 @@ impl<'db> Checker<'db> {
     /// Reports a decorator on a type that it is not for, such as `@minLength` on an `int`.
     fn check_subject_type(&mut self, expr: ExprId, decorator: &Decorator, subject: Subject<'db>) {
         let (db, name) = (self.db, decorator.name);
-        let applies_to = Ty::of_spec(db, &decorator.applies_to);
+        let applies_to = Ty::from_spec(db, &decorator.applies_to);
         if name == "secure" && matches!(subject.ty.kind(db), Kind::Any | Kind::Error) {
             self.error(
                 codes::SECURE_ON_UNCERTAIN_TYPE,
@@ -366,7 +366,7 @@ impl<'db> Checker<'db> {
             _ => decorator
                 .params
                 .get(index)
-                .map_or(Ty::Any, |param| Ty::of_spec(db, &param.spec)),
+                .map_or(Ty::Any, |param| Ty::from_spec(db, &param.spec)),
         }
     }
 }

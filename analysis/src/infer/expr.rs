@@ -221,7 +221,7 @@ impl<'db> Checker<'db> {
 
     fn infer_object(&mut self, expr: ExprId, entries: &[Entry], expected: Ty<'db>) -> Ty<'db> {
         let db = self.db;
-        let expected = self.expected_variant(expr, expected.unhinted(db).non_null(db));
+        let expected = self.expected_variant(expr, expected.hint_or_self(db).non_null(db));
         self.result.expected[position(expr)] = expected;
         let mut literal = ObjectLiteral::default();
         for entry in entries {

@@ -87,7 +87,7 @@ impl<'db> Checker<'db> {
         {
             return object.rest.ty().unwrap_or(Ty::Any);
         }
-        let objects = base.unhinted(db).objects(db);
+        let objects = base.hint_or_self(db).objects(db);
         let properties = objects.into_iter().flat_map(|it| it.properties());
         self.hint_from(properties.map(|it| it.ty))
     }

@@ -80,7 +80,7 @@ fn loaded<'db>(
     Loaded {
         ty: result
             .as_ref()
-            .map_or(Ty::Error, |value| Ty::of_data(db, value)),
+            .map_or(Ty::Error, |value| Ty::from_loaded_data(db, value)),
         findings: result
             .err()
             .into_iter()

@@ -4,7 +4,7 @@ use tricep_codes::{self as codes, Code};
 use tricep_syntax::quote;
 
 use super::assign::{Assignment, Destination, Role, Source};
-use crate::finding::Remedy;
+use crate::finding::FixHint;
 use crate::hir::Name;
 use crate::spelling::closest;
 use crate::types::{Choices, Detail, Ty, list};
@@ -29,7 +29,7 @@ impl<'db> Assignment<'_, 'db> {
         let (code, subject) = code_and_subject(destination.role, guess.is_some());
 
         let is_secret = destination.is_secure
-            || target.holds_secrets(db)
+            || target.contains_secrets(db)
             || !self.checker.may_show_plain_value();
         // A guess is close to the value, so it would give most of a secret away.
         let guess = guess.filter(|_| !is_secret);
@@ -52,19 +52,19 @@ impl<'db> Assignment<'_, 'db> {
             message += &format!(" Did you mean `{}`?", quote(guess));
         }
 
-        // `Remedy::NotAllowed` lets the user override the enum, which takes a known set of values.
+        // `FixHint::NotAllowed` lets the user override the enum, which takes a known set of values.
         let has_known_values =
             source.ty.choices(db).is_some_and(|it| !it.is_open) && !source.ty.is_nullable(db);
         let is_tag = matches!(destination.role, Role::Tag(_));
-        let remedy = match allowed {
-            Some(allowed) if has_known_values && !is_tag => Some(Remedy::NotAllowed {
+        let fix_hint = match allowed {
+            Some(allowed) if has_known_values && !is_tag => Some(FixHint::NotAllowed {
                 value: given,
                 allowed,
                 guess: guess.cloned(),
             }),
-            _ => guess.cloned().map(Remedy::Respell),
+            _ => guess.cloned().map(FixHint::Respell),
         };
-        self.report(code, severity, source.expr, destination, message, remedy);
+        self.report(code, severity, source.expr, destination, message, fix_hint);
     }
 
     /// The value among `choices` that the string `given` is probably a misspelling of.

@@ -84,12 +84,12 @@ use tricep_codes::{self as codes, Code};
 pub use self::callee::{Callee, Signature, SignatureParam, builtin_functions, methods, signatures};
 pub use self::module::module_body;
 pub use self::names::export_type;
-pub use self::reference::{FULL_MEMBERS, ReferenceCall, Spelling, Target};
-pub use self::secrets::{Hidden, findings_without};
-pub use self::spending::past_ceiling;
+pub use self::reference::{FULL_REFERENCE_PROPERTIES, ReferenceCall, Spelling, Target};
+pub use self::secrets::{Hidden, redacted_findings};
+pub use self::spending::findings_if_over_budget;
 use crate::budget::Budget;
 use crate::db::Db;
-use crate::finding::{Finding, Remedy, Severity};
+use crate::finding::{Finding, FixHint, Severity};
 use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, LocalId};
 use crate::limits;
 use crate::resolve::{Bindings, bindings, cycle_error, imported, link};
@@ -189,7 +189,7 @@ pub fn type_of<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Ty<'db> {
 }
 
 impl<'db> Inference<'db> {
-    /// The type that checking goes by. If it is `any`, `Ty::unhinted` may know more.
+    /// The type that checking goes by. If it is `any`, `Ty::hint_or_self` may know more.
     pub fn ty(&self, expr: ExprId) -> Ty<'db> {
         self.types[position(expr)]
     }
@@ -296,10 +296,10 @@ impl<'db> Checker<'db> {
         code: Code,
         at: impl Into<Anchor>,
         message: impl Into<String>,
-        remedy: Option<Remedy>,
+        fix_hint: Option<FixHint>,
     ) {
         self.report(Finding {
-            remedy,
+            fix_hint,
             ..Finding::new(code, self.decl.at(at), message).with_severity(Severity::Warning)
         });
     }

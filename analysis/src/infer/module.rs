@@ -38,15 +38,21 @@ pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
         Property::new(
             "name",
             Ty::new(db, Kind::String(name)),
-            Flags::SET_AT_START | Flags::KNOWN_AT_START | Flags::IDENTIFIER,
+            Flags::REQUIRES_DEPLOY_TIME_CONSTANT
+                | Flags::READABLE_AT_DEPLOY_START
+                | Flags::IDENTIFIER,
         )
         .described("The name of the nested deployment. One is generated if it is left out."),
         scope_property(db, interface.scope != target_scope(db, file)),
         params,
         Property::new("outputs", interface.outputs, Flags::READ_ONLY)
             .described("The module's outputs."),
-        Property::new("identity", identity(db), Flags::SET_AT_START)
-            .described("The identity that deploys the module."),
+        Property::new(
+            "identity",
+            identity(db),
+            Flags::REQUIRES_DEPLOY_TIME_CONSTANT,
+        )
+        .described("The identity that deploys the module."),
         depends_on(db),
     ];
     if config(db, file).feature("moduleExtensionConfigs") {

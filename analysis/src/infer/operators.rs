@@ -68,7 +68,7 @@ impl<'db> Checker<'db> {
         // complete the values of an enum after `sku ==`.
         let is_like_first = is_equality || (op == Coalesce && hint == Ty::Any);
         let expected_right = if is_like_first {
-            first.unhinted(db).non_null(db)
+            first.hint_or_self(db).non_null(db)
         } else {
             hint
         };
@@ -77,7 +77,7 @@ impl<'db> Checker<'db> {
             && second != Ty::Error
             && !matches!(self.body[right], Expr::Str(_) | Expr::Int(_))
         {
-            self.result.expected[position(left)] = second.unhinted(db);
+            self.result.expected[position(left)] = second.hint_or_self(db);
         }
         if first == Ty::Error || second == Ty::Error {
             return Ty::Error;
@@ -163,8 +163,11 @@ impl<'db> Checker<'db> {
             Coalesce if first == Ty::Null => return Some(second),
             Coalesce if *first.kind(db) == Kind::Any => {
                 return Some(
-                    Ty::union(db, [first.unhinted(db).non_null(db), second.unhinted(db)])
-                        .as_hint(db),
+                    Ty::union(
+                        db,
+                        [first.hint_or_self(db).non_null(db), second.hint_or_self(db)],
+                    )
+                    .as_hint(db),
                 );
             }
             Coalesce => return (!first.is_nullable(db)).then_some(first),

@@ -65,7 +65,7 @@ impl<'db> Checker<'db> {
         self.set_callee(expr, callee(chosen.position));
         if !self.check_arguments_in_depth(call, chosen.overload, &args) {
             // Folding the call would only report the same error again.
-            return Ty::of_spec(db, &chosen.overload.returns);
+            return Ty::from_spec(db, &chosen.overload.returns);
         }
 
         // An `any` argument fits several overloads, so the one that was chosen is only a guess.
@@ -96,15 +96,19 @@ impl<'db> Checker<'db> {
             let spec = &param_at(overload, index).spec;
             if matches!(spec, Spec::Shape { .. }) && !ty.is_nullable(db) {
                 let reported = self.result.findings.len();
-                self.assign(arg, Ty::of_spec(db, spec), Destination::new(Role::Argument));
+                self.assign(
+                    arg,
+                    Ty::from_spec(db, spec),
+                    Destination::new(Role::Argument),
+                );
                 let found = &self.result.findings[reported..];
                 has_wrong_shape |= found.iter().any(|it| it.severity == Severity::Error);
             }
             if matches!(spec, Spec::ArrayOf(_)) {
-                self.assign_items(arg, Ty::of_spec(db, spec));
+                self.assign_items(arg, Ty::from_spec(db, spec));
             }
-            if ty.is_nullable(db) && !Ty::Null.fits(db, Ty::of_spec(db, spec)) {
-                self.warn_if_nullable(arg, ty, Ty::of_spec(db, spec));
+            if ty.is_nullable(db) && !Ty::Null.fits(db, Ty::from_spec(db, spec)) {
+                self.warn_if_nullable(arg, ty, Ty::from_spec(db, spec));
             }
         }
         !has_wrong_shape
@@ -141,7 +145,7 @@ impl<'db> Checker<'db> {
                     Ty::array_of(db, expected)
                 }
                 (Expectation::ItemOfInput, _) => self.expected_item(args[0]),
-                (_, Some(param)) if is_only => Ty::of_spec(db, &param.spec),
+                (_, Some(param)) if is_only => Ty::from_spec(db, &param.spec),
                 _ => Ty::Any,
             };
             args.push(self.infer_expr(arg, wanted));
@@ -164,9 +168,9 @@ impl<'db> Checker<'db> {
                 },
             ) => {
                 (usize::from(required)..=params.len()).contains(arity)
-                    && given.non_null(db).fits(db, Ty::of_spec(db, returns))
+                    && given.non_null(db).fits(db, Ty::from_spec(db, returns))
             }
-            _ => ty.non_null(db).fits(db, Ty::of_spec(db, &param.spec)),
+            _ => ty.non_null(db).fits(db, Ty::from_spec(db, &param.spec)),
         }
     }
 
@@ -183,7 +187,7 @@ impl<'db> Checker<'db> {
         let wanted: Vec<Ty<'db>> = candidates
             .iter()
             .filter(|it| it.first_mismatch == Some(index))
-            .map(|it| Ty::of_spec(db, &param_at(it.overload, index).spec))
+            .map(|it| Ty::from_spec(db, &param_at(it.overload, index).spec))
             .collect();
         let code = if wanted.len() == 1 {
             codes::ARGUMENT_TYPE_MISMATCH

@@ -10,7 +10,7 @@ use crate::template::DEPLOYMENT_TYPE;
 use crate::types::{Flags, Object, Property, Rest, Ty, View, azure_resource};
 
 /// What `'Full'` adds around the resource's own members.
-pub const FULL_MEMBERS: [&str; 4] = [
+pub const FULL_REFERENCE_PROPERTIES: [&str; 4] = [
     "apiVersion",
     "resourceId",
     "subscriptionId",
@@ -95,8 +95,11 @@ impl<'db> ReferenceCall<'db> {
             let own = members(body)
                 .filter(|it| !matches!(it.name.as_str(), "id" | "name" | "type"))
                 .cloned();
-            own.chain(FULL_MEMBERS.map(|name| Property::new(name, Ty::String, Flags::empty())))
-                .collect()
+            own.chain(
+                FULL_REFERENCE_PROPERTIES
+                    .map(|name| Property::new(name, Ty::String, Flags::empty())),
+            )
+            .collect()
         } else {
             members(body)
                 .filter(|it| it.name == "properties")

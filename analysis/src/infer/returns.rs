@@ -35,7 +35,7 @@ impl<'db> Checker<'db> {
             // Whether the value is among those allowed is checked once it is read.
             ResultRule::EnvironmentText => return Ty::String.loosened(db),
             ResultRule::ResourceProperties => {
-                let reference = ReferenceCall::at(db, self.decl.written(expr));
+                let reference = ReferenceCall::at(db, self.decl.expr_ref(expr));
                 return reference.and_then(|it| it.shape(db)).unwrap_or(Ty::Object);
             }
             ResultRule::Loaded(_) => return self.infer_load(call, function, args),
@@ -54,7 +54,7 @@ impl<'db> Checker<'db> {
             Spec::String | Spec::StringOfLength(..) => self.text_result(function.result, &args),
             _ => self.collection_result(function.result, &args),
         };
-        let result = derived.unwrap_or_else(|| Ty::of_spec(db, &overload.returns));
+        let result = derived.unwrap_or_else(|| Ty::from_spec(db, &overload.returns));
         self.propagate_loose(&args, result)
     }
 
@@ -103,7 +103,7 @@ impl<'db> Checker<'db> {
         match evaluate(&values) {
             Ok(value) => {
                 self.pay_for_value(&value);
-                Some(Ty::of_data(self.db, &value))
+                Some(Ty::from_loaded_data(self.db, &value))
             }
             Err(error) if error.is_unsupported => None,
             Err(_) => Some(self.error(
@@ -363,7 +363,7 @@ impl<'db> Checker<'db> {
         }
         let all = args
             .iter()
-            .flat_map(|ty| ty.unhinted(db).objects(db))
+            .flat_map(|ty| ty.hint_or_self(db).objects(db))
             .flat_map(|object| object.properties());
         let hinted = |it: &Property<'db>| {
             (

@@ -21,8 +21,8 @@ pub enum Hidden {
     All,
 }
 
-/// The findings of `infer`, with the `hidden` values in no message and no remedy.
-pub fn findings_without<'db>(
+/// The findings of `infer`, with the `hidden` values in no message and no fix hint.
+pub fn redacted_findings<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
     hidden: Hidden,

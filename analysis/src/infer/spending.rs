@@ -25,34 +25,35 @@ const FOLDED_BYTES_PER_STEP: usize = 8;
 /// Otherwise, the findings up to the declaration that passed the limit, and an error that says so.
 /// Callers must then not run any query over all the file's declarations.
 #[salsa::tracked]
-pub fn past_ceiling<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>>> {
+pub fn findings_if_over_budget<'db>(db: &'db dyn Db, file: File) -> Option<Vec<Finding<'db>>> {
     let order = dependency_order(db, file);
     let mut spent = 0;
     for (position, &decl) in order.iter().enumerate() {
         let linked = link(db, decl).file();
         let source = linked.filter(|it| it.kind(db) != FileKind::Json);
-        let (message, checked) = if source.is_some_and(|it| past_ceiling(db, it).is_some()) {
-            let message = "The file that this refers to is too large to check. Split it.";
-            (message, &order[..position])
-        } else {
-            if !decl.body(db).types.is_empty() {
-                spent += annotations(db, decl).budget.spent();
-            }
-            spent += infer(db, decl).budget.spent();
-            if spent <= limits::FILE_STEPS {
-                continue;
-            }
-            let message = "This file uses large values or types too often, so checking stops \
+        let (message, checked) =
+            if source.is_some_and(|it| findings_if_over_budget(db, it).is_some()) {
+                let message = "The file that this refers to is too large to check. Split it.";
+                (message, &order[..position])
+            } else {
+                if !decl.body(db).types.is_empty() {
+                    spent += annotations(db, decl).budget.spent();
+                }
+                spent += infer(db, decl).budget.spent();
+                if spent <= limits::FILE_STEPS {
+                    continue;
+                }
+                let message = "This file uses large values or types too often, so checking stops \
                            here. Split the file.";
-            (message, &order[..=position])
-        };
+                (message, &order[..=position])
+            };
         let mut findings = Vec::new();
         for &decl in checked {
             findings.extend_from_slice(&annotations(db, decl).findings);
             let inference = infer(db, decl);
             if inference.shows_values {
                 // Which values are secret cannot be known without the rest of the file.
-                findings.extend(super::findings_without(db, decl, super::Hidden::All));
+                findings.extend(super::redacted_findings(db, decl, super::Hidden::All));
             } else {
                 findings.extend_from_slice(&inference.findings);
             }

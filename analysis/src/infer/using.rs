@@ -46,7 +46,7 @@ impl<'db> Checker<'db> {
                 let context = format!("`{name}` is inherited from `{}`. ", base.display());
                 finding.message.insert_str(0, &context);
                 // A fix would edit the path, and not the value.
-                finding.remedy = None;
+                finding.fix_hint = None;
             }
         }
     }

@@ -46,7 +46,7 @@ impl<'db> ExprRef<'db> {
     /// This expression in the iteration `index` of its declaration's loop. `None` if that nests too deeply.
     pub(crate) fn in_iteration(self, db: &'db dyn Db, index: ExprRef<'db>) -> Option<ExprRef<'db>> {
         if !self.uses_own_loop(db) {
-            return Some(self.decl.written(self.expr));
+            return Some(self.decl.expr_ref(self.expr));
         }
         let depth = std::iter::successors(Some(index), |it| it.iteration(db)).count();
         (depth < MAX_NESTED_ITERATIONS).then(|| ExprRef {
@@ -124,13 +124,13 @@ impl<'db> ExprRef<'db> {
         if variable.kind(db) != DeclKind::Var || cycle_error(db, variable).is_some() {
             return None;
         }
-        Some(variable.written(variable.body(db).value?))
+        Some(variable.expr_ref(variable.body(db).value?))
     }
 }
 
 impl<'db> Decl<'db> {
     /// A reference to an expression of this declaration, in no particular iteration of its loop.
-    pub fn written(self, expr: ExprId) -> ExprRef<'db> {
+    pub fn expr_ref(self, expr: ExprId) -> ExprRef<'db> {
         ExprRef {
             decl: self,
             expr,

@@ -9,7 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 use tricep_codes::{self as codes, Code};
 
-use super::{PathFault, Purpose, locate};
+use super::{PathError, Purpose, locate};
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::hir::{Decl, DeclKind, Expr, declarations};
@@ -21,7 +21,7 @@ pub enum Link {
     None,
     /// Following it can never lead back to the same file.
     File(File),
-    Broken(PathFault),
+    Broken(PathError),
 }
 
 /// Where a module, test, import, `using` or `extends` leads. An imported name has the link of its statement.
@@ -33,7 +33,7 @@ pub fn link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
         return link(db, statement).clone();
     }
     let from = decl.file(db);
-    let broken = |code: Code, message: String| Link::Broken(PathFault { code, message });
+    let broken = |code: Code, message: String| Link::Broken(PathError { code, message });
     let &Link::File(target) = raw_link(db, decl) else {
         return raw_link(db, decl).clone();
     };
@@ -128,7 +128,7 @@ fn raw_link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
     }
     let body = decl.body(db);
     match body.target.map(|path| &body[path]) {
-        Some(Expr::Interpolation { .. }) => Link::Broken(PathFault {
+        Some(Expr::Interpolation { .. }) => Link::Broken(PathError {
             code: codes::INTERPOLATED_PATH,
             message: "A path must be a plain string, without `${...}`.".into(),
         }),

@@ -48,7 +48,7 @@ pub use self::imports::{Export, exported_through, exports, imported};
 pub use self::links::{Link, link, linked_files};
 pub use self::names::{BUILT_IN_TYPES, Bindings, Symbols, bindings, symbols};
 pub use self::paths::check_spelling;
-pub use self::paths::{PathFault, Purpose, locate};
+pub use self::paths::{PathError, Purpose, locate};
 pub use self::scope::{TargetScope, target_scope};
 pub use self::sources::ValueSource;
 pub use self::values::{KnownValues, Part};

@@ -20,14 +20,14 @@ pub enum Purpose {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PathFault {
+pub struct PathError {
     pub code: Code,
     pub message: String,
 }
 
 /// The existing file that `text`, written in `from`, names. An artifact gives its file in the cache.
 /// Whether the file is of the right kind is for the caller to say, after it has looked for cycles.
-pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<File, PathFault> {
+pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<File, PathError> {
     if let Some(found) = mocked(db, from, text, purpose) {
         return found;
     }
@@ -43,15 +43,15 @@ pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<F
     let file = File::at(db, &from.sibling(db, text));
     match file.content(db) {
         Content::Text(_) | Content::Bytes(_) if !text.ends_with('/') => Ok(file),
-        Content::Folder => Err(PathFault::new(
+        Content::Folder => Err(PathError::new(
             codes::PATH_IS_A_FOLDER,
             format!("`{text}` is a folder. Name a file in it."),
         )),
-        Content::Unreadable(reason) => Err(PathFault::new(
+        Content::Unreadable(reason) => Err(PathError::new(
             codes::UNREADABLE_FILE,
             format!("Cannot read `{text}`: {reason}."),
         )),
-        _ => Err(PathFault::new(
+        _ => Err(PathError::new(
             codes::UNREADABLE_FILE,
             format!("There is no file `{text}`. A path starts from this file's folder."),
         )),
@@ -64,7 +64,7 @@ pub(super) fn mocked(
     from: File,
     text: &str,
     purpose: Purpose,
-) -> Option<Result<File, PathFault>> {
+) -> Option<Result<File, PathError>> {
     let is_module = !matches!(purpose, Purpose::Load | Purpose::Extension);
     let (alias, rest) = text
         .strip_prefix("br/")
@@ -84,28 +84,28 @@ pub(super) fn mocked(
         if file.exists(db) {
             Ok(file)
         } else {
-            Err(PathFault::new(codes::UNREADABLE_FILE, missing()))
+            Err(PathError::new(codes::UNREADABLE_FILE, missing()))
         }
     }))
 }
 
-impl PathFault {
+impl PathError {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        PathFault {
+        PathError {
             code,
             message: message.into(),
         }
     }
 }
 
-fn not_restored(db: &dyn Db, artifact: &Artifact) -> PathFault {
+fn not_restored(db: &dyn Db, artifact: &Artifact) -> PathError {
     let reference = artifact.to_string();
     match Settings::get(db).restore_failures(db).get(&reference) {
-        Some((code, reason)) => PathFault::new(
+        Some((code, reason)) => PathError::new(
             *code,
             format!("Could not download `{reference}`: {reason}."),
         ),
-        None => PathFault::new(
+        None => PathError::new(
             codes::NOT_RESTORED,
             format!("`{reference}` is not downloaded yet. Run `tricep restore`."),
         ),
@@ -113,7 +113,7 @@ fn not_restored(db: &dyn Db, artifact: &Artifact) -> PathFault {
 }
 
 /// Paths must mean the same on every system, so what Windows forbids is forbidden everywhere.
-pub fn check_spelling(path: &str) -> Result<(), PathFault> {
+pub fn check_spelling(path: &str) -> Result<(), PathError> {
     let is_forbidden = |character: &char| {
         character.is_ascii_control() && *character != '\x7f' || r#"\"*:<>?|"#.contains(*character)
     };
@@ -157,7 +157,7 @@ pub fn check_spelling(path: &str) -> Result<(), PathFault> {
         ),
         None => return Ok(()),
     };
-    Err(PathFault { code, message })
+    Err(PathError { code, message })
 }
 
 #[cfg(test)]
@@ -193,7 +193,7 @@ $0
             Ok(file) => {
                 format!("{text:?} {}\n", file.path(&fixture.db).display()).replace('\\', "/")
             }
-            Err(fault) => format!("{text:?} {} {}\n", fault.code, fault.message),
+            Err(problem) => format!("{text:?} {} {}\n", problem.code, problem.message),
         };
         expected.assert_eq(&texts.iter().map(line).collect::<String>());
     }
@@ -324,10 +324,11 @@ $0
         Settings::get(&fixture.db)
             .set_restore_failures(&mut fixture.db)
             .to(failures.into());
-        let fault = locate(&fixture.db, fixture.file, "br:A.io/x:1", Purpose::Module).unwrap_err();
+        let problem =
+            locate(&fixture.db, fixture.file, "br:A.io/x:1", Purpose::Module).unwrap_err();
         assert_eq!(
-            fault,
-            PathFault::new(
+            problem,
+            PathError::new(
                 codes::RESTORE_FAILED,
                 "Could not download `br:a.io/x:1`: it timed out."
             )

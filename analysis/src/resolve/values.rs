@@ -178,7 +178,7 @@ impl<'db, 'a> Resolver<'db, 'a> {
             return Some(index);
         }
         keys.push(Key::Index(index));
-        Some(at.decl.written(iterable))
+        Some(at.decl.expr_ref(iterable))
     }
 
     fn part(&mut self, key: &Key<'db>) -> Part {

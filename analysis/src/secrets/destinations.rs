@@ -6,7 +6,7 @@ use super::flow::suppliers;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId, declarations};
-use crate::infer::{infer, past_ceiling};
+use crate::infer::{findings_if_over_budget, infer};
 use crate::resolve::{ExprRef, bindings};
 use crate::types::{Flags, Ty, azure_resource, declared_type};
 
@@ -41,8 +41,8 @@ pub fn goes_to_secure_place<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     }
     let file = at.decl.file(db);
     // In a file that is too large to check, there is no telling.
-    past_ceiling(db, file).is_some()
-        || all_secure_sources(db, file).contains(&at.decl.written(at.expr))
+    findings_if_over_budget(db, file).is_some()
+        || all_secure_sources(db, file).contains(&at.decl.expr_ref(at.expr))
 }
 
 #[salsa::tracked]
@@ -59,13 +59,13 @@ pub(super) fn secure_sources<'db>(
         .flat_map(|user| {
             secure_places(db, user)
                 .iter()
-                .map(move |&it| user.written(it))
+                .map(move |&it| user.expr_ref(it))
         })
         .collect();
     let mut seen = FxHashSet::default();
     while let Some(at) = pending.pop() {
         // Every iteration of a loop counts, so the one that a read picked is dropped.
-        let at = at.decl.written(at.expr);
+        let at = at.decl.expr_ref(at.expr);
         if !seen.insert(at) {
             continue;
         }
@@ -82,7 +82,7 @@ pub(super) fn secure_sources<'db>(
             && lends_value(db, target)
             && let Some(value) = target.body(db).value
         {
-            pending.push(target.written(value));
+            pending.push(target.expr_ref(value));
         }
     }
     seen
@@ -143,7 +143,7 @@ pub(super) fn secure_places<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId
                 | Expr::Ternary { .. }
         );
         if let Some(ty) = expected
-            && (ty.is_secure(db) || (!has_checked_parts && ty.holds_secrets(db)))
+            && (ty.is_secure(db) || (!has_checked_parts && ty.contains_secrets(db)))
         {
             places.push(expr);
         }
@@ -161,7 +161,7 @@ pub(super) fn secure_places<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId
         if decl.kind(db) == DeclKind::Resource {
             for (name, _, value) in body.properties(expr) {
                 let is_text = !matches!(inference.ty(value).base(db), Some(Ty::Bool | Ty::Int));
-                if is_text && is_named_like_secret(db, decl.written(expr), name) {
+                if is_text && is_named_like_secret(db, decl.expr_ref(expr), name) {
                     places.push(value);
                 }
             }

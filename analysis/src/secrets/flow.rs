@@ -175,7 +175,7 @@ fn secrets_by_expr<'db>(db: &'db dyn Db, decl: Decl<'db>) -> SecretsByExpr<'db> 
     // The arena has each expression after its operands.
     for (expr, _) in flow.body.exprs.iter() {
         let mut secrets = flow.carried_by(expr);
-        let at = decl.written(expr);
+        let at = decl.expr_ref(expr);
         if let Some((kind, exposure)) = origin(db, at) {
             secrets.push(Secret {
                 origin: at,
@@ -344,7 +344,7 @@ impl<'db> Flow<'db> {
         if self.found.of(array).is_empty() {
             return Vec::new();
         }
-        let item = self.decl.written(access).resolve_value(self.db);
+        let item = self.decl.expr_ref(access).resolve_value(self.db);
         if item.decl != self.decl {
             secrets_in(self.db, item).to_vec()
         } else if item.expr != access {
@@ -360,7 +360,7 @@ impl<'db> Flow<'db> {
         let mut secrets: Vec<Secret<'db>> = self.of(base).collect();
         let base_type = self.inference.ty(base);
         if base_type.non_null(db).as_resource(db).is_some() {
-            let symbol = self.decl.written(base).resolve_value(db);
+            let symbol = self.decl.expr_ref(base).resolve_value(db);
             let named = bindings(db, symbol.decl).indexed(symbol.decl.body(db), symbol.expr);
             if let Some((resource, _)) = named {
                 secrets.extend(self.written_to(resource));
@@ -369,7 +369,7 @@ impl<'db> Flow<'db> {
         if secrets.is_empty() {
             return secrets;
         }
-        let is_typed = base_type.holds_secrets(db);
+        let is_typed = base_type.contains_secrets(db);
         secrets
             .into_iter()
             .filter_map(|secret| secret.picked(name, is_typed))
@@ -449,7 +449,7 @@ impl<'db> Flow<'db> {
 
     /// The secrets that `reference(r.id)` may give back.
     fn read_by_reference(&self, expr: ExprId) -> Vec<Secret<'db>> {
-        let Some(call) = ReferenceCall::at(self.db, self.decl.written(expr)) else {
+        let Some(call) = ReferenceCall::at(self.db, self.decl.expr_ref(expr)) else {
             return Vec::new();
         };
         // Only a target that is named by its symbol is certain not to lead back here.
@@ -471,7 +471,7 @@ impl<'db> Flow<'db> {
 
 fn secrets_in_value<'db>(db: &'db dyn Db, decl: Decl<'db>) -> &'db [Secret<'db>] {
     match decl.body(db).value {
-        Some(value) => secrets_in(db, decl.written(value)),
+        Some(value) => secrets_in(db, decl.expr_ref(value)),
         None => &[],
     }
 }

@@ -89,7 +89,7 @@ fn is_secure_parameter<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
 }
 
 fn origin_by_type<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<(SecretKind, Exposure)> {
-    let ty = infer(db, at.decl).ty(at.expr).unhinted(db);
+    let ty = infer(db, at.decl).ty(at.expr).hint_or_self(db);
     // If a part is picked, the type of that part decides, and a search of the whole type would be wasted.
     let is_used_whole = at.decl.body(db).access_into(at.expr).is_none();
     if let Ty::Catalog(catalog_type, _) = ty.non_null(db) {
@@ -105,7 +105,7 @@ fn origin_by_type<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<(SecretKind,
     if ty.is_secure(db) {
         return Some((SecretKind::SecureValue, Exposure::Whole));
     }
-    let holds_secrets = is_used_whole && !is_deployed_symbol(db, ty) && ty.holds_secrets(db);
+    let holds_secrets = is_used_whole && !is_deployed_symbol(db, ty) && ty.contains_secrets(db);
     holds_secrets.then_some((SecretKind::SecureValue, Exposure::Typed))
 }
 

@@ -13,7 +13,7 @@ use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Finding;
 use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, Name, declarations};
-use crate::infer::{Hidden, findings_without, infer, past_ceiling};
+use crate::infer::{Hidden, findings_if_over_budget, infer, redacted_findings};
 use crate::interface::assigned_parameter;
 use crate::resolve::{ExprRef, bindings, dependency_order, link, reachable};
 use crate::types::declared_type;
@@ -42,7 +42,7 @@ pub fn hides_value_at<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
 /// Messages end up in logs, away from the source, so they also hide the secrets that the source spells out.
 pub fn hides_values_in_messages<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     hides_values(db, decl)
-        || (decl.kind(db) == DeclKind::Param && declared_type(db, decl).holds_secrets(db))
+        || (decl.kind(db) == DeclKind::Param && declared_type(db, decl).contains_secrets(db))
         || written_secrets(db, decl.file(db)).contains(&decl)
 }
 
@@ -51,19 +51,19 @@ pub fn hides_values_in_messages<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 #[salsa::tracked]
 pub fn spelled_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'db>> {
     let mut strings = FxHashSet::default();
-    if file.kind(db) == FileKind::Json || past_ceiling(db, file).is_some() {
+    if file.kind(db) == FileKind::Json || findings_if_over_budget(db, file).is_some() {
         return strings;
     }
     let mut pending: Vec<ExprRef<'db>> = Vec::new();
     for &decl in dependency_order(db, file) {
         if is_secure_assignment(db, decl) {
-            pending.extend(decl.body(db).value.map(|value| decl.written(value)));
+            pending.extend(decl.body(db).value.map(|value| decl.expr_ref(value)));
         }
         for &place in secure_places(db, decl) {
             // A variable with a whole resource's properties may hold one secret, but is not one.
             let expected = infer(db, decl).expected(place);
-            if !expected.is_some_and(|ty| ty.holds_secrets(db) && !ty.is_secure(db)) {
-                pending.push(decl.written(place));
+            if !expected.is_some_and(|ty| ty.contains_secrets(db) && !ty.is_secure(db)) {
+                pending.push(decl.expr_ref(place));
             }
         }
     }
@@ -73,13 +73,13 @@ pub fn spelled_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'d
         if !seen.insert((at.decl, at.expr)) {
             continue;
         }
-        let mut visit = |part: ExprId| pending.push(at.decl.written(part));
+        let mut visit = |part: ExprId| pending.push(at.decl.expr_ref(part));
         match at.node(db) {
-            Expr::Str(text) if !text.is_empty() => _ = strings.insert(at.decl.written(at.expr)),
+            Expr::Str(text) if !text.is_empty() => _ = strings.insert(at.decl.expr_ref(at.expr)),
             // In a template, the text around the holes is usually the frame of a connection string.
             Expr::Interpolation { holes, .. } => {
                 if file.kind(db) == FileKind::Parameters {
-                    strings.insert(at.decl.written(at.expr));
+                    strings.insert(at.decl.expr_ref(at.expr));
                 }
                 holes.iter().copied().for_each(visit);
             }
@@ -104,10 +104,10 @@ pub fn spelled_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'d
 /// Without its template, any value of a parameter file may be a secure one.
 fn is_secure_assignment<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     decl.kind(db) == DeclKind::ParamValue
-        && assigned_parameter(db, decl).is_none_or(|it| it.holds_secrets(db))
+        && assigned_parameter(db, decl).is_none_or(|it| it.contains_secrets(db))
 }
 
-/// What the checker found in `decl`, with no secret in a message or a remedy.
+/// What the checker found in `decl`, with no secret in a message or a fix hint.
 pub fn reported_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>> {
     let inference = infer(db, decl);
     if inference.findings.is_empty() {
@@ -125,7 +125,7 @@ pub fn reported_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'
     } else {
         return inference.findings.clone();
     };
-    let mut findings = findings_without(db, decl, hidden);
+    let mut findings = redacted_findings(db, decl, hidden);
     for finding in &mut findings {
         for key in &keys {
             finding.message = finding.message.replace(&format!("`{key}`"), "`***`");
@@ -160,7 +160,7 @@ fn written_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
     let mut variables = FxHashSet::default();
     for &decl in dependency_order(db, file) {
         for &place in secure_places(db, decl) {
-            let source = decl.written(place).resolve_value(db);
+            let source = decl.expr_ref(place).resolve_value(db);
             let is_known = infer(db, decl)
                 .ty(place)
                 .as_str(db)

@@ -27,7 +27,7 @@ fn verdict(declarations_before: &str, value: &str) -> &'static str {
     let fixture = Fixture::new(&format!("{declarations_before}var result = {value}"));
     let db = &fixture.db;
     let result = *declarations(db, fixture.file).last().unwrap();
-    let at = result.written(result.body(db).value.unwrap());
+    let at = result.expr_ref(result.body(db).value.unwrap());
     if secrets_in(db, at).iter().any(Secret::is_revealed) {
         "revealed"
     } else if is_computed_from_secret(db, at) {
@@ -140,7 +140,7 @@ resource saved 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = [for user in use
     let db = &fixture.db;
     for &cursor in &fixture.cursors {
         let decl = crate::hir::decl_at(db, fixture.file, cursor).unwrap();
-        let at = decl.written(decl.source(db).expr_at(cursor).unwrap());
+        let at = decl.expr_ref(decl.source(db).expr_at(cursor).unwrap());
         let is_secret = at.text(db) == "'secret'";
         assert_eq!(goes_to_secure_place(db, at), is_secret, "at {cursor:?}");
     }

@@ -117,7 +117,7 @@ fn property(property: &catalog::Property, view: View) -> Property<'static> {
         has(PropertyFlags::WRITE_ONLY) && view != View::Input,
     );
     flags.set(
-        Flags::SET_AT_START,
+        Flags::REQUIRES_DEPLOY_TIME_CONSTANT,
         has(PropertyFlags::DEPLOY_TIME_CONSTANT),
     );
     flags.set(Flags::IDENTIFIER, has(PropertyFlags::IDENTIFIER));

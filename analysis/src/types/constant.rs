@@ -58,14 +58,14 @@ impl<'db> Ty<'db> {
 
     /// The type of what `json` or a `load*` function has read. Such data changes apart from the
     /// code that tests it, so its arrays are not tuples.
-    pub(crate) fn of_data(db: &'db dyn Db, value: &Value) -> Ty<'db> {
+    pub(crate) fn from_loaded_data(db: &'db dyn Db, value: &Value) -> Ty<'db> {
         match value {
             // Official quirk: the items of loaded arrays lose their positions.
             Value::Array(items) => Ty::array_of(
                 db,
-                Ty::union(db, items.iter().map(|it| Ty::of_data(db, it))),
+                Ty::union(db, items.iter().map(|it| Ty::from_loaded_data(db, it))),
             ),
-            Value::Object(members) => object_of(db, members, Ty::of_data),
+            Value::Object(members) => object_of(db, members, Ty::from_loaded_data),
             _ => Ty::of_value(db, value),
         }
     }

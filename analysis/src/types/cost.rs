@@ -42,7 +42,7 @@ impl<'db> Ty<'db> {
     /// Handing a value of this type to an operator or a function, which may list the properties of
     /// an object.
     pub(crate) fn use_cost(self, db: &'db dyn Db) -> usize {
-        let ty = self.unhinted(db);
+        let ty = self.hint_or_self(db);
         let Ty::Interned(interned) = ty else {
             return 0;
         };
@@ -83,7 +83,7 @@ impl<'db> Ty<'db> {
 
     /// Copying the properties of an object, however few they are.
     pub(crate) fn copy_cost(self, db: &'db dyn Db) -> usize {
-        let objects = self.unhinted(db).objects(db);
+        let objects = self.hint_or_self(db).objects(db);
         let count: usize = objects.iter().map(|it| it.properties().len()).sum();
         count * COPY_STEPS
     }
@@ -101,7 +101,7 @@ impl<'db> Ty<'db> {
         match self {
             Ty::Interned(interned) => interned.contents(db),
             Ty::Hinted(_) => Contents {
-                total_cost: self.unhinted(db).contents(db).total_cost,
+                total_cost: self.hint_or_self(db).contents(db).total_cost,
                 ..Contents::default()
             },
             // To look inside these would compute them.

@@ -87,7 +87,7 @@ pub(super) fn members<'db>(db: &'db dyn Db) -> Vec<Property<'db>> {
                 object.intern(db)
             }
         };
-        Property::new(name, ty, Flags::SET_AT_START)
+        Property::new(name, ty, Flags::REQUIRES_DEPLOY_TIME_CONSTANT)
     };
     MEMBERS.map(member).into()
 }

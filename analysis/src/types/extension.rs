@@ -10,7 +10,7 @@ use crate::config::config;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, Name, declarations_of};
-use crate::resolve::{PathFault, Purpose, locate};
+use crate::resolve::{PathError, Purpose, locate};
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub struct Extension<'db> {
@@ -18,7 +18,7 @@ pub struct Extension<'db> {
     pub name: Name,
     /// `None` for an implicit one.
     pub decl: Option<Decl<'db>>,
-    pub provider: Result<Provider, PathFault>,
+    pub provider: Result<Provider, PathError>,
 }
 
 /// Where an extension's resource types come from.
@@ -89,8 +89,8 @@ impl<'db> Extension<'db> {
     pub(super) fn owner(&self) -> Option<Provider> {
         match &self.provider {
             Ok(provider) => Some(*provider),
-            Err(fault) => matches!(
-                fault.code,
+            Err(problem) => matches!(
+                problem.code,
                 codes::NOT_RESTORED
                     | codes::RESTORE_FAILED
                     | codes::INVALID_EXTENSION_PACKAGE
@@ -178,7 +178,7 @@ fn declared_extension<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Extension
     let (file, body) = (decl.file(db), decl.body(db));
     let written = decl.header(db).target.clone();
     let provider = match (body.target.map(|target| &body[target]), &written) {
-        (Some(Expr::Interpolation { .. }), _) => Err(PathFault {
+        (Some(Expr::Interpolation { .. }), _) => Err(PathError {
             code: codes::INTERPOLATED_EXTENSION,
             message: "An extension's reference cannot contain `${...}`.".into(),
         }),
@@ -205,7 +205,7 @@ fn declared_extension<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Extension
     })
 }
 
-fn provider_named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathFault> {
+fn provider_named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathError> {
     let alias = config(db, file)
         .extensions
         .get(name)
@@ -215,13 +215,13 @@ fn provider_named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathF
         (None, "sys") => Ok(Provider::Sys),
         (None, "az") => Ok(Provider::Az),
         (None, "kubernetes") => Ok(Provider::Kubernetes),
-        (None, "microsoftGraph") => Err(PathFault {
+        (None, "microsoftGraph") => Err(PathError {
             code: codes::BUILT_IN_GRAPH_EXTENSION,
             message:
                 "Microsoft Graph is no longer built in. Give its registry reference in quotes."
                     .into(),
         }),
-        (None, _) => Err(PathFault {
+        (None, _) => Err(PathError {
             code: codes::UNKNOWN_EXTENSION,
             message: format!(
                 "There is no extension called `{name}`. Give a registry reference in quotes, \
@@ -231,11 +231,11 @@ fn provider_named(db: &dyn Db, file: File, name: &str) -> Result<Provider, PathF
     }
 }
 
-fn load_package(db: &dyn Db, from: File, reference: &str) -> Result<Provider, PathFault> {
+fn load_package(db: &dyn Db, from: File, reference: &str) -> Result<Provider, PathError> {
     let types = catalog::extension(db, locate(db, from, reference, Purpose::Extension)?);
-    let fault = |reason: String| PathFault {
+    let problem = |reason: String| PathError {
         code: codes::INVALID_EXTENSION_PACKAGE,
         message: format!("The extension's types cannot be read: {reason}"),
     };
-    types.map(Provider::Package).map_err(fault)
+    types.map(Provider::Package).map_err(problem)
 }

@@ -6,7 +6,7 @@ use tricep_codes as codes;
 
 use super::constraints::Constraints;
 use super::deferred::DeferredSource;
-use super::resource::{ResourceFault, resource_type_named};
+use super::resource::{ResourceTypeError, resource_type_named};
 use super::{Bounds, Flags, Kind, Object, Property, Rest, Tagged, Ty, View};
 use crate::db::Db;
 use crate::files::File;
@@ -79,7 +79,7 @@ fn schema_constraints(schema: &Value, type_name: &str) -> Constraints {
 /// Warnings for the resource types that a template's parameters derive their types from, and that
 /// we don't know.
 #[salsa::tracked(returns(deref))]
-pub(crate) fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFault> {
+pub(crate) fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceTypeError> {
     let Ok(template) = template(db, file) else {
         return Vec::new();
     };
@@ -109,14 +109,14 @@ pub(crate) fn unknown_resource_types(db: &dyn Db, file: File) -> Vec<ResourceFau
             }
         }
     }
-    let fault = |name: &str| match resource_type_named(db, file, name) {
-        Ok(resource) => resource.lack_of_types(db),
-        Err(_) => Some(ResourceFault {
+    let problem = |name: &str| match resource_type_named(db, file, name) {
+        Ok(resource) => resource.missing_types_warning(db),
+        Err(_) => Some(ResourceTypeError {
             code: codes::INVALID_DERIVED_TYPE,
             message: format!("The template takes a type from `{name}`, which is no resource type."),
         }),
     };
-    names.into_iter().filter_map(fault).collect()
+    names.into_iter().filter_map(problem).collect()
 }
 
 pub(crate) fn json_property<'db>(

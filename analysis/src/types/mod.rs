@@ -83,7 +83,7 @@ pub use self::extension::{Extension, Provider, extensions};
 pub(crate) use self::json::{json_property, json_type, unknown_resource_types};
 pub use self::object::{Flags, OUTPUTS, Object, Property, Rest, Tagged};
 pub use self::resource::{
-    Resource, ResourceFault, azure_resource, resource_of, resource_type_named,
+    Resource, ResourceTypeError, azure_resource, resource_of, resource_type_named,
 };
 pub use self::resource_body::depends_on;
 pub(crate) use self::resource_body::scope_property;
@@ -276,7 +276,7 @@ impl<'db> Ty<'db> {
     }
 
     /// The best that is known of a value, for the editor.
-    pub fn unhinted(self, db: &'db dyn Db) -> Ty<'db> {
+    pub fn hint_or_self(self, db: &'db dyn Db) -> Ty<'db> {
         match self {
             Ty::Hinted(hint) => hint.ty(db),
             _ => self,

@@ -56,17 +56,17 @@ bitflags::bitflags! {
         const READ_ONLY = 1 << 1;
         const WRITE_ONLY = 1 << 2;
         /// Its value must be known when the deployment starts.
-        const SET_AT_START = 1 << 3;
+        const REQUIRES_DEPLOY_TIME_CONSTANT = 1 << 3;
         /// Reading it needs no deployed resource.
-        const KNOWN_AT_START = 1 << 4;
+        const READABLE_AT_DEPLOY_START = 1 << 4;
         /// Part of what identifies a resource.
         const IDENTIFIER = 1 << 5;
-        /// Defined by the language and not by a provider, so a fault is always an error.
+        /// Defined by the language and not by a provider, so a mismatch is always an error.
         const SYSTEM = 1 << 6;
         /// Not in the provider's type, though many resources have it.
         const FALLBACK = 1 << 7;
         /// Writable, but not on a resource that is `existing`.
-        const NOT_WHEN_EXISTING = 1 << 8;
+        const READ_ONLY_ON_EXISTING = 1 << 8;
         /// Probably there, as in the result of `union`. For the editor only.
         const HINT = 1 << 9;
         /// A parameter or output that is declared secure. With `@allowed`, its type is only the
@@ -189,13 +189,13 @@ impl<'db> Property<'db> {
         self.flags.contains(Flags::REQUIRED) && !self.is_read_only() && !self.ty.is_nullable(db)
     }
 
-    pub fn holds_secrets(&self, db: &'db dyn Db) -> bool {
-        self.flags.contains(Flags::SECURE) || self.ty.holds_secrets(db)
+    pub fn contains_secrets(&self, db: &'db dyn Db) -> bool {
+        self.flags.contains(Flags::SECURE) || self.ty.contains_secrets(db)
     }
 
     pub fn is_read_only(&self) -> bool {
         self.flags
-            .intersects(Flags::READ_ONLY | Flags::NOT_WHEN_EXISTING)
+            .intersects(Flags::READ_ONLY | Flags::READ_ONLY_ON_EXISTING)
     }
 
     pub fn is_write_only(&self) -> bool {
@@ -212,7 +212,7 @@ impl<'db> Tagged<'db> {
             .map(|&(_, variant)| self.with_common_properties(db, variant))
     }
 
-    pub fn whole_variants(&self, db: &'db dyn Db) -> impl Iterator<Item = Ty<'db>> {
+    pub fn complete_variants(&self, db: &'db dyn Db) -> impl Iterator<Item = Ty<'db>> {
         self.variants
             .iter()
             .map(move |&(_, variant)| self.with_common_properties(db, variant))
@@ -273,7 +273,7 @@ impl<'db> Ty<'db> {
     pub fn objects(self, db: &'db dyn Db) -> Vec<&'db Object<'db>> {
         let bodies = self.members(db).into_iter().map(|member| member.body(db));
         let objects = bodies.flat_map(|body| match body.kind(db) {
-            Kind::Tagged(tagged) => tagged.whole_variants(db).collect(),
+            Kind::Tagged(tagged) => tagged.complete_variants(db).collect(),
             _ => vec![body],
         });
         objects.filter_map(|ty| ty.as_object(db)).collect()

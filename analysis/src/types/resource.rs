@@ -30,7 +30,7 @@ pub struct Resource<'db> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub struct ResourceFault {
+pub struct ResourceTypeError {
     pub code: Code,
     pub message: String,
 }
@@ -41,7 +41,7 @@ pub struct ResourceFault {
 pub fn resource_of<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
-) -> Result<Resource<'db>, Option<ResourceFault>> {
+) -> Result<Resource<'db>, Option<ResourceTypeError>> {
     let header = decl.header(db);
     let Some(written) = &header.target else {
         let body = decl.body(db);
@@ -49,7 +49,7 @@ pub fn resource_of<'db>(
             .target
             .is_some_and(|target| matches!(body[target], Expr::Interpolation { .. }));
         return Err(is_interpolated.then(|| {
-            fault(
+            problem(
                 codes::INTERPOLATED_RESOURCE_TYPE,
                 "A resource type must be a plain string, without `${...}`.",
             )
@@ -82,7 +82,7 @@ pub fn resource_type_named<'db>(
     db: &'db dyn Db,
     file: File,
     text: &str,
-) -> Result<Resource<'db>, ResourceFault> {
+) -> Result<Resource<'db>, ResourceTypeError> {
     resolve_type_string(db, file, text, Placement::default())
 }
 
@@ -109,7 +109,7 @@ impl<'db> Resource<'db> {
     }
 
     /// The warning for a type that cannot be checked.
-    pub(crate) fn lack_of_types(&self, db: &dyn Db) -> Option<ResourceFault> {
+    pub(crate) fn missing_types_warning(&self, db: &dyn Db) -> Option<ResourceTypeError> {
         if self.catalog.is_some() || self.provider == Provider::Unloaded {
             return None;
         }
@@ -120,7 +120,7 @@ impl<'db> Resource<'db> {
         }) {
             let message = "A type with `/providers/` in it cannot be checked. Use the last type \
                            alone, with `scope`.";
-            return Some(fault(codes::PROVIDERS_IN_TYPE, message));
+            return Some(problem(codes::PROVIDERS_IN_TYPE, message));
         }
         let versions: Vec<&str> = self
             .provider
@@ -135,7 +135,7 @@ impl<'db> Resource<'db> {
         } else {
             format!(" The newest known are {}.", list(versions))
         };
-        Some(fault(
+        Some(problem(
             codes::UNKNOWN_RESOURCE_TYPE,
             format!("There are no types for `{self}`, so its properties are not checked.{known}"),
         ))
@@ -176,14 +176,14 @@ fn nested_type<'db>(
     db: &'db dyn Db,
     parent: Decl<'db>,
     written: &str,
-) -> Result<String, ResourceFault> {
+) -> Result<String, ResourceTypeError> {
     let parent_file = parent.file(db);
     let Some(parent) = resource_of(db, parent)
         .as_ref()
         .ok()
         .filter(|_| !parent.header(db).is_loop)
     else {
-        return Err(fault(
+        return Err(problem(
             codes::INVALID_PARENT_TYPE,
             "This type depends on that of the resource around it, which has an error.",
         ));
@@ -197,7 +197,7 @@ fn nested_type<'db>(
     if !is_segment(segment) || (written.contains('@') && !is_segment(version)) {
         let message = "A nested resource names only the last segment of its type, as in \
                        `'subnets'` or `'subnets@2024-05-01'`.";
-        return Err(fault(codes::INVALID_NESTED_TYPE, message));
+        return Err(problem(codes::INVALID_NESTED_TYPE, message));
     }
     let colon = if parent.extension.is_empty() { "" } else { ":" };
     let at = if version.is_empty() { "" } else { "@" };
@@ -212,7 +212,7 @@ fn resolve_type_string<'db>(
     file: File,
     text: &str,
     placement: Placement<'_>,
-) -> Result<Resource<'db>, ResourceFault> {
+) -> Result<Resource<'db>, ResourceTypeError> {
     let (alias, qualified) = text
         .split_once(':')
         .map_or((None, text), |(alias, rest)| (Some(alias), rest));
@@ -259,7 +259,7 @@ fn resolve_type_string<'db>(
             "There are no types for `{text}`, so it may be Azure's or Kubernetes'. Write `az:` or \
              the extension's name before it."
         );
-        return Err(fault(codes::AMBIGUOUS_RESOURCE_TYPE, message));
+        return Err(problem(codes::AMBIGUOUS_RESOURCE_TYPE, message));
     }
     let Some(&(extension, provider)) = known.or_else(|| owners().next()) else {
         return Err(unowned(version));
@@ -278,19 +278,19 @@ fn resolve_type_string<'db>(
     })
 }
 
-fn malformed() -> ResourceFault {
+fn malformed() -> ResourceTypeError {
     let message = "A resource type looks like `'Microsoft.Storage/storageAccounts@2025-01-01'`.";
-    fault(codes::INVALID_RESOURCE_TYPE, message)
+    problem(codes::INVALID_RESOURCE_TYPE, message)
 }
 
 /// The error for a type that no extension has or would accept.
-fn unowned(version: &str) -> ResourceFault {
+fn unowned(version: &str) -> ResourceTypeError {
     if version.is_empty() {
         return malformed();
     }
     let message = "An Azure type's version is a date, such as `2025-01-01` or \
                    `2025-01-01-preview`, and no `extension` here has this type.";
-    fault(codes::INVALID_RESOURCE_TYPE, message)
+    problem(codes::INVALID_RESOURCE_TYPE, message)
 }
 
 /// A date, perhaps with one of the suffixes that Azure uses.
@@ -313,7 +313,7 @@ fn usable_extensions<'db>(
     db: &'db dyn Db,
     file: File,
     alias: Option<&str>,
-) -> Result<Vec<(&'db Extension<'db>, Provider)>, ResourceFault> {
+) -> Result<Vec<(&'db Extension<'db>, Provider)>, ResourceTypeError> {
     let mut usable: Vec<(&Extension<'db>, Provider)> = extensions(db, file)
         .iter()
         .filter_map(|it| Some((it, it.owner()?)))
@@ -323,7 +323,7 @@ fn usable_extensions<'db>(
     };
     if !usable.iter().any(|(it, _)| it.name == alias) {
         let known = list(usable.iter().map(|(it, _)| &it.name));
-        return Err(fault(
+        return Err(problem(
             codes::UNKNOWN_EXTENSION_ALIAS,
             format!("`{alias}` is not an extension of this file, which has {known}."),
         ));
@@ -339,8 +339,8 @@ fn is_segment(text: &str) -> bool {
             .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
 }
 
-fn fault(code: Code, message: impl Into<String>) -> ResourceFault {
-    ResourceFault {
+fn problem(code: Code, message: impl Into<String>) -> ResourceTypeError {
+    ResourceTypeError {
         code,
         message: message.into(),
     }

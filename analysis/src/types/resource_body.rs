@@ -18,8 +18,8 @@ pub(super) struct Placement<'a> {
 
 /// The flags of `name`, `id`, `type` and `apiVersion`.
 const IDENTITY: Flags = Flags::SYSTEM
-    .union(Flags::SET_AT_START)
-    .union(Flags::KNOWN_AT_START);
+    .union(Flags::REQUIRES_DEPLOY_TIME_CONSTANT)
+    .union(Flags::READABLE_AT_DEPLOY_START);
 /// The flags of a property that takes a resource itself. See `Handle`.
 const HANDLE: Flags = Flags::SYSTEM.union(Flags::WRITE_ONLY);
 
@@ -49,7 +49,7 @@ pub(super) fn resource_body<'db>(
         }
         Kind::Tagged(tagged) => {
             let mut variants = Vec::new();
-            for ((tag, _), variant) in tagged.variants.iter().zip(tagged.whole_variants(db)) {
+            for ((tag, _), variant) in tagged.variants.iter().zip(tagged.complete_variants(db)) {
                 if let Some(object) = variant.as_object(db) {
                     variants.push((
                         tag.clone(),
@@ -113,7 +113,7 @@ pub fn depends_on<'db>(db: &'db dyn Db) -> Property<'db> {
 }
 
 pub(crate) fn scope_property<'db>(db: &'db dyn Db, is_required: bool) -> Property<'db> {
-    let mut flags = HANDLE | Flags::SET_AT_START | Flags::IDENTIFIER;
+    let mut flags = HANDLE | Flags::REQUIRES_DEPLOY_TIME_CONSTANT | Flags::IDENTIFIER;
     flags.set(Flags::REQUIRED, is_required);
     Property::new("scope", Ty::new(db, Kind::Handle(Handle::Scope)), flags)
         .described("Where it lives, if that is not the scope of this file.")
@@ -156,7 +156,7 @@ fn restrict_to_identifiers<'db>(
         {
             property.ty = ty;
         } else if !property.flags.contains(Flags::IDENTIFIER) {
-            property.flags |= Flags::NOT_WHEN_EXISTING;
+            property.flags |= Flags::READ_ONLY_ON_EXISTING;
         }
     }
 }
@@ -169,7 +169,7 @@ fn identifiers_only<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Option<Ty<'db>> {
     let identifies = |property: &Property<'db>| {
         property
             .flags
-            .intersects(Flags::IDENTIFIER | Flags::SET_AT_START)
+            .intersects(Flags::IDENTIFIER | Flags::REQUIRES_DEPLOY_TIME_CONSTANT)
             && !property.flags.contains(Flags::READ_ONLY)
     };
     let object = ty.as_object(db)?;
@@ -199,8 +199,12 @@ fn add_azure_properties<'db>(
                 }
             }
             "id" | "type" | "apiVersion" => property.flags |= IDENTITY,
-            "resourceGroup" | "subscriptionId" => property.flags |= Flags::SET_AT_START,
-            name if envelope::is_member(name) => property.flags |= Flags::SET_AT_START,
+            "resourceGroup" | "subscriptionId" => {
+                property.flags |= Flags::REQUIRES_DEPLOY_TIME_CONSTANT
+            }
+            name if envelope::is_member(name) => {
+                property.flags |= Flags::REQUIRES_DEPLOY_TIME_CONSTANT
+            }
             _ => {}
         }
     }
@@ -224,7 +228,7 @@ fn add_azure_properties<'db>(
     }
     if let Some(parent) = resource.parent_name().filter(|_| !placement.is_nested) {
         let ty = Ty::new(db, Kind::Handle(Handle::Parent(parent.into())));
-        let flags = HANDLE | Flags::SET_AT_START | Flags::IDENTIFIER;
+        let flags = HANDLE | Flags::REQUIRES_DEPLOY_TIME_CONSTANT | Flags::IDENTIFIER;
         add(Property::new("parent", ty, flags).described(
             "The resource that this is a child of. `name` is then only the child's own.",
         ));
@@ -233,12 +237,12 @@ fn add_azure_properties<'db>(
         add(Property::new(
             "resourceGroup",
             Ty::String,
-            Flags::SET_AT_START,
+            Flags::REQUIRES_DEPLOY_TIME_CONSTANT,
         ));
         add(Property::new(
             "subscriptionId",
             Ty::String,
-            Flags::SET_AT_START,
+            Flags::REQUIRES_DEPLOY_TIME_CONSTANT,
         ));
     }
     add(Property::new(
@@ -265,7 +269,7 @@ fn unchecked_variant<'db>(
 ) -> Object<'db> {
     // Official quirk: such a name picks no variant, so `properties` is not checked.
     let likely = name.and_then(|name| tagged.variant(db, name));
-    let variants: Vec<Ty<'db>> = tagged.whole_variants(db).collect();
+    let variants: Vec<Ty<'db>> = tagged.complete_variants(db).collect();
     let known = |property: &Property<'db>| {
         variants
             .iter()

@@ -16,7 +16,7 @@ impl<'db> Ty<'db> {
 
     /// Whether a secure value can lie anywhere inside. Types from the catalog count only at the
     /// top.
-    pub fn holds_secrets(self, db: &'db dyn Db) -> bool {
+    pub fn contains_secrets(self, db: &'db dyn Db) -> bool {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut pending = vec![self];
         while let Some(ty) = pending.pop() {

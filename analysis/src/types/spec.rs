@@ -10,7 +10,7 @@ use crate::hir::Name;
 use crate::resolve::TargetScope;
 
 impl<'db> Ty<'db> {
-    pub fn of_spec(db: &'db dyn Db, spec: &Spec) -> Ty<'db> {
+    pub fn from_spec(db: &'db dyn Db, spec: &Spec) -> Ty<'db> {
         match *spec {
             Spec::Any => Ty::Any,
             Spec::Never => Ty::Never,
@@ -29,9 +29,9 @@ impl<'db> Ty<'db> {
             Spec::Literal(text) => Ty::string_literal(db, Name::new_static(text)),
             Spec::Object => Ty::Object,
             Spec::Array => Ty::Array,
-            Spec::ArrayOf(item) => Ty::array_of(db, Ty::of_spec(db, item)),
+            Spec::ArrayOf(item) => Ty::array_of(db, Ty::from_spec(db, item)),
             Spec::Union(members) => {
-                Ty::union(db, members.iter().map(|member| Ty::of_spec(db, member)))
+                Ty::union(db, members.iter().map(|member| Ty::from_spec(db, member)))
             }
             Spec::Shape { name, fields } => {
                 let property = |field: &Field| {
@@ -42,7 +42,7 @@ impl<'db> Ty<'db> {
                     };
                     Property::new(
                         Name::new_static(field.name),
-                        Ty::of_spec(db, &field.spec),
+                        Ty::from_spec(db, &field.spec),
                         flags,
                     )
                     .described(field.doc)
@@ -60,7 +60,7 @@ impl<'db> Ty<'db> {
                 db,
                 Kind::Lambda {
                     arity: params.len(),
-                    returns: Ty::of_spec(db, returns),
+                    returns: Ty::from_spec(db, returns),
                 },
             ),
         }

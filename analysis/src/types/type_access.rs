@@ -180,7 +180,7 @@ impl<'db> Lowering<'db> {
     fn resource_named(&mut self, id: TypeId, text: &str) -> Option<super::Resource<'db>> {
         let resource = resource_type_named(self.db, self.decl.file(self.db), text);
         resource
-            .map_err(|fault| self.error(fault.code, id, fault.message))
+            .map_err(|problem| self.error(problem.code, id, problem.message))
             .ok()
     }
 

@@ -44,7 +44,7 @@ impl<'db> Ty<'db> {
         if union != Ty::Any {
             return union;
         }
-        Ty::union(db, types.iter().map(|ty| ty.unhinted(db))).as_hint(db)
+        Ty::union(db, types.iter().map(|ty| ty.hint_or_self(db))).as_hint(db)
     }
 
     /// The members of a union, none for `never`, or else the type itself.

@@ -92,7 +92,7 @@ impl<'db> Lowering<'db> {
         for &(id, member) in members {
             let objects: Vec<Ty<'db>> = match member.kind(db) {
                 Kind::Object(_) => vec![member.forced(db)],
-                Kind::Tagged(tagged) => tagged.whole_variants(db).collect(),
+                Kind::Tagged(tagged) => tagged.complete_variants(db).collect(),
                 Kind::Error => {
                     if let Some(name) = self.cyclic_name(id).filter(|_| self.is_own_member(id)) {
                         let message =

@@ -83,7 +83,7 @@ test('a rejected value opens the list in the other file', function()
   expect('codes()', {})
 end)
 
-test('a partial read warns, explains itself and is mended', function()
+test('a partial read warns, explains itself and is fixed', function()
   open('partial-reads/main.bicep')
   press('/output partial<CR>gcc$')
   expect("vim.list_contains(codes(), 'partial-reference')", true)

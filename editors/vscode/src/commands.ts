@@ -24,7 +24,7 @@ export function registerCommands(server: Server, preview: TemplatePreview, graph
   ];
 }
 
-/** A refusal becomes a notification. VS Code would show it in a modal dialog, as a fault of the command. */
+/** A refusal becomes a notification. VS Code would show it in a modal dialog, as an error of the command. */
 function registerCommand<Args extends unknown[]>(command: string, run: (...args: Args) => unknown): vscode.Disposable {
   return vscode.commands.registerCommand(command, async (...args: Args): Promise<void> => {
     try {

@@ -67,7 +67,7 @@ await page.keyboard.press("Escape");
     await code.saved("open-enums/vm.bicep", "@recommended(['win10', 'linux'])");
   });
 
-  test("a partial read warns, explains itself and is mended", async () => {
+  test("a partial read warns, explains itself and is fixed", async () => {
     await code.open("partial-reads/main.bicep", "A provider may");
     const [line] = place(code, "partial-reads/main.bicep", "// output partial");
     await code.goTo(line, 1);

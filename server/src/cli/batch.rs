@@ -22,8 +22,8 @@ use super::config_option::ConfigOptions;
 use crate::disk::{Disk, find_sources, is_source};
 use crate::threads::{Interruption, STACK_BYTES, guard};
 
-/// Work that ends sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(300);
+/// Work that ends faster shows no progress bar.
+const TIMEOUT: Duration = Duration::from_millis(300);
 
 pub struct Batch {
     pub db: Database,
@@ -52,7 +52,7 @@ impl Batch {
         Ok(Batch { db })
     }
 
-    /// `paths` and the local Bicep files that they use, sorted, so that a fault in a module is shown where it is.
+    /// `paths` and the local Bicep files that they use, sorted, so that an error in a module is shown where it is.
     pub fn with_local_modules(&self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
         let (db, used) = (
             &self.db,
@@ -91,7 +91,7 @@ impl Batch {
         let (started, reveal, db) = (Instant::now(), std::sync::Once::new(), self.db.clone());
         let step = |db: &mut Database, path: &PathBuf| {
             let result = one(db, path);
-            if started.elapsed() > PATIENCE {
+            if started.elapsed() > TIMEOUT {
                 reveal.call_once(|| bar.set_draw_target(ProgressDrawTarget::stderr()));
             }
             bar.inc(1);
@@ -236,7 +236,7 @@ fn search(folder: &Path, wanted: &impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>
         match entry {
             Ok(path) => found.extend(wanted(&path).then_some(path)),
             Err(error) if error.is_io() => bail!("cannot search {}: {error}", folder.display()),
-            // A faulty line in some `.gitignore` is not ours to report.
+            // A broken line in some `.gitignore` is not ours to report.
             Err(_) => {}
         }
     }

@@ -60,7 +60,7 @@ enum Indent {
 
 struct Outcome {
     is_changed: bool,
-    faults: Vec<Entry>,
+    problems: Vec<Entry>,
 }
 
 pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
@@ -81,7 +81,7 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
                     unformatted += &format!("{} is not formatted\n", printable(&shown(path)));
                     status = status.max(Status::Findings);
                 }
-                report.add(Ok(outcome.faults));
+                report.add(Ok(outcome.problems));
             }
             Err(error) => status = complain(error),
         }
@@ -93,7 +93,7 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
 fn format_file(db: &Database, file: File, arguments: &Arguments) -> Result<Outcome> {
     ensure_not_json(db, file)?;
     let (parse, config) = (parse(db, file), config(db, file));
-    let fault = |code, range, message: &str| Diagnostic {
+    let problem = |code, range, message: &str| Diagnostic {
         code,
         severity: Severity::Error,
         range,
@@ -101,14 +101,14 @@ fn format_file(db: &Database, file: File, arguments: &Arguments) -> Result<Outco
         related: Vec::new(),
     };
     if let Some(broken) = config.error() {
-        let faults = Reporting::default().entries(
+        let problems = Reporting::default().entries(
             db,
             file,
-            &[fault(broken.code, TextRange::default(), &broken.message)],
+            &[problem(broken.code, TextRange::default(), &broken.message)],
         );
         return Ok(Outcome {
             is_changed: false,
-            faults,
+            problems,
         });
     }
     let formatted = format(parse, &arguments.options(config.formatting));
@@ -129,14 +129,14 @@ fn format_file(db: &Database, file: File, arguments: &Arguments) -> Result<Outco
     } else if is_changed && !arguments.check {
         write::rewrite(db, file, &formatted)?;
     }
-    let faults: Vec<_> = parse
+    let problems: Vec<_> = parse
         .errors()
         .iter()
-        .map(|error| fault(error.code, error.range, &error.message))
+        .map(|error| problem(error.code, error.range, &error.message))
         .collect();
     Ok(Outcome {
         is_changed,
-        faults: Reporting::default().entries(db, file, &faults),
+        problems: Reporting::default().entries(db, file, &problems),
     })
 }
 

@@ -104,7 +104,7 @@ fn build(batch: &Batch, file: File, reporting: Reporting) -> Result<Option<Strin
 
 fn target(batch: &Batch, policy: &Policy, file: File, text: &str) -> Result<RegistryReference> {
     match Artifact::parse(&batch.db, file, text)
-        .map_err(|fault| anyhow!("--target: {}", fault.message))?
+        .map_err(|problem| anyhow!("--target: {}", problem.message))?
     {
         Some(Artifact::Registry(
             target @ RegistryReference {

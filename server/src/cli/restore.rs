@@ -30,8 +30,8 @@ pub(super) struct Restoring {
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
-    let (jobs, faults) = jobs(batch, &arguments.inputs.find()?, arguments.force);
-    let mut status = faults
+    let (jobs, problems) = jobs(batch, &arguments.inputs.find()?, arguments.force);
+    let mut status = problems
         .into_iter()
         .map(complain)
         .max()
@@ -77,7 +77,7 @@ impl Restoring {
 /// Also returns why some of `paths` could not be read.
 fn jobs(batch: &Batch, paths: &[PathBuf], is_forced: bool) -> (Vec<Job>, Vec<anyhow::Error>) {
     let list = if is_forced { dependencies } else { uncached };
-    let (mut jobs, mut faults) = (IndexSet::new(), Vec::new());
+    let (mut jobs, mut problems) = (IndexSet::new(), Vec::new());
     for listed in batch.map(paths, |db, file| Ok(list(db, &[file]))) {
         match listed {
             Ok(listed) => jobs.extend(
@@ -85,10 +85,10 @@ fn jobs(batch: &Batch, paths: &[PathBuf], is_forced: bool) -> (Vec<Job>, Vec<any
                     .into_iter()
                     .map(|dependency| Job::new(&batch.db, dependency)),
             ),
-            Err(fault) => faults.push(fault),
+            Err(problem) => problems.push(problem),
         }
     }
-    (jobs.into_iter().collect(), faults)
+    (jobs.into_iter().collect(), problems)
 }
 
 fn download(policy: &Policy, jobs: &[Job]) -> Result<Vec<Outcome>> {

@@ -1,4 +1,4 @@
-//! The parameters of `initialize`, mended so that lsp-types reads them as the protocol means them.
+//! The parameters of `initialize`, adjusted so that lsp-types reads them as the protocol means them.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

@@ -29,7 +29,7 @@ use crate::threads;
 /// The one method through which tower-lsp sees every request of the [`super::Router`].
 const ROUTED: &str = "tricep/routed";
 /// How long a busy main loop may keep the process after the client has left.
-const EXIT_PATIENCE: Duration = Duration::from_secs(2);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Serves one client until it leaves. Returns whether it asked for a shutdown first.
 pub fn serve(
@@ -49,7 +49,7 @@ pub fn serve(
     _ = departure.recv();
     let (done, finished) = unbounded();
     host.send(Event::Exit(done));
-    _ = finished.recv_timeout(EXIT_PATIENCE);
+    _ = finished.recv_timeout(EXIT_TIMEOUT);
     was_shut_down.load(Ordering::SeqCst)
 }
 

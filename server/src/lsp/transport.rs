@@ -32,7 +32,7 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
         return Some(Err("A message must be in UTF-8.".to_owned()));
     }
     let parsed =
-        serde_json::from_slice(&bytes).or_else(|_| serde_json::from_str(&mend_unicode(&bytes)));
+        serde_json::from_slice(&bytes).or_else(|_| serde_json::from_str(&fix_unicode(&bytes)));
     Some(parsed.map_err(|error| format!("The message is not JSON: {error}.")))
 }
 
@@ -72,22 +72,22 @@ fn read_headers(input: &mut impl BufRead) -> Option<Headers> {
 
 /// Editors can hold half of a surrogate pair, or bytes that are not UTF-8. Dropping such an edit would leave the two
 /// sides with different texts, so each becomes U+FFFD.
-fn mend_unicode(bytes: &[u8]) -> String {
+fn fix_unicode(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(text.len()), &*text);
+    let (mut fixed, mut rest) = (String::with_capacity(text.len()), &*text);
     while let Some(at) = rest.find('\\') {
-        mended.push_str(&rest[..at]);
+        fixed.push_str(&rest[..at]);
         rest = &rest[at..];
         let (taken, replacement) = match (unit(rest), rest.get(6..).and_then(unit)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, None),
             (Some(0xd800..=0xdfff), _) => (6, Some("\u{fffd}")),
             _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),
         };
-        mended.push_str(replacement.unwrap_or(&rest[..taken]));
+        fixed.push_str(replacement.unwrap_or(&rest[..taken]));
         rest = &rest[taken..];
     }
-    mended + rest
+    fixed + rest
 }
 
 #[cfg(test)]
@@ -116,9 +116,9 @@ mod tests {
 
     #[test]
     fn only_lone_surrogates_are_replaced() {
-        let mended = mend_unicode(br#""\ud83d \ud83d\ude00 \\ud83d \ude00""#);
+        let fixed = fix_unicode(br#""\ud83d \ud83d\ude00 \\ud83d \ude00""#);
         assert_eq!(
-            serde_json::from_str::<String>(&mended).unwrap(),
+            serde_json::from_str::<String>(&fixed).unwrap(),
             "\u{fffd} 😀 \\ud83d \u{fffd}"
         );
     }

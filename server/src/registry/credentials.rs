@@ -10,13 +10,13 @@ use tokio::time::timeout;
 /// The user name that tells Azure Container Registry that the password is a refresh token.
 const TOKEN_USER: &str = "00000000-0000-0000-0000-000000000000";
 /// How long another program may take to give a login.
-pub(super) const PROGRAM_PATIENCE: Duration = Duration::from_secs(60);
+pub(super) const PROGRAM_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What `docker login` stored for `host`.
 pub(super) async fn docker(host: &str) -> Result<RegistryAuth> {
     let server = host.to_owned();
     let lookup = tokio::task::spawn_blocking(move || docker_credential::get_credential(&server));
-    match timeout(PROGRAM_PATIENCE, lookup)
+    match timeout(PROGRAM_TIMEOUT, lookup)
         .await
         .context("Docker's credential helper did not answer")??
     {

@@ -1,4 +1,4 @@
-//! Plain downloads, and the faults and retries that all requests share.
+//! Plain downloads, and the errors and retries that all requests share.
 
 use std::time::Duration;
 use std::{fmt, iter};
@@ -13,16 +13,16 @@ use super::Policy;
 use super::policy::is_loopback;
 
 pub(super) const USER_AGENT: &str = concat!("tricep/", env!("CARGO_PKG_VERSION"));
-pub(super) const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) const TOKEN_BYTES: u64 = 1 << 20;
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// A server that asks for a longer pause is not asked again.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// The faults that a caller acts on. Their messages never repeat the server's words, or a URL, which may hold a token.
+/// The errors that a caller acts on. Their messages never repeat the server's words, or a URL, which may hold a token.
 #[derive(Clone, Debug)]
-pub(super) enum Fault {
+pub(super) enum HttpError {
     Status {
         status: StatusCode,
         retry_after: Option<Duration>,
@@ -38,7 +38,7 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     // An error says that it is installed already.
     #[expect(
         deprecated,
-        reason = "ring lacks post-quantum key exchange, but builds far sooner than aws-lc"
+        reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -82,8 +82,8 @@ pub(super) fn client(policy: &Policy, origin: &Url, redirects: redirect::Policy)
         .redirect(redirects)
         .https_only(origin.scheme() == "https");
     Ok(builder
-        .connect_timeout(CONNECT_PATIENCE)
-        .read_timeout(policy.patience)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(policy.timeout)
         .build()?)
 }
 
@@ -104,11 +104,11 @@ pub(super) async fn json(request: impl Fn() -> RequestBuilder) -> Result<serde_j
 
 /// A successful response, whose body has not been read yet.
 pub(super) async fn send(request: RequestBuilder) -> Result<Response> {
-    let response = request.send().await.map_err(Fault::from)?;
+    let response = request.send().await.map_err(HttpError::from)?;
     if response.status().is_success() {
         Ok(response)
     } else {
-        Err(Fault::of(&response).into())
+        Err(HttpError::of(&response).into())
     }
 }
 
@@ -120,7 +120,7 @@ pub(super) async fn read(
 ) -> Result<Vec<u8>> {
     let total = response.content_length();
     let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(Fault::from)? {
+    while let Some(chunk) = response.chunk().await.map_err(HttpError::from)? {
         bytes.extend_from_slice(&chunk);
         ensure_within(total.unwrap_or(bytes.len() as u64), limit)?;
         progress(bytes.len() as u64, total);
@@ -144,8 +144,10 @@ pub(super) async fn retrying<T>(attempt: impl AsyncFn() -> Result<T>) -> Result<
     for round in 0..ATTEMPTS - 1 {
         let result = attempt().await;
         let pause = match result.as_ref().err().and_then(Error::downcast_ref) {
-            Some(fault @ Fault::Status { retry_after, .. }) if fault.is_passing() => *retry_after,
-            Some(Fault::Interrupted(_)) => None,
+            Some(problem @ HttpError::Status { retry_after, .. }) if problem.is_passing() => {
+                *retry_after
+            }
+            Some(HttpError::Interrupted(_)) => None,
             _ => return result,
         };
         match pause.unwrap_or(FIRST_PAUSE * (1 << round)) {
@@ -164,14 +166,14 @@ fn pause_asked(value: &str, now: Timestamp) -> Option<Duration> {
     })
 }
 
-impl Fault {
-    /// The fault that `response` is, if it is not the one hoped for.
-    pub(super) fn of(response: &Response) -> Fault {
+impl HttpError {
+    /// The error that `response` is, if it is not the one hoped for.
+    pub(super) fn of(response: &Response) -> HttpError {
         let value = response
             .headers()
             .get(RETRY_AFTER)
             .and_then(|value| value.to_str().ok());
-        Fault::Status {
+        HttpError::Status {
             status: response.status(),
             retry_after: value.and_then(|it| pause_asked(it, Timestamp::now())),
         }
@@ -179,28 +181,28 @@ impl Fault {
 
     /// Whether it is a status that the same request may not get again.
     pub(super) fn is_passing(&self) -> bool {
-        matches!(self, Fault::Status { status, .. } if matches!(status.as_u16(), 408 | 429 | 500 | 502..=504))
+        matches!(self, HttpError::Status { status, .. } if matches!(status.as_u16(), 408 | 429 | 500 | 502..=504))
     }
 
     pub(super) fn status_of(error: &Error) -> Option<u16> {
         match error.downcast_ref()? {
-            Fault::Status { status, .. } => Some(status.as_u16()),
+            HttpError::Status { status, .. } => Some(status.as_u16()),
             _ => None,
         }
     }
 }
 
-impl From<u16> for Fault {
-    fn from(code: u16) -> Fault {
-        Fault::Status {
+impl From<u16> for HttpError {
+    fn from(code: u16) -> HttpError {
+        HttpError::Status {
             status: StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_REQUEST),
             retry_after: None,
         }
     }
 }
 
-impl From<reqwest::Error> for Fault {
-    fn from(error: reqwest::Error) -> Fault {
+impl From<reqwest::Error> for HttpError {
+    fn from(error: reqwest::Error) -> HttpError {
         let error = error.without_url();
         let causes = iter::successors(Some(&error as &dyn std::error::Error), |error| {
             error.source()
@@ -208,29 +210,29 @@ impl From<reqwest::Error> for Fault {
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
         match error.status() {
             Some(status) => status.as_u16().into(),
-            None if error.is_timeout() => Fault::Silent,
+            None if error.is_timeout() => HttpError::Silent,
             None if error.is_connect() || error.is_redirect() || error.is_builder() => {
-                Fault::Unreachable(cause)
+                HttpError::Unreachable(cause)
             }
-            None => Fault::Interrupted(cause),
+            None => HttpError::Interrupted(cause),
         }
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for HttpError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Fault::Status { status, .. } => write!(formatter, "the server answered {status}"),
-            Fault::Unreachable(cause) => {
+            HttpError::Status { status, .. } => write!(formatter, "the server answered {status}"),
+            HttpError::Unreachable(cause) => {
                 write!(formatter, "the server cannot be reached ({cause})")
             }
-            Fault::Silent => write!(formatter, "the server did not answer in time"),
-            Fault::Interrupted(cause) => write!(formatter, "the transfer broke off ({cause})"),
+            HttpError::Silent => write!(formatter, "the server did not answer in time"),
+            HttpError::Interrupted(cause) => write!(formatter, "the transfer broke off ({cause})"),
         }
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for HttpError {}
 
 #[cfg(test)]
 mod tests {

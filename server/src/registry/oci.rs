@@ -18,7 +18,7 @@ use tricep_analysis::limits::FILE_BYTES;
 use tricep_analysis::resolve::artifact::RegistryReference;
 
 use super::cache::Entry;
-use super::http::{self, Fault};
+use super::http::{self, HttpError};
 use super::policy::is_loopback;
 use super::session::Session;
 use super::{Policy, azure, credentials, source};
@@ -29,7 +29,7 @@ const TEMPLATE_LAYER: &str = "application/vnd.ms.bicep.module.layer.v1+json";
 const SOURCE_LAYER: &str = "application/vnd.ms.bicep.module.source.v1.tar+gzip";
 const TYPES_LAYER: &str = "application/vnd.ms.bicep.provider.layer.v1.tar+gzip";
 /// One artifact may take this many times the user's patience, so that a trickle of bytes ends too.
-const TRANSFER_PATIENCE: u32 = 10;
+const TRANSFER_TIMEOUT: u32 = 10;
 
 /// What `publish` pushes.
 pub struct Module {
@@ -63,7 +63,7 @@ pub(super) struct Registry<'a> {
     /// For each of `LOGINS`, the session or why there is none.
     sessions: [tokio::sync::OnceCell<Result<Session, String>>; 3],
     /// Once it is set, other artifacts do not wait for the same outcome.
-    outage: OnceCell<Fault>,
+    outage: OnceCell<HttpError>,
 }
 
 impl<'a> Registry<'a> {
@@ -85,7 +85,7 @@ impl<'a> Registry<'a> {
         self.authorised(async |session| pull(session, artifact, is_extension).await)
             .await
             .map_err(|error| {
-                if Fault::status_of(&error) == Some(404) {
+                if HttpError::status_of(&error) == Some(404) {
                     anyhow!("the registry has no such path or version")
                 } else {
                     error
@@ -107,7 +107,7 @@ impl<'a> Registry<'a> {
                 Err(reason) => reasons.push(&**reason),
                 Ok(session) => {
                     match http::retrying(async || self.attempt(work(session)).await).await {
-                        Err(error) if matches!(Fault::status_of(&error), Some(401 | 403)) => {
+                        Err(error) if matches!(HttpError::status_of(&error), Some(401 | 403)) => {
                             reasons.extend(login.refusal())
                         }
                         result => return result,
@@ -126,9 +126,9 @@ impl<'a> Registry<'a> {
         if let Some(outage) = self.outage.get() {
             return Err(outage.clone().into());
         }
-        let result = timeout(self.policy.patience * TRANSFER_PATIENCE, work).await;
-        let result = result.unwrap_or_else(|_| Err(Fault::Silent.into()));
-        if let Some(outage @ (Fault::Unreachable(_) | Fault::Silent)) =
+        let result = timeout(self.policy.time_limit * TRANSFER_TIMEOUT, work).await;
+        let result = result.unwrap_or_else(|_| Err(HttpError::Silent.into()));
+        if let Some(outage @ (HttpError::Unreachable(_) | HttpError::Silent)) =
             result.as_ref().err().and_then(Error::downcast_ref)
         {
             _ = self.outage.set(outage.clone());

@@ -18,7 +18,7 @@ const TRUSTED_HOSTS: &[&str] = &[
 ];
 /// Ends a pattern that matches whatever the port.
 const ANY_PORT: &str = ":*";
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Policy {
@@ -26,7 +26,7 @@ pub struct Policy {
     /// The user's own: each a host with its port, if it has one, or `*.` and a domain.
     pub trusted_hosts: Vec<String>,
     /// How long a server may stay silent.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl Policy {
@@ -50,7 +50,7 @@ impl Policy {
                 "" | "0" | "false"
             ),
             trusted_hosts,
-            patience: seconds.map_or(DEFAULT_PATIENCE, |seconds| {
+            timeout: seconds.map_or(DEFAULT_TIMEOUT, |seconds| {
                 Duration::from_secs(seconds.into())
             }),
         }
@@ -122,7 +122,7 @@ mod tests {
         let policy = Policy {
             is_offline: false,
             trusted_hosts,
-            patience: DEFAULT_PATIENCE,
+            timeout: DEFAULT_TIMEOUT,
         };
         for host in [
             "ghcr.io",

@@ -19,7 +19,7 @@ use tricep_analysis::limits::FILE_BYTES;
 use tricep_analysis::resolve::artifact::{RegistryReference, Version};
 
 use super::Policy;
-use super::http::{self, Fault};
+use super::http::{self, HttpError};
 
 /// The size that the distribution specification asks clients to accept.
 const MANIFEST_BYTES: u64 = 4 << 20;
@@ -29,7 +29,7 @@ pub(super) struct Session {
     client: Client,
     origin: Url,
     login: RegistryAuth,
-    patience: Duration,
+    timeout: Duration,
 }
 
 /// One artifact's path in the registry, with what opens it.
@@ -48,7 +48,7 @@ impl Session {
             client,
             origin,
             login,
-            patience: policy.patience,
+            timeout: policy.timeout,
         })
     }
 
@@ -63,8 +63,8 @@ impl Session {
             .get(self.origin.join("/v2/")?)
             .send()
             .await
-            .map_err(Fault::from)?;
-        ensure!(!Fault::of(&response).is_passing(), Fault::of(&response));
+            .map_err(HttpError::from)?;
+        ensure!(!HttpError::of(&response).is_passing(), HttpError::of(&response));
         let name = &artifact.repository;
         // A host that the registry redirects to has no say in where the login goes.
         let is_own = response.url().origin() == self.origin.origin();
@@ -83,8 +83,8 @@ impl Session {
                 ClientProtocol::Https
             },
             use_monolithic_push: true,
-            connect_timeout: Some(http::CONNECT_PATIENCE),
-            read_timeout: Some(self.patience),
+            connect_timeout: Some(http::CONNECT_TIMEOUT),
+            read_timeout: Some(self.timeout),
             user_agent: http::USER_AGENT,
             ..ClientConfig::default()
         })?;
@@ -115,7 +115,9 @@ impl Session {
         .await;
         // No specification says which status a token service refuses with.
         let answer = answer.map_err(|error| match error.downcast_ref() {
-            Some(fault @ Fault::Status { .. }) if !fault.is_passing() => Fault::from(401).into(),
+            Some(problem @ HttpError::Status { .. }) if !problem.is_passing() => {
+                HttpError::from(401).into()
+            }
             Some(_) => error,
             None => error.context("the registry's token is not usable"),
         })?;
@@ -133,7 +135,7 @@ impl Session {
 impl Repository<'_> {
     pub(super) async fn has_version(&self) -> Result<bool> {
         match self.ask_for_manifest(Method::HEAD).await {
-            Err(error) if Fault::status_of(&error) == Some(404) => Ok(false),
+            Err(error) if HttpError::status_of(&error) == Some(404) => Ok(false),
             result => result.map(|_| true),
         }
     }
@@ -189,7 +191,7 @@ impl Repository<'_> {
         while let Some(chunk) = stream.next().await {
             bytes.extend_from_slice(&chunk.map_err(
                 |error| match error.downcast::<reqwest::Error>() {
-                    Ok(error) => Fault::from(error).into(),
+                    Ok(error) => HttpError::from(error).into(),
                     Err(_) => anyhow!(WRONG_DIGEST),
                 },
             )?);
@@ -245,7 +247,7 @@ impl Repository<'_> {
 
 fn explain(error: OciDistributionError) -> Error {
     use OciErrorCode as Code;
-    let fault: Fault = match error {
+    let problem: HttpError = match error {
         OciDistributionError::RequestError(error) => error.into(),
         OciDistributionError::UnauthorizedError { .. }
         | OciDistributionError::AuthenticationFailure(_) => 401.into(),
@@ -268,7 +270,7 @@ fn explain(error: OciDistributionError) -> Error {
             );
         }
     };
-    fault.into()
+    problem.into()
 }
 
 /// The `realm` and `service` of a `Bearer` challenge.

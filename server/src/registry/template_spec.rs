@@ -12,7 +12,7 @@ use tricep_analysis::resolve::artifact::TemplateSpecReference;
 use super::Policy;
 use super::azure::{self, Audience};
 use super::cache::Entry;
-use super::http::{self, Fault};
+use super::http::{self, HttpError};
 
 const API_VERSION: &str = "2022-02-01";
 
@@ -52,7 +52,7 @@ impl TemplateSpecs {
         let content =
             http::retrying(get)
                 .await
-                .map_err(|error| match Fault::status_of(&error) {
+                .map_err(|error| match HttpError::status_of(&error) {
                     Some(401 | 403) => anyhow!("the Azure account may not read it"),
                     Some(404) => anyhow!("Azure has no such template spec or version"),
                     _ => error,

@@ -153,9 +153,9 @@ fn a_brace_too_many_does_not_end_the_declaration() {
 }
 
 #[test]
-fn one_slip_gives_one_error_and_spares_the_next_declaration() {
+fn one_typo_gives_one_error_and_spares_the_next_declaration() {
     let long_name = format!("var {} = 1", "a".repeat(256));
-    let slips = [
+    let typos = [
         ("var a = 1 ☕", "BCP001"),
         ("var a = 1 #disable-next-line b", "BCP001"),
         ("resource a 'b = {\n  name: 'c'\n}", "BCP004"),
@@ -205,12 +205,12 @@ fn one_slip_gives_one_error_and_spares_the_next_declaration() {
         ("var a = b.?c()", "BCP322"),
         ("import { 'a' } from 'b'", "BCP375"),
     ];
-    for (slip, code) in slips {
-        let parse = parse(&format!("{slip}\nvar next = 1\n"), Language::Bicep);
-        assert_eq!(codes(&parse), [code], "{slip}");
+    for (typo, code) in typos {
+        let parse = parse(&format!("{typo}\nvar next = 1\n"), Language::Bicep);
+        assert_eq!(codes(&parse), [code], "{typo}");
         let last = Element::root(&parse).children().last().unwrap();
-        assert_eq!(outline(last), "VarDecl‹var next = 1›", "{slip}");
-        assert!(!parse.has_error_in(last.range()), "{slip}");
+        assert_eq!(outline(last), "VarDecl‹var next = 1›", "{typo}");
+        assert!(!parse.has_error_in(last.range()), "{typo}");
     }
 }
 
@@ -321,7 +321,7 @@ fn any_text_gives_a_lossless_tree_with_tight_nodes() {
 
 #[test]
 fn an_edit_keeps_the_nodes_of_the_other_declarations() {
-    let mut memory = crate::Memory::default();
+    let mut memory = crate::ParseCache::default();
     let [before, after] = [
         "var a = 1\nvar z = 3\n",
         "var a = 1\nvar new = 2\nvar z = 3\n",

@@ -18,7 +18,7 @@ use super::{actions, corpus};
 
 #[test]
 #[ignore = "needs a corpus"]
-fn renaming_each_symbol_of_a_corpus_adds_no_fault() {
+fn renaming_each_symbol_of_a_corpus_adds_no_problem() {
     let (mut db, all, sample) = corpus();
     let (mut renamed, mut broken) = (0, Vec::new());
     for &file in &sample {
@@ -105,7 +105,7 @@ fn choices(db: &Database, file: File, all: &[File]) -> Vec<(String, TextRange)> 
     let (mut seen, mut choices) = (HashSet::new(), Vec::new());
     for range in ranges {
         for action in actions(db, file, range, Resolve::None, all) {
-            let place = match (action.kind, action.mends) {
+            let place = match (action.kind, action.fixes_problem) {
                 (Kind::FixAll | Kind::OrganizeImports | Kind::Source, _) => None,
                 (_, Some(diagnostic)) => Some(diagnostic.range),
                 (Kind::Fix, None) => decl_at(db, file, range.start()).map(|it| it.source(db).full),
@@ -134,7 +134,7 @@ fn added(
         .map(|(caller, _)| caller);
     let mut watched: IndexSet<File> = edited.iter().copied().chain(callers).collect();
     watched.retain(|file| file.kind(db) != FileKind::Json);
-    let faults = |db: &Database| -> Vec<Diagnostic> {
+    let problems = |db: &Database| -> Vec<Diagnostic> {
         let found = watched.iter().flat_map(|&file| diagnostics(db, file));
         found
             .filter(|it| {
@@ -144,7 +144,7 @@ fn added(
             .cloned()
             .collect()
     };
-    let before = faults(db);
+    let before = problems(db);
     let texts: Vec<_> = edited
         .iter()
         .map(|&file| (file.path(db).to_owned(), apply(db, file, edits)))
@@ -152,10 +152,10 @@ fn added(
     texts
         .into_iter()
         .for_each(|(path, text)| _ = File::edit(db, &path, text.into()));
-    let after = faults(db);
+    let after = problems(db);
     edited.iter().for_each(|file| _ = file.reload(db));
     let count =
-        |faults: &[Diagnostic], code: &str| faults.iter().filter(|it| it.code == code).count();
+        |problems: &[Diagnostic], code: &str| problems.iter().filter(|it| it.code == code).count();
     let new = after
         .iter()
         .find(|it| count(&after, &it.code) > count(&before, &it.code))?;

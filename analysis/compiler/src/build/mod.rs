@@ -17,7 +17,9 @@ pub use self::overrides::with_overrides;
 pub use self::placeholders::{Wanted, bicep_placeholders, json_placeholders};
 use crate::diagnostics::{Diagnostic, Severity, diagnostics, has_errors, located};
 pub use tricep_analysis::arm::Environment;
-use tricep_analysis::arm::{BuildError, JsonText, parameter_file, relaxed, template_text};
+use tricep_analysis::arm::{
+    BuildError, JsonText, parameter_file, template_text, with_allowed_overridden,
+};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::declarations;
@@ -68,7 +70,7 @@ pub fn used_template(db: &dyn Db, file: File) -> Result<UsedTemplate, Box<Failur
     ) {
         (Some(Artifact::TemplateSpec(spec)), _) => Ok(UsedTemplate::Spec(spec.resource_id())),
         (_, Some(used)) => {
-            let text = relaxed(
+            let text = with_allowed_overridden(
                 db,
                 declarations(db, file).iter().copied(),
                 sound_template(db, used)?,

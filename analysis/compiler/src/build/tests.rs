@@ -486,7 +486,7 @@ var squares = [for n in range(0, 4): n * n]",
 }
 
 #[test]
-fn faults_in_values_are_diagnostics_that_quote_no_value() {
+fn problems_in_values_are_diagnostics_that_quote_no_value() {
     let fixture = Fixture::new(
         "//- main.bicepparam
 using none

@@ -5,7 +5,7 @@
 use indexmap::IndexMap;
 use rowan::TextRange;
 use tricep_analysis::config::{
-    ConfigFault, Key, RuleKeys, VersionConstraint, config, is_compiler_code,
+    ConfigProblem, Key, RuleKeys, VersionConstraint, config, is_compiler_code,
 };
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind, relative_path};
@@ -23,7 +23,7 @@ const MAX_RULE_WARNINGS: usize = 20;
 /// Before levels and suppression.
 pub(super) fn configuration_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let config = config(db, file);
-    let mut diagnostics: Vec<Diagnostic> = config.faults.iter().map(on_first_line).collect();
+    let mut diagnostics: Vec<Diagnostic> = config.problems.iter().map(on_first_line).collect();
     if let Some(source) = config.source {
         diagnostics.extend(unknown_rules(db, source).iter().map(on_first_line));
     }
@@ -32,25 +32,25 @@ pub(super) fn configuration_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnost
     diagnostics
 }
 
-fn on_first_line(fault: &ConfigFault) -> Diagnostic {
+fn on_first_line(problem: &ConfigProblem) -> Diagnostic {
     Diagnostic {
         related: vec![Related {
-            file: fault.file,
-            range: fault.range,
+            file: problem.file,
+            range: problem.range,
             message: "The setting is here.".into(),
         }],
         ..plain(
-            fault.code,
-            fault.severity,
+            problem.code,
+            problem.severity,
             TextRange::default(),
-            &fault.message,
+            &problem.message,
         )
     }
 }
 
 /// `source` is a configuration file, and so is its own nearest one.
 #[salsa::tracked(returns(deref))]
-fn unknown_rules(db: &dyn Db, source: File) -> Vec<ConfigFault> {
+fn unknown_rules(db: &dyn Db, source: File) -> Vec<ConfigProblem> {
     config(db, source)
         .rule_keys
         .iter()

@@ -9,7 +9,7 @@ use super::{compiler_findings, shown_findings};
 use crate::lints;
 use tricep_analysis::checks;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::can_be_mapped;
+use tricep_analysis::deployment::can_become_map;
 use tricep_analysis::edit::{Fix, TextEdit, map_loops_beside_spread};
 use tricep_analysis::files::File;
 use tricep_analysis::finding::{Finding, Place, Severity};
@@ -27,7 +27,7 @@ fn spread_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     if finding.code != codes::SPREAD_BESIDE_LOOP {
         return None;
     }
-    map_loops_beside_spread(db, finding, can_be_mapped)
+    map_loops_beside_spread(db, finding, can_become_map)
 }
 
 /// Of two fixes that touch, only one is returned, so applying these may uncover more. A file with an error has none:

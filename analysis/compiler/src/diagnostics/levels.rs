@@ -1,4 +1,4 @@
-//! The level at which a fault is shown, once the configuration and the directives have had their say.
+//! The level at which a diagnostic is shown, once the configuration and the directives have had their say.
 
 use rowan::TextRange;
 

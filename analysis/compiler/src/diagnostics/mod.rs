@@ -56,7 +56,7 @@ use tricep_analysis::files::{File, FileKind};
 pub use tricep_analysis::finding::Severity;
 use tricep_analysis::finding::{Finding, Origin};
 use tricep_analysis::hir::{Decl, DeclKind, syntax_errors};
-use tricep_analysis::infer::past_ceiling;
+use tricep_analysis::infer::findings_if_over_budget;
 use tricep_analysis::limits;
 use tricep_analysis::resolve::{dependency_order, link};
 use tricep_analysis::secrets::reported_findings;
@@ -169,7 +169,7 @@ fn has_errors_as_target(db: &dyn Db, file: File) -> bool {
 /// What every rule found, before levels and suppression.
 pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
     let compiler: Vec<&Finding<'db>> = compiler_findings(db, file).collect();
-    let is_linted = past_ceiling(db, file).is_none();
+    let is_linted = findings_if_over_budget(db, file).is_none();
     let lints = is_linted.then(|| lints::findings(db, file));
     compiler.into_iter().chain(lints.into_iter().flatten())
 }
@@ -182,7 +182,7 @@ pub fn shown_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = 
 
 /// What all but the lints found.
 fn compiler_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
-    if let Some(findings) = past_ceiling(db, file) {
+    if let Some(findings) = findings_if_over_budget(db, file) {
         return Vec::from_iter(findings).into_iter();
     }
     let computed = if file.kind(db) == FileKind::Parameters {
@@ -246,7 +246,7 @@ fn declaration_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'d
     findings
 }
 
-/// Faults of the text and of the configuration.
+/// Errors of the text and of the configuration.
 fn without_declaration(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let syntax = syntax_errors(db, file)
         .iter()

@@ -4,7 +4,7 @@ use super::Suppressions;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::rejecting_constraints;
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::finding::{Finding, Remedy};
+use tricep_analysis::finding::{Finding, FixHint};
 use tricep_analysis::hir::{DeclKind, declarations, directives};
 use tricep_analysis::secrets::reported_findings;
 use tricep_codes::{self as codes, Code, Tags};
@@ -25,7 +25,7 @@ pub fn is_overridable<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> bool {
 
 /// The warning that takes the place of this error, if a directive overrides it.
 pub(super) fn overridden<'db>(db: &'db dyn Db, error: &Finding<'db>) -> Option<&'db Finding<'db>> {
-    let Some(Remedy::NotAllowed { .. }) = error.remedy else {
+    let Some(FixHint::NotAllowed { .. }) = error.fix_hint else {
         return None;
     };
     overrides(db, error.place.decl.file(db))
@@ -47,7 +47,7 @@ pub(super) fn overrides<'db>(db: &'db dyn Db, file: File) -> Vec<Override<'db>> 
         .iter()
         .filter(|it| matches!(it.kind(db), DeclKind::Module | DeclKind::ParamValue));
     let overridden = |error: &Finding<'db>| {
-        let Some(Remedy::NotAllowed { value, allowed, .. }) = &error.remedy else {
+        let Some(FixHint::NotAllowed { value, allowed, .. }) = &error.fix_hint else {
             return None;
         };
         let directive = suppressions.above(error.place.range(db).start())?;

@@ -61,7 +61,7 @@ pub struct Lint {
     pub documentation: &'static str,
     /// A `testing::Fixture` whose first file the lint reports, and that has no errors.
     pub bad: &'static str,
-    /// The first file of `bad`, mended. With a `fix`, exactly what that makes of it.
+    /// The first file of `bad`, corrected. With a `fix`, exactly what that makes of it.
     pub good: &'static str,
     /// The name of each, and Markdown that says what it does and gives its default.
     pub options: &'static [(&'static str, &'static str)],

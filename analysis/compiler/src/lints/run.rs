@@ -62,7 +62,7 @@ impl<'db> Context<'db> {
         }
     }
 
-    /// Returns the finding, so that a related place or a remedy can be added.
+    /// Returns the finding, so that a related place or a fix hint can be added.
     pub fn report(
         &mut self,
         at: impl Into<Anchor>,
@@ -71,7 +71,7 @@ impl<'db> Context<'db> {
         self.reports.add(self.decl.at(at), message.into())
     }
 
-    /// For a fault that shows here but lies in another declaration of the same file.
+    /// For a problem that shows here but lies in another declaration of the same file.
     pub fn report_at(
         &mut self,
         place: Place<'db>,

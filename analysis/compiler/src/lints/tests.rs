@@ -19,11 +19,11 @@ fn the_reference_is_current() {
 
 #[test]
 fn examples_hold() {
-    let faults: Vec<String> = ALL
+    let problems: Vec<String> = ALL
         .iter()
         .filter_map(|lint| Some(format!("{}: {}", lint.code, check(lint).err()?)))
         .collect();
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 use tricep_analysis::arm::eval::{Schema, Unknown, Value};
-use tricep_analysis::arm::{Template, Unlowered, source_template};
+use tricep_analysis::arm::{Template, TemplateError, source_template};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::Name;
@@ -40,8 +40,8 @@ impl Arguments {
     pub(super) fn new(db: &dyn Db, file: File) -> Result<Arguments, Obstacle> {
         let template = source_template(db, file).clone().map_err(|reason| {
             let reason = match reason {
-                Unlowered::Bicep(finding) => Unplannable::Finding(finding),
-                Unlowered::Json(reason) => Unplannable::Malformed(file, reason),
+                TemplateError::Bicep(finding) => Unplannable::Finding(finding),
+                TemplateError::Json(reason) => Unplannable::Malformed(file, reason),
             };
             obstacle(db, reason)
         })?;

@@ -200,7 +200,7 @@ impl<'a, 'db> Runner<'a, 'db> {
             return Some(assertion);
         }
         let text = |expr: ExprId| {
-            let lines = decl.written(expr).text(db).lines().map(str::trim);
+            let lines = decl.expr_ref(expr).text(db).lines().map(str::trim);
             lines.collect::<Vec<&str>>().join(" ")
         };
         // A later value replaces an earlier one, which was computed before the deployment's reads.
@@ -243,5 +243,5 @@ fn is_worth_showing<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> bool
             body[expr],
             Expr::Lambda { .. } | Expr::Array(_) | Expr::Object(_)
         )
-        && decl.written(expr).free_locals(db).next().is_none()
+        && decl.expr_ref(expr).free_locals(db).next().is_none()
 }

@@ -8,7 +8,7 @@ use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::finding::{Finding, Place, Remedy};
+use tricep_analysis::finding::{Finding, FixHint, Place};
 use tricep_analysis::hir::{Decl, decl_at};
 use tricep_compiler::diagnostics::{Diagnostic, Severity};
 use tricep_compiler::lints;
@@ -25,11 +25,11 @@ pub(super) struct Context<'a, 'db> {
     /// The declaration where the selection starts, unless it has a syntax error.
     pub(super) decl: Option<Decl<'db>>,
     pub(super) request: &'a Request<'a>,
-    mending: Option<&'db Diagnostic>,
+    fixing: Option<&'db Diagnostic>,
     offered: Vec<Assist<'db>>,
 }
 
-/// A diagnostic at the cursor, with the finding behind it unless it is a fault of the text.
+/// A diagnostic at the cursor, with the finding behind it unless it is a syntax error.
 #[derive(Clone, Copy)]
 pub(super) struct Problem<'db> {
     pub(super) diagnostic: &'db Diagnostic,
@@ -53,7 +53,7 @@ impl<'a, 'db> Context<'a, 'db> {
             range,
             decl,
             request,
-            mending: None,
+            fixing: None,
             offered: Vec::new(),
         }
     }
@@ -115,12 +115,12 @@ impl<'a, 'db> Context<'a, 'db> {
             && !cache.is_some_and(|cache| file.path(self.db).starts_with(cache))
     }
 
-    pub(super) fn mend(&mut self, problems: &[Problem<'db>], actions: &[FixAction]) {
+    pub(super) fn fix(&mut self, problems: &[Problem<'db>], actions: &[FixAction]) {
         for &problem in problems {
-            self.mending = Some(problem.diagnostic);
+            self.fixing = Some(problem.diagnostic);
             actions.iter().for_each(|action| _ = action(self, problem));
         }
-        self.mending = None;
+        self.fixing = None;
     }
 
     pub(super) fn finish(self) -> Vec<Assist<'db>> {
@@ -144,7 +144,7 @@ impl<'a, 'db> Context<'a, 'db> {
         self.offered.push(Assist {
             kind,
             title,
-            mends: self.mending,
+            fixes_problem: self.fixing,
             edits: is_asked_for.then(edits),
         });
         Some(())
@@ -152,11 +152,11 @@ impl<'a, 'db> Context<'a, 'db> {
 }
 
 impl<'db> Problem<'db> {
-    pub(super) fn remedy(self) -> Option<(Place<'db>, &'db Remedy)> {
-        Some((self.finding?.place, self.finding?.remedy.as_ref()?))
+    pub(super) fn fix_hint(self) -> Option<(Place<'db>, &'db FixHint)> {
+        Some((self.finding?.place, self.finding?.fix_hint.as_ref()?))
     }
 
-    /// Whether a directive can silence it. A fault of the whole file has no line to put one above.
+    /// Whether a directive can silence it. A diagnostic of the whole file has no line to put one above.
     pub(super) fn is_suppressible(self) -> bool {
         let Diagnostic {
             code,

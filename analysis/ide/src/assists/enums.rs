@@ -7,7 +7,7 @@ use crate::symbol::{MentionSite, Symbol, mentions};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::{TextEdit, indentation_at, line_ending, past_comment, starts_line};
 use tricep_analysis::files::File;
-use tricep_analysis::finding::{Origin, Place, Remedy};
+use tricep_analysis::finding::{FixHint, Origin, Place};
 use tricep_analysis::hir::{Anchor, Call, Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId};
 use tricep_analysis::infer::{Callee, infer};
 use tricep_analysis::resolve::imported;
@@ -154,7 +154,7 @@ impl<'db> ClosedList<'db> {
         problem: Problem<'db>,
     ) -> Option<ClosedList<'db>> {
         let db = cx.db;
-        let (place, Remedy::NotAllowed { allowed, .. }) = problem.remedy()? else {
+        let (place, FixHint::NotAllowed { allowed, .. }) = problem.fix_hint()? else {
             return None;
         };
         let first = match problem.finding?.related {

@@ -40,7 +40,7 @@ const TOTAL_FUNCTIONS: [&str; 14] = [
 /// The selected expression, or the one at the cursor, if a declaration of its own could hold it.
 pub(super) fn movable<'db>(cx: &Context<'_, 'db>) -> Option<ExprRef<'db>> {
     let (db, decl) = (cx.db, cx.decl?);
-    let at = decl.written(selected(cx)?);
+    let at = decl.expr_ref(selected(cx)?);
     let (body, inference) = (decl.body(db), infer(db, decl));
     let is_in_value = matches!(
         decl.kind(db),
@@ -283,7 +283,7 @@ pub(super) fn cannot_fail<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
             let property = inference.ty(*base).property(db, &name.text);
             let is_scope = inference.ty(*base).as_object(db).is_some_and(|it| it.scope.is_some());
             is_certain(*base)
-                && property.is_some_and(|it| is_scope || it.is_required(db) || it.flags.contains(Flags::KNOWN_AT_START))
+                && property.is_some_and(|it| is_scope || it.is_required(db) || it.flags.contains(Flags::READABLE_AT_DEPLOY_START))
         }
         Expr::Call(call) => {
             matches!(inference.callee(inner), Some(Callee::Builtin { name, .. }) if TOTAL_FUNCTIONS.contains(name))

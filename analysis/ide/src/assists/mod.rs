@@ -73,7 +73,7 @@ pub struct Assist<'db> {
     pub kind: Kind,
     /// Unique among the actions of one answer.
     pub title: String,
-    pub mends: Option<&'db Diagnostic>,
+    pub fixes_problem: Option<&'db Diagnostic>,
     /// `None` unless they were asked for. The error says why the action turned out to be wrong here.
     pub edits: Option<Result<Vec<TextEdit>, String>>,
 }
@@ -89,11 +89,11 @@ pub fn assists<'db>(db: &'db dyn Db, request: &Request<'_>) -> Vec<Assist<'db>> 
     } else {
         Vec::new()
     };
-    cx.mend(&problems, actions::FIXES);
+    cx.fix(&problems, actions::FIXES);
     actions::REFACTORINGS
         .iter()
         .for_each(|action| _ = action(&mut cx));
-    cx.mend(&problems, actions::SUPPRESSIONS);
+    cx.fix(&problems, actions::SUPPRESSIONS);
     for (_, action) in actions::SOURCE_ACTIONS
         .iter()
         .filter(|(kind, _)| (request.wants)(*kind))

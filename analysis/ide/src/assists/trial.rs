@@ -19,9 +19,9 @@ pub(super) fn without_new_errors(
     watched: &[File],
     edits: Vec<TextEdit>,
 ) -> Result<Vec<TextEdit>, String> {
-    match Trial::new(db).new_fault(watched, &edits, Severity::Error) {
-        Some(fault) => Err(format!(
-            "Nothing was changed, because it would add an error. {fault}"
+    match Trial::new(db).new_problem(watched, &edits, Severity::Error) {
+        Some(problem) => Err(format!(
+            "Nothing was changed, because it would add an error. {problem}"
         )),
         None => Ok(edits),
     }
@@ -36,7 +36,7 @@ impl<'db> Trial<'db> {
     }
 
     /// The first error, or finding of the compiler from the level `least`, that `edits` add to an edited or `watched` file.
-    pub(super) fn new_fault(
+    pub(super) fn new_problem(
         &mut self,
         watched: &[File],
         edits: &[TextEdit],
@@ -66,7 +66,7 @@ impl<'db> Trial<'db> {
             it.severity == Severity::Error || (it.severity >= least && !it.code.has(Tags::RULE))
         };
         pairs.into_iter().find_map(|(before, after)| {
-            // Messages name types and versions, which the edits may change, so faults are matched by their code.
+            // Messages name types and versions, which the edits may change, so errors are matched by their code.
             let mut known: FxHashMap<Code, usize> = FxHashMap::default();
             diagnostics(db, before)
                 .iter()
@@ -76,12 +76,12 @@ impl<'db> Trial<'db> {
                 let left = known.entry(it.code).or_default();
                 left.checked_sub(1).map(|fewer| *left = fewer).is_none()
             };
-            let fault = diagnostics(&self.fork, after)
+            let problem = diagnostics(&self.fork, after)
                 .iter()
                 .filter(counts)
                 .find(&mut is_new)?;
             let name = before.path(db).file_name().unwrap_or_default().display();
-            Some(format!("{} in {name}: {}", fault.code, fault.message))
+            Some(format!("{} in {name}: {}", problem.code, problem.message))
         })
     }
 }

@@ -32,7 +32,7 @@ impl<'db> Completer<'_, 'db> {
             if !decorator
                 .feature
                 .is_none_or(|feature| config(db, self.file).feature(feature))
-                || !ty.is_none_or(|ty| ty.fits(db, Ty::of_spec(db, &decorator.applies_to)))
+                || !ty.is_none_or(|ty| ty.fits(db, Ty::from_spec(db, &decorator.applies_to)))
             {
                 continue;
             }

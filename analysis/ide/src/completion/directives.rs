@@ -6,7 +6,7 @@ use tricep_syntax::DirectiveKind;
 
 use super::{Completer, Item, ItemKind, Rank, Subject};
 use tricep_analysis::config::config;
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 use tricep_analysis::hir::{line_index, parse};
 use tricep_compiler::diagnostics::{Severity, diagnostics, findings};
 use tricep_compiler::lints;
@@ -55,7 +55,7 @@ impl<'db> Completer<'_, 'db> {
             })
             .map(|it| (it.code.name(), it.message.as_str()));
         let rejected_values = findings(db, self.file)
-            .filter(|it| matches!(it.remedy, Some(Remedy::NotAllowed { .. })))
+            .filter(|it| matches!(it.fix_hint, Some(FixHint::NotAllowed { .. })))
             .filter(|it| kind == DirectiveKind::DisableNextLine && reaches(it.place.range(db)))
             .map(|it| (it.code.name(), it.message.as_str()));
         let mut items = IndexMap::new();

@@ -157,7 +157,7 @@ impl<'db> Completer<'_, 'db> {
 
     fn type_of_base(&self, base: &SyntaxNode) -> Option<Ty<'db>> {
         let (db, (decl, expr)) = (self.db, self.expr_of(base)?);
-        Some(infer(db, decl).ty(expr).unhinted(db).non_null(db))
+        Some(infer(db, decl).ty(expr).hint_or_self(db).non_null(db))
     }
 }
 

@@ -173,7 +173,7 @@ impl<'db> Completer<'_, 'db> {
         if self.hides_values {
             without_values(self.db, ty)
         } else {
-            ty.unhinted(self.db)
+            ty.hint_or_self(self.db)
         }
         .display(self.db)
     }
@@ -188,7 +188,7 @@ impl<'db> Completer<'_, 'db> {
         if self.hides_values && is_inferred() {
             without_values(self.db, expected)
         } else {
-            expected.unhinted(self.db)
+            expected.hint_or_self(self.db)
         }
     }
 

@@ -111,7 +111,7 @@ impl<'db> Completer<'_, 'db> {
                     .variants
                     .iter()
                     .map(|(tag, _)| format!("required-properties-{tag}"));
-                labels.zip(tagged.whole_variants(db)).collect()
+                labels.zip(tagged.complete_variants(db)).collect()
             }
             _ if required(db, ty).is_empty() => Vec::new(),
             _ => vec![("required-properties".into(), ty)],
@@ -204,7 +204,7 @@ impl<'db> Skeleton<'db> {
     pub(super) fn object(&mut self, snippet: &mut Snippet, ty: Ty<'db>) {
         let ty = match ty.kind(self.db) {
             Kind::Tagged(tagged) if self.is_final => {
-                tagged.whole_variants(self.db).next().unwrap_or(ty)
+                tagged.complete_variants(self.db).next().unwrap_or(ty)
             }
             _ => ty,
         };

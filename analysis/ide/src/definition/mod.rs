@@ -293,7 +293,7 @@ fn named_types<'db>(db: &'db dyn Db, decl: Decl<'db>, annotation: TypeId) -> Vec
 
 /// Where the object types in `ty` are declared, which their properties remember.
 fn declarations_of<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Target> {
-    let ty = ty.unhinted(db).non_null(db);
+    let ty = ty.hint_or_self(db).non_null(db);
     let ty = if let Kind::Array { item, .. } = ty.kind(db) {
         *item
     } else {

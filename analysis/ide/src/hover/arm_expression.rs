@@ -32,7 +32,7 @@ pub fn with_arm_expression(
                 Expr::Local(_) | Expr::Member { .. } | Expr::Call(_) => true,
                 _ => false,
             };
-            let shows_secret = || hides_values(db, decl) || hides_value_at(db, decl.written(expr));
+            let shows_secret = || hides_values(db, decl) || hides_value_at(db, decl.expr_ref(expr));
             (is_in_value && is_computed && !shows_secret())
                 .then(|| expression_text(db, decl, expr))?
         });

@@ -15,21 +15,21 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
     let MentionSite::Expr(expr) = mention.site else {
         return None;
     };
-    let here = mention.decl.written(expr);
+    let here = mention.decl.expr_ref(expr);
     let read = Read::around(db, here)
         .filter(|_| !matches!(here.node(db), Expr::Name(_) | Expr::Child { .. }))?;
     let warning = |text: String| format!("**Warning:** {}", markdown::description(&text));
-    let fault = read
+    let problem = read
         .missing(db)
         .map(|it| it.message(db, &read))
         .or_else(|| Some(read.partial(db)?.message(db, &read)));
-    let mut parts = Vec::from_iter(fault.clone().map(warning));
+    let mut parts = Vec::from_iter(problem.clone().map(warning));
     match &read.source {
         ReadSource::Symbol(resource, _) => {
-            parts.push(by_symbol(db, *resource, read.form(db)?, fault.is_some())?)
+            parts.push(by_symbol(db, *resource, read.form(db)?, problem.is_some())?)
         }
         ReadSource::Call(call) => {
-            parts.push(by_call(db, &read, call, fault.is_some()));
+            parts.push(by_call(db, &read, call, problem.is_some()));
             parts.extend(
                 call.target
                     .iter()
@@ -45,13 +45,13 @@ fn by_symbol<'db>(
     db: &'db dyn Db,
     resource: Decl<'db>,
     form: ReadForm,
-    has_fault: bool,
+    has_problem: bool,
 ) -> Option<String> {
     let (name, version) = (
         resource.name(db),
         &resource_of(db, resource).as_ref().ok()?.version,
     );
-    let complete = if has_fault {
+    let complete = if has_problem {
         ""
     } else {
         " The read is complete."
@@ -62,10 +62,10 @@ fn by_symbol<'db>(
             "Read with a separate GET, as `reference('{name}', '{version}', 'full')`.{complete} The official compiler \
              writes `reference('{name}')`, the provider's answer to the PUT, which may leave this property out."
         ),
-        ReadForm::Echoed(reason) => format!(
+        ReadForm::FromPutResponse(reason) => format!(
             "Read from the provider's answer to the PUT, as `reference('{name}')`{}. That holds what the provider cares to \
              echo. For a separate GET, write `{name}.?properties`.",
-            if has_fault {
+            if has_problem {
                 String::new()
             } else {
                 format!(", because {reason}")
@@ -78,7 +78,7 @@ fn by_call<'db>(
     db: &'db dyn Db,
     read: &Read<'db>,
     call: &ReferenceCall<'db>,
-    has_fault: bool,
+    has_problem: bool,
 ) -> String {
     let subject = call.target.as_ref().map_or_else(
         || "the resource".to_owned(),
@@ -103,7 +103,7 @@ fn by_call<'db>(
         };
         return format!(
             "Reads {subject} {source}, and gives {extent}.{}",
-            if has_fault {
+            if has_problem {
                 ""
             } else {
                 " The read is complete."
@@ -115,7 +115,7 @@ fn by_call<'db>(
         .as_ref()
         .and_then(|target| symbol_text(db, target));
     let advice = match symbol.zip(read.property(db)) {
-        _ if !has_fault => {
+        _ if !has_problem => {
             " This property is set in the resource's body, so it is echoed.".to_owned()
         }
         Some((symbol, property)) => {

@@ -14,7 +14,7 @@ use tricep_compiler::diagnostics::diagnostics;
 /// Shows the changed lines or the refusal, and checks that the edits bring no error or warning of the compiler.
 pub(super) fn check(text: &str, new: &str, expected: Expect) {
     let mut fixture = Fixture::new(text);
-    let faults = |fixture: &Fixture| {
+    let problems = |fixture: &Fixture| {
         let all = fixture
             .files
             .iter()
@@ -36,7 +36,7 @@ pub(super) fn check(text: &str, new: &str, expected: Expect) {
         Err(failure) => panic!("{failure:?}"),
     };
     expected.assert_eq(&edited(&fixture, edits.clone()));
-    let before = faults(&fixture);
+    let before = problems(&fixture);
     for file in fixture.files.clone() {
         let (path, text) = (
             file.path(&fixture.db).to_owned(),
@@ -44,7 +44,7 @@ pub(super) fn check(text: &str, new: &str, expected: Expect) {
         );
         File::edit(&mut fixture.db, &path, text.into());
     }
-    assert_eq!(faults(&fixture), before);
+    assert_eq!(problems(&fixture), before);
 }
 
 pub(super) fn sources(fixture: &Fixture) -> Vec<File> {

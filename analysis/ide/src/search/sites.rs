@@ -99,7 +99,7 @@ pub(super) fn read_of_deployment<'db>(
                 && let Some(record) = owner_of(entries, section)
                 && is_record(
                     db,
-                    decl.written(owner_of(record, "properties").unwrap_or(record)),
+                    decl.expr_ref(owner_of(record, "properties").unwrap_or(record)),
                 )
             {
                 return Some(decl.at(expr));

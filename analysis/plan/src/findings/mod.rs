@@ -46,18 +46,18 @@ pub struct Finding {
     pub message: String,
     pub deployment: DeploymentId,
     pub subject: Subject,
-    /// The expression at fault, if there is one in a Bicep file.
+    /// The expression responsible, if there is one in a Bicep file.
     pub source: Option<SourceRef>,
     /// Other resources that take part, and what to say at each.
     pub others: Vec<(ResourceId, String)>,
     /// The parameters of the outermost template that lead to it.
     pub causes: Causes,
-    pub remedy: Option<Remedy>,
+    pub fix_hint: Option<FixHint>,
 }
 
 /// A change of order that removes a race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Remedy {
+pub enum FixHint {
     /// The loop that has this item should run one item at a time.
     OneAtATime(ResourceId),
     /// Both are in one deployment, and `awaited` does not wait for `waiter`.
@@ -130,7 +130,7 @@ fn follows_from_outermost(plan: &Plan, id: ResourceId) -> bool {
 }
 
 impl Finding {
-    /// The expression or the declaration at fault. Inside a JSON module it is the nearest call in a Bicep file.
+    /// The expression or the declaration responsible. Inside a JSON module it is the nearest call in a Bicep file.
     pub fn place<'db>(&self, db: &'db dyn Db, plan: &Plan) -> Option<Place<'db>> {
         match self.source {
             Some(source) => Some(source.place(db)),
@@ -160,7 +160,7 @@ impl Finding {
             source: None,
             others: Vec::new(),
             causes: resource.map(|it| it.causes).unwrap_or_default(),
-            remedy: None,
+            fix_hint: None,
         }
     }
 

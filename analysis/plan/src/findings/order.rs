@@ -5,7 +5,7 @@ use std::iter::once;
 
 use rustc_hash::FxHashSet;
 
-use super::Remedy;
+use super::FixHint;
 use crate::{DeploymentId, Plan, ResourceId};
 
 /// How many dependencies are followed for one plan. After that, everything counts as ordered.
@@ -106,12 +106,12 @@ impl<'p> Order<'p> {
     }
 
     /// How to make `later` run after `earlier`, which is in the same deployment.
-    pub(super) fn sequence(&self, earlier: ResourceId, later: ResourceId) -> Remedy {
+    pub(super) fn sequence(&self, earlier: ResourceId, later: ResourceId) -> FixHint {
         let (first, second) = (&self.plan[earlier], &self.plan[later]);
         if first.source == second.source && first.index.is_some() {
-            return Remedy::OneAtATime(later);
+            return FixHint::OneAtATime(later);
         }
-        Remedy::DependOn {
+        FixHint::DependOn {
             waiter: later,
             awaited: earlier,
         }

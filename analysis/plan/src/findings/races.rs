@@ -9,7 +9,7 @@ use tricep_analysis::db::Db;
 use super::ids::{Id, grouped};
 use super::names::{described_resource, own_name};
 use super::order::{Order, compare_neighbours};
-use super::{DEPLOYMENT_FAILS, DEPLOYMENT_RACE, Finding, Remedy};
+use super::{DEPLOYMENT_FAILS, DEPLOYMENT_RACE, Finding, FixHint};
 use crate::dependencies::key;
 use crate::{DeploymentId, Plan, Read, Resource, ResourceId, Subject};
 
@@ -139,17 +139,17 @@ impl Races<'_> {
         }
 
         let awaited = missed.awaited;
-        let (advice, remedy) = match waiter {
+        let (advice, fix_hint) = match waiter {
             Some(waiter) => (
                 self.advice(waiter, awaited),
-                Some(Remedy::DependOn { waiter, awaited }),
+                Some(FixHint::DependOn { waiter, awaited }),
             ),
             None => (
                 format!(
                     "A read ignores the `dependsOn` of its reader, so read from an `existing` resource that depends on `{}`.",
                     declared_name(&plan[awaited])
                 ),
-                read.source.map(|read| Remedy::DelayRead { read, awaited }),
+                read.source.map(|read| FixHint::DelayRead { read, awaited }),
             ),
         };
         let message = format!(
@@ -161,7 +161,7 @@ impl Races<'_> {
         let finding = Finding {
             deployment,
             source: read.source,
-            remedy,
+            fix_hint,
             ..Finding::new(DEPLOYMENT_RACE, plan, subject, message)
         };
         Some(finding.with_other(plan, missed.creator, "It is created here."))
@@ -204,7 +204,7 @@ impl Races<'_> {
             self.advice(waiter, awaited),
         );
         let finding = Finding {
-            remedy: Some(Remedy::DependOn { waiter, awaited }),
+            fix_hint: Some(FixHint::DependOn { waiter, awaited }),
             ..Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message)
         };
         let finding = finding.at_placement(self.db, plan, id);
@@ -332,7 +332,7 @@ impl Races<'_> {
             for &id in group {
                 if let Some(repeated) = self.parallel_loop_around(id) {
                     let who = format!("The items of `{}`", declared_name(&plan[repeated]));
-                    findings.push(self.sibling_race(id, &who, Remedy::OneAtATime(repeated)));
+                    findings.push(self.sibling_race(id, &who, FixHint::OneAtATime(repeated)));
                 }
             }
             findings.extend(compare_neighbours(group, |first, second| {
@@ -361,11 +361,11 @@ impl Races<'_> {
         (!is_serial).then_some(repeated)
     }
 
-    fn sibling_race(&self, id: ResourceId, who: &str, remedy: Remedy) -> Finding {
+    fn sibling_race(&self, id: ResourceId, who: &str, fix_hint: FixHint) -> Finding {
         let plan = self.plan;
         let children = plan[id].type_name.rsplit('/').next().unwrap_or_default();
-        let advice = match remedy {
-            Remedy::OneAtATime(_) => "Put `@batchSize(1)` on the loop.",
+        let advice = match fix_hint {
+            FixHint::OneAtATime(_) => "Put `@batchSize(1)` on the loop.",
             _ => "Make one depend on the other.",
         };
         let message = format!(
@@ -373,7 +373,7 @@ impl Races<'_> {
              Azure takes one such write at a time, so the deployment can fail. {advice}"
         );
         Finding {
-            remedy: Some(remedy),
+            fix_hint: Some(fix_hint),
             ..Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message)
         }
     }

@@ -183,7 +183,7 @@ impl<'db> Lowering<'db> {
             if !owner
                 .property(db, name)?
                 .flags
-                .contains(Flags::KNOWN_AT_START)
+                .contains(Flags::READABLE_AT_DEPLOY_START)
             {
                 return None;
             }
@@ -325,7 +325,7 @@ impl<'db> Lowering<'db> {
                 }
                 _ => {
                     let db = lowering.db;
-                    let value = context.decl.written(expr).variable_value(db)?;
+                    let value = context.decl.expr_ref(expr).variable_value(db)?;
                     lowering.in_each_branch(&DeclContext::of(db, value.decl), value.expr, step)
                 }
             }
@@ -361,7 +361,7 @@ impl<'db> Lowering<'db> {
         {
             return false;
         }
-        let secret = types.iter().filter(|ty| ty.holds_secrets(db)).count();
+        let secret = types.iter().filter(|ty| ty.contains_secrets(db)).count();
         let is_listed = secret > 0 && lists_outputs(&self.expression(context, expr));
         if is_listed && secret < types.len() {
             self.unsupported(

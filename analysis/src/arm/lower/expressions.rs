@@ -8,10 +8,10 @@
 use super::dry_run::Form;
 use super::imports::symbol;
 use super::{DeclContext, Lowering, function_name};
-use crate::arm::expression::guarded;
+use crate::arm::expression::escape_copy_key;
 use crate::arm::{Expression, Loop, Object, call};
 use crate::builtins::loads_file;
-use crate::deployment::{can_be_mapped, is_inlined, maps_identities};
+use crate::deployment::{can_become_map, is_inlined, maps_identities};
 use crate::hir::{BinaryOp, Call, Decl, DeclKind, Entry, Expr, ExprId, LocalId, Name, UnaryOp};
 use crate::infer::Callee;
 use crate::resolve::{Export, exports, link};
@@ -226,7 +226,7 @@ impl<'db> Lowering<'db> {
             if matches!(value, Expression::Loop(_)) {
                 members.push(key, value);
             } else {
-                members.push(guarded(key), value);
+                members.push(escape_copy_key(key), value);
             }
         }
         members
@@ -337,7 +337,7 @@ impl<'db> Lowering<'db> {
             return Expression::Null;
         };
         if self.is_mapped(context, expr) {
-            if !can_be_mapped(self.db, context.decl.written(expr)) {
+            if !can_become_map(self.db, context.decl.expr_ref(expr)) {
                 let what = "a `for` here whose items pick the resource that they read. Move it to a module";
                 return self.unsupported(context.decl.at(expr), what);
             }
@@ -390,7 +390,7 @@ impl<'db> Lowering<'db> {
             ("resourceGroup" | "subscription" | "managementGroup", [_, ..]) => {
                 Object::default().into()
             }
-            ("map", &[array, lambda]) if maps_identities(self.db, context.decl.written(expr)) => {
+            ("map", &[array, lambda]) if maps_identities(self.db, context.decl.expr_ref(expr)) => {
                 let identities = self.identity_form(context, array);
                 call("map", [identities, self.expression(context, lambda)])
             }

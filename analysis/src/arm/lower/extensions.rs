@@ -7,7 +7,7 @@
 use super::accesses::Step;
 use super::expressions::{Lower, skip_casts};
 use super::{DeclContext, Lowering};
-use crate::arm::expression::guarded;
+use crate::arm::expression::escape_copy_key;
 use crate::arm::{Expression, LanguageVersion, Object, call, object};
 use crate::hir::{Anchor, DeclKind, Entry, Expr, ExprId};
 use crate::types::{Provider, extensions};
@@ -171,7 +171,7 @@ impl<'db> Lowering<'db> {
                 return None;
             };
             members.push(
-                guarded(self.expression(context, key)),
+                escape_copy_key(self.expression(context, key)),
                 lower(self, context, value),
             );
         }

@@ -39,7 +39,7 @@ impl<'db> Lowering<'db> {
         let ty = context.inference.ty(expr);
         // After `var r = any(resource)` the type of `r` does not tell, so look at its value.
         if *ty.kind(db) == Kind::Any
-            && let Some(value) = context.decl.written(expr).variable_value(db)
+            && let Some(value) = context.decl.expr_ref(expr).variable_value(db)
             && is_inlined(db, value.decl)
         {
             return self.within_limits(value.place(), |lowering| {

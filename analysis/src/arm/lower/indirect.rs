@@ -30,7 +30,7 @@ impl<'db> Lowering<'db> {
         context: &DeclContext<'db>,
         access: ExprId,
     ) -> Option<Expression> {
-        let read = indirect_read(self.db, context.decl.written(access))?;
+        let read = indirect_read(self.db, context.decl.expr_ref(access))?;
         let (base, member) = context.body.named_access(access)?;
         if self.target(context, base).is_some() {
             return None;
@@ -84,7 +84,7 @@ impl<'db> Lowering<'db> {
     }
 
     fn identity_form_by_kind(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
-        let (db, at) = (self.db, context.decl.written(expr));
+        let (db, at) = (self.db, context.decl.expr_ref(expr));
         if let Some(target) = self.target(context, expr) {
             return self.identity_object(&target);
         }
@@ -154,7 +154,7 @@ impl<'db> Lowering<'db> {
     /// A variable, or a whole loop of resources or modules.
     fn named_identities(&mut self, context: &DeclContext<'db>, expr: ExprId) -> Expression {
         let db = self.db;
-        let variable = context.decl.written(expr).variable_value(db);
+        let variable = context.decl.expr_ref(expr).variable_value(db);
         if let Some(value) = variable.filter(|it| holds_identities(db, it.decl)) {
             return self.identity_form(&DeclContext::of(db, value.decl), value.expr);
         }

@@ -8,9 +8,10 @@
 use super::expressions::skip_casts;
 use super::indirect::pick;
 use super::{DeclContext, Lowering};
-use crate::arm::expression::guarded;
+use crate::arm::expression::escape_copy_key;
 use crate::arm::{
-    Expression, Object, Resource, call, object, overrides_allowed, relaxed, template_text,
+    Expression, Object, Resource, call, object, overrides_allowed, template_text,
+    with_allowed_overridden,
 };
 use crate::deployment::{has_identity_form, scope};
 use crate::hir::{Anchor, Entry, Expr, ExprId};
@@ -99,7 +100,7 @@ impl<'db> Lowering<'db> {
             Err(build_error) => return self.fail((**build_error).clone()),
         };
         self.embedded += text.bytes();
-        match relaxed(db, [context.decl], text) {
+        match with_allowed_overridden(db, [context.decl], text) {
             Ok(text) => Expression::Json(text),
             Err(build_error) => self.fail(*build_error),
         }
@@ -114,7 +115,7 @@ impl<'db> Lowering<'db> {
         };
         let argument = |entry: &Entry| match *entry {
             Entry::Property { key, value, .. } => (
-                guarded(self.expression(context, key)),
+                escape_copy_key(self.expression(context, key)),
                 self.argument(context, value),
             ),
             Entry::Spread(operand) => (
@@ -164,7 +165,7 @@ impl<'db> Lowering<'db> {
         if let Some(target) = self.target(context, vault) {
             return Some(self.id(&target));
         }
-        if !has_identity_form(self.db, context.decl.written(vault)) {
+        if !has_identity_form(self.db, context.decl.expr_ref(vault)) {
             return None;
         }
         Some(pick(self.identity_form(context, vault), "id"))

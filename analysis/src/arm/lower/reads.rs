@@ -107,7 +107,7 @@ impl<'db> Lowering<'db> {
         if !self.is_symbolic() || !is_symbolic_by_dialect(db, self.file) {
             return None;
         }
-        let read = read_by_name(db, context.decl.written(expr))?;
+        let read = read_by_name(db, context.decl.expr_ref(expr))?;
         let target = match read.symbol {
             Some(symbol) if symbol.decl == context.decl => self.target(context, symbol.expr)?,
             Some(symbol) => self.target(&DeclContext::of(db, symbol.decl), symbol.expr)?,
@@ -225,7 +225,7 @@ impl<'db> Lowering<'db> {
         let db = self.db;
         if let Expression::Call(function, args) = chain_start(chain)
             && (function.as_str(), args.len()) == ("reference", 1)
-            && let Some(read) = Read::around(db, context.decl.written(expr))
+            && let Some(read) = Read::around(db, context.decl.expr_ref(expr))
             && let Some(resource) = read
                 .declared()
                 .filter(|_| read.form(db) == Some(ReadForm::Fresh))
@@ -288,7 +288,9 @@ impl<'db> Lowering<'db> {
             .get(1)
             .filter(|step| !step.is_indexed)
             .and_then(|step| outputs.property(db, step.key.as_str()?));
-        named.map_or(outputs, |output| output.ty).holds_secrets(db)
+        named
+            .map_or(outputs, |output| output.ty)
+            .contains_secrets(db)
     }
 }
 

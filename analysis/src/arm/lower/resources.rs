@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 use super::{DeclContext, Lowering};
 use crate::arm::{CopyLoop, Expression, LanguageVersion, Object, Resource};
 use crate::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_late_guard, is_omitted_from_template,
-    naming,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, dependencies, has_runtime_guard,
+    is_omitted_from_template, naming,
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, declarations};
 
@@ -61,7 +61,7 @@ impl<'db> Lowering<'db> {
 
     /// What resources and modules have in common: all but the `identity` and the `body`.
     pub(super) fn outline(&mut self, context: &DeclContext<'db>) -> Resource {
-        let repeat = match context.body.value.map(|value| &context.body[value]) {
+        let copy_loop = match context.body.value.map(|value| &context.body[value]) {
             Some(&Expr::For { iterable, .. }) => {
                 let size = context
                     .body
@@ -77,7 +77,7 @@ impl<'db> Lowering<'db> {
         Resource {
             symbol: self.symbol_name(context.decl),
             source: self.source_ref(context.decl, None),
-            repeat,
+            copy_loop,
             condition: self.condition(context),
             is_existing: context.decl.header(self.db).is_existing,
             depends_on: self.depends_on(context),
@@ -86,7 +86,7 @@ impl<'db> Lowering<'db> {
     }
 
     fn resource(&mut self, context: &DeclContext<'db>) -> Resource {
-        if has_late_guard(self.db, context.decl) {
+        if has_runtime_guard(self.db, context.decl) {
             let what = "a resource inside one whose condition is a runtime value. Move it out, with `parent`";
             self.unsupported(context.decl.at(Anchor::Name), what);
         }

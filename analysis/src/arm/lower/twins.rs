@@ -137,7 +137,7 @@ pub(super) fn rename_while_inactive(resource: &mut Resource) {
     // The author's name may not be computable then, so it takes no part.
     let mut pattern = String::from(UNUSED_NAME);
     let mut values = vec![call("uniqueString", [(&resource.symbol).into()])];
-    if resource.repeat.is_some() {
+    if resource.copy_loop.is_some() {
         pattern.push_str("-{1}");
         values.push(call("copyIndex", []));
     }

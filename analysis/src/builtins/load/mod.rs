@@ -23,7 +23,7 @@ use crate::db::Db;
 use crate::files::{File, is_of_wider_units};
 use crate::finding::Severity;
 use crate::limits::ITEM_SIZE;
-use crate::resolve::{PathFault, Purpose, locate};
+use crate::resolve::{PathError, Purpose, locate};
 
 /// As much as fits in a string once it is Base64.
 const MAX_BINARY_BYTES: usize = MAX_TEXT_LENGTH / 4 * 3;
@@ -192,8 +192,8 @@ impl LoadFinding {
     }
 }
 
-impl From<PathFault> for LoadFinding {
-    fn from(error: PathFault) -> LoadFinding {
+impl From<PathError> for LoadFinding {
+    fn from(error: PathError) -> LoadFinding {
         LoadFinding::error(error.code, 0, error.message)
     }
 }

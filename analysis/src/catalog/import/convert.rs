@@ -47,7 +47,7 @@ pub(super) fn catalog(
             allowance: bytes.len() * GROWTH_LIMIT,
         };
         file.convert(wanted, &mut parts)
-            .map_err(|Fault(fault)| format!("{path} is not usable: {fault}"))?;
+            .map_err(|Problem(problem)| format!("{path} is not usable: {problem}"))?;
     }
 
     let settings = index.settings.as_ref();
@@ -100,7 +100,7 @@ struct Resource {
     methods: Vec<Draft>,
 }
 
-struct Fault(&'static str);
+struct Problem(&'static str);
 
 fn wanted_by_file<'a>(index: &'a Index) -> BTreeMap<&'a str, Vec<(Wanted<'a>, &'a Reference)>> {
     let mut files = BTreeMap::<_, Vec<_>>::new();
@@ -214,7 +214,7 @@ impl<'a> Converter<'a> {
         &mut self,
         wanted: &[(Wanted<'a>, &Reference)],
         parts: &mut Parts,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Problem> {
         for (wanted, at) in wanted {
             let entry = self.entry(at)?;
             match *wanted {
@@ -245,12 +245,15 @@ impl<'a> Converter<'a> {
         Ok(())
     }
 
-    fn resource(&mut self, full_name: &str, entry: &'a Entry) -> Result<Resource, Fault> {
+    fn resource(&mut self, full_name: &str, entry: &'a Entry) -> Result<Resource, Problem> {
         let (name, api_version) = full_name.split_once('@').unwrap_or((full_name, ""));
         let mut body = Draft::default();
         self.ty(
             &mut body,
-            entry.body.as_ref().ok_or(Fault("a resource has no body"))?,
+            entry
+                .body
+                .as_ref()
+                .ok_or(Problem("a resource has no body"))?,
         )?;
         let mut methods = Vec::new();
         for (name, method) in entry.functions.iter().flat_map(Ordered::iter) {
@@ -279,7 +282,7 @@ impl<'a> Converter<'a> {
         })
     }
 
-    fn function(&mut self, name: &str, entry: &'a Entry) -> Result<Draft, Fault> {
+    fn function(&mut self, name: &str, entry: &'a Entry) -> Result<Draft, Problem> {
         let mut draft = Draft::default();
         self.text(&mut draft, name)?;
         self.optional(&mut draft, entry.input.as_ref())?;
@@ -299,7 +302,7 @@ impl<'a> Converter<'a> {
     }
 
     /// The record of an object, a discriminated object or a union.
-    fn stored(&mut self, entry: &'a Entry) -> Result<Draft, Fault> {
+    fn stored(&mut self, entry: &'a Entry) -> Result<Draft, Problem> {
         let mut draft = Draft::default();
         match (entry.tag, &entry.elements) {
             (Tag::Union, _) => {
@@ -318,7 +321,7 @@ impl<'a> Converter<'a> {
                 draft.data.count(variants.iter().len());
                 for (value, variant) in variants.iter() {
                     if self.entry(variant)?.tag != Tag::Object {
-                        return Err(Fault(
+                        return Err(Problem(
                             "a variant of a discriminated object is not an object",
                         ));
                     }
@@ -342,7 +345,7 @@ impl<'a> Converter<'a> {
     }
 
     /// With nested unions spread out, so that nobody who reads the catalog meets a union that contains itself.
-    fn union_members(&mut self, union: &'a Entry) -> Result<Vec<&'a Reference>, Fault> {
+    fn union_members(&mut self, union: &'a Entry) -> Result<Vec<&'a Reference>, Problem> {
         let last_first = |entry: &'a Entry| match &entry.elements {
             Some(Elements::Members(members)) => members.iter().rev(),
             _ => [].iter().rev(),
@@ -366,7 +369,7 @@ impl<'a> Converter<'a> {
         draft: &mut Draft,
         members: impl ExactSizeIterator<Item = (&'a String, &'a Member)>,
         always: PropertyFlags,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Problem> {
         draft.data.count(members.len());
         for (name, member) in members {
             self.text(draft, name)?;
@@ -387,16 +390,21 @@ impl<'a> Converter<'a> {
         Ok(())
     }
 
-    fn optional(&mut self, draft: &mut Draft, at: Option<&Reference>) -> Result<(), Fault> {
+    fn optional(&mut self, draft: &mut Draft, at: Option<&Reference>) -> Result<(), Problem> {
         draft.data.byte(at.is_some().into());
         at.map_or(Ok(()), |at| self.ty(draft, at))
     }
 
-    fn ty(&mut self, draft: &mut Draft, at: &Reference) -> Result<(), Fault> {
+    fn ty(&mut self, draft: &mut Draft, at: &Reference) -> Result<(), Problem> {
         self.ty_within(draft, at, format::ARRAY_DEPTH)
     }
 
-    fn ty_within(&mut self, draft: &mut Draft, at: &Reference, depth: usize) -> Result<(), Fault> {
+    fn ty_within(
+        &mut self,
+        draft: &mut Draft,
+        at: &Reference,
+        depth: usize,
+    ) -> Result<(), Problem> {
         self.spend(1)?;
         let entry = self.entry(at)?;
         let is_plain = entry.min.or(entry.max).is_none()
@@ -455,22 +463,22 @@ impl<'a> Converter<'a> {
         })
     }
 
-    fn text(&mut self, draft: &mut Draft, text: &str) -> Result<(), Fault> {
+    fn text(&mut self, draft: &mut Draft, text: &str) -> Result<(), Problem> {
         draft.data.text(text);
         self.spend(text.len())
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<(), Fault> {
+    fn spend(&mut self, bytes: usize) -> Result<(), Problem> {
         self.allowance = self
             .allowance
             .checked_sub(bytes)
-            .ok_or(Fault("its types repeat one another too often"))?;
+            .ok_or(Problem("its types repeat one another too often"))?;
         Ok(())
     }
 
-    fn entry(&self, at: &Reference) -> Result<&'a Entry, Fault> {
+    fn entry(&self, at: &Reference) -> Result<&'a Entry, Problem> {
         self.entries
             .get(at.position)
-            .ok_or(Fault("a reference points past its last type"))
+            .ok_or(Problem("a reference points past its last type"))
     }
 }

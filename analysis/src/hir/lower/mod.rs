@@ -16,7 +16,7 @@ use crate::files::File;
 #[salsa::tracked(no_eq)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
     let (text, language) = (file.text(db), file.language(db));
-    file.with_parse_memory(db, |memory| {
+    file.with_parse_cache(db, |memory| {
         tricep_syntax::parse_with(text, language, memory)
     })
 }

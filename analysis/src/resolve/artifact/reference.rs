@@ -10,20 +10,20 @@ use crate::config::{Config, config};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::Decl;
-use crate::resolve::PathFault;
+use crate::resolve::PathError;
 
 const TAG_LENGTH: usize = 128;
 const PATH_LENGTH: usize = 255;
 const AZURE_NAME_LENGTH: usize = 90;
 
 impl Artifact {
-    /// What a module, an import or a `using` names, unless that is a local path or has a fault.
+    /// What a module, an import or a `using` names, unless that is a local path or has an error.
     pub fn linked_by(db: &dyn Db, decl: Decl<'_>) -> Option<Artifact> {
         Artifact::parse(db, decl.file(db), decl.header(db).target.as_ref()?).ok()?
     }
 
     /// `None` for a local path, which is any text without a colon. `from` decides what the aliases mean.
-    pub fn parse(db: &dyn Db, from: File, text: &str) -> Result<Option<Artifact>, PathFault> {
+    pub fn parse(db: &dyn Db, from: File, text: &str) -> Result<Option<Artifact>, PathError> {
         let Some((prefix, rest)) = text.split_once(':') else {
             return Ok(None);
         };
@@ -40,7 +40,7 @@ impl Artifact {
                 &(template_spec_prefix(config(db, from), alias)? + rest),
             )?),
             _ => {
-                return fault(
+                return problem(
                     codes::UNKNOWN_REFERENCE_SCHEME,
                     "Only `br:` and `ts:` references can hold a colon. A file's path cannot.",
                 );
@@ -49,7 +49,7 @@ impl Artifact {
     }
 }
 
-fn registry_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
+fn registry_prefix(config: &Config, name: &str) -> Result<String, PathError> {
     let alias = find_alias(
         &config.registry_aliases,
         "br",
@@ -74,7 +74,7 @@ fn registry_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
     )
 }
 
-fn template_spec_prefix(config: &Config, name: &str) -> Result<String, PathFault> {
+fn template_spec_prefix(config: &Config, name: &str) -> Result<String, PathError> {
     let alias = find_alias(
         &config.template_spec_aliases,
         "ts",
@@ -103,9 +103,9 @@ fn find_alias<'a, T>(
     scheme: &str,
     name: &str,
     code: Code,
-) -> Result<&'a T, PathFault> {
+) -> Result<&'a T, PathError> {
     if !is_made_of(name, "_-") {
-        return fault(
+        return problem(
             codes::INVALID_ALIAS_NAME,
             "Name an alias after the `/`, in letters, digits, `_` and `-`.",
         );
@@ -121,7 +121,7 @@ fn find_alias<'a, T>(
         } else {
             format!(", or use one of {}", known.join(", "))
         };
-        PathFault::new(
+        PathError::new(
             code,
             format!("Define `{name}` under `moduleAliases.{scheme}` in bicepconfig.json{choice}."),
         )
@@ -133,21 +133,21 @@ fn alias_part<'a>(
     alias: &str,
     key: &str,
     code: Code,
-) -> Result<&'a str, PathFault> {
+) -> Result<&'a str, PathError> {
     part.as_deref().ok_or_else(|| {
-        PathFault::new(
+        PathError::new(
             code,
             format!("Give the alias `{alias}` a `{key}` in bicepconfig.json."),
         )
     })
 }
 
-fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
+fn registry_reference(text: &str) -> Result<RegistryReference, PathError> {
     let Some((registry, rest)) = text
         .split_once('/')
         .filter(|(host, rest)| is_host(host) && !rest.is_empty())
     else {
-        return fault(
+        return problem(
             codes::INVALID_REGISTRY_REFERENCE,
             "Write a registry reference as `br:HOST/PATH:TAG` or `br/ALIAS:PATH:TAG`.",
         );
@@ -158,33 +158,33 @@ fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
         .find(|segment| !is_path_segment(segment))
     {
         let rule = "lower-case letters and digits, joined by `.`, `_` or `-`";
-        return fault(
+        return problem(
             codes::INVALID_REGISTRY_PATH,
             format!("`{segment}` cannot be part of a registry path. Each part is {rule}."),
         );
     }
     if repository.len() > PATH_LENGTH {
-        return fault(
+        return problem(
             codes::REGISTRY_PATH_TOO_LONG,
             format!("A registry path can have at most {PATH_LENGTH} characters."),
         );
     }
     let version = match version.split_at_checked(1) {
         None | Some((_, "")) => {
-            return fault(
+            return problem(
                 codes::MISSING_TAG,
                 "End the reference with a version, such as `:1.0.0`.",
             );
         }
         Some(("@", digest)) if is_digest(digest) => Version::Digest(digest.to_owned()),
         Some(("@", _)) => {
-            return fault(
+            return problem(
                 codes::INVALID_DIGEST,
                 "Write a digest as `sha256:` and 64 digits from `0-9` and `a-f`.",
             );
         }
         Some((_, tag)) if tag.len() > TAG_LENGTH => {
-            return fault(
+            return problem(
                 codes::TAG_TOO_LONG,
                 format!("A tag can have at most {TAG_LENGTH} characters."),
             );
@@ -193,7 +193,7 @@ fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
             Version::Tag(tag.to_owned())
         }
         Some(_) => {
-            return fault(
+            return problem(
                 codes::INVALID_TAG,
                 "A tag starts with a letter or a digit, and may also hold `.`, `_` and `-`.",
             );
@@ -206,17 +206,17 @@ fn registry_reference(text: &str) -> Result<RegistryReference, PathFault> {
     })
 }
 
-fn template_spec(text: &str) -> Result<TemplateSpecReference, PathFault> {
+fn template_spec(text: &str) -> Result<TemplateSpecReference, PathError> {
     let (path, version) = text.split_once(':').unwrap_or_default();
     let [subscription, resource_group, name] = path.split('/').collect::<Vec<_>>()[..] else {
         let forms = "`ts:SUBSCRIPTION/GROUP/NAME:VERSION` or `ts/ALIAS:NAME:VERSION`";
-        return fault(
+        return problem(
             codes::INVALID_TEMPLATE_SPEC_REFERENCE,
             format!("Write a template spec reference as {forms}."),
         );
     };
     if uuid::Uuid::try_parse(subscription).is_err() || !is_made_of(subscription, "-") {
-        return fault(
+        return problem(
             codes::INVALID_SUBSCRIPTION_ID,
             format!("`{subscription}` is not a subscription's id, which is a GUID."),
         );
@@ -254,9 +254,9 @@ fn azure_name(
     name: &str,
     what: &str,
     [too_long, malformed]: [Code; 2],
-) -> Result<String, PathFault> {
+) -> Result<String, PathError> {
     if name.chars().count() > AZURE_NAME_LENGTH {
-        return fault(
+        return problem(
             too_long,
             format!("A {what} can have at most {AZURE_NAME_LENGTH} characters."),
         );
@@ -267,7 +267,7 @@ fn azure_name(
             .chars()
             .all(|it| it.is_alphanumeric() || "._-()".contains(it))
     {
-        return fault(
+        return problem(
             malformed,
             format!("A {what} is made of letters, digits and `._-()`, and has no final dot."),
         );
@@ -313,6 +313,6 @@ fn is_made_of(text: &str, punctuation: &str) -> bool {
             .all(|it| it.is_ascii_alphanumeric() || punctuation.contains(it))
 }
 
-fn fault<T>(code: Code, message: impl Into<String>) -> Result<T, PathFault> {
-    Err(PathFault::new(code, message))
+fn problem<T>(code: Code, message: impl Into<String>) -> Result<T, PathError> {
+    Err(PathError::new(code, message))
 }

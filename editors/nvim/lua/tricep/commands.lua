@@ -14,9 +14,9 @@ end
 ---@param buffer? integer The file that the command is about.
 local function execute(client, command, buffer)
   local params = { command = command, arguments = { buffer and vim.uri_from_bufnr(buffer) } }
-  client:request('workspace/executeCommand', params, function(fault, written)
-    if fault then
-      fail(fault.message)
+  client:request('workspace/executeCommand', params, function(problem, written)
+    if problem then
+      fail(problem.message)
     elseif type(written) == 'string' then
       vim.notify('Tricep wrote ' .. vim.fn.fnamemodify(written, ':~:.'))
     end
@@ -159,7 +159,7 @@ end
 --- Applies a rename. The server reads JSON files from the disk, so its edits would land in the wrong places of an
 --- unsaved one.
 ---@type lsp.Handler
-function M.apply_rename(fault, edit, context)
+function M.apply_rename(problem, edit, context)
   local uris = vim.tbl_keys(edit and edit.changes or {})
   for _, change in ipairs(edit and edit.documentChanges or {}) do
     table.insert(uris, change.textDocument.uri)
@@ -170,7 +170,7 @@ function M.apply_rename(fault, edit, context)
       return fail('save ' .. vim.fn.bufname(buffer) .. ' first, since it must be changed too.')
     end
   end
-  return vim.lsp.handlers['textDocument/rename'](fault, edit, context)
+  return vim.lsp.handlers['textDocument/rename'](problem, edit, context)
 end
 
 --- Runs the code lens that counts a module's callers.

@@ -105,7 +105,7 @@ fn list(snapshot: &Snapshot, params: CodeActionParams) -> Result<Option<CodeActi
             title: assist.title,
             kind: Some(assist.kind.name().into()),
             diagnostics: assist
-                .mends
+                .fixes_problem
                 .map(|diagnostic| vec![snapshot.diagnostic(file, diagnostic)]),
             is_preferred: (marks_preferred && assist.kind == Kind::PreferredFix).then_some(true),
             data: data.clone(),

@@ -6,7 +6,6 @@ mod code_actions;
 mod completion;
 mod definition;
 mod diagnostics;
-mod faults;
 mod formatting;
 mod graph;
 mod hover;
@@ -18,6 +17,7 @@ mod semantic_tokens;
 mod signature_help;
 mod structure;
 mod symbols;
+mod test_requests;
 mod types;
 
 use tower_lsp::lsp_types::TextDocumentIdentifier;
@@ -38,7 +38,7 @@ pub(super) fn register(router: &mut Router) {
     completion::register(router);
     definition::register(router);
     diagnostics::register(router);
-    faults::register(router);
+    test_requests::register(router);
     formatting::register(router);
     graph::register(router);
     hover::register(router);

@@ -10,7 +10,7 @@ use tricep_analysis::db::System;
 
 use super::{Audience, Token, is_registry_of};
 use crate::disk::Disk;
-use crate::registry::credentials::PROGRAM_PATIENCE;
+use crate::registry::credentials::PROGRAM_TIMEOUT;
 
 /// The audience comes in a variable, so that no text of a repository becomes a part of the script. `NetworkCredential`
 /// takes both the plain token of older Az modules and the `SecureString` of newer ones. The script holds no double
@@ -93,7 +93,7 @@ async fn run(mut command: Command, name: &str) -> Result<String> {
         .stdin(Stdio::null())
         .current_dir(Disk.home().unwrap_or_else(std::env::temp_dir))
         .kill_on_drop(true);
-    let output = timeout(PROGRAM_PATIENCE, command.output())
+    let output = timeout(PROGRAM_TIMEOUT, command.output())
         .await
         .with_context(|| format!("{name} did not answer"))?
         .ok()

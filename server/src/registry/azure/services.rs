@@ -100,8 +100,8 @@ pub(super) async fn managed_identity(
     let client = Client::builder()
         .no_proxy()
         .redirect(redirect::Policy::none())
-        .connect_timeout(http::CONNECT_PATIENCE)
-        .read_timeout(policy.patience)
+        .connect_timeout(http::CONNECT_TIMEOUT)
+        .read_timeout(policy.timeout)
         .build()?;
     let (header, value) = &service.header;
     let answer = http::json(|| client.get(url.clone()).header(*header, value))

@@ -9,11 +9,11 @@ use tricep_analysis::edit::{
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, declarations_of};
 use tricep_analysis::resolve::bindings;
-use tricep_plan::{Plan, Remedy};
+use tricep_plan::{FixHint, Plan};
 
 use super::reports;
 
-/// A `Remedy` in terms of declarations.
+/// A `FixHint` in terms of declarations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) enum Reordering<'db> {
     OneAtATime(Decl<'db>),
@@ -25,15 +25,15 @@ pub(crate) enum Reordering<'db> {
 
 impl<'db> Reordering<'db> {
     /// `None` inside a JSON template.
-    pub(super) fn of(db: &'db dyn Db, plan: &Plan, remedy: Remedy) -> Option<Reordering<'db>> {
+    pub(super) fn of(db: &'db dyn Db, plan: &Plan, fix_hint: FixHint) -> Option<Reordering<'db>> {
         let decl = |id: tricep_plan::ResourceId| Some(plan[id].source?.decl(db));
-        Some(match remedy {
-            Remedy::OneAtATime(item) => Reordering::OneAtATime(decl(item)?),
-            Remedy::DependOn { waiter, awaited } => Reordering::DependOn {
+        Some(match fix_hint {
+            FixHint::OneAtATime(item) => Reordering::OneAtATime(decl(item)?),
+            FixHint::DependOn { waiter, awaited } => Reordering::DependOn {
                 waiter: decl(waiter)?,
                 awaited: decl(awaited)?,
             },
-            Remedy::DelayRead { read, awaited } => {
+            FixHint::DelayRead { read, awaited } => {
                 let awaited = decl(awaited)?;
                 let waiter =
                     existing_resource(db, read).filter(|it| it.file(db) == awaited.file(db))?;

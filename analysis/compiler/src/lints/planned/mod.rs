@@ -34,7 +34,7 @@ pub(crate) struct Report<'db> {
     /// `None` if a JSON template was planned.
     pub(crate) home: Option<Place<'db>>,
     pub(crate) origin: Option<Place<'db>>,
-    /// Whether the fault lies inside a JSON template, so that `origin` is only the call of that.
+    /// Whether the error lies inside a JSON template, so that `origin` is only the call of that.
     pub(crate) is_in_json: bool,
     /// The other resources that take part, the trail, and the parameters, each with what to say there.
     pub(crate) stops: Vec<(Place<'db>, String)>,
@@ -115,7 +115,7 @@ fn report<'db>(db: &'db dyn Db, file: File, plan: &Plan, finding: &Finding) -> R
         is_in_json: template.is_none_or(|it| it.kind(db) == FileKind::Json),
         stops,
         is_inherited: is_inherited(db, file, plan, finding, origin),
-        reordering: finding.remedy.and_then(|it| Reordering::of(db, plan, it)),
+        reordering: finding.fix_hint.and_then(|it| Reordering::of(db, plan, it)),
         call,
     }
 }

@@ -53,7 +53,7 @@ fn check(context: &mut Context<'_>) {
 }
 
 fn check_value(context: &mut Context<'_>, value: ExprId) {
-    let source = context.decl.written(value).resolve_value(context.db);
+    let source = context.decl.expr_ref(value).resolve_value(context.db);
     let body = source.decl.body(context.db);
     if body
         .string(source.expr)

@@ -40,7 +40,7 @@ output uri string = reference(cluster.id, cluster.apiVersion).uri",
 };
 
 fn check(context: &mut Context<'_>, expr: ExprId) {
-    let (db, here) = (context.db, context.decl.written(expr));
+    let (db, here) = (context.db, context.decl.expr_ref(expr));
     let is_relevant =
         !matches!(&context.body[expr], Expr::Call(call) if call.name.text != "reference");
     let is_end = is_relevant && context.body.access_into(expr).is_none();
@@ -92,7 +92,7 @@ fn call_without_version<'db>(db: &'db dyn Db, place: Place<'db>) -> Option<Refer
     let Anchor::Expr(expr) = place.anchor else {
         return None;
     };
-    let read = Read::around(db, place.decl.written(expr))
+    let read = Read::around(db, place.decl.expr_ref(expr))
         .filter(|it| it.partial(db) == Some(Partial::NoVersion))?;
     if let ReadSource::Call(call) = read.source {
         Some(call)

@@ -5,7 +5,7 @@ use tricep_syntax::{is_identifier, quote};
 
 use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::{Absence, Read, ReadSource};
+use tricep_analysis::deployment::{MissingCause, Read, ReadSource};
 use tricep_analysis::edit::{Fix, TextEdit, extend_reference};
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Expr, ExprId};
@@ -35,13 +35,13 @@ output region string = reference(id, '2025-01-01', 'Full').location",
 fn check(context: &mut Context<'_>, expr: ExprId) {
     let db = context.db;
     if context.body.access_into(expr).is_none()
-        && let Some(read) = Read::around(db, context.decl.written(expr))
+        && let Some(read) = Read::around(db, context.decl.expr_ref(expr))
         && let Some(missing) = read
             .missing(db)
             .filter(|it| read.steps[it.step].decl == context.decl)
     {
         context.report_at(
-            read.step_place(db, missing.step),
+            read.access_place(db, missing.step),
             missing.message(db, &read),
         );
     }
@@ -54,29 +54,29 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         body.access(expr).is_some() && decl.source(db).range(expr).contains_range(range)
     };
     let (access, node) = body.exprs.iter().find(is_it)?;
-    let read = Read::around(db, decl.written(access))?;
+    let read = Read::around(db, decl.expr_ref(access))?;
     let (missing, ReadSource::Call(call)) = (read.missing(db)?, &read.source) else {
         return None;
     };
     let after_base = decl.at(body.access(access)?.0).outer_range(db).end();
     let (title, edit) = match missing.cause {
         // Other reads of a variable would break.
-        Absence::NeedsFull if call.call.decl == decl => (
+        MissingCause::NeedsFull if call.call.decl == decl => (
             "Add `'Full'`".to_owned(),
             extend_reference(db, call, ", 'Full'")?,
         ),
-        Absence::NeedsProperties => (
+        MissingCause::NeedsProperties => (
             "Insert `.properties`".to_owned(),
             TextEdit::insert(decl.file(db), after_base, ".properties"),
         ),
-        Absence::SpareProperties => {
+        MissingCause::SpareProperties => {
             let spare = TextRange::new(after_base, decl.source(db).range(access).end());
             (
                 "Drop `.properties`".to_owned(),
                 TextEdit::delete(decl.file(db), spare),
             )
         }
-        Absence::Unknown { guess: Some(guess) } => {
+        MissingCause::Unknown { guess: Some(guess) } => {
             let text = if matches!(node, Expr::Index { .. }) {
                 quote(&guess)
             } else {

@@ -43,10 +43,10 @@ fn check(context: &mut Context<'_>) {
     let Some(value) = context.body.value else {
         return;
     };
-    if is_secure_output(context) || declared_type(db, decl).holds_secrets(db) {
+    if is_secure_output(context) || declared_type(db, decl).contains_secrets(db) {
         return;
     }
-    let all = secrets_in(db, decl.written(value));
+    let all = secrets_in(db, decl.expr_ref(value));
     let mut revealed = all.iter().filter(|it| it.is_revealed());
     let Some(secret) = revealed.find(|it| !is_in_a_name(context, it)) else {
         return;
@@ -81,14 +81,14 @@ fn is_in_a_name<'db>(context: &Context<'db>, secret: &Secret<'db>) -> bool {
     declarations(db, context.file())
         .iter()
         .filter(|decl| matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module))
-        .filter_map(|decl| Some(decl.written(decl.body(db).field("name")?)))
+        .filter_map(|decl| Some(decl.expr_ref(decl.body(db).field("name")?)))
         .any(|name| secrets_in(db, name).iter().any(is_same))
 }
 
 /// The innermost part of the output that gives the secret away.
 fn entry_point<'db>(context: &Context<'db>, secret: &Secret<'db>, value: ExprId) -> ExprId {
     let has_it = |&expr: &ExprId| {
-        let found = secrets_in(context.db, context.decl.written(expr));
+        let found = secrets_in(context.db, context.decl.expr_ref(expr));
         context.body.access_into(expr).is_none()
             && found
                 .iter()

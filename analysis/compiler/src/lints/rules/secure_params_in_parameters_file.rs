@@ -37,11 +37,11 @@ param connection = 'user=app'",
 
 fn check(context: &mut Context<'_>) {
     let db = context.db;
-    if assigned_parameter(db, context.decl).is_none_or(|param| param.ty.holds_secrets(db)) {
+    if assigned_parameter(db, context.decl).is_none_or(|param| param.ty.contains_secrets(db)) {
         return;
     }
     for (expr, _) in context.bindings.values() {
-        let Some(secret) = secure_parameter_behind(db, context.decl.written(expr)) else {
+        let Some(secret) = secure_parameter_behind(db, context.decl.expr_ref(expr)) else {
             continue;
         };
         if !is_inside_nameof(context.body, context.inference, expr) {

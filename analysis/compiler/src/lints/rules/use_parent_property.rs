@@ -127,11 +127,10 @@ fn own_part<'db>(context: &Context<'db>, child: &Pieces, parent: Decl<'db>) -> O
     }
     let prefix = Pieces::of(parent_body, &[parent_body.field("name")?]);
     let count = prefix.holes.len();
-    let is_prefix = child.segments.get(..count) == Some(&prefix.segments[..count])
-        && prefix
-            .holes
-            .iter()
-            .zip(&child.holes)
-            .all(|(&a, &b)| same_value(context.db, parent.written(a), context.decl.written(b)));
+    let is_prefix =
+        child.segments.get(..count) == Some(&prefix.segments[..count])
+            && prefix.holes.iter().zip(&child.holes).all(|(&a, &b)| {
+                same_value(context.db, parent.expr_ref(a), context.decl.expr_ref(b))
+            });
     is_prefix.then(|| after(count, &prefix.segments[count]))?
 }

@@ -12,7 +12,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
 use tricep_analysis::effects::{RESPELLS_ID, respelled_id_reader};
 use tricep_analysis::finding::Finding;
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 use tricep_analysis::hir::{DeclKind, ExprId, Name};
 
 pub(super) static LINT: Lint = Lint {
@@ -47,12 +47,12 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
     };
     if let Some(newer) = newer_version(context, type_name, version) {
         let message = format!("`{type_name}@{version}` is out of date. Use `{newer}`.");
-        context.report(at, message).remedy = Some(Remedy::Respell(Name::new_static(newer)));
+        context.report(at, message).fix_hint = Some(FixHint::Respell(Name::new_static(newer)));
     }
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    let Some(Remedy::Respell(newer)) = &finding.remedy else {
+    let Some(FixHint::Respell(newer)) = &finding.fix_hint else {
         return None;
     };
     let written = finding

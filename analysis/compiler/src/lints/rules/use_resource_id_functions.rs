@@ -12,7 +12,7 @@ pub(super) static LINT: Lint = Lint {
     documentation: "
 A string put together by hand in a resource's property whose name ends in `id`.
 
-A slip in it shows only during the deployment. Use the `.id` of a resource, a parameter, or `resourceId` and its kin.
+A mistake in it shows only during the deployment. Use the `.id` of a resource, a parameter, or `resourceId` and its kin.
 Properties that are known to hold other kinds of id, such as `principalId`, are left alone.",
     bad: "
 param site string
@@ -147,7 +147,7 @@ fn holds_resource_id(name: &str) -> bool {
 }
 
 fn is_made_by_hand(context: &Context<'_>, value: ExprId) -> bool {
-    let source = context.decl.written(value).resolve_value(context.db);
+    let source = context.decl.expr_ref(value).resolve_value(context.db);
     let holder = Context::new(context.db, source.decl);
     let (db, body) = (holder.db, holder.body);
     let is_deployed = |part: ExprId| {

@@ -125,7 +125,7 @@ fn identified<'db>(context: &Context<'db>, id: ExprId) -> Option<Decl<'db>> {
     if by_symbol.is_none() {
         context.builtin_call(id, "resourceId")?;
     }
-    let resource = target(db, context.decl.written(id))?.declared?;
+    let resource = target(db, context.decl.expr_ref(id))?.declared?;
     let is_plain = resource.parent(db).is_none() && !resource.header(db).is_loop;
     (is_plain || by_symbol.is_some()).then_some(resource)
 }

@@ -123,8 +123,8 @@ fn tested_access(context: &Context<'_>, expr: ExprId) -> Option<(ExprId, ExprId)
     let is_same = |left: ExprId, right: ExprId| {
         same_value(
             context.db,
-            context.decl.written(left),
-            context.decl.written(right),
+            context.decl.expr_ref(left),
+            context.decl.expr_ref(right),
         )
     };
     let is_key = match &body[then] {

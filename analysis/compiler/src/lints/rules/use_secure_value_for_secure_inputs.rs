@@ -85,7 +85,7 @@ fn is_protected(context: &Context<'_>, value: ExprId) -> bool {
         };
         context.body.descendants(value).any(is_secret)
     };
-    let source = context.decl.written(value).resolve_value(db);
+    let source = context.decl.expr_ref(value).resolve_value(db);
     let is_protected_by_type =
         !is_interpolation(context, value) && context.ty(value).members(db).iter().all(is_protected);
     is_protected_by_type || uses_secret(&Context::new(db, source.decl), source.expr)

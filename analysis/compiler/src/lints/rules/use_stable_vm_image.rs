@@ -33,7 +33,7 @@ fn check(context: &mut Context<'_>) {
     if !context.is_resource_type("Microsoft.Compute/virtualMachines") {
         return;
     }
-    let image = context.decl.written(image).resolve_value(context.db);
+    let image = context.decl.expr_ref(image).resolve_value(context.db);
     if image.decl.file(context.db) != context.file() {
         return;
     }

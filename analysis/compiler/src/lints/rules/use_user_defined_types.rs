@@ -8,7 +8,7 @@ pub(super) static LINT: Lint = Lint {
     documentation: "
 The type `object` or `array`.
 
-A type that lists the properties or names the items gives callers completion, and finds their slips before a deployment.",
+A type that lists the properties or names the items gives callers completion, and finds their mistakes before a deployment.",
     bad: "param subnets array",
     good: "param subnets { name: string, prefix: string }[]",
     check: Check::Declaration(&[DeclKind::Param, DeclKind::Var, DeclKind::Type, DeclKind::Func, DeclKind::Output], check),

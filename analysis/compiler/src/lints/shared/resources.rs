@@ -30,7 +30,7 @@ pub(in crate::lints) fn read_by_id<'db>(context: &Context<'db>, expr: ExprId) ->
 /// The resource type in `id`, which is a call of `resourceId` or starts with the type, directly or through variables.
 pub(in crate::lints) fn type_in_id<'db>(context: &Context<'db>, id: ExprId) -> Option<&'db str> {
     let db = context.db;
-    let id = context.decl.written(id).resolve_value(db);
+    let id = context.decl.expr_ref(id).resolve_value(db);
     let spelling = match Target::named_by(db, id).map(|it| it.spelling) {
         Some(Spelling::Computed(call, position)) => {
             // Official quirk: the rules do not look into `subscriptionResourceId` and its kin.

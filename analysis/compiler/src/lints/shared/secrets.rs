@@ -96,7 +96,9 @@ fn secure_read(context: &Context<'_>, name: ExprId) -> Option<ExprId> {
     let whole = chain.clone().last()?;
     let is_secure = chain.clone().any(|part| context.ty(part).is_secure(db));
     let holds_secrets = match kind {
-        DeclKind::Param | DeclKind::Var | DeclKind::Module => context.ty(whole).holds_secrets(db),
+        DeclKind::Param | DeclKind::Var | DeclKind::Module => {
+            context.ty(whole).contains_secrets(db)
+        }
         DeclKind::Resource => whole != name && has_sensitive_part(db, context.ty(whole)),
         _ => return None,
     };
@@ -108,7 +110,7 @@ fn has_sensitive_part<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
     let mut seen = FxHashSet::default();
     let mut pending = vec![ty];
     while let Some(ty) = pending.pop() {
-        let ty = ty.forced(db).unhinted(db).non_null(db);
+        let ty = ty.forced(db).hint_or_self(db).non_null(db);
         if !seen.insert(ty) {
             continue;
         }

@@ -24,12 +24,12 @@ use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use crate::completion::placeholder;
 use tricep_analysis::edit::{declare_below, indent_unit, line_ending};
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 use tricep_analysis::hir::{DeclKind, Name, declarations};
 use tricep_analysis::interface::linked_interface;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (place, Remedy::AddParameters(names)) = problem.remedy()? else {
+    let (place, FixHint::AddParameters(names)) = problem.fix_hint()? else {
         return None;
     };
     let (db, file, params) = (cx.db, cx.file, linked_interface(cx.db, place.decl)?.params);

@@ -32,7 +32,7 @@ use crate::assists::context::{Context, Problem};
 use crate::completion::required_properties;
 use tricep_analysis::edit::append;
 use tricep_analysis::edit::{indent_unit, line_ending};
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 use tricep_analysis::hir::Name;
 use tricep_analysis::infer::infer;
 use tricep_analysis::types::{self, Ty};
@@ -41,7 +41,7 @@ use tricep_analysis::types::{self, Ty};
 const MAX_VARIANTS: usize = 8;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (place, Remedy::AddProperties(object, names)) = problem.remedy()? else {
+    let (place, FixHint::AddProperties(object, names)) = problem.fix_hint()? else {
         return None;
     };
     let (db, file, decl) = (cx.db, cx.file, place.decl);
@@ -74,7 +74,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     for ((tag, _), variant) in tagged
         .variants
         .iter()
-        .zip(tagged.whole_variants(db))
+        .zip(tagged.complete_variants(db))
         .take(MAX_VARIANTS)
     {
         let title = format!("Add `{}: {}` and what it requires", tagged.tag, quote(tag));

@@ -38,7 +38,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let Anchor::Expr(expr) = place.anchor else {
         return None;
     };
-    let at = place.decl.written(expr);
+    let at = place.decl.expr_ref(expr);
     if hides_value_at(db, at) || hides_values_in_messages(db, place.decl) {
         return None;
     }

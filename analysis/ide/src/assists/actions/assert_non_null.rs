@@ -13,16 +13,16 @@
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use tricep_analysis::edit::TextEdit;
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 use tricep_analysis::hir::Expr;
 use tricep_codes as codes;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (db, file, (place, remedy)) = (cx.db, cx.file, problem.remedy()?);
+    let (db, file, (place, fix_hint)) = (cx.db, cx.file, problem.fix_hint()?);
     let body = place.decl.body(db);
-    let value = match *remedy {
-        Remedy::AssertNonNull(value) => value,
-        Remedy::SafeAccess(access) if problem.diagnostic.code == codes::POSSIBLY_NULL_ACCESS => {
+    let value = match *fix_hint {
+        FixHint::AssertNonNull(value) => value,
+        FixHint::SafeAccess(access) if problem.diagnostic.code == codes::POSSIBLY_NULL_ACCESS => {
             body.access(access)?.0
         }
         _ => return None,

@@ -46,7 +46,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let Expr::Name(name) = &body[expr] else {
         return None;
     };
-    let ty = wanted(db, decl.written(expr))?;
+    let ty = wanted(db, decl.expr_ref(expr))?;
     if body.ancestors(expr).last() != body.value || symbols(db, file).global(name).is_some() {
         return None;
     }
@@ -61,9 +61,9 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
             let written = annotation(db, file, ty);
             // A plain `object` no longer says which of its properties are secure.
             let is_secure = ty.is_secure(db)
-                || (written == "object" && ty.holds_secrets(db))
+                || (written == "object" && ty.contains_secrets(db))
                 || (matches!(written.as_str(), "string" | "object")
-                    && goes_to_secure_place(db, decl.written(expr)));
+                    && goes_to_secure_place(db, decl.expr_ref(expr)));
             let declaration = secured(db, decl, is_secure, format!("param {name} {written}"));
             vec![declare_with_its_kind(
                 db,
@@ -91,7 +91,7 @@ fn wanted<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<Ty<'db>> {
     let (body, inference) = (at.decl.body(db), infer(db, at.decl));
     let expected = inference
         .expected(at.expr)
-        .map(|it| it.unhinted(db).non_null(db));
+        .map(|it| it.hint_or_self(db).non_null(db));
     let by_operator = match body.parent(at.expr).map(|outer| &body[outer]) {
         Some(Expr::Child { .. }) => return None,
         Some(Expr::Call(call)) if call.receiver == Some(at.expr) => return None,

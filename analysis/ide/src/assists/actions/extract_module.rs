@@ -180,7 +180,7 @@ impl<'db> Plan<'db> {
             let crossing = bindings(db, decl)
                 .values()
                 .filter(crosses)
-                .map(|(expr, target)| (decl.written(expr), target));
+                .map(|(expr, target)| (decl.expr_ref(expr), target));
             let (waits, reads): (Vec<_>, Vec<_>) =
                 crossing.partition(|(at, _)| dependency(db, *at).is_some());
             let waits: Vec<ExprRef<'db>> = waits
@@ -358,7 +358,7 @@ impl<'db> Plan<'db> {
         }
         let can_be_secure = matches!(ty.base(db), Some(Ty::String | Ty::Object));
         // In `login.user` all of `login` is passed, under a plain type that no longer marks its secure properties.
-        let is_secure = if is_computed_from_secret(db, value) || ty.holds_secrets(db) {
+        let is_secure = if is_computed_from_secret(db, value) || ty.contains_secrets(db) {
             true
         } else if goes_to_secure_place(db, value) {
             can_be_secure || !is_public(db, value)
@@ -457,7 +457,7 @@ fn has_certain_id<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
     let mut fields = ["name", "scope"]
         .into_iter()
         .filter_map(|it| body.field(it));
-    !resource.header(db).is_existing || fields.all(|it| cannot_fail(db, resource.written(it)))
+    !resource.header(db).is_existing || fields.all(|it| cannot_fail(db, resource.expr_ref(it)))
 }
 
 /// The resource that the `parent` property names.

@@ -40,7 +40,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
             .filter(|_| matches!(decl.body(db)[expr], Expr::Name(_)))?,
         None => source.name.contains_range(cx.range).then_some(decl)?,
     };
-    let value = variable.written(
+    let value = variable.expr_ref(
         variable
             .body(db)
             .value
@@ -53,10 +53,10 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
         bindings(db, user)
             .values()
             .filter(move |(_, it)| *it == variable)
-            .map(move |(it, _)| user.written(it))
+            .map(move |(it, _)| user.expr_ref(it))
     };
     let all: Vec<ExprRef<'_>> = declarations(db, cx.file).iter().flat_map(uses_in).collect();
-    let chosen = used_here.map_or_else(|| all.clone(), |expr| vec![decl.written(expr)]);
+    let chosen = used_here.map_or_else(|| all.clone(), |expr| vec![decl.expr_ref(expr)]);
     let is_removed = chosen.len() == all.len() && is_removable(db, value);
     if chosen.is_empty()
         || (used_here.is_none() && !is_removed)

@@ -35,7 +35,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     let arguments = |expr: ExprId, name: &str| {
         Some(
             &*decl
-                .written(expr)
+                .expr_ref(expr)
                 .builtin_call(db)
                 .filter(|it| it.name.text == name)?
                 .args,
@@ -44,7 +44,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
     let mut around = body.ancestors(decl.source(db).expr_at(cx.range.start())?);
     let (call, args) = around.find_map(|it| Some((it, arguments(it, "reference")?)))?;
     let constant = |expr: ExprId| {
-        let at = decl.written(expr).resolve_value(db);
+        let at = decl.expr_ref(expr).resolve_value(db);
         at.decl.body(db).string(at.expr)
     };
     let (&[id, version], mode) = args.split_first_chunk()?;
@@ -66,13 +66,13 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
         && !names.is_empty()
         && ty.matches('/').count() == names.len()
         // An `existing` resource would not wait for one that this file deploys, and would give null in its place.
-        && possible_targets(db, decl.written(id))
+        && possible_targets(db, decl.expr_ref(id))
             .iter()
             .all(|it| it.header(db).is_existing)
-        && stands_alone(db, decl.written(id))
+        && stands_alone(db, decl.expr_ref(id))
         && names
             .iter()
-            .all(|&it| is_safe_to_evaluate(db, decl.written(it)))
+            .all(|&it| is_safe_to_evaluate(db, decl.expr_ref(it)))
         && !decl.at(replaced).has_comment(db);
     let edits = is_possible.then_some(|| {
         let noun = ty.rsplit('/').next().unwrap_or(ty);
@@ -83,7 +83,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
         let (ending, indent, decorator) =
             (line_ending(db, file), indent_unit(db, file), decorator_name(db, decl, "nullIfNotFound"));
         let (ty, name) =
-            (quote(&format!("{ty}@{version}")), joined(db, names.iter().map(|&it| decl.written(it)).collect()));
+            (quote(&format!("{ty}@{version}")), joined(db, names.iter().map(|&it| decl.expr_ref(it)).collect()));
         let declaration =
             format!("@{decorator}(){ending}resource {symbol} {ty} existing = {{{ending}{indent}name: {name}{ending}}}");
         vec![declare_above(db, decl, &declaration), decl.at(replaced).replace(db, format!("{symbol}.?{member}"))]

@@ -12,10 +12,10 @@
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (db, (place, Remedy::Qualify(namespace))) = (cx.db, problem.remedy()?) else {
+    let (db, (place, FixHint::Qualify(namespace))) = (cx.db, problem.fix_hint()?) else {
         return None;
     };
     let text = format!("{namespace}.{}", place.text(db));

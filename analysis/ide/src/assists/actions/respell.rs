@@ -15,16 +15,16 @@ use tricep_syntax::{SyntaxKind, is_identifier, quote};
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (
         place,
-        Remedy::Respell(guess)
-        | Remedy::NotAllowed {
+        FixHint::Respell(guess)
+        | FixHint::NotAllowed {
             guess: Some(guess), ..
         },
-    ) = problem.remedy()?
+    ) = problem.fix_hint()?
     else {
         return None;
     };
@@ -40,7 +40,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let text = match node.kind() {
         SyntaxKind::StringExpr if node.first_child().is_none() => quote(guess),
         SyntaxKind::Property if !is_identifier(guess) => quote(guess),
-        // The fault is in the value that the name stands for, and not in the name.
+        // The error is in the value that the name stands for, and not in the name.
         SyntaxKind::NameExpr if !is_unknown_name => return None,
         _ if is_identifier(place.text(db)) && is_identifier(guess) => guess.to_string(),
         _ => return None,

@@ -21,7 +21,7 @@ use tricep_analysis::spelling::closest;
 use tricep_analysis::types::resource_of;
 
 /// The names are long and alike, so one that differs by more is rather a type that is too new for the catalog.
-const MAX_SLIPS: usize = 2;
+const MAX_TYPOS: usize = 2;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (db, place) = (
@@ -77,7 +77,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
 fn known_name(catalog: &'static Catalog, written: &str) -> Option<&'static str> {
     let names = catalog.type_names().iter().copied();
     let is_near = |name: &&str| {
-        strsim::levenshtein(&name.to_lowercase(), &written.to_lowercase()) <= MAX_SLIPS
+        strsim::levenshtein(&name.to_lowercase(), &written.to_lowercase()) <= MAX_TYPOS
     };
     names
         .clone()

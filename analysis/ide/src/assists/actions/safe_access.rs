@@ -13,12 +13,12 @@
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use tricep_analysis::edit::make_safe;
-use tricep_analysis::finding::Remedy;
+use tricep_analysis::finding::FixHint;
 use tricep_analysis::hir::Expr;
 use tricep_compiler::diagnostics::Severity;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
-    let (place, &Remedy::SafeAccess(access)) = problem.remedy()? else {
+    let (place, &FixHint::SafeAccess(access)) = problem.fix_hint()? else {
         return None;
     };
     let edit = make_safe(cx.db, place.decl, access)?;

@@ -145,7 +145,7 @@ fn update<'db>(
                 .iter()
                 .map(|it| TextEdit::replace(file, it.range, it.newer[rank])),
         );
-        let Some(fault) = trial.new_fault(&[file], &edits, Severity::Warning) else {
+        let Some(problem) = trial.new_problem(&[file], &edits, Severity::Warning) else {
             continue;
         };
         edits.truncate(settled);
@@ -155,7 +155,10 @@ fn update<'db>(
             },
         ] = group
         {
-            obstacle = format!("No newer version checks. {} gives {fault}", versions[rank]);
+            obstacle = format!(
+                "No newer version checks. {} gives {problem}",
+                versions[rank]
+            );
             pending.extend((rank + 1 < versions.len()).then_some((group, rank + 1)));
         } else {
             let (first, second) = group.split_at(group.len() / 2);

@@ -164,5 +164,5 @@ fn changed_files(fixture: &Fixture, edits: &[TextEdit]) -> String {
 }
 
 fn new_error(fixture: &Fixture, edits: &[TextEdit]) -> Option<String> {
-    Trial::new(&fixture.db).new_fault(&[fixture.file], edits, Severity::Error)
+    Trial::new(&fixture.db).new_problem(&[fixture.file], edits, Severity::Error)
 }

@@ -183,14 +183,14 @@ fn every_common_resource_checks_as_it_is_inserted() {
             .iter()
             .map(|it| it.code.name());
         // The stops are still empty, and a resource group needs another target scope.
-        let faults: Vec<&str> = all
+        let problems: Vec<&str> = all
             .filter(|code| {
                 code.starts_with("BCP") && !["BCP333", "BCP334", "BCP416", "BCP135"].contains(code)
             })
             .collect();
         assert!(
-            faults.is_empty(),
-            "{faults:?} in\n{}",
+            problems.is_empty(),
+            "{problems:?} in\n{}",
             result.file.text(&result.db)
         );
     }

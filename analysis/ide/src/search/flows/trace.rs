@@ -142,7 +142,7 @@ impl<'db> Tracer<'db> {
             self.store(Slot::Local(decl, param), value);
         }
         let mut value = match body.value {
-            Some(expr) => self.value(decl.written(expr)),
+            Some(expr) => self.value(decl.expr_ref(expr)),
             None => Value::new(),
         };
         let place = decl.at(Anchor::Name);
@@ -188,7 +188,7 @@ impl<'db> Tracer<'db> {
         if let Some((_, allowed)) = body.decorator("allowed")
             && let Some(&list) = allowed.args.first()
         {
-            let choices = self.value(decl.written(list));
+            let choices = self.value(decl.expr_ref(list));
             let choices = self.shapes.items(&choices);
             // For an array, the list is of its items.
             let checked = &value | &self.shapes.items(&value);

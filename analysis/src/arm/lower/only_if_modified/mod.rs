@@ -71,7 +71,7 @@ impl<'db> Lowering<'db> {
         arguments.extend([("key", key.clone()), ("body", body), ("recorded", recorded)]);
         let mut probe = Resource {
             symbol: self.generated_symbol(context.decl, PROBE),
-            repeat: resource.repeat.clone(),
+            copy_loop: resource.copy_loop.clone(),
             condition: resource.condition.clone(),
             depends_on: std::mem::take(&mut resource.depends_on),
             ..deployment(PROBE, key.clone(), arguments, subject.probe())
@@ -83,7 +83,7 @@ impl<'db> Lowering<'db> {
             .extend(metadata.map(|it| ("metadata".into(), it)));
 
         let stand_in = Resource {
-            repeat: unbatched(&resource),
+            copy_loop: unbatched(&resource),
             is_existing: true,
             options: Object::default(),
             depends_on: vec![same_iteration(&probe)],
@@ -91,7 +91,7 @@ impl<'db> Lowering<'db> {
         };
         let ready = Resource {
             symbol: self.generated_symbol(context.decl, READY),
-            repeat: stand_in.repeat.clone(),
+            copy_loop: stand_in.copy_loop.clone(),
             condition: stand_in.condition.clone(),
             depends_on: vec![same_iteration(&stand_in)],
             ..subject.ready(key, full_read(&stand_in))
@@ -111,7 +111,7 @@ impl<'db> Lowering<'db> {
         condition: Option<ExprId>,
     ) -> (Resource, Expression) {
         let mut last = Resource {
-            repeat: unbatched(resource),
+            copy_loop: unbatched(resource),
             condition: resource.condition.clone(),
             ..optional_lookup(
                 self.generated_symbol(context.decl, LAST),
@@ -293,7 +293,7 @@ fn optional_lookup(symbol: Name, identity: Object) -> Resource {
 
 /// Only the writes go in batches.
 fn unbatched(resource: &Resource) -> Option<CopyLoop> {
-    let count = resource.repeat.as_ref()?.count.clone();
+    let count = resource.copy_loop.as_ref()?.count.clone();
     Some(CopyLoop {
         count,
         batch_size: None,
@@ -302,7 +302,7 @@ fn unbatched(resource: &Resource) -> Option<CopyLoop> {
 
 /// How another part of the same declaration names `resource`: in a loop, by the same index.
 fn same_iteration(resource: &Resource) -> Expression {
-    if resource.repeat.is_none() {
+    if resource.copy_loop.is_none() {
         return (&resource.symbol).into();
     }
     let pattern = format!("{}[{{0}}]", resource.symbol);

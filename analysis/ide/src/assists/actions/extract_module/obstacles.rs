@@ -29,7 +29,7 @@ pub(super) fn obstacle(db: &dyn Db, file: File, moved: TextRange) -> Option<Stri
             }
         }
         for (expr, _) in decl.body(db).exprs.iter() {
-            if let Some(function) = parted_read(db, decl.written(expr), moved) {
+            if let Some(function) = parted_read(db, decl.expr_ref(expr), moved) {
                 return Some(format!(
                     "The call of `{function}` in `{name}` relies on its target being in the same template. Read the \
                      target through its symbol first."
