@@ -75,7 +75,7 @@ impl<'db> Finding<'db> {
     }
 
     /// Adds the name that was probably meant, if there is one, to the message and as the fix hint.
-    pub fn suggesting(mut self, guess: Option<&str>) -> Self {
+    pub(crate) fn suggesting(mut self, guess: Option<&str>) -> Self {
         if let Some(guess) = guess {
             self.message += &format!(" Did you mean `{guess}`?");
             self.fix_hint = Some(FixHint::Respell(guess.into()));
@@ -83,7 +83,7 @@ impl<'db> Finding<'db> {
         self
     }
 
-    pub fn too_deep(place: Place<'db>) -> Self {
+    pub(crate) fn too_deep(place: Place<'db>) -> Self {
         let message = format!(
             "This ends a chain of more than {} declarations that refer to each other.",
             crate::limits::REFERENCE_DEPTH

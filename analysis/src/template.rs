@@ -11,11 +11,11 @@ use crate::hir::{DeclKind, Name};
 use crate::limits::{JSON_REFERENCE_DEPTH, JSON_VALUES};
 
 /// The metadata key under which a template keeps the suggestions of an open enum.
-pub const SUGGESTIONS_KEY: &str = "_bicep_autocomplete_suggestions";
+pub(crate) const SUGGESTIONS_KEY: &str = "_bicep_autocomplete_suggestions";
 pub const DEPLOYMENT_TYPE: &str = "Microsoft.Resources/deployments";
-pub const ORIGIN_KEY: &str = "__bicep_imported_from!";
-pub const EXPORT_KEY: &str = "__bicep_export!";
-pub const EXPORTED_VARIABLES_KEY: &str = "__bicep_exported_variables!";
+pub(crate) const ORIGIN_KEY: &str = "__bicep_imported_from!";
+pub(crate) const EXPORT_KEY: &str = "__bicep_export!";
+pub(crate) const EXPORTED_VARIABLES_KEY: &str = "__bicep_exported_variables!";
 /// The namespace of the functions that a Bicep file declares.
 pub const FUNCTION_NAMESPACE: &str = "__bicep";
 
@@ -194,7 +194,7 @@ pub fn entry<'a>(members: &'a Map<String, Value>, name: &str) -> Option<(&'a Str
 }
 
 /// What a JSON pointer from a `$ref` leads to, in any letter case. It is empty, or starts with a slash.
-pub fn pointed<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
+pub(crate) fn pointed<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
     pointer
         .split('/')
         .skip(1)
@@ -206,7 +206,7 @@ pub fn pointed<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
 }
 
 /// The definition that a `$ref` starts at, and the pointer into it.
-pub fn split_reference(reference: &str) -> Option<(Name, &str)> {
+pub(crate) fn split_reference(reference: &str) -> Option<(Name, &str)> {
     let (section, pointer) = reference.strip_prefix("#/")?.split_once('/')?;
     let (name, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
     section
@@ -240,7 +240,7 @@ impl JsonTemplate {
     }
 
     /// The schema that a `$ref` leads to.
-    pub fn referred(&self, reference: &str) -> Option<&Value> {
+    pub(crate) fn referred(&self, reference: &str) -> Option<&Value> {
         let (name, rest) = split_reference(reference)?;
         pointed(entry(&self.definitions, &name)?.1, rest)
     }

@@ -64,7 +64,7 @@ impl System for Disk {
 }
 
 /// Whether the extension is `.bicep` or `.bicepparam`, in any case.
-pub fn is_source(path: &Path) -> bool {
+pub(crate) fn is_source(path: &Path) -> bool {
     path.extension()
         .is_some_and(|it| it.eq_ignore_ascii_case("bicep") || it.eq_ignore_ascii_case("bicepparam"))
 }

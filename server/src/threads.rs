@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use salsa::Cancelled;
 
 /// Queries nest as deeply as the code that they read.
-pub const STACK_BYTES: usize = 16 << 20;
+pub(crate) const STACK_BYTES: usize = 16 << 20;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Interruption {

@@ -12,7 +12,7 @@ use crate::disk::Disk;
 use crate::registry::{Policy, http};
 use crate::write;
 
-pub const DEFAULT_SOURCE: &str =
+pub(crate) const DEFAULT_SOURCE: &str =
     "https://github.com/Azure/bicep/releases/latest/download/bicep-langserver.zip";
 const SOURCE_BYTES: u64 = 512 << 20;
 
@@ -67,7 +67,7 @@ pub fn update(
 
 /// Renames the installed catalog if it is damaged or outdated, and returns a sentence that says so.
 /// `is_sound` decides how hard to look for damage behind a good header.
-pub fn set_aside_unusable(
+pub(crate) fn set_aside_unusable(
     system: &dyn System,
     is_sound: impl FnOnce(&'static Catalog) -> bool,
 ) -> Option<String> {

@@ -9,7 +9,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 
 /// Gives a source file new text, in the encoding that it has.
-pub fn rewrite(db: &dyn Db, file: File, text: &str) -> Result<()> {
+pub(crate) fn rewrite(db: &dyn Db, file: File, text: &str) -> Result<()> {
     let path = file.path(db);
     let bytes = encode_like(db, file, text)?;
     // It has the new text already if this run has also met it through a link.
@@ -26,7 +26,7 @@ pub fn rewrite(db: &dyn Db, file: File, text: &str) -> Result<()> {
 }
 
 /// `text` with the encoding and byte order mark of `file`. Refuses a file that could not be read exactly.
-pub fn encode_like(db: &dyn Db, file: File, text: &str) -> Result<Vec<u8>> {
+pub(crate) fn encode_like(db: &dyn Db, file: File, text: &str) -> Result<Vec<u8>> {
     ensure!(
         !file.is_misencoded(db),
         "{} is neither UTF-8 nor UTF-16 with a byte order mark, so it was left alone; save it as UTF-8",
@@ -42,7 +42,7 @@ pub fn encode_like(db: &dyn Db, file: File, text: &str) -> Result<Vec<u8>> {
 }
 
 /// Creates or replaces the file at `path`, keeping its permissions and any symbolic link that leads to it.
-pub fn atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }
 

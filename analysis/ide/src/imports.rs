@@ -36,7 +36,7 @@ pub fn importable(db: &dyn Db, file: File) -> Vec<Importable> {
 
 impl Importable {
     /// Whether `file` lacks it, and can import it without an obvious cycle.
-    pub fn is_of_use_to(&self, db: &dyn Db, file: File) -> bool {
+    pub(crate) fn is_of_use_to(&self, db: &dyn Db, file: File) -> bool {
         self.file != file
             && !self
                 .imports_in(db, file)

@@ -7,7 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 const DESCRIPTION_LENGTH: usize = 8000;
 
 /// `text` as a fenced block of Bicep, which nothing in it can close.
-pub fn code_block(text: &str) -> String {
+pub(crate) fn code_block(text: &str) -> String {
     fenced("bicep", text)
 }
 
@@ -48,7 +48,7 @@ pub fn description(source: &str) -> String {
 }
 
 /// The parts that are not empty, as paragraphs.
-pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts
         .into_iter()
         .filter(|part| !part.is_empty())
@@ -57,7 +57,7 @@ pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 /// At most `length` characters of `text`, and dots if there are more.
-pub fn shortened(text: &str, length: usize) -> String {
+pub(crate) fn shortened(text: &str, length: usize) -> String {
     text.char_indices().nth(length).map_or_else(
         || text.to_owned(),
         |(cut, _)| format!("{}...", &text[..cut]),

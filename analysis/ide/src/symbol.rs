@@ -83,7 +83,7 @@ pub enum Symbol<'db> {
 }
 
 /// The mention that holds `offset`, or else the one that ends there.
-pub fn mention_at(db: &dyn Db, file: File, offset: TextSize) -> Option<Mention<'_>> {
+pub(crate) fn mention_at(db: &dyn Db, file: File, offset: TextSize) -> Option<Mention<'_>> {
     let touching = mentions(db, decl_at(db, file, offset)?)
         .into_iter()
         .filter(|it| it.range.contains_inclusive(offset));
@@ -95,7 +95,11 @@ pub fn mentions<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Mention<'db>> {
     mentions_where(db, decl, |name| !name.is_empty())
 }
 
-pub fn mentions_named<'db>(db: &'db dyn Db, decl: Decl<'db>, name: &str) -> Vec<Mention<'db>> {
+pub(crate) fn mentions_named<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    name: &str,
+) -> Vec<Mention<'db>> {
     mentions_where(db, decl, |other| other == name && !name.is_empty())
 }
 
@@ -302,7 +306,7 @@ impl<'db> Mention<'db> {
     }
 
     /// Whether the name is looked up in the scopes around it, rather than in what stands before a dot.
-    pub fn is_bare(&self, db: &'db dyn Db) -> bool {
+    pub(crate) fn is_bare(&self, db: &'db dyn Db) -> bool {
         let body = self.decl.body(db);
         match self.site {
             MentionSite::Expr(expr) => {

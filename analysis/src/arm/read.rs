@@ -68,7 +68,7 @@ fn read_value(value: &Value, read_text: ReadText) -> Result<Expression, String> 
 }
 
 /// Reads the `count` and `input` of one `copy`.
-pub fn read_loop(copy: &Value) -> Result<Expression, String> {
+pub(crate) fn read_loop(copy: &Value) -> Result<Expression, String> {
     let count = read_member(copy, "count")?;
     // A count may stand in quotes.
     let count = count

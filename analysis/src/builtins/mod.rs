@@ -37,10 +37,12 @@ use rustc_hash::FxHashMap;
 pub use serde_json::Value;
 
 pub use self::decorators::{Decorator, Targets, decorator, decorators};
-pub use self::evaluate::{
-    EvalError, access, apply_higher_order, check_size, float_text, footprint, parse_json,
+pub use self::evaluate::{EvalError, access};
+pub(crate) use self::evaluate::{
+    apply_higher_order, check_size, float_text, footprint, parse_json,
 };
-pub use self::load::{LoadFinding, filter_steps, load, load_notices, search_steps};
+pub use self::load::{LoadFinding, load};
+pub(crate) use self::load::{filter_steps, load_notices, search_steps};
 pub use self::print::{Layout, Printable, Shape, bicep_text};
 pub use self::signature::{
     Arity, Evaluate, Field, Function, FunctionFlags, Namespace, Overload, Param, Replacement,
@@ -67,7 +69,7 @@ pub fn is_list_function(name: &str) -> bool {
 }
 
 /// What the built-in function `name` makes of its first argument, if that is a path.
-pub fn loader(name: &str) -> Option<Loader> {
+pub(crate) fn loader(name: &str) -> Option<Loader> {
     match function(name)?.result {
         ResultRule::Loaded(loader) => Some(loader),
         _ => None,
@@ -93,7 +95,7 @@ pub fn functions() -> impl Iterator<Item = &'static Function> + Clone {
 }
 
 /// The function that a template calls `name`, in any letter case. Those behind Bicep's operators are here too.
-pub fn arm_function(name: &str) -> Option<&'static Function> {
+pub(crate) fn arm_function(name: &str) -> Option<&'static Function> {
     static BY_NAME: LazyLock<FxHashMap<String, &Function>> = LazyLock::new(|| {
         functions()
             .chain(table::operators::FUNCTIONS)

@@ -238,7 +238,7 @@ impl Param {
 
 impl Overload {
     /// The parameter that takes the argument at `index`. The last stands for all further arguments.
-    pub fn param_at(&self, index: usize) -> Option<&'static Param> {
+    pub(crate) fn param_at(&self, index: usize) -> Option<&'static Param> {
         self.params.get(index).or(self.params.last())
     }
 

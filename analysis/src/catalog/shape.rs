@@ -112,12 +112,12 @@ impl ResourceType {
         self.contents().body
     }
 
-    pub fn readable_scopes(self) -> Scopes {
+    pub(crate) fn readable_scopes(self) -> Scopes {
         self.0.readable_scopes
     }
 
     /// Empty for a resource that can only be `existing`.
-    pub fn writable_scopes(self) -> Scopes {
+    pub(crate) fn writable_scopes(self) -> Scopes {
         self.0.writable_scopes
     }
 
@@ -154,7 +154,7 @@ impl CatalogType {
         }
     }
 
-    pub fn is_sensitive(self) -> bool {
+    pub(crate) fn is_sensitive(self) -> bool {
         match *self.shape() {
             Shape::String { sensitive, .. } | Shape::Object { sensitive, .. } => sensitive,
             Shape::Union(members) => members.iter().any(|member| member.is_sensitive()),

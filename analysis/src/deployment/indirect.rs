@@ -38,7 +38,7 @@ pub enum IndirectRead<'db> {
 
 /// Each such access in the declaration, in the order of the arena.
 #[salsa::tracked(returns(deref))]
-pub fn indirect_reads<'db>(
+pub(crate) fn indirect_reads<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
 ) -> Vec<(ExprRef<'db>, IndirectRead<'db>)> {
@@ -59,7 +59,10 @@ pub fn indirect_reads<'db>(
     reads
 }
 
-pub fn indirect_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'db>> {
+pub(crate) fn indirect_read<'db>(
+    db: &'db dyn Db,
+    access: ExprRef<'db>,
+) -> Option<IndirectRead<'db>> {
     let reads = indirect_reads(db, access.decl);
     let position = reads
         .binary_search_by_key(&access.expr, |it| it.0.expr)
@@ -74,7 +77,7 @@ pub(super) fn is_missing_from_value(member: &str) -> bool {
 
 /// Whether `call` is a `map` whose lambda takes nothing but `IDENTITY_MEMBERS` from its item, and among them one that
 /// `reference` lacks.
-pub fn maps_identities<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> bool {
+pub(crate) fn maps_identities<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> bool {
     let body = call.decl.body(db);
     let Some(written) = call.builtin_call(db).filter(|it| it.name.text == "map") else {
         return false;
@@ -109,7 +112,7 @@ pub fn maps_identities<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> bool {
 }
 
 /// Whether `value` can be computed with an identity in place of each resource. A lambda might read more of one.
-pub fn has_identity_form<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bool {
+pub(crate) fn has_identity_form<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bool {
     let body = value.decl.body(db);
     let is_lambda = |expr: ExprId| matches!(body[expr], Expr::Lambda { .. });
     body.descendants(value.expr).all(|expr| match body[expr] {
@@ -303,7 +306,7 @@ fn variable_has_identity_form<'db>(db: &'db dyn Db, variable: Decl<'db>) -> bool
 /// Whether a variable holds a resource, or a scope such as `resourceGroup('shared')`. The value that the template gives
 /// the variable tells neither apart from another.
 #[salsa::tracked(returns(copy))]
-pub fn holds_identities<'db>(db: &'db dyn Db, variable: Decl<'db>) -> bool {
+pub(crate) fn holds_identities<'db>(db: &'db dyn Db, variable: Decl<'db>) -> bool {
     if variable.kind(db) != DeclKind::Var || cycle_error(db, variable).is_some() {
         return false;
     }

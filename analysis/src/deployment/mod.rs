@@ -63,26 +63,27 @@ pub use self::depends_on::{Naming, dependencies};
 pub use self::fingerprint::same_value;
 pub use self::guards::is_guarded;
 pub use self::identity::{Identity, identity, same_scope};
-pub use self::indirect::{
-    IndirectRead, can_become_map, has_identity_form, holds_identities, indirect_read,
-    indirect_reads, maps_identities,
+pub use self::indirect::{IndirectRead, can_become_map};
+pub(crate) use self::indirect::{
+    has_identity_form, holds_identities, indirect_read, indirect_reads, maps_identities,
 };
 pub use self::live_state::Watched;
 pub use self::missing_properties::{Missing, MissingCause, Partial};
 pub use self::module_name::generated_name_prefix;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
-pub use self::passed::resources_passed_without_name;
+pub(crate) use self::passed::resources_passed_without_name;
 pub use self::reads::{Read, ReadForm, ReadSource};
-pub use self::reference::{Reference, ancestors, denoted, parent};
-pub use self::runtime::{
-    RuntimeCause, RuntimeRead, has_runtime_guard, is_inlined, is_inside_nameof,
-    is_omitted_from_template, runtime_reads,
-};
+pub(crate) use self::reference::denoted;
+pub use self::reference::{Reference, ancestors, parent};
+pub use self::runtime::{RuntimeCause, RuntimeRead, is_inlined, is_inside_nameof, runtime_reads};
+pub(crate) use self::runtime::{has_runtime_guard, is_omitted_from_template};
 pub use self::scopes::{Scope, scope};
 pub(crate) use self::scopes::{ScopeError, called_scope, declared_scope};
-pub use self::symbolic::{ENGINE_FEATURES, is_symbolic_by_dialect, naming, needs_symbols};
-pub use self::targets::{ReadByName, possible_targets, read_by_name, reference_call, target};
+pub(crate) use self::symbolic::{ENGINE_FEATURES, is_symbolic_by_dialect};
+pub use self::symbolic::{naming, needs_symbols};
+pub use self::targets::{ReadByName, possible_targets, target};
+pub(crate) use self::targets::{read_by_name, reference_call};
+pub(crate) use self::write_policy::uses_apply_deployment;
 pub use self::write_policy::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, Obstacle, WritePolicy, uses_apply_deployment, watched,
-    write_policy,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, Obstacle, WritePolicy, watched, write_policy,
 };

@@ -16,7 +16,7 @@ use crate::types::{Flags, Kind, Property, Ty};
 const MAX_DEPTH: u8 = 8;
 
 /// The values that hold a resource or module, and go where its `name` or `type` is needed.
-pub fn resources_passed_without_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId> {
+pub(crate) fn resources_passed_without_name<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<ExprId> {
     if !uses_whole_resource(db, decl) {
         return Vec::new();
     }

@@ -18,7 +18,11 @@ pub struct Reference<'db> {
 }
 
 /// The resource or module that `expr` stands for: `a`, `a[i]`, `a::b` or `a!`, or a variable that holds one of those.
-pub fn denoted<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> Option<Reference<'db>> {
+pub(crate) fn denoted<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    expr: ExprId,
+) -> Option<Reference<'db>> {
     let direct = |at: ExprRef<'db>| {
         let (target, index) = bindings(db, at.decl).indexed(at.decl.body(db), at.expr)?;
         let is_deployed = matches!(target.kind(db), DeclKind::Resource | DeclKind::Module);
@@ -89,7 +93,7 @@ pub fn ancestors<'db>(db: &'db dyn Db, decl: Decl<'db>) -> impl Iterator<Item = 
 impl<'db> Reference<'db> {
     /// `value`, an expression found in the target, as the holder of this reference sees it: in the
     /// iteration that `index` picks. `None` if it needs an index and this has none.
-    pub fn carry(&self, db: &'db dyn Db, value: ExprRef<'db>) -> Option<ExprRef<'db>> {
+    pub(crate) fn carry(&self, db: &'db dyn Db, value: ExprRef<'db>) -> Option<ExprRef<'db>> {
         let index = match value.iteration(db) {
             Some(index) => self.carry(db, index)?,
             None if value.decl == self.target && value.uses_own_loop(db) => self.index?,

@@ -75,7 +75,7 @@ pub fn is_inlined<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 }
 
 /// Whether even a symbolic template leaves this `existing` resource out, and reads it by its id.
-pub fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+pub(crate) fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     is_inlined(db, decl)
         || has_runtime_guard(db, decl)
         || (decl.header(db).is_existing && is_symbolic_by_dialect(db, decl.file(db)))
@@ -83,7 +83,7 @@ pub fn is_omitted_from_template<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 
 /// Whether the `if` or `for` of an `existing` resource, or of one around it, reads a runtime
 /// value. No template can declare such a resource.
-pub fn has_runtime_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+pub(crate) fn has_runtime_guard<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     for resource in decl.outwards(db) {
         if !resource.header(db).is_existing || !is_azure_resource(db, resource) {
             continue;

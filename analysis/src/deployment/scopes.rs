@@ -109,7 +109,7 @@ impl<'db> Scope<'db> {
     }
 
     /// The expressions that give its ids.
-    pub fn operands(&self) -> impl Iterator<Item = &ExprRef<'db>> {
+    pub(crate) fn operands(&self) -> impl Iterator<Item = &ExprRef<'db>> {
         let ids = match self {
             Scope::Inherited | Scope::Tenant | Scope::Extension(_) => [None, None],
             Scope::ManagementGroup { name: only } | Scope::Subscription { id: only } => {

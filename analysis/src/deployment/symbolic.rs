@@ -14,7 +14,7 @@ use crate::interface::linked_interface;
 use crate::types::{Ty, declared_type};
 
 /// The experimental features that need a preview of Resource Manager's engine.
-pub const ENGINE_FEATURES: [&str; 8] = [
+pub(crate) const ENGINE_FEATURES: [&str; 8] = [
     "assertions",
     "deployCommands",
     "localDeploy",
@@ -50,7 +50,7 @@ fn has_symbolic_feature(db: &dyn Db, file: File) -> bool {
 /// id, as they would be without those decorators: a symbolic template rejects two with one id, and fails on a missing one
 /// even if a guard spares the read.
 #[salsa::tracked(returns(copy))]
-pub fn is_symbolic_by_dialect(db: &dyn Db, file: File) -> bool {
+pub(crate) fn is_symbolic_by_dialect(db: &dyn Db, file: File) -> bool {
     let decls = declarations(db, file);
     decls.iter().any(|&decl| has_dialect_policy(db, decl))
         && !has_symbolic_feature(db, file)

@@ -20,7 +20,7 @@ use crate::resolve::{ExprRef, TargetScope, symbols, target_scope};
 use crate::types::resource_of;
 
 /// The `reference()` call at `at`, with its target matched to a declaration as [`target`] does.
-pub fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ReferenceCall<'db>> {
+pub(crate) fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<ReferenceCall<'db>> {
     let call = ReferenceCall::at(db, at)?;
     let argument = at.with_expr(*at.builtin_call(db)?.args.first()?);
     Some(ReferenceCall {
@@ -49,7 +49,7 @@ pub struct ReadByName<'db> {
     pub is_also_symbol: bool,
 }
 
-pub fn read_by_name<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<ReadByName<'db>> {
+pub(crate) fn read_by_name<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<ReadByName<'db>> {
     let builtin = call
         .builtin_call(db)
         .filter(|it| it.name.text == "reference" || is_list_function(&it.name.text))?;

@@ -63,7 +63,7 @@ pub fn write_policy<'db>(db: &'db dyn Db, resource: Decl<'db>) -> WritePolicy {
 }
 
 /// Whether the template holds something else in place of the one resource that was declared.
-pub fn uses_apply_deployment<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
+pub(crate) fn uses_apply_deployment<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
     match write_policy(db, resource) {
         WritePolicy::Always => false,
         WritePolicy::IfMissing { condition } => condition.is_some(),

@@ -123,7 +123,7 @@ pub fn starts_line(db: &dyn Db, file: File, offset: TextSize) -> bool {
 }
 
 /// The start of the line of `offset`, or of the `#disable-next-line` above it.
-pub fn start_with_directive(db: &dyn Db, file: File, offset: TextSize) -> TextSize {
+pub(crate) fn start_with_directive(db: &dyn Db, file: File, offset: TextSize) -> TextSize {
     let (lines, directives) = (line_index(db, file), parse(db, file).directives());
     let last = directives[..directives.partition_point(|it| it.range.start() < offset)].last();
     let above = last.filter(|it| {

@@ -27,7 +27,7 @@ pub fn map_loops_beside_spread<'db>(
 }
 
 /// The loops that are values of properties, at any depth of `object`.
-pub fn property_loops(body: &Body, object: ExprId) -> impl Iterator<Item = ExprId> {
+pub(crate) fn property_loops(body: &Body, object: ExprId) -> impl Iterator<Item = ExprId> {
     body.descendants(object)
         .filter(|&expr| matches!(body[expr], Expr::For { .. }) && body.key_of(expr).is_some())
 }

@@ -230,7 +230,7 @@ pub struct TypeMember {
 
 impl Expr {
     /// Calls `visit` with each expression directly inside this one, in source order.
-    pub fn for_each_child(&self, mut visit: impl FnMut(ExprId)) {
+    pub(crate) fn for_each_child(&self, mut visit: impl FnMut(ExprId)) {
         match *self {
             Expr::Missing
             | Expr::Null
@@ -308,7 +308,7 @@ impl TypeExpr {
 
 impl BinaryOp {
     /// The template function behind the operator. All four equalities use `equals`, with `not` and `toLower` around it.
-    pub fn arm_function(self) -> &'static str {
+    pub(crate) fn arm_function(self) -> &'static str {
         match self {
             BinaryOp::Coalesce => "coalesce",
             BinaryOp::Or => "or",

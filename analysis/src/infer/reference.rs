@@ -10,7 +10,7 @@ use crate::template::DEPLOYMENT_TYPE;
 use crate::types::{Flags, Object, Property, Rest, Ty, View, azure_resource};
 
 /// What `'Full'` adds around the resource's own members.
-pub const FULL_REFERENCE_PROPERTIES: [&str; 4] = [
+pub(crate) const FULL_REFERENCE_PROPERTIES: [&str; 4] = [
     "apiVersion",
     "resourceId",
     "subscriptionId",
@@ -73,12 +73,12 @@ impl<'db> ReferenceCall<'db> {
     }
 
     /// The catalog's entry for exactly what is read.
-    pub fn exact_type(&self, db: &'db dyn Db) -> Option<ResourceType> {
+    pub(crate) fn exact_type(&self, db: &'db dyn Db) -> Option<ResourceType> {
         catalog::azure(db).resource(&self.target.as_ref()?.type_name, self.api_version(db)?)
     }
 
     /// `exact_type`, or else the newest version, which is better than nothing for the editor.
-    pub fn likely_type(&self, db: &'db dyn Db) -> Option<ResourceType> {
+    pub(crate) fn likely_type(&self, db: &'db dyn Db) -> Option<ResourceType> {
         self.exact_type(db)
             .or_else(|| newest_version(db, &self.target.as_ref()?.type_name))
     }

@@ -22,7 +22,7 @@ pub enum Hidden {
 }
 
 /// The findings of `infer`, with the `hidden` values in no message and no fix hint.
-pub fn redacted_findings<'db>(
+pub(crate) fn redacted_findings<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
     hidden: Hidden,

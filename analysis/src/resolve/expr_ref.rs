@@ -38,7 +38,7 @@ impl<'db> ExprRef<'db> {
     }
 
     /// The index that picks the iteration. `None` inside the loop itself, and if the expression is the same in each.
-    pub fn iteration(self, db: &'db dyn Db) -> Option<ExprRef<'db>> {
+    pub(crate) fn iteration(self, db: &'db dyn Db) -> Option<ExprRef<'db>> {
         let index = self.iteration?.index(db);
         self.uses_own_loop(db).then_some(index)
     }

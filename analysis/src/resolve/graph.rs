@@ -47,7 +47,7 @@ pub fn cycle_error<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<CycleError<'
 
 /// Whether a type refers to itself, legally or not.
 #[salsa::tracked(returns(copy))]
-pub fn is_recursive<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+pub(crate) fn is_recursive<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
     graph(db, decl.file(db)).recursive_types.contains(&decl)
 }
 

@@ -43,7 +43,8 @@ mod sources;
 mod values;
 
 pub use self::expr_ref::ExprRef;
-pub use self::graph::{CycleError, cycle_error, dependency_order, is_recursive, reachable};
+pub(crate) use self::graph::is_recursive;
+pub use self::graph::{CycleError, cycle_error, dependency_order, reachable};
 pub use self::imports::{Export, exported_through, exports, imported};
 pub use self::links::{Link, link, linked_files};
 pub use self::names::{BUILT_IN_TYPES, Bindings, Symbols, bindings, symbols};

@@ -136,7 +136,7 @@ impl<'db> Symbols<'db> {
     }
 
     /// In no particular order.
-    pub fn globals(&self) -> impl Iterator<Item = Decl<'db>> {
+    pub(crate) fn globals(&self) -> impl Iterator<Item = Decl<'db>> {
         self.globals.values().copied()
     }
 

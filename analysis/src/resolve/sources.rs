@@ -35,7 +35,7 @@ impl<'db> ExprRef<'db> {
     }
 
     /// Every expression that the part at `path` of this value may come from.
-    pub fn sources_of_part(self, db: &'db dyn Db, path: &[Part]) -> Vec<ValueSource<'db>> {
+    pub(crate) fn sources_of_part(self, db: &'db dyn Db, path: &[Part]) -> Vec<ValueSource<'db>> {
         let mut search = Search::new(db);
         search.visit(self, &[], path);
         let mut sources = Vec::new();
@@ -49,7 +49,7 @@ impl<'db> ExprRef<'db> {
     }
 
     /// Whether this calls a built-in function such as `first` or `union`, whose result is made of its arguments.
-    pub fn moves_values(self, db: &'db dyn Db) -> bool {
+    pub(crate) fn moves_values(self, db: &'db dyn Db) -> bool {
         let inside_a_value = [Part::Any, Part::Property("value".into())];
         Search::new(db).call(self, &inside_a_value).is_some()
     }

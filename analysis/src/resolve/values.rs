@@ -51,7 +51,11 @@ impl<'db> ExprRef<'db> {
         self.resolve_value_with(db, &OnlySource)
     }
 
-    pub fn resolve_value_with(self, db: &'db dyn Db, known: &dyn KnownValues<'db>) -> ExprRef<'db> {
+    pub(crate) fn resolve_value_with(
+        self,
+        db: &'db dyn Db,
+        known: &dyn KnownValues<'db>,
+    ) -> ExprRef<'db> {
         Resolver::new(db, known).resolve(self)
     }
 

@@ -27,7 +27,7 @@ const SECRET_NAME_ENDINGS: [&str; 12] = [
 ];
 
 /// Whether the value of `at` becomes a secret, or a part of one, within its own declaration.
-pub fn is_in_secure_place<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
+pub(crate) fn is_in_secure_place<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     secure_exprs(db, at.decl).binary_search(&at.expr).is_ok()
 }
 

@@ -22,7 +22,7 @@ mod redaction;
 #[cfg(test)]
 mod tests;
 
-pub use self::destinations::{goes_to_secure_place, is_in_secure_place, is_secret_property};
+pub use self::destinations::{goes_to_secure_place, is_secret_property};
 pub use self::flow::{Exposure, Secret, is_computed_from_secret, secrets_in};
 pub use self::origins::{SecretKind, list_function};
 pub use self::redaction::{

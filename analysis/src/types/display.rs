@@ -21,7 +21,7 @@ pub struct Detail {
 
 impl Detail {
     /// For messages and hints.
-    pub const BRIEF: Detail = Detail {
+    pub(crate) const BRIEF: Detail = Detail {
         depth: 1,
         width: 6,
         hides_values: false,

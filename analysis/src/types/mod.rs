@@ -252,7 +252,7 @@ impl<'db> Ty<'db> {
         }
     }
 
-    pub fn string_literal(db: &'db dyn Db, text: impl Into<Name>) -> Ty<'db> {
+    pub(crate) fn string_literal(db: &'db dyn Db, text: impl Into<Name>) -> Ty<'db> {
         Ty::new(db, Kind::StringLiteral(text.into()))
     }
 
@@ -297,7 +297,7 @@ impl<'db> Ty<'db> {
         Ty::new(db, Kind::Int { range })
     }
 
-    pub fn array_of(db: &'db dyn Db, item: Ty<'db>) -> Ty<'db> {
+    pub(crate) fn array_of(db: &'db dyn Db, item: Ty<'db>) -> Ty<'db> {
         Ty::new(
             db,
             Kind::Array {
@@ -370,7 +370,7 @@ impl<'db> Ty<'db> {
         }
     }
 
-    pub fn as_resource(self, db: &'db dyn Db) -> Option<&'db Resource<'db>> {
+    pub(crate) fn as_resource(self, db: &'db dyn Db) -> Option<&'db Resource<'db>> {
         match self.kind(db) {
             Kind::Resource(resource) => Some(resource),
             _ => None,

@@ -153,7 +153,7 @@ impl<'db> Object<'db> {
         Some(at(self.by_name[found]))
     }
 
-    pub fn intern(self, db: &'db dyn Db) -> Ty<'db> {
+    pub(crate) fn intern(self, db: &'db dyn Db) -> Ty<'db> {
         Ty::new(db, Kind::Object(self))
     }
 }

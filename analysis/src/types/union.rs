@@ -74,7 +74,7 @@ impl<'db> Ty<'db> {
         self.lists(db, Ty::Null)
     }
 
-    pub fn or_null(self, db: &'db dyn Db) -> Ty<'db> {
+    pub(crate) fn or_null(self, db: &'db dyn Db) -> Ty<'db> {
         if self.is_nullable(db) {
             self
         } else {

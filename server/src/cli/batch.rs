@@ -53,7 +53,7 @@ impl Batch {
     }
 
     /// `paths` and the local Bicep files that they use, sorted, so that an error in a module is shown where it is.
-    pub fn with_local_modules(&self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    pub(crate) fn with_local_modules(&self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
         let (db, used) = (
             &self.db,
             self.map(&paths, |db, file| Ok(local_files(db, &[file]))),
@@ -117,7 +117,7 @@ impl Inputs {
     }
 
     /// The deepest folder that holds every named file and every folder that is searched.
-    pub fn shared_folder(&self) -> Result<Option<PathBuf>> {
+    pub(crate) fn shared_folder(&self) -> Result<Option<PathBuf>> {
         let starts = self
             .named()
             .into_iter()
@@ -129,7 +129,7 @@ impl Inputs {
     }
 
     /// Of the files in folders and patterns, takes only the `wanted`.
-    pub fn find_where(&self, wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    pub(crate) fn find_where(&self, wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let mut found = Vec::new();
         for path in self.named() {
             let path = absolute(&path)?;

@@ -27,7 +27,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn is_default(&self) -> bool {
+    pub(crate) fn is_default(&self) -> bool {
         !self.stdout && self.outfile.is_none() && self.outdir.is_none()
     }
 

@@ -130,7 +130,7 @@ pub fn main() -> ExitCode {
 }
 
 /// Tells the user of a failure.
-pub fn complain(error: anyhow::Error) -> Status {
+pub(crate) fn complain(error: anyhow::Error) -> Status {
     let style = clap::builder::Styles::styled();
     let (style, message) = (style.get_error(), report::printable(&format!("{error:#}")));
     anstream::eprintln!("{style}error:{style:#} {message}");

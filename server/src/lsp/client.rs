@@ -67,7 +67,7 @@ impl Client {
         self.send(Some(id), R::METHOD, &params);
     }
 
-    pub fn show_message(&self, level: MessageType, message: impl Into<String>) {
+    pub(crate) fn show_message(&self, level: MessageType, message: impl Into<String>) {
         self.notify::<notification::ShowMessage>(ShowMessageParams {
             typ: level,
             message: message.into(),

@@ -53,7 +53,7 @@ impl Positions<'_> {
         TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
     }
 
-    pub fn text_edit(&self, range: TextRange, text: impl Into<String>) -> TextEdit {
+    pub(crate) fn text_edit(&self, range: TextRange, text: impl Into<String>) -> TextEdit {
         TextEdit::new(self.range(range), text.into())
     }
 }
@@ -97,7 +97,7 @@ impl Snapshot {
     }
 
     /// Replacements in any files, tied to their versions. A file that does not exist is created, if the editor can.
-    pub fn workspace_edit(&self, edits: Vec<edit::TextEdit>) -> Result<WorkspaceEdit> {
+    pub(crate) fn workspace_edit(&self, edits: Vec<edit::TextEdit>) -> Result<WorkspaceEdit> {
         let mut by_file: IndexMap<File, Vec<TextEdit>> = IndexMap::new();
         for edit::TextEdit { file, range, text } in edits {
             by_file
@@ -182,7 +182,7 @@ impl Snapshot {
     }
 
     /// `markdown` as it is if the editor puts Markdown first among the `formats` of this feature, or else as plain text.
-    pub fn markup(
+    pub(crate) fn markup(
         &self,
         markdown: String,
         formats: impl FnOnce(&TextDocumentClientCapabilities) -> Option<&Vec<MarkupKind>>,

@@ -29,12 +29,12 @@ impl Host {
     }
 
     /// Wakes everything that read the catalog of resource types.
-    pub fn catalog_changed(&self) {
+    pub(crate) fn catalog_changed(&self) {
         self.send(Event::CatalogChanged);
     }
 
     /// Reads the files that a restore wrote, and puts its failures into the diagnostics.
-    pub fn restored(&self, outcomes: Vec<Outcome>) {
+    pub(crate) fn restored(&self, outcomes: Vec<Outcome>) {
         self.send(Event::Restored(outcomes));
     }
 

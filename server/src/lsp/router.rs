@@ -67,7 +67,7 @@ impl Router {
     }
 
     /// Answers a request that no user waits for, so that an edit interrupts it at once.
-    pub fn on_background<R: Request + 'static>(
+    pub(crate) fn on_background<R: Request + 'static>(
         &mut self,
         handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
     ) {
@@ -76,7 +76,7 @@ impl Router {
 
     /// Answers a request that must find every file to edit. A watcher can miss changes, so this request gets the
     /// workspace's files only after a scan of the disk that is made for it.
-    pub fn on_workspace_edit<R: Request + 'static>(
+    pub(crate) fn on_workspace_edit<R: Request + 'static>(
         &mut self,
         handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
     ) {
@@ -103,17 +103,17 @@ impl Router {
     }
 
     /// Runs `hook` once, in the first quiet moment after start-up. It runs on the main loop, so it must be quick.
-    pub fn on_start(&mut self, hook: fn(&Snapshot)) {
+    pub(crate) fn on_start(&mut self, hook: fn(&Snapshot)) {
         self.start_hooks.push(hook);
     }
 
     /// Runs `hook` for each open file after every change, once the diagnostics are out.
-    pub fn after_check(&mut self, hook: fn(&Snapshot, File)) {
+    pub(crate) fn after_check(&mut self, hook: fn(&Snapshot, File)) {
         self.check_hooks.push(hook);
     }
 
     /// Runs `hook` for each file of the workspace in quiet moments, to warm the queries that searches need.
-    pub fn on_index(&mut self, hook: fn(&Snapshot, File)) {
+    pub(crate) fn on_index(&mut self, hook: fn(&Snapshot, File)) {
         self.index_hooks.push(hook);
     }
 

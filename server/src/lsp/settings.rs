@@ -26,7 +26,7 @@ impl UserSettings {
     }
 
     /// Whether files that are not open get diagnostics too.
-    pub fn checks_workspace(&self) -> bool {
+    pub(crate) fn checks_workspace(&self) -> bool {
         self.get::<String>("diagnostics.scope")
             .is_some_and(|scope| scope == "workspace")
     }

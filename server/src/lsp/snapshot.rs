@@ -54,7 +54,10 @@ impl Snapshot {
     }
 
     /// Whether the editor has a capability: `supports(|it| it.workspace.as_ref()?.apply_edit)`.
-    pub fn supports(&self, capability: impl FnOnce(&ClientCapabilities) -> Option<bool>) -> bool {
+    pub(crate) fn supports(
+        &self,
+        capability: impl FnOnce(&ClientCapabilities) -> Option<bool>,
+    ) -> bool {
         self.session.supports(capability)
     }
 
@@ -69,7 +72,7 @@ impl Snapshot {
     }
 
     /// The most recently edited first.
-    pub fn open_files(&self) -> Vec<File> {
+    pub(crate) fn open_files(&self) -> Vec<File> {
         let mut documents: Vec<&Document> = self.documents.values().collect();
         documents.sort_by_key(|document| std::cmp::Reverse(document.edit));
         documents.iter().map(|document| document.file).collect()
@@ -77,7 +80,7 @@ impl Snapshot {
 
     /// Every `.bicep` and `.bicepparam` file of the workspace, and every open one, sorted by path.
     /// Pass the error on with `?`, and the request runs again when the list is ready.
-    pub fn workspace_files(&self) -> Result<Vec<File>> {
+    pub(crate) fn workspace_files(&self) -> Result<Vec<File>> {
         let listed = self.workspace.as_ref().ok_or(Error::AwaitsWorkspace)?;
         let (db, mut files) = (&self.db, self.listed_files(listed));
         for (path, document) in self
@@ -95,7 +98,7 @@ impl Snapshot {
 
     /// The files under the workspace's folders that are loaded, in no order. None until the index is ready, so this
     /// never waits.
-    pub fn indexed_files(&self) -> impl Iterator<Item = File> {
+    pub(crate) fn indexed_files(&self) -> impl Iterator<Item = File> {
         let is_ready = self.session.is_indexed.load(Ordering::Relaxed);
         let known = if is_ready {
             File::all_known(&self.db)
@@ -110,7 +113,7 @@ impl Snapshot {
     }
 
     /// For a long loop that runs no query. Queries do this by themselves.
-    pub fn stop_if_cancelled(&self) {
+    pub(crate) fn stop_if_cancelled(&self) {
         self.db.unwind_if_revision_cancelled();
     }
 

@@ -14,4 +14,5 @@ mod template_spec;
 
 pub use self::oci::{Module, publish};
 pub use self::policy::Policy;
-pub use self::restore::{Job, Outcome, record_failures, restore};
+pub(crate) use self::restore::record_failures;
+pub use self::restore::{Job, Outcome, restore};

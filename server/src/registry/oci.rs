@@ -126,7 +126,7 @@ impl<'a> Registry<'a> {
         if let Some(outage) = self.outage.get() {
             return Err(outage.clone().into());
         }
-        let result = timeout(self.policy.time_limit * TRANSFER_TIMEOUT, work).await;
+        let result = timeout(self.policy.timeout * TRANSFER_TIMEOUT, work).await;
         let result = result.unwrap_or_else(|_| Err(HttpError::Silent.into()));
         if let Some(outage @ (HttpError::Unreachable(_) | HttpError::Silent)) =
             result.as_ref().err().and_then(Error::downcast_ref)

@@ -30,7 +30,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn from_environment() -> Policy {
+    pub(crate) fn from_environment() -> Policy {
         let variable = |name| Disk.variable(name).unwrap_or_default();
         let seconds = variable("TRICEP_TIMEOUT")
             .parse::<u16>()
@@ -56,7 +56,7 @@ impl Policy {
         }
     }
 
-    pub fn ensure_online(&self) -> Result<()> {
+    pub(crate) fn ensure_online(&self) -> Result<()> {
         ensure!(
             !self.is_offline,
             "the network is turned off, by TRICEP_OFFLINE or by the editor's `offline` setting"
@@ -65,7 +65,7 @@ impl Policy {
     }
 
     /// `host` is in lower case, with its port if it has one.
-    pub fn ensure_trusted(&self, host: &str) -> Result<()> {
+    pub(crate) fn ensure_trusted(&self, host: &str) -> Result<()> {
         ensure!(
             TRUSTED_HOSTS.iter().any(|pattern| matches(pattern, host))
                 || self.is_added_by_user(host),

@@ -81,7 +81,7 @@ pub fn restore(policy: &Policy, jobs: &[Job], progress: &dyn Fn(usize)) -> Resul
 }
 
 /// Lets the diagnostics say why an artifact is still missing.
-pub fn record_failures(db: &mut dyn Db, outcomes: &[Outcome]) {
+pub(crate) fn record_failures(db: &mut dyn Db, outcomes: &[Outcome]) {
     let settings = Settings::get(db);
     let mut failures = settings.restore_failures(db).clone();
     for Outcome { job, failure } in outcomes {

@@ -64,7 +64,10 @@ impl Session {
             .send()
             .await
             .map_err(HttpError::from)?;
-        ensure!(!HttpError::of(&response).is_passing(), HttpError::of(&response));
+        ensure!(
+            !HttpError::of(&response).is_passing(),
+            HttpError::of(&response)
+        );
         let name = &artifact.repository;
         // A host that the registry redirects to has no say in where the login goes.
         let is_own = response.url().origin() == self.origin.origin();

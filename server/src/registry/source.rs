@@ -24,7 +24,7 @@ const UNPACKED_BYTES: u64 = 4 * FILE_BYTES;
 const FILE_COUNT: usize = 10_000;
 
 /// The archive of a module's files, of which the first is its entry point. Paths start at their common folder.
-pub fn pack(db: &dyn Db, files: &[File]) -> Result<Vec<u8>> {
+pub(crate) fn pack(db: &dyn Db, files: &[File]) -> Result<Vec<u8>> {
     let holds_all = |folder: &&Path| files.iter().all(|file| file.path(db).starts_with(folder));
     let root = files
         .first()
@@ -74,7 +74,7 @@ pub fn pack(db: &dyn Db, files: &[File]) -> Result<Vec<u8>> {
 
 /// The entry point of the source that was published with the cached `template`, unpacked as read-only files.
 /// `None` if there is none, or if it is not usable.
-pub fn entry_point(template: &Path) -> Option<PathBuf> {
+pub(crate) fn entry_point(template: &Path) -> Option<PathBuf> {
     let archive = Disk.read(&template.with_file_name(ARCHIVE_NAME)).ok()?;
     unpack(&archive, &data_folder(&Disk)?.join("sources")).ok()
 }

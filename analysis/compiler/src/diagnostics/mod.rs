@@ -40,12 +40,11 @@ use self::configuration::configuration_diagnostics;
 pub use self::documentation::{documentation_url, explanation};
 pub use self::fixes::{rule_fixes, safe_fixes};
 use self::levels::Levels;
+pub use self::overriding::is_overridable;
 use self::overriding::overridden;
-pub use self::overriding::{OVERRIDDEN, is_overridable};
 pub(crate) use self::planned::is_harmless_to_plan;
 pub use self::planned::{
-    all_diagnostics, can_be_planned, plan_diagnostics, planned_diagnostics, planned_findings,
-    safe_planned_fix,
+    all_diagnostics, plan_diagnostics, planned_diagnostics, planned_findings, safe_planned_fix,
 };
 pub use self::suppression::Suppressions;
 pub use self::unused::{UNUSED_SUPPRESSION, UnusedSuppression, unused_suppressions};

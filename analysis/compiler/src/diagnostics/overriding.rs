@@ -9,7 +9,7 @@ use tricep_analysis::hir::{DeclKind, declarations, directives};
 use tricep_analysis::secrets::reported_findings;
 use tricep_codes::{self as codes, Code, Tags};
 
-pub const OVERRIDDEN: Code = crate::lints::ALLOWED_VALUE_OVERRIDDEN.as_code();
+pub(crate) const OVERRIDDEN: Code = crate::lints::ALLOWED_VALUE_OVERRIDDEN.as_code();
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub(super) struct Override<'db> {

@@ -17,7 +17,7 @@ use crate::lints;
 use crate::lints::planned::{Report, reports, reports_of};
 
 /// Whether the file has no errors, apart from environment variables that are not set, which a plan takes as unknown.
-pub fn can_be_planned(db: &dyn Db, file: File) -> bool {
+pub(crate) fn can_be_planned(db: &dyn Db, file: File) -> bool {
     lacks_only_variables(db, file, false)
 }
 

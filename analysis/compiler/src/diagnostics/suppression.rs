@@ -28,7 +28,7 @@ impl<'db> Suppressions<'db> {
     }
 
     /// The mention of `code` that silences it at `offset`.
-    pub fn covering(&self, code: &str, offset: TextSize) -> Option<&'db DirectiveCode> {
+    pub(crate) fn covering(&self, code: &str, offset: TextSize) -> Option<&'db DirectiveCode> {
         let mention = |directive: &'db Directive| directive.codes.iter().find(|it| it.text == code);
         self.above(offset).and_then(mention).or_else(|| {
             let earlier =

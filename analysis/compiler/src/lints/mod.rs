@@ -41,7 +41,8 @@ pub(crate) use self::rules::allowed_value_overridden::LINT as ALLOWED_VALUE_OVER
 pub(crate) use self::rules::no_conflicting_version_constraints::LINT as CONFLICTING_VERSIONS;
 pub(crate) use self::rules::no_incompatible_entrypoint_version::LINT as INCOMPATIBLE_ENTRY_VERSION;
 pub(crate) use self::rules::unused_suppression::LINT as UNUSED_SUPPRESSION;
-pub use self::run::{Context, FileContext, error_findings, findings};
+pub(crate) use self::run::error_findings;
+pub use self::run::{Context, FileContext, findings};
 use tricep_analysis::config::{Config, Level, config};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
@@ -111,7 +112,7 @@ pub fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
 }
 
-pub fn other_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
+pub(crate) fn other_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     find(&finding.code)?
         .other_fix
         .filter(|_| !finding.place.decl.header(db).is_broken)?(db, finding)
@@ -136,12 +137,12 @@ impl Lint {
         default_level: Some(Severity::Error),
         ..Lint::WARNING
     };
-    pub const OFF: Lint = Lint {
+    pub(crate) const OFF: Lint = Lint {
         default_level: None,
         ..Lint::WARNING
     };
 
-    pub const fn as_code(&self) -> Code {
+    pub(crate) const fn as_code(&self) -> Code {
         let level = match self.default_level {
             Some(level) => level,
             None => Severity::Warning,

@@ -36,7 +36,7 @@ pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db F
 }
 
 /// Runs only the lints that are errors.
-pub fn error_findings<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+pub(crate) fn error_findings<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let selection = Selection::of(db, file, Severity::Error);
     let mut findings = selection.check_file(db, file);
     findings.extend(
@@ -72,7 +72,7 @@ impl<'db> Context<'db> {
     }
 
     /// For a problem that shows here but lies in another declaration of the same file.
-    pub fn report_at(
+    pub(crate) fn report_at(
         &mut self,
         place: Place<'db>,
         message: impl Into<String>,
@@ -90,7 +90,7 @@ impl<'db> FileContext<'db> {
         self.reports.add(place, message.into())
     }
 
-    pub fn of_kind(&self, kind: DeclKind) -> impl Iterator<Item = Decl<'db>> + use<'db> {
+    pub(crate) fn of_kind(&self, kind: DeclKind) -> impl Iterator<Item = Decl<'db>> + use<'db> {
         declarations_of(self.db, self.file, kind)
     }
 }

@@ -46,7 +46,7 @@ pub struct Prepared {
 }
 
 /// The template that `file` is, or that it is `using`.
-pub fn template_of(db: &dyn Db, file: File) -> Option<File> {
+pub(crate) fn template_of(db: &dyn Db, file: File) -> Option<File> {
     if file.kind(db) != FileKind::Parameters {
         return Some(file);
     }

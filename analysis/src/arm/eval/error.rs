@@ -8,7 +8,7 @@ use crate::builtins::EvalError;
 use crate::hir::Name;
 
 /// Resource Manager's code for nearly all that is wrong with an expression or a parameter.
-pub const INVALID_TEMPLATE: &str = "InvalidTemplate";
+pub(crate) const INVALID_TEMPLATE: &str = "InvalidTemplate";
 
 pub type Evaluated<T = Value> = Result<T, Box<Error>>;
 

@@ -101,7 +101,7 @@ impl Facts {
 
 impl Alphabet {
     pub const ALL: Alphabet = Alphabet(u128::MAX);
-    pub const EMPTY: Alphabet = Alphabet(0);
+    pub(crate) const EMPTY: Alphabet = Alphabet(0);
     pub const DIGITS: Alphabet = Alphabet::of("0123456789");
     pub const LOWER_CASE: Alphabet = Alphabet::of("abcdefghijklmnopqrstuvwxyz");
     pub const UPPER_CASE: Alphabet = Alphabet::of("ABCDEFGHIJKLMNOPQRSTUVWXYZ");

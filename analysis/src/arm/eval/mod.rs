@@ -38,7 +38,7 @@ mod validate;
 mod value;
 
 pub use self::budget::Budget;
-pub use self::error::{Causes, Error, ErrorKind, Evaluated, INVALID_TEMPLATE};
+pub use self::error::{Causes, Error, ErrorKind, Evaluated};
 pub use self::evaluator::{Evaluator, Host, Settings};
 pub use self::facts::{Alphabet, Facts, Kind};
 pub use self::functions::are_equal;

@@ -227,11 +227,6 @@ impl Value {
         }
     }
 
-    /// Whether this is a secret that was given a known value, so that a change of its `identity` is a real change.
-    pub fn is_known_secret(&self) -> bool {
-        self.revealed().is_some_and(Value::is_known)
-    }
-
     pub(super) fn revealed(&self) -> Option<&Value> {
         match &self.as_unknown()?.parts {
             Parts::Concealed(content) => Some(content),

@@ -21,7 +21,7 @@ pub(crate) fn float_value(number: f64) -> Value {
 }
 
 /// The number as .NET writes it: `0.5`, `1E-07`, `1E+20`, `-Infinity`.
-pub fn float_text(number: f64) -> String {
+pub(crate) fn float_text(number: f64) -> String {
     let real = STAND_INS.iter().find(|(_, stand_in)| *stand_in == number);
     let number = real.map_or(number, |&(real, _)| real);
     if number.is_infinite() {

@@ -45,7 +45,7 @@ impl Misreads {
 }
 
 /// The value of `json(text)`. A number that is not finite becomes its name, as when Azure writes it out.
-pub fn parse_json(text: &str) -> Evaluated {
+pub(crate) fn parse_json(text: &str) -> Evaluated {
     let document = read(text, |number| float_text(number).into())?;
     Ok(document.value)
 }

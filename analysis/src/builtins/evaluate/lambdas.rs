@@ -14,7 +14,11 @@ use crate::builtins::signature::CallLambda;
 ///
 /// `values` are the arguments that are not lambdas. `call` gets the lambda's index among the lambdas, and every
 /// argument that it could name. Where `toObject` or `groupBy` has no second lambda, `call(1, [item])` returns the item.
-pub fn apply_higher_order(name: &str, values: &[Value], call: CallLambda<'_>) -> Option<Evaluated> {
+pub(crate) fn apply_higher_order(
+    name: &str,
+    values: &[Value],
+    call: CallLambda<'_>,
+) -> Option<Evaluated> {
     let function = arm_function(name)?.evaluate_with_lambdas?;
     Some(function(values, call).and_then(bounded))
 }

@@ -30,9 +30,9 @@ pub(super) mod uri;
 
 use serde_json::{Map, Value};
 
-pub use self::floats::float_text;
-pub use self::json::parse_json;
-pub use self::lambdas::apply_higher_order;
+pub(crate) use self::floats::float_text;
+pub(crate) use self::json::parse_json;
+pub(crate) use self::lambdas::apply_higher_order;
 pub use self::operators::access;
 use crate::limits::{ITEM_SIZE, VALUE_DEPTH, VALUE_SIZE};
 
@@ -67,7 +67,7 @@ impl EvalError {
 }
 
 /// The size of a value, in bytes of text plus items, if it is within the limits on size and depth.
-pub fn check_size(value: &Value) -> Result<usize, EvalError> {
+pub(crate) fn check_size(value: &Value) -> Result<usize, EvalError> {
     fn measure(value: &Value, depth: usize, size: &mut usize) -> Result<(), EvalError> {
         check_depth(depth)?;
         *size += ITEM_SIZE + value.as_str().map_or(0, str::len);
@@ -99,7 +99,7 @@ fn check_depth(depth: usize) -> Result<(), EvalError> {
 }
 
 /// Roughly the bytes of memory that a value takes, once `check_size` has accepted it.
-pub fn footprint(value: &Value) -> usize {
+pub(crate) fn footprint(value: &Value) -> usize {
     size_of::<Value>()
         + match value {
             Value::String(text) => text.len(),

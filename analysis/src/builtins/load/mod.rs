@@ -73,7 +73,7 @@ pub fn load(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Result<V
 }
 
 /// Roughly how many values the call's JSONPath may go through or copy.
-pub fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> usize {
+pub(crate) fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> usize {
     match FileCall::new(db, from, function, args) {
         Ok(call) if json_path::may_select_many(call.query) => {
             call.file.bytes(db).len().min(MAX_DOCUMENT_LENGTH) / 8
@@ -83,7 +83,7 @@ pub fn search_steps(db: &dyn Db, from: File, function: &str, args: &[Value]) -> 
 }
 
 /// What a call that picks its `result` with one filter took of its `search_steps`.
-pub fn filter_steps(
+pub(crate) fn filter_steps(
     db: &dyn Db,
     from: File,
     function: &str,
@@ -97,7 +97,12 @@ pub fn filter_steps(
 }
 
 /// The warnings and notes about a call, whether or not it succeeds.
-pub fn load_notices(db: &dyn Db, from: File, function: &str, args: &[Value]) -> Vec<LoadFinding> {
+pub(crate) fn load_notices(
+    db: &dyn Db,
+    from: File,
+    function: &str,
+    args: &[Value],
+) -> Vec<LoadFinding> {
     let Ok(call) = FileCall::new(db, from, function, args) else {
         return Vec::new();
     };

@@ -104,7 +104,7 @@ pub fn cached_tags(db: &dyn Db, from: File, registry: &str, repository: &str) ->
 impl Artifact {
     /// Where the artifact's content is or will be. A template spec's file holds the whole resource, with the
     /// template under `properties.mainTemplate`.
-    pub fn cached_file(&self, db: &dyn Db, from: File, purpose: Purpose) -> Option<File> {
+    pub(crate) fn cached_file(&self, db: &dyn Db, from: File, purpose: Purpose) -> Option<File> {
         let name = if purpose == Purpose::Extension {
             "types.tgz"
         } else {

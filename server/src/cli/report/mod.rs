@@ -178,7 +178,7 @@ impl Report {
     }
 
     /// A last line on standard error, in the formats that people read.
-    pub fn summarise(&self, files: usize) {
+    pub(crate) fn summarise(&self, files: usize) {
         if matches!(self.reporting.format(), Format::Default | Format::Concise) && !self.has_failed
         {
             let errors = counted(self.count(Severity::Error), "error");
@@ -232,7 +232,7 @@ pub(super) fn printable_json(value: &serde_json::Value) -> String {
 }
 
 /// Text from a user's file or its name, made unable to steer a terminal or to start a line of its own.
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control() {
