@@ -48,7 +48,7 @@ pub enum FixHint {
     AssertNonNull(crate::hir::ExprId),
     /// Call the function through this namespace.
     Qualify(&'static str),
-    /// The value has the right type, and its only error is that a closed list lacks it.
+    /// The value has the right type, but a closed list lacks it.
     NotAllowed {
         value: String,
         allowed: String,

@@ -8,7 +8,7 @@ use crate::resolve::{TargetScope, link, target_scope};
 use crate::template::{field, template};
 use crate::types::{
     Flags, OUTPUTS, Object, Property, Rest, Ty, declared_type, description, json_property,
-    json_type, presence,
+    json_type, required_flag,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -110,7 +110,7 @@ fn member<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Property<'db>> {
     let mut flags = if is_optional {
         Flags::empty()
     } else {
-        presence(body, body.annotation)
+        required_flag(body, body.annotation)
     };
     flags.set(Flags::SECURE, body.decorator("secure").is_some());
     (!decl.name(db).is_empty()).then(|| Property {

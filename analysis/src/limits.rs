@@ -39,7 +39,7 @@ pub(crate) const SPREAD_ITEMS: usize = 4096;
 pub(crate) const DECLARATION_STEPS: usize = 8 << 20;
 /// The work of checking all the declarations of a file.
 pub const FILE_STEPS: usize = 32 << 20;
-/// How many errors the checker reports in one declaration.
+/// How many findings the checker reports in one declaration.
 pub const DECLARATION_FINDINGS: usize = 500;
 /// How many diagnostics of one file are shown.
 pub const FILE_DIAGNOSTICS: usize = 5000;

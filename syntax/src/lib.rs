@@ -25,6 +25,7 @@ mod lexer;
 mod line_index;
 pub mod literals;
 mod parser;
+#[cfg(any(test, feature = "testing"))]
 pub mod testing;
 mod tree_builder;
 

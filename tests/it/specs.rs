@@ -46,7 +46,7 @@ fn specs() {
     assert!(count > 0, "no case matches SPEC={filter}");
     assert!(
         problems.is_empty(),
-        "{} errors in {count} cases:\n{}",
+        "{} problems in {count} cases:\n{}",
         problems.len(),
         problems.join("\n")
     );
@@ -88,7 +88,7 @@ struct Assertion<'a> {
 }
 
 impl Case<'_> {
-    /// Each error with its line in the Markdown file.
+    /// Each problem with its line in the Markdown file.
     fn run(&self) -> Vec<(usize, String)> {
         let asserted = self
             .files

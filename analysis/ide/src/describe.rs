@@ -1,4 +1,9 @@
 //! What hover and completion say about a declaration, an export, a property, a function or a decorator.
+//!
+//! Each function gives a `Description`: a signature as plain text in Bicep's syntax, and
+//! documentation as Markdown. The two are kept apart because editors show them in different places.
+//! Long enums, types and default values are cut short. Text that users wrote goes through
+//! `markdown`, so that it stays harmless.
 
 mod constraints;
 

@@ -1,4 +1,11 @@
 //! The deployment graph: resources, modules with what they deploy, and what waits for what.
+//!
+//! A `Graph` is a flat list of nodes, in which a module comes before what it deploys, and edges
+//! between positions in that list. A node's id is a path of symbolic names, so it survives edits
+//! elsewhere.
+//!
+//! The number of nodes can double with each level of modules. So modules are opened level by level,
+//! only while the graph stays within a limit.
 
 use std::collections::VecDeque;
 use std::fmt::Write;

@@ -1,4 +1,9 @@
 //! Markdown for the editor. What users wrote never becomes HTML, an image or a link to anything but a web page.
+//!
+//! Descriptions come from any module that a file uses, so they cannot be trusted. Names and values
+//! go through `code`, `code_block` or `text`, which allow no formatting. `description` keeps an
+//! author's formatting: it parses the Markdown and writes it anew, since escaping the original
+//! would rely on the editor's parser agreeing with ours.
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};

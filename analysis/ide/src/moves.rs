@@ -1,4 +1,9 @@
 //! Keeping paths right when files and folders are moved.
+//!
+//! `path_edits` is asked before the move happens. For each relative path it works out where both
+//! ends will be, and rewrites the path if the way between them changes. That covers the paths in
+//! Bicep files, those that `load*` functions get through a variable, and those in
+//! `bicepconfig.json`.
 
 use std::path::{Path, PathBuf};
 

@@ -211,7 +211,8 @@ fn checked_outcome<'db>(
 ) -> Outcome {
     match scope.outcome(value) {
         Ok(outcome) => {
-            let problem = mismatch(db, decl, &outcome).or_else(|| unlisted(db, decl, &outcome));
+            let problem = mismatch(db, decl, &outcome)
+                .or_else(|| disallowed_environment_value(db, decl, &outcome));
             findings.extend(problem);
             outcome
         }
@@ -341,51 +342,53 @@ fn mismatch<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<
 
 /// Checks strings from the environment against `@allowed`. The checker lets them stand for any
 /// allowed value.
-fn unlisted<'db>(db: &'db dyn Db, decl: Decl<'db>, outcome: &Outcome) -> Option<Finding<'db>> {
+fn disallowed_environment_value<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    outcome: &Outcome,
+) -> Option<Finding<'db>> {
     let (Outcome::Known(value), DeclKind::ParamValue) = (outcome, decl.kind(db)) else {
         return None;
     };
     let root = decl.body(db).value?;
-    let mut pending = vec![(
-        value,
-        infer(db, decl).ty(root),
-        assigned_parameter(db, decl)?.ty,
-    )];
+    let given = infer(db, decl).ty(root);
+    let wanted = assigned_parameter(db, decl)?.ty;
+    // Each part of the value, with the type that the checker gave it and the type that it must have.
+    let mut pending = vec![(value, given, wanted)];
     while let Some((value, given, wanted)) = pending.pop() {
         let wanted = wanted.non_null(db);
         match value {
-            Value::String(text)
-                if given.is_loose_string(db) && !Ty::string_literal(db, text).fits(db, wanted) =>
-            {
-                let (name, allowed) = (decl.name(db), wanted.display(db));
+            Value::String(text) if given.is_loose_string(db) => {
+                if Ty::string_literal(db, text).fits(db, wanted) {
+                    continue;
+                }
+                let name = decl.name(db);
+                let allowed = wanted.display(db);
                 let message =
                     format!("`{name}` needs `{allowed}`, but the environment gives another value.");
                 return Some(Finding::new(codes::TYPE_MISMATCH, decl.at(root), message));
             }
-            Value::Array(items)
-                if let (Kind::Tuple(given), Kind::Array { item, .. }) =
-                    (given.kind(db), wanted.kind(db)) =>
-            {
-                pending.extend(
-                    items
-                        .iter()
-                        .zip(given)
-                        .map(|(value, &given)| (value, given, *item)),
-                );
+            Value::Array(items) if let Kind::Array { item: wanted, .. } = wanted.kind(db) => {
+                for (position, item) in items.iter().enumerate() {
+                    let given = match given.kind(db) {
+                        Kind::Tuple(types) => types.get(position),
+                        Kind::Array { item, .. } => Some(item),
+                        _ => None,
+                    };
+                    if let Some(given) = given {
+                        pending.push((item, *given, *wanted));
+                    }
+                }
             }
-            Value::Array(items)
-                if let (Kind::Array { item: given, .. }, Kind::Array { item, .. }) =
-                    (given.kind(db), wanted.kind(db)) =>
-            {
-                pending.extend(items.iter().map(|value| (value, *given, *item)));
+            Value::Object(members) => {
+                for (name, member) in members.iter() {
+                    if let Some(given) = given.property(db, name)
+                        && let Some(wanted) = wanted.property(db, name)
+                    {
+                        pending.push((member, given.ty, wanted.ty));
+                    }
+                }
             }
-            Value::Object(members) => pending.extend(members.iter().filter_map(|(name, it)| {
-                Some((
-                    it,
-                    given.property(db, name)?.ty,
-                    wanted.property(db, name)?.ty,
-                ))
-            })),
             _ => {}
         }
     }

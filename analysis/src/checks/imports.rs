@@ -22,98 +22,130 @@ pub(super) fn check(context: &mut Context<'_>) {
             let message = "The name of an export must be a plain string, without `${...}`.";
             context.report(codes::NOT_A_CONSTANT, Anchor::Whole, message);
         }
-        DeclKind::ImportedName | DeclKind::ImportedAll => _ = import(context),
-        DeclKind::Var | DeclKind::Func if header.is_exported => export(context),
+        DeclKind::ImportedName | DeclKind::ImportedAll => check_import(context),
+        DeclKind::Var | DeclKind::Func if header.is_exported => check_export(context),
         _ => {}
     }
 }
 
-fn export(context: &mut Context<'_>) {
+fn check_export(context: &mut Context<'_>) {
     let db = context.db;
-    if let (Some(local), Some((decorator, _))) = (
-        deployment_input(db, context.decl),
-        context.body.decorator("export"),
-    ) {
-        let message = format!(
-            "This depends on `{}`, which exists only in a deployment of this file, so it cannot be exported.",
-            local.name(db)
-        );
-        context
-            .report(codes::EXPORT_NEEDS_DEPLOYMENT, decorator, message)
-            .point_to(local.at(Anchor::Name), "Declared here.");
+    let Some(input) = deployment_input(db, context.decl) else {
+        return;
+    };
+    let Some((decorator, _)) = context.body.decorator("export") else {
+        return;
+    };
+    let message = format!(
+        "This depends on `{}`, which exists only in a deployment of this file, so it cannot be exported.",
+        input.name(db)
+    );
+    context
+        .report(codes::EXPORT_NEEDS_DEPLOYMENT, decorator, message)
+        .point_to(input.at(Anchor::Name), "Declared here.");
+}
+
+fn check_import(context: &mut Context<'_>) {
+    let db = context.db;
+    let Some(source) = link(db, context.decl).file() else {
+        return;
+    };
+    let is_template = source.kind(db) == FileKind::Json;
+    if is_template && interface(db, source).is_none() {
+        // The error is reported on the path.
+        return;
+    }
+    let is_named = context.kind == DeclKind::ImportedName;
+    let wanted = context.decl.header(db).target.as_ref();
+    let all = exports(db, source);
+    let taken: Vec<_> = all
+        .iter()
+        .filter(|export| !is_named || Some(&export.name) == wanted)
+        .collect();
+
+    if taken.is_empty() {
+        if is_named
+            && let Some(wanted) = wanted
+            && !wanted.is_empty()
+        {
+            let names: Vec<&str> = all.iter().map(|export| export.name.as_str()).collect();
+            report_unknown_export(context, wanted, &names);
+        }
+        return;
+    }
+    if is_template {
+        check_ambiguous_exports(context, &taken);
+    }
+    if context.file.kind(db) == FileKind::Parameters {
+        check_usable_in_parameter_file(context, &taken);
     }
 }
 
-fn import(context: &mut Context<'_>) -> Option<()> {
-    let (db, decl) = (context.db, context.decl);
-    let source = link(db, decl)
-        .file()
-        .filter(|&file| file.kind(db) != FileKind::Json || interface(db, file).is_some())?;
-    let (all, wanted) = (exports(db, source), decl.header(db).target.as_ref());
-    let is_named = context.kind == DeclKind::ImportedName;
-    let taken = || {
-        all.iter()
-            .filter(|export| !is_named || Some(&export.name) == wanted)
+fn report_unknown_export(context: &mut Context<'_>, wanted: &str, exported: &[&str]) {
+    let guess = closest(wanted, exported.iter().copied());
+    let hint = match guess {
+        Some(guess) => format!("Did you mean `{guess}`?"),
+        None if exported.is_empty() => "Nothing in it has `@export()`.".into(),
+        None => format!("It exports {}.", list(exported)),
     };
-    if is_named && taken().next().is_none() {
-        let wanted = wanted.filter(|name| !name.is_empty())?;
-        let guess = closest(wanted, all.iter().map(|export| export.name.as_str()));
-        let hint = match guess {
-            Some(guess) => format!("Did you mean `{guess}`?"),
-            None if all.is_empty() => "Nothing in it has `@export()`.".into(),
-            None => format!(
-                "It exports {}.",
-                list(all.iter().map(|export| &export.name))
-            ),
-        };
-        let finding = context.report(
-            codes::UNKNOWN_EXPORT,
-            Anchor::Name,
-            format!("That file does not export `{wanted}`. {hint}"),
-        );
-        finding.fix_hint = guess
-            .filter(|_| decl.name(db) == wanted)
-            .map(|guess| FixHint::Respell(guess.into()));
+    let has_alias = context.decl.name(context.db).as_str() != wanted;
+    let message = format!("That file does not export `{wanted}`. {hint}");
+    let finding = context.report(codes::UNKNOWN_EXPORT, Anchor::Name, message);
+    if !has_alias {
+        finding.fix_hint = guess.map(|guess| FixHint::Respell(guess.into()));
     }
-    if source.kind(db) == FileKind::Json
-        && let Some((name, _)) = clashes(taken().map(|export| (&export.name, &export.name))).first()
-    {
-        let code = if is_named {
-            codes::AMBIGUOUS_IMPORT
-        } else {
-            codes::AMBIGUOUS_WILDCARD_IMPORT
-        };
-        context.report(
-            code,
-            Anchor::Name,
-            format!("That template exports several things called `{name}`."),
-        );
+}
+
+/// An ARM template can export things of different kinds under one name.
+fn check_ambiguous_exports(context: &mut Context<'_>, taken: &[&Export<'_>]) {
+    let repeated = clashes(taken.iter().map(|export| (&export.name, &export.name)));
+    let Some((name, _)) = repeated.first() else {
+        return;
+    };
+    let code = match context.kind {
+        DeclKind::ImportedName => codes::AMBIGUOUS_IMPORT,
+        _ => codes::AMBIGUOUS_WILDCARD_IMPORT,
+    };
+    let message = format!("That template exports several things called `{name}`.");
+    context.report(code, Anchor::Name, message);
+}
+
+/// Reports the first export that needs a deployment.
+fn check_usable_in_parameter_file<'db>(context: &mut Context<'db>, taken: &[&Export<'db>]) {
+    for export in taken {
+        if let Some(decl) = export.decl
+            && let Some(function) = azure_function(context.db, decl)
+        {
+            let name = &export.name;
+            let message = format!(
+                "`{name}` calls `{function}`, which needs a deployment. A parameter file is built without one."
+            );
+            context.report(codes::IMPORT_NEEDS_DEPLOYMENT, Anchor::Name, message);
+            return;
+        }
     }
-    if context.file.kind(db) == FileKind::Parameters {
-        let (name, function) =
-            taken().find_map(|export| Some((&export.name, azure_function(db, export.decl?)?)))?;
-        let message = format!(
-            "`{name}` calls `{function}`, which needs a deployment. A parameter file is built without one."
-        );
-        context.report(codes::IMPORT_NEEDS_DEPLOYMENT, Anchor::Name, message);
-    }
-    Some(())
 }
 
 /// A parameter, resource or module that a variable or function uses, directly or not.
 #[salsa::tracked(returns(copy))]
 fn deployment_input<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Decl<'db>> {
-    let is_evaluated = |expr| {
-        cycle_error(db, decl).is_none() && !is_inside_nameof(decl.body(db), infer(db, decl), expr)
-    };
-    bindings(db, decl)
-        .values()
-        .filter(|&(expr, _)| is_evaluated(expr))
-        .find_map(|(_, target)| match target.kind(db) {
+    if cycle_error(db, decl).is_some() {
+        return None;
+    }
+    for (expr, target) in bindings(db, decl).values() {
+        if is_inside_nameof(decl.body(db), infer(db, decl), expr) {
+            continue;
+        }
+        let input = match target.kind(db) {
             DeclKind::Param | DeclKind::Resource | DeclKind::Module => Some(target),
             DeclKind::Var | DeclKind::Func => deployment_input(db, target),
             _ => None,
-        })
+        };
+        if input.is_some() {
+            return input;
+        }
+    }
+    None
 }
 
 /// A function that parameter files lack and that a variable or function calls, directly or not.
@@ -122,7 +154,9 @@ fn azure_function<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'static str>
     if !matches!(decl.kind(db), DeclKind::Var | DeclKind::Func) || cycle_error(db, decl).is_some() {
         return None;
     }
-    let (body, bindings, inference) = (decl.body(db), bindings(db, decl), infer(db, decl));
+    let body = decl.body(db);
+    let bindings = bindings(db, decl);
+    let inference = infer(db, decl);
     let of_export = |export: Option<&Export<'db>>| azure_function(db, export?.decl?);
     body.exprs.iter().find_map(|(expr, _)| {
         if let Some(function) = inference.builtin(expr).and_then(builtins::function) {

@@ -147,7 +147,7 @@ impl<'db> Context<'db> {
         azure_resource(self.db, self.decl)
     }
 
-    /// The type that the object of a resource or module must have, unless its type or path is responsible.
+    /// The type that the object of a resource or module must have, unless its type or path has an error.
     fn declared_body(&self) -> Option<Ty<'db>> {
         match self.kind {
             DeclKind::Module => module_body(self.db, self.decl),
@@ -159,7 +159,7 @@ impl<'db> Context<'db> {
         }
     }
 
-    /// Whether this is a resource or module whose type or path is responsible, so that little is said of its body.
+    /// Whether this is a resource or module whose type or path has an error, so that little is said of its body.
     fn is_untyped(&self) -> bool {
         self.is_resource_or_module() && self.declared_body().is_none()
     }

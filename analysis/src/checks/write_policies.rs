@@ -12,7 +12,7 @@ use crate::deployment::{
 use crate::edit::{Fix, delete_item, read_by_symbol};
 use crate::finding::Finding;
 use crate::hir::{Anchor, Decl, DeclKind, Expr};
-use crate::infer::Spelling;
+use crate::infer::TargetSyntax;
 use crate::resolve::ExprRef;
 use crate::types::resource_of;
 
@@ -131,7 +131,7 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
         .filter(|it| it.name.text == "reference" || is_list_function(&it.name.text))?;
     let argument = call.with_expr(*written.args.first()?);
     let message = if let Some(named) =
-        target(db, argument).filter(|it| it.spelling == Spelling::Symbol)
+        target(db, argument).filter(|it| it.syntax == TargetSyntax::Symbol)
     {
         let resource = named.declared?;
         let WritePolicy::IfMissing { condition: Some(_) } = write_policy(db, resource) else {

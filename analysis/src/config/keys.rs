@@ -185,7 +185,7 @@ impl Key {
         !self.name.starts_with(char::is_alphanumeric) || self.name.eq_ignore_ascii_case("comment")
     }
 
-    /// The one of `known` that this is a typo for, if any.
+    /// The one of `known` that this is a misspelling of, if any.
     pub fn meant<'a>(&self, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
         // No known key is this long, and the distance costs the product of the lengths.
         if self.is_comment() || self.name.len() > 100 {

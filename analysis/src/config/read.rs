@@ -20,7 +20,7 @@ use crate::db::Db;
 use crate::files::{File, normalise};
 use crate::finding::Severity;
 
-/// A file with more errors than this is not a configuration file at all.
+/// A file with more problems than this is not a configuration file at all.
 const MAX_PROBLEMS: usize = 20;
 /// A larger `indentSize` counts as this, so that formatting cannot exhaust the memory.
 const WIDEST_INDENT: usize = 1000;

@@ -102,78 +102,99 @@ impl<'db> Fingerprints<'db> {
     /// Hashes an expression that `resolve_value` cannot follow further, from the hashes of its
     /// parts.
     fn hash_node(self, at: ExprRef<'db>) -> u64 {
-        let (db, body, node) = (self.db, at.decl.body(self.db), at.node(self.db));
+        let db = self.db;
+        let body = at.decl.body(db);
+        let node = at.node(db);
         let of = |expr: ExprId| self.of(at.with_expr(expr));
-        let declared = bindings(db, at.decl)
-            .value(at.expr)
-            .map(|it| of_declaration(db, it, self.against));
+        let target = bindings(db, at.decl).value(at.expr);
+        let declared = target.map(|decl| of_declaration(db, decl, self.against));
         // Between versions, a `?` that was added or removed changes no value that could be deployed.
-        let is_safe = self.against.is_none() && body.access(at.expr).is_some_and(|it| it.1);
-        let own = match node {
+        let is_safe =
+            self.against.is_none() && body.access(at.expr).is_some_and(|(_, is_safe)| is_safe);
+
+        // These can be written in several ways, so the form of the node must not count.
+        match node {
             Expr::Name(name) => return declared.unwrap_or_else(|| hash(name)),
             Expr::Child { .. } if let Some(child) = declared => return child,
-            Expr::Object(entries) => {
-                let mut hashes: Vec<u64> =
-                    Vec::from_iter(entries.iter().map(|entry| match *entry {
-                        Entry::Property { key, value, .. } => hash((of(key), of(value))),
-                        Entry::Spread(operand) => of(operand),
-                    }));
-                if !entries
-                    .iter()
-                    .any(|entry| matches!(entry, Entry::Spread(_)))
-                {
-                    hashes.sort_unstable();
-                }
-                return hash(("object", hashes));
-            }
+            Expr::Object(entries) => return self.hash_object(at, entries),
             Expr::Call(call) if at.builtin_call(db).is_some() => {
-                return hash((
-                    &call.name.text,
-                    Vec::from_iter(call.args.iter().map(|&arg| of(arg))),
-                ));
+                let arguments: Vec<u64> = call.args.iter().map(|&arg| of(arg)).collect();
+                return hash((&call.name.text, arguments));
             }
-            _ if let Some((base, name)) = body.named_access(at.expr) => {
-                return hash((of(base), name, is_safe));
-            }
+            _ => {}
+        }
+        if let Some((base, name)) = body.named_access(at.expr) {
+            return hash((of(base), name, is_safe));
+        }
+
+        // What the node holds apart from its children.
+        let own = match node {
             Expr::Bool(value) => hash(value),
             Expr::Int(value) => hash(value),
             Expr::Str(text) => hash_text(text),
             Expr::Interpolation { segments, .. } => {
-                hash(Vec::from_iter(segments.iter().map(|it| hash_text(it))))
+                let texts: Vec<u64> = segments.iter().map(|it| hash_text(it)).collect();
+                hash(texts)
             }
             Expr::Call(call) => declared.unwrap_or_else(|| hash(&call.name.text)),
             Expr::Index { from_end, .. } => hash((from_end, is_safe)),
             Expr::Unary { op, .. } => hash(discriminant(op)),
             Expr::Binary { op, .. } => hash(op.text()),
-            Expr::Local(local)
-                if let Some(index) = at.iteration(db)
-                    && let Some(&Expr::For { item, iterable, .. }) =
-                        body.value.map(|it| &body[it]) =>
-            {
-                let array = (*local == item).then(|| of(iterable));
-                hash((array, self.of(index), index.counts_from_end(db)))
-            }
-            Expr::Local(local) => {
-                // By how far out its binder is, and which of that binder's names it is.
-                let binder = body[*local].binder;
-                let binders = body
-                    .ancestors(at.expr)
-                    .filter(|&it| matches!(body[it], Expr::For { .. } | Expr::Lambda { .. }));
-                let siblings = body
-                    .locals
-                    .iter()
-                    .take_while(|(id, _)| id != local)
-                    .filter(|(_, it)| it.binder == binder);
-                hash((
-                    binders.take_while(|&it| Some(it) != binder).count(),
-                    siblings.count(),
-                ))
-            }
+            Expr::Local(local) => self.hash_local(at, *local),
             _ => 0,
         };
         let mut children = Vec::new();
         node.for_each_child(|child| children.push(of(child)));
         hash((discriminant(node), own, children))
+    }
+
+    /// The order of the entries counts only if there is a spread, where later ones replace earlier.
+    fn hash_object(self, at: ExprRef<'db>, entries: &[Entry]) -> u64 {
+        let of = |expr: ExprId| self.of(at.with_expr(expr));
+        let mut hashes = Vec::with_capacity(entries.len());
+        let mut has_spread = false;
+        for entry in entries {
+            match *entry {
+                Entry::Property { key, value, .. } => hashes.push(hash((of(key), of(value)))),
+                Entry::Spread(operand) => {
+                    has_spread = true;
+                    hashes.push(of(operand));
+                }
+            }
+        }
+        if !has_spread {
+            hashes.sort_unstable();
+        }
+        hash(("object", hashes))
+    }
+
+    /// Hashes a variable of a loop or a lambda without its name, so that renaming changes nothing.
+    fn hash_local(self, at: ExprRef<'db>, local: LocalId) -> u64 {
+        let db = self.db;
+        let body = at.decl.body(db);
+        // In one iteration of the declaration's loop, it stands for `array[index]` or for `index`.
+        if let Some(index) = at.iteration(db)
+            && let Some(value) = body.value
+            && let Expr::For { item, iterable, .. } = body[value]
+        {
+            let array = (local == item).then(|| self.of(at.with_expr(iterable)));
+            return hash((array, self.of(index), index.counts_from_end(db)));
+        }
+
+        // Otherwise it is known by how far out its binder is, and which of that binder's names it is.
+        let binder = body[local].binder;
+        let binders_between = body
+            .ancestors(at.expr)
+            .filter(|&it| matches!(body[it], Expr::For { .. } | Expr::Lambda { .. }))
+            .take_while(|&it| Some(it) != binder)
+            .count();
+        let position = body
+            .locals
+            .iter()
+            .take_while(|(id, _)| *id != local)
+            .filter(|(_, it)| it.binder == binder)
+            .count();
+        hash((binders_between, position))
     }
 }
 

@@ -60,6 +60,34 @@ pub(super) fn watched_state(body: CatalogType, tag: Option<&str>) -> Option<Watc
     best
 }
 
+fn array_item(shape: &Shape) -> Option<CatalogType> {
+    match shape {
+        Shape::Array { item, .. } => Some(*item),
+        _ => None,
+    }
+}
+
+fn dictionary_value(shape: &Shape) -> Option<CatalogType> {
+    match shape {
+        Shape::Object {
+            properties: [],
+            additional,
+            ..
+        } => *additional,
+        _ => None,
+    }
+}
+
+fn has_fixed_properties(shape: &Shape) -> bool {
+    matches!(
+        shape,
+        Shape::Object {
+            additional: None,
+            ..
+        } | Shape::Discriminated { .. }
+    )
+}
+
 /// Picks the watched parts of a type, down to a given number of levels.
 #[derive(Default)]
 struct Selector {
@@ -75,64 +103,54 @@ struct Selector {
 impl Selector {
     /// For a value of any of `types`, whose reading takes `cost` characters. `None` once the budget is spent.
     fn value(&mut self, types: &[CatalogType], levels: usize, cost: usize) -> Option<Watched> {
-        let (all, budget) = (objects(types), self.budget);
-        let each = |part: fn(&Shape) -> Option<CatalogType>| {
-            all.iter()
-                .map(|it| part(it.shape()))
-                .collect::<Option<Vec<_>>>()
-        };
-        let items = each(|shape| {
-            if let Shape::Array { item, .. } = shape {
-                Some(*item)
-            } else {
-                None
-            }
-        });
-        let entries = each(|shape| {
-            if let Shape::Object {
-                properties: [],
-                additional,
-                ..
-            } = shape
-            {
-                *additional
-            } else {
-                None
-            }
-        });
-        let is_record = all.iter().all(|it| {
-            matches!(
-                it.shape(),
-                Shape::Object {
-                    additional: None,
-                    ..
-                } | Shape::Discriminated { .. }
-            )
-        });
-        let parts = match (items, entries) {
-            _ if all.is_empty() => None,
-            (items, entries) if levels == 0 => {
-                self.hit_depth_limit |= is_record || items.or(entries).is_some();
-                None
-            }
-            (Some(items), _) => self.list(&items, levels, cost)?.map(Watched::Items),
-            (_, Some(values)) => self.list(&values, levels, cost)?.map(Watched::Entries),
-            _ if is_record => {
-                let (members, is_all) = self.members(&all, levels, cost, &[])?;
-                (!is_all).then_some(Watched::Members(members))
-            }
-            _ => None,
-        };
-        if parts.is_none() {
-            self.budget = budget.checked_sub(cost)?;
-            for &ty in types {
-                self.includes_secret |= *self
-                    .sensitive
-                    .entry(ty)
-                    .or_insert_with(|| ty.reaches_sensitive());
-            }
+        let budget_before = self.budget;
+        if let Some(parts) = self.parts(types, levels, cost)? {
+            return Some(parts);
         }
-        Some(parts.unwrap_or(Watched::Whole))
+        // The value is watched whole, so what was spent on its parts is given back.
+        self.budget = budget_before.checked_sub(cost)?;
+        for &ty in types {
+            let is_sensitive = self
+                .sensitive
+                .entry(ty)
+                .or_insert_with(|| ty.reaches_sensitive());
+            self.includes_secret |= *is_sensitive;
+        }
+        Some(Watched::Whole)
+    }
+
+    /// The watched parts of a value. `None` once the budget is spent, and `Some(None)` if the value
+    /// is watched whole.
+    fn parts(
+        &mut self,
+        types: &[CatalogType],
+        levels: usize,
+        cost: usize,
+    ) -> Option<Option<Watched>> {
+        let variants = objects(types);
+        if variants.is_empty() {
+            return Some(None);
+        }
+        let shapes = || variants.iter().map(|it| it.shape());
+        let items: Option<Vec<CatalogType>> = shapes().map(array_item).collect();
+        let values: Option<Vec<CatalogType>> = shapes().map(dictionary_value).collect();
+        let is_record = shapes().all(has_fixed_properties);
+
+        if levels == 0 {
+            self.hit_depth_limit |= is_record || items.is_some() || values.is_some();
+            return Some(None);
+        }
+        if let Some(items) = items {
+            return Some(self.list(&items, levels, cost)?.map(Watched::Items));
+        }
+        if let Some(values) = values {
+            return Some(self.list(&values, levels, cost)?.map(Watched::Entries));
+        }
+        if is_record {
+            let (members, is_all) = self.members(&variants, levels, cost, &[])?;
+            return Some((!is_all).then_some(Watched::Members(members)));
+        }
+        Some(None)
     }
 
     /// What is watched of each item of an array or dictionary. `None` once the budget is spent, and

@@ -7,7 +7,7 @@
 use super::{Read, ReadForm, ReadSource};
 use crate::db::Db;
 use crate::hir::{Decl, Name};
-use crate::infer::{FULL_REFERENCE_PROPERTIES, ReferenceCall, Spelling, infer};
+use crate::infer::{FULL_REFERENCE_PROPERTIES, ReferenceCall, TargetSyntax, infer};
 use crate::resolve::ExprRef;
 use crate::spelling::closest;
 use crate::types::{Property, Ty, View};
@@ -173,7 +173,7 @@ impl<'db> Read<'db> {
         let symbol_is_get = |resource: Decl<'db>| {
             resource.header(db).is_existing || super::uses_apply_deployment(db, resource)
         };
-        target.spelling != Spelling::Symbol || !target.declared.is_some_and(symbol_is_get)
+        target.syntax != TargetSyntax::Symbol || !target.declared.is_some_and(symbol_is_get)
     }
 
     /// Whether the resource's body sets the property that is read. Providers send those back.

@@ -25,7 +25,7 @@ pub enum PathStep {
     Variant(Name),
 }
 
-/// The lists that reject the value of `finding`. Empty unless membership is the sole error and a build can relax them.
+/// The lists that reject the value of `finding`. Empty unless nothing else is wrong with it and a build can relax them.
 pub fn rejecting_constraints<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<ConstraintPath> {
     let is_membership = finding.severity == Severity::Error
         && matches!(finding.fix_hint, Some(FixHint::NotAllowed { .. }));

@@ -1,7 +1,7 @@
 //! Which resource of this file the first argument of `reference()` or of a `list*()` function
 //! names.
 //!
-//! Inference reads the argument only as far as a type and a spelling (`infer::Target`). Here a
+//! Inference reads the argument only as far as a type and a form of syntax (`infer::ReferenceTarget`). Here a
 //! `resourceId(...)` is also matched with a declaration, by comparing the fingerprints of the
 //! names. [`target`] answers only when it is certain, and [`possible_targets`] lists the
 //! candidates.
@@ -15,7 +15,7 @@ use crate::builtins::is_list_function;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, declarations};
-use crate::infer::{ReferenceCall, Spelling, Target};
+use crate::infer::{ReferenceCall, ReferenceTarget, TargetSyntax};
 use crate::resolve::{ExprRef, TargetScope, symbols, target_scope};
 use crate::types::resource_of;
 
@@ -31,11 +31,11 @@ pub(crate) fn reference_call<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> Option<R
 
 /// What `argument` is certain to name. A `resourceId(...)` is matched with the resource whose type and names are written
 /// alike.
-pub fn target<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<Target<'db>> {
+pub fn target<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<ReferenceTarget<'db>> {
     Some(with_declaration(
         db,
         argument,
-        Target::named_by(db, argument)?,
+        ReferenceTarget::named_by(db, argument)?,
     ))
 }
 
@@ -55,17 +55,17 @@ pub(crate) fn read_by_name<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<R
         .filter(|it| it.name.text == "reference" || is_list_function(&it.name.text))?;
     let argument = call.with_expr(*builtin.args.first()?).resolve_value(db);
     let file = call.decl.file(db);
-    let (target, symbol) = match Target::named_by(db, argument) {
-        Some(Target {
-            spelling: Spelling::Member(symbol),
+    let (target, symbol) = match ReferenceTarget::named_by(db, argument) {
+        Some(ReferenceTarget {
+            syntax: TargetSyntax::Member(symbol),
             declared,
             ..
         }) => {
             let (_, member) = argument.decl.body(db).named_access(argument.expr)?;
             (declared.filter(|_| member == "name")?, Some(symbol))
         }
-        Some(Target {
-            spelling: Spelling::Computed(..),
+        Some(ReferenceTarget {
+            syntax: TargetSyntax::Computed(..),
             ..
         }) => return None,
         _ => (deployed_as(db, file, fingerprint(db, argument))?, None),
@@ -107,11 +107,11 @@ pub fn possible_targets<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Vec<Dec
         if !seen.insert(at) {
             continue;
         }
-        let Some(target) = Target::named_by(db, at) else {
+        let Some(target) = ReferenceTarget::named_by(db, at) else {
             push_id_parts(db, at, &mut pending);
             continue;
         };
-        if let Spelling::Computed(id, position) = target.spelling {
+        if let TargetSyntax::Computed(id, position) = target.syntax {
             found.extend(nearest_named(db, &target.type_name, id, position));
             continue;
         }
@@ -161,18 +161,18 @@ fn is_foreign_name<'db>(db: &'db dyn Db, argument: ExprRef<'db>, resource: Decl<
 fn with_declaration<'db>(
     db: &'db dyn Db,
     argument: ExprRef<'db>,
-    target: Target<'db>,
-) -> Target<'db> {
+    target: ReferenceTarget<'db>,
+) -> ReferenceTarget<'db> {
     if target
         .declared
         .is_some_and(|it| is_foreign_name(db, argument, it))
     {
-        return Target {
+        return ReferenceTarget {
             declared: None,
             ..target
         };
     }
-    let Spelling::Computed(id, 0) = target.spelling else {
+    let TargetSyntax::Computed(id, 0) = target.syntax else {
         return target;
     };
     let own = target_scope(db, id.decl.file(db));
@@ -191,7 +191,7 @@ fn with_declaration<'db>(
         target.type_name.to_ascii_lowercase(),
         name_fingerprints(db, id, 0),
     );
-    Target {
+    ReferenceTarget {
         declared: named.iter().find(is_here).copied(),
         ..target
     }
@@ -245,7 +245,7 @@ fn name_fingerprint<'db>(db: &'db dyn Db, name: ExprRef<'db>) -> u64 {
         .body(db)
         .named_access(at.expr)
         .is_some_and(|(_, member)| member == "name");
-    let owner = Target::named_by(db, at)
+    let owner = ReferenceTarget::named_by(db, at)
         .filter(|_| is_name)
         .and_then(|it| it.declared);
     fingerprint(db, owner.and_then(|it| own_name(db, it)).unwrap_or(name))

@@ -6,15 +6,15 @@ use tricep_syntax::quote;
 use super::TextEdit;
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr};
-use crate::infer::{ReferenceCall, Spelling, Target};
+use crate::infer::{ReferenceCall, ReferenceTarget, TargetSyntax};
 use crate::resolve::ExprRef;
 
 /// How any declaration of the file can name the target, if it is one of its resources.
-pub fn symbol_text<'db>(db: &'db dyn Db, target: &Target<'db>) -> Option<String> {
+pub fn symbol_text<'db>(db: &'db dyn Db, target: &ReferenceTarget<'db>) -> Option<String> {
     let resource = target
         .declared
         .filter(|it| it.kind(db) == DeclKind::Resource)?;
-    if let Spelling::Member(symbol) = target.spelling {
+    if let TargetSyntax::Member(symbol) = target.syntax {
         return Some(symbol.place().text(db).to_owned());
     }
     (!resource.header(db).is_loop && !is_in_loop(db, resource)).then(|| nested_name(db, resource))
@@ -37,7 +37,7 @@ pub fn is_in_loop<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
 pub fn read_by_symbol<'db>(
     db: &'db dyn Db,
     call: ExprRef<'db>,
-    target: &Target<'db>,
+    target: &ReferenceTarget<'db>,
 ) -> Option<TextEdit> {
     let (symbol, Expr::Call(written)) = (symbol_text(db, target)?, call.node(db)) else {
         return None;

@@ -75,7 +75,7 @@ impl<'db> Checker<'db> {
         if was_nullable && !is_guarded && !self.is_union_of_resources(ty) {
             self.warn_nullable_access(expr, ty);
         }
-        (result.forced(db), may_end)
+        (result.resolved(db), may_end)
     }
 
     /// Infers and records the part of a chain that comes before its last access.
@@ -127,7 +127,7 @@ impl<'db> Checker<'db> {
              Use `.?` to get null instead, or `!` if that cannot happen."
         );
         let fix_hint = FixHint::SafeAccess(expr);
-        self.warn(codes::POSSIBLY_NULL_ACCESS, at, message, Some(fix_hint));
+        self.warn_with_fix(codes::POSSIBLY_NULL_ACCESS, at, message, fix_hint);
     }
 
     /// The type of `base.name`.
@@ -241,7 +241,7 @@ impl<'db> Checker<'db> {
             if !object.lenient || property.flags.contains(Flags::SYSTEM) {
                 return self.error(codes::WRITE_ONLY_PROPERTY, step.at, message);
             }
-            self.warn(codes::WRITE_ONLY_PROPERTY, step.at, message, None);
+            self.warn(codes::WRITE_ONLY_PROPERTY, step.at, message);
             return Ty::Any;
         }
         property.ty

@@ -159,11 +159,11 @@ impl<'db> Checker<'db> {
                 "This may be null, but `{wanted}` is needed. Give a default with `??`, or add `!` \
                  if it is never null."
             );
-            self.warn(
+            self.warn_with_fix(
                 codes::POSSIBLY_NULL_VALUE,
                 expr,
                 message,
-                Some(FixHint::AssertNonNull(expr)),
+                FixHint::AssertNonNull(expr),
             );
         }
     }
@@ -200,8 +200,8 @@ impl<'a, 'db> Assignment<'a, 'db> {
         destination: Destination<'db>,
     ) {
         let db = self.checker.db;
-        let source = source.with_ty(source.ty.forced(db));
-        let target = target.forced(db);
+        let source = source.with_ty(source.ty.resolved(db));
+        let target = target.resolved(db);
         if source.ty == target || self.checker.is_over_finding_limit(Severity::Error) {
             return;
         }

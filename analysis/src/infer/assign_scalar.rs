@@ -13,7 +13,7 @@ use tricep_codes::{self as codes, Code};
 use super::assign::{Assignment, Destination, Source, Strictness};
 use crate::finding::Severity;
 use crate::hir::Name;
-use crate::types::{Bounds, Text, Ty};
+use crate::types::{Bounds, StringType, Ty};
 
 /// A quantity that a type can bound, with the code for each way to miss the bounds.
 struct Measure {
@@ -44,7 +44,7 @@ impl<'db> Assignment<'_, 'db> {
     pub(super) fn check_text(
         &mut self,
         source: Source<'db>,
-        text: &Text,
+        text: &StringType,
         target: Ty<'db>,
         destination: Destination<'db>,
     ) {

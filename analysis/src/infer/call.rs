@@ -208,11 +208,11 @@ impl<'db> Checker<'db> {
                     let message = "This resource may not be deployed, and calling a function on \
                                    it would then fail the deployment. Add `!` if that cannot \
                                    happen.";
-                    self.warn(
+                    self.warn_with_fix(
                         codes::POSSIBLY_ABSENT_CALL,
                         call.name.span,
                         message,
-                        Some(FixHint::AssertNonNull(receiver)),
+                        FixHint::AssertNonNull(receiver),
                     );
                 }
                 return Some(method);

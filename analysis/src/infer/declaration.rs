@@ -86,7 +86,7 @@ impl<'db> Checker<'db> {
                     .iter()
                     .filter(|_| decl.kind(db) != DeclKind::Import)
                 {
-                    self.warn(problem.code, path, &problem.message, None);
+                    self.warn(problem.code, path, &problem.message);
                 }
             }
             Link::File(_) | Link::None => {}
@@ -137,7 +137,7 @@ impl<'db> Checker<'db> {
         match resource {
             Ok(resource) => {
                 if let Some(warning) = resource.missing_types_warning(self.db) {
-                    self.warn(warning.code, at, warning.message, None);
+                    self.warn(warning.code, at, warning.message);
                 }
                 self.check_deployed_body(resource.body);
             }

@@ -258,7 +258,7 @@ impl<'db> Checker<'db> {
         if is_tolerated {
             let message = "`@sys.allowed` has no effect on a member of a type: any value is \
                            accepted. Write the values as the type, as in `'a' | 'b'`.";
-            self.warn(codes::ALLOWED_NOT_ENFORCED, expr, message, None);
+            self.warn(codes::ALLOWED_NOT_ENFORCED, expr, message);
         }
         // Official quirk: `@export` and `@metadata` on an import are ignored.
         let is_ignored = subject.placement.target == Targets::IMPORT

@@ -10,7 +10,7 @@ use super::{Checker, position, type_of};
 use crate::finding::Origin;
 use crate::hir::{Entry, Expr, ExprId, LocalId, Name};
 use crate::limits;
-use crate::types::{Bounds, Flags, Kind, Object, Property, Rest, Text, Ty};
+use crate::types::{Bounds, Flags, Kind, Object, Property, Rest, StringType, Ty};
 
 /// What is known of an object literal from the entries inferred so far.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn record_type(&mut self, expr: ExprId, ty: Ty<'db>) -> Ty<'db> {
-        let ty = self.pay_for_use(expr, ty.forced(self.db));
+        let ty = self.pay_for_use(expr, ty.resolved(self.db));
         self.result.types[position(expr)] = ty;
         ty
     }
@@ -156,10 +156,10 @@ impl<'db> Checker<'db> {
         if let Some(text) = folded {
             return Ty::string_literal(db, text);
         }
-        let text = Text {
+        let text = StringType {
             length,
             secure,
-            ..Text::default()
+            ..StringType::default()
         };
         self.propagate_loose(&types, Ty::new(db, Kind::String(text)))
     }

@@ -85,8 +85,8 @@ pub use self::callee::{Callee, Signature, SignatureParam, builtin_functions, met
 pub use self::module::module_body;
 pub use self::names::export_type;
 pub(crate) use self::reference::FULL_REFERENCE_PROPERTIES;
-pub use self::reference::{ReferenceCall, Spelling, Target};
-pub use self::secrets::Hidden;
+pub use self::reference::{ReferenceCall, ReferenceTarget, TargetSyntax};
+pub use self::secrets::Redaction;
 pub(crate) use self::secrets::redacted_findings;
 pub use self::spending::findings_if_over_budget;
 use crate::budget::Budget;
@@ -118,10 +118,10 @@ pub struct Inference<'db> {
 #[salsa::tracked]
 pub fn infer<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Inference<'db> {
     let _span = tracing::trace_span!("infer", name = %decl.name(db)).entered();
-    check(db, decl, Hidden::Nothing)
+    check(db, decl, Redaction::Nothing)
 }
 
-fn check<'db>(db: &'db dyn Db, decl: Decl<'db>, hidden: Hidden) -> Inference<'db> {
+fn check<'db>(db: &'db dyn Db, decl: Decl<'db>, hidden: Redaction) -> Inference<'db> {
     let (body, bindings) = (decl.body(db), bindings(db, decl));
     if cycle_error(db, decl).is_none() {
         // Infer the dependencies now, while the stack is shallow. Asked for from deep inside an
@@ -280,7 +280,7 @@ struct Checker<'db> {
     /// their shape around an error, for completion, and no value is assigned to its target.
     is_broken: bool,
     /// Which values messages must leave out.
-    hidden: Hidden,
+    hidden: Redaction,
     has_shown_value: Cell<bool>,
     budget: Budget,
     result: Inference<'db>,
@@ -293,17 +293,23 @@ impl<'db> Checker<'db> {
         Ty::Error
     }
 
-    fn warn(
+    /// Reports a warning, even under a code that is an error elsewhere.
+    fn warn(&mut self, code: Code, at: impl Into<Anchor>, message: impl Into<String>) {
+        let finding = Finding::new(code, self.decl.at(at), message);
+        self.report(finding.with_severity(Severity::Warning));
+    }
+
+    /// Reports at the level of `code`, which is a warning's, with what a quick fix needs.
+    fn warn_with_fix(
         &mut self,
         code: Code,
         at: impl Into<Anchor>,
         message: impl Into<String>,
-        fix_hint: Option<FixHint>,
+        fix_hint: FixHint,
     ) {
-        self.report(Finding {
-            fix_hint,
-            ..Finding::new(code, self.decl.at(at), message).with_severity(Severity::Warning)
-        });
+        let mut finding = Finding::new(code, self.decl.at(at), message);
+        finding.fix_hint = Some(fix_hint);
+        self.report(finding);
     }
 
     fn report(&mut self, finding: Finding<'db>) {

@@ -8,7 +8,8 @@ use crate::hir::{Decl, DeclKind};
 use crate::interface::linked_interface;
 use crate::resolve::{link, target_scope};
 use crate::types::{
-    Bounds, Flags, Kind, Object, Property, Rest, Text, Ty, depends_on, extensions, scope_property,
+    Bounds, Flags, Kind, Object, Property, Rest, StringType, Ty, depends_on, extensions,
+    scope_property,
 };
 
 const MAX_DEPLOYMENT_NAME: i64 = 64;
@@ -26,13 +27,13 @@ pub fn module_body<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Ty<'db>> {
                 .intern(db),
         );
     }
-    let name = Text {
+    let name = StringType {
         pattern: Some(r"^[-\w._()]+$".into()),
         length: Bounds {
             min: None,
             max: Some(MAX_DEPLOYMENT_NAME),
         },
-        ..Text::default()
+        ..StringType::default()
     };
     let mut properties = vec![
         Property::new(

@@ -41,7 +41,7 @@ fn json_variable<'db>(db: &'db dyn Db, export: &Export<'db>) -> Option<Ty<'db>> 
             .variables
             .get(name)
             .filter(|it| !has_expressions(it))
-            .map(|it| Ty::of_value(db, it)),
+            .map(|it| Ty::from_value(db, it)),
     }
 }
 

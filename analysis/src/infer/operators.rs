@@ -191,7 +191,7 @@ impl<'db> Checker<'db> {
         Some(if matches!(op, NotEqual | NotEqualIgnoringCase) {
             truth(value == false)
         } else {
-            Ty::of_value(db, &value)
+            Ty::from_value(db, &value)
         })
     }
 

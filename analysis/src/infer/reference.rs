@@ -20,7 +20,7 @@ pub(crate) const FULL_REFERENCE_PROPERTIES: [&str; 4] = [
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReferenceCall<'db> {
     pub call: ExprRef<'db>,
-    pub target: Option<Target<'db>>,
+    pub target: Option<ReferenceTarget<'db>>,
     /// The second argument, which makes the read a separate GET.
     pub version: Option<ExprRef<'db>>,
     /// `None` where the third argument is not a constant.
@@ -29,15 +29,16 @@ pub struct ReferenceCall<'db> {
 
 /// The resource that the first argument of `reference()` or of a `list*()` function names.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target<'db> {
+pub struct ReferenceTarget<'db> {
     pub type_name: Name,
     /// Its resource or module in this file.
     pub declared: Option<Decl<'db>>,
-    pub spelling: Spelling<'db>,
+    pub syntax: TargetSyntax<'db>,
 }
 
+/// How the argument names its resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spelling<'db> {
+pub enum TargetSyntax<'db> {
     /// `r.id` or `r.name`, with the `r`.
     Member(ExprRef<'db>),
     /// `'r'`.
@@ -58,7 +59,7 @@ impl<'db> ReferenceCall<'db> {
         });
         Some(ReferenceCall {
             call,
-            target: Target::named_by(db, arg(0)?),
+            target: ReferenceTarget::named_by(db, arg(0)?),
             version: arg(1),
             is_full,
         })
@@ -122,33 +123,33 @@ impl<'db> ReferenceCall<'db> {
     }
 }
 
-impl<'db> Target<'db> {
-    pub fn named_by(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<Target<'db>> {
+impl<'db> ReferenceTarget<'db> {
+    pub fn named_by(db: &'db dyn Db, argument: ExprRef<'db>) -> Option<ReferenceTarget<'db>> {
         let at = argument.resolve_value(db);
-        let declared = |decl: Decl<'db>, spelling: Spelling<'db>| {
+        let declared = |decl: Decl<'db>, syntax: TargetSyntax<'db>| {
             let is_module = decl.kind(db) == DeclKind::Module;
             let type_name = if is_module {
                 DEPLOYMENT_TYPE.into()
             } else {
                 azure_resource(db, decl)?.name.clone()
             };
-            Some(Target {
+            Some(ReferenceTarget {
                 type_name,
                 declared: Some(decl),
-                spelling,
+                syntax,
             })
         };
         if let Expr::Str(name) = at.node(db) {
             return declared(
                 symbols(db, at.decl.file(db)).global(name)?,
-                Spelling::Symbol,
+                TargetSyntax::Symbol,
             );
         }
         if let Some((decl, symbol)) = ["id", "name"]
             .into_iter()
             .find_map(|name| member_of_symbol(db, at, name))
         {
-            return declared(decl, Spelling::Member(symbol));
+            return declared(decl, TargetSyntax::Member(symbol));
         }
         let call = at
             .builtin_call(db)
@@ -158,10 +159,10 @@ impl<'db> Target<'db> {
             let is_type = text
                 .split_once('/')
                 .is_some_and(|(namespace, _)| namespace.contains('.'));
-            is_type.then(|| Target {
+            is_type.then(|| ReferenceTarget {
                 type_name: text.into(),
                 declared: None,
-                spelling: Spelling::Computed(at, position),
+                syntax: TargetSyntax::Computed(at, position),
             })
         })
     }

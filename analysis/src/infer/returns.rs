@@ -64,7 +64,7 @@ impl<'db> Checker<'db> {
                 "`{}` is deprecated. Name the API versions and locations yourself.",
                 function.name
             );
-            self.warn(codes::DEPRECATED_FUNCTION, call.name.span, message, None);
+            self.warn(codes::DEPRECATED_FUNCTION, call.name.span, message);
         }
         if function.flags.contains(FunctionFlags::LITERAL_ARGUMENTS) {
             for &arg in &call.args {
@@ -98,7 +98,7 @@ impl<'db> Checker<'db> {
         let values = self.constants(args)?;
         if function.result != ResultRule::ParsedJson {
             let value = self.evaluate_constants(expr, function.name, evaluate, &values)?;
-            return Some(Ty::of_value(self.db, &value));
+            return Some(Ty::from_value(self.db, &value));
         }
         match evaluate(&values) {
             Ok(value) => {
@@ -154,7 +154,6 @@ impl<'db> Checker<'db> {
                 codes::FUNCTION_FAILS,
                 expr,
                 format!("`{name}` fails on these values. {}", error.message),
-                None,
             );
         }
         let value = result.ok()?;
@@ -206,19 +205,12 @@ impl<'db> Checker<'db> {
         }
     }
 
+    /// The result of a function on arrays or objects. `None` if the arguments say no more than the
+    /// signature does.
     fn collection_result(&mut self, rule: ResultRule, args: &[Ty<'db>]) -> Option<Ty<'db>> {
         let db = self.db;
         let first = *args.first()?;
-        let array = |item: Ty<'db>, length: Bounds| {
-            Ty::new(
-                db,
-                Kind::Array {
-                    item,
-                    length,
-                    loose: false,
-                },
-            )
-        };
+        // What the lambda at this position among the arguments returns.
         let returned = |index: usize| match args.get(index)?.kind(db) {
             Kind::Lambda { returns, .. } => Some(*returns),
             _ => None,
@@ -245,44 +237,10 @@ impl<'db> Checker<'db> {
                 self.merge_objects(args)
             }
             ResultRule::Merged => Ty::array_of(db, all_items()?.as_hint(db)),
-            ResultRule::FirstItem | ResultRule::LastItem => match first.kind(db) {
-                Kind::Tuple(items) if rule == ResultRule::FirstItem => *items.first()?,
-                Kind::Tuple(items) => *items.last()?,
-                Kind::Union(_) => self.item_of(first)?,
-                _ if first.length(db).min.is_some_and(|least| least > 0) => first.item(db)?,
-                _ => first.item(db)?.or_null(db),
-            },
-            ResultRule::Pieces => array(Ty::String, Bounds::at_least(1)),
-            ResultRule::Range => {
-                let (start, count) = (first.range(db), args.get(1)?.range(db));
-                let last = start
-                    .max
-                    .zip(count.max)
-                    .and_then(|(start, count)| start.checked_add(count.max(1) - 1));
-                array(
-                    Ty::int_in(
-                        db,
-                        Bounds {
-                            min: start.min,
-                            max: last,
-                        },
-                    ),
-                    count,
-                )
-            }
-            ResultRule::Length => match first.length(db) {
-                Bounds {
-                    min: Some(min),
-                    max: Some(max),
-                } if min == max => Ty::new(db, Kind::IntLiteral(min)),
-                Bounds { min, max } => Ty::int_in(
-                    db,
-                    Bounds {
-                        min: min.or(Some(0)),
-                        max,
-                    },
-                ),
-            },
+            ResultRule::FirstItem | ResultRule::LastItem => self.end_item(rule, first)?,
+            ResultRule::Pieces => self.array_with_length(Ty::String, Bounds::at_least(1)),
+            ResultRule::Range => self.range_result(first, *args.get(1)?),
+            ResultRule::Length => self.length_result(first),
             ResultRule::Keys => Ty::array_of(db, self.keys_of(first)),
             ResultRule::Entries => {
                 let fields = [
@@ -294,6 +252,58 @@ impl<'db> Checker<'db> {
             }
             _ => return None,
         })
+    }
+
+    fn array_with_length(&self, item: Ty<'db>, length: Bounds) -> Ty<'db> {
+        let kind = Kind::Array {
+            item,
+            length,
+            loose: false,
+        };
+        Ty::new(self.db, kind)
+    }
+
+    /// The result of `first` or `last`, which is null for an empty array.
+    fn end_item(&self, rule: ResultRule, array: Ty<'db>) -> Option<Ty<'db>> {
+        let db = self.db;
+        match array.kind(db) {
+            Kind::Tuple(items) if rule == ResultRule::FirstItem => items.first().copied(),
+            Kind::Tuple(items) => items.last().copied(),
+            Kind::Union(_) => self.item_of(array),
+            _ => {
+                let item = array.item(db)?;
+                let is_never_empty = array.length(db).min.is_some_and(|min| min > 0);
+                Some(if is_never_empty {
+                    item
+                } else {
+                    item.or_null(db)
+                })
+            }
+        }
+    }
+
+    /// The result of `range(start, count)`.
+    fn range_result(&self, start: Ty<'db>, count: Ty<'db>) -> Ty<'db> {
+        let start = start.range(self.db);
+        let count = count.range(self.db);
+        let max = match (start.max, count.max) {
+            (Some(start), Some(count)) => start.checked_add(count.max(1) - 1),
+            _ => None,
+        };
+        let item = Ty::int_in(self.db, Bounds { max, ..start });
+        self.array_with_length(item, count)
+    }
+
+    /// The result of `length`, which is a literal where only one length is possible.
+    fn length_result(&self, value: Ty<'db>) -> Ty<'db> {
+        let Bounds { min, max } = value.length(self.db);
+        if let Some(length) = min
+            && min == max
+        {
+            return Ty::new(self.db, Kind::IntLiteral(length));
+        }
+        let min = min.or(Some(0));
+        Ty::int_in(self.db, Bounds { min, max })
     }
 
     fn flattened_item(&self, arrays: Ty<'db>) -> Option<Ty<'db>> {

@@ -6,7 +6,7 @@ use super::Checker;
 use super::assign::{Destination, Role};
 use crate::builtins::ResultRule;
 use crate::hir::Call;
-use crate::types::{Bounds, Kind, Text, Ty};
+use crate::types::{Bounds, Kind, StringType, Ty};
 
 impl<'db> Checker<'db> {
     pub(super) fn text_result(&self, rule: ResultRule, args: &[Ty<'db>]) -> Option<Ty<'db>> {
@@ -16,13 +16,7 @@ impl<'db> Checker<'db> {
         let number = |index: usize| args.get(index).map(|ty| ty.range(db));
         let bounds = match rule {
             ResultRule::SameLength => length,
-            ResultRule::Padded => Bounds {
-                min: length.min.max(number(1)?.min),
-                max: length
-                    .max
-                    .zip(number(1)?.max)
-                    .map(|(own, padded)| own.max(padded)),
-            },
+            ResultRule::Padded => padded_length(length, number(1)?),
             ResultRule::Trimmed => Bounds {
                 min: None,
                 max: length.max,
@@ -31,78 +25,43 @@ impl<'db> Checker<'db> {
                 .iter()
                 .map(|&ty| self.printed_length(ty))
                 .reduce(Bounds::joined)?,
-            ResultRule::Prefix => {
-                let count = number(1)?;
-                let min = length.min.unwrap_or(0).min(count.min.unwrap_or(0)).max(0);
-                Bounds {
-                    min: Some(min),
-                    max: length
-                        .max
-                        .into_iter()
-                        .chain(count.max)
-                        .min()
-                        .map(|max| max.max(0)),
-                }
-            }
+            ResultRule::Prefix => prefix_length(length, number(1)?),
             ResultRule::Substring if args.len() == 3 => Bounds {
                 min: None,
                 ..number(2)?
             },
-            ResultRule::Suffix | ResultRule::Substring => {
-                let count = number(1)?;
-                let shortened = |length: i64, by: i64| length.saturating_sub(by.max(0)).max(0);
-                let min = length
-                    .min
-                    .zip(count.max)
-                    .map(|(length, by)| shortened(length, by))
-                    .filter(|&min| min > 0);
-                Bounds {
-                    min,
-                    max: length
-                        .max
-                        .map(|length| shortened(length, count.min.unwrap_or(0))),
-                }
-            }
+            ResultRule::Suffix | ResultRule::Substring => suffix_length(length, number(1)?),
             _ => return None,
         };
         let loose = rule != ResultRule::Concatenated
-            && matches!(first.kind(db), Kind::String(Text { loose: true, .. }));
-        Some(Ty::new(
-            db,
-            Kind::String(Text {
-                length: bounds,
-                loose,
-                ..Text::default()
-            }),
-        ))
+            && matches!(first.kind(db), Kind::String(StringType { loose: true, .. }));
+        let string = StringType {
+            length: bounds,
+            loose,
+            ..StringType::default()
+        };
+        Some(Ty::new(db, Kind::String(string)))
     }
 
     /// Neither the start nor the end of the part may lie outside the string.
     pub(super) fn check_substring(&mut self, call: &Call, args: &[Ty<'db>]) {
         let db = self.db;
         let mut room = args[0].length(db).max;
-        for (&arg, ty) in call
-            .args
-            .iter()
-            .zip(args)
-            .skip(1)
-            .filter(|(_, ty)| !ty.is_nullable(db))
-        {
+        for (&arg, ty) in call.args.iter().zip(args).skip(1) {
+            if ty.is_nullable(db) {
+                continue;
+            }
+            let allowed = Bounds {
+                min: Some(0),
+                max: room,
+            };
             self.assign(
                 arg,
-                Ty::int_in(
-                    db,
-                    Bounds {
-                        min: Some(0),
-                        max: room,
-                    },
-                ),
+                Ty::int_in(db, allowed),
                 Destination::new(Role::Argument),
             );
-            room = room.map(|room| {
-                room.saturating_sub(ty.range(db).min.unwrap_or(0).max(0))
-                    .max(0)
-            });
+            let used = ty.range(db).min.unwrap_or(0);
+            room = room.map(|room| shortened(room, used));
         }
     }
 
@@ -139,4 +98,46 @@ impl<'db> Checker<'db> {
             _ => Bounds::NONE,
         }
     }
+}
+
+/// The length of a string that is padded to `width`.
+fn padded_length(length: Bounds, width: Bounds) -> Bounds {
+    let max = match (length.max, width.max) {
+        (Some(length), Some(width)) => Some(length.max(width)),
+        _ => None,
+    };
+    let min = length.min.max(width.min);
+    Bounds { min, max }
+}
+
+/// The length of the first `count` characters of a string.
+fn prefix_length(length: Bounds, count: Bounds) -> Bounds {
+    let min = length.min.unwrap_or(0).min(count.min.unwrap_or(0));
+    let max = match (length.max, count.max) {
+        (Some(length), Some(count)) => Some(length.min(count)),
+        (length, count) => length.or(count),
+    };
+    // A negative count takes nothing.
+    Bounds {
+        min: Some(min.max(0)),
+        max: max.map(|max| max.max(0)),
+    }
+}
+
+/// The length of what follows the first `skipped` characters of a string.
+fn suffix_length(length: Bounds, skipped: Bounds) -> Bounds {
+    let min = match (length.min, skipped.max) {
+        (Some(length), Some(skipped)) => Some(shortened(length, skipped)),
+        _ => None,
+    };
+    let least_skipped = skipped.min.unwrap_or(0);
+    Bounds {
+        min: min.filter(|&min| min > 0),
+        max: length.max.map(|length| shortened(length, least_skipped)),
+    }
+}
+
+/// `length - by`, where neither `by` nor the result goes below zero.
+fn shortened(length: i64, by: i64) -> i64 {
+    length.saturating_sub(by.max(0)).max(0)
 }

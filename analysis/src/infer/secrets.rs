@@ -13,7 +13,7 @@ use crate::types::{Detail, Ty};
 
 /// Which values the messages of a declaration leave out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Hidden {
+pub enum Redaction {
     Nothing,
     /// All, except in a mismatch with a target that is not secure. There the value is the point of
     /// the message.
@@ -25,7 +25,7 @@ pub enum Hidden {
 pub(crate) fn redacted_findings<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
-    hidden: Hidden,
+    hidden: Redaction,
 ) -> Vec<Finding<'db>> {
     check(db, decl, hidden).findings
 }
@@ -39,14 +39,14 @@ impl<'db> Checker<'db> {
             self.has_shown_value.set(true);
         }
         match self.hidden {
-            Hidden::Nothing => with_values,
-            Hidden::UnlessPassedAsPlain | Hidden::All => without_values,
+            Redaction::Nothing => with_values,
+            Redaction::UnlessPassedAsPlain | Redaction::All => without_values,
         }
     }
 
     /// Whether a message may show a value that is being passed where no secret is asked for.
     pub(super) fn may_show_plain_value(&self) -> bool {
         self.has_shown_value.set(true);
-        self.hidden != Hidden::All
+        self.hidden != Redaction::All
     }
 }

@@ -53,7 +53,7 @@ pub fn findings_if_over_budget<'db>(db: &'db dyn Db, file: File) -> Option<Vec<F
             let inference = infer(db, decl);
             if inference.shows_values {
                 // Which values are secret cannot be known without the rest of the file.
-                findings.extend(super::redacted_findings(db, decl, super::Hidden::All));
+                findings.extend(super::redacted_findings(db, decl, super::Redaction::All));
             } else {
                 findings.extend_from_slice(&inference.findings);
             }

@@ -160,14 +160,16 @@ fn references<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
 
 /// The types that every value of `decl` must hold a value of.
 fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
-    let (body, bindings): (&Body, _) = (decl.body(db), bindings(db, decl));
-    let (mut targets, mut is_nullable) = (Vec::new(), false);
-    // The flag says whether an object, a tuple or an array lies between the declaration and this type.
-    let mut pending: Vec<(TypeId, bool)> = body
-        .annotation
-        .map(|root| (root, false))
-        .into_iter()
-        .collect();
+    let body: &Body = decl.body(db);
+    let bindings = bindings(db, decl);
+    let mut targets = Vec::new();
+    // Once the declared type itself may be null, no name inside it is required.
+    let mut is_nullable = false;
+    // Each with `is_inner`: whether an object, a tuple or an array lies between the declaration and it.
+    let mut pending: Vec<(TypeId, bool)> = Vec::new();
+    if let Some(root) = body.annotation {
+        pending.push((root, false));
+    }
     let is_container = |ty: TypeId| {
         matches!(
             body[ty],
@@ -185,11 +187,12 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
             TypeExpr::NonNull(base) if let TypeExpr::Nullable(inner) = body[*base] => {
                 pending.push((inner, is_inner))
             }
-            TypeExpr::Name(_) | TypeExpr::Generic { .. } => {
-                targets.extend(bindings.ty(ty).filter(|_| !is_nullable))
+            TypeExpr::Name(_) | TypeExpr::Generic { .. } if !is_nullable => {
+                targets.extend(bindings.ty(ty));
             }
             // Official quirk: an array counts as required though it could be empty.
             TypeExpr::Array(item) => pending.push((*item, true)),
+            // A member that may be null requires nothing.
             TypeExpr::Nullable(_) if is_inner => {}
             TypeExpr::Union(members)
                 if is_inner && members.iter().any(|&it| body[it] == TypeExpr::Null) => {}
@@ -203,12 +206,9 @@ fn required_types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Decl<'db>> {
                 pending.extend(members.iter().map(|&member| (member, is_inner)))
             }
             TypeExpr::Object(members) => {
-                pending.extend(
-                    members
-                        .iter()
-                        .filter(|it| it.name.is_some())
-                        .map(|it| (it.ty, true)),
-                );
+                // The `*` entry has no name, and an object need not have any such property.
+                let named = members.iter().filter(|member| member.name.is_some());
+                pending.extend(named.map(|member| (member.ty, true)));
             }
             TypeExpr::Tuple(members) => pending.extend(members.iter().map(|it| (it.ty, true))),
             _ => {}

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::origins::{SecretKind, origin};
 use crate::db::Db;
 use crate::hir::{BinaryOp, Body, Call, Decl, DeclKind, Entry, Expr, ExprId, LocalId, Name};
-use crate::infer::{Inference, ReferenceCall, Spelling, infer};
+use crate::infer::{Inference, ReferenceCall, TargetSyntax, infer};
 use crate::resolve::{Bindings, ExprRef, bindings, cycle_error};
 use crate::types::Ty;
 
@@ -455,7 +455,7 @@ impl<'db> Flow<'db> {
         // Only a target that is named by its symbol is certain not to lead back here.
         let by_symbol = call
             .target
-            .filter(|target| matches!(target.spelling, Spelling::Member(_)));
+            .filter(|target| matches!(target.syntax, TargetSyntax::Member(_)));
         let Some(resource) = by_symbol.and_then(|target| target.declared) else {
             return Vec::new();
         };

@@ -13,7 +13,7 @@ use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Finding;
 use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, Name, declarations};
-use crate::infer::{Hidden, findings_if_over_budget, infer, redacted_findings};
+use crate::infer::{Redaction, findings_if_over_budget, infer, redacted_findings};
 use crate::interface::assigned_parameter;
 use crate::resolve::{ExprRef, bindings, dependency_order, link, reachable};
 use crate::types::declared_type;
@@ -118,10 +118,10 @@ pub fn reported_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'
         return inference.findings.clone();
     }
     let hidden = if hides_values_in_messages(db, decl) {
-        Hidden::All
+        Redaction::All
     } else if reached_by_loads(db, decl.file(db)).contains(&decl) {
         // The error may be all that keeps the content from reaching a secure place.
-        Hidden::UnlessPassedAsPlain
+        Redaction::UnlessPassedAsPlain
     } else {
         return inference.findings.clone();
     };

@@ -106,7 +106,7 @@ pub(crate) fn exported_type<'db>(db: &'db dyn Db, export: &Export<'db>) -> Ty<'d
 }
 
 /// `REQUIRED`, unless the annotation ends in `?`. The type alone cannot say, since `any?` is `any`.
-pub(crate) fn presence(body: &Body, annotation: Option<TypeId>) -> Flags {
+pub(crate) fn required_flag(body: &Body, annotation: Option<TypeId>) -> Flags {
     if annotation.is_some_and(|ty| matches!(body[ty], TypeExpr::Nullable(_))) {
         Flags::empty()
     } else {
@@ -393,7 +393,11 @@ impl<'db> Lowering<'db> {
                 Some(name) => properties.push(Property {
                     description: description(self.body, &member.decorators).cloned(),
                     origin: Some(Origin::Bicep(self.decl.at(name.span))),
-                    ..Property::new(name.text.clone(), ty, presence(self.body, Some(member.ty)))
+                    ..Property::new(
+                        name.text.clone(),
+                        ty,
+                        required_flag(self.body, Some(member.ty)),
+                    )
                 }),
                 None => rest = Rest::Typed(ty),
             }

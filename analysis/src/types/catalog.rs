@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Bounds, Flags, Kind, Object, Property, Rest, Tagged, Text, Ty};
+use super::{Bounds, Flags, Kind, Object, Property, Rest, StringType, Tagged, Ty};
 use crate::catalog::{self, CatalogType, PropertyFlags, Shape};
 use crate::hir::Name;
 
@@ -56,7 +56,7 @@ fn convert(ty: CatalogType, view: View) -> Kind<'static> {
             max_length: max,
             pattern,
             sensitive: secure,
-        } => Kind::String(Text {
+        } => Kind::String(StringType {
             length: Bounds { min, max },
             pattern: pattern.map(Name::new_static),
             loose: false,

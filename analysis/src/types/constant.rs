@@ -39,7 +39,7 @@ impl<'db> Ty<'db> {
         )
     }
 
-    pub(crate) fn of_value(db: &'db dyn Db, value: &Value) -> Ty<'db> {
+    pub(crate) fn from_value(db: &'db dyn Db, value: &Value) -> Ty<'db> {
         match value {
             Value::Null => Ty::Null,
             Value::Bool(value) => Ty::new(db, Kind::BoolLiteral(*value)),
@@ -50,9 +50,9 @@ impl<'db> Ty<'db> {
             Value::String(text) => Ty::string_literal(db, text.as_str()),
             Value::Array(items) => Ty::new(
                 db,
-                Kind::Tuple(items.iter().map(|it| Ty::of_value(db, it)).collect()),
+                Kind::Tuple(items.iter().map(|it| Ty::from_value(db, it)).collect()),
             ),
-            Value::Object(members) => object_of(db, members, Ty::of_value),
+            Value::Object(members) => object_of(db, members, Ty::from_value),
         }
     }
 
@@ -66,7 +66,7 @@ impl<'db> Ty<'db> {
                 Ty::union(db, items.iter().map(|it| Ty::from_loaded_data(db, it))),
             ),
             Value::Object(members) => object_of(db, members, Ty::from_loaded_data),
-            _ => Ty::of_value(db, value),
+            _ => Ty::from_value(db, value),
         }
     }
 

@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 
-use super::{Bounds, Kind, Object, Rest, Tagged, Text, Ty, literal_value};
+use super::{Bounds, Kind, Object, Rest, StringType, Tagged, Ty, literal_value};
 use crate::db::Db;
 use crate::hir::{Body, Expr, ExprId, Name};
 
@@ -150,7 +150,7 @@ impl Constraints {
 
     fn apply_values_to_scalar<'db>(&self, db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
         let literals =
-            |values: &[Value]| Ty::union(db, values.iter().map(|value| Ty::of_value(db, value)));
+            |values: &[Value]| Ty::union(db, values.iter().map(|value| Ty::from_value(db, value)));
         if let Some(allowed) = self.allowed.as_deref().map(literals) {
             return if allowed.fits(db, ty.base(db).unwrap_or(ty)) {
                 allowed
@@ -195,7 +195,7 @@ impl Constraints {
             Kind::Int { range } => Kind::Int {
                 range: over(self.range, *range),
             },
-            Kind::String(text) => Kind::String(Text {
+            Kind::String(text) => Kind::String(StringType {
                 length: over(self.length, text.length),
                 secure: text.secure || self.secure,
                 ..text.clone()

@@ -28,7 +28,7 @@ pub enum DeferredSource<'db> {
 
 impl<'db> Ty<'db> {
     /// The same type, computed if it was deferred. Never `Ty::Deferred`.
-    pub fn forced(self, db: &'db dyn Db) -> Ty<'db> {
+    pub fn resolved(self, db: &'db dyn Db) -> Ty<'db> {
         match self {
             Ty::Deferred(deferred) => force(db, deferred),
             _ => self,
@@ -62,7 +62,7 @@ fn force<'db>(db: &'db dyn Db, deferred: Deferred<'db>) -> Ty<'db> {
         }
         DeferredSource::Narrowed { declared, written } => narrow(db, *declared, *written),
     };
-    ty.forced(db)
+    ty.resolved(db)
 }
 
 fn circular<'db>(_db: &'db dyn Db, _id: salsa::Id, _deferred: Deferred<'db>) -> Ty<'db> {

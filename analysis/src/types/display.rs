@@ -127,27 +127,7 @@ impl<'db> Printer<'db> {
                     printer.write(format_args!("{{ {}: {}, ... }}", tagged.tag, quote(name)));
                 }),
             },
-            Kind::Union(members) => {
-                // What makes an enum open or nullable must not be among the members that are cut.
-                let is_tail = |ty: &Ty<'db>| {
-                    matches!(ty.kind(db), Kind::String(_) | Kind::Int { .. } | Kind::Null)
-                };
-                let (mut tail, listed): (Vec<Ty<'db>>, Vec<Ty<'db>>) =
-                    members.iter().copied().partition(is_tail);
-                tail.sort_by_key(|ty| (*ty == Ty::Null, ty.base(db) == Some(Ty::Int)));
-                tail.dedup_by_key(|ty| ty.base(db));
-                self.write_separated(&listed, " | ", |printer, &member| {
-                    printer.ty(member, depth, arrays)
-                });
-                self.write(if listed.is_empty() || tail.is_empty() {
-                    ""
-                } else {
-                    " | "
-                });
-                self.write_separated(&tail, " | ", |printer, &member| {
-                    printer.ty(member, depth, arrays)
-                });
-            }
+            Kind::Union(members) => self.union(members, depth, arrays),
             Kind::Resource(resource) => self.write(resource),
             Kind::Module(_) => self.write("module"),
             Kind::Lambda { arity, returns } => {
@@ -164,6 +144,30 @@ impl<'db> Printer<'db> {
             Kind::Handle(Handle::Dependency) => self.write("resource | module"),
             Kind::Handle(Handle::Parent(name)) => self.write(name),
         }
+    }
+
+    /// Prints `string`, `int` and `null` last and apart from the other members. They make an enum
+    /// open or nullable, so they must not be lost when a long list is cut short.
+    fn union(&mut self, members: &[Ty<'db>], depth: usize, arrays: usize) {
+        let db = self.db;
+        let mut listed = Vec::new();
+        let mut tail = Vec::new();
+        for &member in members {
+            match member.kind(db) {
+                Kind::String(_) | Kind::Int { .. } | Kind::Null => tail.push(member),
+                _ => listed.push(member),
+            }
+        }
+        // In the order `string | int | null`, each once: their constraints are not printed.
+        tail.sort_by_key(|ty| (*ty == Ty::Null, ty.base(db) == Some(Ty::Int)));
+        tail.dedup_by_key(|ty| ty.base(db));
+
+        let print = |printer: &mut Self, member: &Ty<'db>| printer.ty(*member, depth, arrays);
+        self.write_separated(&listed, " | ", print);
+        if !listed.is_empty() && !tail.is_empty() {
+            self.write(" | ");
+        }
+        self.write_separated(&tail, " | ", print);
     }
 
     fn object(&mut self, object: &Object<'db>, depth: usize, arrays: usize) {

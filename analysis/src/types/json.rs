@@ -158,7 +158,7 @@ pub(super) fn definition_named<'db>(db: &'db dyn Db, file: File, name: &str) -> 
         db,
         DeferredSource::Definition(file, format!("#/definitions/{step}").into()),
     )
-    .forced(db)
+    .resolved(db)
 }
 
 /// The type of what a `$ref` leads to.

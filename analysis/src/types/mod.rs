@@ -70,7 +70,7 @@ mod union;
 mod union_annotation;
 
 pub use self::annotation::{Annotations, annotations, declared_type};
-pub(crate) use self::annotation::{exported_type, presence};
+pub(crate) use self::annotation::{exported_type, required_flag};
 pub use self::bounds::Bounds;
 pub use self::catalog::View;
 pub use self::choices::Choices;
@@ -144,7 +144,7 @@ pub enum Kind<'db> {
     Int {
         range: Bounds,
     },
-    String(Text),
+    String(StringType),
     BoolLiteral(bool),
     IntLiteral(i64),
     StringLiteral(Name),
@@ -173,7 +173,7 @@ pub enum Kind<'db> {
 
 /// What is known of a string that is not a literal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Text {
+pub struct StringType {
     pub length: Bounds,
     pub pattern: Option<Name>,
     pub loose: bool,
@@ -248,7 +248,7 @@ impl<'db> Ty<'db> {
             Ty::Object => &PLAIN_OBJECT,
             Ty::Interned(interned) => interned.kind(db),
             Ty::Catalog(ty, view) => catalog::kind(ty, view),
-            Ty::Deferred(_) => self.forced(db).kind(db),
+            Ty::Deferred(_) => self.resolved(db).kind(db),
         }
     }
 
@@ -259,9 +259,9 @@ impl<'db> Ty<'db> {
     pub(crate) fn secure_string(db: &'db dyn Db) -> Ty<'db> {
         Ty::new(
             db,
-            Kind::String(Text {
+            Kind::String(StringType {
                 secure: true,
-                ..Text::default()
+                ..StringType::default()
             }),
         )
     }
@@ -286,9 +286,9 @@ impl<'db> Ty<'db> {
     pub(crate) fn string_of_length(db: &'db dyn Db, length: Bounds) -> Ty<'db> {
         Ty::new(
             db,
-            Kind::String(Text {
+            Kind::String(StringType {
                 length,
-                ..Text::default()
+                ..StringType::default()
             }),
         )
     }
@@ -316,7 +316,7 @@ impl<'db> Ty<'db> {
         }
         match self.kind(db) {
             Kind::Any | Kind::Error | Kind::Never => Some(self),
-            Kind::Array { item, .. } => Some(item.forced(db)),
+            Kind::Array { item, .. } => Some(item.resolved(db)),
             Kind::Tuple(items) => Some(Ty::union(db, items.iter().copied())),
             Kind::Union(members) => {
                 let items: Option<Vec<Ty<'db>>> =
@@ -330,7 +330,7 @@ impl<'db> Ty<'db> {
     /// What is known of the length of a string, in UTF-16 units, or of an array.
     pub fn length(self, db: &'db dyn Db) -> Bounds {
         match self.kind(db) {
-            Kind::String(Text { length, .. }) | Kind::Array { length, .. } => *length,
+            Kind::String(StringType { length, .. }) | Kind::Array { length, .. } => *length,
             Kind::StringLiteral(text) => Bounds::exactly(text.encode_utf16().count() as i64),
             Kind::Tuple(items) => Bounds::exactly(items.len() as i64),
             Kind::Union(members) => members
@@ -380,7 +380,7 @@ impl<'db> Ty<'db> {
     /// Whether a value that does not fit is only worth a warning, because Azure's own types are
     /// often inexact.
     pub fn is_lenient(self, db: &'db dyn Db) -> bool {
-        if matches!(self.forced(db), Ty::Catalog(..)) {
+        if matches!(self.resolved(db), Ty::Catalog(..)) {
             return true;
         }
         match self.kind(db) {
@@ -391,17 +391,17 @@ impl<'db> Ty<'db> {
     }
 
     pub(crate) fn is_loose_string(self, db: &'db dyn Db) -> bool {
-        matches!(self.kind(db), Kind::String(Text { loose: true, .. }))
+        matches!(self.kind(db), Kind::String(StringType { loose: true, .. }))
     }
 
     /// This type made loose, as the value of a parameter is. See the module's overview.
     pub(crate) fn loosened(self, db: &'db dyn Db) -> Ty<'db> {
         match self.kind(db) {
-            _ if matches!(self.forced(db), Ty::Catalog(..)) => self,
+            _ if matches!(self.resolved(db), Ty::Catalog(..)) => self,
             Kind::Bool { .. } => Ty::new(db, Kind::Bool { loose: true }),
             Kind::String(text) => Ty::new(
                 db,
-                Kind::String(Text {
+                Kind::String(StringType {
                     loose: true,
                     ..text.clone()
                 }),
@@ -441,7 +441,7 @@ impl<'db> Kind<'db> {
     }
 }
 
-const STRING: Kind<'static> = Kind::String(Text {
+const STRING: Kind<'static> = Kind::String(StringType {
     length: Bounds::NONE,
     pattern: None,
     loose: false,

@@ -3,7 +3,7 @@
 //! This test is shallow and reports nothing, so it is cheap enough for choosing an overload.
 //! `infer::assign` checks properties, items, lengths and ranges.
 
-use super::{Handle, Kind, Text, Ty};
+use super::{Handle, Kind, StringType, Ty};
 use crate::db::Db;
 
 /// Up to this many members, comparing two unions pair by pair is fast enough.
@@ -38,7 +38,7 @@ fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
             Kind::Object(_) | Kind::Tagged(_),
         ) => true,
         (Kind::Bool { loose }, Kind::BoolLiteral(_))
-        | (Kind::String(Text { loose, .. }), Kind::StringLiteral(_)) => *loose,
+        | (Kind::String(StringType { loose, .. }), Kind::StringLiteral(_)) => *loose,
         (Kind::Int { range, .. }, Kind::IntLiteral(value)) => range.contains(*value),
         (given @ (Kind::BoolLiteral(_) | Kind::IntLiteral(_) | Kind::StringLiteral(_)), wanted) => {
             given == wanted

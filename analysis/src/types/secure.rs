@@ -1,6 +1,6 @@
 //! Whether a type is marked as a secret, or has one inside.
 
-use super::{Kind, Object, Text, Ty};
+use super::{Kind, Object, StringType, Ty};
 use crate::db::Db;
 
 impl<'db> Ty<'db> {
@@ -34,7 +34,9 @@ impl<'db> Ty<'db> {
 impl Kind<'_> {
     pub(super) fn is_marked_secure(&self) -> bool {
         match self {
-            Kind::String(Text { secure, .. }) | Kind::Object(Object { secure, .. }) => *secure,
+            Kind::String(StringType { secure, .. }) | Kind::Object(Object { secure, .. }) => {
+                *secure
+            }
             Kind::Tagged(tagged) => tagged.secure,
             _ => false,
         }

@@ -19,65 +19,65 @@ impl<'db> Lowering<'db> {
             return Ty::Error;
         };
         let base = self.lower_base(base).non_null(db);
-        let shown = || base.display(db);
         let ty = match (&self.body[id], base.kind(db)) {
             (_, Kind::Error) => Ty::Error,
             (_, Kind::Any) if base.is_lenient(db) || self.is_resource_derived(id) => base,
             (TypeExpr::Member { name, .. }, _) => {
                 self.property_type(base, &name.text, name.span.into())
             }
-            (TypeExpr::Rest(_), _) => {
-                match base.as_object(db).and_then(|object| object.rest.ty()) {
-                    Some(rest) if base != Ty::Object => rest,
-                    _ => self.error(
-                        codes::NO_ADDITIONAL_PROPERTIES,
-                        id,
-                        format!("`{}` has no `*` entry for `.*` to pick.", shown()),
-                    ),
-                }
-            }
+            (TypeExpr::Rest(_), _) => self.rest_type(id, base),
             (TypeExpr::Items(_), Kind::Array { item, .. }) if base != Ty::Array => *item,
-            (TypeExpr::Items(_), _) => self.error(
-                codes::NO_ITEM_TYPE,
-                id,
-                format!("`[*]` needs an array with an item type, not `{}`.", shown()),
-            ),
-            (&TypeExpr::Index { index, .. }, kind) => match (self.lower(index, &[]).kind(db), kind)
-            {
-                (Kind::Error, _) => Ty::Error,
-                (Kind::StringLiteral(name), _) => self.property_type(base, name, index.into()),
-                (Kind::IntLiteral(position), Kind::Tuple(items)) => {
-                    match items.get(*position as usize) {
-                        Some(item) => *item,
-                        None if *position < 0 => self.error(
-                            codes::NEGATIVE_TUPLE_INDEX,
-                            index,
-                            "A position in a tuple cannot be negative.",
-                        ),
-                        None => self.error(
-                            codes::INDEX_OUT_OF_BOUNDS,
-                            index,
-                            format!("`{}` has no item {position}.", shown()),
-                        ),
-                    }
-                }
-                (Kind::IntLiteral(_), _) => self.error(
-                    codes::NOT_A_TUPLE,
-                    id,
-                    format!(
-                        "`{}` is not a tuple. For the items of an array, write `[*]`.",
-                        shown()
-                    ),
-                ),
-                _ => self.error(
-                    codes::NOT_A_CONSTANT,
-                    index,
-                    "This needs a literal number or string.",
-                ),
-            },
+            (TypeExpr::Items(_), _) => {
+                let shown = base.display(db);
+                let message = format!("`[*]` needs an array with an item type, not `{shown}`.");
+                self.error(codes::NO_ITEM_TYPE, id, message)
+            }
+            (&TypeExpr::Index { index, .. }, _) => self.indexed_type(id, base, index),
             _ => Ty::Error,
         };
-        ty.forced(db)
+        ty.resolved(db)
+    }
+
+    /// `base.*`, the type of the properties that `base` does not list.
+    fn rest_type(&mut self, id: TypeId, base: Ty<'db>) -> Ty<'db> {
+        if base != Ty::Object
+            && let Some(object) = base.as_object(self.db)
+            && let Some(rest) = object.rest.ty()
+        {
+            return rest;
+        }
+        let shown = base.display(self.db);
+        let message = format!("`{shown}` has no `*` entry for `.*` to pick.");
+        self.error(codes::NO_ADDITIONAL_PROPERTIES, id, message)
+    }
+
+    /// `base['name']`, or `base[0]` of a tuple.
+    fn indexed_type(&mut self, id: TypeId, base: Ty<'db>, index: TypeId) -> Ty<'db> {
+        let db = self.db;
+        let position = match self.lower(index, &[]).kind(db) {
+            Kind::Error => return Ty::Error,
+            Kind::StringLiteral(name) => return self.property_type(base, name, index.into()),
+            Kind::IntLiteral(position) => *position,
+            _ => {
+                let message = "This needs a literal number or string.";
+                return self.error(codes::NOT_A_CONSTANT, index, message);
+            }
+        };
+        let Kind::Tuple(items) = base.kind(db) else {
+            let shown = base.display(db);
+            let message =
+                format!("`{shown}` is not a tuple. For the items of an array, write `[*]`.");
+            return self.error(codes::NOT_A_TUPLE, id, message);
+        };
+        if position < 0 {
+            let message = "A position in a tuple cannot be negative.";
+            return self.error(codes::NEGATIVE_TUPLE_INDEX, index, message);
+        }
+        if let Some(item) = items.get(position as usize) {
+            return *item;
+        }
+        let message = format!("`{}` has no item {position}.", base.display(db));
+        self.error(codes::INDEX_OUT_OF_BOUNDS, index, message)
     }
 
     /// `resourceInput<'...'>` or `resourceOutput<'...'>`: the body of that resource type.

@@ -11,7 +11,7 @@ impl<'db> Ty<'db> {
     /// The union of `types`, flattened and without duplicates. The error type and `any` absorb the
     /// rest. A literal is kept beside its base type, since `'a' | string` is an open enum.
     pub fn union(db: &'db dyn Db, types: impl IntoIterator<Item = Ty<'db>>) -> Ty<'db> {
-        let types: SmallVec<[Ty<'db>; 4]> = types.into_iter().map(|ty| ty.forced(db)).collect();
+        let types: SmallVec<[Ty<'db>; 4]> = types.into_iter().map(|ty| ty.resolved(db)).collect();
         if let [first, rest @ ..] = &*types
             && rest.iter().all(|other| other == first)
         {
@@ -53,7 +53,7 @@ impl<'db> Ty<'db> {
             Kind::Union(members) => SmallVec::from_slice(members),
             Kind::Never => SmallVec::new(),
             Kind::Null => smallvec![Ty::Null],
-            _ => smallvec![self.forced(db)],
+            _ => smallvec![self.resolved(db)],
         }
     }
 
@@ -62,7 +62,7 @@ impl<'db> Ty<'db> {
         let Kind::Union(members) = self.kind(db) else {
             return false;
         };
-        match self.forced(db) {
+        match self.resolved(db) {
             Ty::Interned(union) if members.len() > MAX_FREE_MEMBERS => {
                 member_set(db, union).contains(&member)
             }
@@ -85,7 +85,7 @@ impl<'db> Ty<'db> {
     /// This type without null. `null` alone stays as it is.
     pub fn non_null(self, db: &'db dyn Db) -> Ty<'db> {
         if !self.is_nullable(db) {
-            return self.forced(db);
+            return self.resolved(db);
         }
         Ty::union(
             db,

@@ -91,7 +91,7 @@ impl<'db> Lowering<'db> {
         let mut is_valid = true;
         for &(id, member) in members {
             let objects: Vec<Ty<'db>> = match member.kind(db) {
-                Kind::Object(_) => vec![member.forced(db)],
+                Kind::Object(_) => vec![member.resolved(db)],
                 Kind::Tagged(tagged) => tagged.complete_variants(db).collect(),
                 Kind::Error => {
                     if let Some(name) = self.cyclic_name(id).filter(|_| self.is_own_member(id)) {

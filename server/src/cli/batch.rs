@@ -1,4 +1,9 @@
 //! What all runs over files share: finding the inputs, and working through them in parallel.
+//!
+//! `Inputs` turns the files, folders and patterns of the command line into absolute, sorted,
+//! distinct paths. `Batch::map` runs a command's work on each, and returns the results in that
+//! order, so the output does not depend on which thread was first. A file that cannot be read, or
+//! that meets a bug, fails alone.
 
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -22,7 +27,7 @@ use super::config_option::ConfigOptions;
 use crate::disk::{Disk, find_sources, is_source};
 use crate::threads::{Interruption, STACK_BYTES, guard};
 
-/// Work that ends faster shows no progress bar.
+/// Work that takes less time than this shows no progress bar.
 const TIMEOUT: Duration = Duration::from_millis(300);
 
 pub struct Batch {
@@ -52,7 +57,7 @@ impl Batch {
         Ok(Batch { db })
     }
 
-    /// `paths` and the local Bicep files that they use, sorted, so that an error in a module is shown where it is.
+    /// `paths` and the local Bicep files that they use, sorted, so that a problem in a module is shown where it is.
     pub(crate) fn with_local_modules(&self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
         let (db, used) = (
             &self.db,

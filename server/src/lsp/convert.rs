@@ -1,4 +1,12 @@
 //! Conversions between analysis's values and the protocol's, in the forms that this editor understands.
+//!
+//! Analysis speaks of files and byte offsets, and the protocol of URIs, lines and columns.
+//! `Positions` converts within one file, and methods of `Snapshot` do the rest. A position from the
+//! editor is always moved inside the text and between two characters, so handlers need not check
+//! it.
+//!
+//! An edit must never land on other text than it was computed for. So edits to an open file carry
+//! its version, and a closed file must be unchanged on disk.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,14 @@
 //! The thread that owns the database and the open documents. It applies changes in order and starts all other work.
+//!
+//! Everything that can change the server's state arrives as an `Event`. Other work gets a
+//! `Snapshot` and runs on another thread, so the loop is always free for the next keystroke.
+//!
+//! Before a change is applied, `begin_change` stops all work on the old state. Nothing runs beside
+//! a change, so nothing stale is published. A request that has only just started gets a moment to
+//! finish first, or a fast typist would never see an answer.
+//!
+//! Work that no request asked for is noted in `Due`. Open files are checked as soon as the queue is
+//! empty, and the rest waits for a pause in the user's activity.
 
 mod subscriptions;
 

@@ -1,4 +1,12 @@
 //! The background work that keeps the editor current: diagnostics of open files, and the check of the whole workspace.
+//!
+//! A `Report` is one file's diagnostics in the protocol's form. Editors get it in one of two ways:
+//! it is pushed to them, or they pull it. `Delivered` remembers what the editor has for each file,
+//! so that one that pulls is told to ask again only when its copy is out of date.
+//!
+//! Planning a deployment may take long, so open files are first reported without a new plan, and
+//! again if the plan changes the result. A panic in analysis becomes a diagnostic of that file,
+//! which would otherwise look clean.
 
 use std::hash::BuildHasher;
 use std::path::PathBuf;

@@ -1,4 +1,10 @@
 //! All that a handler may know: the database and the editor's state at one moment.
+//!
+//! The main loop makes a `Snapshot` for each piece of work. What stays the same from `initialize`
+//! to the end, such as the editor's capabilities, is shared between them as the `Session`.
+//!
+//! The next edit waits until every snapshot is dropped. Queries notice that and stop by themselves;
+//! a long loop that runs none must call `stop_if_cancelled`.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};

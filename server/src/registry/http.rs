@@ -1,4 +1,8 @@
 //! Plain downloads, and the errors and retries that all requests share.
+//!
+//! A request is tried again after throttling, a server's error or a broken transfer. A body is read
+//! only up to a limit that the caller gives. Failures that a caller acts on become an `HttpError`,
+//! whose text is ours alone, since a URL or a server's answer may hold a token.
 
 use std::time::Duration;
 use std::{fmt, iter};

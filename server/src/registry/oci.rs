@@ -1,4 +1,8 @@
 //! Modules and extensions as OCI artifacts: pulling, pushing, and finding the login that a registry accepts.
+//!
+//! A `Registry` stands for one host during one run. It tries each kind of `Login` in turn, and
+//! looks none up before it is needed. It keeps the sessions, and the reasons why there are none, so
+//! that further artifacts on that host do not wait for the same outcome.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;

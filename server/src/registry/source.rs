@@ -1,4 +1,10 @@
 //! A module's published source: the `source.tgz` beside its template in the cache.
+//!
+//! `pack` makes the archive for `publish`. `entry_point` unpacks one as read-only files, so that go
+//! to definition can land in Bicep and not in the JSON built from it.
+//!
+//! An archive comes from someone else. Only modules are unpacked, and only below the archive's own
+//! folder.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let Fixture { mut db, files, .. } = Fixture::new(&text);
     for file in files.into_iter().take(3) {
-        // A file may load its own text, and a new line break can take an error out of a directive's reach.
+        // A file may load its own text, and a new line break can take a diagnostic out of a directive's reach.
         if text.contains("load") || text.contains("#disable-next-line") {
             built(&db, file);
         } else {

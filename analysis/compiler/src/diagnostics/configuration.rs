@@ -12,7 +12,7 @@ use tricep_analysis::files::{File, FileKind, relative_path};
 use tricep_analysis::hir::{DeclKind, declarations_of};
 use tricep_analysis::resolve::link;
 
-use super::{Diagnostic, Related, Severity, plain};
+use super::{Diagnostic, Related, plain};
 use crate::lints;
 
 /// Rules that older official compilers had, and that their documentation told people to configure.
@@ -39,12 +39,8 @@ fn on_first_line(problem: &ConfigProblem) -> Diagnostic {
             range: problem.range,
             message: "The setting is here.".into(),
         }],
-        ..plain(
-            problem.code,
-            problem.severity,
-            TextRange::default(),
-            &problem.message,
-        )
+        ..plain(problem.code, TextRange::default(), &problem.message)
+            .with_severity(problem.severity)
     }
 }
 
@@ -145,12 +141,8 @@ fn conflicting_versions(db: &dyn Db, file: File) -> Option<Diagnostic> {
         path_from(db, file, newer_file),
         newer.text
     );
-    Some(plain(
-        lints::CONFLICTING_VERSIONS.as_code(),
-        Severity::Error,
-        TextRange::default(),
-        &message,
-    ))
+    let code = lints::CONFLICTING_VERSIONS.as_code();
+    Some(plain(code, TextRange::default(), &message))
 }
 
 fn incompatible_entry_version(db: &dyn Db, file: File) -> Option<Diagnostic> {
@@ -167,12 +159,8 @@ fn incompatible_entry_version(db: &dyn Db, file: File) -> Option<Diagnostic> {
         path_from(db, file, *module),
         needed.text
     );
-    Some(plain(
-        lints::INCOMPATIBLE_ENTRY_VERSION.as_code(),
-        Severity::Warning,
-        TextRange::default(),
-        &message,
-    ))
+    let code = lints::INCOMPATIBLE_ENTRY_VERSION.as_code();
+    Some(plain(code, TextRange::default(), &message))
 }
 
 fn path_from(db: &dyn Db, from: File, to: File) -> String {

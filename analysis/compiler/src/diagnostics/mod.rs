@@ -127,15 +127,8 @@ fn shortened(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
     });
     all.truncate(limits::FILE_DIAGNOSTICS);
     all.sort_by_key(|it| it.range.start());
-    all.insert(
-        0,
-        plain(
-            codes::LIMIT_EXCEEDED,
-            Severity::Info,
-            TextRange::default(),
-            &message,
-        ),
-    );
+    let notice = plain(codes::LIMIT_EXCEEDED, TextRange::default(), &message);
+    all.insert(0, notice.with_severity(Severity::Info));
     all
 }
 
@@ -245,42 +238,39 @@ fn declaration_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'d
     findings
 }
 
-/// Errors of the text and of the configuration.
+/// What is wrong with the syntax, the encoding or the configuration.
 fn without_declaration(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    let syntax = syntax_errors(db, file)
+    let mut all: Vec<Diagnostic> = syntax_errors(db, file)
         .iter()
-        .map(|it| plain(it.code, Severity::Error, it.range, &it.message));
-    let configuration = configuration_diagnostics(db, file);
-    let message = "This file is neither UTF-8 nor UTF-16 with a byte order mark, so some characters cannot be read. Save it as UTF-8.";
-    let encoding = file.is_misencoded(db).then(|| {
-        plain(
+        .map(|error| plain(error.code, error.range, &error.message))
+        .collect();
+    all.extend(configuration_diagnostics(db, file));
+    if file.is_misencoded(db) {
+        let message = "This file is neither UTF-8 nor UTF-16 with a byte order mark, so some characters cannot be read. Save it as UTF-8.";
+        all.push(plain(
             codes::INVALID_ENCODING,
-            Severity::Warning,
             TextRange::default(),
             message,
-        )
-    });
-    let message =
-        "A parameter file must name its template, as in `using 'main.bicep'`, or say `using none`.";
-    let using = checks::lacks_using(db, file).then(|| {
-        plain(
-            codes::MISSING_USING,
-            Severity::Error,
-            TextRange::default(),
-            message,
-        )
-    });
-    syntax
-        .chain(configuration)
-        .chain(encoding)
-        .chain(using)
-        .collect()
+        ));
+    }
+    if checks::lacks_using(db, file) {
+        let message = "A parameter file must name its template, as in `using 'main.bicep'`, or say `using none`.";
+        all.push(plain(codes::MISSING_USING, TextRange::default(), message));
+    }
+    all
 }
 
-fn plain(code: Code, severity: Severity, range: TextRange, message: &str) -> Diagnostic {
+impl Diagnostic {
+    fn with_severity(self, severity: Severity) -> Diagnostic {
+        Diagnostic { severity, ..self }
+    }
+}
+
+/// A diagnostic at the level that its code has, with no related place.
+fn plain(code: Code, range: TextRange, message: &str) -> Diagnostic {
     Diagnostic {
         code,
-        severity,
+        severity: code.level,
         range,
         message: message.to_owned(),
         related: Vec::new(),

@@ -1,4 +1,10 @@
 //! Whether an expression means the same once it is moved out of its declaration.
+//!
+//! The actions that extract or inline code share these tests. Moving an expression can go wrong in
+//! three ways: it uses a name or a function that is tied to its place (`stands_alone`); its value
+//! cannot be stored (`is_data`); or it is now evaluated in deployments that used to skip it, and
+//! may fail there (`may_be_skipped`, `is_safe_to_evaluate`). `movable` finds the expression that
+//! the user means.
 
 use tricep_syntax::SyntaxKind;
 

@@ -1,4 +1,11 @@
 //! Snippets that are generated from a type: objects with their required properties, loops and conditions.
+//!
+//! `Skeleton` walks a type and writes a value of it, with a tab stop wherever the user has
+//! something to decide. Types can contain themselves, so it limits both depth and the number of
+//! properties.
+//!
+//! Quick fixes use the same writer through `required_properties` and `placeholder`. They cannot
+//! leave tab stops, so for them it writes values that check as they are.
 
 use tricep_syntax::{SyntaxKind, SyntaxNode, property_key, quote};
 

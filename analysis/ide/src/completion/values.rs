@@ -1,4 +1,9 @@
 //! Where an expression belongs: listed values, the names in scope, and functions.
+//!
+//! The starting point is the type that the checker expected at the cursor, or at the gap where an
+//! expression is missing. It gives the literals of an enum and the snippets for objects, arrays and
+//! loops, and tells which declarations fit. Built-in functions are offered only where this kind of
+//! declaration may call them.
 
 use rowan::TextRange;
 use tricep_syntax::{SyntaxKind, SyntaxNode, ast, quote};

@@ -1,4 +1,8 @@
 //! Go to definition, and to the definition of a type.
+//!
+//! The name at the cursor is a `Mention`, and its `Symbol` leads to one or more `Target`s. An
+//! imported name is followed into the other file. Where that file is a template that was published
+//! with its Bicep source, the target is the counterpart in the source.
 
 mod template;
 #[cfg(test)]

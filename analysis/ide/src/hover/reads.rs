@@ -7,7 +7,7 @@ use tricep_analysis::deployment::{Read, ReadForm, ReadSource, is_guarded};
 use tricep_analysis::edit::symbol_text;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, Expr, declarations_of};
-use tricep_analysis::infer::{ReferenceCall, Spelling, Target};
+use tricep_analysis::infer::{ReferenceCall, ReferenceTarget, TargetSyntax};
 use tricep_analysis::resolve::link;
 use tricep_analysis::types::resource_of;
 
@@ -94,8 +94,11 @@ fn by_call<'db>(
         None => "its `properties`, or the whole resource if the third argument is `'Full'`",
     };
     if !read.is_answered_by_put(db, call) {
-        let is_record =
-            call.version.is_none() && call.target.as_ref().is_none_or(Target::is_deployment);
+        let is_record = call.version.is_none()
+            && call
+                .target
+                .as_ref()
+                .is_none_or(ReferenceTarget::is_deployment);
         let source = if is_record {
             "from the record of that deployment, once it has finished"
         } else {
@@ -130,7 +133,11 @@ fn by_call<'db>(
 }
 
 /// Why the target may not be there when it is read.
-fn timing<'db>(db: &'db dyn Db, call: &ReferenceCall<'db>, target: &Target<'db>) -> Option<String> {
+fn timing<'db>(
+    db: &'db dyn Db,
+    call: &ReferenceCall<'db>,
+    target: &ReferenceTarget<'db>,
+) -> Option<String> {
     let Some(declared) = target.declared.filter(|it| !it.header(db).is_existing) else {
         let is_creator = |decl: &Decl<'db>| {
             link(db, *decl)
@@ -145,9 +152,9 @@ fn timing<'db>(db: &'db dyn Db, call: &ReferenceCall<'db>, target: &Target<'db>)
              even with `dependsOn`. Read an output of `{module}`, or an `existing` resource with `dependsOn: [{module}]`."
         ));
     };
-    let may_be_skipped = match target.spelling {
-        Spelling::Member(symbol) => !is_guarded(db, symbol.decl, symbol.expr),
-        Spelling::Symbol | Spelling::Computed(..) => declared.header(db).is_conditional,
+    let may_be_skipped = match target.syntax {
+        TargetSyntax::Member(symbol) => !is_guarded(db, symbol.decl, symbol.expr),
+        TargetSyntax::Symbol | TargetSyntax::Computed(..) => declared.header(db).is_conditional,
     };
     let outcome = match call.version {
         Some(_) => "the GET fails, or finds an old resource of the same name",

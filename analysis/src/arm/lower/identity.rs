@@ -200,32 +200,38 @@ impl<'db> Lowering<'db> {
             return;
         }
         let ids = self.scope_ids(context, place);
-        // Official quirk: a module, or a resource seen from a management group, names one by a
-        // relative id.
-        let has_full_id =
-            context.decl.kind(self.db) == DeclKind::Resource && own != TargetScope::ManagementGroup;
-        match (place.level(own), ids.subscription, ids.name) {
-            (Some(TargetScope::Tenant), ..) if own != TargetScope::Tenant => {
-                members.push("scope", "/")
-            }
-            (Some(TargetScope::ManagementGroup), _, Some(name)) if has_full_id => {
-                members.push("scope", management_group_id(name))
-            }
-            (Some(TargetScope::ManagementGroup), _, Some(name)) => {
+        let level = place.level(own);
+        if level == Some(TargetScope::Tenant) && own != TargetScope::Tenant {
+            members.push("scope", "/");
+            return;
+        }
+        if level == Some(TargetScope::ManagementGroup)
+            && let Some(name) = ids.name
+        {
+            // Official quirk: a module, or a resource seen from a management group, names a
+            // management group by a relative id.
+            let is_resource = context.decl.kind(self.db) == DeclKind::Resource;
+            if is_resource && own != TargetScope::ManagementGroup {
+                members.push("scope", management_group_id(name));
+            } else {
                 let pattern = format!("{MANAGEMENT_GROUP_TYPE}/{{0}}");
                 members.push("scope", call("format", [pattern.as_str().into(), name]));
             }
-            (Some(TargetScope::Subscription), None, _) if own == TargetScope::ResourceGroup => {
-                members.push("subscriptionId", current_subscription())
+            return;
+        }
+        match ids.subscription {
+            Some(id) => members.push("subscriptionId", id),
+            // With no member at all, it would be deployed to the file's own resource group.
+            None if level == Some(TargetScope::Subscription)
+                && own == TargetScope::ResourceGroup =>
+            {
+                members.push("subscriptionId", current_subscription());
+                return;
             }
-            (_, subscription, name) => {
-                if let Some(id) = subscription {
-                    members.push("subscriptionId", id);
-                }
-                if let Some(name) = name {
-                    members.push("resourceGroup", name);
-                }
-            }
+            None => {}
+        }
+        if let Some(name) = ids.name {
+            members.push("resourceGroup", name);
         }
     }
 

@@ -1,4 +1,11 @@
 //! Diagnostics on the command line: gathered from many files, then printed in one of several formats.
+//!
+//! The thread that checked a file turns its diagnostics into `Entry` values, which need no
+//! database. A `Report` gathers them, prints each once, sorted by file and position, and gives the
+//! exit status.
+//!
+//! Messages and file names hold users' text. `printable` keeps that from steering a terminal, or
+//! from being obeyed as a command by a CI system that reads the log.
 
 mod excerpt;
 mod json;

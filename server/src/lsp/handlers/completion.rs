@@ -1,4 +1,11 @@
 //! Completion, and the documentation of the selected item.
+//!
+//! `tricep_ide` decides what is offered. `Reply` turns that into what this editor can take:
+//! snippets or plain text, the item kinds that it knows, and one range for the whole list where it
+//! allows that.
+//!
+//! Lists are long, so documentation is left for the editor to ask for. That second request
+//! completes again, which is quick, and so nothing is remembered between the two.
 
 use salsa::plumbing::AsId;
 use serde::{Deserialize, Serialize};

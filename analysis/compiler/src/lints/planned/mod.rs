@@ -34,7 +34,7 @@ pub(crate) struct Report<'db> {
     /// `None` if a JSON template was planned.
     pub(crate) home: Option<Place<'db>>,
     pub(crate) origin: Option<Place<'db>>,
-    /// Whether the error lies inside a JSON template, so that `origin` is only the call of that.
+    /// Whether the problem lies inside a JSON template, so that `origin` is only the call of that.
     pub(crate) is_in_json: bool,
     /// The other resources that take part, the trail, and the parameters, each with what to say there.
     pub(crate) stops: Vec<(Place<'db>, String)>,

@@ -6,7 +6,7 @@ use crate::lints::Context;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId, declarations};
-use tricep_analysis::infer::{Spelling, Target};
+use tricep_analysis::infer::{ReferenceTarget, TargetSyntax};
 use tricep_analysis::types::resource_of;
 
 /// The resources of this type that are not loops, in the file that is being checked.
@@ -31,8 +31,8 @@ pub(in crate::lints) fn read_by_id<'db>(context: &Context<'db>, expr: ExprId) ->
 pub(in crate::lints) fn type_in_id<'db>(context: &Context<'db>, id: ExprId) -> Option<&'db str> {
     let db = context.db;
     let id = context.decl.expr_ref(id).resolve_value(db);
-    let spelling = match Target::named_by(db, id).map(|it| it.spelling) {
-        Some(Spelling::Computed(call, position)) => {
+    let spelling = match ReferenceTarget::named_by(db, id).map(|it| it.syntax) {
+        Some(TargetSyntax::Computed(call, position)) => {
             // Official quirk: the rules do not look into `subscriptionResourceId` and its kin.
             let written = call
                 .builtin_call(db)

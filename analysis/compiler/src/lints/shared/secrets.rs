@@ -110,7 +110,7 @@ fn has_sensitive_part<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
     let mut seen = FxHashSet::default();
     let mut pending = vec![ty];
     while let Some(ty) = pending.pop() {
-        let ty = ty.forced(db).hint_or_self(db).non_null(db);
+        let ty = ty.resolved(db).hint_or_self(db).non_null(db);
         if !seen.insert(ty) {
             continue;
         }

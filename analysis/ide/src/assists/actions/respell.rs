@@ -40,7 +40,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let text = match node.kind() {
         SyntaxKind::StringExpr if node.first_child().is_none() => quote(guess),
         SyntaxKind::Property if !is_identifier(guess) => quote(guess),
-        // The error is in the value that the name stands for, and not in the name.
+        // The typo is in the value that the name stands for, and not in the name.
         SyntaxKind::NameExpr if !is_unknown_name => return None,
         _ if is_identifier(place.text(db)) && is_identifier(guess) => guess.to_string(),
         _ => return None,

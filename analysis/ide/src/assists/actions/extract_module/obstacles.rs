@@ -7,7 +7,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{possible_targets, target};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, Expr, declarations};
-use tricep_analysis::infer::{Spelling, infer};
+use tricep_analysis::infer::{TargetSyntax, infer};
 use tricep_analysis::resolve::{ExprRef, bindings, link};
 
 /// A sentence that says why the declarations in `moved` cannot go into a module.
@@ -101,14 +101,14 @@ fn parted_read<'db>(db: &'db dyn Db, at: ExprRef<'db>, moved: TextRange) -> Opti
     let is_call_moved = is_moved(db, at.decl, moved);
     let is_parted = |resource: Decl<'db>| is_moved(db, resource, moved) != is_call_moved;
     let certain = target(db, id);
-    let is_broken = match certain.map(|it| (it.declared, it.spelling)) {
+    let is_broken = match certain.map(|it| (it.declared, it.syntax)) {
         // Symbols are names only in some templates, and the new one may not be such a template.
-        Some((Some(resource), Spelling::Symbol)) => is_call_moved || is_parted(resource),
+        Some((Some(resource), TargetSyntax::Symbol)) => is_call_moved || is_parted(resource),
         Some((Some(resource), _)) if call.args.len() == 1 => is_parted(resource),
         // Without a version it needs a target in its template, and there is no telling on which side that is.
         _ if call.args.len() == 1 => true,
         // The id is passed in, which makes the whole module wait for the target.
-        Some((_, Spelling::Member(_))) if is_call_moved => false,
+        Some((_, TargetSyntax::Member(_))) if is_call_moved => false,
         _ => possible_targets(db, id)
             .into_iter()
             .any(|it| is_parted(it) && !it.header(db).is_existing),
