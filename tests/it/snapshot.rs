@@ -117,3 +117,26 @@ fn each_failure_gives_the_status_one_and_no_file() {
         assert!(!project.path(SNAPSHOT).exists());
     }
 }
+
+#[test]
+fn the_list_of_changes_hides_a_password_that_is_written_in_place() {
+    let project = project(
+        "resource entry 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = {
+  name: 'vault/entry'
+  properties: { value: 'hunter1', contentType: 'hunter1' }
+}
+//- prod.eu.bicepparam
+using 'main.bicep'
+",
+    );
+    project.run(&COMMAND);
+    let edited = project.read("main.bicep").replace("hunter1", "hunter2");
+    project.write("main.bicep", edited);
+    let changed = project.run(&[&COMMAND[..], &["--mode", "validate"]].concat());
+    for line in [
+        "    ~ properties.value: <secret> => <secret>",
+        r#"    ~ properties.contentType: "hunter1" => "hunter2""#,
+    ] {
+        assert!(changed.stdout.lines().any(|it| it == line), "{changed:?}");
+    }
+}

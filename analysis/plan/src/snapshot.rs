@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value as Json, json};
 use tricep_analysis::arm::eval::{Scope, Unknown, Value};
+use tricep_analysis::secrets::is_secret_property;
 
 use crate::{Certainty, Failure, FailureKind, Plan, Resource, Stage};
 
@@ -105,6 +106,23 @@ pub struct Change<'a> {
     pub id: &'a str,
     pub old: Option<&'a Json>,
     pub new: Option<&'a Json>,
+}
+
+impl Change<'_> {
+    /// Whether the value at the path of a `Difference` is, or lies in, a property that is named like a secret.
+    pub fn is_secret(&self, path: &str) -> bool {
+        let resource = self.new.or(self.old);
+        let type_name = resource.and_then(|it| it["type"].as_str());
+        let mut holder = "";
+        for step in path.split('.') {
+            let name = step.split('[').next().unwrap_or_default();
+            if is_secret_property(type_name.unwrap_or_default(), holder, name) {
+                return true;
+            }
+            holder = name;
+        }
+        false
+    }
 }
 
 /// One value that differs, by its path in the resource.

@@ -210,7 +210,13 @@ fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
             for difference in differences(change.old, change.new) {
                 let (sign, style) = marker(difference.old, difference.new);
                 let values = difference.old.into_iter().chain(difference.new);
-                let values: Vec<String> = values.map(Value::to_string).collect();
+                // The listing ends up in a pipeline's log.
+                let is_secret = change.is_secret(&difference.path);
+                let spelt = |value: &Value| match value {
+                    Value::String(_) if is_secret => "<secret>".to_owned(),
+                    _ => value.to_string(),
+                };
+                let values: Vec<String> = values.map(spelt).collect();
                 let line = printable(&format!("{}: {}", difference.path, values.join(" => ")));
                 writeln!(text, "    {style}{sign}{style:#} {line}")?;
             }
