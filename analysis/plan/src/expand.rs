@@ -155,7 +155,10 @@ impl<'f> Frame<'f, '_> {
         match result {
             // The name of a resource that is not deployed need not make sense.
             Err(error) if !is_active && error.kind != ErrorKind::Exhausted => {}
-            Err(error) => _ = self.recover(Subject::Name(id), Err(error))?,
+            Err(error) => {
+                self.recover(Subject::Name(id), Err(error))?;
+                self.forget_scope(id);
+            }
             Ok(()) => {}
         }
         let resource = &mut self.planner.plan[id];
@@ -164,6 +167,29 @@ impl<'f> Frame<'f, '_> {
             resource.name = resource.id.clone();
         }
         self.planner.budget.spend(resource.id.size())
+    }
+
+    /// A resource whose own scope could not be computed goes to an unknown one, not to that of its deployment.
+    fn forget_scope(&mut self, id: ResourceId) {
+        if self.planner.plan[id].scope != self.deployment().scope {
+            return;
+        }
+        let identity = &self.instance(id).definition.identity;
+        let names_subscription = identity.get("subscriptionId").is_some();
+        let names_group = identity.get("resourceGroup").is_some();
+        if !names_subscription && !names_group {
+            return;
+        }
+        let subscription = match self.deployment().scope.subscription() {
+            Some(own) if !names_subscription => own.clone(),
+            _ => self.opaque(),
+        };
+        self.planner.plan[id].scope = if names_group {
+            let name = self.opaque();
+            Scope::ResourceGroup { subscription, name }
+        } else {
+            Scope::Subscription { id: subscription }
+        };
     }
 
     fn compute_identity(&mut self, evaluator: &mut Evaluator<'f>, id: ResourceId) -> Evaluated<()> {

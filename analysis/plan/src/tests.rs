@@ -333,3 +333,23 @@ fn a_plan_that_would_never_end_is_cut_short() {
     let plan = plan_file(&fixture.db, fixture.file, &options(), &mut Offline).unwrap();
     assert!(plan.is_cut_short);
 }
+
+#[test]
+fn a_module_whose_scope_fails_fails_once_and_goes_to_an_unknown_group() {
+    let fixture = Fixture::new(
+        "
+targetScope = 'subscription'
+param id string = 'short'
+module part 'part.bicep' = { name: 'part', scope: resourceGroup(split(id, '/')[4]) }
+//- part.bicep
+output group string = resourceGroup().name
+",
+    );
+    let plan = plan_file(&fixture.db, fixture.file, &options(), &mut Offline).unwrap();
+    let messages: Vec<&str> = plan.failures.iter().map(|it| &*it.message).collect();
+    assert_eq!(
+        messages,
+        ["The index 4 is outside the array, whose length is 1."]
+    );
+    assert!(!plan.deployments[1].outputs[0].value.is_known());
+}
