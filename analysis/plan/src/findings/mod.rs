@@ -12,6 +12,7 @@ mod duplicates;
 mod ids;
 mod names;
 mod order;
+mod placeholders;
 mod races;
 mod size;
 
@@ -102,6 +103,7 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
         db.unwind_if_revision_cancelled();
         races::check(db, plan, &order, &mut all);
     }
+    placeholders::excuse(plan, &mut all);
     let mut seen = FxHashSet::default();
     all.retain(|finding| seen.insert(finding.occasion(db, plan)));
     all

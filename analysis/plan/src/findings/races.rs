@@ -1,7 +1,7 @@
 //! Requests that can reach Azure too early: before their target exists, or while a sibling is being written.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::{Scope, Value, are_equal};
 use tricep_analysis::db::Db;
@@ -42,6 +42,8 @@ struct Races<'a> {
     order: &'a Order<'a>,
     /// What may create a resource, by the key of its id.
     creators: IndexMap<u64, Vec<ResourceId>>,
+    /// In lower case.
+    written_types: FxHashSet<String>,
     /// What was reported not to wait for each. Whatever waits for one of those needs no fix of its own.
     reported: FxHashMap<ResourceId, Vec<ResourceId>>,
 }
@@ -71,19 +73,15 @@ pub(super) fn check(db: &dyn Db, plan: &Plan, order: &Order<'_>, findings: &mut 
     if written.is_empty() {
         return;
     }
-    let created_id = |id: ResourceId| {
-        let name = own_name(&plan[id]).with_case(false);
-        let is_child = plan[id].type_name.matches('/').count() > 1;
-        let is_built_in = name
-            .as_str()
-            .is_some_and(|it| BUILT_IN_CHILDREN.contains(&it));
-        (!(is_child && is_built_in)).then(|| Id::of(&plan[id].id).key())
-    };
+    let created_id =
+        |id: ResourceId| (!is_built_in_child(&plan[id])).then(|| Id::of(&plan[id].id).key());
+    let type_of = |&id: &ResourceId| plan[id].type_name.to_ascii_lowercase();
     let mut races = Races {
         db,
         plan,
         order,
         creators: grouped(written.iter().copied(), created_id),
+        written_types: written.iter().map(type_of).collect(),
         reported: FxHashMap::default(),
     };
     for (position, deployment) in plan.deployments.iter().enumerate() {
@@ -193,7 +191,7 @@ impl Races<'_> {
         let own_id = Id::of(&plan[id].id);
         let missed = own_id.holder_keys().find_map(|it| self.missed(&need, it))?;
         let (waiter, awaited) = (missed.call.unwrap_or(id), missed.awaited);
-        if self.is_repeat(waiter, awaited) {
+        if self.is_meant_to_exist(id, missed.creator) || self.is_repeat(waiter, awaited) {
             return None;
         }
         let message = format!(
@@ -209,6 +207,37 @@ impl Races<'_> {
         };
         let finding = finding.at_placement(self.db, plan, id);
         Some(finding.with_other(plan, missed.creator, "It is created here."))
+    }
+
+    /// Whether the template of `writer` counts on another child of what `creator` writes, which nothing here creates.
+    /// Then that parent comes from an earlier deployment, and `creator` only changes it.
+    fn is_meant_to_exist(&self, writer: ResourceId, creator: ResourceId) -> bool {
+        let plan = self.plan;
+        let parent = Id::of(&plan[creator].id).key();
+        let holders: Vec<u64> = Id::of(&plan[writer].id).holder_keys().collect();
+        let is_older_child = |child: &Resource| {
+            let is_child = child.type_name.matches('/').count() > 1;
+            if !is_child || !child.is_existing || !child.is_active() || is_built_in_child(child) {
+                return false;
+            }
+            let id = Id::of(&child.id);
+            id.parent().key() == parent
+                && !holders.contains(&id.key())
+                && !self.may_create(creator, &child.type_name)
+        };
+        let mut neighbours = plan[plan[writer].deployment].resources.iter();
+        neighbours.any(|&it| is_older_child(&plan[it]))
+    }
+
+    /// Whether the plan may create children of this type, by themselves or in the body of `parent`, as subnets can be.
+    fn may_create(&self, parent: ResourceId, child_type: &str) -> bool {
+        let child_type = child_type.to_ascii_lowercase();
+        if self.written_types.contains(&child_type) {
+            return true;
+        }
+        let children = child_type.rsplit('/').next().unwrap_or_default();
+        let properties = self.plan[parent].body.member("properties");
+        properties.is_some_and(|it| it.as_unknown().is_some() || it.member(children).is_some())
     }
 
     fn advice(&self, waiter: ResourceId, awaited: ResourceId) -> String {
@@ -377,6 +406,13 @@ impl Races<'_> {
             ..Finding::new(DEPLOYMENT_RACE, plan, Subject::Resource(id), message)
         }
     }
+}
+
+fn is_built_in_child(resource: &Resource) -> bool {
+    let is_child = resource.type_name.matches('/').count() > 1;
+    let name = own_name(resource).with_case(false);
+    let is_built_in = |name: &str| BUILT_IN_CHILDREN.contains(&name);
+    is_child && name.as_str().is_some_and(is_built_in)
 }
 
 /// Without the index of a loop's item.
