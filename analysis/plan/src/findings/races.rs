@@ -209,7 +209,7 @@ impl Races<'_> {
         Some(finding.with_other(plan, missed.creator, "It is created here."))
     }
 
-    /// Whether the template of `writer` counts on another child of what `creator` writes, which nothing here creates.
+    /// Whether a template around `writer` counts on another child of what `creator` writes, which nothing here creates.
     /// Then that parent comes from an earlier deployment, and `creator` only changes it.
     fn is_meant_to_exist(&self, writer: ResourceId, creator: ResourceId) -> bool {
         let plan = self.plan;
@@ -225,7 +225,8 @@ impl Races<'_> {
                 && !holders.contains(&id.key())
                 && !self.may_create(creator, &child.type_name)
         };
-        let mut neighbours = plan[plan[writer].deployment].resources.iter();
+        let steps = self.order.outwards(writer);
+        let mut neighbours = steps.flat_map(|step| &plan[plan[step].deployment].resources);
         neighbours.any(|&it| is_older_child(&plan[it]))
     }
 
