@@ -4,7 +4,7 @@
 //! kilobytes. `import` turns that JSON into one compressed catalog file, in which equal types are
 //! stored once. A [`Catalog`] reads only the file's directory when it is opened, and decodes a
 //! block when a type in it is first asked for. That is why the program starts in milliseconds.
-//! `format` describes the file.
+//! `format` describes the file, and `responses` adds what a GET is known to leave out.
 //!
 //! A [`ResourceType`] is one type at one API version. Its body is a [`CatalogType`], a small handle
 //! whose [`Shape`] refers to further handles, so recursive types need no special treatment.
@@ -15,6 +15,7 @@
 mod format;
 pub mod import;
 mod reader;
+pub mod responses;
 mod shape;
 #[cfg(test)]
 mod tests;

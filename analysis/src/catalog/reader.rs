@@ -10,9 +10,13 @@ use rustc_hash::FxHashMap;
 use zstd::bulk::Decompressor;
 
 use super::format::{self, Input, tag};
+use super::responses;
 use super::shape::{Contents, Resource};
 use super::{CatalogType, Function, Property, PropertyFlags, ResourceType, Scopes, Shape};
 use crate::db::Storage;
+
+/// The bits of a property's flags that the published types define.
+const PUBLISHED_FLAGS: u8 = 0b1_1111;
 
 /// A set of resource types. Damage that is found late makes the types concerned `any`, and is remembered.
 pub struct Catalog {
@@ -379,21 +383,33 @@ impl Decoder<'_> {
 
     fn stored_shape(&mut self) -> Option<Shape> {
         Some(match self.data.byte()? {
-            tag::OBJECT => Shape::Object {
-                name: self.data.text()?,
-                properties: self.list(Self::property)?,
-                additional: self.optional(Self::ty)?,
-                sensitive: self.data.flag()?,
-            },
-            tag::DISCRIMINATED => Shape::Discriminated {
-                name: self.data.text()?,
-                discriminator: self.data.text()?,
-                base_properties: self.list(Self::property)?,
-                variants: self.list(|it| Some((it.data.text()?, it.ty()?)))?,
-            },
+            tag::OBJECT => {
+                let name = self.data.text()?;
+                Shape::Object {
+                    name,
+                    properties: self.properties_of(name)?,
+                    additional: self.optional(Self::ty)?,
+                    sensitive: self.data.flag()?,
+                }
+            }
+            tag::DISCRIMINATED => {
+                let name = self.data.text()?;
+                Shape::Discriminated {
+                    name,
+                    discriminator: self.data.text()?,
+                    base_properties: self.properties_of(name)?,
+                    variants: self.list(|it| Some((it.data.text()?, it.ty()?)))?,
+                }
+            }
             tag::UNION => Shape::Union(self.list(Self::ty)?),
             _ => return None,
         })
+    }
+
+    fn properties_of(&mut self, object: &str) -> Option<&'static [Property]> {
+        let mut properties = self.items(Self::property)?;
+        responses::annotate(object, &mut properties);
+        Some(properties.leak())
     }
 
     fn property(&mut self) -> Option<Property> {
@@ -406,7 +422,7 @@ impl Decoder<'_> {
         Some(Property {
             name,
             ty,
-            flags: PropertyFlags::from_bits_retain(flags & !format::DESCRIBED),
+            flags: PropertyFlags::from_bits_retain(flags & PUBLISHED_FLAGS),
             description,
         })
     }
@@ -476,7 +492,11 @@ impl Decoder<'_> {
         }
     }
 
-    fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<&'static [T]> {
+    fn list<T>(&mut self, read: impl FnMut(&mut Self) -> Option<T>) -> Option<&'static [T]> {
+        Some(self.items(read)?.leak())
+    }
+
+    fn items<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let count = self
             .data
             .count()
@@ -485,7 +505,7 @@ impl Decoder<'_> {
         for _ in 0..count {
             items.push(read(self)?);
         }
-        Some(items.leak())
+        Some(items)
     }
 }
 

@@ -94,7 +94,22 @@ bitflags::bitflags! {
         const WRITE_ONLY = 1 << 2;
         const DEPLOY_TIME_CONSTANT = 1 << 3;
         const IDENTIFIER = 1 << 4;
+
+        // These are not in the file: `responses` adds them.
+        /// A GET leaves it out, wholly or mostly, though this API version may not call it write-only.
+        const NOT_RETURNED = 1 << 5;
+        /// The response to the PUT has it. Always set together with `NOT_RETURNED`.
+        const PUT_ONLY = 1 << 6;
+        /// A secret, though this API version may not mark its type as sensitive.
+        const HOLDS_SECRET = 1 << 7;
     }
+}
+
+impl PropertyFlags {
+    /// Any of these keeps a property out of a digest of live state.
+    pub const UNCOMPARABLE: Self = Self::WRITE_ONLY
+        .union(Self::NOT_RETURNED)
+        .union(Self::HOLDS_SECRET);
 }
 
 impl ResourceType {
@@ -164,6 +179,17 @@ impl CatalogType {
 
     /// Whether a readable value that is marked as sensitive can lie anywhere inside.
     pub fn reaches_sensitive(self) -> bool {
+        self.reaches(PropertyFlags::WRITE_ONLY, PropertyFlags::empty())
+    }
+
+    /// Whether a secret, marked or not, can lie anywhere in what a GET returns of this.
+    pub fn reaches_secret(self) -> bool {
+        let absent = PropertyFlags::WRITE_ONLY | PropertyFlags::NOT_RETURNED;
+        self.reaches(absent, PropertyFlags::HOLDS_SECRET)
+    }
+
+    /// Whether a sensitive value or a `wanted` property lies inside, past no `skipped` property.
+    pub(crate) fn reaches(self, skipped: PropertyFlags, wanted: PropertyFlags) -> bool {
         let (mut seen, mut pending) = (FxHashSet::default(), vec![self]);
         while let Some(ty) = pending.pop() {
             if ty.is_sensitive() {
@@ -173,24 +199,33 @@ impl CatalogType {
                 continue;
             }
             for property in ty.properties() {
-                if !property.flags.contains(PropertyFlags::WRITE_ONLY) {
-                    pending.push(property.ty);
+                if property.flags.intersects(skipped) {
+                    continue;
                 }
-            }
-            match *ty.shape() {
-                Shape::Array { item, .. }
-                | Shape::Object {
-                    additional: Some(item),
-                    ..
-                } => pending.push(item),
-                Shape::Discriminated { variants, .. } => {
-                    pending.extend(variants.iter().map(|&(_, variant)| variant))
+                if property.flags.intersects(wanted) {
+                    return true;
                 }
-                Shape::Union(members) => pending.extend(members),
-                _ => {}
+                pending.push(property.ty);
             }
+            pending.extend(ty.unnamed_parts());
         }
         false
+    }
+
+    /// The types directly inside, other than those of properties: items, variants and members.
+    pub(super) fn unnamed_parts(self) -> Vec<CatalogType> {
+        match *self.shape() {
+            Shape::Array { item, .. } => vec![item],
+            Shape::Object { additional, .. } => Vec::from_iter(additional),
+            Shape::Discriminated { variants, .. } => variants.iter().map(|it| it.1).collect(),
+            Shape::Union(members) => members.to_vec(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Unlike `shape`, this decodes nothing, so the decoder may call it.
+    pub(super) fn is_string(self) -> bool {
+        matches!(self.0, Node::Ready(Shape::String { .. }))
     }
 
     pub(super) fn ready(shape: Shape) -> Self {

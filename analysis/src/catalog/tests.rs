@@ -56,6 +56,75 @@ fn every_embedded_type_decodes() {
     assert_eq!(catalog.verify(), Ok(()));
 }
 
+/// The embedded catalog is of format 1, and holds none of these facts itself.
+#[test]
+fn facts_about_responses_hold_at_every_version() {
+    let hidden_secret = PropertyFlags::NOT_RETURNED | PropertyFlags::HOLDS_SECRET;
+    for (name, property, flags) in [
+        ("Web/sites", "siteConfig", PropertyFlags::NOT_RETURNED),
+        ("KeyVault/vaults/secrets", "value", hidden_secret),
+        (
+            "Compute/virtualMachines/extensions",
+            "protectedSettings",
+            hidden_secret,
+        ),
+        (
+            "DesktopVirtualization/hostPools",
+            "registrationInfo",
+            PropertyFlags::PUT_ONLY,
+        ),
+    ] {
+        let member = |ty: CatalogType, name: &str| {
+            *ty.properties().iter().find(|it| it.name == name).unwrap()
+        };
+        let versions = embedded().versions(&format!("Microsoft.{name}"));
+        assert!(versions.len() > 5);
+        for resource in versions {
+            let found = member(member(resource.body(), "properties").ty, property);
+            assert!(found.flags.contains(flags), "{resource:?}");
+        }
+    }
+}
+
+#[test]
+fn an_imported_catalog_has_the_facts_of_its_own_descriptions() {
+    let described = |text: &str| json!({"type": at(1), "flags": 0, "description": text});
+    let types = json!([
+        {"$type": "ObjectType", "name": "Thing", "properties": {
+            "seed": described("This is not returned on GET."),
+            "receipt": described("Returned only after a PUT operation."),
+            "rootPassword": described("For the first login."),
+            "vaultPassword": described("The name of the secret."),
+            "failover": described("Not returned if there has never been one."),
+        }},
+        {"$type": "StringType"},
+    ]);
+    let catalog = open(import::extension(&package_of(types)).unwrap()).unwrap();
+    expect![[r#"
+        # Generated: see docs/resource-types.md. Object, property, facts.
+        Thing, receipt, not-returned put-only
+        Thing, rootPassword, secret
+        Thing, seed, not-returned
+    "#]]
+    .assert_eq(&responses::learn(catalog).replace('\t', ", "));
+    let seed = catalog.versions("thing")[0].body().properties()[0];
+    assert_eq!(seed.flags, PropertyFlags::NOT_RETURNED);
+}
+
+#[test]
+fn some_variants_of_a_type_have_a_get() {
+    let config = |version| {
+        embedded()
+            .resource("Microsoft.Web/sites/config", version)
+            .unwrap()
+    };
+    assert!(config("2024-04-01").has_get(Some("web")));
+    assert!(config("2024-04-01").has_get(Some("authsettingsV2")));
+    assert!(!config("2020-06-01").has_get(Some("authsettingsV2")));
+    assert!(!config("2015-08-01").has_get(Some("appsettings")));
+    assert!(!config("2024-04-01").has_get(None));
+}
+
 #[test]
 fn every_kind_of_type_survives() {
     check(

@@ -4,7 +4,7 @@
 //! [`Missing`] says that the resource's type has no such property there, so the read always fails.
 //! The messages are here too, so that the lints and hover say the same.
 
-use super::{Read, ReadForm, ReadSource};
+use super::{Availability, Read, ReadForm, ReadSource};
 use crate::db::Db;
 use crate::hir::{Decl, Name};
 use crate::infer::{FULL_REFERENCE_PROPERTIES, ReferenceCall, TargetSyntax, infer};
@@ -45,6 +45,10 @@ pub enum Partial {
     FromPutResponse(&'static str),
     /// A dynamic public IP has no address until something that runs is attached to it.
     DynamicAddress,
+    /// Only the response to the PUT has the property, and this read is a GET.
+    OnlyInPutResponse,
+    /// `reference()` has no API version, and adding one would not help.
+    NotReturned,
 }
 
 /// The first access in a read that is certain to fail.
@@ -77,9 +81,22 @@ impl<'db> Read<'db> {
         {
             return Some(Partial::DynamicAddress);
         }
+        let availability = self.availability(db);
+        if availability == Availability::PutOnly {
+            let is_get = match &self.source {
+                ReadSource::Call(call) => !self.is_answered_by_put(db, call),
+                ReadSource::Symbol(..) => self.form(db)? == ReadForm::Get,
+            };
+            return is_get.then_some(Partial::OnlyInPutResponse);
+        }
         if let ReadSource::Call(call) = &self.source {
-            let may_be_absent = self.is_answered_by_put(db, call) && !self.is_set_in_body(db);
-            return may_be_absent.then_some(Partial::NoVersion);
+            if !self.is_answered_by_put(db, call) {
+                return None;
+            }
+            if availability == Availability::NotReturned {
+                return Some(Partial::NotReturned);
+            }
+            return (!self.is_set_in_body(db)).then_some(Partial::NoVersion);
         }
         if !self.is_omitted_from_put_response(db) {
             return None;
@@ -232,6 +249,14 @@ impl Partial {
             Partial::FromPutResponse(reason) => format!(
                 "This reads the provider's answer to the PUT, which {leaves} {what}. It is not made a separate GET, \
                  because {reason}."
+            ),
+            Partial::OnlyInPutResponse => format!(
+                "This read is a separate GET, and Azure gives {what} only in its answer to the PUT. Read it with \
+                 `reference()` and no API version where the resource is deployed, or with a `list*()` function."
+            ),
+            Partial::NotReturned => format!(
+                "Azure leaves {what}, or parts of it, out of its answers, with or without an API version. Use the \
+                 value that was deployed, or a `list*()` function."
             ),
             Partial::DynamicAddress => "A dynamic address is assigned only once something running is attached to it, \
                 so `ipAddress` may be absent however it is read. Make the allocation `'Static'`, or use `dnsSettings.fqdn`."

@@ -72,7 +72,7 @@ pub use self::missing_properties::{Missing, MissingCause, Partial};
 pub use self::module_name::generated_name_prefix;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
 pub(crate) use self::passed::resources_passed_without_name;
-pub use self::reads::{Read, ReadForm, ReadSource};
+pub use self::reads::{Availability, Read, ReadForm, ReadSource, has_get};
 pub(crate) use self::reference::denoted;
 pub use self::reference::{Reference, ancestors, parent};
 pub use self::runtime::{RuntimeCause, RuntimeRead, is_inlined, is_inside_nameof, runtime_reads};

@@ -6,12 +6,13 @@
 //! back to its resource, and [`Read::form`] decides which way the template takes.
 
 use super::{Naming, is_guarded, naming, reference_call, uses_apply_deployment};
+use crate::catalog::PropertyFlags;
 use crate::config::config;
 use crate::db::Db;
-use crate::hir::{Decl, DeclKind, Name};
-use crate::infer::ReferenceCall;
+use crate::hir::{Decl, DeclKind, Expr, Name};
+use crate::infer::{ReferenceCall, infer};
 use crate::resolve::{ExprRef, bindings};
-use crate::types::{Flags, Ty, resource_of};
+use crate::types::{Flags, Property, Ty, View, resource_of};
 
 /// How many accesses and variables a read is followed through.
 const MAX_STEPS: usize = 64;
@@ -57,6 +58,38 @@ pub enum ReadForm {
     Fresh,
     /// The response to the PUT. The text says why no GET is used, and can follow "because".
     FromPutResponse(&'static str),
+}
+
+/// Which of Azure's responses can hold the property that is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Availability {
+    /// A GET has it, as far as is known.
+    Any,
+    /// Only the response to the PUT has it.
+    PutOnly,
+    /// A GET leaves it out, and the response to the PUT may too.
+    NotReturned,
+}
+
+/// Whether a GET can read this resource. Unknown types are taken to have one.
+pub fn has_get<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
+    let known = resource_of(db, resource).as_ref().ok();
+    known
+        .and_then(|it| it.catalog)
+        .is_none_or(|it| it.has_get(last_name_segment(db, resource)))
+}
+
+/// The `web` of `'web'`, `'app/web'` and `'${app}/web'`.
+fn last_name_segment<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<&'db str> {
+    let name = resource.body(db).field("name")?;
+    if let Some(constant) = infer(db, resource).ty(name).as_str(db) {
+        return constant.rsplit('/').next();
+    }
+    let Expr::Interpolation { segments, .. } = resource.expr_ref(name).resolve_value(db).node(db)
+    else {
+        return None;
+    };
+    Some(segments.last()?.rsplit_once('/')?.1)
 }
 
 impl<'db> Read<'db> {
@@ -168,14 +201,13 @@ impl<'db> Read<'db> {
         }
 
         let is_known_omission = self.is_omitted_from_put_response(db);
-        let has_no_get = resource
-            .catalog
-            .is_some_and(|it| it.readable_scopes().is_empty());
         let why_no_get = if resource.catalog.is_none() && !is_known_omission {
             "its type is unknown"
-        } else if has_no_get {
+        } else if !has_get(db, decl) {
             "its type has no GET"
-        } else if !is_known_omission && !self.is_read_only_without_secrets(db, resource.body) {
+        } else if self.availability(db) != Availability::Any {
+            "a GET leaves this property out"
+        } else if !is_known_omission && !self.is_read_only_without_secrets(db) {
             "it is not a read-only property free of secrets, and some such values are given out only at creation"
         } else if !is_guarded(db, symbol.decl, symbol.expr) {
             "no guard shows that the resource is deployed, and a GET might find an old one of the same name"
@@ -187,12 +219,38 @@ impl<'db> Read<'db> {
         Some(ReadForm::FromPutResponse(why_no_get))
     }
 
-    /// Whether the accesses pass through a read-only property of `ty`, and reach nothing sensitive.
-    fn is_read_only_without_secrets(&self, db: &'db dyn Db, mut ty: Ty<'db>) -> bool {
-        let mut is_read_only = false;
+    /// Which responses hold what is read. It does not depend on how the template reads it.
+    pub fn availability(&self, db: &'db dyn Db) -> Availability {
+        let (path, _) = self.path(db);
+        let flags = Flags::from_iter(path.iter().map(|it| it.flags));
+        if flags.contains(Flags::PUT_ONLY) {
+            Availability::PutOnly
+        } else if flags.contains(Flags::NOT_RETURNED) {
+            Availability::NotReturned
+        } else {
+            Availability::Any
+        }
+    }
+
+    /// Whether the accesses pass through a read-only property, and reach nothing that is secret or
+    /// given out only at creation.
+    fn is_read_only_without_secrets(&self, db: &'db dyn Db) -> bool {
+        let (path, end) = self.path(db);
+        let is_hidden = |it: &&Property<'db>| {
+            it.ty.is_secure(db) || it.flags.intersects(Flags::WRITE_ONLY | Flags::HOLDS_SECRET)
+        };
+        let hidden_inside = PropertyFlags::HOLDS_SECRET | PropertyFlags::PUT_ONLY;
+        path.iter().any(|it| it.flags.contains(Flags::READ_ONLY))
+            && !path.iter().any(is_hidden)
+            && !matches!(end, Ty::Catalog(ty, _) if ty.reaches(PropertyFlags::WRITE_ONLY, hidden_inside))
+    }
+
+    /// The properties that the accesses pass through, and the last type that is known.
+    fn path(&self, db: &'db dyn Db) -> (Vec<&'db Property<'db>>, Ty<'db>) {
+        let mut ty = self.source_type(db).unwrap_or(Ty::Any);
+        let mut path = Vec::new();
         for step in 0..self.steps.len() {
             let property = self.name(db, step).and_then(|name| ty.property(db, name));
-            is_read_only |= property.is_some_and(|it| it.flags.contains(Flags::READ_ONLY));
             let other = || {
                 ty.non_null(db)
                     .item(db)
@@ -201,12 +259,23 @@ impl<'db> Read<'db> {
             let Some(next) = property.map(|it| it.ty).or_else(other) else {
                 break;
             };
-            if next.is_secure(db) || property.is_some_and(|it| it.is_write_only()) {
-                return false;
-            }
+            path.extend(property);
             ty = next;
         }
-        is_read_only && !matches!(ty, Ty::Catalog(ty, _) if ty.reaches_sensitive())
+        (path, ty)
+    }
+
+    /// The type of what the first access reads from.
+    fn source_type(&self, db: &'db dyn Db) -> Option<Ty<'db>> {
+        let call = match &self.source {
+            ReadSource::Symbol(decl, _) => return Some(resource_of(db, *decl).as_ref().ok()?.body),
+            ReadSource::Call(call) => call,
+        };
+        let body = Ty::Catalog(call.likely_type(db)?.body(), View::Resource);
+        if call.is_full? {
+            return Some(body);
+        }
+        Some(body.property(db, "properties")?.ty)
     }
 }
 

@@ -121,6 +121,9 @@ fn property(property: &catalog::Property, view: View) -> Property<'static> {
         has(PropertyFlags::DEPLOY_TIME_CONSTANT),
     );
     flags.set(Flags::IDENTIFIER, has(PropertyFlags::IDENTIFIER));
+    flags.set(Flags::NOT_RETURNED, has(PropertyFlags::NOT_RETURNED));
+    flags.set(Flags::PUT_ONLY, has(PropertyFlags::PUT_ONLY));
+    flags.set(Flags::HOLDS_SECRET, has(PropertyFlags::HOLDS_SECRET));
     Property {
         description: property.description.map(Name::new_static),
         ..Property::new(

@@ -75,6 +75,12 @@ bitflags::bitflags! {
         /// A field of `identity`, `sku` or their like, as `envelope` defines them. Such an object
         /// allows no other fields.
         const IN_ENVELOPE = 1 << 11;
+        /// A GET leaves it out, wholly or mostly. Unlike `WRITE_ONLY`, this does not forbid reading it.
+        const NOT_RETURNED = 1 << 12;
+        /// The response to the PUT has it. Always set together with `NOT_RETURNED`.
+        const PUT_ONLY = 1 << 13;
+        /// A secret, though the provider may not mark its type as sensitive.
+        const HOLDS_SECRET = 1 << 14;
     }
 }
 

@@ -31,10 +31,9 @@ fn check_read(read: &str, expected: Expect) {
 fn a_partial_read_warns_on_the_call_and_on_the_property() {
     check_read(
         "refer$0ence(server.id).fullyQualifiedDomainName",
-        expect![[r#"
-        **Warning:** Without an API version, `reference()` gives the provider's answer to the PUT, which is known to leave out `fullyQualifiedDomainName`. Add the API version to make it a separate GET.
-
-        Reads `Microsoft.DBforMySQL/flexibleServers` from the answer to this deployment's PUT, and gives only its `properties`; `'Full'` as a third argument adds `location`, `identity` and the rest. You can also write `server.properties.fullyQualifiedDomainName`."#]],
+        expect![[
+            r#"**Warning: partial read.** Reads `Microsoft.DBforMySQL/flexibleServers` from the answer to this deployment's PUT, and gives only its `properties`; `'Full'` as a third argument adds `location`, `identity` and the rest. You can also write `server.properties.fullyQualifiedDomainName`."#
+        ]],
     );
     check_read(
         "reference(server.id).sta$0te",
@@ -45,10 +44,9 @@ fn a_partial_read_warns_on_the_call_and_on_the_property() {
     );
     check_read(
         "reference(server.id, '2023-12-30').loca$0tion",
-        expect![[r#"
-        **Warning:** `reference()` gives only the resource's `properties`. For `location`, add `'Full'` after the API version.
-
-        Reads `Microsoft.DBforMySQL/flexibleServers` with a separate GET, and gives only its `properties`; `'Full'` as a third argument adds `location`, `identity` and the rest."#]],
+        expect![[
+            r#"**Warning: partial read.** Reads `Microsoft.DBforMySQL/flexibleServers` with a separate GET, and gives only its `properties`; `'Full'` as a third argument adds `location`, `identity` and the rest."#
+        ]],
     );
 }
 

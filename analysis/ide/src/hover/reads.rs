@@ -3,13 +3,14 @@
 use crate::markdown::{self, code};
 use crate::symbol::{Mention, MentionSite};
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::{Read, ReadForm, ReadSource, is_guarded};
+use tricep_analysis::deployment::{Availability, Read, ReadForm, ReadSource, is_guarded};
 use tricep_analysis::edit::symbol_text;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, Expr, declarations_of};
 use tricep_analysis::infer::{ReferenceCall, ReferenceTarget, TargetSyntax};
 use tricep_analysis::resolve::link;
 use tricep_analysis::types::resource_of;
+use tricep_compiler::diagnostics::diagnostics;
 
 pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
     let MentionSite::Expr(expr) = mention.site else {
@@ -23,45 +24,66 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
         .missing(db)
         .map(|it| it.message(db, &read))
         .or_else(|| Some(read.partial(db)?.message(db, &read)));
-    let mut parts = Vec::from_iter(problem.clone().map(warning));
-    match &read.source {
-        ReadSource::Symbol(resource, _) => {
-            parts.push(by_symbol(db, *resource, read.form(db)?, problem.is_some())?)
+    let has_problem = problem.is_some();
+    let source = match &read.source {
+        ReadSource::Symbol(resource, _) => by_symbol(db, &read, *resource, has_problem)?,
+        ReadSource::Call(call) => by_call(db, &read, call, has_problem),
+    };
+    let mut parts = match problem {
+        None => vec![source],
+        // Editors put the diagnostics at the cursor above the hover's own text.
+        Some(message) if is_reported_at(db, mention, &message) => {
+            vec![format!("**Warning: partial read.** {source}")]
         }
-        ReadSource::Call(call) => {
-            parts.push(by_call(db, &read, call, problem.is_some()));
-            parts.extend(
-                call.target
-                    .iter()
-                    .flat_map(|target| timing(db, call, target))
-                    .map(warning),
-            );
-        }
+        Some(message) => vec![warning(message), source],
+    };
+    if let ReadSource::Call(call) = &read.source
+        && let Some(target) = &call.target
+    {
+        parts.extend(timing(db, call, target).map(warning));
     }
     Some(markdown::paragraphs(parts))
 }
 
+fn is_reported_at<'db>(db: &'db dyn Db, mention: &Mention<'db>, message: &str) -> bool {
+    diagnostics(db, mention.decl.file(db))
+        .iter()
+        .any(|it| it.range.contains_range(mention.range) && it.message == message)
+}
+
+/// What can be said of a GET that has no warning, as a sentence with a space before it.
+fn completeness<'db>(db: &'db dyn Db, read: &Read<'db>, has_problem: bool) -> &'static str {
+    match read.availability(db) {
+        _ if has_problem => "",
+        Availability::Any => " The read is complete.",
+        Availability::PutOnly | Availability::NotReturned => {
+            " Azure leaves this property, or parts of it, out of its answer."
+        }
+    }
+}
+
 fn by_symbol<'db>(
     db: &'db dyn Db,
+    read: &Read<'db>,
     resource: Decl<'db>,
-    form: ReadForm,
     has_problem: bool,
 ) -> Option<String> {
     let (name, version) = (
         resource.name(db),
         &resource_of(db, resource).as_ref().ok()?.version,
     );
-    let complete = if has_problem {
-        ""
-    } else {
-        " The read is complete."
-    };
-    Some(match form {
+    let complete = completeness(db, read, has_problem);
+    Some(match read.form(db)? {
         ReadForm::Get => format!("Read with a separate GET, in API version {version}.{complete}"),
         ReadForm::Fresh => format!(
             "Read with a separate GET, as `reference('{name}', '{version}', 'full')`.{complete} The official compiler \
              writes `reference('{name}')`, the provider's answer to the PUT, which may leave this property out."
         ),
+        ReadForm::FromPutResponse(reason) if read.availability(db) != Availability::Any => {
+            format!(
+                "Read from the provider's answer to the PUT, as `reference('{name}')`, because {reason}."
+            )
+        }
         ReadForm::FromPutResponse(reason) => format!(
             "Read from the provider's answer to the PUT, as `reference('{name}')`{}. That holds what the provider cares to \
              echo. For a separate GET, write `{name}.?properties`.",
@@ -106,11 +128,7 @@ fn by_call<'db>(
         };
         return format!(
             "Reads {subject} {source}, and gives {extent}.{}",
-            if has_problem {
-                ""
-            } else {
-                " The read is complete."
-            }
+            completeness(db, read, has_problem)
         );
     }
     let symbol = call
@@ -118,6 +136,10 @@ fn by_call<'db>(
         .as_ref()
         .and_then(|target| symbol_text(db, target));
     let advice = match symbol.zip(read.property(db)) {
+        _ if read.availability(db) == Availability::PutOnly => {
+            " Only that answer has this property, so do not add an API version.".to_owned()
+        }
+        _ if read.availability(db) == Availability::NotReturned => String::new(),
         _ if !has_problem => {
             " This property is set in the resource's body, so it is echoed.".to_owned()
         }

@@ -1,12 +1,15 @@
 //! Reads that may lack their property at deployment time.
 
+use super::use_resource_symbol_reference::USE_SYMBOL;
+use crate::lints::shared::reported_expr;
 use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{Partial, Read, ReadSource};
-use tricep_analysis::edit::{Fix, extend_reference, read_by_symbol};
+use tricep_analysis::edit::{Fix, extend_reference, read_by_symbol, symbol_text};
 use tricep_analysis::finding::{Finding, Place};
 use tricep_analysis::hir::{Anchor, DeclKind, Expr, ExprId};
 use tricep_analysis::infer::ReferenceCall;
+use tricep_analysis::resolve::ExprRef;
 
 pub(super) static LINT: Lint = Lint {
     code: "partial-reference",
@@ -16,7 +19,10 @@ A read that may lack its property at deployment time.
 
 Without an API version, `reference()` gives the provider's answer to the PUT, which need not be complete. A property that
 the resource's own body sets is not reported, nor is a deployment. The address of a dynamic public IP is reported however
-it is read. The fixes add the API version, or read through the resource's symbol. See [the dialect](dialect.md).",
+it is read. The fixes read through the resource's symbol, or add the API version.
+
+A few properties, such as a host pool's registration token, are only in the answer to the PUT. For those it is the GET that
+is reported, and the fix drops the API version. See [the dialect](dialect.md).",
     bad: "
 resource cluster 'Microsoft.Kusto/clusters@2024-04-13' = {
   name: 'telemetry'
@@ -34,8 +40,8 @@ resource cluster 'Microsoft.Kusto/clusters@2024-04-13' = {
 
 output uri string = reference(cluster.id, cluster.apiVersion).uri",
     check: Check::Expr(&[Form::Call, Form::Member, Form::Index], check),
-    fix: Some(add_version),
-    other_fix: Some(use_symbol),
+    fix: Some(change_source),
+    other_fix: Some(add_version),
     ..Lint::WARNING
 };
 
@@ -82,10 +88,38 @@ fn add_version<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     ))
 }
 
+fn change_source<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
+    use_symbol(db, finding).or_else(|| use_put_response(db, finding))
+}
+
 fn use_symbol<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let call = call_without_version(db, finding.place)?;
     let edit = read_by_symbol(db, call.call, call.target.as_ref()?)?;
-    Some(Fix::manual(format!("Read `{}`", edit.text), [edit]))
+    // The title of `use-resource-symbol-reference`'s fix, so that a call with both warnings offers it once.
+    Some(Fix::manual(USE_SYMBOL, [edit]))
+}
+
+/// Replaces the read up to its `properties` with a `reference()` that has no API version.
+fn use_put_response<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
+    let read = Read::around(db, finding.place.decl.expr_ref(reported_expr(finding)?))
+        .filter(|it| it.partial(db) == Some(Partial::OnlyInPutResponse))?;
+    let resource = read.declared()?;
+    let is_plain = |step: &ExprRef<'db>| {
+        let is_safe_access = step.decl.body(db).access(step.expr).is_some_and(|it| it.1);
+        step.decl == finding.place.decl && !is_safe_access
+    };
+    if resource.header(db).is_existing || !read.steps.iter().all(is_plain) {
+        return None;
+    }
+    let symbol = match &read.source {
+        ReadSource::Symbol(_, symbol) => symbol.place().text(db).to_owned(),
+        ReadSource::Call(call) => symbol_text(db, call.target.as_ref()?)?,
+    };
+    let step = read.steps.get(read.first_property(db)?)?;
+    let (properties, _) = step.decl.body(db).access(step.expr)?;
+    let text = format!("reference({symbol}.id)");
+    let edit = step.decl.at(properties).replace(db, text);
+    Some(Fix::manual("Read the answer to the PUT", [edit]))
 }
 
 fn call_without_version<'db>(db: &'db dyn Db, place: Place<'db>) -> Option<ReferenceCall<'db>> {

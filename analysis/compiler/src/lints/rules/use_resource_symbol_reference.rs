@@ -10,6 +10,8 @@ use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId};
 use tricep_analysis::types::resource_of;
 
+pub(super) const USE_SYMBOL: &str = "Use the symbol";
+
 pub(super) static LINT: Lint = Lint {
     code: "use-resource-symbol-reference",
     documentation: "
@@ -75,7 +77,7 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
             .is_ok_and(|it| it.body.property(db, name).is_some())
     };
     (target != context.decl && (!is_full || member.is_some_and(|(_, name)| is_readable(name))))
-        .then(|| Fix::manual("Use the symbol", [finding.place.replace(db, text)]))
+        .then(|| Fix::manual(USE_SYMBOL, [finding.place.replace(db, text)]))
 }
 
 /// What to write instead, with `...` for further arguments.
