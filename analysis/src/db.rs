@@ -72,6 +72,21 @@ impl Database {
         Self::with_storage(system, salsa::Storage::new(Some(observe)))
     }
 
+    /// A database of its own with the same settings, which reads its files from `system`. Not for use in a query.
+    pub fn with_system(&self, system: Arc<dyn System>) -> Database {
+        let mut other = Database::new(system);
+        let (from, to) = (Settings::get(self), Settings::get(&other));
+        to.set_overrides(&mut other)
+            .to(from.overrides(self).clone());
+        to.set_config_file(&mut other)
+            .to(from.config_file(self).clone());
+        to.set_restore_failures(&mut other)
+            .to(from.restore_failures(self).clone());
+        to.set_inherited_catalog(&mut other)
+            .to(Some(catalog::azure(self)));
+        other
+    }
+
     fn with_storage(system: Arc<dyn System>, storage: salsa::Storage<Self>) -> Self {
         let db = Self {
             storage,
@@ -99,15 +114,7 @@ impl Db for Database {
     }
 
     fn fork(&self) -> Database {
-        let mut fork = Database::new(self.system.clone());
-        let (from, to) = (Settings::get(self), Settings::get(&fork));
-        to.set_overrides(&mut fork).to(from.overrides(self).clone());
-        to.set_config_file(&mut fork)
-            .to(from.config_file(self).clone());
-        to.set_restore_failures(&mut fork)
-            .to(from.restore_failures(self).clone());
-        to.set_inherited_catalog(&mut fork)
-            .to(Some(catalog::azure(self)));
+        let mut fork = self.with_system(self.system.clone());
         for file in File::all_known(self) {
             if let Content::Text(text) = file.content(self) {
                 File::edit(&mut fork, file.path(self), text.clone());

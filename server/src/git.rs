@@ -1,23 +1,16 @@
 //! Earlier versions of files. The library runs none of a repository's hooks, filters or helpers.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use git2::{ErrorCode, Repository};
+use anyhow::{Context, Result, anyhow};
+use git2::{ErrorCode, Repository, Tree};
 use tricep_analysis::files::Content;
 
 /// `None` if the revision has no such file.
 pub(crate) fn content_at(path: &Path, revision: &str) -> Result<Option<Content>> {
     let path = path.canonicalize()?;
-    let repository = Repository::discover(path.parent().unwrap_or(&path)).map_err(plain)?;
-    let root = repository
-        .workdir()
-        .context("the repository has no work tree")?
-        .canonicalize()?;
-    let tree = repository
-        .revparse_single(revision)
-        .and_then(|it| it.peel_to_tree())
-        .map_err(plain)?;
+    let (repository, root) = repository_of(&path)?;
+    let tree = tree_at(&repository, revision)?;
     match tree.get_path(path.strip_prefix(root)?) {
         Ok(entry) => Ok(repository
             .find_blob(entry.id())
@@ -28,7 +21,37 @@ pub(crate) fn content_at(path: &Path, revision: &str) -> Result<Option<Content>>
     }
 }
 
+/// The repository around an absolute `path`, and the folder above `path` that is its work tree.
+pub(crate) fn repository_of(path: &Path) -> Result<(Repository, PathBuf)> {
+    let folder = path.ancestors().find(|it| it.is_dir()).unwrap_or(path);
+    let repository = Repository::discover(folder).map_err(plain)?;
+    let work_tree = repository.workdir();
+    let work_tree = work_tree.context("the repository has no work tree")?;
+    let is_root = |it: &&Path| same_file::is_same_file(it, work_tree).unwrap_or(false);
+    let root = path.ancestors().find(is_root).with_context(|| {
+        format!(
+            "a symbolic link leads into the repository; use the path from {}",
+            work_tree.display()
+        )
+    })?;
+    Ok((repository, root.to_owned()))
+}
+
+pub(crate) fn tree_at<'r>(repository: &'r Repository, revision: &str) -> Result<Tree<'r>> {
+    let tree = repository.revparse_single(revision);
+    tree.and_then(|it| it.peel_to_tree()).map_err(|error| {
+        if repository.is_shallow() {
+            anyhow!(
+                "{}; this is a shallow clone, so fetch that revision first",
+                error.message()
+            )
+        } else {
+            plain(error)
+        }
+    })
+}
+
 /// Without the library's numeric classes.
-fn plain(error: git2::Error) -> anyhow::Error {
-    anyhow::anyhow!("{}", error.message())
+pub(crate) fn plain(error: git2::Error) -> anyhow::Error {
+    anyhow!("{}", error.message())
 }

@@ -7,6 +7,7 @@ mod git;
 mod logging;
 pub mod lsp;
 pub mod registry;
+mod revision;
 pub mod threads;
 pub mod types_update;
 pub mod write;

@@ -18,6 +18,7 @@
 //! Offline, a failure does not end the plan. What failed becomes unknown, so that one mistake is reported once and the
 //! rest can still be seen.
 
+pub mod compare;
 mod context;
 mod dependencies;
 mod expand;

@@ -5,7 +5,7 @@ use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::Place;
 use tricep_analysis::hir::{Anchor, Decl, DeclKind, declarations, declarations_of};
 
-use crate::{DeploymentId, Failure, Plan, Subject};
+use crate::{DeploymentId, Failure, Plan, ResourceId, Subject};
 
 impl Plan {
     /// The expression or the declaration that fails. Inside a JSON module it is the nearest call in a Bicep file.
@@ -80,6 +80,29 @@ impl Plan {
             return "the template".to_owned();
         }
         steps.join(", ")
+    }
+
+    /// The symbols of the modules that lead to a resource, and then its own. A JSON template may have none.
+    pub fn symbols(&self, id: ResourceId) -> Vec<String> {
+        let outwards = std::iter::once(id).chain(self.trail(self[id].deployment));
+        let named = outwards.filter(|&it| !self[it].symbol.is_empty());
+        let mut symbols: Vec<String> = named.map(|it| self[it].label()).collect();
+        symbols.reverse();
+        symbols
+    }
+
+    /// A sentence for each part that the plan leaves out.
+    pub fn omissions(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        for gap in &self.gaps {
+            let path = self.path(gap.deployment, &gap.subject);
+            sentences.push(format!("In {path}: {}", gap.message));
+        }
+        if self.is_cut_short {
+            let sentence = "The plan stopped early, because it takes more work than Tricep will do. Any part may be missing.";
+            sentences.push(sentence.to_owned());
+        }
+        sentences
     }
 }
 

@@ -1,5 +1,6 @@
 //! `tricep plan`, `test` and `console`.
 
+mod compare;
 mod console;
 mod plan;
 mod secrets;

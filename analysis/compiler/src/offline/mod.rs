@@ -100,7 +100,7 @@ impl Prepared {
 
 impl Obstacle {
     /// One sentence, where there is no room for diagnostics.
-    fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         match self {
             Obstacle::Errors(errors) => errors[0].diagnostic.message.clone(),
             Obstacle::Unusable(reason) => format!("The file cannot be used: {reason}."),

@@ -195,11 +195,18 @@ impl Evaluator<'_> {
         count: Value,
         input: &Expression,
     ) -> Evaluated {
-        let index = self.lambda_variable("index").with(Facts::of(Kind::Int));
+        // An inner loop's variable must not hide that of the loop around it.
+        let outer = self.locals.copy_indices.iter();
+        let outer = outer.filter_map(|(_, index)| index.as_unknown()?.as_call());
+        let variable = match outer.filter(|call| call.0 == "lambdaVariables").count() {
+            0 => "index".to_owned(),
+            depth => format!("index{}", depth + 1),
+        };
+        let index = self.lambda_variable(&variable).with(Facts::of(Kind::Int));
         self.locals.copy_indices.push((name.into(), index.into()));
         let item = self.speculate(host, input);
         self.locals.copy_indices.pop();
-        let lambda = self.unknown_call("lambda", &["index".into(), item?])?;
+        let lambda = self.unknown_call("lambda", &[variable.as_str().into(), item?])?;
         let range = Unknown::call("range", &[Value::Int(0), count]);
         let items = Unknown::call("map", &[range.into(), lambda.into()]);
         Ok(items.with(Facts::of(Kind::Array)).into())

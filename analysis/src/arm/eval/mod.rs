@@ -23,6 +23,7 @@ mod control;
 mod error;
 mod evaluator;
 mod facts;
+mod fingerprint;
 mod functions;
 mod handles;
 mod ids;

@@ -34,7 +34,7 @@ pub(super) fn render(
     let outputs = outputs.map(|it| (it.name.to_string(), it.value.to_json()));
     document["outputs"] = outputs.collect::<Map<String, Json>>().into();
     document["unknownInputs"] = notes.as_slice().into();
-    document["notPlanned"] = super::tree::omissions(plan).into();
+    document["notPlanned"] = plan.omissions().into();
     document
 }
 
@@ -49,7 +49,7 @@ fn resource(db: &dyn Db, plan: &Plan, id: ResourceId) -> Json {
         "scope": resource.scope.id().to_json(),
         "extension": resource.extension.as_deref(),
         "file": file.map(|it| shown(it.path(db))),
-        "path": super::tree::symbols(plan, id),
+        "path": plan.symbols(id),
         "certain": plan.is_certain(id),
         "options": resource.options.to_json(),
         "body": plan.redacted_body(db, id).to_json(),

@@ -34,7 +34,7 @@ pub(super) fn render(
     let outputs: Vec<String> = outputs.collect();
     tree.section("Outputs", &outputs);
     tree.section("Unknown inputs", &planned.notes);
-    tree.section("Not planned", &omissions(plan));
+    tree.section("Not planned", &plan.omissions());
 
     let mut summary = counted(written.len(), "resource");
     let uncertain = written.iter().filter(|&&it| !plan.is_certain(it)).count();
@@ -45,29 +45,6 @@ pub(super) fn render(
     let findings = counted(findings, "finding");
     tree.line(0, &format!("Planned {summary}, with {findings}."));
     tree.text
-}
-
-/// A sentence for each part that the plan leaves out.
-pub(super) fn omissions(plan: &Plan) -> Vec<String> {
-    let mut sentences = Vec::new();
-    for gap in &plan.gaps {
-        let path = plan.path(gap.deployment, &gap.subject);
-        sentences.push(format!("In {path}: {}", gap.message));
-    }
-    if plan.is_cut_short {
-        let sentence = "The plan stopped early, because it takes more work than Tricep will do. Any part may be missing.";
-        sentences.push(sentence.to_owned());
-    }
-    sentences
-}
-
-/// The symbols of the modules that lead to a resource, and then its own. A JSON template may have none.
-pub(super) fn symbols(plan: &Plan, id: ResourceId) -> Vec<String> {
-    let outwards = std::iter::once(id).chain(plan.trail(plan[id].deployment));
-    let named = outwards.filter(|&it| !plan[it].symbol.is_empty());
-    let mut symbols: Vec<String> = named.map(|it| plan[it].label()).collect();
-    symbols.reverse();
-    symbols
 }
 
 /// In the order in which the scopes first appear. The resources of an extension are a scope of their own.
@@ -129,7 +106,7 @@ impl Tree<'_> {
         if resource.extension.is_none() {
             line += &format!(" {}", resource.name);
         }
-        let symbols = symbols(plan, id);
+        let symbols = plan.symbols(id);
         if !symbols.is_empty() {
             line += &format!("  ({})", symbols.join(" > "));
         }

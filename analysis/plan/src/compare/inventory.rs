@@ -1,0 +1,152 @@
+//! What a plan deploys, as data that outlives its database.
+
+use tricep_analysis::arm::eval::{Members, Unknown};
+use tricep_analysis::db::Db;
+use tricep_analysis::hir::Name;
+
+use crate::{Plan, ResourceId, Scope, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inventory {
+    pub resources: Vec<Entry>,
+    /// An object.
+    pub outputs: Value,
+    /// See `Plan::omissions`.
+    pub omissions: Vec<String>,
+}
+
+/// One write. A module call is one only if its own resources could not be planned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// In the plan that it comes from.
+    pub resource: ResourceId,
+    /// In its inventory.
+    pub position: usize,
+    /// See `Plan::symbols`.
+    pub path: Vec<String>,
+    pub id: Value,
+    pub type_name: Name,
+    pub name: Value,
+    pub scope: Scope,
+    pub extension: Option<Name>,
+    pub api_version: Value,
+    /// See `Plan::redacted_body`.
+    pub body: Value,
+    pub options: Value,
+    /// `true`, or all the unknown conditions on it and on the modules around it.
+    pub condition: Value,
+    /// `1`, or the product of the unknown counts of the loops around it.
+    pub count: Value,
+}
+
+impl Inventory {
+    pub fn of(db: &dyn Db, plan: &Plan) -> Inventory {
+        let mut written = plan.written();
+        written.extend((0..plan.resources.len()).map(ResourceId).filter(|&id| {
+            let call = &plan[id];
+            call.is_module() && call.is_written() && call.nested.is_none()
+        }));
+        let entries = written.into_iter().enumerate();
+        let entries = entries.map(|(position, id)| Entry::new(db, plan, id, position));
+        let outputs = plan[Plan::ROOT].outputs.iter();
+        Inventory {
+            resources: entries.collect(),
+            outputs: Value::object(outputs.map(|it| (it.name.as_str(), it.value.clone()))),
+            omissions: plan.omissions(),
+        }
+    }
+}
+
+/// Nothing is deployed.
+impl Default for Inventory {
+    fn default() -> Inventory {
+        Inventory {
+            resources: Vec::new(),
+            outputs: Value::object([]),
+            omissions: Vec::new(),
+        }
+    }
+}
+
+impl Entry {
+    fn new(db: &dyn Db, plan: &Plan, id: ResourceId, position: usize) -> Entry {
+        let resource = &plan[id];
+        let (mut conditions, mut counts) = (Vec::new(), Vec::new());
+        for outer in std::iter::once(id).chain(plan.trail(resource.deployment)) {
+            add_conditions(&plan[outer].condition, &mut conditions);
+            counts.extend(plan[outer].count.clone().filter(|it| !it.is_known()));
+        }
+        // It makes no difference which of them stand on a module.
+        conditions.sort_by_cached_key(|it| it.to_json().to_string());
+        conditions.dedup_by_key(|it| it.fingerprint());
+        Entry {
+            resource: id,
+            position,
+            path: plan.symbols(id),
+            id: resource.id.clone(),
+            type_name: resource.type_name.clone(),
+            name: resource.name.clone(),
+            scope: resource.scope.clone(),
+            extension: resource.extension.clone(),
+            api_version: resource.api_version.clone(),
+            body: plan.redacted_body(db, id),
+            options: resource.options.clone(),
+            condition: combined("and", &conditions).unwrap_or(Value::Bool(true)),
+            count: combined("mul", &counts).unwrap_or(Value::Int(1)),
+        }
+    }
+
+    /// `None` for the resource of an extension, which has no id.
+    pub(super) fn id_key(&self) -> Option<u64> {
+        self.extension.is_none().then(|| self.id.id_fingerprint())
+    }
+
+    /// Its path without the indices of loops.
+    pub(super) fn symbols(&self) -> Vec<&str> {
+        let labels = self.path.iter();
+        labels.filter_map(|it| it.split('[').next()).collect()
+    }
+
+    /// All that is compared once two resources are paired. What is not part of the request has an `@` before its name.
+    pub fn content(&self) -> Value {
+        let mut members = Members::default();
+        if self.extension.is_none() {
+            members.insert("apiVersion".into(), self.api_version.clone());
+        }
+        for (key, value) in self.body.as_object().into_iter().flatten() {
+            // A description stays in the template.
+            if key != "metadata" {
+                members.insert(key.clone(), value.clone());
+            }
+        }
+        for (option, arguments) in self.options.as_object().into_iter().flatten() {
+            members.insert(format!("@{option}").into(), arguments.clone());
+        }
+        for (key, value) in [("@condition", &self.condition), ("@count", &self.count)] {
+            if !value.is_known() {
+                members.insert(key.into(), value.clone());
+            }
+        }
+        members.into()
+    }
+}
+
+fn add_conditions(condition: &Value, all: &mut Vec<Value>) {
+    match condition.as_unknown().map(Unknown::as_call) {
+        None => {}
+        Some(Some(("and", operands))) => {
+            for operand in operands {
+                add_conditions(operand, all);
+            }
+        }
+        Some(_) => all.push(condition.clone()),
+    }
+}
+
+fn combined(function: &str, operands: &[Value]) -> Option<Value> {
+    match operands {
+        [] => None,
+        [only] => Some(only.clone()),
+        _ => Some(Unknown::call(function, operands).into()),
+    }
+}
