@@ -202,3 +202,90 @@ fn no_parameter_is_marked_past_the_last() {
         (None, &json!([]))
     );
 }
+
+#[test]
+fn accepting_a_property_opens_the_list_of_its_values() {
+    let project = project(MODULE);
+    let list = editor_that_completes(&project, json!({})).ask("completion", json!({}));
+    let command = &item(&list, "os").unwrap()["command"]["command"];
+    assert_eq!(command, "editor.action.triggerSuggest");
+}
+
+#[test]
+fn a_function_that_needs_no_argument_leaves_the_cursor_after_it() {
+    let project = project("var a = $0");
+    let abilities = json!({ "completionItem": { "snippetSupport": true } });
+    let list = editor_that_completes(&project, abilities).ask("completion", json!({}));
+    let inserted = |label| &item(&list, label).unwrap()["textEdit"]["newText"];
+    assert_eq!(inserted("resourceGroup"), "resourceGroup()");
+    assert_eq!(inserted("toLower"), "toLower($0)");
+}
+
+/// The file after accepting each snippet that `is_wanted`, by label.
+fn accepted(fixture: &str, is_wanted: impl Fn(&Value) -> bool) -> Vec<(String, String)> {
+    let project = project(fixture);
+    let mut editor = editor_that_completes(&project, json!({}));
+    let list = editor.ask("completion", json!({}));
+    let before = editor.text("main.bicep");
+    let wanted = list["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| is_wanted(it));
+    wanted
+        .map(|item| {
+            let mut edits = item["additionalTextEdits"]
+                .as_array()
+                .cloned()
+                .unwrap_or_default();
+            edits.push(item["textEdit"].clone());
+            editor.apply("main.bicep", &edits.into());
+            let after = editor.text("main.bicep");
+            editor.splice("main.bicep", 0..after.len(), &before);
+            (item["label"].as_str().unwrap().to_owned(), after + "\n")
+        })
+        .collect()
+}
+
+fn assert_clean(files: &[(String, String)]) {
+    let project = project("metadata name = 'empty'\n");
+    for (label, text) in files {
+        project.write(&format!("{label}.bicep"), text);
+    }
+    for command in [&["check", "--deny-warnings"], &["format", "--check"]] {
+        let output = project.run(command);
+        assert_eq!(output.status, 0, "{}{}", output.stdout, output.stderr);
+    }
+}
+
+#[test]
+fn every_starting_point_has_no_finding_as_it_is_inserted() {
+    let is_resource = |item: &Value| {
+        item["detail"]
+            .as_str()
+            .is_some_and(|it| it.starts_with("Microsoft."))
+    };
+    let files = accepted("$0", is_resource);
+    assert!(files.len() > 50, "{}", files.len());
+    assert_clean(&files);
+}
+
+#[test]
+fn a_starting_point_uses_what_the_file_declares() {
+    let is_container = |item: &Value| item["label"] == "blobContainer";
+    let store = "resource files 'Microsoft.Storage/storageAccounts@2024-01-01' existing = {\n  name: 'files'\n}";
+    let files = accepted(&format!("{store}\n\n$0"), is_container);
+    assert!(files[0].1.contains("  parent: files\n"), "{}", files[0].1);
+    assert_eq!(files[0].1.matches("resource ").count(), 3);
+    assert_clean(&files);
+}
+
+#[test]
+fn a_starting_point_is_also_offered_as_a_body() {
+    let whole = accepted("$0", |item| item["label"] == "webApp").remove(0).1;
+    let (_, header) = whole.split_once("resource webApp").unwrap();
+    let header = header.split_once('{').unwrap().0;
+    let is_start = |item: &Value| item["label"] == "starting-point";
+    let files = accepted(&format!("resource webApp{header}$0"), is_start);
+    assert_eq!(files[0].1, whole);
+}

@@ -4,7 +4,13 @@ return {
   filetypes = { 'bicep', 'bicep-params' },
   -- The repository comes first, so that rename and references reach every caller.
   root_markers = { '.git', 'bicepconfig.json' },
-  commands = { ['tricep.showReferences'] = require('tricep.commands').show_references },
+  commands = {
+    ['tricep.showReferences'] = require('tricep.commands').show_references,
+    -- A completed property asks for the list of its values.
+    ['editor.action.triggerSuggest'] = function()
+      vim.schedule(vim.lsp.completion.get)
+    end,
+  },
   handlers = { ['textDocument/rename'] = require('tricep.commands').apply_rename },
   before_init = function(params, config)
     -- Some settings are read only at the start.

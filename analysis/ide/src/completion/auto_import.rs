@@ -54,7 +54,7 @@ impl<'db> Completer<'_, 'db> {
                 ))
                 .about(Subject::Importable(export));
             let item = Item {
-                import: Some(export.edit(db, file, self.cursor.range.start())),
+                extra_edit: Some(export.edit(db, file, self.cursor.range.start())),
                 ..item
             };
             self.add(if export.kind == DeclKind::Func {

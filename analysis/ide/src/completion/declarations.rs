@@ -3,15 +3,12 @@
 use rustc_hash::FxHashSet;
 use tricep_syntax::{SyntaxNode, is_identifier, quote};
 
-use super::resource_types::{COMMON, preferred_version};
 use super::{Completer, Item, ItemKind, Rank, Snippet, Subject};
 use crate::symbol::Symbol;
-use tricep_analysis::catalog;
 use tricep_analysis::config::config;
 use tricep_analysis::files::FileKind;
 use tricep_analysis::hir::{Name, declarations};
-use tricep_analysis::resolve::{Purpose, exports, link, symbols};
-use tricep_analysis::types::resource_type_named;
+use tricep_analysis::resolve::{Purpose, exports, link};
 
 /// The keyword, what it declares, and a whole declaration.
 type Form = (&'static str, &'static str, &'static str);
@@ -125,7 +122,7 @@ impl<'db> Completer<'_, 'db> {
         match is_parameters {
             _ if !has_room => {}
             true => _ = self.required_parameters(),
-            false => self.common_resources(),
+            false => self.starting_points(),
         }
     }
 
@@ -195,42 +192,5 @@ impl<'db> Completer<'_, 'db> {
         }
         (!missing.is_empty())
             .then(|| self.add(Item::snippet("required-parameters", snippet).ranked(Rank::Asked)))
-    }
-
-    fn common_resources(&mut self) {
-        let db = self.db;
-        // Each one decodes a part of the catalog, so those that the first letter rules out are not built.
-        let initial = self
-            .cursor
-            .typed()
-            .get(..1)
-            .unwrap_or_default()
-            .to_ascii_lowercase();
-        for &(label, name) in COMMON
-            .iter()
-            .filter(|(label, _)| label.starts_with(&initial))
-        {
-            let Some(version) = preferred_version(catalog::azure(db), name) else {
-                continue;
-            };
-            let ty = format!("{name}@{version}");
-            let Ok(resource) = resource_type_named(db, self.file, &ty) else {
-                continue;
-            };
-            let numbered = (2..).map(|number| format!("{label}{number}"));
-            let is_free = |name: &String| symbols(db, self.file).global(name).is_none();
-            let symbol = std::iter::once(label.to_owned())
-                .chain(numbered)
-                .find(is_free)
-                .unwrap_or_default();
-            let mut snippet = Snippet::starting("resource ");
-            snippet.stop(&symbol).text(&format!(" {} = ", quote(&ty)));
-            self.skeleton(None).object(&mut snippet, resource.body);
-            self.add(
-                Item::snippet(label, snippet)
-                    .ranked(Rank::Unlikely)
-                    .detailed(name),
-            );
-        }
     }
 }

@@ -25,8 +25,10 @@ pub struct Item<'db> {
     pub filter: Option<String>,
     /// What it replaces, if not `Completions::range`.
     pub range: Option<TextRange>,
-    /// A further change elsewhere in the file: the import of this name.
-    pub import: Option<TextEdit>,
+    /// A further change elsewhere in the file: the import of this name, or the declarations that it needs.
+    pub extra_edit: Option<TextEdit>,
+    /// Whether a value must follow, so that the editor should open the list again.
+    pub reopens_list: bool,
     pub subject: Option<Subject<'db>>,
 }
 
@@ -93,7 +95,8 @@ impl<'db> Item<'db> {
             insert,
             filter: None,
             range: None,
-            import: None,
+            extra_edit: None,
+            reopens_list: false,
             subject: None,
         }
     }
@@ -128,6 +131,14 @@ impl<'db> Item<'db> {
         Item {
             insert: Insert::Text(text),
             ..self
+        }
+    }
+
+    /// `text` ends where the value starts.
+    pub(super) fn assigning(self, text: String) -> Item<'db> {
+        Item {
+            reopens_list: true,
+            ..self.inserting(text)
         }
     }
 

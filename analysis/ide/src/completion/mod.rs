@@ -18,6 +18,7 @@ mod resource_types;
 mod search;
 mod skeleton;
 mod snippet;
+mod starting_points;
 #[cfg(test)]
 mod tests;
 mod type_names;

@@ -49,7 +49,7 @@ impl<'db> Completer<'_, 'db> {
             let item = if has_colon {
                 item
             } else {
-                item.inserting(format!("{key}: "))
+                item.assigning(format!("{key}: "))
             };
             if is_bare {
                 self.add(item)
@@ -66,7 +66,7 @@ impl<'db> Completer<'_, 'db> {
             let (text, item) = (format!("{} = ", parameter.name), self.settable(parameter));
             self.add(Item {
                 kind: ItemKind::Parameter,
-                ..if has_sign { item } else { item.inserting(text) }
+                ..if has_sign { item } else { item.assigning(text) }
             });
         }
         Some(())

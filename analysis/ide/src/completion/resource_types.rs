@@ -3,6 +3,7 @@
 use tricep_syntax::{SyntaxKind, SyntaxNode, quote};
 
 use super::search::{holds_in_order, words};
+use super::starting_points::STARTING_POINTS;
 use super::{Completer, Item, ItemKind};
 use tricep_analysis::builtins;
 use tricep_analysis::catalog::{self, Catalog};
@@ -10,61 +11,9 @@ use tricep_analysis::deployment;
 use tricep_analysis::hir::Decl;
 use tricep_analysis::types::{Resource, extensions, resource_of};
 
-/// Each has a snippet under this name, and comes first among equally good matches.
-pub(super) const COMMON: [(&str, &str); 26] = [
-    ("storageAccount", "Microsoft.Storage/storageAccounts"),
-    ("keyVault", "Microsoft.KeyVault/vaults"),
-    ("virtualNetwork", "Microsoft.Network/virtualNetworks"),
-    (
-        "networkSecurityGroup",
-        "Microsoft.Network/networkSecurityGroups",
-    ),
-    ("networkInterface", "Microsoft.Network/networkInterfaces"),
-    ("publicIpAddress", "Microsoft.Network/publicIPAddresses"),
-    ("privateEndpoint", "Microsoft.Network/privateEndpoints"),
-    ("privateDnsZone", "Microsoft.Network/privateDnsZones"),
-    ("virtualMachine", "Microsoft.Compute/virtualMachines"),
-    ("appServicePlan", "Microsoft.Web/serverfarms"),
-    ("webApp", "Microsoft.Web/sites"),
-    ("containerApp", "Microsoft.App/containerApps"),
-    (
-        "containerAppEnvironment",
-        "Microsoft.App/managedEnvironments",
-    ),
-    (
-        "containerRegistry",
-        "Microsoft.ContainerRegistry/registries",
-    ),
-    (
-        "kubernetesCluster",
-        "Microsoft.ContainerService/managedClusters",
-    ),
-    (
-        "managedIdentity",
-        "Microsoft.ManagedIdentity/userAssignedIdentities",
-    ),
-    ("roleAssignment", "Microsoft.Authorization/roleAssignments"),
-    ("resourceGroup", "Microsoft.Resources/resourceGroups"),
-    (
-        "logAnalyticsWorkspace",
-        "Microsoft.OperationalInsights/workspaces",
-    ),
-    ("applicationInsights", "Microsoft.Insights/components"),
-    ("sqlServer", "Microsoft.Sql/servers"),
-    (
-        "postgreSqlServer",
-        "Microsoft.DBforPostgreSQL/flexibleServers",
-    ),
-    ("cosmosDbAccount", "Microsoft.DocumentDB/databaseAccounts"),
-    ("serviceBusNamespace", "Microsoft.ServiceBus/namespaces"),
-    ("eventHubNamespace", "Microsoft.EventHub/namespaces"),
-    (
-        "cognitiveServicesAccount",
-        "Microsoft.CognitiveServices/accounts",
-    ),
-];
-
 const MAX_TYPES: usize = 50;
+/// This many of the starting points come first among the matches.
+const FAVOURED_TYPES: usize = 30;
 
 impl<'db> Completer<'_, 'db> {
     pub(super) fn resource_types(&mut self, holder: &SyntaxNode) {
@@ -261,10 +210,11 @@ fn distance(name: &str, words: &[&str]) -> (usize, u8, usize, usize) {
         true => u8::from(own.len() > word.len()),
         false => 2 + u8::from(!holds_in_order(own, &[word])),
     };
-    let popularity = COMMON
+    let popularity = STARTING_POINTS
         .iter()
-        .position(|(_, common)| *common == name)
-        .unwrap_or(COMMON.len());
+        .take(FAVOURED_TYPES)
+        .position(|it| it.type_name == name)
+        .unwrap_or(FAVOURED_TYPES);
     (
         popularity,
         mismatch,

@@ -84,10 +84,10 @@ impl<'db> Completer<'_, 'db> {
         }
         let (db, decl) = (self.db, self.decl_of(declaration)?);
         let ty = match decl.kind(db) {
-            DeclKind::Resource => resource_of(db, decl)
-                .as_ref()
-                .ok()
-                .map(|resource| resource.body),
+            DeclKind::Resource => resource_of(db, decl).as_ref().ok().map(|resource| {
+                self.starting_body(decl, resource);
+                resource.body
+            }),
             _ => module_body(db, decl),
         };
         let ty = ty.unwrap_or(Ty::Object);
@@ -278,6 +278,8 @@ impl<'db> Skeleton<'db> {
                 (Some(Ty::Bool), _) => "«false»",
                 (Some(Ty::Array), _) => "[«»]",
                 (_, Kind::Handle(Handle::Scope)) => "«scope»",
+                // The stop takes in the quotes, so that typing a name or a call replaces them.
+                _ if self.is_deployed() => "«''»",
                 _ => "'«»'",
             });
         }
@@ -343,12 +345,16 @@ impl<'db> Skeleton<'db> {
             _ => symbols(db, self.file).global(&property.name),
         };
         // Elsewhere, not every declaration may be referred to.
-        let is_deployed = self
-            .within
-            .is_none_or(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module));
+        let may_refer = self.within.is_none() || self.is_deployed();
         decl.filter(|&decl| {
-            is_deployed && Some(decl) != self.within && is_fitting(db, decl, property.ty)
+            may_refer && Some(decl) != self.within && is_fitting(db, decl, property.ty)
         })
+    }
+
+    /// Whether this is the body of a resource or a module call, where expressions are commoner than literals.
+    fn is_deployed(&self) -> bool {
+        self.within
+            .is_some_and(|it| matches!(it.kind(self.db), DeclKind::Resource | DeclKind::Module))
     }
 }
 

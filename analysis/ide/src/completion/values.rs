@@ -11,7 +11,7 @@ use tricep_syntax::{SyntaxKind, SyntaxNode, ast, quote};
 use super::{Completer, Item, ItemKind, Rank, Snippet, Subject};
 use crate::signature_help::argument_position;
 use crate::symbol::Symbol;
-use tricep_analysis::builtins::{self, Function, FunctionFlags, Spec};
+use tricep_analysis::builtins::{self, Arity, Function, FunctionFlags, Spec};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::{is_in_loop, nested_name};
 use tricep_analysis::hir::{
@@ -96,7 +96,11 @@ impl<'db> Completer<'_, 'db> {
                 ),
                 None => Item::new(function.name, ItemKind::Function),
             };
-            let takes_arguments = function.overloads.iter().any(|it| !it.params.is_empty());
+            // `resourceGroup()` is far commoner than `resourceGroup(name)`.
+            let takes_arguments = function.overloads.iter().all(|overload| {
+                let first = overload.params.first();
+                first.is_some_and(|it| it.arity != Arity::Optional)
+            });
             self.add(
                 self.called(item, takes_arguments)
                     .ranked(Rank::Unlikely)

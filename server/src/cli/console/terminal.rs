@@ -85,7 +85,7 @@ impl Completer for Assistant<'_, '_> {
         let mut candidates = Vec::new();
         for item in completions.items {
             // A line editor has no tab stops, and can replace only the word at the cursor.
-            if item.kind == ItemKind::Snippet || item.range.is_some() || item.import.is_some() {
+            if item.kind == ItemKind::Snippet || item.range.is_some() || item.extra_edit.is_some() {
                 continue;
             }
             let text = match item.insert {

@@ -266,8 +266,13 @@ impl<'a> Reply<'a> {
             insert_text_mode,
             text_edit,
             additional_text_edits: item
-                .import
+                .extra_edit
                 .map(|it| vec![snapshot.positions(file).text_edit(it.range, it.text)]),
+            command: item.reopens_list.then(|| Command {
+                title: "Suggest a value".into(),
+                command: "editor.action.triggerSuggest".into(),
+                arguments: None,
+            }),
             data: is_lazy.then(|| json!([file_key(file), u32::from(self.offset)])),
             ..Default::default()
         };

@@ -78,7 +78,7 @@ fn applied(fixture: &Fixture, completions: &Completions<'_>, item: &Item<'_>) ->
         ),
     };
     text.replace_range(std::ops::Range::<usize>::from(range), &inserted);
-    if let Some(import) = &item.import {
+    if let Some(import) = &item.extra_edit {
         text.replace_range(std::ops::Range::<usize>::from(import.range), &import.text);
     }
     text

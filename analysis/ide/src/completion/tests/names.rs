@@ -237,7 +237,7 @@ fn exported_names() {
 #[test]
 fn a_name_of_another_file_brings_its_import() {
     let imported =
-        |text: &str| labels_where(&format!("{text}{SHARED}"), |item| item.import.is_some());
+        |text: &str| labels_where(&format!("{text}{SHARED}"), |item| item.extra_edit.is_some());
     assert_eq!(imported("output a int = s$0"), "scale small");
     assert_eq!(
         imported(

@@ -90,7 +90,7 @@ fn loops_and_conditions() {
         "for-filtered",
         expect![[r#"
         [for ${1:item} in ${2:items}: if (${3:condition}) {
-          name: '${4}'
+          name: ${4:''}
         }]"#]],
     );
     check_applied(
@@ -164,34 +164,6 @@ fn recursive_and_vast_types_give_small_snippets() {
                 .items
                 .iter()
                 .all(|item| applied(&fixture, &completions, item).len() < 8000)
-        );
-    }
-}
-
-#[test]
-fn every_common_resource_checks_as_it_is_inserted() {
-    let fixture = Fixture::new("param location string\nvar keyVault = 1\n$0");
-    let completions = at(&fixture, fixture.cursor(), None);
-    for (label, _) in resource_types::COMMON {
-        let item = completions
-            .items
-            .iter()
-            .find(|item| item.label == label)
-            .expect(label);
-        let result = Fixture::new(&applied(&fixture, &completions, item));
-        let all = tricep_compiler::diagnostics::diagnostics(&result.db, result.file)
-            .iter()
-            .map(|it| it.code.name());
-        // The stops are still empty, and a resource group needs another target scope.
-        let problems: Vec<&str> = all
-            .filter(|code| {
-                code.starts_with("BCP") && !["BCP333", "BCP334", "BCP416", "BCP135"].contains(code)
-            })
-            .collect();
-        assert!(
-            problems.is_empty(),
-            "{problems:?} in\n{}",
-            result.file.text(&result.db)
         );
     }
 }
