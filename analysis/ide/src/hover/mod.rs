@@ -3,6 +3,7 @@
 mod arm_expression;
 #[cfg(test)]
 mod dialect_tests;
+mod missing_descriptions;
 mod reads;
 #[cfg(test)]
 mod tests;
@@ -22,7 +23,12 @@ use tricep_analysis::types::Property;
 type Section = for<'db> fn(&'db dyn Db, &Mention<'db>) -> Option<String>;
 
 /// In the order shown.
-const SECTIONS: &[Section] = &[description, reads::section, write_policies::section];
+const SECTIONS: &[Section] = &[
+    description,
+    reads::section,
+    write_policies::section,
+    missing_descriptions::section,
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
