@@ -99,6 +99,40 @@ fn a_template_is_weighed_without_white_space_and_with_each_copy() {
 }
 
 #[test]
+fn a_resource_and_an_expression_have_limits_of_their_own() {
+    let project = project("");
+    let found = |text: String| {
+        project.write("main.bicep", text);
+        let mut found = check(&project, "main.bicep");
+        found.retain(|it| it["code"] == "template-too-large");
+        found
+            .pop()
+            .map(|it| it["message"].as_str().unwrap().to_owned())
+    };
+    let expression = |length: usize| {
+        found(format!(
+            "param a string\noutput b string = '${{a}}{}'",
+            "x".repeat(length)
+        ))
+    };
+    assert_eq!(expression(81_000), None);
+    assert!(expression(82_000).unwrap().contains("the limit is 81920"));
+    let resource = |count: usize| {
+        found(format!(
+            "var line = '{}'
+resource book 'Microsoft.Insights/workbooks@2023-06-01' = {{
+  name: guid('a')
+  location: 'westeurope'
+  properties: {{ category: 'a', displayName: 'a', serializedData: '', tags: [for _ in range(0, {count}): line] }}
+}}",
+            "x".repeat(10_000)
+        ))
+    };
+    assert_eq!(resource(100), None);
+    assert!(resource(110).unwrap().contains("the limit for one is 1 MB"));
+}
+
+#[test]
 fn no_secret_is_shown() {
     let project = project(
         "@secure()

@@ -140,3 +140,32 @@ using 'main.bicep'
         assert!(changed.stdout.lines().any(|it| it == line), "{changed:?}");
     }
 }
+
+#[test]
+fn neither_a_secure_default_nor_a_password_from_the_environment_is_written() {
+    let project = project(
+        "@secure()
+#disable-next-line secure-parameter-default
+param token string = 'hunter1'
+param plain string
+resource entry 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = {
+  name: 'vault/entry'
+  tags: { token: token }
+  properties: { value: base64(plain), contentType: 'text/plain' }
+}
+//- prod.eu.bicepparam
+using 'main.bicep'
+param plain = readEnvironmentVariable('PASSWORD')
+",
+    );
+    let output =
+        tricep_tests::Output::of(project.command().args(COMMAND).env("PASSWORD", "hunter2"));
+    assert_eq!(output.status, 0, "{output:?}");
+    let snapshot: serde_json::Value = serde_json::from_str(&project.read(SNAPSHOT)).unwrap();
+    let entry = &snapshot["predictedResources"][0];
+    assert_eq!(entry["tags"]["token"], "[parameters('token')]");
+    assert_eq!(
+        entry["properties"],
+        json!({ "value": "[secret()]", "contentType": "text/plain" })
+    );
+}

@@ -178,6 +178,11 @@ impl<'f> Frame<'f, '_> {
         let names_subscription = identity.get("subscriptionId").is_some();
         let names_group = identity.get("resourceGroup").is_some();
         if !names_subscription && !names_group {
+            let is_above_subscriptions = self.deployment().scope.subscription().is_none();
+            if is_above_subscriptions && identity.get("scope").is_some() {
+                let name = self.opaque();
+                self.planner.plan[id].scope = Scope::ManagementGroup { name };
+            }
             return;
         }
         let subscription = match self.deployment().scope.subscription() {

@@ -26,7 +26,7 @@ pub struct Options {
     /// Secrets are plain values. Nothing of such a plan may be shown but whether its assertions hold.
     pub reveals_secrets: bool,
     /// Gives what the official `snapshot` gives, where that is less careful than a plan. A resource that the plan
-    /// writes is taken to read back exactly as it was written, and the default of a secure parameter is shown.
+    /// writes is taken to read back exactly as it was written.
     pub is_snapshot: bool,
     /// Saves time by leaving out what hardly any finding comes from: a module's own modules if it is unknown whether
     /// they are deployed, its unused constants, and modules past a certain depth or number.
@@ -74,15 +74,24 @@ pub fn plan_file<'db>(
         })?;
     let mut start = outermost(template, options, live);
     start.file = Some(template_file);
+    let mut uses_environment = false;
     if is_parameter_file {
         let secure = start.settings.conceals_secrets.then_some(&**template);
-        let values = parameter_values(db, file, secure, &budget).map_err(Unplannable::Finding)?;
-        start.arguments.splice(..0, arguments(&values));
+        let given = parameter_values(db, file, secure, &budget).map_err(Unplannable::Finding)?;
+        start.arguments.splice(..0, arguments(&given.values));
+        uses_environment = given.uses_environment;
         start.settings.ignores_allowed_values = declarations(db, file)
             .iter()
             .any(|&decl| overrides_allowed(db, decl));
     }
-    Ok(run(Some(db), start, options, live, &budget))
+    let mut plan = run(Some(db), start, options, live, &budget);
+    // A snapshot is kept beside the source, so it may repeat that, but must not give away a pipeline's variables.
+    if options.is_snapshot && uses_environment {
+        for id in plan.written() {
+            plan[id].body = plan.redacted_body(db, id);
+        }
+    }
+    Ok(plan)
 }
 
 /// The plan of a template that holds all its modules. `scope` replaces what the context and the template say.
@@ -126,7 +135,7 @@ fn outermost<'t>(template: &'t Template, options: &Options, live: &dyn Live) -> 
             quotes_values: conceals_secrets,
             is_lenient: true,
             conceals_secrets,
-            conceals_defaults: !options.is_snapshot,
+            conceals_defaults: true,
             uses_guesses: options.is_snapshot,
             ignores_allowed_values: false,
             observed_file: options.observed_file,

@@ -61,6 +61,7 @@ impl<'a, 'db> Scope<'a, 'db> {
             surroundings: Surroundings {
                 db,
                 base: eval::Value::object(values),
+                has_read_variable: false,
             },
             outcomes: inherited()
                 .map(|(name, outcome)| (("base", name.clone()), outcome.clone()))

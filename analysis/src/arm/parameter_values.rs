@@ -18,22 +18,30 @@ use crate::hir::{Anchor, Decl, DeclKind, Name};
 use crate::interface::extended;
 use crate::resolve::dependency_order;
 
-/// Each parameter that `file` assigns or inherits. Those that `secure` declares as secure are
-/// secrets.
+#[derive(Default)]
+pub struct ParameterValues {
+    /// Each parameter that the file assigns or inherits.
+    pub values: Vec<(Name, Value)>,
+    /// Whether an environment variable was read that is set, so that some value stands in no file.
+    pub uses_environment: bool,
+}
+
+/// The parameters that `secure` declares as secure are secrets.
 pub fn parameter_values<'db>(
     db: &'db dyn Db,
     file: File,
     secure: Option<&Template>,
     budget: &Budget<'_>,
-) -> Result<Vec<(Name, Value)>, BuildError<'db>> {
+) -> Result<ParameterValues, BuildError<'db>> {
     let inherited = match extended(db, file) {
         Some(base) => parameter_values(db, base, secure, budget)?,
-        None => Vec::new(),
+        None => ParameterValues::default(),
     };
-    let mut values = Members::from_iter(inherited);
+    let mut values = Members::from_iter(inherited.values);
     let mut host = Surroundings {
         db,
         base: values.clone().into(),
+        has_read_variable: inherited.uses_environment,
     };
     let mut lowering = Lowering::new(db, file);
     let mut imported = Template::default();
@@ -72,7 +80,10 @@ pub fn parameter_values<'db>(
         evaluator.set_parameter(name, value.clone(), Causes::default());
         values.insert(name.clone(), value);
     }
-    Ok(values.into_iter().collect())
+    Ok(ParameterValues {
+        values: values.into_iter().collect(),
+        uses_environment: host.has_read_variable,
+    })
 }
 
 pub(super) fn uncomputable<'db>(db: &'db dyn Db, decl: Decl<'db>, error: &Error) -> Finding<'db> {
@@ -86,6 +97,7 @@ pub(super) struct Surroundings<'db> {
     pub(super) db: &'db dyn Db,
     /// An object with the parameters of the file that it extends.
     pub(super) base: Value,
+    pub(super) has_read_variable: bool,
 }
 
 impl Host for Surroundings<'_> {
@@ -104,6 +116,7 @@ impl Host for Surroundings<'_> {
                     .system()
                     .variable(variable)
                     .map(|it| it.as_str().into());
+                self.has_read_variable |= set.is_some();
                 let value = set.or(default.first().cloned());
                 Ok(value.unwrap_or_else(|| unknown().with(text).into()))
             }

@@ -42,7 +42,16 @@ fn read_one(db: &Database, argument: &str, position: usize) -> Result<Given> {
     let path = Path::new(argument.strip_prefix('@').unwrap_or(argument));
     if !path.exists() {
         if let Some((name, text)) = argument.split_once('=') {
-            let (name, text) = (name.to_owned(), text.to_owned());
+            let name = name.to_owned();
+            // As in the Azure CLI, `NAME=@FILE` is the text of that file, if there is one.
+            let text = match text
+                .strip_prefix('@')
+                .map(Path::new)
+                .filter(|it| it.is_file())
+            {
+                Some(path) => source(db, &absolute(path)?)?.text(db).to_owned(),
+                None => text.to_owned(),
+            };
             return Ok(Given::Assignment { name, text });
         }
         let is_file_name = path.extension().is_some_and(|it| it == "json");

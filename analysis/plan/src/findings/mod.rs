@@ -94,7 +94,7 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
             all.extend(names::check(plan, id));
         }
     }
-    all.extend(size::check(db, plan));
+    size::check(db, plan, &mut all);
     // The part that is missing may hold the very dependency that is looked for.
     if !plan.is_cut_short {
         db.unwind_if_revision_cancelled();

@@ -1,6 +1,7 @@
-//! Templates that are too large for Resource Manager to accept.
+//! Templates, resources and expressions that are too large for Resource Manager to accept.
 
 use std::cmp::Reverse;
+use std::fmt::Write;
 
 use indexmap::IndexMap;
 use tricep_analysis::arm::eval::Causes;
@@ -15,13 +16,98 @@ use crate::{Plan, ResourceId, Subject};
 
 const MEGABYTE: usize = 1 << 20;
 const MAX_REQUEST_BYTES: usize = 4 * MEGABYTE;
+const MAX_RESOURCE_BYTES: usize = MEGABYTE;
+/// What the engine allows. The documentation says 24,576.
+const MAX_EXPRESSION_CHARACTERS: usize = 81_920;
 /// How many times longer than its `size` an expression can be as JSON, with names of functions and escapes.
 const SIZE_MARGIN: usize = 3;
 /// For a template's schema, version and generator.
 const HEADER_BYTES: usize = 512;
 const MAX_NAMED_MODULES: usize = 3;
 
-pub(super) fn check(db: &dyn Db, plan: &Plan) -> Option<Finding> {
+pub(super) fn check(db: &dyn Db, plan: &Plan, findings: &mut Vec<Finding>) {
+    findings.extend(large_template(db, plan));
+    findings.extend(long_expressions(db, plan));
+    findings.extend(
+        plan.written()
+            .into_iter()
+            .filter_map(|id| large_resource(plan, id)),
+    );
+}
+
+fn large_resource(plan: &Plan, id: ResourceId) -> Option<Finding> {
+    let body = &plan[id].body;
+    if body.size() * SIZE_MARGIN <= MAX_RESOURCE_BYTES || !body.is_known() || !plan.is_certain(id) {
+        return None;
+    }
+    let bytes = body.to_json().to_string().len();
+    (bytes > MAX_RESOURCE_BYTES).then(|| {
+        let message = format!(
+            "The resource has {}, and the limit for one is 1 MB.",
+            megabytes(bytes)
+        );
+        Finding::new(TEMPLATE_TOO_LARGE, plan, Subject::Resource(id), message)
+    })
+}
+
+/// Those of the outermost template. A module's are found when that is planned alone.
+fn long_expressions(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
+    let root = &plan[Plan::ROOT];
+    let Some(Ok(template)) = root.file.map(|file| source_template(db, file)) else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
+    let mut check = |subject: &dyn Fn() -> Subject, definition: &Expression| {
+        let length = longest_expression(definition);
+        if length > MAX_EXPRESSION_CHARACTERS {
+            let message = format!(
+                "An expression here has {length} characters in the template, and the limit is {MAX_EXPRESSION_CHARACTERS}. Move its constant parts to variables."
+            );
+            let finding = Finding::new(TEMPLATE_TOO_LARGE, plan, subject(), message);
+            findings.push(Finding {
+                causes: Causes::default(),
+                ..finding
+            });
+        }
+    };
+    for (name, definition) in template.variables.named() {
+        check(&|| Subject::Variable(name.into()), definition);
+    }
+    for (name, definition) in template.outputs.named() {
+        check(&|| Subject::Output(name.into()), definition);
+    }
+    for resource in &template.resources {
+        let subject = || {
+            let mut instances = root.resources.iter().copied();
+            let instance = instances.find(|&id| plan[id].source == resource.source);
+            instance.map_or(Subject::Template, Subject::Resource)
+        };
+        for (_, member) in &resource.body.0 {
+            check(&subject, member);
+        }
+    }
+    findings
+}
+
+/// The most characters between one pair of brackets, or 0 if that is far from the limit.
+fn longest_expression(expression: &Expression) -> usize {
+    match expression {
+        Expression::Call(..) | Expression::Access(_) => {
+            let mut text = String::new();
+            if expression.size() * SIZE_MARGIN > MAX_EXPRESSION_CHARACTERS {
+                _ = write!(text, "{expression}");
+            }
+            text.chars().count()
+        }
+        _ => {
+            let mut longest = 0;
+            expression.for_each_child(&mut |it| longest = longest.max(longest_expression(it)));
+            longest
+        }
+    }
+}
+
+fn large_template(db: &dyn Db, plan: &Plan) -> Option<Finding> {
     let root = plan[Plan::ROOT].file?;
     if size_bound(db, root) <= MAX_REQUEST_BYTES
         || template_text(db, root).as_ref().ok()?.bytes() <= MAX_REQUEST_BYTES

@@ -6,7 +6,8 @@ pub(super) static LINT: Lint = Lint {
     code: tricep_plan::TEMPLATE_TOO_LARGE,
     is_official: false,
     documentation: "
-A template that is over Resource Manager's limit of 4 MB, even without white space.
+A template that is over Resource Manager's limit of 4 MB, even without white space. Also a resource of over 1 MB,
+and an expression of over 81,920 characters.
 
 Each module declaration holds a copy of that module's whole template. The message names those that weigh most. A loop
 holds only one copy, and a template spec none. Below, `site.bicep` stands for a module of over 2 MB.",
