@@ -1,6 +1,7 @@
 //! Tree to meaning. Knows nothing of LSP or tokio, and reaches the disk only through `db::System`.
 
 pub mod arm;
+pub mod azure;
 mod budget;
 pub mod builtins;
 pub mod catalog;
@@ -19,6 +20,7 @@ pub mod limits;
 pub mod resolve;
 pub mod secrets;
 pub mod spelling;
+pub mod suggestions;
 pub mod template;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;

@@ -1,4 +1,4 @@
-//! Text shown inside the code: computed values, inferred types, and a reminder under `@onlyIfNotExists`.
+//! Text shown inside the code: computed values, inferred types, the names of roles, and a reminder under `@onlyIfNotExists`.
 
 use rowan::{TextRange, TextSize};
 
@@ -11,6 +11,7 @@ use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, declarations, line_index};
 use tricep_analysis::infer::{findings_if_over_budget, infer};
 use tricep_analysis::secrets::hides_value_at;
+use tricep_analysis::suggestions::roles_in;
 use tricep_analysis::types::{Kind, Ty, literal_value};
 
 const LABEL_LENGTH: usize = 60;
@@ -22,6 +23,7 @@ pub enum HintKind {
     Value,
     Type,
     Reminder,
+    Role,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +47,7 @@ pub fn inlay_hints(db: &dyn Db, file: File, within: TextRange, wanted: &[HintKin
                 }
                 HintKind::Value => values(db, decl),
                 HintKind::Type => types(db, decl),
+                HintKind::Role => roles(db, decl),
                 HintKind::Reminder => Vec::from_iter(reminder(db, decl)),
             };
             let visible = labels
@@ -125,6 +128,13 @@ fn types<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
     locals
         .chain(value.map(|value| (source.name, Some(value), inference.ty(value))))
         .filter_map(hint)
+        .collect()
+}
+
+/// After a string that ends with the GUID of a built-in role.
+fn roles<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(TextSize, String)> {
+    roles_in(decl.body(db))
+        .map(|(string, name)| (decl.source(db).range(string).end(), name.to_owned()))
         .collect()
 }
 

@@ -35,7 +35,7 @@ impl<'db> ExprRef<'db> {
     }
 
     /// Every expression that the part at `path` of this value may come from.
-    pub(crate) fn sources_of_part(self, db: &'db dyn Db, path: &[Part]) -> Vec<ValueSource<'db>> {
+    pub fn sources_of_part(self, db: &'db dyn Db, path: &[Part]) -> Vec<ValueSource<'db>> {
         let mut search = Search::new(db);
         search.visit(self, &[], path);
         let mut sources = Vec::new();

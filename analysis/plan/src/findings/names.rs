@@ -15,18 +15,19 @@ use crate::{Plan, Resource, ResourceId, Subject};
 /// Written by `scripts/naming-rules`.
 const TABLE: &str = include_str!("../../../data/naming-rules.tsv");
 /// Each rule allows one of these at every position.
-const HARMLESS: [char; 3] = ['a', '0', 'A'];
+pub(super) const HARMLESS: [char; 3] = ['a', '0', 'A'];
 const GUID_ALPHABET: Alphabet = Alphabet::of("0123456789abcdefABCDEF-{}()");
 
-struct Rule {
-    min_length: usize,
-    max_length: usize,
+pub(super) struct Rule {
+    pub(super) min_length: usize,
+    pub(super) max_length: usize,
     /// The whole name must match it.
     pattern: Pattern,
     /// No part of the name may match it.
     forbidden: Pattern,
-    is_guid: bool,
-    is_globally_unique: bool,
+    pub(super) is_guid: bool,
+    /// Where a name must be unique, such as `global` or `resource group`. Empty if that is not known.
+    pub(super) scope: &'static str,
 }
 
 struct Pattern {
@@ -40,7 +41,7 @@ static RULES: LazyLock<FxHashMap<&str, Rule>> =
 
 fn parse_rule(line: &'static str) -> Option<(&'static str, Rule)> {
     let cells: Vec<&str> = line.split('\t').collect();
-    let [type_name, min, max, pattern, forbidden, kind] = cells[..] else {
+    let [type_name, min, max, pattern, forbidden, kind, scope] = cells[..] else {
         return None;
     };
     let rule = Rule {
@@ -49,18 +50,18 @@ fn parse_rule(line: &'static str) -> Option<(&'static str, Rule)> {
         pattern: Pattern::new(pattern),
         forbidden: Pattern::new(forbidden),
         is_guid: kind == "guid",
-        is_globally_unique: kind == "global",
+        scope,
     };
     Some((type_name, rule))
 }
 
-fn rule_for(type_name: &str) -> Option<&'static Rule> {
+pub(super) fn rule_for(type_name: &str) -> Option<&'static Rule> {
     RULES.get(type_name.to_ascii_lowercase().as_str())
 }
 
 pub(super) fn is_globally_unique(type_name: &str) -> bool {
     let is_child = type_name.matches('/').count() > 1;
-    !is_child && rule_for(type_name).is_some_and(|rule| rule.is_globally_unique)
+    !is_child && rule_for(type_name).is_some_and(|rule| rule.scope == "global")
 }
 
 /// Without the names of its parents.
@@ -160,7 +161,7 @@ impl Rule {
         Some(text)
     }
 
-    fn allows(&self, text: &str) -> bool {
+    pub(super) fn allows(&self, text: &str) -> bool {
         self.pattern.regex().is_none_or(|it| it.is_match(text))
             && self.forbidden.regex().is_none_or(|it| !it.is_match(text))
     }

@@ -7,10 +7,11 @@ use tricep_ide::inlay_hints::{Hint, HintKind, inlay_hints};
 use crate::lsp::{Result, Router, Snapshot};
 
 /// Each kind's setting, and whether it is on by default.
-const SETTINGS: [(HintKind, &str, bool); 3] = [
+const SETTINGS: [(HintKind, &str, bool); 4] = [
     (HintKind::Value, "inlayHints.values", false),
     (HintKind::Type, "inlayHints.types", false),
     (HintKind::Reminder, "inlayHints.onlyIfNotExists", true),
+    (HintKind::Role, "inlayHints.roles", true),
 ];
 
 pub(super) fn register(router: &mut Router) {

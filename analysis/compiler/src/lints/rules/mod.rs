@@ -18,6 +18,7 @@ mod deployment_race;
 mod duplicate_resource;
 mod explicit_values_for_loc_params;
 mod invalid_resource_name;
+mod likely_typo;
 mod max_asserts;
 mod max_outputs;
 mod max_params;
@@ -88,6 +89,7 @@ rules! {
     duplicate_resource,
     explicit_values_for_loc_params,
     invalid_resource_name,
+    likely_typo,
     max_asserts,
     max_outputs,
     max_params,

@@ -4,6 +4,7 @@ pub(super) mod descriptions;
 pub(super) mod limits;
 pub(super) mod locations;
 pub(super) mod nested_template;
+pub(super) mod open_enums;
 pub(super) mod resources;
 pub(super) mod secrets;
 pub(super) mod strings;
