@@ -51,5 +51,7 @@ pub(crate) const JSON_VALUES: usize = 2_000_000;
 pub(crate) const JSON_REFERENCE_DEPTH: usize = 200;
 /// The size of a `bicepconfig.json`.
 pub(crate) const CONFIG_BYTES: usize = 1 << 20;
+/// How many properties a schema or a README lists before it opens no more objects.
+pub const LISTED_FIELDS: usize = 5000;
 /// The levels of an outline. Each is two levels of JSON, of which some editors read no more than 128.
 pub const ANSWER_DEPTH: usize = 50;

@@ -20,15 +20,18 @@ mod layers;
 #[cfg(unix)]
 mod limits;
 mod logging;
+mod mcp;
 mod navigation;
 mod oddities;
 mod offline;
 mod only_if_modified;
 mod plan_findings;
 mod protocol;
+mod readme;
 mod refactorings;
 mod registry;
 mod replacing;
+mod schema;
 mod simulator;
 mod snapshot;
 mod specs;

@@ -500,20 +500,22 @@ pub(super) fn method_doc(name: &str) -> &'static str {
     }
 }
 
+/// The page of Microsoft's reference for one of Azure's own types.
+pub(crate) fn reference_url(resource: &Resource<'_>) -> Option<String> {
+    let full_name = resource.name.to_lowercase();
+    let (provider, name) = full_name.split_once('/')?;
+    let version = &resource.version;
+    (resource.is_azure() && resource.catalog.is_some()).then(|| {
+        format!(
+            "https://learn.microsoft.com/azure/templates/{provider}/{version}/{name}?pivots=deployment-language-bicep"
+        )
+    })
+}
+
 fn reference_link(resource: &Resource<'_>) -> String {
-    match resource.name.to_lowercase().split_once('/') {
-        Some((provider, name)) if resource.is_azure() && resource.catalog.is_some() => {
-            let page = format!(
-                "https://learn.microsoft.com/azure/templates/{provider}/{}/{name}",
-                resource.version
-            );
-            markdown::link(
-                "Reference for this resource type",
-                &format!("{page}?pivots=deployment-language-bicep"),
-            )
-        }
-        _ => String::new(),
-    }
+    reference_url(resource)
+        .map(|url| markdown::link("Reference for this resource type", &url))
+        .unwrap_or_default()
 }
 
 fn prose(text: Option<&impl AsRef<str>>) -> String {

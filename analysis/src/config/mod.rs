@@ -43,6 +43,10 @@ pub struct Config {
     /// `tricep.environments`: where each parameter file is deployed, by its path and then by keys such as `location`.
     pub environments: BTreeMap<PathBuf, BTreeMap<&'static str, String>>,
     pub formatting: FormatOptions,
+    /// `documentation.output.file`, the name of a module's generated README.
+    pub page_name: Option<String>,
+    /// Whether `documentation.template.file` asks for a page of the user's own design.
+    pub has_page_template: bool,
     /// For `br/NAME:`.
     pub registry_aliases: BTreeMap<String, RegistryAlias>,
     /// The folders that stand in for registry aliases.
@@ -112,6 +116,17 @@ pub fn config(db: &dyn Db, file: File) -> &Config {
     }
 }
 
+/// The `bicepconfig.json` that applies to `file`, then those that it extends.
+pub fn config_files(db: &dyn Db, file: File) -> Vec<File> {
+    let Some(source) = *nearest(db, file) else {
+        return Vec::new();
+    };
+    match chain::layers(db, source) {
+        Ok(layers) => layers.iter().map(|layer| layer.file).collect(),
+        Err(_) => vec![source],
+    }
+}
+
 impl Config {
     /// The error that left every setting at its default. The default style might then rewrite every line of a file.
     pub fn error(&self) -> Option<&ConfigProblem> {
@@ -163,6 +178,8 @@ impl Config {
             always_deploy: false,
             environments: BTreeMap::new(),
             formatting: FormatOptions::default(),
+            page_name: None,
+            has_page_template: false,
             registry_aliases: [("public".into(), public)].into(),
             mocked_aliases: BTreeMap::new(),
             template_spec_aliases: BTreeMap::new(),

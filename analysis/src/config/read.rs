@@ -41,7 +41,7 @@ pub(super) fn apply(
             "analyzers" => reader.analyzers(section, config),
             "cacheRootDirectory" => config.cache_root = reader.folder(section),
             "cloud" => reader.cloud(section, config),
-            "documentation" => reader.documentation(section),
+            "documentation" => reader.documentation(section, config),
             "experimentalFeaturesEnabled" => {
                 // The official tools ignore features that they don't know, whatever the value.
                 let features = reader.members(section).into_iter();
@@ -326,9 +326,12 @@ impl Reader<'_> {
         }
     }
 
-    /// Only what fails every compilation of the official compiler is read here.
-    fn documentation(&mut self, section: Entry<'_>) {
-        if let Some(template) = self.member(section, "template")
+    fn documentation(&mut self, section: Entry<'_>, config: &mut Config) {
+        let template = self.member(section, "template");
+        if let Some(file) = template.and_then(|it| self.member(it, "file")) {
+            config.has_page_template = text_of(&file.value).is_some_and(|it| !it.is_empty());
+        }
+        if let Some(template) = template
             && let Some(values) = self.member(template, "values")
         {
             let reason = "`values` can no longer be set here; pass them to the command that writes the documentation";
@@ -342,6 +345,7 @@ impl Reader<'_> {
                 let reason = "`file` must be a file name without a folder, such as README.md";
                 self.report(file, codes::CONFIG_INVALID, Severity::Error, reason);
             }
+            config.page_name = Some(name).filter(|it| !it.is_empty());
         }
     }
 

@@ -17,7 +17,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashSet;
 use salsa::Setter;
 use tricep_analysis::checks::lacks_using;
-use tricep_analysis::db::{Database, Settings};
+use tricep_analysis::db::{Database, Settings, System};
 use tricep_analysis::files::{Content, File, FileKind, normalise};
 use tricep_analysis::resolve::artifact::local_files;
 use tricep_codes as codes;
@@ -46,7 +46,11 @@ pub struct Inputs {
 
 impl Batch {
     pub(super) fn new(options: &ConfigOptions) -> Result<Batch> {
-        let mut db = Database::new(Arc::new(Disk));
+        Batch::on(Arc::new(Disk), options)
+    }
+
+    pub(super) fn on(system: Arc<dyn System>, options: &ConfigOptions) -> Result<Batch> {
+        let mut db = Database::new(system);
         let settings = Settings::get(&db);
         settings.set_overrides(&mut db).to(options.overrides());
         if let Some(path) = options.file()? {
@@ -135,6 +139,13 @@ impl Inputs {
 
     /// Of the files in folders and patterns, takes only the `wanted`.
     pub(crate) fn find_where(&self, wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+        let found = self.matches(wanted)?;
+        ensure!(!found.is_empty(), "found no Bicep files to work on");
+        Ok(found)
+    }
+
+    /// Like `find_where`, for a command to which finding nothing is no failure.
+    pub(super) fn matches(&self, wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         let mut found = Vec::new();
         for path in self.named() {
             let path = absolute(&path)?;
@@ -159,7 +170,6 @@ impl Inputs {
             };
             found.extend(search(&folder, &matches)?);
         }
-        ensure!(!found.is_empty(), "found no Bicep files to work on");
         Ok(sorted(found))
     }
 

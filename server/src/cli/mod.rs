@@ -7,17 +7,20 @@ mod check;
 mod config_option;
 mod console;
 pub mod destination;
+mod docs;
 mod explain;
 mod fix;
 mod format;
 pub(crate) mod generate_params;
 mod graph;
+mod mcp;
 mod official;
 mod plan;
 mod plan_inputs;
 mod publish;
 pub mod report;
 mod restore;
+mod schema;
 mod snapshot;
 mod test;
 mod types;
@@ -73,6 +76,11 @@ enum Command {
     Publish(publish::Arguments),
     /// Print a file's resources, modules and dependencies as a Mermaid diagram
     Graph(graph::Arguments),
+    /// Document modules
+    #[command(subcommand)]
+    Docs(docs::Command),
+    /// Print what a resource type or a module takes and gives
+    Schema(schema::Arguments),
     /// Download the registry modules, template specs and extensions that files refer to
     Restore(restore::Arguments),
     /// Show or update Azure's resource types
@@ -86,6 +94,8 @@ enum Command {
         #[arg(long = "clientProcessId", hide = true)]
         client_process_id: Option<u32>,
     },
+    /// Serve coding agents by the Model Context Protocol, on standard input and output
+    Mcp(mcp::Arguments),
     /// Print a script that completes this program's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -185,6 +195,9 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         Command::Snapshot(arguments) => Ok(snapshot::run(batch, arguments)),
         Command::Publish(arguments) => publish::run(batch, arguments),
         Command::Graph(arguments) => graph::run(batch, arguments),
+        Command::Docs(command) => Ok(docs::run(batch, command)),
+        Command::Schema(arguments) => schema::run(batch, arguments),
+        Command::Mcp(arguments) => return mcp::run(config, arguments),
         Command::Restore(arguments) => restore::run(batch, arguments),
         Command::Types(arguments) => return types::run(arguments),
         Command::Lsp { .. } => unreachable!("the server is no batch run"),

@@ -13,7 +13,6 @@ const VERBS: &[&str] = &[
     "decompile",
     "decompile-params",
     "deploy",
-    "docs",
     "jsonrpc",
     "local-deploy",
     "publish-extension",

@@ -22,7 +22,7 @@ pub(super) struct Arguments {
 }
 
 /// The flag of the commands that restore before their work.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(super) struct Restoring {
     /// Use only the registry modules that are in the cache already
     #[arg(long)]

@@ -137,7 +137,11 @@ fn write_or_validate(batch: &mut Batch, arguments: Arguments) -> Result<Status> 
 }
 
 /// The inner error is a diagnostic.
-fn sound_plan(db: &Database, file: File, options: &Options) -> Result<Result<Plan, Box<Failure>>> {
+pub(super) fn sound_plan(
+    db: &Database,
+    file: File,
+    options: &Options,
+) -> Result<Result<Plan, Box<Failure>>> {
     if let Err(failure) = require_sound(db, file) {
         return Ok(Err(failure));
     }
@@ -154,7 +158,7 @@ fn sound_plan(db: &Database, file: File, options: &Options) -> Result<Result<Pla
     }
 }
 
-fn require_deployable(db: &Database, plan: &Plan) -> Result<()> {
+pub(super) fn require_deployable(db: &Database, plan: &Plan) -> Result<()> {
     ensure!(
         !plan.is_cut_short,
         "the deployment takes more work to plan than Tricep will do"

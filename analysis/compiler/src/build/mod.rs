@@ -13,7 +13,7 @@ mod tests;
 use std::sync::Arc;
 
 pub use self::inputs::inputs;
-pub use self::overrides::with_overrides;
+pub use self::overrides::{OVERRIDES_VARIABLE, with_overrides};
 pub use self::placeholders::{Wanted, bicep_placeholders, json_placeholders};
 use crate::diagnostics::{Diagnostic, Severity, diagnostics, has_errors, located};
 pub use tricep_analysis::arm::Environment;

@@ -9,7 +9,7 @@ use tricep_analysis::files::File;
 use tricep_analysis::hir::{DeclKind, declarations_of};
 
 /// Holds a JSON object whose members replace, or add to, the values of a parameter file.
-const OVERRIDES_VARIABLE: &str = "BICEP_PARAMETERS_OVERRIDES";
+pub const OVERRIDES_VARIABLE: &str = "BICEP_PARAMETERS_OVERRIDES";
 
 /// `None` if nothing is overridden. The new text only reads the variable, so no message or excerpt can show a value.
 pub fn with_overrides(db: &dyn Db, file: File) -> Result<Option<String>, String> {
