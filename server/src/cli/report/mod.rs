@@ -212,7 +212,7 @@ impl Report {
 }
 
 /// Such as `no errors` or `1 error`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     match count {
         0 => format!("no {noun}s"),
         1 => format!("1 {noun}"),
