@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
-use git2::{AttrCheckFlags, FileMode, Oid, Repository};
+use git2::{
+    AttrCheckFlags, Delta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid, Repository,
+};
 use tricep_analysis::db::{Database, FolderEntry, Storage, System};
 use tricep_analysis::files::{Content, File, normalise};
 use tricep_analysis::limits::FILE_BYTES;
@@ -58,6 +60,28 @@ impl Revision {
     /// A database with the settings of `db`, and the files of this revision.
     pub(crate) fn database(self: &Arc<Self>, db: &Database) -> Database {
         db.with_system(self.clone())
+    }
+
+    /// The source files of this revision that are not on the disk, each with its new path if git takes it to have moved.
+    pub(crate) fn departures(&self) -> Result<Vec<(PathBuf, Option<PathBuf>)>> {
+        let repository = self.repository();
+        let tree = repository.find_tree(self.tree).map_err(plain)?;
+        let mut options = DiffOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true);
+        options.pathspec("*.bicep")?.pathspec("*.bicepparam")?;
+        let diff = repository.diff_tree_to_workdir(Some(&tree), Some(&mut options));
+        let mut diff = diff.map_err(plain)?;
+        let mut moves = DiffFindOptions::new();
+        moves.renames(true).for_untracked(true);
+        diff.find_similar(Some(&mut moves)).map_err(plain)?;
+
+        let path = |file: DiffFile<'_>| Some(normalise(&self.root.join(file.path()?)));
+        let departures = diff.deltas().filter_map(|delta| match delta.status() {
+            Delta::Deleted => Some((path(delta.old_file())?, None)),
+            Delta::Renamed => Some((path(delta.old_file())?, path(delta.new_file()))),
+            _ => None,
+        });
+        Ok(departures.collect())
     }
 
     fn repository(&self) -> MutexGuard<'_, Repository> {
@@ -201,11 +225,13 @@ impl System for Revision {
 }
 
 /// Where the file at `path` was deployed in `earlier`, the database of a revision.
-///
-/// To add a setting to `tricep.environments`, or to drop one, changes nothing in Azure. So the revision's own value counts
-/// only for a setting that `today` has too.
 pub(crate) fn context_at(earlier: &Database, path: &Path, today: Context) -> Context {
-    let then = Context::of(earlier, File::at(earlier, path));
+    comparable(Context::of(earlier, File::at(earlier, path)), today)
+}
+
+/// The context to plan a revision in. To add a setting to `tricep.environments`, or to drop one, changes nothing in
+/// Azure. So what was set `then` counts only for a setting that `today` has too.
+pub(crate) fn comparable(then: Context, today: Context) -> Context {
     let pick = |today: Option<String>, then: Option<String>| today.map(|it| then.unwrap_or(it));
     Context {
         tenant_id: pick(today.tenant_id, then.tenant_id),

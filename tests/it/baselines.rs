@@ -13,7 +13,7 @@ resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {
 ";
 const NAME: &str = "infra/main.bicep";
 
-fn commit(project: &Project) {
+pub(crate) fn commit(project: &Project) {
     let repository = Repository::init(&project.root).unwrap();
     let mut index = repository.index().unwrap();
     index.add_all(["*"], IndexAddOption::FORCE, None).unwrap();

@@ -3,6 +3,7 @@
 mod compare;
 mod console;
 mod plan;
+mod review;
 mod secrets;
 mod test;
 

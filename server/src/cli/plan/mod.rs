@@ -1,12 +1,13 @@
 //! `tricep plan`: what each file would deploy, and what would fail, without Azure.
 
 mod json;
+mod review;
 mod tree;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::File;
 use tricep_compiler::diagnostics::plan_diagnostics;
@@ -30,10 +31,19 @@ pub(super) struct Arguments {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     parameters: ParameterFlags,
-    /// How to print the plans
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Tree)]
+    /// Show how each plan differs from that of this git revision
+    #[arg(long, value_name = "REV", group = "comparison")]
+    since: Option<String>,
+    /// Show how each plan differs from that of another environment
+    #[arg(long, value_name = "FILE", group = "comparison")]
+    against: Option<PathBuf>,
+    /// Exit with 1 if --since or --against finds a change
+    #[arg(long, requires = "comparison")]
+    exit_code: bool,
+    /// How to print the plans, or their changes
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
     format: Format,
-    /// Show the whole body of each resource in the tree
+    /// Show the whole body of each resource, or of each added one
     #[arg(long)]
     bodies: bool,
     #[command(flatten)]
@@ -52,16 +62,26 @@ pub(super) struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
-    /// The resources by scope, for people
-    Tree,
+    /// For people
+    #[value(alias = "tree")]
+    Text,
     /// One array with an object for each file
     Json,
+    /// The changes, as a comment on a pull request
+    Markdown,
 }
 
 /// A file's plan, with the sentences about its unknown inputs.
 struct Planned {
     plan: Plan,
     notes: Vec<String>,
+}
+
+/// What comes of planning a file. One with errors has no plan.
+struct Attempt {
+    planned: Option<Planned>,
+    entries: Vec<Entry>,
+    status: Status,
 }
 
 /// What is printed for one file.
@@ -76,6 +96,14 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let given = arguments.parameters.read(&batch.db)?;
     let paths = find(&batch.db, &arguments)?;
     arguments.restoring.restore(batch, &paths)?;
+    if arguments.since.is_some() || arguments.against.is_some() {
+        return review::run(batch, &arguments, &paths, &given);
+    }
+    ensure!(!paths.is_empty(), NOTHING_TO_PLAN);
+    ensure!(
+        arguments.format != Format::Markdown,
+        "--format markdown shows changes, so it needs --since or --against"
+    );
 
     let mut report = Report::new(arguments.reporting());
     let (mut trees, mut documents, mut status) = (Vec::new(), Vec::new(), Status::Success);
@@ -90,9 +118,10 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
             Err(error) => status = complain(error),
         }
     }
-    match arguments.format {
-        Format::Tree => print(io::stdout(), trees.join("\n"))?,
-        Format::Json => print(io::stdout(), report::printable_json(&documents.into()))?,
+    if arguments.format == Format::Json {
+        print(io::stdout(), report::printable_json(&documents.into()))?;
+    } else {
+        print(io::stdout(), trees.join("\n"))?;
     }
     Ok(status.max(report.print(Stream::Stderr)?))
 }
@@ -109,25 +138,26 @@ fn find(db: &Database, arguments: &Arguments) -> Result<Vec<PathBuf>> {
         is_one_file || arguments.parameters.is_empty(),
         "--parameters needs exactly one file to plan, named before it"
     );
-    let inputs = Inputs {
-        paths: arguments.paths.clone(),
-        pattern: Vec::new(),
-    };
-    let is_parameter_file = |path: &Path| {
-        let extension = path.extension();
-        extension.is_some_and(|it| it.eq_ignore_ascii_case("bicepparam"))
-    };
-    let mut paths = inputs.find()?;
+    let mut paths = arguments.inputs().find()?;
     paths.retain(|path| {
         named.contains(path) || is_parameter_file(path) && !is_base_file(db, File::at(db, path))
     });
-    if paths.is_empty() {
-        bail!(NOTHING_TO_PLAN);
-    }
     Ok(paths)
 }
 
+fn is_parameter_file(path: &Path) -> bool {
+    let extension = path.extension();
+    extension.is_some_and(|it| it.eq_ignore_ascii_case("bicepparam"))
+}
+
 impl Arguments {
+    fn inputs(&self) -> Inputs {
+        Inputs {
+            paths: self.paths.clone(),
+            pattern: Vec::new(),
+        }
+    }
+
     fn reporting(&self) -> Reporting {
         Reporting {
             diagnostics_format: self.diagnostics_format,
@@ -135,7 +165,7 @@ impl Arguments {
         }
     }
 
-    fn render(&self, db: &Database, file: File, given: &[Given]) -> Result<Rendered> {
+    fn attempt(&self, db: &Database, file: File, given: &[Given]) -> Result<Attempt> {
         let prepared = Prepared::new(db, file, self.context.for_file(db, file), given);
         let planned = prepared.and_then(|prepared| {
             let plan = prepared.plan(db)?;
@@ -156,16 +186,26 @@ impl Arguments {
             _ if !entries.is_empty() => Status::Findings,
             _ => Status::Success,
         };
+        Ok(Attempt {
+            planned,
+            entries,
+            status,
+        })
+    }
+
+    fn render(&self, db: &Database, file: File, given: &[Given]) -> Result<Rendered> {
+        let Attempt {
+            planned,
+            entries,
+            status,
+        } = self.attempt(db, file, given)?;
         let name = shown(file.path(db));
-        let (tree, json) = match self.format {
-            Format::Tree => {
-                let tree = |it| tree::render(db, &name, it, entries.len(), self.bodies);
-                (planned.as_ref().map(tree), None)
-            }
-            Format::Json => (
-                None,
-                Some(json::render(db, &name, planned.as_ref(), &entries)),
-            ),
+        let (tree, json) = if self.format == Format::Json {
+            let document = json::render(db, &name, planned.as_ref(), &entries);
+            (None, Some(document))
+        } else {
+            let tree = |it| tree::render(db, &name, it, entries.len(), self.bodies);
+            (planned.as_ref().map(tree), None)
         };
         Ok(Rendered {
             tree,

@@ -21,9 +21,9 @@ pub(super) static LINT: Lint = Lint {
 An edit that will not reach a resource that already exists, because it has `@onlyIfNotExists()`.
 
 Each property that was added, changed or removed is reported, also where the edit is in a variable or in a parameter's
-default. The editor compares with git's `HEAD`, or with the file as it was opened; `tricep check --since REV` compares
-with that revision. The fixes switch to `@onlyIfModified()`, or make the decorator conditional on a new parameter. Below,
-`tags` is new.",
+default. An edit in a parameter file, or to the arguments of a module, is reported there. The editor compares with git's
+`HEAD`, or with the file as it was opened; `tricep check --since REV` compares with that revision. The fixes switch to
+`@onlyIfModified()`, or make the decorator conditional on a new parameter. Below, `tags` is new.",
     bad: "
 @onlyIfNotExists()
 resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {
