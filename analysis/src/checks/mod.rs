@@ -42,6 +42,7 @@ mod names;
 mod narrowing;
 mod parameter_files;
 mod parents;
+pub mod portability;
 mod read_only;
 mod resource_outputs;
 mod scopes;
@@ -87,6 +88,7 @@ pub fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>
         imports::check,
         encodings::check,
         parameter_files::check,
+        portability::check,
     ] {
         family(&mut context);
     }

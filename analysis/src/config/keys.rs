@@ -166,6 +166,7 @@ const MISPLACED: &[(&str, &str)] = &[
     ("credentialPrecedence", "cloud"),
     ("currentProfile", "cloud"),
     ("alwaysDeploy", "tricep"),
+    ("dialect", "tricep"),
     ("freshReads", "tricep"),
 ];
 

@@ -38,6 +38,8 @@ pub struct Config {
     /// After an `error`, everything else holds its default.
     pub problems: Vec<ConfigProblem>,
     pub linter_enabled: bool,
+    /// `tricep.dialect` is `portable`: only what the official compiler accepts is valid.
+    pub is_portable: bool,
     pub fresh_reads: bool,
     pub always_deploy: bool,
     /// `tricep.environments`: where each parameter file is deployed, by its path and then by keys such as `location`.
@@ -174,6 +176,7 @@ impl Config {
             source: None,
             problems: Vec::new(),
             linter_enabled: true,
+            is_portable: false,
             fresh_reads: true,
             always_deploy: false,
             environments: BTreeMap::new(),

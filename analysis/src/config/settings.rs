@@ -35,6 +35,13 @@ pub(super) fn apply(config: &mut Config, key: &str, value: &Value) -> Result<(),
     match (key, key.strip_prefix("diagnostics.")) {
         ("freshReads", _) => config.fresh_reads = flag()?,
         ("alwaysDeploy", _) => config.always_deploy = flag()?,
+        ("dialect", _) => {
+            config.is_portable = match value.as_str() {
+                Some("portable") => true,
+                Some("full") => false,
+                _ => return Err("`dialect` must be full or portable".into()),
+            }
+        }
         ("environments", _) => return Err("`environments` can be set only in a file".into()),
         (_, Some(code)) if is_compiler_code(code) => {
             _ = config
@@ -48,7 +55,7 @@ pub(super) fn apply(config: &mut Config, key: &str, value: &Value) -> Result<(),
         }
         _ => {
             return Err(format!(
-                "`{key}` is not a setting; there are freshReads, alwaysDeploy, environments and diagnostics.CODE"
+                "`{key}` is not a setting; there are dialect, freshReads, alwaysDeploy, environments and diagnostics.CODE"
             ));
         }
     }

@@ -168,7 +168,7 @@ fn problems_name_the_place() {
     check_problems(
         r#"{"tricep": {"freshRead": true}, "analyzers": {"core": {"rules": {"a": {"level": "loud"}, "b": "off"}}}}"#,
         expect![[r#"
-            Warning invalid-setting `true` In /project/bicepconfig.json, line 1, column 26: `freshRead` is not a setting; there are freshReads, alwaysDeploy, environments and diagnostics.CODE.
+            Warning invalid-setting `true` In /project/bicepconfig.json, line 1, column 26: `freshRead` is not a setting; there are dialect, freshReads, alwaysDeploy, environments and diagnostics.CODE.
             Warning invalid-setting `"loud"` In /project/bicepconfig.json, line 1, column 81: a level must be off, hint, info, warning or error.
             Warning invalid-setting `"off"` In /project/bicepconfig.json, line 1, column 95: a rule's settings must be an object, such as { "level": "off" }.
         "#]],
@@ -237,7 +237,7 @@ fn bad_overrides_say_what_is_valid() {
     expect![[r#"
         write KEY=VALUE, such as freshReads=false
         `freshReads` must be true or false
-        `fresh` is not a setting; there are freshReads, alwaysDeploy, environments and diagnostics.CODE
+        `fresh` is not a setting; there are dialect, freshReads, alwaysDeploy, environments and diagnostics.CODE
         a level must be off, hint, info, warning or error
         `no-unused-vars` is not a code such as BCP318; rules belong under analyzers.core.rules
     "#]]

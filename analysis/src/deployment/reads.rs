@@ -173,7 +173,8 @@ impl<'db> Read<'db> {
             && own.is_some_and(|own| own.eq_ignore_ascii_case(type_name))
     }
 
-    pub(super) fn is_omitted_from_put_response(&self, db: &'db dyn Db) -> bool {
+    /// Whether the provider is known to leave the property out of its response to a PUT.
+    pub fn is_omitted_from_put_response(&self, db: &'db dyn Db) -> bool {
         OMITTED_FROM_PUT_RESPONSE
             .iter()
             .any(|(type_name, property)| self.reads_property(db, type_name, property))

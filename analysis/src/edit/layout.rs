@@ -187,6 +187,29 @@ pub fn has_comments(node: &SyntaxNode) -> bool {
         .any(|it| it.kind().is_comment() || it.kind() == SyntaxKind::Directive)
 }
 
+/// The text of `node` for a line that is indented by `margin`. Strings and comments stay as they are.
+pub fn reindented(db: &dyn Db, file: File, node: &SyntaxNode, margin: &str) -> String {
+    let old = indentation_at(db, file, node.text_range().start());
+    let mut text = String::new();
+    for token in node
+        .descendants_with_tokens()
+        .filter_map(|it| it.into_token())
+    {
+        match token
+            .text()
+            .rfind(['\n', '\r'])
+            .filter(|_| token.kind() == SyntaxKind::Newline)
+        {
+            Some(last) => {
+                let (above, own) = token.text().split_at(last + 1);
+                text.extend([above, margin, own.strip_prefix(old).unwrap_or("")]);
+            }
+            None => text.push_str(token.text()),
+        }
+    }
+    text
+}
+
 fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }

@@ -5,6 +5,7 @@ mod layout;
 mod loops;
 mod reads;
 mod removal;
+mod suggestions;
 #[cfg(test)]
 mod tests;
 
@@ -17,12 +18,14 @@ pub use self::declaring::{
 };
 pub use self::layout::{
     append, has_comments, indent_unit, indentation_at, insert_decorator, insert_item,
-    insert_line_above, line_ending, line_start, past_comment, start_with_comments, starts_line,
+    insert_line_above, line_ending, line_start, past_comment, reindented, start_with_comments,
+    starts_line,
 };
 pub use self::loops::map_loops_beside_spread;
 pub(crate) use self::loops::property_loops;
 pub use self::reads::{extend_reference, is_in_loop, nested_name, read_by_symbol, symbol_text};
-pub use self::removal::{delete_declaration, delete_item};
+pub use self::removal::{delete_declaration, delete_item, replace_decorator};
+pub use self::suggestions::{EnumSite, OPEN_ENUM_DECORATORS};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::Place;

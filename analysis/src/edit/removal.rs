@@ -3,14 +3,44 @@
 use rowan::{TextLen, TextRange};
 
 use super::TextEdit;
-use super::layout::{start_with_directive, starts_line};
+use super::layout::{indentation_at, line_ending, start_with_directive, starts_line};
 use crate::db::Db;
 use crate::files::File;
-use crate::hir::Decl;
+use crate::hir::{Decl, ExprId};
 
 /// With its decorators.
 pub fn delete_declaration(db: &dyn Db, decl: Decl<'_>) -> TextEdit {
     delete_item(db, decl.file(db), decl.source(db).full)
+}
+
+/// Puts `replacement`, or nothing, in the place of a decorator. Its comments go on lines above that, apart from those
+/// in the part that the caller has `moved`.
+pub fn replace_decorator(
+    db: &dyn Db,
+    decl: Decl<'_>,
+    decorator: ExprId,
+    moved: Option<TextRange>,
+    replacement: Option<String>,
+) -> Option<TextEdit> {
+    let (file, node) = (decl.file(db), decl.at(decorator).node(db).parent()?);
+    let comments = node
+        .descendants_with_tokens()
+        .filter(|it| it.kind().is_comment())
+        .filter(|it| !moved.is_some_and(|moved| moved.contains_range(it.text_range())));
+    let lines: Vec<String> = comments
+        .map(|it| it.to_string())
+        .chain(replacement)
+        .collect();
+    let range = node.text_range();
+    if lines.is_empty() {
+        return Some(delete_item(db, file, range));
+    }
+    let separator = [
+        line_ending(db, file),
+        indentation_at(db, file, range.start()),
+    ]
+    .concat();
+    Some(TextEdit::replace(file, range, lines.join(&separator)))
 }
 
 /// Deletes a declaration, a decorator, a property or an item of a list, with its comma or its line.

@@ -60,6 +60,7 @@ fn convert(ty: CatalogType, view: View) -> Kind<'static> {
             length: Bounds { min, max },
             pattern: pattern.map(Name::new_static),
             loose: false,
+            has_suggestions: false,
             secure,
         }),
         Shape::StringLiteral(text) => Kind::StringLiteral(Name::new_static(text)),

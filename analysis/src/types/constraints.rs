@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::{Bounds, Kind, Object, Rest, StringType, Tagged, Ty, literal_value};
 use crate::db::Db;
-use crate::hir::{Body, Expr, ExprId, Name};
+use crate::hir::{Body, Call, Expr, ExprId, Name};
+use crate::template::SUGGESTIONS_KEY;
 
 /// What decorators, or the keywords of an ARM schema, say about a value.
 #[derive(Debug, Default)]
@@ -18,6 +19,8 @@ pub(super) struct Constraints {
     pub(super) allowed: Option<Vec<Value>>,
     pub(super) recommended: Option<Vec<Value>>,
     pub(super) open: bool,
+    /// The suggestions in `@metadata`. That is standard Bicep, so they must not change what is accepted.
+    pub(super) portable: Option<Vec<Value>>,
 }
 
 /// The text of the `@description` among `decorators`, or of the `description` in their `@metadata`.
@@ -54,6 +57,14 @@ pub fn constrained<'db>(
     constraints.apply(db, ty)
 }
 
+fn portable_suggestions(body: &Body, metadata: &Call) -> Option<Vec<Value>> {
+    let list = body.property(*metadata.args.first()?, SUGGESTIONS_KEY)?;
+    match literal_value(body, list)? {
+        Value::Array(values) if !values.is_empty() => Some(values),
+        _ => None,
+    }
+}
+
 impl Constraints {
     fn from_decorators(body: &Body, decorators: &[ExprId]) -> Constraints {
         let mut constraints = Constraints::default();
@@ -81,6 +92,7 @@ impl Constraints {
                 "allowed" => constraints.allowed = values(),
                 "recommended" | "recommend" => constraints.recommended = values(),
                 "openEnum" => constraints.open = true,
+                "metadata" => constraints.portable = portable_suggestions(body, call),
                 _ => {}
             }
         }
@@ -91,7 +103,7 @@ impl Constraints {
         let has_list = self.allowed.is_some() || self.recommended.is_some() || self.open;
         let has_limit =
             self.length != Bounds::NONE || self.range != Bounds::NONE || self.secure || self.sealed;
-        if !has_list && !has_limit {
+        if !has_list && !has_limit && self.portable.is_none() {
             return ty;
         }
         if ty.is_nullable(db) {
@@ -99,6 +111,8 @@ impl Constraints {
         }
         let listed = if has_list {
             self.apply_values(db, ty)
+        } else if let Some(values) = &self.portable {
+            with_portable_suggestions(db, ty, values)
         } else {
             ty
         };
@@ -225,4 +239,37 @@ impl Constraints {
         };
         Ty::new(db, kind)
     }
+}
+
+/// Like `@recommended`, but a closed enum stays closed, and an untyped array still takes any item.
+fn with_portable_suggestions<'db>(db: &'db dyn Db, ty: Ty<'db>, values: &[Value]) -> Ty<'db> {
+    let recommended = Constraints {
+        recommended: Some(values.to_vec()),
+        ..Constraints::default()
+    };
+    let suggest = |scalar: Ty<'db>| {
+        let open = recommended.apply_values_to_scalar(db, scalar);
+        match scalar.choices(db) {
+            _ if scalar == Ty::Any => open.as_hint(db),
+            Some(choices) if !choices.is_open => scalar,
+            _ => open,
+        }
+    };
+    let Kind::Array {
+        item,
+        length,
+        loose,
+    } = *ty.kind(db)
+    else {
+        return suggest(ty);
+    };
+    let item = suggest(item);
+    Ty::new(
+        db,
+        Kind::Array {
+            item,
+            length,
+            loose,
+        },
+    )
 }

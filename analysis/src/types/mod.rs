@@ -177,6 +177,8 @@ pub struct StringType {
     pub length: Bounds,
     pub pattern: Option<Name>,
     pub loose: bool,
+    /// It is the loose member of a parameter's open enum, whose literals are no more likely than any other string.
+    pub has_suggestions: bool,
     pub secure: bool,
 }
 
@@ -414,7 +416,20 @@ impl<'db> Ty<'db> {
                     loose: true,
                 },
             ),
-            Kind::Union(members) => Ty::union(db, members.iter().map(|member| member.loosened(db))),
+            Kind::Union(members) => {
+                let has_suggestions = members.iter().any(|member| member.is_choice(db));
+                let loosened = |member: &Ty<'db>| match member.loosened(db).kind(db) {
+                    Kind::String(text) if has_suggestions && text.loose => {
+                        let text = StringType {
+                            has_suggestions,
+                            ..text.clone()
+                        };
+                        Ty::new(db, Kind::String(text))
+                    }
+                    _ => member.loosened(db),
+                };
+                Ty::union(db, members.iter().map(loosened))
+            }
             _ => self,
         }
     }
@@ -444,6 +459,7 @@ impl<'db> Kind<'db> {
 const STRING: Kind<'static> = Kind::String(StringType {
     length: Bounds::NONE,
     pattern: None,
+    has_suggestions: false,
     loose: false,
     secure: false,
 });

@@ -17,10 +17,16 @@ use tricep_analysis::hir::{Anchor, DeclKind, parse};
 
 /// The fixes that the rule behind `finding` has of its own, best first.
 pub fn rule_fixes<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Vec<Fix> {
-    [lints::fix, lints::other_fix, checks::fix, spread_fix]
-        .into_iter()
-        .filter_map(|fix| fix(db, finding))
-        .collect()
+    [
+        lints::fix,
+        lints::other_fix,
+        checks::fix,
+        checks::portability::fix,
+        spread_fix,
+    ]
+    .into_iter()
+    .filter_map(|fix| fix(db, finding))
+    .collect()
 }
 
 fn spread_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {

@@ -110,9 +110,12 @@ impl<'a, 'db> Context<'a, 'db> {
 
     /// Whether `file` is the user's own source, and not a template or a download in the module cache.
     pub(super) fn is_editable(&self, file: File) -> bool {
-        let cache = config(self.db, self.file).cache_root.as_ref();
-        file.kind(self.db) != FileKind::Json
-            && !cache.is_some_and(|cache| file.path(self.db).starts_with(cache))
+        is_editable(self.db, self.file, file)
+    }
+
+    /// Whether only standard Bicep may be written into `file`.
+    pub(super) fn is_portable(&self, file: File) -> bool {
+        config(self.db, file).is_portable
     }
 
     pub(super) fn fix(&mut self, problems: &[Problem<'db>], actions: &[FixAction]) {
@@ -167,4 +170,10 @@ impl<'db> Problem<'db> {
         (severity != Severity::Error || lints::find(&code).is_some())
             && range != TextRange::default()
     }
+}
+
+/// Whether `file` is neither a template nor in the module cache of `user`.
+pub(super) fn is_editable(db: &dyn Db, user: File, file: File) -> bool {
+    let cache = config(db, user).cache_root.as_ref();
+    file.kind(db) != FileKind::Json && !cache.is_some_and(|cache| file.path(db).starts_with(cache))
 }

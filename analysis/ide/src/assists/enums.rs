@@ -5,9 +5,11 @@ use tricep_syntax::SyntaxKind;
 use super::context::{Context, Problem};
 use crate::symbol::{MentionSite, Symbol, mentions};
 use tricep_analysis::db::Db;
-use tricep_analysis::edit::{TextEdit, indentation_at, line_ending, past_comment, starts_line};
+use tricep_analysis::edit::{
+    EnumSite, TextEdit, append, indentation_at, line_ending, past_comment, starts_line,
+};
 use tricep_analysis::files::File;
-use tricep_analysis::finding::{FixHint, Origin, Place};
+use tricep_analysis::finding::{Finding, FixHint, Origin, Place};
 use tricep_analysis::hir::{Anchor, Call, Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId};
 use tricep_analysis::infer::{Callee, infer};
 use tricep_analysis::resolve::imported;
@@ -77,6 +79,10 @@ impl<'db> Annotated<'db> {
         ty
     }
 
+    pub(super) fn site(self, db: &'db dyn Db) -> EnumSite<'db> {
+        EnumSite::of_type(db, self.decl, self.core(db))
+    }
+
     pub(super) fn decorator(self, db: &'db dyn Db, name: &str) -> Option<(ExprId, &'db Call)> {
         self.decl.body(db).find_decorator(self.decorators, name)
     }
@@ -90,7 +96,7 @@ impl<'db> Annotated<'db> {
             annotations(db, self.decl).ty(self.ty),
         )
         .non_null(db);
-        let listed = ty.item(db).unwrap_or(ty).non_null(db);
+        let listed = ty.item(db).unwrap_or(ty).hint_or_self(db).non_null(db);
         listed
             .choices(db)
             .filter(|_| matches!(listed.base(db), Some(Ty::String | Ty::Int)))
@@ -153,11 +159,19 @@ impl<'db> ClosedList<'db> {
         cx: &Context<'_, 'db>,
         problem: Problem<'db>,
     ) -> Option<ClosedList<'db>> {
-        let db = cx.db;
-        let (place, FixHint::NotAllowed { allowed, .. }) = problem.fix_hint()? else {
+        let list = ClosedList::behind(cx.db, problem.finding?)?;
+        cx.is_editable(list.annotated().decl.file(cx.db))
+            .then_some(list)
+    }
+
+    /// The list that `rejection` is about, wherever it is.
+    pub(super) fn behind(db: &'db dyn Db, rejection: &Finding<'db>) -> Option<ClosedList<'db>> {
+        let (place, Some(FixHint::NotAllowed { allowed, .. })) =
+            (rejection.place, &rejection.fix_hint)
+        else {
             return None;
         };
-        let first = match problem.finding?.related {
+        let first = match rejection.related {
             Some((Origin::Bicep(origin), _)) => Annotated::declared_at(db, origin)?,
             Some((Origin::Json(_), _)) => return None,
             None => function_parameter(db, place).or_else(|| Annotated::of(db, place.decl))?,
@@ -172,7 +186,7 @@ impl<'db> ClosedList<'db> {
             if let Some(list) =
                 ClosedList::of(db, at).filter(|_| at.choices(db).is_some_and(is_quoted))
             {
-                return cx.is_editable(at.decl.file(db)).then_some(list);
+                return Some(list);
             }
             match &at.decl.body(db)[at.ty] {
                 TypeExpr::Object(members) | TypeExpr::Tuple(members) => {
@@ -198,6 +212,19 @@ impl<'db> ClosedList<'db> {
             }
         }
         None
+    }
+
+    /// Adds `value`, which is source text, at its end.
+    pub(super) fn adding(self, db: &'db dyn Db, value: &str) -> Option<TextEdit> {
+        match self {
+            ClosedList::Allowed(Annotated { decl, .. }, call) => {
+                let values = *call.args.first()?;
+                let is_literal = matches!(decl.body(db)[values], Expr::Array(_));
+                let items = |_: &str| vec![value.to_owned()];
+                is_literal.then(|| append(db, decl.file(db), &decl.at(values).node(db), items))
+            }
+            ClosedList::Union(union) => Some(extend_union(db, union, value)),
+        }
     }
 
     pub(super) fn annotated(self) -> Annotated<'db> {

@@ -9,11 +9,10 @@
 use tricep_syntax::SyntaxKind;
 
 use super::context::Context;
-use super::source::reindented;
 use tricep_analysis::builtins::loads_file;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{is_inlined, is_inside_nameof, runtime_reads};
-use tricep_analysis::edit::{Names, camel_case};
+use tricep_analysis::edit::{Names, camel_case, reindented};
 use tricep_analysis::hir::{BinaryOp, Body, DeclKind, Entry, Expr, ExprId, Name};
 use tricep_analysis::infer::{Callee, infer};
 use tricep_analysis::resolve::{ExprRef, bindings};

@@ -5,6 +5,7 @@
 
 mod actions;
 mod context;
+pub mod eject;
 mod enums;
 mod extraction;
 mod source;

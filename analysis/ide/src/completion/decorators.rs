@@ -6,6 +6,7 @@ use super::{Completer, Item, ItemKind, Rank, Snippet};
 use crate::symbol::Symbol;
 use tricep_analysis::builtins::{self, Arity, Decorator, Spec, Targets};
 use tricep_analysis::config::config;
+use tricep_analysis::edit::EnumSite;
 use tricep_analysis::infer::Callee;
 use tricep_analysis::resolve::symbols;
 use tricep_analysis::types::{Ty, annotations};
@@ -36,6 +37,10 @@ impl<'db> Completer<'_, 'db> {
             {
                 continue;
             }
+            let is_portable = config(db, self.file).is_portable;
+            if is_portable && matches!(decorator.name, "openEnum" | "onlyIfModified") {
+                continue;
+            }
             let is_hidden =
                 !is_qualified && symbols(db, self.file).global(decorator.name).is_some();
             let label = format!("{}{}", if is_hidden { "sys." } else { "" }, decorator.name);
@@ -60,11 +65,30 @@ impl<'db> Completer<'_, 'db> {
             let item = Item::new(label, ItemKind::Function)
                 .ranked(rank)
                 .naming(Symbol::Function(Callee::Decorator(decorator.name)));
-            self.add(self.applied(item, decorator));
+            if !is_portable || decorator.name != "recommended" {
+                self.add(self.applied(item, decorator));
+            } else if !is_idle && taken.iter().all(|it| it.text() != "metadata") {
+                self.portable_suggestions(is_qualified);
+            }
         }
         if !is_qualified && !targets.is_empty() {
             self.add(Item::new("sys", ItemKind::Namespace).ranked(Rank::Unlikely));
         }
+    }
+
+    /// The standard spelling of `@recommended`.
+    fn portable_suggestions(&mut self, is_qualified: bool) {
+        if self.cursor.is_before(SyntaxKind::LeftParen) {
+            return;
+        }
+        let is_hidden = !is_qualified && symbols(self.db, self.file).global("metadata").is_some();
+        let prefix = if is_hidden { "sys." } else { "" };
+        let snippet = Snippet::around(
+            &format!("{prefix}metadata({{ {}: [", EnumSite::METADATA_KEY),
+            "] })",
+        );
+        let item = Item::snippet("recommended values", snippet);
+        self.add(item.detailed("in `@metadata`, which Microsoft's tools accept"));
     }
 
     /// For `@discriminator`: the properties that are a string literal in every member of the union.

@@ -108,6 +108,21 @@ codes! {
     /// | a nested template in the `outer` scope, beside `@onlyIfModified` or `@onlyIfNotExists(condition)` | a module, or the scope `inner` |
     NEEDS_CLASSIC_TEMPLATE = "needs-classic-template", Warning;
 
+    /// `tricep.dialect` is `portable`, and Microsoft's compiler would reject this part of the dialect. The
+    /// fix writes the closest standard Bicep, and `tricep eject` does so for a whole project. See
+    /// [Sharing and leaving](sharing.md).
+    NOT_PORTABLE = "not-portable", Error,
+    example r#"
+        @recommended(['hot', 'cool'])
+        param tier string
+        //- bicepconfig.json
+        { "tricep": { "dialect": "portable" } }"#;
+
+    /// A parameter file overrides an `@allowed` of its template, and was built to a file of its own. Resource
+    /// Manager rejects that file with the template that `tricep build` writes. Run `build-params
+    /// --with-template`, and deploy the template that it writes beside the parameters.
+    OVERRIDE_NEEDS_TEMPLATE = "override-needs-template", Warning;
+
     /// An expression or a type nests more than 500 levels deep. Each link of a chain such as
     /// `a + b + c` counts as a level. Move a part into a variable.
     NESTING_TOO_DEEP = "nesting-too-deep", Error;

@@ -1,6 +1,7 @@
 //! Edits that `@onlyIfNotExists` will keep from a resource that already exists.
 
 use crate::lints::{Check, Context, Lint};
+use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{
     ChangeKind, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, changes, write_policy,
@@ -112,6 +113,10 @@ fn make_conditional<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix>
     ))
 }
 
+/// The decorator that the fixes change. Both write the dialect, so a portable project has none.
 fn decorator<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<(ExprId, &'db Call)> {
-    decl.body(db).decorator(ONLY_IF_NOT_EXISTS)
+    let is_portable = config(db, decl.file(db)).is_portable;
+    decl.body(db)
+        .decorator(ONLY_IF_NOT_EXISTS)
+        .filter(|_| !is_portable)
 }

@@ -4,7 +4,7 @@ use crate::lints::shared::reported_expr;
 use crate::lints::shared::resources::read_by_id;
 use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::target;
+use tricep_analysis::deployment::{Availability, Naming, Read, naming, target};
 use tricep_analysis::edit::Fix;
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId};
@@ -37,12 +37,28 @@ var keys = logs.listKeys()",
 };
 
 fn check(context: &mut Context<'_>, expr: ExprId) {
-    if let Some(text) = through_symbol(context, expr) {
-        context.report(
-            expr,
-            format!("Read this through the resource's symbol, as `{text}`."),
-        );
-    }
+    let Some(text) = through_symbol(context, expr) else {
+        return;
+    };
+    // Reported all the same, as by the official linter, so that one directive serves both.
+    let message = if symbol_would_lose_value(context, expr) {
+        format!(
+            "Keep this call and disable the rule for its line: `{text}` would be a separate GET here, and Azure gives this \
+             value only in its answer to the PUT."
+        )
+    } else {
+        format!("Read this through the resource's symbol, as `{text}`.")
+    };
+    context.report(expr, message);
+}
+
+/// Whether the call reads what only the response to the PUT holds, where a read by symbol is a GET.
+fn symbol_would_lose_value(context: &Context<'_>, call: ExprId) -> bool {
+    let db = context.db;
+    let is_put_only = |read: Read<'_>| read.availability(db) == Availability::PutOnly;
+    matches!(&context.body[call], Expr::Call(written) if written.args.len() == 1)
+        && naming(db, context.decl.file(db)) == Naming::Classic
+        && Read::around(db, context.decl.expr_ref(call)).is_some_and(is_put_only)
 }
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
@@ -50,6 +66,9 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
         Context::new(db, finding.place.decl),
         reported_expr(finding)?,
     );
+    if symbol_would_lose_value(&context, expr) {
+        return None;
+    }
     let (call, text) = (read_by_id(&context, expr)?, through_symbol(&context, expr)?);
     let sources: Vec<&str> = call
         .args

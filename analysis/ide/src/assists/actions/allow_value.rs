@@ -24,8 +24,7 @@ use tricep_syntax::quote;
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
-use crate::assists::enums::{ClosedList, extend_union};
-use tricep_analysis::edit::append;
+use crate::assists::enums::ClosedList;
 use tricep_analysis::hir::{Anchor, Expr};
 use tricep_analysis::secrets::{hides_value_at, hides_values_in_messages};
 
@@ -49,23 +48,8 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         _ => return None,
     };
     let title = format!("Add `{value}` to the values of {}", list.label(db, cx.file));
-    match list {
-        ClosedList::Allowed(at, call) => {
-            let values = *call
-                .args
-                .first()
-                .filter(|&&it| matches!(at.decl.body(db)[it], Expr::Array(_)))?;
-            let edit = || {
-                append(db, at.decl.file(db), &at.decl.at(values).node(db), |_| {
-                    vec![value]
-                })
-            };
-            cx.offer_tried(Kind::Fix, title, || vec![edit()])
-        }
-        ClosedList::Union(union) => {
-            cx.offer_tried(Kind::Fix, title, || vec![extend_union(db, union, &value)])
-        }
-    }
+    let edit = list.adding(db, &value)?;
+    cx.offer_tried(Kind::Fix, title, || vec![edit])
 }
 
 #[cfg(test)]

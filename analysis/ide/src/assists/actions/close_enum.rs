@@ -45,6 +45,7 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
             vec![without_decorator(db, at, decorator)?]
         }
         (None, None, TypeExpr::Union(members)) => vec![without_base(db, at, members)?],
+        (None, None, TypeExpr::Name(_)) => restricted_from_metadata(db, at)?,
         _ => return None,
     };
     cx.offer_narrowing(Kind::Rewrite, "Allow only the listed values", || edits)
@@ -57,17 +58,43 @@ fn restricted<'db>(
     decorator: ExprId,
     call: &Call,
 ) -> Option<Vec<TextEdit>> {
-    let (decl, body, core) = (at.decl, at.decl.body(db), at.core(db));
-    if bindings(db, decl).ty(core).is_some() {
-        return None;
-    }
-    if decl.kind(db) == DeclKind::Param && body.annotation == Some(at.ty) {
+    let decl = at.decl;
+    if takes_allowed(db, at)? {
         let name = call
             .receiver
             .map_or_else(|| decorator_name(db, decl, "allowed"), |_| "allowed".into());
         return Some(vec![decl.at(call.name.span).replace(db, name)]);
     }
-    let Expr::Array(values) = &body[*call.args.first()?] else {
+    Some(vec![
+        without_decorator(db, at, decorator)?,
+        as_union(db, at, *call.args.first()?)?,
+    ])
+}
+
+fn restricted_from_metadata<'db>(db: &'db dyn Db, at: Annotated<'db>) -> Option<Vec<TextEdit>> {
+    let site = at.site(db);
+    if takes_allowed(db, at)? {
+        return site.move_out_of_metadata(db, Some("allowed"));
+    }
+    let mut edits = site.move_out_of_metadata(db, None)?;
+    edits.push(as_union(db, at, site.list_in_metadata(db)?)?);
+    Some(edits)
+}
+
+/// `None` for an alias, which neither `@allowed` nor a union can narrow.
+fn takes_allowed<'db>(db: &'db dyn Db, at: Annotated<'db>) -> Option<bool> {
+    let is_parameter =
+        at.decl.kind(db) == DeclKind::Param && at.decl.body(db).annotation == Some(at.ty);
+    bindings(db, at.decl)
+        .ty(at.core(db))
+        .is_none()
+        .then_some(is_parameter)
+}
+
+/// Replaces the type with the values of `list`.
+fn as_union<'db>(db: &'db dyn Db, at: Annotated<'db>, list: ExprId) -> Option<TextEdit> {
+    let (decl, core) = (at.decl, at.core(db));
+    let Expr::Array(values) = &decl.body(db)[list] else {
         return None;
     };
     let union = values
@@ -80,10 +107,7 @@ fn restricted<'db>(
         _ if core != at.ty => format!("({union})"),
         _ => union,
     };
-    Some(vec![
-        without_decorator(db, at, decorator)?,
-        decl.at(core).replace(db, written),
-    ])
+    Some(decl.at(core).replace(db, written))
 }
 
 fn without_decorator<'db>(

@@ -22,9 +22,8 @@ use tricep_syntax::SyntaxKind;
 
 use crate::assists::Kind;
 use crate::assists::context::Context;
-use crate::assists::source::reindented;
 use tricep_analysis::edit::{
-    Names, TextEdit, camel_case, declare_above, delete_item, has_comments, line_ending,
+    Names, TextEdit, camel_case, declare_above, delete_item, has_comments, line_ending, reindented,
 };
 use tricep_analysis::files::FileKind;
 use tricep_analysis::hir::{DeclKind, TypeExpr, TypeId};

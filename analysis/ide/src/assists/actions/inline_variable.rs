@@ -19,10 +19,11 @@ use tricep_syntax::{SyntaxKind, SyntaxNode};
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use crate::assists::extraction::may_be_skipped;
-use crate::assists::source::reindented;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{is_inlined, is_inside_nameof, needs_symbols};
-use tricep_analysis::edit::{TextEdit, delete_declaration, has_comments, indentation_at};
+use tricep_analysis::edit::{
+    TextEdit, delete_declaration, has_comments, indentation_at, reindented,
+};
 use tricep_analysis::effects::depends_on_language_version;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, declarations, parse};
 use tricep_analysis::infer::infer;

@@ -25,6 +25,7 @@ mod override_list;
 mod qualify;
 mod remove_suppression;
 mod respell;
+mod respell_enum;
 mod respell_path;
 mod respell_type;
 mod rule_fix;
@@ -57,6 +58,7 @@ pub(super) const FIXES: &[FixAction] = &[
 pub(super) const REFACTORINGS: &[Action] = &[
     open_enum::offer,
     close_enum::offer,
+    respell_enum::offer,
     update_api_version::offer,
     null_if_not_found::offer,
     extract_variable::offer,

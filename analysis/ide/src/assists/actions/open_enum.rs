@@ -31,6 +31,11 @@ pub(super) fn offer_for_value<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'
 
 fn open<'db>(cx: &mut Context<'_, 'db>, list: ClosedList<'db>) -> Option<()> {
     let (db, label) = (cx.db, list.label(cx.db, cx.file));
+    if cx.is_portable(list.annotated().decl.file(db)) {
+        let edits = list.annotated().site(db).to_metadata(db)?;
+        let title = format!("Only suggest the values of {label}, in `@metadata`");
+        return cx.offer_tried(Kind::Fix, title, || edits);
+    }
     match list {
         ClosedList::Allowed(Annotated { decl, .. }, call) => {
             let name = call.receiver.map_or_else(
