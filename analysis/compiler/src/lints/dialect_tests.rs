@@ -50,9 +50,9 @@ fn fixes_of_reads() {
         reading("", "reference((account.id)).accessTier"),
         "partial-reference",
         expect![[r#"
-        var it = reference((account.id), account.apiVersion).accessTier
-        var it = account.properties.accessTier
-    "#]],
+            var it = account.properties.accessTier
+            var it = reference((account.id), account.apiVersion).accessTier
+        "#]],
     );
     missing(
         "reference(account.id).sku",

@@ -38,7 +38,7 @@ resource cluster 'Microsoft.Kusto/clusters@2024-04-13' = {
   sku: { name: 'Standard_L8s', tier: 'Standard' }
 }
 
-output uri string = reference(cluster.id, cluster.apiVersion).uri",
+output uri string = cluster.properties.uri",
     check: Check::Expr(&[Form::Call, Form::Member, Form::Index], check),
     fix: Some(change_source),
     other_fix: Some(add_version),
