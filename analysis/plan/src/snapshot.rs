@@ -1,11 +1,10 @@
 //! A plan in the form of the official `snapshot` command's file.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde_json::{Map, Value as Json, json};
 use tricep_analysis::arm::eval::{Scope, Unknown, Value};
 use tricep_analysis::secrets::is_secret_property;
 
+use crate::compare::{self, Difference, take_pairs};
 use crate::{Certainty, Failure, FailureKind, Plan, Resource, Stage};
 
 /// Whether the template cannot even be expanded, so that there can be no snapshot.
@@ -109,6 +108,11 @@ pub struct Change<'a> {
 }
 
 impl Change<'_> {
+    pub fn differences(&self) -> Vec<Difference> {
+        let [old, new] = [self.old, self.new].map(|side| side.map(content));
+        compare::differences(old.as_ref(), new.as_ref())
+    }
+
     /// Whether the value at the path of a `Difference` is, or lies in, a property that is named like a secret.
     pub fn is_secret(&self, path: &str) -> bool {
         let resource = self.new.or(self.old);
@@ -125,97 +129,43 @@ impl Change<'_> {
     }
 }
 
-/// One value that differs, by its path in the resource.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Difference<'a> {
-    pub path: String,
-    pub old: Option<&'a Json>,
-    pub new: Option<&'a Json>,
-}
-
 /// The resources that differ, sorted by id. Outputs do not count. `None` if either is no snapshot.
 pub fn changes<'a>(old: &'a Json, new: &'a Json) -> Option<Vec<Change<'a>>> {
-    // Several may have one id, as when two modules write the same resource.
-    let mut by_id: BTreeMap<String, [Vec<&Json>; 2]> = BTreeMap::new();
-    let id_of = |resource: &'a Json| {
-        resource["id"]
-            .as_str()
-            .or(resource["type"].as_str())
-            .unwrap_or_default()
+    let resources = |snapshot: &'a Json| {
+        let resources = snapshot.get("predictedResources")?.as_array()?;
+        Some(Vec::from_iter(resources))
     };
-    for (side, snapshot) in [old, new].into_iter().enumerate() {
-        for resource in snapshot.get("predictedResources")?.as_array()? {
-            by_id.entry(id_of(resource).to_lowercase()).or_default()[side].push(resource);
-        }
-    }
-    let mut changes = Vec::new();
-    for [mut old, mut new] in by_id.into_values() {
-        old.retain(|&before| {
-            let same = new
-                .iter()
-                .position(|&after| differences(Some(before), Some(after)).is_empty());
-            same.map(|position| new.remove(position)).is_none()
-        });
-        for position in 0..old.len().max(new.len()) {
-            let (old, new) = (old.get(position).copied(), new.get(position).copied());
-            let id = id_of(new.or(old)?);
-            changes.push(Change { id, old, new });
-        }
-    }
-    Some(changes)
+    let (mut old, mut new) = (resources(old)?, resources(new)?);
+    let id_of = |resource: &'a Json| {
+        let id = resource["id"].as_str().or(resource["type"].as_str());
+        id.unwrap_or_default()
+    };
+    // Several may have one id, as when two modules write the same resource.
+    take_pairs(&mut old, &mut new, |it| {
+        Some((id_of(it).to_lowercase(), content(it).fingerprint()))
+    });
+    let changed = take_pairs(&mut old, &mut new, |it| Some(id_of(it).to_lowercase()));
+
+    let mut sides = Vec::new();
+    sides.extend(
+        changed
+            .into_iter()
+            .map(|(old, new)| (id_of(new), Some(old), Some(new))),
+    );
+    sides.extend(old.into_iter().map(|it| (id_of(it), Some(it), None)));
+    sides.extend(new.into_iter().map(|it| (id_of(it), None, Some(it))));
+    sides.sort_by_cached_key(|(id, ..)| id.to_lowercase());
+    Some(
+        sides
+            .into_iter()
+            .map(|(id, old, new)| Change { id, old, new })
+            .collect(),
+    )
 }
 
-/// The values that differ between two versions of a resource, of which one may be absent.
-pub fn differences<'a>(old: Option<&'a Json>, new: Option<&'a Json>) -> Vec<Difference<'a>> {
-    let mut found = Vec::new();
-    compare(String::new(), old, new, &mut found);
-    // They were matched by id, in which letter case means nothing.
-    found.retain(|it| it.path != "id" && it.path != "type");
-    found
-}
-
-fn compare<'a>(
-    path: String,
-    old: Option<&'a Json>,
-    new: Option<&'a Json>,
-    found: &mut Vec<Difference<'a>>,
-) {
-    if old == new {
-        return;
-    }
-    let count_before = found.len();
-    let sides = || old.into_iter().chain(new);
-    if sides().all(Json::is_object) {
-        let keys: BTreeSet<&String> = sides()
-            .filter_map(Json::as_object)
-            .flat_map(Map::keys)
-            .collect();
-        for key in keys {
-            let inner = if path.is_empty() {
-                key.clone()
-            } else {
-                format!("{path}.{key}")
-            };
-            compare(
-                inner,
-                old.and_then(|it| it.get(key)),
-                new.and_then(|it| it.get(key)),
-                found,
-            );
-        }
-    } else if sides().all(Json::is_array) {
-        let length = sides().filter_map(Json::as_array).map(Vec::len).max();
-        for index in 0..length.unwrap_or(0) {
-            let inner = format!("{path}[{index}]");
-            compare(
-                inner,
-                old.and_then(|it| it.get(index)),
-                new.and_then(|it| it.get(index)),
-                found,
-            );
-        }
-    }
-    if found.len() == count_before {
-        found.push(Difference { path, old, new });
-    }
+/// Without the id and the type, by which resources are matched whatever their letter case.
+fn content(resource: &Json) -> Value {
+    let members = resource.as_object().into_iter().flatten();
+    let members = members.filter(|(key, _)| !matches!(key.as_str(), "id" | "type"));
+    Value::object(members.map(|(key, value)| (key.as_str(), value.into())))
 }

@@ -11,7 +11,7 @@ use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::line_index;
 use tricep_compiler::build::{Failure, require_sound};
 use tricep_compiler::diagnostics::located;
-use tricep_plan::snapshot::{Change, changes, differences, is_fatal, snapshot};
+use tricep_plan::snapshot::{Change, changes, is_fatal, snapshot};
 use tricep_plan::{Context, Offline, Options, Plan, Unplannable, plan_file};
 
 use super::batch::{Batch, absolute, shown, source};
@@ -211,12 +211,16 @@ fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
                 "  {style}{sign} {}{style:#}",
                 printable(split_id(change.id).1)
             )?;
-            for difference in differences(change.old, change.new) {
-                let (sign, style) = marker(difference.old, difference.new);
-                let values = difference.old.into_iter().chain(difference.new);
+            for difference in change.differences() {
+                let (sign, style) = marker(difference.old.as_ref(), difference.new.as_ref());
+                let values = difference
+                    .old
+                    .iter()
+                    .chain(&difference.new)
+                    .map(|it| it.to_json());
                 // The listing ends up in a pipeline's log.
                 let is_secret = change.is_secret(&difference.path);
-                let spelt = |value: &Value| match value {
+                let spelt = |value: Value| match value {
                     Value::String(_) if is_secret => "<secret>".to_owned(),
                     _ => value.to_string(),
                 };
@@ -230,7 +234,7 @@ fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
     Ok(text)
 }
 
-fn marker(old: Option<&Value>, new: Option<&Value>) -> (char, Style) {
+fn marker<T>(old: Option<T>, new: Option<T>) -> (char, Style) {
     match (old, new) {
         (None, _) => ('+', AnsiColor::Green.on_default()),
         (_, None) => ('-', AnsiColor::Red.on_default()),

@@ -70,31 +70,31 @@ fn a_renamed_server_stands_out_as_a_new_and_empty_one() {
 
         infra/prod.bicepparam since HEAD
 
-          ! Microsoft.Sql/servers/databases 'orders-prod/orders' => 'orders-live/orders'  (data > server::database)
-              This is a new, empty database. The old one is left behind with its data, or a stack deletes it.
-
           ! Microsoft.Sql/servers 'orders-prod' => 'orders-live'  (data > server)
               This is a new, empty server. The old one is left behind with its data, or a stack deletes it.
 
-        Resources: 2 with a new id, 0 the same.
+          ! Microsoft.Sql/servers/databases 'orders-prod/orders' => 'orders-live/orders'  (data > server::database)
+              This is a new, empty database. The old one is left behind with its data, or a stack deletes it.
+
+        Resources: 2 with a new id.
     "#]].assert_eq(&output.stdout);
     expect![[r#"
         ## Deployment plan
 
         ### `infra/prod.bicepparam` since `HEAD`
 
-        Resources: 2 with a new id, 0 the same.
+        Resources: 2 with a new id.
 
         > [!WARNING]
         > **A changed id makes a new resource.**
-        > - `Microsoft.Sql/servers/databases 'orders-prod/orders' => 'orders-live/orders'  (data > server::database)`: This is a new, empty database. The old one is left behind with its data, or a stack deletes it.
         > - `Microsoft.Sql/servers 'orders-prod' => 'orders-live'  (data > server)`: This is a new, empty server. The old one is left behind with its data, or a stack deletes it.
+        > - `Microsoft.Sql/servers/databases 'orders-prod/orders' => 'orders-live/orders'  (data > server::database)`: This is a new, empty database. The old one is left behind with its data, or a stack deletes it.
 
         ```diff
-        ! Microsoft.Sql/servers/databases 'orders-prod/orders' => 'orders-live/orders'  (data > server::database)
-              This is a new, empty database. The old one is left behind with its data, or a stack deletes it.
         ! Microsoft.Sql/servers 'orders-prod' => 'orders-live'  (data > server)
               This is a new, empty server. The old one is left behind with its data, or a stack deletes it.
+        ! Microsoft.Sql/servers/databases 'orders-prod/orders' => 'orders-live/orders'  (data > server::database)
+              This is a new, empty database. The old one is left behind with its data, or a stack deletes it.
         ```
 
         ### `infra/dev.bicepparam` since `HEAD`
@@ -164,7 +164,7 @@ fn two_environments_are_compared_by_declaration() {
               ~ name: 'orders-dev' => 'orders-prod'
               ~ properties.administratorLoginPassword: <secret> => <another secret>
 
-        Resources: 2 different, 0 the same.
+        Resources: 2 different.
     "#]]
     .assert_eq(&output.stdout);
 }

@@ -16,7 +16,7 @@ pub struct Difference {
 
 impl Difference {
     /// Whether it is in what is sent to the resource, and not in when or how that is sent.
-    pub(super) fn is_in_body(&self) -> bool {
+    pub fn is_in_body(&self) -> bool {
         !self.path.starts_with('@') && self.path != "apiVersion"
     }
 }

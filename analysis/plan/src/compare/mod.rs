@@ -28,7 +28,7 @@ use crate::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Comparison {
-    /// By kind, and then in the order of the templates.
+    /// By kind, and mostly in the order of the templates.
     pub resources: Vec<Change>,
     /// Each path starts with an output's name.
     pub outputs: Vec<Difference>,
@@ -153,7 +153,15 @@ fn finish(
     mut resources: Vec<Change>,
     unchanged: usize,
 ) -> Comparison {
-    resources.sort_by_key(|it| (it.kind, it.entry().position));
+    resources.sort_by_key(|change| {
+        let entry = change.entry();
+        // Of the new ids, those that lose data come first, and a parent before the children that it takes along.
+        let rank = (change.kind == ChangeKind::Replaced).then(|| {
+            let depth = entry.type_name.matches('/').count();
+            (text::data_store(&entry.type_name).is_none(), depth)
+        });
+        (change.kind, rank, entry.position)
+    });
     let mut seen = FxHashSet::default();
     let omissions = new.omissions.iter().chain(&old.omissions);
     Comparison {

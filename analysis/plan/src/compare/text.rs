@@ -163,7 +163,7 @@ fn replacement_note(old: &Entry, new: &Entry) -> String {
     note
 }
 
-fn data_store(type_name: &str) -> Option<&'static str> {
+pub(super) fn data_store(type_name: &str) -> Option<&'static str> {
     let mut stores = DATA_STORES.iter();
     let listed = stores.find(|(name, _)| name.eq_ignore_ascii_case(type_name));
     let is_database = type_name.to_ascii_lowercase().ends_with("databases");

@@ -315,7 +315,9 @@ impl Review {
                 counted(comparison.unchanged, "resource")
             );
         }
-        parts.push(format!("{} the same", comparison.unchanged));
+        if comparison.unchanged > 0 || parts.is_empty() {
+            parts.push(format!("{} the same", comparison.unchanged));
+        }
         let outputs = if comparison.outputs.is_empty() {
             ""
         } else {
