@@ -8,7 +8,8 @@ use tricep_analysis::files::Content;
 
 /// `None` if the revision has no such file.
 pub(crate) fn content_at(path: &Path, revision: &str) -> Result<Option<Content>> {
-    let path = path.canonicalize()?;
+    // The file need not be on the disk, if its text came from standard input.
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let (repository, root) = repository_of(&path)?;
     let tree = tree_at(&repository, revision)?;
     match tree.get_path(path.strip_prefix(root)?) {

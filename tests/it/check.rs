@@ -1,5 +1,7 @@
 //! `tricep check`, and the parts of the command line that every subcommand shares.
 
+mod adopting;
+
 use serde_json::{Value, json};
 use tricep_tests::{Output, Project};
 

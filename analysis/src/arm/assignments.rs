@@ -17,6 +17,7 @@ use super::lower::{DeclContext, Lowering};
 use super::param_file_host::{Scope, already_reported};
 use super::parameter_values::uncomputable;
 use super::{BuildError, Expression, Template};
+use crate::config::config;
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::{Finding, Severity};
@@ -127,7 +128,8 @@ pub(super) fn assignments<'db>(
         let lacks_variable = all.findings[reported..]
             .iter()
             .any(|it| it.code == codes::MISSING_ENVIRONMENT_VARIABLE);
-        let is_valid = invalid.check(db, decl, lacks_variable, &mut all.findings);
+        let is_error = lacks_variable && !config(db, file).allows_unset_variables();
+        let is_valid = invalid.check(db, decl, is_error, &mut all.findings);
         if can_compute && is_valid {
             let lowered = lowering.value(&DeclContext::of(db, decl));
             match lowering.finish(lowered) {

@@ -158,6 +158,12 @@ impl Config {
         self.warnings.get(code).copied()
     }
 
+    /// Whether an environment variable that is not set is an error only in a build.
+    pub fn allows_unset_variables(&self) -> bool {
+        let level = self.warning_level(tricep_codes::MISSING_ENVIRONMENT_VARIABLE.name());
+        level.is_some_and(|level| level != Some(Severity::Error))
+    }
+
     fn defaults(home: Option<PathBuf>) -> Config {
         let public = RegistryAlias {
             registry: Some("mcr.microsoft.com".into()),

@@ -10,6 +10,7 @@ use super::fingerprint::{Fingerprints, LoopItem, OtherVersion};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, Name, declarations};
+use crate::resolve::artifact::local_files;
 use crate::resolve::{ExprRef, cycle_error};
 
 /// Past either of these, an object that differs counts as one change, and is not looked into.
@@ -40,6 +41,13 @@ pub enum ChangeKind {
 /// Whether anything would compare `file` with its baseline, told without parsing it.
 pub fn needs_baseline(db: &dyn Db, file: File) -> bool {
     file.text(db).contains(super::ONLY_IF_NOT_EXISTS)
+}
+
+/// Whether `file` uses a local file with `@onlyIfNotExists`, so that its plan is compared with that of its baseline.
+/// It parses all that the file uses.
+pub fn may_pass_to_skipped_write(db: &dyn Db, file: File) -> bool {
+    let mut used = local_files(db, &[file]).into_iter();
+    used.any(|it| it != file && needs_baseline(db, it))
 }
 
 /// Empty for a resource that the baseline lacks, and while either version has a syntax error in it.

@@ -58,7 +58,7 @@ mod terms;
 mod tests;
 mod write_policy;
 
-pub use self::changes::{Change, ChangeKind, changes, needs_baseline};
+pub use self::changes::{Change, ChangeKind, changes, may_pass_to_skipped_write, needs_baseline};
 pub use self::depends_on::{Naming, dependencies};
 pub use self::fingerprint::same_value;
 pub use self::guards::is_guarded;

@@ -15,6 +15,7 @@ use super::batch::{Batch, Inputs, absolute, shown};
 use super::destination::Destination;
 use super::report::{Entry, Report, Reporting, Stream};
 use super::restore::Restoring;
+use super::stdin::Stdin;
 use crate::build_output::{self, Target};
 
 #[derive(clap::Args)]
@@ -22,6 +23,8 @@ use crate::build_output::{self, Target};
 pub(super) struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
+    #[command(flatten)]
+    stdin: Stdin,
     #[command(flatten)]
     pub(super) destination: Destination,
     #[command(flatten)]
@@ -44,6 +47,8 @@ impl Arguments {
             !self.inputs.paths.is_empty() || !self.inputs.pattern.is_empty(),
             "name the .{extension} files to build, or a folder or a --pattern"
         );
+        let is_piped = self.stdin.read(batch, &mut self.inputs, extension)?;
+        self.destination.stdout |= is_piped && self.destination.is_default();
         let paths = self.inputs.find_where(|path| {
             path.extension()
                 .is_some_and(|it| it.eq_ignore_ascii_case(extension))

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use tricep_analysis::deployment::needs_baseline;
+use tricep_analysis::deployment::{may_pass_to_skipped_write, needs_baseline};
 use tricep_analysis::files::File;
 use tricep_compiler::diagnostics::all_diagnostics;
 
-use super::batch::{Batch, Inputs, ensure_not_json, shown};
-use super::report::{Report, Reporting, Stream};
+use super::batch::{Batch, Inputs, absolute, ensure_not_json, shown};
+use super::fix::Fixing;
+use super::report::{Baseline, Report, Reporting, Stream, counted};
 use super::restore::Restoring;
+use super::stdin::Stdin;
 use super::{Status, fix};
 use crate::git;
 
@@ -20,6 +22,17 @@ pub(super) struct Arguments {
     /// Apply the fixes that keep what is deployed, then report what is left
     #[arg(long)]
     fix: bool,
+    /// With --fix, also apply the fixes that may change what is deployed
+    #[arg(long, requires = "fix")]
+    unsafe_fixes: bool,
+    /// Report only the diagnostics that this file does not list
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write the current diagnostics to the file of --baseline
+    #[arg(long, requires = "baseline")]
+    update_baseline: bool,
+    #[command(flatten)]
+    stdin: Stdin,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -29,17 +42,27 @@ pub(super) struct Arguments {
     since: Option<String>,
 }
 
-pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
+pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
+    let is_piped = arguments
+        .stdin
+        .read(batch, &mut arguments.inputs, "bicep")?;
+    let baseline = arguments.baseline.as_deref().map(absolute).transpose()?;
+    let baseline = baseline.map(|path| Baseline::read(&batch.db, &path, arguments.update_baseline));
+    let baseline = baseline.transpose()?;
     let paths = arguments.inputs.find()?;
     arguments.restoring.restore(batch, &paths)?;
     let fixed = if arguments.fix {
-        fix::run(batch, &paths)
+        let fixing = Fixing {
+            takes_unsafe: arguments.unsafe_fixes,
+            prints: is_piped,
+        };
+        fix::run(batch, &paths, fixing)
     } else {
         Status::Success
     };
     let paths = batch.with_local_modules(paths);
     if let Some(revision) = &arguments.since {
-        set_baselines(batch, &paths, revision)?;
+        set_earlier_versions(batch, &paths, revision)?;
     }
     let reporting = arguments.reporting;
     let mut report = Report::new(reporting);
@@ -49,15 +72,47 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     }) {
         report.add(entries);
     }
-    let status = report.print(Stream::Stdout)?;
+    let note =
+        baseline.map(|it| apply_baseline(it, arguments.update_baseline, &mut report, &paths));
+    let note = note.transpose()?;
+    let stream = if is_piped && arguments.fix {
+        Stream::Stderr
+    } else {
+        Stream::Stdout
+    };
+    let status = report.print(stream)?;
     report.summarise(paths.len());
+    if let Some(note) = note {
+        anstream::eprintln!("{note}");
+    }
     Ok(status.max(fixed))
 }
 
-fn set_baselines(batch: &mut Batch, paths: &[PathBuf], revision: &str) -> Result<()> {
+/// Takes the accepted diagnostics out of the report, and gives a sentence about them.
+fn apply_baseline(
+    mut baseline: Baseline,
+    is_updated: bool,
+    report: &mut Report,
+    paths: &[PathBuf],
+) -> Result<String> {
+    let written = is_updated
+        .then(|| baseline.update(report, paths))
+        .transpose()?;
+    let tally = baseline.filter(report, paths);
+    let hidden = counted(tally.matched, "diagnostic");
+    Ok(match (written, tally.gone) {
+        (Some(count), _) => format!("Wrote {} to the baseline.", counted(count, "diagnostic")),
+        (None, 0) => format!("The baseline hides {hidden}."),
+        (None, gone) => format!(
+            "The baseline hides {hidden}, and lists {gone} that you have mended; drop those with --update-baseline."
+        ),
+    })
+}
+
+fn set_earlier_versions(batch: &mut Batch, paths: &[PathBuf], revision: &str) -> Result<()> {
     for path in paths {
         let file = File::at(&batch.db, path);
-        if needs_baseline(&batch.db, file) {
+        if needs_baseline(&batch.db, file) || may_pass_to_skipped_write(&batch.db, file) {
             let earlier = git::content_at(path, revision);
             file.compare_with(
                 &mut batch.db,

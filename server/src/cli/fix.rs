@@ -1,4 +1,7 @@
 //! `tricep check --fix`: applies fixes in memory until none is left, and writes each file once.
+//!
+//! Safe fixes are applied many at a time, to all files in parallel. An unsafe one may break its file or a caller, as when
+//! it removes a parameter that is still passed. So each of those is tried alone, and undone if it adds an error.
 
 use std::path::PathBuf;
 
@@ -7,14 +10,28 @@ use salsa::Setter;
 use tricep_analysis::db::Database;
 use tricep_analysis::edit::{Fix, TextEdit, apply};
 use tricep_analysis::files::{Content, File};
-use tricep_compiler::diagnostics::{Severity, diagnostics, safe_fixes, safe_planned_fix};
+use tricep_analysis::resolve::artifact::local_files;
+use tricep_codes::{self as codes, Code, Tags};
+use tricep_compiler::diagnostics::{
+    Diagnostic, Severity, all_diagnostics, diagnostics, safe_fixes, safe_planned_fix, unsafe_fixes,
+};
 
 use super::batch::{Batch, shown};
-use super::{Status, complain};
-use crate::write::rewrite;
+use super::report::counted;
+use super::{Status, complain, print};
+use crate::write::{encode_like, rewrite};
 
 /// A fix can uncover another, as along a chain of unused variables. What is left after this many is reported.
 const ROUNDS: usize = 100;
+/// The unsafe fixes that are tried in one file.
+const TRIALS: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub(super) struct Fixing {
+    pub(super) takes_unsafe: bool,
+    /// The one file came from standard input, so its new text is printed, and nothing is written.
+    pub(super) prints: bool,
+}
 
 struct Draft {
     file: File,
@@ -24,7 +41,7 @@ struct Draft {
 }
 
 /// A file that cannot be read is left for the check to report.
-pub(super) fn run(batch: &mut Batch, paths: &[PathBuf]) -> Status {
+pub(super) fn run(batch: &mut Batch, paths: &[PathBuf], fixing: Fixing) -> Status {
     let start = |db: &Database, file: File| {
         let draft = || Draft {
             file,
@@ -32,38 +49,62 @@ pub(super) fn run(batch: &mut Batch, paths: &[PathBuf]) -> Status {
             errors: errors(db, file),
             fixes: 0,
         };
-        Ok((!next_fixes(db, file).is_empty()).then(draft))
+        let has_work = fixing.prints
+            || !next_fixes(db, file).is_empty()
+            || fixing.takes_unsafe && unsafe_fixes(db, file).next().is_some();
+        Ok(has_work.then(draft))
     };
-    let mut drafts: Vec<Draft> = batch
-        .map(paths, start)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect();
+    let drafts = batch.map(paths, start).into_iter();
+    let mut drafts: Vec<Draft> = drafts.flatten().flatten().collect();
     fix_in_memory(batch, &mut drafts);
-    let paths: Vec<PathBuf> = drafts
-        .iter()
-        .map(|draft| draft.file.path(&batch.db).to_owned())
-        .collect();
-    let outcomes = batch.map(&paths, |db, file| {
+    if fixing.takes_unsafe {
+        try_unsafe_fixes(batch, paths, &mut drafts);
+        fix_in_memory(batch, &mut drafts);
+    }
+    drafts.retain(|draft| draft.fixes > 0 || fixing.prints);
+
+    let outcomes = batch.map(&paths_of(&batch.db, &drafts), |db, file| {
         Ok((file.text(db).to_owned(), errors(db, file)))
     });
     let (mut status, mut fixes, mut files) = (Status::Success, 0, 0);
     for (draft, outcome) in drafts.iter().zip(outcomes) {
-        match save(&mut batch.db, draft, outcome) {
+        match save(&mut batch.db, draft, outcome, fixing) {
             Ok(()) => (fixes, files) = (fixes + draft.fixes, files + 1),
             Err(error) => status = complain(error),
         }
     }
-    if files > 0 {
-        let plural = |count: usize, ending: &'static str| if count == 1 { "" } else { ending };
+    if fixes > 0 {
         anstream::eprintln!(
-            "Applied {fixes} fix{} to {files} file{}.",
-            plural(fixes, "es"),
-            plural(files, "s")
+            "Applied {} to {}.",
+            fix_count(fixes),
+            counted(files, "file")
         );
     }
+    report_unsafe_fixes(batch, paths, fixing);
     status
+}
+
+fn report_unsafe_fixes(batch: &Batch, paths: &[PathBuf], fixing: Fixing) {
+    let counts = batch.map(paths, |db, file| Ok(unsafe_fixes(db, file).count()));
+    let left: usize = counts.into_iter().flatten().sum();
+    if left == 0 {
+        return;
+    }
+    let reason = if fixing.takes_unsafe {
+        "that would add an error, or not end the finding"
+    } else {
+        "that may change the deployment; apply such fixes with --unsafe-fixes"
+    };
+    anstream::eprintln!("Left {} {reason}.", fix_count(left));
+}
+
+fn fix_count(count: usize) -> String {
+    format!("{count} fix{}", if count == 1 { "" } else { "es" })
+}
+
+fn paths_of<'a>(db: &Database, drafts: impl IntoIterator<Item = &'a Draft>) -> Vec<PathBuf> {
+    let drafts = drafts.into_iter();
+    drafts.map(|draft| draft.file.path(db).to_owned()).collect()
 }
 
 /// Those of the plan come last, so that the file is not planned again after each of the others.
@@ -83,27 +124,82 @@ fn fix_in_memory(batch: &mut Batch, drafts: &mut [Draft]) {
     };
     let mut open: Vec<&mut Draft> = drafts.iter_mut().collect();
     for _ in 0..ROUNDS {
-        let paths: Vec<PathBuf> = open
-            .iter()
-            .map(|draft| draft.file.path(&batch.db).to_owned())
-            .collect();
+        let paths = paths_of(&batch.db, open.iter().map(|draft| &**draft));
         let mut steps = batch.map(&paths, step).into_iter();
         open.retain_mut(|draft| {
             let Some(Ok((text, count @ 1..))) = steps.next() else {
                 return false;
             };
-            draft
-                .file
-                .set_content(&mut batch.db)
-                .to(Content::Text(text.into()));
+            set_text(&mut batch.db, draft.file, text);
             draft.fixes += count;
             true
         });
     }
 }
 
-/// Leaves the database with what is on the disk, whether or not it could write.
-fn save(db: &mut Database, draft: &Draft, outcome: Result<(String, usize)>) -> Result<()> {
+/// `paths` are all that are checked, among which a fix must break no caller.
+fn try_unsafe_fixes(batch: &mut Batch, paths: &[PathBuf], drafts: &mut [Draft]) {
+    let used = batch.map(paths, |db, file| Ok((file, local_files(db, &[file]))));
+    let used: Vec<(File, Vec<File>)> = used.into_iter().flatten().collect();
+    for draft in drafts {
+        let users = used.iter().filter(|(_, used)| used.contains(&draft.file));
+        let watched: Vec<File> = users.map(|(user, _)| *user).collect();
+        let mut refused = 0;
+        for _ in 0..TRIALS {
+            let Some((code, fix)) = unsafe_fixes(&batch.db, draft.file).nth(refused) else {
+                break;
+            };
+            if try_fix(&mut batch.db, draft.file, &watched, code, &fix) {
+                draft.fixes += 1;
+            } else {
+                refused += 1;
+            }
+        }
+    }
+}
+
+/// Keeps the fix if it ends a finding with this `code`, and adds no error to `watched`.
+fn try_fix(db: &mut Database, file: File, watched: &[File], code: Code, fix: &Fix) -> bool {
+    // An error of a rule that goes away must not make up for one of the compiler.
+    let is_broken = |it: &&Diagnostic| {
+        it.severity == Severity::Error
+            && !it.code.has(Tags::RULE)
+            && it.code != codes::MODULE_HAS_ERRORS
+    };
+    let measure = |db: &Database| {
+        let all = watched.iter().flat_map(|&it| diagnostics(db, it));
+        let findings = all_diagnostics(db, file)
+            .into_iter()
+            .filter(|it| it.code == code);
+        (
+            findings.count(),
+            errors(db, file),
+            all.filter(is_broken).count(),
+        )
+    };
+    let (findings, own_errors, breaks) = measure(db);
+    let before = file.content(db).clone();
+    let text = apply(db, file, &fix.edits);
+    set_text(db, file, text);
+    let after = measure(db);
+    let is_kept = after.0 < findings && after.1 <= own_errors && after.2 <= breaks;
+    if !is_kept {
+        file.set_content(db).to(before);
+    }
+    is_kept
+}
+
+fn set_text(db: &mut Database, file: File, text: String) {
+    file.set_content(db).to(Content::Text(text.into()));
+}
+
+/// Leaves the database with what is on the disk or was printed, whether or not it could write.
+fn save(
+    db: &mut Database,
+    draft: &Draft,
+    outcome: Result<(String, usize)>,
+    fixing: Fixing,
+) -> Result<()> {
     draft.file.set_content(db).to(draft.original.clone());
     let (text, errors) = outcome?;
     let path = shown(draft.file.path(db));
@@ -111,6 +207,11 @@ fn save(db: &mut Database, draft: &Draft, outcome: Result<(String, usize)>) -> R
         errors <= draft.errors,
         "fixing {path} would add an error, so it was left alone; this is a bug in Tricep"
     );
+    if fixing.prints {
+        print(std::io::stdout(), encode_like(db, draft.file, &text)?)?;
+        set_text(db, draft.file, text);
+        return Ok(());
+    }
     rewrite(db, draft.file, &text)?;
     draft.file.reload(db);
     Ok(())

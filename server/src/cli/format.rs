@@ -12,6 +12,7 @@ use tricep_syntax::{FormatOptions, IndentKind, LineEnding, TextRange, format};
 use super::batch::{Batch, Inputs, ensure_not_json, shown};
 use super::destination::Destination;
 use super::report::{Entry, Report, Reporting, Stream, printable};
+use super::stdin::Stdin;
 use super::{Status, complain, print};
 use crate::write;
 
@@ -24,6 +25,8 @@ pub(super) struct Arguments {
     check: bool,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    stdin: Stdin,
     /// The line ending; `auto` keeps each file's own
     #[arg(long, alias = "newline", ignore_case = true, value_name = "KIND")]
     newline_kind: Option<Newline>,
@@ -64,6 +67,11 @@ struct Outcome {
 }
 
 pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
+    let is_piped = arguments
+        .stdin
+        .read(batch, &mut arguments.inputs, "bicep")?;
+    arguments.destination.stdout |=
+        is_piped && !arguments.check && arguments.destination.is_default();
     let paths = arguments.inputs.find()?;
     arguments.destination.admit(&arguments.inputs, &paths)?;
     let (mut status, mut report, mut unformatted) = (

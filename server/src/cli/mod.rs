@@ -22,6 +22,7 @@ pub mod report;
 mod restore;
 mod schema;
 mod snapshot;
+mod stdin;
 mod test;
 mod types;
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use tricep_analysis::db::Database;
-use tricep_analysis::deployment::needs_baseline;
+use tricep_analysis::deployment::{may_pass_to_skipped_write, needs_baseline};
 use tricep_analysis::files::{Content, File};
 
 use crate::git;
@@ -20,15 +20,16 @@ pub(super) struct Baselines {
 }
 
 impl Baselines {
-    /// Git is first read when the decorator appears in the text.
+    /// Git is first read when the decorator appears in the text. Whether it is in a module is left to the next look,
+    /// since no edit may wait for the modules.
     pub(super) fn edited(&mut self, db: &mut Database, file: File, text: Arc<str>) {
         self.opened.entry(file).or_insert(text);
         if file.baseline(db).is_none() && needs_baseline(db, file) {
             let baseline = self.read(db, file);
             file.compare_with(db, Some(baseline));
-            self.next_look
-                .get_or_insert_with(|| Instant::now() + PERIOD);
         }
+        self.next_look
+            .get_or_insert_with(|| Instant::now() + PERIOD);
     }
 
     pub(super) fn closed(&mut self, db: &mut Database, file: File) {
@@ -36,25 +37,26 @@ impl Baselines {
         file.compare_with(db, None);
     }
 
-    /// `None` while no open document has a baseline.
+    /// `None` while no open document has a baseline, or has been edited since the last look.
     pub(super) fn next_look(&self) -> Option<Instant> {
         self.next_look
     }
 
-    /// The baselines that a new `HEAD` has changed, if it is time to look.
+    /// The baselines that are newly needed, or that a new `HEAD` has changed, if it is time to look.
     pub(super) fn moved(&mut self, db: &Database) -> Vec<(File, Content)> {
         if self.next_look.is_none_or(|due| Instant::now() < due) {
             return Vec::new();
         }
-        let compared: Vec<(File, File)> = self
-            .opened
-            .keys()
-            .filter_map(|&it| Some((it, it.baseline(db)?)))
-            .collect();
+        let is_compared =
+            |&it: &File| it.baseline(db).is_some() || may_pass_to_skipped_write(db, it);
+        let compared: Vec<File> = self.opened.keys().copied().filter(is_compared).collect();
         self.next_look = (!compared.is_empty()).then(|| Instant::now() + PERIOD);
-        let moved = |(file, baseline): (File, File)| {
+        let moved = |file: File| {
             let content = self.read(db, file);
-            (content != *baseline.content(db)).then_some((file, content))
+            let is_known = file
+                .baseline(db)
+                .is_some_and(|it| *it.content(db) == content);
+            (!is_known).then_some((file, content))
         };
         compared.into_iter().filter_map(moved).collect()
     }

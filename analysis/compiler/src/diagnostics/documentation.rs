@@ -18,6 +18,14 @@ pub fn documentation_url(code: Code) -> Option<String> {
     (!repository.is_empty()).then(|| format!("{repository}/blob/HEAD/docs/{page}.md#{code}"))
 }
 
+/// What `code` means, as one line of Markdown.
+pub fn summary(code: Code) -> Option<String> {
+    match lints::find(&code) {
+        Some(lint) => Some(lint.summary()),
+        None => Some(codes::find(&code)?.explanation().replace('\n', " ")),
+    }
+}
+
 /// The documentation of the code called `name`, in any letter case.
 pub fn explanation(name: &str) -> Option<String> {
     if let Some(lint) = lints::find(&name.to_ascii_lowercase()) {

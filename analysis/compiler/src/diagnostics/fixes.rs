@@ -1,11 +1,11 @@
-//! The fixes that can be applied together and unseen, for `check --fix` and the editor's "fix all".
+//! The fixes that are applied unseen, for `check --fix` and the editor's "fix all".
 
 use std::collections::BTreeMap;
 
 use rowan::TextSize;
-use tricep_codes as codes;
+use tricep_codes::{self as codes, Code};
 
-use super::{compiler_findings, shown_findings};
+use super::{compiler_findings, planned_findings, shown_findings};
 use crate::lints;
 use tricep_analysis::checks;
 use tricep_analysis::db::Db;
@@ -36,17 +36,32 @@ fn spread_fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     map_loops_beside_spread(db, finding, can_become_map)
 }
 
-/// Of two fixes that touch, only one is returned, so applying these may uncover more. A file with an error has none:
-/// a variable may look unused only because its one use is misspelt.
-pub fn safe_fixes(db: &dyn Db, file: File) -> Vec<Fix> {
+/// A file with an error gets no fix unseen: a variable may look unused only because its one use is misspelt.
+fn is_fixable(db: &dyn Db, file: File) -> bool {
     // A module that is missing or has errors of its own changes nothing about the names in this file.
     let is_on_path = |Place { decl, anchor }: Place<'_>| {
         decl.kind(db) == DeclKind::Module && decl.body(db).target.map(Anchor::Expr) == Some(anchor)
     };
-    if !parse(db, file).errors().is_empty()
-        || compiler_findings(db, file)
-            .any(|it| it.severity == Severity::Error && !is_on_path(it.place))
-    {
+    parse(db, file).errors().is_empty()
+        && compiler_findings(db, file)
+            .all(|it| it.severity != Severity::Error || is_on_path(it.place))
+}
+
+/// The fixes of rules that lie in `file` and may change what is deployed, each with its rule. They may overlap.
+pub fn unsafe_fixes(db: &dyn Db, file: File) -> impl Iterator<Item = (Code, Fix)> {
+    let findings = is_fixable(db, file).then(|| {
+        let planned = std::iter::once_with(move || planned_findings(db, file));
+        shown_findings(db, file).chain(planned.flatten())
+    });
+    let findings = findings.into_iter().flatten();
+    findings
+        .filter_map(move |it| Some((it.code, lints::fix(db, it)?)))
+        .filter(move |(_, fix)| !fix.is_safe && fix.edits.iter().all(|edit| edit.file == file))
+}
+
+/// Of two fixes that touch, only one is returned, so applying these may uncover more.
+pub fn safe_fixes(db: &dyn Db, file: File) -> Vec<Fix> {
+    if !is_fixable(db, file) {
         return Vec::new();
     }
     let mut taken: BTreeMap<TextSize, TextSize> = BTreeMap::new();

@@ -1,6 +1,7 @@
 //! The level at which a diagnostic is shown, once the configuration and the directives have had their say.
 
 use rowan::TextRange;
+use tricep_codes::MISSING_ENVIRONMENT_VARIABLE;
 
 use super::Suppressions;
 use crate::lints;
@@ -22,7 +23,8 @@ impl<'db> Levels<'db> {
         }
     }
 
-    /// `None` if it is off or suppressed. Nothing silences an error of the compiler.
+    /// `None` if it is off or suppressed. Nothing silences an error of the compiler, but for a missing environment
+    /// variable, on which a build fails anyway.
     pub(super) fn shown(
         &self,
         code: &str,
@@ -31,6 +33,11 @@ impl<'db> Levels<'db> {
     ) -> Option<Severity> {
         let level = match lints::find(code) {
             Some(lint) => lint.level(self.config),
+            None if code == MISSING_ENVIRONMENT_VARIABLE.name()
+                && self.config.allows_unset_variables() =>
+            {
+                self.config.warning_level(code).flatten()
+            }
             None if severity == Severity::Error => return Some(severity),
             None => self.config.warning_level(code).unwrap_or(Some(severity)),
         };

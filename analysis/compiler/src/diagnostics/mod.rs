@@ -31,14 +31,15 @@ mod levels;
 mod overriding;
 mod planned;
 mod suppression;
+mod undeployed;
 mod unused;
 
 use rowan::TextRange;
 use tricep_codes::{self as codes, Code};
 
 use self::configuration::configuration_diagnostics;
-pub use self::documentation::{documentation_url, explanation};
-pub use self::fixes::{rule_fixes, safe_fixes};
+pub use self::documentation::{documentation_url, explanation, summary};
+pub use self::fixes::{rule_fixes, safe_fixes, unsafe_fixes};
 use self::levels::Levels;
 pub use self::overriding::is_overridable;
 use self::overriding::overridden;

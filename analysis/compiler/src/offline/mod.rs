@@ -11,10 +11,9 @@ mod arguments;
 mod assertions;
 pub mod console;
 
-use rowan::TextRange;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::interface::using;
+use tricep_analysis::interface::{extended, using};
 use tricep_analysis::resolve::artifact::local_files;
 use tricep_analysis::resolve::link;
 use tricep_codes as codes;
@@ -25,7 +24,7 @@ pub use self::arguments::Given;
 pub use self::assertions::{FailedAssertion, Outcome, TestResult, has_tests, run_tests};
 use crate::build::Failure;
 use crate::diagnostics::{
-    Diagnostic, Severity, diagnostics, has_errors, is_harmless_to_plan, located,
+    Diagnostic, Severity, diagnostics, findings, has_errors, is_harmless_to_plan, located,
 };
 
 /// Why a file has no plan.
@@ -128,6 +127,11 @@ fn require_plannable(
     has_overrides: bool,
 ) -> Result<Vec<String>, Obstacle> {
     let (mut notes, mut errors) = (Vec::new(), Vec::new());
+    for file in std::iter::successors(Some(root), |&it| extended(db, it)) {
+        notes.extend(unset_variable_notes(db, file));
+    }
+    notes.sort();
+    notes.dedup();
     if !has_errors(db, root) {
         return Ok(notes);
     }
@@ -136,9 +140,6 @@ fn require_plannable(
             continue;
         }
         for diagnostic in errors_of(db, file) {
-            if diagnostic.code == codes::MISSING_ENVIRONMENT_VARIABLE {
-                notes.push(unset_variable_note(db, file, diagnostic.range));
-            }
             // The planner reports the parameters that the overrides leave missing.
             let is_harmless = is_harmless_to_plan(db, file, diagnostic, file != root)
                 || has_overrides && diagnostic.code == codes::MISSING_PARAMETER;
@@ -151,8 +152,6 @@ fn require_plannable(
     if !errors.is_empty() {
         return Err(Obstacle::Errors(errors));
     }
-    notes.sort();
-    notes.dedup();
     Ok(notes)
 }
 
@@ -161,7 +160,13 @@ fn errors_of(db: &dyn Db, file: File) -> impl Iterator<Item = &Diagnostic> {
     all.filter(|it| it.severity == Severity::Error)
 }
 
-fn unset_variable_note(db: &dyn Db, file: File, name: TextRange) -> String {
-    let name = &file.text(db)[name];
-    format!("The environment variable {name} is not set.")
+/// From the findings, since the configuration may have turned their diagnostics off.
+fn unset_variable_notes(db: &dyn Db, file: File) -> impl Iterator<Item = String> {
+    let is_parameter_file = file.kind(db) == FileKind::Parameters;
+    let all = is_parameter_file
+        .then(|| findings(db, file))
+        .into_iter()
+        .flatten();
+    let unset = all.filter(|it| it.code == codes::MISSING_ENVIRONMENT_VARIABLE);
+    unset.map(move |it| format!("The environment variable {} is not set.", it.place.text(db)))
 }

@@ -64,6 +64,11 @@ fn snippet(db: &dyn Db, file: File, range: TextRange) -> Element<'static> {
         .into()
 }
 
+/// That range of the file's text, with a mask in place of each secret.
+pub(super) fn without_secrets(db: &dyn Db, file: File, range: TextRange) -> String {
+    masked(file.text(db), range, &secrets_within(db, file, range))
+}
+
 /// The parts of `lines` that spell out a secret, in order.
 fn secrets_within(db: &dyn Db, file: File, lines: TextRange) -> Vec<TextRange> {
     let all = spelled_secrets(db, file).iter();

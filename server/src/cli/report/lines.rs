@@ -104,6 +104,8 @@ mod tests {
             message: "100%\n::stop\u{1b}[2J".to_owned(),
             related: Vec::new(),
             excerpt: String::new(),
+            identity: Default::default(),
+            fixes: Vec::new(),
         };
         expect_test::expect![[r#"
             ::error title=BCP001,file=a%2Cb%3A%3Ac%0A.bicep,line=1,endLine=1,col=2,endColumn=2::100%25%0A::stop\u{1b}[2J

@@ -7,7 +7,10 @@
 //! Messages and file names hold users' text. `printable` keeps that from steering a terminal, or
 //! from being obeyed as a command by a CI system that reads the log.
 
+mod baseline;
 mod excerpt;
+mod fixes;
+mod identity;
 mod json;
 mod lines;
 
@@ -22,6 +25,9 @@ use tricep_codes::Code;
 use tricep_compiler::diagnostics::{Diagnostic, Severity};
 use tricep_syntax::{ColumnUnit, TextRange};
 
+pub(super) use self::baseline::Baseline;
+use self::fixes::{Suggestion, suggestions};
+use self::identity::Identity;
 use super::{Status, complain, official, print};
 
 /// The flags of every command that prints diagnostics.
@@ -81,6 +87,9 @@ pub struct Entry {
     related: Vec<(Span, String)>,
     /// With colour codes. Empty unless the format shows excerpts.
     excerpt: String,
+    identity: Identity,
+    /// Empty unless the format is one for programs.
+    fixes: Vec<Suggestion>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,7 +111,12 @@ impl Reporting {
     /// Call it on the thread that did the file's work.
     pub fn entries(self, db: &dyn Db, file: File, diagnostics: &[Diagnostic]) -> Vec<Entry> {
         let has_excerpts = self.format() == Format::Default;
+        let has_fixes = matches!(self.format(), Format::Json | Format::Sarif);
+        let fixes = has_fixes.then(|| suggestions(db, file, diagnostics));
+        let mut fixes = fixes.into_iter().flatten();
         let entry = |diagnostic: &Diagnostic| Entry {
+            identity: Identity::of(db, file, diagnostic.range),
+            fixes: fixes.next().unwrap_or_default(),
             span: Span::new(db, file, diagnostic.range),
             code: diagnostic.code,
             severity: diagnostic.severity,
@@ -148,9 +162,7 @@ impl Report {
 
     /// Prints each entry once, sorted by file and position. The official form always goes to standard error.
     pub fn print(&mut self, stream: Stream) -> Result<Status> {
-        self.entries.sort();
-        self.entries.dedup();
-        self.drop_repeated_settings();
+        self.settle();
         let format = self.reporting.format();
         let each = |line: fn(&Entry) -> String| self.entries.iter().map(line).collect::<String>();
         let text = match format {
@@ -192,6 +204,21 @@ impl Report {
             let warnings = counted(self.count(Severity::Warning), "warning");
             anstream::eprintln!("Checked {}: {errors}, {warnings}.", counted(files, "file"));
         }
+    }
+
+    /// Sorts the entries, and leaves each once.
+    fn settle(&mut self) {
+        self.entries.sort();
+        // A build fails on an error that the configuration has lowered, and then has it at both levels.
+        self.entries.dedup_by(|next, kept| {
+            let is_same = (&next.span, next.code, &next.message, &next.related)
+                == (&kept.span, kept.code, &kept.message, &kept.related);
+            if is_same {
+                std::mem::swap(next, kept);
+            }
+            is_same
+        });
+        self.drop_repeated_settings();
     }
 
     /// A warning about a setting comes with every file that the setting applies to. The first is enough.

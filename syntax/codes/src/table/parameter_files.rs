@@ -90,7 +90,8 @@ codes! {
         //- base.bicepparam
         using none";
 
-    /// The environment variable is not set. Set it, or pass a default after its name.
+    /// The environment variable is not set. Set it, or pass a default after its name. Where only
+    /// a pipeline sets it, lower this code under `tricep.diagnostics`; a build still fails on it.
     MISSING_ENVIRONMENT_VARIABLE = "BCP427", Error,
     example "
         //- main.bicepparam
