@@ -31,8 +31,8 @@ pub struct Options {
     /// Saves time by leaving out what hardly any finding comes from: a module's own modules if it is unknown whether
     /// they are deployed, its unused constants, and modules past a certain depth or number.
     pub is_for_findings: bool,
-    /// Fills `Deployment::observed` for the deployments of this file.
-    pub observed_file: Option<File>,
+    /// Fills `Deployment::observed` for each deployment of a Bicep file.
+    pub is_observed: bool,
 }
 
 /// Why there is no plan at all.
@@ -138,7 +138,7 @@ fn outermost<'t>(template: &'t Template, options: &Options, live: &dyn Live) -> 
             conceals_defaults: true,
             uses_guesses: options.is_snapshot,
             ignores_allowed_values: false,
-            observed_file: options.observed_file,
+            is_observed: options.is_observed,
         },
         is_late: false,
         round: 0,

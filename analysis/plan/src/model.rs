@@ -43,9 +43,11 @@ pub struct Deployment {
     pub resources: Vec<ResourceId>,
     /// What its outputs read.
     pub output_reads: Vec<Read>,
-    /// The value of each call and access, if this is `Options::observed_file`. Of several for one source, which come
+    /// The value of each call and access, under `Options::is_observed`. Of several for one source, which come
     /// from loops and lambdas, those of the run follow those of the validation.
     pub observed: Vec<(SourceRef, Value)>,
+    /// How many of `observed` are from the validation.
+    pub observed_in_validation: usize,
     /// The last round in which it made a request. See `Request::round`.
     pub last_round: u32,
 }

@@ -114,6 +114,7 @@ impl Planner<'_> {
             resources: Vec::new(),
             output_reads: Vec::new(),
             observed: Vec::new(),
+            observed_in_validation: 0,
             last_round: start.round,
         });
         if let Some(call) = start.call {
@@ -167,6 +168,7 @@ impl<'f> Frame<'f, '_> {
             return Ok(());
         }
 
+        self.planner.plan[self.id].observed_in_validation = evaluator.observed.len();
         self.stage = Stage::Run;
         self.run(evaluator, &order)?;
         if !self.is_stopped() {

@@ -144,7 +144,7 @@ impl<'a, 'db> Runner<'a, 'db> {
         let template = link(db, test).file().ok_or("Its template is missing.")?;
         let options = Options {
             parameters: self.arguments(test, secrets)?,
-            observed_file: (secrets == Secrets::Concealed).then_some(template),
+            is_observed: secrets == Secrets::Concealed,
             ..options(self.context, secrets)
         };
         let plan = plan_file(db, template, &options, &mut Offline);

@@ -9,7 +9,6 @@ use super::{
 };
 use crate::arm::{Expression, Function, SourceRef, Template};
 use crate::builtins::{arm_function, parse_json};
-use crate::files::File;
 use crate::hir::Name;
 use crate::limits;
 
@@ -33,8 +32,8 @@ pub struct Settings {
     pub uses_guesses: bool,
     /// Closed lists of values are not enforced, because a caller overrides one.
     pub ignores_allowed_values: bool,
-    /// The value of each expression in this file is recorded in `Evaluator::observed`.
-    pub observed_file: Option<File>,
+    /// The value of each expression that has a source is recorded in `Evaluator::observed`.
+    pub is_observed: bool,
 }
 
 pub struct Evaluator<'a> {
@@ -228,7 +227,7 @@ impl<'a> Evaluator<'a> {
         self.source = outer;
         match &mut result {
             Err(error) => _ = error.source.get_or_insert(source),
-            Ok(value) if self.settings.observed_file == Some(source.file) => {
+            Ok(value) if self.settings.is_observed => {
                 self.observed.push((source, value.clone()));
             }
             Ok(_) => {}

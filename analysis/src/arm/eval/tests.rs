@@ -29,7 +29,7 @@ const SETTINGS: Settings = Settings {
     conceals_defaults: true,
     uses_guesses: false,
     ignores_allowed_values: false,
-    observed_file: None,
+    is_observed: false,
 };
 
 fn evaluate_in(template: &Template, host: &mut dyn Host, text: &str) -> Evaluated {

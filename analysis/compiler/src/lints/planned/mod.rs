@@ -68,7 +68,12 @@ pub(crate) fn reports_of<'db>(db: &'db dyn Db, file: File, plan: &Plan) -> Vec<R
         .collect()
 }
 
-fn report<'db>(db: &'db dyn Db, file: File, plan: &Plan, finding: &Finding) -> Report<'db> {
+pub(crate) fn report<'db>(
+    db: &'db dyn Db,
+    file: File,
+    plan: &Plan,
+    finding: &Finding,
+) -> Report<'db> {
     let place = |source: SourceRef| source.place(db);
     let origin = finding.place(db, plan);
     let mut stops = Vec::new();
