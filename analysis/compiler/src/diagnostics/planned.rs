@@ -14,7 +14,7 @@ use tricep_plan::{FINDING_CODES, Plan};
 
 use super::{Diagnostic, Related, Severity, Suppressions, diagnostics, has_errors};
 use crate::lints;
-use crate::lints::planned::{Report, reports, reports_of};
+use crate::lints::planned::{Report, report, reports, reports_of};
 
 /// Whether the file has no errors, apart from environment variables that are not set, which a plan takes as unknown.
 pub(crate) fn can_be_planned(db: &dyn Db, file: File) -> bool {
@@ -96,6 +96,33 @@ pub fn plan_diagnostics(db: &dyn Db, root: File, plan: &Plan) -> Vec<(File, Diag
         let file = place.map_or(root, |it| it.decl.file(db));
         let entry = diagnostic(db, file, &report, place).map(|it| (file, it));
         all.extend(entry.filter(|it| !all.contains(it)));
+    }
+    all
+}
+
+/// A finding of a plan, as it is shown at the expression that fails.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LocatedFinding {
+    pub finding: tricep_plan::Finding,
+    pub file: File,
+    pub diagnostic: Diagnostic,
+}
+
+/// Like `plan_diagnostics`, but each stands at its origin, wherever its cause lies.
+pub fn findings_at_origins(db: &dyn Db, root: File, plan: &Plan) -> Vec<LocatedFinding> {
+    let mut all = Vec::new();
+    for finding in tricep_plan::findings(db, plan) {
+        let report = report(db, root, plan, &finding);
+        let place = report.origin.or(report.home);
+        let file = place.map_or(root, |it| it.decl.file(db));
+        let configured = if report.is_inherited { file } else { root };
+        if let Some(diagnostic) = diagnostic(db, configured, &report, place) {
+            all.push(LocatedFinding {
+                finding,
+                file,
+                diagnostic,
+            });
+        }
     }
     all
 }
