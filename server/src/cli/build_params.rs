@@ -20,12 +20,16 @@ pub(super) struct Arguments {
     /// Fail unless this is the template that the parameter file is `using`
     #[arg(long, value_name = "FILE")]
     bicep_file: Option<PathBuf>,
+    /// With --stdout, print only the JSON parameter file
+    #[arg(long, requires = "stdout")]
+    no_template: bool,
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let Arguments {
         mut building,
         bicep_file,
+        no_template,
     } = arguments;
     let paths = building.prepare(batch, "bicepparam")?;
     for path in &paths {
@@ -47,12 +51,26 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
                 shown(used)
             );
         }
-        Ok(if building.destination.stdout {
+        Ok(if no_template {
+            build::parameters(db, file, Environment::Read).map(|json| in_ascii(&json))
+        } else if building.destination.stdout {
             with_template(db, file)
         } else {
             build::parameters(db, file, Environment::Read)
         })
     })
+}
+
+/// The same JSON with escapes for all else, since Windows shells and Python decode a pipe by the system's code page.
+fn in_ascii(json: &str) -> String {
+    let mut ascii = String::with_capacity(json.len());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => ascii.push(byte.into()),
+            _ => ascii += &format!("\\u{unit:04x}"),
+        }
+    }
+    ascii
 }
 
 /// The form in which the Azure CLI reads both from standard output.
