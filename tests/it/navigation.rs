@@ -231,6 +231,34 @@ resource logs 'Microsoft.Storage/storageAccounts@2024-01-01' = { name: 'logs' }
     );
 }
 
+#[test]
+fn the_editors_graph_says_what_it_lacks() {
+    let level = |n: usize| {
+        let next = n + 1;
+        format!("//- {n}.bicep\nmodule a '{next}.bicep' = {{}}\nmodule b '{next}.bicep' = {{}}\n")
+    };
+    let levels: String = (0..14).map(level).collect();
+    let project = crate::project(&format!("module top '0.bicep' = {{}}\n{levels}"));
+    let mut editor = project.editor();
+    let document = editor.document("main.bicep");
+    let graph = editor.request("tricep/graph", document.clone());
+    let nodes = graph["nodes"].as_array().unwrap();
+    assert_eq!((nodes.len(), &graph["error"]), (2999, &Value::Null));
+    assert_eq!(nodes[0]["isCutShort"], Value::Null);
+    assert_eq!(nodes[2998]["isCutShort"], true);
+
+    editor.open_with("main.bicep", "param a int\nmodule top '0.bicep' = ]\n");
+    assert_eq!(
+        editor.request("tricep/graph", document)["error"],
+        "main.bicep has a syntax error on line 2."
+    );
+    let gone = editor.document("gone.bicep");
+    assert_eq!(
+        editor.request("tricep/graph", gone)["error"],
+        "gone.bicep does not exist."
+    );
+}
+
 /// An editor whose watcher is registered but reports nothing, once the server has read every file.
 fn editor_with_silent_watcher(project: &Project) -> Editor<'_> {
     let mut capabilities = usual_capabilities();

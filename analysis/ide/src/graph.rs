@@ -22,8 +22,10 @@ use tricep_analysis::hir::{Decl, DeclKind, declarations};
 use tricep_analysis::resolve::{bindings, link};
 use tricep_analysis::types::resource_of;
 
-/// Modules are opened level by level while the graph stays within this. Their number can double with each level.
+/// The limit for a picture that shows all of its nodes at once.
 const MAX_NODES: usize = 300;
+/// The limit for an editor, which folds modules.
+const MAX_FOLDING_NODES: usize = 3000;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Graph<'db> {
@@ -43,11 +45,22 @@ pub struct Node<'db> {
     /// The position of the module that deploys it.
     pub module: Option<usize>,
     pub decorator: Option<&'static str>,
+    /// It is a module whose contents would take the graph over its limit.
+    pub is_cut_short: bool,
 }
 
 pub fn graph(db: &dyn Db, file: File) -> Graph<'_> {
+    within(db, file, MAX_NODES)
+}
+
+/// The graph for a view that can fold modules, and so has room for more of them.
+pub fn folding_graph(db: &dyn Db, file: File) -> Graph<'_> {
+    within(db, file, MAX_FOLDING_NODES)
+}
+
+fn within(db: &dyn Db, file: File, max_nodes: usize) -> Graph<'_> {
     let mut graph = Graph::default();
-    let mut pending = VecDeque::from([(file, None)]);
+    let mut pending = VecDeque::from([(file, None::<usize>)]);
     while let Some((file, module)) = pending.pop_front() {
         let is_deployed =
             |decl: &Decl<'_>| matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module);
@@ -57,7 +70,10 @@ pub fn graph(db: &dyn Db, file: File) -> Graph<'_> {
             .filter(is_deployed)
             .collect();
         let first = graph.nodes.len();
-        if module.is_some() && first + decls.len() > MAX_NODES {
+        if let Some(module) = module
+            && first + decls.len() > max_nodes
+        {
+            graph.nodes[module].is_cut_short = !decls.is_empty();
             continue;
         }
         graph.add(db, &decls, module);
@@ -125,6 +141,7 @@ impl<'db> Graph<'db> {
                 ty,
                 module,
                 decorator,
+                is_cut_short: false,
             });
         }
         for decl in decls {

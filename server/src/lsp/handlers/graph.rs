@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 use tower_lsp::lsp_types::Location;
-use tricep_analysis::hir::DeclKind;
+use tricep_analysis::db::Db;
+use tricep_analysis::files::File;
+use tricep_analysis::hir::{DeclKind, line_index, parse};
 
 use super::DocumentParams;
 use crate::lsp::{Result, Router, Snapshot};
@@ -15,6 +17,9 @@ pub(super) fn register(router: &mut Router) {
 struct Graph {
     nodes: Vec<Node>,
     edges: Vec<Edge>,
+    /// Why nodes may be missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -31,6 +36,8 @@ struct Node {
     is_loop: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     decorator: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_cut_short: bool,
     location: Location,
 }
 
@@ -42,7 +49,8 @@ struct Edge {
 
 fn graph(snapshot: &Snapshot, params: DocumentParams) -> Result<Graph> {
     let db = &snapshot.db;
-    let graph = tricep_ide::graph::graph(db, snapshot.file(&params.text_document.uri));
+    let file = snapshot.file(&params.text_document.uri);
+    let graph = tricep_ide::graph::folding_graph(db, file);
     let id = |position: usize| graph.nodes[position].id.clone();
     let nodes = graph.nodes.iter().map(|node| Node {
         id: node.id.clone(),
@@ -58,6 +66,7 @@ fn graph(snapshot: &Snapshot, params: DocumentParams) -> Result<Graph> {
         is_conditional: node.decl.header(db).is_conditional,
         is_loop: node.decl.header(db).is_loop,
         decorator: node.decorator,
+        is_cut_short: node.is_cut_short,
         location: snapshot.location(node.decl.file(db), node.decl.source(db).name),
     });
     let edges = graph.edges.iter().map(|&(from, to)| Edge {
@@ -67,5 +76,17 @@ fn graph(snapshot: &Snapshot, params: DocumentParams) -> Result<Graph> {
     Ok(Graph {
         nodes: nodes.collect(),
         edges: edges.collect(),
+        error: error(db, file),
     })
+}
+
+/// Other errors than those of syntax leave the graph whole.
+fn error(db: &dyn Db, file: File) -> Option<String> {
+    let name = file.path(db).file_name().unwrap_or_default().display();
+    if !file.exists(db) {
+        return Some(format!("{name} does not exist."));
+    }
+    let offset = parse(db, file).errors().first()?.range.start();
+    let line = line_index(db, file).line(offset) + 1;
+    Some(format!("{name} has a syntax error on line {line}."))
 }
