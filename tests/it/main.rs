@@ -1,6 +1,7 @@
 //! Tests of the real process, one module an area.
 
 mod azure_cli;
+mod azure_values;
 mod baselines;
 mod budget;
 mod build;

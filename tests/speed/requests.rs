@@ -19,6 +19,11 @@ pub(crate) const REQUESTS: &[(&str, &str, &str)] = &[
     ),
     ("completion of names", "textDocument/completion", "string("),
     (TYPE_COMPLETION, "textDocument/completion", "Microsoft.Sto"),
+    (
+        ROLE_COMPLETION,
+        "textDocument/completion",
+        "Definitions', '",
+    ),
     ("signature help", "textDocument/signatureHelp", "string("),
     ("hover", "textDocument/hover", "string("),
     ("definition", "textDocument/definition", "string("),
@@ -50,6 +55,7 @@ pub(crate) const REQUESTS: &[(&str, &str, &str)] = &[
     ("deployment graph", "tricep/graph", ""),
 ];
 const TYPE_COMPLETION: &str = "completion of resource types";
+const ROLE_COMPLETION: &str = "completion of roles";
 
 type Figures = Vec<(String, Option<f64>)>;
 
@@ -85,6 +91,12 @@ pub(crate) fn time(
             _ if name == TYPE_COMPLETION => client.retype(
                 buffer,
                 format!("resource probe{round} 'Microsoft.Sto' = {{}}"),
+            ),
+            _ if name == ROLE_COMPLETION => client.retype(
+                buffer,
+                format!(
+                    "var probe{round} = resourceId('Microsoft.Authorization/roleDefinitions', '')"
+                ),
             ),
             // A file with an error is not built.
             "tricep/template" => client.retype(buffer, format!("var probe = {round}")),

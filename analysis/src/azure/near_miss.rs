@@ -53,10 +53,15 @@ pub fn near_miss<'a>(
         if spelling != Spelling::Guid && slip.is_other_number() {
             return None;
         }
-        let is_typo = spelling != Spelling::Codes || slip.is_typo_in_code();
+        let is_typo = match spelling {
+            Spelling::Words => slip.is_swap() || !slip.is_in_acronym(),
+            Spelling::Codes => slip.is_typo_in_code(),
+            // Some sibling roles differ only in their last digit.
+            Spelling::Guid => !(slip.after.is_empty() && slip.is_replacement()),
+        };
         if is_typo && value.chars().count() >= MIN_LENGTH {
             // `Standard_D2sv5` lacks a character of `Standard_D2s_v5`, rather than has a wrong one in `Standard_D2_v5`.
-            let is_replacement = slip.known.len() == 1 && slip.written.len() == 1;
+            let is_replacement = slip.is_replacement();
             if best.is_none_or(|(was_replacement, _)| was_replacement && !is_replacement) {
                 best = Some((is_replacement, value));
             }
@@ -154,6 +159,18 @@ impl<'a> Slip<'a> {
             && shared_length(self.known.chars(), self.written.chars().rev()) == self.known.len()
     }
 
+    fn is_replacement(&self) -> bool {
+        self.known.chars().count() == 1 && !self.written.is_empty()
+    }
+
+    /// Whether capitals change beside a capital, as from `UPI Reader` to `DUPI Reader`.
+    fn is_in_acronym(&self) -> bool {
+        let mut following = self.after.chars().take(2);
+        let precedes_capitals = !self.after.is_empty() && following.all(char::is_uppercase);
+        self.changed().all(char::is_uppercase)
+            && (precedes_capitals || self.before.ends_with(char::is_uppercase))
+    }
+
     fn changed(&self) -> impl Iterator<Item = char> {
         self.known.chars().chain(self.written.chars())
     }
@@ -176,7 +193,7 @@ impl<'a> Slip<'a> {
         let is_letter_for_zero = self.known == "0" && self.written.eq_ignore_ascii_case("o");
         let is_punctuation = self.changed().all(|it| !it.is_alphanumeric());
         self.is_swap()
-            || self.is_doubling()
+            || (self.is_doubling() && self.after.is_empty())
             || is_letter_for_zero
             || is_punctuation
             || self.is_in_word()

@@ -116,8 +116,10 @@ pub fn likely_typo(written: &str, kinds: &[ValueKind]) -> Option<(&'static str, 
 
 /// `what` is such as "known region".
 pub fn typo_message(written: &str, what: &str, meant: &str) -> String {
+    // The nearest GUID may be that of another role than the author wants.
+    let role = azure::role_name(meant).map_or(String::new(), |name| format!(", which is {name}"));
     let (written, meant) = (Value::from(written).quoted(), Value::from(meant).quoted());
-    format!("{written} is not a {what}. Did you mean {meant}?")
+    format!("{written} is not a {what}. Did you mean {meant}{role}?")
 }
 
 impl ValueKind {

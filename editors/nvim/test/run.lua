@@ -102,6 +102,34 @@ test('the decorators explain themselves', function()
   expect('codes()', { 'change-not-deployed' })
 end)
 
+test("Azure's values are offered, and a slip is fixed", function()
+  --- Empties the string after `before`, and expects `value` in the menu.
+  ---@param path string
+  ---@param before string
+  ---@param value string
+  local function offers(path, before, value)
+    open('web-platform/' .. path)
+    press('gg/' .. before .. "'/e<CR>ci'<C-x><C-o>")
+    expect("vim.iter(vim.fn.complete_info().items):map(function(it) return it.abbr end):join(' ')", "'" .. value .. "'")
+    press('<C-e><Esc>u')
+  end
+  offers('prod.bicepparam', 'location = ', 'swedencentral')
+  offers('prod.bicepparam', 'planSize = ', 'P2v3')
+  offers('prod.bicepparam', 'size: ', 'Standard_E2ds_v5')
+  offers('prod.bicepparam', 'vaultRole = ', 'AcrPull')
+  offers('main.bicep', 'stack string = ', 'PYTHON|3.13')
+  offers('main.bicep', 'serviceName: ', 'Microsoft.App/environments')
+  offers('vault.bicep', 'groupIds: .', 'vault')
+  offers('vault.bicep', 'Zones@.*\\n  name: ', 'privatelink.azurecr.io')
+  press('gg/4633458b<CR>K')
+  expect('windows()', 'Key Vault Secrets User')
+  open('web-platform/prod.bicepparam')
+  press('gg/westeurope/e<CR>x')
+  expect('codes()', { 'likely-typo' })
+  quick_fix("Change to `'westeurope'`")
+  expect('codes()', {})
+end)
+
 test('commands', function()
   open('open-enums/main.bicepparam')
   expect('vim.bo.filetype', 'bicep-params')

@@ -4,6 +4,7 @@
 //! and one file for each kind lists the items. The file is analysed as it stands: nothing is parsed a second time.
 
 mod auto_import;
+mod azure_values;
 mod context;
 mod cursor;
 mod declarations;

@@ -39,6 +39,7 @@ impl<'db> Completer<'_, 'db> {
             .and_then(|decl| self.expected(decl, holder))
             .map(|ty| self.offerable(ty, holder));
         expected.into_iter().for_each(|ty| self.listed_values(ty));
+        self.azure_values(holder, expected);
         match holder.kind() {
             SyntaxKind::IndexExpr => _ = self.indexes(holder),
             SyntaxKind::ArgList => _ = self.special_arguments(holder),
@@ -153,7 +154,7 @@ impl<'db> Completer<'_, 'db> {
         }
     }
 
-    fn expr_at_cursor(&self, decl: Decl<'db>) -> Option<ExprId> {
+    pub(super) fn expr_at_cursor(&self, decl: Decl<'db>) -> Option<ExprId> {
         let gap = TextRange::empty(self.cursor.previous.as_ref()?.text_range().end());
         let start = self
             .cursor

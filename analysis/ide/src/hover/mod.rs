@@ -1,6 +1,7 @@
 //! Hover: the description of the symbol under the cursor, then whatever each of `SECTIONS` has to add.
 
 mod arm_expression;
+mod azure;
 #[cfg(test)]
 mod dialect_tests;
 mod missing_descriptions;
@@ -25,6 +26,8 @@ type Section = for<'db> fn(&'db dyn Db, &Mention<'db>) -> Option<String>;
 /// In the order shown.
 const SECTIONS: &[Section] = &[
     description,
+    azure::values,
+    azure::naming_rule,
     reads::section,
     write_policies::section,
     missing_descriptions::section,
@@ -37,7 +40,12 @@ pub struct Hover {
 }
 
 pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
-    let mention = mention_at(db, file, offset)?;
+    if let Some(role) = azure::role(db, file, offset) {
+        return Some(role);
+    }
+    let Some(mention) = mention_at(db, file, offset) else {
+        return azure::string(db, file, offset);
+    };
     let markdown =
         markdown::paragraphs(SECTIONS.iter().filter_map(|section| section(db, &mention)));
     (!markdown.is_empty()).then_some(Hover {

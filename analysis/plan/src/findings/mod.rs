@@ -11,6 +11,7 @@
 mod duplicates;
 mod ids;
 mod names;
+mod naming_rules;
 mod order;
 mod placeholders;
 mod races;
@@ -22,6 +23,7 @@ use tricep_analysis::arm::eval::Causes;
 use tricep_analysis::db::Db;
 use tricep_analysis::finding::Place;
 
+pub use self::naming_rules::naming_rule;
 use self::order::Order;
 use crate::{Certainty, DeploymentId, Failure, FailureKind, Plan, ResourceId, Subject};
 
