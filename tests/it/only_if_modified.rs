@@ -1,5 +1,9 @@
 //! `@onlyIfModified`, proved by running its templates in the simulator.
 
+mod modules;
+mod secrets;
+mod verified;
+
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
@@ -547,6 +551,20 @@ fn symbols(template: &Value) -> Vec<&str> {
 }
 
 #[test]
+fn a_skip_reads_the_record_and_the_resource_once_each() {
+    let template = built(&format!(
+        "@onlyIfModified()\nresource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}"
+    ));
+    let mut cloud = Cloud::new(0);
+    // A write is read back. A skip is checked by the probe, and once more by `@onlyIfNotExists`.
+    for reads in [1, 2] {
+        run(&mut cloud, &template, json!({}));
+        let count = |end: &str| cloud.gets.iter().filter(|id| id.contains(end)).count();
+        assert_eq!((count("/tricep-record-"), count("/a.com")), (1, reads));
+    }
+}
+
+#[test]
 fn a_failure_at_any_step_costs_no_later_run() {
     let template = built(&format!(
         "param team string\nparam force bool\n@onlyIfModified(!force)
@@ -728,6 +746,7 @@ fn every_read_waits_and_only_reads_cost_a_stand_in() {
         ("zone.location", &["zone"]),
         ("reference('zone')", &["zone"]),
         ("reference(zone.id, '2018-05-01')", &["zone"]),
+        ("reference(zone.id)", &["zone"]),
         ("listKeys(zone.id, '2018-05-01')", &["zone", "zone::ready"]),
         ("reference(id, '2018-05-01')", &["zone", "zone::ready"]),
         (

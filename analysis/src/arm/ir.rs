@@ -162,6 +162,7 @@ impl Resource {
 
     fn into_expression(self) -> Expression {
         let mut members = Object::default();
+        let loop_name = Expression::from(self.loop_name());
         if let Some(CopyLoop { count, batch_size }) = self.copy_loop {
             let batches = batch_size
                 .into_iter()
@@ -169,7 +170,7 @@ impl Resource {
             members.push(
                 "copy",
                 object(
-                    [("name", (&self.symbol).into()), ("count", count)]
+                    [("name", loop_name), ("count", count)]
                         .into_iter()
                         .chain(batches),
                 ),

@@ -61,7 +61,9 @@ use self::ir::DEPLOYMENT_API_VERSION;
 pub use self::ir::{CopyLoop, Function, LanguageVersion, Module, Resource, Template};
 pub use self::json_text::JsonText;
 use self::lower::lower;
-pub use self::lower::{build_errors, lower_test_arguments};
+pub use self::lower::{
+    ModuleObstacle, build_errors, deployed_types, lower_test_arguments, module_obstacles,
+};
 pub use self::override_allowed::{overrides_allowed, with_allowed_overridden};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
 pub use self::parameter_values::parameter_values;

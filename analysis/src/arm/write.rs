@@ -29,6 +29,17 @@ pub fn write(root: &Expression) -> Result<JsonText, WriteError> {
     ))
 }
 
+/// On one line, for a generated part of a template.
+pub(super) fn write_compact(root: &Expression) -> Result<JsonText, WriteError> {
+    let mut writer = Writer {
+        is_compact: true,
+        ..Writer::default()
+    };
+    writer.value(root)?;
+    let text = String::from_utf8(writer.bytes).expect("only text was written");
+    Ok(JsonText::new(text, writer.embedded))
+}
+
 /// The `count` and `input` of a `copy`.
 pub(super) fn copy_members(repeated: &Loop) -> [(&'static str, Expression); 2] {
     // Resource Manager takes only an object or a string as the input.
@@ -45,6 +56,7 @@ struct Writer {
     embedded: Vec<Embedded>,
     embedded_bytes: usize,
     depth: usize,
+    is_compact: bool,
     scratch: String,
 }
 
@@ -88,7 +100,8 @@ impl Writer {
             copies.iter().chain(others),
             |writer, (key, value)| {
                 writer.string(key)?;
-                writer.bytes.extend_from_slice(b": ");
+                let colon: &[u8] = if writer.is_compact { b":" } else { b": " };
+                writer.bytes.extend_from_slice(colon);
                 writer.value(value)
             },
         )
@@ -146,6 +159,9 @@ impl Writer {
     }
 
     fn new_line(&mut self) {
+        if self.is_compact {
+            return;
+        }
         self.bytes.push(b'\n');
         self.bytes.resize(self.bytes.len() + 2 * self.depth, b' ');
     }

@@ -1,6 +1,6 @@
 //! The decorators of Bicep and of the dialect. All belong to `sys`.
 
-use super::signature::{Param, Spec, optional, required};
+use super::signature::{Field, Param, Spec, optional, required};
 
 #[derive(Debug)]
 pub struct Decorator {
@@ -251,17 +251,42 @@ static DECORATORS: &[Decorator] = &[
         &[],
     ),
     on(
-        Targets::RESOURCE,
+        DEPLOYED,
         "onlyIfModified",
-        "Skips the resource when neither its body nor its live state has changed since it was last deployed.\n\n\
-         Tricep only.",
+        "Skips the resource when neither its body nor its live state has changed since it was last deployed. \
+         On a module call, it does so for the resources of the listed `types`.\n\nTricep only.",
         &[optional(
-            "condition",
-            Spec::Bool,
-            "When `false`, the resource is always deployed.",
+            "options",
+            Spec::Union(&[Spec::Bool, ONLY_IF_MODIFIED_OPTIONS]),
+            "A condition, which deploys always when it is `false`, or an object with `when`, `secretsVersion` and `types`.",
         )],
     ),
 ];
+
+const ONLY_IF_MODIFIED_OPTIONS: Spec = Spec::Shape {
+    name: "onlyIfModifiedOptions",
+    fields: &[
+        Field {
+            name: "when",
+            spec: Spec::Bool,
+            required: false,
+            doc: "When `false`, everything is deployed, modified or not.",
+        },
+        Field {
+            name: "secretsVersion",
+            spec: Spec::Union(&[Spec::String, Spec::Int]),
+            required: false,
+            doc: "A value that you change whenever a secret changes. Secrets, and the live values of properties that \
+                  Azure does not return, are then not compared, and a new version forces a write.",
+        },
+        Field {
+            name: "types",
+            spec: Spec::ArrayOf(&Spec::String),
+            required: false,
+            doc: "On a module call: the resource types that are skipped when they are not modified, at any depth.",
+        },
+    ],
+};
 
 const fn on(
     targets: Targets,

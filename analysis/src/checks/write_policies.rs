@@ -6,14 +6,16 @@ use super::Context;
 use crate::builtins::is_list_function;
 use crate::db::Db;
 use crate::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, possible_targets, runtime_reads, target,
-    write_policy,
+    self, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, ReadById, WritePolicy, has_get, runtime_reads,
+    target, write_policy,
 };
 use crate::edit::{Fix, delete_item, read_by_symbol};
 use crate::finding::Finding;
-use crate::hir::{Anchor, Decl, DeclKind, Expr};
-use crate::infer::TargetSyntax;
+use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, ExprId};
+use crate::infer::{TargetSyntax, infer};
 use crate::resolve::ExprRef;
+use crate::resolve::artifact::Artifact;
+use crate::secrets::secrets_in;
 use crate::types::resource_of;
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -21,6 +23,10 @@ pub(super) fn check(context: &mut Context<'_>) {
     if decl.kind(db) == DeclKind::Resource {
         findings.extend(modified(db, decl));
         findings.extend(not_exists(db, decl));
+    }
+    if let Some((expr, problem)) = wrong_options(db, decl) {
+        let code = codes::INVALID_ONLY_IF_MODIFIED;
+        findings.push(Finding::new(code, decl.at(expr), problem));
     }
     findings.extend(
         runtime_reads(db, decl)
@@ -37,12 +43,7 @@ pub fn why_not_comparable<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<&'sta
         _ if !resource.is_azure() => {
             "only Azure's own resources can be looked up before they are deployed"
         }
-        _ if resource
-            .catalog
-            .is_some_and(|it| it.readable_scopes().is_empty()) =>
-        {
-            "this type has no GET, so its live state cannot be seen"
-        }
+        _ if !has_get(db, decl) => "this type has no GET, so its live state cannot be seen",
         _ if ["patch", "waitUntil"]
             .iter()
             .any(|name| decl.body(db).decorator(name).is_some()) =>
@@ -96,6 +97,58 @@ fn modified<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
     ))
 }
 
+/// What the type of the argument of `@onlyIfModified` cannot rule out.
+fn wrong_options<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<(ExprId, &'static str)> {
+    let body = decl.body(db);
+    let is_module = decl.kind(db) == DeclKind::Module;
+    if !is_module && decl.kind(db) != DeclKind::Resource {
+        return None;
+    }
+    let (decorator, call) = body.decorator(ONLY_IF_MODIFIED)?;
+    let argument = call.args.first().copied();
+    if let Some(argument) = argument {
+        let is_named = |entry: &Entry| matches!(*entry, Entry::Property { key, .. } if body.string(key).is_some());
+        let is_written_out = match &body[argument] {
+            Expr::Object(entries) => entries.iter().all(is_named),
+            _ => infer(db, decl).ty(argument).objects(db).is_empty(),
+        };
+        if !is_written_out {
+            return Some((
+                argument,
+                "Write the options of `@onlyIfModified` out here, each by its name.",
+            ));
+        }
+    }
+    let option = |name: &str| body.property(argument?, name);
+    if let Some(version) = option("secretsVersion")
+        && !secrets_in(db, decl.expr_ref(version)).is_empty()
+    {
+        let problem = "`secretsVersion` is computed from a secret, and a digest of it in the deployment history \
+                       would let others test guesses. Use a number or a date that you change with the secret.";
+        return Some((version, problem));
+    }
+    let Some(types) = option("types") else {
+        let problem = "On a module call, `@onlyIfModified` needs the resource types that it applies to, \
+                       as in `{ types: ['Microsoft.Storage/storageAccounts'] }`.";
+        return is_module.then_some((decorator, problem));
+    };
+    if !is_module {
+        return Some((types, "`types` is only for a module call."));
+    }
+    if let Some(Artifact::TemplateSpec(_)) = Artifact::linked_by(db, decl) {
+        let problem =
+            "A template spec is linked and not copied, so `@onlyIfModified` cannot change it.";
+        return Some((decorator, problem));
+    }
+    let problem =
+        "`types` is a list of resource types, each written out and without an API version.";
+    let Expr::Array(items) = &body[types] else {
+        return Some((types, problem));
+    };
+    let is_wrong = |&it: &ExprId| body.string(it).is_none_or(|text| text.contains('@'));
+    Some((items.iter().copied().find(is_wrong)?, problem))
+}
+
 fn not_exists<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Finding<'db>> {
     let body = decl.body(db);
     let (expr, call) = body.decorator(ONLY_IF_NOT_EXISTS)?;
@@ -142,15 +195,13 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
             resource.name(db)
         )
     } else {
-        // With an API version, the read waits for the resource's stand-in.
-        if written.args.len() > 1 {
+        let ReadById::Ambiguous(resource) = deployment::read_by_id(db, call)? else {
             return None;
-        }
-        let mut targets = possible_targets(db, argument).into_iter();
+        };
         format!(
-            "Without an API version this asks for the answer to the PUT of `{}`, which `@onlyIfModified` makes in a \
-             nested deployment or not at all. Read it through its symbol.",
-            targets.find(|&it| is_compared(db, it))?.name(db)
+            "This may ask for the answer to the PUT of `{}`, which `@onlyIfModified` makes in a nested deployment or \
+             not at all. It may also read another type, so give it the right API version.",
+            resource.name(db)
         )
     };
     Some(Finding::new(
@@ -158,8 +209,4 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
         call.place(),
         message,
     ))
-}
-
-fn is_compared<'db>(db: &'db dyn Db, resource: Decl<'db>) -> bool {
-    matches!(write_policy(db, resource), WritePolicy::IfModified { .. })
 }

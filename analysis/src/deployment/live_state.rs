@@ -1,9 +1,9 @@
 //! The part of a live resource that `@onlyIfModified` watches for drift.
 //!
 //! The template hashes the resource's state, to see whether it was changed from outside. Only what
-//! is writable, readable and not sensitive may go into that hash, and the expression that picks
-//! those parts must fit Resource Manager's limit on length. So the type is walked one level deeper
-//! at a time, and the deepest selection that fits and holds no secret is kept.
+//! is writable, readable and not secret may go into that hash. Each template carries the list of
+//! those parts, and some types are endless. So the type is walked one level deeper at a time, and
+//! the deepest selection that is small enough is kept.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -11,31 +11,117 @@ use rustc_hash::FxHashMap;
 use crate::catalog::{CatalogType, Property, PropertyFlags, Shape};
 use crate::hir::Name;
 
-/// Resource Manager allows 24,576 characters in an expression, and the hashing needs some for itself.
-const MAX_CHARACTERS: usize = 20_000;
-/// Upper bounds on the text that reads the resource, that picks a member apart from its name, and that maps a list.
-const READ_COST: usize = 64;
-const MEMBER_COST: usize = 14;
-const LIST_COST: usize = 128;
+/// Roughly the length of the list in a template. It does not bind the first levels.
+const MAX_CHARACTERS: usize = 3500;
+const FIRST_LEVELS: usize = 3;
 const MAX_LEVELS: usize = 10;
 
 /// These identify the resource, or change with every write.
 const NOT_STATE: [&str; 6] = ["id", "name", "type", "apiVersion", "etag", "eTag"];
 
-/// Which parts of a value count.
+/// Which parts of a value count. What holds for an array holds for each of its items.
 #[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
 pub enum Watched {
     Whole,
-    Members(Vec<(Name, Watched)>),
-    /// This of each item of an array.
-    Items(Box<Watched>),
-    /// The keys of a dictionary, and this of each value.
-    Entries(Box<Watched>),
+    /// A secret, or a property that a GET does not return.
+    Unreadable,
+    /// Left out for another reason, such as being read-only.
+    Ignored,
+    Members {
+        named: Vec<(Name, Watched)>,
+        others: Box<Watched>,
+    },
 }
 
-/// Some types are endless, so below some level everything counts. That can only cause a needless write. `None` if no
-/// level both fits an expression and leaves out all that is sensitive. `tag` picks the variant of a tagged body.
-pub(super) fn watched_state(body: CatalogType, tag: Option<&str>) -> Option<Watched> {
+impl Watched {
+    pub(crate) fn member(&self, name: &str) -> &Watched {
+        let Watched::Members { named, others } = self else {
+            return self;
+        };
+        let found = named.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        found.map_or(others, |(_, member)| member)
+    }
+
+    /// The member `name`, to change it alone.
+    pub(crate) fn member_mut(&mut self, name: &str) -> &mut Watched {
+        let (named, others) = self.opened();
+        let position = named
+            .iter()
+            .position(|(key, _)| key.eq_ignore_ascii_case(name));
+        let position = position.unwrap_or_else(|| {
+            named.push((name.into(), others.clone()));
+            named.len() - 1
+        });
+        &mut named[position].1
+    }
+
+    /// Each member that is named, and what stands for the others.
+    pub(crate) fn members_mut(&mut self) -> impl Iterator<Item = &mut Watched> {
+        let (named, others) = self.opened();
+        named.iter_mut().map(|(_, member)| member).chain([others])
+    }
+
+    fn opened(&mut self) -> (&mut Vec<(Name, Watched)>, &mut Watched) {
+        if !matches!(self, Watched::Members { .. }) {
+            *self = Watched::Members {
+                named: Vec::new(),
+                others: Box::new(self.clone()),
+            };
+        }
+        match self {
+            Watched::Members { named, others } => (named, others),
+            _ => unreachable!("it was just opened"),
+        }
+    }
+
+    /// Watches nothing, but still tells what is unreadable.
+    pub(crate) fn only_unreadable(&self) -> Watched {
+        let Watched::Members { named, others } = self else {
+            let is_unreadable = *self == Watched::Unreadable;
+            return if is_unreadable {
+                Watched::Unreadable
+            } else {
+                Watched::Ignored
+            };
+        };
+        let named = named
+            .iter()
+            .map(|(name, it)| (name.clone(), it.only_unreadable()));
+        Watched::of_members(named.collect(), others.only_unreadable())
+    }
+
+    /// Without the members that `others` covers.
+    fn of_members(mut named: Vec<(Name, Watched)>, others: Watched) -> Watched {
+        named.retain(|(_, member)| *member != others);
+        Watched::Members {
+            named,
+            others: Box::new(others),
+        }
+    }
+
+    /// How many levels of objects are watched in part.
+    pub(crate) fn depth(&self) -> usize {
+        let Watched::Members { named, others } = self else {
+            return 0;
+        };
+        let depths = named.iter().map(|(_, member)| member.depth());
+        1 + depths.fold(others.depth(), usize::max)
+    }
+
+    fn characters(&self) -> usize {
+        let Watched::Members { named, others } = self else {
+            return 1;
+        };
+        let members = named
+            .iter()
+            .map(|(name, it)| name.len() + 6 + it.characters());
+        8 + others.characters() + members.sum::<usize>()
+    }
+}
+
+/// Below some level everything counts, which can only cause a needless write, unless a secret may
+/// lie there. `tag` picks the variant of a tagged body.
+pub(crate) fn watched_state(body: CatalogType, tag: Option<&str>) -> Watched {
     let mut types = objects(&[body]);
     if let Shape::Discriminated { variants, .. } = body.shape()
         && let Some(&(_, variant)) = variants.iter().find(|(name, _)| Some(*name) == tag)
@@ -43,16 +129,15 @@ pub(super) fn watched_state(body: CatalogType, tag: Option<&str>) -> Option<Watc
         types = vec![body, variant];
     }
     let mut selector = Selector::default();
-    let mut best = None;
-    for levels in 1..=MAX_LEVELS {
-        selector.budget = MAX_CHARACTERS;
+    let mut best = Watched::Ignored;
+    for levels in FIRST_LEVELS..=MAX_LEVELS {
         selector.hit_depth_limit = false;
-        selector.includes_secret = false;
-        let members = selector.members(&types, levels, READ_COST, &NOT_STATE);
-        let Some((members, _)) = members else { break };
-        if !selector.includes_secret {
-            best = Some(Watched::Members(members));
+        let named = selector.members(&types, levels, &NOT_STATE);
+        let watched = Watched::of_members(named, Watched::Ignored);
+        if levels > FIRST_LEVELS && watched.characters() > MAX_CHARACTERS {
+            break;
         }
+        best = watched;
         if !selector.hit_depth_limit {
             break;
         }
@@ -67,143 +152,91 @@ fn array_item(shape: &Shape) -> Option<CatalogType> {
     }
 }
 
-fn dictionary_value(shape: &Shape) -> Option<CatalogType> {
+fn other_members(shape: &Shape) -> Option<CatalogType> {
     match shape {
-        Shape::Object {
-            properties: [],
-            additional,
-            ..
-        } => *additional,
+        Shape::Object { additional, .. } => *additional,
         _ => None,
     }
-}
-
-fn has_fixed_properties(shape: &Shape) -> bool {
-    matches!(
-        shape,
-        Shape::Object {
-            additional: None,
-            ..
-        } | Shape::Discriminated { .. }
-    )
 }
 
 /// Picks the watched parts of a type, down to a given number of levels.
 #[derive(Default)]
 struct Selector {
-    /// In characters of the expression.
-    budget: usize,
-    /// Something was taken whole only because no levels were left, so a deeper walk may do better.
+    /// Something was not opened only because no levels were left, so a deeper walk may do better.
     hit_depth_limit: bool,
-    /// Something sensitive was taken whole.
-    includes_secret: bool,
-    sensitive: FxHashMap<CatalogType, bool>,
+    reaches_secret: FxHashMap<CatalogType, bool>,
 }
 
 impl Selector {
-    /// For a value of any of `types`, whose reading takes `cost` characters. `None` once the budget is spent.
-    fn value(&mut self, types: &[CatalogType], levels: usize, cost: usize) -> Option<Watched> {
-        let budget_before = self.budget;
-        if let Some(parts) = self.parts(types, levels, cost)? {
-            return Some(parts);
+    /// For a value of any of `types`.
+    fn value(&mut self, types: &[CatalogType], levels: usize) -> Watched {
+        let mut variants = objects(types);
+        // An array of arrays of arrays is rare enough to be taken whole.
+        for _ in 0..2 {
+            let items = variants
+                .iter()
+                .map(|&it| array_item(it.shape()).unwrap_or(it));
+            variants = objects(&Vec::from_iter(items));
         }
-        // The value is watched whole, so what was spent on its parts is given back.
-        self.budget = budget_before.checked_sub(cost)?;
-        for &ty in types {
-            let is_sensitive = self
-                .sensitive
-                .entry(ty)
-                .or_insert_with(|| ty.reaches_sensitive());
-            self.includes_secret |= *is_sensitive;
+        if variants.iter().any(|it| it.is_sensitive()) {
+            return Watched::Unreadable;
         }
-        Some(Watched::Whole)
+        let is_object = |it: &CatalogType| {
+            matches!(
+                it.shape(),
+                Shape::Object { .. } | Shape::Discriminated { .. }
+            )
+        };
+        let can_be_opened = !variants.is_empty() && variants.iter().all(is_object);
+        if !can_be_opened || levels == 0 {
+            self.hit_depth_limit |= can_be_opened;
+            let mut reaches_secret = |ty: CatalogType| {
+                let memo = self.reaches_secret.entry(ty);
+                *memo.or_insert_with(|| ty.reaches_secret())
+            };
+            if variants.iter().any(|&it| reaches_secret(it)) {
+                return Watched::Ignored;
+            }
+            return Watched::Whole;
+        }
+        let named = self.members(&variants, levels, &[]);
+        let values = Vec::from_iter(variants.iter().filter_map(|it| other_members(it.shape())));
+        let others = (!values.is_empty()).then(|| self.value(&values, levels - 1));
+        let mut all = named.iter().map(|(_, member)| member).chain(&others);
+        if all.all(|it| *it == Watched::Whole) {
+            return Watched::Whole;
+        }
+        Watched::of_members(named, others.unwrap_or(Watched::Ignored))
     }
 
-    /// The watched parts of a value. `None` once the budget is spent, and `Some(None)` if the value
-    /// is watched whole.
-    fn parts(
-        &mut self,
-        types: &[CatalogType],
-        levels: usize,
-        cost: usize,
-    ) -> Option<Option<Watched>> {
-        let variants = objects(types);
-        if variants.is_empty() {
-            return Some(None);
-        }
-        let shapes = || variants.iter().map(|it| it.shape());
-        let items: Option<Vec<CatalogType>> = shapes().map(array_item).collect();
-        let values: Option<Vec<CatalogType>> = shapes().map(dictionary_value).collect();
-        let is_record = shapes().all(has_fixed_properties);
-
-        if levels == 0 {
-            self.hit_depth_limit |= is_record || items.is_some() || values.is_some();
-            return Some(None);
-        }
-        if let Some(items) = items {
-            return Some(self.list(&items, levels, cost)?.map(Watched::Items));
-        }
-        if let Some(values) = values {
-            return Some(self.list(&values, levels, cost)?.map(Watched::Entries));
-        }
-        if is_record {
-            let (members, is_all) = self.members(&variants, levels, cost, &[])?;
-            return Some((!is_all).then_some(Watched::Members(members)));
-        }
-        Some(None)
-    }
-
-    /// What is watched of each item of an array or dictionary. `None` once the budget is spent, and
-    /// `Some(None)` if the items are watched whole.
-    fn list(
-        &mut self,
-        items: &[CatalogType],
-        levels: usize,
-        cost: usize,
-    ) -> Option<Option<Box<Watched>>> {
-        self.budget = self.budget.checked_sub(cost + LIST_COST)?;
-        if items.iter().any(|item| item.is_sensitive()) {
-            return Some(Some(Box::new(Watched::Members(Vec::new()))));
-        }
-        match self.value(items, levels - 1, READ_COST)? {
-            Watched::Whole => Some(None),
-            parts => Some(Some(Box::new(parts))),
-        }
-    }
-
-    /// The members that are watched, and whether those are all of them, each one whole.
     fn members(
         &mut self,
         objects: &[CatalogType],
         levels: usize,
-        cost: usize,
         skipped: &[&str],
-    ) -> Option<(Vec<(Name, Watched)>, bool)> {
-        let mut by_name: IndexMap<&'static str, Vec<&Property>> = IndexMap::new();
-        for property in objects
-            .iter()
-            .flat_map(|it| it.properties())
-            .filter(|it| !skipped.contains(&it.name))
-        {
-            by_name.entry(property.name).or_default().push(property);
-        }
-        let (mut members, mut is_all) = (Vec::new(), true);
-        for (name, variants) in by_name {
-            let is_hidden = |it: &&Property| {
-                it.flags
-                    .intersects(PropertyFlags::READ_ONLY | PropertyFlags::WRITE_ONLY)
-            };
-            if variants.iter().all(is_hidden) || variants.iter().any(|it| it.ty.is_sensitive()) {
-                is_all = false;
-                continue;
+    ) -> Vec<(Name, Watched)> {
+        // Resource Manager ignores the letter case of names.
+        let mut by_name: IndexMap<String, Vec<&Property>> = IndexMap::new();
+        for property in objects.iter().flat_map(|it| it.properties()) {
+            if !skipped.contains(&property.name) {
+                let name = property.name.to_ascii_lowercase();
+                by_name.entry(name).or_default().push(property);
             }
-            let types = Vec::from_iter(variants.iter().map(|it| it.ty));
-            let watched = self.value(&types, levels - 1, cost + MEMBER_COST + name.len())?;
-            is_all &= watched == Watched::Whole;
-            members.push((Name::new_static(name), watched));
         }
-        self.budget = self.budget.checked_sub(MEMBER_COST + 2)?;
-        Some((members, is_all))
+        let mut members = Vec::new();
+        for variants in by_name.into_values() {
+            let are_all = |flags| variants.iter().all(|it| it.flags.intersects(flags));
+            let is_secret = |it: &&Property| it.flags.contains(PropertyFlags::HOLDS_SECRET);
+            let watched = if are_all(PropertyFlags::READ_ONLY) {
+                Watched::Ignored
+            } else if are_all(PropertyFlags::UNCOMPARABLE) || variants.iter().any(is_secret) {
+                Watched::Unreadable
+            } else {
+                self.value(&Vec::from_iter(variants.iter().map(|it| it.ty)), levels - 1)
+            };
+            members.push((Name::new_static(variants[0].name), watched));
+        }
+        members
     }
 }
 
@@ -230,11 +263,11 @@ mod tests {
     fn paths(watched: &Watched, prefix: &str) -> Vec<String> {
         match watched {
             Watched::Whole => vec![prefix.to_owned()],
-            Watched::Members(members) => members
+            Watched::Unreadable | Watched::Ignored => Vec::new(),
+            Watched::Members { named, .. } => named
                 .iter()
                 .flat_map(|(name, it)| paths(it, &format!("{prefix}.{name}")))
                 .collect(),
-            Watched::Items(inner) | Watched::Entries(inner) => paths(inner, &format!("{prefix}[]")),
         }
     }
 
@@ -248,8 +281,7 @@ mod tests {
                         .unwrap()
                         .body(),
                     None,
-                )
-                .unwrap(),
+                ),
                 "",
             )
         };

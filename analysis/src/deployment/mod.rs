@@ -68,6 +68,7 @@ pub(crate) use self::indirect::{
     has_identity_form, holds_identities, indirect_read, indirect_reads, maps_identities,
 };
 pub use self::live_state::Watched;
+pub(crate) use self::live_state::watched_state;
 pub use self::missing_properties::{Missing, MissingCause, Partial};
 pub use self::module_name::generated_name_prefix;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
@@ -83,7 +84,11 @@ pub(crate) use self::symbolic::{ENGINE_FEATURES, is_symbolic_by_dialect};
 pub use self::symbolic::{naming, needs_symbols};
 pub use self::targets::{ReadByName, possible_targets, target};
 pub(crate) use self::targets::{read_by_name, reference_call};
-pub(crate) use self::write_policy::uses_apply_deployment;
+pub(crate) use self::write_policy::{
+    HOLDS_A_SECRET, ReadById, UNKNOWN_TYPE, read_by_id, read_from_put_response, unreadable,
+    uses_apply_deployment,
+};
 pub use self::write_policy::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, Obstacle, WritePolicy, watched, write_policy,
+    ModifiedOptions, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, Obstacle, WritePolicy, modified_options,
+    watched, write_policy,
 };

@@ -3,16 +3,19 @@
 //! [`write_policy`] reads what the decorators ask for. `@onlyIfModified` compares digests of the
 //! body and of the live state, which is not always possible or safe: a write-only property cannot
 //! be read back, and a digest of a secret lets others test guesses. [`watched`] then gives an
-//! [`Obstacle`], and the resource is deployed every time.
+//! [`Obstacle`], and the resource is deployed every time. With a `secretsVersion` the author answers
+//! for such values, and they are no obstacle.
 
 use rustc_hash::FxHashSet;
 
 use super::live_state::{Watched, watched_state};
+use super::{Availability, Read, possible_targets, target};
+use crate::catalog::PropertyFlags;
 use crate::config::config;
 use crate::db::Db;
 use crate::finding::Place;
-use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, ExprId};
-use crate::infer::infer;
+use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, ExprId, Name, declarations};
+use crate::infer::{TargetSyntax, infer};
 use crate::resolve::ExprRef;
 use crate::secrets::secrets_in;
 use crate::types::{Flags, Kind, Ty, resource_of};
@@ -36,6 +39,51 @@ pub struct Obstacle<'db> {
     pub place: Place<'db>,
     /// A clause that can follow "because".
     pub reason: String,
+    /// Whether a `secretsVersion` would remove it.
+    pub needs_version: bool,
+}
+
+/// The arguments of `@onlyIfModified`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModifiedOptions<'db> {
+    /// Absent if it is always true.
+    pub when: Option<ExprId>,
+    /// Absent if it is computed from a secret, which is an error.
+    pub secrets_version: Option<ExprId>,
+    /// On a module call: each item of `types`, with its text.
+    pub types: Vec<(ExprId, &'db Name)>,
+}
+
+/// `None` if the resource or module lacks the decorator, or its condition is always false.
+pub fn modified_options<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<ModifiedOptions<'db>> {
+    let body = decl.body(db);
+    let (_, call) = body.decorator(ONLY_IF_MODIFIED)?;
+    let mut options = ModifiedOptions {
+        when: call.args.first().copied(),
+        ..ModifiedOptions::default()
+    };
+    if let Some(object) = options
+        .when
+        .filter(|&it| matches!(body[it], Expr::Object(_)))
+    {
+        options.when = body.property(object, "when");
+        options.secrets_version = body
+            .property(object, "secretsVersion")
+            .filter(|&it| secrets_in(db, decl.expr_ref(it)).is_empty());
+        if let Some(Expr::Array(items)) = body.property(object, "types").map(|it| &body[it]) {
+            let named = items.iter().filter_map(|&it| Some((it, body.string(it)?)));
+            options.types = named.collect();
+        }
+    }
+    match options
+        .when
+        .and_then(|it| infer(db, decl).ty(it).as_bool(db))
+    {
+        Some(false) => return None,
+        Some(true) => options.when = None,
+        None => {}
+    }
+    Some(options)
 }
 
 /// What the decorators ask for. `watched` says whether `IfModified` can be granted.
@@ -43,23 +91,20 @@ pub fn write_policy<'db>(db: &'db dyn Db, resource: Decl<'db>) -> WritePolicy {
     if resource.kind(db) != DeclKind::Resource {
         return WritePolicy::Always;
     }
-    for name in [ONLY_IF_NOT_EXISTS, ONLY_IF_MODIFIED] {
-        let Some((_, call)) = resource.body(db).decorator(name) else {
-            continue;
-        };
-        let argument = call.args.first().copied();
-        let constant = argument.and_then(|it| infer(db, resource).ty(it).as_bool(db));
-        let condition = match constant {
-            Some(false) => continue,
-            Some(true) => None,
-            None => argument,
-        };
-        if name == ONLY_IF_NOT_EXISTS {
-            return WritePolicy::IfMissing { condition };
+    if let Some((_, call)) = resource.body(db).decorator(ONLY_IF_NOT_EXISTS) {
+        let condition = call.args.first().copied();
+        match condition.and_then(|it| infer(db, resource).ty(it).as_bool(db)) {
+            Some(false) => {}
+            Some(true) => return WritePolicy::IfMissing { condition: None },
+            None => return WritePolicy::IfMissing { condition },
         }
-        return WritePolicy::IfModified { condition };
     }
-    WritePolicy::Always
+    match modified_options(db, resource) {
+        Some(options) => WritePolicy::IfModified {
+            condition: options.when,
+        },
+        None => WritePolicy::Always,
+    }
 }
 
 /// Whether the template holds something else in place of the one resource that was declared.
@@ -73,6 +118,37 @@ pub(crate) fn uses_apply_deployment<'db>(db: &'db dyn Db, resource: Decl<'db>) -
     }
 }
 
+/// A `reference(id)` without an API version that may be of a resource under `@onlyIfModified`.
+pub(crate) enum ReadById<'db> {
+    /// It can be given the API version of this resource.
+    Compared(Decl<'db>),
+    /// It may be of this resource, or of one of another type, so no one API version will do.
+    Ambiguous(Decl<'db>),
+}
+
+pub(crate) fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<ReadById<'db>> {
+    let written = call.builtin_call(db)?;
+    let ("reference", &[id]) = (written.name.text.as_str(), &*written.args) else {
+        return None;
+    };
+    let id = call.with_expr(id);
+    let targets = possible_targets(db, id);
+    let is_compared =
+        |&it: &Decl<'db>| matches!(write_policy(db, it), WritePolicy::IfModified { .. });
+    let compared = targets.iter().copied().find(is_compared)?;
+    if target(db, id).is_some_and(|it| it.syntax == TargetSyntax::Symbol) {
+        return None;
+    }
+    let type_of = |it: Decl<'db>| Some(resource_of(db, it).as_ref().ok()?.name.to_lowercase());
+    // An id that is put together from parts may be that of a child.
+    let whole = id.resolve_value(db);
+    let is_built = matches!(whole.node(db), Expr::Interpolation { .. });
+    if is_built || targets.iter().any(|&it| type_of(it) != type_of(compared)) {
+        return Some(ReadById::Ambiguous(compared));
+    }
+    Some(ReadById::Compared(compared))
+}
+
 /// The live state that `@onlyIfModified` compares, or why the resource must be deployed as if undecorated.
 #[salsa::tracked]
 pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obstacle<'db>> {
@@ -80,13 +156,24 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
     let at_type = |reason: &str| Obstacle {
         place: resource.at(body.target.map_or(Anchor::Name, Anchor::Expr)),
         reason: reason.into(),
+        needs_version: false,
     };
     let known = resource_of(db, resource)
         .as_ref()
         .ok()
         .and_then(|it| Some((it.catalog?, it.body)));
-    let (catalog, declared) =
-        known.ok_or_else(|| at_type("its type is unknown, so drift cannot be told from noise"))?;
+    let (catalog, declared) = known.ok_or_else(|| at_type(UNKNOWN_TYPE))?;
+    // Most types have no such property, and then edits elsewhere need not run this again.
+    if catalog
+        .body()
+        .reaches(PropertyFlags::empty(), PropertyFlags::NOT_RETURNED)
+    {
+        let readers = declarations(db, resource.file(db)).iter();
+        let mut reads = readers.flat_map(|&reader| reads_that_a_get_breaks(db, reader));
+        if let Some((_, name)) = reads.find(|(target, _)| *target == resource) {
+            return Err(at_type(&read_from_put_response(name)));
+        }
+    }
     if let Some(object) = body.object() {
         for entry in body.entries(object) {
             let computed = match *entry {
@@ -97,15 +184,18 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
             return Err(Obstacle {
                 place: resource.at(computed),
                 reason: "a name at the top of its body is computed".into(),
+                needs_version: false,
             });
         }
-        let mut search = UnreadableSearch {
-            db,
-            resource,
-            seen: FxHashSet::default(),
-        };
-        search.check_value(resource.expr_ref(object), declared, Anchor::Name, 0)?;
-        find_secret(db, resource)?;
+        if modified_options(db, resource).is_none_or(|it| it.secrets_version.is_none()) {
+            let mut search = UnreadableSearch {
+                db,
+                resource,
+                seen: FxHashSet::default(),
+            };
+            search.check_value(resource.expr_ref(object), declared, Anchor::Name, 0)?;
+            find_secret(db, resource)?;
+        }
     }
     let tag = match declared.kind(db) {
         Kind::Tagged(tagged) => body
@@ -113,13 +203,43 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
             .and_then(|tag| infer(db, resource).ty(tag).as_str(db)),
         _ => None,
     };
-    watched_state(catalog.body(), tag.map(|tag| tag.as_str())).ok_or_else(|| {
-        at_type("the secrets in its type cannot be kept out of the digest of its state")
-    })
+    let tag = tag.and_then(|tag| tag.rsplit('/').next());
+    Ok(watched_state(catalog.body(), tag))
 }
 
+/// The resources of which `reader` reads a property that a GET leaves out, with that property.
+#[salsa::tracked(returns(deref))]
+fn reads_that_a_get_breaks<'db>(db: &'db dyn Db, reader: Decl<'db>) -> Vec<(Decl<'db>, String)> {
+    let body = reader.body(db);
+    let mut found = Vec::new();
+    for (expr, _) in body.exprs.iter() {
+        if body.access(expr).is_some()
+            && body.access_into(expr).is_none()
+            && let Some(read) = Read::around(db, reader.expr_ref(expr))
+            && read.availability(db) != Availability::Any
+        {
+            found.extend(read.declared().zip(read.property(db).map(Name::to_string)));
+        }
+    }
+    found
+}
+
+// The reasons that resources and module calls share.
+pub(crate) const UNKNOWN_TYPE: &str = "its type is unknown, so drift cannot be told from noise";
+pub(crate) const HOLDS_A_SECRET: &str = "its body holds a secret, and a digest of it in the deployment \
+    history would let others test guesses";
 const GUESSABLE: &str =
     "and a digest of it in the deployment history would let others test guesses";
+
+pub(crate) fn unreadable(property: &str) -> String {
+    format!("its body sets `{property}`, whose live value cannot be compared")
+}
+
+pub(crate) fn read_from_put_response(property: &str) -> String {
+    format!(
+        "its `{property}` is read, which a GET leaves out, and a skipped resource has no other answer"
+    )
+}
 
 /// Looks for a property that the body sets and that is write-only or sensitive.
 struct UnreadableSearch<'db> {
@@ -246,16 +366,20 @@ impl<'db> UnreadableSearch<'db> {
         if given == Ty::Null || property.flags.contains(Flags::SYSTEM) {
             return Ok(None);
         }
-        let reason = if property.ty.is_secure(self.db) {
-            format!("`{name}` is a secret, {GUESSABLE}")
-        } else if property.is_write_only() {
-            format!("`{name}` is write-only, so its live value cannot be seen")
-        } else {
-            return Ok(Some(property.ty));
-        };
+        let reason =
+            if property.ty.is_secure(self.db) || property.flags.contains(Flags::HOLDS_SECRET) {
+                format!("`{name}` is a secret, {GUESSABLE}")
+            } else if property.is_write_only() {
+                format!("`{name}` is write-only, so its live value cannot be seen")
+            } else if property.flags.contains(Flags::NOT_RETURNED) {
+                format!("a GET does not return `{name}`, so its live value cannot be seen")
+            } else {
+                return Ok(Some(property.ty));
+            };
         Err(Obstacle {
             place: self.resource.at(anchor),
             reason,
+            needs_version: true,
         })
     }
 }
@@ -277,6 +401,7 @@ fn find_secret<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<(), Obstacle
             return Err(Obstacle {
                 place: resource.at(expr),
                 reason: format!("its body holds {}, {GUESSABLE}", secret.kind.description()),
+                needs_version: true,
             });
         }
     }

@@ -6,6 +6,7 @@
 
 use tricep_codes::{self as codes, Code};
 
+use super::assign::{Destination, Role};
 use super::{Callee, Checker};
 use crate::builtins::{self, Decorator, Spec, Targets};
 use crate::config::config;
@@ -148,6 +149,19 @@ impl<'db> Checker<'db> {
         }
         for (&arg, param) in call.args.iter().zip(decorator.params) {
             let (given, wanted) = (self.result.ty(arg), Ty::from_spec(db, &param.spec));
+            // Its options are checked one by one, and may be computed.
+            if name == "onlyIfModified" && matches!(self.body[arg], Expr::Object(_)) {
+                let options = wanted
+                    .objects(db)
+                    .first()
+                    .map(|it| (*it).clone().intern(db));
+                self.assign(
+                    arg,
+                    options.unwrap_or(wanted),
+                    Destination::new(Role::Argument),
+                );
+                continue;
+            }
             let fits = match param.spec {
                 Spec::Lambda { .. } => self.argument_fits(given, param),
                 _ => given.fits(db, wanted),
@@ -165,7 +179,8 @@ impl<'db> Checker<'db> {
                 return;
             }
             self.assign_items(arg, wanted);
-            let may_be_computed = matches!(param.spec, Spec::Lambda { .. } | Spec::Bool);
+            let may_be_computed =
+                matches!(param.spec, Spec::Lambda { .. } | Spec::Bool) || name == "onlyIfModified";
             has_error |= !may_be_computed && !self.require_literal(arg);
         }
         self.check_subject_type(expr, decorator, subject);

@@ -7,6 +7,7 @@
 //! [`Cloud::run`] does what the recorded runs of Microsoft's engine show. [`Cloud::deploy`] is for proving a template,
 //! and is less forgiving: it takes the resources in a random order, and holds the template to the documented limits.
 
+mod cataloged;
 mod documented;
 mod journal;
 mod outcome;
@@ -22,6 +23,7 @@ use tricep_plan::{
     Context, FailureKind, Live, Offline, Options, Plan, Scope, Stage, plan_template,
 };
 
+pub use self::cataloged::Cataloged;
 pub use self::journal::View;
 pub use self::outcome::{Outcome, Status};
 pub use self::providers::{Providers, Stored};
@@ -43,6 +45,8 @@ pub struct Cloud {
     pub history: BTreeMap<String, Value>,
     /// What the last deployment wrote, in order.
     pub puts: Vec<String>,
+    /// What the last deployment read with a GET.
+    pub gets: Vec<String>,
     /// What the last deployment deleted.
     pub deleted: Vec<String>,
     /// Makes one step of the next deployment fail, after this many others. Whatever does not wait for it goes on.
@@ -89,6 +93,7 @@ impl Cloud {
             resources: BTreeMap::new(),
             history: BTreeMap::new(),
             puts: Vec::new(),
+            gets: Vec::new(),
             deleted: Vec::new(),
             fail_after: None,
             refusals: Vec::new(),
@@ -129,7 +134,7 @@ impl Cloud {
 
     /// Panics if the template needs something that is not simulated.
     pub fn run(&mut self, submission: Submission<'_>) -> Outcome {
-        (self.puts, self.deleted) = Default::default();
+        (self.puts, self.gets, self.deleted) = Default::default();
         let context = self.context(submission);
         let mut session = Session::new(self);
         let plan = submission.plan(context, &mut session);

@@ -47,6 +47,8 @@ const NETWORKS: &str = "microsoft.network/virtualnetworks";
 const SUBNETS: &str = "microsoft.network/virtualnetworks/subnets";
 const SECURITY_GROUPS: &str = "microsoft.network/networksecuritygroups";
 const ACCOUNTS: &str = "microsoft.storage/storageaccounts";
+const SITES: &str = "microsoft.web/sites";
+const LOCKS: &str = "microsoft.authorization/locks";
 const DATABASES: &str = "microsoft.dbformysql/flexibleservers";
 
 impl Providers for Realistic {
@@ -124,8 +126,12 @@ impl Providers for Realistic {
                 properties["lastGeoFailoverTime"] = stamp.into();
             }
             DATABASES => {
-                properties["fullyQualifiedDomainName"] = format!("{name}.mysql.example").into()
+                properties["fullyQualifiedDomainName"] = format!("{name}.mysql.example").into();
+                properties["administratorLoginPassword"] = Value::Null;
             }
+            SITES => properties["siteConfig"] = json!({ "appSettings": null }),
+            // Its type does not say that this is left out.
+            LOCKS => properties["owners"] = Value::Null,
             _ => {}
         }
         Some(whole)

@@ -154,11 +154,14 @@ impl Live for Session<'_> {
                 known(&json!({ "id": format!("/tenants/{TENANT_ID}"), "tenantId": TENANT_ID }))
             }
             ("deployer", _) => known(&json!({ "objectId": USER_ID, "tenantId": TENANT_ID })),
+            ("utcnow", _) => known(&"2026-01-01T00:00:00Z".into()),
+            ("newguid", _) => known(&"00000000-0000-0000-0000-00000000000c".into()),
             _ => Ok(None),
         }
     }
 
     fn get(&mut self, request: &Request<'_>) -> Answer {
+        self.cloud.gets.push(key(request.id));
         known(&self.find("GET", request)?)
     }
 

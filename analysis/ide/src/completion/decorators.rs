@@ -4,9 +4,12 @@ use tricep_syntax::{SyntaxKind, SyntaxNode, ast};
 
 use super::{Completer, Item, ItemKind, Rank, Snippet};
 use crate::symbol::Symbol;
+use tricep_analysis::arm::deployed_types;
 use tricep_analysis::builtins::{self, Arity, Decorator, Spec, Targets};
 use tricep_analysis::config::config;
+use tricep_analysis::deployment::ONLY_IF_MODIFIED;
 use tricep_analysis::edit::EnumSite;
+use tricep_analysis::hir::{Decl, DeclKind, Expr};
 use tricep_analysis::infer::Callee;
 use tricep_analysis::resolve::symbols;
 use tricep_analysis::types::{Ty, annotations};
@@ -118,6 +121,31 @@ impl<'db> Completer<'_, 'db> {
                     Item::new(&text, ItemKind::Property).ranked(Rank::Asked),
                     &text,
                 );
+            }
+        }
+        Some(())
+    }
+
+    /// For the `types` of `@onlyIfModified`: those that the module deploys, and the list lacks.
+    pub(super) fn types_of_module(&mut self, module: Decl<'db>, list: &SyntaxNode) -> Option<()> {
+        let (db, body) = (self.db, module.body(self.db));
+        let (_, call) = body.decorator(ONLY_IF_MODIFIED)?;
+        let types = body.property(*call.args.first()?, "types")?;
+        let Expr::Array(items) = &body[types] else {
+            return None;
+        };
+        if module.kind(db) != DeclKind::Module || self.expr_of(list)?.1 != types {
+            return None;
+        }
+        let source = module.source(db);
+        let others = items
+            .iter()
+            .filter(|&&it| !source.range(it).contains_inclusive(self.cursor.offset));
+        let listed = Vec::from_iter(others.filter_map(|&it| body.string(it)));
+        for name in deployed_types(db, module)? {
+            if !listed.iter().any(|it| it.eq_ignore_ascii_case(name)) {
+                let text = tricep_syntax::quote(name);
+                self.add_string(Item::new(&text, ItemKind::Value).ranked(Rank::Asked), &text);
             }
         }
         Some(())

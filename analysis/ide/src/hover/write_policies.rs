@@ -4,7 +4,7 @@ use crate::markdown;
 use crate::symbol::{Mention, MentionSite};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, watched, write_policy,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, modified_options, watched, write_policy,
 };
 use tricep_analysis::hir::DeclKind;
 
@@ -14,9 +14,16 @@ const HOW: &str = "A nested deployment compares digests of the body and of the l
 const COSTS: &str = "What-if and preflight cannot see this resource: build previews with `--config alwaysDeploy=true`. \
     It takes three of the scope's 800 history entries, and two runs at once collide on their names.";
 
+const VERSION: &str = "**Secrets are not compared.** A changed secret is deployed only along with a new `secretsVersion`, \
+    and drift in secrets and in properties that Azure does not return is not seen.";
+
+const IN_MODULE: &str = "In this call's copy of the module, at any depth, each resource of the listed types is written \
+    only if it is modified.";
+
 pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
     let (decl, body) = (mention.decl, mention.decl.body(db));
-    if decl.kind(db) != DeclKind::Resource || decl.header(db).is_existing {
+    let is_module = decl.kind(db) == DeclKind::Module;
+    if !(is_module || decl.kind(db) == DeclKind::Resource) || decl.header(db).is_existing {
         return None;
     }
     let is_decorator = matches!(mention.site, MentionSite::Expr(expr) if body.decorators.contains(&expr))
@@ -36,6 +43,16 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
         })
     };
     let name = decl.name(db);
+    let options = modified_options(db, decl);
+    let version = match options.as_ref().and_then(|it| it.secrets_version) {
+        Some(_) => format!("\n\n{VERSION}"),
+        None => String::new(),
+    };
+    if is_module && let Some(options) = options {
+        let is_shown = is_decorator || mention.site == MentionSite::Name;
+        let unless = unless(options.when);
+        return is_shown.then(|| format!("{IN_MODULE} {HOW}{unless}{version}\n\n{COSTS}"));
+    }
     match write_policy(db, decl) {
         WritePolicy::IfMissing { condition }
             if is_property || is_decorator || mention.site == MentionSite::Name =>
@@ -50,7 +67,7 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
             if is_decorator || mention.site == MentionSite::Name =>
         {
             Some(match watched(db, decl) {
-                Ok(_) => format!("{HOW}{}\n\n{COSTS}", unless(condition)),
+                Ok(_) => format!("{HOW}{}{version}\n\n{COSTS}", unless(condition)),
                 Err(obstacle) => format!(
                     "**Warning:** `{name}` is deployed every time, because {}.",
                     markdown::description(&obstacle.reason)

@@ -65,6 +65,7 @@ pub(super) use self::extensions::into_setting;
 use self::imports::Imports;
 use self::loads::Load;
 pub(super) use self::modules::secret_reference;
+pub use self::only_if_modified::{ModuleObstacle, deployed_types, module_obstacles};
 use self::sources::Sources;
 pub use self::sources::lower_test_arguments;
 pub(super) use self::sources::lower_with_sources;
@@ -102,6 +103,8 @@ pub(super) struct Lowering<'db> {
     dry_run: Option<DryRun<'db>>,
     /// Set when the template is for the planner.
     sources: Option<Sources<'db>>,
+    /// What `@onlyIfModified` asks for, until the template is complete.
+    if_modified: Vec<only_if_modified::Request>,
     /// The first error. From then on every expression lowers to null at once.
     build_error: Option<BuildError<'db>>,
     /// Roughly the bytes produced so far, for `limits::INLINED_BYTES`.
@@ -157,6 +160,7 @@ impl<'db> Lowering<'db> {
             loaded: FxHashMap::default(),
             dry_run: None,
             sources: None,
+            if_modified: Vec::new(),
             build_error: None,
             size: 0,
             embedded: 0,
@@ -206,10 +210,8 @@ impl<'db> Lowering<'db> {
             template.metadata.push(EXPORTED_VARIABLES_KEY, entries);
         }
         template.resources = self.resources();
-        if !self.is_for_plan() {
-            self.drop_unread_stand_ins(&mut template);
-        }
         self.add_imports(&mut template);
+        self.lower_if_modified(&mut template);
         template
     }
 

@@ -41,12 +41,13 @@ impl<'db> Lowering<'db> {
                 .body
                 .push("identity", self.expression(context, identity));
         }
-        let parameters = context
+        let mut parameters = context
             .body
             .field("params")
             .map(|params| self.arguments(context, params));
-        let mut properties =
-            deployment_properties(parameters, self.template_member(context)).into_object();
+        let mut template = self.template_member(context);
+        self.decorate_module(context, &mut parameters, &mut template.1);
+        let mut properties = deployment_properties(parameters, template).into_object();
         if let Some(configs) = context.body.field("extensionConfigs") {
             properties.push("extensionConfigs", self.extension_configs(context, configs));
         }
@@ -106,7 +107,7 @@ impl<'db> Lowering<'db> {
         }
     }
 
-    fn arguments(&mut self, context: &DeclContext<'db>, params: ExprId) -> Expression {
+    pub(super) fn arguments(&mut self, context: &DeclContext<'db>, params: ExprId) -> Expression {
         let Expr::Object(entries) = &context.body[skip_casts(context, params)] else {
             return self.unsupported(
                 context.decl.at(params),

@@ -12,7 +12,8 @@ use crate::arm::{Expression, LanguageVersion, call};
 use crate::builtins::is_list_function;
 use crate::config::config;
 use crate::deployment::{
-    Read, ReadForm, is_symbolic_by_dialect, read_by_name, uses_apply_deployment,
+    Read, ReadById, ReadForm, is_symbolic_by_dialect, read_by_id, read_by_name,
+    uses_apply_deployment,
 };
 use crate::hir::{Anchor, Call, DeclKind, ExprId};
 use crate::interface::linked_interface;
@@ -104,10 +105,14 @@ impl<'db> Lowering<'db> {
         written: &Call,
     ) -> Option<Expression> {
         let db = self.db;
-        if !self.is_symbolic() || !is_symbolic_by_dialect(db, self.file) {
+        if !self.is_symbolic() {
             return None;
         }
-        let read = read_by_name(db, context.decl.expr_ref(expr))?;
+        let by_name = is_symbolic_by_dialect(db, self.file)
+            .then(|| read_by_name(db, context.decl.expr_ref(expr)));
+        let Some(read) = by_name.flatten() else {
+            return self.read_compared_by_id(context, expr, written);
+        };
         let target = match read.symbol {
             Some(symbol) if symbol.decl == context.decl => self.target(context, symbol.expr)?,
             Some(symbol) => self.target(&DeclContext::of(db, symbol.decl), symbol.expr)?,
@@ -124,6 +129,25 @@ impl<'db> Lowering<'db> {
         }];
         args.extend(self.expressions(context, &written.args[1..]));
         Some(call(written.name.text.clone(), args))
+    }
+
+    /// `reference(id)` asks for the response to a PUT, which `@onlyIfModified` makes in a nested
+    /// deployment or not at all. With an API version it is a GET that waits for the stand-in.
+    fn read_compared_by_id(
+        &mut self,
+        context: &DeclContext<'db>,
+        expr: ExprId,
+        written: &Call,
+    ) -> Option<Expression> {
+        let ReadById::Compared(target) = read_by_id(self.db, context.decl.expr_ref(expr))? else {
+            return None;
+        };
+        if !uses_apply_deployment(self.db, target) {
+            return None;
+        }
+        let id = self.expression(context, written.args[0]);
+        let version = self.api_version(&DeclContext::of(self.db, target));
+        Some(call("reference", [id, version]))
     }
 
     /// A function that is called on a resource or on `this`.

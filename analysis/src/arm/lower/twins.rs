@@ -13,8 +13,6 @@ use crate::resolve::symbols;
 
 /// The suffix of the symbol of the twin that may be skipped: `r::kept`.
 const KEPT: &str = "kept";
-/// The suffix of the symbol of the deployment that writes an `@onlyIfModified` resource.
-pub(super) const PROBE: &str = "probe";
 
 const UNUSED_NAME: &str = "tricep-unused-{0}";
 
@@ -36,10 +34,9 @@ impl<'db> Lowering<'db> {
                 );
                 twins(resource, symbol, condition).into()
             }
-            WritePolicy::IfModified { condition }
-                if uses_apply_deployment(self.db, context.decl) =>
-            {
-                self.lower_if_modified(context, resource, condition)
+            WritePolicy::IfModified { .. } if uses_apply_deployment(self.db, context.decl) => {
+                self.request_if_modified(context);
+                vec![resource]
             }
             WritePolicy::IfModified { .. } | WritePolicy::Always => vec![resource],
         }
@@ -72,15 +69,8 @@ impl<'db> Lowering<'db> {
 
     /// What else a dependant of `target` must wait for.
     pub(super) fn extra_dependency(&mut self, target: &DeclContext<'db>) -> Option<Expression> {
-        if self.is_for_plan() {
-            return None;
-        }
-        let role = if self.twin_condition(target).is_some() {
-            KEPT
-        } else {
-            uses_apply_deployment(self.db, target.decl).then_some(PROBE)?
-        };
-        Some(self.item_address(target, &self.generated_symbol(target.decl, role)))
+        self.twin_condition(target)?;
+        Some(self.item_address(target, &self.generated_symbol(target.decl, KEPT)))
     }
 
     /// The symbol `decl::role` for a generated resource, with underscores added until no nested

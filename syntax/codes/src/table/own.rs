@@ -25,7 +25,8 @@ codes! {
 
     /// `@onlyIfModified` stands on a resource whose live state cannot be compared: one that is
     /// `existing`, belongs to an extension, has no GET, uses `this`, or also has `@onlyIfNotExists`,
-    /// `@patch` or `@waitUntil`. Remove the decorator.
+    /// `@patch` or `@waitUntil`. Remove the decorator. Or its options are wrong: a module call lacks
+    /// `types`, or `secretsVersion` is computed from a secret.
     INVALID_ONLY_IF_MODIFIED = "invalid-only-if-modified", Error,
     example "
         @onlyIfModified()
@@ -133,14 +134,15 @@ codes! {
     NO_TEMPLATE_FORM = "no-template-form", Error;
 
     /// A `reference()` or `list*()` call names a resource in a way that the template cannot follow: by
-    /// its id and without an API version under `@onlyIfModified`, or by a string under
-    /// `@onlyIfNotExists(condition)`. Read it through its symbol, as the fix does. See
+    /// an id of uncertain type and without an API version under `@onlyIfModified`, or by a string under
+    /// `@onlyIfNotExists(condition)`. Give the API version, or read it through its symbol. See
     /// [the dialect](dialect.md#deploying-only-when-needed).
     READ_DOES_NOT_WAIT = "read-does-not-wait", Error,
     example "
-        @onlyIfModified()
+        param keep bool
+        @onlyIfNotExists(keep)
         resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global' }
-        output servers array = reference(zone.id).nameServers";
+        output servers array = reference('zone').nameServers";
 
     /// The scope is [chosen](checks.md#a-scope-that-is-chosen) when the deployment starts, and that may
     /// go wrong. Either a value such as a spread parameter may replace it, which must then have the

@@ -16,163 +16,285 @@
 //! way, and the live resource is read only if the record says that it was written successfully.
 //! Keeping the digests in the deployment that writes would be cheaper, but after one failure no
 //! later run could read them.
+//!
+//! The lowering is a pass over the IR, [`carry_out`], which is given a [`Request`] for each resource.
+//! A decorator on a resource makes one request. One on a module call makes them for the module's
+//! finished template, at any depth (`module_calls`).
 
+mod classic;
 mod digest;
+mod masking;
+mod module_calls;
 mod nested;
+mod sketch;
 mod stand_ins;
 
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::module_calls::{ModuleObstacle, deployed_types, module_obstacles};
 use self::nested::Subject;
+use self::sketch::{Sketch, Values};
 use super::modules::deployment_properties;
-use super::twins::{PROBE, rename_while_inactive, restrict};
+use super::twins::{rename_while_inactive, restrict};
 use super::{DeclContext, Lowering};
+use crate::arm::write::write_compact;
 use crate::arm::{
     CopyLoop, DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, Resource, Template,
     call, object,
 };
-use crate::deployment::{Watched, runtime_reads, watched};
-use crate::hir::{ExprId, Name};
-use crate::resolve::{TargetScope, target_scope};
-use crate::types::Flags;
+use crate::catalog;
+use crate::deployment::{Watched, modified_options, watched};
+use crate::hir::Name;
+use crate::resolve::TargetScope;
 
 const LAST: &str = "last";
+const PROBE: &str = "probe";
 const READY: &str = "ready";
 const RECORD: &str = "record";
 
-/// Well below the 24,576 characters that an expression may have.
+/// The documented limit, less the brackets.
+const MAX_EXPRESSION_LENGTH: usize = 24_574;
+/// Well below that.
 const MAX_CONVERTED_SIZE: usize = 20_000;
 
+/// The members that Resource Manager keeps for any resource, also if its type does not declare them.
+const COMMON_MEMBERS: [&str; 7] = [
+    "kind",
+    "location",
+    "managedBy",
+    "plan",
+    "sku",
+    "tags",
+    "zones",
+];
+
+/// That one resource of a template be written only if it is modified.
+pub(super) struct Request {
+    symbol: Name,
+    /// Text that differs from one resource to the next, and names its deployments.
+    id: Expression,
+    when: Option<Expression>,
+    secrets_version: Option<Expression>,
+    watched: Watched,
+    /// Whether `metadata` describes the declaration, and so is no part of the resource's state.
+    has_annotations: bool,
+}
+
 impl<'db> Lowering<'db> {
-    /// What stands in the template for `resource`. `drop_unread_stand_ins` later removes what
-    /// nothing needs.
-    pub(super) fn lower_if_modified(
-        &mut self,
-        context: &DeclContext<'db>,
-        mut resource: Resource,
-        condition: Option<ExprId>,
-    ) -> Vec<Resource> {
-        // What decorators say of the resource is no part of its state.
-        let mut metadata = None;
-        if context.body.field("metadata").is_none() {
-            metadata = resource.body.remove("metadata");
-        }
-        let Some(subject) = self.subject(context, &resource) else {
-            return vec![resource];
-        };
-        // A deployment's name stays bound to the location where it was first used.
-        let mut key_parts = vec![call("toLower", [self.id(context)])];
-        key_parts.extend(location(subject.scope));
-        let key = call("uniqueString", key_parts);
-
-        let (last, recorded) = self.record_read(context, &resource, &key, condition);
-
-        let mut arguments = subject.placement(&resource.identity);
-        let mut body = Expression::from(std::mem::take(&mut resource.body));
-        protect_keys(&mut body);
-        arguments.extend([("key", key.clone()), ("body", body), ("recorded", recorded)]);
-        let mut probe = Resource {
-            symbol: self.generated_symbol(context.decl, PROBE),
-            copy_loop: resource.copy_loop.clone(),
-            condition: resource.condition.clone(),
-            depends_on: std::mem::take(&mut resource.depends_on),
-            ..deployment(PROBE, key.clone(), arguments, subject.probe())
-        };
-        probe.depends_on.push(same_iteration(&last));
-        probe
-            .body
-            .0
-            .extend(metadata.map(|it| ("metadata".into(), it)));
-
-        let stand_in = Resource {
-            copy_loop: unbatched(&resource),
-            is_existing: true,
-            options: Object::default(),
-            depends_on: vec![same_iteration(&probe)],
-            ..resource
-        };
-        let ready = Resource {
-            symbol: self.generated_symbol(context.decl, READY),
-            copy_loop: stand_in.copy_loop.clone(),
-            condition: stand_in.condition.clone(),
-            depends_on: vec![same_iteration(&stand_in)],
-            ..subject.ready(key, full_read(&stand_in))
-        };
-        let mut all = vec![last, probe, stand_in, ready];
-        all.iter_mut().for_each(rename_while_inactive);
-        all
-    }
-
-    /// The `existing` resource that reads the record, and the recorded digests: `{}` if the
-    /// resource must be written.
-    fn record_read(
-        &mut self,
-        context: &DeclContext<'db>,
-        resource: &Resource,
-        key: &Expression,
-        condition: Option<ExprId>,
-    ) -> (Resource, Expression) {
-        let mut last = Resource {
-            copy_loop: unbatched(resource),
-            condition: resource.condition.clone(),
-            ..optional_lookup(
-                self.generated_symbol(context.decl, LAST),
-                deployment_identity(RECORD, key.clone()),
-            )
-        };
-        let may_skip = condition.map(|it| self.expression(context, it));
-        let is_known_at_start = runtime_reads(self.db, context.decl)
-            .iter()
-            .all(|read| !context.body.is_within(read.expr, condition));
-        if let Some(may_skip) = may_skip.clone().filter(|_| is_known_at_start) {
-            restrict(&mut last, may_skip);
-        }
-
-        let mut record = full_read(&last);
-        if let Some(is_read) = last.condition.clone() {
-            record = call("if", [is_read, record, Expression::Null]);
-        }
-        let nothing = || Expression::from(Object::default());
-        let digests = pick(record, &["properties", "outputs", "digests", "value"]);
-        let mut recorded = call("coalesce", [digests, nothing()]);
-        if let Some(may_skip) = may_skip {
-            recorded = call("if", [may_skip, recorded, nothing()]);
-        }
-        (last, recorded)
-    }
-
-    fn subject(&self, context: &DeclContext<'db>, resource: &Resource) -> Option<Subject> {
+    /// Notes what the decorator of a resource asks for. `lower_if_modified` carries it out.
+    pub(super) fn request_if_modified(&mut self, context: &DeclContext<'db>) {
         let db = self.db;
-        let declared = self.resource_type(context)?;
-        let mut watched = watched(db, context.decl).clone().ok()?;
-        let members: Vec<Expression> = resource
-            .body
-            .0
-            .iter()
-            .map(|(name, _)| name.clone())
-            .collect();
-        if let Watched::Members(watched_members) = &mut watched {
-            for name in members.iter().filter_map(Expression::as_str) {
-                // Such as `tags` on a type that does not declare them.
-                let property = declared.body.property(db, name);
-                if property.is_some_and(|it| it.flags.contains(Flags::FALLBACK)) {
-                    watched_members.push((name.into(), Watched::Whole));
-                }
-            }
-        }
-        let mut identity = resource.identity.clone();
-        for (key, value) in &mut identity.0 {
-            if value.as_str().is_none() {
-                *value = call("parameters", [key.clone()]);
-            }
-        }
-        Some(Subject {
-            scope: target_scope(db, self.file),
-            identity,
-            kind: declared.to_string().to_ascii_lowercase(),
-            members,
-            options: resource.options.clone(),
-            watched,
-        })
+        let (Some(options), Ok(watched)) = (
+            modified_options(db, context.decl),
+            watched(db, context.decl),
+        ) else {
+            return;
+        };
+        let request = Request {
+            symbol: self.symbol_name(context.decl),
+            id: self.id(context),
+            when: options.when.map(|it| self.expression(context, it)),
+            secrets_version: options
+                .secrets_version
+                .map(|it| self.expression(context, it)),
+            watched: watched.clone(),
+            has_annotations: context.body.field("metadata").is_none(),
+        };
+        self.if_modified.push(request);
     }
+
+    pub(super) fn lower_if_modified(&mut self, template: &mut Template) {
+        if self.if_modified.is_empty() || self.build_error.is_some() {
+            return;
+        }
+        let mut values = Values::new(catalog::azure(self.db), template, Sketch::unknown());
+        let requests = std::mem::take(&mut self.if_modified).into_iter();
+        let prepared = requests.filter_map(|request| {
+            let mut resources = values.template.resources.iter();
+            let resource = resources.find(|it| it.symbol == request.symbol)?;
+            prepare(request, resource, &mut values)
+        });
+        let prepared = prepared.collect();
+        carry_out(template, prepared);
+    }
+}
+
+/// A request, with what is compared in place of a body that holds secrets.
+struct Prepared {
+    request: Request,
+    masked_body: Option<Expression>,
+}
+
+/// `None` if the secrets cannot be taken out, so that the resource must be written every time.
+fn prepare(mut request: Request, resource: &Resource, values: &mut Values<'_>) -> Option<Prepared> {
+    let mut body = resource.body.clone();
+    if request.has_annotations {
+        body.remove("metadata");
+    }
+    for (name, _) in body.named().filter(|it| COMMON_MEMBERS.contains(&it.0)) {
+        let member = request.watched.member_mut(name);
+        if *member == Watched::Ignored {
+            *member = Watched::Whole;
+        }
+    }
+    let mut masked_body = None;
+    if request.secrets_version.is_some() {
+        let sketch = values.of_object(&body);
+        if sketch.holds_secret() {
+            masking::ignore_secrets(&mut request.watched, &sketch);
+            masked_body = Some(masking::masked(values, &body.into())?);
+        }
+    }
+    Some(Prepared {
+        request,
+        masked_body,
+    })
+}
+
+/// The symbols of what is generated for one resource.
+struct Symbols {
+    last: Name,
+    probe: Name,
+    ready: Name,
+}
+
+/// Replaces each requested resource of a symbolic template with those that the overview lists.
+fn carry_out(template: &mut Template, requests: Vec<Prepared>) {
+    let symbols = template.resources.iter();
+    let taken: FxHashSet<String> = symbols.map(|it| it.symbol.to_lowercase()).collect();
+    let mut generated: FxHashMap<Name, Symbols> = FxHashMap::default();
+    let mut pending: FxHashMap<Name, Prepared> = FxHashMap::default();
+    for prepared in requests {
+        let symbol = prepared.request.symbol.clone();
+        let fresh = |role: &str| {
+            let mut name = format!("{symbol}::{role}");
+            while taken.contains(&name.to_lowercase()) {
+                name.push('_');
+            }
+            Name::from(name)
+        };
+        let [last, probe, ready] = [LAST, PROBE, READY].map(fresh);
+        generated.insert(symbol.clone(), Symbols { last, probe, ready });
+        pending.insert(symbol, prepared);
+    }
+    for mut resource in std::mem::take(&mut template.resources) {
+        stand_ins::wait_for_probes(&mut resource, &generated);
+        match pending.remove(&resource.symbol) {
+            Some(prepared) => {
+                let symbols = &generated[&resource.symbol];
+                let all = replacements(resource, prepared, symbols, template.scope);
+                template.resources.extend(all);
+            }
+            None => template.resources.push(resource),
+        }
+    }
+    stand_ins::drop_unread(template, &generated);
+}
+
+fn replacements(
+    mut resource: Resource,
+    prepared: Prepared,
+    symbols: &Symbols,
+    scope: TargetScope,
+) -> [Resource; 4] {
+    let Prepared {
+        request,
+        masked_body,
+    } = prepared;
+    let mut metadata = None;
+    if request.has_annotations {
+        metadata = resource.body.remove("metadata");
+    }
+    // A deployment's name stays bound to the location where it was first used.
+    let key_parts = [call("toLower", [request.id])].into_iter();
+    let key = call("uniqueString", key_parts.chain(location(scope)));
+    let (last, recorded) = record_read(&resource, symbols.last.clone(), &key, request.when);
+
+    let subject = Subject {
+        has_version: request.secrets_version.is_some(),
+        is_masked: masked_body.is_some(),
+        ..Subject::of(&resource, scope, request.watched)
+    };
+    let mut arguments = subject.placement(&resource.identity);
+    arguments.push(("key", key.clone()));
+    arguments.push(("body", std::mem::take(&mut resource.body).into()));
+    if let Some(version) = request.secrets_version {
+        let body = masked_body.map(|it| ("body", it));
+        let members = [("secretsVersion", version)].into_iter().chain(body);
+        arguments.push(("compared", object(members)));
+    }
+    arguments.iter_mut().for_each(|it| protect_keys(&mut it.1));
+    arguments.push(("recorded", recorded));
+    // Indented, the two templates in the probe would be mostly white space.
+    let nested = generated_template(subject.probe());
+    let nested = write_compact(&nested).map_or(nested, |text| Expression::Json(Arc::new(text)));
+    let mut probe = Resource {
+        symbol: symbols.probe.clone(),
+        copy_loop: resource.copy_loop.clone(),
+        condition: resource.condition.clone(),
+        depends_on: std::mem::take(&mut resource.depends_on),
+        ..deployment(PROBE, key.clone(), arguments, scope, nested)
+    };
+    probe.depends_on.push(same_iteration(&last));
+    let annotations = metadata.map(|it| ("metadata".into(), it));
+    probe.body.0.extend(annotations);
+
+    let stand_in = Resource {
+        copy_loop: unbatched(&resource),
+        is_existing: true,
+        options: Object::default(),
+        depends_on: vec![same_iteration(&probe)],
+        ..resource
+    };
+    let ready = Resource {
+        symbol: symbols.ready.clone(),
+        copy_loop: stand_in.copy_loop.clone(),
+        condition: stand_in.condition.clone(),
+        depends_on: vec![same_iteration(&stand_in)],
+        ..subject.ready(key, call("reference", [same_iteration(&stand_in)]))
+    };
+    let mut all = [last, probe, stand_in, ready];
+    all.iter_mut().for_each(rename_while_inactive);
+    all
+}
+
+/// The `existing` resource that reads the record, and the recorded digests: `{}` if the resource
+/// must be written.
+fn record_read(
+    resource: &Resource,
+    symbol: Name,
+    key: &Expression,
+    may_skip: Option<Expression>,
+) -> (Resource, Expression) {
+    let mut last = Resource {
+        copy_loop: unbatched(resource),
+        condition: resource.condition.clone(),
+        ..optional_lookup(symbol, deployment_identity(RECORD, key.clone()))
+    };
+    if let Some(known_at_start) = may_skip.clone().filter(|it| !it.any(&Expression::is_read)) {
+        restrict(&mut last, known_at_start);
+    }
+    // With an API version, this would be a second GET.
+    let mut record = call("reference", [same_iteration(&last)]);
+    if let Some(is_read) = last.condition.clone() {
+        record = call("if", [is_read, record, Expression::Null]);
+    }
+    let nothing = || Expression::from(Object::default());
+    let digests = pick(record, &["outputs", "digests", "value"]);
+    let mut recorded = call("coalesce", [digests, nothing()]);
+    if let Some(may_skip) = may_skip {
+        recorded = call("if", [may_skip, recorded, nothing()]);
+    }
+    (last, recorded)
+}
+
+/// The template around it already says what generated it.
+fn generated_template(template: Template) -> Expression {
+    let mut members = template.into_expression().into_object();
+    members.remove("metadata");
+    members.into()
 }
 
 /// Validation evaluates the keys in a deployment's parameters twice, and so fails on one that
@@ -243,20 +365,20 @@ fn deployment(
     role: &str,
     key: Expression,
     arguments: Vec<(&str, Expression)>,
-    template: Template,
+    scope: TargetScope,
+    template: Expression,
 ) -> Resource {
     let mut parameters = Object::default();
     for (name, value) in arguments {
         parameters.push(name, object([("value", value)]));
     }
     let mut body = Object::default();
-    if let Some(location) = location(template.scope) {
+    if let Some(location) = location(scope) {
         body.push("location", location);
     }
-    let template = ("template", template.into_expression());
     body.push(
         "properties",
-        deployment_properties(Some(parameters.into()), template),
+        deployment_properties(Some(parameters.into()), ("template", template)),
     );
     Resource {
         symbol: role.into(),
@@ -307,19 +429,6 @@ fn same_iteration(resource: &Resource) -> Expression {
     }
     let pattern = format!("{}[{{0}}]", resource.symbol);
     call("format", [pattern.as_str().into(), call("copyIndex", [])])
-}
-
-/// A GET of `resource`, with the envelope around its properties.
-fn full_read(resource: &Resource) -> Expression {
-    let version = resource
-        .identity
-        .get("apiVersion")
-        .cloned()
-        .unwrap_or_default();
-    call(
-        "reference",
-        [same_iteration(resource), version, "full".into()],
-    )
 }
 
 /// `value.?a.?b`.

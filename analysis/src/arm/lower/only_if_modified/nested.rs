@@ -2,8 +2,9 @@
 //! both write.
 
 use super::super::twins::twins;
-use super::{READY, RECORD, deployment, digest, full_read, optional_lookup, pick, same_iteration};
-use crate::arm::{Expression, LanguageVersion, Object, Resource, Template, call, object};
+use super::digest::{self, lambda_variable};
+use super::{READY, RECORD, deployment, generated_template, optional_lookup, pick, same_iteration};
+use crate::arm::{CopyLoop, Expression, LanguageVersion, Object, Resource, Template, call, object};
 use crate::deployment::Watched;
 use crate::resolve::TargetScope;
 
@@ -18,9 +19,34 @@ pub(super) struct Subject {
     pub(super) members: Vec<Expression>,
     pub(super) options: Object,
     pub(super) watched: Watched,
+    /// The probe takes the parameter `compared`, which holds the `secretsVersion`.
+    pub(super) has_version: bool,
+    /// That parameter also holds the body without its secrets.
+    pub(super) is_masked: bool,
 }
 
 impl Subject {
+    pub(super) fn of(resource: &Resource, scope: TargetScope, watched: Watched) -> Subject {
+        let mut identity = resource.identity.clone();
+        for (key, value) in &mut identity.0 {
+            if value.as_str().is_none() {
+                *value = call("parameters", [key.clone()]);
+            }
+        }
+        let text = |key: &str| identity.get(key).and_then(Expression::as_str);
+        let [type_name, version] = ["type", "apiVersion"].map(|it| text(it).unwrap_or_default());
+        Subject {
+            scope,
+            kind: format!("{type_name}@{version}").to_ascii_lowercase(),
+            identity,
+            members: resource.body.0.iter().map(|it| it.0.clone()).collect(),
+            options: resource.options.clone(),
+            watched,
+            has_version: false,
+            is_masked: false,
+        }
+    }
+
     /// The arguments that tell a nested template the computed members of `identity`.
     pub(super) fn placement(&self, identity: &Object) -> Vec<(&str, Expression)> {
         self.computed_members()
@@ -37,40 +63,63 @@ impl Subject {
 
         // Whatever fails from here on, the next run finds an empty record and writes.
         let clear = self.record("clear", Object::default().into());
+        // `references` gives the whole of what a loop has fetched. `reference` would GET it again.
         let live = Resource {
             condition: Some(is_same_body.clone()),
+            copy_loop: Some(CopyLoop {
+                count: 1.into(),
+                batch_size: None,
+            }),
             ..optional_lookup("live".into(), self.identity.clone())
         };
-        let exists = call(
-            "not",
-            [call("equals", [full_read(&live), Expression::Null])],
+        let watched = call("variables", ["watched".into()]);
+        let list = call("json", [watched.clone()]);
+        let (compared, body) = match (self.has_version, self.is_masked) {
+            (false, _) => (parameter("body"), parameter("body")),
+            (true, true) => (parameter("compared"), parameter("compared").get("body")),
+            (true, false) => {
+                let both = vec![parameter("compared"), parameter("body")];
+                (both.into(), parameter("body"))
+            }
+        };
+        let state = lambda_variable("r");
+        let seen = digest::of_live_state(state.clone(), list.clone(), &self.watched);
+        let is_same_state = call("equals", [recorded("seen"), seen]);
+        let is_visible = digest::is_visible(body, state, list, self.has_version);
+        let may_skip = call("and", [is_same_state, is_visible]);
+        let states = call("references", ["live".into(), "full".into()]);
+        let may_skip = call("map", [states, call("lambda", ["r".into(), may_skip])]).get(0);
+        let is_missing = call(
+            "equals",
+            [call("reference", ["live[0]".into()]), Expression::Null],
         );
-        let seen = digest::of_live_state(full_read(&live), &self.watched);
-        let is_same_state = call("and", [exists, call("equals", [recorded("seen"), seen])]);
+        let may_skip = call("if", [is_missing, false.into(), may_skip]);
 
         let mut arguments = self.placement(&self.identity);
         arguments.extend([
             ("key", parameter("key")),
             ("body", parameter("body")),
+            ("watched", watched),
             (
                 "digests",
                 object([("wanted", wanted.clone()), ("seen", recorded("seen"))]),
             ),
-            (
-                "skip",
-                call("if", [is_same_body, is_same_state, false.into()]),
-            ),
+            ("skip", call("if", [is_same_body, may_skip, false.into()])),
         ]);
         let apply = Resource {
-            depends_on: vec![same_iteration(&clear), same_iteration(&live)],
-            ..deployment("apply", parameter("key"), arguments, self.apply())
+            depends_on: vec![(&clear.symbol).into(), (&live.symbol).into()],
+            ..self.deployment("apply", parameter("key"), arguments, self.apply())
         };
+        let mut own = vec![("recorded", "object")];
+        own.extend(self.has_version.then_some(("compared", "secureObject")));
+        let list = digest::watch_list(&self.watched).to_string();
         Template {
             variables: Object::from_iter([
-                ("wanted", digest::of_body(&self.kind, parameter("body"))),
+                ("watched", list.as_str().into()),
+                ("wanted", digest::of_body(&self.kind, compared)),
                 ("same", call("equals", [recorded("wanted"), wanted])),
             ]),
-            ..self.template(&[("recorded", "object")], vec![live, clear, apply])
+            ..self.template(&own, vec![live, clear, apply])
         }
     }
 
@@ -82,7 +131,7 @@ impl Subject {
             ..Template::default()
         };
         let found = call("not", [call("equals", [read, Expression::Null])]);
-        deployment(READY, key, vec![("found", found)], template)
+        self.deployment(READY, key, vec![("found", found)], template)
     }
 
     /// A plain condition would have complete mode and stacks delete the resource. The skipping twin
@@ -104,12 +153,12 @@ impl Subject {
         };
         let [keep, put] = twins(resource, "keep".into(), parameter("skip"));
 
+        let version = self.identity.get("apiVersion").cloned().unwrap_or_default();
+        let state = call("reference", [same_iteration(&put), version, "full".into()]);
+        let list = call("json", [parameter("watched")]);
         let written = object([
             ("wanted", parameter("digests").get("wanted")),
-            (
-                "seen",
-                digest::of_live_state(full_read(&put), &self.watched),
-            ),
+            ("seen", digest::of_live_state(state, list, &self.watched)),
         ]);
         let digests = call("if", [parameter("skip"), parameter("digests"), written]);
         let done = Resource {
@@ -117,7 +166,11 @@ impl Subject {
             ..self.record("done", digests)
         };
         self.template(
-            &[("digests", "object"), ("skip", "bool")],
+            &[
+                ("watched", "string"),
+                ("digests", "object"),
+                ("skip", "bool"),
+            ],
             vec![keep, put, done],
         )
     }
@@ -133,13 +186,29 @@ impl Subject {
         };
         Resource {
             symbol: symbol.into(),
-            ..deployment(
+            ..self.deployment(
                 RECORD,
                 parameter("key"),
                 vec![("digests", digests)],
                 template,
             )
         }
+    }
+
+    fn deployment(
+        &self,
+        role: &str,
+        key: Expression,
+        arguments: Vec<(&str, Expression)>,
+        template: Template,
+    ) -> Resource {
+        deployment(
+            role,
+            key,
+            arguments,
+            self.scope,
+            generated_template(template),
+        )
     }
 
     /// The body is a secure parameter, so that it stays out of the deployment history.

@@ -8,82 +8,82 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::Lowering;
 use super::super::twins::rename_while_inactive;
-use super::READY;
-use crate::arm::{Expression, Object, Resource, Template};
-use crate::builtins::is_list_function;
-use crate::deployment::{WritePolicy, uses_apply_deployment, write_policy};
-use crate::hir::{DeclKind, Name, declarations_of};
+use super::Symbols;
+use crate::arm::{Expression, Object, Resource, Template, is_read_function};
+use crate::hir::Name;
 
 const RESOURCE_GROUP_TYPE: &str = "microsoft.resources/resourcegroups";
 
-impl Lowering<'_> {
-    pub(in crate::arm::lower) fn drop_unread_stand_ins(&self, template: &mut Template) {
-        let db = self.db;
-        // The symbol of each stand-in, with that of its `ready` deployment.
-        let mut stand_ins: FxHashMap<Name, Name> = FxHashMap::default();
-        for decl in declarations_of(db, self.file, DeclKind::Resource) {
-            let is_compared = matches!(write_policy(db, decl), WritePolicy::IfModified { .. });
-            if is_compared && uses_apply_deployment(db, decl) {
-                stand_ins.insert(self.symbol_name(decl), self.generated_symbol(decl, READY));
-            }
-        }
-        if stand_ins.is_empty() {
-            return;
-        }
-        let mut unwanted: FxHashSet<Name> = stand_ins.values().cloned().collect();
-        let symbols: FxHashSet<Name> = template
-            .resources
-            .iter()
-            .map(|it| it.symbol.clone())
-            .collect();
-        let mut reads = Reads {
-            known_symbols: &symbols,
-            variables: &template.variables,
-            symbols: FxHashSet::default(),
-            types: FxHashSet::default(),
-            listed_types: FxHashSet::default(),
-            has_unknown_target: false,
-        };
-
-        let mut read_symbols = reads.search(&template.outputs);
-        for resource in &mut template.resources {
-            if unwanted.contains(&resource.symbol) {
-                continue;
-            }
-            let own = reads.search(&resource.body);
-            // To depend on a stand-in is to fetch it. A dependant that reads nothing waits for the
-            // probe alone.
-            resource.depends_on.retain(|entry| match symbol_in(entry) {
-                Some(symbol) if stand_ins.contains_key(symbol) => own.contains(symbol),
-                _ => true,
-            });
-            read_symbols.extend(own);
-        }
-
-        for resource in &template.resources {
-            let Some(ready) = stand_ins.get(&resource.symbol) else {
-                continue;
+/// Makes `resource` wait for the probe of each replaced resource that it depends on.
+pub(super) fn wait_for_probes(resource: &mut Resource, generated: &FxHashMap<Name, Symbols>) {
+    for entry in std::mem::take(&mut resource.depends_on) {
+        let probe = symbol_in(&entry).and_then(|symbol| {
+            let mut same_item = entry.clone();
+            let text = match &mut same_item {
+                Expression::Call(_, args) => &mut args[0],
+                text => text,
             };
-            let type_name = type_of(resource);
-            if reads.needs_ready(&type_name) {
-                unwanted.remove(ready);
-            } else if !read_symbols.contains(&resource.symbol) && !reads.types.contains(&type_name)
-            {
-                unwanted.insert(resource.symbol.clone());
-            }
-        }
-        template
-            .resources
-            .retain(|it| !unwanted.contains(&it.symbol));
-        rename_inactive_namesakes(template, &stand_ins);
+            let index = &text.as_str()?[symbol.len()..];
+            *text = Expression::String(format!("{}{index}", generated.get(symbol)?.probe).into());
+            Some(same_item)
+        });
+        resource.depends_on.push(entry);
+        resource.depends_on.extend(probe);
     }
+}
+
+pub(super) fn drop_unread(template: &mut Template, stand_ins: &FxHashMap<Name, Symbols>) {
+    let mut unwanted: FxHashSet<Name> = stand_ins.values().map(|it| it.ready.clone()).collect();
+    let symbols: FxHashSet<Name> = template
+        .resources
+        .iter()
+        .map(|it| it.symbol.clone())
+        .collect();
+    let mut reads = Reads {
+        known_symbols: &symbols,
+        variables: &template.variables,
+        symbols: FxHashSet::default(),
+        types: FxHashSet::default(),
+        listed_types: FxHashSet::default(),
+        has_unknown_target: false,
+    };
+
+    let mut read_symbols = reads.search(&template.outputs);
+    for resource in &mut template.resources {
+        if unwanted.contains(&resource.symbol) {
+            continue;
+        }
+        let own = reads.search(&resource.body);
+        // To depend on a stand-in is to fetch it. A dependant that reads nothing waits for the
+        // probe alone.
+        resource.depends_on.retain(|entry| match symbol_in(entry) {
+            Some(symbol) if stand_ins.contains_key(symbol) => own.contains(symbol),
+            _ => true,
+        });
+        read_symbols.extend(own);
+    }
+
+    for resource in &template.resources {
+        let Some(generated) = stand_ins.get(&resource.symbol) else {
+            continue;
+        };
+        let type_name = type_of(resource);
+        if reads.needs_ready(&type_name) {
+            unwanted.remove(&generated.ready);
+        } else if !read_symbols.contains(&resource.symbol) && !reads.types.contains(&type_name) {
+            unwanted.insert(resource.symbol.clone());
+        }
+    }
+    template
+        .resources
+        .retain(|it| !unwanted.contains(&it.symbol));
+    rename_inactive_namesakes(template, stand_ins);
 }
 
 /// Resource Manager drops a stand-in whose reads are all behind a false guard, and then rejects a
 /// resource with the same id whose condition is false, as if it were one of two.
-fn rename_inactive_namesakes(template: &mut Template, stand_ins: &FxHashMap<Name, Name>) {
+fn rename_inactive_namesakes(template: &mut Template, stand_ins: &FxHashMap<Name, Symbols>) {
     let kept = template
         .resources
         .iter()
@@ -125,6 +125,11 @@ impl Reads<'_> {
     fn visit(&mut self, part: &Expression) {
         if let Some((function, target)) = read_call(part) {
             self.note(function, target);
+        } else if let Expression::Call(function, args) = part
+            && function == "resourceInfo"
+        {
+            self.symbols
+                .extend(args.iter().filter_map(symbol_in).map(Name::from));
         }
         match part {
             // The reads of a nested template are its own.
@@ -175,14 +180,11 @@ pub(super) fn read_call(part: &Expression) -> Option<(&str, &Expression)> {
     let Expression::Call(function, args) = part else {
         return None;
     };
-    let is_read =
-        matches!(function.as_str(), "reference" | "references") || is_list_function(function);
-    let is_authors = function.contains('.');
-    Some((function.as_str(), args.first()?)).filter(|_| is_read && !is_authors)
+    Some((function.as_str(), args.first()?)).filter(|_| is_read_function(function))
 }
 
 /// The `r` of `'r'`, `'r[0]'` or `format('r[{0}]', index)`.
-fn symbol_in(address: &Expression) -> Option<&str> {
+pub(super) fn symbol_in(address: &Expression) -> Option<&str> {
     let text = match address {
         Expression::Call(function, args) if function == "format" => args.first()?.as_str()?,
         _ => address.as_str()?,
@@ -191,7 +193,7 @@ fn symbol_in(address: &Expression) -> Option<&str> {
 }
 
 /// The type that a call of `resourceId` or its kin names.
-fn type_in(id: &Expression) -> Option<String> {
+pub(super) fn type_in(id: &Expression) -> Option<String> {
     let Expression::Call(function, args) = id else {
         return None;
     };
@@ -204,7 +206,7 @@ fn type_in(id: &Expression) -> Option<String> {
     Some(type_name.trim_end_matches('/').to_ascii_lowercase())
 }
 
-fn type_of(resource: &Resource) -> String {
+pub(super) fn type_of(resource: &Resource) -> String {
     let type_name = resource.identity.get("type").and_then(Expression::as_str);
     type_name.unwrap_or_default().to_ascii_lowercase()
 }

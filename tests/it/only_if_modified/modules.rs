@@ -1,0 +1,114 @@
+//! The decorator on a module call.
+
+use serde_json::json;
+use tricep_tests::simulator::Cloud;
+
+use super::{ESTATE, SEEDS, ZONE, plain_estate, run, run_history};
+use crate::dialect::built;
+
+#[test]
+fn any_history_of_a_decorated_module_ends_as_it_would_without_the_decorator() {
+    let parameters = &ESTATE[..ESTATE.find('@').unwrap()];
+    let names = parameters.lines().filter_map(|it| it.split(' ').nth(1));
+    let arguments = Vec::from_iter(names.map(|it| format!("{it}: {it}"))).join(", ");
+    let caller = |decorator: &str, file: &str| {
+        format!(
+            "{parameters}{decorator}\nmodule it '{file}' = {{ params: {{ {arguments} }} }}
+output tier string = it.outputs.tier\noutput key string = it.outputs.key\noutput ports array = it.outputs.ports"
+        )
+    };
+    let decorator = "@onlyIfModified({ when: !force, types: [
+  'Microsoft.Network/networkSecurityGroups', 'Microsoft.Network/virtualNetworks', 'Microsoft.Network/virtualNetworks/subnets'
+  'Microsoft.Storage/storageAccounts', 'Microsoft.Storage/storageAccounts/blobServices', 'Microsoft.Authorization/locks'
+] })";
+    let symbolic = ESTATE.replace("@onlyIfModified(!force)", "");
+    let classic = symbolic
+        .replace("{ name: string, priority: int, port: string }[]", "array")
+        .replace("string[]", "array");
+    assert!(built(&classic)["resources"].is_array());
+    for (estate, seeds) in [(symbolic, 0..SEEDS / 2), (classic, SEEDS / 2..SEEDS)] {
+        let decorated = built(&format!(
+            "{}\n//- outer.bicep\n{}\n//- estate.bicep\n{estate}",
+            caller(decorator, "outer.bicep"),
+            caller("", "estate.bicep")
+        ));
+        let plain = plain_estate();
+        for seed in seeds {
+            run_history(seed, &decorated, &plain).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+        }
+    }
+}
+
+#[test]
+fn only_the_listed_types_of_that_one_call_are_skipped() {
+    let template = built(&format!(
+        "@onlyIfModified({{ types: ['microsoft.network/DNSZONES'] }})
+module a 'zone.bicep' = {{ params: {{ name: 'a.com' }} }}
+module b 'zone.bicep' = {{ params: {{ name: 'b.com' }} }}
+//- zone.bicep
+param name string
+resource zone '{ZONE}' = {{
+  name: name
+  location: 'global'
+  resource www 'A' = {{ name: 'www' }}
+}}"
+    ));
+    let mut cloud = Cloud::new(0);
+    run(&mut cloud, &template, json!({}));
+    run(&mut cloud, &template, json!({}));
+    let written = cloud
+        .puts
+        .iter()
+        .map(|id| id.split_once("/dnszones/").unwrap().1);
+    let mut written = Vec::from_iter(written);
+    written.sort();
+    assert_eq!(written, ["a.com/a/www", "b.com", "b.com/a/www"]);
+}
+
+/// Named loops, resources inside resources, and dependencies and reads by name.
+#[test]
+fn a_template_that_was_written_by_hand_keeps_its_meaning() {
+    let module = json!({
+        "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#",
+        "contentVersion": "1.0.0.0",
+        "parameters": { "name": { "type": "string", "defaultValue": "a.com", "metadata": { "description": "[a] or [b]" } } },
+        "resources": [
+            {
+                "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": "[parameters('name')]",
+                "location": "global", "tags": "[createObject('copy', 'c')]", "properties": { "zoneType": "Public" },
+                "resources": [{ "type": "A", "apiVersion": "2018-05-01", "name": "www", "dependsOn": ["[parameters('name')]"] }],
+            },
+            {
+                "type": "Microsoft.Network/dnsZones/TXT", "apiVersion": "2018-05-01",
+                "name": "[concat(parameters('name'), '/t', copyIndex('texts', 1))]", "copy": { "name": "texts", "count": 2 },
+                "dependsOn": ["[concat('Microsoft.Network/dnsZones/', parameters('name'))]"],
+                "properties": { "TTL": "[copyIndex('texts')]" },
+            },
+            {
+                "type": "Microsoft.Network/dnsZones/CNAME", "apiVersion": "2018-05-01",
+                "name": "[concat(parameters('name'), '/c', copyIndex('aliases'))]", "copy": { "name": "aliases", "count": 1 },
+                "dependsOn": ["texts"], "properties": { "CNAMERecord": { "cname": "[reference(parameters('name')).zoneType]" } },
+            },
+        ],
+        "outputs": { "it": {
+            "type": "string", "value": "[reference(resourceId('Microsoft.Network/dnsZones', parameters('name'))).zoneType]",
+        } },
+    });
+    let decorator = "@onlyIfModified({ types: ['Microsoft.Network/dnsZones', 'Microsoft.Network/dnsZones/TXT'] })";
+    let [decorated, plain] = [decorator, ""].map(|decorator| {
+        built(&format!(
+            "{decorator}\nmodule it 'it.json' = {{ name: 'it' }}\noutput it string = it.outputs.it\n//- it.json\n{module}"
+        ))
+    });
+    let parameters = "/resources/0/properties/template/parameters";
+    assert_eq!(decorated.pointer(parameters), Some(&module["parameters"]));
+    for seed in 0..4 {
+        let (mut cloud, mut expected) = (Cloud::new(seed), Cloud::new(seed));
+        let outputs = run(&mut expected, &plain, json!({}));
+        for puts in [5, 2] {
+            assert_eq!(run(&mut cloud, &decorated, json!({})), outputs);
+            assert_eq!(cloud.writable_state(), expected.writable_state());
+            assert_eq!(cloud.puts.len(), puts);
+        }
+    }
+}
