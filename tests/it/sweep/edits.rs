@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexSet;
 use tricep_analysis::db::Database;
-use tricep_analysis::edit::{TextEdit, apply};
+use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{decl_at, declarations, parse};
 use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
@@ -12,9 +12,9 @@ use tricep_compiler::lints;
 use tricep_ide::assists::{Kind, Resolve};
 use tricep_ide::symbol::{MentionSite, mentions};
 use tricep_ide::{calls, rename};
-use tricep_syntax::TextRange;
+use tricep_syntax::{TextRange, TextSize};
 
-use super::{actions, corpus};
+use super::{actions, corpus, with_edits};
 
 #[test]
 #[ignore = "needs a corpus"]
@@ -22,19 +22,7 @@ fn renaming_each_symbol_of_a_corpus_adds_no_problem() {
     let (mut db, all, sample) = corpus();
     let (mut renamed, mut broken) = (0, Vec::new());
     for &file in &sample {
-        let names = declarations(&db, file)
-            .iter()
-            .flat_map(|&decl| mentions(&db, decl));
-        let names = names.filter(|it| {
-            matches!(
-                it.site,
-                MentionSite::Name | MentionSite::Local(_) | MentionSite::TypeMember(..)
-            )
-        });
-        for (name, offset) in names
-            .map(|it| (it.name.to_owned(), it.range.start()))
-            .collect::<Vec<_>>()
-        {
+        for (name, offset) in declared_names(&db, file) {
             let subject = format!("{name} at {offset:?} of {}", file.path(&db).display());
             match rename::rename(&db, file, offset, "freshName", &all) {
                 Ok(edits) => {
@@ -50,6 +38,22 @@ fn renaming_each_symbol_of_a_corpus_adds_no_problem() {
     }
     println!("{renamed} symbols renamed in {} files", sample.len());
     assert!(renamed > 0 && broken.is_empty(), "{broken:#?}");
+}
+
+/// Each name that the file declares, with its offset.
+pub(super) fn declared_names(db: &Database, file: File) -> Vec<(String, TextSize)> {
+    let all = declarations(db, file)
+        .iter()
+        .flat_map(|&decl| mentions(db, decl));
+    let declared = all.filter(|it| {
+        matches!(
+            it.site,
+            MentionSite::Name | MentionSite::Local(_) | MentionSite::TypeMember(..)
+        )
+    });
+    declared
+        .map(|it| (it.name.to_owned(), it.range.start()))
+        .collect()
 }
 
 #[test]
@@ -87,13 +91,13 @@ fn applying_each_action_in_a_corpus_adds_no_error() {
     assert!(!applied.is_empty() && broken.is_empty(), "{broken:#?}");
 }
 
-/// The actions at each token, and with each node selected. Those that are the same in several places are listed once.
-fn choices(db: &Database, file: File, all: &[File]) -> Vec<(String, TextRange)> {
+/// A cursor at each token, and each node.
+pub(super) fn selections(db: &Database, file: File) -> IndexSet<TextRange> {
     let elements = parse(db, file)
         .syntax()
         .descendants_with_tokens()
         .filter(|it| !it.kind().is_trivia());
-    let ranges: IndexSet<TextRange> = elements
+    elements
         .map(|it| {
             if it.as_node().is_some() {
                 it.text_range()
@@ -101,9 +105,13 @@ fn choices(db: &Database, file: File, all: &[File]) -> Vec<(String, TextRange)> 
                 TextRange::empty(it.text_range().start())
             }
         })
-        .collect();
+        .collect()
+}
+
+/// The actions at each of the `selections`. Those that are the same in several places are listed once.
+fn choices(db: &Database, file: File, all: &[File]) -> Vec<(String, TextRange)> {
     let (mut seen, mut choices) = (HashSet::new(), Vec::new());
-    for range in ranges {
+    for range in selections(db, file) {
         for action in actions(db, file, range, Resolve::None, all) {
             let place = match (action.kind, action.fixes_problem) {
                 (Kind::FixAll | Kind::OrganizeImports | Kind::Source, _) => None,
@@ -145,15 +153,7 @@ fn added(
             .collect()
     };
     let before = problems(db);
-    let texts: Vec<_> = edited
-        .iter()
-        .map(|&file| (file.path(db).to_owned(), apply(db, file, edits)))
-        .collect();
-    texts
-        .into_iter()
-        .for_each(|(path, text)| _ = File::edit(db, &path, text.into()));
-    let after = problems(db);
-    edited.iter().for_each(|file| _ = file.reload(db));
+    let after = with_edits(db, edits, problems);
     let count =
         |problems: &[Diagnostic], code: &str| problems.iter().filter(|it| it.code == code).count();
     let new = after
