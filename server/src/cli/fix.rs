@@ -11,7 +11,7 @@ use tricep_analysis::db::Database;
 use tricep_analysis::edit::{Fix, TextEdit, apply};
 use tricep_analysis::files::{Content, File};
 use tricep_analysis::resolve::artifact::local_files;
-use tricep_codes::{self as codes, Code, Tags};
+use tricep_codes::{self as codes, Tags};
 use tricep_compiler::diagnostics::{
     Diagnostic, Severity, all_diagnostics, diagnostics, safe_fixes, safe_planned_fix, unsafe_fixes,
 };
@@ -146,10 +146,12 @@ fn try_unsafe_fixes(batch: &mut Batch, paths: &[PathBuf], drafts: &mut [Draft]) 
         let watched: Vec<File> = users.map(|(user, _)| *user).collect();
         let mut refused = 0;
         for _ in 0..TRIALS {
-            let Some((code, fix)) = unsafe_fixes(&batch.db, draft.file).nth(refused) else {
+            let Some((finding, fix)) = unsafe_fixes(&batch.db, draft.file).nth(refused) else {
                 break;
             };
-            if try_fix(&mut batch.db, draft.file, &watched, code, &fix) {
+            let (code, message) = (finding.code, finding.message.clone());
+            let is_target = |it: &Diagnostic| it.code == code && it.message.starts_with(&message);
+            if try_fix(&mut batch.db, draft.file, &watched, is_target, &fix) {
                 draft.fixes += 1;
             } else {
                 refused += 1;
@@ -158,8 +160,14 @@ fn try_unsafe_fixes(batch: &mut Batch, paths: &[PathBuf], drafts: &mut [Draft]) 
     }
 }
 
-/// Keeps the fix if it ends a finding with this `code`, and adds no error to `watched`.
-fn try_fix(db: &mut Database, file: File, watched: &[File], code: Code, fix: &Fix) -> bool {
+/// Keeps the fix if it ends a diagnostic that `is_target`, and adds no error to `watched`.
+fn try_fix(
+    db: &mut Database,
+    file: File,
+    watched: &[File],
+    is_target: impl Fn(&Diagnostic) -> bool,
+    fix: &Fix,
+) -> bool {
     // An error of a rule that goes away must not make up for one of the compiler.
     let is_broken = |it: &&Diagnostic| {
         it.severity == Severity::Error
@@ -168,9 +176,7 @@ fn try_fix(db: &mut Database, file: File, watched: &[File], code: Code, fix: &Fi
     };
     let measure = |db: &Database| {
         let all = watched.iter().flat_map(|&it| diagnostics(db, it));
-        let findings = all_diagnostics(db, file)
-            .into_iter()
-            .filter(|it| it.code == code);
+        let findings = all_diagnostics(db, file).into_iter().filter(&is_target);
         (
             findings.count(),
             errors(db, file),

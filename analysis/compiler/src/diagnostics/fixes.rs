@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rowan::TextSize;
-use tricep_codes::{self as codes, Code};
+use tricep_codes as codes;
 
 use super::{compiler_findings, planned_findings, shown_findings};
 use crate::lints;
@@ -47,15 +47,15 @@ fn is_fixable(db: &dyn Db, file: File) -> bool {
             .all(|it| it.severity != Severity::Error || is_on_path(it.place))
 }
 
-/// The fixes of rules that lie in `file` and may change what is deployed, each with its rule. They may overlap.
-pub fn unsafe_fixes(db: &dyn Db, file: File) -> impl Iterator<Item = (Code, Fix)> {
+/// The fixes of rules that lie in `file` and may change what is deployed, each with its finding. They may overlap.
+pub fn unsafe_fixes(db: &dyn Db, file: File) -> impl Iterator<Item = (&Finding<'_>, Fix)> {
     let findings = is_fixable(db, file).then(|| {
         let planned = std::iter::once_with(move || planned_findings(db, file));
         shown_findings(db, file).chain(planned.flatten())
     });
     let findings = findings.into_iter().flatten();
     findings
-        .filter_map(move |it| Some((it.code, lints::fix(db, it)?)))
+        .filter_map(move |it| Some((it, lints::fix(db, it)?)))
         .filter(move |(_, fix)| !fix.is_safe && fix.edits.iter().all(|edit| edit.file == file))
 }
 
