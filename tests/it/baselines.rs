@@ -41,6 +41,95 @@ fn is_warned(editor: &mut Editor) -> bool {
         .any(|it| it["code"] == "change-not-deployed")
 }
 
+const PASSED: &str = "//- prod.bicepparam
+using 'main.bicep'
+param owner = 'web'
+param unrelated = 1
+//- main.bicep
+param owner string
+param unrelated int
+param stage string = 'test'
+module dns 'dns.bicep' = { params: { tags: { owner: owner, stage: stage }, ttl: 60 } }
+output number int = unrelated
+//- dns.bicep
+param tags object
+param ttl int
+@onlyIfNotExists()
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {
+  name: 'example.com'
+  location: 'global'
+  tags: { ...tags, ttl: 'after ${ttl}', kind: 'public' }
+}
+";
+
+/// The place and the first words of each warning since `HEAD`, after these replacements in a file.
+fn warnings_after(name: &str, replacements: &[(&str, &str)]) -> Vec<String> {
+    let project = crate::project(PASSED);
+    commit(&project);
+    for (old, new) in replacements {
+        project.write(name, project.read(name).replace(old, new));
+    }
+    let output = project.run(&[
+        "check",
+        "--since",
+        "HEAD",
+        "--diagnostics-format",
+        "concise",
+    ]);
+    let lines = output
+        .stdout
+        .lines()
+        .filter(|it| it.contains("[change-not-deployed]"));
+    let starts = lines.filter_map(|it| it.split(", but").next());
+    starts
+        .map(|it| it.replace(" warning[change-not-deployed]:", ""))
+        .collect()
+}
+
+#[test]
+fn an_edit_is_reported_once_in_the_file_that_passes_the_value() {
+    assert_eq!(
+        warnings_after("prod.bicepparam", &[("'web'", "'data'"), ("= 1", "= 2")]),
+        ["prod.bicepparam:2:7: This changes `tags.owner`"]
+    );
+    assert_eq!(
+        warnings_after("main.bicep", &[("60", "90")]),
+        ["main.bicep:4:81: This changes `tags.ttl`"]
+    );
+    assert_eq!(
+        warnings_after("main.bicep", &[("'test'", "'live'")]),
+        ["main.bicep:4:44: This changes `tags.stage`"]
+    );
+    assert_eq!(
+        warnings_after("dns.bicep", &[("public", "private")]).len(),
+        1
+    );
+}
+
+#[test]
+fn an_edit_that_passes_the_same_values_is_not_reported() {
+    assert_eq!(
+        warnings_after("prod.bicepparam", &[("= 1", "= 2")]),
+        [""; 0]
+    );
+    let renames = [
+        ("param owner", "param team"),
+        (": owner", ": team"),
+        ("module dns", "module names"),
+    ];
+    assert_eq!(warnings_after("main.bicep", &renames), [""; 0]);
+}
+
+#[test]
+fn the_editor_reports_a_value_of_a_parameter_file() {
+    let project = crate::project(PASSED);
+    commit(&project);
+    let mut editor = project.editor();
+    editor.open("prod.bicepparam");
+    editor.replace("prod.bicepparam", "'web'", "'data'");
+    editor.wait_for(|message| message.to_string().contains("change-not-deployed"));
+}
+
 #[test]
 fn check_compares_with_a_revision() {
     let project = crate::project(ZONE);

@@ -12,6 +12,7 @@ use tricep_analysis::limits;
 use tricep_codes as codes;
 use tricep_plan::{FINDING_CODES, Plan};
 
+use super::undeployed::undeployed_values;
 use super::{Diagnostic, Related, Severity, Suppressions, diagnostics, has_errors};
 use crate::lints;
 use crate::lints::planned::{Report, report, reports, reports_of};
@@ -145,6 +146,10 @@ fn shown<'db>(db: &'db dyn Db, file: File) -> Shown<'db> {
             shown.findings.push(finding);
             shown.diagnostics.push(diagnostic);
         }
+    }
+    for (finding, diagnostic) in undeployed_values(db, file) {
+        shown.findings.push(finding);
+        shown.diagnostics.push(diagnostic);
     }
     shown
 }
