@@ -74,7 +74,7 @@ pub(crate) fn ensure_replaceable(
         return Ok(());
     }
 
-    let is_building_template = source.kind(db) == FileKind::Bicep;
+    let is_building_template = source.kind(db) != FileKind::Parameters;
     let is_built = match classify(&text) {
         Existing::Nothing => return Ok(()),
         // Such as the error message of a failed run whose output was redirected.

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::interface::using;
 use tricep_analysis::resolve::artifact::local_files;
+use tricep_analysis::resolve::link;
 use tricep_codes as codes;
-use tricep_compiler::build::{self, Failure};
-use tricep_compiler::diagnostics::{Severity, diagnostics};
+use tricep_compiler::build::{self, Failure, UsedTemplate};
+use tricep_compiler::diagnostics::{Severity, diagnostics, overrides_needing_template};
 
 use super::Status;
 use super::batch::{Batch, Inputs, absolute, shown};
@@ -17,6 +19,7 @@ use super::report::{Entry, Report, Reporting, Stream};
 use super::restore::Restoring;
 use super::stdin::Stdin;
 use crate::build_output::{self, Target};
+use crate::write;
 
 #[derive(clap::Args)]
 #[group(id = "Building")]
@@ -31,6 +34,9 @@ pub(super) struct Arguments {
     reporting: Reporting,
     #[command(flatten)]
     restoring: Restoring,
+    /// Whether each parameter file's own template is written beside it.
+    #[arg(skip)]
+    pub(super) with_template: bool,
 }
 
 pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
@@ -72,11 +78,33 @@ impl Arguments {
         let build = |db: &Database, file: File| {
             require_kind(db, file, kind)?;
             let default = beside(file.path(db));
-            let (entries, text) = judge(db, file, self.reporting, output(db, file)?);
-            if let Some(text) = text {
-                super::types::ensure_types_were_intact(db)?;
-                self.ensure_replaceable(db, file, &text, &default)?;
-                self.destination.write(&default, (text + "\n").as_bytes())?;
+            let mut template = None;
+            let built = output(db, file)?.and_then(|text| {
+                if self.with_template {
+                    template = own_template(db, file)?;
+                }
+                Ok(text)
+            });
+            let (mut entries, mut text) = judge(db, file, self.reporting, built);
+            if kind == FileKind::Parameters && !self.destination.stdout && !self.with_template {
+                let warnings = overrides_needing_template(db, file);
+                entries.extend(self.reporting.entries(db, file, &warnings));
+                text.take_if(|_| self.reporting.deny_warnings && !warnings.is_empty());
+            }
+            let Some(text) = text else {
+                return Ok(entries);
+            };
+
+            super::types::ensure_types_were_intact(db)?;
+            let path = self.destination.path(&default);
+            self.ensure_replaceable(db, file, &text, &path)?;
+            let template_path = path.with_extension("template.json");
+            if let Some((source, template)) = &template {
+                self.ensure_replaceable(db, *source, template, &template_path)?;
+            }
+            self.destination.write(&default, (text + "\n").as_bytes())?;
+            if let Some((_, template)) = template {
+                write::atomically(&template_path, (template + "\n").as_bytes())?;
             }
             Ok(entries)
         };
@@ -93,12 +121,12 @@ impl Arguments {
         db: &Database,
         file: File,
         output: &str,
-        default: &Path,
+        path: &Path,
     ) -> Result<()> {
         if self.destination.stdout {
             return Ok(());
         }
-        let path = absolute(&self.destination.path(default))?;
+        let path = absolute(path)?;
         let target = if self.destination.outfile.is_some() {
             Target::Named
         } else {
@@ -141,6 +169,15 @@ pub(super) fn judge(
         text.ok()
             .filter(|_| !(reporting.deny_warnings && has_warnings)),
     )
+}
+
+/// The file that the parameter file is `using`, and its template with the overridden lists relaxed.
+fn own_template(db: &Database, file: File) -> Result<Option<(File, String)>, Box<Failure>> {
+    let source = using(db, file).and_then(|statement| link(db, statement).file());
+    match build::used_template(db, file)? {
+        UsedTemplate::Json(template) => Ok(source.map(|source| (source, template))),
+        UsedTemplate::None | UsedTemplate::Spec(_) => Ok(None),
+    }
 }
 
 /// Where the output of `source` goes by default.

@@ -8,6 +8,7 @@ mod config_option;
 mod console;
 pub mod destination;
 mod docs;
+mod eject;
 mod explain;
 mod fix;
 mod format;
@@ -59,6 +60,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Lay files out in the standard style
     Format(format::Arguments),
+    /// Rewrite the dialect as standard Bicep, and list what then behaves differently
+    Eject(eject::Arguments),
     /// Compile .bicep files to ARM templates
     Build(build::Arguments),
     /// Compile .bicepparam files to JSON parameter files
@@ -187,6 +190,7 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         Command::Check(arguments) => check::run(batch, arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Format(arguments) => format::run(batch, arguments),
+        Command::Eject(arguments) => eject::run(batch, arguments),
         Command::Build(arguments) => build::run(batch, arguments),
         Command::BuildParams(arguments) => build_params::run(batch, arguments),
         Command::GenerateParams(arguments) => generate_params::run(batch, arguments),

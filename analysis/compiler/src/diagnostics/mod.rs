@@ -41,8 +41,8 @@ use self::configuration::configuration_diagnostics;
 pub use self::documentation::{documentation_url, explanation, summary};
 pub use self::fixes::{rule_fixes, safe_fixes, unsafe_fixes};
 use self::levels::Levels;
-pub use self::overriding::is_overridable;
 use self::overriding::overridden;
+pub use self::overriding::{is_overridable, overrides_needing_template};
 pub(crate) use self::planned::is_harmless_to_plan;
 pub use self::planned::{
     all_diagnostics, plan_diagnostics, planned_diagnostics, planned_findings, safe_planned_fix,

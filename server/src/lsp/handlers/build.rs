@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tower_lsp::lsp_types::Url;
+use tower_lsp::lsp_types::{MessageType, Url};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::line_index;
 use tricep_compiler::build::{self, Environment, Failure, Wanted};
+use tricep_compiler::diagnostics::overrides_needing_template;
 
 use super::DocumentParams;
 use crate::build_output::{Target, ensure_replaceable, remember_built};
@@ -46,6 +47,14 @@ fn build(snapshot: &Snapshot, arguments: &[Value], kind: FileKind) -> Result<Val
     let written = save(path.clone(), format!("{text}\n").as_bytes())?;
     if target == Target::EditorParameters {
         remember_built(&path, &text);
+        if let Some(warning) = overrides_needing_template(&snapshot.db, file).first() {
+            let line = line_index(&snapshot.db, file).line(warning.range.start()) + 1;
+            let message = format!("Line {line} overrides a list. {}", warning.message);
+            snapshot
+                .host()
+                .client
+                .show_message(MessageType::WARNING, message);
+        }
     }
     Ok(written)
 }
