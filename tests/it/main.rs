@@ -33,6 +33,7 @@ mod refactorings;
 mod registry;
 mod replacing;
 mod schema;
+mod sharing;
 mod simulator;
 mod snapshot;
 mod specs;

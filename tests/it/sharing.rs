@@ -455,6 +455,11 @@ fn an_override_in_a_parameter_file_needs_its_template() {
     assert!(denied.status == 1 && denied.stderr.contains("override-needs-template"));
     assert!(!project.path("prod.json").exists());
     assert_eq!(build(&["--stdout"]).stderr, "");
+    assert!(
+        build(&["--stdout", "--no-template"])
+            .stderr
+            .contains("override-needs-template")
+    );
 
     project.write("prod.template.json", r#"{ "resources": [] }"#);
     assert_eq!(build(&["--with-template"]).status, 2);

@@ -34,9 +34,17 @@ pub(super) struct Arguments {
     reporting: Reporting,
     #[command(flatten)]
     restoring: Restoring,
-    /// Whether each parameter file's own template is written beside it.
     #[arg(skip)]
-    pub(super) with_template: bool,
+    pub(super) own_template: OwnTemplate,
+}
+
+/// What becomes of the template that a parameter file is for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum OwnTemplate {
+    #[default]
+    Omitted,
+    InOutput,
+    BesideOutput,
 }
 
 pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
@@ -80,13 +88,13 @@ impl Arguments {
             let default = beside(file.path(db));
             let mut template = None;
             let built = output(db, file)?.and_then(|text| {
-                if self.with_template {
+                if self.own_template == OwnTemplate::BesideOutput {
                     template = own_template(db, file)?;
                 }
                 Ok(text)
             });
             let (mut entries, mut text) = judge(db, file, self.reporting, built);
-            if kind == FileKind::Parameters && !self.destination.stdout && !self.with_template {
+            if kind == FileKind::Parameters && self.own_template == OwnTemplate::Omitted {
                 let warnings = overrides_needing_template(db, file);
                 entries.extend(self.reporting.entries(db, file, &warnings));
                 text.take_if(|_| self.reporting.deny_warnings && !warnings.is_empty());

@@ -12,6 +12,7 @@ use tricep_compiler::build::{self, Environment, Failure, UsedTemplate, with_over
 
 use super::Status;
 use super::batch::{Batch, absolute, shown};
+use super::build::OwnTemplate;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -23,6 +24,9 @@ pub(super) struct Arguments {
     /// With --stdout, print only the JSON parameter file
     #[arg(long, requires = "stdout")]
     no_template: bool,
+    /// Also write NAME.template.json, with any overridden @allowed relaxed
+    #[arg(long = "with-template", conflicts_with = "stdout")]
+    writes_template: bool,
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
@@ -30,7 +34,13 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         mut building,
         bicep_file,
         no_template,
+        writes_template,
     } = arguments;
+    if writes_template {
+        building.own_template = OwnTemplate::BesideOutput;
+    } else if building.destination.stdout && !no_template {
+        building.own_template = OwnTemplate::InOutput;
+    }
     let paths = building.prepare(batch, "bicepparam")?;
     for path in &paths {
         let file = File::at(&batch.db, path);
