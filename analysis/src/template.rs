@@ -14,8 +14,8 @@ use crate::limits::{JSON_REFERENCE_DEPTH, JSON_VALUES};
 pub(crate) const SUGGESTIONS_KEY: &str = "_bicep_autocomplete_suggestions";
 pub const DEPLOYMENT_TYPE: &str = "Microsoft.Resources/deployments";
 pub(crate) const ORIGIN_KEY: &str = "__bicep_imported_from!";
-pub(crate) const EXPORT_KEY: &str = "__bicep_export!";
-pub(crate) const EXPORTED_VARIABLES_KEY: &str = "__bicep_exported_variables!";
+pub const EXPORT_KEY: &str = "__bicep_export!";
+pub const EXPORTED_VARIABLES_KEY: &str = "__bicep_exported_variables!";
 /// The namespace of the functions that a Bicep file declares.
 pub const FUNCTION_NAMESPACE: &str = "__bicep";
 
@@ -150,7 +150,7 @@ pub fn from_arm_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 }
 
 /// JSON with the raw tabs and line breaks in its strings escaped. The parser has no option for those.
-pub(crate) fn escape_control_characters(text: &str) -> String {
+pub fn escape_control_characters(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut quote = None;
     let mut rest = text;

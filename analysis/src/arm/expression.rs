@@ -120,7 +120,7 @@ impl Expression {
     }
 
     /// The name and the only argument of a call such as `variables('name')`.
-    pub(super) fn as_lookup(&self) -> Option<(&str, &str)> {
+    pub fn as_lookup(&self) -> Option<(&str, &str)> {
         match self {
             Expression::Call(function, args) if args.len() == 1 => {
                 Some((function, args[0].as_str()?))

@@ -95,7 +95,7 @@ pub fn functions() -> impl Iterator<Item = &'static Function> + Clone {
 }
 
 /// The function that a template calls `name`, in any letter case. Those behind Bicep's operators are here too.
-pub(crate) fn arm_function(name: &str) -> Option<&'static Function> {
+pub fn arm_function(name: &str) -> Option<&'static Function> {
     static BY_NAME: LazyLock<FxHashMap<String, &Function>> = LazyLock::new(|| {
         functions()
             .chain(table::operators::FUNCTIONS)

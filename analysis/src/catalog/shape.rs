@@ -127,7 +127,7 @@ impl ResourceType {
         self.contents().body
     }
 
-    pub(crate) fn readable_scopes(self) -> Scopes {
+    pub fn readable_scopes(self) -> Scopes {
         self.0.readable_scopes
     }
 

@@ -35,7 +35,7 @@ pub fn target_scope(db: &dyn Db, file: File) -> TargetScope {
 
 impl TargetScope {
     /// That of a template with this `$schema`.
-    pub(crate) fn of_schema(schema: &str) -> TargetScope {
+    pub fn of_schema(schema: &str) -> TargetScope {
         let schema = schema.to_ascii_lowercase();
         let is_named = |scope: &TargetScope| schema.contains(&scope.schema().to_ascii_lowercase());
         TargetScope::ALL
