@@ -262,6 +262,7 @@ fn each_mistake_in_the_platform_is_caught_once_and_fixed() {
             "'Key Vault Secrets User'",
             "'Key Vault Secret User'",
         ),
+        ("prod.bicepparam", "'GeneralPurpose'", "'Burstable'"),
         ("test.bicepparam", "'northeurope'", "'notrheurope'"),
         ("main.bicep", "'NODE|22-lts'", "'NODE:22-lts'"),
         (

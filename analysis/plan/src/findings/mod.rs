@@ -16,15 +16,18 @@ mod order;
 mod placeholders;
 mod races;
 mod size;
+mod typos;
 
 use rustc_hash::FxHashSet;
 use tricep_analysis::arm::SourceRef;
 use tricep_analysis::arm::eval::Causes;
 use tricep_analysis::db::Db;
 use tricep_analysis::finding::Place;
+use tricep_analysis::suggestions::LIKELY_TYPO;
 
 pub use self::naming_rules::naming_rule;
 use self::order::Order;
+pub use self::typos::Respelling;
 use crate::{Certainty, DeploymentId, Failure, FailureKind, Plan, ResourceId, Subject};
 
 pub const DEPLOYMENT_FAILS: &str = "deployment-fails";
@@ -33,11 +36,12 @@ pub const DUPLICATE_RESOURCE: &str = "duplicate-resource";
 pub const INVALID_RESOURCE_NAME: &str = "invalid-resource-name";
 pub const TEMPLATE_TOO_LARGE: &str = "template-too-large";
 
-pub const FINDING_CODES: [&str; 5] = [
+pub const FINDING_CODES: [&str; 6] = [
     DEPLOYMENT_FAILS,
     DEPLOYMENT_RACE,
     DUPLICATE_RESOURCE,
     INVALID_RESOURCE_NAME,
+    LIKELY_TYPO,
     TEMPLATE_TOO_LARGE,
 ];
 
@@ -56,6 +60,8 @@ pub struct Finding {
     /// The parameters of the outermost template that lead to it.
     pub causes: Causes,
     pub fix_hint: Option<FixHint>,
+    /// For a typo, the strings that take part, the likeliest to be wrong first.
+    pub respellings: Vec<Respelling>,
 }
 
 /// A change of order that removes a race.
@@ -96,6 +102,7 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
             all.extend(names::check(plan, id));
         }
     }
+    typos::check(db, plan, &mut all);
     size::check(db, plan, &mut all);
     // The part that is missing may hold the very dependency that is looked for.
     if !plan.is_cut_short {
@@ -150,7 +157,7 @@ impl Finding {
             self.code,
             place,
             outermost_call.and_then(|call| plan[call].source),
-            place.is_none().then(|| self.message.clone()),
+            (place.is_none() || self.code == LIKELY_TYPO).then(|| self.message.clone()),
         )
     }
 
@@ -165,6 +172,7 @@ impl Finding {
             others: Vec::new(),
             causes: resource.map(|it| it.causes).unwrap_or_default(),
             fix_hint: None,
+            respellings: Vec::new(),
         }
     }
 

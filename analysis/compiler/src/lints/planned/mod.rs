@@ -10,6 +10,7 @@
 //! Nothing here runs for `diagnostics`, so neither a build nor the answer to an edit waits for a plan.
 
 mod fixes;
+mod typos;
 
 use tricep_analysis::arm::SourceRef;
 use tricep_analysis::db::Db;
@@ -21,6 +22,7 @@ use tricep_plan::{Binding, Context, Finding, Offline, Options, Plan, Subject, pl
 
 use self::fixes::Reordering;
 pub(super) use self::fixes::fix;
+pub(super) use self::typos::respelling;
 
 /// How many parameters beside the first are shown as causes.
 const MAX_CAUSES: usize = 3;
@@ -41,6 +43,8 @@ pub(crate) struct Report<'db> {
     /// Whether the plan of a module, or of the template alone, has it too.
     pub(crate) is_inherited: bool,
     pub(crate) reordering: Option<Reordering<'db>>,
+    /// For a typo, the string at fault and its right value.
+    respelling: Option<(Place<'db>, String)>,
     /// The module of the outermost template that it lies in.
     call: Option<Place<'db>>,
 }
@@ -107,7 +111,7 @@ pub(crate) fn report<'db>(
 
     let is_whole = finding.deployment == Plan::ROOT && finding.subject == Subject::Template;
     let template = plan[finding.deployment].file;
-    Report {
+    let mut report = Report {
         code: finding.code,
         message: finding.message.clone(),
         path: if is_whole {
@@ -121,8 +125,11 @@ pub(crate) fn report<'db>(
         stops,
         is_inherited: is_inherited(db, file, plan, finding, origin),
         reordering: finding.fix_hint.and_then(|it| Reordering::of(db, plan, it)),
+        respelling: None,
         call,
-    }
+    };
+    typos::locate(db, file, &finding.respellings, &mut report);
+    report
 }
 
 /// The assignments in a parameter file that lead to the finding, the likeliest first. Those of secrets are left out,

@@ -12,7 +12,7 @@ use tricep_analysis::suggestions::{LIKELY_TYPO, Position, likely_typo, typo_mess
 use tricep_syntax::quote;
 
 use crate::lints::shared::open_enums::{KINDS, Unsuggested};
-use crate::lints::{Check, Context, Lint};
+use crate::lints::{Check, Context, Lint, planned};
 
 pub(super) static LINT: Lint = Lint {
     code: LIKELY_TYPO,
@@ -131,8 +131,8 @@ fn report(context: &mut Context<'_>, literal: ExprId, noun: &str, meant: &str) -
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let (literal, meant) = match &finding.fix_hint {
-        Some(FixHint::Respell(meant)) => (finding.place, meant.clone()),
-        _ => return None,
+        Some(FixHint::Respell(meant)) => (finding.place, meant.to_string()),
+        _ => planned::respelling(db, finding)?,
     };
     let text = quote(&meant);
     let title = format!("Change to `{text}`");
