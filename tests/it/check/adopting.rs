@@ -82,6 +82,22 @@ fn a_baseline_hides_old_findings_wherever_they_move_and_no_new_one() {
 }
 
 #[test]
+fn a_baseline_survives_formatting() {
+    let (name, default) = ("a".repeat(50), "b".repeat(50));
+    let project = project(&format!(
+        "param {name} object\noutput size string = contains({name}, 'size') ? {name}.size : '{default}'\n"
+    ));
+    run(&project, UPDATE);
+    run(&project, "format");
+    assert!(project.read("main.bicep").lines().count() > 2);
+    let output = run(&project, WITH_BASELINE);
+    assert!(
+        output.status == 0 && output.stderr.contains("hides 1 "),
+        "{output:?}"
+    );
+}
+
+#[test]
 fn updating_for_some_files_keeps_the_entries_of_the_others_while_they_exist() {
     let project = project(OLD);
     run(&project, UPDATE);

@@ -154,6 +154,13 @@ fn a_partly_unknown_id_that_changes_is_a_new_resource() {
 }
 
 #[test]
+fn a_new_id_is_not_doubted_where_its_known_text_changes() {
+    let named = |name: &str| inventory(&format!("param a string\n{}", server(name, "'a'")));
+    let comparison = compare(&named("'${a}-one-${a}'"), &named("'${a}-two-${a}'"));
+    assert!(!comparison.resources[0].note().unwrap().contains("unless"));
+}
+
+#[test]
 fn a_secret_is_said_to_change_and_never_shown() {
     let secure = |value: &str| {
         format!(

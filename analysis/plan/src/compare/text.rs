@@ -157,7 +157,11 @@ fn replacement_note(old: &Entry, new: &Entry) -> String {
         None => "This is a new resource. The old one is left behind, or a stack deletes it.".into(),
     };
     let [old_id, new_id] = [old, new].map(|it| it.id.with_case(false));
-    if are_equal(&old_id, &new_id).is_none() {
+    let (old_pieces, new_pieces) = (old_id.pieces(), new_id.pieces());
+    let mut pairs = old_pieces.iter().zip(new_pieces);
+    let is_respelt = old_pieces.len() == new_pieces.len()
+        && pairs.any(|(old, new)| old.is_known() && new.is_known() && old != new);
+    if !is_respelt && are_equal(&old_id, &new_id).is_none() {
         note += " That is so unless the unknown parts make both ids the same.";
     }
     note
