@@ -14,6 +14,7 @@ mod configuration;
 mod diagnostics;
 mod dialect;
 mod docs;
+mod environments;
 mod fix_sweep;
 mod format;
 mod incremental;

@@ -24,6 +24,7 @@ pub mod calls;
 pub mod completion;
 pub mod definition;
 pub mod describe;
+pub mod environment;
 pub mod folding;
 pub mod graph;
 pub mod hover;

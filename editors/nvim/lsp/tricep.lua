@@ -11,9 +11,15 @@ return {
       vim.schedule(vim.lsp.completion.get)
     end,
   },
-  handlers = { ['textDocument/rename'] = require('tricep.commands').apply_rename },
+  capabilities = { experimental = { tricepPlan = true } },
+  handlers = {
+    ['textDocument/rename'] = require('tricep.commands').apply_rename,
+    ['tricep/planChanged'] = require('tricep.environment').on_plan_changed,
+  },
   before_init = function(params, config)
     -- Some settings are read only at the start.
-    params.initializationOptions = config.init_options or vim.tbl_get(config, 'settings', 'tricep')
+    local options = config.init_options or vim.tbl_get(config, 'settings', 'tricep')
+    local choices = require('tricep.environment').choices
+    params.initializationOptions = choices and vim.tbl_extend('force', options or {}, { environmentChoices = choices }) or options
   end,
 }

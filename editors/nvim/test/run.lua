@@ -30,6 +30,8 @@ lua([[
   function codes() return vim.iter(vim.diagnostic.get(0)):map(function(it) return it.code end):totable() end
   function clients() return #vim.lsp.get_clients({ name = 'tricep', bufnr = 0 }) end
   function menu() return vim.iter(vim.fn.complete_info().items):take(3):map(function(it) return it.abbr end):totable() end
+  function hints() return vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):map(function(it) return it.inlay_hint.label end):join('\n') end
+  vim.ui.input = function(options, answer) asked = options.prompt; answer('shop') end
   vim.o.completeopt = 'menuone,noselect'
   vim.notify = function(message) notified = message end
   vim.ui.select = function(items, options, choose)
@@ -148,7 +150,7 @@ test('commands', function()
 end)
 
 local function write(name, text)
-  vim.fn.writefile({ text }, folder .. '/' .. name)
+  vim.fn.writefile(vim.split(text, '\n'), folder .. '/' .. name)
 end
 
 test('an error shows once, and goes when its module is fixed', function()
@@ -197,6 +199,78 @@ test('a rename waits until a JSON parameter file is saved', function()
   expect('notified', 'save job.parameters.json first')
   lua("vim.cmd.wall({ mods = { emsg_silent = true } }); vim.lsp.buf.rename('copies')")
   expect("text(vim.fn.bufnr('job.parameters.json'))", '\n{ "parameters": { "copies": {')
+end)
+
+test('pick an environment, see a name, break it in the parameter file, see the finding, mend it', function()
+  vim.fn.mkdir(folder .. '/shop')
+  write('shop/main.bicep', [[
+param stage string
+resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {
+  name: 'kv-shop-${stage}'
+  location: resourceGroup().location
+}
+resource logs 'Microsoft.OperationalInsights/workspaces@2023-09-01' = if (stage == 'dev') {
+  name: 'logs'
+  location: resourceGroup().location
+}]])
+  write('shop/dev.bicepparam', "using 'main.bicep'\nparam stage = 'dev'")
+  write('shop/prod.bicepparam', "using 'main.bicep'\nparam stage = 'prod'")
+  open('shop/main.bicep')
+  lua("wanted = 'shop/prod.bicepparam'")
+  press(':Tricep environment<CR>')
+  expect('vim.b.tricep_environment', 'prod')
+  expect('hints()', "= 'kv-shop-prod'")
+  expect('codes()', { 'not-deployed' })
+  press('gg/logs<CR>K')
+  expect('windows()', "`stage == 'dev'` is false")
+  press(":split shop/prod.bicepparam<CR>")
+  expect('clients() == 1 and text()', "'prod'")
+  press("/prod<CR>ci'production-europe<Esc><C-w>p")
+  expect('codes()', { 'invalid-resource-name', 'not-deployed' })
+  expect('vim.diagnostic.get(0)[1].message', "In prod: The name 'kv-shop-production-europe' has 25 characters")
+  expect('vim.diagnostic.get(0)[1].lnum', 2)
+  press("<C-w>pci'prod-eu<Esc>:write<CR><C-w>p")
+  expect('codes()', { 'not-deployed' })
+  expect('hints()', "= 'kv-shop-prod-eu'")
+end)
+
+test('the plan opens a body, jumps to the source, follows edits and shows changes', function()
+  local commit = 'git init -q && git add . && git -c user.name=Test -c user.email=test@example.com commit -qm Start'
+  assert(vim.system({ 'sh', '-c', commit }, { cwd = folder .. '/shop' }):wait().code == 0)
+  open('shop/main.bicep')
+  local before = lua('return vim.lsp.get_clients({ bufnr = 0 })[1].id')
+  press(':Tricep restart<CR>')
+  expect('clients() == 1 and vim.lsp.get_clients({ bufnr = 0 })[1].id ~= ' .. before, true)
+  press(':Tricep plan<CR>')
+  expect('text()', '  kv-shop-prod-eu  Microsoft.KeyVault/vaults')
+  press('/kv-shop<CR>K')
+  expect('windows()', "// name: 'kv-shop-prod-eu'")
+  press('c')
+  expect('vim.wo.winbar', 'no changes since HEAD')
+  press('<CR>')
+  expect("vim.fn.expand('<cword>')", 'vault')
+  press('/shop<CR>cwstore<Esc>')
+  expect('windows()', '! kv-store-prod-eu')
+  expect('windows()', "// name: 'kv-store-prod-eu'")
+  press("o!<Esc>")
+  expect("vim.wo[vim.fn.win_getid(2)].winbar", 'Not up to date: main.bicep has an error on line 4')
+  expect('windows()', 'kv-store-prod-eu  Microsoft')
+  press('dd')
+end)
+
+test('what-if is typed into a terminal, and runs only after Enter', function()
+  write('az', '#!/bin/sh\necho "ran $3 in $5"')
+  vim.fn.setfperm(folder .. '/az', 'rwx------')
+  lua("vim.env.PATH = ... .. ':' .. vim.env.PATH; vim.o.shell = '/bin/sh'", folder)
+  press(':only | Tricep what-if<CR>')
+  expect('notified', 'Save ')
+  press(':write | Tricep what-if<CR>')
+  expect('asked', 'resource group')
+  expect("text():gsub('\\n', '')", 'az deployment group what-if --resource-group shop --template-file')
+  expect("text():find('ran ') == nil", true)
+  press('<CR>')
+  expect('text()', 'ran what-if in shop')
+  press('<C-\\><C-n>:bwipeout!<CR>')
 end)
 
 test('typing indents, and the syntax is coloured', function()

@@ -60,6 +60,7 @@ pub(super) enum Event {
     Watching,
     Scanned(Scan),
     CatalogChanged,
+    EnvironmentChosen,
     Restored(Vec<Outcome>),
     Shutdown(oneshot::Sender<()>),
     /// The sender is dropped when the last message has been written.
@@ -156,6 +157,7 @@ impl MainLoop {
             };
             if let Some(Event::Exit(_done)) = event {
                 self.let_requests_finish();
+                self.session.environments.builds.remove_all();
                 return self.session.host.client.close();
             }
             // The panic hook has reported it, and one lost message is better than a dead server.
@@ -211,6 +213,10 @@ impl MainLoop {
             Event::Watching => self.workspace.is_watched = true,
             Event::Scanned(scan) => self.end_scan(scan),
             Event::CatalogChanged => self.reload_catalog(),
+            Event::EnvironmentChosen => {
+                self.begin_change();
+                self.quiet_at = Some(Instant::now());
+            }
             Event::Restored(outcomes) => {
                 self.begin_change();
                 registry::record_failures(&mut self.db, &outcomes);
@@ -251,6 +257,7 @@ impl MainLoop {
     fn begin_change(&mut self) {
         self.let_requests_finish();
         self.db.trigger_cancellation();
+        self.session.environments.forget_samples();
         (self.due.check, self.due.plan, self.due.check_workspace) = (true, true, true);
         self.quiet_at = Some(Instant::now() + QUIET);
     }
@@ -411,6 +418,9 @@ impl MainLoop {
 
     fn end_scan(&mut self, scan: Scan) {
         self.due.check_workspace |= self.workspace.end_scan(&scan);
+        if let Some(files) = self.workspace.known_files() {
+            self.due.plan |= self.session.environments.set_workspace(&files);
+        }
         self.reload(scan.changed);
         mem::take(&mut self.awaiting_scan)
             .into_iter()

@@ -8,6 +8,7 @@ mod capabilities;
 mod client;
 mod convert;
 mod documents;
+mod environments;
 mod handlers;
 mod host;
 mod main_loop;

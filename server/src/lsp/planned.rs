@@ -33,16 +33,28 @@ struct Remembered {
 impl Planned {
     /// Plans the file, which may take long.
     pub(super) fn update(&self, snapshot: &Snapshot, file: File) {
+        let found = planned_diagnostics(&snapshot.db, file).iter();
+        let found = found.map(|it| (it.range, snapshot.diagnostic(file, it)));
+        self.remember(snapshot, file, found.collect());
+    }
+
+    /// Replaces those of the file. Each comes with its range in the present text.
+    pub(super) fn remember(
+        &self,
+        snapshot: &Snapshot,
+        file: File,
+        found: Vec<(TextRange, Diagnostic)>,
+    ) {
         let db = &snapshot.db;
         let mut all = Vec::new();
-        for found in planned_diagnostics(db, file) {
+        for (range, diagnostic) in found {
             let (text, index) = (file.text(db), line_index(db, file));
             let line_of = |offset: TextSize| index.line_range(index.line(offset));
-            let ends = line_of(found.range.start()).cover(line_of(found.range.end()));
+            let ends = line_of(range.start()).cover(line_of(range.end()));
             all.push(Remembered {
-                diagnostic: snapshot.diagnostic(file, found),
+                diagnostic,
                 lines: text[ends].to_owned(),
-                range_in_lines: found.range - ends.start(),
+                range_in_lines: range - ends.start(),
                 bytes_before: ends.start().into(),
                 bytes_after: text.len() - usize::from(ends.end()),
             });

@@ -22,8 +22,8 @@ use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, PublishDiagnosticsPar
 use tricep_analysis::files::File;
 use tricep_compiler::diagnostics::diagnostics;
 
-use super::Snapshot;
 use super::snapshot::Session;
+use super::{Snapshot, environments};
 use crate::threads::{Interruption, guard, locked};
 
 /// What the editor has for each file.
@@ -65,9 +65,12 @@ pub(super) fn check_open_files(snapshot: &Snapshot) {
 
 /// Sends the diagnostics again where a plan changes them.
 pub(super) fn plan_open_files(snapshot: &Snapshot) {
-    for file in open_sources(snapshot) {
+    let files = open_sources(snapshot);
+    environments::refresh(snapshot, &files);
+    for &file in &files {
         deliver(snapshot, &[file], Report::with_new_plan);
     }
+    environments::compare_environments(snapshot, &files);
 }
 
 fn open_sources(snapshot: &Snapshot) -> Vec<File> {
@@ -131,6 +134,7 @@ pub(super) fn check_workspace(snapshot: &Snapshot, paths: &[PathBuf]) {
 /// Clears the diagnostics of a file that is no longer checked.
 pub(super) fn withdraw(session: &Session, file: File) {
     session.planned.forget(file);
+    session.environments.forget(file);
     let delivery = locked(&session.delivered.0).remove(&file);
     if let Some(Delivery { uri, .. }) = delivery.filter(|_| !session.pulls()) {
         clear(session, uri);
@@ -149,15 +153,7 @@ pub(super) fn refresh_decorations(session: &Session) {
     let can = |is_offered: bool, refresh_support: Option<bool>| {
         is_offered && refresh_support == Some(true)
     };
-    if can(
-        offered.inlay_hint_provider.is_some(),
-        workspace
-            .inlay_hint
-            .as_ref()
-            .and_then(|it| it.refresh_support),
-    ) {
-        client.request::<InlayHintRefreshRequest>((), |_| {});
-    }
+    refresh_inlay_hints(session);
     if can(
         offered.code_lens_provider.is_some(),
         workspace
@@ -173,6 +169,13 @@ pub(super) fn refresh_decorations(session: &Session) {
         .and_then(|it| it.refresh_support);
     if can(offered.semantic_tokens_provider.is_some(), tokens) {
         client.request::<SemanticTokensRefresh>((), |_| {});
+    }
+}
+
+pub(super) fn refresh_inlay_hints(session: &Session) {
+    if session.supports(|it| it.workspace.as_ref()?.inlay_hint.as_ref()?.refresh_support) {
+        let client = &session.host.client;
+        client.request::<InlayHintRefreshRequest>((), |_| {});
     }
 }
 
@@ -200,6 +203,14 @@ impl Report {
             let mut items: Vec<Diagnostic> =
                 found.map(|it| snapshot.diagnostic(file, it)).collect();
             items.extend(snapshot.session.planned.diagnostics(snapshot, file));
+            // A finding that holds in every environment is among the file's own.
+            let of_environment = &snapshot.session.environments.diagnostics;
+            for item in of_environment.diagnostics(snapshot, file) {
+                let is_same = |it: &Diagnostic| it.range == item.range && it.code == item.code;
+                if !items.iter().any(is_same) {
+                    items.push(item);
+                }
+            }
             items
         };
         let items = match guard(collect) {
@@ -270,7 +281,7 @@ fn clear(session: &Session, uri: Url) {
 }
 
 /// A panic costs this file only.
-fn run_hook(snapshot: &Snapshot, hook: fn(&Snapshot, File), file: File) {
+pub(super) fn run_hook(snapshot: &Snapshot, hook: fn(&Snapshot, File), file: File) {
     if guard(|| hook(snapshot, file)) == Err(Interruption::Cancelled) {
         cancel();
     }

@@ -92,6 +92,15 @@ impl Router {
         self.add_route(method, erase(handler), RouteKind::Ordinary);
     }
 
+    /// Answers a request of our own that may take long, so that an edit interrupts it at once.
+    pub(crate) fn custom_background<P: DeserializeOwned + 'static, R: Serialize + 'static>(
+        &mut self,
+        method: &'static str,
+        handler: fn(&Snapshot, P) -> Result<R>,
+    ) {
+        self.add_route(method, erase(handler), RouteKind::Background);
+    }
+
     /// Announces and answers a command of `workspace/executeCommand`, given its arguments.
     pub fn command(&mut self, name: &'static str, handler: Command) {
         self.capabilities

@@ -18,6 +18,7 @@ use tricep_ide::index::{Failure, Workspace};
 use tricep_syntax::ColumnUnit;
 
 use super::documents::{Document, Documents};
+use super::environments::Environments;
 use super::planned::Planned;
 use super::publish::Delivered;
 use super::{Error, Host, Result, Router, UserSettings, handlers, uri};
@@ -41,6 +42,7 @@ pub(super) struct Session {
     pub(super) first_roots: Vec<PathBuf>,
     pub(super) delivered: Delivered,
     pub(super) planned: Planned,
+    pub(super) environments: Environments,
     pub(super) is_indexed: AtomicBool,
     last_listed: Mutex<Option<Listed>>,
 }
@@ -197,6 +199,7 @@ impl Session {
             first_roots.extend(root_uri.as_ref().and_then(uri::to_file_path));
         }
         let settings = UserSettings::new(params.initialization_options.unwrap_or_default());
+        let environments = Environments::new(&settings);
         let mut router = Router::new(base_capabilities(name), client, settings);
         handlers::register(&mut router);
         Session {
@@ -206,6 +209,7 @@ impl Session {
             first_roots,
             delivered: Delivered::default(),
             planned: Planned::default(),
+            environments,
             is_indexed: false.into(),
             last_listed: Mutex::default(),
         }

@@ -45,7 +45,8 @@ use self::overriding::overridden;
 pub use self::overriding::{is_overridable, overrides_needing_template};
 pub(crate) use self::planned::is_harmless_to_plan;
 pub use self::planned::{
-    all_diagnostics, plan_diagnostics, planned_diagnostics, planned_findings, safe_planned_fix,
+    LocatedFinding, all_diagnostics, findings_at_origins, plan_diagnostics, planned_diagnostics,
+    planned_findings, safe_planned_fix,
 };
 pub use self::suppression::Suppressions;
 pub use self::unused::{UNUSED_SUPPRESSION, UnusedSuppression, unused_suppressions};

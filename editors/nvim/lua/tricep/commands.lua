@@ -1,13 +1,14 @@
 -- The verbs of :Tricep. The server does the work.
 
+local deploy = require('tricep.deploy')
+local plan = require('tricep.plan')
+local views = require('tricep.views')
+
+local beside, fail, follow, show = views.beside, views.fail, views.follow, views.show
+
 local M = {}
 
 ---@alias tricep.Verb fun(client: vim.lsp.Client, buffer: integer)
-
----@param message string
-local function fail(message)
-  vim.notify('Tricep: ' .. message, vim.log.levels.ERROR)
-end
 
 ---@param client vim.lsp.Client
 ---@param command string
@@ -21,55 +22,6 @@ local function execute(client, command, buffer)
       vim.notify('Tricep wrote ' .. vim.fn.fnamemodify(written, ':~:.'))
     end
   end)
-end
-
---- Opens a scratch window to the right, leaving the cursor where it is.
----@param filetype string
----@return integer buffer
-local function beside(filetype)
-  local buffer = vim.api.nvim_create_buf(false, true)
-  vim.bo[buffer].bufhidden = 'wipe'
-  vim.bo[buffer].filetype = filetype
-  vim.api.nvim_open_win(buffer, false, { split = 'right' })
-  return buffer
-end
-
----@param buffer integer
----@param text string
-local function show(buffer, text)
-  local lines = vim.split(text, '\r?\n', { trimempty = true })
-  if vim.api.nvim_buf_is_valid(buffer) and not vim.deep_equal(lines, vim.api.nvim_buf_get_lines(buffer, 0, -1, false)) then
-    vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
-  end
-end
-
---- Asks the server about `source` now, after each edit and once a second, until `target` is closed.
---- On Linux Neovim watches no files, and it is these requests that make the server look at the disk.
----@param source integer
----@param target integer
----@param method string
----@param on_answer fun(answer: table)
-local function follow(source, target, method, on_answer)
-  local timer = assert(vim.uv.new_timer())
-  local function ask()
-    if not vim.api.nvim_buf_is_valid(target) or not vim.api.nvim_buf_is_valid(source) then
-      if not timer:is_closing() then
-        timer:close()
-      end
-      return true -- Removes the autocommand.
-    end
-    -- Looked up each time, since the server may have been restarted and the file renamed.
-    local client = vim.lsp.get_clients({ name = 'tricep', bufnr = source })[1]
-    if client then
-      client:request(method, { textDocument = { uri = vim.uri_from_bufnr(source) } }, function(_, answer)
-        if answer then
-          on_answer(answer)
-        end
-      end, source)
-    end
-  end
-  vim.api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI' }, { buffer = source, callback = ask })
-  timer:start(0, 1000, vim.schedule_wrap(ask))
 end
 
 ---@type tricep.Verb
@@ -113,16 +65,29 @@ local verbs = {
   build = function(client, buffer)
     execute(client, vim.bo[buffer].filetype == 'bicep-params' and 'tricep.buildParams' or 'tricep.build', buffer)
   end,
+  changes = function(_, buffer)
+    plan.open(buffer, 'HEAD')
+  end,
+  deploy = function(client, buffer)
+    deploy.start(client, buffer, 'deploy')
+  end,
+  environment = require('tricep.environment').choose,
   ['generate-params'] = function(client, buffer)
     execute(client, 'tricep.generateParams', buffer)
   end,
   graph = graph,
+  plan = function(_, buffer)
+    plan.open(buffer)
+  end,
   preview = preview,
   restore = function(client, buffer)
     execute(client, 'tricep.restore', buffer)
   end,
   ['update-types'] = function(client)
     execute(client, 'tricep.updateTypes')
+  end,
+  ['what-if'] = function(client, buffer)
+    deploy.start(client, buffer, 'whatIf')
   end,
 }
 

@@ -1,10 +1,8 @@
 //! A plan for people: the resources by scope, with each child under its parent.
 
-use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
 use tricep_analysis::builtins::{Layout, bicep_text};
 use tricep_analysis::db::Db;
-use tricep_plan::{Plan, Resource, ResourceId, Scope, Value};
+use tricep_plan::{Outline, Plan, ResourceId, Value, scope_heading};
 
 use super::Planned;
 use crate::cli::report::{counted, printable};
@@ -17,17 +15,18 @@ pub(super) fn render(
     shows_bodies: bool,
 ) -> String {
     let plan = &planned.plan;
+    let outline = Outline::of(plan);
     let mut tree = Tree {
         db,
         plan,
         shows_bodies,
-        children: FxHashMap::default(),
+        outline: &outline,
         text: String::new(),
     };
     tree.line(0, &format!("Plan of {name}"));
     let written = plan.written();
-    for resources in by_scope(plan, &written).values() {
-        tree.scope(resources);
+    for roots in &outline.scopes {
+        tree.scope(roots);
     }
     let outputs = plan[Plan::ROOT].outputs.iter();
     let outputs = outputs.map(|it| format!("{} = {}", it.name, tree.value(&it.value)));
@@ -47,49 +46,20 @@ pub(super) fn render(
     tree.text
 }
 
-/// In the order in which the scopes first appear. The resources of an extension are a scope of their own.
-fn by_scope(plan: &Plan, written: &[ResourceId]) -> IndexMap<u64, Vec<ResourceId>> {
-    let mut scopes: IndexMap<u64, Vec<ResourceId>> = IndexMap::new();
-    for &id in written {
-        let key = match &plan[id].extension {
-            Some(alias) => Value::from(alias.as_str()),
-            None => plan[id].scope.id().with_case(false),
-        };
-        scopes.entry(key.identity()).or_default().push(id);
-    }
-    scopes
-}
-
 struct Tree<'a> {
     db: &'a dyn Db,
     plan: &'a Plan,
     shows_bodies: bool,
-    children: FxHashMap<ResourceId, Vec<ResourceId>>,
+    outline: &'a Outline,
     text: String,
 }
 
 impl Tree<'_> {
-    fn scope(&mut self, resources: &[ResourceId]) {
-        let plan = self.plan;
+    fn scope(&mut self, roots: &[ResourceId]) {
+        let first = &self.plan[roots[0]];
         self.line(0, "");
-        self.line(0, &heading(&plan[resources[0]]));
-        let keys: Vec<Vec<u64>> = resources.iter().map(|&it| id_key(&plan[it])).collect();
-        // Of several writes of one resource, a child goes under the last before it, or else under the first.
-        let mut by_key: FxHashMap<&[u64], ResourceId> = FxHashMap::default();
-        for (&id, key) in resources.iter().zip(&keys) {
-            by_key.entry(key).or_insert(id);
-        }
-        let mut roots = Vec::new();
-        for (&id, key) in resources.iter().zip(&keys) {
-            // The id of a child, and that of a lock or a role assignment, starts with its parent's.
-            let mut prefixes = (1..key.len()).rev().map(|length| &key[..length]);
-            match prefixes.find_map(|prefix| by_key.get(prefix)) {
-                Some(&parent) => self.children.entry(parent).or_default().push(id),
-                None => roots.push(id),
-            }
-            by_key.insert(key, id);
-        }
-        for root in roots {
+        self.line(0, &scope_heading(&first.scope, first.extension.as_deref()));
+        for &root in roots {
             self.resource(root, 1);
         }
     }
@@ -115,13 +85,15 @@ impl Tree<'_> {
             let arguments: Vec<String> = arguments.map(Value::quoted).collect();
             line += &format!(" @{option}({})", arguments.join(", "));
         }
-        line += uncertainty(plan, id);
+        if let Some(when) = plan.uncertainty(id) {
+            line += &format!(", {when}");
+        }
         self.line(depth, &line);
         if self.shows_bodies {
             let body = self.value(&plan.redacted_body(self.db, id));
             self.lines(depth + 1, &body);
         }
-        for child in self.children.remove(&id).unwrap_or_default() {
+        for &child in self.outline.children(id) {
             self.resource(child, depth + 1);
         }
     }
@@ -155,46 +127,5 @@ impl Tree<'_> {
         self.text += &"  ".repeat(depth);
         self.text += &printable(line);
         self.text.push('\n');
-    }
-}
-
-/// The same for each spelling of the resource's id, with a number for each segment.
-fn id_key(resource: &Resource) -> Vec<u64> {
-    let segments = resource.id.with_case(false).segments();
-    segments.iter().map(Value::identity).collect()
-}
-
-fn heading(resource: &Resource) -> String {
-    if let Some(alias) = &resource.extension {
-        return format!("Extension {alias}");
-    }
-    // The length of an unknown subscription's id would tell nothing.
-    let name = |value: &Value| match value.pieces() {
-        [Value::Unknown(_)] if !value.has_secret() => "<unknown>".to_owned(),
-        _ => value.to_string(),
-    };
-    match &resource.scope {
-        Scope::Tenant => "Tenant".to_owned(),
-        Scope::ManagementGroup { name: group } => format!("Management group {}", name(group)),
-        Scope::Subscription { id } => format!("Subscription {}", name(id)),
-        Scope::ResourceGroup {
-            subscription,
-            name: group,
-        } => format!(
-            "Resource group {} in subscription {}",
-            name(group),
-            name(subscription)
-        ),
-    }
-}
-
-fn uncertainty(plan: &Plan, id: ResourceId) -> &'static str {
-    let mut outwards = std::iter::once(id).chain(plan.trail(plan[id].deployment));
-    if plan.is_certain(id) {
-        ""
-    } else if outwards.any(|it| plan[it].count.as_ref().is_some_and(|it| !it.is_known())) {
-        ", for each item of an unknown loop"
-    } else {
-        ", if an unknown condition holds"
     }
 }

@@ -133,7 +133,7 @@ fn output(
     built.map_err(|failure| explain(snapshot, &failure))
 }
 
-fn explain(snapshot: &Snapshot, Failure { file, diagnostic }: &Failure) -> String {
+pub(super) fn explain(snapshot: &Snapshot, Failure { file, diagnostic }: &Failure) -> String {
     let name = file
         .path(&snapshot.db)
         .file_name()

@@ -19,6 +19,10 @@ fn hover(snapshot: &Snapshot, params: HoverParams) -> Result<Option<Hover>> {
         hover = hover
             .map(|hover| tricep_ide::hover::with_arm_expression(&snapshot.db, file, offset, hover));
     }
+    let samples = snapshot.session.environments.samples(file);
+    if !samples.is_empty() {
+        hover = tricep_ide::environment::with_values(&snapshot.db, file, offset, &samples, hover);
+    }
     // An editor that lists no formats knows only the older form, a string of Markdown.
     let knows_markup = snapshot.supports(|it| Some(formats(it.text_document.as_ref()?).is_some()));
     Ok(hover.map(|hover| Hover {

@@ -36,15 +36,12 @@ fn hints(snapshot: &Snapshot, params: InlayHintParams) -> Result<Option<Vec<Inla
         padding_right: None,
         data: None,
     };
-    Ok(Some(
-        inlay_hints(
-            &snapshot.db,
-            file,
-            positions.text_range(params.range),
-            &wanted,
-        )
-        .into_iter()
-        .map(hint)
-        .collect(),
-    ))
+    let within = positions.text_range(params.range);
+    let mut hints = inlay_hints(&snapshot.db, file, within, &wanted);
+    if snapshot.settings.get("inlayHints.plan") != Some(false)
+        && let Some(of_plan) = snapshot.session.environments.hints(file)
+    {
+        of_plan.add_to(&snapshot.db, file, within, &mut hints);
+    }
+    Ok(Some(hints.into_iter().map(hint).collect()))
 }

@@ -5,11 +5,14 @@ mod calls;
 mod code_actions;
 mod completion;
 mod definition;
+mod deploy;
 mod diagnostics;
+mod environments;
 mod formatting;
 mod graph;
 mod hover;
 mod inlay_hints;
+mod plan_view;
 mod references;
 mod rename;
 mod restore;
@@ -22,6 +25,7 @@ mod types;
 
 use tower_lsp::lsp_types::TextDocumentIdentifier;
 
+pub(super) use self::deploy::Builds;
 use super::Router;
 
 /// The parameters of our own requests about a whole document.
@@ -37,12 +41,15 @@ pub(super) fn register(router: &mut Router) {
     build::register(router);
     completion::register(router);
     definition::register(router);
+    deploy::register(router);
     diagnostics::register(router);
+    environments::register(router);
     test_requests::register(router);
     formatting::register(router);
     graph::register(router);
     hover::register(router);
     inlay_hints::register(router);
+    plan_view::register(router);
     references::register(router);
     rename::register(router);
     restore::register(router);
