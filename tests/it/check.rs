@@ -278,9 +278,9 @@ fn under_the_name_bicep_it_speaks_as_tools_expect() {
         output.status == 1 && output.stdout.is_empty() && output.stderr.starts_with(&start),
         "{output:?}"
     );
-    let output = bicep(&["decompile", "main.json"]);
+    let output = bicep(&["local-deploy", "main.json"]);
     assert!(
-        output.status == 2 && output.stderr.contains("Tricep has no `decompile`"),
+        output.status == 2 && output.stderr.contains("Tricep has no `local-deploy`"),
         "{output:?}"
     );
 }

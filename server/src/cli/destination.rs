@@ -63,12 +63,7 @@ impl Destination {
         if self.stdout {
             return super::print(std::io::stdout(), bytes);
         }
-        let path = self.path(default);
-        if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder)
-                .with_context(|| format!("cannot create the folder {}", folder.display()))?;
-        }
-        write::atomically(&path, bytes)
+        write_creating_folders(&self.path(default), bytes)
     }
 
     pub fn path(&self, default: &Path) -> PathBuf {
@@ -85,4 +80,12 @@ impl Destination {
             (None, None) => default.to_owned(),
         }
     }
+}
+
+pub(super) fn write_creating_folders(path: &Path, bytes: &[u8]) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    }
+    write::atomically(path, bytes)
 }

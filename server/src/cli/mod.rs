@@ -6,6 +6,7 @@ mod build_params;
 mod check;
 mod config_option;
 mod console;
+mod decompile;
 pub mod destination;
 mod docs;
 mod eject;
@@ -68,6 +69,10 @@ enum Command {
     BuildParams(build_params::Arguments),
     /// Write a parameter file to fill in, or add what an existing one lacks
     GenerateParams(generate_params::Arguments),
+    /// Convert an ARM template to Bicep, and check that it deploys the same
+    Decompile(decompile::Arguments),
+    /// Convert a JSON parameter file to a .bicepparam file
+    DecompileParams(decompile::ParameterArguments),
     /// Show what files would deploy and what would fail, without Azure
     Plan(plan::Arguments),
     /// Run `test` statements against the assertions of their templates
@@ -194,6 +199,8 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         Command::Build(arguments) => build::run(batch, arguments),
         Command::BuildParams(arguments) => build_params::run(batch, arguments),
         Command::GenerateParams(arguments) => generate_params::run(batch, arguments),
+        Command::Decompile(arguments) => decompile::run(batch, &arguments),
+        Command::DecompileParams(arguments) => decompile::run_for_parameters(batch, &arguments),
         Command::Plan(arguments) => plan::run(batch, arguments),
         Command::Test(arguments) => Ok(test::run(batch, arguments)),
         Command::Console(arguments) => Ok(console::run(batch, arguments)),

@@ -10,8 +10,6 @@ use tricep_analysis::config::OFFICIAL_VERSION;
 
 /// The subcommands of the official program that we lack.
 const VERBS: &[&str] = &[
-    "decompile",
-    "decompile-params",
     "deploy",
     "jsonrpc",
     "local-deploy",

@@ -175,7 +175,10 @@ pub fn shown_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = 
 }
 
 /// What all but the lints found.
-fn compiler_findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db Finding<'db>> {
+pub fn compiler_findings<'db>(
+    db: &'db dyn Db,
+    file: File,
+) -> impl Iterator<Item = &'db Finding<'db>> {
     if let Some(findings) = findings_if_over_budget(db, file) {
         return Vec::from_iter(findings).into_iter();
     }

@@ -1,0 +1,226 @@
+//! Turns a template into a checked Bicep file, and each of its nested templates into another.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tricep_analysis::catalog;
+use tricep_analysis::config::config;
+use tricep_analysis::db::{Database, Db};
+use tricep_analysis::files::{File, relative_path};
+use tricep_analysis::hir::parse;
+use tricep_analysis::resolve::TargetScope;
+use tricep_syntax::format;
+
+use crate::names::resource_name;
+use crate::read::{Json, Resource, Template};
+use crate::repair::repair;
+use crate::write::{Form, Interface, Settings, Writer, module_scope};
+use crate::{Output, Problem};
+
+/// A Bicep file that has no errors.
+pub(crate) struct Converted {
+    pub(crate) file: File,
+    pub(crate) interface: Interface,
+    text: String,
+    /// Among the `Converter`'s files.
+    modules: Vec<usize>,
+    warnings: Vec<Problem>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    Idiomatic,
+    /// Ids, reads and nested templates with the outer scope stay as they were written.
+    Literal,
+    /// For a part of a file, which can have no modules and may use what it does not declare.
+    Fragment,
+}
+
+pub(crate) struct Converter<'a> {
+    /// A fork that holds the new files.
+    pub(crate) db: Database,
+    pub(crate) files: Vec<Converted>,
+    style: Style,
+    source: &'a Path,
+    output: &'a Path,
+    /// A template that is nested several times becomes one file.
+    by_content: FxHashMap<(String, TargetScope), usize>,
+    /// In lower case, as some disks compare them.
+    taken_paths: FxHashSet<String>,
+}
+
+impl<'a> Converter<'a> {
+    pub(crate) fn new(
+        db: &dyn Db,
+        style: Style,
+        source: &'a Path,
+        output: &'a Path,
+    ) -> Converter<'a> {
+        Converter {
+            db: db.fork(),
+            files: Vec::new(),
+            style,
+            source,
+            output,
+            by_content: FxHashMap::default(),
+            taken_paths: [output.to_string_lossy().to_lowercase()]
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    /// Gives the position of the main file.
+    pub(crate) fn convert_main(&mut self, json: &Json) -> Result<usize, Problem> {
+        let scope = TargetScope::of_schema(json.text("$schema").unwrap_or_default());
+        self.convert(json, scope, self.output)
+    }
+
+    /// The file at `main` and the modules that it uses, with their warnings.
+    pub(crate) fn results(&self, main: usize) -> (Vec<Output>, Vec<Problem>) {
+        let (mut order, mut position) = (vec![main], 0);
+        while let Some(&current) = order.get(position) {
+            for module in &self.files[current].modules {
+                if !order.contains(module) {
+                    order.push(*module);
+                }
+            }
+            position += 1;
+        }
+        let files = order.iter().map(|&it| &self.files[it]);
+        let outputs = files.clone().map(|it| Output {
+            path: it.file.path(&self.db).to_owned(),
+            text: it.text.clone(),
+        });
+        (
+            outputs.collect(),
+            files.flat_map(|it| it.warnings.clone()).collect(),
+        )
+    }
+
+    fn convert(&mut self, json: &Json, scope: TargetScope, path: &Path) -> Result<usize, Problem> {
+        let is_fragment = self.style == Style::Fragment;
+        let mut warnings = Vec::new();
+        let mut template = Template::read(json, scope, is_fragment, &mut warnings)?;
+        let mut modules = Vec::new();
+        for resource in &template.resources {
+            modules.push(self.module(&template, resource, path)?);
+        }
+        let settings = Settings {
+            catalog: catalog::azure(&self.db),
+            is_literal: self.style == Style::Literal,
+        };
+        let mut wrapped = FxHashSet::default();
+        loop {
+            let forms = modules
+                .iter()
+                .enumerate()
+                .map(|(position, module)| match module {
+                    Some((file, path)) => Form::Module(path, &self.files[*file].interface),
+                    None if wrapped.contains(&position) => Form::Wrapped,
+                    None => Form::Resource,
+                });
+            let forms: Vec<Form<'_>> = forms.collect();
+            let mut written = Writer::write(template, &forms, &settings)?;
+            let (file, errors) = repair(&mut self.db, path, written.text());
+            // What a fragment leaves undeclared is an error only where it stands alone.
+            let Some(error) = errors.first().filter(|_| !is_fragment) else {
+                warnings.append(&mut written.warnings);
+                self.files.push(Converted {
+                    file,
+                    interface: written.interface,
+                    text: format(parse(&self.db, file), &config(&self.db, file).formatting),
+                    modules: modules.into_iter().flatten().map(|it| it.0).collect(),
+                    warnings,
+                });
+                return Ok(self.files.len() - 1);
+            };
+            // A module falls back to a deployment resource, and a resource to a deployment around it.
+            let declaration = written.declarations.get(error.declaration);
+            tracing::debug!(
+                error = error.message,
+                text = file.text(&self.db),
+                "cannot repair"
+            );
+            let position = declaration
+                .and_then(|it| it.resource)
+                .filter(|&it| it < modules.len());
+            if !position.is_some_and(|it| modules[it].take().is_some() || wrapped.insert(it)) {
+                let line = declaration.map_or(&json.line, |it| &it.line);
+                return Err(line.problem(format!("Bicep cannot express this: {}", error.message)));
+            }
+            if let Some(declaration) = declaration {
+                let message = format!(
+                    "Bicep refuses the usual form of this resource: {}",
+                    error.message
+                );
+                warnings.push(declaration.line.problem(message));
+            }
+            template = Template::read(json, scope, is_fragment, &mut Vec::new())?;
+        }
+    }
+
+    /// The file of the module that `resource` can become, and its path from `caller`.
+    fn module(
+        &mut self,
+        template: &Template<'_>,
+        resource: &Resource<'_>,
+        caller: &Path,
+    ) -> Result<Option<(usize, String)>, Problem> {
+        let nested = resource.nested.as_ref().filter(|it| match self.style {
+            Style::Idiomatic => true,
+            Style::Literal => it.was_inner,
+            Style::Fragment => false,
+        });
+        let Some((nested, scope)) = nested.zip(module_scope(template, resource)) else {
+            return Ok(None);
+        };
+        let key = (nested.template.to_value().to_string(), scope);
+        let position = match self.by_content.get(&key) {
+            Some(&known) => known,
+            None => {
+                let path = self.module_path(template, resource, &nested.template);
+                let position = self.convert(&nested.template, scope, &path)?;
+                self.by_content.insert(key, position);
+                position
+            }
+        };
+        let path = self.files[position].file.path(&self.db);
+        Ok(Some((position, relative_path(caller, path))))
+    }
+
+    /// A linked template keeps its place below the main file. A nested one is named after its deployment.
+    fn module_path(
+        &mut self,
+        template: &Template<'_>,
+        resource: &Resource<'_>,
+        nested: &Json,
+    ) -> PathBuf {
+        let linked = &*nested.line.path;
+        let relative = if linked == &*resource.json.line.path {
+            let name = resource.name.as_str().filter(|_| resource.symbol.is_none());
+            let name = name.map_or_else(|| resource_name(resource, template).0, str::to_owned);
+            let name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+            PathBuf::from(format!("nested_{}", &name[..name.len().min(64)]))
+        } else {
+            let below = self
+                .source
+                .parent()
+                .and_then(|it| linked.strip_prefix(it).ok());
+            below
+                .or(linked.file_name().map(Path::new))
+                .unwrap_or(linked)
+                .with_extension("")
+        };
+        let stem = self
+            .output
+            .with_file_name(relative)
+            .to_string_lossy()
+            .into_owned();
+        let numbered = (2..).map(|number| format!("{stem}_{number}.bicep"));
+        let mut paths = [format!("{stem}.bicep")].into_iter().chain(numbered);
+        paths
+            .find(|it| self.taken_paths.insert(it.to_lowercase()))
+            .unwrap_or_default()
+            .into()
+    }
+}

@@ -1,0 +1,384 @@
+//! The proof: the JSON and the Bicep are planned with the same inputs, and each difference becomes a warning.
+//!
+//! Parameters have their defaults. A required one gets a made-up value if it is a string, a number or a Boolean, and is
+//! unknown otherwise. So a branch that those values do not take is not compared.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tricep_analysis::arm::eval::{Schema, Unknown};
+use tricep_analysis::arm::{Expression, Template, call, read_template};
+use tricep_analysis::db::Db;
+use tricep_analysis::hir::Name;
+use tricep_plan::compare::{Change, ChangeKind, Difference, Inventory, compare};
+use tricep_plan::{Context, Offline, Options, Plan, ResourceId, Value, plan_file, plan_template};
+
+use crate::Problem;
+use crate::files::Converted;
+use crate::read::Json;
+use crate::read::values::arguments_of;
+
+const GUID: &str = "00000000-0000-0000-0000-000000000000";
+const MAX_REPORTED: usize = 20;
+
+/// What differs between the two, or why that is not known. Empty if they are equal.
+pub(crate) fn differences(db: &dyn Db, json: &Json, result: &Converted) -> Vec<Problem> {
+    let unproven = |reason: &str| {
+        vec![json.line.problem(format!(
+            "The result could not be compared with the template: {reason}."
+        ))]
+    };
+    let template = match read_template(&json.to_value().to_string()) {
+        Ok(template) => template,
+        Err(reason) => return unproven(&reason),
+    };
+    let mut options = options(&template);
+    let old = plan_template(&template, None, &options, &mut Offline);
+    for (name, _) in &mut options.parameters {
+        *name = result.interface.parameter(name).unwrap_or(name).into();
+    }
+    let Ok(new) = plan_file(db, result.file, &options, &mut Offline) else {
+        return unproven("it has no plan");
+    };
+    if old.is_cut_short || new.is_cut_short {
+        return unproven("it is too large to plan");
+    }
+    let (mut before, after) = (Inventory::of(db, &old), Inventory::of(db, &new));
+    // Renamed outputs have been reported, and one whose condition is false has become null.
+    let outputs = result.interface.outputs.iter().map(|(name, symbol)| {
+        (
+            symbol.as_str(),
+            before.outputs.member(name).cloned().unwrap_or_default(),
+        )
+    });
+    before.outputs = Value::object(outputs);
+    let comparison = compare(&before, &after);
+    // What fails is unknown, and no two such unknowns are equal.
+    let is_lenient = !old.failures.is_empty();
+    let mut problems = Vec::new();
+    for change in &comparison.resources {
+        let owner = match &change.old {
+            Some(entry) => declaration(json, &template, &old, entry.resource),
+            None => json,
+        };
+        problems.extend(
+            described(change, is_lenient)
+                .into_iter()
+                .map(|it| owner.line.problem(it)),
+        );
+    }
+    for difference in real(&comparison.outputs, is_lenient) {
+        let symbol = difference.path.split(['.', '[']).next().unwrap_or_default();
+        let name = result.interface.outputs.iter().find(|it| it.1 == symbol);
+        let owner = name
+            .and_then(|it| json.get("outputs")?.get(&it.0))
+            .unwrap_or(json);
+        problems.push(
+            owner
+                .line
+                .problem(format!("An output differs: {difference}")),
+        );
+    }
+    for failure in new.failures.iter().filter(|_| old.failures.is_empty()) {
+        problems.push(json.line.problem(format!(
+            "The result would fail, unlike the template: {}",
+            failure.message
+        )));
+    }
+    for (waiting, awaited) in lost_waits(&old, &new) {
+        let [waiting_name, awaited_name] = [waiting, awaited].map(|it| old[it].name.quoted());
+        let message = format!("{waiting_name} no longer waits for {awaited_name}.");
+        problems.push(
+            declaration(json, &template, &old, waiting)
+                .line
+                .problem(message),
+        );
+    }
+    if problems.len() > MAX_REPORTED {
+        let more = problems.len() - MAX_REPORTED;
+        problems.truncate(MAX_REPORTED);
+        problems.push(
+            json.line
+                .problem(format!("There are {more} more differences.")),
+        );
+    }
+    problems
+}
+
+fn options(template: &Template) -> Options {
+    let given = |text: &str| Some(text.to_owned());
+    let mut parameters = Vec::new();
+    for (name, definition) in template.parameters.named() {
+        let schema = Schema::new(template, definition);
+        if !schema.is_nullable() && schema.own("defaultValue").is_none() {
+            parameters.push((Name::new(name), sample(name, definition)));
+        }
+    }
+    Options {
+        context: Context {
+            tenant_id: given(GUID),
+            management_group_id: given("group"),
+            subscription_id: given(GUID),
+            resource_group: given("group"),
+            location: given("westeurope"),
+            deployment_name: given("deployment"),
+        },
+        parameters,
+        ..Options::default()
+    }
+}
+
+fn sample(name: &str, definition: &Expression) -> Value {
+    let unknown = || Unknown::call("parameters", &[name.into()]).into();
+    let Expression::Object(schema) = definition else {
+        return unknown();
+    };
+    let bound = |key: &str| match schema.field(key) {
+        Some(Expression::Int(bound)) => Some(*bound),
+        _ => None,
+    };
+    let allowed = match schema.field("allowedValues") {
+        Some(Expression::Array(values)) => values.first(),
+        _ => None,
+    };
+    let type_name = schema
+        .field("type")
+        .and_then(Expression::as_str)
+        .unwrap_or_default();
+    let lower_name = name.to_ascii_lowercase();
+    match (type_name.to_ascii_lowercase().as_str(), allowed) {
+        ("string", Some(Expression::String(first))) => first.as_str().into(),
+        ("int", Some(Expression::Int(first))) => Value::Int(*first),
+        ("int", None) => Value::Int(
+            bound("minValue")
+                .unwrap_or(2)
+                .max(2)
+                .min(bound("maxValue").unwrap_or(i64::MAX)),
+        ),
+        ("bool", None) => true.into(),
+        // An id has a form that a made-up word lacks.
+        ("string", None)
+            if !lower_name.ends_with("id")
+                && !lower_name.contains("subscription")
+                && !lower_name.contains("scope") =>
+        {
+            let length = (name.len() as i64).max(bound("minLength").unwrap_or(0));
+            let length = length
+                .min(bound("maxLength").unwrap_or(i64::MAX))
+                .clamp(0, 1000);
+            let letters = lower_name
+                .chars()
+                .filter(char::is_ascii_alphanumeric)
+                .chain(std::iter::repeat('x'));
+            letters
+                .take(length as usize)
+                .collect::<String>()
+                .as_str()
+                .into()
+        }
+        _ => unknown(),
+    }
+}
+
+/// The resource of the main template that is, or holds, this one of its plan.
+fn declaration<'j>(
+    json: &'j Json,
+    template: &Template,
+    plan: &Plan,
+    resource: ResourceId,
+) -> &'j Json {
+    fn flatten<'j>(owner: &'j Json, all: &mut Vec<&'j Json>) {
+        for resource in owner.get("resources").into_iter().flat_map(Json::children) {
+            all.push(resource);
+            flatten(resource, all);
+        }
+    }
+    let outermost = &plan[plan
+        .trail(plan[resource].deployment)
+        .last()
+        .unwrap_or(resource)];
+    let mut all = Vec::new();
+    flatten(json, &mut all);
+    let fitting = template
+        .resources
+        .iter()
+        .zip(all)
+        .filter(|(definition, _)| {
+            let type_name = definition.identity.get("type").and_then(Expression::as_str);
+            definition.symbol == outermost.symbol
+                && type_name.is_some_and(|it| it.trim_matches('/') == outermost.type_name)
+        });
+    // The plan has the resources of a type in the template's order, each loop from its first item on.
+    let earlier = plan[Plan::ROOT].resources.iter().map(|&it| &plan[it]);
+    let mut count = 0;
+    for other in
+        earlier.filter(|it| it.symbol == outermost.symbol && it.type_name == outermost.type_name)
+    {
+        count += usize::from(
+            other
+                .index
+                .as_ref()
+                .is_none_or(|it| it.as_int().unwrap_or(0) == 0),
+        );
+        if std::ptr::eq(other, outermost) {
+            break;
+        }
+    }
+    fitting
+        .map(|it| it.1)
+        .nth(count.saturating_sub(1))
+        .unwrap_or(json)
+}
+
+fn described(change: &Change, is_lenient: bool) -> Vec<String> {
+    let entry = change.entry();
+    let subject = format!("The {} {}", entry.type_name, entry.name.quoted());
+    let mut messages = Vec::new();
+    match (change.kind, &change.old) {
+        _ if is_lenient && !entry.id.is_known() => return messages,
+        (ChangeKind::Replaced, Some(old)) if !are_alike(&old.id, &entry.id) => {
+            messages.push(format!(
+                "{subject} has another id: {} => {}",
+                old.id.quoted(),
+                entry.id.quoted()
+            ));
+        }
+        (ChangeKind::Removed, _) => messages.push(format!("{subject} is no longer deployed.")),
+        (ChangeKind::Added, _) => {
+            messages.push(format!("{subject} is deployed only by the result."))
+        }
+        _ => {}
+    }
+    for difference in real(&change.differences, is_lenient) {
+        // The writer has said why a version is another.
+        if difference.path != "apiVersion" {
+            messages.push(format!("{subject} differs: {difference}"));
+        }
+    }
+    messages
+}
+
+/// Without properties that were only respelt, and unknown values that are only computed in another way.
+fn real(differences: &[Difference], is_lenient: bool) -> Vec<&Difference> {
+    let mut by_path: FxHashMap<String, [Option<&Value>; 2]> = FxHashMap::default();
+    for difference in differences {
+        let sides = by_path.entry(difference.path.to_lowercase()).or_default();
+        *sides = [
+            sides[0].or(difference.old.as_ref()),
+            sides[1].or(difference.new.as_ref()),
+        ];
+    }
+    let is_real = |difference: &&Difference| match by_path[&difference.path.to_lowercase()] {
+        sides if is_lenient && sides.iter().flatten().any(|it| !it.is_known()) => false,
+        [Some(old), Some(new)] => !are_alike(old, new),
+        _ => true,
+    };
+    differences.iter().filter(is_real).collect()
+}
+
+fn are_alike(old: &Value, new: &Value) -> bool {
+    if old.is_known() || new.is_known() || old.has_secret() != new.has_secret() {
+        return old.fingerprint() == new.fingerprint();
+    }
+    let [old, new] = [old, new].map(|value| {
+        let mut expression = value.to_expression();
+        simplify(&mut expression);
+        expression
+    });
+    old == new
+}
+
+/// Gives one form to what a template and its compiled Bicep write differently.
+fn simplify(value: &mut Expression) {
+    value.for_each_child_mut(&mut simplify);
+    let simpler = match &*value {
+        Expression::Call(name, args) => match (name.to_ascii_lowercase().as_str(), args.as_slice())
+        {
+            // A symbol reads the declared API version, and ids are compared in any case.
+            ("reference", [id] | [id, _]) => {
+                call("reference", [in_lower_case(id)]).get("properties")
+            }
+            ("reference", [id, _, _]) => call("reference", [in_lower_case(id)]),
+            (name, [id, rest @ ..]) if name.starts_with("list") => {
+                call(name, [in_lower_case(id)].into_iter().chain(rest.to_vec()))
+            }
+            ("flatten", [Expression::Array(arrays)]) => call("concat", arrays.clone()),
+            ("length", [range])
+                if let Some([Expression::Int(0), count]) = arguments_of(range, "range") =>
+            {
+                count.clone()
+            }
+            ("format", args) if let Some(parts) = crate::identity::format_parts(args) => {
+                joined(parts)
+            }
+            ("concat", parts) => joined(parts.to_vec()),
+            (name, args) => call(name, args.to_vec()),
+        },
+        Expression::Access(parts) => match (arguments_of(&parts.0, "range"), parts.1.as_str()) {
+            (Some([Expression::Int(0), _]), _) => parts.1.clone(),
+            (_, Some(key)) => parts.0.clone().get(key.to_lowercase().as_str()),
+            _ => return,
+        },
+        _ => return,
+    };
+    *value = simpler;
+}
+
+fn joined(parts: Vec<Expression>) -> Expression {
+    let mut flat: Vec<Expression> = Vec::new();
+    for part in parts
+        .iter()
+        .flat_map(|it| arguments_of(it, "concat").unwrap_or(std::slice::from_ref(it)))
+    {
+        match (flat.last_mut(), part.as_str()) {
+            (_, Some("")) => {}
+            (Some(Expression::String(last)), Some(text)) => *last = format!("{last}{text}").into(),
+            _ => flat.push(part.clone()),
+        }
+    }
+    call("concat", flat)
+}
+
+fn in_lower_case(id: &Expression) -> Expression {
+    let mut id = id.clone();
+    id.rewrite(&mut |part| {
+        if let Expression::String(text) = part {
+            *text = text.to_lowercase().into();
+        }
+    });
+    id
+}
+
+/// The pairs of written resources of `old` in which the first waits for the second, and does not in `new`.
+fn lost_waits(old: &Plan, new: &Plan) -> Vec<(ResourceId, ResourceId)> {
+    let key = |plan: &Plan, id: ResourceId| {
+        let resource = &plan[id];
+        (resource.is_written() && resource.id.is_known()).then(|| resource.id.id_fingerprint())
+    };
+    let mut by_key: FxHashMap<u64, Vec<ResourceId>> = FxHashMap::default();
+    for id in (0..new.resources.len()).map(ResourceId) {
+        if let Some(key) = key(new, id) {
+            by_key.entry(key).or_default().push(id);
+        }
+    }
+    let twins = |id| {
+        key(old, id)
+            .and_then(|it| by_key.get(&it))
+            .map_or(&[][..], Vec::as_slice)
+    };
+    let mut lost = Vec::new();
+    for waiting in (0..old.resources.len()).map(ResourceId) {
+        let mut pending = twins(waiting).to_vec();
+        let mut reached: FxHashSet<ResourceId> = pending.iter().copied().collect();
+        let mut is_unknown = pending.is_empty();
+        while let Some(id) = pending.pop() {
+            is_unknown |= new[id].has_unknown_dependencies;
+            pending.extend(new[id].depends_on.iter().filter(|&&it| reached.insert(it)));
+        }
+        for &awaited in &old[waiting].depends_on {
+            let others = twins(awaited);
+            if !is_unknown && !others.is_empty() && !others.iter().any(|it| reached.contains(it)) {
+                lost.push((waiting, awaited));
+            }
+        }
+    }
+    lost
+}

@@ -1,0 +1,356 @@
+//! `resource` declarations, and what modules share with them: loops, conditions and decorators.
+
+use serde_json::json;
+use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Object, call, object};
+use tricep_analysis::resolve::TargetScope;
+use tricep_syntax::quote;
+
+use super::expressions::{block, constant};
+use super::{Declaration, Form, Place, Writer};
+use crate::Problem;
+use crate::identity::{Depth, Node};
+use crate::read::values::{arguments_of, index_of, literal};
+use crate::read::{Json, Resource};
+
+const DEPLOYMENT_VERSION: &str = "2025-04-01";
+/// Templates may spell these in any case, also for a type that the catalog lacks.
+const USUAL_KEYS: [&str; 8] = [
+    "location",
+    "tags",
+    "sku",
+    "kind",
+    "identity",
+    "plan",
+    "zones",
+    "properties",
+];
+
+impl Writer<'_> {
+    /// Bicep needs a constant. `None` if there is none to be had.
+    pub(super) fn api_version(&mut self, position: usize) -> Result<Option<String>, Problem> {
+        let resource = &self.template.resources[position];
+        let Some(written) = &resource.api_version else {
+            return self.profile_version(position).map(Some);
+        };
+        if let Some(version) = self.template.constant_text(written) {
+            return Ok(Some(version));
+        }
+        let default = self.template.text(written, Depth::Defaults);
+        let resolved = self.template.resolve(written, Depth::Variables);
+        let asks_azure = resolved.any(&|it| arguments_of(it, "providers").is_some());
+        let newest = self.settings.catalog.versions(&resource.type_name).first();
+        let newest = newest.filter(|_| asks_azure).map(|it| it.api_version());
+        let Some(version) = default.as_str().or(newest) else {
+            return Ok(None);
+        };
+        let line = resource
+            .json
+            .get("apiVersion")
+            .map_or(&resource.json.line, |it| &it.line);
+        let message =
+            format!("Bicep cannot compute an API version, so this one is now always {version}.");
+        self.warnings.push(line.problem(message));
+        Ok(Some(version.to_owned()))
+    }
+
+    fn profile_version(&mut self, position: usize) -> Result<String, Problem> {
+        let Resource {
+            json, type_name, ..
+        } = &self.template.resources[position];
+        let Some(profile) = self.template.json.text("apiProfile") else {
+            return Err(json.line.problem("This resource has no `apiVersion`."));
+        };
+        let date = profile.get(.."2020-01-01".len()).unwrap_or(profile);
+        let versions = self
+            .settings
+            .catalog
+            .versions(type_name)
+            .iter()
+            .map(|it| it.api_version());
+        let earlier = versions
+            .clone()
+            .find(|it| it.len() == date.len() && *it <= date);
+        let version = earlier.or(versions.clone().next_back()).unwrap_or(date);
+        self.warnings.push(json.line.problem(format!(
+            "Bicep has no `apiProfile`, so this `{type_name}` now has the API version {version}. Check that your cloud offers it."
+        )));
+        Ok(version.to_owned())
+    }
+
+    /// The resource or module, after any variable that it needs.
+    pub(super) fn resource_declarations(&mut self, position: usize) -> Vec<Declaration> {
+        let resource = self.template.resources[position].clone();
+        let place = Place::new(&resource.json.line, Some(Node::Resource(position)), true);
+        self.at(place, |writer| {
+            let mut declarations = Vec::new();
+            let text = writer.resource(position, &resource, &mut declarations);
+            declarations.push(Declaration {
+                resource: Some(position),
+                ..Declaration::new(&resource.json.line, &resource.comments, text)
+            });
+            declarations
+        })
+    }
+
+    fn resource(
+        &mut self,
+        position: usize,
+        resource: &Resource<'_>,
+        before: &mut Vec<Declaration>,
+    ) -> String {
+        let decorators = self.resource_decorators(position, resource);
+        if let Some(repeat) = &resource.repeat {
+            self.open_loop(repeat.id, &repeat.count, false);
+        }
+        let outline = &self.outlines[position];
+        let symbol = outline.symbol.clone();
+        let (keyword, target, mut lines) = match outline.form {
+            Form::Module(path, interface) => (
+                "module",
+                path.to_owned(),
+                self.module_members(resource, interface),
+            ),
+            Form::Wrapped => {
+                let lines = self.wrapper_members(position, resource, before);
+                (
+                    "resource",
+                    format!("{DEPLOYMENT_TYPE}@{DEPLOYMENT_VERSION}"),
+                    lines,
+                )
+            }
+            Form::Resource => {
+                let type_name = outline
+                    .known_type
+                    .map_or(&*resource.type_name, |it| it.name());
+                let target = format!(
+                    "{type_name}@{}",
+                    outline.api_version.as_deref().unwrap_or_default()
+                );
+                (
+                    "resource",
+                    target,
+                    self.resource_members(position, resource, before),
+                )
+            }
+        };
+        let condition = resource
+            .condition
+            .as_ref()
+            .map(|it| format!("if ({}) ", self.text(it)));
+        lines.extend(self.depends_on(position));
+        let mut value = condition.unwrap_or_default() + &block("{", lines.into_iter(), "}");
+        if let Some(repeat) = &resource.repeat {
+            let (variables, array) = self.close_loop(&repeat.count);
+            value = format!("[for {variables} in {array}: {value}]");
+        }
+        let existing = if resource.is_existing {
+            " existing"
+        } else {
+            ""
+        };
+        format!(
+            "{decorators}{keyword} {symbol} {}{existing} = {value}",
+            quote(&target)
+        )
+    }
+
+    fn resource_decorators(&mut self, position: usize, resource: &Resource<'_>) -> String {
+        let mut text = String::new();
+        let metadata = resource
+            .json
+            .get("metadata")
+            .filter(|_| !self.outlines[position].is_added);
+        if let Some(description) = metadata.and_then(|it| it.text("description")) {
+            text += &self.decorator("description", &constant(&description.into()));
+        }
+        let written = resource
+            .repeat
+            .as_ref()
+            .and_then(|it| it.batch_size.as_ref());
+        let size = written.map(|it| self.template.resolve(it, Depth::Defaults).into_owned());
+        if let Some(size) = size.or(self.graph.serial.contains(&position).then_some(1.into())) {
+            let is_fixed = written.is_none_or(|it| self.template.constant_text(it).is_some());
+            let digits = self
+                .template
+                .constant_text(&size)
+                .filter(|it| it.parse::<u32>().is_ok());
+            let digits = digits.unwrap_or("1".to_owned());
+            if !is_fixed {
+                self.warn(format!(
+                    "Bicep cannot compute the size of a batch, so it is now always {digits}."
+                ));
+            }
+            text += &self.decorator("batchSize", &digits);
+        }
+        for (name, arguments) in resource.options.named() {
+            let Expression::Array(arguments) = arguments else {
+                continue;
+            };
+            let arguments: Vec<String> = arguments.iter().map(|it| self.text(it)).collect();
+            text += &self.decorator(name, &arguments.join(", "));
+        }
+        text
+    }
+
+    pub(super) fn decorator(&self, name: &str, arguments: &str) -> String {
+        format!("@{}({arguments})\n", self.qualified(name))
+    }
+
+    fn resource_members(
+        &mut self,
+        position: usize,
+        resource: &Resource<'_>,
+        before: &mut Vec<Declaration>,
+    ) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut name = resource.name.clone();
+        let mut body = respelt(&resource.body);
+        if let Some(parent) = self.outlines[position].parent.clone() {
+            lines.push(format!("\nparent: {}", self.target_symbol(&parent)));
+            name = self
+                .template
+                .name_segments(resource)
+                .and_then(|mut it| it.pop())
+                .unwrap_or(name);
+        } else if resource.has_type(DEPLOYMENT_TYPE)
+            && !resource.is_existing
+            && resource.scope.is_none()
+        {
+            // Only a deployment has these as properties.
+            for (key, value) in [
+                ("resourceGroup", &resource.group),
+                ("subscriptionId", &resource.subscription),
+            ] {
+                body.0
+                    .splice(..0, value.clone().map(|value| (key.into(), value)));
+            }
+        } else {
+            lines.extend(self.scope_member(resource));
+        }
+        lines.push(format!("\nname: {}", self.text(&name)));
+        if let Some(nested) = resource.nested.as_ref().filter(|it| it.was_inner) {
+            let written = resource
+                .json
+                .get("properties")
+                .and_then(|it| it.get("template"));
+            let template =
+                self.template_variable(position, written.unwrap_or(&nested.template), before);
+            if let Some((_, Expression::Object(properties))) = body.0.last_mut() {
+                properties.push("template", template);
+            }
+        }
+        lines.extend(self.members(&body, true));
+        lines
+    }
+
+    pub(super) fn scope_member(&mut self, resource: &Resource<'_>) -> Option<String> {
+        let holder = self.template.holder_id(resource);
+        if self.is_own_scope(&holder) {
+            return None;
+        }
+        // The checker refuses this, and so the resource is written in another form.
+        let scope = self.scope_text(&holder).unwrap_or("0".to_owned());
+        Some(format!("\nscope: {scope}"))
+    }
+
+    /// Written inside a resource, the strings of a template would get an escape that nothing takes off again.
+    fn template_variable(
+        &mut self,
+        position: usize,
+        template: &Json,
+        before: &mut Vec<Declaration>,
+    ) -> Expression {
+        let symbol = self.invent(&format!("{}Template", self.outlines[position].symbol), "");
+        let text = format!("var {symbol} = {}", constant(&literal(template, |it| it)));
+        before.push(Declaration::new(&template.line, &[], text));
+        call(crate::read::values::UNDECLARED, [symbol.as_str().into()])
+    }
+
+    /// A deployment whose template takes the resource's members as a parameter, and deploys them as they are.
+    fn wrapper_members(
+        &mut self,
+        position: usize,
+        resource: &Resource<'_>,
+        before: &mut Vec<Declaration>,
+    ) -> Vec<String> {
+        let settled = self.outlines[position]
+            .api_version
+            .as_deref()
+            .map(Expression::from);
+        let mut passed = Object::default();
+        for (key, value) in [
+            ("apiVersion", &settled.or(resource.api_version.clone())),
+            ("scope", &resource.scope),
+            ("subscriptionId", &resource.subscription),
+            ("resourceGroup", &resource.group),
+            ("name", &Some(resource.name.clone())),
+        ] {
+            passed
+                .0
+                .extend(value.clone().map(|value| (key.into(), value)));
+        }
+        passed.0.extend(respelt(&resource.body).0);
+        if resource.is_existing || resource.nested.is_some() {
+            self.refuse("Bicep cannot express where this resource lies.");
+        }
+        self.warn("Bicep cannot declare this resource as it is, so it has become a nested deployment of just this resource.");
+        let mut members = json!({ "type": resource.type_name });
+        for (key, _) in passed.named() {
+            members[key] = format!("[{}]", call("parameters", ["resource".into()]).get(key)).into();
+        }
+        let passed = Expression::from(passed);
+        let parameter_type = if self.template.may_be_secret(&passed) {
+            "secureObject"
+        } else {
+            "object"
+        };
+        let template = resource.json.derived_from(json!({
+            "$schema": self.template.json.text("$schema"),
+            "contentVersion": "1.0.0.0",
+            "parameters": { "resource": { "type": parameter_type } },
+            "resources": [members],
+        }));
+        let template = self.template_variable(position, &template, before);
+        let unique = call("uniqueString", [call("deployment", []).get("name")]);
+        let prefix: String = self.outlines[position].symbol.chars().take(40).collect();
+        let mut name = vec![format!("{prefix}-").as_str().into(), unique];
+        name.extend(
+            resource
+                .repeat
+                .iter()
+                .flat_map(|it| ["-".into(), index_of(it.id)]),
+        );
+        let mut body = Object::default();
+        body.push("name", call("concat", name));
+        if self.template.scope != TargetScope::ResourceGroup {
+            body.push("location", call("deployment", []).get("location"));
+        }
+        let properties = [
+            ("mode", "Incremental".into()),
+            (
+                "expressionEvaluationOptions",
+                object([("scope", "inner".into())]),
+            ),
+            ("template", template),
+            (
+                "parameters",
+                object([("resource", object([("value", passed)]))]),
+            ),
+        ];
+        body.push("properties", object(properties));
+        self.members(&body, true)
+    }
+}
+
+fn respelt(body: &Object) -> Object {
+    let mut body = body.clone();
+    for (key, _) in &mut body.0 {
+        let usual = key
+            .as_str()
+            .and_then(|key| USUAL_KEYS.iter().find(|it| it.eq_ignore_ascii_case(key)));
+        if let Some(&usual) = usual {
+            *key = usual.into();
+        }
+    }
+    body
+}
