@@ -8,7 +8,9 @@ param location string = 'westeurope'
 param planSize string = 'B1'
 param stack string = 'NODE|22-lts'
 param database { size: string, tier: string } = { size: 'Standard_B1ms', tier: 'Burstable' }
-@description('What the app may do in the vault.')
+@description('Who looks after the secrets.')
+param operatorId string = deployer().objectId
+@description('What the operator may do in the vault.')
 param vaultRole string = 'Key Vault Secrets User'
 
 var suffix = '${stage}-${uniqueString(resourceGroup().id)}'
@@ -68,7 +70,7 @@ module vault 'vault.bicep' = {
     location: location
     networkId: network.id
     subnetId: '${network.id}/subnets/endpoints'
-    readerId: app.identity.principalId
+    readerId: operatorId
     role: vaultRole
   }
 }
