@@ -73,6 +73,10 @@ impl Frame<'_, '_> {
         self.directory.ids.get(&key(id)).map_or(&[], Vec::as_slice)
     }
 
+    pub(crate) fn with_symbol(&self, symbol: &str) -> Option<&[ResourceId]> {
+        self.directory.symbols.get(symbol).map(Vec::as_slice)
+    }
+
     pub(crate) fn find(&self, name: &Value) -> Evaluated<Found> {
         let symbols = &self.directory.symbols;
         if let Some(found) = name.as_str().and_then(|symbol| symbols.get(symbol)) {

@@ -26,6 +26,7 @@ mod findings;
 mod inputs;
 mod live;
 mod locate;
+mod loop_items;
 mod model;
 mod nested;
 mod outline;

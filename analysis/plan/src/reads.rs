@@ -10,6 +10,7 @@ use tricep_analysis::arm::eval::{
 
 use crate::dependencies::{Found, is_full_id, key};
 use crate::live::fetch;
+use crate::loop_items::LoopItem;
 use crate::nested;
 use crate::planner::Frame;
 use crate::{Certainty, FailureKind, Read, Request, ResourceId, Stage, Subject};
@@ -35,6 +36,8 @@ pub(crate) struct Query {
     api_version: Option<Value>,
     /// That of a `list*` call.
     body: Option<Value>,
+    /// How to spell a target that is some item of a loop.
+    item: Option<LoopItem>,
     is_full: bool,
     is_by_symbol: bool,
 }
@@ -207,6 +210,7 @@ impl Frame<'_, '_> {
             },
             api_version,
             body: rest.get(1).filter(|_| !is_reference).cloned(),
+            item: declared.is_none().then(|| self.loop_item(target)).flatten(),
             is_full: is_reference && rest.len() > 1,
             is_by_symbol,
         })
@@ -474,8 +478,10 @@ impl Frame<'_, '_> {
         let api_version = query
             .api_version
             .as_ref()
-            .or(target.map(|it| &it.api_version));
-        let mut args = vec![query.read.id.clone()];
+            .or(target.map(|it| &it.api_version))
+            .or(query.item.as_ref().map(|it| &it.api_version));
+        let id = query.item.as_ref().map_or(&query.read.id, |it| &it.id);
+        let mut args = vec![id.clone()];
         args.extend(api_version.cloned());
         args.extend(query.body.clone());
         if query.is_full {

@@ -97,6 +97,26 @@ module part 'part.bicep' = {{ params: {{ items: items }} }}
 }
 
 #[test]
+fn a_read_from_an_unknown_loop_is_the_same_with_symbolic_names() {
+    let reading = |symbol: &str, index: &str, more: &str| {
+        let each = zone(symbol, "'${name}-${i}.com'", "{}");
+        let each = each
+            .replace("= {", "= [for (name, i) in names: {")
+            .replace("\n}\n", "\n}]\n");
+        let output = format!("output servers array = {symbol}[{index}].properties.nameServers\n");
+        format!("param names array\nparam chosen int\n{each}{output}{more}")
+    };
+    let symbolic = "type unused = string";
+    assert_same(
+        &reading("a", "chosen", ""),
+        &reading("b", "chosen", symbolic),
+    );
+    assert_same(&reading("a", "0", symbolic), &reading("b", "0", symbolic));
+    let [first, second] = ["0", "1"].map(|index| inventory(&reading("a", index, symbolic)));
+    assert!(!compare(&first, &second).is_empty());
+}
+
+#[test]
 fn a_condition_may_stand_on_the_module_or_on_the_resource() {
     let resource = |condition: &str| {
         zone("zone", "'a.com'", "{}").replace("= {", &format!("= if ({condition}) {{"))
