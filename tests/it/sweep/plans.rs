@@ -14,8 +14,11 @@ use tricep_analysis::db::Database;
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{DeclKind, Name, declarations_of};
+use tricep_analysis::resolve::artifact::local_files;
 use tricep_analysis::testing::Fixture;
-use tricep_compiler::diagnostics::{has_errors, planned_findings, shown_findings};
+use tricep_compiler::diagnostics::{
+    Severity, diagnostics, has_errors, planned_findings, shown_findings,
+};
 use tricep_compiler::lints;
 use tricep_ide::assists::{Kind, Resolve};
 use tricep_ide::{calls, rename};
@@ -89,6 +92,33 @@ fn edits_of_the_examples_keep_their_plans() {
     }
     assert!(tally.edits.len() >= 4, "{:?}", tally.edits);
     assert_eq!(tally.broken, [""; 0]);
+}
+
+#[test]
+fn every_edit_of_unions_that_start_on_their_own_line_keeps_the_plan() {
+    let Fixture {
+        mut db,
+        file,
+        files,
+        ..
+    } = Fixture::new(
+        "param disk {
+  tier:
+    | 'Premium'
+    | 'Standard'
+  cache: // Why.
+    | 'None'
+    | 'Read'
+}
+output chosen string = disk.tier
+",
+    );
+    let mut tally = Tally::default();
+    sweep(&mut db, file, &files, usize::MAX, &mut tally);
+    assert_eq!(
+        (tally.edits["Extract a type"], tally.broken),
+        (3, Vec::new())
+    );
 }
 
 #[test]
@@ -274,10 +304,10 @@ impl Oracle {
     /// What is different now.
     fn objection(&self, db: &Database, old_name: Option<&str>) -> Option<String> {
         let Some((inventory, failures)) = planned(db, self.root, &self.unknown, old_name) else {
-            return Some(format!(
-                "{} has no plan any more",
-                self.root.path(db).display()
-            ));
+            let files = local_files(db, &[self.root]).into_iter().rev();
+            let mut all = files.flat_map(|file| diagnostics(db, file));
+            let error = all.find(|it| it.severity == Severity::Error && it.code != "BCP104");
+            return Some(format!("There is no plan any more: {error:?}"));
         };
         if failures > self.failures {
             return Some(format!(

@@ -18,12 +18,13 @@
 //! param disk diskType?
 //! ```
 
-use tricep_syntax::SyntaxKind;
+use tricep_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use tricep_analysis::edit::{
-    Names, TextEdit, camel_case, declare_above, delete_item, has_comments, line_ending, reindented,
+    Names, TextEdit, camel_case, declare_above, delete_item, has_comments, indent_unit,
+    line_ending, reindented,
 };
 use tricep_analysis::files::FileKind;
 use tricep_analysis::hir::{DeclKind, TypeExpr, TypeId};
@@ -104,18 +105,48 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
             edits.push(delete_item(db, file, decorator.text_range()));
         }
         let node = decl.at(ty).node(db);
-        declaration += &format!("type {name} = {}", reindented(db, file, &node, ""));
         let group = node
             .parent()
             .filter(|it| it.kind() == SyntaxKind::ParenType && !has_comments(it));
+        if group.is_none()
+            && let Some((opening, rest)) = start_on_line_above(&node)
+        {
+            let (ending, unit) = (line_ending(db, file), indent_unit(db, file));
+            let members = reindented(db, file, &node, &unit);
+            declaration += &format!("type {name} ={ending}{unit}{}", members.trim_start());
+            edits.push(TextEdit::insert(file, opening, format!(" {name}")));
+            edits.push(TextEdit::delete(
+                file,
+                TextRange::new(rest, node.text_range().end()),
+            ));
+        } else {
+            declaration += &format!("type {name} = {}", reindented(db, file, &node, ""));
+            edits.push(TextEdit::replace(
+                file,
+                group.unwrap_or(node).text_range(),
+                name,
+            ));
+        }
         edits.insert(0, declare_above(db, decl, &declaration));
-        edits.push(TextEdit::replace(
-            file,
-            group.unwrap_or(node).text_range(),
-            name,
-        ));
         edits
     })
+}
+
+/// A union may start with a `|` on a line of its own, where a name cannot stand. Gives the end of the code before such a
+/// union, and the end of the comments after that code.
+fn start_on_line_above(union: &SyntaxNode) -> Option<(TextSize, TextSize)> {
+    let is_blank =
+        |it: &SyntaxToken| matches!(it.kind(), SyntaxKind::Whitespace | SyntaxKind::Newline);
+    let is_code = |it: &SyntaxToken| !is_blank(it) && !it.kind().is_trivia();
+    let first =
+        std::iter::successors(union.first_token(), SyntaxToken::next_token).find(is_code)?;
+    let before = || std::iter::successors(first.prev_token(), SyntaxToken::prev_token);
+    let mut between = before().take_while(|it| !is_code(it));
+    if first.kind() != SyntaxKind::Pipe || !between.any(|it| it.kind() == SyntaxKind::Newline) {
+        return None;
+    }
+    let (code, last) = (before().find(is_code)?, before().find(|it| !is_blank(it))?);
+    Some((code.text_range().end(), last.text_range().end()))
 }
 
 #[cfg(test)]
