@@ -47,6 +47,17 @@ pub(crate) fn run(setup: &Setup) -> Result<()> {
             }
             compare(&format!("`{}`", arguments[0]), times[0], times[1]);
         }
+        if git2::Repository::discover(&setup.folder).is_ok() {
+            let mut command = setup.compilers[0].command();
+            command
+                .args(["plan", "--no-restore", "--since", "HEAD"])
+                .arg(file);
+            compare(
+                "`plan --since HEAD`",
+                cost(&mut command, setup.rounds)?.milliseconds,
+                None,
+            );
+        }
     }
     whole_folder(setup)
 }
