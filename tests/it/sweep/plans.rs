@@ -95,7 +95,7 @@ fn edits_of_the_examples_keep_their_plans() {
 }
 
 #[test]
-fn every_edit_of_unions_that_start_on_their_own_line_keeps_the_plan() {
+fn every_edit_of_broken_unions_and_of_lambdas_keeps_the_plan() {
     let Fixture {
         mut db,
         file,
@@ -110,7 +110,7 @@ fn every_edit_of_unions_that_start_on_their_own_line_keeps_the_plan() {
     | 'None'
     | 'Read'
 }
-output chosen string = disk.tier
+output chosen array = map([disk.tier], it => toLower(it))
 ",
     );
     let mut tally = Tally::default();

@@ -32,7 +32,8 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let (decl, body, inference) = (at.decl, at.decl.body(db), infer(db, at.decl));
     let (ty, expected) = (inference.ty(at.expr), inference.expected(at.expr));
     let suits_default = |inner| {
-        !matches!(body[inner], Expr::For { .. })
+        // A default may not even read the variable of a lambda of its own.
+        !matches!(body[inner], Expr::For { .. } | Expr::Local(_))
             && bindings(db, decl)
                 .value(inner)
                 .is_none_or(|it| it.kind(db) == DeclKind::Param)
