@@ -80,7 +80,12 @@ impl<'f> Frame<'f, '_> {
         let indices = match &count {
             Ok(Value::Int(count)) => (0..*count).map(Value::Int).collect(),
             _ => {
-                let difference = (self.record_id.identity(), self.instances.len());
+                // By name and not by position, so that a new resource above it leaves the values in a plan as they were.
+                let name = definition.loop_name();
+                let earlier = self.instances.iter().map(|it| it.definition);
+                let namesakes =
+                    earlier.filter(|it| it.copy_loop.is_some() && it.loop_name() == name);
+                let difference = (self.record_id.identity(), name, namesakes.count());
                 let index = Unknown::call("copyIndex", &[]).distinguished_by(difference);
                 vec![index.with(Facts::of(Kind::Int)).into()]
             }

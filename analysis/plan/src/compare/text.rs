@@ -213,7 +213,13 @@ fn transition(old: &Value, new: &Value) -> String {
         return "<secret> => <another secret>".to_owned();
     }
     if before == after {
-        return format!("{} => the same in another scope", excerpt(&before, 0));
+        // An expression that is too long to keep is written as `unknown()`.
+        let other = if before.contains("unknown()") {
+            "perhaps another value"
+        } else {
+            "the same in another scope"
+        };
+        return format!("{} => {other}", excerpt(&before, 0));
     }
     let pairs = before.chars().zip(after.chars());
     let shared = pairs.take_while(|(left, right)| left == right).count();
