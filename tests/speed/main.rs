@@ -4,6 +4,7 @@ mod client;
 mod commands;
 mod endurance;
 mod growth;
+mod plans;
 mod requests;
 mod table;
 mod workspace;
@@ -51,6 +52,8 @@ enum Part {
     Requests,
     /// Each command, on one file and on the whole folder
     Commands,
+    /// From an edit to the refreshed plan, for each parameter file
+    Plans,
     /// The server with the whole folder as its workspace
     Workspace,
     /// Generated inputs at one size and at ten times that
@@ -89,6 +92,7 @@ fn main() -> Result<()> {
         match part {
             Part::Requests => requests::run(&setup)?,
             Part::Commands => commands::run(&setup)?,
+            Part::Plans => plans::run(&setup)?,
             Part::Workspace => workspace::run(&setup)?,
             Part::Growth => growth::run(&setup)?,
             Part::Endurance => endurance::run(&setup)?,
