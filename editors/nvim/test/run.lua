@@ -208,6 +208,7 @@ param stage string
 resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {
   name: 'kv-shop-${stage}'
   location: resourceGroup().location
+  properties: { tenantId: tenant().tenantId, sku: { family: 'A', name: 'standard' } }
 }
 resource logs 'Microsoft.OperationalInsights/workspaces@2023-09-01' = if (stage == 'dev') {
   name: 'logs'
@@ -216,7 +217,7 @@ resource logs 'Microsoft.OperationalInsights/workspaces@2023-09-01' = if (stage 
   write('shop/dev.bicepparam', "using 'main.bicep'\nparam stage = 'dev'")
   write('shop/prod.bicepparam', "using 'main.bicep'\nparam stage = 'prod'")
   open('shop/main.bicep')
-  lua("wanted = 'shop/prod.bicepparam'")
+  lua("wanted = 'prod.bicepparam'")
   press(':Tricep environment<CR>')
   expect('vim.b.tricep_environment', 'prod')
   expect('hints()', "= 'kv-shop-prod'")
