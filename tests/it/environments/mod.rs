@@ -262,6 +262,20 @@ param width = 800
 ";
 
 #[test]
+fn a_plan_that_stopped_early_calls_no_loop_empty() {
+    let zones = "resource zones 'Microsoft.Network/dnsZones@2018-05-01' = [
+  for n in range(0, width): { name: '${n}.example', location: 'global' }
+]
+output";
+    let project = project(&SLOW.replacen("output", zones, 1));
+    let mut editor = start(&project, &["main.bicep"]);
+    eventually(&mut editor, "1: 800 items", |it| hints(it, "main.bicep"));
+    let at = json!({ "position": { "line": 2, "character": 10 } });
+    let hover = request(&mut editor, "textDocument/hover", "main.bicep", at).unwrap();
+    assert!(!hover.to_string().contains("Not deployed"), "{hover}");
+}
+
+#[test]
 fn a_plan_holds_up_nothing_and_a_newer_edit_cancels_it() {
     let project = project(SLOW);
     let mut editor = start(&project, &["main.bicep"]);

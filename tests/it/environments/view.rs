@@ -64,12 +64,23 @@ fn it_lists_resources_by_scope_with_their_bodies_and_sources() {
     let instances = plan["instances"].as_array().unwrap();
     let instance = instances.iter().find(|it| it["key"] == account["key"]);
     assert_eq!(instance.unwrap()["path"], json!(["stores[1]", "account"]));
-    assert_eq!(instance.unwrap()["module"], instances[1]["key"]);
+    assert_eq!(instance.unwrap()["module"], "/stores[1]");
 
     editor.replace(PROD, "blue", "gold");
     let key = json!({ "key": account["key"] });
     let body = request(&mut editor, "tricep/planBody", PROD, key.clone()).unwrap();
-    expect![[r#""#]].assert_eq(body["text"].as_str().unwrap());
+    expect![[r#"
+        // Microsoft.Storage/storageAccounts@2023-05-01
+        // name: 'stprodgold'
+        // id: '/subscriptions/<36 characters>/resourceGroups/<unknown>/providers/Microsoft.Storage/storageAccounts/stprodgold'
+        {
+          location: <unknown>
+          kind: 'StorageV2'
+          sku: {
+            name: 'Standard_LRS'
+          }
+        }
+    "#]].assert_eq(body["text"].as_str().unwrap());
     editor.replace(PROD, ", 'gold'", "");
     assert!(request(&mut editor, "tricep/planBody", PROD, key).is_err());
 
@@ -107,9 +118,11 @@ fn it_shows_findings_and_the_changes_since_a_revision() {
             stprodred/default | Microsoft.Storage/storageAccounts/queueServices  (stores[0] > account::queues)
           replaced | stprodGold | Microsoft.Storage/storageAccounts  (stores[1] > account)
             This is a new, empty account. The old one is left behind with its data, or a stack deletes it.
+            name: 'stprodblue' => 'stprodGold'
             sku.name: 'Standard_LRS' => 'Standard_ZRS'
             replaced | stprodGold/default | Microsoft.Storage/storageAccounts/queueServices  (stores[1] > account::queues)
               This is a new resource. The old one is left behind, or a stack deletes it.
+              name: 'stprodblue/default' => 'stprodGold/default'
           removed | ip-prod | Microsoft.Network/publicIPAddresses  (address)
             It is no longer declared. It stays in Azure, unless a stack or the complete mode deletes it.
         Outputs

@@ -86,6 +86,11 @@ impl<'a, 'db> Call<'a, 'db> {
         call.map_or(String::new(), |it| self.plan.symbols(it).join(" > "))
     }
 
+    /// Whether the plan stopped early, so that a missing instance tells nothing.
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.plan.is_cut_short
+    }
+
     /// One for each item of its loop, also where the condition is false.
     pub(super) fn instances(&self, decl: Decl<'db>) -> &[&'a Resource] {
         self.resources.get(&decl).map_or(&[], Vec::as_slice)

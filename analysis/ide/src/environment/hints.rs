@@ -133,7 +133,8 @@ fn count_label<'db>(
         if is_own_loop {
             let instances = call.instances(decl);
             let mut each = instances.iter();
-            if each.any(|it| it.count.as_ref().is_some_and(|it| !it.is_known())) {
+            let is_unknown = each.any(|it| it.count.as_ref().is_some_and(|it| !it.is_known()));
+            if is_unknown || call.is_cut_short() {
                 return None;
             }
             counts.push(instances.len());

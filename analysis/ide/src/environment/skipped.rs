@@ -24,10 +24,6 @@ pub struct Skipped<'db> {
 /// The declarations of `file` that no call of it deploys.
 pub fn skipped<'db>(db: &'db dyn Db, planned: &Planned, file: File) -> Vec<Skipped<'db>> {
     let plan = &planned.plan;
-    // What is missing from such a plan may be deployed all the same.
-    if plan.is_cut_short {
-        return Vec::new();
-    }
     let calls = calls(db, plan, file, None);
     let of_file = calls.is_empty().then(|| why_not_called(db, plan, file));
     let mut all = Vec::new();
@@ -56,6 +52,9 @@ pub(super) fn why_skipped<'db>(
     calls: &[Call<'_, 'db>],
     decl: Decl<'db>,
 ) -> Option<String> {
+    if calls.iter().any(Call::is_cut_short) {
+        return None;
+    }
     let mut instances = calls.iter().flat_map(|call| call.instances(decl));
     if !is_deployable(db, decl) || instances.clone().any(|it| it.is_active()) {
         return None;

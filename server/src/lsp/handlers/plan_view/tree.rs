@@ -174,6 +174,17 @@ impl Annotated<'_> {
 fn change_nodes(owner: &str, change: &Change) -> Vec<Node> {
     let note = change.note();
     let mut nodes = Vec::from_iter(note.map(|it| Node::note(format!("note:{owner}"), &it)));
+    if let (Some(old), Some(new)) = (&change.old, &change.new)
+        && change.kind == ChangeKind::Replaced
+    {
+        let mut sides = [old, new].map(|it| it.name.quoted());
+        let mut part = "name";
+        if sides[0] == sides[1] {
+            (part, sides) = ("id", [old, new].map(|it| it.id.to_string()));
+        }
+        let label = format!("{part}: {} => {}", sides[0], sides[1]);
+        nodes.push(Node::new(format!("change:{owner}:id"), "change", &label));
+    }
     let differences = change.differences.iter().take(LISTED_DIFFERENCES);
     for (number, difference) in differences.enumerate() {
         let key = format!("change:{owner}:{number}");
