@@ -13,7 +13,7 @@ mod near_miss;
 
 use std::sync::LazyLock;
 
-pub use self::near_miss::{Spelling, is_near_any_list, near_miss};
+pub use self::near_miss::{Spelling, is_near_any_list, near_miss, preload};
 use crate::resolve::Part;
 
 const TABLE: &str = include_str!("../../data/azure-values.tsv");

@@ -97,6 +97,11 @@ pub fn is_near_any_list(written: &str) -> bool {
     false
 }
 
+/// Parses and indexes the lists now, which takes half a millisecond, so that the first check need not.
+pub fn preload() {
+    LazyLock::force(&BY_LENGTH);
+}
+
 struct Candidate {
     ends: (u8, u8),
     value: &'static str,

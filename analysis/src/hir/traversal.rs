@@ -69,6 +69,14 @@ impl Body {
             })
     }
 
+    /// Whether this is the key of a property.
+    pub fn is_key(&self, expr: ExprId) -> bool {
+        let entries = self.parent(expr).map_or(&[][..], |it| self.entries(it));
+        entries
+            .iter()
+            .any(|entry| matches!(*entry, Entry::Property { key, .. } if key == expr))
+    }
+
     /// The name of the property that has this value, if it is a plain string.
     pub fn name_of(&self, value: ExprId) -> Option<&Name> {
         self.string(self.key_of(value)?)

@@ -46,6 +46,8 @@ pub fn serve(
     let was_shut_down = Arc::new(AtomicBool::new(false));
     let connection = Connection::new(host.clone(), was_shut_down.clone());
     threads::spawn("reader", move || connection.run(input));
+    // This thread has nothing else to do while the editor initialises.
+    tricep_analysis::azure::preload();
     _ = departure.recv();
     let (done, finished) = unbounded();
     host.send(Event::Exit(done));

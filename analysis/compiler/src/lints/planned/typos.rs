@@ -85,12 +85,8 @@ fn only_string<'db>(
     for &decl in declarations(db, file) {
         let body = decl.body(db);
         for expr in body.value.into_iter().flat_map(|it| body.descendants(it)) {
-            let is_key = body.parent(expr).is_some_and(|object| {
-                let mut properties = body.properties(object);
-                properties.any(|(_, key, _)| key == expr)
-            });
             if let Some(text) = body.string(expr).and_then(|it| corrected(it, respelling))
-                && !is_key
+                && !body.is_key(expr)
                 && !hides_values_in_messages(db, decl)
             {
                 found.push((decl.at(expr), text));

@@ -55,7 +55,7 @@ fn check(context: &mut Context<'_>) {
 
 fn azure_typo(context: &Context<'_>, expr: ExprId) -> Option<(&'static str, &'static str)> {
     let written = context.body.string(expr)?;
-    if !is_near_any_list(written) {
+    if !is_near_any_list(written) || context.body.is_key(expr) {
         return None;
     }
     let kinds = value_kinds(context.db, context.decl, Position::Value(expr));
