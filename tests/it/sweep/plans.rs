@@ -23,6 +23,7 @@ use tricep_compiler::lints;
 use tricep_ide::assists::{Kind, Resolve};
 use tricep_ide::{calls, rename};
 use tricep_plan::compare::{Change, Difference, Inventory, compare};
+use tricep_plan::snapshot::is_fatal;
 use tricep_plan::{Context, Offline, Options, Value, plan_file};
 use tricep_syntax::TextRange;
 
@@ -297,7 +298,9 @@ fn planned(
         return None;
     }
     let plan = plan_file(db, root, &options, &mut Offline).ok()?;
-    (!plan.is_cut_short).then(|| (Inventory::of(db, &plan), plan.failures.len()))
+    // A template that Azure rejects deploys nothing, and its plan has an unknown for whatever fails.
+    let is_sound = !plan.is_cut_short && !plan.failures.iter().any(is_fatal);
+    is_sound.then(|| (Inventory::of(db, &plan), plan.failures.len()))
 }
 
 impl Oracle {
