@@ -119,7 +119,7 @@ fn any_history_ends_as_it_would_without_the_decorator() {
 #[test]
 fn the_histories_expose_a_broken_lowering() {
     let (text, plain) = (built(ESTATE).to_string(), plain_estate());
-    let recorded = |digest: &str| format!("equals(tryGet(parameters('recorded'), '{digest}'), ");
+    let recorded = |digest: &str| format!("equals(tryGet(parameters('recorded'),'{digest}'),");
     let anything = "coalesce(true(), ";
     for (problem, old, new, symptom) in [
         (
@@ -154,8 +154,8 @@ fn the_histories_expose_a_broken_lowering() {
         ),
         (
             "the record is not emptied",
-            "\"digests\":{\"value\":{}}",
-            "\"digests\":{\"value\":\"[parameters('recorded')]\"}",
+            "\"clear\":{",
+            "\"clear\":{\"condition\":false,",
             "it failed",
         ),
         (

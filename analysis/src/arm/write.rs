@@ -117,6 +117,13 @@ impl Writer {
                     None => write!(self.scratch, "[{expression}]"),
                 };
                 written.map_err(|_| WriteError::MisplacedLoop)?;
+                if self.is_compact && escaped.is_none() {
+                    let mut is_quoted = false;
+                    self.scratch.retain(|letter| {
+                        is_quoted ^= letter == '\'';
+                        is_quoted || letter != ' '
+                    });
+                }
                 &self.scratch
             }
         };

@@ -170,14 +170,11 @@ struct Selector {
 impl Selector {
     /// For a value of any of `types`.
     fn value(&mut self, types: &[CatalogType], levels: usize) -> Watched {
-        let mut variants = objects(types);
-        // An array of arrays of arrays is rare enough to be taken whole.
-        for _ in 0..2 {
-            let items = variants
-                .iter()
-                .map(|&it| array_item(it.shape()).unwrap_or(it));
-            variants = objects(&Vec::from_iter(items));
-        }
+        // An array of arrays is rare enough to be taken whole.
+        let item_or_self = |ty: CatalogType| array_item(ty.shape()).unwrap_or(ty);
+        let variants = objects(&Vec::from_iter(
+            objects(types).into_iter().map(item_or_self),
+        ));
         if variants.iter().any(|it| it.is_sensitive()) {
             return Watched::Unreadable;
         }

@@ -83,7 +83,10 @@ fn fixes_of_reads() {
 #[test]
 fn fixes_of_errors() {
     check_fixes(
-        reading("@onlyIfModified()", "reference(account.id).accessTier"),
+        reading(
+            "@onlyIfNotExists(empty(deployment().name))",
+            "reference('account').accessTier",
+        ),
         "read-does-not-wait",
         expect![[r#"
         var it = account.properties.accessTier
@@ -93,6 +96,34 @@ fn fixes_of_errors() {
         reading("@onlyIfModified()\n@onlyIfNotExists()", "1"),
         "invalid-only-if-modified",
         expect![[""]],
+    );
+}
+
+#[test]
+fn a_secrets_version_is_added_to_any_form_of_the_decorator() {
+    let zone = "resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global', tags: { a: a } }";
+    let decorated = |options: &str, declaration: &str| {
+        let parameter = "@secure()\nparam a string";
+        Fixture::new(&format!(
+            "{parameter}\nparam on bool\n@onlyIfModified({options})\n{declaration}\n//- zone.bicep\n{parameter}\n{zone}"
+        ))
+    };
+    check_fixes(
+        decorated("!on", zone),
+        "always-modified",
+        expect![[r#"
+            @onlyIfModified({ when: !on, secretsVersion: 1 })
+        "#]],
+    );
+    check_fixes(
+        decorated(
+            "{ types: ['Microsoft.Network/dnsZones'] }",
+            "module zone 'zone.bicep' = { params: { a: a } }",
+        ),
+        "always-modified",
+        expect![[r#"
+            @onlyIfModified({ types: ['Microsoft.Network/dnsZones'], secretsVersion: 1 })
+        "#]],
     );
 }
 

@@ -43,6 +43,7 @@ impl<'db> Completer<'_, 'db> {
         match holder.kind() {
             SyntaxKind::IndexExpr => _ = self.indexes(holder),
             SyntaxKind::ArgList => _ = self.special_arguments(holder),
+            _ if let Some(decl) = decl => _ = self.types_of_module(decl, holder),
             _ => {}
         }
         // After a space, the list opens only where it has something particular to say.

@@ -25,7 +25,7 @@ not return, or when such a property is read. The warning points at the reason. O
 in `types`, also if the module has no such resource.
 
 The fix adds a `secretsVersion`, with which secrets and unreadable properties are no longer compared. Change it whenever a
-secret changes. See [the dialect](dialect.md#secrets).",
+secret changes. See [`@onlyIfModified`](only-if-modified.md#secrets).",
     bad: "
 @secure()
 param owner string
@@ -75,14 +75,15 @@ fn check_module(context: &mut Context<'_>) {
         return;
     };
     for (item, name) in options.types {
-        if !name.contains('@') && !deployed.iter().any(|it| it.eq_ignore_ascii_case(name)) {
-            let message = format!("This module deploys no `{name}`, so listing it has no effect.");
+        let obstacles = module_obstacles(db, decl).iter();
+        let obstacles = Vec::from_iter(obstacles.filter(|it| it.item == item));
+        let is_deployed = deployed.iter().any(|it| it.eq_ignore_ascii_case(name));
+        // An API version is an error already.
+        if !is_deployed && obstacles.is_empty() && !name.contains('@') {
+            let message = format!("This module declares no `{name}`, so listing it has no effect.");
             context.report(item, message);
         }
-        for obstacle in module_obstacles(db, decl)
-            .iter()
-            .filter(|it| it.item == item)
-        {
+        for obstacle in obstacles {
             context.report(
                 item,
                 message(name, &obstacle.reason, obstacle.needs_version),

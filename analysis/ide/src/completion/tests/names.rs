@@ -195,6 +195,25 @@ fn types_and_their_members() {
 }
 
 #[test]
+fn the_options_of_only_if_modified_and_the_types_of_a_module() {
+    let module = "module it 'it.bicep' = {}
+//- it.bicep
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global' }
+resource old 'Microsoft.KeyVault/vaults@2023-07-01' existing = { name: 'old' }
+module inner 'inner.bicep' = {}
+//- inner.bicep
+resource www 'Microsoft.Network/dnsZones/A@2018-05-01' = { name: 'a.com/www' }";
+    let offered = |options: &str| labels(&format!("@onlyIfModified({options})\n{module}"));
+    assert_eq!(offered("{ when: true, $0 }"), "secretsVersion types");
+    assert_eq!(
+        offered("{ types: ['$0'] }"),
+        "'Microsoft.Network/dnsZones' 'Microsoft.Network/dnsZones/A'"
+    );
+    let rest = offered("{ types: ['microsoft.network/dnszones', $0] }");
+    assert!(rest.starts_with("'Microsoft.Network/dnsZones/A'"), "{rest}");
+}
+
+#[test]
 fn decorators_that_fit() {
     check(
         "@$0\nparam a int",

@@ -85,7 +85,8 @@ pub(super) fn target(template: &Template, address: &Expression, user: Option<usi
     Target::Id(type_name, Some(found).filter(|it| !it.is_empty()))
 }
 
-fn followed<'a>(template: &'a Template, mut value: &'a Expression) -> &'a Expression {
+/// `value`, or that of the variable that it names.
+pub(super) fn followed<'a>(template: &'a Template, mut value: &'a Expression) -> &'a Expression {
     for _ in 0..MAX_STEPS {
         match value.as_lookup() {
             Some(("variables", name)) if let Some(next) = template.variables.field(name) => {

@@ -3,6 +3,7 @@
 //! Template expressions cannot recurse, so a walk over a value is a `reduce` that replaces each
 //! node of a list with its children, a fixed number of times. What to watch is data
 //! ([`watch_list`]) that the walk follows. That keeps the expressions the same size for any type.
+//! Only where it is shorter is the live state picked by an expression that names each part.
 //!
 //! The patterns are written in the syntax of templates.
 //! `$name` stands for a lambda's variable, and `#name` for an expression that is put in.
@@ -77,10 +78,23 @@ pub(super) fn of_body(kind: &str, body: Expression) -> Expression {
     call("guid", [kind.into(), filled(HASH, &[("value", body)])])
 }
 
+/// The digest of `live`, by an expression that names each watched part. `None` unless that is
+/// shorter than the walk.
+pub(super) fn of_small_state(live: Expression, watched: &Watched) -> Option<Expression> {
+    let length = |state: Expression| state.to_string().len();
+    let picked = length(projection(Expression::Null, watched, 0)?);
+    let walked = length(walk(Expression::Null, Expression::Null, watched));
+    (picked <= walked).then_some(filled(HASH, &[("value", projection(live, watched, 0)?)]))
+}
+
 /// `list` is the `watch_list` of `watched`.
 pub(super) fn of_live_state(live: Expression, list: Expression, watched: &Watched) -> Expression {
-    // Each level of objects may lie in an array, or in an array of arrays.
-    let levels = 3 * watched.depth() as i64;
+    filled(HASH, &[("value", walk(live, list, watched))])
+}
+
+fn walk(live: Expression, list: Expression, watched: &Watched) -> Expression {
+    // Each level of objects may lie in an array.
+    let levels = 2 * watched.depth() as i64 + 1;
     let parts = [
         ("levels", levels.into()),
         ("watched", list),
@@ -88,7 +102,41 @@ pub(super) fn of_live_state(live: Expression, list: Expression, watched: &Watche
         ("kind", kind_of(lambda_variable("n").get(2))),
         ("member", watched_member(lambda_variable("e").get("key"))),
     ];
-    filled(HASH, &[("value", filled(STATE, &parts))])
+    filled(STATE, &parts)
+}
+
+/// The watched parts of `value` as nested arrays, unless some have no names to pick them by.
+fn projection(value: Expression, watched: &Watched, depth: usize) -> Option<Expression> {
+    let Watched::Members { named, others } = watched else {
+        return None;
+    };
+    if **others != Watched::Ignored {
+        return None;
+    }
+    let name = format!("v{depth}");
+    let member = |key: Expression| call("tryGet", [lambda_variable(&name), key]);
+    let (mut whole, mut parts) = (Vec::new(), Vec::new());
+    for (key, inner) in named {
+        match inner {
+            Watched::Whole => whole.push(key.as_str()),
+            Watched::Members { .. } => {
+                parts.push(projection(member(key.into()), inner, depth + 1)?)
+            }
+            Watched::Unreadable | Watched::Ignored => {}
+        }
+    }
+    if whole.len() > 2 {
+        let keys = call("split", [whole.join(" ").as_str().into(), " ".into()]);
+        let each = call("lambda", ["k".into(), member(lambda_variable("k"))]);
+        parts.push(call("map", [keys, each]));
+    } else {
+        parts.extend(whole.iter().map(|&key| member(key.into())));
+    }
+    if whole.iter().any(|key| key.contains(' ')) {
+        return None;
+    }
+    let each = call("lambda", [name.as_str().into(), parts.into()]);
+    Some(call("map", [call("array", [value]), each]))
 }
 
 /// Whether the live resource shows each value that the body sets, so that drift would be seen. A

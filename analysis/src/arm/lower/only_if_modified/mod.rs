@@ -191,6 +191,18 @@ fn carry_out(template: &mut Template, requests: Vec<Prepared>) {
         }
     }
     stand_ins::drop_unread(template, &generated);
+
+    // Indented, a probe and the templates in it would be mostly white space.
+    let probes = FxHashSet::from_iter(generated.values().map(|it| &it.probe));
+    for resource in &mut template.resources {
+        if probes.contains(&resource.symbol)
+            && let Some(Ok(text)) = resource.body.get("properties").map(write_compact)
+        {
+            resource
+                .body
+                .set("properties", Expression::Json(Arc::new(text)));
+        }
+    }
 }
 
 fn replacements(
@@ -227,9 +239,7 @@ fn replacements(
     }
     arguments.iter_mut().for_each(|it| protect_keys(&mut it.1));
     arguments.push(("recorded", recorded));
-    // Indented, the two templates in the probe would be mostly white space.
     let nested = generated_template(subject.probe());
-    let nested = write_compact(&nested).map_or(nested, |text| Expression::Json(Arc::new(text)));
     let mut probe = Resource {
         symbol: symbols.probe.clone(),
         copy_loop: resource.copy_loop.clone(),

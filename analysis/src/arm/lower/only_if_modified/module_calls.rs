@@ -213,6 +213,11 @@ impl Survey<'_, '_> {
         let (mut own, mut nested) = (Vec::new(), Vec::new());
         for (position, resource) in template.resources.iter().enumerate() {
             let (inner, item) = (nested_template(resource), self.item(resource));
+            if let Some(computed) = computed_template(template, resource)
+                && !is_inactive(resource, &mut values)
+            {
+                self.refuse_all_in(computed);
+            }
             let is_concerned = inner.is_some() || item.is_some();
             if !is_concerned || resource.is_existing || is_inactive(resource, &mut values) {
                 continue;
@@ -233,13 +238,16 @@ impl Survey<'_, '_> {
             }
             match self.resource(position, &symbols[position], &mut values) {
                 Ok(prepared) => own.push((position, prepared)),
-                Err(refusal) => self.refuse(resource, refusal),
+                Err(refusal) => self.refuse(item, refusal),
             }
         }
         let positions = Vec::from_iter(own.iter().map(|it| it.0));
         if let Some(reason) = why_not_symbolic(template, &positions) {
             for (position, _) in own.drain(..) {
-                self.refuse(&template.resources[position], (reason.into(), false));
+                self.refuse(
+                    self.item(&template.resources[position]),
+                    (reason.into(), false),
+                );
             }
         }
         (!own.is_empty() || !nested.is_empty()).then_some(Changes {
@@ -256,8 +264,18 @@ impl Survey<'_, '_> {
         Some(types.find(|it| it.1.eq_ignore_ascii_case(&type_name))?.0)
     }
 
-    fn refuse(&mut self, resource: &Resource, (reason, needs_version): Refusal) {
-        let obstacle = self.item(resource).map(|item| ModuleObstacle {
+    /// For each listed type that is named in a template which cannot be changed.
+    fn refuse_all_in(&mut self, template: &Expression) {
+        for &(item, name) in &self.options.types {
+            if template.any(&|it| it.as_str().is_some_and(|it| it.eq_ignore_ascii_case(name))) {
+                let reason = "the module deploys it from a template that is loaded as data, or evaluated in the outer scope";
+                self.refuse(Some(item), (reason.into(), false));
+            }
+        }
+    }
+
+    fn refuse(&mut self, item: Option<ExprId>, (reason, needs_version): Refusal) {
+        let obstacle = item.map(|item| ModuleObstacle {
             item,
             reason,
             needs_version,
@@ -336,6 +354,14 @@ fn nested_template(resource: &Resource) -> Option<&Template> {
         Some(Module::Inline(inline)) => inline.template().ok(),
         _ => None,
     }
+}
+
+/// The template of a nested deployment, where that is a value of the template around it.
+fn computed_template<'a>(outer: &'a Template, deployment: &'a Resource) -> Option<&'a Expression> {
+    let properties = as_object(deployment.body.field("properties")?)?;
+    let template = properties.field("template")?;
+    let is_deployment = type_of(deployment).eq_ignore_ascii_case(DEPLOYMENT_TYPE);
+    is_deployment.then(|| classic::followed(outer, template))
 }
 
 /// Whether the module's author has decorated the resource in this deployment already.

@@ -62,7 +62,14 @@ impl Subject {
         let recorded = |name: &str| pick(parameter("recorded"), &[name]);
 
         // Whatever fails from here on, the next run finds an empty record and writes.
-        let clear = self.record("clear", Object::default().into());
+        let empty = Template {
+            scope: self.scope,
+            ..Template::default()
+        };
+        let clear = Resource {
+            symbol: "clear".into(),
+            ..self.deployment(RECORD, parameter("key"), Vec::new(), empty)
+        };
         // `references` gives the whole of what a loop has fetched. `reference` would GET it again.
         let live = Resource {
             condition: Some(is_same_body.clone()),
@@ -83,7 +90,7 @@ impl Subject {
             }
         };
         let state = lambda_variable("r");
-        let seen = digest::of_live_state(state.clone(), list.clone(), &self.watched);
+        let (seen, needs_list) = self.live_digest(state.clone(), list.clone());
         let is_same_state = call("equals", [recorded("seen"), seen]);
         let is_visible = digest::is_visible(body, state, list, self.has_version);
         let may_skip = call("and", [is_same_state, is_visible]);
@@ -99,13 +106,13 @@ impl Subject {
         arguments.extend([
             ("key", parameter("key")),
             ("body", parameter("body")),
-            ("watched", watched),
             (
                 "digests",
                 object([("wanted", wanted.clone()), ("seen", recorded("seen"))]),
             ),
             ("skip", call("if", [is_same_body, may_skip, false.into()])),
         ]);
+        arguments.extend(needs_list.then_some(("watched", watched)));
         let apply = Resource {
             depends_on: vec![(&clear.symbol).into(), (&live.symbol).into()],
             ..self.deployment("apply", parameter("key"), arguments, self.apply())
@@ -156,27 +163,31 @@ impl Subject {
         let version = self.identity.get("apiVersion").cloned().unwrap_or_default();
         let state = call("reference", [same_iteration(&put), version, "full".into()]);
         let list = call("json", [parameter("watched")]);
+        let (seen, needs_list) = self.live_digest(state, list);
         let written = object([
             ("wanted", parameter("digests").get("wanted")),
-            ("seen", digest::of_live_state(state, list, &self.watched)),
+            ("seen", seen),
         ]);
         let digests = call("if", [parameter("skip"), parameter("digests"), written]);
         let done = Resource {
             depends_on: vec![same_iteration(&keep), same_iteration(&put)],
-            ..self.record("done", digests)
+            ..self.record(digests)
         };
-        self.template(
-            &[
-                ("watched", "string"),
-                ("digests", "object"),
-                ("skip", "bool"),
-            ],
-            vec![keep, put, done],
-        )
+        let mut own = vec![("digests", "object"), ("skip", "bool")];
+        own.extend(needs_list.then_some(("watched", "string")));
+        self.template(&own, vec![keep, put, done])
     }
 
-    /// The deployment that replaces the record.
-    fn record(&self, symbol: &str, digests: Expression) -> Resource {
+    /// The digest of `state`, and whether it uses the watch `list`.
+    fn live_digest(&self, state: Expression, list: Expression) -> (Expression, bool) {
+        match digest::of_small_state(state.clone(), &self.watched) {
+            Some(seen) => (seen, false),
+            None => (digest::of_live_state(state, list, &self.watched), true),
+        }
+    }
+
+    /// The deployment that fills the record.
+    fn record(&self, digests: Expression) -> Resource {
         let output = object([("type", "object".into()), ("value", parameter("digests"))]);
         let template = Template {
             scope: self.scope,
@@ -185,7 +196,7 @@ impl Subject {
             ..Template::default()
         };
         Resource {
-            symbol: symbol.into(),
+            symbol: "done".into(),
             ..self.deployment(
                 RECORD,
                 parameter("key"),
