@@ -7,6 +7,7 @@ mod budget;
 mod build;
 mod capabilities;
 mod check;
+mod clients;
 mod code_actions;
 mod completion;
 mod config_schema;
@@ -18,6 +19,7 @@ mod environments;
 mod fix_sweep;
 mod format;
 mod incremental;
+mod jsonrpc;
 mod layers;
 #[cfg(unix)]
 mod limits;

@@ -95,6 +95,9 @@ fn tools_answer_from_the_files_as_they_are_now() {
     assert!(plan.contains("42") && !plan.contains("hunter2"), "{plan}");
     let schema = agent.call("schema", json!({"name": "main.bicep"})).unwrap();
     assert!(schema.contains("size: int = 1"), "{schema}");
+    assert!(agent.call("values", json!({})).unwrap().contains("vm-size"));
+    let near = agent.call("values", json!({"list": "region", "search": "westeuorpe"}));
+    assert!(near.unwrap().contains("The nearest value is westeurope"));
 }
 
 #[test]

@@ -38,6 +38,7 @@ pub mod moves;
 pub mod outline;
 pub mod readme;
 pub mod references;
+mod regressions;
 pub mod rename;
 pub mod schema;
 mod search;
@@ -48,4 +49,5 @@ pub mod signature_help;
 pub mod symbol;
 #[cfg(test)]
 mod testing;
+pub mod upgrade;
 pub mod workspace_symbols;

@@ -18,6 +18,10 @@ use crate::hir::{Anchor, Decl, DeclKind, Name};
 use crate::interface::extended;
 use crate::resolve::dependency_order;
 
+/// How a tool's external inputs reach a plan: `System::variable` gives a JSON list of `{kind, config, value}` for this
+/// name, which no real variable can have.
+pub const EXTERNAL_INPUTS_VARIABLE: &str = "external inputs=";
+
 #[derive(Default)]
 pub struct ParameterValues {
     /// Each parameter that the file assigns or inherits.
@@ -100,6 +104,22 @@ pub(super) struct Surroundings<'db> {
     pub(super) has_read_variable: bool,
 }
 
+impl Surroundings<'_> {
+    fn external_input(&self, function: &str, args: &[Value]) -> Option<Value> {
+        let (kind, config) = match function {
+            "readCliArg" => ("sys.cliArg", args.first()),
+            "readEnvVar" => ("sys.envVar", args.first()),
+            _ => (args.first()?.as_str()?, args.get(1)),
+        };
+        let config = config.map(Value::to_json).unwrap_or_default();
+        let supplied = self.db.system().variable(EXTERNAL_INPUTS_VARIABLE)?;
+        let supplied: Vec<serde_json::Value> = serde_json::from_str(&supplied).ok()?;
+        let is_meant =
+            |input: &&serde_json::Value| input["kind"] == kind && input["config"] == config;
+        Some(Value::from(&supplied.iter().find(is_meant)?["value"]))
+    }
+}
+
 impl Host for Surroundings<'_> {
     fn call(&mut self, _: &mut Evaluator<'_>, name: &str, args: &[Value]) -> Evaluated {
         let unknown = || Unknown::call(name, args);
@@ -120,9 +140,12 @@ impl Host for Surroundings<'_> {
                 let value = set.or(default.first().cloned());
                 Ok(value.unwrap_or_else(|| unknown().with(text).into()))
             }
-            ("readEnvironmentVariable" | "readCliArg" | "readEnvVar" | "externalInput", _) => {
-                Ok(unknown().into())
+            ("readCliArg" | "readEnvVar" | "externalInput", _) => {
+                let supplied = self.external_input(name, args);
+                self.has_read_variable |= supplied.is_some();
+                Ok(supplied.unwrap_or_else(|| unknown().into()))
             }
+            ("readEnvironmentVariable", _) => Ok(unknown().into()),
             ("getSecret", _) => Ok(unknown().with(text).secret().into()),
             _ => id_function(name, args, None).unwrap_or_else(|| {
                 let message = format!("`{name}` has no result here, before the deployment.");

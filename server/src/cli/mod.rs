@@ -15,6 +15,7 @@ mod fix;
 mod format;
 pub(crate) mod generate_params;
 mod graph;
+mod jsonrpc;
 mod mcp;
 mod official;
 mod plan;
@@ -27,6 +28,8 @@ mod snapshot;
 mod stdin;
 mod test;
 mod types;
+mod upgrade;
+mod values;
 
 use std::io::{self, ErrorKind};
 use std::mem::ManuallyDrop;
@@ -90,6 +93,10 @@ enum Command {
     Docs(docs::Command),
     /// Print what a resource type or a module takes and gives
     Schema(schema::Arguments),
+    /// Print Azure's regions, sizes, roles and other lists of values
+    Values(values::Arguments),
+    /// Move registry modules and API versions to newer ones, and show what changes
+    Upgrade(upgrade::Arguments),
     /// Download the registry modules, template specs and extensions that files refer to
     Restore(restore::Arguments),
     /// Show or update Azure's resource types
@@ -103,6 +110,8 @@ enum Command {
         #[arg(long = "clientProcessId", hide = true)]
         client_process_id: Option<u32>,
     },
+    /// Serve the tools that drive Bicep by JSON-RPC
+    Jsonrpc(jsonrpc::Arguments),
     /// Serve coding agents by the Model Context Protocol, on standard input and output
     Mcp(mcp::Arguments),
     /// Print a script that completes this program's arguments in a shell
@@ -209,6 +218,9 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         Command::Graph(arguments) => graph::run(batch, arguments),
         Command::Docs(command) => Ok(docs::run(batch, command)),
         Command::Schema(arguments) => schema::run(batch, arguments),
+        Command::Values(arguments) => values::run(arguments),
+        Command::Upgrade(arguments) => upgrade::run(batch, arguments),
+        Command::Jsonrpc(arguments) => return jsonrpc::run(config, arguments),
         Command::Mcp(arguments) => return mcp::run(config, arguments),
         Command::Restore(arguments) => restore::run(batch, arguments),
         Command::Types(arguments) => return types::run(arguments),

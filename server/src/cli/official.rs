@@ -11,7 +11,6 @@ use tricep_analysis::config::OFFICIAL_VERSION;
 /// The subcommands of the official program that we lack.
 const VERBS: &[&str] = &[
     "deploy",
-    "jsonrpc",
     "local-deploy",
     "publish-extension",
     "publish-provider",

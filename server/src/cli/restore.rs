@@ -26,7 +26,7 @@ pub(super) struct Arguments {
 pub(super) struct Restoring {
     /// Use only the registry modules that are in the cache already
     #[arg(long)]
-    no_restore: bool,
+    pub(super) no_restore: bool,
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {

@@ -1,10 +1,10 @@
 //! The disk, with a record of what was read, so that changes can be found without the editor's help.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use tricep_analysis::db::{FolderEntry, System};
@@ -12,13 +12,18 @@ use tricep_analysis::db::{FolderEntry, System};
 use crate::disk::Disk;
 use crate::threads::locked;
 
+/// The coarsest clock of a file system. Within one of its ticks, a file can change and keep its stamp.
+const CLOCK_TICK: Duration = Duration::from_secs(2);
+
 #[derive(Default)]
-pub(super) struct TrackedDisk {
+pub(crate) struct TrackedDisk {
     /// Files and listed folders, as they were just before they were last read.
     stamps: Mutex<BTreeMap<PathBuf, Stamp>>,
+    /// Those that had just been written then.
+    new: Mutex<BTreeSet<PathBuf>>,
 }
 
-/// `None` for a path with nothing there.
+/// `None` for a path with nothing there. Otherwise when it was last changed, and its length.
 type Stamp = Option<(Option<SystemTime>, u64)>;
 
 impl TrackedDisk {
@@ -40,7 +45,7 @@ impl TrackedDisk {
     }
 
     /// The paths that differ from when they were read. Each change is told once.
-    pub(super) fn changed(&self) -> Vec<PathBuf> {
+    pub(crate) fn changed(&self) -> Vec<PathBuf> {
         let known = locked(&self.stamps).clone();
         let is_changed = |(path, old): &(PathBuf, Stamp)| stamp(path) != *old;
         known
@@ -51,8 +56,21 @@ impl TrackedDisk {
             .collect()
     }
 
+    /// The paths that may have changed since they were read, although their stamps have not.
+    pub(crate) fn read_while_new(&self) -> BTreeSet<PathBuf> {
+        std::mem::take(&mut locked(&self.new))
+    }
+
+    pub(crate) fn path_count(&self) -> usize {
+        locked(&self.stamps).len()
+    }
+
     fn record(&self, path: &Path) {
         let stamp = stamp(path);
+        let changed = stamp.and_then(|(time, _)| time);
+        if changed.is_some_and(|time| time.elapsed().unwrap_or_default() < CLOCK_TICK) {
+            locked(&self.new).insert(path.to_owned());
+        }
         locked(&self.stamps).insert(path.to_owned(), stamp);
     }
 }
@@ -86,5 +104,19 @@ impl System for TrackedDisk {
 fn stamp(path: &Path) -> Stamp {
     fs::metadata(path)
         .ok()
-        .map(|metadata| (metadata.modified().ok(), metadata.len()))
+        .map(|metadata| (change_time(&metadata), metadata.len()))
+}
+
+/// Unlike the time of modification, it cannot be kept by `cp -p` or set by an archive.
+#[cfg(unix)]
+fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let seconds = metadata.ctime().try_into().ok()?;
+    let nanoseconds = metadata.ctime_nsec().try_into().ok()?;
+    SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))
+}
+
+#[cfg(not(unix))]
+fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
+    metadata.modified().ok()
 }

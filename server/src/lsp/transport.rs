@@ -14,7 +14,7 @@ struct Headers {
 }
 
 /// The next message, or what is wrong with it. `None` once the client has gone.
-pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
+pub(crate) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
     let Headers { length, is_utf8 } = read_headers(input)?;
     let mut body = input.take(length);
     if length > MESSAGE_BYTES {
@@ -36,7 +36,7 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Result<Value, String>> {
     Some(parsed.map_err(|error| format!("The message is not JSON: {error}.")))
 }
 
-pub(super) fn write(output: &mut dyn Write, body: &str) -> io::Result<()> {
+pub(crate) fn write(output: &mut dyn Write, body: &str) -> io::Result<()> {
     output.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
     output.flush()
 }

@@ -10,9 +10,11 @@ pub mod public_index;
 mod restore;
 mod session;
 pub mod source;
+mod tags;
 mod template_spec;
 
 pub use self::oci::{Module, publish};
 pub use self::policy::Policy;
 pub(crate) use self::restore::record_failures;
 pub use self::restore::{Job, Outcome, restore};
+pub(crate) use self::tags::list_tags;

@@ -97,6 +97,11 @@ impl<'a> Registry<'a> {
             })
     }
 
+    pub(super) async fn tags(&self, module: &RegistryReference) -> Result<Vec<String>> {
+        self.authorised(async |session| session.open(module, "pull").await?.tags().await)
+            .await
+    }
+
     /// Runs `work` with each login in turn until one is accepted. None is looked up before it is needed.
     async fn authorised<T>(&self, work: impl AsyncFn(&Session) -> Result<T>) -> Result<T> {
         let mut reasons = Vec::new();

@@ -12,7 +12,7 @@ use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
 use oci_client::errors::{OciDistributionError, OciErrorCode};
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest};
 use oci_client::secrets::RegistryAuth;
-use reqwest::header::{ACCEPT, HeaderValue, WWW_AUTHENTICATE};
+use reqwest::header::{ACCEPT, HeaderValue, LINK, WWW_AUTHENTICATE};
 use reqwest::{Client, Method, RequestBuilder, Response, Url, redirect};
 use serde_json::Value;
 use tricep_analysis::limits::FILE_BYTES;
@@ -23,6 +23,7 @@ use super::http::{self, HttpError};
 
 /// The size that the distribution specification asks clients to accept.
 const MANIFEST_BYTES: u64 = 4 << 20;
+const TAG_PAGES: usize = 50;
 const WRONG_DIGEST: &str = "what the registry sent does not match its digest";
 
 pub(super) struct Session {
@@ -141,6 +142,29 @@ impl Repository<'_> {
             Err(error) if HttpError::status_of(&error) == Some(404) => Ok(false),
             result => result.map(|_| true),
         }
+    }
+
+    /// The next page is asked for by its last tag, so that no address from an answer is followed with the login.
+    pub(super) async fn tags(&self) -> Result<Vec<String>> {
+        let path = format!("/v2/{}/tags/list", self.artifact.repository);
+        let mut tags: Vec<String> = Vec::new();
+        for _ in 0..TAG_PAGES {
+            let mut url = self.session.origin.join(&path)?;
+            if let Some(last) = tags.last() {
+                url.query_pairs_mut().append_pair("last", last);
+            }
+            let response = http::send(signed(self.session.client.get(url), &self.access)).await?;
+            let has_more = response.headers().contains_key(LINK);
+            let bytes = http::read(response, MANIFEST_BYTES, &|_, _| {}).await?;
+            let page: Value =
+                serde_json::from_slice(&bytes).context("its list of tags is not JSON")?;
+            let page = page["tags"].as_array().map_or(&[][..], Vec::as_slice);
+            tags.extend(page.iter().filter_map(Value::as_str).map(str::to_owned));
+            if !has_more || page.is_empty() {
+                return Ok(tags);
+            }
+        }
+        Err(anyhow!("its list of tags has more than {TAG_PAGES} pages"))
     }
 
     /// With its digest, which agrees with the one that is pinned or announced.

@@ -10,6 +10,7 @@ mod publish;
 mod restore;
 mod shared_cache;
 mod types;
+mod upgrade;
 
 use std::process::Command;
 

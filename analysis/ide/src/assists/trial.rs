@@ -1,12 +1,11 @@
 //! Trying edits in a fork of the database, to learn what they would do to the diagnostics.
 
-use rustc_hash::FxHashMap;
-use tricep_codes::{Code, Tags};
-
 use tricep_analysis::db::{Database, Db};
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, FileKind};
-use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
+use tricep_compiler::diagnostics::{Severity, diagnostics};
+
+use crate::regressions;
 
 pub(super) struct Trial<'db> {
     db: &'db dyn Db,
@@ -62,24 +61,9 @@ impl<'db> Trial<'db> {
             .map(copy)
             .collect();
         pairs.retain(|(it, _)| it.kind(db) != FileKind::Json);
-        let counts = |it: &&Diagnostic| {
-            it.severity == Severity::Error || (it.severity >= least && !it.code.has(Tags::RULE))
-        };
         pairs.into_iter().find_map(|(before, after)| {
-            // Messages name types and versions, which the edits may change, so errors are matched by their code.
-            let mut known: FxHashMap<Code, usize> = FxHashMap::default();
-            diagnostics(db, before)
-                .iter()
-                .filter(counts)
-                .for_each(|it| *known.entry(it.code).or_default() += 1);
-            let mut is_new = |it: &&Diagnostic| {
-                let left = known.entry(it.code).or_default();
-                left.checked_sub(1).map(|fewer| *left = fewer).is_none()
-            };
-            let problem = diagnostics(&self.fork, after)
-                .iter()
-                .filter(counts)
-                .find(&mut is_new)?;
+            let (old, new) = (diagnostics(db, before), diagnostics(&self.fork, after));
+            let problem = *regressions::added(old, new, least).first()?;
             let name = before.path(db).file_name().unwrap_or_default().display();
             Some(format!("{} in {name}: {}", problem.code, problem.message))
         })

@@ -62,7 +62,7 @@ pub enum DefaultValue {
 }
 
 /// What lies directly inside a value.
-pub(crate) enum Member<'db> {
+enum Member<'db> {
     Property(Property<'db>),
     Variant { condition: String, ty: Ty<'db> },
 }
@@ -165,7 +165,7 @@ impl<'db> Lister<'db> {
 }
 
 /// The properties or variants of an object, or of the items of an array. Those that all variants share come once.
-pub(crate) fn members<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Member<'db>> {
+fn members<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<Member<'db>> {
     let mut members = Vec::new();
     match innermost(db, ty).kind(db) {
         Kind::Object(object) => {
@@ -269,13 +269,18 @@ pub(crate) fn written_default<'db>(db: &'db dyn Db, property: &Property<'db>) ->
 }
 
 /// Not one of those that the language lets any resource have.
-fn is_declared(property: &Property<'_>) -> bool {
-    let is_of_language = property.flags.contains(Flags::SYSTEM) && property.name == "dependsOn";
+pub(crate) fn is_declared(property: &Property<'_>) -> bool {
+    let is_of_language = match property.name.as_str() {
+        "dependsOn" => property.flags.contains(Flags::SYSTEM),
+        // A provider's own properties are of the catalog's types, and an author's have an origin.
+        "asserts" => property.origin.is_none() && !matches!(property.ty, Ty::Catalog(..)),
+        _ => false,
+    };
     !property.flags.contains(Flags::FALLBACK) && !is_of_language
 }
 
 /// What is left of `ty` without null, and inside any arrays.
-fn innermost<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
+pub(crate) fn innermost<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Ty<'db> {
     let mut ty = ty.hint_or_self(db).resolved(db).non_null(db);
     for _ in 0..MAX_ARRAY_NESTING {
         if let Kind::Array { item, .. } = ty.kind(db) {

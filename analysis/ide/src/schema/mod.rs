@@ -23,7 +23,11 @@ use tricep_analysis::resolve::exports;
 use tricep_analysis::spelling::closest;
 use tricep_analysis::types::{Flags, Property, Ty, description, list, resource_type_named};
 
-pub(crate) use self::fields::Lister;
+pub(crate) use self::fields::{
+    Lister, innermost, is_declared, shown_default, type_text, written_default,
+};
+use tricep_plan::naming_rule;
+
 pub use self::fields::{DefaultValue, Field, Listing};
 use crate::describe::reference_url;
 
@@ -69,6 +73,7 @@ pub fn of_resource_type(
     let name = format!("{}@{}", chosen.name(), chosen.api_version());
     let resource = resource_type_named(db, file, &name).map_err(|error| error.message)?;
     let mut facts = vec![("versions", version_names().collect::<Vec<_>>().join(", "))];
+    facts.extend(naming_rule(chosen.name()).map(|rule| ("naming", rule)));
     facts.extend(reference_url(&resource).map(|url| ("reference", url)));
     Ok(Schema {
         name,

@@ -25,7 +25,7 @@ impl Display for Schema {
         write_comment(out, "", &self.name)?;
         write_comment(out, "", self.description.as_deref().unwrap_or_default())?;
         for (label, fact) in &self.facts {
-            writeln!(out, "// {label}: {fact}")?;
+            write_comment(out, "", &format!("{label}: {fact}"))?;
         }
         for (heading, fields) in &self.sections {
             if fields.is_empty() {

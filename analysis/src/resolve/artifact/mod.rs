@@ -3,6 +3,7 @@
 mod cache;
 mod index;
 mod reference;
+mod versions;
 
 use std::fmt;
 
@@ -15,6 +16,7 @@ pub use self::index::{
     PublicModule, PublicVersion, mentions_public_registry, parse_public_index, public_index_path,
     public_modules,
 };
+pub use self::versions::{known_newer_tag, newer_tag};
 
 /// The registry behind `br/public:`.
 pub const PUBLIC_REGISTRY: &str = "mcr.microsoft.com";

@@ -41,6 +41,7 @@ enum Kind {
 enum Place {
     /// After `--`. It is required.
     Operand,
+    OptionalOperand,
     Flag(&'static str),
 }
 
@@ -165,6 +166,39 @@ pub(super) const TOOLS: &[Tool] = &[
             ),
         ],
     },
+    Tool {
+        name: "values",
+        description: "Look up Azure's regions, virtual machine sizes, SKUs, runtime stacks, built-in roles with their \
+                      GUIDs, subnet delegations, and private endpoints' groups and DNS zones. Without `list`, it names \
+                      the lists. Azure may have newer values.",
+        command: &["values"],
+        restores: false,
+        reports_findings: false,
+        inputs: &[
+            Input {
+                place: Place::OptionalOperand,
+                ..operand(
+                    "list",
+                    "Such as region, role, vm-size or private-link-group.",
+                )
+            },
+            flag(
+                "search",
+                "search",
+                Kind::Text,
+                "Only the lines that hold all these words.",
+            ),
+        ],
+    },
+    Tool {
+        name: "decompile",
+        description: "Return an ARM JSON template as Bicep, with a note on anything that it would deploy differently. \
+                      No file is written.",
+        command: &["decompile", "--stdout"],
+        restores: false,
+        reports_findings: false,
+        inputs: &[operand("path", "A JSON template.")],
+    },
 ];
 
 impl Tool {
@@ -214,7 +248,7 @@ impl Tool {
                 )
             })?;
             match (input.place, value) {
-                (Place::Operand, _) => operands.push(text),
+                (Place::Operand | Place::OptionalOperand, _) => operands.push(text),
                 (Place::Flag(_), Value::Bool(false)) => {}
                 (Place::Flag(flag), Value::Bool(true)) => arguments.push(format!("--{flag}")),
                 (Place::Flag(flag), _) => arguments.push(format!("--{flag}={text}")),

@@ -112,6 +112,10 @@ fn list(snapshot: &Snapshot, params: CodeActionParams) -> Result<Option<CodeActi
             ..CodeAction::default()
         }));
     }
+    if wants(Kind::Rewrite) {
+        let upgrades = super::upgrade::actions(snapshot, &origin.uri, range)?;
+        actions.extend(upgrades.into_iter().map(CodeActionOrCommand::CodeAction));
+    }
     Ok(Some(actions))
 }
 

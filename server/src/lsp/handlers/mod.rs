@@ -22,6 +22,7 @@ mod structure;
 mod symbols;
 mod test_requests;
 mod types;
+mod upgrade;
 
 use tower_lsp::lsp_types::TextDocumentIdentifier;
 
@@ -58,4 +59,5 @@ pub(super) fn register(router: &mut Router) {
     structure::register(router);
     symbols::register(router);
     types::register(router);
+    upgrade::register(router);
 }

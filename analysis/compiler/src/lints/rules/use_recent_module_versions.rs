@@ -1,4 +1,4 @@
-//! A public module that has a newer version.
+//! A registry module that has a newer version.
 
 use tricep_codes::Tags;
 use tricep_syntax::quote;
@@ -6,21 +6,20 @@ use tricep_syntax::quote;
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
-use tricep_analysis::finding::Finding;
+use tricep_analysis::finding::{Finding, Severity};
 use tricep_analysis::hir::{Decl, DeclKind};
-use tricep_analysis::resolve::artifact::{
-    Artifact, PUBLIC_REGISTRY, RegistryReference, Version, public_modules,
-};
+use tricep_analysis::resolve::artifact::{Artifact, known_newer_tag};
 
 pub(super) static LINT: Lint = Lint {
     code: "use-recent-module-versions",
     // What it finds depends on more than the files.
     tags: Tags::empty(),
+    default_level: Some(Severity::Hint),
     documentation: "
-A module of the public registry that has a newer version.
+A registry module that has a newer version.
 
-The versions come from the index of public modules as it was last downloaded. Without it, nothing is reported. The fix
-in the editor writes the newest version, whose parameters may differ.",
+A public module's versions come from the index as it was last downloaded, and any other's from the module cache. The fix
+in the editor writes the newest version, whose parameters may differ. `tricep upgrade` shows how.",
     bad: "
 module vault 'br/public:avm/res/key-vault/vault:0.9.0' = {
   params: { name: 'secrets' }
@@ -56,28 +55,9 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     ))
 }
 
-fn newer_tag<'db>(db: &'db dyn Db, module: Decl<'db>) -> Option<&'db str> {
-    let artifact = Artifact::linked_by(db, module)?;
-    let Artifact::Registry(RegistryReference {
-        registry,
-        repository,
-        version: Version::Tag(tag),
-    }) = artifact
-    else {
-        return None;
-    };
-    let path = repository
-        .strip_prefix("bicep/")
-        .filter(|_| registry == PUBLIC_REGISTRY)?;
-    let modules = public_modules(db);
-    let newest = &modules[modules.binary_search_by_key(&path, |it| &it.path).ok()?]
-        .versions
-        .first()?
-        .tag;
-    let numbers = |tag: &str| {
-        tag.split('.')
-            .map(|part| part.parse().ok())
-            .collect::<Option<Vec<u64>>>()
-    };
-    (numbers(newest)? > numbers(&tag)?).then_some(newest)
+fn newer_tag<'db>(db: &'db dyn Db, module: Decl<'db>) -> Option<String> {
+    match Artifact::linked_by(db, module)? {
+        Artifact::Registry(reference) => known_newer_tag(db, module.file(db), &reference),
+        Artifact::TemplateSpec(_) => None,
+    }
 }

@@ -13,18 +13,18 @@
 //! }
 //! ```
 
-use rowan::{TextRange, TextSize};
+use rowan::TextRange;
 
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use crate::assists::trial::Trial;
-use tricep_analysis::catalog;
+use crate::upgrade::{newer_api_versions, version_range};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::effects::respelled_id_reader;
 use tricep_analysis::files::File;
-use tricep_analysis::hir::{Decl, DeclKind, declarations};
-use tricep_analysis::types::resource_of;
+use tricep_analysis::hir::{Decl, declarations};
+use tricep_analysis::types::azure_resource;
 use tricep_compiler::diagnostics::Severity;
 
 struct Outdated<'db> {
@@ -63,36 +63,8 @@ pub(super) fn offer_all(cx: &mut Context<'_, '_>) -> Option<()> {
 }
 
 fn outdated<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Outdated<'db>> {
-    // Nothing is checked in a declaration with a syntax error, so any version would pass.
-    let target = decl.at(decl
-        .body(db)
-        .target
-        .filter(|_| decl.kind(db) == DeclKind::Resource && !decl.header(db).is_broken)?);
-    let resource = resource_of(db, decl)
-        .as_ref()
-        .ok()
-        .filter(|it| it.is_azure())?;
-    let before = target
-        .text(db)
-        .strip_suffix('\'')?
-        .strip_suffix(resource.version.as_str())
-        .filter(|it| it.ends_with('@'))?;
-    let (date, suffix) = resource.version.split_at_checked("2000-01-01".len())?;
-    let is_better = |version: &&str| match version.split_at_checked(date.len()) {
-        Some((other, "")) => other > date || (other == date && !suffix.is_empty()),
-        Some((other, _)) => other > date && !suffix.is_empty(),
-        None => false,
-    };
-    let newer: Vec<&str> = catalog::azure(db)
-        .versions(&resource.name)
-        .iter()
-        .map(|it| it.api_version())
-        .filter(is_better)
-        .collect();
-    let range = TextRange::at(
-        target.range(db).start() + TextSize::of(before),
-        TextSize::of(resource.version.as_str()),
-    );
+    let (resource, range) = (azure_resource(db, decl)?, version_range(db, decl)?);
+    let newer = newer_api_versions(db, &resource.name, &resource.version);
     (!newer.is_empty()).then_some(Outdated {
         resource: decl,
         range,
