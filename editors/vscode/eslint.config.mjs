@@ -6,9 +6,15 @@ export default typescript.config(
   js.configs.recommended,
   typescript.configs.strict,
   {
-    files: ["src/**/*.ts"],
+    files: ["src/**/*.ts", "test/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
-    rules: { "@typescript-eslint/explicit-function-return-type": "error" },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": "error",
+      "@typescript-eslint/no-floating-promises": [
+        "error",
+        { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: ["describe", "test"] }] },
+      ],
+    },
   },
 );

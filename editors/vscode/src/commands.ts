@@ -2,11 +2,31 @@
 
 import * as vscode from "vscode";
 import type { Location, Position } from "vscode-languageclient";
+import { deploy } from "./deploy";
+import type { EnvironmentPicker } from "./environments";
 import type { GraphPanels } from "./graph";
+import { pasteAsBicep } from "./paste";
+import type { PlanView } from "./plan";
 import type { TemplatePreview } from "./preview";
+import type { PlanNode } from "./protocol";
 import type { Server } from "./server";
+import { plain } from "./words";
 
-export function registerCommands(server: Server, preview: TemplatePreview, graphs: GraphPanels): vscode.Disposable[] {
+interface Views {
+  preview: TemplatePreview;
+  graphs: GraphPanels;
+  environments: EnvironmentPicker;
+  plan: PlanView;
+}
+
+export function registerCommands(server: Server, { preview, graphs, environments, plan }: Views): vscode.Disposable[] {
+  /** A menu passes the file; the palette means the active one. */
+  const onFile = (command: string, run: (uri: vscode.Uri) => unknown): vscode.Disposable =>
+    registerCommand(command, (clicked?: unknown): unknown => {
+      const uri = clicked instanceof vscode.Uri ? clicked : environments.document;
+      if (!uri) throw new Error("Open a Bicep file first.");
+      return run(uri);
+    });
   const build = (uri: vscode.Uri): Promise<void> =>
     write(server, /\.bicepparam$/i.test(uri.path) ? "tricep.buildParams" : "tricep.build", uri);
   return [
@@ -14,6 +34,15 @@ export function registerCommands(server: Server, preview: TemplatePreview, graph
     onFile("tricep.generateParameterFile", (uri: vscode.Uri) => write(server, "tricep.generateParams", uri)),
     onFile("tricep.previewTemplate", (uri: vscode.Uri) => preview.show(uri)),
     onFile("tricep.showGraph", (uri: vscode.Uri) => graphs.show(uri)),
+    onFile("tricep.selectEnvironment", (uri: vscode.Uri) => environments.choose(uri)),
+    onFile("tricep.whatIf", (uri: vscode.Uri) => deploy(server, uri, "whatIf")),
+    onFile("tricep.deployFile", (uri: vscode.Uri) => deploy(server, uri, "deploy")),
+    registerCommand("tricep.showPlan", () => vscode.commands.executeCommand("tricep.plan.focus")),
+    registerCommand("tricep.showChanges", () => plan.showChanges(true)),
+    registerCommand("tricep.hideChanges", () => plan.showChanges(false)),
+    registerCommand("tricep.showBody", (node?: PlanNode) => plan.showBody(node)),
+    registerCommand("tricep.showSource", (node?: PlanNode) => plan.showSource(node)),
+    registerCommand("tricep.pasteAsBicep", () => pasteAsBicep(server)),
     registerCommand("tricep.restoreModules", () => server.execute("tricep.restore")),
     registerCommand("tricep.updateResourceTypes", () => server.execute("tricep.updateTypes")),
     registerCommand("tricep.restart", () => server.restart()),
@@ -30,17 +59,8 @@ function registerCommand<Args extends unknown[]>(command: string, run: (...args:
     try {
       await run(...args);
     } catch (error) {
-      void vscode.window.showErrorMessage(`Tricep: ${(error as Error).message}`);
+      void vscode.window.showErrorMessage(`Tricep: ${plain((error as Error).message)}`);
     }
-  });
-}
-
-/** A menu passes the file; the palette means the active one. */
-function onFile(command: string, run: (uri: vscode.Uri) => unknown): vscode.Disposable {
-  return registerCommand(command, (clicked?: vscode.Uri): unknown => {
-    const uri = clicked ?? vscode.window.activeTextEditor?.document.uri;
-    if (!uri) throw new Error("Open a Bicep file first.");
-    return run(uri);
   });
 }
 

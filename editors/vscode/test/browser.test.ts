@@ -3,20 +3,12 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
-import { startRegistry } from "./registry";
-import { type Workbench, startWorkbench } from "./workbench";
-
-/** The line and column just after `text` in a file as it was saved. */
-function place(code: Workbench, path: string, text: string): [number, number] {
-  const source = readFileSync(`${code.folder}/${path}`, "utf8");
-  assert.ok(source.includes(text), text);
-  const lines = source.slice(0, source.indexOf(text) + text.length).split("\n");
-  return [lines.length, lines.at(-1).length + 1];
-}
+import { type Registry, startRegistry } from "./registry";
+import { Workbench } from "./workbench";
 
 describe("a trusted workspace", () => {
   let code: Workbench;
-  before(async () => (code = await startWorkbench({ name: "trusted", trusted: true })));
+  before(async () => (code = await Workbench.start({ name: "trusted", trusted: true })));
   after(() => code.stop());
 
   test("an open enum suggests values and accepts others", async () => {
@@ -26,11 +18,11 @@ describe("a trusted workspace", () => {
     await code.command("View: New Editor Group Below");
     await code.open("open-enums/vm.bicep", "A module that");
     await code.command("View: Focus First Editor Group");
-    await code.goTo(...place(code, "open-enums/main.bicep", "size: "));
+    await code.goTo(...code.place("open-enums/main.bicep", "size: "));
     await page.keyboard.press("Shift+End");
     await page.keyboard.press("Delete");
     await page.keyboard.type("'");
-await page.keyboard.press("Escape");
+    await page.keyboard.press("Escape");
     await code.suggest("'large'");
     const rows = page.locator(".suggest-widget .monaco-list-row .label-name");
     assert.deepEqual(await rows.allInnerTexts(), ["'small'", "'medium'", "'large'"]);
@@ -44,7 +36,7 @@ await page.keyboard.press("Escape");
 
   test("a closed list is overridden in three steps, or opened", async () => {
     const { page } = code;
-    const [line] = place(code, "open-enums/main.bicep", "#disable-next-line");
+    const [line] = code.place("open-enums/main.bicep", "#disable-next-line");
     await code.goTo(line, 1);
     await page.keyboard.press("Control+Shift+K");
     await code.problems(1, 0);
@@ -69,7 +61,7 @@ await page.keyboard.press("Escape");
 
   test("a partial read warns, explains itself and is fixed", async () => {
     await code.open("partial-reads/main.bicep", "A provider may");
-    const [line] = place(code, "partial-reads/main.bicep", "// output partial");
+    const [line] = code.place("partial-reads/main.bicep", "// output partial");
     await code.goTo(line, 1);
     await code.command("Toggle Line Comment");
     await code.editor.locator(".squiggly-warning").first().waitFor();
@@ -84,7 +76,7 @@ await page.keyboard.press("Escape");
 
   test("the decorators explain themselves", async () => {
     await code.open("only-when-needed/main.bicep", "Two ways");
-    await code.goTo(...place(code, "only-when-needed/main.bicep", "@onlyIfMod"));
+    await code.goTo(...code.place("only-when-needed/main.bicep", "@onlyIfMod"));
     await code.hover(/what-if/i);
     await code.screenshot("only-when-needed", 452);
     await code.page.keyboard.press("Escape");
@@ -93,21 +85,20 @@ await page.keyboard.press("Escape");
   test("the graph marks resources, follows edits and jumps to the source", async () => {
     const { page } = code;
     await code.command("Tricep: Show Deployment Graph");
-    const graph = page.frameLocator("iframe.webview").frameLocator("#active-frame");
-    await graph.locator(".node", { hasText: "@onlyIfModified" }).waitFor();
-    assert.equal(await graph.locator("polyline").count(), 2);
-    await code.screenshot("graph", 320);
-    const colour = () => graph.locator("text").first().evaluate((text) => getComputedStyle(text).fill);
+    const { graph } = code;
+    await graph.locator(".box", { hasText: "@onlyIfModified" }).waitFor();
+    assert.equal(await graph.locator(".x6-edge").count(), 2);
+    const colour = (): Promise<string> => graph.locator("text").first().evaluate((text) => getComputedStyle(text).fill);
     const dark = await colour();
     await code.command("Preferences: Toggle between Light/Dark Themes");
     await graph.locator("body.vscode-light").waitFor();
-    assert.notEqual(await colour(), dark);
+    await code.until(async () => (await colour()) !== dark);
     await code.editor.locator(".view-line", { hasText: "Two ways" }).click();
-    await code.goTo(...place(code, "only-when-needed/main.bicep", "resource zone"));
+    await code.goTo(...code.place("only-when-needed/main.bicep", "resource zone"));
     await page.keyboard.type("Renamed");
-    await graph.locator(".node", { hasText: "zoneRenamed" }).waitFor();
-    await graph.locator(".node", { hasText: "firewall" }).click();
-    const [line] = place(code, "only-when-needed/main.bicep", "resource firewall");
+    await graph.locator(".box", { hasText: "zoneRenamed" }).waitFor();
+    await graph.locator(".box", { hasText: "firewall" }).click();
+    const [line] = code.place("only-when-needed/main.bicep", "resource firewall");
     await page.locator("#status\\.editor\\.selection", { hasText: `Ln ${line},` }).waitFor();
     await code.command("View: Close Editors in Other Groups");
   });
@@ -118,7 +109,7 @@ await page.keyboard.press("Escape");
     await code.command("Tricep: Preview Template to the Side");
     const preview = page.locator(".editor-group-container").nth(1);
     await preview.locator(".view-line", { hasText: "_bicep_autocomplete_suggestions" }).first().waitFor();
-    await code.goTo(...place(code, "open-enums/vm.bicep", "'win10"));
+    await code.goTo(...code.place("open-enums/vm.bicep", "'win10"));
     await page.keyboard.type("pro");
     await preview.locator(".view-line", { hasText: "win10pro" }).waitFor();
     await code.command("Tricep: Build Template or Parameters");
@@ -129,13 +120,13 @@ await page.keyboard.press("Escape");
 
   test("the preview and the graph follow the disk, and their file when it is renamed", async () => {
     const { page } = code;
-    const identity = (symbol: string) =>
+    const identity = (symbol: string): string =>
       `resource ${symbol} 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' existing = { name: 'a' }\noutput id string = ${symbol}.id\n`;
     writeFileSync(`${code.folder}/note.txt`, "firstNote");
     writeFileSync(`${code.folder}/part.bicep`, identity("firstPart"));
     writeFileSync(`${code.folder}/loads.bicep`, "output note string = loadTextContent('note.txt')\n");
     writeFileSync(`${code.folder}/calls.bicep`, "module part 'part.bicep' = {}\n");
-    const renameActiveFile = async (name: string) => {
+    const renameActiveFile = async (name: string): Promise<void> => {
       await code.command("File: Reveal Active File in Explorer View");
       await page.locator(".explorer-folders-view .monaco-list-row.focused.selected").waitFor();
       await page.keyboard.press("F2");
@@ -158,14 +149,14 @@ await page.keyboard.press("Escape");
 
     await code.open("calls.bicep", "module part");
     await code.command("Tricep: Show Deployment Graph");
-    const graph = page.frameLocator("iframe.webview").frameLocator("#active-frame");
-    await graph.locator(".node", { hasText: "firstPart" }).last().waitFor();
+    const { graph } = code;
+    await graph.locator(".box", { hasText: "firstPart" }).last().waitFor();
     writeFileSync(`${code.folder}/part.bicep`, identity("secondPart"));
-    await graph.locator(".node", { hasText: "secondPart" }).last().waitFor();
+    await graph.locator(".box", { hasText: "secondPart" }).last().waitFor();
     await renameActiveFile("deploys.bicep");
     await beside.locator(".title .label-name", { hasText: "Graph of deploys.bicep" }).waitFor();
     writeFileSync(`${code.folder}/part.bicep`, identity("thirdPart"));
-    await graph.locator(".node", { hasText: "thirdPart" }).last().waitFor();
+    await graph.locator(".box", { hasText: "thirdPart" }).last().waitFor();
     await code.command("View: Focus First Editor Group");
     await code.command("View: Close Editors in Other Groups");
     await code.command("View: Toggle Primary Side Bar Visibility");
@@ -192,18 +183,18 @@ await page.keyboard.press("Escape");
 });
 
 describe("a module in a registry that the user trusts", () => {
-  let code: Workbench, registry: Awaited<ReturnType<typeof startRegistry>>;
+  let code: Workbench, registry: Registry;
   before(async () => {
     registry = await startRegistry();
     registry.publish("vm:1", "@allowed(['small', 'large'])\nparam size string\noutput size string = size\n");
-    const prepare = (home: string) => {
+    const prepare = (home: string): void => {
       mkdirSync(`${home}/data/Machine`);
       writeFileSync(`${home}/data/Machine/settings.json`, JSON.stringify({ "tricep.trustedRegistries": [registry.host] }));
       writeFileSync(`${home}/examples/caller.bicep`, `module vm 'br:${registry.host}/vm:1' = {\n  params: {\n    size: 'huge'\n  }\n}\n`);
     };
-    code = await startWorkbench({ name: "registry", trusted: true, online: true, prepare });
+    code = await Workbench.start({ name: "registry", trusted: true, online: true, prepare });
   });
-  after(() => code.stop().finally(registry.stop));
+  after(() => code.stop().finally(() => registry.stop()));
 
   test("is restored, overridden and built", async () => {
     await code.open("caller.bicep", "module vm");
@@ -224,7 +215,7 @@ describe("a module in a registry that the user trusts", () => {
 
   test("suggests the values of its next version", async () => {
     registry.publish("vm:2", "@recommended(['medium', 'vast'])\nparam size string\noutput size string = size\n");
-    await code.goTo(...place(code, "caller.bicep", "vm:1"));
+    await code.goTo(...code.place("caller.bicep", "vm:1"));
     await code.page.keyboard.press("Backspace");
     await code.page.keyboard.type("2");
     await code.page.keyboard.press("Escape");
@@ -236,7 +227,7 @@ describe("a module in a registry that the user trusts", () => {
 
 describe("an untrusted workspace, beside the official extension", () => {
   let code: Workbench;
-  const prepare = (home: string) => {
+  const prepare = (home: string): void => {
     mkdirSync(`${home}/examples/.vscode`);
     writeFileSync(`${home}/examples/chosen`, `#!/bin/sh\ntouch ${home}/ran\n`, { mode: 0o755 });
     writeFileSync(`${home}/examples/.vscode/settings.json`, JSON.stringify({ "tricep.server.path": `${home}/examples/chosen` }));
@@ -246,7 +237,7 @@ describe("an untrusted workspace, beside the official extension", () => {
     mkdirSync(`${home}/extensions/stand-in`, { recursive: true });
     writeFileSync(`${home}/extensions/stand-in/package.json`, JSON.stringify(standIn));
   };
-  before(async () => (code = await startWorkbench({ name: "untrusted", trusted: false, online: true, prepare })));
+  before(async () => (code = await Workbench.start({ name: "untrusted", trusted: false, online: true, prepare })));
   after(() => code.stop());
 
   test("the user hears of the other extension", async () => {
@@ -257,9 +248,9 @@ describe("an untrusted workspace, beside the official extension", () => {
   test("only the bundled server runs, offline", async () => {
     await code.problems(1, 0);
     assert.ok(!existsSync(`${code.home}/ran`));
-    const about = (pid: string, file: string) => (existsSync(`/proc/${pid}/${file}`) ? readFileSync(`/proc/${pid}/${file}`, "utf8") : "");
+    const about = (pid: string, file: string): string => (existsSync(`/proc/${pid}/${file}`) ? readFileSync(`/proc/${pid}/${file}`, "utf8") : "");
     const server = readdirSync("/proc").find((pid) => about(pid, "cmdline").startsWith(`${code.home}/extensions/tricep`));
-    assert.match(about(server, "environ"), /TRICEP_OFFLINE=1/);
+    assert.match(about(server ?? "", "environ"), /TRICEP_OFFLINE=1/);
     await code.command("Tricep: Restore Modules");
     await code.page.locator(".notification-toast", { hasText: "the network is turned off" }).waitFor();
   });

@@ -3,24 +3,26 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
 import * as oniguruma from "vscode-oniguruma";
-import { INITIAL, Registry, parseRawGrammar } from "vscode-textmate";
+import { type IRawGrammar, INITIAL, Registry, parseRawGrammar } from "vscode-textmate";
+import { contributes } from "../package.json";
 
-const { contributes } = JSON.parse(readFileSync("package.json", "utf8"));
 const registry = new Registry({
   onigLib: oniguruma.loadWASM(readFileSync("node_modules/vscode-oniguruma/release/onig.wasm").buffer).then(() => oniguruma),
-  loadGrammar: async (scope) => {
-    const { path } = contributes.grammars.find((grammar) => grammar.scopeName === scope);
-    return parseRawGrammar(readFileSync(path, "utf8"), path);
+  loadGrammar: async (scope: string): Promise<IRawGrammar> => {
+    const path = contributes.grammars.find((grammar) => grammar.scopeName === scope)?.path ?? scope;
+    return parseRawGrammar(await readFile(path, "utf8"), path);
   },
 });
 
 /** Checks the innermost scope of the last occurrence of each word. */
-async function check(text: string, expected: Record<string, string>, scope = "source.bicep") {
+async function check(text: string, expected: Record<string, string>, scope = "source.bicep"): Promise<void> {
   const grammar = await registry.loadGrammar(scope);
-  const found = {};
+  assert.ok(grammar);
+  const found: Record<string, string | undefined> = {};
   let state = INITIAL;
   for (const line of text.split("\n")) {
     const { tokens, ruleStack } = grammar.tokenizeLine(line, state);
@@ -69,6 +71,6 @@ test("the problem matcher reads the concise format", () => {
   writeFileSync(`${cwd}/main.bicep`, "output a int = b\n");
   const args = ["check", "--diagnostics-format", "concise", "main.bicep"];
   const { stdout } = spawnSync(`${process.cwd()}/bin/tricep`, args, { cwd, encoding: "utf8" });
-  const match = new RegExp(contributes.problemMatchers[0].pattern.regexp).exec(stdout.trim());
-  assert.deepEqual(match.slice(1, 6), ["main.bicep", "1", "16", "error", "BCP057"]);
+  const match = new RegExp(contributes.problemMatchers[0]?.pattern.regexp ?? "").exec(stdout.trim());
+  assert.deepEqual(match?.slice(1, 6), ["main.bicep", "1", "16", "error", "BCP057"]);
 });

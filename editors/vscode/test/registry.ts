@@ -5,7 +5,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 
-export async function startRegistry() {
+export interface Registry {
+  host: string;
+  publish(reference: string, source: string): void;
+  stop(): void;
+}
+
+export async function startRegistry(): Promise<Registry> {
   const folder = mkdtempSync(`${tmpdir()}/tricep-registry-`);
   const config = { version: 0.1, storage: { inmemory: {} }, http: { addr: "127.0.0.1:0" } };
   writeFileSync(`${folder}/config.yml`, JSON.stringify(config));
@@ -15,11 +21,11 @@ export async function startRegistry() {
   );
   return {
     host,
-    publish(reference: string, source: string) {
+    publish(reference: string, source: string): void {
       writeFileSync(`${folder}/main.bicep`, source);
       execFileSync("bin/tricep", ["publish", `${folder}/main.bicep`, "--target", `br:${host}/${reference}`], { env: { HOME: folder }, stdio: "pipe" });
     },
-    stop() {
+    stop(): void {
       server.kill();
       rmSync(folder, { recursive: true });
     },

@@ -1,108 +1,165 @@
-// Draws a deployment graph as SVG. Names and types only ever become text nodes.
+// The page of a deployment graph: its bars, its keys and its talk with the extension.
+//
+// A `Drawing` arrives, `outline` makes a tree of it, `layout` places what is not folded, and `canvas` draws that.
+// Users' text only ever becomes text nodes.
 
 import "./graph.css";
-import ELK, { type ElkExtendedEdge, type ElkNode, type ElkPoint } from "elkjs/lib/elk.bundled.js";
-import type { Graph, GraphEdge, GraphNode, PageMessage } from "../graphData";
+import "@vscode/codicons/dist/codicon.css";
+import type { Box, ImageFormat, PageMessage, Update } from "../drawing";
+import { type Item, ancestors } from "./outline";
+import { type State, View } from "./view";
 
-const PADDING = 10;
-const LINE_HEIGHT = 17;
-/** Of the 12px monospace font in the style sheet. */
-const CHARACTER_WIDTH = 7.3;
-/** The graph shrinks to the panel's width down to this scale, and scrolls beyond that. */
-const SMALLEST_SCALE = 0.7;
+const ZOOM_STEP = 1.25;
+const PAN_STEP = 80;
+const ARROWS = new Map<string, [number, number]>([
+  ["ArrowLeft", [-1, 0]],
+  ["ArrowRight", [1, 0]],
+  ["ArrowUp", [0, -1]],
+  ["ArrowDown", [0, 1]],
+]);
+const HINT = "Arrows select · Enter goes to the source · Space folds · / searches · + − 0 zoom";
 
-const host = acquireVsCodeApi();
-const elk = new ELK();
-/** The last graph received, as JSON. Most edits leave it as it is. */
-let latest = "";
+const host = acquireVsCodeApi<State>();
+const state: State = { folds: [], query: "", showsSkipped: false, ...host.getState() };
 
-window.addEventListener("message", ({ data }: MessageEvent<Graph>) => void show(data));
+const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search the graph", value: state.query });
+const count = element("span", { id: "count", role: "status" });
+const environment = element("button", { id: "environment", title: "Choose an environment", onclick: () => post({ kind: "chooseEnvironment" }) });
+const skipped = button("eye", "Show what is not deployed", () => view.showSkipped(!state.showsSkipped));
+const problem = element("div", { id: "problem", role: "alert", hidden: true });
+const frame = element("main", { tabIndex: 0, role: "application", ariaLabel: `Deployment graph. ${HINT}` });
+const details = element("footer", { ariaLive: "polite" });
+const tools = element(
+  "div",
+  { id: "tools" },
+  skipped,
+  button("zoom-out", "Zoom out (−)", () => view.canvas.zoomBy(1 / ZOOM_STEP)),
+  button("zoom-in", "Zoom in (+)", () => view.canvas.zoomBy(ZOOM_STEP)),
+  button("screen-full", "Fit (0)", () => view.fit()),
+  button("collapse-all", "Fold all ([)", () => view.foldAll(false)),
+  button("expand-all", "Unfold all (])", () => view.foldAll(true)),
+  element("button", { title: "Export as SVG", onclick: () => save("svg") }, "SVG"),
+  element("button", { title: "Export as PNG", onclick: () => save("png") }, "PNG"),
+);
+document.body.append(element("header", {}, search, count, environment, tools), problem, frame, details);
+
+const view: View = new View(frame, state, {
+  // The view reports while it is still being made.
+  changed: () => queueMicrotask(refresh),
+  click: (id: string) => post({ kind: "jump", id, preserveFocus: true }),
+});
+
+window.addEventListener("message", ({ data }: MessageEvent<Update>) => void update(data));
+window.addEventListener("focus", () => document.activeElement === document.body && frame.focus());
+frame.addEventListener("pointerdown", () => frame.focus());
+frame.addEventListener("keydown", onGraphKey);
+search.addEventListener("input", () => view.search(search.value));
+search.addEventListener("keydown", onSearchKey);
+if (document.hasFocus()) frame.focus();
 post({ kind: "ready" });
 
 function post(message: PageMessage): void {
   host.postMessage(message);
 }
 
-async function show(graph: Graph): Promise<void> {
-  const key = JSON.stringify([graph.nodes.map((node: GraphNode) => [node.id, node.parent, lines(node)]), graph.edges]);
-  if (key === latest) return;
-  latest = key;
-  // The panel is narrow, so the narrower layout wins.
-  const [down, right] = await Promise.all([elk.layout(layoutInput(graph, "DOWN")), elk.layout(layoutInput(graph, "RIGHT"))]);
-  const layout = (down.width ?? 0) <= (right.width ?? 0) ? down : right;
-  if (key === latest) document.body.replaceChildren(graph.nodes.length ? draw(graph, layout) : "This file deploys nothing yet.");
+async function update(data: Update): Promise<void> {
+  state.source = data.source;
+  environment.textContent = data.environment ?? "No environment";
+  complain(data.problem);
+  skipped.hidden = !data.drawing?.boxes.some((box: Box) => box.isSkipped);
+  if (data.drawing) await view.show(data.drawing, data.environment).catch((error: Error) => complain(`The layout failed: ${error.message}`));
+  frame.classList.toggle("empty", view.isEmpty && problem.hidden);
+  refresh();
 }
 
-function lines(node: GraphNode): string[] {
-  const marks = [node.isExisting && "existing", node.isConditional && "if", node.isLoop && "for", node.decorator && `@${node.decorator}`];
-  return [node.name, node.type, marks.filter(Boolean).join("  ")].filter(Boolean);
+function complain(reason: string | undefined): void {
+  problem.hidden = reason === undefined;
+  problem.textContent = problem.hidden ? "" : `Out of date: ${reason}`;
+  frame.classList.toggle("stale", !problem.hidden);
 }
 
-function layoutInput({ nodes, edges }: Graph, direction: "DOWN" | "RIGHT"): ElkNode {
-  const root: ElkNode = {
-    id: "",
-    children: [],
-    // Arrows follow the order of deployment.
-    edges: edges.map(({ from, to }: GraphEdge, index: number) => ({ id: `edge ${index}`, sources: [to], targets: [from] })),
-    layoutOptions: {
-      "elk.direction": direction,
-      "elk.hierarchyHandling": "INCLUDE_CHILDREN",
-      "elk.json.edgeCoords": "ROOT",
-      "elk.json.shapeCoords": "ROOT",
-    },
+function refresh(): void {
+  host.setState(state);
+  const { matches, selected } = view;
+  const position = selected ? matches.indexOf(selected) + 1 : 0;
+  count.textContent = state.query.trim() === "" ? "" : position > 0 ? `${position} of ${matches.length}` : `${matches.length} found`;
+  skipped.ariaPressed = String(state.showsSkipped);
+  const text = selected ? describe(selected) : HINT;
+  // A screen reader would say it again.
+  if (details.textContent !== text) details.textContent = details.title = text;
+}
+
+function describe(item: Item): string {
+  const { box } = item;
+  const path = [item, ...ancestors(item).filter((above: Item) => above.box.kind !== "loop")].reverse().map((it: Item) => it.box.symbol);
+  const facts = [box.name, box.type, box.isSkipped && "not deployed", box.isExisting && "existing", ...box.marks, box.change];
+  return [...box.findings, [path.join(" › "), ...facts].filter(Boolean).join(" · ")].join("\n");
+}
+
+function onGraphKey(event: KeyboardEvent): void {
+  const action = keyAction(event);
+  if (!action) return;
+  event.preventDefault();
+  // VS Code would act on it too.
+  event.stopPropagation();
+  void action();
+}
+
+function keyAction({ key, shiftKey, ctrlKey, metaKey, altKey }: KeyboardEvent): (() => unknown) | undefined {
+  const { selected } = view;
+  const startSearch = (): void => {
+    search.focus();
+    search.select();
   };
-  const boxes = new Map<string | undefined, ElkNode>();
-  for (const node of nodes) {
-    const text = lines(node);
-    const width = 2 * PADDING + CHARACTER_WIDTH * Math.max(...text.map((line: string) => line.length));
-    const height = 2 * PADDING + LINE_HEIGHT * text.length;
-    const layoutOptions = {
-      "elk.alignment": "LEFT",
-      "elk.padding": `[top=${height},left=${PADDING},right=${PADDING},bottom=${PADDING}]`,
-      "elk.nodeSize.constraints": "MINIMUM_SIZE",
-      "elk.nodeSize.minimum": `(${width},${height})`,
-    };
-    const box: ElkNode = { id: node.id, width, height, children: [], layoutOptions };
-    boxes.set(node.id, box);
-    (boxes.get(node.parent) ?? root).children?.push(box);
+  // AltGr, which many keyboards need for brackets, counts as both Ctrl and Alt.
+  if (metaKey || ctrlKey !== altKey) return key === "f" && !altKey && !shiftKey ? startSearch : undefined;
+  const arrow = ARROWS.get(key);
+  if (arrow) return () => (shiftKey ? view.canvas.panBy(-arrow[0] * PAN_STEP, -arrow[1] * PAN_STEP) : view.step(arrow));
+  switch (key) {
+    case "Enter":
+      return () => selected && post({ kind: "jump", id: selected.box.id, preserveFocus: false });
+    case " ":
+      return () => selected && view.toggle(selected);
+    case "Escape":
+      return () => view.select(undefined);
+    case "/":
+      return startSearch;
+    case "+":
+    case "=":
+      return () => view.canvas.zoomBy(ZOOM_STEP);
+    case "-":
+      return () => view.canvas.zoomBy(1 / ZOOM_STEP);
+    case "0":
+      return () => view.fit();
+    case "[":
+    case "]":
+      return () => view.foldAll(key === "]");
+    default:
+      return undefined;
   }
-  return root;
 }
 
-function draw(graph: Graph, layout: ElkNode): SVGElement {
-  const inside = (box: ElkNode): ElkNode[] => (box.children ?? []).flatMap((child: ElkNode) => [child, ...inside(child)]);
-  const boxes = new Map<string, ElkNode>(inside(layout).map((box: ElkNode) => [box.id, box]));
-  const head = element("path", { d: "M0 0 L8 4 L0 8 Z" });
-  const marker = element("marker", { id: "arrow", markerWidth: 8, markerHeight: 8, refX: 8, refY: 4, orient: "auto" }, head);
-  const nodes = graph.nodes.map((node: GraphNode) => drawNode(node, boxes.get(node.id) ?? layout));
-  const { width = 0, height = 0, edges = [] } = layout;
-  const svg = element("svg", { viewBox: `0 0 ${width} ${height}` }, marker, ...nodes, ...edges.flatMap(drawEdge));
-  svg.style.width = `clamp(${width * SMALLEST_SCALE}px, 100%, ${width}px)`;
-  return svg;
+function onSearchKey(event: KeyboardEvent): void {
+  if (event.key === "Enter") void view.nextMatch(event.shiftKey ? -1 : 1);
+  if (event.key !== "Escape") return;
+  view.search((search.value = ""));
+  frame.focus();
 }
 
-function drawNode(node: GraphNode, { x = 0, y = 0, width = 0, height = 0 }: ElkNode): SVGElement {
-  const text = lines(node).map((line: string, row: number) =>
-    element("text", { class: `row-${row}`, x: x + PADDING, y: y + PADDING + LINE_HEIGHT * (row + 0.75) }, line),
-  );
-  const attributes = { class: `node ${node.kind} ${node.isExisting ? "existing" : ""}`, role: "link", tabindex: 0 };
-  const group = element("g", attributes, element("rect", { x, y, width, height, rx: 5 }), ...text);
-  const jump = (): void => post({ kind: "jump", id: node.id });
-  group.addEventListener("click", jump);
-  group.addEventListener("keydown", ({ key }: KeyboardEvent) => key === "Enter" && jump());
-  return group;
+async function save(format: ImageFormat): Promise<void> {
+  if (!view.isEmpty) post({ kind: "export", format, data: await view.canvas.image(format) });
 }
 
-function drawEdge({ sections = [] }: ElkExtendedEdge): SVGElement[] {
-  return sections.map(({ startPoint, bendPoints = [], endPoint }) => {
-    const points = [startPoint, ...bendPoints, endPoint].map(({ x, y }: ElkPoint) => `${x},${y}`).join(" ");
-    return element("polyline", { points, "marker-end": "url(#arrow)" });
-  });
+function button(icon: string, title: string, onclick: () => unknown): HTMLButtonElement {
+  return element("button", { title, ariaLabel: title, onclick }, element("i", { className: `codicon codicon-${icon}` }));
 }
 
-function element(tag: string, attributes: Record<string, string | number>, ...children: (Node | string)[]): SVGElement {
-  const created = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) created.setAttribute(name, String(value));
+function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]>,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const created = Object.assign(document.createElement(tag), properties);
   created.append(...children);
   return created;
 }
