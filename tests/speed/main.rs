@@ -5,6 +5,7 @@ mod commands;
 mod endurance;
 mod growth;
 mod plans;
+mod protocols;
 mod requests;
 mod table;
 mod workspace;
@@ -54,6 +55,8 @@ enum Part {
     Commands,
     /// From an edit to the refreshed plan, for each parameter file
     Plans,
+    /// 200 modules through one `jsonrpc` process, and a tool of `mcp`
+    Protocols,
     /// The server with the whole folder as its workspace
     Workspace,
     /// Generated inputs at one size and at ten times that
@@ -93,6 +96,7 @@ fn main() -> Result<()> {
             Part::Requests => requests::run(&setup)?,
             Part::Commands => commands::run(&setup)?,
             Part::Plans => plans::run(&setup)?,
+            Part::Protocols => protocols::run(&setup)?,
             Part::Workspace => workspace::run(&setup)?,
             Part::Growth => growth::run(&setup)?,
             Part::Endurance => endurance::run(&setup)?,

@@ -257,10 +257,13 @@ impl<'db> Comparer<'db> {
         new: (&'db dyn Db, &Property<'db>),
         path: &str,
     ) {
+        // Modules often trade an empty default for a nullable type, which callers do not notice.
+        let [before, after] = [old, new].map(|(db, property)| {
+            written_default(db, property)
+                .filter(|it| !matches!(it.as_str(), "''" | "[]" | "{}" | "null"))
+        });
         // One that has become required is reported as that.
-        if written_default(old.0, old.1) == written_default(new.0, new.1)
-            || new.1.is_required(new.0)
-        {
+        if before == after || new.1.is_required(new.0) {
             return;
         }
         let [before, after] = [old, new].map(|(db, property)| match shown_default(db, property) {
