@@ -99,7 +99,8 @@ describe("a trusted workspace", () => {
     await graph.locator(".box", { hasText: "zoneRenamed" }).waitFor();
     await graph.locator(".box", { hasText: "firewall" }).click();
     const [line] = code.place("only-when-needed/main.bicep", "resource firewall");
-    await page.locator("#status\\.editor\\.selection", { hasText: `Ln ${line},` }).waitFor();
+    await code.editor.locator(".active-line-number", { hasText: new RegExp(`^${line}$`) }).waitFor();
+    await code.command("View: Focus First Editor Group");
     await code.command("View: Close Editors in Other Groups");
   });
 
