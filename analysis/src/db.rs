@@ -23,6 +23,11 @@ pub trait System: Send + Sync + std::panic::RefUnwindSafe {
     /// The one path of an existing file or folder: without symbolic links, and in the letter case that is stored.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
     fn home(&self) -> Option<PathBuf>;
+    /// The folder of the running program, in which a release keeps its data.
+    fn program_folder(&self) -> Option<PathBuf> {
+        let program = self.real_path(&std::env::current_exe().ok()?)?;
+        program.parent().map(Path::to_owned)
+    }
     fn variable(&self, name: &str) -> Option<String>;
     /// In UTC. Queries that ask are not woken at midnight.
     fn today(&self) -> jiff::civil::Date {

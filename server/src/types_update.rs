@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Read;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tricep_analysis::catalog::import::{self, Profile};
@@ -17,14 +18,17 @@ pub(crate) const DEFAULT_SOURCE: &str =
 const SOURCE_BYTES: u64 = 512 << 20;
 
 /// Imports `source`, a path or a URL, and returns a sentence that says what is now in use. The file is replaced in
-/// one step, at the end. `progress` is told the stage, and the percentage of the whole.
+/// one step, at the end. It is `outfile`, or else the user's own catalog. `progress` is told the stage, and the
+/// percentage of the whole.
 pub fn update(
     policy: &Policy,
     source: &str,
+    outfile: Option<PathBuf>,
     progress: &dyn Fn(&'static str, u32),
 ) -> Result<String> {
-    let path =
-        catalog::installed_path(&Disk).context("there is no home folder to keep the types in")?;
+    let path = outfile
+        .or_else(|| catalog::installed_path(&Disk))
+        .context("there is no home folder to keep the types in")?;
     let last = std::cell::Cell::new(None);
     let report = |stage, start: u32, done: u64, total: u64| {
         let step = (stage, start + (50 * done / total.max(1)) as u32);

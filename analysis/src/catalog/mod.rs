@@ -34,7 +34,9 @@ pub use self::shape::{
 use crate::db::{Db, Settings, System};
 use crate::files::File;
 
-/// Azure's resource types: the user's own catalog, unless the embedded one is newer.
+const FILE_NAME: &str = "azure.catalog";
+
+/// Azure's resource types, from the [`newest`] catalog.
 pub fn azure(db: &dyn Db) -> &'static Catalog {
     azure_under(db, Settings::get(db))
 }
@@ -77,7 +79,16 @@ pub fn installed(system: &dyn System) -> Result<Option<&'static Catalog>, Unusab
 }
 
 pub fn installed_path(system: &dyn System) -> Option<PathBuf> {
-    Some(data_folder(system)?.join("azure.catalog"))
+    Some(data_folder(system)?.join(FILE_NAME))
+}
+
+/// The catalog that a release carries beside the program, if it is there and can be read.
+pub fn bundled(system: &dyn System) -> Option<&'static Catalog> {
+    Catalog::open(system.open(&bundled_path(system)?).ok()?).ok()
+}
+
+pub fn bundled_path(system: &dyn System) -> Option<PathBuf> {
+    Some(system.program_folder()?.join(FILE_NAME))
 }
 
 /// Where Tricep keeps the downloads that it does not share with the official tools.
@@ -85,13 +96,18 @@ pub fn data_folder(system: &dyn System) -> Option<PathBuf> {
     Some(system.home()?.join(".tricep"))
 }
 
-/// The catalog that `azure` gives a new database. At equal versions the installed one wins, for its descriptions.
+/// The catalog that `azure` gives a new database. At equal versions the embedded one loses, as it has no descriptions.
 pub fn newest(system: &dyn System) -> &'static Catalog {
-    installed(system)
-        .ok()
-        .flatten()
-        .filter(|catalog| !embedded().is_newer_than(catalog))
-        .unwrap_or_else(embedded)
+    let others = bundled(system)
+        .into_iter()
+        .chain(installed(system).ok().flatten());
+    others.fold(embedded(), |best, other| {
+        if best.is_newer_than(other) {
+            best
+        } else {
+            other
+        }
+    })
 }
 
 #[salsa::tracked(returns(copy))]

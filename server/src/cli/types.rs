@@ -1,8 +1,9 @@
 //! `tricep types`: which catalog of Azure's resource types is in use, and how to get a newer one.
 
 use std::io;
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tricep_analysis::catalog;
 use tricep_analysis::db::Db;
@@ -20,6 +21,9 @@ pub(super) enum Arguments {
         /// A path or URL of bicep-langserver.zip, or of the package or assembly Azure.Bicep.Types.Az
         #[arg(default_value = DEFAULT_SOURCE)]
         source: String,
+        /// Write the catalog to this file, in place of ~/.tricep/azure.catalog
+        #[arg(long, value_name = "FILE")]
+        outfile: Option<PathBuf>,
     },
     /// Say which resource types are in use
     Status {
@@ -31,7 +35,7 @@ pub(super) enum Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<Status> {
     let text = match arguments {
-        Arguments::Update { source } => {
+        Arguments::Update { source, outfile } => {
             let style = ProgressStyle::with_template("{msg:12} {bar:40} {pos}%")?;
             let bar = ProgressBar::new(100)
                 .with_style(style)
@@ -39,6 +43,7 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
             update(
                 &Policy::from_environment(),
                 &source,
+                outfile,
                 &|stage, percentage| {
                     bar.set_message(stage);
                     bar.set_position(percentage.into());
@@ -52,17 +57,22 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
 
 /// Damage in an installed catalog is found only when its block is read, and leaves those types unchecked.
 pub(super) fn ensure_types_were_intact(db: &dyn Db) -> Result<()> {
-    ensure!(
-        !catalog::azure(db).is_damaged(),
-        "the installed resource types are damaged, so the result cannot be trusted; run the command again"
-    );
-    Ok(())
+    let in_use = catalog::azure(db);
+    if !in_use.is_damaged() {
+        return Ok(());
+    }
+    let advice = match catalog::bundled(&Disk) == Some(in_use) {
+        true => "install Tricep again",
+        false => "run the command again",
+    };
+    bail!("the installed resource types are damaged, so the result cannot be trusted; {advice}")
 }
 
 /// For the end of a run, when any damage that affected it has come to light.
 pub(super) fn warn_of_unusable_catalog(batch: &Batch) {
-    warn(set_aside_unusable(&Disk, |_| {
-        !catalog::azure(&batch.db).is_damaged()
+    let in_use = catalog::azure(&batch.db);
+    warn(set_aside_unusable(&Disk, |installed| {
+        installed != in_use || !in_use.is_damaged()
     }));
 }
 
@@ -70,14 +80,17 @@ fn status(as_json: bool) -> String {
     warn(set_aside_unusable(&Disk, |installed| {
         installed.verify().is_ok()
     }));
-    let (in_use, built_in) = (catalog::newest(&Disk), catalog::embedded());
+    let in_use = catalog::newest(&Disk);
     let (version, has_descriptions) = (
         in_use.settings().version,
         in_use.settings().has_descriptions,
     );
-    let path = catalog::installed_path(&Disk)
-        .filter(|_| in_use != built_in)
-        .map(|path| path.display().to_string());
+    let path = if catalog::installed(&Disk).is_ok_and(|it| it == Some(in_use)) {
+        catalog::installed_path(&Disk)
+    } else {
+        catalog::bundled_path(&Disk).filter(|_| in_use != catalog::embedded())
+    };
+    let path = path.map(|path| path.display().to_string());
     let types = in_use.type_names().len();
     let versions: usize = in_use
         .type_names()

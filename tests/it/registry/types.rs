@@ -33,6 +33,51 @@ fn a_newer_assembly_is_installed_offline() {
 }
 
 #[test]
+fn the_catalog_beside_the_program_gives_descriptions_unless_the_user_has_a_newer_one() {
+    let release = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let original = std::path::Path::new(env!("CARGO_BIN_EXE_tricep"));
+    let program = release.path().join(original.file_name().unwrap());
+    std::fs::hard_link(original, &program).unwrap();
+    let text = "resource thing 'Sample.Cloud/things@2030-01-01' = {\n  col$0our: 'red'\n}\n";
+    let project = Project::new(program, text);
+    let bundled = release.path().join("azure.catalog");
+    project.write("types.dll", assembly("9.0.0"));
+    project.run(&[
+        "types",
+        "update",
+        "types.dll",
+        "--outfile",
+        bundled.to_str().unwrap(),
+    ]);
+    assert!(!project.path(CATALOG).exists());
+    let mut editor = project.editor();
+    editor.open("main.bicep");
+    let hover = editor.ask("hover", json!({})).to_string();
+    assert!(
+        hover.contains("The paint of the thing") && !hover.contains("types update"),
+        "{hover}"
+    );
+
+    project.write("types.dll", assembly("9.1.0"));
+    project.run(&["types", "update", "types.dll"]);
+    assert_eq!(status(&project)["version"], "9.1.0");
+}
+
+#[test]
+fn without_descriptions_the_hover_says_how_to_get_them() {
+    let vault = "resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {
+  properties: { enablePurge$0Protection: true }
+}";
+    for (text, is_said) in [(vault, true), ("var a = { b$0: 1 }", false)] {
+        let project = project(text);
+        let mut editor = project.editor();
+        editor.open("main.bicep");
+        let hover = editor.ask("hover", json!({})).to_string();
+        assert_eq!(hover.contains("tricep types update"), is_said, "{hover}");
+    }
+}
+
+#[test]
 fn a_zip_is_downloaded_through_a_redirect() {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     zip.start_file(

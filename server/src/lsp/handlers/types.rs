@@ -41,6 +41,7 @@ fn update_types(snapshot: &Snapshot, arguments: Vec<Value>) -> Result<Value> {
         match update(
             &policy,
             source.as_deref().unwrap_or(DEFAULT_SOURCE),
+            None,
             &report,
         ) {
             Ok(summary) => {
