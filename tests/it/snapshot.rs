@@ -142,7 +142,7 @@ using 'main.bicep'
 }
 
 #[test]
-fn neither_a_secure_default_nor_a_password_from_the_environment_is_written() {
+fn nothing_secret_is_written_once_a_value_comes_from_the_environment() {
     let project = project(
         "@secure()
 #disable-next-line secure-parameter-default

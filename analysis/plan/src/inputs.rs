@@ -26,7 +26,7 @@ pub struct Options {
     /// Secrets are plain values. Nothing of such a plan may be shown but whether its assertions hold.
     pub reveals_secrets: bool,
     /// Gives what the official `snapshot` gives, where that is less careful than a plan. A resource that the plan
-    /// writes is taken to read back exactly as it was written.
+    /// writes is taken to read back exactly as it was written, and the default of a secure parameter is shown.
     pub is_snapshot: bool,
     /// Saves time by leaving out what hardly any finding comes from: a module's own modules if it is unknown whether
     /// they are deployed, its unused constants, and modules past a certain depth or number.
@@ -80,6 +80,7 @@ pub fn plan_file<'db>(
         let given = parameter_values(db, file, secure, &budget).map_err(Unplannable::Finding)?;
         start.arguments.splice(..0, arguments(&given.values));
         uses_environment = given.uses_environment;
+        start.settings.conceals_defaults |= uses_environment;
         start.settings.ignores_allowed_values = declarations(db, file)
             .iter()
             .any(|&decl| overrides_allowed(db, decl));
@@ -135,7 +136,7 @@ fn outermost<'t>(template: &'t Template, options: &Options, live: &dyn Live) -> 
             quotes_values: conceals_secrets,
             is_lenient: true,
             conceals_secrets,
-            conceals_defaults: true,
+            conceals_defaults: !options.is_snapshot,
             uses_guesses: options.is_snapshot,
             ignores_allowed_values: false,
             is_observed: options.is_observed,

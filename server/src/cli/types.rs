@@ -57,22 +57,25 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
 
 /// Damage in an installed catalog is found only when its block is read, and leaves those types unchecked.
 pub(super) fn ensure_types_were_intact(db: &dyn Db) -> Result<()> {
-    let in_use = catalog::azure(db);
-    if !in_use.is_damaged() {
+    if !catalog::azure(db).is_damaged() {
         return Ok(());
     }
-    let advice = match catalog::bundled(&Disk) == Some(in_use) {
-        true => "install Tricep again",
-        false => "run the command again",
+    let advice = match is_installed_in_use() {
+        true => "run the command again",
+        false => "install Tricep again",
     };
     bail!("the installed resource types are damaged, so the result cannot be trusted; {advice}")
 }
 
+/// Whether the user's own catalog is the newest, and not the one beside or inside the program.
+fn is_installed_in_use() -> bool {
+    catalog::installed(&Disk).is_ok_and(|it| it == Some(catalog::newest(&Disk)))
+}
+
 /// For the end of a run, when any damage that affected it has come to light.
 pub(super) fn warn_of_unusable_catalog(batch: &Batch) {
-    let in_use = catalog::azure(&batch.db);
-    warn(set_aside_unusable(&Disk, |installed| {
-        installed != in_use || !in_use.is_damaged()
+    warn(set_aside_unusable(&Disk, |_| {
+        !(catalog::azure(&batch.db).is_damaged() && is_installed_in_use())
     }));
 }
 
@@ -85,7 +88,7 @@ fn status(as_json: bool) -> String {
         in_use.settings().version,
         in_use.settings().has_descriptions,
     );
-    let path = if catalog::installed(&Disk).is_ok_and(|it| it == Some(in_use)) {
+    let path = if is_installed_in_use() {
         catalog::installed_path(&Disk)
     } else {
         catalog::bundled_path(&Disk).filter(|_| in_use != catalog::embedded())
