@@ -88,6 +88,22 @@ output o string = missing
             .starts_with("param os 'win' | string\n")
     );
     succeed(&["lint", "--file", "main.bicep"]);
+    project.write("again.json", project.read("main.json"));
+    succeed(&["decompile", "--file", "again.json"]);
+    assert!(project.read("again.bicep").contains("output o string = os"));
+    project.write(
+        "prod.json",
+        r#"{ "parameters": { "os": { "value": "bsd" } } }"#,
+    );
+    succeed(&[
+        "decompile-params",
+        "--file",
+        "prod.json",
+        "--bicep-file",
+        "again.bicep",
+    ]);
+    succeed(&["snapshot", "--file", "prod.bicepparam"]);
+    assert!(project.read("prod.snapshot.json").contains("\"bsd\""));
     let broken = az(&["lint", "--file", "broken.bicep"]);
     assert!(
         broken.status != 0 && broken.stderr.contains("broken.bicep(1,19) : Error BCP057"),

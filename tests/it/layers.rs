@@ -91,6 +91,7 @@ fn the_core_knows_nothing_of_the_world_outside() {
         "analysis/plan",
         "analysis/compiler",
         "analysis/ide",
+        "analysis/decompile",
     ]
     .map(sources)
     .concat();

@@ -47,6 +47,7 @@ pub(crate) fn run(setup: &Setup) -> Result<()> {
             }
             compare(&format!("`{}`", arguments[0]), times[0], times[1]);
         }
+        decompile(setup, file)?;
         if git2::Repository::discover(&setup.folder).is_ok() {
             let mut command = setup.compilers[0].command();
             command
@@ -60,6 +61,36 @@ pub(crate) fn run(setup: &Setup) -> Result<()> {
         }
     }
     whole_folder(setup)
+}
+
+/// Both programs get the template that Tricep builds from `file`.
+fn decompile(setup: &Setup, file: &Path) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let template = folder.path().join("main.json");
+    let mut build = setup.compilers[0].command();
+    cost(
+        build
+            .args(["build", "--no-restore", "--outfile"])
+            .arg(&template)
+            .arg(file),
+        1,
+    )?;
+    let mut times = [None; 2];
+    for (compiler, time) in setup
+        .compilers
+        .iter()
+        .zip(&mut times)
+        .filter(|_| template.exists())
+    {
+        let mut command = compiler.command();
+        *time = cost(
+            command.args(["decompile", "--stdout"]).arg(&template),
+            setup.rounds,
+        )?
+        .milliseconds;
+    }
+    compare("`decompile`", times[0], times[1]);
+    Ok(())
 }
 
 /// The median time and the greatest memory.

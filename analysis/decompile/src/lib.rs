@@ -89,8 +89,10 @@ pub fn decompile(
     let attempt = |style| {
         let mut converter = Converter::new(db, style, source, output);
         let main = converter.convert_main(&json)?;
-        let differences = verify::differences(&converter.db, &json, &converter.files[main]);
-        Ok::<_, Problem>((converter.results(main), differences))
+        let (files, warnings) = converter.results(main);
+        let differences =
+            verify::differences(&converter.db, &json, &converter.files[main], &warnings)?;
+        Ok::<_, Problem>(((files, warnings), differences))
     };
     let mut best = attempt(Style::Idiomatic);
     let flaws =

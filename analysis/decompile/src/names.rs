@@ -12,9 +12,26 @@ use crate::read::{Resource, Template};
 /// What no symbol can be called.
 const RESERVED: [&str; 4] = ["az", "sys", "this", "copy"];
 /// Allowed as names, but they would hide a type or read as the start of something else.
-const KEYWORDS: [&str; 16] = [
-    "any", "array", "bool", "existing", "for", "if", "in", "int", "module", "object", "output",
-    "param", "resource", "string", "type", "var",
+const KEYWORDS: [&str; 19] = [
+    "extension",
+    "func",
+    "import",
+    "any",
+    "array",
+    "bool",
+    "existing",
+    "for",
+    "if",
+    "in",
+    "int",
+    "module",
+    "object",
+    "output",
+    "param",
+    "resource",
+    "string",
+    "type",
+    "var",
 ];
 /// Words of a resource type that say nothing without the provider's name before them.
 const VAGUE_WORDS: [&str; 9] = [
@@ -29,7 +46,11 @@ const VAGUE_WORDS: [&str; 9] = [
     "zone",
 ];
 /// What people call a type, where its own name is something else.
-const USUAL_NAMES: [(&str, &str); 9] = [
+const USUAL_NAMES: [(&str, &str); 10] = [
+    (
+        "Microsoft.Compute/virtualMachines/extensions",
+        "vmExtension",
+    ),
     ("Microsoft.Insights/components", "appInsights"),
     ("Microsoft.KeyVault/vaults", "keyVault"),
     ("Microsoft.Logic/workflows", "logicApp"),
@@ -188,13 +209,20 @@ pub(crate) fn hint(value: &Expression) -> String {
     }
 }
 
-/// `vnet` for `vnetName`.
-fn stem(name: &str) -> &str {
-    let endings = ["_name", "Names", "Name", "name", "NAME"];
-    endings
-        .iter()
-        .find_map(|it| name.strip_suffix(it))
-        .unwrap_or(name)
+/// `vnet` for `vnetName`, and `vnet2` for `vnetName2`.
+fn stem(name: &str) -> String {
+    let (word, number) = name.split_at(name.trim_end_matches(|it: char| it.is_ascii_digit()).len());
+    let endings = [
+        "_name",
+        "NamePrefix",
+        "Names",
+        "Name",
+        "name",
+        "NAME",
+        "Prefix",
+    ];
+    let stem = endings.iter().find_map(|it| word.strip_suffix(it));
+    format!("{}{number}", stem.unwrap_or(word))
 }
 
 /// What one resource of this type is called: `storageAccount`, `sqlServer`.
@@ -229,20 +257,26 @@ fn name_words(resource: &Resource<'_>, template: &Template<'_>) -> (String, bool
             Piece::Literal(text) => words.push(text),
             Piece::Hole(value) => {
                 let word = hint(&value);
-                has_symbol |= stem(&word) != word;
+                // A portal export calls its parameters like `virtualNetworks_hub_name`.
+                let is_plain = !word.contains('_') && stem(&word) != "resource";
+                has_symbol |= stem(&word) != word && is_plain;
                 if !["index", "value", "resourceGroupId", "deploymentName"].contains(&word.as_str())
                 {
-                    words.push(stem(&word).to_owned());
+                    words.push(stem(&word));
                 }
             }
         }
     }
     let name = camel_case(&words.join(" "));
+    let word_count = words
+        .iter()
+        .filter(|it| it.contains(char::is_alphanumeric))
+        .count();
     let digits = name.bytes().filter(u8::is_ascii_digit).count();
     let is_readable = is_identifier(&name) && name.len() <= MAX_LENGTH && digits < 6;
     (
         if is_readable { name } else { String::new() },
-        has_symbol && words.len() == 1,
+        has_symbol && word_count == 1,
     )
 }
 
@@ -266,7 +300,7 @@ pub(crate) fn resource_name(resource: &Resource<'_>, template: &Template<'_>) ->
     let (own, is_from_symbol) = name_words(resource, template);
     let says_type = own.to_lowercase().contains(&word.to_lowercase());
     let name = match () {
-        _ if is_alone || own.is_empty() => word,
+        _ if own.is_empty() || is_alone && !is_from_symbol => word,
         _ if is_from_symbol || says_type || is_deployment => own,
         _ => own + &capitalised(&word),
     };

@@ -139,6 +139,8 @@ fn to_loosen(code: Code, root: &SyntaxNode, range: TextRange) -> Vec<TextRange> 
     let expressions = covering.ancestors().filter(|it| it.kind().is_expression());
     let mut candidates: Vec<Vec<SyntaxNode>> = Vec::new();
     if WRONG_VALUE.contains(&code) {
+        let spread = covering.as_node().filter(|it| !it.kind().is_expression());
+        candidates.extend(spread.map(operands));
         candidates.extend(expressions.take(3).map(|it| vec![it]));
     } else if WRONG_MEMBERS.contains(&code) {
         let declaration = covering.ancestors().find(|it| it.kind().is_declaration());

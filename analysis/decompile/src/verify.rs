@@ -14,17 +14,23 @@ use tricep_plan::{Context, Offline, Options, Plan, ResourceId, Value, plan_file,
 use crate::Problem;
 use crate::files::Converted;
 use crate::read::Json;
-use crate::read::values::arguments_of;
+use crate::read::values::{MISTAKE_NOTE, arguments_of};
 
 const GUID: &str = "00000000-0000-0000-0000-000000000000";
 const MAX_REPORTED: usize = 20;
 
 /// What differs between the two, or why that is not known. Empty if they are equal.
-pub(crate) fn differences(db: &dyn Db, json: &Json, result: &Converted) -> Vec<Problem> {
+///
+/// A mistake in the template that the plan runs into is an error, since no deployment would get past it.
+pub(crate) fn differences(
+    db: &dyn Db,
+    json: &Json,
+    result: &Converted,
+    warnings: &[Problem],
+) -> Result<Vec<Problem>, Problem> {
     let unproven = |reason: &str| {
-        vec![json.line.problem(format!(
-            "The result could not be compared with the template: {reason}."
-        ))]
+        let message = format!("The result could not be compared with the template: {reason}.");
+        Ok(vec![json.line.problem(message)])
     };
     let template = match read_template(&json.to_value().to_string()) {
         Ok(template) => template,
@@ -38,6 +44,20 @@ pub(crate) fn differences(db: &dyn Db, json: &Json, result: &Converted) -> Vec<P
     let Ok(new) = plan_file(db, result.file, &options, &mut Offline) else {
         return unproven("it has no plan");
     };
+    for warning in warnings {
+        if let Some(mistake) = warning.message.strip_suffix(MISTAKE_NOTE)
+            && new
+                .failures
+                .iter()
+                .any(|it| it.message.contains(mistake.trim_end_matches('.')))
+        {
+            let message = mistake.to_owned();
+            return Err(Problem {
+                message,
+                ..warning.clone()
+            });
+        }
+    }
     if old.is_cut_short || new.is_cut_short {
         return unproven("it is too large to plan");
     }
@@ -50,7 +70,8 @@ pub(crate) fn differences(db: &dyn Db, json: &Json, result: &Converted) -> Vec<P
         )
     });
     before.outputs = Value::object(outputs);
-    let comparison = compare(&before, &after);
+    let mut comparison = compare(&before, &after);
+    pair_alike_ids(&mut comparison.resources);
     // What fails is unknown, and no two such unknowns are equal.
     let is_lenient = !old.failures.is_empty();
     let mut problems = Vec::new();
@@ -100,7 +121,7 @@ pub(crate) fn differences(db: &dyn Db, json: &Json, result: &Converted) -> Vec<P
                 .problem(format!("There are {more} more differences.")),
         );
     }
-    problems
+    Ok(problems)
 }
 
 fn options(template: &Template) -> Options {
@@ -228,6 +249,26 @@ fn declaration<'j>(
         .unwrap_or(json)
 }
 
+/// Joins a removed and an added resource whose unknown ids are only computed in different ways.
+fn pair_alike_ids(changes: &mut Vec<Change>) {
+    let mut added: Vec<Change> = changes
+        .extract_if(.., |it| it.kind == ChangeKind::Added)
+        .collect();
+    for change in changes
+        .iter_mut()
+        .filter(|it| it.kind == ChangeKind::Removed)
+    {
+        let is_twin = |other: &Change| are_alike(&change.entry().id, &other.entry().id);
+        if let Some(position) = added.iter().take(MAX_REPORTED).position(is_twin) {
+            let twin = added.remove(position);
+            let [old, new] = [&*change, &twin].map(|it| it.entry().content());
+            change.differences = tricep_plan::compare::differences(Some(&old), Some(&new));
+            change.kind = ChangeKind::Changed;
+        }
+    }
+    changes.extend(added);
+}
+
 fn described(change: &Change, is_lenient: bool) -> Vec<String> {
     let entry = change.entry();
     let subject = format!("The {} {}", entry.type_name, entry.name.quoted());
@@ -328,13 +369,21 @@ fn joined(parts: Vec<Expression>) -> Expression {
         .iter()
         .flat_map(|it| arguments_of(it, "concat").unwrap_or(std::slice::from_ref(it)))
     {
+        let part = match part {
+            Expression::Int(number) => &number.to_string().as_str().into(),
+            _ => part,
+        };
         match (flat.last_mut(), part.as_str()) {
             (_, Some("")) => {}
             (Some(Expression::String(last)), Some(text)) => *last = format!("{last}{text}").into(),
             _ => flat.push(part.clone()),
         }
     }
-    call("concat", flat)
+    if flat.len() == 1 {
+        flat.remove(0)
+    } else {
+        call("concat", flat)
+    }
 }
 
 fn in_lower_case(id: &Expression) -> Expression {
@@ -366,7 +415,14 @@ fn lost_waits(old: &Plan, new: &Plan) -> Vec<(ResourceId, ResourceId)> {
     };
     let mut lost = Vec::new();
     for waiting in (0..old.resources.len()).map(ResourceId) {
-        let mut pending = twins(waiting).to_vec();
+        // The result may have put a deployment around either.
+        let with_callers = |id: ResourceId| -> Vec<ResourceId> {
+            let each = twins(id).iter();
+            each.flat_map(|&it| new.trail(new[it].deployment).chain([it]))
+                .collect()
+        };
+        let mut pending = with_callers(waiting);
+        let own = pending.clone();
         let mut reached: FxHashSet<ResourceId> = pending.iter().copied().collect();
         let mut is_unknown = pending.is_empty();
         while let Some(id) = pending.pop() {
@@ -374,7 +430,8 @@ fn lost_waits(old: &Plan, new: &Plan) -> Vec<(ResourceId, ResourceId)> {
             pending.extend(new[id].depends_on.iter().filter(|&&it| reached.insert(it)));
         }
         for &awaited in &old[waiting].depends_on {
-            let others = twins(awaited);
+            let mut others = with_callers(awaited);
+            others.retain(|it| !own.contains(it));
             if !is_unknown && !others.is_empty() && !others.iter().any(|it| reached.contains(it)) {
                 lost.push((waiting, awaited));
             }

@@ -138,6 +138,18 @@ impl Frame<'_, '_> {
         Ok(found)
     }
 
+    /// A nested deployment that runs elsewhere is waited for by the id that it would have here. The official compiler
+    /// writes that id for a deployment that is declared as a resource.
+    fn find_deployment(&self, id: &Value) -> Evaluated<Option<Vec<ResourceId>>> {
+        const MARK: &str = "microsoft.resources/deployments/";
+        let id = id.as_str().unwrap_or_default().to_ascii_lowercase();
+        let Some(start) = id.rfind(MARK) else {
+            return Ok(None);
+        };
+        let found = self.find_by_name(&id[start..].into())?;
+        Ok((!found.is_empty()).then_some(found))
+    }
+
     pub(crate) fn resolve_depends_on(
         &mut self,
         evaluator: &mut Evaluator<'_>,
@@ -159,6 +171,9 @@ impl Frame<'_, '_> {
                         Found::Unknown => self.planner.plan[id].has_unknown_dependencies = true,
                         // A read of a resource elsewhere is something that can be waited for.
                         Found::Nothing if self.is_read_by(id, name) => {}
+                        Found::Nothing if let Some(found) = self.find_deployment(name)? => {
+                            awaited.extend(found)
+                        }
                         Found::Nothing => {
                             let name = name.quoted();
                             let message =

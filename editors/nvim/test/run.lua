@@ -281,6 +281,13 @@ test('typing indents, and the syntax is coloured', function()
   expect("vim.fn.synIDattr(vim.fn.synID(3, 6, 1), 'name')", 'bicepString')
 end)
 
+test('JSON is pasted as Bicep', function()
+  open('pasted.bicep')
+  lua([[vim.fn.setreg('"', ...)]], [[{ "size": "[add(1, 2)]" }]])
+  press('ivar a = <Esc>:Tricep paste<CR>')
+  expect('text()', 'var a = {\n  size: 1 + 2\n}')
+end)
+
 test('help and health', function()
   press(':help tricep-install<CR>')
   expect('vim.api.nvim_buf_get_name(0)', 'doc/tricep.txt')

@@ -144,15 +144,10 @@ impl Wanted {
 }
 
 impl Directory {
-    /// Lists the resources that `template` has gained. `type_name` gives the spelling that Bicep uses in an id.
-    pub(crate) fn update(&mut self, template: &Template<'_>, type_name: impl Fn(usize) -> String) {
-        for (position, resource) in template
-            .resources
-            .iter()
-            .enumerate()
-            .skip(self.entries.len())
-        {
-            let id_with = |names| template.id_beside(resource, &type_name(position), names);
+    /// Lists the resources that `template` has gained.
+    pub(crate) fn update(&mut self, template: &Template<'_>) {
+        for resource in &template.resources[self.entries.len()..] {
+            let id_with = |names| template.id_beside(resource, &resource.type_name, names);
             let names = template.name_segments(resource);
             let id = id_with(names.unwrap_or_else(|| split_name(resource)));
             self.entries.push(Entry {

@@ -323,7 +323,10 @@ impl Template<'_> {
             Expression::Call(name, args) => match name.as_str() {
                 "concat" => Some(args.clone()),
                 "format" => format_parts(args),
-                "string" if args.len() == 1 && self.kind(&args[0]) == Some(Kind::Int) => {
+                "string"
+                    if args.len() == 1
+                        && matches!(self.kind(&args[0]), Some(Kind::Int | Kind::String)) =>
+                {
                     Some(args.clone())
                 }
                 _ if name.ends_with("esourceId") => self.id_parts(name, args, fuel),

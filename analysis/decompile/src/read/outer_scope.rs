@@ -28,6 +28,7 @@ const SCOPED_FUNCTIONS: [&str; 6] = [
 
 struct Capture<'a, 'w> {
     reader: &'a mut Reader<'w>,
+    outer: &'a Template<'a>,
     deployment: &'a Resource<'a>,
     names: Names,
     captured: Vec<(String, Expression)>,
@@ -47,6 +48,7 @@ impl Reader<'_> {
             !nested.section("parameters").is_empty() || !nested.section("variables").is_empty();
         let mut capture = Capture {
             reader: self,
+            outer,
             deployment,
             names: Names::default(),
             captured: Vec::new(),
@@ -183,11 +185,25 @@ impl Capture<'_, '_> {
             Content::Object(members) => {
                 for (key, value) in members {
                     self.string(key, &line, false)?;
+                    if key.eq_ignore_ascii_case("apiVersion") || key.eq_ignore_ascii_case("type") {
+                        self.fold(value);
+                    }
                     self.rewrite(value, key.eq_ignore_ascii_case("dependsOn"))?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Bicep needs a type and its version as constants, which a parameter would not be.
+    fn fold(&mut self, json: &mut Json) {
+        let value = json
+            .as_str()
+            .and_then(between_brackets)
+            .and_then(|_| self.reader.value(json).ok());
+        if let Some(text) = value.and_then(|it| self.outer.constant_text(&it)) {
+            json.content = Content::Scalar(text.into());
+        }
     }
 
     fn string(

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use serde_json::{Value, json};
 use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Object, call};
 
-use super::values::{OpenLoop, is_comment};
+use super::json::Content;
+use super::values::{OpenLoop, is_comment, unescaped};
 use super::{Json, Line, Reader, Template};
 use crate::Problem;
 
@@ -92,6 +94,11 @@ impl<'j> Resource<'j> {
 
     pub(crate) fn has_type(&self, type_name: &str) -> bool {
         self.type_name.eq_ignore_ascii_case(type_name)
+    }
+
+    /// It lies in another scope than the template, where Bicep can deploy only with a module.
+    pub(crate) fn is_elsewhere(&self) -> bool {
+        self.nested.is_some() && !self.has_type(DEPLOYMENT_TYPE)
     }
 
     /// How many names it has, with those of its parents.
@@ -193,6 +200,14 @@ impl Reader<'_> {
             place_in_parent(&mut resource, parent);
         }
         self.body(&mut resource, template)?;
+        if parent.is_none()
+            && !resource.is_existing
+            && !is_deployment(json)
+            && template.needs_module(&resource)
+        {
+            resource.nested =
+                Some(self.with_inner_scope(&alone(json, template.json), &resource, template)?);
+        }
         Ok(resource)
     }
 
@@ -240,6 +255,29 @@ impl Reader<'_> {
         });
         Ok(())
     }
+}
+
+/// A nested template with the outer scope that deploys only this resource, and leaves its placement to the deployment.
+fn alone(resource: &Json, template: &Json) -> Json {
+    fn escape(json: &mut Json) {
+        if let Content::Scalar(Value::String(text)) = &mut json.content
+            && unescaped(text) != text
+        {
+            text.insert(0, '[');
+        }
+        json.children_mut().into_iter().for_each(escape);
+    }
+    let mut moved = resource.derived(resource.content.clone());
+    for key in ENVELOPE
+        .iter()
+        .filter(|it| !["type", "apiVersion", "name", "@options"].contains(it))
+    {
+        moved.remove(key);
+    }
+    escape(&mut moved);
+    let mut nested = resource.derived_from(json!({ "apiProfile": template.text("apiProfile") }));
+    nested.set("resources", resource.derived(Content::Array(vec![moved])));
+    nested
 }
 
 fn comments(json: &Json) -> Vec<String> {

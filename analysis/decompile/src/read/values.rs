@@ -20,6 +20,9 @@ pub(crate) const COMMENT: &str = "<comment>";
 /// `(name)`: something that a pasted fragment uses and does not declare.
 pub(crate) const UNDECLARED: &str = "<undeclared>";
 
+/// The end of the warning about a mistake that the template may never run into.
+pub(crate) const MISTAKE_NOTE: &str = " It has become a call of `fail`, for you to mend.";
+
 /// The functions of templates that the table of built-in functions has no entry for.
 const OTHER_FUNCTIONS: [&str; 5] = [
     "copyIndex",
@@ -287,10 +290,7 @@ impl Reader<'_> {
         if self.is_fragment {
             return call(UNDECLARED, [name.into()]);
         }
-        self.failure(
-            line,
-            &format!("`{name}` is not among the template's {section}."),
-        )
+        self.failure(line, &format!("`{name}` is not among the {section}."))
     }
 
     /// The loop that a `copyIndex` with these arguments counts.
@@ -319,7 +319,7 @@ impl Reader<'_> {
 
     /// Resource Manager fails on such a mistake only if it evaluates it, and so does `fail`.
     fn failure(&mut self, line: &Line, reason: &str) -> Expression {
-        let message = format!("{reason} It has become a call of `fail`, for you to mend.");
+        let message = format!("{reason}{MISTAKE_NOTE}");
         self.warnings.push(line.problem(message));
         call("fail", [reason.into()])
     }

@@ -130,8 +130,10 @@ impl Writer<'_> {
         if guard.is_some() && guard != condition.as_ref() {
             return None;
         }
-        // The template reads it without asking whether it is deployed.
-        let assertion = if condition.is_some() && guard.is_none() {
+        // The template reads it without asking whether it is deployed. Bicep allows no `!` before a secure output.
+        let may_read_secret = matches!(self.outlines[target.resource].form, Form::Module(_, interface)
+    if function == LIST_OUTPUTS || interface.has_secure_output && !self.template.is_symbolic);
+        let assertion = if condition.is_some() && guard.is_none() && !may_read_secret {
             "!"
         } else {
             ""
@@ -144,7 +146,9 @@ impl Writer<'_> {
             is_safe: guard.is_some(),
             ..Step::plain(name.into())
         };
+        let is_addressed = self.is_symbolic || self.has_true_id(&target);
         match (outline.form, function.as_str()) {
+            (Form::Resource, _) if !is_addressed => return None,
             (Form::Module(..), "reference") if args.len() < 3 => {
                 changed = self.output_steps(target.resource, steps, true)?
             }
@@ -235,7 +239,8 @@ impl Writer<'_> {
             .map(|it| self.directory.find(&self.template, it));
         if let Some([target, ..]) = found.as_deref() {
             let resource = &self.template.resources[target.resource];
-            let is_wrapped = matches!(self.outlines[target.resource].form, Form::Wrapped);
+            let is_wrapped = resource.is_elsewhere()
+                || matches!(self.outlines[target.resource].form, Form::Wrapped);
             if self.is_symbolic || is_wrapped {
                 args[0] = self.directory.id(&self.template, target);
                 args.extend(resource.api_version.clone().filter(|_| args.len() == 1));

@@ -38,7 +38,7 @@ pub(crate) struct Declaration {
 pub(crate) struct Interface {
     pub(crate) parameters: Vec<(String, String)>,
     pub(crate) outputs: Vec<(String, String)>,
-    has_secure_output: bool,
+    pub(super) has_secure_output: bool,
 }
 
 impl Interface {

@@ -11,7 +11,7 @@ impl Writer<'_> {
     pub(super) fn depends_on(&mut self, waiting: usize) -> Option<String> {
         let mut listed = self.graph.listed.get(&waiting)?.clone();
         let mut implied = self.named_by(waiting);
-        self.add_indirect(waiting, &listed, &mut implied);
+        self.add_indirect(&listed, &mut implied);
         let whole = listed.iter().filter(|it| it.index.is_none());
         let whole: FxHashSet<usize> = whole.map(|it| it.resource).collect();
         listed.retain(|entry| entry.index.is_none() || !whole.contains(&entry.resource));
@@ -43,20 +43,16 @@ impl Writer<'_> {
         named
     }
 
-    /// Adds what `waiting` waits for through others. A resource that is not deployed passes nothing on, so only those
-    /// count that are deployed whenever `waiting` is.
-    fn add_indirect(&self, waiting: usize, listed: &[Target], implied: &mut Vec<Target>) {
+    /// Adds what is waited for through others. A resource whose condition is false gives way to its own dependencies,
+    /// but a loop without items passes nothing on.
+    fn add_indirect(&self, listed: &[Target], implied: &mut Vec<Target>) {
         let resources = &self.template.resources;
         let mut pending: Vec<Target> = implied.iter().chain(listed).cloned().collect();
         let mut seen = FxHashSet::default();
         while let Some(Target { resource, index }) = pending.pop() {
             let between = &resources[resource];
-            let is_deployed = !between.is_existing
-                && (between.repeat.is_none() || index.is_some())
-                && (between.condition.is_none()
-                    || between.condition == resources[waiting].condition
-                        && between.repeat.is_none());
-            if !is_deployed || !seen.insert(resource) {
+            let passes_on = !between.is_existing && (between.repeat.is_none() || index.is_some());
+            if !passes_on || !seen.insert(resource) {
                 continue;
             }
             let own = self.graph.listed.get(&resource).into_iter().flatten();

@@ -5,10 +5,10 @@ use tricep_analysis::catalog::{ResourceType, Scopes};
 
 use super::loops::loop_of;
 use super::{Form, Outline, Writer};
-use crate::identity::{Depth, Node, Target, Text};
+use crate::identity::{Address, Depth, Node, Target, Text};
 use crate::names::resource_name;
 use crate::read::values::{arguments_of, index_of};
-use crate::read::{Repeat, Resource, Template};
+use crate::read::{Repeat, Resource};
 
 /// What the resource is wanted for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,63 +19,6 @@ pub(super) enum Need<'v> {
     Read(&'v str),
     /// A `scope` or a vault, which Bicep can only write as a symbol.
     Symbol,
-}
-
-/// What an id names.
-#[derive(PartialEq, Eq)]
-pub(super) enum Address {
-    Tenant,
-    ManagementGroup(Expression),
-    Subscription(Expression),
-    Group {
-        subscription: Expression,
-        name: Expression,
-    },
-    /// With the segments of its holder's id, and those from its namespace on.
-    Resource {
-        holder: Vec<Text>,
-        path: Vec<Text>,
-    },
-    Unknown,
-}
-
-impl Template<'_> {
-    pub(super) fn address(&self, id: &Expression) -> Address {
-        let text = self.text(id, Depth::Segments);
-        if !text.0.is_empty() && !text.start().starts_with('/') {
-            return Address::Unknown;
-        }
-        self.address_of(&text.segments())
-    }
-
-    fn address_of(&self, segments: &[Text]) -> Address {
-        match segments {
-            [] => Address::Tenant,
-            [word, id] if word.is("subscriptions") => Address::Subscription(self.expression(id)),
-            [outer, id, inner, name] if outer.is("subscriptions") && inner.is("resourceGroups") => {
-                Address::Group {
-                    subscription: self.expression(id),
-                    name: self.expression(name),
-                }
-            }
-            [_, namespace, word, name]
-                if namespace.is("Microsoft.Management") && word.is("managementGroups") =>
-            {
-                Address::ManagementGroup(self.expression(name))
-            }
-            _ => match segments.iter().rposition(|it| it.is("providers")) {
-                Some(position)
-                    if (segments.len() - position) % 2 == 0 && segments.len() - position > 2 =>
-                {
-                    Address::Resource {
-                        holder: segments[..position].to_vec(),
-                        path: segments[position + 1..].to_vec(),
-                    }
-                }
-                _ => Address::Unknown,
-            },
-        }
-    }
 }
 
 impl<'a> Writer<'a> {
@@ -111,6 +54,7 @@ impl<'a> Writer<'a> {
             return Some(added);
         }
         let (api_version, known_type) = self.version_for(&type_name, need)?;
+        let type_name = known_type.map_or(type_name, |it| it.name().to_owned());
         let repeat = self.loop_for(id)?;
         let names: Vec<Text> = path.iter().skip(2).step_by(2).cloned().collect();
         let name = self.template.expression(&Text::joined("", &names));
@@ -266,7 +210,7 @@ impl<'a> Writer<'a> {
             parent,
             is_added: true,
         });
-        self.update_directory();
+        self.directory.update(&self.template);
         Target {
             resource: position,
             index,
@@ -307,13 +251,6 @@ impl<'a> Writer<'a> {
             _ => ("tenant", vec![]),
         };
         Some(self.plain_call(function, &args))
-    }
-
-    /// Whether this is the id of the scope that the file deploys to.
-    pub(super) fn is_own_scope(&self, holder: &Expression) -> bool {
-        let [own, other] =
-            [&self.template.scope_id(), holder].map(|it| self.template.text(it, Depth::Variables));
-        own.eq_ignoring_case(&other)
     }
 
     /// A scope that comes from a parameter can be anything, and Bicep must know its kind.

@@ -132,6 +132,11 @@ impl Writer<'_> {
             Expression::Int(number) if *number < 0 => {
                 Code::new(number.to_string(), Precedence::Unary)
             }
+            Expression::String(text) => {
+                let written = string(text);
+                self.place.blocks += usize::from(written.contains('\n'));
+                Code::primary(written)
+            }
             Expression::Array(_) | Expression::Object(_) => {
                 Code::primary(self.written_out(value, false))
             }
@@ -148,13 +153,20 @@ impl Writer<'_> {
                 let lines = items
                     .iter()
                     .map(|item| line(item, |it| self.written_out(it, allows_loops)));
-                block("[", lines, "]")
+                let lines = lines.collect();
+                self.bracketed("[", lines, "]")
             }
             Expression::Object(members) => {
-                block("{", self.members(members, allows_loops).into_iter(), "}")
+                let lines = self.members(members, allows_loops);
+                self.bracketed("{", lines, "}")
             }
             _ => self.text(value),
         }
+    }
+
+    fn bracketed(&mut self, open: &str, lines: Vec<String>, close: &str) -> String {
+        self.place.blocks += 1;
+        block(open, lines.into_iter(), close)
     }
 
     pub(super) fn members(&mut self, members: &Object, allows_loops: bool) -> Vec<String> {
@@ -209,6 +221,7 @@ impl Writer<'_> {
             ("json", [Expression::String(text)])
                 if ["null", "true", "false", "[]", "{}"].contains(&text.trim()) =>
             {
+                self.place.blocks += usize::from(text.contains(['[', '{']));
                 text.trim().to_owned()
             }
             ("concat", [_, ..]) => return self.concat(whole, args),
@@ -341,26 +354,46 @@ impl Writer<'_> {
                 )),
             }
         }
+        self.place.blocks += 1;
         format!("[{}]", items.join(", "))
     }
 
+    /// Falls back to `format` where a hole would hold what Bicep allows in none.
     pub(super) fn interpolation(&mut self, parts: &[Expression]) -> String {
-        let (mut text, mut literal) = (String::from("'"), String::new());
+        let (mut texts, mut holes) = (Vec::new(), Vec::new());
+        let (mut text, blocks_before) = (String::new(), self.place.blocks);
         let mut pending: Vec<Expression> = parts.iter().rev().cloned().collect();
         while let Some(part) = pending.pop() {
             match &part {
-                Expression::String(piece) => literal += piece,
-                Expression::Int(number) => literal += &number.to_string(),
+                Expression::String(piece) => text += piece,
+                Expression::Int(number) => text += &number.to_string(),
                 _ if let Some(inner) = self.string_parts(&part) => {
                     pending.extend(inner.into_iter().rev())
                 }
                 _ => {
-                    text += &escape(&std::mem::take(&mut literal));
-                    text += &format!("${{{}}}", self.text(&part));
+                    texts.push(std::mem::take(&mut text));
+                    holes.push(self.text(&part));
                 }
             }
         }
-        format!("{text}{}'", escape(&literal))
+        if self.place.blocks == blocks_before {
+            let pieces = texts.iter().zip(&holes);
+            let start: String = pieces
+                .map(|(text, hole)| format!("{}${{{hole}}}", escape(text)))
+                .collect();
+            return format!("'{start}{}'", escape(&text));
+        }
+        let doubled = |text: &str| text.replace('{', "{{").replace('}', "}}");
+        let pieces = texts.iter().enumerate();
+        let start: String = pieces
+            .map(|(number, text)| format!("{}{{{number}}}", doubled(text)))
+            .collect();
+        let pattern = quote(&(start + &doubled(&text)));
+        format!(
+            "{}({pattern}, {})",
+            self.qualified("format"),
+            holes.join(", ")
+        )
     }
 
     /// What a hole would only join again.
@@ -377,7 +410,9 @@ impl Writer<'_> {
                 Some(args.clone())
             }
             ("format", _) => format_parts(args),
-            ("string", [number]) if self.template.kind(number) == Some(Kind::Int) => {
+            ("string", [only])
+                if matches!(self.template.kind(only), Some(Kind::Int | Kind::String)) =>
+            {
                 Some(args.clone())
             }
             _ => None,
@@ -421,10 +456,6 @@ impl Writer<'_> {
             };
             lines.push(format!("\n{}: {symbol}", property_key(key)));
         }
-        format!(
-            "{}[{}]",
-            block("{", lines.into_iter(), "}"),
-            self.text(name)
-        )
+        format!("{}[{}]", self.bracketed("{", lines, "}"), self.text(name))
     }
 }

@@ -14,6 +14,7 @@ mod modules;
 mod references;
 mod resources;
 mod types;
+mod wrappers;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::arm::Expression;
@@ -92,6 +93,8 @@ struct Place {
     locals: Vec<Local>,
     /// Those of the function that is being written, by the template's name.
     function_parameters: Option<FxHashMap<String, String>>,
+    /// How many arrays, objects and multi-line strings were written, none of which can stand in `${...}`.
+    blocks: usize,
     /// How many declarations were interrupted to write this one.
     depth: usize,
 }
@@ -104,6 +107,7 @@ impl Place {
             sees_resources,
             locals: Vec::new(),
             function_parameters: None,
+            blocks: 0,
             depth: 0,
         }
     }
@@ -122,7 +126,7 @@ impl<'a> Writer<'a> {
             let outline = writer.outline(position, form)?;
             writer.outlines.push(outline);
         }
-        writer.update_directory();
+        writer.directory.update(&writer.template);
         writer.graph.add_variables(&writer.template);
         for position in 0..forms.len() {
             writer.outlines[position].parent = writer.declared_parent(position);
@@ -168,7 +172,15 @@ impl<'a> Writer<'a> {
         let known_type = api_version
             .as_ref()
             .and_then(|it| catalog.resource(&resource.type_name, it));
-        let (name, suffix) = resource_name(resource, &self.template);
+        if let Some(known) = known_type {
+            // As Bicep will spell it in an id.
+            self.template.resources[position].type_name = known.name().to_owned();
+        }
+        let (name, mut suffix) = resource_name(&self.template.resources[position], &self.template);
+        // Only a number tells one resource from another.
+        if self.outlines.iter().any(|it| it.symbol == name) {
+            suffix.clear();
+        }
         Ok(Outline {
             form,
             symbol: self.invent(&name, &suffix),
@@ -177,15 +189,6 @@ impl<'a> Writer<'a> {
             parent: None,
             is_added: false,
         })
-    }
-
-    fn update_directory(&mut self) {
-        let (template, outlines) = (&self.template, &self.outlines);
-        self.directory
-            .update(template, |position| match outlines[position].known_type {
-                Some(known) => known.name().to_owned(),
-                None => template.resources[position].type_name.clone(),
-            });
     }
 
     /// A new symbol of the file.

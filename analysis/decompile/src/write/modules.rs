@@ -3,9 +3,10 @@
 use tricep_analysis::arm::{Expression, Object, call};
 use tricep_analysis::resolve::TargetScope;
 
-use super::existing::{Address, Need};
+use super::existing::Need;
 use super::expressions::{Precedence, block};
 use super::{Interface, Writer};
+use crate::identity::Address;
 use crate::read::values::{arguments_of, is_comment};
 use crate::read::{Resource, Template};
 
@@ -19,14 +20,10 @@ const PROPERTIES: [&str; 5] = [
     "debugSetting",
 ];
 
-/// The scope of the module that this resource can become.
-pub(crate) fn module_scope(
-    template: &Template<'_>,
-    resource: &Resource<'_>,
-) -> Option<TargetScope> {
-    let nested = resource.nested.as_ref()?;
+/// Whether a module can say all that this deployment does.
+fn fits_module(template: &Template<'_>, resource: &Resource<'_>) -> bool {
     let Some(Expression::Object(properties)) = resource.body.field("properties") else {
-        return None;
+        return false;
     };
     let has_only = |members: &Object, known: &[&str]| {
         let is_known = |key: &str| known.iter().any(|it| it.eq_ignore_ascii_case(key));
@@ -48,13 +45,19 @@ pub(crate) fn module_scope(
             .all(|(key, _)| is_comment(key) || key.as_str().is_some()),
         Some(_) => false,
     };
-    if !has_only(&resource.body, &MEMBERS)
-        || !has_only(properties, &PROPERTIES)
-        || !is_incremental
-        || !are_arguments_plain
-    {
-        return None;
-    }
+    has_only(&resource.body, &MEMBERS)
+        && has_only(properties, &PROPERTIES)
+        && is_incremental
+        && are_arguments_plain
+}
+
+/// The scope of the module that this resource can become.
+pub(crate) fn module_scope(
+    template: &Template<'_>,
+    resource: &Resource<'_>,
+) -> Option<TargetScope> {
+    let nested = resource.nested.as_ref();
+    let nested = nested.filter(|_| resource.is_elsewhere() || fits_module(template, resource))?;
     // A nested template's own `$schema` is often wrong, and Resource Manager goes by the deployment.
     match template.address(&template.holder_id(resource)) {
         Address::Tenant => Some(TargetScope::Tenant),

@@ -117,10 +117,17 @@ impl Writer<'_> {
         }
     }
 
+    /// Bicep leaves the `resourceGroup` and the `subscriptionId` of a deployment resource out of its id.
+    pub(super) fn has_true_id(&self, target: &Target) -> bool {
+        let resource = &self.template.resources[target.resource];
+        resource.is_existing || resource.group.is_none() && resource.subscription.is_none()
+    }
+
     /// Whether the target's `.id` can be written here in place of `id`.
     pub(super) fn can_stand_for(&self, target: &Target, id: &Expression) -> bool {
         matches!(self.outlines[target.resource].form, Form::Resource)
             && self.directory.is_spelt_as_id(&self.template, target, id)
+            && self.has_true_id(target)
             && self.is_in_range(target)
             && self.may_name_target(target)
     }
@@ -157,11 +164,8 @@ impl Writer<'_> {
             .find(|it| self.can_stand_for(it, &parent_id))?;
         let path = self.template.expression(&Text::joined("/", own));
         let path = self.interpolation(&[path]);
-        Some(format!(
-            "'${{{}.id}}{}",
-            self.target_symbol(&parent),
-            &path[1..]
-        ))
+        let rest = path.strip_prefix('\'')?;
+        Some(format!("'${{{}.id}}{rest}", self.target_symbol(&parent)))
     }
 
     /// The one resource that a read addresses. `version` is absent, computed, or a constant.
@@ -194,33 +198,52 @@ impl Writer<'_> {
 
     /// The resource of the template that holds this one, if its name starts with just that resource's.
     pub(super) fn declared_parent(&mut self, child: usize) -> Option<Target> {
-        let (template, resource) = (&self.template, &self.template.resources[child]);
+        let id = self.parent_id(child, None)?;
+        let mut found = self.directory.find(&self.template, &id).into_iter();
+        let parent = found.find(|it| self.is_parent(it, child))?;
+        let is_linked = self
+            .graph
+            .link(Node::Resource(child), Node::Resource(parent.resource));
+        is_linked.then_some(parent)
+    }
+
+    /// An `existing` resource for a parent that the template does not declare.
+    pub(super) fn added_parent(&mut self, child: usize) -> Option<Target> {
+        let id = self.parent_id(child, None)?;
+        let (parent_type, _) = self.template.resources[child].type_name.rsplit_once('/')?;
+        let found = self.directory.find(&self.template, &id);
+        let is_declared = found.iter().any(|it| !self.outlines[it.resource].is_added);
+        let is_known = self.settings.catalog.has_type(parent_type);
+        if is_declared || !is_known || self.is_symbolic || self.settings.is_literal {
+            return None;
+        }
+        self.find_or_add(&id, Need::Symbol)
+            .filter(|it| self.is_parent(it, child))
+    }
+
+    /// `spelling` is that of the parent's type, if it is not the start of the child's.
+    fn parent_id(&self, child: usize, spelling: Option<&str>) -> Option<Expression> {
+        let resource = &self.template.resources[child];
         if !matches!(self.outlines[child].form, Form::Resource) || resource.levels() < 2 {
             return None;
         }
-        let mut names = template.name_segments(resource)?;
+        let mut names = self.template.name_segments(resource)?;
         names.pop();
         let (parent_type, _) = resource.type_name.rsplit_once('/')?;
-        let id = template.id_beside(resource, parent_type, names.clone());
-        let found = self
-            .directory
-            .find(template, &id)
-            .into_iter()
-            .find(|parent| {
-                let outline = &self.outlines[parent.resource];
-                let spelt = outline
-                    .known_type
-                    .map_or(&*template.resources[parent.resource].type_name, |it| {
-                        it.name()
-                    });
-                let id = template.id_beside(resource, spelt, names.clone());
-                matches!(outline.form, Form::Resource)
-                    && self.directory.is_spelt_as_id(template, parent, &id)
-            });
-        found.filter(|it| {
-            self.graph
-                .link(Node::Resource(child), Node::Resource(it.resource))
-        })
+        Some(
+            self.template
+                .id_beside(resource, spelling.unwrap_or(parent_type), names),
+        )
+    }
+
+    /// The names must agree letter for letter, since the child's whole name is made from the parent's.
+    fn is_parent(&self, parent: &Target, child: usize) -> bool {
+        let id = self.parent_id(
+            child,
+            Some(&self.template.resources[parent.resource].type_name),
+        );
+        matches!(self.outlines[parent.resource].form, Form::Resource)
+            && id.is_some_and(|id| self.directory.is_spelt_as_id(&self.template, parent, &id))
     }
 }
 

@@ -1,15 +1,13 @@
 //! `resource` declarations, and what modules share with them: loops, conditions and decorators.
 
-use serde_json::json;
-use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Object, call, object};
-use tricep_analysis::resolve::TargetScope;
+use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Object, call};
 use tricep_syntax::quote;
 
 use super::expressions::{block, constant};
 use super::{Declaration, Form, Place, Writer};
 use crate::Problem;
 use crate::identity::{Depth, Node};
-use crate::read::values::{arguments_of, index_of, literal};
+use crate::read::values::{arguments_of, literal};
 use crate::read::{Json, Resource};
 
 const DEPLOYMENT_VERSION: &str = "2025-04-01";
@@ -105,6 +103,18 @@ impl Writer<'_> {
         let outline = &self.outlines[position];
         let symbol = outline.symbol.clone();
         let (keyword, target, mut lines) = match outline.form {
+            Form::Module(path, interface) if resource.is_elsewhere() => {
+                let deployment = Resource {
+                    name: self.deployment_name(position),
+                    body: Object::default(),
+                    ..resource.clone()
+                };
+                (
+                    "module",
+                    path.to_owned(),
+                    self.module_members(&deployment, interface),
+                )
+            }
             Form::Module(path, interface) => (
                 "module",
                 path.to_owned(),
@@ -119,9 +129,7 @@ impl Writer<'_> {
                 )
             }
             Form::Resource => {
-                let type_name = outline
-                    .known_type
-                    .map_or(&*resource.type_name, |it| it.name());
+                let type_name = &resource.type_name;
                 let target = format!(
                     "{type_name}@{}",
                     outline.api_version.as_deref().unwrap_or_default()
@@ -204,8 +212,12 @@ impl Writer<'_> {
     ) -> Vec<String> {
         let mut lines = Vec::new();
         let mut name = resource.name.clone();
-        let mut body = respelt(&resource.body);
-        if let Some(parent) = self.outlines[position].parent.clone() {
+        let mut body = self.whole_body(position, resource, before);
+        if let Some(parent) = self.outlines[position]
+            .parent
+            .clone()
+            .or_else(|| self.added_parent(position))
+        {
             lines.push(format!("\nparent: {}", self.target_symbol(&parent)));
             name = self
                 .template
@@ -228,24 +240,37 @@ impl Writer<'_> {
             lines.extend(self.scope_member(resource));
         }
         lines.push(format!("\nname: {}", self.text(&name)));
-        if let Some(nested) = resource.nested.as_ref().filter(|it| it.was_inner) {
-            let written = resource
-                .json
-                .get("properties")
-                .and_then(|it| it.get("template"));
-            let template =
-                self.template_variable(position, written.unwrap_or(&nested.template), before);
-            if let Some((_, Expression::Object(properties))) = body.0.last_mut() {
-                properties.push("template", template);
-            }
-        }
         lines.extend(self.members(&body, true));
         lines
     }
 
+    /// With the usual keys spelt as usual, and with any nested template that has the inner scope.
+    pub(super) fn whole_body(
+        &mut self,
+        position: usize,
+        resource: &Resource<'_>,
+        before: &mut Vec<Declaration>,
+    ) -> Object {
+        let mut body = respelt(&resource.body);
+        let written = resource
+            .json
+            .get("properties")
+            .and_then(|it| it.get("template"));
+        if let Some(written) =
+            written.filter(|_| resource.nested.as_ref().is_some_and(|it| it.was_inner))
+            && let Some((_, Expression::Object(properties))) = body.0.last_mut()
+        {
+            properties.push(
+                "template",
+                self.template_variable(position, written, before),
+            );
+        }
+        body
+    }
+
     pub(super) fn scope_member(&mut self, resource: &Resource<'_>) -> Option<String> {
         let holder = self.template.holder_id(resource);
-        if self.is_own_scope(&holder) {
+        if self.template.is_own_scope(&holder) {
             return None;
         }
         // The checker refuses this, and so the resource is written in another form.
@@ -254,7 +279,7 @@ impl Writer<'_> {
     }
 
     /// Written inside a resource, the strings of a template would get an escape that nothing takes off again.
-    fn template_variable(
+    pub(super) fn template_variable(
         &mut self,
         position: usize,
         template: &Json,
@@ -264,81 +289,6 @@ impl Writer<'_> {
         let text = format!("var {symbol} = {}", constant(&literal(template, |it| it)));
         before.push(Declaration::new(&template.line, &[], text));
         call(crate::read::values::UNDECLARED, [symbol.as_str().into()])
-    }
-
-    /// A deployment whose template takes the resource's members as a parameter, and deploys them as they are.
-    fn wrapper_members(
-        &mut self,
-        position: usize,
-        resource: &Resource<'_>,
-        before: &mut Vec<Declaration>,
-    ) -> Vec<String> {
-        let settled = self.outlines[position]
-            .api_version
-            .as_deref()
-            .map(Expression::from);
-        let mut passed = Object::default();
-        for (key, value) in [
-            ("apiVersion", &settled.or(resource.api_version.clone())),
-            ("scope", &resource.scope),
-            ("subscriptionId", &resource.subscription),
-            ("resourceGroup", &resource.group),
-            ("name", &Some(resource.name.clone())),
-        ] {
-            passed
-                .0
-                .extend(value.clone().map(|value| (key.into(), value)));
-        }
-        passed.0.extend(respelt(&resource.body).0);
-        if resource.is_existing || resource.nested.is_some() {
-            self.refuse("Bicep cannot express where this resource lies.");
-        }
-        self.warn("Bicep cannot declare this resource as it is, so it has become a nested deployment of just this resource.");
-        let mut members = json!({ "type": resource.type_name });
-        for (key, _) in passed.named() {
-            members[key] = format!("[{}]", call("parameters", ["resource".into()]).get(key)).into();
-        }
-        let passed = Expression::from(passed);
-        let parameter_type = if self.template.may_be_secret(&passed) {
-            "secureObject"
-        } else {
-            "object"
-        };
-        let template = resource.json.derived_from(json!({
-            "$schema": self.template.json.text("$schema"),
-            "contentVersion": "1.0.0.0",
-            "parameters": { "resource": { "type": parameter_type } },
-            "resources": [members],
-        }));
-        let template = self.template_variable(position, &template, before);
-        let unique = call("uniqueString", [call("deployment", []).get("name")]);
-        let prefix: String = self.outlines[position].symbol.chars().take(40).collect();
-        let mut name = vec![format!("{prefix}-").as_str().into(), unique];
-        name.extend(
-            resource
-                .repeat
-                .iter()
-                .flat_map(|it| ["-".into(), index_of(it.id)]),
-        );
-        let mut body = Object::default();
-        body.push("name", call("concat", name));
-        if self.template.scope != TargetScope::ResourceGroup {
-            body.push("location", call("deployment", []).get("location"));
-        }
-        let properties = [
-            ("mode", "Incremental".into()),
-            (
-                "expressionEvaluationOptions",
-                object([("scope", "inner".into())]),
-            ),
-            ("template", template),
-            (
-                "parameters",
-                object([("resource", object([("value", passed)]))]),
-            ),
-        ];
-        body.push("properties", object(properties));
-        self.members(&body, true)
     }
 }
 

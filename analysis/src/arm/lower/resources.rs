@@ -116,6 +116,15 @@ impl<'db> Lowering<'db> {
             identity.push("name", self.full_name(context));
             let lowered_elsewhere = ["name", "scope", "parent", "dependsOn"];
             resource.body = self.members(context, entries, &lowered_elsewhere);
+            // A deployment that is declared as a resource says in its body where it runs.
+            for key in ["subscriptionId", "resourceGroup"] {
+                if self.is_for_plan()
+                    && self.type_name(context).as_str() == Some(crate::arm::DEPLOYMENT_TYPE)
+                    && let Some(value) = resource.body.remove(key)
+                {
+                    resource.identity.set(key, value);
+                }
+            }
         }
         self.add_metadata(context.decl, &context.body.decorators, &mut resource.body);
         resource

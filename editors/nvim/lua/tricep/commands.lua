@@ -60,6 +60,32 @@ local function graph(_, source)
   end)
 end
 
+--- Puts JSON from the clipboard at the cursor as Bicep. Without a clipboard, it takes what was yanked last.
+---@type tricep.Verb
+local function paste(client, buffer)
+  local text = vim.fn.has('clipboard') == 1 and vim.fn.getreg('+') or ''
+  local row, column = unpack(vim.api.nvim_win_get_cursor(0))
+  local line = vim.api.nvim_get_current_line()
+  -- Like `p`, after the character under the cursor.
+  column = line == '' and 0 or column + vim.str_utf_end(line, column + 1) + 1
+  local position = { line = row - 1, character = vim.str_utfindex(line, client.offset_encoding, column) }
+  local params = {
+    textDocument = vim.lsp.util.make_text_document_params(buffer),
+    position = position,
+    text = text ~= '' and text or vim.fn.getreg('"'),
+  }
+  local answer = client:request_sync('tricep/pasteAsBicep', params, 10000, buffer)
+  if not answer or answer.err then
+    return fail(answer and answer.err.message or 'the server did not answer.')
+  elseif type(answer.result) ~= 'table' then
+    return fail('the clipboard holds no JSON that can go here.')
+  end
+  vim.api.nvim_buf_set_text(buffer, row - 1, column, row - 1, column, vim.split(answer.result.text, '\r?\n'))
+  if #answer.result.warnings > 0 then
+    vim.notify(table.concat(answer.result.warnings, '\n'), vim.log.levels.WARN)
+  end
+end
+
 ---@type table<string, tricep.Verb>
 local verbs = {
   build = function(client, buffer)
@@ -76,6 +102,7 @@ local verbs = {
     execute(client, 'tricep.generateParams', buffer)
   end,
   graph = graph,
+  paste = paste,
   plan = function(_, buffer)
     plan.open(buffer)
   end,
