@@ -12,6 +12,7 @@ mod code_actions;
 mod completion;
 mod config_schema;
 mod configuration;
+mod decompile;
 mod diagnostics;
 mod dialect;
 mod docs;

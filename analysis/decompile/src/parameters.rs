@@ -10,7 +10,7 @@ use tricep_syntax::{Language, format, parse, quote};
 
 use crate::names::Names;
 use crate::read::Json;
-use crate::read::values::{distinct_members, literal, unescaped};
+use crate::read::values::{distinct_members, literal};
 use crate::write::constant;
 use crate::{Decompiled, Output, Problem};
 
@@ -110,7 +110,8 @@ fn comments(entry: &Json) -> Vec<String> {
 
 fn value(entry: &Json) -> Result<String, Problem> {
     if let Some(value) = entry.member("value") {
-        return Ok(constant(&literal(value, unescaped)));
+        // A parameter file has no expressions, and so no escapes.
+        return Ok(constant(&literal(value, |text| text)));
     }
     let Some(reference) = entry.get("reference") else {
         return Err(entry

@@ -121,6 +121,7 @@ fn placed(text: &str, indentation: &str, line_ending: &str) -> String {
         if token.kind() == SyntaxKind::Newline {
             result += &line_ending.repeat(token.text().matches('\n').count());
             result += indentation;
+            result += token.text().rsplit('\n').next().unwrap_or_default();
         } else {
             result += token.text();
         }

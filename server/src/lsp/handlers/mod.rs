@@ -12,6 +12,7 @@ mod formatting;
 mod graph;
 mod hover;
 mod inlay_hints;
+mod paste;
 mod plan_view;
 mod references;
 mod rename;
@@ -51,6 +52,7 @@ pub(super) fn register(router: &mut Router) {
     hover::register(router);
     inlay_hints::register(router);
     plan_view::register(router);
+    paste::register(router);
     references::register(router);
     rename::register(router);
     restore::register(router);
