@@ -12,12 +12,15 @@ use crate::Setup;
 use crate::table::{compare, heading, median, milliseconds, row};
 
 /// None of them writes in the folder. The official compiler has the first three under the same names.
-const ON_ONE_FILE: [&[&str]; 5] = [
+const ON_ONE_FILE: [&[&str]; 8] = [
     &["lint", "--no-restore"],
     &["build", "--stdout", "--no-restore"],
     &["format", "--stdout"],
     &["generate-params", "--stdout", "--no-restore"],
     &["graph"],
+    &["docs generate", "--stdout", "--no-restore"],
+    &["schema", "--no-restore"],
+    &["upgrade", "--dry-run", "--api-versions", "--no-restore"],
 ];
 
 #[derive(Clone, Copy)]
@@ -40,7 +43,10 @@ pub(crate) fn run(setup: &Setup) -> Result<()> {
             {
                 let mut command = compiler.command();
                 *time = cost(
-                    command.arg(arguments[0]).arg(file).args(&arguments[1..]),
+                    command
+                        .args(arguments[0].split(' '))
+                        .arg(file)
+                        .args(&arguments[1..]),
                     setup.rounds,
                 )?
                 .milliseconds;
