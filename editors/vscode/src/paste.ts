@@ -22,7 +22,11 @@ export function registerPasting(server: Server): vscode.Disposable {
       const pasted = await convert(server, document, range, text).catch(() => null);
       if (!pasted) return [];
       warn(pasted);
-      return [new vscode.DocumentPasteEdit(pasted.text, "Paste JSON as Bicep", KIND)];
+      // VS Code would indent `insertText` a second time, even inside a multi-line string.
+      const edit = new vscode.DocumentPasteEdit("", "Paste JSON as Bicep", KIND);
+      edit.additionalEdit = new vscode.WorkspaceEdit();
+      edit.additionalEdit.replace(document.uri, range, pasted.text);
+      return [edit];
     },
   };
   return vscode.languages.registerDocumentPasteEditProvider(DOCUMENTS, provider, { providedPasteEditKinds: [KIND], pasteMimeTypes: ["text/plain"] });

@@ -145,17 +145,26 @@ describe("a project with two environments", () => {
   test("JSON is pasted as Bicep, and the command says why it cannot be", async () => {
     const { page } = code;
     const copy = (text: string): Promise<void> => page.evaluate((it: string) => navigator.clipboard.writeText(it), text);
-    writeFileSync(`${code.folder}/pasted.bicep`, "// Pasted\n");
-    await code.open("pasted.bicep", "// Pasted");
+    writeFileSync(`${code.folder}/pasted.bicep`, "param unused string\n");
+    await code.open("pasted.bicep", "param unused");
+    // The warning shows that the server has started.
+    await code.editor.locator(".squiggly-warning").first().waitFor();
     await code.goTo(2, 1);
     await copy(JSON.stringify({ type: "Microsoft.Network/dnsZones", apiVersion: "2018-05-01", name: "example.com", location: "global" }));
     await page.keyboard.press("Control+V");
     await line(/resource\s\w+\s'Microsoft.Network\/dnsZones@2018-05-01'/).waitFor();
+    await code.goTo(4, 21);
+    await page.keyboard.insertText("\ntags: ");
+    await copy('{"owner": "shop"}');
+    await page.keyboard.press("Control+V");
+    await line(/^\s{4}owner:\s'shop'/).waitFor();
+    await page.locator("#status\\.editor\\.selection", { hasText: /Ln 7, Col 4\s*$/ }).waitFor();
+    await page.locator(".post-edit-widget").waitFor();
     await page.keyboard.press("Control+End");
     await page.keyboard.insertText("\noutput tags object = ");
     await copy('{"price": "$1"}');
     await code.command("Tricep: Paste JSON as Bicep");
-    await line(/price:\s'\$1'/).waitFor();
+    await line(/^\s{2}price:\s'\$1'/).waitFor();
     await copy("words");
     await code.command("Tricep: Paste JSON as Bicep");
     await page.locator(".notification-toast", { hasText: "holds no JSON" }).waitFor();
