@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::arm::eval::{Schema, Unknown};
-use tricep_analysis::arm::{Expression, Template, call, read_template};
+use tricep_analysis::arm::{Expression, Object, Template, call, read_template};
 use tricep_analysis::db::Db;
 use tricep_analysis::hir::Name;
 use tricep_plan::compare::{Change, ChangeKind, Difference, Inventory, compare};
@@ -341,7 +341,17 @@ fn simplify(value: &mut Expression) {
             (name, [id, rest @ ..]) if name.starts_with("list") => {
                 call(name, [in_lower_case(id)].into_iter().chain(rest.to_vec()))
             }
-            ("flatten", [Expression::Array(arrays)]) => call("concat", arrays.clone()),
+            ("createobject", entries) => {
+                let pairs = entries.as_chunks().0.iter();
+                Object(
+                    pairs
+                        .map(|[key, value]| (key.clone(), value.clone()))
+                        .collect(),
+                )
+                .into()
+            }
+            ("createarray", items) => items.to_vec().into(),
+            ("flatten", [Expression::Array(arrays)]) => joined(arrays.clone()),
             ("length", [range])
                 if let Some([Expression::Int(0), count]) = arguments_of(range, "range") =>
             {
@@ -355,12 +365,29 @@ fn simplify(value: &mut Expression) {
         },
         Expression::Access(parts) => match (arguments_of(&parts.0, "range"), parts.1.as_str()) {
             (Some([Expression::Int(0), _]), _) => parts.1.clone(),
+            (_, Some(key)) if let Some(index) = stored_index(&parts.0, key) => index.clone(),
             (_, Some(key)) => parts.0.clone().get(key.to_lowercase().as_str()),
             _ => return,
         },
         _ => return,
     };
     *value = simpler;
+}
+
+/// `i`, if the member `key` of `item` is `map(range(0, n), x => { key: x })[i].key`.
+fn stored_index<'a>(item: &'a Expression, key: &str) -> Option<&'a Expression> {
+    let Expression::Access(parts) = item else {
+        return None;
+    };
+    let [range, lambda] = arguments_of(&parts.0, "map")? else {
+        return None;
+    };
+    let [variable, Expression::Object(members)] = arguments_of(lambda, "lambda")? else {
+        return None;
+    };
+    let is_index = arguments_of(members.field(key)?, "lambdavariables")? == [variable.clone()];
+    let starts_at_zero = arguments_of(range, "range")?.first() == Some(&0.into());
+    (is_index && starts_at_zero).then_some(&parts.1)
 }
 
 fn joined(parts: Vec<Expression>) -> Expression {

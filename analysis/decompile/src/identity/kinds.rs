@@ -109,7 +109,11 @@ impl Template<'_> {
                 self.common_kind(items.iter().filter(|it| !is_comment(it)), fuel)
             }
             Expression::Object(members) => self.common_kind(members.named().map(|it| it.1), fuel),
-            _ => spec_kind(part_spec(spec_of(&base)?, key)?),
+            _ => spec_kind(
+                specs_of(&base)
+                    .into_iter()
+                    .find_map(|it| part_spec(it, key))?,
+            ),
         }
     }
 
@@ -131,12 +135,18 @@ impl Json {
     }
 }
 
-/// The type of a built-in function's result, or of a part of one.
-fn spec_of(value: &Expression) -> Option<Spec> {
+/// The type of a built-in function's result, or of a part of one. What `deployment()` has depends on the scope.
+fn specs_of(value: &Expression) -> Vec<Spec> {
     match value {
-        Expression::Call(name, _) => Some(function(name)?.overloads.first()?.returns),
-        Expression::Access(parts) => part_spec(spec_of(&parts.0)?, &parts.1),
-        _ => None,
+        Expression::Call(name, _) => {
+            let overloads = function(name).map_or(&[][..], |it| it.overloads);
+            overloads.iter().map(|it| it.returns).collect()
+        }
+        Expression::Access(parts) => {
+            let wholes = specs_of(&parts.0).into_iter();
+            wholes.filter_map(|it| part_spec(it, &parts.1)).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

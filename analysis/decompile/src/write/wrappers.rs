@@ -63,7 +63,9 @@ impl Writer<'_> {
             &call("parameters", ["resource".into()]),
             &mut secrets,
         );
-        members["type"] = resource.type_name.as_str().into();
+        if let Some(members) = members.as_object_mut() {
+            members.shift_insert(0, "type".to_owned(), resource.type_name.as_str().into());
+        }
         let mut parameters = json!({ "resource": { "type": "object" } });
         let mut arguments = Object::default();
         arguments.push("resource", object([("value", passed.into())]));
