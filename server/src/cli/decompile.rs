@@ -48,7 +48,18 @@ pub(super) fn run_for_parameters(batch: &Batch, arguments: &ParameterArguments) 
     )
 }
 
+/// Any failure gives the status 1, as with the official commands.
 fn convert(
+    batch: &Batch,
+    arguments: &Arguments,
+    extension: &str,
+    decompile: impl FnOnce(&Path, &str, &Path) -> Result<Decompiled, Problem>,
+) -> Result<Status> {
+    let result = try_convert(batch, arguments, extension, decompile);
+    Ok(result.unwrap_or_else(super::complain).min(Status::Findings))
+}
+
+fn try_convert(
     batch: &Batch,
     arguments: &Arguments,
     extension: &str,
