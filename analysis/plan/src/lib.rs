@@ -20,6 +20,7 @@
 
 pub mod compare;
 mod context;
+mod copies;
 mod dependencies;
 mod expand;
 mod findings;
@@ -41,6 +42,7 @@ mod tests;
 pub use tricep_analysis::arm::eval::{Alphabet, Causes, Facts, Kind, Scope, Value, are_equal};
 
 pub use self::context::Context;
+pub use self::copies::SecretTexts;
 pub use self::findings::*;
 pub use self::inputs::{Options, Unplannable, plan_file, plan_template};
 pub use self::live::{Answer, Live, LiveError, Offline, Request};

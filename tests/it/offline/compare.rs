@@ -302,3 +302,34 @@ fn values_have_differences_exactly_if_they_are_not_equal() {
         assert!(found.iter().all(|it| it.old != it.new), "{old} {new}");
     }
 }
+
+#[test]
+fn a_server_is_replaced_whatever_changes_with_its_name() {
+    let new = server("'sales'", "'a'")
+        .replace("resource server", "resource sql")
+        .replace("'admin'", "'root'");
+    let comparison = compare(&inventory(&server("'orders'", "'a'")), &inventory(&new));
+    assert_eq!(comparison.resources.len(), 1, "{comparison}");
+    assert!(comparison.to_string().contains("a new, empty server"));
+}
+
+#[test]
+fn a_switch_to_the_complete_mode_is_a_change() {
+    let nested = |mode: &str| {
+        inventory(&format!(
+            "resource nested 'Microsoft.Resources/deployments@2022-09-01' = {{
+  name: 'nested'
+  properties: {{ mode: '{mode}', template: {{ '$schema': 'x', contentVersion: '1', resources: [] }} }}
+}}
+"
+        ))
+    };
+    let comparison = compare(&nested("Incremental"), &nested("Complete"));
+    assert!(
+        comparison
+            .to_string()
+            .contains("in the complete mode, which deletes"),
+        "{comparison}"
+    );
+    assert!(compare(&nested("Complete"), &nested("Complete")).is_empty());
+}

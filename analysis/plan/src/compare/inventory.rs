@@ -4,7 +4,7 @@ use tricep_analysis::arm::eval::{Members, Unknown};
 use tricep_analysis::db::Db;
 use tricep_analysis::hir::Name;
 
-use crate::{Plan, ResourceId, Scope, Value};
+use crate::{Plan, ResourceId, Scope, SecretTexts, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inventory {
@@ -15,7 +15,7 @@ pub struct Inventory {
     pub omissions: Vec<String>,
 }
 
-/// One write. A module call is one only if its own resources could not be planned.
+/// One write. A module call is one only if its own resources could not be planned, or if it deletes others.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     /// In the plan that it comes from.
@@ -44,14 +44,17 @@ impl Inventory {
         let mut written = plan.written();
         written.extend((0..plan.resources.len()).map(ResourceId).filter(|&id| {
             let call = &plan[id];
-            call.is_module() && call.is_written() && call.nested.is_none()
+            call.is_module()
+                && call.is_written()
+                && (call.nested.is_none() || is_complete_mode(&call.body))
         }));
+        let secrets = SecretTexts::of(db, plan);
         let entries = written.into_iter().enumerate();
-        let entries = entries.map(|(position, id)| Entry::new(db, plan, id, position));
+        let entries = entries.map(|(position, id)| Entry::new(db, plan, &secrets, id, position));
         let outputs = plan[Plan::ROOT].outputs.iter();
         Inventory {
             resources: entries.collect(),
-            outputs: Value::object(outputs.map(|it| (it.name.as_str(), it.value.clone()))),
+            outputs: Value::object(outputs.map(|it| (it.name.as_str(), secrets.hide(&it.value)))),
             omissions: plan.omissions(),
         }
     }
@@ -69,7 +72,13 @@ impl Default for Inventory {
 }
 
 impl Entry {
-    fn new(db: &dyn Db, plan: &Plan, id: ResourceId, position: usize) -> Entry {
+    fn new(
+        db: &dyn Db,
+        plan: &Plan,
+        secrets: &SecretTexts,
+        id: ResourceId,
+        position: usize,
+    ) -> Entry {
         let resource = &plan[id];
         let (mut conditions, mut counts) = (Vec::new(), Vec::new());
         for outer in std::iter::once(id).chain(plan.trail(resource.deployment)) {
@@ -89,7 +98,7 @@ impl Entry {
             scope: resource.scope.clone(),
             extension: resource.extension.clone(),
             api_version: resource.api_version.clone(),
-            body: plan.redacted_body(db, id),
+            body: secrets.hide(&plan.redacted_body(db, id)),
             options: resource.options.clone(),
             condition: combined("and", &conditions).unwrap_or(Value::Bool(true)),
             count: combined("mul", &counts).unwrap_or(Value::Int(1)),
@@ -129,6 +138,13 @@ impl Entry {
         }
         members.into()
     }
+}
+
+/// Whether a deployment with this body deletes the resources that its template lacks.
+pub(super) fn is_complete_mode(body: &Value) -> bool {
+    let mode = body.member("properties").and_then(|it| it.member("mode"));
+    mode.and_then(Value::as_str)
+        .is_some_and(|it| it.eq_ignore_ascii_case("complete"))
 }
 
 fn add_conditions(condition: &Value, all: &mut Vec<Value>) {

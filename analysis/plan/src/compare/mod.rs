@@ -102,6 +102,18 @@ pub fn compare(old: &Inventory, new: &Inventory) -> Comparison {
     };
     let mut other_id = pairing.by(|it| Some((type_of_moved(it)?, it.declaration()?)));
     other_id.extend(pairing.by(|it| Some((type_of_moved(it)?, it.content))));
+    // One server goes and another comes. That loses the data, whatever else was edited along with the name.
+    let [gone, come] = [&pairing.old, &pairing.new].map(|side| {
+        let mut counts: FxHashMap<String, usize> = FxHashMap::default();
+        for name in side.iter().filter_map(type_of_moved) {
+            *counts.entry(name).or_default() += 1;
+        }
+        counts
+    });
+    let is_only_store = |name: &String| {
+        text::data_store(name).is_some() && gone.get(name) == Some(&1) && come.get(name) == Some(&1)
+    };
+    other_id.extend(pairing.by(|it| type_of_moved(it).filter(is_only_store)));
 
     let mut changes = pairing.unpaired();
     for change in &mut changes {

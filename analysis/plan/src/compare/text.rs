@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use tricep_analysis::arm::DEPLOYMENT_TYPE;
 use tricep_analysis::arm::eval::Unknown;
 
+use super::inventory::is_complete_mode;
 use super::{Change, ChangeKind, Comparison, Difference, Entry};
 use crate::{Value, are_equal};
 
@@ -136,6 +138,12 @@ impl Change {
         let note = match (self.kind, &self.old) {
             _ if self.is_between_environments => return None,
             (ChangeKind::Replaced, Some(old)) => return Some(replacement_note(old, self.entry())),
+            (ChangeKind::Added, _)
+                if self.entry().type_name.eq_ignore_ascii_case(DEPLOYMENT_TYPE)
+                    && is_complete_mode(&self.entry().body) =>
+            {
+                "It now runs in the complete mode, which deletes each resource of its group that its template lacks."
+            }
             _ if self.is_swallowed => {
                 "`@onlyIfNotExists` keeps this change from the resource wherever it exists already."
             }

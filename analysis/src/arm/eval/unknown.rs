@@ -227,6 +227,11 @@ impl Value {
         }
     }
 
+    /// The content of a secret string, to find its copies by. It must not be shown.
+    pub fn concealed_text(&self) -> Option<&str> {
+        self.revealed()?.as_str()
+    }
+
     pub(super) fn revealed(&self) -> Option<&Value> {
         match &self.as_unknown()?.parts {
             Parts::Concealed(content) => Some(content),

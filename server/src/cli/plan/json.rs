@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 use tricep_analysis::db::Db;
-use tricep_plan::{Plan, ResourceId};
+use tricep_plan::{Plan, ResourceId, SecretTexts};
 
 use super::Planned;
 use crate::cli::batch::shown;
@@ -28,17 +28,18 @@ pub(super) fn render(
         return document;
     };
     document["complete"] = (!plan.is_cut_short && plan.gaps.is_empty()).into();
+    let secrets = SecretTexts::of(db, plan);
     let written = plan.written().into_iter();
-    document["resources"] = written.map(|id| resource(db, plan, id)).collect();
+    document["resources"] = written.map(|id| resource(db, plan, &secrets, id)).collect();
     let outputs = plan[Plan::ROOT].outputs.iter();
-    let outputs = outputs.map(|it| (it.name.to_string(), it.value.to_json()));
+    let outputs = outputs.map(|it| (it.name.to_string(), secrets.hide(&it.value).to_json()));
     document["outputs"] = outputs.collect::<Map<String, Json>>().into();
     document["unknownInputs"] = notes.as_slice().into();
     document["notPlanned"] = plan.omissions().into();
     document
 }
 
-fn resource(db: &dyn Db, plan: &Plan, id: ResourceId) -> Json {
+fn resource(db: &dyn Db, plan: &Plan, secrets: &SecretTexts, id: ResourceId) -> Json {
     let resource = &plan[id];
     let file = plan[resource.deployment].file;
     json!({
@@ -52,6 +53,6 @@ fn resource(db: &dyn Db, plan: &Plan, id: ResourceId) -> Json {
         "path": plan.symbols(id),
         "certain": plan.is_certain(id),
         "options": resource.options.to_json(),
-        "body": plan.redacted_body(db, id).to_json(),
+        "body": secrets.hide(&plan.redacted_body(db, id)).to_json(),
     })
 }

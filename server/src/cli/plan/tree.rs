@@ -2,7 +2,7 @@
 
 use tricep_analysis::builtins::{Layout, bicep_text};
 use tricep_analysis::db::Db;
-use tricep_plan::{Outline, Plan, ResourceId, Value, scope_heading};
+use tricep_plan::{Outline, Plan, ResourceId, SecretTexts, Value, scope_heading};
 
 use super::Planned;
 use crate::cli::report::{counted, printable};
@@ -19,6 +19,7 @@ pub(super) fn render(
     let mut tree = Tree {
         db,
         plan,
+        secrets: SecretTexts::of(db, plan),
         shows_bodies,
         outline: &outline,
         text: String::new(),
@@ -49,6 +50,7 @@ pub(super) fn render(
 struct Tree<'a> {
     db: &'a dyn Db,
     plan: &'a Plan,
+    secrets: SecretTexts,
     shows_bodies: bool,
     outline: &'a Outline,
     text: String,
@@ -99,6 +101,7 @@ impl Tree<'_> {
     }
 
     fn value(&self, value: &Value) -> String {
+        let value = &self.secrets.hide(value);
         if self.shows_bodies {
             bicep_text(value, Layout::Indented)
         } else {

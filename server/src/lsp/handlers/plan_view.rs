@@ -17,7 +17,7 @@ use tricep_compiler::diagnostics::LocatedFinding;
 use tricep_compiler::offline::Obstacle;
 use tricep_ide::environment::{self, Planned, is_environment};
 use tricep_plan::compare::{Change, Comparison, Inventory, compare};
-use tricep_plan::{Plan, ResourceId, Subject};
+use tricep_plan::{Plan, ResourceId, SecretTexts, Subject};
 
 use self::instances::Instance;
 use self::tree::Node;
@@ -134,10 +134,11 @@ fn view(snapshot: &Snapshot, params: ViewParams) -> Result<View> {
 fn body(snapshot: &Snapshot, params: BodyParams) -> Result<Value> {
     let (root, _) = root_of(snapshot, &params.text_document)?;
     let plan = &plan_of(snapshot, root).map_err(Error::Refused)?.plan;
+    let secrets = SecretTexts::of(&snapshot.db, plan);
     let outputs = plan[Plan::ROOT].outputs.iter();
     let mut outputs = outputs.filter(|it| tree::output_key(&it.name) == params.key);
     if let Some(output) = outputs.next() {
-        let value = bicep_text(&output.value, Layout::Indented);
+        let value = bicep_text(&secrets.hide(&output.value), Layout::Indented);
         return Ok(json!({ "text": format!("// output {}\n{value}\n", printable(&output.name)) }));
     }
     let position = keys(plan).iter().position(|it| *it == params.key);
@@ -150,7 +151,10 @@ fn body(snapshot: &Snapshot, params: BodyParams) -> Result<Value> {
     for line in tree::details(plan, id) {
         text += &format!("// {line}\n");
     }
-    text += &bicep_text(&plan.redacted_body(&snapshot.db, id), Layout::Indented);
+    text += &bicep_text(
+        &secrets.hide(&plan.redacted_body(&snapshot.db, id)),
+        Layout::Indented,
+    );
     Ok(json!({ "text": text + "\n" }))
 }
 

@@ -1,11 +1,13 @@
 //! The nodes of the plan view. Every text in them is plain, and only a tooltip has more than one line.
 
+use std::cell::LazyCell;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 use tower_lsp::lsp_types::Location;
 use tricep_analysis::limits::ANSWER_DEPTH;
 use tricep_plan::compare::{Change, ChangeKind};
-use tricep_plan::{Outline, Plan, ResourceId, Subject, Value, scope_heading};
+use tricep_plan::{Outline, Plan, ResourceId, SecretTexts, Subject, Value, scope_heading};
 
 use super::Annotated;
 use crate::cli::report::printable;
@@ -153,9 +155,11 @@ impl Annotated<'_> {
 
     fn outputs(&self) -> Vec<Node> {
         let mut nodes = Vec::new();
-        for output in &self.planned.plan[Plan::ROOT].outputs {
+        let plan = &self.planned.plan;
+        let secrets = LazyCell::new(|| SecretTexts::of(&self.snapshot.db, plan));
+        for output in &plan[Plan::ROOT].outputs {
             nodes.push(Node {
-                description: Some(printable(&output.value.quoted())),
+                description: Some(printable(&secrets.hide(&output.value).quoted())),
                 location: self.location(Plan::ROOT, &Subject::Output(output.name.clone())),
                 has_body: true,
                 ..Node::new(output_key(&output.name), "output", &output.name)
