@@ -8,9 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
-use git2::{
-    AttrCheckFlags, Delta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid, Repository,
-};
+use git2::{Delta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid, Repository};
 use tricep_analysis::db::{Database, FolderEntry, Storage, System};
 use tricep_analysis::files::{Content, File, normalise};
 use tricep_analysis::limits::FILE_BYTES;
@@ -133,7 +131,7 @@ impl Revision {
             if blob.size() as u64 > FILE_BYTES {
                 bail!("it was larger than the limit of {} MiB", FILE_BYTES >> 20);
             }
-            return Ok(Found::File(checked_out(&repository, relative, blob)));
+            return Ok(Found::File(git::checked_out(&repository, relative, blob)));
         }
         let entries = object
             .as_tree()
@@ -163,27 +161,6 @@ fn submodule(folder: &Path, commit: Oid) -> Result<Revision> {
         root: folder.to_owned(),
         tree,
     })
-}
-
-/// With the line endings of a checkout, which multi-line strings and loaded files keep.
-fn checked_out(repository: &Repository, path: &Path, blob: &git2::Blob<'_>) -> Vec<u8> {
-    let attribute = |name| repository.get_attr(path, name, AttrCheckFlags::default());
-    let is_converted = match attribute("eol") {
-        Ok(Some(ending)) => ending == "crlf",
-        _ => {
-            let setting = repository
-                .config()
-                .and_then(|it| it.get_bool("core.autocrlf"));
-            let text = git2::AttrValue::from_string(attribute("text").ok().flatten());
-            text != git2::AttrValue::False && setting.unwrap_or(false)
-        }
-    };
-    let bytes = blob.content();
-    if !is_converted || blob.is_binary() || bytes.contains(&b'\r') {
-        return bytes.to_vec();
-    }
-    let lines: Vec<&[u8]> = bytes.split(|&byte| byte == b'\n').collect();
-    lines.join(b"\r\n".as_slice())
 }
 
 impl System for Revision {

@@ -350,3 +350,82 @@ fn a_long_comment_fits_and_keeps_its_warning() {
     assert!(comment.contains("new, empty server") && comment.contains("more. Run"));
     assert!(prose(&comment).contains("700 added"));
 }
+
+#[test]
+fn line_endings_are_a_change_only_where_git_sees_one() {
+    for (setting, attributes, text, status) in [
+        ("true", "", "one\ntwo\n", 0),
+        ("true", "", "one\r\ntwo\n", 0),
+        ("input", "", "one\r\ntwo\r\n", 0),
+        ("false", "* text=auto", "one\r\ntwo\r\n", 0),
+        ("false", "*.sh eol=crlf", "one\ntwo\n", 0),
+        ("false", "", "one\r\ntwo\r\n", 1),
+        ("true", "*.sh -text", "one\r\ntwo\r\n", 1),
+    ] {
+        let project =
+            crate::project("//- main.bicep\noutput text string = loadTextContent('script.sh')\n");
+        project.write("script.sh", "one\ntwo\n");
+        project.write(".gitattributes", attributes);
+        commit(&project);
+        let repository = git2::Repository::open(&project.root).unwrap();
+        repository
+            .config()
+            .unwrap()
+            .set_str("core.autocrlf", setting)
+            .unwrap();
+        project.write("script.sh", text);
+        let output = run(&project, "plan main.bicep --since HEAD --exit-code");
+        assert_eq!(output.status, status, "{setting} {attributes}: {output:?}");
+    }
+}
+
+#[test]
+fn no_format_shows_a_copy_of_a_secret_or_a_secret_setting() {
+    let project = crate::project(
+        "//- main.bicep
+param word string = 'hunter1a'
+resource server 'Microsoft.Sql/servers@2021-11-01' = {
+  name: 'orders'
+  location: 'westeurope'
+  properties: { administratorLoginPassword: word }
+}
+resource name 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = { name: 'vault/server', properties: { value: server.name } }
+resource site 'Microsoft.Web/sites@2023-01-01' = {
+  name: 'shop'
+  location: 'westeurope'
+  properties: {
+    siteConfig: {
+      appSettings: [
+        { name: 'URL', value: 'sql://shop:${word}@${server.properties.fullyQualifiedDomainName}' }
+        { name: 'HEADER', value: base64('${resourceGroup().name}:${word}') }
+        { name: 'API_KEY', value: 'hunter1b' }
+        { name: 'STORE', value: 'Host=a;Password=hunter1c' }
+        { name: 'DB_PASSWORD', value: '@Microsoft.KeyVault(SecretName=v1)' }
+        { name: 'SERVER', value: 'orders/v1' }
+      ]
+    }
+  }
+}
+output login string = 'shop:${word}'
+",
+    );
+    commit(&project);
+    replace(&project, "main.bicep", "hunter1", "hunter2");
+    replace(&project, "main.bicep", "v1", "v2");
+    for flags in [
+        "",
+        "--format json",
+        "--since HEAD",
+        "--since HEAD --format json",
+        "--since HEAD --format markdown",
+    ] {
+        let output = run(
+            &project,
+            format!("plan main.bicep --bodies {flags}").trim_end(),
+        );
+        assert!(!output.stdout.contains("hunter"), "{}", output.stdout);
+        for shown in ["SecretName=v2", "orders/v2", "login"] {
+            assert!(output.stdout.contains(shown), "{output:?}");
+        }
+    }
+}

@@ -84,3 +84,25 @@ fn empty_types() -> Vec<u8> {
         .unwrap();
     archive.into_inner().unwrap().finish().unwrap()
 }
+
+#[test]
+fn a_comparison_restores_the_modules_of_the_revision() {
+    let server = Server::registry();
+    let (host, project) = (&server.host, caller(&server.host));
+    crate::baselines::commit(&project);
+    project.write("main.bicep", "output done bool = true\n");
+    let mut arguments = vec!["plan", "main.bicep", "--since", "HEAD", "--no-restore"];
+    let output = run(&project, host, &arguments);
+    assert!(
+        output
+            .stdout
+            .contains("Not compared. It could not be planned then"),
+        "{output:?}"
+    );
+    assert!(server.requests("/blobs/").is_empty());
+
+    arguments.pop();
+    let output = run(&project, host, &arguments);
+    assert!(output.stdout.contains("+ done: true"), "{output:?}");
+    assert_eq!(project.read(&cached(host, "main.json")), TEMPLATE);
+}
