@@ -62,9 +62,13 @@ resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {
 }
 ";
 
-/// The place and the first words of each warning since `HEAD`, after these replacements in a file.
 fn warnings_after(name: &str, replacements: &[(&str, &str)]) -> Vec<String> {
-    let project = crate::project(PASSED);
+    warnings_in(PASSED, name, replacements)
+}
+
+/// The place and the first words of each warning since `HEAD`, after these replacements in a file.
+fn warnings_in(files: &str, name: &str, replacements: &[(&str, &str)]) -> Vec<String> {
+    let project = crate::project(files);
     commit(&project);
     for (old, new) in replacements {
         project.write(name, project.read(name).replace(old, new));
@@ -172,4 +176,77 @@ fn without_git_the_baseline_is_the_text_as_opened() {
     assert!(is_warned(&mut editor));
     editor.replace(NAME, "data", "web");
     assert!(!is_warned(&mut editor));
+}
+
+const INCLUDING: &str = "//- prod.bicepparam
+using 'main.bicep'
+extends 'base.bicepparam'
+//- base.bicepparam
+using none
+param owner = 'web'
+//- bicepconfig.json
+{ \"experimentalFeaturesEnabled\": { \"extendableParamFiles\": true } }
+//- main.bicep
+import { team } from 'names.bicep'
+param owner string
+@onlyIfNotExists()
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {
+  name: 'example.com'
+  location: 'global'
+  tags: { owner: owner, team: team, cost: loadJsonContent('costs.json').zone }
+}
+//- names.bicep
+@export()
+var team = 'red'
+//- costs.json
+{ \"zone\": \"low\", \"other\": \"none\" }
+";
+
+#[test]
+fn an_edit_in_a_loaded_imported_or_extended_file_is_reported_once() {
+    for (name, old, expected) in [
+        ("costs.json", "low", Some(("main.bicep:", "`tags.cost`"))),
+        ("names.bicep", "red", Some(("main.bicep:", "`tags.team`"))),
+        (
+            "base.bicepparam",
+            "web",
+            Some(("prod.bicepparam:", "`tags.owner`")),
+        ),
+        ("costs.json", "none", None),
+    ] {
+        let warnings = warnings_in(INCLUDING, name, &[(old, "edited")]);
+        assert_eq!(
+            warnings.len(),
+            expected.iter().len(),
+            "{name}: {warnings:?}"
+        );
+        for (warning, (file, path)) in warnings.iter().zip(expected) {
+            assert!(
+                warning.starts_with(file) && warning.contains(path),
+                "{warning}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_editor_reports_an_edit_in_a_loaded_file() {
+    let project = crate::project(INCLUDING);
+    commit(&project);
+    project.write(
+        "costs.json",
+        project.read("costs.json").replace("low", "high"),
+    );
+    let mut editor = project.editor();
+    editor.open("main.bicep");
+    editor.wait_for(|message| message.to_string().contains("This changes `tags.cost`"));
+}
+
+#[test]
+fn line_endings_that_git_converts_are_no_edit() {
+    let files = PASSED.replace("'web'", "'''\nweb\nshop'''") + "//- .gitattributes\n* text=auto\n";
+    assert_eq!(
+        warnings_in(&files, "prod.bicepparam", &[("\n", "\r\n")]),
+        [""; 0]
+    );
 }

@@ -42,7 +42,9 @@ pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<F
     check_spelling(text)?;
     let file = File::at(db, &from.sibling(db, text));
     match file.content(db) {
-        Content::Text(_) | Content::Bytes(_) if !text.ends_with('/') => Ok(file),
+        Content::Text(_) | Content::Bytes(_) if !text.ends_with('/') => {
+            Ok(contemporary(db, from, file, purpose))
+        }
         Content::Folder => Err(PathError::new(
             codes::PATH_IS_A_FOLDER,
             format!("`{text}` is a folder. Name a file in it."),
@@ -56,6 +58,15 @@ pub fn locate(db: &dyn Db, from: File, text: &str, purpose: Purpose) -> Result<F
             format!("There is no file `{text}`. A path starts from this file's folder."),
         )),
     }
+}
+
+/// A baseline includes the baselines of other files, where they have one. Its modules are today's, since an edit in a
+/// module is reported there.
+fn contemporary(db: &dyn Db, from: File, file: File, purpose: Purpose) -> File {
+    let is_included = matches!(purpose, Purpose::Import | Purpose::Extends | Purpose::Load);
+    let is_from_baseline = || File::at(db, from.path(db)).baseline(db) == Some(from);
+    let earlier = is_included.then(|| file.baseline(db)).flatten();
+    earlier.filter(|_| is_from_baseline()).unwrap_or(file)
 }
 
 /// The file behind `br/alias:path:tag`, if `moduleAliasesMock` maps the alias to a folder. The tag plays no part.

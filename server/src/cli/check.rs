@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
 use tricep_analysis::deployment::{may_pass_to_skipped_write, needs_baseline};
 use tricep_analysis::files::File;
+use tricep_compiler::build::included_files;
 use tricep_compiler::diagnostics::all_diagnostics;
 
 use super::batch::{Batch, Inputs, absolute, ensure_not_json, shown};
@@ -119,6 +121,18 @@ fn set_earlier_versions(batch: &mut Batch, paths: &[PathBuf], revision: &str) ->
                 earlier.with_context(|| format!("cannot read {} at {revision}", shown(path)))?,
             );
         }
+    }
+    // An included file may lie outside the repository.
+    let files = paths.iter().map(|path| File::at(&batch.db, path));
+    let compared = files.filter(|it| it.baseline(&batch.db).is_some());
+    let included: FxHashSet<File> = compared
+        .flat_map(|it| included_files(&batch.db, it))
+        .collect();
+    for file in included {
+        let earlier = git::content_at(file.path(&batch.db), revision)
+            .ok()
+            .flatten();
+        file.compare_with(&mut batch.db, earlier);
     }
     Ok(())
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::db::Database;
 use tricep_analysis::deployment::{may_pass_to_skipped_write, needs_baseline};
 use tricep_analysis::files::{Content, File};
+use tricep_compiler::build::included_files;
 
 use crate::git;
 
@@ -16,6 +17,8 @@ const PERIOD: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub(super) struct Baselines {
     opened: FxHashMap<File, Arc<str>>,
+    /// What the compared documents import, extend or load. These have a baseline without being open.
+    included: FxHashSet<File>,
     next_look: Option<Instant>,
 }
 
@@ -26,7 +29,7 @@ impl Baselines {
         self.opened.entry(file).or_insert(text);
         if file.baseline(db).is_none() && needs_baseline(db, file) {
             let baseline = self.read(db, file);
-            file.compare_with(db, Some(baseline));
+            file.compare_with(db, baseline);
         }
         self.next_look
             .get_or_insert_with(|| Instant::now() + PERIOD);
@@ -35,6 +38,10 @@ impl Baselines {
     pub(super) fn closed(&mut self, db: &mut Database, file: File) {
         self.opened.remove(&file);
         file.compare_with(db, None);
+        // The next look restores those that another document needs.
+        for file in self.included.extract_if(|it| !self.opened.contains_key(it)) {
+            file.compare_with(db, None);
+        }
     }
 
     /// `None` while no open document has a baseline, or has been edited since the last look.
@@ -51,18 +58,21 @@ impl Baselines {
             |&it: &File| it.baseline(db).is_some() || may_pass_to_skipped_write(db, it);
         let compared: Vec<File> = self.opened.keys().copied().filter(is_compared).collect();
         self.next_look = (!compared.is_empty()).then(|| Instant::now() + PERIOD);
+        self.included
+            .extend(compared.iter().flat_map(|&it| included_files(db, it)));
+        let all: FxHashSet<File> = compared.iter().chain(&self.included).copied().collect();
         let moved = |file: File| {
-            let content = self.read(db, file);
+            let content = self.read(db, file)?;
             let is_known = file
                 .baseline(db)
                 .is_some_and(|it| *it.content(db) == content);
             (!is_known).then_some((file, content))
         };
-        compared.into_iter().filter_map(moved).collect()
+        all.into_iter().filter_map(moved).collect()
     }
 
-    fn read(&self, db: &Database, file: File) -> Content {
+    fn read(&self, db: &Database, file: File) -> Option<Content> {
         let committed = git::content_at(file.path(db), "HEAD").ok().flatten();
-        committed.unwrap_or_else(|| Content::Text(self.opened[&file].clone()))
+        committed.or_else(|| self.opened.get(&file).cloned().map(Content::Text))
     }
 }

@@ -5,9 +5,9 @@ use indexmap::IndexSet;
 use tricep_analysis::builtins::loads_file;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::hir::{Expr, declarations};
+use tricep_analysis::hir::{DeclKind, Expr, declarations};
 use tricep_analysis::infer::infer;
-use tricep_analysis::resolve::{Purpose, linked_files, locate};
+use tricep_analysis::resolve::{Purpose, link, linked_files, locate};
 
 /// `root`, its modules, imports and loaded files, and theirs.
 pub fn inputs(db: &dyn Db, root: File) -> IndexSet<File> {
@@ -20,6 +20,24 @@ pub fn inputs(db: &dyn Db, root: File) -> IndexSet<File> {
         }
     }
     sources.extend(loaded);
+    sources
+}
+
+/// The files that `root` imports, extends or loads, directly or not. They lend it values, which a module does not.
+pub fn included_files(db: &dyn Db, root: File) -> IndexSet<File> {
+    let (mut sources, mut loaded, mut next) = (IndexSet::from([root]), Vec::new(), 0);
+    while let Some(&file) = sources.get_index(next) {
+        next += 1;
+        if file.kind(db) != FileKind::Json {
+            let statements = declarations(db, file).iter();
+            let statements =
+                statements.filter(|it| matches!(it.kind(db), DeclKind::Import | DeclKind::Extends));
+            sources.extend(statements.filter_map(|&it| link(db, it).file()));
+            loaded.extend(loaded_files(db, file));
+        }
+    }
+    sources.extend(loaded);
+    sources.shift_remove(&root);
     sources
 }
 

@@ -12,7 +12,7 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use self::inputs::inputs;
+pub use self::inputs::{included_files, inputs};
 pub use self::overrides::{OVERRIDES_VARIABLE, with_overrides};
 pub use self::placeholders::{Wanted, bicep_placeholders, json_placeholders};
 use crate::diagnostics::{Diagnostic, Severity, diagnostics, has_errors, located};

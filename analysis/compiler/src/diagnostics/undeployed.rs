@@ -1,12 +1,12 @@
 //! `change-not-deployed` for the values that a parameter file or a caller passes to a resource in another file.
 //!
 //! The lint itself compares a resource's body with that in its file's baseline. Here the file and its baseline are both
-//! planned, with today's modules. So each change that `@onlyIfNotExists` swallows comes from an edit of this file, and
-//! is reported on the value that was edited.
+//! planned, with today's modules. So each change that `@onlyIfNotExists` swallows comes from an edit of this file or of
+//! one that it imports, extends or loads, and is reported on the value that it changes.
 
 use tricep_analysis::arm::eval::Unknown;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::may_pass_to_skipped_write;
+use tricep_analysis::deployment::{changes, may_pass_to_skipped_write, needs_baseline};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::{Finding, Place};
 use tricep_analysis::hir::{Anchor, DeclKind, declarations_of};
@@ -19,6 +19,7 @@ use tricep_plan::{
 
 use super::planned::can_be_planned;
 use super::{Diagnostic, Levels, Related};
+use crate::build::included_files;
 use crate::lints;
 
 const CODE: &str = "change-not-deployed";
@@ -28,16 +29,31 @@ pub(super) fn undeployed_values<'db>(
     db: &'db dyn Db,
     file: File,
 ) -> Vec<(Finding<'db>, Diagnostic)> {
-    let edited = file.baseline(db).filter(|it| it.text(db) != file.text(db));
-    let Some(baseline) = edited.filter(|_| may_pass_to_skipped_write(db, file)) else {
+    let Some(baseline) = file.baseline(db) else {
         return Vec::new();
     };
+    let is_edited = |file: File| {
+        file.baseline(db)
+            .is_some_and(|it| it.content(db) != file.content(db))
+    };
+    let includes_edit = included_files(db, file).into_iter().any(is_edited);
+    let may_differ = includes_edit && needs_baseline(db, file)
+        || (includes_edit || is_edited(file)) && may_pass_to_skipped_write(db, file);
+    if !may_differ {
+        return Vec::new();
+    }
     let context = Context::of(db, file);
     let (Some(old), Some(new)) = (plan(db, baseline, &context), plan(db, file, &context)) else {
         return Vec::new();
     };
     let comparison = compare(&Inventory::of(db, &old), &Inventory::of(db, &new));
-    let versions = Versions { db, file, old, new };
+    let versions = Versions {
+        db,
+        file,
+        includes_edit,
+        old,
+        new,
+    };
     let levels = Levels::of(db, file);
 
     let mut found: Vec<(Finding<'db>, Diagnostic)> = Vec::new();
@@ -88,6 +104,8 @@ fn plan(db: &dyn Db, file: File, context: &Context) -> Option<Plan> {
 struct Versions<'db> {
     db: &'db dyn Db,
     file: File,
+    /// A file that it imports, extends or loads differs from its baseline.
+    includes_edit: bool,
     old: Plan,
     new: Plan,
 }
@@ -101,7 +119,10 @@ impl<'db> Versions<'db> {
             // A parameter that was only renamed gives another unknown.
             let sides = difference.old.as_ref().zip(difference.new.as_ref());
             let is_certain = sides.is_none_or(|(old, new)| are_equal(old, new) == Some(false));
-            self.argument(change, difference).filter(|_| is_certain)
+            let place = self
+                .argument(change, difference)
+                .or_else(|| self.own_resource(change, difference));
+            place.filter(|_| is_certain)
         };
         let resource = &self.new[entry.resource];
         let name = if resource.symbol.is_empty() {
@@ -132,7 +153,7 @@ impl<'db> Versions<'db> {
     }
 
     /// The edited argument of the call that leads to the resource, or else that call. `None` for the file's own
-    /// resources, which the lint reports.
+    /// resources.
     fn argument(&self, change: &Change, difference: &Difference) -> Option<Place<'db>> {
         let outermost_call = |plan: &Plan, id: ResourceId| plan.trail(plan[id].deployment).last();
         let call = outermost_call(&self.new, change.entry().resource)?;
@@ -145,6 +166,19 @@ impl<'db> Versions<'db> {
         let module = self.new[call].source?.decl(self.db);
         let passed = passed.filter(|it| it.decl == module);
         Some(passed.unwrap_or(module.at(Anchor::Name)))
+    }
+
+    /// A resource of this file that an included file changes, unless the lint reports that property.
+    fn own_resource(&self, change: &Change, difference: &Difference) -> Option<Place<'db>> {
+        let db = self.db;
+        let decl = self.new[change.entry().resource].source?.decl(db);
+        let covers = |path: &str| {
+            let rest = difference.path.strip_prefix(path);
+            path.is_empty() || rest.is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
+        };
+        let is_reported = || changes(db, decl).iter().any(|it| covers(&it.path));
+        (self.includes_edit && decl.file(db) == self.file && !is_reported())
+            .then(|| decl.at(Anchor::Name))
     }
 
     /// The parameter that changes just as the property does, or else the only one that changes at all.
