@@ -4,6 +4,8 @@ use std::path::Path;
 
 use expect_test::{Expect, expect};
 use serde_json::{Value, json};
+use tricep_analysis::testing::Fixture;
+use tricep_compiler::diagnostics::diagnostics;
 use tricep_tests::Project;
 
 use crate::project;
@@ -477,5 +479,30 @@ fn an_override_in_a_parameter_file_needs_its_template() {
                 .read("out/prod.template.json")
                 .contains("allowedValues")
         );
+    }
+}
+
+#[test]
+fn suggestions_in_metadata_change_no_verdict() {
+    let source = "@metadata({ KEY: [1, 20, 99] })\n@maxValue(30)\nparam n int
+@metadata({ KEY: ['a', 'zz'] })\n@maxLength(3)\nparam s string
+@metadata({ KEY: [1, 20] })\nparam list int[]
+@metadata({ KEY: [1, 20] })\ntype count = int
+param holder { n: count, maybe: count? }
+func narrowed(n count) 1 | 2 => n
+output direct 1 | 2 = n
+output member 1 | 2 = holder.n
+output defaulted 1 | 2 = holder.?maybe ?? 1
+output item 1 | 2 = list[0]
+output chosen 1 | 2 = n > 1 ? holder.n : 1
+output text 'a' | 'b' = s
+output lowered 'a' | 'b' = toLower(s)
+@minValue(50)\noutput tooSmall int = n
+@minLength(5)\noutput tooShort string = s";
+    for key in ["other", "_bicep_autocomplete_suggestions"] {
+        let fixture = Fixture::new(&source.replace("KEY", key));
+        let found = diagnostics(&fixture.db, fixture.file).iter();
+        let codes = Vec::from_iter(found.map(|it| it.code.to_string()));
+        assert_eq!(codes, ["BCP328", "BCP333"], "{key}");
     }
 }

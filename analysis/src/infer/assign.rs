@@ -290,6 +290,7 @@ impl<'a, 'db> Assignment<'a, 'db> {
         destination: Destination<'db>,
     ) {
         let db = self.checker.db;
+        let source = source.with_ty(source.ty.without_suggestions(db));
         let has_parts = matches!(
             target.kind(db),
             Kind::Object(_) | Kind::Tagged(_) | Kind::Array { .. } | Kind::Tuple(_)

@@ -49,7 +49,10 @@ impl<'db> Checker<'db> {
         if let Some(folded) = self.fold_call(expr, call, function, overload, args) {
             return folded;
         }
-        let args: Arguments<'db> = args.iter().map(|ty| ty.non_null(db)).collect();
+        let args: Arguments<'db> = args
+            .iter()
+            .map(|ty| ty.non_null(db).without_suggestions(db))
+            .collect();
         let derived = match overload.returns {
             Spec::String | Spec::StringOfLength(..) => self.text_result(function.result, &args),
             _ => self.collection_result(function.result, &args),

@@ -112,7 +112,10 @@ impl Constraints {
         let listed = if has_list {
             self.apply_values(db, ty)
         } else if let Some(values) = &self.portable {
-            with_portable_suggestions(db, ty, values)
+            // One that is out of range would count as a value that it may have.
+            let is_in_range = |it: &&Value| it.as_i64().is_none_or(|it| self.range.contains(it));
+            let values = Vec::from_iter(values.iter().filter(is_in_range).cloned());
+            with_portable_suggestions(db, ty, &values)
         } else {
             ty
         };
@@ -243,6 +246,9 @@ impl Constraints {
 
 /// Like `@recommended`, but a closed enum stays closed, and an untyped array still takes any item.
 fn with_portable_suggestions<'db>(db: &'db dyn Db, ty: Ty<'db>, values: &[Value]) -> Ty<'db> {
+    if values.is_empty() {
+        return ty;
+    }
     let recommended = Constraints {
         recommended: Some(values.to_vec()),
         ..Constraints::default()

@@ -17,18 +17,10 @@ impl<'db> Ty<'db> {
     }
 }
 
-fn has_suggestions<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
-    matches!(ty.kind(db), Kind::String(text) if text.has_suggestions)
-}
-
 fn fits<'db>(db: &'db dyn Db, source: Ty<'db>, target: Ty<'db>) -> bool {
+    let source = source.without_suggestions(db);
     match (source.kind(db), target.kind(db)) {
         (Kind::Any | Kind::Error | Kind::Never, _) | (_, Kind::Any | Kind::Error) => true,
-        // A parameter with suggestions goes wherever one without them does.
-        (Kind::Union(members), _) if members.iter().any(|&it| has_suggestions(db, it)) => {
-            let mut others = members.iter().filter(|it| it.as_str(db).is_none());
-            others.all(|member| member.fits(db, target))
-        }
         (Kind::Union(members), Kind::Union(wanted)) if members.len() > MAX_SMALL_UNION => {
             large_union_fits(db, members, target, wanted)
         }
