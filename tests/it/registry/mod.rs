@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod credential_precedence;
+mod dialect;
 mod editor;
 #[cfg(unix)]
 mod logins;
