@@ -9,6 +9,8 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use tricep_analysis::testing::Fixture;
+use tricep_compiler::diagnostics::diagnostics;
 use tricep_tests::simulator::{Cloud, GROUP, MANAGEMENT_GROUP, Mode, SUBSCRIPTION, Stored, TENANT};
 
 use crate::dialect::built;
@@ -543,6 +545,14 @@ fn run(cloud: &mut Cloud, template: &Value, values: Value) -> Value {
     cloud
         .deploy(GROUP, template, &values, Mode::Incremental)
         .unwrap_or_else(|error| panic!("{values}: {error}"))
+}
+
+/// The messages of that warning.
+fn always_modified(source: &str) -> Vec<String> {
+    let fixture = Fixture::new(source);
+    let all = diagnostics(&fixture.db, fixture.file).iter();
+    let warnings = all.filter(|it| it.code == "always-modified");
+    warnings.map(|it| it.message.to_string()).collect()
 }
 
 fn symbols(template: &Value) -> Vec<&str> {

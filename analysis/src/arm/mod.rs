@@ -63,6 +63,7 @@ pub use self::json_text::JsonText;
 use self::lower::lower;
 pub use self::lower::{
     ModuleObstacle, build_errors, deployed_types, lower_test_arguments, module_obstacles,
+    resource_obstacle,
 };
 pub use self::override_allowed::{overrides_allowed, with_allowed_overridden};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tricep_tests::simulator::Cloud;
 
-use super::{ESTATE, SEEDS, ZONE, plain_estate, run, run_history};
+use super::{ESTATE, SEEDS, ZONE, always_modified, plain_estate, run, run_history};
 use crate::dialect::built;
 
 #[test]
@@ -109,6 +109,40 @@ fn a_template_that_was_written_by_hand_keeps_its_meaning() {
             assert_eq!(run(&mut cloud, &decorated, json!({})), outputs);
             assert_eq!(cloud.writable_state(), expected.writable_state());
             assert_eq!(cloud.puts.len(), puts);
+        }
+    }
+}
+
+#[test]
+fn a_resource_that_a_parallel_loop_repeats_is_left_undecorated() {
+    let decorator = "@onlyIfModified({ types: ['Microsoft.Network/dnsZones', 'Microsoft.Network/dnsZones/A'] })";
+    let record = format!(
+        "//- record.bicep\nparam domain string\nparam host string\nvar name = toLower(domain)
+resource zone '{ZONE}' = {{\n  name: name\n  location: 'global'\n  resource a 'A' = {{ name: host }}\n}}"
+    );
+    for (batches, domain, shared) in [
+        ("", "'a.com'", 2),
+        ("@batchSize(1)", "'a.com'", 0),
+        ("", "'${it}.com'", 0),
+    ] {
+        let each = format!(
+            "{batches}\nmodule each 'record.bicep' = [for it in ['a', 'b']: {{ params: {{ domain: {domain}, host: it }} }}]"
+        );
+        for source in [
+            format!("{decorator}\n{each}\n{record}"),
+            format!(
+                "{decorator}\nmodule it 'outer.bicep' = {{}}\n//- outer.bicep\n{each}\n{record}"
+            ),
+        ] {
+            let warnings = always_modified(&source);
+            assert_eq!(warnings.len(), shared / 2, "{warnings:?}");
+            assert!(warnings.iter().all(|it| it.contains("dnsZones` every")));
+            let (template, mut cloud) = (built(&source), Cloud::new(0));
+            // The records may change their zone, so skipping is certain only in the third run.
+            for _ in 0..3 {
+                run(&mut cloud, &template, json!({}));
+            }
+            assert_eq!(cloud.puts.len(), shared, "{source}");
         }
     }
 }

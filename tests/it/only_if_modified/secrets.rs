@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use tricep_tests::simulator::{Cloud, GROUP, Mode};
 
-use super::{ZONE, run};
+use super::{ZONE, always_modified, run};
 use crate::dialect::built;
 
 const PARAMETERS: &str = "
@@ -231,5 +231,57 @@ fn drift_in_a_property_that_the_type_lacks_is_mended() {
         cloud.resources.values_mut().next().unwrap().written["properties"]["novel"] = live.into();
         run(&mut cloud, &template, json!({}));
         assert_eq!(cloud.puts.len(), puts);
+    }
+}
+
+/// The resource sees only the finished text, which is a secret as a whole.
+#[test]
+fn an_edit_beside_a_secret_is_written_wherever_the_two_were_joined() {
+    let parameters = "@secure()\nparam password string\nparam host string\n";
+    let joined = "'${host}:${password}'";
+    let zone = format!(
+        "resource zone '{ZONE}' = {{ name: 'a.com', location: 'global', tags: {{ link: link }} }}"
+    );
+    let inner = format!("//- inner.bicep\n@secure()\nparam link string\n{zone}");
+    let decorator = "@onlyIfModified({ secretsVersion: 1, types: ['Microsoft.Network/dnsZones'] })";
+    let call =
+        |file: &str, params: &str| format!("module it '{file}' = {{ params: {{ {params} }} }}\n");
+    let both = call("outer.bicep", "host: host, password: password");
+    let joining = call("inner.bicep", &format!("link: {joined}"));
+    let passing = call("inner.bicep", "link: link");
+    for source in [
+        format!("param link string = {joined}\n@onlyIfModified({{ secretsVersion: 1 }})\n{zone}"),
+        format!("{decorator}\n{joining}{inner}"),
+        format!("{decorator}\n{both}//- outer.bicep\n{parameters}{joining}{inner}"),
+        format!("param link string = {joined}\n{decorator}\n{passing}{inner}"),
+        format!(
+            "{decorator}\n{}//- outer.bicep\nparam link string\n{passing}{inner}",
+            joining.replace("inner", "outer")
+        ),
+    ] {
+        let (template, mut cloud) = (built(&format!("{parameters}{source}")), Cloud::new(0));
+        for (host, password, puts) in [("a", "x", 1), ("a", "y", 0), ("b", "y", 1), ("b", "y", 0)] {
+            let values = json!({ "host": host, "password": password });
+            run(&mut cloud, &template, values);
+            assert_eq!(cloud.puts.len(), puts, "{host}, {password}: {source}");
+        }
+    }
+}
+
+#[test]
+fn a_body_that_is_too_large_to_mask_is_warned_of_and_always_written() {
+    for (length, is_too_large) in [(13_000, true), (1_000, false)] {
+        let text = "x".repeat(length);
+        let source = format!(
+            "@secure()\nparam password string\nvar a = '${{password}}{text}'\nvar b = '{text}${{password}}'
+@onlyIfModified({{ secretsVersion: 1 }})
+resource zone '{ZONE}' = {{ name: 'a.com', location: 'global', tags: {{ it: '${{a}}${{b}}' }} }}"
+        );
+        assert_eq!(always_modified(&source).len(), usize::from(is_too_large));
+        let (template, mut cloud) = (built(&source), Cloud::new(0));
+        for puts in [1, usize::from(is_too_large)] {
+            run(&mut cloud, &template, json!({ "password": "p" }));
+            assert_eq!(cloud.puts.len(), puts);
+        }
     }
 }

@@ -25,13 +25,7 @@ fn verified_modules_write_the_same_and_then_only_what_is_warned_of() {
     let mut paths = Vec::from_iter(find_sources(&Path::new(&folder).join("avm/res"), 1).flatten());
     paths.retain(|it| it.ends_with(format!("{ending}/main.test.bicep")));
     paths.sort();
-    let (mut proved, mut collisions, mut problems) = (0, 0, 0);
-    // One of the documented costs: some tests deploy their module twice at the same time.
-    let is_collision = |result: &Result<_, String>| {
-        result
-            .as_ref()
-            .is_err_and(|it| it.starts_with("DeploymentActive"))
-    };
+    let (mut proved, mut problems) = (0, 0);
     for path in paths.iter().step_by(step) {
         let db = Database::new(Arc::new(Disk));
         let Ok(text) = build::template(&db, File::at(&db, path)) else {
@@ -61,13 +55,11 @@ fn verified_modules_write_the_same_and_then_only_what_is_warned_of() {
         );
         if results.iter().all(Result::is_ok) {
             proved += 1;
-        } else if results.iter().all(is_collision) {
-            collisions += 1;
         } else {
             problems += 1;
         }
     }
-    println!("{proved} modules are as expected, {collisions} collide, and {problems} are wrong");
+    println!("{proved} modules are as expected, and {problems} are wrong");
     assert!(proved > 0 && problems == 0);
 }
 

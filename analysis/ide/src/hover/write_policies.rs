@@ -2,9 +2,10 @@
 
 use crate::markdown;
 use crate::symbol::{Mention, MentionSite};
+use tricep_analysis::arm::resource_obstacle;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{
-    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, modified_options, watched, write_policy,
+    ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, WritePolicy, modified_options, write_policy,
 };
 use tricep_analysis::hir::DeclKind;
 
@@ -66,9 +67,9 @@ pub(super) fn section<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<St
         WritePolicy::IfModified { condition }
             if is_decorator || mention.site == MentionSite::Name =>
         {
-            Some(match watched(db, decl) {
-                Ok(_) => format!("{HOW}{}{version}\n\n{COSTS}", unless(condition)),
-                Err(obstacle) => format!(
+            Some(match resource_obstacle(db, decl) {
+                None => format!("{HOW}{}{version}\n\n{COSTS}", unless(condition)),
+                Some(obstacle) => format!(
                     "**Warning:** `{name}` is deployed every time, because {}.",
                     markdown::description(&obstacle.reason)
                 ),

@@ -65,7 +65,9 @@ pub(super) use self::extensions::into_setting;
 use self::imports::Imports;
 use self::loads::Load;
 pub(super) use self::modules::secret_reference;
-pub use self::only_if_modified::{ModuleObstacle, deployed_types, module_obstacles};
+pub use self::only_if_modified::{
+    ModuleObstacle, deployed_types, module_obstacles, resource_obstacle,
+};
 use self::sources::Sources;
 pub use self::sources::lower_test_arguments;
 pub(super) use self::sources::lower_with_sources;

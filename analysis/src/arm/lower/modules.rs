@@ -46,7 +46,7 @@ impl<'db> Lowering<'db> {
             .field("params")
             .map(|params| self.arguments(context, params));
         let mut template = self.template_member(context);
-        self.decorate_module(context, &mut parameters, &mut template.1);
+        self.decorate_module(context, &module, &mut parameters, &mut template.1);
         let mut properties = deployment_properties(parameters, template).into_object();
         if let Some(configs) = context.body.field("extensionConfigs") {
             properties.push("extensionConfigs", self.extension_configs(context, configs));

@@ -1,7 +1,7 @@
 //! `@onlyIfModified` where it can have no effect.
 
 use crate::lints::{Check, Context, Lint};
-use tricep_analysis::arm::{deployed_types, module_obstacles};
+use tricep_analysis::arm::{deployed_types, module_obstacles, resource_obstacle};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{
     ONLY_IF_MODIFIED, WritePolicy, modified_options, watched, write_policy,
@@ -59,7 +59,7 @@ fn check(context: &mut Context<'_>) {
     let is_deployed = !decl.header(db).is_existing && azure_resource(db, decl).is_some();
     if is_deployed
         && let WritePolicy::IfModified { .. } = write_policy(db, decl)
-        && let Err(obstacle) = watched(db, decl)
+        && let Some(obstacle) = resource_obstacle(db, decl)
     {
         let message = message(decl.name(db), &obstacle.reason, obstacle.needs_version);
         context.report_at(obstacle.place, message);

@@ -6,9 +6,9 @@
 //! whose one key is made of its other ingredients, and whose value is null.
 
 use super::digest::{is_object, lambda_variable};
-use super::sketch::{Sketch, Values};
+use super::sketch::{Sketch, Values, as_object};
 use super::stand_ins::read_call;
-use super::{MAX_EXPRESSION_LENGTH, loops_to_maps};
+use super::{MAX_CONVERTED_SIZE, MAX_EXPRESSION_LENGTH, loops_to_maps};
 use crate::arm::{Expression, Loop, Object, call, object};
 use crate::deployment::Watched;
 
@@ -20,6 +20,32 @@ const MAX_DEPTH: usize = 100;
 pub(super) fn masked(values: &mut Values<'_>, body: &Expression) -> Option<Expression> {
     let masked = Masker::default().mask(values, body)?;
     is_writable(&masked).then_some(masked)
+}
+
+/// What the secrets among the `arguments` of a module are computed from, such as the host in a
+/// connection string. The module sees only the whole. `None` if no template could hold the result.
+pub(super) fn ingredients(
+    values: &mut Values<'_>,
+    arguments: &Expression,
+) -> Option<Vec<Expression>> {
+    let entries = match arguments {
+        Expression::Object(members) => Vec::from_iter(members.0.iter().map(|it| &it.1)),
+        computed => vec![computed],
+    };
+    let mut all = Vec::new();
+    for entry in entries {
+        let value = as_object(entry).and_then(|it| it.field("value"));
+        let is_passed_on =
+            value.is_some_and(|it| is_input(it) && secret_default(values, it).is_none());
+        if !is_passed_on && values.of(entry).holds_secret() {
+            let mut masked = Masker::default().mask(values, entry)?;
+            loops_to_maps(&mut masked, None).then_some(())?;
+            all.push(masked.into_call());
+        }
+    }
+    // They are written as one expression, with a little around it.
+    let text = text_of(&call("createArray", all.clone()))?;
+    (text.len() <= MAX_CONVERTED_SIZE).then_some(all)
 }
 
 /// Leaves out of the live digest the places where `body` may put a secret.
@@ -74,10 +100,15 @@ impl Masker {
         sketch: &Sketch,
     ) -> Option<Expression> {
         if is_input(value) {
-            return Some(if sketch.is_secret {
+            let masked = if sketch.is_secret {
                 self.inputs(values, value, false)?
             } else {
                 redacted(value.clone(), sketch, 0)
+            };
+            // A default may be overridden, and must not be evaluated then.
+            return Some(match secret_default(values, value) {
+                Some(default) => side_by_side(vec![masked, self.inputs(values, default, true)?]),
+                None => masked,
             });
         }
         Some(match value {
@@ -207,6 +238,20 @@ fn is_input(value: &Expression) -> bool {
         },
         _ => false,
     }
+}
+
+/// The default of the parameter that `input` is a part of, if it is computed from a secret.
+fn secret_default<'a>(values: &mut Values<'a>, input: &Expression) -> Option<&'a Expression> {
+    let name = match input {
+        Expression::Access(parts) => return secret_default(values, &parts.0),
+        Expression::Call(function, args) if function.eq_ignore_ascii_case("tryGet") => {
+            return secret_default(values, args.first()?);
+        }
+        _ => input.as_lookup().filter(|it| it.0 == "parameters")?.1,
+    };
+    let template = values.template;
+    let default = as_object(template.parameters.field(name)?)?.field("defaultValue")?;
+    values.of(default).holds_secret().then_some(default)
 }
 
 /// Changes with `parts`, and sets no value that could be looked for in the live resource.

@@ -26,6 +26,7 @@ mod digest;
 mod masking;
 mod module_calls;
 mod nested;
+mod obstacles;
 mod sketch;
 mod stand_ins;
 
@@ -35,6 +36,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::module_calls::{ModuleObstacle, deployed_types, module_obstacles};
 use self::nested::Subject;
+pub use self::obstacles::resource_obstacle;
 use self::sketch::{Sketch, Values};
 use super::modules::deployment_properties;
 use super::twins::{rename_while_inactive, restrict};
@@ -58,6 +60,8 @@ const RECORD: &str = "record";
 const MAX_EXPRESSION_LENGTH: usize = 24_574;
 /// Well below that.
 const MAX_CONVERTED_SIZE: usize = 20_000;
+
+const UNMASKABLE: &str = "its body is too large or intricate to tell its secrets from the rest";
 
 /// The members that Resource Manager keeps for any resource, also if its type does not declare them.
 const COMMON_MEMBERS: [&str; 7] = [
@@ -109,6 +113,12 @@ impl<'db> Lowering<'db> {
         if self.if_modified.is_empty() || self.build_error.is_some() {
             return;
         }
+        let prepared = self.prepare_requests(template);
+        carry_out(template, prepared);
+    }
+
+    /// Takes the requests, and gives those that can be granted.
+    fn prepare_requests(&mut self, template: &Template) -> Vec<Prepared> {
         let mut values = Values::new(catalog::azure(self.db), template, Sketch::unknown());
         let requests = std::mem::take(&mut self.if_modified).into_iter();
         let prepared = requests.filter_map(|request| {
@@ -116,8 +126,7 @@ impl<'db> Lowering<'db> {
             let resource = resources.find(|it| it.symbol == request.symbol)?;
             prepare(request, resource, &mut values)
         });
-        let prepared = prepared.collect();
-        carry_out(template, prepared);
+        prepared.collect()
     }
 }
 

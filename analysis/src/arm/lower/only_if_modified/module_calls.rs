@@ -5,17 +5,21 @@
 //! decides for each resource of the listed types. `always-modified` reports its obstacles, and the
 //! build carries out its [`Changes`], so the two cannot disagree.
 //!
-//! `when` and `secretsVersion` reach each level through one added parameter.
+//! `when` and `secretsVersion` reach each level through one added parameter. So do the
+//! ingredients of the secrets that were computed on the way.
 
+mod repeats;
 mod rewrite;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use self::repeats::Repeats;
 use super::classic::{self, Target};
+use super::masking::ingredients;
 use super::sketch::{Sketch, Values, as_object};
 use super::stand_ins::{read_call, type_of};
-use super::{DeclContext, Lowering, Prepared, Request, prepare};
+use super::{DeclContext, Lowering, Prepared, Request, UNMASKABLE, prepare};
 use crate::arm::{
     DEPLOYMENT_TYPE, Expression, JsonText, LanguageVersion, Module, Object, Resource, Template,
     call, object, read_template, template_text, write,
@@ -35,6 +39,8 @@ use crate::template::from_arm_json;
 
 /// The parameter that is added to each template on the way, with `when` and `secretsVersion`.
 const OPTIONS: &str = "tricepOnlyIfModified";
+/// Its member for what the secrets in the arguments are computed from.
+const INGREDIENTS: &str = "ingredients";
 
 /// Nested deployments below this are left alone.
 const MAX_LEVELS: usize = 32;
@@ -64,14 +70,18 @@ pub fn module_obstacles<'db>(db: &'db dyn Db, module: Decl<'db>) -> Vec<ModuleOb
     let mut lowering = Lowering::new(db, module.file(db));
     let params = context.body.field("params");
     let arguments = params.map(|it| lowering.arguments(&context, it));
-    survey(db, module, &options, arguments.as_ref()).1
+    let mut outline = lowering.outline(&context);
+    lowering.add_placement(&context, &mut outline.identity);
+    survey(db, module, &options, &outline, arguments.as_ref()).1
 }
 
 impl<'db> Lowering<'db> {
     /// Applies the decorator of a module call, if it has one, to its `arguments` and `template`.
+    /// `outline` is its deployment so far.
     pub(in crate::arm::lower) fn decorate_module(
         &mut self,
         context: &DeclContext<'db>,
+        outline: &Resource,
         arguments: &mut Option<Expression>,
         template: &mut Expression,
     ) {
@@ -94,9 +104,16 @@ impl<'db> Lowering<'db> {
         if config(db, self.file).always_deploy {
             return;
         }
-        let Some(changes) = survey(db, context.decl, &options, arguments.as_ref()).0 else {
+        let Some(changes) = survey(db, context.decl, &options, outline, arguments.as_ref()).0
+        else {
             return;
         };
+        if !changes.ingredients.is_empty() {
+            passed.push(
+                INGREDIENTS,
+                call("createArray", changes.ingredients.clone()),
+            );
+        }
         let Some(decorated) = rewritten(text, changes, !passed.is_empty()) else {
             let what = "`@onlyIfModified` in a module that is so large";
             self.unsupported(context.decl.at(Anchor::Name), what);
@@ -162,6 +179,7 @@ fn survey<'db>(
     db: &'db dyn Db,
     module: Decl<'db>,
     options: &ModifiedOptions<'db>,
+    outline: &Resource,
     arguments: Option<&Expression>,
 ) -> (Option<Changes<'db>>, Vec<ModuleObstacle>) {
     let template = linked_file(db, module).and_then(|file| finished_template(db, file).as_ref());
@@ -179,8 +197,8 @@ fn survey<'db>(
         options,
         obstacles: Vec::new(),
     };
-    let arguments = arguments.map(|it| caller.of(it)).unwrap_or_default();
-    let changes = survey.template(template, arguments, 0);
+    let around = Surroundings::default();
+    let changes = survey.call(outline, arguments, template, &mut caller, &around);
     (changes, survey.obstacles)
 }
 
@@ -189,6 +207,24 @@ struct Changes<'a> {
     template: &'a Template,
     own: Vec<(usize, Prepared)>,
     nested: Vec<(usize, Changes<'a>)>,
+    /// Of the secrets in its arguments, as expressions of the template around it.
+    ingredients: Vec<Expression>,
+}
+
+/// What the deployments around a template mean for its resources.
+#[derive(Default)]
+struct Surroundings {
+    level: usize,
+    repeats: Repeats,
+    /// Some secret was computed in a way that cannot be followed.
+    lacks_ingredients: bool,
+}
+
+impl Changes<'_> {
+    fn masks_any(&self) -> bool {
+        self.own.iter().any(|it| it.1.masked_body.is_some())
+            || self.nested.iter().any(|it| it.1.masks_any())
+    }
 }
 
 struct Survey<'a, 'db> {
@@ -201,12 +237,40 @@ struct Survey<'a, 'db> {
 type Refusal = (String, bool);
 
 impl Survey<'_, '_> {
+    /// Goes into `template`, which `deployment` deploys with `arguments`.
+    fn call<'t>(
+        &mut self,
+        deployment: &Resource,
+        arguments: Option<&Expression>,
+        template: &'t Template,
+        caller: &mut Values<'_>,
+        around: &Surroundings,
+    ) -> Option<Changes<'t>> {
+        let found = match arguments.filter(|_| self.options.secrets_version.is_some()) {
+            Some(arguments) => ingredients(caller, arguments),
+            None => Some(Vec::new()),
+        };
+        let inside = Surroundings {
+            level: around.level + 1,
+            repeats: around
+                .repeats
+                .inside(caller.template, deployment, arguments),
+            lacks_ingredients: around.lacks_ingredients || found.is_none(),
+        };
+        let arguments = arguments.map(|it| caller.of(it)).unwrap_or_default();
+        let mut changes = self.template(template, arguments, &inside)?;
+        if changes.masks_any() {
+            changes.ingredients = found.unwrap_or_default();
+        }
+        Some(changes)
+    }
+
     /// `None` if nothing in `template` changes.
     fn template<'t>(
         &mut self,
         template: &'t Template,
         arguments: Sketch,
-        level: usize,
+        around: &Surroundings,
     ) -> Option<Changes<'t>> {
         let mut values = Values::new(self.catalog, template, arguments);
         let symbols = classic::symbols(template);
@@ -223,11 +287,10 @@ impl Survey<'_, '_> {
                 continue;
             }
             if let Some(inner) = inner {
-                if level < MAX_LEVELS && !is_probe(resource) {
+                if around.level <= MAX_LEVELS && !is_probe(resource) {
                     let properties = resource.body.field("properties").and_then(as_object);
                     let given = properties.and_then(|it| it.field("parameters"));
-                    let arguments = given.map(|it| values.of(it)).unwrap_or_default();
-                    let changes = self.template(inner, arguments, level + 1);
+                    let changes = self.call(resource, given, inner, &mut values, around);
                     nested.extend(changes.map(|it| (position, it)));
                 }
                 continue;
@@ -236,7 +299,7 @@ impl Survey<'_, '_> {
             if resource.options.field(ONLY_IF_NOT_EXISTS).is_some() {
                 continue;
             }
-            match self.resource(position, &symbols[position], &mut values) {
+            match self.resource(position, &symbols[position], &mut values, around) {
                 Ok(prepared) => own.push((position, prepared)),
                 Err(refusal) => self.refuse(item, refusal),
             }
@@ -254,6 +317,7 @@ impl Survey<'_, '_> {
             template,
             own,
             nested,
+            ingredients: Vec::new(),
         })
     }
 
@@ -290,6 +354,7 @@ impl Survey<'_, '_> {
         position: usize,
         symbol: &Name,
         values: &mut Values<'_>,
+        around: &Surroundings,
     ) -> Result<Prepared, Refusal> {
         let for_good = |reason: &str| (reason.to_owned(), false);
         let template = values.template;
@@ -306,6 +371,11 @@ impl Survey<'_, '_> {
         }
         if let Some(reason) = why_not_movable(resource) {
             return Err(for_good(reason));
+        }
+        if around.repeats.share(template, resource) {
+            return Err(for_good(
+                "the iterations of a loop of modules deploy the same one at once. `@batchSize(1)` on that loop would let it be skipped",
+            ));
         }
         if let Some(name) = read_only_in_put_response(template, position, known.body()) {
             return Err((read_from_put_response(&name), false));
@@ -344,9 +414,20 @@ impl Survey<'_, '_> {
             watched,
             has_annotations: true,
         };
-        prepare(request, resource, values)
-            .ok_or_else(|| for_good("its secrets cannot be told from the rest of its body"))
+        let mut prepared = prepare(request, resource, values)
+            .filter(|it| it.masked_body.is_none() || !around.lacks_ingredients)
+            .ok_or_else(|| for_good(UNMASKABLE))?;
+        if prepared.masked_body.is_some() {
+            let version = vec![option("secretsVersion"), received_ingredients()];
+            prepared.request.secrets_version = Some(version.into());
+        }
+        Ok(prepared)
     }
+}
+
+fn received_ingredients() -> Expression {
+    let options = call("parameters", [OPTIONS.into()]);
+    call("tryGet", [options, INGREDIENTS.into()])
 }
 
 fn nested_template(resource: &Resource) -> Option<&Template> {

@@ -11,9 +11,9 @@ use serde_json::{Map, Value, json};
 use super::super::carry_out;
 use super::super::classic::{self, Target};
 use super::super::stand_ins::{read_call, type_of};
-use super::{Changes, OPTIONS};
+use super::{Changes, INGREDIENTS, OPTIONS, received_ingredients};
 use crate::arm::expression::escape_copy_key;
-use crate::arm::{Expression, LanguageVersion, Object, Resource, Template, parse_expression};
+use crate::arm::{Expression, LanguageVersion, Object, Resource, Template, call, parse_expression};
 use crate::hir::Name;
 use crate::template::entry;
 
@@ -31,7 +31,7 @@ pub(super) fn template(json: Value, changes: Changes<'_>, has_options: bool) -> 
     let mut entries = Vec::new();
     flatten_resources(member(&mut root, "resources").take(), &mut entries);
     if has_options {
-        member(&mut root, "parameters")[OPTIONS] = json!({ "type": "object" });
+        member(&mut root, "parameters")[OPTIONS] = json!({ "type": "secureObject" });
     }
     if let Some(outputs) = existing_member(&mut root, "outputs") {
         addresses.readdress_json(outputs);
@@ -56,7 +56,7 @@ pub(super) fn template(json: Value, changes: Changes<'_>, has_options: bool) -> 
             inner = Some(match nested.remove(&position) {
                 Some(changes) => {
                     if has_options {
-                        pass_options(member(properties, "parameters"))?;
+                        pass_options(member(properties, "parameters"), &changes.ingredients)?;
                     }
                     template(json, changes, has_options)?
                 }
@@ -227,9 +227,14 @@ fn prepare_for_probe(value: &mut Expression, loop_name: Option<&str>) {
     });
 }
 
-/// Adds the options to the `parameters` of a nested deployment.
-fn pass_options(arguments: &mut Value) -> Option<()> {
-    let options = format!("parameters('{OPTIONS}')");
+/// Adds the options to the `parameters` of a nested deployment, with any new `ingredients`.
+fn pass_options(arguments: &mut Value, ingredients: &[Expression]) -> Option<()> {
+    let mut options = format!("parameters('{OPTIONS}')");
+    if !ingredients.is_empty() {
+        let all = [received_ingredients()].into_iter();
+        let all = call("createArray", all.chain(ingredients.iter().cloned()));
+        options = format!("union({options}, createObject('{INGREDIENTS}', {all}))");
+    }
     match arguments {
         Value::String(text) => {
             let given = expression_in(text)?;
