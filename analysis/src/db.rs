@@ -92,6 +92,16 @@ impl Database {
         other
     }
 
+    /// A database with the same settings, buffers and baselines, which has read and computed nothing else. Salsa frees
+    /// no input and few results, so this is how memory is won back. A `File` of one database means nothing in another.
+    pub fn renewed(&self) -> Database {
+        let mut other = self.with_system(self.system.clone());
+        for file in File::all_known(self) {
+            file.hand_over(self, &mut other);
+        }
+        other
+    }
+
     fn with_storage(system: Arc<dyn System>, storage: salsa::Storage<Self>) -> Self {
         let db = Self {
             storage,

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::panic::AssertUnwindSafe;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
@@ -16,13 +16,18 @@ use crate::db::{Db, FolderEntry, Settings};
 /// See `db::with_gc_epoch`. A renewal costs about as much as checking the open files once.
 const EDITS_PER_RENEWAL: u32 = 500;
 
+/// The memory for a byte of Bicep, for a byte of any other file, and for a path, as measured on real projects.
+const SOURCE_FOOTPRINT: usize = 48;
+const DATA_FOOTPRINT: usize = 4;
+const PATH_FOOTPRINT: usize = 1024;
+
 /// A path that someone asked for. A missing file is an input too, so that creating it wakes those who asked.
 #[salsa::input(debug)]
 pub struct File {
     #[returns(deref)]
     pub path: PathBuf,
     pub content: Content,
-    /// Whether it has been given an editor's text.
+    /// Whether it has been given a text that is not the disk's, such as an editor's.
     #[default]
     #[returns(copy)]
     pub is_buffer: bool,
@@ -64,13 +69,24 @@ pub struct Files {
     folders: AssertUnwindSafe<DashMap<PathBuf, Folder, FxBuildHasher>>,
     parse_memories: AssertUnwindSafe<DashMap<File, ParseCache, FxBuildHasher>>,
     edits: AtomicU32,
+    footprint: AtomicUsize,
+}
+
+impl Files {
+    /// The sum of `Content::footprint` over the files that were read from the disk.
+    pub fn footprint(&self) -> usize {
+        self.footprint.load(Ordering::Relaxed)
+    }
 }
 
 impl File {
     /// The file at an absolute `path`, whether or not it exists.
     pub fn at(db: &dyn Db, path: &Path) -> File {
         File::known(db, path).unwrap_or_else(|| {
-            File::register(db, path, Content::read(db, path), Durability::MEDIUM)
+            let content = Content::read(db, path);
+            let sum = &db.files().footprint;
+            sum.fetch_add(content.footprint(path), Ordering::Relaxed);
+            File::register(db, path, content, Durability::MEDIUM)
         })
     }
 
@@ -210,6 +226,17 @@ impl File {
         }
     }
 
+    /// Gives `other` this file's buffer and baseline, if it has any. The rest `other` can read for itself.
+    pub(crate) fn hand_over(self, db: &dyn Db, other: &mut dyn Db) {
+        let baseline = self.baseline(db).map(|it| it.content(db).clone());
+        if self.is_buffer(db) || baseline.is_some() {
+            let content = self.content(db).clone();
+            let copy = File::register(other, self.path(db), content, Durability::MEDIUM);
+            copy.set_is_buffer(other).to(self.is_buffer(db));
+            copy.compare_with(other, baseline);
+        }
+    }
+
     /// The path that `relative` names from this file's folder.
     pub fn sibling(self, db: &dyn Db, relative: &str) -> PathBuf {
         normalise(&self.path(db).with_file_name(relative))
@@ -309,6 +336,23 @@ impl From<Vec<u8>> for Content {
 }
 
 impl Content {
+    /// Roughly how many bytes of memory a database needs for the file at `path` once that has been checked.
+    pub fn footprint(&self, path: &Path) -> usize {
+        let length = match self {
+            Content::Text(text) => text.len(),
+            Content::Bytes(bytes) => bytes.len(),
+            Content::Missing | Content::Folder | Content::Unreadable(_) => 0,
+        };
+        let extension = path.extension().unwrap_or_default();
+        let is = |name: &str| extension.eq_ignore_ascii_case(name);
+        let factor = if is("bicep") || is("bicepparam") {
+            SOURCE_FOOTPRINT
+        } else {
+            DATA_FOOTPRINT
+        };
+        PATH_FOOTPRINT + factor * length
+    }
+
     fn read(db: &dyn Db, path: &Path) -> Content {
         match db.system().read(&normalise(path)) {
             Ok(bytes) => bytes.into(),

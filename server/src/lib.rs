@@ -6,6 +6,7 @@ pub mod disk;
 mod git;
 mod logging;
 pub mod lsp;
+mod memory;
 pub mod registry;
 mod revision;
 pub mod threads;

@@ -3,10 +3,12 @@
 //! `Inputs` turns the files, folders and patterns of the command line into absolute, sorted,
 //! distinct paths. `Batch::map` runs a command's work on each, and returns the results in that
 //! order, so the output does not depend on which thread was first. A file that cannot be read, or
-//! that meets a bug, fails alone.
+//! that meets a bug, fails alone. `Batch::map_bounded` does the same in bounded memory.
 
+use std::ffi::OsStr;
+use std::mem;
 use std::path::{self, Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -25,10 +27,13 @@ use tricep_compiler::diagnostics::{Severity, diagnostics};
 
 use super::config_option::ConfigOptions;
 use crate::disk::{Disk, find_sources, is_source};
-use crate::threads::{Interruption, STACK_BYTES, guard};
+use crate::memory::Budget;
+use crate::threads::{Interruption, STACK_BYTES, guard, locked};
 
 /// Work that takes less time than this shows no progress bar.
 const TIMEOUT: Duration = Duration::from_millis(300);
+/// Enough to keep all threads busy.
+const MANY_FILES: usize = 200;
 
 pub struct Batch {
     pub db: Database,
@@ -62,18 +67,55 @@ impl Batch {
     }
 
     /// `paths` and the local Bicep files that they use, sorted, so that a problem in a module is shown where it is.
-    pub(crate) fn with_local_modules(&self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-        let (db, used) = (
-            &self.db,
-            self.map(&paths, |db, file| Ok(local_files(db, &[file]))),
-        );
-        let used: FxHashSet<File> = used.into_iter().flatten().flatten().collect();
-        let used = used
-            .into_iter()
-            .filter(|file| file.exists(db) && is_source(file.path(db)))
-            .filter(|&file| !is_base_without_using(db, file));
-        paths.extend(used.map(|file| file.path(db).to_owned()));
+    /// It may renew the database, as `map_bounded` does.
+    pub(crate) fn with_local_modules(&mut self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+        let (_, modules) = self.map_finding_modules(&paths, |_, _| Ok(()));
+        paths.extend(modules);
         sorted(paths)
+    }
+
+    /// `map_bounded` over `with_local_modules`, with the path of each result.
+    pub(crate) fn map_with_local_modules<T: Send>(
+        &mut self,
+        mut paths: Vec<PathBuf>,
+        work: impl Fn(&Database, File) -> Result<T> + Sync,
+    ) -> (Vec<PathBuf>, Vec<Result<T>>) {
+        // A few files need their modules to keep all threads busy. Many would be parsed twice to find those first.
+        if paths.len() < MANY_FILES {
+            paths = self.with_local_modules(paths);
+            let results = self.map_bounded(&paths, work);
+            return (paths, results);
+        }
+        let (mut results, modules) = self.map_finding_modules(&paths, &work);
+        results.extend(self.map_bounded(&modules, &work));
+        let mut all: Vec<_> = paths.into_iter().chain(modules).zip(results).collect();
+        all.sort_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+        all.into_iter().unzip()
+    }
+
+    /// Also returns the local Bicep files that `paths` use and do not include, sorted.
+    fn map_finding_modules<T: Send>(
+        &mut self,
+        paths: &[PathBuf],
+        work: impl Fn(&Database, File) -> Result<T> + Sync,
+    ) -> (Vec<Result<T>>, Vec<PathBuf>) {
+        let included: FxHashSet<&OsStr> = paths.iter().map(|path| path.as_os_str()).collect();
+        let modules = Mutex::new(FxHashSet::default());
+        let results = self.map_bounded(paths, |db, file| {
+            for used in local_files(db, &[file]) {
+                let path = used.path(db);
+                if !included.contains(path.as_os_str())
+                    && used.exists(db)
+                    && is_source(path)
+                    && !is_base_without_using(db, used)
+                {
+                    locked(&modules).insert(path.to_owned());
+                }
+            }
+            work(db, file)
+        });
+        let modules = locked(&modules).drain().collect();
+        (results, sorted(modules))
     }
 
     /// The results in the order of `paths`. A file that cannot be read, or that meets a bug, fails alone.
@@ -82,41 +124,77 @@ impl Batch {
         paths: &[PathBuf],
         work: impl Fn(&Database, File) -> Result<T> + Sync,
     ) -> Vec<Result<T>> {
-        let one = |db: &Database, path: &Path| match guard(|| work(db, source(db, path)?)) {
-            Ok(result) => result,
-            Err(Interruption::Panicked(message)) => {
-                bail!("a bug in Tricep stopped {}: {message}", shown(path))
-            }
-            Err(Interruption::Cancelled) => bail!("work on {} was cancelled", shown(path)),
-        };
-        let Some(pool) = (paths.len() > 1).then(pool).flatten() else {
-            return paths.iter().map(|path| one(&self.db, path)).collect();
-        };
-        let style =
-            ProgressStyle::with_template("{bar:40} {pos}/{len} files").expect("a valid template");
-        let bar =
-            ProgressBar::with_draw_target(Some(paths.len() as u64), ProgressDrawTarget::hidden())
-                .with_style(style);
-        let (started, reveal, db) = (Instant::now(), std::sync::Once::new(), self.db.clone());
-        let step = |db: &mut Database, path: &PathBuf| {
-            let result = one(db, path);
-            if started.elapsed() > TIMEOUT {
-                reveal.call_once(|| bar.set_draw_target(ProgressDrawTarget::stderr()));
-            }
-            bar.inc(1);
-            result
-        };
-        // Files differ a thousandfold in cost, so long runs of them would leave one thread working alone.
-        let results = pool.install(|| {
-            paths
-                .par_iter()
-                .with_max_len(8)
-                .map_with(db, step)
-                .collect()
-        });
-        bar.finish_and_clear();
-        results
+        let shared = Mutex::new(self.db.clone());
+        in_parallel(paths, |path| {
+            let db = locked(&shared).clone();
+            attempt(&db, path, &work)
+        })
     }
+
+    /// Like `map`, in memory that does not grow with the number of files: a database that is over its budget is
+    /// renewed. So no `File` may be in a result, or be kept over the call.
+    pub(crate) fn map_bounded<T: Send>(
+        &mut self,
+        paths: &[PathBuf],
+        work: impl Fn(&Database, File) -> Result<T> + Sync,
+    ) -> Vec<Result<T>> {
+        // One file would only read again what an earlier pass has read for it.
+        if paths.len() == 1 {
+            return self.map(paths, work);
+        }
+        let shared = Mutex::new((&mut self.db, Arc::new(Budget::default())));
+        in_parallel(paths, |path| {
+            let mut current = locked(&shared);
+            let spent = current.1.is_spent(current.0).then(|| {
+                let renewed = current.0.renewed();
+                current.1 = Arc::default();
+                mem::replace(current.0, renewed)
+            });
+            let (db, budget) = (current.0.clone(), current.1.clone());
+            // Nobody waits: other threads finish their files in the old database, and the last of them frees it.
+            drop(current);
+            drop(spent);
+            budget.spend(&db, || attempt(&db, path, &work))
+        })
+    }
+}
+
+fn attempt<T>(
+    db: &Database,
+    path: &Path,
+    work: impl Fn(&Database, File) -> Result<T>,
+) -> Result<T> {
+    match guard(|| work(db, source(db, path)?)) {
+        Ok(result) => result,
+        Err(Interruption::Panicked(message)) => {
+            bail!("a bug in Tricep stopped {}: {message}", shown(path))
+        }
+        Err(Interruption::Cancelled) => bail!("work on {} was cancelled", shown(path)),
+    }
+}
+
+/// Shows a progress bar if it takes long.
+fn in_parallel<T: Send>(paths: &[PathBuf], work: impl Fn(&Path) -> T + Sync) -> Vec<T> {
+    let Some(pool) = (paths.len() > 1).then(pool).flatten() else {
+        return paths.iter().map(|path| work(path)).collect();
+    };
+    let style =
+        ProgressStyle::with_template("{bar:40} {pos}/{len} files").expect("a valid template");
+    let bar = ProgressBar::with_draw_target(Some(paths.len() as u64), ProgressDrawTarget::hidden())
+        .with_style(style);
+    let (started, reveal) = (Instant::now(), std::sync::Once::new());
+    let step = |path: &PathBuf| {
+        let result = work(path);
+        if started.elapsed() > TIMEOUT {
+            reveal.call_once(|| bar.set_draw_target(ProgressDrawTarget::stderr()));
+        }
+        bar.inc(1);
+        result
+    };
+    // Files differ a thousandfold in cost, so long runs of them would leave one thread working alone.
+    let results = pool.install(|| paths.par_iter().with_max_len(8).map(step).collect());
+    bar.finish_and_clear();
+    results
 }
 
 impl Inputs {

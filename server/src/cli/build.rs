@@ -71,14 +71,14 @@ impl Arguments {
             &self.inputs,
             &paths.iter().map(|path| beside(path)).collect::<Vec<_>>(),
         )?;
-        self.restoring.restore(batch, &paths)?;
+        self.restoring.restore_bounded(batch, &paths)?;
         Ok(paths)
     }
 
     /// Reports each file's diagnostics, and writes its output unless one of them forbids it.
     pub(super) fn build_each(
         &self,
-        batch: &Batch,
+        batch: &mut Batch,
         paths: &[PathBuf],
         kind: FileKind,
         output: impl Fn(&Database, File) -> Result<Result<String, Box<Failure>>> + Sync,
@@ -118,7 +118,7 @@ impl Arguments {
         };
         let mut report = Report::new(self.reporting);
         batch
-            .map(paths, build)
+            .map_bounded(paths, build)
             .into_iter()
             .for_each(|entries| report.add(entries));
         report.print(Stream::Stderr)

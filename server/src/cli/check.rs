@@ -51,8 +51,8 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
     let baseline = arguments.baseline.as_deref().map(absolute).transpose()?;
     let baseline = baseline.map(|path| Baseline::read(&batch.db, &path, arguments.update_baseline));
     let baseline = baseline.transpose()?;
-    let paths = arguments.inputs.find()?;
-    arguments.restoring.restore(batch, &paths)?;
+    let mut paths = arguments.inputs.find()?;
+    arguments.restoring.restore_bounded(batch, &paths)?;
     let fixed = if arguments.fix {
         let fixing = Fixing {
             takes_unsafe: arguments.unsafe_fixes,
@@ -62,18 +62,17 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
     } else {
         Status::Success
     };
-    let paths = batch.with_local_modules(paths);
     if let Some(revision) = &arguments.since {
+        paths = batch.with_local_modules(paths);
         set_earlier_versions(batch, &paths, revision)?;
     }
     let reporting = arguments.reporting;
-    let mut report = Report::new(reporting);
-    for entries in batch.map(&paths, |db, file| {
+    let (paths, results) = batch.map_with_local_modules(paths, |db, file| {
         ensure_not_json(db, file)?;
         Ok(reporting.entries(db, file, &all_diagnostics(db, file)))
-    }) {
-        report.add(entries);
-    }
+    });
+    let mut report = Report::new(reporting);
+    results.into_iter().for_each(|entries| report.add(entries));
     let note =
         baseline.map(|it| apply_baseline(it, arguments.update_baseline, &mut report, &paths));
     let note = note.transpose()?;
@@ -112,11 +111,14 @@ fn apply_baseline(
 }
 
 fn set_earlier_versions(batch: &mut Batch, paths: &[PathBuf], revision: &str) -> Result<()> {
-    for path in paths {
-        let file = File::at(&batch.db, path);
-        if needs_baseline(&batch.db, file) || may_pass_to_skipped_write(&batch.db, file) {
+    let needs = batch.map_bounded(paths, |db, file| {
+        Ok(needs_baseline(db, file) || may_pass_to_skipped_write(db, file))
+    });
+    for (path, needs) in paths.iter().zip(needs) {
+        // A file that cannot be read is left for the check to report.
+        if needs.unwrap_or(false) {
             let earlier = git::content_at(path, revision);
-            file.compare_with(
+            File::at(&batch.db, path).compare_with(
                 &mut batch.db,
                 earlier.with_context(|| format!("cannot read {} at {revision}", shown(path)))?,
             );

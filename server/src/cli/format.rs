@@ -81,7 +81,7 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
     );
     for (path, outcome) in paths
         .iter()
-        .zip(batch.map(&paths, |db, file| format_file(db, file, &arguments)))
+        .zip(batch.map_bounded(&paths, |db, file| format_file(db, file, &arguments)))
     {
         match outcome {
             Ok(outcome) => {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use indexmap::IndexSet;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tricep_analysis::db::Database;
 use tricep_analysis::files::File;
-use tricep_analysis::resolve::artifact::{dependencies, uncached};
+use tricep_analysis::resolve::artifact::{Dependency, dependencies, uncached};
 
 use super::batch::{Batch, Inputs};
 use super::{Status, complain};
@@ -30,7 +31,14 @@ pub(super) struct Restoring {
 }
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
-    let (jobs, problems) = jobs(batch, &arguments.inputs.find()?, arguments.force);
+    let list = if arguments.force {
+        dependencies
+    } else {
+        uncached
+    };
+    let paths = arguments.inputs.find()?;
+    let (jobs, problems) =
+        gathered(batch.map_bounded(&paths, |db, file| jobs(db, list(db, &[file]))));
     let mut status = problems
         .into_iter()
         .map(complain)
@@ -57,11 +65,24 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
 impl Restoring {
     /// Downloads what `paths` need and the cache lacks. Failures, and unreadable files, are left to the diagnostics.
     pub(super) fn restore(&self, batch: &mut Batch, paths: &[PathBuf]) -> Result<()> {
+        self.restore_listed(batch, |batch| batch.map(paths, missing))
+    }
+
+    /// The same in bounded memory, for a caller that holds no `File`. See `Batch::map_bounded`.
+    pub(super) fn restore_bounded(&self, batch: &mut Batch, paths: &[PathBuf]) -> Result<()> {
+        self.restore_listed(batch, |batch| batch.map_bounded(paths, missing))
+    }
+
+    fn restore_listed(
+        &self,
+        batch: &mut Batch,
+        list: impl FnOnce(&mut Batch) -> Vec<Result<Vec<Job>>>,
+    ) -> Result<()> {
         let policy = Policy::from_environment();
         let jobs = if self.no_restore || policy.is_offline {
             Vec::new()
         } else {
-            jobs(batch, paths, false).0
+            gathered(list(batch)).0
         };
         if !jobs.is_empty() {
             let outcomes = download(&policy, &jobs)?;
@@ -74,17 +95,21 @@ impl Restoring {
     }
 }
 
-/// Also returns why some of `paths` could not be read.
-fn jobs(batch: &Batch, paths: &[PathBuf], is_forced: bool) -> (Vec<Job>, Vec<anyhow::Error>) {
-    let list = if is_forced { dependencies } else { uncached };
+fn jobs(db: &Database, dependencies: Vec<Dependency>) -> Result<Vec<Job>> {
+    let job = |dependency| Job::new(db, dependency);
+    Ok(dependencies.into_iter().map(job).collect())
+}
+
+fn missing(db: &Database, file: File) -> Result<Vec<Job>> {
+    jobs(db, uncached(db, &[file]))
+}
+
+/// The jobs of all files, each once, and why some files could not be read.
+fn gathered(of_files: Vec<Result<Vec<Job>>>) -> (Vec<Job>, Vec<anyhow::Error>) {
     let (mut jobs, mut problems) = (IndexSet::new(), Vec::new());
-    for listed in batch.map(paths, |db, file| Ok(list(db, &[file]))) {
+    for listed in of_files {
         match listed {
-            Ok(listed) => jobs.extend(
-                listed
-                    .into_iter()
-                    .map(|dependency| Job::new(&batch.db, dependency)),
-            ),
+            Ok(listed) => jobs.extend(listed),
             Err(problem) => problems.push(problem),
         }
     }

@@ -51,6 +51,7 @@ impl Stdin {
         );
         let file = File::at(&batch.db, &path);
         file.set_content(&mut batch.db).to(bytes.into());
+        file.set_is_buffer(&mut batch.db).to(true);
         inputs.paths = vec![path];
         Ok(true)
     }

@@ -95,7 +95,7 @@ struct Rendered {
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let given = arguments.parameters.read(&batch.db)?;
     let paths = find(&batch.db, &arguments)?;
-    arguments.restoring.restore(batch, &paths)?;
+    arguments.restoring.restore_bounded(batch, &paths)?;
     if arguments.since.is_some() || arguments.against.is_some() {
         return review::run(batch, &arguments, &paths, &given);
     }
@@ -107,7 +107,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
 
     let mut report = Report::new(arguments.reporting());
     let (mut trees, mut documents, mut status) = (Vec::new(), Vec::new(), Status::Success);
-    for result in batch.map(&paths, |db, file| arguments.render(db, file, &given)) {
+    for result in batch.map_bounded(&paths, |db, file| arguments.render(db, file, &given)) {
         match result {
             Ok(rendered) => {
                 trees.extend(rendered.tree);
