@@ -26,6 +26,7 @@ mod layers;
 mod limits;
 mod logging;
 mod mcp;
+mod memory;
 mod navigation;
 mod oddities;
 mod offline;

@@ -219,7 +219,12 @@ impl MainLoop {
             }
             Event::Restored(outcomes) => {
                 self.begin_change();
+                let failures = |db: &Database| Settings::get(db).restore_failures(db).clone();
+                let before = failures(&self.db);
                 registry::record_failures(&mut self.db, &outcomes);
+                if failures(&self.db) != before {
+                    self.session.kept_reports.outdate_all();
+                }
                 self.due.refresh = true;
                 self.reload(
                     outcomes
@@ -245,6 +250,7 @@ impl MainLoop {
     fn snapshot(&self) -> Snapshot {
         Snapshot {
             db: self.db.clone(),
+            disk: self.disk.clone(),
             settings: self.settings.clone(),
             session: self.session.clone(),
             documents: self.documents.clone(),
@@ -346,6 +352,7 @@ impl MainLoop {
         let (path, content): (_, Arc<str>) = (uri::to_path(&uri), String::from(&text).into());
         self.begin_change();
         self.edits += 1;
+        self.session.kept_reports.outdate(&path);
         let file = File::edit(&mut self.db, &path, content.clone());
         self.baselines.edited(&mut self.db, file, content);
         Arc::make_mut(&mut self.documents).insert(
@@ -364,6 +371,8 @@ impl MainLoop {
         let path = uri::to_path(uri);
         self.begin_change();
         if let Some(document) = Arc::make_mut(&mut self.documents).remove(&path) {
+            self.disk.acknowledge(&path);
+            self.session.kept_reports.outdate(&path);
             self.due.refresh |= document.file.reload(&mut self.db);
             self.baselines.closed(&mut self.db, document.file);
             self.workspace.notice(&path);
@@ -381,6 +390,8 @@ impl MainLoop {
         paths.sort();
         paths.dedup();
         for path in &paths {
+            self.disk.acknowledge(path);
+            self.session.kept_reports.outdate(path);
             self.due.refresh |= match File::known(&self.db, path) {
                 Some(file) => file.reload(&mut self.db),
                 // A folder that was listed, or a new file of the workspace.
@@ -398,6 +409,7 @@ impl MainLoop {
         let settings = Settings::get(&self.db);
         let generation = settings.catalog_generation(&self.db) + 1;
         settings.set_catalog_generation(&mut self.db).to(generation);
+        self.session.kept_reports.outdate_all();
         self.due.refresh = true;
     }
 

@@ -6,6 +6,7 @@
 mod baselines;
 mod capabilities;
 mod client;
+mod closed_files;
 mod convert;
 mod documents;
 mod environments;

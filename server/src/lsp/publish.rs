@@ -10,8 +10,8 @@
 
 use std::hash::BuildHasher;
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use tower_lsp::lsp_types::notification::{Notification, PublishDiagnostics};
@@ -20,8 +20,9 @@ use tower_lsp::lsp_types::request::{
 };
 use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams, Url};
 use tricep_analysis::files::File;
-use tricep_compiler::diagnostics::diagnostics;
+use tricep_compiler::diagnostics::{diagnostics, planned_diagnostics};
 
+use super::closed_files::ClosedFiles;
 use super::snapshot::Session;
 use super::{Snapshot, environments};
 use crate::threads::{Interruption, guard, locked};
@@ -98,11 +99,12 @@ fn deliver(snapshot: &Snapshot, files: &[File], report_of: fn(&Snapshot, File) -
 }
 
 /// Reads and indexes every file of the workspace, and pushes the diagnostics of closed ones if the user wants them.
-pub(super) fn check_workspace(snapshot: &Snapshot, paths: &[PathBuf]) {
+pub(super) fn check_workspace(snapshot: &Snapshot, paths: &Arc<[PathBuf]>) {
     let session = &snapshot.session;
     let is_first = !paths.is_empty() && !session.is_indexed.load(Ordering::Relaxed);
     let progress = is_first.then(|| session.host.client.progress("Indexing Bicep files"));
     let pushes = !session.pulls() && snapshot.settings.checks_workspace();
+    let mut closed = pushes.then(|| ClosedFiles::new(snapshot, &snapshot.listed_files(paths)));
     let mut covered: FxHashSet<File> = snapshot.open_files().into_iter().collect();
     for (done, path) in paths.iter().enumerate() {
         snapshot.stop_if_cancelled();
@@ -118,8 +120,12 @@ pub(super) fn check_workspace(snapshot: &Snapshot, paths: &[PathBuf]) {
             .index_hooks
             .iter()
             .for_each(|hook| run_hook(snapshot, *hook, file));
-        if pushes && file.exists(&snapshot.db) && covered.insert(file) {
-            push(snapshot, file, Report::with_new_plan(snapshot, file));
+        if let Some(closed) = &mut closed
+            && file.exists(&snapshot.db)
+            && covered.insert(file)
+            && let Some(report) = closed.report(file, session.delivered.fingerprint(file))
+        {
+            push(snapshot, file, report);
         }
     }
     session.is_indexed.store(true, Ordering::Relaxed);
@@ -134,6 +140,7 @@ pub(super) fn check_workspace(snapshot: &Snapshot, paths: &[PathBuf]) {
 /// Clears the diagnostics of a file that is no longer checked.
 pub(super) fn withdraw(session: &Session, file: File) {
     session.planned.forget(file);
+    session.kept_reports.forget(file);
     session.environments.forget(file);
     let delivery = locked(&session.delivered.0).remove(&file);
     if let Some(Delivery { uri, .. }) = delivery.filter(|_| !session.pulls()) {
@@ -192,9 +199,17 @@ impl Report {
         })
     }
 
-    /// A panic in analysis becomes a diagnostic, so that the user never mistakes the file for a clean one.
+    /// With a new plan, and without what the session remembers, so `snapshot` may have a database of its own.
+    pub(super) fn from_scratch(snapshot: &Snapshot, file: File) -> Report {
+        Report::guarded(|| {
+            let found = diagnostics(&snapshot.db, file).iter();
+            let found = found.chain(planned_diagnostics(&snapshot.db, file));
+            found.map(|it| snapshot.diagnostic(file, it)).collect()
+        })
+    }
+
     fn after(snapshot: &Snapshot, file: File, prepare: impl Fn()) -> Report {
-        let collect = || {
+        Report::guarded(|| {
             if !snapshot.is_source(file) {
                 return Vec::new();
             }
@@ -212,7 +227,11 @@ impl Report {
                 }
             }
             items
-        };
+        })
+    }
+
+    /// A panic in analysis becomes a diagnostic, so that the user never mistakes the file for a clean one.
+    fn guarded(collect: impl Fn() -> Vec<Diagnostic>) -> Report {
         let items = match guard(collect) {
             Ok(items) => items,
             Err(Interruption::Cancelled) => cancel(),
@@ -233,6 +252,10 @@ impl Report {
 impl Delivered {
     pub(super) fn record(&self, snapshot: &Snapshot, file: File, report: &Report) {
         locked(&self.0).insert(file, Delivery::of(snapshot, file, report));
+    }
+
+    fn fingerprint(&self, file: File) -> Option<u64> {
+        locked(&self.0).get(&file).map(|it| it.fingerprint)
     }
 
     /// Whether the editor has other diagnostics for this same version. After an edit it asks by itself.

@@ -17,16 +17,20 @@ use tricep_analysis::files::File;
 use tricep_ide::index::{Failure, Workspace};
 use tricep_syntax::ColumnUnit;
 
+use super::closed_files::KeptReports;
 use super::documents::{Document, Documents};
 use super::environments::Environments;
 use super::planned::Planned;
 use super::publish::Delivered;
+use super::tracked_disk::TrackedDisk;
 use super::{Error, Host, Result, Router, UserSettings, handlers, uri};
 
 /// The next edit waits until it is dropped, so slow work that runs no queries belongs in [`Host::spawn`].
 /// Its conversions to and from the protocol's types are in `convert.rs`.
+#[derive(Clone)]
 pub struct Snapshot {
     pub db: Database,
+    pub(super) disk: Arc<TrackedDisk>,
     pub settings: Arc<UserSettings>,
     pub(super) session: Arc<Session>,
     pub(super) documents: Arc<Documents>,
@@ -41,6 +45,7 @@ pub(super) struct Session {
     pub(super) encoding: ColumnUnit,
     pub(super) first_roots: Vec<PathBuf>,
     pub(super) delivered: Delivered,
+    pub(super) kept_reports: KeptReports,
     pub(super) planned: Planned,
     pub(super) environments: Environments,
     pub(super) is_indexed: AtomicBool,
@@ -135,7 +140,7 @@ impl Snapshot {
     }
 
     /// Looking up thousands of paths takes longer than the search that needs them, so it is done once for each list.
-    fn listed_files(&self, paths: &Arc<[PathBuf]>) -> Vec<File> {
+    pub(super) fn listed_files(&self, paths: &Arc<[PathBuf]>) -> Vec<File> {
         let last = || {
             self.session
                 .last_listed
@@ -208,6 +213,7 @@ impl Session {
             encoding,
             first_roots,
             delivered: Delivered::default(),
+            kept_reports: KeptReports::default(),
             planned: Planned::default(),
             environments,
             is_indexed: false.into(),

@@ -21,6 +21,8 @@ pub(crate) struct TrackedDisk {
     stamps: Mutex<BTreeMap<PathBuf, Stamp>>,
     /// Those that had just been written then.
     new: Mutex<BTreeSet<PathBuf>>,
+    /// Those whose stamp a later read has replaced. Whoever read them earlier has yet to learn of the change.
+    overtaken: Mutex<BTreeSet<PathBuf>>,
 }
 
 /// `None` for a path with nothing there. Otherwise when it was last changed, and its length.
@@ -48,12 +50,18 @@ impl TrackedDisk {
     pub(crate) fn changed(&self) -> Vec<PathBuf> {
         let known = locked(&self.stamps).clone();
         let is_changed = |(path, old): &(PathBuf, Stamp)| stamp(path) != *old;
-        known
-            .into_iter()
-            .filter(is_changed)
-            .map(|(path, _)| path)
-            .inspect(|path| self.record(path))
-            .collect()
+        let mut changed = std::mem::take(&mut *locked(&self.overtaken));
+        changed.extend(known.into_iter().filter(is_changed).map(|(path, _)| path));
+        changed.iter().for_each(|path| _ = self.restamp(path));
+        changed.into_iter().collect()
+    }
+
+    /// Takes note that all who have read `path` are about to learn of a change, so that `changed` need not tell it.
+    pub(super) fn acknowledge(&self, path: &Path) {
+        if locked(&self.stamps).contains_key(path) {
+            self.restamp(path);
+            locked(&self.overtaken).remove(path);
+        }
     }
 
     /// The paths that may have changed since they were read, although their stamps have not.
@@ -66,12 +74,20 @@ impl TrackedDisk {
     }
 
     fn record(&self, path: &Path) {
+        if self.restamp(path) {
+            locked(&self.overtaken).insert(path.to_owned());
+        }
+    }
+
+    /// Returns whether it had another stamp.
+    fn restamp(&self, path: &Path) -> bool {
         let stamp = stamp(path);
         let changed = stamp.and_then(|(time, _)| time);
         if changed.is_some_and(|time| time.elapsed().unwrap_or_default() < CLOCK_TICK) {
             locked(&self.new).insert(path.to_owned());
         }
-        locked(&self.stamps).insert(path.to_owned(), stamp);
+        let old = locked(&self.stamps).insert(path.to_owned(), stamp);
+        old.is_some_and(|old| old != stamp)
     }
 }
 

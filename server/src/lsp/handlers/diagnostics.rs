@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::request::{DocumentDiagnosticRequest, WorkspaceDiagnosticRequest};
 use tower_lsp::lsp_types::*;
 
+use crate::lsp::closed_files::ClosedFiles;
 use crate::lsp::publish::Report;
 use crate::lsp::{Error, Result, Router, Snapshot};
 
@@ -93,16 +94,14 @@ fn workspace(
             },
         ));
     };
+    let mut closed = ClosedFiles::new(snapshot, &files);
     for file in files
         .into_iter()
         .filter(|file| snapshot.version(*file).is_none())
     {
-        let report = Report::with_new_plan(snapshot, file);
-        let result_id = report.fingerprint.to_string();
-        if previous
-            .remove(&file)
-            .is_none_or(|old| old.value != result_id)
-        {
+        let known = previous.remove(&file).and_then(|it| it.value.parse().ok());
+        if let Some(report) = closed.report(file, known) {
+            let result_id = report.fingerprint.to_string();
             add(snapshot.uri(file), Some(result_id), report.items);
         }
     }
