@@ -299,3 +299,22 @@ fn authors_text_stays_text() {
     }
     assert_eq!((rows, whole_rows), (60, 60));
 }
+
+#[test]
+fn a_secret_that_an_example_puts_together_is_left_out() {
+    for secret in ["'${deployment().name}hunter3'", "base64('hunter3')"] {
+        let project = project(&MODULE.replace("'hunter3'", secret));
+        let page = generate(&project, &["main.bicep", "--stdout"]).stdout;
+        assert!(
+            page.contains("'<secret>'") && !page.contains("hunter"),
+            "{page}"
+        );
+    }
+}
+
+#[test]
+fn no_second_page_is_written_beside_one_in_another_letter_case() {
+    let project = project("output a int = 1\n//- readme.md\nMine.\n");
+    assert_eq!(generate(&project, &["main.bicep"]).status, 1);
+    assert_eq!(project.read("readme.md").trim(), "Mine.");
+}

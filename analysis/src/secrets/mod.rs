@@ -26,5 +26,6 @@ pub use self::destinations::{goes_to_secure_place, is_secret_property};
 pub use self::flow::{Exposure, Secret, is_computed_from_secret, secrets_in};
 pub use self::origins::{SecretKind, list_function};
 pub use self::redaction::{
-    hides_value_at, hides_values, hides_values_in_messages, reported_findings, spelled_secrets,
+    hides_value_at, hides_values, hides_values_in_messages, parts_of_secrets, reported_findings,
+    spelled_secrets,
 };

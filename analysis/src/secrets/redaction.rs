@@ -18,6 +18,11 @@ use crate::interface::assigned_parameter;
 use crate::resolve::{ExprRef, bindings, dependency_order, link, reachable};
 use crate::types::declared_type;
 
+/// The functions whose result gives their arguments away.
+const KEEPS_TEXT: [&str; 9] = [
+    "any", "base64", "concat", "format", "json", "string", "toLower", "toUpper", "union",
+];
+
 /// Whether a value that is computed in `decl` may be a secret that the source does not show: content of a file that
 /// goes to a secure place, or in a parameter file also a secure value or one from the environment.
 pub fn hides_values<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
@@ -50,6 +55,16 @@ pub fn hides_values_in_messages<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 /// An excerpt of the source must leave them out.
 #[salsa::tracked]
 pub fn spelled_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'db>> {
+    // In a template, the text around the holes is usually the frame of a connection string.
+    secret_strings(db, file, file.kind(db) == FileKind::Parameters)
+}
+
+/// Those, and each string that a secret is put together from. Text that is published must leave them out.
+pub fn parts_of_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'db>> {
+    secret_strings(db, file, true)
+}
+
+fn secret_strings<'db>(db: &'db dyn Db, file: File, has_parts: bool) -> FxHashSet<ExprRef<'db>> {
     let mut strings = FxHashSet::default();
     if file.kind(db) == FileKind::Json || findings_if_over_budget(db, file).is_some() {
         return strings;
@@ -76,9 +91,8 @@ pub fn spelled_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'d
         let mut visit = |part: ExprId| pending.push(at.decl.expr_ref(part));
         match at.node(db) {
             Expr::Str(text) if !text.is_empty() => _ = strings.insert(at.decl.expr_ref(at.expr)),
-            // In a template, the text around the holes is usually the frame of a connection string.
             Expr::Interpolation { holes, .. } => {
-                if file.kind(db) == FileKind::Parameters {
+                if has_parts {
                     strings.insert(at.decl.expr_ref(at.expr));
                 }
                 holes.iter().copied().for_each(visit);
@@ -93,6 +107,9 @@ pub fn spelled_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<ExprRef<'d
             } => [*then, *otherwise].into_iter().for_each(visit),
             Expr::Call(call) if call.name.text == "readEnvironmentVariable" => {
                 call.args.iter().skip(1).copied().for_each(visit);
+            }
+            Expr::Call(call) if has_parts && KEEPS_TEXT.contains(&call.name.text.as_str()) => {
+                call.args.iter().copied().for_each(visit);
             }
             node @ (Expr::Array(_) | Expr::Binary { .. }) => node.for_each_child(visit),
             _ => {}

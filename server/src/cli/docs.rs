@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use tricep_analysis::config::config;
 use tricep_analysis::db::Database;
-use tricep_analysis::files::{Content, File, FileKind};
+use tricep_analysis::files::{Content, File, FileKind, Folder};
 use tricep_compiler::build;
 use tricep_ide::readme::{is_generated, readme};
 
@@ -177,6 +177,11 @@ impl Arguments {
 
     fn ensure_replaceable(&self, db: &Database, module: File, existing: File) -> Result<()> {
         let (path, name) = (existing.path(db), shown(existing.path(db)));
+        if let Some(other) = other_spelling(db, path).filter(|_| !self.force && !path.exists()) {
+            bail!(
+                "{name} was not written, because it would collide with {other} on Windows and macOS; rename that"
+            );
+        }
         // A device or a pipe holds nothing to lose.
         if !path.is_file() {
             return Ok(());
@@ -197,4 +202,12 @@ impl Arguments {
 fn default_path(db: &Database, module: File) -> PathBuf {
     let name = config(db, module).page_name.as_deref();
     module.sibling(db, name.unwrap_or("README.md"))
+}
+
+/// The name of a file beside `path` that differs from it only in the letter case, as `readme.md` does.
+fn other_spelling(db: &Database, path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_str()?;
+    let mut entries = Folder::at(db, path.parent()?).entries(db)?.iter();
+    let other = entries.find(|it| it.name.eq_ignore_ascii_case(name))?;
+    Some(other.name.to_string())
 }

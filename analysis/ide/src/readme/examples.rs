@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, Folder};
-use tricep_analysis::secrets::spelled_secrets;
+use tricep_analysis::secrets::parts_of_secrets;
 
 /// Bounds the search, since links may join folders in a loop.
 const MAX_FOLDERS: usize = 1000;
@@ -27,7 +27,7 @@ pub(super) fn of(db: &dyn Db, module: File) -> Vec<File> {
 
 /// Its text, with a placeholder for each string that spells a secret.
 pub(super) fn without_secrets(db: &dyn Db, example: File) -> String {
-    let secrets = spelled_secrets(db, example).iter();
+    let secrets = parts_of_secrets(db, example).into_iter();
     let mut ranges: Vec<_> = secrets.map(|it| it.place().range(db)).collect();
     ranges.sort_by_key(|range| (range.start(), std::cmp::Reverse(range.end())));
     ranges.dedup_by(|inner, outer| outer.contains_range(*inner));
