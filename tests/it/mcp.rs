@@ -96,6 +96,8 @@ fn tools_answer_from_the_files_as_they_are_now() {
     let schema = agent.call("schema", json!({"name": "main.bicep"})).unwrap();
     assert!(schema.contains("size: int = 1"), "{schema}");
     assert!(agent.call("values", json!({})).unwrap().contains("vm-size"));
+    let anywhere = agent.call("values", json!({"search": "acrpull"}));
+    assert!(anywhere.unwrap().starts_with("role\tAcrPull\t7f951dda"));
     let near = agent.call("values", json!({"list": "region", "search": "westeuorpe"}));
     assert!(near.unwrap().contains("The nearest value is westeurope"));
 }

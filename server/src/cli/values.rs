@@ -11,7 +11,7 @@ use super::{Status, print};
 pub(super) struct Arguments {
     /// The list to print, such as region or role [default: the names of the lists]
     list: Option<String>,
-    /// Print only the lines that hold all these words, in any letter case
+    /// Print only the lines that hold all these words, in any letter case; without a list, search them all
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
 }
@@ -30,7 +30,11 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
         None => None,
     };
     let search = arguments.search.unwrap_or_default();
-    let mut lines = list.map_or_else(overview, lines);
+    let mut lines = match list {
+        Some(list) => lines(list),
+        None if search.is_empty() => overview(),
+        None => lines_of_all(),
+    };
     lines.retain(|line| {
         let line = line.to_lowercase();
         search
@@ -56,6 +60,18 @@ pub(super) fn run(arguments: Arguments) -> Result<Status> {
 fn overview() -> Vec<String> {
     let line = |list: &ValueList| format!("{}\t{}", list.name, list.noun);
     azure::lists().iter().map(line).collect()
+}
+
+/// Each starts with the name of its list.
+fn lines_of_all() -> Vec<String> {
+    let lists = azure::lists()
+        .iter()
+        .filter(|it| it.name != azure::ROLE_GUID);
+    let named = |list: &'static ValueList| {
+        let lines = lines(list).into_iter();
+        lines.map(|line| format!("{}\t{line}", list.name))
+    };
+    lists.flat_map(named).collect()
 }
 
 /// Each is a value and its details, with tabs between them.
