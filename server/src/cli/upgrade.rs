@@ -129,6 +129,12 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
             status = complain(error);
         }
     }
+    let has_modules = all.iter().any(|it| it.module.is_some());
+    if has_modules && arguments.to.is_none() && !arguments.asks_registries() {
+        anstream::eprintln!(
+            "No registry was asked, so modules may have newer versions than are known here."
+        );
+    }
     arguments.summarise(&outcomes);
     let is_held_back = outcomes.contains(&Outcome::HeldBack);
     Ok(status.max(if is_held_back {
@@ -147,6 +153,10 @@ impl Arguments {
         };
         !is_other_kind
             && (self.only.is_empty() || self.only.iter().any(|name| is_named(upgradable, name)))
+    }
+
+    fn asks_registries(&self) -> bool {
+        !Policy::from_environment().is_offline && !self.restoring.no_restore
     }
 
     fn summarise(&self, outcomes: &[Outcome]) {
@@ -234,10 +244,9 @@ impl Upgrader<'_> {
                 (*version != upgradable.version).then(|| version.clone()),
             ));
         }
-        let policy = Policy::from_environment();
         match &upgradable.module {
-            Some(module) if !policy.is_offline && !self.arguments.restoring.no_restore => {
-                let tags = self.tags(&policy, upgradable, module)?;
+            Some(module) if self.arguments.asks_registries() => {
+                let tags = self.tags(&Policy::from_environment(), upgradable, module)?;
                 Ok(Vec::from_iter(newer_tag(&upgradable.version, tags)))
             }
             _ => Ok(upgradable.newer_versions(&self.accepted)),

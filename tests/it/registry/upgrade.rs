@@ -280,3 +280,35 @@ module b 'br/public:store:0.10.0' = {}
         "{found}"
     );
 }
+
+#[test]
+fn a_vault_that_relies_on_access_policies_by_default_is_held_back() {
+    let vault = "resource a 'Microsoft.KeyVault/vaults@2023-07-01' = {
+  name: 'abc'
+  location: 'westus'
+  properties: { tenantId: tenant().tenantId, sku: { family: 'A', name: 'standard' }, accessPolicies: [] }
+}";
+    let held = project(vault).run(&["upgrade"]);
+    let names_it = held
+        .stdout
+        .contains("enableRbacAuthorization`: false => true");
+    assert!(held.status == 1 && names_it, "{held:?}");
+    let stated = vault.replace("[]", "[], enableRbacAuthorization: false");
+    assert_eq!(project(&stated).run(&["upgrade"]).status, 0);
+}
+
+#[test]
+fn without_the_index_a_public_module_is_compared_with_the_cache() {
+    let mut fixture = "module a 'br/public:store:0.9.0' = {}\n".to_owned();
+    for tag in ["0.9.0", "0.10.0"] {
+        let folder = format!("~/.bicep/br/mcr.microsoft.com/bicep$store/{tag}$");
+        let schema =
+            "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#";
+        let template = json!({"$schema": schema, "contentVersion": "1.0.0.0", "resources": []});
+        fixture += &format!("//- {folder}/main.json\n{template}\n");
+        fixture += &format!("//- {folder}/manifest\n{{}}\n//- {folder}/metadata\n{{}}\n");
+    }
+    let output = project(&fixture).run(&["upgrade", "--no-restore"]);
+    assert!(output.stdout.contains("0.9.0 => 0.10.0"), "{output:?}");
+    assert!(output.stderr.contains("No registry was asked"));
+}

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use tricep_analysis::db::Db;
 use tricep_analysis::hir::{Body, Decl, DeclKind, Entry, Expr, ExprId};
 use tricep_analysis::interface::{linked_interface, parameter_values};
-use tricep_analysis::types::{Kind, Property, Ty, azure_resource, list};
+use tricep_analysis::types::{Kind, Property, Resource, Ty, azure_resource, list};
 
 use super::successor::successor;
 use crate::markdown::shortened;
@@ -21,6 +21,15 @@ const MAX_DEPTH: usize = 8;
 const MAX_COMPUTED_DEPTH: usize = 2;
 const SHOWN_LENGTH: usize = 100;
 
+/// Azure's types record no defaults, so these are from its documentation: the type, the first version with the new
+/// default, the property, and the change.
+const AZURE_DEFAULTS: [(&str, &str, &str, &str); 1] = [(
+    "Microsoft.KeyVault/vaults",
+    "2026-02-01",
+    "properties.enableRbacAuthorization",
+    "false => true, so a new vault ignores its access policies; set it either way",
+)];
+
 /// Each item is a clause that starts with a path, such as "`sku.tier`: 'Basic' => 'Free'".
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Changes {
@@ -29,6 +38,8 @@ pub(super) struct Changes {
     pub(super) removed_unused: Vec<String>,
     pub(super) required: Vec<String>,
     pub(super) defaults: Vec<String>,
+    /// Whether one of `defaults` is Azure's own, whose effect no plan shows.
+    pub(super) has_unplanned_default: bool,
     pub(super) types: Vec<String>,
     pub(super) removed_outputs: Vec<String>,
     pub(super) added: Vec<String>,
@@ -78,6 +89,7 @@ pub(super) fn compare<'db>(
     if let Some((old, new)) = azure_resource(old_db, old).zip(azure_resource(new_db, new)) {
         body.object().into_iter().for_each(|it| given.add(body, it));
         comparer.objects(sides(old.body, new.body), &given, "", MAX_DEPTH);
+        comparer.azure_defaults(old, new, &given);
     }
     let interfaces = linked_interface(old_db, old).zip(linked_interface(new_db, new));
     if let Some((before, after)) = interfaces.filter(|_| old.kind(old_db) != DeclKind::Import) {
@@ -274,6 +286,19 @@ impl<'db> Comparer<'db> {
         self.changes
             .defaults
             .push(format!("`{path}`: {before} => {after}"));
+    }
+
+    fn azure_defaults(&mut self, old: &Resource<'db>, new: &Resource<'db>, given: &Given<'db>) {
+        for (type_name, since, path, change) in AZURE_DEFAULTS {
+            let is_crossed = old.version.as_str() < since && since <= new.version.as_str();
+            let value = path
+                .split('.')
+                .fold(given.clone(), |it, name| it.member(name));
+            if old.name.eq_ignore_ascii_case(type_name) && is_crossed && !value.is_set {
+                self.changes.defaults.push(format!("`{path}`: {change}"));
+                self.changes.has_unplanned_default |= !value.is_computed;
+            }
+        }
     }
 
     /// Only a change by which the place takes less.

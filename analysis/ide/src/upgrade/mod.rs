@@ -23,7 +23,9 @@ use tricep_analysis::db::Db;
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, decl_at, declarations, line_index};
-use tricep_analysis::resolve::artifact::{Artifact, RegistryReference, Version, known_newer_tag};
+use tricep_analysis::resolve::artifact::{
+    Artifact, RegistryReference, Version, cached_tags, known_newer_tag, newer_tag,
+};
 use tricep_analysis::resolve::{Link, link};
 use tricep_analysis::types::azure_resource;
 
@@ -93,7 +95,13 @@ impl Upgradable {
     /// Those that are known without the network, newest first. Of a module only the newest is given.
     pub fn newer_versions(&self, db: &dyn Db) -> Vec<String> {
         match &self.module {
-            Some(module) => Vec::from_iter(known_newer_tag(db, File::at(db, &self.path), module)),
+            Some(module) => {
+                // The index of public modules may be missing, or older than the cache.
+                let file = File::at(db, &self.path);
+                let mut tags = cached_tags(db, file, &module.registry, &module.repository);
+                tags.extend(known_newer_tag(db, file, module));
+                Vec::from_iter(newer_tag(&self.version, tags))
+            }
             None => {
                 let newer = newer_api_versions(db, &self.subject, &self.version);
                 newer.into_iter().map(str::to_owned).collect()

@@ -102,6 +102,8 @@ impl Report {
             Some("it brings new problems")
         } else if comparisons.any(|it| it.count(ChangeKind::Replaced) > 0) {
             Some("it would replace a resource with a new one")
+        } else if self.changes.has_unplanned_default {
+            Some("Azure would take another default")
         } else {
             None
         }
