@@ -358,3 +358,38 @@ fn the_quick_test_misses_no_typo() {
     }
     assert!(typos > 300, "{typos}");
 }
+
+#[test]
+fn the_enum_of_a_property_or_a_module_reaches_what_is_passed_on_to_it() {
+    let store = "param size string
+param sku object
+param action string
+var rules = { defaultAction: action }
+resource a 'Microsoft.Storage/storageAccounts@2024-01-01' = [for i in range(0, 2): {
+  kind: size
+  sku: sku
+  properties: { networkAcls: rules }
+}]";
+    let values =
+        |text: &str| format!("//- a.bicepparam\nusing 'a.bicep'\n{text}\n//- a.bicep\n{store}");
+    let call = "param a string = '$0'\nmodule m 'a.bicep' = { params: { size: a } }\n//- a.bicep\n";
+    for (fixture, value) in [
+        (
+            store.replace("size string", "size string = '$0'"),
+            "StorageV2",
+        ),
+        (values("param size = '$0'"), "StorageV2"),
+        (values("param sku = { name: '$0' }"), "Standard_ZRS"),
+        (values("param action = '$0'"), "Deny"),
+        (format!("{call}{store}"), "StorageV2"),
+        (format!("{call}param size 'small' | '{{large}}'"), "small"),
+    ] {
+        assert_eq!(
+            inserted(&fixture, value),
+            Some(format!("'{value}'")),
+            "{fixture}"
+        );
+    }
+    let chosen = store.replace("size string", "size 'BlobStorage' | string = '$0'");
+    assert_eq!(offered(&chosen).len(), 1);
+}

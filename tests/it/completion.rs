@@ -281,6 +281,16 @@ fn a_starting_point_uses_what_the_file_declares() {
 }
 
 #[test]
+fn a_role_assignment_fits_each_target_scope() {
+    for scope in ["subscription", "managementGroup", "tenant"] {
+        let fixture = format!("targetScope = '{scope}'\n\n$0");
+        assert_clean(&accepted(&fixture, |item| {
+            item["label"] == "roleAssignment"
+        }));
+    }
+}
+
+#[test]
 fn a_starting_point_is_also_offered_as_a_body() {
     let whole = accepted("$0", |item| item["label"] == "webApp").remove(0).1;
     let (_, header) = whole.split_once("resource webApp").unwrap();

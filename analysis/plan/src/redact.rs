@@ -20,7 +20,7 @@ impl Plan {
         redaction.value(&self[id].body, self.body_type(db, id), "")
     }
 
-    fn body_type<'db>(&self, db: &'db dyn Db, id: ResourceId) -> Option<Ty<'db>> {
+    pub(crate) fn body_type<'db>(&self, db: &'db dyn Db, id: ResourceId) -> Option<Ty<'db>> {
         let resource = &self[id];
         if let Some(source) = resource.source {
             return Some(resource_of(db, source.decl(db)).as_ref().ok()?.body);

@@ -10,6 +10,7 @@
 //! The data is parsed on first use, and borrows from the program's own text. `scripts/azure-values` writes it.
 
 mod near_miss;
+mod tiers;
 
 use std::sync::LazyLock;
 
@@ -45,7 +46,7 @@ pub struct ValueList {
 pub struct Entry {
     /// A private link's group or zone may hold a placeholder, such as `{regionName}`.
     pub value: &'static str,
-    /// A few words, or nothing. For a database's size, its tier.
+    /// A few words, or nothing. For the size of a database or an App Service plan, its tier.
     pub detail: &'static str,
     /// Former names and internal regions are accepted, but not offered.
     pub is_offered: bool,
@@ -167,14 +168,6 @@ impl ValueList {
     pub fn near_miss(&self, written: &str) -> Option<&'static str> {
         let values = self.entries.iter().map(|entry| entry.value);
         near_miss(&self.normalised(written), values, self.spelling)
-    }
-
-    /// The tier that `size` belongs to, if it is known to lie outside `tier`.
-    pub fn contradicting_tier(&self, size: &str, tier: &str) -> Option<&'static str> {
-        let own = self.find(size)?.detail;
-        let is_tier = |entry: &Entry| entry.detail.eq_ignore_ascii_case(tier);
-        let is_other = !own.is_empty() && !own.eq_ignore_ascii_case(tier);
-        (is_other && self.entries.iter().any(is_tier)).then_some(own)
     }
 
     fn normalised<'a>(&self, value: &'a str) -> std::borrow::Cow<'a, str> {

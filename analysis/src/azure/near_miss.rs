@@ -50,7 +50,7 @@ pub fn near_miss<'a>(
         let Some(slip) = Slip::between(written, value) else {
             continue;
         };
-        if spelling != Spelling::Guid && slip.is_other_number() {
+        if (spelling != Spelling::Guid && slip.is_other_number()) || slip.is_space_after_comma() {
             return None;
         }
         let is_typo = match spelling {
@@ -178,6 +178,11 @@ impl<'a> Slip<'a> {
 
     fn changed(&self) -> impl Iterator<Item = char> {
         self.known.chars().chain(self.written.chars())
+    }
+
+    /// Azure's types spell `SystemAssigned, UserAssigned` both ways, and its services take either.
+    fn is_space_after_comma(&self) -> bool {
+        self.before.ends_with(',') && self.changed().all(|it| it == ' ')
     }
 
     fn is_doubling(&self) -> bool {

@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
+use super::enums::passed_on;
 use super::{
     ParameterUse, Position, ValueKind, is_id_function, is_role_type, keeps_spelling, linkable,
     parameter_uses, precedes_role_guid, sites_of, split_at_holder,
@@ -10,7 +11,7 @@ use super::{
 use crate::db::Db;
 use crate::files::FileKind;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, declarations_of};
-use crate::interface::using;
+use crate::interface::{linked_interface, using};
 use crate::resolve::{ExprRef, Part, ValueSource, bindings, link};
 use crate::types::azure_resource;
 
@@ -46,9 +47,9 @@ pub(super) fn traced<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Traced<'db> {
     for (expr, _) in decl.body(db).exprs.iter() {
         tracer.start_at_role(decl.expr_ref(expr));
     }
-    while let Some((part, kind)) = tracer.pending.pop() {
-        tracer.follow(&part, &kind);
-    }
+    tracer.follow_all();
+    tracer.start_at_enums(decl);
+    tracer.follow_all();
     Traced {
         found: tracer.found.into_iter().collect(),
         uses: tracer.uses.into_iter().collect(),
@@ -108,6 +109,19 @@ impl<'db> Tracer<'db> {
         Some(())
     }
 
+    fn start_at_enums(&mut self, decl: Decl<'db>) -> Option<()> {
+        let (db, body) = (self.db, decl.body(self.db));
+        let (value, ty) = match decl.kind(db) {
+            DeclKind::Resource => (body.object()?, azure_resource(db, decl)?.body),
+            DeclKind::Module => (body.field("params")?, linked_interface(db, decl)?.params),
+            _ => return None,
+        };
+        for passed in passed_on(db, decl.expr_ref(value), ty) {
+            self.visit(passed.value, &passed.path, ValueKind::Enum(passed.values));
+        }
+        Some(())
+    }
+
     /// The expressions that make a role's id from its GUID or its name, wherever they stand.
     fn start_at_role(&mut self, at: ExprRef<'db>) -> Option<()> {
         let (db, body) = (self.db, at.decl.body(self.db));
@@ -138,6 +152,12 @@ impl<'db> Tracer<'db> {
         };
         self.visit(at.with_expr(value), &[], kind);
         Some(())
+    }
+
+    fn follow_all(&mut self) {
+        while let Some((part, kind)) = self.pending.pop() {
+            self.follow(&part, &kind);
+        }
     }
 
     fn follow(&mut self, part: &ValueSource<'db>, kind: &ValueKind) {

@@ -7,7 +7,7 @@
 //! Take `location: region`, in a module with `param region string`. The resource gives the kind `region` to the
 //! parameter's default. It also adds `region` to the module's [`parameter_uses`], from which each call and each
 //! parameter file goes on in its own expressions. `bicep` does this for source files, and `json` for ARM templates,
-//! which registry modules are.
+//! which registry modules are. `enums` adds the enums of the types themselves, in source files.
 //!
 //! What must stay true:
 //!
@@ -17,6 +17,7 @@
 //! - A kind may be given to an expression that no deployment picks. That is harmless, since the lists only suggest.
 
 mod bicep;
+mod enums;
 mod json;
 mod roles;
 
@@ -24,6 +25,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+pub use self::enums::variant_of;
 pub use self::roles::roles_in;
 use crate::arm::eval::Value;
 use crate::azure::{self, Site, ValueList};
@@ -47,6 +49,8 @@ pub enum ValueKind {
     RoleName(Option<Arc<[Name]>>),
     /// A private endpoint's group, with the type of the endpoint's target if that is known.
     Group(Option<&'static str>),
+    /// A value of the enum that a resource's property or a module's parameter has for its type.
+    Enum(Arc<[Name]>),
 }
 
 /// Where in a declaration a value of some kind is written.
@@ -136,7 +140,7 @@ impl ValueKind {
     pub fn list(&self) -> Option<&'static ValueList> {
         azure::list(match self {
             ValueKind::Listed(list) => list,
-            ValueKind::RoleId => return None,
+            ValueKind::RoleId | ValueKind::Enum(_) => return None,
             ValueKind::RoleGuid => azure::ROLE_GUID,
             ValueKind::RoleName(_) => azure::ROLE,
             ValueKind::Group(_) => azure::PRIVATE_LINK_GROUP,
@@ -190,7 +194,11 @@ fn parameter_uses(db: &dyn Db, file: File) -> Vec<ParameterUse> {
         }
         FileKind::Parameters => return Vec::new(),
     };
-    uses.into_iter().take(MAX_PARAMETER_USES).collect()
+    let mut uses = Vec::from_iter(uses);
+    // Enums are many, and must not crowd out Azure's lists.
+    uses.sort_by_key(|it| matches!(it.kind, ValueKind::Enum(_)));
+    uses.truncate(MAX_PARAMETER_USES);
+    uses
 }
 
 /// The sites of a resource. A role definition that is deployed is a custom one, whose name is a new GUID.

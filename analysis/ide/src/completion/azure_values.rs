@@ -12,6 +12,7 @@ use tricep_syntax::{SyntaxKind, SyntaxNode, quote};
 use super::{Completer, Item, ItemKind, Rank, Snippet, Subject};
 
 const NOTE: &str = "A value that Azure is known to take. Others are accepted too.";
+const ENUM_NOTE: &str = "A value that is listed where this one is passed on to.";
 
 /// The ends of DNS zones that differ between clouds. `no-hardcoded-env-urls` reports them if they are spelt out.
 const CLOUD_SUFFIXES: [(&str, &str); 2] = [
@@ -22,7 +23,7 @@ const CLOUD_SUFFIXES: [(&str, &str); 2] = [
 impl<'db> Completer<'_, 'db> {
     pub(super) fn azure_values(&mut self, holder: &SyntaxNode, expected: Option<Ty<'db>>) {
         let choices = expected.and_then(|it| it.choices(self.db));
-        if choices.is_some_and(|it| !it.is_open) || !self.may_be_string(expected) {
+        if choices.as_ref().is_some_and(|it| !it.is_open) || !self.may_be_string(expected) {
             return;
         }
         let kinds = self.kinds_at_cursor(holder).unwrap_or_default();
@@ -40,6 +41,14 @@ impl<'db> Completer<'_, 'db> {
                     }
                 }
                 ValueKind::Group(target) => self.groups(target, &kinds),
+                // An author who lists values has chosen among these.
+                ValueKind::Enum(_) if choices.is_some() => {}
+                ValueKind::Enum(ref values) => {
+                    for text in values.iter().map(|it| quote(it)) {
+                        let item = self.known(&text, "").about(Subject::Note(ENUM_NOTE));
+                        self.add_string(item, &text);
+                    }
+                }
                 ValueKind::RoleId | ValueKind::RoleGuid | ValueKind::RoleName(_) => {}
             }
         }
@@ -130,16 +139,12 @@ impl<'db> Completer<'_, 'db> {
         }
     }
 
-    /// Only a template for a subscription or a resource group has a subscription to name.
     fn role_id(&self, guid: &str) -> String {
         let type_name = azure::ROLE_DEFINITION_TYPE;
         if self.file.kind(self.db) == FileKind::Parameters {
             return format!("'/providers/{type_name}/{guid}'");
         }
-        let function = match target_scope(self.db, self.file) {
-            TargetScope::Tenant | TargetScope::ManagementGroup => "tenantResourceId",
-            _ => "subscriptionResourceId",
-        };
+        let function = role_id_function(target_scope(self.db, self.file));
         format!("{function}('{type_name}', '{guid}')")
     }
 
@@ -188,6 +193,14 @@ impl<'db> Completer<'_, 'db> {
             let start = zone.strip_suffix(suffix)?;
             Some(format!("'{start}${{environment().suffixes.{property}}}'"))
         })
+    }
+}
+
+/// Only a template for a subscription or a resource group has a subscription to name.
+pub(super) fn role_id_function(scope: TargetScope) -> &'static str {
+    match scope {
+        TargetScope::Tenant | TargetScope::ManagementGroup => "tenantResourceId",
+        _ => "subscriptionResourceId",
     }
 }
 

@@ -15,6 +15,7 @@ use tricep_analysis::resolve::{TargetScope, symbols, target_scope};
 use tricep_analysis::types::{Resource, resource_of};
 use tricep_syntax::quote;
 
+use super::azure_values::role_id_function;
 use super::resource_types::preferred_version;
 use super::{Completer, Item, Rank, Snippet};
 
@@ -117,12 +118,22 @@ struct Writer<'db> {
 
 impl<'db> Writer<'db> {
     fn new(db: &'db dyn Db, file: File, within: Option<Decl<'db>>) -> Writer<'db> {
+        let scope = target_scope(db, file);
+        let scope_id = match scope {
+            TargetScope::Tenant => "tenant().tenantId",
+            TargetScope::ManagementGroup => "managementGroup().id",
+            TargetScope::Subscription => "subscription().id",
+            _ => "resourceGroup().id",
+        };
         Writer {
             db,
             file,
             within,
             needs: Snippet::default(),
-            symbols: Vec::new(),
+            symbols: vec![
+                ("scopeId", scope_id.into()),
+                ("roleIdFunction", role_id_function(scope).into()),
+            ],
         }
     }
 

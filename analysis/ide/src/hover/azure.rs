@@ -77,7 +77,8 @@ pub(super) fn values<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<Str
     if ty.is_some_and(|it| it.choices(db).is_some() || it.base(db).is_some_and(is_other)) {
         return None;
     }
-    let kinds = value_kinds(db, decl, position);
+    let mut kinds = value_kinds(db, decl, position);
+    kinds.retain(|it| !matches!(it, ValueKind::Enum(_)));
     let (noun, examples): (&str, Vec<&str>) = match kinds.first()? {
         ValueKind::RoleId | ValueKind::RoleGuid | ValueKind::RoleName(_) => {
             return Some("**Open enum.** Completion offers the built-in roles by name. Others are accepted too.".into());

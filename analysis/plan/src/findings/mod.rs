@@ -12,6 +12,7 @@ mod duplicates;
 mod ids;
 mod names;
 mod naming_rules;
+mod open_enums;
 mod order;
 mod placeholders;
 mod races;

@@ -3,19 +3,20 @@
 use rustc_hash::FxHashSet;
 use tricep_analysis::arm::SourceRef;
 use tricep_analysis::arm::eval::Value;
-use tricep_analysis::azure::{self, Site};
+use tricep_analysis::azure::{self, Site, ValueList};
 use tricep_analysis::db::Db;
 use tricep_analysis::resolve::Part;
 use tricep_analysis::suggestions::{LIKELY_TYPO, typo_message};
 
 use super::Finding;
+use super::open_enums::Search;
 use crate::{Plan, Resource, Subject};
 
 /// A computed string that takes part in a typo, and what it should be. The two are the same if another is to change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Respelling {
     pub written: String,
-    pub meant: &'static str,
+    pub meant: String,
 }
 
 struct Typo {
@@ -26,6 +27,7 @@ struct Typo {
 pub(super) fn check(db: &dyn Db, plan: &Plan, findings: &mut Vec<Finding>) {
     // One wrong region reaches every resource.
     let mut judged = FxHashSet::default();
+    let mut search = Search::new(db);
     for id in plan.written() {
         let resource = &plan[id];
         if resource.extension.is_some() {
@@ -33,20 +35,36 @@ pub(super) fn check(db: &dyn Db, plan: &Plan, findings: &mut Vec<Finding>) {
         }
         let tier = resource.body.member("sku").and_then(|it| it.member("tier"));
         let tier = tier.and_then(Value::as_str);
+        let mut report = |typo: Typo, path: &[Part]| {
+            if findings.iter().all(|it| it.message != typo.message) {
+                findings.push(Finding {
+                    source: property_source(db, resource, path),
+                    causes: Default::default(),
+                    respellings: typo.respellings,
+                    ..Finding::new(LIKELY_TYPO, plan, Subject::Resource(id), typo.message)
+                });
+            }
+        };
+        let mut slips = Vec::new();
+        // The enums of a JSON template are its author's concern, and their types would have to be loaded.
+        if let Some(ty) = resource.source.and_then(|_| plan.body_type(db, id)) {
+            search.walk(&resource.body, ty, &mut slips);
+        }
         for site in azure::sites(&resource.type_name) {
+            slips.retain(|it| it.path != site.path);
             for (written, target) in strings_at(resource, site) {
                 if judged.insert((site.list, written, tier, target))
                     && let Some(typo) = judge(site, written, tier, target)
-                    && findings.iter().all(|it| it.message != typo.message)
                 {
-                    findings.push(Finding {
-                        source: property_source(db, resource, &site.path),
-                        causes: Default::default(),
-                        respellings: typo.respellings,
-                        ..Finding::new(LIKELY_TYPO, plan, Subject::Resource(id), typo.message)
-                    });
+                    report(typo, &site.path);
                 }
             }
+        }
+        for slip in slips {
+            report(
+                misspelt(slip.written, "suggested value", slip.meant),
+                &slip.path,
+            );
         }
     }
 }
@@ -123,7 +141,7 @@ fn judge(site: &Site, written: &str, tier: Option<&str>, target: Option<&str>) -
         Some(target) => azure::near_group(target, written).filter(|_| list.find(written).is_none()),
         None => list.near_miss(written),
     };
-    Some(misspelt(written, list.noun, meant?))
+    Some(misspelt(written, &known(list), meant?))
 }
 
 /// `written` ends a role's id. A module that looks names up in a table leaves there any name that the table lacks.
@@ -141,19 +159,23 @@ fn judge_role(written: &str) -> Option<Typo> {
         .into_iter()
         .find_map(|name| {
             let list = azure::list(name)?;
-            Some(misspelt(written, list.noun, list.near_miss(written)?))
+            Some(misspelt(written, &known(list), list.near_miss(written)?))
         })
 }
 
-fn misspelt(written: &str, noun: &str, meant: &'static str) -> Typo {
+fn known(list: &ValueList) -> String {
+    format!("known {}", list.noun)
+}
+
+fn misspelt(written: &str, what: &str, meant: &str) -> Typo {
     Typo {
-        message: typo_message(written, &format!("known {noun}"), meant),
+        message: typo_message(written, what, meant),
         respellings: vec![respelling(written, meant)],
     }
 }
 
-fn respelling(written: &str, meant: &'static str) -> Respelling {
-    let written = written.to_owned();
+fn respelling(written: &str, meant: &str) -> Respelling {
+    let (written, meant) = (written.to_owned(), meant.to_owned());
     Respelling { written, meant }
 }
 

@@ -46,7 +46,7 @@ pub(super) fn locate<'db>(
             } else {
                 report.stops.push((string, "It is written here.".into()));
             }
-            let is_right = respelling.written.eq_ignore_ascii_case(respelling.meant);
+            let is_right = respelling.written.eq_ignore_ascii_case(&respelling.meant);
             report.respelling = (!is_right).then_some((string, text));
             return;
         }
@@ -106,7 +106,7 @@ fn corrected(string: &str, respelling: &Respelling) -> Option<String> {
         .strip_suffix(&written)
         .filter(|it| it.ends_with('/'))
     {
-        return Some([&string[..start.len()], respelling.meant].concat());
+        return Some([&string[..start.len()], respelling.meant.as_str()].concat());
     }
     if string.len() < MIN_PART || (written == meant && lowered != written) {
         return None;

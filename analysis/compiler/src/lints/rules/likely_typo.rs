@@ -18,7 +18,7 @@ pub(super) static LINT: Lint = Lint {
     code: LIKELY_TYPO,
     is_official: false,
     documentation: "
-A value that is one slip away from a suggested one, or a database's size that contradicts its tier.
+A value that is one slip away from a suggested one, or a size that contradicts its tier.
 
 It covers every open enum, and [Azure's values](azure-values.md) such as regions, sizes and roles, also where the plan
 computes them. A value that may just be newer than the list, such as `Standard_D2s_v9`, is not reported.",
