@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tricep_analysis::db::{Database, Db};
 
-/// The footprint of about 500 real files. Two databases are alive while one takes over from the other.
-const BYTES: usize = 128 << 20;
+/// The footprint of about 600 real files. Two databases are alive while one takes over from the other.
+const BYTES: usize = 160 << 20;
 
 /// How large one database may grow.
 pub(crate) struct Budget {
@@ -17,13 +17,17 @@ pub(crate) struct Budget {
 
 impl Default for Budget {
     fn default() -> Budget {
-        Budget {
-            limit: budget_bytes().into(),
-        }
+        Budget::new(budget_bytes())
     }
 }
 
 impl Budget {
+    pub(crate) fn new(bytes: usize) -> Budget {
+        Budget {
+            limit: bytes.into(),
+        }
+    }
+
     pub(crate) fn is_spent(&self, db: &Database) -> bool {
         db.files().footprint() > self.limit.load(Ordering::Relaxed)
     }

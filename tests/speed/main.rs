@@ -4,6 +4,7 @@ mod client;
 mod commands;
 mod endurance;
 mod growth;
+mod memory;
 mod plans;
 mod protocols;
 mod requests;
@@ -61,6 +62,8 @@ enum Part {
     Workspace,
     /// Generated inputs at one size and at ten times that
     Growth,
+    /// The peak memory of checking and formatting the whole folder
+    Memory,
     /// Memory over 20,000 edits
     Endurance,
 }
@@ -99,6 +102,7 @@ fn main() -> Result<()> {
             Part::Protocols => protocols::run(&setup)?,
             Part::Workspace => workspace::run(&setup)?,
             Part::Growth => growth::run(&setup)?,
+            Part::Memory => memory::run(&setup)?,
             Part::Endurance => endurance::run(&setup)?,
         }
     }

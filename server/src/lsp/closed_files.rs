@@ -177,7 +177,8 @@ impl Scratch {
         let cancellation = own.db.cancellation_token();
         let ((paths, asked), (answers, reports)) = (unbounded::<PathBuf>(), unbounded());
         threads::spawn("closed files", move || {
-            let budget = Budget::default();
+            // Half, since the index is in memory too, and a change to one file costs all of this work again.
+            let budget = Budget::new(budget_bytes() / 2);
             for path in asked {
                 let check = || Report::from_scratch(&own, File::at(&own.db, &path));
                 let report = budget.spend(&own.db, check);
