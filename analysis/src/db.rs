@@ -25,8 +25,7 @@ pub trait System: Send + Sync + std::panic::RefUnwindSafe {
     fn home(&self) -> Option<PathBuf>;
     /// The folder of the running program, in which a release keeps its data.
     fn program_folder(&self) -> Option<PathBuf> {
-        let program = self.real_path(&std::env::current_exe().ok()?)?;
-        program.parent().map(Path::to_owned)
+        None
     }
     fn variable(&self, name: &str) -> Option<String>;
     /// In UTC. Queries that ask are not woken at midnight.

@@ -58,6 +58,11 @@ impl System for Disk {
         env::home_dir().filter(|home| home.is_absolute())
     }
 
+    fn program_folder(&self) -> Option<PathBuf> {
+        let program = self.real_path(&env::current_exe().ok()?)?;
+        program.parent().map(Path::to_owned)
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         env::var(name).ok()
     }

@@ -112,6 +112,10 @@ impl System for TrackedDisk {
         Disk.home()
     }
 
+    fn program_folder(&self) -> Option<PathBuf> {
+        Disk.program_folder()
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         Disk.variable(name)
     }
