@@ -193,7 +193,7 @@ pub(crate) fn hint(value: &Expression) -> String {
             (_, [.., last]) if name.ends_with("esourceId") => format!("{}Id", stem(&hint(last))),
             _ => {
                 let mut inner = args.iter().filter(|it| it.as_str().is_none());
-                inner.next().map_or("value".to_owned(), |it| hint(it))
+                inner.next().map_or("value".to_owned(), hint)
             }
         },
         Expression::Access(parts) => match (&parts.0, parts.1.as_str()) {

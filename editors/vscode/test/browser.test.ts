@@ -69,7 +69,7 @@ describe("a trusted workspace", () => {
     await code.hover(/PUT/);
     await code.screenshot("partial-reads", 460);
     await code.page.keyboard.press("Escape");
-    await code.quickFix("server.properties");
+    await code.quickFix("Use the symbol");
     await code.editor.locator(".view-line", { hasText: /partial\sstring\s=\sserver\.properties/ }).waitFor();
     await code.problems(0, 0);
   });

@@ -346,5 +346,6 @@ fn is_respelt(change: &Change, name: &str) -> bool {
 }
 
 fn is_same_but_for(name: &str, old: &Value, new: &Value) -> bool {
-    old.to_json().to_string() == new.to_json().to_string().replace(FRESH_NAME, name)
+    let [old, new] = [old, new].map(|it| it.to_json().to_string());
+    old == new.replace(FRESH_NAME, name)
 }

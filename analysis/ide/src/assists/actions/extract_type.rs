@@ -112,7 +112,7 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
             && let Some((opening, rest)) = start_on_line_above(&node)
         {
             let (ending, unit) = (line_ending(db, file), indent_unit(db, file));
-            let members = reindented(db, file, &node, &unit);
+            let members = reindented(db, file, &node, unit);
             declaration += &format!("type {name} ={ending}{unit}{}", members.trim_start());
             edits.push(TextEdit::insert(file, opening, format!(" {name}")));
             edits.push(TextEdit::delete(
