@@ -146,3 +146,25 @@ resource zone '{ZONE}' = {{\n  name: name\n  location: 'global'\n  resource a 'A
         }
     }
 }
+
+#[test]
+fn a_loop_is_serial_only_if_its_iterations_share_a_decorated_resource() {
+    let zone = format!(
+        "//- zone.bicep\nparam domain string\n@onlyIfModified()
+resource zone '{ZONE}' = {{ name: domain, location: 'global' }}
+//- outer.bicep\nparam domain string\nmodule it 'zone.bicep' = {{ params: {{ domain: domain }} }}"
+    );
+    for file in ["zone.bicep", "outer.bicep"] {
+        for (domain, zones) in [("'a.com'", 1), ("'${it}.com'", 2)] {
+            let template = built(&format!(
+                "module each '{file}' = [for it in ['a', 'b']: {{ params: {{ domain: {domain} }} }}]\n{zone}"
+            ));
+            assert_eq!(template.to_string().contains("\"serial\""), zones == 1);
+            let mut cloud = Cloud::new(0);
+            for puts in [zones, 0] {
+                run(&mut cloud, &template, json!({}));
+                assert_eq!(cloud.puts.len(), puts, "{file}, {domain}");
+            }
+        }
+    }
+}

@@ -53,6 +53,7 @@ impl<'db> Lowering<'db> {
         }
         module.body.push("properties", properties);
         self.add_metadata(context.decl, &context.body.decorators, &mut module.body);
+        self.keep_probes_apart(context.decl, &mut module);
         module
     }
 

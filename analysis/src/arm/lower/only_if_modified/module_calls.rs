@@ -14,7 +14,7 @@ mod rewrite;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use self::repeats::Repeats;
+use self::repeats::{Repeats, would_collide};
 use super::classic::{self, Target};
 use super::masking::ingredients;
 use super::sketch::{Sketch, Values, as_object};
@@ -76,6 +76,22 @@ pub fn module_obstacles<'db>(db: &'db dyn Db, module: Decl<'db>) -> Vec<ModuleOb
 }
 
 impl<'db> Lowering<'db> {
+    /// Makes a loop of modules serial if its iterations would collide on a decorated resource.
+    pub(in crate::arm::lower) fn keep_probes_apart(
+        &self,
+        module: Decl<'db>,
+        deployment: &mut Resource,
+    ) {
+        let db = self.db;
+        let is_built = !self.is_for_plan() && self.dry_run.is_none() && self.build_error.is_none();
+        if is_built
+            && linked_file(db, module).is_some_and(|it| would_collide(db, deployment, it))
+            && let Some(copy_loop) = &mut deployment.copy_loop
+        {
+            copy_loop.batch_size = Some(1.into());
+        }
+    }
+
     /// Applies the decorator of a module call, if it has one, to its `arguments` and `template`.
     /// `outline` is its deployment so far.
     pub(in crate::arm::lower) fn decorate_module(
@@ -288,8 +304,7 @@ impl Survey<'_, '_> {
             }
             if let Some(inner) = inner {
                 if around.level <= MAX_LEVELS && !is_probe(resource) {
-                    let properties = resource.body.field("properties").and_then(as_object);
-                    let given = properties.and_then(|it| it.field("parameters"));
+                    let given = given_arguments(resource);
                     let changes = self.call(resource, given, inner, &mut values, around);
                     nested.extend(changes.map(|it| (position, it)));
                 }
@@ -428,6 +443,10 @@ impl Survey<'_, '_> {
 fn received_ingredients() -> Expression {
     let options = call("parameters", [OPTIONS.into()]);
     call("tryGet", [options, INGREDIENTS.into()])
+}
+
+fn given_arguments(deployment: &Resource) -> Option<&Expression> {
+    as_object(deployment.body.field("properties")?)?.field("parameters")
 }
 
 fn nested_template(resource: &Resource) -> Option<&Template> {

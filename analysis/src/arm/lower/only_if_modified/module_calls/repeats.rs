@@ -2,13 +2,40 @@
 //!
 //! Resource Manager lets two modules write one resource at the same time, but not run two
 //! deployments with one name, and the names of `@onlyIfModified` derive from the id. Names of their
-//! own would give each writer its own record, and a write by one could go unseen by the other. So
-//! such a resource stays undecorated.
+//! own would give each writer its own record, and a write by one could go unseen by the other. So a
+//! decorated call leaves such a resource undecorated. If the module itself decorates it, the loop
+//! runs one iteration at a time.
 
 use rustc_hash::FxHashSet;
 
 use super::super::sketch::as_object;
+use super::{MAX_LEVELS, finished_template, given_arguments, is_probe, nested_template};
 use crate::arm::{Expression, Resource, Template};
+use crate::db::Db;
+use crate::deployment::ONLY_IF_MODIFIED;
+use crate::files::File;
+use crate::resolve::artifact::local_files;
+
+/// Whether the iterations of `deployment`, a call of the module `file`, would run one probe twice
+/// at once.
+pub(super) fn would_collide(db: &dyn Db, deployment: &Resource, file: File) -> bool {
+    let arguments = given_arguments(deployment);
+    let repeats = Repeats::default().inside(&Template::default(), deployment, arguments);
+    if repeats.0.is_empty() || !may_hold_probes(db, file) {
+        return false;
+    }
+    let template = finished_template(db, file).as_ref();
+    template.is_some_and(|it| repeats.share_a_probe(it, 0))
+}
+
+/// Spares all other modules the reading of their templates.
+#[salsa::tracked(returns(copy))]
+fn may_hold_probes(db: &dyn Db, file: File) -> bool {
+    local_files(db, &[file]).iter().any(|it| {
+        let text = it.text(db);
+        text.contains(ONLY_IF_MODIFIED) || text.contains("tricep-probe-")
+    })
+}
 
 /// For each parallel loop around a template, the names in lower case of the parameters that may
 /// differ between its iterations.
@@ -35,6 +62,19 @@ impl Repeats {
         let has_index = |value: &Expression| value.any(&|it| calls(it, &["copyIndex"]));
         let own = is_parallel.then(|| varying_arguments(deployment, arguments, &has_index));
         Repeats(outer.chain(own.flatten()).collect())
+    }
+
+    fn share_a_probe(&self, template: &Template, level: usize) -> bool {
+        template.resources.iter().any(|resource| {
+            if is_probe(resource) {
+                return self.share(template, resource);
+            }
+            let nested = nested_template(resource).filter(|_| level < MAX_LEVELS);
+            nested.is_some_and(|nested| {
+                let inside = self.inside(template, resource, given_arguments(resource));
+                inside.share_a_probe(nested, level + 1)
+            })
+        })
     }
 
     /// Whether all iterations of some loop agree on the id of `resource` and on deploying it.
@@ -106,6 +146,13 @@ fn is_unsteady(part: &Expression, reads_vary: bool, lookups: &mut Vec<(bool, Str
         let is_computed = name.is_none();
         lookups.extend(name.map(|it| (calls(part, &["parameters"]), it)));
         return is_computed;
+    }
+    // Of a deployment, only the name tells the iterations apart.
+    if let Expression::Access(parts) = part
+        && calls(&parts.0, &["deployment"])
+        && parts.1.as_str() == Some("location")
+    {
+        return false;
     }
     let mut is_found =
         calls(part, &["deployment", "newGuid", "utcNow"]) || (reads_vary && part.is_read());
