@@ -166,3 +166,14 @@ fn secrets_go_through_a_pipe_and_any_path_stays_one_word() {
         );
     }
 }
+
+#[test]
+fn a_file_s_name_gives_a_valid_deployment_name_and_no_second_command() {
+    let (project, name) = (project(""), "a&b (1).bicep");
+    project.write(name, "output one int = 1");
+    let mut editor = start(&project, &[]);
+    let answer = ask(&mut editor, name, "deploy", json!({ "resourceGroup": "a" })).unwrap();
+    let (words, _) = run(&project, &answer);
+    assert!(words[6].ends_with("/a-b--1-.json"), "{words:?}");
+    assert_eq!(read(&words[6])["outputs"]["one"]["value"], 1);
+}

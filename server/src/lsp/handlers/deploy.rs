@@ -262,9 +262,16 @@ fn private_folder() -> anyhow::Result<TempDir> {
 }
 
 /// Writes a file that is named after `source`, and gives its path.
+///
+/// The name has only what a deployment's name may have. On Windows `az` is also a batch file, to which PowerShell passes
+/// a word such as `a&b` without its quotes.
 fn write(folder: &TempDir, source: &Path, extension: &str, text: &str) -> anyhow::Result<String> {
-    let name = source.with_extension(extension);
-    let path = folder.path().join(name.file_name().unwrap_or_default());
+    let stem = source.file_stem().unwrap_or_default().to_string_lossy();
+    let stem = stem.replace(
+        |it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it),
+        "-",
+    );
+    let path = folder.path().join(format!("{stem}.{extension}"));
     fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path.to_string_lossy().into_owned())
 }
