@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashSet;
 use tricep_analysis::arm::eval::{Members, Unknown};
+use tricep_analysis::arm::is_secret_name;
 use tricep_analysis::db::Db;
 use tricep_analysis::hir::Name;
-use tricep_analysis::secrets::is_secret_property;
 
 use crate::{Kind, Plan, Value};
 
@@ -29,7 +29,11 @@ impl SecretTexts {
         }
         for deployment in &plan.deployments {
             for binding in deployment.parameters.iter().chain(&deployment.outputs) {
-                texts.add(&binding.value);
+                if is_secret_setting(&binding.name, &binding.value) {
+                    texts.add(&concealed(&binding.value));
+                } else {
+                    texts.add(&binding.value);
+                }
             }
         }
         // Vaults also keep the names of resources, which are shown anyway, and stand in many ids.
@@ -94,7 +98,7 @@ fn is_secret_setting(name: &str, value: &Value) -> bool {
     let start = value.pieces().first().and_then(Value::as_str);
     value.kind() == Some(Kind::String)
         && start.is_some_and(|it| !it.starts_with("@Microsoft.KeyVault("))
-        && is_secret_property("", "", &name.replace(['_', '-'], ""))
+        && is_secret_name(name)
 }
 
 /// In a script, what follows is usually a variable.

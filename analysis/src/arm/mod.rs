@@ -67,7 +67,7 @@ pub use self::lower::{
 };
 pub use self::override_allowed::{overrides_allowed, with_allowed_overridden};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
-pub use self::parameter_values::{EXTERNAL_INPUTS_VARIABLE, parameter_values};
+pub use self::parameter_values::{EXTERNAL_INPUTS_VARIABLE, is_secret_name, parameter_values};
 pub(crate) use self::read::read_loop;
 pub use self::read::{parse_expression, read_template_value};
 pub use self::read_template::{InlineTemplate, has_inner_scope, read_template};

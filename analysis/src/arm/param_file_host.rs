@@ -62,6 +62,7 @@ impl<'a, 'db> Scope<'a, 'db> {
                 db,
                 base: eval::Value::object(values),
                 has_read_variable: false,
+                conceals_secrets: false,
             },
             outcomes: inherited()
                 .map(|(name, outcome)| (("base", name.clone()), outcome.clone()))

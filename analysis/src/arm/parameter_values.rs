@@ -17,6 +17,7 @@ use crate::finding::Finding;
 use crate::hir::{Anchor, Decl, DeclKind, Name};
 use crate::interface::extended;
 use crate::resolve::dependency_order;
+use crate::secrets::is_secret_property;
 
 /// How a tool's external inputs reach a plan: `System::variable` gives a JSON list of `{kind, config, value}` for this
 /// name, which no real variable can have.
@@ -46,6 +47,7 @@ pub fn parameter_values<'db>(
         db,
         base: values.clone().into(),
         has_read_variable: inherited.uses_environment,
+        conceals_secrets: secure.is_some(),
     };
     let mut lowering = Lowering::new(db, file);
     let mut imported = Template::default();
@@ -102,6 +104,8 @@ pub(super) struct Surroundings<'db> {
     /// An object with the parameters of the file that it extends.
     pub(super) base: Value,
     pub(super) has_read_variable: bool,
+    /// An environment variable that is named like a secret is one, even in a plain parameter.
+    pub(super) conceals_secrets: bool,
 }
 
 impl Surroundings<'_> {
@@ -137,6 +141,12 @@ impl Host for Surroundings<'_> {
                     .variable(variable)
                     .map(|it| it.as_str().into());
                 self.has_read_variable |= set.is_some();
+                let set = match set {
+                    Some(value) if self.conceals_secrets && is_secret_name(variable) => {
+                        Some(Unknown::call(name, &args[..1]).concealing(&value))
+                    }
+                    other => other,
+                };
                 let value = set.or(default.first().cloned());
                 Ok(value.unwrap_or_else(|| unknown().with(text).into()))
             }
@@ -153,4 +163,10 @@ impl Host for Surroundings<'_> {
             }),
         }
     }
+}
+
+/// Whether a parameter, a setting or an environment variable holds a secret, to judge by a name such as `API_KEY`.
+pub fn is_secret_name(name: &str) -> bool {
+    let name = name.replace(['_', '-'], "").to_ascii_lowercase();
+    name.ends_with("token") || is_secret_property("", "", &name)
 }

@@ -429,3 +429,33 @@ output login string = 'shop:${word}'
         }
     }
 }
+
+#[test]
+fn a_variable_or_a_parameter_that_is_named_like_a_secret_is_one() {
+    let project = crate::project(
+        "//- main.bicepparam
+using 'main.bicep'
+param header = 'Bearer ${readEnvironmentVariable('CI_TOKEN')}'
+param stage = readEnvironmentVariable('CI_STAGE')
+param apiKey = 'hunter2b'
+//- main.bicep
+param header string
+param stage string
+param apiKey string
+",
+    );
+    commit(&project);
+    let output = "output all array = [header, stage, 'key ${apiKey}']\n";
+    project.write("main.bicep", project.read("main.bicep") + output);
+    for line in ["plan --bodies", "plan --since HEAD --format markdown"] {
+        let variables = [("CI_TOKEN", "hunter2a"), ("CI_STAGE", "staging")];
+        let output = Output::of(command(&project, line).envs(variables));
+        assert!(output.stdout.contains("'staging'"), "{output:?}");
+        assert!(!output.stdout.contains("hunter"), "{output:?}");
+    }
+    let built = Output::of(
+        command(&project, "build-params main.bicepparam --stdout")
+            .envs([("CI_TOKEN", "hunter2a"), ("CI_STAGE", "a")]),
+    );
+    assert!(built.stdout.contains("Bearer hunter2a"), "{built:?}");
+}

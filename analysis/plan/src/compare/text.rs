@@ -135,13 +135,14 @@ impl Change {
 
     /// What a deployment does about this change, where one might expect something else. It holds no text of the user's.
     pub fn note(&self) -> Option<String> {
+        let entry = self.entry();
+        let is_complete =
+            entry.type_name.eq_ignore_ascii_case(DEPLOYMENT_TYPE) && is_complete_mode(&entry.body);
         let note = match (self.kind, &self.old) {
             _ if self.is_between_environments => return None,
             (ChangeKind::Replaced, Some(old)) => return Some(replacement_note(old, self.entry())),
-            (ChangeKind::Added, _)
-                if self.entry().type_name.eq_ignore_ascii_case(DEPLOYMENT_TYPE)
-                    && is_complete_mode(&self.entry().body) =>
-            {
+            (ChangeKind::Removed, _) if is_complete => "It no longer runs in the complete mode.",
+            (ChangeKind::Added, _) if is_complete => {
                 "It now runs in the complete mode, which deletes each resource of its group that its template lacks."
             }
             _ if self.is_swallowed => {
