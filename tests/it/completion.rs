@@ -299,3 +299,12 @@ fn a_starting_point_is_also_offered_as_a_body() {
     let files = accepted(&format!("resource webApp{header}$0"), is_start);
     assert_eq!(files[0].1, whole);
 }
+
+#[test]
+fn above_a_group_only_what_can_be_deployed_there_is_offered() {
+    let is_tried = |item: &Value| item["label"] == "resourceGroup" || item["label"] == "keyVault";
+    let files = accepted("targetScope = 'subscription'\n\n$0", is_tried);
+    let labels: Vec<&str> = files.iter().map(|(label, _)| label.as_str()).collect();
+    assert_eq!(labels, ["resourceGroup"]);
+    assert_clean(&files);
+}

@@ -59,6 +59,7 @@ use tricep_codes::Code;
 
 pub use self::narrowing::is_disproved;
 pub use self::parameter_files::lacks_using;
+pub use self::scopes::is_deployable_at;
 pub use self::write_policies::{fix, why_not_comparable};
 use crate::db::Db;
 use crate::files::File;

@@ -243,6 +243,11 @@ fn is_reachable<'db>(db: &'db dyn Db, target: &Scope<'db>, own: TargetScope) -> 
     }
 }
 
+/// Whether a file with this target scope can deploy the type without naming another scope.
+pub fn is_deployable_at(resource: crate::catalog::ResourceType, level: TargetScope) -> bool {
+    resource.writable_scopes().contains(as_flag(Some(level)))
+}
+
 fn as_flag(level: Option<TargetScope>) -> Scopes {
     match level {
         Some(TargetScope::Tenant | TargetScope::Local) => Scopes::TENANT,

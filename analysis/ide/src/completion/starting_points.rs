@@ -7,6 +7,7 @@
 use std::sync::LazyLock;
 
 use tricep_analysis::catalog;
+use tricep_analysis::checks::is_deployable_at;
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::{declare_above, indent_unit, line_ending};
 use tricep_analysis::files::File;
@@ -54,6 +55,13 @@ impl StartingPoint {
         self.version.or_else(preferred).unwrap_or_default()
     }
 
+    /// A file without a `targetScope` gets them all, since some bring their own.
+    fn suits(&self, db: &dyn Db, scope: TargetScope) -> bool {
+        let resource = || catalog::azure(db).resource(self.type_name, self.version(db));
+        scope == TargetScope::ResourceGroup
+            || resource().is_some_and(|it| is_deployable_at(it, scope))
+    }
+
     fn quoted_type(&self, db: &dyn Db) -> String {
         quote(&format!("{}@{}", self.type_name, self.version(db)))
     }
@@ -65,9 +73,10 @@ impl<'db> Completer<'_, 'db> {
         // Those that the first letter rules out are not built.
         let typed = self.cursor.typed();
         let initial = typed.get(..1).unwrap_or_default().to_ascii_lowercase();
+        let (db, scope) = (self.db, target_scope(self.db, self.file));
         for point in STARTING_POINTS
             .iter()
-            .filter(|it| it.label.starts_with(&initial))
+            .filter(|it| it.label.starts_with(&initial) && it.suits(db, scope))
         {
             let mut writer = Writer::new(self.db, self.file, None);
             writer.declare_needs(point);
