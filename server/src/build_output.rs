@@ -16,7 +16,7 @@ use tricep_analysis::catalog::data_folder;
 use tricep_analysis::db::{Db, System};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::template::from_arm_json;
-use tricep_compiler::build;
+use tricep_compiler::inputs::inputs;
 
 use crate::disk::{Disk, is_source};
 use crate::write;
@@ -128,7 +128,7 @@ fn digest(value: impl Hash) -> String {
 /// Whether the build of `source` reads `path` under any name, as when `main.bicep` loads `main.json`.
 fn is_input(db: &dyn Db, source: File, path: &Path) -> bool {
     let is_at_path = |input: &File| same_file::is_same_file(input.path(db), path).unwrap_or(false);
-    build::inputs(db, source).iter().any(is_at_path)
+    inputs(db, source).iter().any(is_at_path)
 }
 
 /// From the disk, since the database may hold an older version or an editor's buffer.

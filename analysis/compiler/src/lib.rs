@@ -3,5 +3,6 @@
 
 pub mod build;
 pub mod diagnostics;
+pub mod inputs;
 pub mod lints;
 pub mod offline;

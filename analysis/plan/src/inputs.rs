@@ -14,7 +14,7 @@ use tricep_analysis::limits;
 use tricep_analysis::resolve::link;
 
 use crate::planner::{Argument, Planner, Start, Unassigned};
-use crate::{Context, Live, Plan};
+use crate::{Context, Live, Plan, SecretTexts};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -88,8 +88,12 @@ pub fn plan_file<'db>(
     let mut plan = run(Some(db), start, options, live, &budget);
     // A snapshot is kept beside the source, so it may repeat that, but must not give away a pipeline's variables.
     if options.is_snapshot && uses_environment {
+        let secrets = SecretTexts::of(db, &plan);
         for id in plan.written() {
-            plan[id].body = plan.redacted_body(db, id);
+            plan[id].body = secrets.hide(&plan.redacted_body(db, id));
+        }
+        for output in &mut plan[Plan::ROOT].outputs {
+            output.value = secrets.hide(&output.value);
         }
     }
     Ok(plan)

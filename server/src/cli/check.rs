@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use tricep_analysis::deployment::{may_pass_to_skipped_write, needs_baseline};
 use tricep_analysis::files::File;
-use tricep_compiler::build::included_files;
 use tricep_compiler::diagnostics::all_diagnostics;
+use tricep_compiler::inputs::included_files;
 
 use super::batch::{Batch, Inputs, absolute, ensure_not_json, shown};
 use super::fix::Fixing;

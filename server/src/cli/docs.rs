@@ -7,6 +7,7 @@ use tricep_analysis::config::config;
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{Content, File, FileKind, Folder};
 use tricep_compiler::build;
+use tricep_compiler::inputs::inputs;
 use tricep_ide::readme::{is_generated, readme};
 
 use super::batch::{Batch, Inputs, absolute, shown};
@@ -188,7 +189,7 @@ impl Arguments {
         }
         let is_same = |input: &File| input.real_path(db) == existing.real_path(db);
         ensure!(
-            !is_source(path) && !build::inputs(db, module).iter().any(is_same),
+            !is_source(path) && !inputs(db, module).iter().any(is_same),
             "{name} was left alone, because it is Bicep source or an input of the module"
         );
         ensure!(

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::db::Database;
 use tricep_analysis::deployment::{may_pass_to_skipped_write, needs_baseline};
 use tricep_analysis::files::{Content, File};
-use tricep_compiler::build::included_files;
+use tricep_compiler::inputs::included_files;
 
 use crate::git;
 

@@ -4,7 +4,6 @@
 mod feature_tests;
 #[cfg(test)]
 mod import_tests;
-mod inputs;
 mod overrides;
 mod placeholders;
 #[cfg(test)]
@@ -12,7 +11,6 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use self::inputs::{included_files, inputs};
 pub use self::overrides::{OVERRIDES_VARIABLE, with_overrides};
 pub use self::placeholders::{Wanted, bicep_placeholders, json_placeholders};
 use crate::diagnostics::{Diagnostic, Severity, diagnostics, has_errors, located};

@@ -19,7 +19,7 @@ use tricep_plan::{
 
 use super::planned::can_be_planned;
 use super::{Diagnostic, Levels, Related};
-use crate::build::included_files;
+use crate::inputs::included_files;
 use crate::lints;
 
 const CODE: &str = "change-not-deployed";

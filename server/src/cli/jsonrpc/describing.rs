@@ -9,7 +9,7 @@ use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, DeclKind, TypeExpr, declarations_of, line_index};
 use tricep_analysis::resolve::{exports, symbols};
 use tricep_analysis::types::{Detail, declared_type, description};
-use tricep_compiler::build;
+use tricep_compiler::inputs::inputs;
 use tricep_ide::graph::graph;
 use tricep_syntax::{ColumnUnit, TextRange};
 
@@ -80,7 +80,7 @@ pub(super) fn deployment_graph(db: &dyn Db, file: File) -> Value {
 
 pub(super) fn file_references(db: &dyn Db, file: File) -> Value {
     let mut paths = BTreeSet::new();
-    for input in build::inputs(db, file) {
+    for input in inputs(db, file) {
         paths.insert(input.path(db));
         if crate::disk::is_source(input.path(db)) {
             paths.extend(config_files(db, input).into_iter().map(|it| it.path(db)));

@@ -26,6 +26,7 @@ use tricep_analysis::interface::extended;
 use tricep_analysis::resolve::target_scope;
 use tricep_analysis::secrets::hides_values;
 use tricep_compiler::build::{self, Environment, Failure, UsedTemplate};
+use tricep_compiler::inputs::inputs;
 use tricep_compiler::offline::Prepared;
 use tricep_ide::environment;
 use tricep_plan::Context;
@@ -187,7 +188,7 @@ fn which_environment(snapshot: &Snapshot, selection: &Selection) -> Question {
 fn require_saved(snapshot: &Snapshot, root: File) -> Result<()> {
     let db = &snapshot.db;
     let mut outdated = Vec::new();
-    for file in build::inputs(db, root) {
+    for file in inputs(db, root) {
         if !file.differs_from_disk(db) {
             continue;
         }
