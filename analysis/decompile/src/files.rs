@@ -13,7 +13,7 @@ use tricep_syntax::format;
 
 use crate::names::resource_name;
 use crate::read::{Json, Resource, Template};
-use crate::repair::repair;
+use crate::repair::{Remaining, repair};
 use crate::write::{Form, Interface, Settings, Writer, module_scope};
 use crate::{Output, Problem};
 
@@ -105,11 +105,15 @@ impl<'a> Converter<'a> {
         for resource in &template.resources {
             modules.push(self.module(&template, resource, path)?);
         }
+        let file = File::edit(&mut self.db, path, "".into());
         let settings = Settings {
+            has_assertions: config(&self.db, file).feature("assertions"),
             catalog: catalog::azure(&self.db),
             is_literal: self.style == Style::Literal,
         };
-        let mut wrapped = FxHashSet::default();
+        let resources = template.resources.iter();
+        let can_fall_back: Vec<bool> = resources.map(|it| it.extension.is_none()).collect();
+        let (mut wrapped, mut fallbacks) = (FxHashSet::default(), FxHashMap::default());
         loop {
             let forms = modules
                 .iter()
@@ -117,7 +121,10 @@ impl<'a> Converter<'a> {
                 .map(|(position, module)| match module {
                     Some((file, path)) => Form::Module(path, &self.files[*file].interface),
                     None if wrapped.contains(&position) => Form::Wrapped,
-                    None => Form::Resource,
+                    None => {
+                        let extension = template.resources[position].extension;
+                        extension.map_or(Form::Resource, Form::Extension)
+                    }
                 });
             let forms: Vec<Form<'_>> = forms.collect();
             let mut written = Writer::write(template, &forms, &settings)?;
@@ -125,6 +132,7 @@ impl<'a> Converter<'a> {
             // What a fragment leaves undeclared is an error only where it stands alone.
             let Some(error) = errors.first().filter(|_| !is_fragment) else {
                 warnings.append(&mut written.warnings);
+                warnings.extend(fallbacks.into_values());
                 self.files.push(Converted {
                     file,
                     interface: written.interface,
@@ -134,26 +142,38 @@ impl<'a> Converter<'a> {
                 });
                 return Ok(self.files.len() - 1);
             };
-            // A module falls back to a deployment resource, and a resource to a deployment around it.
-            let declaration = written.declarations.get(error.declaration);
             tracing::debug!(
                 error = error.message,
                 text = file.text(&self.db),
                 "cannot repair"
             );
-            let position = declaration
-                .and_then(|it| it.resource)
-                .filter(|&it| it < modules.len());
-            if !position.is_some_and(|it| modules[it].take().is_some() || wrapped.insert(it)) {
+            // A module falls back to a deployment resource, and a resource to a deployment around it. All that have the
+            // same error do so in one round, and other errors may follow from that one.
+            let mut changed = FxHashSet::default();
+            for alike in errors.iter().filter(|it| it.code == error.code) {
+                let declaration = written.declarations.get(alike.declaration);
+                let position = declaration.and_then(|it| it.resource);
+                let Some((declaration, position)) = declaration.zip(position) else {
+                    continue;
+                };
+                if can_fall_back.get(position) != Some(&true) || changed.contains(&position) {
+                    continue;
+                }
+                let result = match modules[position].take() {
+                    Some(_) => "stays a deployment resource",
+                    None if wrapped.insert(position) => {
+                        "has become a nested deployment of just this resource"
+                    }
+                    None => continue,
+                };
+                changed.insert(position);
+                let message = fallback_message(alike, result);
+                fallbacks.insert(position, declaration.line.problem(message));
+            }
+            if changed.is_empty() {
+                let declaration = written.declarations.get(error.declaration);
                 let line = declaration.map_or(&json.line, |it| &it.line);
                 return Err(line.problem(format!("Bicep cannot express this: {}", error.message)));
-            }
-            if let Some(declaration) = declaration {
-                let message = format!(
-                    "Bicep refuses the usual form of this resource: {}",
-                    error.message
-                );
-                warnings.push(declaration.line.problem(message));
             }
             template = Template::read(json, scope, is_fragment, &mut Vec::new())?;
         }
@@ -223,4 +243,17 @@ impl<'a> Converter<'a> {
             .unwrap_or_default()
             .into()
     }
+}
+
+fn fallback_message(error: &Remaining, result: &str) -> String {
+    let advice = match error.code {
+        Some(code) if code == tricep_codes::INVALID_RESOURCE_SCOPE => {
+            " If the template is for another scope, correct its `$schema` and decompile again."
+        }
+        _ => "",
+    };
+    format!(
+        "Bicep refuses the usual form, so this {result}: {}{advice}",
+        error.message
+    )
 }

@@ -64,6 +64,8 @@ const WRONG_OPERANDS: [Code; 17] = [
 pub(crate) struct Remaining {
     /// Among the file's declarations.
     pub(crate) declaration: usize,
+    /// `None` for a syntax error.
+    pub(crate) code: Option<Code>,
     pub(crate) message: String,
 }
 
@@ -77,12 +79,14 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
         errors.extend(
             syntax_errors(db, file)
                 .iter()
-                .map(|it| (it.range, it.message.clone())),
+                .map(|it| (it.range, None, it.message.clone())),
         );
         let is_parsed = errors.is_empty();
         for finding in compiler_findings(db, file).filter(|_| is_parsed) {
             let range = finding.place.range(db);
-            let is_error = finding.severity == Severity::Error;
+            // A build downloads the extension that is missing.
+            let is_error = finding.severity == Severity::Error
+                && ![codes::NOT_RESTORED, codes::RESTORE_FAILED].contains(&finding.code);
             if let Some(spelt) = respelt(finding, &text[range]) {
                 edits.push((range, spelt));
             } else if is_error {
@@ -92,13 +96,16 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
                 }
             }
             if is_error {
-                errors.push((range, format!("{} ({})", finding.message, finding.code)));
+                let message = format!("{} ({})", finding.message, finding.code);
+                errors.push((range, Some(finding.code), message));
             }
         }
         round += 1;
         if edits.is_empty() || round == MAX_ROUNDS {
-            let remaining = errors.into_iter().map(|(range, message)| Remaining {
+            errors.sort_by_key(|it| it.0.start());
+            let remaining = errors.into_iter().map(|(range, code, message)| Remaining {
                 declaration: declaration_at(&root, range.start()),
+                code,
                 message,
             });
             return (file, remaining.collect());

@@ -1,6 +1,8 @@
 //! `decompile`, `decompile-params` and pasting JSON as Bicep.
 
 mod command;
+mod differences;
+mod extensions;
 mod paste;
 mod round_trip;
 mod scopes;
@@ -45,6 +47,15 @@ fn decompiled(scope: &str, members: Value) -> String {
         output.stdout
     );
     output.stdout
+}
+
+/// The Bicep for a template that converts, and its warnings.
+#[track_caller]
+fn warned(scope: &str, members: Value) -> (String, Vec<String>) {
+    let output = run(&format!("{:#}", template(scope, members)));
+    assert_eq!(output.status, 0, "{}", output.stderr);
+    let warnings = output.stderr.lines().map(str::to_owned).collect();
+    (output.stdout, warnings)
 }
 
 #[track_caller]

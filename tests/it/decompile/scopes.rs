@@ -97,8 +97,7 @@ fn a_policy_keeps_its_own_expressions_at_each_depth() {
         "managementGroup",
         json!({ "resources": [policy("[[[parameters('effect')]")] }),
     );
-    let moved =
-        json!({ "scope": "Microsoft.Management/managementGroups/child", "location": "westeurope" });
+    let moved = json!({ "scope": "Microsoft.Management/managementGroups/child", "location": "[deployment().location]" });
     let placed = json!({ "scope": "[concat('Microsoft.Management/managementGroups/', parameters('target'))]" });
     let text = decompiled(
         "managementGroup",

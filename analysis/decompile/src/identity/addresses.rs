@@ -68,7 +68,8 @@ impl Template<'_> {
             }
             _ => match segments.iter().rposition(|it| it.is("providers")) {
                 Some(position)
-                    if (segments.len() - position) % 2 == 0 && segments.len() - position > 2 =>
+                    if (segments.len() - position).is_multiple_of(2)
+                        && segments.len() - position > 2 =>
                 {
                     Address::Resource {
                         holder: segments[..position].to_vec(),

@@ -257,27 +257,27 @@ fn for_item(template: &Template<'_>, target: &Target, value: &Expression) -> Exp
 
 /// `symbol`, `symbol[index]`, or the name of a loop.
 fn by_symbol(template: &Template<'_>, text: &Text) -> Option<Vec<Target>> {
-    let (name, index) = match text.0.as_slice() {
+    let (symbol, index) = match text.0.as_slice() {
+        _ if text.start().starts_with('/') => return None,
         [Piece::Literal(whole)] => {
             match whole.strip_suffix(']').and_then(|it| it.split_once('[')) {
-                Some((name, digits)) => (name, Some(Expression::Int(digits.parse().ok()?))),
-                None => (whole.as_str(), None),
+                Some((name, digits)) => (Some(name), Some(Expression::Int(digits.parse().ok()?))),
+                None => (Some(whole.as_str()), None),
             }
         }
         [
             Piece::Literal(start),
             Piece::Hole(index),
             Piece::Literal(end),
-        ] if end == "]" => (start.strip_suffix('[')?, Some(index.clone())),
-        _ => return None,
+        ] if end == "]" => (Some(start.strip_suffix('[')?), Some(index.clone())),
+        _ => (None, None),
     };
     let mut found = Vec::new();
     for (resource, it) in template.resources.iter().enumerate() {
-        let is_loop_name = it
-            .repeat
-            .as_ref()
-            .is_some_and(|it| it.name.eq_ignore_ascii_case(name));
-        if it.symbol == Some(name) || is_loop_name && index.is_none() {
+        let loop_name = it.repeat.as_ref().and_then(|it| it.name.as_ref());
+        let is_loop_name =
+            loop_name.is_some_and(|it| template.text(it, Depth::Variables).eq_ignoring_case(text));
+        if symbol.is_some() && it.symbol == symbol || is_loop_name && index.is_none() {
             let index = index.clone().filter(|_| it.repeat.is_some());
             found.push(Target { resource, index });
         }

@@ -87,15 +87,10 @@ impl Reader<'_> {
             was_inner: true,
             captured: Vec::new(),
         };
-        let is_usual = |location: &Expression| {
-            let mut owners = ["deployment", "resourceGroup"].into_iter();
-            owners.any(|owner| *location == call(owner, []).get("location"))
-        };
         let is_taken = nested
             .get("parameters")
             .is_some_and(|it| it.get(NAME).is_some());
-        let location = deployment.body.field("location");
-        if let Some(location) = location.filter(|it| !is_usual(it) && !is_taken) {
+        if let Some(location) = deployment.own_location().filter(|_| !is_taken) {
             let mut template = nested.clone();
             if replace_location(&mut template, NAME) {
                 add_parameter(

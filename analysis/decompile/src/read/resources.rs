@@ -34,6 +34,8 @@ pub(crate) struct Resource<'j> {
     pub(crate) json: &'j Json,
     /// Its key in a symbolic template.
     pub(crate) symbol: Option<&'j str>,
+    /// The alias of the extension that deploys it. Its name then only stands in for one.
+    pub(crate) extension: Option<&'j str>,
     pub(crate) type_name: String,
     pub(crate) api_version: Option<Expression>,
     /// With the names of its parents.
@@ -56,7 +58,7 @@ pub(crate) struct Resource<'j> {
 #[derive(Clone)]
 pub(crate) struct Repeat {
     pub(crate) id: i64,
-    pub(crate) name: String,
+    pub(crate) name: Option<Expression>,
     pub(crate) count: Expression,
     pub(crate) batch_size: Option<Expression>,
 }
@@ -75,6 +77,7 @@ impl<'j> Resource<'j> {
         Resource {
             json,
             symbol: None,
+            extension: None,
             type_name,
             api_version: None,
             name,
@@ -112,6 +115,12 @@ impl<'j> Resource<'j> {
             Expression::Object(properties) => properties.field(key),
             _ => None,
         }
+    }
+
+    /// The `location` of a deployment, unless it is the one that Bicep gives to a module.
+    pub(crate) fn own_location(&self) -> Option<&Expression> {
+        let usual = ["deployment", "resourceGroup"].map(|owner| call(owner, []).get("location"));
+        self.body.field("location").filter(|it| !usual.contains(it))
     }
 
     /// All but `dependsOn`.
@@ -173,7 +182,8 @@ impl Reader<'_> {
             let message = "A resource needs a `type` that no parameter can change.";
             return Err(json.line.problem(message));
         };
-        let Some(name) = self.optional(json, "name")? else {
+        let stand_in = template.owner_of(json).map(|it| it.alias.into());
+        let Some(name) = self.optional(json, "name")?.or(stand_in) else {
             return Err(json.line.problem("This resource has no `name`."));
         };
         let mut resource = Resource {
@@ -200,6 +210,7 @@ impl Reader<'_> {
             place_in_parent(&mut resource, parent);
         }
         self.body(&mut resource, template)?;
+        template.unwrap_for_extension(&mut resource)?;
         if parent.is_none()
             && !resource.is_existing
             && !is_deployment(json)
@@ -224,7 +235,7 @@ impl Reader<'_> {
         Ok(Repeat {
             count: self.count(copy)?,
             id: self.open_loop(copy, true),
-            name: copy.text("name").unwrap_or_default().to_owned(),
+            name: self.optional(copy, "name")?,
             batch_size: is_serial.then_some(batch_size),
         })
     }

@@ -5,29 +5,28 @@ use tricep_analysis::arm::Expression;
 use tricep_analysis::resolve::TargetScope;
 
 use super::values::{OpenLoop, distinct_members, is_loop_list};
-use super::{Json, Resource};
+use super::{Extension, Json, Resource};
 use crate::Problem;
-
-/// Sections that only experimental features write.
-const UNSUPPORTED_SECTIONS: [&str; 3] = ["imports", "extensions", "asserts"];
 
 pub(crate) struct Template<'j> {
     pub(crate) json: &'j Json,
     pub(crate) scope: TargetScope,
     /// It has a `languageVersion` of 2.0 or later.
     pub(crate) is_symbolic: bool,
+    pub(crate) extensions: Vec<Extension<'j>>,
     pub(crate) functions: Vec<Function<'j>>,
     pub(crate) parameters: Vec<Declared<'j>>,
     pub(crate) variables: Vec<Declared<'j>>,
     /// With the children that are written inside others.
     pub(crate) resources: Vec<Resource<'j>>,
     pub(crate) outputs: Vec<Declared<'j>>,
+    pub(crate) asserts: Vec<Declared<'j>>,
     /// By the name as it is declared.
     pub(crate) parameter_positions: FxHashMap<&'j str, usize>,
     pub(crate) variable_positions: FxHashMap<&'j str, usize>,
 }
 
-/// A parameter, a variable or an output.
+/// A parameter, a variable, an output or an assertion.
 pub(crate) struct Declared<'j> {
     pub(crate) name: &'j str,
     pub(crate) json: &'j Json,
@@ -49,6 +48,7 @@ pub(crate) struct Reader<'w> {
     pub(super) warnings: &'w mut Vec<Problem>,
     /// It is pasted among declarations that it does not hold.
     pub(super) is_fragment: bool,
+    pub(super) scope: TargetScope,
     /// From the name in lower case to the name as it is declared.
     pub(super) parameter_names: FxHashMap<String, String>,
     pub(super) variable_names: FxHashMap<String, String>,
@@ -64,17 +64,13 @@ impl<'j> Template<'j> {
         is_fragment: bool,
         warnings: &mut Vec<Problem>,
     ) -> Result<Template<'j>, Problem> {
-        for key in UNSUPPORTED_SECTIONS {
-            if let Some((_, first)) = json.section(key).first() {
-                return Err(first.line.problem(format!("`{key}` cannot be decompiled.")));
-            }
-        }
         let parameters = declared(json, "parameters");
         let variables = variables(json);
         let functions = functions(json);
         let mut reader = Reader {
             warnings,
             is_fragment,
+            scope,
             parameter_names: spellings(parameters.iter().map(|it| it.0)),
             variable_names: spellings(variables.iter().map(|it| it.0)),
             function_names: functions.iter().map(|it| it.0.clone()).collect(),
@@ -85,11 +81,13 @@ impl<'j> Template<'j> {
             json,
             scope,
             is_symbolic: json.text("languageVersion").is_some_and(|it| it != "1.0"),
+            extensions: reader.extensions(json)?,
             functions: Vec::new(),
             parameters: Vec::new(),
             variables: Vec::new(),
             resources: Vec::new(),
             outputs: Vec::new(),
+            asserts: Vec::new(),
             parameter_positions: parameters.iter().map(|it| it.0).zip(0..).collect(),
             variable_positions: variables.iter().map(|it| it.0).zip(0..).collect(),
         };
@@ -121,6 +119,15 @@ impl<'j> Template<'j> {
                 output.value = Some(reader.copy(copy, true)?);
             }
             template.outputs.push(output);
+        }
+        for (name, json) in declared(json, "asserts") {
+            template.asserts.push(Declared {
+                name,
+                json,
+                value: Some(reader.value(json)?),
+                condition: None,
+                comments: Vec::new(),
+            });
         }
         Ok(template)
     }

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 use tricep_analysis::arm::{Expression, Object, call, parse_expression};
 use tricep_analysis::builtins::arm_function;
+use tricep_analysis::resolve::TargetScope;
 
 use super::json::Content;
 use super::{Json, Line, Reader};
@@ -241,6 +242,11 @@ impl Reader<'_> {
     }
 
     pub(super) fn bind(&mut self, value: &mut Expression, line: &Line) -> Result<(), Problem> {
+        if self.lacks("resourceGroup") && is_group_location(value) {
+            let message = "This scope has no `resourceGroup()`, so its location is now `deployment().location`.";
+            self.warnings.push(line.problem(message));
+            *value = call("deployment", []).get("location");
+        }
         let mut result = Ok(());
         value.for_each_child_mut(&mut |child| {
             if result.is_ok() {
@@ -262,9 +268,28 @@ impl Reader<'_> {
             (section @ ("parameters" | "variables"), [Expression::String(name)]) => {
                 *value = self.lookup(section, name, line);
             }
+            (function, []) if self.lacks(function) => {
+                let scope = self.scope.name();
+                let reason = format!(
+                    "The scope `{scope}` has no `{function}()`. If the template is for another, correct its `$schema`."
+                );
+                *value = self.failure(line, &reason);
+            }
             _ => {}
         }
         Ok(())
+    }
+
+    /// Whether `function()` describes a scope that a deployment of this template does not have.
+    fn lacks(&self, function: &str) -> bool {
+        let scopes: &[TargetScope] = match function {
+            _ if self.is_fragment => return false,
+            "resourceGroup" => &[TargetScope::ResourceGroup],
+            "subscription" => &[TargetScope::ResourceGroup, TargetScope::Subscription],
+            "managementGroup" => &[TargetScope::ManagementGroup],
+            _ => return false,
+        };
+        !scopes.contains(&self.scope)
     }
 
     fn function_name(&self, name: &str) -> Option<String> {
@@ -323,6 +348,12 @@ impl Reader<'_> {
         self.warnings.push(line.problem(message));
         call("fail", [reason.into()])
     }
+}
+
+fn is_group_location(value: &Expression) -> bool {
+    matches!(value, Expression::Access(parts)
+        if parts.1.as_str().is_some_and(|it| it.eq_ignore_ascii_case("location"))
+            && matches!(&parts.0, Expression::Call(name, args) if name.eq_ignore_ascii_case("resourceGroup") && args.is_empty()))
 }
 
 /// `None` if the string is no expression.

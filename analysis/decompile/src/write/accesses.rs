@@ -122,8 +122,9 @@ impl Writer<'_> {
         let version = args.get(1).map(|it| self.template.constant_text(it));
         if function == "references" {
             let target = self.directory.find(&self.template, address).pop()?;
-            let is_module = matches!(self.outlines[target.resource].form, Form::Module(..));
-            return (is_module || args.len() > 1).then(|| self.target_symbol(&target));
+            let form = self.outlines[target.resource].form;
+            let is_bare = matches!(form, Form::Module(..) | Form::Extension(_));
+            return (is_bare || args.len() > 1).then(|| self.target_symbol(&target));
         }
         let target = self.read_target(address, version.as_ref().map(Option::as_deref))?;
         let condition = &self.template.resources[target.resource].condition;
@@ -149,6 +150,7 @@ impl Writer<'_> {
         let is_addressed = self.is_symbolic || self.has_true_id(&target);
         match (outline.form, function.as_str()) {
             (Form::Resource, _) if !is_addressed => return None,
+            (Form::Extension(_), "reference") if args.len() < 3 => {}
             (Form::Module(..), "reference") if args.len() < 3 => {
                 changed = self.output_steps(target.resource, steps, true)?
             }
@@ -238,6 +240,9 @@ impl Writer<'_> {
             .first()
             .map(|it| self.directory.find(&self.template, it));
         if let Some([target, ..]) = found.as_deref() {
+            if self.template.resources[target.resource].extension.is_some() {
+                self.refuse("Bicep cannot read an extension's resource in this way.");
+            }
             let resource = &self.template.resources[target.resource];
             let is_wrapped = resource.is_elsewhere()
                 || matches!(self.outlines[target.resource].form, Form::Wrapped);

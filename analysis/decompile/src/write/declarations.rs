@@ -121,6 +121,8 @@ impl Writer<'_> {
                 .iter()
                 .map(|it| ("variables", it.name, "Value")),
         );
+        let extensions = template.extensions.iter().filter(|it| !it.is_implicit());
+        all.extend(extensions.map(|it| ("extensions", it.alias, "Extension")));
         all.sort_by_key(|it| !tricep_syntax::is_identifier(it.1));
         for (section, name, suffix) in all {
             let symbol = self.names.claim(name, suffix);
@@ -145,12 +147,14 @@ impl Writer<'_> {
     pub(super) fn file(mut self) -> Result<Written, Problem> {
         let mut interface = Interface::default();
         let mut declarations = self.preamble();
+        declarations.extend(self.extensions());
         let parameters = self.parameters(&mut interface);
         let count = self.template.resources.len();
         let resources: Vec<_> = (0..count)
             .flat_map(|it| self.resource_declarations(it))
             .collect();
         let outputs = self.outputs(&mut interface);
+        let assertions = self.assertions();
         let (types, functions) = (self.definitions(), self.functions());
         let (variables, existing) = self.written_on_demand();
         let added_types = std::mem::take(&mut self.added_types);
@@ -163,6 +167,8 @@ impl Writer<'_> {
             existing,
             resources,
             outputs,
+            // Last, since an error is traced by counting declarations, and these may be comments.
+            assertions,
         ] {
             declarations.extend(group);
         }
@@ -262,6 +268,9 @@ impl Writer<'_> {
             if let Some(condition) = condition.filter(|it| *it != true.into()) {
                 value = call("if", [condition, value, Expression::Null]);
                 ty.make_nullable();
+                self.warn(format!(
+                    "Bicep has no conditional output, so `{name}` is now `null` where it was absent."
+                ));
             }
             let text = format!(
                 "{}output {symbol} {} = {}",
@@ -272,6 +281,26 @@ impl Writer<'_> {
             declarations.push(Declaration::new(&json.line, &comments, text));
             interface.outputs.push((name.to_owned(), symbol));
             interface.has_secure_output |= json.is_secure();
+        }
+        declarations
+    }
+
+    fn assertions(&mut self) -> Vec<Declaration> {
+        let mut declarations = Vec::new();
+        for position in 0..self.template.asserts.len() {
+            let it = &self.template.asserts[position];
+            let (name, json, value) = (it.name, it.json, it.value.clone().unwrap_or_default());
+            self.place = Place::new(&json.line, None, false);
+            let symbol = self.invent(name, "Assertion");
+            let mut text = format!("assert {symbol} = {}", self.text(&value));
+            if !self.settings.has_assertions {
+                self.warn(format!(
+                    "The assertion `{name}` is now a comment. To keep it, turn on `assertions` under \
+                     `experimentalFeaturesEnabled` in bicepconfig.json."
+                ));
+                text = format!("// {}", text.replace('\n', "\n// "));
+            }
+            declarations.push(Declaration::new(&json.line, &[], text));
         }
         declarations
     }

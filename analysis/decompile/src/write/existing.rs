@@ -158,7 +158,7 @@ impl<'a> Writer<'a> {
         let uses_other = id.any(&|it| loop_of(it).is_some_and(|other| other != own.id));
         (!uses_other).then(|| {
             Some(Repeat {
-                name: String::new(),
+                name: None,
                 batch_size: None,
                 ..own.clone()
             })

@@ -9,6 +9,7 @@ mod declarations;
 mod depends_on;
 mod existing;
 mod expressions;
+mod extensions;
 mod loops;
 mod modules;
 mod references;
@@ -37,6 +38,8 @@ pub(crate) enum Form<'a> {
     Module(&'a str, &'a Interface),
     /// A nested deployment of that one resource, since Bicep cannot declare it.
     Wrapped,
+    /// A resource of the extension with this alias. It has no id, and no `properties` around its members.
+    Extension(&'a str),
 }
 
 /// What was settled for a resource.
@@ -55,6 +58,8 @@ pub(crate) struct Settings {
     pub(crate) catalog: &'static Catalog,
     /// Ids and reads stay as the template wrote them.
     pub(crate) is_literal: bool,
+    /// The configuration of the result allows `assert`.
+    pub(crate) has_assertions: bool,
 }
 
 pub(crate) struct Writer<'a> {

@@ -107,6 +107,15 @@ impl Writer<'_> {
                 ));
             }
         }
+        // In a resource group, the record lies with the group.
+        let is_above_groups =
+            module_scope(&self.template, resource) != Some(TargetScope::ResourceGroup);
+        if is_above_groups && resource.own_location().is_some() {
+            self.warn(
+                "A module has no `location`, so the record of this deployment is now kept where its caller's is. \
+                 Azure refuses a name whose earlier record lies elsewhere.",
+            );
+        }
         let mut entries = Object::default();
         if let Some(nested) = &resource.nested {
             if let Some(Expression::Object(own)) = resource.property("parameters") {

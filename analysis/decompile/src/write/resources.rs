@@ -128,6 +128,13 @@ impl Writer<'_> {
                     lines,
                 )
             }
+            Form::Extension(alias) => {
+                let version = outline.api_version.as_deref().unwrap_or_default();
+                let alias = self.symbol("extensions", alias);
+                let target = format!("{alias}:{}@{version}", resource.type_name);
+                let target = target.trim_end_matches('@').to_owned();
+                ("resource", target, self.members(&resource.body, true))
+            }
             Form::Resource => {
                 let type_name = &resource.type_name;
                 let target = format!(

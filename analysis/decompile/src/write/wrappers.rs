@@ -34,14 +34,18 @@ impl Writer<'_> {
             .as_deref()
             .map(Expression::from);
         let reason = match settled {
-            None => "whose API version is computed",
-            Some(_) if self.has_opaque_scope(resource) => "whose `scope` may be anything",
-            Some(_) => "like this one",
+            None => Some("whose API version is computed"),
+            Some(_) if self.has_opaque_scope(resource) => Some("whose `scope` may be anything"),
+            // The checker has refused it, and the warning has its words.
+            Some(_) => None,
         };
         if resource.is_existing {
+            let reason = reason.unwrap_or("like this one");
             self.refuse(format!("Bicep cannot refer to a resource {reason}."));
         }
-        self.warn(format!("Bicep cannot declare a resource {reason}, so it has become a nested deployment of just this resource."));
+        if let Some(reason) = reason {
+            self.warn(format!("Bicep cannot declare a resource {reason}, so it has become a nested deployment of just this resource."));
+        }
         let mut passed = Object::default();
         for (key, value) in [
             ("apiVersion", &settled.or(resource.api_version.clone())),
