@@ -6,6 +6,9 @@ import { after, before, describe, test } from "node:test";
 import { type Registry, startRegistry } from "./registry";
 import { Workbench } from "./workbench";
 
+/** Whether `scripts/package` was given a source for them. */
+const HAS_DESCRIPTIONS = Boolean(process.env.TRICEP_TYPES);
+
 describe("a trusted workspace", () => {
   let code: Workbench;
   before(async () => (code = await Workbench.start({ name: "trusted", trusted: true })));
@@ -175,6 +178,14 @@ describe("a trusted workspace", () => {
     await code.saved("new.bicep", "param first string\nparam second int");
   });
 
+  test("a property has its description offline, or says how to get it", async () => {
+    const vault = "resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {\n  properties: { enablePurgeProtection: true }\n}\n";
+    writeFileSync(`${code.folder}/described.bicep`, vault);
+    await code.open("described.bicep", "enablePurgeProtection");
+    await code.goTo(2, 20);
+    await code.hover(HAS_DESCRIPTIONS ? /protection against purge/ : /tricep types update/);
+  });
+
   test("bicepconfig.json is checked against our keys", async () => {
     writeFileSync(`${code.folder}/bicepconfig.json`, '{ "tricep": {  } }');
     await code.open("bicepconfig.json", "tricep");
@@ -199,7 +210,7 @@ describe("a module in a registry that the user trusts", () => {
 
   test("is restored, overridden and built", async () => {
     await code.open("caller.bicep", "module vm");
-    await code.page.locator(".notification-toast", { hasText: "newest resource types" }).waitFor();
+    if (!HAS_DESCRIPTIONS) await code.page.locator(".notification-toast", { hasText: "newest resource types" }).waitFor();
     await code.page.locator("#status\\.problems").click();
     await code.page.locator(".markers-panel .monaco-list-row", { hasText: "BCP036" }).waitFor();
     await code.command("View: Focus First Editor Group");
