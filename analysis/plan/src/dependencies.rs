@@ -184,6 +184,8 @@ impl Frame<'_, '_> {
                 }
                 Ok(Value::Null)
             });
+            // The entry may have meant any resource, so the lack of an edge is no second mistake.
+            self.planner.plan[id].has_unknown_dependencies |= result.is_err();
             let is_excused = !is_active
                 && result
                     .as_ref()

@@ -445,6 +445,13 @@ impl<'f> Frame<'f, '_> {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
+        // In JSON a read is enough to wait for its target, and the expression may have stopped before one.
+        if let Subject::Resource(id) = subject
+            && self.stage == Stage::Validation
+        {
+            let resource = &mut self.planner.plan[id];
+            resource.has_unknown_dependencies |= resource.source.is_none();
+        }
         match error.kind {
             ErrorKind::Fails => self.fail(subject, error),
             ErrorKind::Unsupported => self.note_gap(subject, error.message),

@@ -19,7 +19,7 @@ mod races;
 mod size;
 mod typos;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::arm::SourceRef;
 use tricep_analysis::arm::eval::Causes;
 use tricep_analysis::db::Db;
@@ -45,6 +45,9 @@ pub const FINDING_CODES: [&str; 6] = [
     LIKELY_TYPO,
     TEMPLATE_TOO_LARGE,
 ];
+
+/// How many reported failures a new one is compared with, so that all take linear time.
+const RECENT_FAILURES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -90,11 +93,17 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
     let mut all = Vec::new();
     // What fails is planned on with unknowns, and so may fail again in ways that the user would never see.
     let mut failed = FxHashSet::default();
+    let mut reported: FxHashMap<DeploymentId, Vec<&Failure>> = FxHashMap::default();
     for failure in &plan.failures {
         let resource = failure.subject.resource();
         let mut around = resource.into_iter().chain(plan.trail(failure.deployment));
         if is_beyond_doubt(plan, failure) && !around.any(|it| failed.contains(&it)) {
-            all.push(Finding::of_failure(plan, failure));
+            let earlier = reported.entry(failure.deployment).or_default();
+            let mut recent = earlier.iter().rev().take(RECENT_FAILURES);
+            if !recent.any(|it| is_same_mistake(it, failure)) {
+                earlier.push(failure);
+                all.push(Finding::of_failure(plan, failure));
+            }
         }
         failed.extend(resource);
     }
@@ -117,6 +126,19 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
     let mut seen = FxHashSet::default();
     all.retain(|finding| seen.insert(finding.occasion(db, plan)));
     all
+}
+
+/// A bad scope or name is computed again for each resource that shares it, and for each that depends on one of those.
+/// Such a failure has no expression of its own to correct.
+fn is_same_mistake(earlier: &Failure, later: &Failure) -> bool {
+    let is_generated = later.source.is_none() && later.kind == FailureKind::Invalid;
+    let is_repeat = match (&earlier.subject, &later.subject) {
+        (Subject::Name(_), Subject::Resource(_)) => true,
+        (_, Subject::Name(_) | Subject::Resource(_)) => earlier.message == later.message,
+        _ => false,
+    };
+    let is_shared = |cause: usize| earlier.causes.parameters().any(|it| it == cause);
+    is_generated && is_repeat && later.causes.parameters().any(is_shared)
 }
 
 fn is_beyond_doubt(plan: &Plan, failure: &Failure) -> bool {
