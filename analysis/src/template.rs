@@ -149,6 +149,15 @@ pub fn from_arm_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     })
 }
 
+/// Whether JSON that `from_arm_json` reads has comments, which writing it again would lose.
+pub fn has_comments(text: &str) -> bool {
+    let options = jsonc_parser::ParseOptions {
+        allow_comments: false,
+        ..jsonc_parser::ParseOptions::default()
+    };
+    jsonc_parser::parse_to_value(&escape_control_characters(text), &options).is_err()
+}
+
 /// JSON with the raw tabs and line breaks in its strings escaped. The parser has no option for those.
 pub fn escape_control_characters(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());

@@ -169,3 +169,15 @@ param plain = readEnvironmentVariable('PASSWORD')
         json!({ "value": "[secret()]", "contentType": "text/plain" })
     );
 }
+
+#[test]
+fn a_snapshot_may_have_comments_and_trailing_commas_in_any_encoding() {
+    let project = project(FILES);
+    project.run(&COMMAND);
+    let written = project.read(SNAPSHOT).replace("\n}", ",\n}");
+    let text = format!("\u{feff}// Reviewed.\n{written}").replace('\n', "\r\n");
+    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project.write(SNAPSHOT, bytes);
+    let output = project.run(&[&COMMAND[..], &["--mode", "validate"]].concat());
+    assert_eq!(output.status, 0, "{output:?}");
+}

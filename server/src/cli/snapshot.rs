@@ -9,6 +9,7 @@ use serde_json::Value;
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::line_index;
+use tricep_analysis::template::from_arm_json;
 use tricep_compiler::build::{Failure, require_sound};
 use tricep_compiler::diagnostics::located;
 use tricep_plan::snapshot::{Change, changes, is_fatal, snapshot};
@@ -184,7 +185,7 @@ fn validate(db: &Database, target: &Path, snapshot: &Value) -> Result<Status> {
     let advice = "write it with --mode overwrite";
     let stored = source(db, target)
         .with_context(|| format!("there is no snapshot to validate; {advice}"))?;
-    let stored: Value = serde_json::from_str(stored.text(db)).unwrap_or_default();
+    let stored: Value = from_arm_json(stored.text(db)).unwrap_or_default();
     let Some(changes) = changes(&stored, snapshot) else {
         bail!("{} is not a snapshot; {advice}", shown(target));
     };

@@ -344,3 +344,21 @@ output both string = '${first}${second}'
         assert!(!project.path("prod.json").exists());
     }
 }
+
+#[test]
+fn a_baseline_may_have_comments_and_trailing_commas() {
+    let project = project(OLD);
+    run(&project, UPDATE);
+    let written = project.read("known.json");
+    let loose = written.replace("}\n  ]", "},\n  ]");
+    let commented = format!("\u{feff}// Until the next release.\r\n{loose}");
+    project.write("known.json", &commented);
+    assert_eq!(run(&project, WITH_BASELINE).status, 0);
+    let refused = run(&project, UPDATE);
+    assert!(refused.stderr.contains("has comments"), "{refused:?}");
+    assert_eq!(project.read("known.json"), commented);
+
+    project.write("known.json", loose);
+    assert_eq!(run(&project, UPDATE).status, 0);
+    assert_eq!(project.read("known.json"), written);
+}

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{Content, File, relative_path};
+use tricep_analysis::template::{from_arm_json, has_comments};
 
 use super::{Entry, Report};
 use crate::cli::batch::{shown, source};
@@ -45,24 +46,35 @@ pub(in crate::cli) struct Tally {
 }
 
 impl Baseline {
-    /// `path` is absolute. If it `may_be_new`, a file that is missing or empty has no entries.
-    pub(in crate::cli) fn read(db: &Database, path: &Path, may_be_new: bool) -> Result<Baseline> {
+    /// `path` is absolute. If it `is_for_update`, a file that is missing or empty has no entries.
+    pub(in crate::cli) fn read(
+        db: &Database,
+        path: &Path,
+        is_for_update: bool,
+    ) -> Result<Baseline> {
         let (file, path) = (File::at(db, path), path.to_owned());
         let is_missing = *file.content(db) == Content::Missing;
         if is_missing || file.exists(db) && file.text(db).trim().is_empty() {
             let name = shown(&path);
             ensure!(
-                may_be_new,
+                is_for_update,
                 "there is no baseline in {name}; write it with --update-baseline"
             );
             let findings = Vec::new();
             return Ok(Baseline { path, findings });
         }
-        let stored: Stored = serde_json::from_str(source(db, &path)?.text(db))
+        let text = source(db, &path)?.text(db);
+        let stored: Stored = from_arm_json(text)
+            .map_err(anyhow::Error::msg)
             .with_context(|| format!("{} is not a baseline; mend it or delete it", shown(&path)))?;
         if stored.version != VERSION {
             bail!("{} was written by another version of Tricep", shown(&path));
         }
+        ensure!(
+            !(is_for_update && has_comments(text)),
+            "{} was left alone, because it has comments, which would be lost",
+            shown(&path)
+        );
         let findings = stored.findings;
         Ok(Baseline { path, findings })
     }
