@@ -141,3 +141,46 @@ fn types_that_multiply_are_cut_short() {
     assert!(output.lines().count() < 20_000 && output.contains("{ ... }"));
     assert!(output.contains("last: int"));
 }
+
+#[test]
+fn a_secret_in_the_default_of_a_plain_parameter_is_left_out() {
+    let project = project(
+        r#"param adminPassword string = 'hunter1'
+param login object = { user: 'me', password: 'hunter2' }
+param phrase string = 'hunter3'
+param server string = 'plain1'
+param requirePassword bool = true
+module user 'user.bicep' = { params: { a: phrase, b: 'Server=${server}' } }
+//- user.bicep
+@secure()
+param a string
+@secure()
+param b string
+//- examples/one.bicep
+param word string = 'hunter4'
+module user '../user.bicep' = { params: { a: word, b: word } }
+//- old.json
+{
+  "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#",
+  "contentVersion": "1.0.0.0",
+  "parameters": {
+    "adminPassword": { "type": "string", "defaultValue": "hunter5" },
+    "logins": { "type": "array", "defaultValue": [{ "password": "hunter6" }] },
+    "server": { "type": "string", "defaultValue": "plain1" }
+  },
+  "resources": []
+}
+"#,
+    );
+    for command in [
+        "schema main.bicep",
+        "schema old.json",
+        "docs generate main.bicep --stdout",
+    ] {
+        let text = project.run(&Vec::from_iter(command.split(' '))).stdout;
+        assert!(
+            text.contains("plain1") && !text.contains("hunter"),
+            "{text}"
+        );
+    }
+}

@@ -15,6 +15,7 @@
 //! All of this reads inferred types, so inference cannot ask for it. It stays within one file: what crosses into or out
 //! of a module is secret if the module's interface says so.
 
+mod defaults;
 mod destinations;
 mod flow;
 mod origins;
@@ -22,6 +23,7 @@ mod redaction;
 #[cfg(test)]
 mod tests;
 
+pub use self::defaults::{default_spells_secret, json_default_spells_secret};
 pub use self::destinations::{goes_to_secure_place, is_secret_property};
 pub use self::flow::{Exposure, Secret, is_computed_from_secret, secrets_in};
 pub use self::origins::{SecretKind, list_function};

@@ -111,6 +111,12 @@ fn secret_strings<'db>(db: &'db dyn Db, file: File, has_parts: bool) -> FxHashSe
             Expr::Call(call) if has_parts && KEEPS_TEXT.contains(&call.name.text.as_str()) => {
                 call.args.iter().copied().for_each(visit);
             }
+            // A variable has been followed already, so this is a parameter.
+            Expr::Name(_) if has_parts => {
+                let target = bindings(db, at.decl).value(at.expr);
+                let parameter = target.filter(|it| it.kind(db) == DeclKind::Param);
+                pending.extend(parameter.and_then(|it| Some(it.expr_ref(it.body(db).value?))));
+            }
             node @ (Expr::Array(_) | Expr::Binary { .. }) => node.for_each_child(visit),
             _ => {}
         }

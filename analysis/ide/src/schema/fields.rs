@@ -6,7 +6,9 @@ use tricep_analysis::finding::{Origin, Place};
 use tricep_analysis::hir::{Anchor, DeclKind};
 use tricep_analysis::interface::interface;
 use tricep_analysis::limits::LISTED_FIELDS;
-use tricep_analysis::secrets::hides_values_in_messages;
+use tricep_analysis::secrets::{
+    default_spells_secret, hides_values_in_messages, json_default_spells_secret,
+};
 use tricep_analysis::spelling::closest;
 use tricep_analysis::template::{field, template};
 use tricep_analysis::types::{Bounds, Detail, Flags, Kind, Property, Ty, list};
@@ -237,8 +239,11 @@ pub(crate) fn shown_default<'db>(
     let text = written_default(db, property)?;
     let is_empty = matches!(text.as_str(), "''" | "[]" | "{}" | "null");
     let is_hidden = match property.origin {
-        Some(Origin::Bicep(place)) => hides_values_in_messages(db, place.decl),
-        _ => false,
+        Some(Origin::Bicep(place)) => {
+            hides_values_in_messages(db, place.decl) || default_spells_secret(db, place.decl)
+        }
+        _ => json_default(db, property)
+            .is_some_and(|it| json_default_spells_secret(&property.name, it)),
     };
     if (is_hidden || property.contains_secrets(db)) && !is_empty {
         Some(DefaultValue::Secret)
@@ -257,15 +262,19 @@ pub(crate) fn written_default<'db>(db: &'db dyn Db, property: &Property<'db>) ->
             let value = decl.expr_ref(decl.body(db).value?);
             Some(value.text(db).replace("\r\n", "\n"))
         }
-        Origin::Json(file) => {
-            // A property of one of the template's types may have the name of a parameter.
-            let parameter = interface(db, file)?.params.property(db, &property.name)?;
-            let parameters = &template(db, file).as_ref().ok()?.parameters;
-            let default = field(parameters.get(property.name.as_str())?, "defaultValue")?;
-            (parameter == property).then(|| bicep_text(default, Layout::OneLine))
-        }
-        _ => None,
+        _ => json_default(db, property).map(|it| bicep_text(it, Layout::OneLine)),
     }
+}
+
+fn json_default<'db>(db: &'db dyn Db, property: &Property<'db>) -> Option<&'db serde_json::Value> {
+    let Origin::Json(file) = property.origin? else {
+        return None;
+    };
+    // A property of one of the template's types may have the name of a parameter.
+    let parameter = interface(db, file)?.params.property(db, &property.name)?;
+    let parameters = &template(db, file).as_ref().ok()?.parameters;
+    let default = field(parameters.get(property.name.as_str())?, "defaultValue")?;
+    (parameter == property).then_some(default)
 }
 
 /// Not one of those that the language lets any resource have.
