@@ -1,5 +1,7 @@
 //! What must hold for any project, however broken. Property tests and the fuzz targets share these checks.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde_json::Value;
 use tricep_analysis::arm::read_template_value;
 use tricep_analysis::config::config;
@@ -13,6 +15,7 @@ use tricep_compiler::diagnostics::diagnostics;
 use tricep_ide::assists::{Assist, Request, Resolve};
 use tricep_ide::inlay_hints::HintKind;
 use tricep_ide::*;
+use tricep_plan::{Offline, Options, findings, plan_file};
 use tricep_syntax::{FormatOptions, TextRange, TextSize, format};
 
 /// Asks for everything that an editor shows of a whole file.
@@ -244,4 +247,46 @@ fn is_in(db: &dyn Db, file: File, range: TextRange) -> bool {
     file.text(db)
         .get(std::ops::Range::<usize>::from(range))
         .is_some()
+}
+
+/// Plans a file that builds, and again with a secret in each secure string parameter. No message, body or output may
+/// show it. Gives how many parameters had it.
+pub fn assert_plan_keeps_secrets(db: &dyn Db, file: File) -> usize {
+    if built(db, file).is_none() {
+        return 0;
+    }
+    let mut options = Options::default();
+    let Ok(first) = plan_file(db, file, &options, &mut Offline) else {
+        return 0;
+    };
+    // Computed, since a fuzzer learns the strings that are compared.
+    let secret = format!(
+        "z{:x}",
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(file.text(db))
+    );
+    let parameters = first
+        .deployments
+        .iter()
+        .take(1)
+        .flat_map(|it| &it.parameters);
+    let secure = parameters.filter(|it| it.type_name.eq_ignore_ascii_case("secureString"));
+    options.parameters = secure
+        .map(|it| (it.name.clone(), secret.as_str().into()))
+        .collect();
+
+    let plan = plan_file(db, file, &options, &mut Offline).expect("it was planned before");
+    let mut shown = plan.omissions();
+    shown.extend(plan.failures.iter().map(|it| it.message.clone()));
+    for finding in findings(db, &plan) {
+        finding.place(db, &plan);
+        shown.push(finding.message);
+    }
+    let outputs = plan.deployments.iter().flat_map(|it| &it.outputs);
+    let parts = plan.resources.iter().flat_map(|it| [&it.id, &it.body]);
+    let values = outputs.map(|it| &it.value).chain(parts);
+    shown.extend(values.map(|it| it.to_json().to_string()));
+    for text in shown {
+        assert!(!text.to_lowercase().contains(&secret), "{text}");
+    }
+    options.parameters.len()
 }

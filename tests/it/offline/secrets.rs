@@ -1,5 +1,7 @@
 //! A secret is planted by each route, and each output is searched for it. Every one starts with `hush`.
 
+use tricep_analysis::testing::Fixture;
+use tricep_tests::invariants::assert_plan_keeps_secrets;
 use tricep_tests::{Output, Project};
 
 use super::{TEST_FEATURES, command, with_input};
@@ -179,4 +181,19 @@ fail(written)\nwritten + 1\nloaded + 1\n{ a: 1 }[password]\nlogin.user";
             "{all}"
         );
     }
+}
+
+#[test]
+fn the_fuzzer_plants_its_secret_in_each_secure_string() {
+    let Fixture { db, file, .. } = Fixture::new(
+        "@secure()
+@maxLength(3)
+param short string
+@secure()
+param password string
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: password, location: toUpper(short) }
+output number int = int(password)
+",
+    );
+    assert_eq!(assert_plan_keeps_secrets(&db, file), 2);
 }
