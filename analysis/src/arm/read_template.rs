@@ -4,6 +4,7 @@
 //! false. So each is kept as text until a deployment needs it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -36,24 +37,38 @@ const MAX_CHILD_DEPTH: usize = 16;
 /// The template of a nested deployment with the inner scope.
 #[derive(Debug)]
 pub struct InlineTemplate {
-    text: Box<str>,
+    /// The outermost template's text. A copy at each level would cost its size times the depth.
+    whole: Arc<str>,
+    range: Range<usize>,
     read: OnceLock<Result<Template, String>>,
 }
 
 impl InlineTemplate {
+    /// `part` is a slice of `whole`.
+    fn new(whole: &Arc<str>, part: &str) -> InlineTemplate {
+        let start = part.as_ptr().addr() - whole.as_ptr().addr();
+        InlineTemplate {
+            whole: whole.clone(),
+            range: start..start + part.len(),
+            read: OnceLock::new(),
+        }
+    }
+
     pub fn template(&self) -> Result<&Template, &str> {
-        let read = self.read.get_or_init(|| read_template(&self.text));
+        let read = self
+            .read
+            .get_or_init(|| read_part(&self.whole, self.text()));
         read.as_ref().map_err(String::as_str)
     }
 
     pub fn text(&self) -> &str {
-        &self.text
+        &self.whole[self.range.clone()]
     }
 }
 
 impl PartialEq for InlineTemplate {
     fn eq(&self, other: &InlineTemplate) -> bool {
-        self.text == other.text
+        self.text() == other.text()
     }
 }
 
@@ -62,13 +77,19 @@ impl Eq for InlineTemplate {}
 /// Reads strict JSON, which may also be a template spec. A malformed expression becomes a call of
 /// `fail`.
 pub fn read_template(text: &str) -> Result<Template, String> {
+    let whole = Arc::from(text);
+    read_part(&whole, &whole)
+}
+
+/// Here and below, all text is a slice of `whole`.
+fn read_part(whole: &Arc<str>, text: &str) -> Result<Template, String> {
     let root: RawObject<'_> = parse(text)?;
     if let Some(properties) = root.get("properties")
         && let Some(main) = parse::<RawObject<'_>>(properties)?.get("mainTemplate")
     {
-        return read_sections(&parse(main)?);
+        return read_sections(whole, &parse(main)?);
     }
-    read_sections(&root)
+    read_sections(whole, &root)
 }
 
 /// Whether the template inside the deployment `properties` has its own parameters and variables.
@@ -82,7 +103,7 @@ pub fn has_inner_scope(options: Option<&Expression>, outer: LanguageVersion) -> 
     })
 }
 
-fn read_sections(root: &RawObject<'_>) -> Result<Template, String> {
+fn read_sections(whole: &Arc<str>, root: &RawObject<'_>) -> Result<Template, String> {
     let section = |name: &str| Ok::<_, String>(root.expression(name)?.into_object());
     let schema = root.json("$schema")?;
     let mut template = Template {
@@ -100,7 +121,7 @@ fn read_sections(root: &RawObject<'_>) -> Result<Template, String> {
         ..Template::default()
     };
     let resources = root.get("resources").unwrap_or("[]");
-    read_resources(resources, None, 0, &mut template)?;
+    read_resources(whole, resources, None, 0, &mut template)?;
     Ok(template)
 }
 
@@ -129,6 +150,7 @@ fn read_functions(namespaces: &Value) -> Vec<Function> {
 
 /// Adds the resources of an array or of an object by symbol, and those written inside them.
 fn read_resources(
+    whole: &Arc<str>,
     text: &str,
     parent: Option<&Resource>,
     depth: usize,
@@ -145,7 +167,7 @@ fn read_resources(
     };
     for (symbol, entry) in entries {
         let members: RawObject<'_> = parse(entry.get())?;
-        let mut resource = read_resource(symbol.into(), &members, template.language)?;
+        let mut resource = read_resource(whole, symbol.into(), &members, template.language)?;
         if let Some(parent) = parent {
             place_in_parent(&mut resource, parent);
         }
@@ -154,13 +176,14 @@ fn read_resources(
             .map(|text| (text, resource.clone()));
         template.resources.push(resource);
         if let Some((children, parent)) = children {
-            read_resources(children, Some(&parent), depth + 1, template)?;
+            read_resources(whole, children, Some(&parent), depth + 1, template)?;
         }
     }
     Ok(())
 }
 
 fn read_resource(
+    whole: &Arc<str>,
     symbol: Name,
     members: &RawObject<'_>,
     language: LanguageVersion,
@@ -179,7 +202,7 @@ fn read_resource(
             continue;
         }
         if is_deployment && lower_key == "properties" && raw.get().starts_with('{') {
-            read_deployment_properties(raw.get(), language, &mut resource)?;
+            read_deployment_properties(whole, raw.get(), language, &mut resource)?;
             continue;
         }
         let value = read_leniently(&parse(raw.get())?);
@@ -215,6 +238,7 @@ fn read_copy(copy: &Object, resource: &mut Resource) {
 
 /// A template with the outer scope is evaluated like any other property, so it stays among them.
 fn read_deployment_properties(
+    whole: &Arc<str>,
     text: &str,
     language: LanguageVersion,
     resource: &mut Resource,
@@ -225,10 +249,8 @@ fn read_deployment_properties(
     let mut properties = serde_json::Map::new();
     for (key, raw) in members.0 {
         if is_inner && key.eq_ignore_ascii_case("template") && raw.get().starts_with('{') {
-            resource.module = Some(Module::Inline(Arc::new(InlineTemplate {
-                text: raw.get().into(),
-                read: OnceLock::new(),
-            })));
+            let inline = InlineTemplate::new(whole, raw.get());
+            resource.module = Some(Module::Inline(Arc::new(inline)));
         } else {
             properties.insert(key, parse(raw.get())?);
         }
