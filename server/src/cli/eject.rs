@@ -158,14 +158,23 @@ impl Draft {
             let plan = (is_affected && !is_base_file(db, file))
                 .then(|| plan(db, file))
                 .flatten();
-            Ok(plan.map(|plan| (Inventory::of(db, &plan), plan.failures)))
+            Ok(plan.map(|plan| {
+                (!plan.is_cut_short).then(|| (Inventory::of(db, &plan), plan.failures))
+            }))
         };
         let outcomes = original
             .map(paths, outcome)
             .into_iter()
             .zip(self.batch.map(paths, outcome));
         for (path, (before, after)) in paths.iter().zip(outcomes) {
-            let (Some((old, old_failures)), Some((new, failures))) = (before?, after?) else {
+            let (Some(before), Some(after)) = (before?, after?) else {
+                continue;
+            };
+            // Two plans that stop early need not stop at the same place.
+            let Some(((old, old_failures), (new, failures))) = before.zip(after) else {
+                let sentence =
+                    "Its plan takes more work than Tricep will do, so it was not compared.";
+                self.note(path, [sentence.to_owned()]);
                 continue;
             };
             let mut comparison = compare(&old, &new);

@@ -333,3 +333,17 @@ fn a_switch_to_the_complete_mode_is_a_change() {
     );
     assert!(compare(&nested("Complete"), &nested("Complete")).is_empty());
 }
+
+#[test]
+fn what_a_plan_lacks_that_stopped_early_is_no_change() {
+    let first = zone("first", "'a.example'", "{}");
+    let second = zone("second", "'b.example'", "{}");
+    let whole = inventory(&format!("{first}{second}output count int = 2"));
+    let part = Inventory {
+        is_cut_short: true,
+        ..inventory(&first)
+    };
+    assert!(compare(&whole, &part).is_empty() && compare(&part, &whole).is_empty());
+    let retagged = inventory(&zone("first", "'a.example'", "{ a: 'b' }"));
+    assert_eq!(compare(&part, &retagged).resources.len(), 1);
+}

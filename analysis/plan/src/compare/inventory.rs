@@ -13,6 +13,8 @@ pub struct Inventory {
     pub outputs: Value,
     /// See `Plan::omissions`.
     pub omissions: Vec<String>,
+    /// See `Plan::is_cut_short`.
+    pub is_cut_short: bool,
 }
 
 /// One write. A module call is one only if its own resources could not be planned, or if it deletes others.
@@ -56,6 +58,7 @@ impl Inventory {
             resources: entries.collect(),
             outputs: Value::object(outputs.map(|it| (it.name.as_str(), secrets.hide(&it.value)))),
             omissions: plan.omissions(),
+            is_cut_short: plan.is_cut_short,
         }
     }
 }
@@ -67,6 +70,7 @@ impl Default for Inventory {
             resources: Vec::new(),
             outputs: Value::object([]),
             omissions: Vec::new(),
+            is_cut_short: false,
         }
     }
 }

@@ -165,6 +165,10 @@ fn finish(
     mut resources: Vec<Change>,
     unchanged: usize,
 ) -> Comparison {
+    // What a plan lacks that stopped early may lie beyond that point.
+    resources.retain(|it| {
+        (it.old.is_some() || !old.is_cut_short) && (it.new.is_some() || !new.is_cut_short)
+    });
     resources.sort_by_key(|change| {
         let entry = change.entry();
         // Of the new ids, those that lose data come first, and a parent before the children that it takes along.
@@ -178,7 +182,11 @@ fn finish(
     let omissions = new.omissions.iter().chain(&old.omissions);
     Comparison {
         resources,
-        outputs: differences(Some(&old.outputs), Some(&new.outputs)),
+        outputs: if old.is_cut_short || new.is_cut_short {
+            Vec::new()
+        } else {
+            differences(Some(&old.outputs), Some(&new.outputs))
+        },
         unchanged,
         omissions: omissions.filter(|&it| seen.insert(it)).cloned().collect(),
     }
