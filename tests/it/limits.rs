@@ -543,3 +543,46 @@ fn a_machine_with_many_cores_stays_under_the_cap() {
     );
     assert_eq!(output.status, 0, "{output:?}");
 }
+
+#[test]
+fn a_decorator_at_each_level_of_a_chain_of_modules() {
+    let link = "@onlyIfModified({ types: ['Microsoft.Network/dnsZones'] })
+module next 'm§.bicep' = {}
+//- m§.bicep
+";
+    let zone = "resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.example', location: 'global' }";
+    // Each level's text was once copied for each level above it.
+    let large = format!("metadata filler = '{}'\n", "a".repeat(2_000_000));
+    let project = project(&format!("{}{large}{zone}", repeated(link, 45)));
+    let output = Output::of(capped(&project).args(["check", "main.bicep"]));
+    assert_eq!(output.status, 0, "{output:?}");
+}
+
+#[test]
+fn each_command_says_when_a_plan_stops_early() {
+    let text = "a".repeat(100_000);
+    let project = project(&format!(
+        "@onlyIfModified()
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {{ name: 'a.example', location: 'global' }}
+module outer 'outer.bicep' = [for i in range(0, 700): {{}}]
+//- outer.bicep
+module inner 'inner.bicep' = [for i in range(0, 700): {{}}]
+//- inner.bicep
+output text string = '{text}'
+//- main.bicepparam
+using 'main.bicep'
+"
+    ));
+    for (command, status) in [
+        ("plan main.bicepparam", 2),
+        ("snapshot main.bicepparam", 1),
+        ("eject --check main.bicep", 1),
+    ] {
+        let output = Output::of(capped(&project).args(command.split(' ')));
+        let report = output.stdout + &output.stderr;
+        assert!(
+            output.status == status && report.contains("than Tricep will do"),
+            "{command}: {report:.1000}"
+        );
+    }
+}

@@ -45,18 +45,25 @@ impl JsonText {
 
     /// Its length without the white space between its tokens.
     pub fn compact_bytes(&self) -> usize {
-        let mut count = 0;
-        let mut is_in_string = false;
-        let mut is_escaped = false;
-        for byte in self.own.bytes() {
-            if byte == b'"' && !is_escaped {
-                is_in_string = !is_in_string;
-            }
-            is_escaped = byte == b'\\' && !is_escaped;
-            count += usize::from(is_in_string || !byte.is_ascii_whitespace());
-        }
         let embedded = self.embedded.iter().map(|it| it.text.compact_bytes());
-        count + embedded.sum::<usize>()
+        token_bytes(&self.own).count() + embedded.sum::<usize>()
+    }
+
+    /// Without the white space between its tokens, which is most of a deeply nested template.
+    pub(super) fn compact(&self) -> String {
+        let mut output = Vec::new();
+        self.write_compact(&mut output);
+        String::from_utf8(output).expect("only ASCII was left out")
+    }
+
+    fn write_compact(&self, output: &mut Vec<u8>) {
+        let mut start = 0;
+        for inner in &self.embedded {
+            output.extend(token_bytes(&self.own[start..inner.offset]));
+            inner.text.write_compact(output);
+            start = inner.offset;
+        }
+        output.extend(token_bytes(&self.own[start..]));
     }
 
     pub fn written(&self) -> String {
@@ -84,6 +91,18 @@ impl JsonText {
         }
         copy(output, &self.own[start..]);
     }
+}
+
+/// `text` starts outside a string.
+fn token_bytes(text: &str) -> impl Iterator<Item = u8> {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    text.bytes().filter(move |&byte| {
+        if byte == b'"' && !is_escaped {
+            is_in_string = !is_in_string;
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+        is_in_string || !byte.is_ascii_whitespace()
+    })
 }
 
 impl Embedded {

@@ -157,7 +157,7 @@ fn linked_file<'db>(db: &'db dyn Db, module: Decl<'db>) -> Option<File> {
 
 #[salsa::tracked]
 fn finished_template(db: &dyn Db, file: File) -> Option<Template> {
-    read_template(&template_text(db, file).as_ref().ok()?.written()).ok()
+    read_template(&template_text(db, file).as_ref().ok()?.compact()).ok()
 }
 
 #[salsa::tracked]
