@@ -89,11 +89,11 @@ fn decompile(setup: &Setup, file: &Path) -> Result<()> {
         .filter(|_| template.exists())
     {
         let mut command = compiler.command();
-        *time = cost(
-            command.args(["decompile", "--stdout"]).arg(&template),
-            setup.rounds,
-        )?
-        .milliseconds;
+        command.args(["decompile", "--stdout"]).arg(&template);
+        // A program that gives up is quick, and exits with the same status as for a finding.
+        if !command.output()?.stdout.is_empty() {
+            *time = cost(&mut command, setup.rounds)?.milliseconds;
+        }
     }
     compare("`decompile`", times[0], times[1]);
     Ok(())
