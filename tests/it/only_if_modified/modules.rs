@@ -3,7 +3,8 @@
 use serde_json::json;
 use tricep_tests::simulator::Cloud;
 
-use super::{ESTATE, SEEDS, ZONE, always_modified, plain_estate, run, run_history};
+use super::histories::{SEEDS, plain_estate, run_history};
+use super::{ESTATE, ZONE, always_modified, run};
 use crate::dialect::built;
 
 #[test]
