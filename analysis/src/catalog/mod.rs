@@ -136,3 +136,9 @@ fn extension_in(db: &dyn Db, file: File) -> Result<&'static Catalog, String> {
     imported.insert(hasher.finish(), catalog);
     Ok(catalog)
 }
+
+/// Whether an API version is no preview: a date such as `2024-01-01`, or an extension's `v1` or `v1.0`.
+pub fn is_stable(api_version: &str) -> bool {
+    let numbers = api_version.strip_prefix('v').unwrap_or(api_version);
+    !numbers.contains(char::is_alphabetic)
+}

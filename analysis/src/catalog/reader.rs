@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use zstd::bulk::Decompressor;
 
 use super::format::{self, Input, tag};
-use super::responses;
 use super::shape::{Contents, Resource};
 use super::{CatalogType, Function, Property, PropertyFlags, ResourceType, Scopes, Shape};
+use super::{is_stable, responses};
 use crate::db::Storage;
 
 /// The bits of a property's flags that the published types define.
@@ -73,6 +73,13 @@ impl Catalog {
                     .is_some_and(|it| it.name().eq_ignore_ascii_case(type_name))
             })
             .unwrap_or_default()
+    }
+
+    /// The newest stable version, or else the newest.
+    pub fn preferred_version(&'static self, type_name: &str) -> Option<ResourceType> {
+        let versions = self.versions(type_name);
+        let stable = versions.iter().find(|it| is_stable(it.api_version()));
+        stable.or(versions.first()).copied()
     }
 
     pub fn has_type(&'static self, type_name: &str) -> bool {

@@ -13,6 +13,23 @@ use super::*;
 use crate::testing::{Fixture, decode_all};
 
 #[test]
+fn a_version_with_any_suffix_is_not_stable() {
+    for stable in ["2024-01-01", "v1", "v1.0", ""] {
+        assert!(is_stable(stable), "{stable}");
+    }
+    for preview in [
+        "2024-01-01-preview",
+        "2024-01-01-preview2",
+        "v2beta2",
+        "beta",
+    ] {
+        assert!(!is_stable(preview), "{preview}");
+    }
+    let preferred = kubernetes().preferred_version("batch/CronJob");
+    assert_eq!(preferred.map(|it| it.api_version()), Some("v1"));
+}
+
+#[test]
 fn the_embedded_catalog_has_azure() {
     let catalog = embedded();
     assert!(catalog.type_names().len() > 3000);

@@ -81,7 +81,7 @@ impl<'db> ReferenceCall<'db> {
     /// `exact_type`, or else the newest version, which is better than nothing for the editor.
     pub(crate) fn likely_type(&self, db: &'db dyn Db) -> Option<ResourceType> {
         self.exact_type(db)
-            .or_else(|| newest_version(db, &self.target.as_ref()?.type_name))
+            .or_else(|| catalog::azure(db).preferred_version(&self.target.as_ref()?.type_name))
     }
 
     /// An open object whose properties are hints.
@@ -170,16 +170,6 @@ impl<'db> ReferenceTarget<'db> {
     pub fn is_deployment(&self) -> bool {
         self.type_name.eq_ignore_ascii_case(DEPLOYMENT_TYPE)
     }
-}
-
-/// The newest version that is not a preview, or else the newest.
-fn newest_version(db: &dyn Db, type_name: &str) -> Option<ResourceType> {
-    let versions = catalog::azure(db).versions(type_name);
-    versions
-        .iter()
-        .find(|it| it.api_version().len() == "2000-01-01".len())
-        .or(versions.first())
-        .copied()
 }
 
 /// The text of a string that is known from syntax alone. This runs during inference, so asking for

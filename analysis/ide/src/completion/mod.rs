@@ -32,7 +32,7 @@ use self::context::Context;
 use self::cursor::Cursor;
 pub(super) use self::cursor::token_before;
 pub use self::item::{Insert, Item, ItemKind, Rank, Subject};
-pub(super) use self::resource_types::preferred_version;
+
 pub(super) use self::skeleton::{placeholder, required_properties};
 pub use self::snippet::Snippet;
 use crate::secrets::{hides_values, without_values};

@@ -6,7 +6,7 @@ use super::search::{holds_in_order, words};
 use super::starting_points::STARTING_POINTS;
 use super::{Completer, Item, ItemKind};
 use tricep_analysis::builtins;
-use tricep_analysis::catalog::{self, Catalog};
+use tricep_analysis::catalog::{self, Catalog, is_stable};
 use tricep_analysis::deployment;
 use tricep_analysis::hir::Decl;
 use tricep_analysis::types::{Resource, extensions, resource_of};
@@ -97,7 +97,7 @@ impl<'db> Completer<'_, 'db> {
     }
 
     fn versions(&mut self, catalog: &'static Catalog, name: &str, before: &str) {
-        let preferred = preferred_version(catalog, name);
+        let preferred = catalog.preferred_version(name).map(|it| it.api_version());
         for version in catalog
             .versions(name)
             .iter()
@@ -136,7 +136,7 @@ impl<'db> Completer<'_, 'db> {
                 .map(|it| it.version.as_str())
                 .filter(|it| catalog.resource(name, it).is_some());
             let version = inherited
-                .or_else(|| preferred_version(catalog, name))
+                .or_else(|| Some(catalog.preferred_version(name)?.api_version()))
                 .unwrap_or_default();
             let text = match version.is_empty() || (is_nested && inherited.is_some()) {
                 true => format!("{prefix}{}", shown(name)),
@@ -177,20 +177,6 @@ impl<'db> Completer<'_, 'db> {
             .map(|(_, name, catalog)| (name, catalog))
             .collect()
     }
-}
-
-/// The newest stable version, or else the newest.
-pub(crate) fn preferred_version(catalog: &'static Catalog, name: &str) -> Option<&'static str> {
-    let mut versions = catalog.versions(name).iter().map(|it| it.api_version());
-    versions
-        .clone()
-        .find(|it| is_stable(it))
-        .or_else(|| versions.next())
-}
-
-/// A date alone, without `-preview` or the like.
-fn is_stable(version: &str) -> bool {
-    !version.ends_with(|last: char| last.is_ascii_alphabetic())
 }
 
 fn last_segment(name: &str) -> &str {

@@ -17,7 +17,6 @@ use tricep_analysis::types::{Resource, resource_of};
 use tricep_syntax::quote;
 
 use super::azure_values::role_id_function;
-use super::resource_types::preferred_version;
 use super::{Completer, Item, Rank, Snippet};
 
 pub(super) struct StartingPoint {
@@ -51,7 +50,13 @@ impl StartingPoint {
     }
 
     fn version(&self, db: &dyn Db) -> &'static str {
-        let preferred = || preferred_version(catalog::azure(db), self.type_name);
+        let preferred = || {
+            Some(
+                catalog::azure(db)
+                    .preferred_version(self.type_name)?
+                    .api_version(),
+            )
+        };
         self.version.or_else(preferred).unwrap_or_default()
     }
 

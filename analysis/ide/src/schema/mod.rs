@@ -52,23 +52,20 @@ pub fn of_resource_type(
 ) -> Result<Schema, String> {
     let (name, version) = text.split_once('@').unwrap_or((text, ""));
     let versions = catalog::azure(db).versions(name);
-    let Some(newest) = versions.first() else {
+    let Some(preferred) = catalog::azure(db).preferred_version(name) else {
         return Err(unknown_type(db, name));
     };
     let version_names = || versions.iter().map(|it| it.api_version());
     let chosen = if version.is_empty() {
-        let stable = versions.iter().find(|it| is_stable(it.api_version()));
-        stable.unwrap_or(newest)
+        preferred
     } else {
-        let mut all = versions.iter();
-        all.find(|it| it.api_version().eq_ignore_ascii_case(version))
-            .ok_or_else(|| {
-                let known = list(version_names());
-                format!(
-                    "{} has no version `{version}`; it has {known}",
-                    newest.name()
-                )
-            })?
+        catalog::azure(db).resource(name, version).ok_or_else(|| {
+            let known = list(version_names());
+            format!(
+                "{} has no version `{version}`; it has {known}",
+                preferred.name()
+            )
+        })?
     };
     let name = format!("{}@{}", chosen.name(), chosen.api_version());
     let resource = resource_type_named(db, file, &name).map_err(|error| error.message)?;
@@ -133,11 +130,6 @@ pub(crate) fn exported_types<'db>(db: &'db dyn Db, file: File) -> Vec<Property<'
         types.push(property);
     }
     types
-}
-
-/// A date without a suffix such as `-preview`.
-pub(crate) fn is_stable(api_version: &str) -> bool {
-    api_version.len() == "2000-01-01".len()
 }
 
 fn sections<'db, const N: usize>(

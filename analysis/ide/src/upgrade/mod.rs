@@ -18,7 +18,7 @@ mod successor;
 use std::path::PathBuf;
 
 use rowan::{TextRange, TextSize};
-use tricep_analysis::catalog;
+use tricep_analysis::catalog::{self, is_stable};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, FileKind};
@@ -30,7 +30,6 @@ use tricep_analysis::resolve::{Link, link};
 use tricep_analysis::types::azure_resource;
 
 pub use self::report::{Report, new_problems, report};
-use crate::schema::is_stable;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upgradable {

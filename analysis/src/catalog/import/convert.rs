@@ -9,7 +9,7 @@ use super::Profile;
 use super::source::{self, Elements, Entry, Index, Member, Ordered, Reference, Tag};
 use super::writer::{Draft, RecordId, Writer};
 use crate::catalog::format::{self, tag};
-use crate::catalog::{PropertyFlags, Scopes};
+use crate::catalog::{PropertyFlags, Scopes, is_stable};
 
 /// Small types are copied to where they are used, so a crafted file could grow without end. Real ones shrink.
 const GROWTH_LIMIT: usize = 16;
@@ -185,7 +185,7 @@ fn recency(api_version: &str) -> (Vec<u64>, bool, String) {
         .filter_map(|it| it.parse().ok());
     (
         numbers.take(3).collect(),
-        api_version.ends_with(|it: char| it.is_ascii_digit()),
+        is_stable(api_version),
         api_version.to_owned(),
     )
 }

@@ -7,7 +7,7 @@ use tricep_syntax::quote;
 use crate::lints::shared::reported_expr;
 use crate::lints::shared::resources::{possible_types, read_by_id, type_in_id};
 use crate::lints::{Check, Context, Form, Lint};
-use tricep_analysis::catalog::azure;
+use tricep_analysis::catalog::{azure, is_stable};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
 use tricep_analysis::effects::{RESPELLS_ID, respelled_id_reader};
@@ -108,7 +108,6 @@ fn newer_version(context: &Context<'_>, type_name: &str, version: &str) -> Optio
             (today - version.get(..10)?.parse::<Date>().ok()?).get_days(),
         ))
     };
-    let is_stable = |version: &str| version.len() == 10;
     let own_age = age(version)?;
     let is_old = own_age >= longest;
     let all = azure(db)

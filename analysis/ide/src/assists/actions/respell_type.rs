@@ -13,7 +13,6 @@ use tricep_syntax::quote;
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
-use crate::completion::preferred_version;
 use tricep_analysis::catalog::{self, Catalog};
 use tricep_analysis::effects::{RESPELLS_ID, respelled_id_reader};
 use tricep_analysis::hir::{Anchor, DeclKind};
@@ -90,7 +89,7 @@ fn known_version(catalog: &'static Catalog, name: &str, written: &str) -> Option
     let mut versions = catalog.versions(name).iter().map(|it| it.api_version());
     versions
         .find(|it| *it <= written && it.len() <= written.len())
-        .or_else(|| preferred_version(catalog, name))
+        .or_else(|| Some(catalog.preferred_version(name)?.api_version()))
 }
 
 #[cfg(test)]
