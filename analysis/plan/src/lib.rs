@@ -20,7 +20,6 @@
 
 pub mod compare;
 mod context;
-mod copies;
 mod dependencies;
 mod expand;
 mod findings;
@@ -35,6 +34,7 @@ mod planner;
 mod reads;
 mod redact;
 mod run;
+mod secret_texts;
 pub mod snapshot;
 #[cfg(test)]
 mod tests;
@@ -42,9 +42,10 @@ mod tests;
 pub use tricep_analysis::arm::eval::{Alphabet, Causes, Facts, Kind, Scope, Value, are_equal};
 
 pub use self::context::Context;
-pub use self::copies::SecretTexts;
 pub use self::findings::*;
 pub use self::inputs::{Options, Unplannable, plan_file, plan_template};
 pub use self::live::{Answer, Live, LiveError, Offline, Request};
 pub use self::model::*;
 pub use self::outline::{Outline, scope_heading};
+pub use self::redact::concealed;
+pub use self::secret_texts::SecretTexts;

@@ -40,7 +40,7 @@ impl<'db> Redaction<'_, 'db> {
     /// `holder` is the name of the nearest property around `value`.
     fn value(&self, value: &Value, ty: Option<Ty<'db>>, holder: &str) -> Value {
         if ty.is_some_and(|ty| ty.is_secure(self.db)) {
-            return concealed(value);
+            return concealed_unless_switch(value);
         }
         if let Some(items) = value.as_array() {
             let item_type = ty.and_then(|ty| ty.item(self.db));
@@ -72,7 +72,7 @@ impl<'db> Redaction<'_, 'db> {
 
     fn member(&self, name: &str, value: &Value, owner: Option<Ty<'db>>, holder: &str) -> Value {
         if is_secret_property(self.type_name, holder, name) {
-            return concealed(value);
+            return concealed_unless_switch(value);
         }
         let property = owner.and_then(|ty| ty.property(self.db, name));
         self.value(value, property.map(|it| it.ty), name)
@@ -99,9 +99,14 @@ impl<'db> Redaction<'_, 'db> {
 }
 
 /// A switch such as `requirePassword` is no secret.
-fn concealed(value: &Value) -> Value {
+fn concealed_unless_switch(value: &Value) -> Value {
     if matches!(value.kind(), Some(Kind::Bool | Kind::Int)) {
         return value.clone();
     }
+    concealed(value)
+}
+
+/// `value` as a secret that has no expression of its own to be written as.
+pub fn concealed(value: &Value) -> Value {
     Unknown::call("secret", &[]).concealing(value)
 }

@@ -57,7 +57,6 @@ use tricep_codes as codes;
 
 pub use self::assignments::{Environment, assignment_findings};
 pub use self::expression::{Expression, Loop, Object, call, object};
-use self::ir::DEPLOYMENT_API_VERSION;
 pub use self::ir::{CopyLoop, Function, LanguageVersion, Module, Resource, Template};
 pub use self::json_text::JsonText;
 use self::lower::lower;
@@ -67,7 +66,7 @@ pub use self::lower::{
 };
 pub use self::override_allowed::{overrides_allowed, with_allowed_overridden};
 pub use self::parameter_file::{PARAMETERS_SCHEMA, parameter_file};
-pub use self::parameter_values::{EXTERNAL_INPUTS_VARIABLE, is_secret_name, parameter_values};
+pub use self::parameter_values::{EXTERNAL_INPUTS_VARIABLE, parameter_values};
 pub(crate) use self::read::read_loop;
 pub use self::read::{parse_expression, read_template_value};
 pub use self::read_template::{InlineTemplate, has_inner_scope, read_template};

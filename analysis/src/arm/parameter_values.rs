@@ -17,7 +17,7 @@ use crate::finding::Finding;
 use crate::hir::{Anchor, Decl, DeclKind, Name};
 use crate::interface::extended;
 use crate::resolve::dependency_order;
-use crate::secrets::is_secret_property;
+use crate::secrets::is_secret_name;
 
 /// How a tool's external inputs reach a plan: `System::variable` gives a JSON list of `{kind, config, value}` for this
 /// name, which no real variable can have.
@@ -163,10 +163,4 @@ impl Host for Surroundings<'_> {
             }),
         }
     }
-}
-
-/// Whether a parameter, a setting or an environment variable holds a secret, to judge by a name such as `API_KEY`.
-pub fn is_secret_name(name: &str) -> bool {
-    let name = name.replace(['_', '-'], "").to_ascii_lowercase();
-    name.ends_with("token") || is_secret_property("", "", &name)
 }

@@ -5,7 +5,8 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::destinations::{is_secret_property, secure_places};
+use super::destinations::secure_places;
+use super::names::is_secret_name;
 use super::redaction::spelled_secrets;
 use crate::db::Db;
 use crate::files::File;
@@ -18,11 +19,11 @@ pub fn default_spells_secret<'db>(db: &'db dyn Db, parameter: Decl<'db>) -> bool
     let (body, file) = (parameter.body(db), parameter.file(db));
     let is_spelled = |value: ExprId| body.string(value).is_some_and(|it| !it.is_empty());
     let is_secret_parameter =
-        is_named_secret(parameter.name(db)) || passed_as_secrets(db, file).contains(&parameter);
+        is_secret_name(parameter.name(db)) || passed_as_secrets(db, file).contains(&parameter);
     (is_secret_parameter && body.value.is_some_and(is_spelled))
         || body.exprs.iter().any(|(expr, _)| {
             let mut properties = body.properties(expr);
-            properties.any(|(name, _, value)| is_named_secret(name) && is_spelled(value))
+            properties.any(|(name, _, value)| is_secret_name(name) && is_spelled(value))
                 || spelled_secrets(db, file).contains(&parameter.expr_ref(expr))
         })
 }
@@ -30,17 +31,13 @@ pub fn default_spells_secret<'db>(db: &'db dyn Db, parameter: Decl<'db>) -> bool
 /// The same for the default of a JSON template's parameter, where only names tell.
 pub fn json_default_spells_secret(name: &str, value: &Value) -> bool {
     match value {
-        Value::String(text) => is_named_secret(name) && !text.is_empty() && !text.starts_with('['),
+        Value::String(text) => is_secret_name(name) && !text.is_empty() && !text.starts_with('['),
         Value::Array(items) => items.iter().any(|it| json_default_spells_secret("", it)),
         Value::Object(members) => members
             .iter()
             .any(|(name, it)| json_default_spells_secret(name, it)),
         _ => false,
     }
-}
-
-fn is_named_secret(name: &str) -> bool {
-    is_secret_property("", "", name)
 }
 
 /// The declarations whose whole value goes to a secure place. One that is only a part, as a server's name is of a

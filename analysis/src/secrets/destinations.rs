@@ -3,28 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::flow::suppliers;
+use super::names::is_secret_property;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Body, Decl, DeclKind, Expr, ExprId, declarations};
 use crate::infer::{findings_if_over_budget, infer};
 use crate::resolve::{ExprRef, bindings};
 use crate::types::{Flags, Ty, azure_resource, declared_type};
-
-/// Azure's types mark few of the properties that take secrets. One whose name ends like this counts too.
-const SECRET_NAME_ENDINGS: [&str; 12] = [
-    "accesskey",
-    "accountkey",
-    "apikey",
-    "connectionstring",
-    "password",
-    "primarykey",
-    "protectedsettings",
-    "sastoken",
-    "secondarykey",
-    "secret",
-    "securevalue",
-    "sharedkey",
-];
 
 /// Whether the value of `at` becomes a secret, or a part of one, within its own declaration.
 pub(crate) fn is_in_secure_place<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
@@ -176,18 +161,4 @@ fn is_named_like_secret<'db>(db: &'db dyn Db, object: ExprRef<'db>, name: &str) 
     let holder = body.ancestors(object.expr).find_map(|it| body.name_of(it));
     let type_name = azure_resource(db, object.decl).map_or("", |it| &it.name);
     is_secret_property(type_name, holder.map_or("", |it| it), name)
-}
-
-/// Whether a resource's property takes a secret to judge by its `name`. `holder` is the nearest property around it.
-pub fn is_secret_property(type_name: &str, holder: &str, name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    if name != "value" {
-        return SECRET_NAME_ENDINGS.iter().any(|it| name.ends_with(it));
-    }
-    // The value of a Key Vault secret, or of an item of a container app's `secrets`.
-    match holder {
-        "secrets" => true,
-        "properties" => type_name.to_ascii_lowercase().ends_with("/secrets"),
-        _ => false,
-    }
 }

@@ -11,7 +11,7 @@ use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, decl_at};
 use tricep_analysis::resolve::bindings;
 use tricep_analysis::secrets::{hides_value_at, hides_values};
 use tricep_analysis::types::literal_value;
-use tricep_plan::{Plan, Value};
+use tricep_plan::{Plan, Value, concealed};
 
 use super::calls::{Call, calls};
 use super::secrets::concealed;
@@ -105,7 +105,7 @@ fn subject_at(db: &dyn Db, file: File, offset: TextSize) -> Option<(Subject<'_>,
     };
     let range = source.range(expr);
     if let Expr::Name(_) = body[expr]
-        && !is_in_secret_place(db, decl, expr)
+        && !hides_value_at(db, decl.expr_ref(expr))
         && let Some(subject) = bindings(db, decl).value(expr)
         && let Some(subject) = declared(db, subject)
     {
@@ -125,10 +125,6 @@ fn declared<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Subject<'db>> {
         DeclKind::Resource | DeclKind::Module => Some(Subject::Named(decl)),
         _ => None,
     }
-}
-
-fn is_in_secret_place<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> bool {
-    hides_value_at(db, decl.expr_ref(expr))
 }
 
 fn rows<'a, 'db>(
@@ -187,7 +183,7 @@ fn outcome<'db>(
             let body = decl.body(db);
             let name = body.named_access(expr).map(|(_, name)| name);
             let name = name.or(body.name_of(expr)).map_or("", |it| it.as_str());
-            let is_hidden = hides_values(db, decl) || is_in_secret_place(db, decl, expr);
+            let is_hidden = hides_values(db, decl) || hides_value_at(db, decl.expr_ref(expr));
             (decl, name, call.values(decl, expr), is_hidden)
         }
     };

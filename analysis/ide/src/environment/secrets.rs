@@ -7,12 +7,12 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tricep_analysis::arm::eval::{Members, Unknown};
+use tricep_analysis::arm::eval::Members;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, Entry, Expr, ExprId, Name};
-use tricep_analysis::secrets::is_secret_property;
-use tricep_plan::{DeploymentId, Kind, Plan, Value};
+use tricep_analysis::secrets::is_secret_name;
+use tricep_plan::{DeploymentId, Kind, Plan, SecretTexts, Value, concealed};
 
 use super::calls::Call;
 use super::planned;
@@ -23,6 +23,8 @@ const SHORTEST_PART: usize = 6;
 #[derive(Default, PartialEq, Eq)]
 pub struct Secrets {
     texts: FxHashSet<Name>,
+    /// What the plan view hides, so that a hover shows no more than that.
+    of_plan: SecretTexts,
 }
 
 /// Those of the plan of `root`.
@@ -36,29 +38,29 @@ pub fn secrets_of(db: &dyn Db, root: File) -> Arc<Secrets> {
             secrets.add_hidden(&plan[id].body, &plan.redacted_body(db, id));
         }
         secrets.add_arguments(db, plan);
+        secrets.of_plan = SecretTexts::of(db, plan);
     }
     Arc::new(secrets)
-}
-
-/// `value` as a secret.
-pub(super) fn concealed(value: &Value) -> Value {
-    Unknown::call("secret", &[]).concealing(value)
 }
 
 impl Secrets {
     /// `value` in a form that can be shown. `name` is that of the property or the declaration that has it.
     pub(super) fn showable(&self, name: &str, value: &Value) -> Value {
+        self.of_plan.hide(&self.hide(name, value))
+    }
+
+    fn hide(&self, name: &str, value: &Value) -> Value {
         let is_text = !matches!(value.kind(), Some(Kind::Bool | Kind::Int));
-        if is_text && is_secret_property("", "", name) {
+        if is_text && is_secret_name(name) {
             return concealed(value);
         }
         if let Some(items) = value.as_array() {
-            let items = items.iter().map(|it| self.showable("", it));
+            let items = items.iter().map(|it| self.hide("", it));
             return items.collect::<Vec<Value>>().into();
         }
         if let Some(members) = value.as_object() {
             let members = members.iter();
-            let members = members.map(|(key, it)| (key.clone(), self.showable(key, it)));
+            let members = members.map(|(key, it)| (key.clone(), self.hide(key, it)));
             return members.collect::<Members>().into();
         }
         let mut texts = value.pieces().iter().filter_map(Value::as_str);

@@ -1,9 +1,9 @@
 //! The properties in which two values differ.
 
-use tricep_analysis::arm::eval::{Members, Unknown};
+use tricep_analysis::arm::eval::Members;
 
 use super::take_pairs;
-use crate::Value;
+use crate::{Value, concealed};
 
 /// One innermost value that differs. At least one side is there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ fn compare(path: String, old: Option<&Value>, new: Option<&Value>, found: &mut V
     let is_secret = sides().any(|it| it.as_unknown().is_some() && it.has_secret());
     let shown = |value: &Value| {
         if is_secret && !value.has_secret() {
-            return Unknown::call("secret", &[]).concealing(value);
+            return concealed(value);
         }
         value.clone()
     };

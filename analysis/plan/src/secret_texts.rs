@@ -4,12 +4,12 @@
 //! secrets are collected from the whole plan, and a value that holds one is hidden too.
 
 use rustc_hash::FxHashSet;
-use tricep_analysis::arm::eval::{Members, Unknown};
-use tricep_analysis::arm::is_secret_name;
+use tricep_analysis::arm::eval::Members;
 use tricep_analysis::db::Db;
 use tricep_analysis::hir::Name;
+use tricep_analysis::secrets::is_secret_name;
 
-use crate::{Kind, Plan, Value};
+use crate::{Kind, Plan, Value, concealed};
 
 /// A shorter text would turn up inside others by chance.
 const SHORTEST: usize = 6;
@@ -18,11 +18,12 @@ const SHORTEST: usize = 6;
 const CREDENTIALS: [&str; 5] = ["accesskey=", "accountkey=", "password=", "pwd=", "secret="];
 
 /// The known texts of a plan's secrets.
+#[derive(Default, PartialEq, Eq)]
 pub struct SecretTexts(FxHashSet<Name>);
 
 impl SecretTexts {
     pub fn of(db: &dyn Db, plan: &Plan) -> SecretTexts {
-        let mut texts = SecretTexts(FxHashSet::default());
+        let mut texts = SecretTexts::default();
         let written = plan.written();
         for &id in &written {
             texts.add(&plan.redacted_body(db, id));
@@ -107,8 +108,4 @@ fn has_credential(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     let mut found = CREDENTIALS.iter().flat_map(|key| text.match_indices(key));
     found.any(|(start, key)| is_set(&text[start + key.len()..]))
-}
-
-fn concealed(value: &Value) -> Value {
-    Unknown::call("secret", &[]).concealing(value)
 }
