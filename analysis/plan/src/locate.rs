@@ -84,8 +84,7 @@ impl Plan {
 
     /// The symbols of the modules that lead to a resource, and then its own. A JSON template may have none.
     pub fn symbols(&self, id: ResourceId) -> Vec<String> {
-        let outwards = std::iter::once(id).chain(self.trail(self[id].deployment));
-        let named = outwards.filter(|&it| !self[it].symbol.is_empty());
+        let named = self.outwards(id).filter(|&it| !self[it].symbol.is_empty());
         let mut symbols: Vec<String> = named.map(|it| self[it].label()).collect();
         symbols.reverse();
         symbols

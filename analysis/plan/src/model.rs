@@ -200,10 +200,14 @@ impl Plan {
         })
     }
 
+    /// The resource, and then the module calls around it.
+    pub fn outwards(&self, id: ResourceId) -> impl Iterator<Item = ResourceId> {
+        std::iter::once(id).chain(self.trail(self[id].deployment))
+    }
+
     /// Whether neither the resource nor a module call around it has an unknown condition or count.
     pub fn is_certain(&self, resource: ResourceId) -> bool {
-        let mut all = std::iter::once(resource).chain(self.trail(self[resource].deployment));
-        all.all(|it| self[it].is_certain())
+        self.outwards(resource).all(|it| self[it].is_certain())
     }
 
     /// Each resource that is or may be written, in the order of the templates. Modules give way to their resources.
@@ -240,7 +244,23 @@ impl Resource {
 
     /// Whether its own condition and count are known.
     pub fn is_certain(&self) -> bool {
-        self.condition.is_known() && self.count.as_ref().is_none_or(Value::is_known)
+        self.condition.is_known() && !self.has_unknown_count()
+    }
+
+    /// Whether it stands for all the items of a loop whose length is unknown.
+    pub fn has_unknown_count(&self) -> bool {
+        self.count.as_ref().is_some_and(|it| !it.is_known())
+    }
+
+    /// Its options as they are written in Bicep, such as `@onlyIfNotExists()`.
+    pub fn decorators(&self) -> Vec<String> {
+        let mut decorators = Vec::new();
+        for (option, arguments) in self.options.as_object().into_iter().flatten() {
+            let arguments = arguments.as_array().unwrap_or_default().iter();
+            let arguments: Vec<String> = arguments.map(Value::quoted).collect();
+            decorators.push(format!("@{option}({})", arguments.join(", ")));
+        }
+        decorators
     }
 
     /// Such as `subnets[2]`. Without a symbol, its type and name.

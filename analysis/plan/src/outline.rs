@@ -89,10 +89,9 @@ pub fn scope_heading(scope: &Scope, extension: Option<&str>) -> String {
 impl Plan {
     /// When the resource is deployed, unless that is certain.
     pub fn uncertainty(&self, id: ResourceId) -> Option<&'static str> {
-        let mut outwards = std::iter::once(id).chain(self.trail(self[id].deployment));
         if self.is_certain(id) {
             None
-        } else if outwards.any(|it| self[it].count.as_ref().is_some_and(|it| !it.is_known())) {
+        } else if self.outwards(id).any(|it| self[it].has_unknown_count()) {
             Some("for each item of an unknown loop")
         } else {
             Some("if an unknown condition holds")

@@ -27,7 +27,7 @@ pub fn snapshot(plan: &Plan) -> Json {
         resources.push(predicted(resource));
     }
     for resource in &plan.resources {
-        if resource.is_written() && resource.count.as_ref().is_some_and(|it| !it.is_known()) {
+        if resource.is_written() && resource.has_unknown_count() {
             let label = resource.label();
             diagnostics.push(format!(
                 "The number of `{label}` is not known, so one entry stands for all."

@@ -20,8 +20,8 @@ use tricep_codes::{self as codes, Tags};
 use tricep_compiler::diagnostics::{Diagnostic, Severity, diagnostics};
 use tricep_compiler::offline::{Prepared, is_base_file};
 use tricep_ide::assists::eject::{Step, fresh_reads, next_removal, next_step};
+use tricep_plan::Plan;
 use tricep_plan::compare::{ChangeKind, Difference, Inventory, compare};
-use tricep_plan::{Context, Plan};
 use tricep_syntax::format;
 
 use super::batch::{Batch, Inputs, ensure_not_json, shown};
@@ -273,10 +273,7 @@ impl Draft {
 }
 
 fn plan(db: &Database, file: File) -> Option<Plan> {
-    Prepared::new(db, file, Context::of(db, file), &[])
-        .ok()?
-        .plan(db)
-        .ok()
+    Prepared::as_configured(db, file).ok()?.plan(db).ok()
 }
 
 /// A write policy's change has its own sentence. A condition that is false in this very plan deserves more.

@@ -11,7 +11,6 @@ use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::line_index;
 use tricep_analysis::template::from_arm_json;
 use tricep_compiler::build::{Failure, require_sound};
-use tricep_compiler::diagnostics::located;
 use tricep_plan::snapshot::{Change, changes, is_fatal, snapshot};
 use tricep_plan::{Context, Offline, Options, Plan, Unplannable, plan_file};
 
@@ -148,10 +147,7 @@ pub(super) fn sound_plan(
     }
     match plan_file(db, file, options, &mut Offline) {
         Ok(plan) => Ok(Ok(plan)),
-        Err(Unplannable::Finding(finding)) => Ok(Err(Box::new(Failure {
-            file: finding.place.decl.file(db),
-            diagnostic: located(db, &finding),
-        }))),
+        Err(Unplannable::Finding(finding)) => Ok(Err(Box::new(Failure::of(db, &finding)))),
         Err(Unplannable::NoTemplate) => bail!("{} is not `using` a template", shown(file.path(db))),
         Err(Unplannable::Malformed(template, reason)) => {
             bail!("cannot read {}: {reason}", shown(template.path(db)))

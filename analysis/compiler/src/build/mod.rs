@@ -15,11 +15,10 @@ pub use self::overrides::{OVERRIDES_VARIABLE, with_overrides};
 pub use self::placeholders::{Wanted, bicep_placeholders, json_placeholders};
 use crate::diagnostics::{Diagnostic, Severity, diagnostics, has_errors, located};
 pub use tricep_analysis::arm::Environment;
-use tricep_analysis::arm::{
-    BuildError, JsonText, parameter_file, template_text, with_allowed_overridden,
-};
+use tricep_analysis::arm::{JsonText, parameter_file, template_text, with_allowed_overridden};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
+use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::declarations;
 use tricep_analysis::interface::using;
 use tricep_analysis::resolve::artifact::Artifact;
@@ -30,6 +29,15 @@ use tricep_analysis::resolve::link;
 pub struct Failure {
     pub file: File,
     pub diagnostic: Diagnostic,
+}
+
+impl Failure {
+    pub fn of<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Failure {
+        Failure {
+            file: finding.place.decl.file(db),
+            diagnostic: located(db, finding),
+        }
+    }
 }
 
 /// What a parameter file is for.
@@ -54,7 +62,8 @@ pub fn parameters(
     environment: Environment,
 ) -> Result<String, Box<Failure>> {
     require_sound(db, file)?;
-    parameter_file(db, file, environment).map_err(|build_error| refused(db, &build_error))
+    parameter_file(db, file, environment)
+        .map_err(|build_error| Box::new(Failure::of(db, &build_error)))
 }
 
 /// The template to deploy with the `.bicepparam` file.
@@ -74,7 +83,7 @@ pub fn used_template(db: &dyn Db, file: File) -> Result<UsedTemplate, Box<Failur
                 sound_template(db, used)?,
             );
             Ok(UsedTemplate::Json(
-                text.map_err(|build_error| refused(db, &build_error))?
+                text.map_err(|build_error| Box::new(Failure::of(db, &build_error)))?
                     .written(),
             ))
         }
@@ -104,12 +113,5 @@ fn sound_template(db: &dyn Db, file: File) -> Result<&Arc<JsonText>, Box<Failure
     require_sound(db, file)?;
     template_text(db, file)
         .as_ref()
-        .map_err(|build_error| refused(db, build_error))
-}
-
-fn refused<'db>(db: &'db dyn Db, build_error: &BuildError<'db>) -> Box<Failure> {
-    Box::new(Failure {
-        file: build_error.place.decl.file(db),
-        diagnostic: located(db, build_error),
-    })
+        .map_err(|build_error| Box::new(Failure::of(db, build_error)))
 }

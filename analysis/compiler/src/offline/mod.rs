@@ -24,7 +24,7 @@ pub use self::arguments::Given;
 pub use self::assertions::{FailedAssertion, Outcome, TestResult, has_tests, run_tests};
 use crate::build::Failure;
 use crate::diagnostics::{
-    Diagnostic, Severity, diagnostics, findings, has_errors, is_harmless_to_plan, located,
+    Diagnostic, Severity, diagnostics, findings, has_errors, is_harmless_to_plan,
 };
 
 /// Why a file has no plan.
@@ -92,6 +92,11 @@ impl Prepared {
         })
     }
 
+    /// With the context that `tricep.environments` gives the file, and no further values.
+    pub fn as_configured(db: &dyn Db, file: File) -> Result<Prepared, Obstacle> {
+        Prepared::new(db, file, tricep_plan::Context::of(db, file), &[])
+    }
+
     pub fn plan(&self, db: &dyn Db) -> Result<Plan, Obstacle> {
         plan_file(db, self.file, &self.options, &mut Offline).map_err(|it| obstacle(db, it))
     }
@@ -113,10 +118,7 @@ fn obstacle<'db>(db: &'db dyn Db, reason: Unplannable<'db>) -> Obstacle {
         Unplannable::Malformed(_, reason) => {
             Obstacle::Unusable(format!("it is not a deployment template: {reason}"))
         }
-        Unplannable::Finding(finding) => Obstacle::Errors(vec![Failure {
-            file: finding.place.decl.file(db),
-            diagnostic: located(db, &finding),
-        }]),
+        Unplannable::Finding(finding) => Obstacle::Errors(vec![Failure::of(db, &finding)]),
     }
 }
 

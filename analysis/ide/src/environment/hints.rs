@@ -132,9 +132,7 @@ fn count_label<'db>(
     for call in calls {
         if is_own_loop {
             let instances = call.instances(decl);
-            let mut each = instances.iter();
-            let is_unknown = each.any(|it| it.count.as_ref().is_some_and(|it| !it.is_known()));
-            if is_unknown || call.is_cut_short() {
+            if instances.iter().any(|it| it.has_unknown_count()) || call.is_cut_short() {
                 return None;
             }
             counts.push(instances.len());

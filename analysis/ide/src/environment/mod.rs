@@ -23,7 +23,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_compiler::diagnostics::{LocatedFinding, findings_at_origins};
 use tricep_compiler::offline::{Obstacle, Prepared};
-use tricep_plan::{Context, Plan};
+use tricep_plan::Plan;
 
 pub use self::hints::Hints;
 pub use self::hover::{Sample, with_values};
@@ -44,7 +44,7 @@ pub struct Planned {
 /// Only the latest few are kept, since a plan may take megabytes.
 #[salsa::tracked(lru = 16, no_eq)]
 pub fn planned(db: &dyn Db, root: File) -> Result<Arc<Planned>, Arc<Obstacle>> {
-    let mut prepared = Prepared::new(db, root, Context::of(db, root), &[])?;
+    let mut prepared = Prepared::as_configured(db, root)?;
     prepared.options.is_observed = true;
     Ok(Arc::new(Planned {
         root,

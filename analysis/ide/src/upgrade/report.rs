@@ -10,7 +10,6 @@ use tricep_analysis::hir::line_index;
 use tricep_analysis::resolve::artifact::local_files;
 use tricep_compiler::diagnostics::{Severity, diagnostics};
 use tricep_compiler::offline::{Prepared, is_base_file};
-use tricep_plan::Context;
 use tricep_plan::compare::{ChangeKind, Comparison, Inventory, compare};
 
 use super::Upgradable;
@@ -116,8 +115,7 @@ fn compare_plans(
     root: &std::path::Path,
 ) -> Result<Comparison, &'static str> {
     let inventory = |db: &dyn Db| {
-        let file = File::at(db, root);
-        let prepared = Prepared::new(db, file, Context::of(db, file), &[]).ok()?;
+        let prepared = Prepared::as_configured(db, File::at(db, root)).ok()?;
         Some(Inventory::of(db, &prepared.plan(db).ok()?))
     };
     let before = inventory(old).ok_or("it has errors")?;

@@ -85,7 +85,7 @@ impl Entry {
     ) -> Entry {
         let resource = &plan[id];
         let (mut conditions, mut counts) = (Vec::new(), Vec::new());
-        for outer in std::iter::once(id).chain(plan.trail(resource.deployment)) {
+        for outer in plan.outwards(id) {
             add_conditions(&plan[outer].condition, &mut conditions);
             counts.extend(plan[outer].count.clone().filter(|it| !it.is_known()));
         }

@@ -122,7 +122,7 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
         db.unwind_if_revision_cancelled();
         races::check(db, plan, &order, &mut all);
     }
-    placeholders::excuse(plan, &mut all);
+    placeholders::drop_findings(plan, &mut all);
     let mut seen = FxHashSet::default();
     all.retain(|finding| seen.insert(finding.occasion(db, plan)));
     all
@@ -154,8 +154,7 @@ fn is_beyond_doubt(plan: &Plan, failure: &Failure) -> bool {
 /// Whether the resource is deployed whenever the declaration in the outermost template that leads to it is. A caller
 /// is not to blame for what happens in a module under a condition that it may never meet.
 fn follows_from_outermost(plan: &Plan, id: ResourceId) -> bool {
-    let mut steps = std::iter::once(id).chain(plan.trail(plan[id].deployment));
-    steps.all(|step| {
+    plan.outwards(id).all(|step| {
         let resource = &plan[step];
         // A secret's value may be given, and may rule it out, though the plan cannot look.
         let is_own = resource.deployment == Plan::ROOT && !resource.condition.has_secret();

@@ -59,9 +59,12 @@ pub(super) fn rule_for(type_name: &str) -> Option<&'static Rule> {
     RULES.get(type_name.to_ascii_lowercase().as_str())
 }
 
+pub(super) fn is_child_type(type_name: &str) -> bool {
+    type_name.matches('/').count() > 1
+}
+
 pub(super) fn is_globally_unique(type_name: &str) -> bool {
-    let is_child = type_name.matches('/').count() > 1;
-    !is_child && rule_for(type_name).is_some_and(|rule| rule.scope == "global")
+    !is_child_type(type_name) && rule_for(type_name).is_some_and(|rule| rule.scope == "global")
 }
 
 /// Without the names of its parents.

@@ -26,14 +26,10 @@ impl<'p> Order<'p> {
         }
     }
 
-    /// The resource, and then the module calls around it.
-    pub(super) fn outwards(&self, id: ResourceId) -> impl Iterator<Item = ResourceId> + use<'p> {
-        once(id).chain(self.plan.trail(self.plan[id].deployment))
-    }
-
     /// What stands for `id` in `deployment`: itself, or the module call that leads to it.
     pub(super) fn seen_from(&self, deployment: DeploymentId, id: ResourceId) -> Option<ResourceId> {
-        self.outwards(id)
+        self.plan
+            .outwards(id)
             .find(|&it| self.plan[it].deployment == deployment)
     }
 
@@ -43,7 +39,7 @@ impl<'p> Order<'p> {
         left: ResourceId,
         right: ResourceId,
     ) -> Option<(ResourceId, ResourceId)> {
-        self.outwards(left).find_map(|left| {
+        self.plan.outwards(left).find_map(|left| {
             let right = self.seen_from(self.plan[left].deployment, right)?;
             Some((left, right))
         })
@@ -97,7 +93,7 @@ impl<'p> Order<'p> {
     /// The identity of each unknown condition and count that decides whether the resource is deployed.
     fn premises(&self, id: ResourceId) -> Vec<u64> {
         let mut premises = Vec::new();
-        for step in self.outwards(id) {
+        for step in self.plan.outwards(id) {
             let resource = &self.plan[step];
             let deciding = once(&resource.condition).chain(&resource.count);
             premises.extend(deciding.filter(|it| !it.is_known()).map(|it| it.identity()));

@@ -18,7 +18,7 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Drops the findings that a parameter with a placeholder leads to.
-pub(super) fn excuse(plan: &Plan, findings: &mut Vec<Finding>) {
+pub(super) fn drop_findings(plan: &Plan, findings: &mut Vec<Finding>) {
     let parameters = &plan[Plan::ROOT].parameters;
     let mut verdicts = FxHashMap::default();
     findings.retain(|finding| {

@@ -1,4 +1,11 @@
 //! Requests that can reach Azure too early: before their target exists, or while a sibling is being written.
+//!
+//! Each read, and each write under a parent or into a group, is a `Need`: it fails unless some id exists. `Races::missed`
+//! looks that id up among the plan's writes, and asks `Order` whether the request waits for one of them. The two may lie
+//! in different modules, so they are compared, and the fix is offered, in the innermost deployment that holds both.
+//!
+//! Anything that suggests that the target is there already ends the search, as does any order between the two. A missed
+//! race costs one failed deployment, while an undeserved warning stays for good.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,7 +14,7 @@ use tricep_analysis::arm::eval::{Scope, Value, are_equal};
 use tricep_analysis::db::Db;
 
 use super::ids::{Id, grouped};
-use super::names::{described_resource, own_name};
+use super::names::{described_resource, is_child_type, own_name};
 use super::order::{Order, compare_neighbours};
 use super::{DEPLOYMENT_FAILS, DEPLOYMENT_RACE, Finding, FixHint};
 use crate::dependencies::key;
@@ -216,7 +223,7 @@ impl Races<'_> {
         let parent = Id::of(&plan[creator].id).key();
         let holders: Vec<u64> = Id::of(&plan[writer].id).holder_keys().collect();
         let is_older_child = |child: &Resource| {
-            let is_child = child.type_name.matches('/').count() > 1;
+            let is_child = is_child_type(&child.type_name);
             if !is_child || !child.is_existing || !child.is_active() || is_built_in_child(child) {
                 return false;
             }
@@ -225,7 +232,7 @@ impl Races<'_> {
                 && !holders.contains(&id.key())
                 && !self.may_create(creator, &child.type_name)
         };
-        let steps = self.order.outwards(writer);
+        let steps = self.plan.outwards(writer);
         let mut neighbours = steps.flat_map(|step| &plan[plan[step].deployment].resources);
         neighbours.any(|&it| is_older_child(&plan[it]))
     }
@@ -306,7 +313,7 @@ impl Races<'_> {
 
     /// Whether the write runs inside its own target or is computed from it, so that the target must exist before.
     fn only_updates(&self, writer: ResourceId, target: u64) -> bool {
-        self.order.outwards(writer).any(|step| {
+        self.plan.outwards(writer).any(|step| {
             let resource = &self.plan[step];
             let scope = self.plan[resource.deployment].scope.id();
             let mut needed = resource.reads.iter().map(|it| &it.id).chain([&scope]);
@@ -382,9 +389,8 @@ impl Races<'_> {
         if own_id.is_same_in_each_item() || !own_id.parent().is_same_in_each_item() {
             return None;
         }
-        let has_unknown_count =
-            |&it: &ResourceId| plan[it].count.as_ref().is_some_and(|it| !it.is_known());
-        let repeated = self.order.outwards(id).find(has_unknown_count)?;
+        let has_unknown_count = |&it: &ResourceId| plan[it].has_unknown_count();
+        let repeated = self.plan.outwards(id).find(has_unknown_count)?;
         // Each item may wait for the one before it.
         let is_serial =
             plan[repeated].batch_size == Some(1) || plan[repeated].has_unknown_dependencies;
@@ -410,10 +416,9 @@ impl Races<'_> {
 }
 
 fn is_built_in_child(resource: &Resource) -> bool {
-    let is_child = resource.type_name.matches('/').count() > 1;
     let name = own_name(resource).with_case(false);
     let is_built_in = |name: &str| BUILT_IN_CHILDREN.contains(&name);
-    is_child && name.as_str().is_some_and(is_built_in)
+    is_child_type(&resource.type_name) && name.as_str().is_some_and(is_built_in)
 }
 
 /// Without the index of a loop's item.

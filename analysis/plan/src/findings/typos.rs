@@ -26,7 +26,7 @@ struct Typo {
 
 pub(super) fn check(db: &dyn Db, plan: &Plan, findings: &mut Vec<Finding>) {
     // One wrong region reaches every resource.
-    let mut judged = FxHashSet::default();
+    let mut checked = FxHashSet::default();
     let mut search = Search::new(db);
     for id in plan.written() {
         let resource = &plan[id];
@@ -53,8 +53,8 @@ pub(super) fn check(db: &dyn Db, plan: &Plan, findings: &mut Vec<Finding>) {
         for site in azure::sites(&resource.type_name) {
             slips.retain(|it| it.path != site.path);
             for (written, target) in strings_at(resource, site) {
-                if judged.insert((site.list, written, tier, target))
-                    && let Some(typo) = judge(site, written, tier, target)
+                if checked.insert((site.list, written, tier, target))
+                    && let Some(typo) = find_typo(site, written, tier, target)
                 {
                     report(typo, &site.path);
                 }
@@ -121,9 +121,9 @@ fn linkable_type(id: &Value) -> Option<&'static str> {
     Some(azure::private_links_to(&type_name).next()?.type_name)
 }
 
-fn judge(site: &Site, written: &str, tier: Option<&str>, target: Option<&str>) -> Option<Typo> {
+fn find_typo(site: &Site, written: &str, tier: Option<&str>, target: Option<&str>) -> Option<Typo> {
     if site.list == azure::ROLE_DEFINITION_ID {
-        return judge_role(written);
+        return find_role_typo(written);
     }
     let list = azure::list(site.list)?;
     // Only a list of sizes has tiers for its details.
@@ -145,7 +145,7 @@ fn judge(site: &Site, written: &str, tier: Option<&str>, target: Option<&str>) -
 }
 
 /// `written` ends a role's id. A module that looks names up in a table leaves there any name that the table lacks.
-fn judge_role(written: &str) -> Option<Typo> {
+fn find_role_typo(written: &str) -> Option<Typo> {
     if let Some(guid) = azure::role_guid(written) {
         let name = Value::from(written).quoted();
         return Some(Typo {

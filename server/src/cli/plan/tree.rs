@@ -5,7 +5,7 @@ use tricep_analysis::db::Db;
 use tricep_plan::{Outline, Plan, ResourceId, SecretTexts, Value, scope_heading};
 
 use super::Planned;
-use crate::cli::report::{counted, printable};
+use crate::cli::report::{counted, counted_resources, printable};
 
 pub(super) fn render(
     db: &dyn Db,
@@ -25,7 +25,6 @@ pub(super) fn render(
         text: String::new(),
     };
     tree.line(0, &format!("Plan of {name}"));
-    let written = plan.written();
     for roots in &outline.scopes {
         tree.scope(roots);
     }
@@ -36,11 +35,7 @@ pub(super) fn render(
     tree.section("Unknown inputs", &planned.notes);
     tree.section("Not planned", &plan.omissions());
 
-    let mut summary = counted(written.len(), "resource");
-    let uncertain = written.iter().filter(|&&it| !plan.is_certain(it)).count();
-    if uncertain > 0 {
-        summary += &format!(" ({uncertain} uncertain)");
-    }
+    let summary = counted_resources(plan);
     tree.line(0, "");
     let findings = counted(findings, "finding");
     tree.line(0, &format!("Planned {summary}, with {findings}."));
@@ -82,10 +77,8 @@ impl Tree<'_> {
         if !symbols.is_empty() {
             line += &format!("  ({})", symbols.join(" > "));
         }
-        for (option, arguments) in resource.options.as_object().into_iter().flatten() {
-            let arguments = arguments.as_array().unwrap_or_default().iter();
-            let arguments: Vec<String> = arguments.map(Value::quoted).collect();
-            line += &format!(" @{option}({})", arguments.join(", "));
+        for decorator in resource.decorators() {
+            line += &format!(" {decorator}");
         }
         if let Some(when) = plan.uncertainty(id) {
             line += &format!(", {when}");

@@ -23,6 +23,7 @@ use tricep_analysis::files::File;
 use tricep_analysis::hir::line_index;
 use tricep_codes::Code;
 use tricep_compiler::diagnostics::{Diagnostic, Severity};
+use tricep_plan::Plan;
 use tricep_syntax::{ColumnUnit, TextRange};
 
 pub(super) use self::baseline::Baseline;
@@ -245,6 +246,17 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
         1 => format!("1 {noun}"),
         _ => format!("{count} {noun}s"),
     }
+}
+
+/// Such as `4 resources (1 uncertain)`.
+pub(crate) fn counted_resources(plan: &Plan) -> String {
+    let written = plan.written();
+    let mut summary = counted(written.len(), "resource");
+    let uncertain = written.iter().filter(|&&it| !plan.is_certain(it)).count();
+    if uncertain > 0 {
+        summary += &format!(" ({uncertain} uncertain)");
+    }
+    summary
 }
 
 /// As `--diagnostics-format json` prints them.

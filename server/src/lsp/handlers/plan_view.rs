@@ -23,7 +23,7 @@ use self::instances::Instance;
 use self::tree::Node;
 use super::build::explain;
 use super::environments::Environment;
-use crate::cli::report::{counted, printable};
+use crate::cli::report::{counted, counted_resources, printable};
 use crate::lsp::environments::{Earlier, Selection};
 use crate::lsp::{Error, Result, Router, Snapshot};
 
@@ -208,13 +208,7 @@ fn keys(plan: &Plan) -> Vec<String> {
 
 impl Annotated<'_> {
     fn summary(&self) -> String {
-        let plan = &self.planned.plan;
-        let written = plan.written();
-        let mut summary = counted(written.len(), "resource");
-        let uncertain = written.iter().filter(|&&it| !plan.is_certain(it)).count();
-        if uncertain > 0 {
-            summary += &format!(" ({uncertain} uncertain)");
-        }
+        let summary = counted_resources(&self.planned.plan);
         format!("{summary}, {}", counted(self.findings.len(), "finding"))
     }
 

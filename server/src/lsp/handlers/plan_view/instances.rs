@@ -45,8 +45,7 @@ impl Annotated<'_> {
         let plan = &self.planned.plan;
         let resource = &plan[id];
         let key = |id: ResourceId| self.keys[id.0].clone();
-        let outwards = std::iter::once(id).chain(plan.trail(resource.deployment));
-        let mut path: Vec<String> = outwards.map(|it| plan[it].label()).collect();
+        let mut path: Vec<String> = plan.outwards(id).map(|it| plan[it].label()).collect();
         path.reverse();
         let status = if !resource.is_active() {
             "skipped"

@@ -231,11 +231,7 @@ pub(super) fn details(plan: &Plan, id: ResourceId) -> Vec<String> {
         lines.push(format!("name: {}", resource.name));
         lines.push(format!("id: {}", resource.id));
     }
-    for (option, arguments) in resource.options.as_object().into_iter().flatten() {
-        let arguments = arguments.as_array().unwrap_or_default().iter();
-        let arguments: Vec<String> = arguments.map(Value::quoted).collect();
-        lines.push(format!("@{option}({})", arguments.join(", ")));
-    }
+    lines.extend(resource.decorators());
     lines.extend(plan.uncertainty(id).map(|it| format!("Deployed {it}.")));
     lines.iter().map(|it| printable(it)).collect()
 }
