@@ -1,5 +1,12 @@
 //! Files and folders as salsa inputs, read on first use and keyed by normalised path.
+//!
+//! `File::at` gives the one [`File`] for a path, whether or not anything is there, and reads it through `System` the first
+//! time. So no list of a project's files is needed beforehand, and a query that missed a file is woken when it appears.
+//!
+//! Nothing here watches the disk. Whoever learns of a change calls `reload`, or `edit` for an editor's text.
+//! A path is normalised without following links, so one file on the disk may be several `File`s: see `File::real_path`.
 
+use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::panic::AssertUnwindSafe;
 use std::path::{Component, Path, PathBuf};
@@ -53,6 +60,34 @@ pub enum FileKind {
     Bicep,
     Parameters,
     Json,
+}
+
+impl FileKind {
+    /// By the extension, in any letter case.
+    pub fn of(path: &Path) -> Option<FileKind> {
+        let extension = path.extension()?;
+        let is = |name: &str| extension.eq_ignore_ascii_case(name);
+        match () {
+            _ if is("bicep") => Some(FileKind::Bicep),
+            _ if is("bicepparam") => Some(FileKind::Parameters),
+            _ if is("json") || is("jsonc") || is("arm") => Some(FileKind::Json),
+            _ => None,
+        }
+    }
+
+    /// The usual one, without its dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            FileKind::Bicep => "bicep",
+            FileKind::Parameters => "bicepparam",
+            FileKind::Json => "json",
+        }
+    }
+}
+
+/// Whether the extension is `.bicep` or `.bicepparam`.
+pub fn is_source(path: &Path) -> bool {
+    FileKind::of(path).is_some_and(|kind| kind != FileKind::Json)
 }
 
 #[salsa::input(debug)]
@@ -179,16 +214,27 @@ impl File {
 
     /// The extension decides. Anything unknown, such as an untitled buffer, is Bicep.
     pub fn kind(self, db: &dyn Db) -> FileKind {
-        let is = |name: &str| {
-            self.path(db)
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case(name))
-        };
-        match () {
-            _ if is("bicepparam") => FileKind::Parameters,
-            _ if is("json") || is("jsonc") || is("arm") => FileKind::Json,
-            _ => FileKind::Bicep,
+        FileKind::of(self.path(db)).unwrap_or(FileKind::Bicep)
+    }
+
+    /// The last part of its path, for a message.
+    pub fn name(self, db: &dyn Db) -> Cow<'_, str> {
+        self.path(db)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+    }
+
+    /// The files directly in `folder` that are of one of these kinds, sorted by name.
+    pub fn all_in(db: &dyn Db, folder: &Path, kinds: &[FileKind]) -> Vec<File> {
+        let mut files = Vec::new();
+        for entry in Folder::at(db, folder).entries(db).unwrap_or_default() {
+            let kind = FileKind::of(Path::new(&entry.name));
+            if !entry.is_folder && kind.is_some_and(|kind| kinds.contains(&kind)) {
+                files.push(File::at(db, &folder.join(&entry.name)));
+            }
         }
+        files
     }
 
     pub fn language(self, db: &dyn Db) -> Language {
@@ -343,9 +389,7 @@ impl Content {
             Content::Bytes(bytes) => bytes.len(),
             Content::Missing | Content::Folder | Content::Unreadable(_) => 0,
         };
-        let extension = path.extension().unwrap_or_default();
-        let is = |name: &str| extension.eq_ignore_ascii_case(name);
-        let factor = if is("bicep") || is("bicepparam") {
+        let factor = if is_source(path) {
             SOURCE_FOOTPRINT
         } else {
             DATA_FOOTPRINT

@@ -14,11 +14,11 @@ use serde_json::{Value, json};
 use tricep_analysis::arm::PARAMETERS_SCHEMA;
 use tricep_analysis::catalog::data_folder;
 use tricep_analysis::db::{Db, System};
-use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::files::{File, FileKind, is_source};
 use tricep_analysis::template::from_arm_json;
 use tricep_compiler::inputs::inputs;
 
-use crate::disk::{Disk, is_source};
+use crate::disk::Disk;
 use crate::write;
 
 /// How the output path was chosen.

@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use ignore::{WalkBuilder, WalkState};
 use tricep_analysis::db::{FolderEntry, Storage, System};
+use tricep_analysis::files::is_source;
 use tricep_analysis::limits::FILE_BYTES;
 
 pub struct Disk;
@@ -66,12 +67,6 @@ impl System for Disk {
     fn variable(&self, name: &str) -> Option<String> {
         env::var(name).ok()
     }
-}
-
-/// Whether the extension is `.bicep` or `.bicepparam`, in any case.
-pub(crate) fn is_source(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("bicep") || it.eq_ignore_ascii_case("bicepparam"))
 }
 
 /// A regular file, with its length.

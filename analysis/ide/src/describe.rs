@@ -404,12 +404,8 @@ fn type_alias<'db>(db: &'db dyn Db, name: &str, ty: Ty<'db>, written: String) ->
 }
 
 fn linked_file(db: &dyn Db, file: File) -> Description {
-    let name = file
-        .path(db)
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let is_template = file.kind(db) == FileKind::Json || name.ends_with(".bicep");
+    let name = file.name(db);
+    let is_template = FileKind::of(file.path(db)).is_some_and(|kind| kind != FileKind::Parameters);
     let Some(interface) = is_template.then(|| interface(db, file)).flatten() else {
         return Description::new(quote(&name), []);
     };

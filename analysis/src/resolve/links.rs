@@ -76,7 +76,7 @@ pub fn link<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Link {
         ),
         _ => match cut_links(db, from).iter().find(|(cut, _)| *cut == target) {
             Some((_, Cut::Cycle)) => {
-                let name = target.path(db).file_name().unwrap_or_default().display();
+                let name = target.name(db);
                 broken(
                     codes::MODULE_CYCLE,
                     format!("`{name}` leads back to this file, so neither can be built."),

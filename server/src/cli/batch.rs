@@ -20,13 +20,13 @@ use rustc_hash::FxHashSet;
 use salsa::Setter;
 use tricep_analysis::checks::lacks_using;
 use tricep_analysis::db::{Database, Settings, System};
-use tricep_analysis::files::{Content, File, FileKind, normalise};
+use tricep_analysis::files::{Content, File, FileKind, is_source, normalise};
 use tricep_analysis::resolve::artifact::local_files;
 use tricep_codes as codes;
 use tricep_compiler::diagnostics::{Severity, diagnostics};
 
 use super::config_option::ConfigOptions;
-use crate::disk::{Disk, find_sources, is_source};
+use crate::disk::{Disk, find_sources};
 use crate::memory::Budget;
 use crate::threads::{Interruption, STACK_BYTES, guard, locked};
 

@@ -48,25 +48,25 @@ pub(super) enum OwnTemplate {
 }
 
 pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
-    let paths = arguments.prepare(batch, "bicep")?;
+    let paths = arguments.prepare(batch, FileKind::Bicep)?;
     arguments.build_each(batch, &paths, FileKind::Bicep, |db, file| {
         Ok(build::template(db, file))
     })
 }
 
 impl Arguments {
-    /// The inputs, with their modules restored. Folders and patterns give the files with this extension.
-    pub(super) fn prepare(&mut self, batch: &mut Batch, extension: &str) -> Result<Vec<PathBuf>> {
+    /// The inputs, with their modules restored. Folders and patterns give the files of this kind.
+    pub(super) fn prepare(&mut self, batch: &mut Batch, kind: FileKind) -> Result<Vec<PathBuf>> {
+        let extension = kind.extension();
         ensure!(
             !self.inputs.paths.is_empty() || !self.inputs.pattern.is_empty(),
             "name the .{extension} files to build, or a folder or a --pattern"
         );
         let is_piped = self.stdin.read(batch, &mut self.inputs, extension)?;
         self.destination.stdout |= is_piped && self.destination.is_default();
-        let paths = self.inputs.find_where(|path| {
-            path.extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case(extension))
-        })?;
+        let paths = self
+            .inputs
+            .find_where(|path| FileKind::of(path) == Some(kind))?;
         self.destination.admit(
             &self.inputs,
             &paths.iter().map(|path| beside(path)).collect::<Vec<_>>(),

@@ -41,7 +41,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     } else if building.destination.stdout && !no_template {
         building.own_template = OwnTemplate::InOutput;
     }
-    let paths = building.prepare(batch, "bicepparam")?;
+    let paths = building.prepare(batch, FileKind::Parameters)?;
     for path in &paths {
         let file = File::at(&batch.db, path);
         if file.exists(&batch.db)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use tricep_analysis::config::config;
 use tricep_analysis::db::Database;
-use tricep_analysis::files::{Content, File, FileKind, Folder};
+use tricep_analysis::files::{Content, File, FileKind, Folder, is_source};
 use tricep_compiler::build;
 use tricep_compiler::inputs::inputs;
 use tricep_ide::readme::{is_generated, readme};
@@ -16,7 +16,6 @@ use super::destination::Destination;
 use super::report::{Entry, Report, Reporting, Stream, printable};
 use super::restore::Restoring;
 use super::{Status, complain, print};
-use crate::disk::is_source;
 
 const NO_TEMPLATES: &str = "Tricep writes one standard page, and has no custom page templates";
 
@@ -94,11 +93,7 @@ fn generate(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
         paths: std::mem::take(&mut arguments.files),
         pattern: std::mem::take(&mut arguments.pattern),
     };
-    let is_module = |path: &Path| {
-        path.extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("bicep"))
-    };
-    let paths = inputs.matches(is_module)?;
+    let paths = inputs.matches(|path| FileKind::of(path) == Some(FileKind::Bicep))?;
     if paths.is_empty() {
         anstream::eprintln!("No .bicep file matches, so nothing was written.");
         return Ok(Status::Success);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use tricep_analysis::db::Database;
-use tricep_analysis::files::{File, FileKind};
+use tricep_analysis::files::{File, is_source};
 use tricep_compiler::offline::{Given, Obstacle};
 
 use super::batch::{absolute, shown, source};
@@ -59,7 +59,7 @@ fn read_one(db: &Database, argument: &str, position: usize) -> Result<Given> {
     }
     let file = source(db, &absolute(path)?)?;
     let label = shown(file.path(db));
-    if crate::disk::is_source(path) || file.kind(db) == FileKind::Parameters {
+    if is_source(path) {
         bail!("{label} is not a JSON parameter file; name it before --parameters");
     }
     ensure!(

@@ -68,7 +68,7 @@ impl Arguments {
         let schema = if is_reference {
             let module = self.registry_module(batch, subject)?;
             schema::of_module(&batch.db, module, subject, listing)
-        } else if is_file_name(subject) {
+        } else if FileKind::of(Path::new(subject)).is_some() {
             let module = self.local_module(batch, subject)?;
             schema::of_module(&batch.db, module, subject, listing)
         } else {
@@ -104,13 +104,6 @@ impl Arguments {
         }
         Ok(file)
     }
-}
-
-fn is_file_name(subject: &str) -> bool {
-    let extension = Path::new(subject).extension().unwrap_or_default();
-    ["bicep", "bicepparam", "json", "jsonc", "arm"]
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// A file that is never written. Names are resolved as it would see them: under the current folder's configuration.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use tricep_analysis::catalog;
 use tricep_analysis::config::config;
 use tricep_analysis::db::{Database, Db};
-use tricep_analysis::files::{File, FileKind, Folder};
+use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::resolve::artifact::{RegistryReference, newer_tag};
 use tricep_ide::upgrade::{Upgradable, is_version, new_problems, report, upgradables};
 
@@ -274,17 +274,11 @@ impl Upgrader<'_> {
 /// Those among `paths`, and those beside any of them.
 fn parameter_files(db: &Database, paths: &[PathBuf]) -> Vec<PathBuf> {
     let folders: IndexSet<&Path> = paths.iter().filter_map(|path| path.parent()).collect();
-    let mut found = Vec::new();
-    for folder in folders {
-        for entry in Folder::at(db, folder).entries(db).unwrap_or_default() {
-            let path = folder.join(&entry.name);
-            if crate::disk::is_source(&path) && File::at(db, &path).kind(db) == FileKind::Parameters
-            {
-                found.push(path);
-            }
-        }
-    }
-    found
+    folders
+        .into_iter()
+        .flat_map(|folder| File::all_in(db, folder, &[FileKind::Parameters]))
+        .map(|file| file.path(db).to_owned())
+        .collect()
 }
 
 fn is_named(upgradable: &Upgradable, name: &str) -> bool {

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use super::Client;
 use super::tracked_disk::TrackedDisk;
-use crate::disk::{find_sources, is_source};
+use crate::disk::find_sources;
+use tricep_analysis::files::is_source;
 
 /// A scan counts as current for this long, or for `REST_FACTOR` times as long as it took.
 const SHORTEST_REST: Duration = Duration::from_secs(1);

@@ -214,7 +214,7 @@ fn message<'db>(db: &'db dyn Db, report: &Report<'db>, place: Option<Place<'db>>
     let mut location = Vec::new();
     if let Some(origin) = elsewhere {
         let file = origin.decl.file(db);
-        let name = file.path(db).file_name().unwrap_or_default().display();
+        let name = file.name(db);
         let line = line_index(db, file).line(origin.range(db).start()) + 1;
         location.push(format!("at {name}:{line}"));
     }

@@ -64,7 +64,7 @@ impl<'db> Trial<'db> {
         pairs.into_iter().find_map(|(before, after)| {
             let (old, new) = (diagnostics(db, before), diagnostics(&self.fork, after));
             let problem = *regressions::added(old, new, least).first()?;
-            let name = before.path(db).file_name().unwrap_or_default().display();
+            let name = before.name(db);
             Some(format!("{} in {name}: {}", problem.code, problem.message))
         })
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use tricep_analysis::db::Db;
-use tricep_analysis::files::{File, FileKind, Folder};
+use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::DeclKind;
 use tricep_compiler::offline::is_base_file;
 
@@ -16,7 +16,10 @@ pub fn is_environment(db: &dyn Db, file: File) -> bool {
 /// they are itself and the others of its template.
 pub fn reaching(db: &dyn Db, candidates: &[File], file: File) -> Vec<File> {
     let mut all = candidates.to_vec();
-    all.extend(parameter_files_beside(db, file));
+    // A file that is opened alone has no workspace to search.
+    if let Some(folder) = file.path(db).parent() {
+        all.extend(File::all_in(db, folder, &[FileKind::Parameters]));
+    }
     if is_environment(db, file) {
         all.push(file);
         let template = local_template(db, file);
@@ -65,16 +68,4 @@ fn links(db: &dyn Db, file: File) -> Vec<(DeclKind, File)> {
         }
     }
     links
-}
-
-/// A file that is opened alone has no workspace to search.
-fn parameter_files_beside(db: &dyn Db, file: File) -> Vec<File> {
-    let Some(folder) = file.path(db).parent() else {
-        return Vec::new();
-    };
-    let entries = Folder::at(db, folder).entries(db).unwrap_or_default();
-    let named = entries.iter().filter(|it| it.name.ends_with(".bicepparam"));
-    named
-        .map(|it| File::at(db, &folder.join(&it.name)))
-        .collect()
 }

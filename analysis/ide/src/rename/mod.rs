@@ -190,9 +190,9 @@ fn require_editable<'db>(
                 return Err(refusal(format!(
                     "{} sets `{}`, but it may be meant for {} instead. Put its template's name into its own, or \
                      into its `metadata.template`.",
-                    file_name(db, key.source.file),
+                    key.source.file.name(db),
                     start.name,
-                    file_name(db, rival),
+                    rival.name(db),
                 )));
             }
             Identity::Declaration(_)
@@ -309,7 +309,7 @@ fn pinned<'db>(db: &'db dyn Db, name: &str, pin: Pin, cause: Place<'db>) -> Fail
         Pin::NewNameIsRead => format!("the new name is already read from its object {at}"),
         Pin::UnsavedFile => format!(
             "{} has unsaved changes and is also used by another path. Save it first",
-            file_name(db, cause.decl.file(db))
+            cause.decl.file(db).name(db)
         ),
     };
     refusal(format!("`{name}` cannot be renamed, because {reason}."))
@@ -330,11 +330,7 @@ fn taken<'db>(db: &'db dyn Db, name: &str, place: Place<'db>) -> Failure {
 fn location<'db>(db: &'db dyn Db, place: Place<'db>) -> String {
     let file = place.decl.file(db);
     let line = line_index(db, file).line(place.decl.source(db).range(place.anchor).start());
-    format!("on line {} of {}", line + 1, file_name(db, file))
-}
-
-fn file_name(db: &dyn Db, file: File) -> impl std::fmt::Display {
-    file.path(db).file_name().unwrap_or_default().display()
+    format!("on line {} of {}", line + 1, file.name(db))
 }
 
 fn refusal(reason: impl Into<String>) -> Failure {

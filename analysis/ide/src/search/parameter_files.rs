@@ -53,8 +53,8 @@ pub(super) fn parameter_files(db: &dyn Db, template: File) -> Vec<ParameterFile>
     }
     let mut found = Vec::new();
     for nearby in nearby_folders(db, folder) {
-        for file in files_in(db, &nearby, &["json", "jsonc"]) {
-            found.extend(judge(db, file, template, folder));
+        for file in File::all_in(db, &nearby, &[FileKind::Json]) {
+            found.extend(match_template(db, file, template, folder));
         }
     }
     found
@@ -73,28 +73,13 @@ fn nearby_folders(db: &dyn Db, folder: &Path) -> Vec<PathBuf> {
             }
         }
     }
-    nearby.retain(|other| files_in(db, other, &["bicep"]).is_empty());
+    nearby.retain(|other| File::all_in(db, other, &[FileKind::Bicep]).is_empty());
     nearby.push(folder.to_owned());
     nearby
 }
 
-fn files_in(db: &dyn Db, folder: &Path, extensions: &[&str]) -> Vec<File> {
-    let mut files = Vec::new();
-    for entry in Folder::at(db, folder).entries(db).unwrap_or_default() {
-        let extension = Path::new(&entry.name).extension().unwrap_or_default();
-        if !entry.is_folder
-            && extensions
-                .iter()
-                .any(|it| extension.eq_ignore_ascii_case(it))
-        {
-            files.push(File::at(db, &folder.join(&entry.name)));
-        }
-    }
-    files
-}
-
 /// `Some` if `file` holds parameters that may be for `template`, which lies in `folder`.
-fn judge(db: &dyn Db, file: File, template: File, folder: &Path) -> Option<ParameterFile> {
+fn match_template(db: &dyn Db, file: File, template: File, folder: &Path) -> Option<ParameterFile> {
     // Built templates can be megabytes long, and are not worth parsing.
     let text = file.text(db);
     if text[..text.floor_char_boundary(200)].contains("eploymentTemplate.json") {
@@ -115,7 +100,7 @@ fn judge(db: &dyn Db, file: File, template: File, folder: &Path) -> Option<Param
     }
 
     // A JSON template that has the name of a Bicep file is taken to be built from it.
-    let mut owners = files_in(db, folder, &["bicep", "json"]);
+    let mut owners = File::all_in(db, folder, &[FileKind::Bicep, FileKind::Json]);
     owners.retain(|other| interface(db, *other).is_some() && *other != file);
     let namesakes = owners
         .iter()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use tricep_analysis::config::config_files;
 use tricep_analysis::db::Db;
-use tricep_analysis::files::File;
+use tricep_analysis::files::{File, is_source};
 use tricep_analysis::hir::{Decl, DeclKind, TypeExpr, declarations_of, line_index};
 use tricep_analysis::resolve::{exports, symbols};
 use tricep_analysis::types::{Detail, declared_type, description};
@@ -82,7 +82,7 @@ pub(super) fn file_references(db: &dyn Db, file: File) -> Value {
     let mut paths = BTreeSet::new();
     for input in inputs(db, file) {
         paths.insert(input.path(db));
-        if crate::disk::is_source(input.path(db)) {
+        if is_source(input.path(db)) {
             paths.extend(config_files(db, input).into_iter().map(|it| it.path(db)));
         }
     }

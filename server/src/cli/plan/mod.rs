@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use tricep_analysis::db::Database;
-use tricep_analysis::files::File;
+use tricep_analysis::files::{File, FileKind};
 use tricep_compiler::diagnostics::plan_diagnostics;
 use tricep_compiler::offline::{Given, Prepared, is_base_file};
 use tricep_plan::Plan;
@@ -146,8 +146,7 @@ fn find(db: &Database, arguments: &Arguments) -> Result<Vec<PathBuf>> {
 }
 
 fn is_parameter_file(path: &Path) -> bool {
-    let extension = path.extension();
-    extension.is_some_and(|it| it.eq_ignore_ascii_case("bicepparam"))
+    FileKind::of(path) == Some(FileKind::Parameters)
 }
 
 impl Arguments {

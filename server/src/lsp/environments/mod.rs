@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
-use tricep_analysis::files::File;
+use tricep_analysis::files::{File, FileKind};
 use tricep_ide::environment::{self, Hints, Sample, is_environment};
 
 pub(super) use self::earlier::Earlier;
@@ -76,10 +76,7 @@ impl Environments {
 
     /// Takes the parameter files from a list of the workspace. Returns whether they differ from the last.
     pub(super) fn set_workspace(&self, files: &[PathBuf]) -> bool {
-        let is_parameter_file = |path: &&PathBuf| {
-            let extension = path.extension();
-            extension.is_some_and(|it| it.eq_ignore_ascii_case("bicepparam"))
-        };
+        let is_parameter_file = |path: &&PathBuf| FileKind::of(path) == Some(FileKind::Parameters);
         let found: Vec<PathBuf> = files.iter().filter(is_parameter_file).cloned().collect();
         let mut listed = locked(&self.listed);
         let has_changed = listed.as_ref() != Some(&found);

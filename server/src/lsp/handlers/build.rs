@@ -106,11 +106,7 @@ fn template(snapshot: &Snapshot, params: DocumentParams) -> Result<Value> {
 fn document(snapshot: &Snapshot, arguments: &[Value], kind: FileKind) -> Result<File> {
     let uri: Url = serde_json::from_value(arguments.first().cloned().unwrap_or_default())?;
     let file = snapshot.file(&uri);
-    let extension = if kind == FileKind::Bicep {
-        "bicep"
-    } else {
-        "bicepparam"
-    };
+    let extension = kind.extension();
     match uri.scheme() == "file" && file.exists(&snapshot.db) && file.kind(&snapshot.db) == kind {
         true => Ok(file),
         false => Err(Error::Refused(format!(
@@ -134,11 +130,7 @@ fn output(
 }
 
 pub(super) fn explain(snapshot: &Snapshot, Failure { file, diagnostic }: &Failure) -> String {
-    let name = file
-        .path(&snapshot.db)
-        .file_name()
-        .unwrap_or_default()
-        .display();
+    let name = file.name(&snapshot.db);
     let line = line_index(&snapshot.db, *file).line(diagnostic.range.start()) + 1;
     format!(
         "{name} has an error on line {line} ({}): {}",

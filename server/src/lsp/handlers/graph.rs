@@ -82,7 +82,7 @@ fn graph(snapshot: &Snapshot, params: DocumentParams) -> Result<Graph> {
 
 /// Other errors than those of syntax leave the graph whole.
 fn error(db: &dyn Db, file: File) -> Option<String> {
-    let name = file.path(db).file_name().unwrap_or_default().display();
+    let name = file.name(db);
     if !file.exists(db) {
         return Some(format!("{name} does not exist."));
     }
