@@ -101,6 +101,14 @@ impl Database {
         other
     }
 
+    /// Overrides one of Tricep's settings as `--config KEY=VALUE` does, after any that the user gave.
+    pub fn override_setting(&mut self, key: &str, value: serde_json::Value) {
+        let settings = Settings::get(self);
+        let mut overrides = settings.overrides(self).clone();
+        overrides.push((key.to_owned(), value));
+        settings.set_overrides(self).to(overrides);
+    }
+
     fn with_storage(system: Arc<dyn System>, storage: salsa::Storage<Self>) -> Self {
         let db = Self {
             storage,

@@ -5,7 +5,7 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
 use git2::{Delta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid, Repository};
@@ -18,6 +18,7 @@ use tricep_plan::compare::Inventory;
 
 use crate::disk::Disk;
 use crate::git::{self, plain};
+use crate::threads::locked;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -61,8 +62,8 @@ impl Revision {
     }
 
     /// The source files of this revision that are not on the disk, each with its new path if git takes it to have moved.
-    pub(crate) fn departures(&self) -> Result<Vec<(PathBuf, Option<PathBuf>)>> {
-        let repository = self.repository();
+    pub(crate) fn missing_files(&self) -> Result<Vec<(PathBuf, Option<PathBuf>)>> {
+        let repository = locked(&self.repository);
         let tree = repository.find_tree(self.tree).map_err(plain)?;
         let mut options = DiffOptions::new();
         options.include_untracked(true).recurse_untracked_dirs(true);
@@ -74,24 +75,19 @@ impl Revision {
         diff.find_similar(Some(&mut moves)).map_err(plain)?;
 
         let path = |file: DiffFile<'_>| Some(normalise(&self.root.join(file.path()?)));
-        let departures = diff.deltas().filter_map(|delta| match delta.status() {
+        let missing_files = diff.deltas().filter_map(|delta| match delta.status() {
             Delta::Deleted => Some((path(delta.old_file())?, None)),
             Delta::Renamed => Some((path(delta.old_file())?, path(delta.new_file()))),
             _ => None,
         });
-        Ok(departures.collect())
-    }
-
-    fn repository(&self) -> MutexGuard<'_, Repository> {
-        let locked = self.repository.lock();
-        locked.unwrap_or_else(PoisonError::into_inner)
+        Ok(missing_files.collect())
     }
 
     fn look_up(&self, path: &Path, links: usize) -> Result<Found> {
         let Ok(relative) = path.strip_prefix(&self.root) else {
             return Ok(Found::OnDisk(path.to_owned()));
         };
-        let repository = self.repository();
+        let repository = locked(&self.repository);
         let mut object = repository.find_object(self.tree, None).map_err(plain)?;
         let mut components = relative.components();
         let mut reached = self.root.clone();

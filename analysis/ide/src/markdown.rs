@@ -192,7 +192,8 @@ fn escape_into(markdown: &mut String, text: &str) {
     }
 }
 
-fn fenced(language: &str, text: &str) -> String {
+/// `text` as a block of code, which nothing in it can close.
+pub fn fenced(language: &str, text: &str) -> String {
     let fence = "`".repeat(longest_tick_run(text).max(2) + 1);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     format!(

@@ -281,6 +281,22 @@ pub(super) fn ensure_not_json(db: &Database, file: File) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn ensure_kind(db: &Database, file: File, kind: FileKind) -> Result<()> {
+    let (name, extension) = (shown(file.path(db)), kind.extension());
+    ensure!(file.kind(db) == kind, "{name} is not a .{extension} file");
+    Ok(())
+}
+
+/// For commands that pass a file's text on, which would otherwise lose the characters that cannot be read.
+pub(super) fn ensure_well_encoded(db: &Database, file: File) -> Result<()> {
+    ensure!(
+        !file.is_misencoded(db),
+        "{} is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8",
+        shown(file.path(db))
+    );
+    Ok(())
+}
+
 /// A path from the command line in the form that keys files.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(normalise(&path::absolute(path).with_context(|| {

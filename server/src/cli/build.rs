@@ -67,7 +67,7 @@ impl Arguments {
         let paths = self
             .inputs
             .find_where(|path| FileKind::of(path) == Some(kind))?;
-        self.destination.admit(
+        self.destination.check_outputs(
             &self.inputs,
             &paths.iter().map(|path| beside(path)).collect::<Vec<_>>(),
         )?;
@@ -93,7 +93,7 @@ impl Arguments {
                 }
                 Ok(text)
             });
-            let (mut entries, mut text) = judge(db, file, self.reporting, built);
+            let (mut entries, mut text) = diagnose_build(db, file, self.reporting, built);
             if kind == FileKind::Parameters && self.own_template == OwnTemplate::Omitted {
                 let warnings = overrides_needing_template(db, file);
                 entries.extend(self.reporting.entries(db, file, &warnings));
@@ -150,7 +150,7 @@ impl Arguments {
 }
 
 /// The diagnostics of `file` and its local modules, and what was `built` of it unless they forbid using that.
-pub(super) fn judge(
+pub(super) fn diagnose_build(
     db: &Database,
     file: File,
     reporting: Reporting,

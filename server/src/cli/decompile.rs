@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tricep_decompile::{Decompiled, Problem, decompile, decompile_parameters};
 
 use super::Status;
-use super::batch::{Batch, absolute, shown, source};
-use super::destination::{Destination, write_creating_folders};
+use super::batch::{Batch, absolute, ensure_well_encoded, source};
+use super::destination::Destination;
 use super::report::printable;
 
 #[derive(clap::Args)]
@@ -48,18 +48,7 @@ pub(super) fn run_for_parameters(batch: &Batch, arguments: &ParameterArguments) 
     )
 }
 
-/// Any failure gives the status 1, as with the official commands.
 fn convert(
-    batch: &Batch,
-    arguments: &Arguments,
-    extension: &str,
-    decompile: impl FnOnce(&Path, &str, &Path) -> Result<Decompiled, Problem>,
-) -> Result<Status> {
-    let result = try_convert(batch, arguments, extension, decompile);
-    Ok(result.unwrap_or_else(super::complain).min(Status::Findings))
-}
-
-fn try_convert(
     batch: &Batch,
     arguments: &Arguments,
     extension: &str,
@@ -68,11 +57,7 @@ fn try_convert(
     let (db, destination) = (&batch.db, &arguments.destination);
     let path = absolute(&arguments.file)?;
     let file = source(db, &path)?;
-    ensure!(
-        !file.is_misencoded(db),
-        "{} is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8",
-        shown(&path)
-    );
+    ensure_well_encoded(db, file)?;
     let output = absolute(&destination.path(&path.with_extension(extension)))?;
     // The checker takes the kind of a file from its extension, and `--outfile` may have any.
     let mut result = match decompile(&path, file.text(db), &output.with_extension(extension)) {

@@ -32,7 +32,7 @@ impl Destination {
     }
 
     /// Refuses a run whose outputs, given by their `default` paths, would run together or overwrite each other.
-    pub fn admit(&mut self, inputs: &Inputs, defaults: &[PathBuf]) -> Result<()> {
+    pub fn check_outputs(&mut self, inputs: &Inputs, defaults: &[PathBuf]) -> Result<()> {
         self.mirrored = inputs.shared_folder()?;
         let count = defaults.len();
         ensure!(

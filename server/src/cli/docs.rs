@@ -10,12 +10,12 @@ use tricep_compiler::build;
 use tricep_compiler::inputs::inputs;
 use tricep_ide::readme::{is_generated, readme};
 
-use super::batch::{Batch, Inputs, absolute, shown};
-use super::build::judge;
+use super::batch::{Batch, Inputs, absolute, ensure_kind, shown};
+use super::build::diagnose_build;
 use super::destination::Destination;
 use super::report::{Entry, Report, Reporting, Stream, printable};
 use super::restore::Restoring;
-use super::{Status, complain, print};
+use super::{Status, print};
 
 const NO_TEMPLATES: &str = "Tricep writes one standard page, and has no custom page templates";
 
@@ -51,34 +51,23 @@ pub(super) struct Arguments {
     custom_template_value: Vec<String>,
 }
 
-/// As in the official program, every failure gives the status 1.
-pub(super) fn run(batch: &mut Batch, command: Command) -> Status {
-    let Command::Generate(arguments) = command;
-    let status = generate(batch, arguments).unwrap_or_else(complain);
-    status.min(Status::Findings)
-}
-
 /// The diagnostics of `file` and its modules, and its page unless they forbid one.
 pub(super) fn page(
     db: &Database,
     file: File,
     reporting: Reporting,
 ) -> Result<(Vec<Entry>, Option<String>)> {
-    ensure!(
-        file.kind(db) == FileKind::Bicep,
-        "{} is not a .bicep file",
-        shown(file.path(db))
-    );
+    ensure_kind(db, file, FileKind::Bicep)?;
     ensure!(
         !config(db, file).has_page_template,
         "{NO_TEMPLATES}; remove `documentation.template.file` from the configuration of {}, or use Microsoft's Bicep CLI for it",
         shown(file.path(db))
     );
-    let (entries, template) = judge(db, file, reporting, build::template(db, file));
+    let (entries, template) = diagnose_build(db, file, reporting, build::template(db, file));
     Ok((entries, template.map(|it| readme(db, file, &it))))
 }
 
-fn generate(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
+pub(super) fn generate(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
     ensure!(
         arguments.custom_template_value.is_empty(),
         "{NO_TEMPLATES}; leave out the flags for them, or use Microsoft's Bicep CLI"
@@ -98,7 +87,7 @@ fn generate(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
         anstream::eprintln!("No .bicep file matches, so nothing was written.");
         return Ok(Status::Success);
     }
-    arguments.admit(&batch.db, &inputs, &paths)?;
+    arguments.check_outputs(&batch.db, &inputs, &paths)?;
     arguments.restoring.restore(batch, &paths)?;
 
     let (mut report, mut outdated) = (Report::new(arguments.reporting), String::new());
@@ -118,7 +107,7 @@ fn generate(batch: &mut Batch, mut arguments: Arguments) -> Result<Status> {
 }
 
 impl Arguments {
-    fn admit(&mut self, db: &Database, inputs: &Inputs, paths: &[PathBuf]) -> Result<()> {
+    fn check_outputs(&mut self, db: &Database, inputs: &Inputs, paths: &[PathBuf]) -> Result<()> {
         let beside = |path: &PathBuf| default_path(db, File::at(db, path));
         let defaults: Vec<PathBuf> = paths.iter().map(beside).collect();
         let mut modules = rustc_hash::FxHashMap::default();
@@ -132,7 +121,7 @@ impl Arguments {
                 );
             }
         }
-        self.destination.admit(inputs, &defaults)
+        self.destination.check_outputs(inputs, &defaults)
     }
 
     /// Gives the diagnostics and, under `--check`, what is wrong with the page.

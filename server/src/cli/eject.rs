@@ -8,9 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use salsa::Setter;
 use tricep_analysis::config::config;
-use tricep_analysis::db::{Database, Db, Settings};
+use tricep_analysis::db::{Database, Db};
 use tricep_analysis::deployment::{ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS};
 use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::{File, FileKind};
@@ -53,7 +52,7 @@ struct Draft {
 
 pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let paths = arguments.inputs.find()?;
-    set_dialect(&mut batch.db, "full");
+    batch.db.override_setting("dialect", "full".into());
     arguments.restoring.restore(batch, &paths)?;
     let paths = batch.with_local_modules(paths);
     if report(batch, &paths, |_, _, it| is_blocking(it))? != Status::Success {
@@ -71,7 +70,10 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     draft.rewrite(&paths, next_step)?;
     draft.rewrite(&paths, next_removal)?;
     draft.keep_formatted(&batch.db);
-    set_dialect(&mut draft.batch.db, "portable");
+    draft
+        .batch
+        .db
+        .override_setting("dialect", "portable".into());
     if report(&draft.batch, &paths, |_, _, it| is_blocking(it))? != Status::Success {
         anstream::eprintln!(
             "Nothing was changed, because these errors would remain. Rewrite those places by hand first."
@@ -310,12 +312,4 @@ fn report(
         report.add(entries);
     }
     report.print(Stream::Stderr)
-}
-
-/// As `--config dialect=...` does, after any that the user gave.
-fn set_dialect(db: &mut Database, dialect: &str) {
-    let settings = Settings::get(db);
-    let mut overrides = settings.overrides(db).clone();
-    overrides.push(("dialect".to_owned(), dialect.into()));
-    settings.set_overrides(db).to(overrides);
 }

@@ -73,7 +73,9 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
     arguments.destination.stdout |=
         is_piped && !arguments.check && arguments.destination.is_default();
     let paths = arguments.inputs.find()?;
-    arguments.destination.admit(&arguments.inputs, &paths)?;
+    arguments
+        .destination
+        .check_outputs(&arguments.inputs, &paths)?;
     let (mut status, mut report, mut unformatted) = (
         Status::Success,
         Report::new(Reporting::default()),

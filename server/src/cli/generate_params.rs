@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{Content, File, FileKind};
 use tricep_compiler::build::{Wanted, bicep_placeholders, json_placeholders, require_sound};
 use tricep_compiler::diagnostics::diagnostics;
 
 use super::Status;
-use super::batch::{Batch, absolute, shown, source};
+use super::batch::{Batch, absolute, ensure_kind, shown, source};
 use super::destination::Destination;
 use super::report::{Report, Reporting, Stream};
 use super::restore::Restoring;
@@ -69,11 +69,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         .restore(batch, std::slice::from_ref(&path))?;
     let (db, default) = (&batch.db, output_format.beside(&path));
     let file = source(db, &path)?;
-    ensure!(
-        file.kind(db) == FileKind::Bicep,
-        "{} is not a .bicep file",
-        shown(&path)
-    );
+    ensure_kind(db, file, FileKind::Bicep)?;
     let mut report = Report::new(*reporting);
     report.add(Ok(reporting.entries(db, file, diagnostics(db, file))));
     let status = report.print(Stream::Stderr)?;

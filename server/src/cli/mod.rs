@@ -36,10 +36,11 @@ use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use self::batch::Batch;
 use self::config_option::ConfigOptions;
+use self::official::exit_status;
 use crate::{lsp, threads};
 
 /// A language server, checker, formatter and compiler for Azure Bicep.
@@ -208,15 +209,19 @@ fn run(command: Command, config: &ConfigOptions) -> Result<Status> {
         Command::Build(arguments) => build::run(batch, arguments),
         Command::BuildParams(arguments) => build_params::run(batch, arguments),
         Command::GenerateParams(arguments) => generate_params::run(batch, arguments),
-        Command::Decompile(arguments) => decompile::run(batch, &arguments),
-        Command::DecompileParams(arguments) => decompile::run_for_parameters(batch, &arguments),
+        Command::Decompile(arguments) => Ok(exit_status(decompile::run(batch, &arguments))),
+        Command::DecompileParams(arguments) => Ok(exit_status(decompile::run_for_parameters(
+            batch, &arguments,
+        ))),
         Command::Plan(arguments) => plan::run(batch, arguments),
-        Command::Test(arguments) => Ok(test::run(batch, arguments)),
-        Command::Console(arguments) => Ok(console::run(batch, arguments)),
-        Command::Snapshot(arguments) => Ok(snapshot::run(batch, arguments)),
+        Command::Test(arguments) => Ok(exit_status(test::run(batch, &arguments))),
+        Command::Console(arguments) => Ok(exit_status(console::run(batch, arguments))),
+        Command::Snapshot(arguments) => Ok(exit_status(snapshot::run(batch, arguments))),
         Command::Publish(arguments) => publish::run(batch, arguments),
         Command::Graph(arguments) => graph::run(batch, arguments),
-        Command::Docs(command) => Ok(docs::run(batch, command)),
+        Command::Docs(docs::Command::Generate(arguments)) => {
+            Ok(exit_status(docs::generate(batch, arguments)))
+        }
         Command::Schema(arguments) => schema::run(batch, arguments),
         Command::Values(arguments) => values::run(arguments),
         Command::Upgrade(arguments) => upgrade::run(batch, arguments),

@@ -8,6 +8,8 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgAction, Command};
 use tricep_analysis::config::OFFICIAL_VERSION;
 
+use super::{Status, complain};
+
 /// The subcommands of the official program that we lack.
 const VERBS: &[&str] = &[
     "deploy",
@@ -118,4 +120,9 @@ pub(super) fn explain(error: clap::Error) -> clap::Error {
         }
         _ => error,
     }
+}
+
+/// For the commands whose official counterparts exit with 1 after any failure.
+pub(super) fn exit_status(result: anyhow::Result<Status>) -> Status {
+    result.unwrap_or_else(complain).min(Status::Findings)
 }

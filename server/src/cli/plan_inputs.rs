@@ -1,4 +1,4 @@
-//! The flags that `plan` and `console` share: where the deployment runs, and the values of its parameters.
+//! The flags that the commands which plan share: where the deployment runs, and the values of its parameters.
 
 use std::path::Path;
 
@@ -6,8 +6,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, is_source};
 use tricep_compiler::offline::{Given, Obstacle};
+use tricep_plan::Context;
 
-use super::batch::{absolute, shown, source};
+use super::batch::{absolute, ensure_well_encoded, shown, source};
 use super::report::{Entry, Reporting};
 
 #[derive(clap::Args)]
@@ -62,10 +63,7 @@ fn read_one(db: &Database, argument: &str, position: usize) -> Result<Given> {
     if is_source(path) {
         bail!("{label} is not a JSON parameter file; name it before --parameters");
     }
-    ensure!(
-        !file.is_misencoded(db),
-        "{label} is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8"
-    );
+    ensure_well_encoded(db, file)?;
     let text = file.text(db).to_owned();
     Ok(Given::Json { label, text })
 }
@@ -95,6 +93,50 @@ pub(super) fn explain(
             .collect()),
         Obstacle::Unusable(reason) => {
             Err(anyhow!("cannot plan {}: {reason}", shown(file.path(db))))
+        }
+    }
+}
+
+/// Where the deployment would run. What depends on a flag that is left out stays an expression.
+#[derive(clap::Args)]
+pub(super) struct ContextFlags {
+    /// The tenant to deploy to
+    #[arg(long, value_name = "ID")]
+    tenant_id: Option<String>,
+    /// The management group to deploy to
+    #[arg(long, value_name = "ID")]
+    management_group_id: Option<String>,
+    /// The subscription to deploy to
+    #[arg(long, value_name = "ID")]
+    subscription_id: Option<String>,
+    /// The resource group to deploy to
+    #[arg(long, value_name = "NAME")]
+    resource_group: Option<String>,
+    /// The location of that group, or of a deployment above a group
+    #[arg(long, value_name = "NAME")]
+    location: Option<String>,
+    /// The name of the deployment
+    #[arg(long, value_name = "NAME")]
+    deployment_name: Option<String>,
+}
+
+impl ContextFlags {
+    /// What `tricep.environments` says about `file`, with each flag in place of its setting.
+    pub(super) fn for_file(&self, db: &Database, file: File) -> Context {
+        self.over(Context::of(db, file))
+    }
+
+    pub(super) fn over(&self, base: Context) -> Context {
+        Context {
+            tenant_id: self.tenant_id.clone().or(base.tenant_id),
+            management_group_id: self
+                .management_group_id
+                .clone()
+                .or(base.management_group_id),
+            subscription_id: self.subscription_id.clone().or(base.subscription_id),
+            resource_group: self.resource_group.clone().or(base.resource_group),
+            location: self.location.clone().or(base.location),
+            deployment_name: self.deployment_name.clone().or(base.deployment_name),
         }
     }
 }

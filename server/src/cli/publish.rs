@@ -96,7 +96,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
 /// Prints the file's diagnostics. `None` if they forbid publishing it.
 fn build(batch: &Batch, file: File, reporting: Reporting) -> Result<Option<String>> {
     let (entries, text) =
-        super::build::judge(&batch.db, file, reporting, build::template(&batch.db, file));
+        super::build::diagnose_build(&batch.db, file, reporting, build::template(&batch.db, file));
     let mut report = Report::new(reporting);
     report.add(Ok(entries));
     report.print(Stream::Stderr).map(|_| text)

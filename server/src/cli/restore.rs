@@ -38,7 +38,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     };
     let paths = arguments.inputs.find()?;
     let (jobs, problems) =
-        gathered(batch.map_bounded(&paths, |db, file| jobs(db, list(db, &[file]))));
+        distinct_jobs(batch.map_bounded(&paths, |db, file| jobs(db, list(db, &[file]))));
     let mut status = problems
         .into_iter()
         .map(complain)
@@ -82,14 +82,11 @@ impl Restoring {
         let jobs = if self.no_restore || policy.is_offline {
             Vec::new()
         } else {
-            gathered(list(batch)).0
+            distinct_jobs(list(batch)).0
         };
         if !jobs.is_empty() {
             let outcomes = download(&policy, &jobs)?;
-            registry::record_failures(&mut batch.db, &outcomes);
-            for path in jobs.iter().flat_map(|job| &job.path) {
-                File::at(&batch.db, path).reload(&mut batch.db);
-            }
+            registry::record_outcomes(&mut batch.db, &outcomes);
         }
         Ok(())
     }
@@ -105,7 +102,7 @@ fn missing(db: &Database, file: File) -> Result<Vec<Job>> {
 }
 
 /// The jobs of all files, each once, and why some files could not be read.
-fn gathered(of_files: Vec<Result<Vec<Job>>>) -> (Vec<Job>, Vec<anyhow::Error>) {
+fn distinct_jobs(of_files: Vec<Result<Vec<Job>>>) -> (Vec<Job>, Vec<anyhow::Error>) {
     let (mut jobs, mut problems) = (IndexSet::new(), Vec::new());
     for listed in of_files {
         match listed {

@@ -11,7 +11,7 @@ use tricep_ide::schema::{self, Listing, Schema};
 use tricep_syntax::quote;
 
 use super::batch::{Batch, absolute, shown, source};
-use super::report::{printable, printable_json};
+use super::report::{printable_json, printable_lines};
 use super::restore::Restoring;
 use super::{Status, print};
 
@@ -46,10 +46,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let schema = arguments.schema(batch)?;
     let text = match arguments.format {
         Format::Json => printable_json(&schema.to_json()),
-        Format::Text => {
-            let text = schema.to_string();
-            text.lines().map(|line| printable(line) + "\n").collect()
-        }
+        Format::Text => printable_lines(&schema.to_string()),
     };
     print(io::stdout(), text).map(|()| Status::Success)
 }

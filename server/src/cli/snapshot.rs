@@ -1,24 +1,27 @@
 //! `tricep snapshot`, which writes or validates the plan of a parameter file in the official program's form.
 
+mod listing;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
-use clap::builder::styling::{AnsiColor, Style};
 use serde_json::Value;
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::line_index;
 use tricep_analysis::template::from_arm_json;
 use tricep_compiler::build::{Failure, require_sound};
-use tricep_plan::snapshot::{Change, changes, is_fatal, snapshot};
+use tricep_plan::snapshot::{changes, is_fatal, snapshot};
 use tricep_plan::{Context, Offline, Options, Plan, Unplannable, plan_file};
 
-use super::batch::{Batch, absolute, shown, source};
-use super::build::judge;
-use super::report::{Report, Reporting, Stream, printable};
+use self::listing::listing;
+use super::batch::{Batch, absolute, ensure_kind, shown, source};
+use super::build::diagnose_build;
+use super::plan_inputs::ContextFlags;
+use super::report::{Report, Reporting, Stream};
 use super::restore::Restoring;
-use super::{Status, complain, print};
+use super::{Status, print};
 use crate::write;
 
 #[derive(clap::Args)]
@@ -42,64 +45,9 @@ enum Mode {
     Validate,
 }
 
-/// Where the deployment would run. What depends on a flag that is left out stays an expression.
-#[derive(clap::Args)]
-pub(super) struct ContextFlags {
-    /// The tenant to deploy to
-    #[arg(long, value_name = "ID")]
-    tenant_id: Option<String>,
-    /// The management group to deploy to
-    #[arg(long, value_name = "ID")]
-    management_group_id: Option<String>,
-    /// The subscription to deploy to
-    #[arg(long, value_name = "ID")]
-    subscription_id: Option<String>,
-    /// The resource group to deploy to
-    #[arg(long, value_name = "NAME")]
-    resource_group: Option<String>,
-    /// The location of that group, or of a deployment above a group
-    #[arg(long, value_name = "NAME")]
-    location: Option<String>,
-    /// The name of the deployment
-    #[arg(long, value_name = "NAME")]
-    deployment_name: Option<String>,
-}
-
-impl ContextFlags {
-    /// What `tricep.environments` says about `file`, with each flag in place of its setting.
-    pub(super) fn for_file(&self, db: &Database, file: File) -> Context {
-        self.over(Context::of(db, file))
-    }
-
-    fn over(&self, base: Context) -> Context {
-        Context {
-            tenant_id: self.tenant_id.clone().or(base.tenant_id),
-            management_group_id: self
-                .management_group_id
-                .clone()
-                .or(base.management_group_id),
-            subscription_id: self.subscription_id.clone().or(base.subscription_id),
-            resource_group: self.resource_group.clone().or(base.resource_group),
-            location: self.location.clone().or(base.location),
-            deployment_name: self.deployment_name.clone().or(base.deployment_name),
-        }
-    }
-}
-
-/// As in the official program, every failure gives the status 1.
-pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Status {
-    let status = write_or_validate(batch, arguments).unwrap_or_else(complain);
-    status.min(Status::Findings)
-}
-
-fn write_or_validate(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
+pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     let path = absolute(&arguments.file)?;
-    let is_parameter_file = source(&batch.db, &path)?.kind(&batch.db) == FileKind::Parameters;
-    ensure!(
-        is_parameter_file,
-        "{} is not a .bicepparam file",
-        shown(&path)
-    );
+    ensure_kind(&batch.db, source(&batch.db, &path)?, FileKind::Parameters)?;
     arguments
         .restoring
         .restore(batch, std::slice::from_ref(&path))?;
@@ -116,7 +64,7 @@ fn write_or_validate(batch: &mut Batch, arguments: Arguments) -> Result<Status> 
         .as_ref()
         .map(|_| String::new())
         .map_err(Clone::clone);
-    let (entries, accepted) = judge(db, file, arguments.reporting, verdict);
+    let (entries, accepted) = diagnose_build(db, file, arguments.reporting, verdict);
     let mut report = Report::new(arguments.reporting);
     report.add(Ok(entries));
     let status = report.print(Stream::Stderr)?;
@@ -193,61 +141,4 @@ fn validate(db: &Database, target: &Path, snapshot: &Value) -> Result<Status> {
         "the resources differ from {}; if that is meant, {advice}",
         shown(target)
     )
-}
-
-/// The changes by scope, as what-if lists them.
-fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
-    changes.sort_by_key(|change| split_id(change.id).0);
-    let mut text = String::new();
-    for group in changes.chunk_by(|left, right| split_id(left.id).0 == split_id(right.id).0) {
-        writeln!(text, "Scope: {}\n", printable(split_id(group[0].id).0))?;
-        for change in group {
-            let (sign, style) = marker(change.old, change.new);
-            writeln!(
-                text,
-                "  {style}{sign} {}{style:#}",
-                printable(split_id(change.id).1)
-            )?;
-            for difference in change.differences() {
-                let (sign, style) = marker(difference.old.as_ref(), difference.new.as_ref());
-                let values = difference
-                    .old
-                    .iter()
-                    .chain(&difference.new)
-                    .map(|it| it.to_json());
-                // The listing ends up in a pipeline's log.
-                let is_secret = change.is_secret(&difference.path);
-                let spelt = |value: Value| match value {
-                    Value::String(_) if is_secret => "<secret>".to_owned(),
-                    _ => value.to_string(),
-                };
-                let values: Vec<String> = values.map(spelt).collect();
-                let line = printable(&format!("{}: {}", difference.path, values.join(" => ")));
-                writeln!(text, "    {style}{sign}{style:#} {line}")?;
-            }
-            text.push('\n');
-        }
-    }
-    Ok(text)
-}
-
-fn marker<T>(old: Option<T>, new: Option<T>) -> (char, Style) {
-    match (old, new) {
-        (None, _) => ('+', AnsiColor::Green.on_default()),
-        (_, None) => ('-', AnsiColor::Red.on_default()),
-        _ => ('~', AnsiColor::Magenta.on_default()),
-    }
-}
-
-/// The scope, and the resource within it.
-fn split_id(id: &str) -> (&str, &str) {
-    if !id.starts_with('/') {
-        return ("<unknown>", id);
-    }
-    if let Some((scope, resource)) = id.rsplit_once("/providers/") {
-        return (if scope.is_empty() { "/" } else { scope }, resource);
-    }
-    // A resource group.
-    let start = id.find("/resourceGroups/").unwrap_or(0);
-    (&id[..start], &id[start + 1..])
 }

@@ -8,12 +8,12 @@ use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
 use tricep_compiler::offline::{FailedAssertion, Outcome, TestResult, has_tests, run_tests};
 
-use super::batch::{Batch, Inputs, absolute, shown};
-use super::build::judge;
+use super::batch::{Batch, Inputs, absolute, ensure_kind, shown};
+use super::build::diagnose_build;
+use super::plan_inputs::ContextFlags;
 use super::report::{Entry, Report, Reporting, Stream, printable};
 use super::restore::Restoring;
-use super::snapshot::ContextFlags;
-use super::{Status, complain, print};
+use super::{Status, print};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -34,13 +34,7 @@ struct Totals {
     failed: usize,
 }
 
-/// As in the official program, every failure gives the status 1.
-pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Status {
-    let status = run_all(batch, &arguments).unwrap_or_else(complain);
-    status.min(Status::Findings)
-}
-
-fn run_all(batch: &mut Batch, arguments: &Arguments) -> Result<Status> {
+pub(super) fn run(batch: &mut Batch, arguments: &Arguments) -> Result<Status> {
     let named = arguments.inputs.paths.iter().map(|path| absolute(path));
     let named = named.collect::<Result<Vec<_>>>()?;
     let mut paths = arguments.inputs.find()?;
@@ -77,17 +71,14 @@ fn run_file(
     arguments: &Arguments,
 ) -> Result<(Vec<Entry>, Vec<TestResult>)> {
     let name = shown(file.path(db));
-    ensure!(
-        file.kind(db) == FileKind::Bicep,
-        "{name} is not a .bicep file"
-    );
+    ensure_kind(db, file, FileKind::Bicep)?;
     let config = config(db, file);
     // A broken configuration is reported with the diagnostics.
     ensure!(
         config.feature("testFramework") || config.error().is_some(),
         "cannot test {name}: turn on `testFramework` under `experimentalFeaturesEnabled` in bicepconfig.json"
     );
-    let (entries, _) = judge(db, file, arguments.reporting, Ok(String::new()));
+    let (entries, _) = diagnose_build(db, file, arguments.reporting, Ok(String::new()));
     let context = arguments.context.for_file(db, file);
     Ok((entries, run_tests(db, file, &context)))
 }

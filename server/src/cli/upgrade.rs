@@ -18,7 +18,7 @@ use tricep_analysis::resolve::artifact::{RegistryReference, newer_tag};
 use tricep_ide::upgrade::{Upgradable, is_version, new_problems, report, upgradables};
 
 use super::batch::{Batch, Inputs, ensure_not_json, shown, source};
-use super::report::{counted, printable};
+use super::report::{counted, printable_lines};
 use super::restore::Restoring;
 use super::{Status, complain, print};
 use crate::registry::{Policy, list_tags};
@@ -216,12 +216,7 @@ impl Upgrader<'_> {
             text += &format!(", since {newest} brings new problems");
         }
         let text = format!("{text}\n{report}\n");
-        print(
-            io::stdout(),
-            text.lines()
-                .map(|line| printable(line) + "\n")
-                .collect::<String>(),
-        )?;
+        print(io::stdout(), printable_lines(&text))?;
         if objection.is_some() {
             return Ok(Outcome::HeldBack);
         }

@@ -8,7 +8,7 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use salsa::Database as _;
 use tower_lsp::lsp_types::*;
@@ -24,6 +24,7 @@ use super::planned::Planned;
 use super::publish::Delivered;
 use super::tracked_disk::TrackedDisk;
 use super::{Error, Host, Result, Router, UserSettings, handlers, uri};
+use crate::threads::locked;
 
 /// The next edit waits until it is dropped, so slow work that runs no queries belongs in [`Host::spawn`].
 /// Its conversions to and from the protocol's types are in `convert.rs`.
@@ -141,12 +142,7 @@ impl Snapshot {
 
     /// Looking up thousands of paths takes longer than the search that needs them, so it is done once for each list.
     pub(super) fn listed_files(&self, paths: &Arc<[PathBuf]>) -> Vec<File> {
-        let last = || {
-            self.session
-                .last_listed
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
+        let last = || locked(&self.session.last_listed);
         if let Some(listed) = last()
             .as_ref()
             .filter(|listed| Arc::ptr_eq(&listed.paths, paths))

@@ -15,6 +15,6 @@ mod template_spec;
 
 pub use self::oci::{Module, publish};
 pub use self::policy::Policy;
-pub(crate) use self::restore::record_failures;
 pub use self::restore::{Job, Outcome, restore};
+pub(crate) use self::restore::{record_failures, record_outcomes};
 pub(crate) use self::tags::list_tags;

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use futures::{StreamExt, stream};
+use futures::stream;
 use rustc_hash::FxHashMap;
 use salsa::Setter;
 use tricep_analysis::config::{SignIn, config};
-use tricep_analysis::db::{Db, Settings};
+use tricep_analysis::db::{Database, Db, Settings};
+use tricep_analysis::files::File;
 use tricep_analysis::resolve::artifact::{Artifact, Dependency};
 use tricep_codes::{self as codes, Code};
 
@@ -92,6 +93,14 @@ pub(crate) fn record_failures(db: &mut dyn Db, outcomes: &[Outcome]) {
     }
     if failures != *settings.restore_failures(db) {
         settings.set_restore_failures(db).to(failures);
+    }
+}
+
+/// Tells a database that nothing else keeps up to date what was downloaded, and what could not be.
+pub(crate) fn record_outcomes(db: &mut Database, outcomes: &[Outcome]) {
+    record_failures(db, outcomes);
+    for path in outcomes.iter().flat_map(|it| &it.job.path) {
+        File::at(db, path).reload(db);
     }
 }
 

@@ -13,11 +13,10 @@ use tricep_compiler::offline::Prepared;
 use tricep_compiler::offline::console::{Console, EntryError, Reader};
 
 use super::batch::{Batch, absolute, shown, source};
-use super::plan_inputs::{ParameterFlags, ensure_no_assignment, explain};
-use super::report::{Report, Reporting, Stream, printable};
+use super::plan_inputs::{ContextFlags, ParameterFlags, ensure_no_assignment, explain};
+use super::report::{Report, Reporting, Stream, printable, printable_lines};
 use super::restore::Restoring;
-use super::snapshot::ContextFlags;
-use super::{Status, complain, print};
+use super::{Status, print};
 
 /// The empty scope of a console without a file. It exists only in memory, in the current folder.
 const EMPTY_SCOPE: &str = "(console).bicep";
@@ -42,13 +41,8 @@ struct Session<'a> {
     console: Console,
 }
 
-/// As in the official program, an error in an entry leaves the status at 0, and every failure gives 1.
-pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Status {
-    let status = start(batch, arguments).unwrap_or_else(complain);
-    status.min(Status::Findings)
-}
-
-fn start(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
+/// As in the official program, an error in an entry leaves the status at 0.
+pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
     ensure!(
         arguments.surplus.is_empty(),
         "the console takes one file; put --parameters before a parameter's value"
@@ -114,10 +108,7 @@ fn read_pipe(mut session: Session<'_>) -> Result<()> {
 impl Session<'_> {
     fn answer(&mut self, entry: &str) -> Result<()> {
         let text: String = match self.console.run(self.db, entry) {
-            Ok(value) => {
-                let lines = value.iter().flat_map(|text| text.lines());
-                lines.map(|line| printable(line) + "\n").collect()
-            }
+            Ok(value) => printable_lines(&value.unwrap_or_default()),
             Err(errors) => errors.iter().map(|it| underlined(entry, it)).collect(),
         };
         print(io::stdout(), text)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tricep_analysis::config::{OFFICIAL_VERSION, config};
@@ -14,8 +14,10 @@ use tricep_plan::{Context, Options};
 
 use super::session::{Session, Supplied};
 use super::{FAILED, Failure, INVALID_PARAMS, METHOD_NOT_FOUND, describing};
-use crate::cli::batch::{Batch, absolute, ensure_not_json, shown, source};
-use crate::cli::build::judge;
+use crate::cli::batch::{
+    Batch, absolute, ensure_kind, ensure_not_json, ensure_well_encoded, shown, source,
+};
+use crate::cli::build::diagnose_build;
 use crate::cli::report::{Entry, Format, Reporting, entries_as_json};
 use crate::cli::restore::Restoring;
 use crate::cli::{docs, snapshot, types};
@@ -99,7 +101,7 @@ fn run(session: &mut Session<'_>, method: Method, params: &Params) -> Result<Val
 
 fn compile(batch: &mut Batch, file: File, _: &Params) -> Result<Value> {
     let db = restored(batch, file, FileKind::Bicep)?;
-    let (entries, contents) = judge(db, file, REPORTING, build::template(db, file));
+    let (entries, contents) = diagnose_build(db, file, REPORTING, build::template(db, file));
     Ok(outcome(entries, [("contents", contents)]))
 }
 
@@ -121,7 +123,7 @@ fn compile_params(batch: &mut Batch, file: File, params: &Params) -> Result<Valu
         used = build::used_template(db, file)?;
         Ok(parameters)
     });
-    let (entries, parameters) = judge(db, file, REPORTING, built);
+    let (entries, parameters) = diagnose_build(db, file, REPORTING, built);
     let (template, spec) = match used {
         UsedTemplate::None => (None, None),
         UsedTemplate::Json(template) => (Some(template), None),
@@ -142,11 +144,7 @@ fn format(batch: &mut Batch, file: File, _: &Params) -> Result<Value> {
     if let Some(problem) = config.error() {
         bail!("{}", problem.message);
     }
-    ensure!(
-        !file.is_misencoded(db),
-        "{} is neither UTF-8 nor UTF-16 with a byte order mark",
-        shown(file.path(db))
-    );
+    ensure_well_encoded(db, file)?;
     let contents = tricep_syntax::format(parse(db, file), &config.formatting);
     Ok(json!({"contents": contents}))
 }
@@ -202,16 +200,7 @@ fn get_snapshot(batch: &mut Batch, file: File, params: &Params) -> Result<Value>
 /// The database, once `file` is known to be of this `kind` and its modules are in the cache.
 fn restored(batch: &mut Batch, file: File, kind: FileKind) -> Result<&Database> {
     let path = file.path(&batch.db).to_owned();
-    let extension = if kind == FileKind::Parameters {
-        "bicepparam"
-    } else {
-        "bicep"
-    };
-    ensure!(
-        file.kind(&batch.db) == kind,
-        "{} is not a .{extension} file",
-        shown(&path)
-    );
+    ensure_kind(&batch.db, file, kind)?;
     Restoring::default().restore(batch, &[path])?;
     Ok(&batch.db)
 }

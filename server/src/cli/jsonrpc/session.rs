@@ -107,6 +107,10 @@ impl System for Supplied {
         Disk.home()
     }
 
+    fn program_folder(&self) -> Option<PathBuf> {
+        Disk.program_folder()
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         match name {
             OVERRIDES_VARIABLE => self.overrides.clone(),

@@ -15,10 +15,9 @@ use tricep_compiler::offline::{Given, Prepared, is_base_file};
 use tricep_plan::Plan;
 
 use super::batch::{Batch, Inputs, absolute, shown};
-use super::plan_inputs::{ParameterFlags, ensure_no_assignment, explain};
+use super::plan_inputs::{ContextFlags, ParameterFlags, ensure_no_assignment, explain};
 use super::report::{self, Entry, Report, Reporting, Stream};
 use super::restore::Restoring;
-use super::snapshot::ContextFlags;
 use super::{Status, complain, print};
 
 const NOTHING_TO_PLAN: &str =

@@ -91,7 +91,7 @@ impl Baseline {
             "{} was left alone, because not all files could be checked",
             shown(&self.path)
         );
-        report.settle();
+        report.sort_and_dedup();
         let checked = self.names(checked);
         let exists = |it: &Accepted| self.path.with_file_name(&it.file).exists();
         let others = self
@@ -120,7 +120,7 @@ impl Baseline {
         for finding in self.findings.iter().filter(|it| checked.contains(&it.file)) {
             *left.entry(finding).or_default() += 1;
         }
-        report.settle();
+        report.sort_and_dedup();
         let count = report.entries.len();
         report
             .entries

@@ -163,7 +163,7 @@ impl Report {
 
     /// Prints each entry once, sorted by file and position. The official form always goes to standard error.
     pub fn print(&mut self, stream: Stream) -> Result<Status> {
-        self.settle();
+        self.sort_and_dedup();
         let format = self.reporting.format();
         let each = |line: fn(&Entry) -> String| self.entries.iter().map(line).collect::<String>();
         let text = match format {
@@ -208,7 +208,7 @@ impl Report {
     }
 
     /// Sorts the entries, and leaves each once.
-    fn settle(&mut self) {
+    fn sort_and_dedup(&mut self) {
         self.entries.sort();
         // A build fails on an error that the configuration has lowered, and then has it at both levels.
         self.entries.dedup_by(|next, kept| {
@@ -288,6 +288,11 @@ pub(crate) fn printable(text: &str) -> String {
         }
     }
     without_log_commands(printable)
+}
+
+/// `printable` for each line, with a line break after each.
+pub(super) fn printable_lines(text: &str) -> String {
+    text.lines().map(|line| printable(line) + "\n").collect()
 }
 
 /// Azure Pipelines and GitHub Actions obey these marks anywhere in a line of a log. In JSON the escape means the same.

@@ -15,11 +15,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::Context as _;
-use salsa::Setter;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use tower_lsp::lsp_types::TextDocumentIdentifier;
-use tricep_analysis::db::{Db, Settings};
+use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::declarations;
 use tricep_analysis::interface::extended;
@@ -227,10 +226,7 @@ fn template(
     }
     // What-if cannot see a resource under `@onlyIfModified`, which is written by a nested deployment.
     let mut fork = snapshot.db.fork();
-    let settings = Settings::get(&fork);
-    let mut overrides = settings.overrides(&fork).clone();
-    overrides.push(("alwaysDeploy".to_owned(), true.into()));
-    settings.set_overrides(&mut fork).to(overrides);
+    fork.override_setting("alwaysDeploy", true.into());
     let built = build(&fork, File::at(&fork, root.path(&snapshot.db)));
     built.map_err(|mut failure| {
         failure.file = File::at(&snapshot.db, failure.file.path(&fork));

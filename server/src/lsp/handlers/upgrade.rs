@@ -139,10 +139,7 @@ fn restore(
     let jobs: Vec<Job> = missing.into_iter().map(|it| Job::new(db, it)).collect();
     if !jobs.is_empty() && !policy.is_offline {
         let outcomes = registry::restore(policy, &jobs, &|_| {})?;
-        registry::record_failures(db, &outcomes);
-        for path in jobs.iter().flat_map(|job| &job.path) {
-            File::at(db, path).reload(db);
-        }
+        registry::record_outcomes(db, &outcomes);
         host.restored(outcomes);
     }
     upgradable.require_module(db).map_err(anyhow::Error::msg)

@@ -5,6 +5,7 @@
 //! A comment that is too long loses the properties of its resources first, then the last resources of each file, and
 //! only then whole files. New ids come first in a comparison, so they go last.
 
+use tricep_ide::markdown;
 use tricep_plan::compare::{ChangeKind, Comparison, Line};
 
 use super::{Review, paragraphs};
@@ -158,11 +159,7 @@ fn diagnostic(json: &serde_json::Value) -> String {
 }
 
 fn code(text: &str) -> String {
-    let text = one_line(text);
-    let fence = "`".repeat(longest_backticks(&text) + 1);
-    // One space is stripped from each end, and keeps a backtick there apart from the fence.
-    let padding = if text.contains('`') { " " } else { "" };
-    format!("{fence}{padding}{text}{padding}{fence}")
+    markdown::code(&one_line(text))
 }
 
 fn block(language: &str, lines: &[String]) -> String {
@@ -170,8 +167,7 @@ fn block(language: &str, lines: &[String]) -> String {
         return String::new();
     }
     let body: String = lines.iter().map(|line| one_line(line) + "\n").collect();
-    let fence = "`".repeat(3.max(longest_backticks(&body) + 1));
-    format!("\n{fence}{language}\n{body}{fence}\n")
+    format!("\n{}\n", markdown::fenced(language, &body))
 }
 
 fn one_line(text: &str) -> String {
@@ -180,9 +176,4 @@ fn one_line(text: &str) -> String {
         line.replace_range(end.., "…");
     }
     line
-}
-
-fn longest_backticks(text: &str) -> usize {
-    let runs = text.split(|character| character != '`');
-    runs.map(str::len).max().unwrap_or(0)
 }

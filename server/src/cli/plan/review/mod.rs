@@ -170,7 +170,7 @@ impl Reviewer<'_> {
             searched.push(absolute(Path::new("."))?);
         }
         let (mut moved_from, mut deleted) = (FxHashMap::default(), Vec::new());
-        for (from, to) in revision.departures()? {
+        for (from, to) in revision.missing_files()? {
             match to {
                 Some(to) if paths.contains(&to) => _ = moved_from.insert(to, from),
                 Some(_) => {}
