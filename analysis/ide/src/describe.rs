@@ -6,22 +6,24 @@
 //! `markdown`, so that it stays harmless.
 
 mod constraints;
+mod functions;
 
 use tricep_syntax::{property_key, quote};
 
+pub(crate) use self::constraints::bounds_text;
 pub use self::constraints::facts;
 use self::constraints::listed;
+use self::functions::{function, user_function};
+pub(crate) use self::functions::{method_doc, parameter};
 use super::markdown::{self, code, paragraphs, shortened};
+use super::schema::written_default;
 use super::secrets::{showable, showable_at};
 use super::symbol::Symbol;
-use tricep_analysis::builtins::{self, Arity, Layout, bicep_text, is_list_function};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::{Origin, Place};
 use tricep_analysis::hir::{Anchor, Decl, DeclKind, LocalId};
-use tricep_analysis::infer::{
-    Callee, Signature, SignatureParam, export_type, infer, signatures, type_of,
-};
+use tricep_analysis::infer::{export_type, infer, type_of};
 use tricep_analysis::interface::{assigned_parameter, interface, linked_interface};
 use tricep_analysis::resolve::{Export, imported};
 use tricep_analysis::template::{field, metadata, template};
@@ -215,8 +217,8 @@ pub fn property<'db>(db: &'db dyn Db, property: &Property<'db>) -> Description {
             decl,
             anchor: Anchor::Expr(key),
         })) => ty = showable_at(db, decl, Some(key), ty),
-        Some(Origin::Json(file)) if !property.flags.contains(Flags::REQUIRED) => {
-            default = json_default(db, file, property);
+        Some(Origin::Json(_)) if !property.flags.contains(Flags::REQUIRED) => {
+            default = written_default(db, property);
         }
         _ => {}
     }
@@ -253,41 +255,6 @@ pub fn property<'db>(db: &'db dyn Db, property: &Property<'db>) -> Description {
                 facts(db, ty)
             },
         ],
-    )
-}
-
-/// A function of any kind or a decorator, as it can be called in `file`.
-fn function<'db>(db: &'db dyn Db, file: File, callee: &Callee<'db>) -> Description {
-    let (name, chosen, doc) = match callee {
-        Callee::User(it) => return export(db, it),
-        Callee::Builtin { name, overload } => {
-            (*name, *overload, builtins::function(name).map(|it| it.doc))
-        }
-        Callee::Decorator(name) => (*name, 0, builtins::decorator(name).map(|it| it.doc)),
-        Callee::Method { name, .. } => (name.as_str(), 0, Some(method_doc(name))),
-    };
-    let all = signatures(db, file, callee);
-    let Some(signature) = all.get(chosen).or(all.first()) else {
-        return Description::new(format!("{name}()"), []);
-    };
-    let line = match callee {
-        Callee::Decorator(_) => format!("@{name}({})", parameter_list(db, signature)),
-        _ => format!(
-            "{name}({}): {}",
-            parameter_list(db, signature),
-            signature.returns.display(db)
-        ),
-    };
-    let documented = signature
-        .params
-        .iter()
-        .filter(|param| !param.doc.is_empty());
-    let params: Vec<String> = documented
-        .map(|param| format!("- {}: {}", code(&param.name), param.doc))
-        .collect();
-    Description::new(
-        line,
-        [doc.unwrap_or_default().to_owned(), params.join("\n")],
     )
 }
 
@@ -328,41 +295,6 @@ fn namespace<'db>(db: &'db dyn Db, namespace: Namespace<'db>) -> Description {
         ),
     };
     Description::new(name.to_owned(), [doc.to_owned()])
-}
-
-/// `a: string, [b: int], ...c: any`.
-fn parameter_list<'db>(db: &'db dyn Db, signature: &Signature<'db>) -> String {
-    signature
-        .params
-        .iter()
-        .map(|param| parameter(db, param))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-pub(super) fn parameter<'db>(db: &'db dyn Db, param: &SignatureParam<'db>) -> String {
-    let typed = format!("{}: {}", param.name, param.ty.display(db));
-    match param.arity {
-        Arity::Required => typed,
-        Arity::Optional => format!("[{typed}]"),
-        Arity::Variadic { .. } => format!("...{typed}"),
-    }
-}
-
-fn user_function<'db>(db: &'db dyn Db, export: &Export<'db>, written: String) -> Description {
-    let signature = signatures(db, export.file, &Callee::User(export.clone())).pop();
-    let params = signature
-        .iter()
-        .flat_map(|it| &it.params)
-        .map(|it| format!("{} {}", it.name, it.ty.display(db)));
-    let params = params.collect::<Vec<_>>().join(", ");
-    let returns = signature
-        .map_or(Ty::Any, |signature| signature.returns)
-        .display(db);
-    Description::new(
-        format!("func {}({params}) {returns}", export.name),
-        [written],
-    )
 }
 
 /// An object type is shown by its name everywhere else, so here its members are listed.
@@ -445,20 +377,6 @@ fn default_value<'db>(db: &'db dyn Db, ty: Ty<'db>, text: Option<&str>) -> Strin
     format!("Default:\n\n{}", markdown::code_block(&lines.join("\n")))
 }
 
-/// A property of one of the template's types may have the name of a parameter, and has no default.
-fn json_default<'db>(db: &'db dyn Db, file: File, property: &Property<'db>) -> Option<String> {
-    let name = property.name.as_str();
-    interface(db, file)?
-        .params
-        .property(db, name)
-        .filter(|parameter| *parameter == property)?;
-    let definition = template(db, file).as_ref().ok()?.parameters.get(name)?;
-    Some(bicep_text(
-        field(definition, "defaultValue")?,
-        Layout::OneLine,
-    ))
-}
-
 fn json_description(db: &dyn Db, export: &Export<'_>) -> Option<String> {
     let template = template(db, export.file).as_ref().ok()?;
     let text = match export.kind {
@@ -482,18 +400,6 @@ fn json_description(db: &dyn Db, export: &Export<'_>) -> Option<String> {
         ),
     };
     Some(text?.as_str()?.to_owned())
-}
-
-pub(super) fn method_doc(name: &str) -> &'static str {
-    match name {
-        "getSecret" => {
-            "Passes a secret of this key vault to a module's secure parameter, without reading it here."
-        }
-        "exists" => "Whether this resource exists already.",
-        "existingResource" => "This resource as it exists already, or null.",
-        _ if is_list_function(name) => "Calls this action of the resource during the deployment.",
-        _ => "",
-    }
 }
 
 /// The page of Microsoft's reference for one of Azure's own types.

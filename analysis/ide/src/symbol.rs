@@ -1,5 +1,10 @@
-//! The names written in a declaration, and what each stands for. Listing them is cheap; only `Mention::symbol` may
-//! infer types, and only for properties and calls.
+//! The names written in a declaration, and what each stands for.
+//!
+//! A [`Mention`] is a name at one place, and a [`Symbol`] is what it means. Hover, definition, references and rename all
+//! start from the mention at the cursor, so they agree on what is there.
+//!
+//! Listing mentions reads only the declaration's body, and is cheap enough for a search of many files. Only
+//! `Mention::symbol` may infer types, and only for properties and calls.
 
 use rowan::{TextRange, TextSize};
 

@@ -12,6 +12,7 @@
 //! Catalogs never change, so they live outside salsa. Each distinct one is loaded once and never
 //! freed, which lets the handles be `Copy` and `'static`.
 
+mod decoder;
 mod format;
 pub mod import;
 mod reader;

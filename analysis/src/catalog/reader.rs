@@ -1,4 +1,9 @@
 //! Reads a catalog file: its directory when it is opened, and each block and record when first needed.
+//!
+//! A type's name leads through the directory, by its hash, to the record of its *family*: all its API versions. A record's
+//! number leads to its block, which is unpacked once and kept. `decoder` then reads the record's bytes.
+//!
+//! Each record has one handle, even if two threads ask at once, so handles compare by address.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -9,14 +14,12 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 use zstd::bulk::Decompressor;
 
-use super::format::{self, Input, tag};
-use super::shape::{Contents, Resource};
-use super::{CatalogType, Function, Property, PropertyFlags, ResourceType, Scopes, Shape};
-use super::{is_stable, responses};
+use super::decoder::{Decoder, Root};
+use super::format::{self, Input};
+use super::is_stable;
+use super::shape::Contents;
+use super::{CatalogType, ResourceType, Shape};
 use crate::db::Storage;
-
-/// The bits of a property's flags that the published types define.
-const PUBLISHED_FLAGS: u8 = 0b1_1111;
 
 /// A set of resource types. Damage that is found late makes the types concerned `any`, and is remembered.
 pub struct Catalog {
@@ -92,7 +95,7 @@ impl Catalog {
             let names = self
                 .root()
                 .names
-                .and_then(|names| self.decode(names, |it| it.list(|it| it.data.text())));
+                .and_then(|names| self.decode(names, |it| it.list(Decoder::text)));
             names.unwrap_or_default()
         })
     }
@@ -237,16 +240,9 @@ impl Catalog {
         read: impl FnOnce(&mut Decoder<'_>) -> Option<T>,
     ) -> Option<T> {
         let state = &mut *self.state();
-        let decoded = self.record(state, record).and_then(|mut data| {
-            let links = Input(data.bytes()?);
-            read(&mut Decoder {
-                catalog: self,
-                types: &mut state.types,
-                links,
-                last_link: 0,
-                data,
-            })
-        });
+        let decoded = self
+            .record(state, record)
+            .and_then(|data| read(&mut Decoder::new(self, &mut state.types, data)?));
         self.is_damaged
             .fetch_or(decoded.is_none(), Ordering::Relaxed);
         decoded
@@ -324,196 +320,12 @@ impl fmt::Display for Unusable {
 
 impl std::error::Error for Unusable {}
 
-#[derive(Default)]
-struct Root {
-    settings: CatalogSettings,
-    names: Option<u32>,
-}
-
 struct State {
     storage: Box<dyn Storage>,
     decompressor: Decompressor<'static>,
     blocks: FxHashMap<usize, &'static [u8]>,
     types: FxHashMap<u32, CatalogType>,
     families: FxHashMap<u32, &'static [ResourceType]>,
-}
-
-/// Reads one record. It never follows a link, so it needs no other block.
-struct Decoder<'a> {
-    catalog: &'static Catalog,
-    types: &'a mut FxHashMap<u32, CatalogType>,
-    links: Input,
-    last_link: i64,
-    data: Input,
-}
-
-impl Decoder<'_> {
-    fn root(&mut self) -> Option<(Root, Option<u32>)> {
-        let settings = CatalogSettings {
-            name: self.data.text()?,
-            version: self.data.text()?,
-            is_singleton: self.data.flag()?,
-            has_descriptions: self.data.flag()?,
-            configuration: self.optional(Self::ty)?,
-            fallback_resource: None,
-        };
-        let fallback = self.optional(Self::link)?;
-        Some((
-            Root {
-                settings,
-                names: Some(self.link()?),
-            },
-            fallback,
-        ))
-    }
-
-    fn resource(&mut self) -> Option<ResourceType> {
-        Some(ResourceType(Box::leak(Box::new(Resource {
-            name: self.data.text()?,
-            api_version: self.data.text()?,
-            readable_scopes: Scopes::from_bits_retain(self.data.byte()?),
-            writable_scopes: Scopes::from_bits_retain(self.data.byte()?),
-            catalog: self.catalog,
-            record: self.link()?,
-            contents: OnceLock::new(),
-        }))))
-    }
-
-    fn function(&mut self) -> Option<Function> {
-        Some(Function {
-            name: self.data.text()?,
-            input: self.optional(Self::ty)?,
-            output: self.ty()?,
-            parameters: self.optional(|it| it.list(Self::property))?,
-        })
-    }
-
-    fn stored_shape(&mut self) -> Option<Shape> {
-        Some(match self.data.byte()? {
-            tag::OBJECT => {
-                let name = self.data.text()?;
-                Shape::Object {
-                    name,
-                    properties: self.properties_of(name)?,
-                    additional: self.optional(Self::ty)?,
-                    sensitive: self.data.flag()?,
-                }
-            }
-            tag::DISCRIMINATED => {
-                let name = self.data.text()?;
-                Shape::Discriminated {
-                    name,
-                    discriminator: self.data.text()?,
-                    base_properties: self.properties_of(name)?,
-                    variants: self.list(|it| Some((it.data.text()?, it.ty()?)))?,
-                }
-            }
-            tag::UNION => Shape::Union(self.list(Self::ty)?),
-            _ => return None,
-        })
-    }
-
-    fn properties_of(&mut self, object: &str) -> Option<&'static [Property]> {
-        let mut properties = self.items(Self::property)?;
-        responses::annotate(object, &mut properties);
-        Some(properties.leak())
-    }
-
-    fn property(&mut self) -> Option<Property> {
-        let (name, ty, flags) = (self.data.text()?, self.ty()?, self.data.byte()?);
-        let description = if flags & format::DESCRIBED == 0 {
-            None
-        } else {
-            Some(self.data.text()?)
-        };
-        Some(Property {
-            name,
-            ty,
-            flags: PropertyFlags::from_bits_retain(flags & PUBLISHED_FLAGS),
-            description,
-        })
-    }
-
-    fn ty(&mut self) -> Option<CatalogType> {
-        self.ty_within(format::ARRAY_DEPTH)
-    }
-
-    fn ty_within(&mut self, depth: usize) -> Option<CatalogType> {
-        let shape = match self.data.byte()? {
-            tag::LINK => {
-                let record = self.link()?;
-                return Some(
-                    *self
-                        .types
-                        .entry(record)
-                        .or_insert_with(|| CatalogType::stored(self.catalog, record)),
-                );
-            }
-            tag::ANY => Shape::Any,
-            tag::NULL => Shape::Null,
-            tag::BOOL => Shape::Bool,
-            tag::INT => self
-                .data
-                .bounds()
-                .map(|(min, max)| Shape::Int { min, max })?,
-            tag::PLAIN_STRING => Shape::String {
-                min_length: None,
-                max_length: None,
-                pattern: None,
-                sensitive: false,
-            },
-            tag::STRING => {
-                let (min_length, max_length) = self.data.bounds()?;
-                let pattern = Some(self.data.text()?).filter(|pattern| !pattern.is_empty());
-                Shape::String {
-                    min_length,
-                    max_length,
-                    pattern,
-                    sensitive: self.data.flag()?,
-                }
-            }
-            tag::LITERAL => Shape::StringLiteral(self.data.text()?),
-            tag::ARRAY => {
-                let (min_length, max_length) = self.data.bounds()?;
-                Shape::Array {
-                    item: self.ty_within(depth.checked_sub(1)?)?,
-                    min_length,
-                    max_length,
-                }
-            }
-            _ => return None,
-        };
-        Some(CatalogType::ready(shape))
-    }
-
-    fn link(&mut self) -> Option<u32> {
-        self.last_link = self.last_link.checked_add(self.links.signed()?)?;
-        self.last_link.try_into().ok()
-    }
-
-    fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
-        if self.data.flag()? {
-            read(self).map(Some)
-        } else {
-            Some(None)
-        }
-    }
-
-    fn list<T>(&mut self, read: impl FnMut(&mut Self) -> Option<T>) -> Option<&'static [T]> {
-        Some(self.items(read)?.leak())
-    }
-
-    fn items<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
-        let count = self
-            .data
-            .count()
-            .filter(|&count| count <= self.data.0.len())?;
-        let mut items = Vec::with_capacity(count);
-        for _ in 0..count {
-            items.push(read(self)?);
-        }
-        Some(items)
-    }
 }
 
 fn split(pair: &[u8; 8]) -> (u32, u32) {

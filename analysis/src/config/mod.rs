@@ -6,6 +6,7 @@ mod edit;
 mod environments;
 mod keys;
 mod read;
+mod read_cloud;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -253,7 +254,7 @@ fn config_in(db: &dyn Db, source: File) -> Config {
                     .iter()
                     .filter_map(|layer| chain::check_encoding(db, layer.file)),
             );
-            problems.extend(read::check_profile(db, &layers, &mut config.cloud));
+            problems.extend(read_cloud::check_profile(db, &layers, &mut config.cloud));
             problems.extend(read::read_version(db, &layers, &mut config));
         }
         Err(problem) => problems.push(problem),

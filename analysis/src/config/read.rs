@@ -4,18 +4,14 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::{self, ObjectProp};
 use jsonc_parser::common::Ranged;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tricep_codes::{self as codes, Code};
 use tricep_syntax::{FormatOptions, IndentKind, LineEnding};
 
 use super::chain::{Layer, problem};
-use super::cloud::{CREDENTIALS, CloudProfile, Distrust, TRUSTED_CLOUDS};
 use super::keys::{Key, RuleKeys, misspelt_keys};
 use super::version::{OFFICIAL_VERSION, VersionConstraint};
-use super::{
-    Cloud, Config, ConfigProblem, Credential, ExtensionAlias, ManagedIdentity, TemplateSpecAlias,
-    settings,
-};
+use super::{Config, ConfigProblem, ExtensionAlias, TemplateSpecAlias, settings};
 use crate::db::Db;
 use crate::files::{File, normalise};
 use crate::finding::Severity;
@@ -71,50 +67,6 @@ pub(super) fn apply(
     }
 }
 
-/// The cloud profile in use must exist, in any of the layers, and be one that the user trusts.
-pub(super) fn check_profile(
-    db: &dyn Db,
-    layers: &[Layer<'_>],
-    cloud: &mut Cloud,
-) -> Option<ConfigProblem> {
-    let (file, entry) = nearest_entry(layers, "cloud", "currentProfile")
-        .or_else(|| nearest_entry(layers, "cloud", "profiles"))?;
-    let error =
-        |code: Code, reason: &str| Some(problem(db, file, entry.value.range(), code, reason));
-    let name = &cloud.current_profile;
-    let Some(profile) = cloud.profiles.get(name) else {
-        let names: Vec<&str> = cloud.profiles.keys().map(String::as_str).collect();
-        return error(
-            codes::CONFIG_INVALID,
-            &format!("`currentProfile` must be one of {}", names.join(", ")),
-        );
-    };
-    let Some([manager, authority]) = profile.endpoints() else {
-        return error(
-            codes::CONFIG_INVALID,
-            &format!(
-                "the profile `{name}` needs `resourceManagerEndpoint` and `activeDirectoryAuthority`"
-            ),
-        );
-    };
-    let trusted_clouds = db.system().variable(TRUSTED_CLOUDS).unwrap_or_default();
-    let distrust = profile.check_trust(&trusted_clouds).err()?;
-    cloud.is_trusted = false;
-    let list = json!([{"resourceManagerEndpoint": manager, "activeDirectoryAuthority": authority}]);
-    let advice =
-        format!("if `{name}` may receive your Azure login, set {TRUSTED_CLOUDS} to `{list}`");
-    match distrust {
-        Distrust::NotListed => error(
-            codes::UNTRUSTED_CLOUD,
-            &format!("this cloud is not one of Azure's; {advice}"),
-        ),
-        Distrust::InvalidList(reason) => error(
-            codes::INVALID_TRUSTED_CLOUDS,
-            &format!("{TRUSTED_CLOUDS} is not a list of clouds ({reason}); {advice}"),
-        ),
-    }
-}
-
 /// An unmet constraint is only a warning, even on the command line: Tricep is no version of the official compiler, and
 /// comes in only one.
 pub(super) fn read_version(
@@ -142,7 +94,7 @@ pub(super) fn read_version(
 }
 
 /// `section.key` in the first of the layers that sets it.
-fn nearest_entry<'a>(
+pub(super) fn nearest_entry<'a>(
     layers: &'a [Layer<'a>],
     section: &str,
     key: &str,
@@ -283,49 +235,6 @@ impl Reader<'_> {
         }
     }
 
-    fn cloud(&mut self, section: Entry<'_>, config: &mut Config) {
-        for (name, entry) in self.members(section) {
-            match name {
-                "currentProfile" => config.cloud.current_profile = self.text(entry),
-                "credentialPrecedence" => config.cloud.credentials = self.credentials(entry),
-                "credentialOptions" => self.credential_options(entry, &mut config.cloud),
-                "profiles" => self
-                    .members(entry)
-                    .into_iter()
-                    .for_each(|(name, it)| self.profile(name, it, config)),
-                _ => {}
-            }
-        }
-    }
-
-    fn credentials(&mut self, entry: Entry<'_>) -> Vec<Credential> {
-        let names = self.texts(entry);
-        let credentials = names.iter().map(|name| chosen(CREDENTIALS, name)).collect();
-        self.expect(
-            entry,
-            &format!("a list of {}", names_of(CREDENTIALS)),
-            credentials,
-        )
-    }
-
-    fn credential_options(&mut self, section: Entry<'_>, cloud: &mut Cloud) {
-        let Some(entry) = self.member(section, "managedIdentity") else {
-            return;
-        };
-        let ManagedIdentity {
-            client_id,
-            resource_id,
-        } = &mut cloud.managed_identity;
-        self.parts(
-            entry,
-            [("clientId", client_id), ("resourceId", resource_id)],
-        );
-        let kind = self.member(entry, "type").map(|kind| self.text(kind));
-        if kind.is_some_and(|kind| kind.eq_ignore_ascii_case("SystemAssigned")) {
-            cloud.managed_identity = ManagedIdentity::default();
-        }
-    }
-
     fn documentation(&mut self, section: Entry<'_>, config: &mut Config) {
         let template = self.member(section, "template");
         if let Some(file) = template.and_then(|it| self.member(it, "file")) {
@@ -349,22 +258,8 @@ impl Reader<'_> {
         }
     }
 
-    fn profile(&mut self, name: &str, entry: Entry<'_>, config: &mut Config) {
-        let CloudProfile {
-            resource_manager_endpoint: manager,
-            active_directory_authority: authority,
-        } = config.cloud.profiles.entry(name.into()).or_default();
-        self.parts(
-            entry,
-            [
-                ("resourceManagerEndpoint", manager),
-                ("activeDirectoryAuthority", authority),
-            ],
-        );
-    }
-
     /// Fills each slot from the string of that name, if the object has one.
-    fn parts(&mut self, entry: Entry<'_>, slots: [(&str, &mut Option<String>); 2]) {
+    pub(super) fn parts(&mut self, entry: Entry<'_>, slots: [(&str, &mut Option<String>); 2]) {
         let members = self.members(entry);
         for (key, slot) in slots {
             if let Some((_, member)) = members
@@ -407,7 +302,7 @@ impl Reader<'_> {
         Some(normalise(&path))
     }
 
-    fn members<'e>(&mut self, entry: Entry<'e>) -> Vec<(&'e str, Entry<'e>)> {
+    pub(super) fn members<'e>(&mut self, entry: Entry<'e>) -> Vec<(&'e str, Entry<'e>)> {
         let members = entry
             .value
             .as_object()
@@ -415,7 +310,7 @@ impl Reader<'_> {
         self.expect(entry, "an object", members)
     }
 
-    fn member<'e>(&mut self, entry: Entry<'e>, key: &str) -> Option<Entry<'e>> {
+    pub(super) fn member<'e>(&mut self, entry: Entry<'e>, key: &str) -> Option<Entry<'e>> {
         let (_, member) = self
             .members(entry)
             .into_iter()
@@ -446,11 +341,11 @@ impl Reader<'_> {
         self.expect(entry, &format!("one of {}", names_of(choices)), found)
     }
 
-    fn text(&mut self, entry: Entry<'_>) -> String {
+    pub(super) fn text(&mut self, entry: Entry<'_>) -> String {
         self.expect(entry, "a string", text_of(&entry.value))
     }
 
-    fn texts(&mut self, entry: Entry<'_>) -> Vec<String> {
+    pub(super) fn texts(&mut self, entry: Entry<'_>) -> Vec<String> {
         let texts = entry
             .value
             .as_array()
@@ -458,7 +353,12 @@ impl Reader<'_> {
         self.expect(entry, "an array of strings", texts)
     }
 
-    fn expect<T: Default>(&mut self, entry: Entry<'_>, wanted: &str, found: Option<T>) -> T {
+    pub(super) fn expect<T: Default>(
+        &mut self,
+        entry: Entry<'_>,
+        wanted: &str,
+        found: Option<T>,
+    ) -> T {
         if found.is_none() {
             self.report(
                 entry,
@@ -500,14 +400,14 @@ pub(super) fn present<'a>(
         .map(|entry| (entry.name.as_str(), entry))
 }
 
-fn chosen<T: Copy>(choices: &[(&str, T)], text: &str) -> Option<T> {
+pub(super) fn chosen<T: Copy>(choices: &[(&str, T)], text: &str) -> Option<T> {
     let (_, value) = choices
         .iter()
         .find(|(name, _)| name.eq_ignore_ascii_case(text))?;
     Some(*value)
 }
 
-fn names_of<T>(choices: &[(&str, T)]) -> String {
+pub(super) fn names_of<T>(choices: &[(&str, T)]) -> String {
     let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
     names.join(", ")
 }

@@ -1,19 +1,20 @@
 //! The secrets in the value of each expression, computed from the inside out and once for each declaration.
+//!
+//! An expression has the secrets that it carries from its operands, and perhaps one that enters there (`origins`). Each
+//! remembers the properties that lead to it, so `{ user: 'a', password: key }.user` has none. A name gets those of its
+//! declaration's value, which is a query of its own.
+//!
+//! A function that is not listed here is taken to pass its arguments' secrets on, so a new one cannot hide a leak.
 
 use rustc_hash::FxHashMap;
 
-use super::origins::{SecretKind, origin};
+use super::origins::origin;
+use super::secret::{Exposure, Secret, bounded, only_somewhere};
 use crate::db::Db;
 use crate::hir::{BinaryOp, Body, Call, Decl, DeclKind, Entry, Expr, ExprId, LocalId, Name};
 use crate::infer::{Inference, ReferenceCall, TargetSyntax, infer};
 use crate::resolve::{Bindings, ExprRef, bindings, cycle_error};
 use crate::types::Ty;
-
-/// Beyond these sizes a value's secrets lose their paths, which keeps the work linear.
-const MAX_SECRETS: usize = 64;
-const MAX_PATH: usize = 12;
-/// Beyond this many, secrets that differ only in their origin count as one.
-const MAX_ORIGINS: usize = 16;
 
 /// Functions whose result tells something about a secret, but not the secret.
 const SUMMARIZING_FUNCTIONS: [&str; 11] = [
@@ -48,92 +49,6 @@ const PASSING_FUNCTIONS: [&str; 15] = [
     "take",
     "union",
 ];
-
-/// One secret that goes into a value.
-#[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub struct Secret<'db> {
-    /// Where it enters the file.
-    pub origin: ExprRef<'db>,
-    pub kind: SecretKind,
-    pub exposure: Exposure,
-    /// The properties that lead from the value to the part that it is in. An array adds no step.
-    path: Vec<Name>,
-}
-
-/// How much of a secret a value gives away, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, salsa::SalsaValue)]
-pub enum Exposure {
-    /// It depends on the secret without holding it, as `empty(password)` or a hash does.
-    Influence,
-    /// It may hold the secret.
-    Possible,
-    /// A property of a resource was set to the secret, and Azure may or may not give that property back.
-    Written,
-    /// The secret is somewhere inside it.
-    Inside,
-    /// The secret is inside it, and its type says where.
-    Typed,
-    /// Every part of it counts as the secret.
-    Whole,
-}
-
-impl Secret<'_> {
-    /// Whether whoever sees the value is certain to see the secret. Only this deserves a warning.
-    pub fn is_revealed(&self) -> bool {
-        match self.exposure {
-            Exposure::Influence | Exposure::Possible => false,
-            Exposure::Written => self.path.is_empty(),
-            Exposure::Inside | Exposure::Typed | Exposure::Whole => true,
-        }
-    }
-
-    fn at_most(self, exposure: Exposure) -> Self {
-        Secret {
-            exposure: self.exposure.min(exposure),
-            ..self
-        }
-    }
-
-    /// In the result of a computation that may move the parts of the value around.
-    fn without_path(mut self) -> Self {
-        if self.path.is_empty() && self.exposure != Exposure::Typed {
-            return self;
-        }
-        let limit = if self.is_revealed() {
-            Exposure::Inside
-        } else {
-            Exposure::Possible
-        };
-        self.path.clear();
-        self.at_most(limit)
-    }
-
-    /// In an object that has the value as its property `name`.
-    fn under(mut self, name: &Name) -> Self {
-        self.path.insert(0, name.clone());
-        if self.path.len() > MAX_PATH {
-            return self.without_path();
-        }
-        self
-    }
-
-    /// In the value's property `name`, or in an unknown property. `is_typed` says whether that property has a type.
-    fn picked(mut self, name: Option<&str>, is_typed: bool) -> Option<Self> {
-        if self.path.is_empty() {
-            return match self.exposure {
-                Exposure::Whole => Some(self),
-                Exposure::Typed if is_typed => None,
-                _ => Some(self.at_most(Exposure::Possible)),
-            };
-        }
-        let first = self.path.remove(0);
-        match name {
-            // Azure ignores the letter case of property names.
-            Some(name) => first.eq_ignore_ascii_case(name).then_some(self),
-            None => Some(self.at_most(Exposure::Possible)),
-        }
-    }
-}
 
 /// Every secret that goes into the value of `at`.
 pub fn secrets_in<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> &'db [Secret<'db>] {
@@ -190,24 +105,6 @@ fn secrets_by_expr<'db>(db: &'db dyn Db, decl: Decl<'db>) -> SecretsByExpr<'db> 
         }
     }
     flow.found
-}
-
-/// Without repeats, and within the limits above.
-fn bounded<'db>(secrets: Vec<Secret<'db>>) -> Vec<Secret<'db>> {
-    let mut kept: Vec<Secret<'db>> = Vec::new();
-    for mut secret in secrets {
-        if kept.len() >= MAX_SECRETS {
-            secret = secret.without_path();
-        }
-        let is_known = kept.iter().any(|it| {
-            (it.kind, it.exposure, &it.path) == (secret.kind, secret.exposure, &secret.path)
-                && (it.origin == secret.origin || kept.len() >= MAX_ORIGINS)
-        });
-        if !is_known {
-            kept.push(secret);
-        }
-    }
-    kept
 }
 
 /// The expressions whose items a loop's or a lambda's variable takes.
@@ -473,15 +370,6 @@ fn secrets_in_value<'db>(db: &'db dyn Db, decl: Decl<'db>) -> &'db [Secret<'db>]
     match decl.body(db).value {
         Some(value) => secrets_in(db, decl.expr_ref(value)),
         None => &[],
-    }
-}
-
-/// For a secret that is merged with other properties, so that not every property of the result is secret.
-fn only_somewhere(secret: Secret<'_>) -> Secret<'_> {
-    if secret.path.is_empty() && secret.exposure == Exposure::Whole {
-        secret.at_most(Exposure::Inside)
-    } else {
-        secret
     }
 }
 

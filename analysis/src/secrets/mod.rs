@@ -21,15 +21,17 @@ mod flow;
 mod names;
 mod origins;
 mod redaction;
+mod secret;
 #[cfg(test)]
 mod tests;
 
 pub use self::defaults::{default_spells_secret, json_default_spells_secret};
 pub use self::destinations::goes_to_secure_place;
-pub use self::flow::{Exposure, Secret, is_computed_from_secret, secrets_in};
+pub use self::flow::{is_computed_from_secret, secrets_in};
 pub use self::names::{is_secret_name, is_secret_property};
 pub use self::origins::{SecretKind, list_function};
 pub use self::redaction::{
     hides_value_at, hides_values, hides_values_in_messages, parts_of_secrets, reported_findings,
     spelled_secrets,
 };
+pub use self::secret::{Exposure, Secret};

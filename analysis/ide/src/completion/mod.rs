@@ -12,6 +12,7 @@ mod decorators;
 mod directives;
 mod item;
 mod members;
+mod names;
 mod paths;
 mod properties;
 mod registries;

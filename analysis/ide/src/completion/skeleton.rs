@@ -9,7 +9,8 @@
 
 use tricep_syntax::{SyntaxKind, SyntaxNode, property_key, quote};
 
-use super::values::{is_fitting, literal_text};
+use super::names::is_fitting;
+use super::values::literal_text;
 use super::{Completer, Item, Rank, Snippet};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;

@@ -64,11 +64,16 @@ pub(super) fn listed(mut items: Vec<String>) -> String {
 }
 
 fn bounds(what: &str, bounds: Bounds) -> Option<String> {
+    Some(format!("{what}: {}.", bounds_text(bounds)?))
+}
+
+/// Such as `3 to 24`. `None` if there is no bound.
+pub(crate) fn bounds_text(bounds: Bounds) -> Option<String> {
     Some(match (bounds.min, bounds.max) {
-        (Some(min), Some(max)) if min == max => format!("{what}: exactly {min}."),
-        (Some(min), Some(max)) => format!("{what}: {min} to {max}."),
-        (Some(min), None) => format!("{what}: at least {min}."),
-        (None, Some(max)) => format!("{what}: at most {max}."),
+        (Some(min), Some(max)) if min == max => format!("exactly {min}"),
+        (Some(min), Some(max)) => format!("{min} to {max}"),
+        (Some(min), None) => format!("at least {min}"),
+        (None, Some(max)) => format!("at most {max}"),
         (None, None) => return None,
     })
 }

@@ -1,5 +1,6 @@
 //! Turning a type into a tree of fields.
 
+use crate::describe::bounds_text;
 use tricep_analysis::builtins::{Layout, bicep_text};
 use tricep_analysis::db::Db;
 use tricep_analysis::finding::{Origin, Place};
@@ -333,14 +334,4 @@ fn constraints<'db>(db: &'db dyn Db, ty: Ty<'db>) -> Vec<String> {
         }
     }
     constraints
-}
-
-fn bounds_text(bounds: Bounds) -> Option<String> {
-    Some(match (bounds.min, bounds.max) {
-        (Some(min), Some(max)) if min == max => format!("exactly {min}"),
-        (Some(min), Some(max)) => format!("{min} to {max}"),
-        (Some(min), None) => format!("at least {min}"),
-        (None, Some(max)) => format!("at most {max}"),
-        (None, None) => return None,
-    })
 }

@@ -1,4 +1,10 @@
 //! Writes the published JSON as records, one file at a time, keeping only what the index can reach.
+//!
+//! The index says which entry of which file each resource type and function is. For each file, a `Converter` starts at those
+//! entries and follows their references. Objects and unions become records, which may refer to each other in a cycle, and
+//! smaller types are copied to where they are used. At the end, the versions of each type are gathered into one family.
+//!
+//! An extension's types are anyone's input, so each step is bounded, and a bad reference is an error and no panic.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

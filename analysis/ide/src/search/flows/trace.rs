@@ -1,4 +1,9 @@
 //! Computes the shapes of every declaration and expression in some files, and notes how values are used.
+//!
+//! Whatever holds a value is a `Slot`, whose set of shapes only grows. One round visits each declaration, loads the slots
+//! that it names, and stores into its own and into those of the parameters that it passes to. Values also flow against the
+//! order of the visit, from a caller into its module, so rounds repeat until no slot and no shape changes. Only the uses of
+//! the last round are kept, since only it saw the whole sets.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
