@@ -150,6 +150,8 @@ param login object = { user: 'me', password: 'hunter2' }
 param phrase string = 'hunter3'
 param server string = 'plain1'
 param requirePassword bool = true
+param API_KEY string = 'hunter7'
+param githubToken string = 'hunter8'
 module user 'user.bicep' = { params: { a: phrase, b: 'Server=${server}' } }
 //- user.bicep
 @secure()

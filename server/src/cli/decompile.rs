@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tricep_decompile::{Decompiled, Problem, decompile, decompile_parameters};
 
 use super::Status;
-use super::batch::{Batch, absolute, ensure_well_encoded, source};
-use super::destination::Destination;
+use super::batch::{Batch, absolute, ensure_well_encoded, shown, source};
+use super::destination::{Destination, write_creating_folders};
 use super::report::printable;
 
 #[derive(clap::Args)]

@@ -2,7 +2,6 @@
 
 mod listing;
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};

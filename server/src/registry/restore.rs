@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use futures::stream;
+use futures::{StreamExt, stream};
 use rustc_hash::FxHashMap;
 use salsa::Setter;
 use tricep_analysis::config::{SignIn, config};

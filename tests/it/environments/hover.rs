@@ -136,3 +136,31 @@ param settings = { deep: 'hunter4', shown: 'harmless' }",
     let leak = shown.to_lowercase().find("hunter");
     assert_eq!(leak.map(|at| &shown[at.saturating_sub(200)..at + 7]), None);
 }
+
+#[test]
+fn a_hover_hides_what_the_plan_view_does() {
+    let project = project(
+        "param plain string
+var API_KEY = toLower(plain)
+var settings = [{ name: 'DB_PASSWORD', value: plain }]
+var resourceToken = toLower('Abcdefg')
+output all array = [API_KEY, settings, resourceToken]
+//- main.bicepparam
+using 'main.bicep'
+param plain = 'hunter2'",
+    );
+    let mut editor = start(&project, &["main.bicep"]);
+    eventually(&mut editor, "Value in **main**: `<secret>`", |it| {
+        hover(it, "main.bicep", "var A|PI_KEY")
+    });
+    for (place, value) in [
+        (
+            "var s|ettings",
+            "[{ name: 'DB_PASSWORD', value: <secret> }]",
+        ),
+        ("var r|esourceToken", "'abcdefg'"),
+    ] {
+        let expected = format!("Value in **main**: `{value}`");
+        assert_eq!(hover(&mut editor, "main.bicep", place), expected);
+    }
+}

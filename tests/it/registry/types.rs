@@ -58,6 +58,22 @@ fn the_catalog_beside_the_program_gives_descriptions_unless_the_user_has_a_newer
         "{hover}"
     );
 
+    // A request with overrides has a database of its own.
+    project.write(
+        "typed.bicep",
+        format!("param size int\n{}", text.replace("$0", "")),
+    );
+    project.write("typed.bicepparam", "using 'typed.bicep'\nparam size = 1\n");
+    let mut connection = tricep_tests::Connection::start(project.command().arg("jsonrpc"));
+    let request = json!({"path": "typed.bicepparam", "parameterOverrides": {"size": 2}});
+    let answer = connection
+        .request("bicep/compileParams", request)
+        .to_string();
+    assert!(
+        answer.contains("no-unused-params") && !answer.contains("BCP081"),
+        "{answer}"
+    );
+
     project.write("types.dll", assembly("9.1.0"));
     project.run(&["types", "update", "types.dll"]);
     assert_eq!(status(&project)["version"], "9.1.0");

@@ -14,7 +14,6 @@ use tricep_analysis::types::literal_value;
 use tricep_plan::{Plan, Value, concealed};
 
 use super::calls::{Call, calls};
-use super::secrets::concealed;
 use super::skipped::{why_not_called, why_skipped};
 use super::{Planned, Secrets};
 use crate::hover::Hover;

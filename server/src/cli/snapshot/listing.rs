@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
 use serde_json::Value;
-use tricep_plan::snapshot::{Change, changes};
+use tricep_plan::snapshot::Change;
 
 use crate::cli::report::printable;
 
