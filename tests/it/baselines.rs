@@ -1,7 +1,6 @@
 //! `change-not-deployed` against git, in the editor and on the command line.
 
-use git2::{IndexAddOption, Repository, Signature};
-use tricep_tests::{Editor, Project};
+use tricep_tests::Editor;
 
 const ZONE: &str = "//- infra/main.bicep
 @onlyIfNotExists()
@@ -12,27 +11,6 @@ resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {
 }
 ";
 const NAME: &str = "infra/main.bicep";
-
-pub(crate) fn commit(project: &Project) {
-    let repository = Repository::init(&project.root).unwrap();
-    let mut index = repository.index().unwrap();
-    index.add_all(["*"], IndexAddOption::FORCE, None).unwrap();
-    let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
-    let (author, parent) = (
-        Signature::now("test", "test@example.com").unwrap(),
-        repository.head().and_then(|it| it.peel_to_commit()),
-    );
-    repository
-        .commit(
-            Some("HEAD"),
-            &author,
-            &author,
-            "test",
-            &tree,
-            &Vec::from_iter(parent.as_ref().ok()),
-        )
-        .unwrap();
-}
 
 fn is_warned(editor: &mut Editor) -> bool {
     editor
@@ -69,7 +47,7 @@ fn warnings_after(name: &str, replacements: &[(&str, &str)]) -> Vec<String> {
 /// The place and the first words of each warning since `HEAD`, after these replacements in a file.
 fn warnings_in(files: &str, name: &str, replacements: &[(&str, &str)]) -> Vec<String> {
     let project = crate::project(files);
-    commit(&project);
+    project.commit();
     for (old, new) in replacements {
         project.write(name, project.read(name).replace(old, new));
     }
@@ -127,7 +105,7 @@ fn an_edit_that_passes_the_same_values_is_not_reported() {
 #[test]
 fn the_editor_reports_a_value_of_a_parameter_file() {
     let project = crate::project(PASSED);
-    commit(&project);
+    project.commit();
     let mut editor = project.editor();
     editor.open("prod.bicepparam");
     editor.replace("prod.bicepparam", "'web'", "'data'");
@@ -137,9 +115,9 @@ fn the_editor_reports_a_value_of_a_parameter_file() {
 #[test]
 fn check_compares_with_a_revision() {
     let project = crate::project(ZONE);
-    commit(&project);
+    project.commit();
     project.write(NAME, project.read(NAME).replace("web", "data"));
-    commit(&project);
+    project.commit();
     let warns = |arguments: &[&str]| {
         project
             .run(arguments)
@@ -159,11 +137,11 @@ fn check_compares_with_a_revision() {
 #[test]
 fn the_editor_follows_head() {
     let project = crate::project(ZONE);
-    commit(&project);
+    project.commit();
     project.write(NAME, project.read(NAME).replace("web", "data"));
     let mut editor = project.editor();
     assert!(is_warned(&mut editor));
-    commit(&project);
+    project.commit();
     assert!(!is_warned(&mut editor));
 }
 
@@ -232,7 +210,7 @@ fn an_edit_in_a_loaded_imported_or_extended_file_is_reported_once() {
 #[test]
 fn the_editor_reports_an_edit_in_a_loaded_file() {
     let project = crate::project(INCLUDING);
-    commit(&project);
+    project.commit();
     project.write(
         "costs.json",
         project.read("costs.json").replace("low", "high"),

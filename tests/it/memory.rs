@@ -6,7 +6,6 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tricep_tests::{Editor, Output, Project, error_codes};
 
-use crate::baselines::commit;
 use crate::project;
 
 const MODULE: &str = "param name string\noutput text string = name\n";
@@ -83,7 +82,7 @@ fn the_modules_of_many_files_are_checked_as_those_of_a_few() {
 fn settings_and_earlier_versions_outlast_a_renewal() {
     let project = callers(12);
     project.write("shared/kept.bicep", KEPT);
-    commit(&project);
+    project.commit();
     project.write("shared/kept.bicep", KEPT.replace("before", "after"));
     let rules =
         r#"{ "analyzers": { "core": { "rules": { "no-unused-params": { "level": "off" } } } } }"#;

@@ -41,6 +41,7 @@ impl Client {
         let mut connection = Connection::start(server.command().stderr(Stdio::null()));
         let mut capabilities = usual_capabilities();
         capabilities["window"] = json!({ "workDoneProgress": true });
+        capabilities["experimental"] = json!({ "tricepPlan": true });
         let features = &mut capabilities["textDocument"];
         features["codeAction"]["resolveSupport"] = json!({ "properties": ["edit"] });
         features["codeAction"]["dataSupport"] = true.into();
@@ -192,6 +193,6 @@ impl Buffer {
     }
 }
 
-fn uri(path: &Path) -> String {
+pub(crate) fn uri(path: &Path) -> String {
     Url::from_file_path(path).expect("an absolute path").into()
 }

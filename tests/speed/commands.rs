@@ -53,43 +53,30 @@ pub(crate) fn run(setup: &Setup) -> Result<()> {
             }
             compare(&format!("`{}`", arguments[0]), times[0], times[1]);
         }
-        decompile(setup, file)?;
-        if git2::Repository::discover(&setup.folder).is_ok() {
-            let mut command = setup.compilers[0].command();
-            command
-                .args(["plan", "--no-restore", "--since", "HEAD"])
-                .arg(file);
-            compare(
-                "`plan --since HEAD`",
-                cost(&mut command, setup.rounds)?.milliseconds,
-                None,
-            );
-        }
+        decompile_built(setup, file)?;
+    }
+    for template in &setup.json_templates {
+        heading(&setup.title(template)?, &["ms", "Tricep", "peer", "ratio"]);
+        decompile(setup, template)?;
     }
     whole_folder(setup)
 }
 
 /// Both programs get the template that Tricep builds from `file`.
-fn decompile(setup: &Setup, file: &Path) -> Result<()> {
+fn decompile_built(setup: &Setup, file: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let template = folder.path().join("main.json");
     let mut build = setup.compilers[0].command();
-    cost(
-        build
-            .args(["build", "--no-restore", "--outfile"])
-            .arg(&template)
-            .arg(file),
-        1,
-    )?;
+    build.args(["build", "--no-restore", "--outfile"]);
+    cost(build.arg(&template).arg(file), 1)?;
+    decompile(setup, &template)
+}
+
+fn decompile(setup: &Setup, template: &Path) -> Result<()> {
     let mut times = [None; 2];
-    for (compiler, time) in setup
-        .compilers
-        .iter()
-        .zip(&mut times)
-        .filter(|_| template.exists())
-    {
+    for (compiler, time) in setup.compilers.iter().zip(&mut times) {
         let mut command = compiler.command();
-        command.args(["decompile", "--stdout"]).arg(&template);
+        command.args(["decompile", "--stdout"]).arg(template);
         // A program that gives up is quick, and exits with the same status as for a finding.
         if !command.output()?.stdout.is_empty() {
             *time = cost(&mut command, setup.rounds)?.milliseconds;

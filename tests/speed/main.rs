@@ -1,5 +1,6 @@
 //! The benchmarks: `cargo bench -- FOLDER`. They print Markdown tables and assert no times.
 
+mod assertions;
 mod client;
 mod commands;
 mod endurance;
@@ -23,7 +24,7 @@ use clap::{Parser, ValueEnum};
 struct Options {
     /// The workspace. Nothing in it is changed
     folder: PathBuf,
-    /// The files to edit and to build, below FOLDER [default: the largest, and one a tenth of its size]
+    /// The files to edit and to build, below FOLDER, and JSON templates to decompile [default: the largest, and one a tenth of its size]
     files: Vec<PathBuf>,
     /// Another language server's command, such as 'dotnet Bicep.LangServer.dll'
     #[arg(long, value_name = "COMMAND")]
@@ -54,9 +55,11 @@ enum Part {
     Requests,
     /// Each command, on one file and on the whole folder
     Commands,
-    /// From an edit to the refreshed plan, for each parameter file
+    /// For each parameter file: the plan, the graph and the values after an edit, and the commands that plan
     Plans,
-    /// 200 modules through one `jsonrpc` process, and a tool of `mcp`
+    /// `test`, on few and on many generated tests
+    Tests,
+    /// One module and 200 through one `jsonrpc` process, and a tool of `mcp`
     Protocols,
     /// The server with the whole folder as its workspace
     Workspace,
@@ -81,6 +84,8 @@ struct Setup {
     /// Every `.bicep` file of the folder, smallest first.
     sources: Vec<PathBuf>,
     files: Vec<PathBuf>,
+    /// To decompile.
+    json_templates: Vec<PathBuf>,
     rounds: usize,
     /// Tricep first, then the peer if there is one.
     servers: Vec<Program>,
@@ -99,6 +104,7 @@ fn main() -> Result<()> {
             Part::Requests => requests::run(&setup)?,
             Part::Commands => commands::run(&setup)?,
             Part::Plans => plans::run(&setup)?,
+            Part::Tests => assertions::run(&setup)?,
             Part::Protocols => protocols::run(&setup)?,
             Part::Workspace => workspace::run(&setup)?,
             Part::Growth => growth::run(&setup)?,
@@ -129,7 +135,9 @@ impl Setup {
             "{} holds no .bicep file",
             folder.display()
         );
-        let mut files: Vec<PathBuf> = options.files.iter().map(|file| folder.join(file)).collect();
+        let named = options.files.iter().map(|file| folder.join(file));
+        let (mut files, json_templates): (Vec<PathBuf>, Vec<PathBuf>) =
+            named.partition(is_template);
         if files.is_empty() {
             let largest = &sources[sources.len() - 1];
             files = vec![
@@ -161,6 +169,7 @@ impl Setup {
             folder,
             sources,
             files,
+            json_templates,
             rounds: options.rounds.into(),
             servers,
             compilers,

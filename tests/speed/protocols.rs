@@ -1,7 +1,7 @@
 //! The servers for other programs: many modules compiled through one `jsonrpc` process, and a call of an `mcp` tool.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -32,20 +32,18 @@ pub(crate) fn run(setup: &Setup) -> Result<()> {
         "Servers for other programs",
         &["ms", "Tricep", "peer", "ratio"],
     );
-    let mut times = [None; 2];
-    for (compiler, time) in setup.compilers.iter().zip(&mut times) {
-        *time = compile_all(compiler, &modules);
+    for modules in [&[&setup.files[0]], &modules[..]] {
+        let mut times = [None; 2];
+        for (compiler, time) in setup.compilers.iter().zip(&mut times) {
+            *time = compile_all(compiler, modules);
+        }
+        let name = format!("`jsonrpc`: start, and compile {}", modules.len());
+        compare(&name, times[0], times[1]);
     }
-    compare(
-        &format!("`jsonrpc`: start, and compile {count} modules"),
-        times[0],
-        times[1],
-    );
-    compare(
-        "`mcp`: `check` of the first file",
-        check_by_mcp(setup)?,
-        None,
-    );
+    for file in &setup.files {
+        let name = format!("`mcp`: `check` of {}", setup.title(file)?);
+        compare(&name, check_by_mcp(setup, file)?, None);
+    }
     Ok(())
 }
 
@@ -65,7 +63,7 @@ fn compile_all(compiler: &Program, modules: &[&PathBuf]) -> Option<f64> {
     Some(milliseconds(started.elapsed()))
 }
 
-fn check_by_mcp(setup: &Setup) -> Result<Option<f64>> {
+fn check_by_mcp(setup: &Setup, file: &Path) -> Result<Option<f64>> {
     let mut command = setup.compilers[0].command();
     let mut process = command
         .arg("mcp")
@@ -94,7 +92,7 @@ fn check_by_mcp(setup: &Setup) -> Result<Option<f64>> {
         "initialize",
         json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
     )?;
-    let call = json!({"name": "check", "arguments": {"path": setup.files[0]}});
+    let call = json!({"name": "check", "arguments": {"path": file}});
     let times: Vec<f64> = (0..setup.rounds)
         .map(|_| time("tools/call", call.clone()))
         .collect::<Result<_>>()?;

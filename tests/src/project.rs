@@ -4,10 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use git2::{IndexAddOption, Repository, Signature};
 use tempfile::TempDir;
 use tricep_analysis::testing::Fixture;
 use tricep_syntax::TextSize;
 use url::Url;
+
+/// Larger files are pictures and archives, which no template can load.
+const MAX_COPIED: u64 = 4 << 20;
 
 pub struct Project {
     pub program: PathBuf,
@@ -91,6 +95,33 @@ impl Project {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// Copies the files below `folder` into the project's folder `name`, without any git repository.
+    pub fn copy(&self, folder: &Path, name: impl AsRef<Path>) {
+        fs::create_dir_all(self.root.join(&name)).unwrap();
+        for entry in fs::read_dir(folder).unwrap().flatten() {
+            let metadata = entry.metadata().unwrap();
+            let target = name.as_ref().join(entry.file_name());
+            if metadata.is_dir() && entry.file_name() != ".git" {
+                self.copy(&entry.path(), target);
+            } else if metadata.is_file() && metadata.len() <= MAX_COPIED {
+                fs::copy(entry.path(), self.root.join(target)).unwrap();
+            }
+        }
+    }
+
+    /// Commits every file, in a git repository that is made on first use.
+    pub fn commit(&self) {
+        let repository = Repository::init(&self.root).unwrap();
+        let mut index = repository.index().unwrap();
+        index.add_all(["*"], IndexAddOption::FORCE, None).unwrap();
+        let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
+        let author = Signature::now("test", "test@example.com").unwrap();
+        let parent = repository.head().and_then(|it| it.peel_to_commit());
+        let parents = Vec::from_iter(parent.as_ref().ok());
+        let commit = repository.commit(Some("HEAD"), &author, &author, "test", &tree, &parents);
+        commit.unwrap();
     }
 
     /// The program, set to run in the project, offline and without colour.

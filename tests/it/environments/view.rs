@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use serde_json::{Value, json};
-use tricep_tests::{Editor, Project};
+use tricep_tests::Editor;
 
 use super::{PROD, SHOP, choose, eventually, request, start};
 use crate::project;
@@ -25,16 +25,6 @@ fn drawn(view: &Value) -> String {
     let mut text = format!("{} {}\n", view["title"], view["summary"]);
     draw(&view["nodes"], 0, &mut Vec::new(), &mut text);
     text
-}
-
-fn commit(project: &Project) {
-    let repository = git2::Repository::init(&project.root).unwrap();
-    let mut index = repository.index().unwrap();
-    index.add_all(["*"], Default::default(), None).unwrap();
-    let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
-    let author = git2::Signature::now("Test", "test@example.com").unwrap();
-    let commit = repository.commit(Some("HEAD"), &author, &author, "Start", &tree, &[]);
-    commit.unwrap();
 }
 
 #[test]
@@ -101,7 +91,7 @@ fn it_shows_findings_and_the_changes_since_a_revision() {
     let since = || json!({ "since": "HEAD" });
     assert_eq!(view(&mut editor, since())["nodes"][0]["kind"], "note");
 
-    commit(&project);
+    project.commit();
     let summary = |editor: &mut Editor| view(editor, since())["summary"].as_str().unwrap().into();
     let same = "5 resources, no findings, no changes since HEAD";
     eventually(&mut editor, same, summary);

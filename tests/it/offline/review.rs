@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use tricep_tests::{Output, Project};
 
 use super::{command, run};
-use crate::baselines::commit;
 
 const SHOP: &str = "//- infra/prod.bicepparam
 using 'main.bicep'
@@ -43,7 +42,7 @@ resource server 'Microsoft.Sql/servers@2021-11-01' = {
 
 fn shop() -> Project {
     let project = crate::project(SHOP);
-    commit(&project);
+    project.commit();
     project
 }
 
@@ -184,12 +183,12 @@ fn environments_that_were_created_moved_or_deleted_are_told_apart() {
     );
     assert_eq!(moved["changed"], false);
 
-    commit(&project);
+    project.commit();
     fs::remove_file(project.path("infra/dev.bicepparam")).unwrap();
     let deleted = &json_of(&project, "plan infra --since HEAD")[1];
     assert_eq!(deleted["resources"][0]["kind"], "removed");
 
-    commit(&project);
+    project.commit();
     project.write(
         "infra/new.bicepparam",
         project.read("infra/live.bicepparam"),
@@ -208,7 +207,7 @@ fn a_broken_revision_fails_nothing_but_is_not_called_unchanged() {
         broken.status == 1 && broken.stdout.contains("BCP033"),
         "{broken:?}"
     );
-    commit(&project);
+    project.commit();
     replace(&project, "infra/main.bicep", "= 1", "= 'Basic'");
     let mended = run(&project, "plan --since HEAD");
     assert!(
@@ -252,7 +251,7 @@ fn only_a_setting_that_changes_moves_the_resources() {
         |flags: &str| run(&project, &format!("plan --since HEAD --exit-code{flags}")).status;
     deploy_to("shop");
     assert_eq!(status(""), 0);
-    commit(&project);
+    project.commit();
     deploy_to("sales");
     assert_eq!((status(""), status(" --resource-group one")), (1, 0));
 }
@@ -275,7 +274,7 @@ output texts array = [loadTextContent('script.sh'), loadTextContent('made.txt')]
         replace(&project, "main.bicep", "'script.sh'", "'here/script.sh'");
     }
     project.write(".gitignore", "made.txt\n");
-    commit(&project);
+    project.commit();
     project.write("made.txt", "generated");
     let output = run(&project, "plan main.bicep --since HEAD --exit-code");
     assert_eq!(output.status, 0, "{output:?}");
@@ -366,7 +365,7 @@ fn line_endings_are_a_change_only_where_git_sees_one() {
             crate::project("//- main.bicep\noutput text string = loadTextContent('script.sh')\n");
         project.write("script.sh", "one\ntwo\n");
         project.write(".gitattributes", attributes);
-        commit(&project);
+        project.commit();
         let repository = git2::Repository::open(&project.root).unwrap();
         repository
             .config()
@@ -409,7 +408,7 @@ resource site 'Microsoft.Web/sites@2023-01-01' = {
 output login string = 'shop:${word}'
 ",
     );
-    commit(&project);
+    project.commit();
     replace(&project, "main.bicep", "hunter1", "hunter2");
     replace(&project, "main.bicep", "v1", "v2");
     for flags in [
@@ -444,7 +443,7 @@ param stage string
 param apiKey string
 ",
     );
-    commit(&project);
+    project.commit();
     let output = "output all array = [header, stage, 'key ${apiKey}']\n";
     project.write("main.bicep", project.read("main.bicep") + output);
     for line in ["plan --bodies", "plan --since HEAD --format markdown"] {

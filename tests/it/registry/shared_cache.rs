@@ -89,7 +89,7 @@ fn empty_types() -> Vec<u8> {
 fn a_comparison_restores_the_modules_of_the_revision() {
     let server = Server::registry();
     let (host, project) = (&server.host, caller(&server.host));
-    crate::baselines::commit(&project);
+    project.commit();
     project.write("main.bicep", "output done bool = true\n");
     let mut arguments = vec!["plan", "main.bicep", "--since", "HEAD", "--no-restore"];
     let output = run(&project, host, &arguments);
