@@ -41,7 +41,7 @@ fn renaming_each_symbol_of_a_corpus_adds_no_problem() {
 }
 
 /// Each name that the file declares, with its offset.
-pub(super) fn declared_names(db: &Database, file: File) -> Vec<(String, TextSize)> {
+fn declared_names(db: &Database, file: File) -> Vec<(String, TextSize)> {
     let all = declarations(db, file)
         .iter()
         .flat_map(|&decl| mentions(db, decl));

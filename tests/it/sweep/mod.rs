@@ -21,13 +21,6 @@ use tricep_tests::invariants::actions;
 /// All files, and the sample.
 fn corpus() -> (Database, Vec<File>, Vec<File>) {
     let largest = setting("TRICEP_CORPUS_BYTES", 8000);
-    corpus_where(100, |bytes| bytes <= largest)
-}
-
-fn corpus_where(
-    default_step: usize,
-    has_size: impl Fn(usize) -> bool,
-) -> (Database, Vec<File>, Vec<File>) {
     let db = Database::new(Arc::new(Disk));
     let folder = std::env::var("TRICEP_CORPUS").expect("TRICEP_CORPUS names a folder");
     let mut paths: Vec<_> = find_sources(Path::new(&folder), 1).flatten().collect();
@@ -36,8 +29,8 @@ fn corpus_where(
     let sample: Vec<File> = all
         .iter()
         .copied()
-        .filter(|it| has_size(it.text(&db).len()))
-        .step_by(setting("TRICEP_CORPUS_STEP", default_step))
+        .filter(|it| it.text(&db).len() <= largest)
+        .step_by(setting("TRICEP_CORPUS_STEP", 100))
         .collect();
     assert!(
         !sample.is_empty(),
