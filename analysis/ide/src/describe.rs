@@ -17,7 +17,7 @@ use self::functions::{function, user_function};
 pub(crate) use self::functions::{method_doc, parameter};
 use super::markdown::{self, code, paragraphs, shortened};
 use super::schema::written_default;
-use super::secrets::{showable, showable_at};
+use super::secrets::{showable, showable_at, without_values};
 use super::symbol::Symbol;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
@@ -35,6 +35,7 @@ use tricep_analysis::types::{
 const LISTED: usize = 40;
 const DEFAULT_LINES: usize = 12;
 const DEFAULT_LENGTH: usize = 600;
+const HIDDEN_DEFAULT: &str = "Has a default value, which is not shown.";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Description {
@@ -77,7 +78,38 @@ pub fn symbol<'db>(db: &'db dyn Db, file: File, symbol: &Symbol<'db>) -> Descrip
     }
 }
 
+/// Like `symbol`, for one whose value is a secret: without a literal type or a default that would spell it out.
+pub fn secret<'db>(db: &'db dyn Db, file: File, secret: &Symbol<'db>) -> Description {
+    match *secret {
+        Symbol::Declaration(decl)
+        | Symbol::Export(Export {
+            decl: Some(decl), ..
+        }) => declared(db, decl, true),
+        Symbol::Local(decl, id) => {
+            let ty = without_values(db, infer(db, decl).local(id));
+            local_of_type(db, decl, id, ty)
+        }
+        Symbol::Property {
+            property: ref it, ..
+        } => match it.origin {
+            Some(Origin::Bicep(Place {
+                anchor: Anchor::Expr(_),
+                ..
+            })) => {
+                let ty = without_values(db, it.ty);
+                property(db, &Property { ty, ..it.clone() })
+            }
+            _ => property(db, it),
+        },
+        _ => symbol(db, file, secret),
+    }
+}
+
 fn declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Description {
+    declared(db, decl, false)
+}
+
+fn declared<'db>(db: &'db dyn Db, decl: Decl<'db>, is_secret: bool) -> Description {
     let (name, body, header) = (decl.name(db), decl.body(db), decl.header(db));
     let written = prose(description(body, &body.decorators));
     let target = header.target.as_deref().map(quote).unwrap_or_default();
@@ -91,10 +123,11 @@ fn declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Description {
             let default = body
                 .value
                 .map(|value| &decl.file(db).text(db)[decl.source(db).range(value)]);
-            Description::new(
-                typed("param", ty),
-                [written, default_value(db, ty, default), facts(db, ty)],
-            )
+            let default = match default {
+                Some(_) if is_secret => HIDDEN_DEFAULT.to_owned(),
+                _ => default_value(db, ty, default),
+            };
+            Description::new(typed("param", ty), [written, default, facts(db, ty)])
         }
         DeclKind::ParamValue => match assigned_parameter(db, decl) {
             Some(parameter) => property(db, parameter),
@@ -108,7 +141,10 @@ fn declaration<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Description {
             [written, facts(db, type_of(db, decl))],
         ),
         DeclKind::Var => {
-            let ty = showable(db, decl, type_of(db, decl));
+            let ty = match is_secret {
+                true => without_values(db, type_of(db, decl)),
+                false => showable(db, decl, type_of(db, decl)),
+            };
             Description::new(
                 typed("var", ty),
                 [written, facts(db, declared_type(db, decl))],
@@ -174,6 +210,15 @@ fn local<'db>(db: &'db dyn Db, decl: Decl<'db>, local: LocalId) -> Description {
         decl.body(db)[local].binder,
         infer(db, decl).local(local),
     );
+    local_of_type(db, decl, local, ty)
+}
+
+fn local_of_type<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    local: LocalId,
+    ty: Ty<'db>,
+) -> Description {
     Description::new(
         format!(
             "{}: {}",
@@ -364,7 +409,7 @@ fn default_value<'db>(db: &'db dyn Db, ty: Ty<'db>, text: Option<&str>) -> Strin
         return String::new();
     };
     if ty.contains_secrets(db) {
-        return "Has a default value, which is not shown.".to_owned();
+        return HIDDEN_DEFAULT.to_owned();
     }
     let text = shortened(text, DEFAULT_LENGTH);
     let mut lines: Vec<&str> = text.lines().collect();

@@ -164,3 +164,49 @@ param plain = 'hunter2'",
         assert_eq!(hover(&mut editor, "main.bicep", place), expected);
     }
 }
+
+#[test]
+fn no_type_or_default_spells_out_a_value_that_is_shown_as_a_secret() {
+    let project = project(
+        "param phrase string = 'hunter1'
+var near = 'hunter2'
+var far = 'hunter3'
+var both = { inner: 'hunter4', region: 'westus' }
+var harmless = 'shown'
+module db 'db.bicep' = { params: { key: near, plain: [phrase, far, both.inner], hint: harmless } }
+//- db.bicep
+@secure()
+param key string
+param plain string[]
+param hint string
+resource servers 'Microsoft.Sql/servers@2023-08-01' = [for (it, index) in plain: {
+  name: '${hint}${index}'
+  location: 'westus'
+  properties: { administratorLoginPassword: it, version: key }
+}]
+//- main.bicepparam
+using 'main.bicep'",
+    );
+    let mut editor = start(&project, &["main.bicep"]);
+    let text = editor.text("main.bicep");
+    eventually(&mut editor, "Value in **main**: `<secret>`", |it| {
+        hover(it, "main.bicep", "var f|ar")
+    });
+    for place in ["phrase", "near", "far", "inner]"] {
+        for (offset, _) in text.match_indices(place) {
+            let shown = whole_hover(&mut editor, "main.bicep", offset);
+            assert!(
+                shown.contains("<secret>") && !shown.contains("hunter"),
+                "{shown}"
+            );
+        }
+    }
+    let mut at = |place: &str| whole_hover(&mut editor, "main.bicep", text.find(place).unwrap());
+    assert!(at("harmless").contains("var harmless 'shown'"));
+
+    // Without a plan, the file alone tells of what goes straight to a secure place.
+    choose(&mut editor, "main.bicep", None);
+    editor.replace("main.bicep", "shown", "seen");
+    let near = whole_hover(&mut editor, "main.bicep", text.find("near").unwrap());
+    assert_eq!(near, "```bicep\nvar near string\n```");
+}

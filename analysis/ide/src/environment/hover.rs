@@ -16,7 +16,7 @@ use tricep_plan::{Plan, Value, concealed};
 use super::calls::{Call, calls};
 use super::skipped::{why_not_called, why_skipped};
 use super::{Planned, Secrets};
-use crate::hover::Hover;
+use crate::hover::{Hover, hover_of};
 use crate::markdown::{self, code, code_block, paragraphs, shortened};
 use crate::symbol::{MentionSite, mention_at};
 
@@ -79,6 +79,12 @@ pub fn with_values(
     let rows: Vec<Row<'_>> = rows.collect();
     let Some(section) = section(&rows, matches!(subject, Subject::Named(_))) else {
         return hover;
+    };
+    let is_secret = |row: &Row<'_>| matches!(&row.outcome, Outcome::Values(all) if all.iter().any(Value::has_secret));
+    // The type of a constant spells it out.
+    let hover = match rows.iter().any(is_secret) {
+        true => hover_of(db, file, offset, true),
+        false => hover,
     };
     Some(match hover {
         Some(hover) => Hover {

@@ -18,14 +18,16 @@ use super::symbol::{Mention, MentionSite, Symbol, mention_at};
 use super::{describe, markdown};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
+use tricep_analysis::hir::DeclKind;
+use tricep_analysis::infer::type_of;
+use tricep_analysis::secrets::hides_values_in_messages;
 use tricep_analysis::types::Property;
 
 /// Markdown about a mention, which need not have a symbol. Users' text must go through `markdown`.
 type Section = for<'db> fn(&'db dyn Db, &Mention<'db>) -> Option<String>;
 
-/// In the order shown.
+/// In the order shown, after the description.
 const SECTIONS: &[Section] = &[
-    description,
     azure::values,
     azure::naming_rule,
     reads::section,
@@ -40,21 +42,32 @@ pub struct Hover {
 }
 
 pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
+    hover_of(db, file, offset, false)
+}
+
+/// `is_secret` says that a plan has found the value to be a secret, which the source alone may not tell.
+pub(crate) fn hover_of(
+    db: &dyn Db,
+    file: File,
+    offset: TextSize,
+    is_secret: bool,
+) -> Option<Hover> {
     if let Some(role) = azure::role(db, file, offset) {
         return Some(role);
     }
     let Some(mention) = mention_at(db, file, offset) else {
         return azure::string(db, file, offset);
     };
-    let markdown =
-        markdown::paragraphs(SECTIONS.iter().filter_map(|section| section(db, &mention)));
+    let sections = SECTIONS.iter().filter_map(|section| section(db, &mention));
+    let description = description(db, &mention, is_secret);
+    let markdown = markdown::paragraphs(description.into_iter().chain(sections));
     (!markdown.is_empty()).then_some(Hover {
         range: mention.range,
         markdown,
     })
 }
 
-fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
+fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>, is_secret: bool) -> Option<String> {
     let symbol = match mention.symbol(db)? {
         // Reading a property gives the value that was written for it.
         Symbol::Property { owner, property } if let MentionSite::Expr(read) = mention.site => {
@@ -66,5 +79,17 @@ fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>) -> Option<String> {
         }
         symbol => symbol,
     };
-    Some(describe::symbol(db, mention.decl.file(db), &symbol).markdown())
+    let describe = match is_secret || is_spelled_secret(db, &symbol) {
+        true => describe::secret,
+        false => describe::symbol,
+    };
+    Some(describe(db, mention.decl.file(db), &symbol).markdown())
+}
+
+/// Whether it is a variable whose type is a text that goes to a secure place in its file.
+fn is_spelled_secret<'db>(db: &'db dyn Db, symbol: &Symbol<'db>) -> bool {
+    matches!(*symbol, Symbol::Declaration(decl)
+        if decl.kind(db) == DeclKind::Var
+            && type_of(db, decl).as_str(db).is_some()
+            && hides_values_in_messages(db, decl))
 }
