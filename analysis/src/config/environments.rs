@@ -20,8 +20,9 @@ impl Reader<'_> {
     pub(super) fn environments(&mut self, section: Entry<'_>, config: &mut Config) {
         let folder = self.file.path(self.db).parent();
         for (path, environment) in self.entries_of(section) {
-            if !path.ends_with(".bicepparam") {
-                let reason = "each key of `environments` is the path of a .bicepparam file";
+            if !path.ends_with(".bicepparam") && !path.ends_with(".json") {
+                let reason =
+                    "each key of `environments` is the path of a .bicepparam or .json file";
                 self.ignore(environment, reason);
                 continue;
             }

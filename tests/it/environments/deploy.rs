@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tricep_tests::{Editor, Output, Project};
 
+use super::json_files::{TEST, write};
 use super::{PROD, SHOP, request, start};
 use crate::project;
 
@@ -176,4 +177,32 @@ fn a_file_s_name_gives_a_valid_deployment_name_and_no_second_command() {
     let (words, _) = run(&project, &answer);
     assert!(words[6].ends_with("/a-b--1-.json"), "{words:?}");
     assert_eq!(read(&words[6])["outputs"]["one"]["value"], 1);
+}
+
+#[test]
+fn a_json_parameter_file_is_passed_as_it_is_unless_a_tool_must_fill_it_in() {
+    let project = project(SHOP);
+    write(&project, TEST, "test", json!({}));
+    write(
+        &project,
+        "main.parameters.json",
+        "${AZURE_ENV_NAME}",
+        json!({}),
+    );
+    let mut editor = start(&project, &["main.bicep"]);
+    let mut deploy = |name: &str| {
+        let answers = json!({ "environment": project.uri(name), "resourceGroup": "shop" });
+        ask(&mut editor, "main.bicep", "deploy", answers)
+    };
+    let (words, _) = run(&project, &deploy(TEST).unwrap());
+    assert!(
+        read(&words[6])["resources"]
+            .to_string()
+            .contains("publicIPAddresses")
+    );
+    assert_eq!(words[8], format!("@{}", project.path(TEST).display()));
+    assert_eq!(
+        deploy("main.parameters.json").unwrap_err()["message"],
+        "The value of `stage` is a placeholder that a tool fills in. Deploy with that tool."
+    );
 }

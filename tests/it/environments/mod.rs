@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod deploy;
 mod hover;
+mod json_files;
 mod view;
 
 use serde_json::{Value, json};

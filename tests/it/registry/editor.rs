@@ -21,6 +21,29 @@ fn opening_a_file_restores_its_modules() {
 }
 
 #[test]
+fn the_changes_since_a_revision_restore_its_modules() {
+    let server = Server::registry();
+    let (host, project) = (&server.host, caller(&server.host));
+    project.commit();
+    project.write("main.bicep", "output done bool = true\n");
+    let mut editor = open(&project, json!({"trustedRegistries": [host]}));
+    let mut params = editor.document("main.bicep");
+    params["since"] = "HEAD".into();
+    let view = loop {
+        let view = editor.request("tricep/plan", params.clone());
+        if !view["summary"].to_string().contains("comparing") {
+            break view;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    };
+    assert_eq!(
+        view["summary"],
+        "no resources, no findings, 1 change since HEAD"
+    );
+    assert_eq!(project.read(&cached(host, "main.json")), TEMPLATE);
+}
+
+#[test]
 fn the_command_replaces_a_damaged_entry() {
     let server = Server::registry();
     let (host, project) = (&server.host, caller(&server.host));

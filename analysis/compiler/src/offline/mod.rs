@@ -10,6 +10,7 @@
 mod arguments;
 mod assertions;
 pub mod console;
+mod json_parameters;
 
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
@@ -22,6 +23,7 @@ use tricep_plan::{Offline, Options, Plan, Unplannable, plan_file};
 use self::arguments::Arguments;
 pub use self::arguments::Given;
 pub use self::assertions::{FailedAssertion, Outcome, TestResult, has_tests, run_tests};
+pub use self::json_parameters::{PARAMETERS_FOLDER, template_of_json};
 use crate::build::Failure;
 use crate::diagnostics::{
     Diagnostic, Severity, diagnostics, findings, has_errors, is_harmless_to_plan,
@@ -37,6 +39,7 @@ pub enum Obstacle {
 
 /// A file that can be planned, with all that goes into its plan.
 pub struct Prepared {
+    /// For a JSON parameter file this is its template, and the values are among the options.
     pub file: File,
     pub template: File,
     pub options: Options,
@@ -65,16 +68,23 @@ impl Prepared {
         context: tricep_plan::Context,
         given: &[Given],
     ) -> Result<Prepared, Obstacle> {
+        let json = template_of_json(db, file).map(|template| {
+            let label = "it".to_owned();
+            let text = file.text(db).to_owned();
+            (template, Given::Json { label, text })
+        });
+        let (file, own) = json.map_or((file, None), |(template, own)| (template, Some(own)));
+        let given: Vec<&Given> = own.iter().chain(given).collect();
         let mut notes = require_plannable(db, file, !given.is_empty())?;
         let Some(template) = template_of(db, file) else {
             return Err(obstacle(db, Unplannable::NoTemplate));
         };
         let mut arguments = Arguments::new(db, template)?;
-        for argument in given {
+        for argument in &given {
             arguments.add(argument).map_err(Obstacle::Unusable)?;
         }
         // A parameter file that lacks a value is a mistake. Without one, the values are simply not chosen yet.
-        let has_parameter_file = file != template || given.iter().any(Given::is_whole_file);
+        let has_parameter_file = file != template || given.iter().any(|it| it.is_whole_file());
         if !has_parameter_file {
             arguments.leave_required_unknown();
         }

@@ -1,6 +1,7 @@
 //! What a file's code comes to in one environment: values, final names, and what is not deployed.
 //!
-//! An *environment* is a parameter file that is `using` a template. It *reaches* each file of that deployment.
+//! An *environment* is a parameter file that is `using` a template, or a JSON one whose template can be told. It
+//! *reaches* each file of that deployment.
 //! [`reaching`] finds the environments of a file, and [`planned`] plans one of them with the value of every expression
 //! recorded. All the other features here only read that plan, so one plan serves all the files of a deployment.
 //!
@@ -22,7 +23,7 @@ use std::sync::Arc;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_compiler::diagnostics::{LocatedFinding, findings_at_origins};
-use tricep_compiler::offline::{Obstacle, Prepared};
+use tricep_compiler::offline::{Obstacle, Prepared, template_of_json};
 use tricep_plan::Plan;
 
 pub use self::hints::Hints;
@@ -58,7 +59,11 @@ pub fn planned(db: &dyn Db, root: File) -> Result<Arc<Planned>, Arc<Obstacle>> {
 #[salsa::tracked(lru = 16, returns(deref))]
 pub fn findings(db: &dyn Db, root: File) -> Vec<LocatedFinding> {
     match planned(db, root) {
-        Ok(planned) => findings_at_origins(db, root, &planned.plan),
+        Ok(planned) => findings_at_origins(
+            db,
+            template_of_json(db, root).unwrap_or(root),
+            &planned.plan,
+        ),
         Err(_) => Vec::new(),
     }
 }

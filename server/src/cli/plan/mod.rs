@@ -168,12 +168,12 @@ impl Arguments {
         let planned = prepared.and_then(|prepared| {
             let plan = prepared.plan(db)?;
             let notes = prepared.notes;
-            Ok(Planned { plan, notes })
+            Ok((prepared.file, Planned { plan, notes }))
         });
         let reporting = self.reporting();
         let (planned, entries) = match planned {
-            Ok(planned) => {
-                let findings = plan_diagnostics(db, file, &planned.plan).into_iter();
+            Ok((root, planned)) => {
+                let findings = plan_diagnostics(db, root, &planned.plan).into_iter();
                 let entries = findings.flat_map(|(file, it)| reporting.entries(db, file, &[it]));
                 (Some(planned), entries.collect())
             }

@@ -1,17 +1,23 @@
 //! What a file deployed at a git revision, for the changes in the plan view.
 //!
 //! That takes a cold check of the whole deployment, in a database that edits cannot cancel. So it runs on a thread of its
-//! own, once for each commit, and the editor is told to ask again when it is done.
+//! own, once for each commit, and the editor is told to ask again when it is done. That thread also restores the
+//! modules that only the revision uses.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use git2::Oid;
+use tricep_analysis::db::Database;
 use tricep_analysis::files::File;
+use tricep_analysis::resolve::artifact::uncached;
+use tricep_compiler::offline::template_of_json;
 use tricep_plan::Context;
 use tricep_plan::compare::Inventory;
 
-use crate::lsp::Snapshot;
+use crate::lsp::handlers::restore_policy;
+use crate::lsp::{Host, Snapshot};
+use crate::registry::{self, Job, Policy};
 use crate::revision::{Revision, context_at, inventory_at};
 use crate::threads::{guard, locked};
 
@@ -54,15 +60,17 @@ impl EarlierPlans {
         if let Some((_, result)) = all.iter().find(|(other, _)| *other == key) {
             return result.get().cloned().unwrap_or(Earlier::Pending);
         }
-        let db = revision.database(&snapshot.db);
+        let mut db = revision.database(&snapshot.db);
         let result = Arc::new(OnceLock::new());
         if all.len() == KEPT {
             all.remove(0);
         }
         all.push((key.clone(), result.clone()));
         let session = snapshot.session.clone();
-        snapshot.host().spawn(move |_| {
+        let policy = restore_policy(snapshot);
+        snapshot.host().spawn(move |host| {
             let inventory = guard(|| {
+                restore(&mut db, &key.path, &policy, host);
                 let context = context_at(&db, &key.path, key.context.clone());
                 inventory_at(&db, &key.path, &context, &[])
             });
@@ -74,5 +82,19 @@ impl EarlierPlans {
             session.announce_plan();
         });
         Earlier::Pending
+    }
+}
+
+/// A module that cannot be restored is an error in the revision, which says why.
+fn restore(db: &mut Database, path: &Path, policy: &Policy, host: &Host) {
+    let file = File::at(db, path);
+    let missing = uncached(db, &[template_of_json(db, file).unwrap_or(file)]);
+    let jobs: Vec<Job> = missing.into_iter().map(|it| Job::new(db, it)).collect();
+    if jobs.is_empty() || policy.is_offline {
+        return;
+    }
+    let _progress = host.client.progress("Restoring the revision's modules");
+    if let Ok(outcomes) = registry::restore(policy, &jobs, &|_| {}) {
+        registry::record_outcomes(db, &outcomes);
     }
 }

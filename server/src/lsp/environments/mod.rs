@@ -124,15 +124,20 @@ impl Snapshot {
         let mut candidates: Vec<File> = listed.iter().map(|it| File::at(db, it)).collect();
         let open = self.open_files().into_iter();
         candidates.extend(open.filter(|&it| is_environment(db, it)));
+        let choices = state.choices();
+        candidates.extend(choices.iter().map(|it| File::at(db, &it.path)));
         let all = environment::reaching(db, &candidates, file);
 
         let own = [file];
         let eligible = if all.contains(&file) { &own } else { &all[..] };
-        let chosen = state.choices().into_iter().find_map(|choice| {
+        let chosen = choices.into_iter().find_map(|choice| {
             let found = eligible.iter().find(|it| *it.path(db) == choice.path)?;
             Some(choice.is_on.then_some(*found))
         });
-        let only = (eligible.len() == 1).then(|| eligible[0]);
+        // A JSON parameter file is often a sample or a build's output, so only the user makes it active.
+        let mut obvious = eligible.to_vec();
+        obvious.retain(|&it| it == file || it.kind(db) == FileKind::Parameters);
+        let only = (obvious.len() == 1).then(|| obvious[0]);
         Ok(Selection {
             active: chosen.unwrap_or(only),
             is_chosen: chosen.is_some(),

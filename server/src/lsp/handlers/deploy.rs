@@ -108,6 +108,14 @@ fn deploy_command(snapshot: &Snapshot, params: Params) -> Result<Answer> {
     let prepared = Prepared::new(db, root, context.clone(), &[]);
     let prepared = prepared.map_err(|obstacle| Error::Refused(describe(snapshot, &obstacle)))?;
     require_saved(snapshot, root)?;
+    let is_json = prepared.file != root;
+    if is_json {
+        require_saved(snapshot, prepared.file)?;
+        // `az` would deploy a placeholder as it stands.
+        if let Some(note) = prepared.notes.first() {
+            return Err(Error::Refused(format!("{note} Deploy with that tool.")));
+        }
+    }
     let target = Target::new(target_scope(db, prepared.template), &context, &answers)?;
     if !target.questions.is_empty() {
         let questions = target.questions;
@@ -124,7 +132,7 @@ fn deploy_command(snapshot: &Snapshot, params: Params) -> Result<Answer> {
     words.extend(target.flags);
     let refused = |failure: Box<Failure>| Error::Refused(explain(snapshot, &failure));
     let folder = private_folder()?;
-    match template(snapshot, root, params.action).map_err(refused)? {
+    match template(snapshot, prepared.file, params.action).map_err(refused)? {
         UsedTemplate::Json(text) => {
             // `az` names the deployment after this file.
             let path = write(&folder, prepared.template.path(db), "json", &text)?;
@@ -135,8 +143,10 @@ fn deploy_command(snapshot: &Snapshot, params: Params) -> Result<Answer> {
     }
     let shell = Shell::named(params.shell.as_deref());
     let mut command = String::new();
-    if root.kind(db) == FileKind::Parameters {
-        let source = if may_hold_secret(db, root) {
+    if is_json || root.kind(db) == FileKind::Parameters {
+        let source = if is_json {
+            root.path(db).to_string_lossy().into_owned()
+        } else if may_hold_secret(db, root) {
             command = shell.line(&parameters_command(root.path(db))?)? + " | ";
             "-".to_owned()
         } else {

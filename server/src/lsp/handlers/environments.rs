@@ -70,7 +70,7 @@ fn choose(snapshot: &Snapshot, params: ChooseParams) -> Result<Environments> {
         }
         Some(other) => {
             return Err(Error::Refused(format!(
-                "{} is not a .bicepparam file that is `using` a template.",
+                "{} is not a parameter file whose template is known.",
                 snapshot.short_path(other)
             )));
         }

@@ -28,6 +28,7 @@ mod upgrade;
 use tower_lsp::lsp_types::TextDocumentIdentifier;
 
 pub(super) use self::deploy::Builds;
+pub(super) use self::restore::policy as restore_policy;
 use super::Router;
 
 /// The parameters of our own requests about a whole document.

@@ -41,7 +41,7 @@ pub(super) fn register(router: &mut Router) {
 
 /// Trust comes only from the options that the editor started the server with. Its later configuration may include
 /// settings that a repository holds, so that can only turn the network off.
-pub(super) fn policy(snapshot: &Snapshot) -> Policy {
+pub(in crate::lsp) fn policy(snapshot: &Snapshot) -> Policy {
     let (at_start, mut policy) = (
         &snapshot.session.router.settings,
         Policy::from_environment(),
