@@ -3,7 +3,7 @@
 use crate::db::Db;
 use crate::files::{File, FileKind};
 use crate::finding::Origin;
-use crate::hir::{Anchor, Decl, DeclKind, Name, declarations_of};
+use crate::hir::{Anchor, Decl, DeclKind, Name, TypeExpr, declarations_of};
 use crate::resolve::{TargetScope, link, target_scope};
 use crate::template::{field, template};
 use crate::types::{
@@ -118,4 +118,23 @@ fn member<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Property<'db>> {
         origin: Some(Origin::Bicep(decl.at(Anchor::Name))),
         ..Property::new(decl.name(db).clone(), declared_type(db, decl), flags)
     })
+}
+
+/// The names of the file's outputs that are declared as `resource`.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn resource_outputs(db: &dyn Db, file: File) -> Vec<Name> {
+    if file.kind(db) != FileKind::Bicep {
+        return Vec::new();
+    }
+    let mut names = Vec::new();
+    for output in declarations_of(db, file, DeclKind::Output) {
+        let body = output.body(db);
+        if body
+            .annotation
+            .is_some_and(|ty| matches!(body[ty], TypeExpr::Resource(_)))
+        {
+            names.push(output.name(db).clone());
+        }
+    }
+    names
 }

@@ -59,10 +59,7 @@ pub fn update(
         !catalog::embedded().is_newer_than(imported),
         "those types ({version}) are older than the built-in ones ({built_in}), so nothing was changed"
     );
-    path.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    write::atomically(&path, &bytes)?;
+    write::creating_folders(&path, &bytes)?;
     Ok(format!(
         "Installed Azure's types {version}: {} resource types, with descriptions.",
         imported.type_names().len()

@@ -46,6 +46,15 @@ pub(crate) fn atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Like `atomically`, for a file whose folder may not exist yet.
+pub(crate) fn creating_folders(path: &Path, bytes: &[u8]) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    }
+    atomically(path, bytes)
+}
+
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     match &existing {
@@ -60,11 +69,17 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         _ => {}
     }
     let target = follow_links(std::path::absolute(path)?)?;
-    let folder = target.parent().unwrap_or(&target);
+    swap_in(&target, bytes, existing.as_ref())
+}
+
+/// Writes a draft beside `path` and renames it over whatever is there, also a link. It takes the owner and the
+/// permissions of `like`.
+pub(crate) fn swap_in(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
     let mut draft = tempfile::Builder::new()
         .prefix(".tricep-")
         .make_in(folder, |path| fs::File::create_new(path))?;
-    if let Some(metadata) = existing {
+    if let Some(metadata) = like {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
@@ -75,7 +90,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     draft.as_file_mut().write_all(bytes)?;
     draft.as_file().sync_data()?;
-    draft.persist(&target)?;
+    draft.persist(path)?;
     Ok(())
 }
 

@@ -373,3 +373,15 @@ fn loaded_fractions_are_spelt_as_azure_spells_them() {
     let wanted = ["0.25", "3E-09", "4E+21", "-Infinity", "NaN"].map(|it| format!("[json('{it}')]"));
     assert_eq!(parsed(&printed)["variables"]["$fxv#0"], json!(wanted));
 }
+
+#[test]
+fn the_help_promises_no_default_path() {
+    let project = crate::project("");
+    for command in ["build", "build-params"] {
+        let help = project.run(&[command, "--help"]).stdout;
+        assert!(
+            help.contains("folders to search") && !help.contains("[default: .]"),
+            "{help}"
+        );
+    }
+}

@@ -144,6 +144,11 @@ impl Project {
 }
 
 impl Output {
+    /// Standard output, which must be JSON.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
+    }
+
     pub fn of(command: &mut Command) -> Output {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -8,9 +8,10 @@ use tricep_codes as codes;
 
 use crate::config::config;
 use crate::db::Db;
-use crate::files::{File, FileKind};
+use crate::files::File;
 use crate::finding::Finding;
-use crate::hir::{Decl, DeclKind, ExprId, Name, TypeExpr, declarations, declarations_of};
+use crate::hir::{Decl, DeclKind, ExprId, Name, declarations, declarations_of};
+use crate::interface::resource_outputs;
 use crate::resolve::{bindings, link};
 use crate::types::OUTPUTS;
 
@@ -52,23 +53,12 @@ pub(super) fn find<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
 }
 
 /// The names of the outputs of type `resource` in a file that may not have any.
-#[salsa::tracked(returns(deref))]
-fn disabled_outputs(db: &dyn Db, file: File) -> Vec<Name> {
-    if file.kind(db) != FileKind::Bicep || config(db, file).feature("resourceTypedParamsAndOutputs")
-    {
-        return Vec::new();
+fn disabled_outputs(db: &dyn Db, file: File) -> &[Name] {
+    let outputs = resource_outputs(db, file);
+    if outputs.is_empty() || config(db, file).feature("resourceTypedParamsAndOutputs") {
+        return &[];
     }
-    let mut names = Vec::new();
-    for output in declarations_of(db, file, DeclKind::Output) {
-        let body = output.body(db);
-        if body
-            .annotation
-            .is_some_and(|ty| matches!(body[ty], TypeExpr::Resource(_)))
-        {
-            names.push(output.name(db).clone());
-        }
-    }
-    names
+    outputs
 }
 
 /// The module and the name, if `expr` is `module.outputs.name`.

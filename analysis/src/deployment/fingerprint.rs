@@ -3,7 +3,7 @@
 //! Layout, comments, the order of properties and the names of variables do not count. `same_value` compares two
 //! expressions of one file. `Fingerprints` also compares a file with another version of itself.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::mem::discriminant;
 
 use rustc_hash::FxHashSet;
@@ -255,7 +255,5 @@ fn hash_text(text: &str) -> u64 {
 }
 
 fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

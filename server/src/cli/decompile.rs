@@ -7,12 +7,13 @@ use tricep_decompile::{Decompiled, Problem, decompile, decompile_parameters};
 
 use super::Status;
 use super::batch::{Batch, absolute, ensure_well_encoded, shown, source};
-use super::destination::{Destination, write_creating_folders};
+use super::destination::Destination;
 use super::report::printable;
+use crate::write;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The JSON file
+    /// The JSON file. The Bicep is written beside it
     file: PathBuf,
     #[command(flatten)]
     destination: Destination,
@@ -106,7 +107,7 @@ fn convert(
         .rev()
         .filter(|_| status == Status::Success)
     {
-        write_creating_folders(&output.path, output.text.as_bytes())?;
+        write::creating_folders(&output.path, output.text.as_bytes())?;
     }
     Ok(status)
 }

@@ -1,9 +1,8 @@
 //! Where a command's output goes: `--stdout`, `--outfile`, `--outdir`, or beside its source.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::batch::{Inputs, shown};
@@ -63,7 +62,7 @@ impl Destination {
         if self.stdout {
             return super::print(std::io::stdout(), bytes);
         }
-        write_creating_folders(&self.path(default), bytes)
+        write::creating_folders(&self.path(default), bytes)
     }
 
     pub fn path(&self, default: &Path) -> PathBuf {
@@ -80,12 +79,4 @@ impl Destination {
             (None, None) => default.to_owned(),
         }
     }
-}
-
-pub(super) fn write_creating_folders(path: &Path, bytes: &[u8]) -> Result<()> {
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create the folder {}", folder.display()))?;
-    }
-    write::atomically(path, bytes)
 }

@@ -10,7 +10,7 @@ use super::{Status, print};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Such as no-unused-vars
+    /// Such as BCP037 or no-unused-vars [default: a list of the rules]
     code: Option<String>,
 }
 

@@ -68,8 +68,10 @@ enum Command {
     /// Rewrite the dialect as standard Bicep, and list what then behaves differently
     Eject(eject::Arguments),
     /// Compile .bicep files to ARM templates
+    #[command(mut_arg("paths", |it| it.help("Files, and folders to search for .bicep files")))]
     Build(build::Arguments),
     /// Compile .bicepparam files to JSON parameter files
+    #[command(mut_arg("paths", |it| it.help("Files, and folders to search for .bicepparam files")))]
     BuildParams(build_params::Arguments),
     /// Write a parameter file to fill in, or add what an existing one lacks
     GenerateParams(generate_params::Arguments),
@@ -89,7 +91,7 @@ enum Command {
     Publish(publish::Arguments),
     /// Print a file's resources, modules and dependencies as a Mermaid diagram
     Graph(graph::Arguments),
-    /// Document modules
+    /// Write the READMEs of modules
     #[command(subcommand)]
     Docs(docs::Command),
     /// Print what a resource type or a module takes and gives

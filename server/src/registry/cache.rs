@@ -1,13 +1,14 @@
 //! Writes downloads into the module cache.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use tricep_analysis::resolve::artifact::METADATA_NAME;
 
 use super::source;
+use crate::write::swap_in;
 
 /// The files of one artifact.
 pub(super) struct Entry {
@@ -32,6 +33,8 @@ pub(super) fn store(root: &Path, content_path: &Path, entry: &Entry) -> Result<(
         "its folder in the cache, {}, lies behind a symbolic link",
         folder.display()
     );
+    // Not `write::atomically`, which would write to where a link leads.
+    let replace = |path: &Path, bytes: &[u8]| swap_in(path, bytes, None);
     let write = || {
         fs::create_dir_all(folder)?;
         ignore_absence(fs::remove_file(folder.join(METADATA_NAME)))?;
@@ -47,18 +50,6 @@ pub(super) fn store(root: &Path, content_path: &Path, entry: &Entry) -> Result<(
         }
     };
     write().with_context(|| format!("cannot write to {}", folder.display()))
-}
-
-/// Unlike `write::atomically`, this replaces a link instead of writing to where it leads.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut draft = tempfile::Builder::new()
-        .prefix(".tricep-")
-        .make_in(folder, |path| fs::File::create_new(path))?;
-    draft.write_all(bytes)?;
-    draft.as_file().sync_data()?;
-    draft.persist(path)?;
-    Ok(())
 }
 
 fn ignore_absence(result: io::Result<()>) -> io::Result<()> {

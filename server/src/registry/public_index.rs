@@ -35,7 +35,6 @@ pub fn refresh(policy: &Policy) -> Result<Option<PathBuf>> {
         .unwrap_or_default()
         .trim_start_matches('\u{feff}');
     parse_public_index(text).context("the answer is not an index of modules")?;
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    write::atomically(&path, &bytes)?;
+    write::creating_folders(&path, &bytes)?;
     Ok(Some(path))
 }

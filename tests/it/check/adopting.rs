@@ -27,8 +27,7 @@ fn piped(project: &Project, line: &str, input: impl AsRef<[u8]>) -> Output {
 }
 
 fn json_of(project: &Project, line: &str) -> Value {
-    let output = run(project, line);
-    serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+    run(project, line).json()
 }
 
 const WITH_BASELINE: &str =

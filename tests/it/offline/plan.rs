@@ -1,6 +1,6 @@
 use expect_test::expect;
 use serde_json::{Value, json};
-use tricep_tests::{Output, Project};
+use tricep_tests::Project;
 
 use super::run;
 use crate::project;
@@ -57,13 +57,9 @@ param map object = {}
 output all array = [text, count, flag, list, map]
 ";
 
-fn documents(output: &Output) -> Value {
-    serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
-}
-
 fn echoed(project: &Project, parameters: &str) -> Value {
     let line = format!("plan main.bicep --format json --parameters {parameters}");
-    documents(&run(project, &line))[0]["outputs"]["all"].clone()
+    run(project, &line).json()[0]["outputs"]["all"].clone()
 }
 
 #[test]
@@ -146,7 +142,7 @@ fn a_json_template_is_planned_like_its_source() {
     run(&project, "build main.bicep");
     run(&project, "build-params prod.bicepparam --outfile prod.json");
     let bodies = |line: &str| {
-        let documents = documents(&run(&project, &format!("{line} --format json")));
+        let documents = run(&project, &format!("{line} --format json")).json();
         let resources = documents[0]["resources"].as_array().unwrap().iter();
         Vec::from_iter(resources.map(|it| (it["name"].clone(), it["body"].clone())))
     };
@@ -166,7 +162,7 @@ fn flags_replace_the_settings_of_an_environment() {
     project.write("other.json", config.to_string());
     let group = |flags: &str| {
         let line = format!("plan prod.bicepparam --format json --config other.json{flags}");
-        documents(&run(&project, &line))[0]["resources"][0].clone()
+        run(&project, &line).json()[0]["resources"][0].clone()
     };
     assert_eq!(group("")["scope"], "/subscriptions/configured");
     expect![[r#"
@@ -230,7 +226,7 @@ fn a_finding_gives_the_status_1_unless_it_is_suppressed() {
         output.stderr.contains("[invalid-resource-name]"),
         "{output:?}"
     );
-    let code = &documents(&output)[0]["diagnostics"][0]["code"];
+    let code = &output.json()[0]["diagnostics"][0]["code"];
     assert_eq!(code, "invalid-resource-name");
 
     let source = project.read("store.bicep");
@@ -246,7 +242,7 @@ fn a_file_with_errors_has_no_plan_and_does_not_stop_the_others() {
     let output = run(&project, "plan . --format json");
     assert_eq!(output.status, 1);
     assert!(output.stderr.contains("error[BCP033]"), "{output:?}");
-    let documents = documents(&output);
+    let documents = output.json();
     assert_eq!(documents[0]["complete"], false);
     assert_eq!(documents[1]["complete"], true);
 }
@@ -385,6 +381,6 @@ fn control_characters_do_not_reach_the_terminal() {
         );
         assert!(!all.contains("##vso["), "{all}");
     }
-    let documents = documents(&run(&project, "plan t.json --format json"));
+    let documents = run(&project, "plan t.json --format json").json();
     assert_eq!(documents[0]["outputs"][hostile], hostile);
 }

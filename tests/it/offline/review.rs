@@ -53,8 +53,7 @@ fn replace(project: &Project, name: &str, old: &str, new: &str) {
 }
 
 fn json_of(project: &Project, line: &str) -> Value {
-    let output = run(project, &format!("{line} --format json"));
-    serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+    run(project, &format!("{line} --format json")).json()
 }
 
 #[test]

@@ -17,9 +17,9 @@ use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call, object};
 use crate::db::Db;
 use crate::deployment::denoted;
-use crate::files::{File, FileKind};
-use crate::hir::{BinaryOp, DeclKind, Expr, ExprId, Name, TypeExpr, declarations_of};
-use crate::interface::linked_interface;
+use crate::files::File;
+use crate::hir::{BinaryOp, DeclKind, Expr, ExprId, Name, declarations_of};
+use crate::interface::{linked_interface, resource_outputs};
 use crate::resolve::link;
 use crate::types::{Flags, Kind, Ty};
 
@@ -379,25 +379,6 @@ fn module_outputs<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Ty<'db>> {
     declarations_of(db, file, DeclKind::Module)
         .filter_map(|module| Some(linked_interface(db, module)?.outputs))
         .collect()
-}
-
-/// The names of the file's outputs that are declared as `resource`.
-#[salsa::tracked(returns(deref))]
-fn resource_outputs(db: &dyn Db, file: File) -> Vec<Name> {
-    if file.kind(db) != FileKind::Bicep {
-        return Vec::new();
-    }
-    let mut names = Vec::new();
-    for output in declarations_of(db, file, DeclKind::Output) {
-        let body = output.body(db);
-        if body
-            .annotation
-            .is_some_and(|ty| matches!(body[ty], TypeExpr::Resource(_)))
-        {
-            names.push(output.name(db).clone());
-        }
-    }
-    names
 }
 
 fn apply_steps(mut result: Expression, steps: Vec<Step>) -> Expression {

@@ -151,9 +151,8 @@ fn show(host: &Host, text: String, opens_documents: bool) -> anyhow::Result<()> 
         return Ok(());
     }
     let folder = data_folder(&Disk).context("there is no home folder to keep the report in")?;
-    std::fs::create_dir_all(&folder)?;
     let path = folder.join("upgrade.txt");
-    write::atomically(&path, text.as_bytes())?;
+    write::creating_folders(&path, text.as_bytes())?;
     let params = ShowDocumentParams {
         uri: Url::from_file_path(&path)
             .ok()
