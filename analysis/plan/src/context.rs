@@ -1,13 +1,14 @@
 //! Where a plan is deployed, and the functions that tell a template so.
 
 use tricep_analysis::arm::eval::{
-    Alphabet, Error, Evaluated, Facts, Kind, Members, Scope, Unknown, Value, are_equal,
+    Alphabet, Error, Evaluated, Facts, Kind, Members, Scope, Unknown, Value,
 };
 use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::resolve::TargetScope;
 
+use crate::dependencies::key;
 use crate::planner::Frame;
 
 pub(crate) const MAX_DEPLOYMENT_NAME: usize = 64;
@@ -145,9 +146,22 @@ impl Frame<'_, '_> {
         lower_name: &str,
         args: &[Value],
     ) -> Evaluated {
+        let is_steady = args.is_empty() && lower_name != "newguid";
+        let mut known = self.surroundings.iter();
+        if is_steady && let Some((_, value)) = known.find(|(it, _)| it == name) {
+            return Ok(value.clone());
+        }
+        let value = self.describe_surroundings(name, lower_name, args)?;
+        if is_steady {
+            self.surroundings.push((name.into(), value.clone()));
+        }
+        Ok(value)
+    }
+
+    fn describe_surroundings(&mut self, name: &str, lower_name: &str, args: &[Value]) -> Evaluated {
         let context = self.planner.context;
         let scope = self.deployment().scope.clone();
-        let scope_id = scope.id();
+        let scope_id = self.scope_id.clone();
         Ok(match (lower_name, &scope) {
             ("resourcegroup", Scope::ResourceGroup { name, .. }) => {
                 let group = OpenObject::new("resourceGroup", &scope_id)
@@ -224,21 +238,16 @@ impl Frame<'_, '_> {
 
     /// Known for the group that the user named, and for one that this plan creates.
     fn group_location(&self, id: &Value) -> Option<Value> {
-        let id = id.with_case(false);
         let plan = &self.planner.plan;
         // A write to a group fails unless it has that location, but one that may be skipped says nothing.
-        if let Some(&group) = self.planner.written.get(&id.identity())
+        if let Some(&group) = self.planner.written.get(&key(id))
             && plan.is_certain(group)
             && plan[group].options.facts().max_length == 0
         {
             return plan[group].body.member("location").map(region_name);
         }
-        let outermost = self.planner.plan[crate::Plan::ROOT]
-            .scope
-            .id()
-            .with_case(false);
         let given = self.planner.context.location.as_deref()?;
-        (are_equal(&id, &outermost) == Some(true)).then(|| given.into())
+        (key(id) == key(&plan[crate::Plan::ROOT].scope.id())).then(|| given.into())
     }
 }
 

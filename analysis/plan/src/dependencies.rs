@@ -32,7 +32,7 @@ pub(crate) enum Found {
 
 /// The same for ids that are equal, in any letter case.
 pub(crate) fn key(id: &Value) -> u64 {
-    id.with_case(false).identity()
+    id.prefix_keys().pop().unwrap_or_default()
 }
 
 impl Frame<'_, '_> {
@@ -70,7 +70,11 @@ impl Frame<'_, '_> {
     }
 
     pub(crate) fn with_id(&self, id: &Value) -> &[ResourceId] {
-        self.directory.ids.get(&key(id)).map_or(&[], Vec::as_slice)
+        self.with_key(key(id))
+    }
+
+    pub(crate) fn with_key(&self, key: u64) -> &[ResourceId] {
+        self.directory.ids.get(&key).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn with_symbol(&self, symbol: &str) -> Option<&[ResourceId]> {

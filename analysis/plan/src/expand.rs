@@ -238,8 +238,11 @@ impl<'f> Frame<'f, '_> {
             given("resourceGroup")?,
             given("scope")?,
         );
-        let scope = moved(&self.deployment().scope, subscription, group)?;
-        let (scope, holder) = held_by(scope, holder);
+        let own = &self.deployment().scope;
+        let (scope, holder) = match (subscription, group, holder) {
+            (None, None, None) => (own.clone(), self.scope_id.clone()),
+            (subscription, group, holder) => held_by(moved(own, subscription, group)?, holder),
+        };
         let resource = &mut self.planner.plan[id];
         resource.scope = scope;
         resource.id = resource_id(&holder, type_name, &name_segments(&name, type_name)?);
@@ -284,6 +287,9 @@ impl<'f> Frame<'f, '_> {
 
     fn evaluate_options(&mut self, evaluator: &mut Evaluator<'f>, id: ResourceId) -> Evaluated<()> {
         let definition = self.instance(id).definition;
+        if definition.options.is_empty() {
+            return Ok(());
+        }
         let subject = Subject::Resource(id);
         let mut options = Members::default();
         self.reads.open(subject.clone());

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use tricep_analysis::arm::eval::{
     Alphabet, Causes, Error, ErrorKind, Evaluated, Evaluator, Members, Scope, Unknown, Value,
-    are_equal,
 };
 use tricep_analysis::arm::{
     Expression, Module, Template, has_inner_scope, read_template, source_template, write,
@@ -12,6 +11,7 @@ use tricep_analysis::arm::{
 use tricep_analysis::hir::Name;
 
 use crate::context::{DEPLOYMENT_NAME_ALPHABET, MAX_DEPLOYMENT_NAME};
+use crate::dependencies::key;
 use crate::planner::{Argument, Frame, Start, Unassigned};
 use crate::{Binding, Certainty, Deployment, FailureKind, ResourceId, Subject};
 
@@ -225,7 +225,7 @@ impl<'f> Frame<'f, '_> {
     fn check_module_call(&mut self, id: ResourceId) {
         let plan = &self.planner.plan;
         let call = &plan[id];
-        let name = call.name.quoted();
+        let name = std::fmt::from_fn(|out| out.write_str(&call.name.quoted()));
         let length = call.name.facts().min_length;
         // The documented rule lacks `=`, but modules that are deployed regularly use it.
         let alphabet = DEPLOYMENT_NAME_ALPHABET.union(Alphabet::of("="));
@@ -238,11 +238,9 @@ impl<'f> Frame<'f, '_> {
             .member("properties")
             .and_then(|it| it.member("mode")?.as_str());
         let callers = plan.trail(self.id).map(|it| plan[it].deployment);
+        let is_same = |left: &Value, right: &Value| !left.has_secret() && key(left) == key(right);
         let active = callers.chain([self.id]).find(|&it| {
             let other = &plan[it];
-            let is_same = |left: &Value, right: &Value| {
-                are_equal(&left.with_case(false), &right.with_case(false)) == Some(true)
-            };
             is_same(&other.name, &call.name) && is_same(&other.scope.id(), &call.scope.id())
         });
 

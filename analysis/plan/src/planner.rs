@@ -1,6 +1,7 @@
 //! One deployment from start to end: its parameters, variables and outputs, and how its failures are recorded.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::StrExt;
 use tricep_analysis::arm::eval::{
     Budget, Causes, Error, ErrorKind, Evaluated, Evaluator, Host, Schema, Scope, Settings, Unknown,
     Value, id_function, resource_id,
@@ -71,7 +72,10 @@ pub(crate) struct Frame<'f, 'p> {
     pub(crate) planner: &'f mut Planner<'p>,
     pub(crate) id: DeploymentId,
     pub(crate) template: &'f Template,
+    pub(crate) scope_id: Value,
     pub(crate) record_id: Value,
+    /// What `resourceGroup()` and its like have given, by their names.
+    pub(crate) surroundings: Vec<(Name, Value)>,
     pub(crate) location: Option<Value>,
     pub(crate) stage: Stage,
     pub(crate) is_late: bool,
@@ -107,8 +111,8 @@ impl Planner<'_> {
             file: start.file,
             name: start.name.clone(),
             scope: start.scope.clone(),
-            parameters: Vec::new(),
-            variables: Vec::new(),
+            parameters: Vec::with_capacity(template.parameters.0.len()),
+            variables: Vec::with_capacity(template.variables.0.len()),
             outputs: Vec::new(),
             asserts: Vec::new(),
             resources: Vec::new(),
@@ -121,20 +125,23 @@ impl Planner<'_> {
             self.plan[call].nested = Some(id);
         }
         let mut evaluator = Evaluator::new(template, self.budget, start.settings);
+        let scope_id = start.scope.id();
         let mut frame = Frame {
             planner: self,
             id,
             template,
             record_id: resource_id(
-                &start.scope.id(),
+                &scope_id,
                 DEPLOYMENT_TYPE,
                 std::slice::from_ref(&start.name),
             ),
+            scope_id,
+            surroundings: Vec::new(),
             location: start.location.clone(),
             stage: Stage::Validation,
             is_late: start.is_late,
             first_round: start.round,
-            instances: Vec::new(),
+            instances: Vec::with_capacity(template.resources.len()),
             directory: Directory::default(),
             reads: Reads::default(),
             fresh_values: 0,
@@ -261,12 +268,12 @@ impl<'f> Frame<'f, '_> {
         start: &Start<'_>,
     ) -> Evaluated<()> {
         let template = self.template;
-        let mut arguments: FxHashMap<String, &Argument> = FxHashMap::default();
+        let mut arguments: FxHashMap<Name, &Argument> = FxHashMap::default();
         arguments.extend(
             start
                 .arguments
                 .iter()
-                .map(|it| (it.name.to_lowercase(), it)),
+                .map(|it| (it.name.to_lowercase_smolstr(), it)),
         );
         let mut defaulted = FxHashSet::default();
         // All arguments come first, since a default may read any other parameter.
@@ -274,7 +281,7 @@ impl<'f> Frame<'f, '_> {
             let schema = Schema::new(template, definition);
             let spelling = || Unknown::call("parameters", &[name.into()]);
             let given = arguments
-                .remove(&name.to_lowercase())
+                .remove(&name.to_lowercase_smolstr())
                 .filter(|it| !it.value.is_null());
             let (value, mut causes) = match given {
                 Some(argument) => (argument.value.clone(), argument.causes),
@@ -292,7 +299,7 @@ impl<'f> Frame<'f, '_> {
             }
             let (bound, read) = evaluator.traced(|evaluator| {
                 evaluator.add_causes(causes);
-                let value = evaluator.conceal(&value, schema, &spelling())?;
+                let value = evaluator.conceal(&value, schema, &spelling)?;
                 evaluator.validate(self, &value, schema, format_args!("The parameter `{name}`"))?;
                 // An unknown that is null would give way to the default, which fits the schema too.
                 Ok(match value {
@@ -304,7 +311,7 @@ impl<'f> Frame<'f, '_> {
             evaluator.set_parameter(name, value, read);
         }
         for extra in &start.arguments {
-            if arguments.contains_key(&extra.name.to_lowercase()) {
+            if arguments.contains_key(&extra.name.to_lowercase_smolstr()) {
                 let mut error =
                     Error::new(format!("The template has no parameter `{}`.", extra.name));
                 error.causes = extra.causes;
@@ -385,7 +392,7 @@ impl<'f> Frame<'f, '_> {
                 let Some(value) = self.output_value(evaluator, schema)? else {
                     return Ok(None);
                 };
-                let spelling = Unknown::call("outputs", &[name.into()]);
+                let spelling = || Unknown::call("outputs", &[name.into()]);
                 let value = evaluator.conceal(&value, schema, &spelling)?;
                 evaluator.validate(self, &value, schema, format_args!("The output `{name}`"))?;
                 Ok(Some(value.assuming(schema.facts())))
@@ -556,7 +563,7 @@ impl Host for Frame<'_, '_> {
         if is_read_function(name) {
             return self.read_function(evaluator, name, args);
         }
-        let lower_name = name.to_ascii_lowercase();
+        let lower_name = name.to_ascii_lowercase_smolstr();
         if let Some(answer) = live.function(&lower_name, args, scope)? {
             return Ok(answer);
         }

@@ -259,24 +259,22 @@ impl Frame<'_, '_> {
 
     /// The resources of this deployment that `id` is a child of, at any depth.
     fn declared_parents(&self, id: &Value) -> Vec<ResourceId> {
-        let mut parents = Vec::new();
-        let mut segments = id.segments();
         let is_provider = |it: &Value| {
             it.as_str()
                 .is_some_and(|it| it.eq_ignore_ascii_case("providers"))
         };
         // The topmost parent ends with the provider's namespace, a type and a name.
-        let topmost = segments
+        let topmost = id
+            .segments()
             .iter()
             .rposition(is_provider)
             .map_or(usize::MAX, |it| it + 4);
-        while segments.len() >= topmost.saturating_add(2) {
-            segments.truncate(segments.len() - 2);
-            let slash = Value::from("/");
-            let parent = Value::concatenated(segments.iter().flat_map(|it| [&slash, it]).skip(1));
-            parents.extend(self.with_id(&parent));
-        }
+        let keys = id.prefix_keys().into_iter().skip(topmost - 1);
+        let parents = keys.rev().step_by(2).skip(1);
         parents
+            .flat_map(|key| self.with_key(key))
+            .copied()
+            .collect()
     }
 
     fn read(&mut self, evaluator: &mut Evaluator<'_>, reader: &Subject, query: Query) -> Evaluated {

@@ -79,7 +79,7 @@ pub fn parameter_values<'db>(
         if let Some(template) = secure
             && let Some(schema) = template.parameters.field(name)
         {
-            let spelling = Unknown::call("parameters", &[name.as_str().into()]);
+            let spelling = || Unknown::call("parameters", &[name.as_str().into()]);
             let concealed = evaluator.conceal(&value, Schema::new(template, schema), &spelling);
             value = concealed.map_err(failure)?;
         }

@@ -80,11 +80,11 @@ pub fn is_near_any_list(written: &str) -> bool {
     if written.contains(' ') && list(REGION).is_some_and(|it| it.near_miss(written).is_some()) {
         return true;
     }
-    let (first, last) = ends(written);
+    let characters = character_set(written);
     let mut asked: Option<&str> = None;
     for candidate in BY_LENGTH.iter().skip(length - 1).take(3).flatten() {
-        // A slip leaves one end as it is.
-        if (candidate.ends.0 == first || candidate.ends.1 == last)
+        // A slip takes away at most one character and brings at most one.
+        if (candidate.characters ^ characters).count_ones() <= 2
             && asked != Some(candidate.list.name)
             && Slip::between(written, candidate.value).is_some()
         {
@@ -103,7 +103,7 @@ pub fn preload() {
 }
 
 struct Candidate {
-    ends: (u8, u8),
+    characters: u64,
     value: &'static str,
     list: &'static ValueList,
 }
@@ -116,17 +116,21 @@ static BY_LENGTH: LazyLock<Vec<Vec<Candidate>>> = LazyLock::new(|| {
             if by_length.len() <= length {
                 by_length.resize_with(length + 1, Vec::new);
             }
-            let ends = ends(value);
-            by_length[length].push(Candidate { ends, value, list });
+            let characters = character_set(value);
+            by_length[length].push(Candidate {
+                characters,
+                value,
+                list,
+            });
         }
     }
     by_length
 });
 
-fn ends(text: &str) -> (u8, u8) {
-    let lowered = |byte: Option<&u8>| byte.map_or(0, u8::to_ascii_lowercase);
-    let bytes = text.as_bytes();
-    (lowered(bytes.first()), lowered(bytes.last()))
+/// A bit for each character that occurs. Some share a bit.
+fn character_set(text: &str) -> u64 {
+    let bit = |it: char| 1 << (it.to_ascii_lowercase() as u32 % u64::BITS);
+    text.chars().fold(0, |set, it| set | bit(it))
 }
 
 /// How many bytes two runs of characters start with alike.

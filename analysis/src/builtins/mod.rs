@@ -35,6 +35,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 pub use serde_json::Value;
+use smol_str::StrExt;
 
 pub use self::decorators::{Decorator, Targets, decorator, decorators};
 pub use self::evaluate::{EvalError, access};
@@ -102,6 +103,9 @@ pub fn arm_function(name: &str) -> Option<&'static Function> {
             .map(|it| (it.name.to_ascii_lowercase(), it))
             .collect()
     });
-    let name = name.to_ascii_lowercase();
-    BY_NAME.get(&name).copied().or_else(|| function(&name))
+    let name = name.to_ascii_lowercase_smolstr();
+    BY_NAME
+        .get(name.as_str())
+        .copied()
+        .or_else(|| function(&name))
 }

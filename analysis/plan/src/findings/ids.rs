@@ -1,29 +1,31 @@
 //! Questions about resource ids that are only partly known.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::{Value, are_equal};
 
 use crate::ResourceId;
 
-/// An id in lower case, cut at its slashes.
-pub(super) struct Id {
-    segments: Vec<Value>,
+/// An id in any letter case, cut at its slashes.
+pub(super) struct Id<'a> {
+    /// It may go on after the last of `keys`.
+    text: &'a Value,
     /// For each segment, a hash of the id up to its end.
     keys: Vec<u64>,
 }
 
-impl Id {
-    pub(super) fn of(id: &Value) -> Id {
-        let segments = id.with_case(false).segments();
-        let mut keys = Vec::with_capacity(segments.len());
-        for segment in &segments {
-            keys.push(FxBuildHasher.hash_one((keys.last(), segment.identity())));
-        }
-        Id { segments, keys }
+impl<'a> Id<'a> {
+    pub(super) fn of(text: &'a Value) -> Id<'a> {
+        let keys = text.prefix_keys().into_vec();
+        Id { text, keys }
+    }
+
+    fn segments(&self) -> Vec<Value> {
+        let mut segments = self.text.with_case(false).segments();
+        segments.truncate(self.keys.len());
+        segments
     }
 
     /// The same for ids that are certainly equal.
@@ -31,10 +33,10 @@ impl Id {
         self.keys.last().copied().unwrap_or_default()
     }
 
-    pub(super) fn parent(&self) -> Id {
-        let length = self.segments.len().saturating_sub(2);
+    pub(super) fn parent(&self) -> Id<'a> {
+        let length = self.keys.len().saturating_sub(2);
         Id {
-            segments: self.segments[..length].to_vec(),
+            text: self.text,
             keys: self.keys[..length].to_vec(),
         }
     }
@@ -46,15 +48,14 @@ impl Id {
     }
 
     /// Whether the two cannot be the same.
-    pub(super) fn differs_from(&self, other: &Id) -> bool {
-        let pairs = || self.segments.iter().zip(&other.segments);
+    pub(super) fn differs_from(&self, other: &Id<'_>) -> bool {
+        let (own, others) = (self.segments(), other.segments());
+        let pairs = || own.iter().zip(&others);
         let shared = pairs().take_while(|(a, b)| a.identity() == b.identity());
         let start = shared.count();
-        match (self.segments.get(start), other.segments.get(start)) {
+        match (own.get(start), others.get(start)) {
             (None, None) => false,
-            _ if self.segments.len() == other.segments.len() => {
-                pairs().any(|(a, b)| are_equal(a, b) == Some(false))
-            }
+            _ if own.len() == others.len() => pairs().any(|(a, b)| are_equal(a, b) == Some(false)),
             (Some(own), Some(others)) => are_equal(own, others) == Some(false),
             _ => true,
         }
@@ -62,7 +63,8 @@ impl Id {
 
     /// Whether it is certainly the same in each item of a loop whose count is unknown.
     pub(super) fn is_same_in_each_item(&self) -> bool {
-        let mut pieces = self.segments.iter().flat_map(Value::pieces);
+        let segments = self.segments();
+        let mut pieces = segments.iter().flat_map(Value::pieces);
         pieces.all(|piece| !piece.has_secret() && !piece.to_expression().any(&may_vary))
     }
 }

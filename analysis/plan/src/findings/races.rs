@@ -80,8 +80,7 @@ pub(super) fn check(db: &dyn Db, plan: &Plan, order: &Order<'_>, findings: &mut 
     if written.is_empty() {
         return;
     }
-    let created_id =
-        |id: ResourceId| (!is_built_in_child(&plan[id])).then(|| Id::of(&plan[id].id).key());
+    let created_id = |id: ResourceId| (!is_built_in_child(&plan[id])).then(|| key(&plan[id].id));
     let type_of = |&id: &ResourceId| plan[id].type_name.to_ascii_lowercase();
     let mut races = Races {
         db,
@@ -173,13 +172,16 @@ impl Races<'_> {
     }
 
     /// A read of a child waits for an `existing` parent that is fetched, and so for what that waits for.
-    fn waits_through_parent(&self, deployment: DeploymentId, id: &Id, awaited: ResourceId) -> bool {
+    fn waits_through_parent(
+        &self,
+        deployment: DeploymentId,
+        id: &Id<'_>,
+        awaited: ResourceId,
+    ) -> bool {
         let holders: Vec<u64> = id.holder_keys().collect();
         let is_fetched_parent = |&it: &ResourceId| {
             let resource = &self.plan[it];
-            resource.is_existing
-                && resource.is_used
-                && holders.contains(&Id::of(&resource.id).key())
+            resource.is_existing && resource.is_used && holders.contains(&key(&resource.id))
         };
         let all = self.plan[deployment].resources.iter().copied();
         let parents: Vec<ResourceId> = all.filter(is_fetched_parent).collect();
@@ -220,7 +222,7 @@ impl Races<'_> {
     /// Then that parent comes from an earlier deployment, and `creator` only changes it.
     fn is_meant_to_exist(&self, writer: ResourceId, creator: ResourceId) -> bool {
         let plan = self.plan;
-        let parent = Id::of(&plan[creator].id).key();
+        let parent = key(&plan[creator].id);
         let holders: Vec<u64> = Id::of(&plan[writer].id).holder_keys().collect();
         let is_older_child = |child: &Resource| {
             let is_child = is_child_type(&child.type_name);
@@ -317,7 +319,7 @@ impl Races<'_> {
             let resource = &self.plan[step];
             let scope = self.plan[resource.deployment].scope.id();
             let mut needed = resource.reads.iter().map(|it| &it.id).chain([&scope]);
-            needed.any(|id| Id::of(id).key() == target)
+            needed.any(|id| key(id) == target)
         })
     }
 
@@ -341,7 +343,7 @@ impl Races<'_> {
         let (Some(group), None) = (groups.next(), groups.next()) else {
             return None;
         };
-        let is_created = self.creators.contains_key(&Id::of(&call.scope.id()).key());
+        let is_created = self.creators.contains_key(&key(&call.scope.id()));
         if is_created || !are_different_names(name, &plan[group].name) {
             return None;
         }
@@ -385,12 +387,12 @@ impl Races<'_> {
     /// The loop of unknown length whose items would each write a child like this one under the same parent.
     fn parallel_loop_around(&self, id: ResourceId) -> Option<ResourceId> {
         let plan = self.plan;
+        let has_unknown_count = |&it: &ResourceId| plan[it].has_unknown_count();
+        let repeated = plan.outwards(id).find(has_unknown_count)?;
         let own_id = Id::of(&plan[id].id);
         if own_id.is_same_in_each_item() || !own_id.parent().is_same_in_each_item() {
             return None;
         }
-        let has_unknown_count = |&it: &ResourceId| plan[it].has_unknown_count();
-        let repeated = self.plan.outwards(id).find(has_unknown_count)?;
         // Each item may wait for the one before it.
         let is_serial =
             plan[repeated].batch_size == Some(1) || plan[repeated].has_unknown_dependencies;
@@ -416,9 +418,12 @@ impl Races<'_> {
 }
 
 fn is_built_in_child(resource: &Resource) -> bool {
-    let name = own_name(resource).with_case(false);
-    let is_built_in = |name: &str| BUILT_IN_CHILDREN.contains(&name);
-    is_child_type(&resource.type_name) && name.as_str().is_some_and(is_built_in)
+    let is_built_in = |name: &str| {
+        BUILT_IN_CHILDREN
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(name))
+    };
+    is_child_type(&resource.type_name) && own_name(resource).as_str().is_some_and(is_built_in)
 }
 
 /// Without the index of a loop's item.

@@ -177,7 +177,11 @@ impl<'a> Evaluator<'a> {
         expressions: impl IntoIterator<Item = &'e Expression>,
     ) -> Evaluated<Vec<Value>> {
         let expressions = expressions.into_iter();
-        expressions.map(|it| self.evaluate(host, it)).collect()
+        let mut values = Vec::with_capacity(expressions.size_hint().0);
+        for expression in expressions {
+            values.push(self.evaluate(host, expression)?);
+        }
+        Ok(values)
     }
 
     fn compute(&mut self, host: &mut dyn Host, expression: &Expression) -> Evaluated {
@@ -290,6 +294,12 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call(&mut self, host: &mut dyn Host, name: &str, args: &[Expression]) -> Evaluated {
+        // Half of all calls are these.
+        match (name, args) {
+            ("parameters", [Expression::String(name)]) => return self.parameter(host, name),
+            ("variables", [Expression::String(name)]) => return self.variable(host, name),
+            _ => {}
+        }
         let lower_name = name.to_ascii_lowercase_smolstr();
         if let Some(result) = self.call_lazily(host, &lower_name, args) {
             return result;
@@ -416,7 +426,8 @@ impl<'a> Evaluator<'a> {
                 if !self.settings.conceals_defaults {
                     return Ok(value);
                 }
-                self.conceal(&value, schema, &Unknown::call("parameters", &[name.into()]))
+                let spelling = || Unknown::call("parameters", &[name.into()]);
+                self.conceal(&value, schema, &spelling)
             }
             None if schema.is_nullable() => Ok(Value::Null),
             None => Err(Error::new(format!("The parameter `{name}` needs a value."))),

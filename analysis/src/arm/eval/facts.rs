@@ -28,6 +28,8 @@ pub struct Facts {
 
 /// A set of characters. It has a bit for each of ASCII, and that of the null character stands for all others too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Every unknown holds one, and a wider alignment makes each allocation slower.
+#[repr(Rust, packed(8))]
 pub struct Alphabet(u128);
 
 impl Kind {
@@ -108,12 +110,20 @@ impl Alphabet {
     const OTHERS: Alphabet = Alphabet(1);
 
     pub const fn of(text: &str) -> Alphabet {
+        // A shift of 128 bits takes several times as long as this look-up.
+        static BITS: [u128; 256] = {
+            let (mut bits, mut byte) = ([Alphabet::OTHERS.0; 256], 0);
+            while byte < 128 {
+                bits[byte] = 1 << byte;
+                byte += 1;
+            }
+            bits
+        };
         let bytes = text.as_bytes();
         let mut bits = 0;
         let mut position = 0;
         while position < bytes.len() {
-            let byte = bytes[position];
-            bits |= 1 << if byte.is_ascii() { byte } else { 0 };
+            bits |= BITS[bytes[position] as usize];
             position += 1;
         }
         Alphabet(bits)

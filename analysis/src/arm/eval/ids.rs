@@ -1,5 +1,8 @@
 //! Scopes and resource ids: `resourceId` and its kin, and the id of a declared resource.
 
+use smallvec::{SmallVec, smallvec};
+use smol_str::StrExt;
+
 use super::{Alphabet, Error, Evaluated, Facts, Kind, Unknown, Value};
 
 const MANAGEMENT_GROUPS: &str = "/providers/Microsoft.Management/managementGroups/";
@@ -49,19 +52,18 @@ impl Scope {
 pub fn resource_id(holder: &Value, type_name: &str, names: &[Value]) -> Value {
     let mut levels = type_name.split('/').filter(|level| !level.is_empty());
     let provider = levels.next().unwrap_or_default();
-    let mut parts = vec![holder.clone()];
+    let mut parts: SmallVec<[Value; 16]> = smallvec![holder.clone()];
     let is_group = type_name
         .trim_matches('/')
         .eq_ignore_ascii_case(RESOURCE_GROUP_TYPE);
     if !is_group || holder.segments().len() != 3 {
-        parts.push(format!("/providers/{provider}").as_str().into());
+        parts.extend(["/providers/".into(), provider.into()]);
     }
     // Official quirk: a level whose name is empty is left out.
     let names = names.iter().filter(|name| name.as_str() != Some(""));
     let before_names = parts.len();
     for (level, name) in levels.zip(names) {
-        parts.push(format!("/{level}/").as_str().into());
-        parts.push(as_segment(name));
+        parts.extend(["/".into(), level.into(), "/".into(), as_segment(name)]);
     }
     if parts.len() == before_names {
         parts.push("/".into());
@@ -71,7 +73,7 @@ pub fn resource_id(holder: &Value, type_name: &str, names: &[Value]) -> Value {
 
 /// The result of `function` if it is one of the five that make an id. A parameter file has no `current` scope.
 pub fn id_function(function: &str, args: &[Value], current: Option<&Scope>) -> Option<Evaluated> {
-    let lower_name = function.to_ascii_lowercase();
+    let lower_name = function.to_ascii_lowercase_smolstr();
     let level = lower_name.strip_suffix("resourceid")?;
     if !["", "subscription", "managementgroup", "tenant", "extension"].contains(&level) {
         return None;
@@ -190,7 +192,9 @@ fn has_slash(value: &Value) -> bool {
 /// A part of an id. If an unknown piece of it held a slash, the deployment would fail.
 fn as_segment(name: &Value) -> Value {
     const NO_SLASH: Facts = Facts::string(0, usize::MAX, Alphabet::ALL.without(Alphabet::of("/")));
-    if name.is_known() {
+    let is_segment =
+        |piece: &Value| piece.is_known() || piece.facts().both(NO_SLASH) == piece.facts();
+    if name.pieces().iter().all(is_segment) {
         return name.clone();
     }
     let narrowed = |piece: &Value| match piece.kind() {

@@ -1,5 +1,7 @@
 //! The schema of a parameter, an output or a function's argument, as a template holds it.
 
+use std::borrow::Cow;
+
 use super::{Facts, Kind};
 use crate::arm::{Expression, Object, Template};
 use crate::limits;
@@ -10,20 +12,29 @@ pub struct Schema<'a> {
     template: &'a Template,
     /// `None` where a template has no schema, or `true`, so that any value fits.
     members: Option<&'a Object>,
+    /// What its `$ref` points to.
+    target: Option<&'a Expression>,
 }
 
 impl<'a> Schema<'a> {
     pub fn new(template: &'a Template, schema: &'a Expression) -> Schema<'a> {
-        let members = match schema {
-            Expression::Object(members) => Some(members),
-            _ => None,
-        };
-        Schema { template, members }
+        match schema {
+            Expression::Object(members) => Schema::of(template, members),
+            _ => Schema {
+                template,
+                members: None,
+                target: None,
+            },
+        }
     }
 
     pub fn of(template: &'a Template, members: &'a Object) -> Schema<'a> {
-        let members = Some(members);
-        Schema { template, members }
+        let pointer = members.field("$ref").and_then(Expression::as_str);
+        Schema {
+            template,
+            members: Some(members),
+            target: pointer.and_then(|it| pointed_to(template, it)),
+        }
     }
 
     /// A member of this schema itself.
@@ -86,28 +97,18 @@ impl<'a> Schema<'a> {
 
     /// A member of this schema, or else of those that it refers to.
     pub(super) fn inherited(self, key: &str) -> Option<&'a Expression> {
-        let chain = std::iter::successors(Some(self), |schema| schema.referred());
-        let mut chain = chain.take(limits::JSON_REFERENCE_DEPTH);
-        chain.find_map(|schema| schema.own(key))
+        let mut schema = self;
+        for _ in 0..limits::JSON_REFERENCE_DEPTH {
+            match schema.own(key) {
+                None => schema = schema.referred()?,
+                found => return found,
+            }
+        }
+        None
     }
 
     fn referred(self) -> Option<Schema<'a>> {
-        let pointer = self.own("$ref")?.as_str()?.strip_prefix("#/")?;
-        let mut steps = pointer.split('/');
-        let section = match steps.next()? {
-            "parameters" => &self.template.parameters,
-            "outputs" => &self.template.outputs,
-            _ => &self.template.definitions,
-        };
-        let mut target = section.field(&unescaped(steps.next()?))?;
-        for step in steps {
-            target = match target {
-                Expression::Object(members) => members.field(&unescaped(step))?,
-                Expression::Array(items) => items.get(step.parse::<usize>().ok()?)?,
-                _ => return None,
-            };
-        }
-        Some(self.part(target))
+        Some(self.part(self.target?))
     }
 
     pub(super) fn part<'b>(self, schema: &'b Expression) -> Schema<'b>
@@ -175,7 +176,28 @@ impl<'a> Schema<'a> {
     }
 }
 
-fn unescaped(step: &str) -> String {
+fn pointed_to<'a>(template: &'a Template, pointer: &str) -> Option<&'a Expression> {
+    let mut steps = pointer.strip_prefix("#/")?.split('/');
+    let section = match steps.next()? {
+        "parameters" => &template.parameters,
+        "outputs" => &template.outputs,
+        _ => &template.definitions,
+    };
+    let mut target = section.field(&unescaped(steps.next()?))?;
+    for step in steps {
+        target = match target {
+            Expression::Object(members) => members.field(&unescaped(step))?,
+            Expression::Array(items) => items.get(step.parse::<usize>().ok()?)?,
+            _ => return None,
+        };
+    }
+    Some(target)
+}
+
+fn unescaped(step: &str) -> Cow<'_, str> {
+    if !step.contains(['%', '~']) {
+        return step.into();
+    }
     let decoded = percent_encoding::percent_decode_str(step).decode_utf8_lossy();
-    decoded.replace("~1", "/").replace("~0", "~")
+    decoded.replace("~1", "/").replace("~0", "~").into()
 }

@@ -1,9 +1,13 @@
 //! Functions on partly known strings. Each keeps as much as it can of the known pieces, the length and the alphabet.
 
+use std::hash::{Hash, Hasher};
+
 use serde_json::Value as Json;
+use smallvec::SmallVec;
 
 use super::functions::Application;
 use super::handles::Marks;
+use super::value::identity_hasher;
 use super::{Alphabet, Error, Evaluated, Facts, Kind, Unknown, Value};
 use crate::builtins;
 
@@ -91,6 +95,35 @@ impl Value {
         Value::concatenated(&pieces)
     }
 
+    /// For each of the `segments`, an identity of the string up to its end, in which letter case means nothing.
+    pub fn prefix_keys(&self) -> SmallVec<[u64; 16]> {
+        let (mut keys, mut hasher) = (SmallVec::new(), identity_hasher());
+        for piece in self.pieces() {
+            let lower = match piece {
+                Value::String(text) if text.is_ascii() => text.to_ascii_lowercase(),
+                Value::String(_) => piece.with_case(false).as_str().unwrap_or("").to_owned(),
+                _ => {
+                    match piece.as_unknown().and_then(Unknown::as_call) {
+                        Some(("toLower", [inner])) => inner.digest(&mut hasher),
+                        _ => piece.digest(&mut hasher),
+                    }
+                    continue;
+                }
+            };
+            for (position, part) in lower.as_bytes().split(|&it| it == b'/').enumerate() {
+                if position > 0 {
+                    keys.push(hasher.finish());
+                    hasher.write_u8(b'/');
+                }
+                if !part.is_empty() {
+                    part.hash(&mut hasher);
+                }
+            }
+        }
+        keys.push(hasher.finish());
+        keys
+    }
+
     /// The parts between the slashes that a string is known to have. Its unknown pieces may hide more.
     pub fn segments(&self) -> Vec<Value> {
         let mut segments = Vec::new();
@@ -102,7 +135,8 @@ impl Value {
             };
             for (position, part) in text.split('/').enumerate() {
                 if position > 0 {
-                    segments.push(Value::concatenated(&std::mem::take(&mut current)));
+                    segments.push(Value::concatenated(&current));
+                    current.clear();
                 }
                 current.push(part.into());
             }

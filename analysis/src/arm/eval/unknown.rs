@@ -1,9 +1,12 @@
 //! A value that only the deployment will know: the expression for it, and what is known about it anyway.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::value::Summary;
+use smallvec::SmallVec;
+use smol_str::StrExt;
+
+use super::value::{Summary, identity_hasher};
 use super::{Alphabet, Facts, Kind, Members, Value};
 use crate::hir::Name;
 use crate::limits;
@@ -44,25 +47,29 @@ enum Parts {
 
 impl Unknown {
     pub fn call(name: &str, args: &[Value]) -> Unknown {
-        let mut hasher = DefaultHasher::new();
-        name.to_ascii_lowercase().hash(&mut hasher);
-        Unknown::new(hasher, args, Term::Call(name.into(), args.to_vec()))
+        let term = Term::Call(name.into(), args.to_vec());
+        Unknown::new(&name.to_ascii_lowercase_smolstr(), args, term)
     }
 
     pub fn access(base: &Value, key: &Value) -> Unknown {
         let term = Term::Access(base.clone(), key.clone());
-        Unknown::new(DefaultHasher::new(), &[base.clone(), key.clone()], term)
+        Unknown::new("", [base, key], term)
     }
 
-    fn new(mut hasher: DefaultHasher, operands: &[Value], term: Term) -> Unknown {
-        for operand in operands {
-            operand.digest(&mut hasher);
-        }
+    fn new<'a>(
+        operation: &str,
+        operands: impl IntoIterator<Item = &'a Value>,
+        term: Term,
+    ) -> Unknown {
+        let mut hasher = identity_hasher();
+        operation.hash(&mut hasher);
+        let operands = operands.into_iter().inspect(|it| it.digest(&mut hasher));
+        let summary = Summary::around(operands);
         let mut unknown = Unknown {
             identity: hasher.finish(),
             term,
             facts: Facts::NONE,
-            summary: Summary::around(operands),
+            summary,
             parts: Parts::None,
         };
         unknown.summary.has_unknown = true;
@@ -82,7 +89,7 @@ impl Unknown {
 
     /// Tells it apart from others that are written alike, such as each call of `newGuid`.
     pub fn distinguished_by(mut self, difference: impl Hash) -> Unknown {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = identity_hasher();
         (self.identity, difference).hash(&mut hasher);
         self.identity = hasher.finish();
         self
@@ -109,7 +116,7 @@ impl Unknown {
             return value.clone();
         }
         let content = value.revealed().unwrap_or(value);
-        self.identity = Unknown::call("secret", std::slice::from_ref(content)).identity;
+        self.identity = Unknown::new("secret", [content], Term::Omitted).identity;
         self.facts = Facts {
             kind: facts.kind,
             min_length: facts.min_length.min(1),
@@ -174,32 +181,24 @@ impl Unknown {
 impl Value {
     /// The string that these make up. Each is a string, or an unknown that stands for its text.
     pub fn concatenated<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Value {
-        let mut pieces = Vec::new();
-        let mut known = String::new();
-        for piece in parts.into_iter().flat_map(Value::pieces) {
-            if let Value::String(text) = piece {
-                known.push_str(text);
-                continue;
+        let parts = parts.into_iter().flat_map(Value::pieces);
+        let parts: SmallVec<[&Value; 16]> = parts.filter(|it| it.as_str() != Some("")).collect();
+        let are_known = |a: &&Value, b: &&Value| a.as_str().is_some() && b.as_str().is_some();
+        let joined = |run: &[&Value]| match run {
+            [only] => Value::clone(only),
+            _ => {
+                let texts: SmallVec<[&str; 16]> = run.iter().filter_map(|it| it.as_str()).collect();
+                texts.concat().as_str().into()
             }
-            if !known.is_empty() {
-                pieces.push(std::mem::take(&mut known).as_str().into());
-            }
-            pieces.push(piece.clone());
-        }
-        if pieces.is_empty() {
-            return known.as_str().into();
-        }
-        if !known.is_empty() {
-            pieces.push(known.as_str().into());
-        }
-        if let [only] = pieces.as_slice()
-            && only.kind() == Some(Kind::String)
-        {
-            return only.clone();
+        };
+        let pieces: SmallVec<[Value; 8]> = parts.chunk_by(are_known).map(joined).collect();
+        match pieces.as_slice() {
+            [] => return "".into(),
+            [only] if only.kind() == Some(Kind::String) => return only.clone(),
+            _ => {}
         }
 
-        let mut text = Unknown::call("concat", &pieces);
-        text.term = Term::Omitted;
+        let mut text = Unknown::new("concat", &pieces, Term::Omitted);
         text.hold(Summary::around(&pieces));
         text.facts = Facts::string(0, 0, Alphabet::EMPTY);
         for piece in pieces.iter().map(Value::text_facts) {
@@ -207,7 +206,7 @@ impl Value {
             text.facts.max_length = text.facts.max_length.saturating_add(piece.max_length);
             text.facts.alphabet = text.facts.alphabet.union(piece.alphabet);
         }
-        text.parts = Parts::Pieces(pieces);
+        text.parts = Parts::Pieces(pieces.into_vec());
         text.into()
     }
 

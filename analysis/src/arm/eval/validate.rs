@@ -62,9 +62,19 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `value` with a secret in place of each part that `schema` calls secure. The whole is written as `spelling`.
-    pub fn conceal(&mut self, value: &Value, schema: Schema<'_>, spelling: &Unknown) -> Evaluated {
+    pub fn conceal(
+        &mut self,
+        value: &Value,
+        schema: Schema<'_>,
+        spelling: &dyn Fn() -> Unknown,
+    ) -> Evaluated {
         let is_scalar = !matches!(value.kind(), None | Some(Kind::Array | Kind::Object));
-        if !self.settings.conceals_secrets || value.is_null() || is_scalar && !schema.is_secure() {
+        let is_empty = !is_scalar && value.facts().max_length == 0;
+        if !self.settings.conceals_secrets
+            || value.is_null()
+            || is_empty
+            || is_scalar && !schema.is_secure()
+        {
             return Ok(value.clone());
         }
         let mut seen = Vec::new();
@@ -79,7 +89,7 @@ impl<'a> Evaluator<'a> {
         });
         if schema.is_secure() || value.as_unknown().is_some() || matches!(variant, Some(None)) {
             self.budget.spend(value.size())?;
-            let concealed = spelling.clone().concealing(value);
+            let concealed = spelling().concealing(value);
             if concealed.has_secret() {
                 self.add_causes(super::Causes::LATE);
             }
@@ -90,10 +100,9 @@ impl<'a> Evaluator<'a> {
             return budget.descend(|| self.conceal(value, variant, spelling));
         }
 
-        let whole = Value::from(spelling.clone());
         let mut conceal_part = |key: Value, part: &Value, inner: Option<&Expression>| match inner {
             Some(inner) => {
-                let spelling = Unknown::access(&whole, &key);
+                let spelling = || Unknown::access(&spelling().into(), &key);
                 budget.descend(|| self.conceal(part, schema.part(inner), &spelling))
             }
             None => Ok(part.clone()),

@@ -1,9 +1,10 @@
 //! JSON in which any part may be unknown. Cloning a value never copies its content.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use foldhash::quality::{FixedState, FoldHasher};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde_json::{Number, Value as Json};
@@ -168,12 +169,12 @@ impl Value {
 
     /// A number that is the same for equal expressions, to use as a key. It covers secrets, so it must never be shown.
     pub fn identity(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = identity_hasher();
         self.digest(&mut hasher);
         hasher.finish()
     }
 
-    pub(super) fn digest(&self, hasher: &mut DefaultHasher) {
+    pub(super) fn digest(&self, hasher: &mut impl Hasher) {
         std::mem::discriminant(self).hash(hasher);
         match self {
             Value::Null => {}
@@ -209,6 +210,11 @@ impl Value {
             },
         }
     }
+}
+
+/// An identity stands for its value in comparisons, so it needs a hash that mixes better than those of our tables.
+pub(super) fn identity_hasher() -> FoldHasher<'static> {
+    FixedState::default().build_hasher()
 }
 
 fn same_ignoring_case(left: &str, right: &str) -> bool {
