@@ -16,9 +16,10 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 use salsa::{Durability, Setter};
-use tricep_syntax::{Language, ParseCache};
+use tricep_syntax::Language;
 
 use crate::db::{Db, FolderEntry, Settings};
+use crate::hir::BufferCache;
 
 /// See `db::with_gc_epoch`. A renewal costs about as much as checking the open files once.
 const EDITS_PER_RENEWAL: u32 = 500;
@@ -33,6 +34,9 @@ const PATH_FOOTPRINT: usize = 1024;
 pub struct File {
     #[returns(deref)]
     pub path: PathBuf,
+    /// The extension decides. Anything unknown, such as an untitled buffer, is Bicep.
+    #[returns(copy)]
+    pub kind: FileKind,
     pub content: Content,
     /// Whether it has been given a text that is not the disk's, such as an editor's.
     #[default]
@@ -102,7 +106,7 @@ pub struct Folder {
 pub struct Files {
     files: AssertUnwindSafe<DashMap<PathBuf, File, FxBuildHasher>>,
     folders: AssertUnwindSafe<DashMap<PathBuf, Folder, FxBuildHasher>>,
-    parse_memories: AssertUnwindSafe<DashMap<File, ParseCache, FxBuildHasher>>,
+    buffer_caches: AssertUnwindSafe<DashMap<File, BufferCache, FxBuildHasher>>,
     edits: AtomicU32,
     footprint: AtomicUsize,
 }
@@ -158,7 +162,7 @@ impl File {
 
     /// Reads the file from the disk again. Returns whether it changed.
     pub fn reload(self, db: &mut dyn Db) -> bool {
-        db.files().parse_memories.remove(&self);
+        db.files().buffer_caches.remove(&self);
         let content = Content::read(db, self.path(db));
         let changed = *self.content(db) != content;
         if changed {
@@ -180,19 +184,19 @@ impl File {
         real_path(db, self)
     }
 
-    /// Lends what the last parse of a buffer left behind. It is kept outside salsa, since no result depends on it.
-    pub(crate) fn with_parse_cache<T>(
+    /// Lends what the last version of a buffer left behind. It is kept outside salsa, since no result depends on it.
+    pub(crate) fn with_buffer_cache<T>(
         self,
         db: &dyn Db,
-        work: impl FnOnce(Option<&mut ParseCache>) -> T,
+        work: impl FnOnce(Option<&mut BufferCache>) -> T,
     ) -> T {
-        let memories = &db.files().parse_memories;
-        let mut memory = self
+        let caches = &db.files().buffer_caches;
+        let mut cache = self
             .is_buffer(db)
-            .then(|| memories.remove(&self).map(|it| it.1).unwrap_or_default());
-        let result = work(memory.as_mut());
-        if let Some(memory) = memory {
-            memories.insert(self, memory);
+            .then(|| caches.remove(&self).map(|it| it.1).unwrap_or_default());
+        let result = work(cache.as_mut());
+        if let Some(cache) = cache {
+            caches.insert(self, cache);
         }
         result
     }
@@ -204,17 +208,12 @@ impl File {
             (Some(baseline), Some(content)) if *baseline.content(db) == content => return false,
             (Some(baseline), Some(content)) => _ = baseline.set_content(db).to(content),
             (_, content) => {
-                let baseline =
-                    content.map(|content| File::new(db, self.path(db).to_owned(), content));
+                let baseline = content
+                    .map(|content| File::new(db, self.path(db).to_owned(), self.kind(db), content));
                 self.set_baseline(db).to(baseline);
             }
         }
         true
-    }
-
-    /// The extension decides. Anything unknown, such as an untitled buffer, is Bicep.
-    pub fn kind(self, db: &dyn Db) -> FileKind {
-        FileKind::of(self.path(db)).unwrap_or(FileKind::Bicep)
     }
 
     /// The last part of its path, for a message.
@@ -291,9 +290,11 @@ impl File {
     fn register(db: &dyn Db, path: &Path, content: Content, durability: Durability) -> File {
         let path = normalise(path);
         let create = || {
-            File::builder(path.clone(), content)
+            let kind = FileKind::of(&path).unwrap_or(FileKind::Bicep);
+            File::builder(path.clone(), kind, content)
                 .durability(durability)
                 .path_durability(Durability::HIGH)
+                .kind_durability(Durability::HIGH)
                 .new(db)
         };
         *db.files().files.entry(path.clone()).or_insert_with(create)

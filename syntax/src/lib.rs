@@ -1,9 +1,9 @@
 //! Turns Bicep text into a syntax tree, and formats it. Knows nothing of salsa, LSP or IO.
 //!
-//! [`parse`] works in four steps. The lexer cuts the text into tokens. The brackets are paired, so
+//! [`parse`] works in three steps. The lexer cuts the text into tokens. The brackets are paired, so
 //! that the extent of every object, array and call is known before its contents are read. A
-//! recursive-descent grammar then records which tokens form which node, and last that record is
-//! replayed into a rowan tree. The result is a [`Parse`]: the tree, its errors and its directives.
+//! recursive-descent grammar then builds a rowan tree. The result is a [`Parse`]: the tree, its
+//! errors and its directives.
 //!
 //! An editor parses broken text most of the time, so two things always hold:
 //!
@@ -12,9 +12,7 @@
 //! - An error stays inside its pair of brackets and its declaration. That is why brackets are
 //!   paired first: one missing `}` does not hide the rest of the file from the checker.
 //!
-//! Every edit runs the whole grammar again. Reparsing only the edited part would need rules for
-//! when that is safe, and most of the time goes into allocating nodes anyway. So only that is
-//! saved: a [`ParseCache`] lets an unchanged declaration keep its old node.
+//! After an edit, a [`ParseCache`] parses only the declarations around it, and the others keep their nodes.
 
 pub mod ast;
 mod brackets;
@@ -25,6 +23,7 @@ mod lexer;
 mod line_index;
 pub mod literals;
 mod parser;
+mod reparse;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 mod tree_builder;
@@ -37,7 +36,7 @@ pub use crate::format::{FormatOptions, IndentKind, format};
 pub use crate::kind::{Bicep, SyntaxKind};
 pub use crate::line_index::{ColumnUnit, LineColumn, LineEnding, LineIndex};
 pub use crate::literals::{is_identifier, property_key, quote};
-pub use crate::tree_builder::ParseCache;
+pub use crate::reparse::ParseCache;
 
 pub type SyntaxNode = rowan::SyntaxNode<Bicep>;
 pub type SyntaxToken = rowan::SyntaxToken<Bicep>;
@@ -107,42 +106,50 @@ pub struct DirectiveCode {
     pub range: TextRange,
 }
 
-/// Never fails: what cannot be read ends up in `Error` nodes.
-pub fn parse(text: &str, language: Language) -> Parse {
-    parse_with(text, language, None)
+/// What the limits count.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    tokens: usize,
+    declarations: usize,
 }
 
-/// The same result as `parse`, and faster if `memory` is from a similar text.
-pub fn parse_with(text: &str, language: Language, memory: Option<&mut ParseCache>) -> Parse {
+struct Parsed {
+    parse: Parse,
+    size: Size,
+    /// Whether the grammar was still silent about errors at the end.
+    is_recovering: bool,
+}
+
+/// Never fails: what cannot be read ends up in `Error` nodes.
+pub fn parse(text: &str, language: Language) -> Parse {
+    parse_text(text, language).parse
+}
+
+fn parse_text(text: &str, language: Language) -> Parsed {
     if text.len() > MAX_BYTES {
-        return too_large(
-            text,
-            language,
-            &format!("is larger than {} MiB", MAX_BYTES >> 20),
-        );
+        let excess = format!("is larger than {} MiB", MAX_BYTES >> 20);
+        return too_large(text, language, &excess);
     }
     let lexer::Lexed {
         tokens,
         mut errors,
         directives,
     } = lexer::lex(text);
-    if tokens.len() > MAX_TOKENS {
-        return too_large(
-            text,
-            language,
-            &format!("has more than {MAX_TOKENS} tokens"),
-        );
+    let mut size = Size {
+        tokens: tokens.len(),
+        declarations: 0,
+    };
+    if let Some(excess) = size.excess() {
+        return too_large(text, language, &excess);
     }
     let mut parser = parser::Parser::new(text, &tokens);
     grammar::file(&mut parser, language);
-    if parser.declaration_count() > MAX_DECLARATIONS {
-        return too_large(
-            text,
-            language,
-            &format!("has more than {MAX_DECLARATIONS} declarations"),
-        );
+    size.declarations = parser.declaration_count();
+    if let Some(excess) = size.excess() {
+        return too_large(text, language, &excess);
     }
-    let (green, grammar_errors) = parser.into_tree(memory);
+    let is_recovering = parser.is_recovering();
+    let (green, grammar_errors) = parser.into_tree();
     let last_kept = [&errors, &grammar_errors]
         .into_iter()
         .filter_map(|errors| errors.get(MAX_ERRORS - 1));
@@ -161,21 +168,26 @@ pub fn parse_with(text: &str, language: Language, memory: Option<&mut ParseCache
         errors.sort_by_key(|error| lines.line(error.range.start()));
         errors.dedup_by_key(|error| lines.line(error.range.start()));
     }
-    Parse {
+    let parse = Parse {
         language,
         green,
         errors,
         breaks,
         directives,
         given_up_at,
+    };
+    Parsed {
+        parse,
+        size,
+        is_recovering,
     }
 }
 
 /// The whole text as one token.
-fn too_large(text: &str, language: Language, excess: &str) -> Parse {
-    let mut tree = tree_builder::TreeBuilder::default();
+fn too_large(text: &str, language: Language, excess: &str) -> Parsed {
+    let mut tree = tree_builder::TreeBuilder::new();
     let start = tree.marker();
-    tree.token(SyntaxKind::Unknown, text.len() as u32);
+    tree.token(SyntaxKind::Unknown, text);
     tree.node(start, SyntaxKind::Error);
     let message = format!("This file {excess}, so it is not read. Split it into modules.");
     let errors = vec![SyntaxError {
@@ -183,13 +195,28 @@ fn too_large(text: &str, language: Language, excess: &str) -> Parse {
         code: codes::LIMIT_EXCEEDED,
         message,
     }];
-    Parse {
+    let parse = Parse {
         language,
-        green: tree.finish(text, None),
+        green: tree.finish(),
         errors,
         breaks: Vec::new(),
         directives: Vec::new(),
         given_up_at: Some(TextSize::new(0)),
+    };
+    Parsed {
+        parse,
+        size: Size::default(),
+        is_recovering: true,
+    }
+}
+
+impl Size {
+    fn excess(self) -> Option<String> {
+        if self.tokens > MAX_TOKENS {
+            return Some(format!("has more than {MAX_TOKENS} tokens"));
+        }
+        (self.declarations > MAX_DECLARATIONS)
+            .then(|| format!("has more than {MAX_DECLARATIONS} declarations"))
     }
 }
 
@@ -228,6 +255,18 @@ impl Parse {
             .into_iter()
             .chain(&self.given_up_at)
             .any(|&offset| offset <= range.end())
+    }
+}
+
+impl Directive {
+    /// The same directive after the text at `from` has moved to `to`.
+    fn moved(&self, from: TextSize, to: TextSize) -> Directive {
+        let mut moved = self.clone();
+        let codes = moved.codes.iter_mut().map(|code| &mut code.range);
+        for range in codes.chain([&mut moved.range]) {
+            *range = *range - from + to;
+        }
+        moved
     }
 }
 

@@ -43,31 +43,17 @@ impl LineIndex {
     pub fn new(text: &str) -> LineIndex {
         let bytes = text.as_bytes();
         let mut lines = Vec::with_capacity(text.len() / 32 + 1);
-        let mut wide = Vec::new();
-        let (mut start, mut saved) = (0, 0);
-        for (offset, &byte) in (0u32..).zip(bytes) {
-            match byte {
-                b'\n' if offset > 0 && bytes[offset as usize - 1] == b'\r' => start = offset + 1,
-                b'\n' | b'\r' => {
-                    lines.push(TextRange::new(start.into(), offset.into()));
-                    start = offset + 1;
-                }
-                0xC0.. => {
-                    let length = byte.leading_ones();
-                    saved += length - if length == 4 { 2 } else { 1 };
-                    let range = TextRange::at(offset.into(), length.into());
-                    wide.push(WideCharacter {
-                        range,
-                        utf16_end: offset + length - saved,
-                    });
-                }
-                _ => {}
+        let mut start = 0;
+        for offset in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            if bytes[offset] == b'\r' || offset == 0 || bytes[offset - 1] != b'\r' {
+                lines.push(TextRange::new(start.into(), (offset as u32).into()));
             }
+            start = offset as u32 + 1;
         }
         lines.push(TextRange::new(start.into(), TextSize::of(text)));
         LineIndex {
             lines,
-            wide,
+            wide: wide_characters(bytes),
             ending: LineEnding::of(text),
         }
     }
@@ -80,14 +66,27 @@ impl LineIndex {
         self.lines.partition_point(|line| line.start() <= offset) as u32 - 1
     }
 
+    /// The same as `line`, and faster if it is at or shortly after `earlier`.
+    #[inline]
+    pub fn line_from(&self, earlier: u32, offset: TextSize) -> u32 {
+        let later = self.lines.iter().skip(earlier as usize + 1);
+        earlier + later.take_while(|line| line.start() <= offset).count() as u32
+    }
+
     /// Without the line break. A line past the last is the empty range at the end of the text.
+    #[inline]
     pub fn line_range(&self, line: u32) -> TextRange {
         let end = || TextRange::empty(self.lines[self.lines.len() - 1].end());
         self.lines.get(line as usize).copied().unwrap_or_else(end)
     }
 
     pub fn position(&self, offset: TextSize, unit: ColumnUnit) -> LineColumn {
-        let line = self.line(offset);
+        self.position_on(self.line(offset), offset, unit)
+    }
+
+    /// Spares the search for the `line` that holds `offset`.
+    #[inline]
+    pub fn position_on(&self, line: u32, offset: TextSize, unit: ColumnUnit) -> LineColumn {
         let range = self.line_range(line);
         let offset = self.character_start(offset.min(range.end()));
         LineColumn {
@@ -133,6 +132,24 @@ impl LineIndex {
             .get(self.wide_before(offset))
             .map_or(offset, |wide| wide.range.start().min(offset))
     }
+}
+
+fn wide_characters(bytes: &[u8]) -> Vec<WideCharacter> {
+    /// A block of ASCII is passed over many times faster than its single bytes.
+    const BLOCK: usize = 256;
+    let blocks = (0u32..).step_by(BLOCK).zip(bytes.chunks(BLOCK));
+    let (mut wide, mut saved) = (Vec::new(), 0);
+    for (start, block) in blocks.filter(|(_, block)| !block.is_ascii()) {
+        for (offset, byte) in (start..).zip(block).filter(|(_, byte)| **byte >= 0xC0) {
+            let length = byte.leading_ones();
+            saved += length - if length == 4 { 2 } else { 1 };
+            wide.push(WideCharacter {
+                range: TextRange::at(offset.into(), length.into()),
+                utf16_end: offset + length - saved,
+            });
+        }
+    }
+    wide
 }
 
 impl LineEnding {

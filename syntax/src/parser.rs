@@ -6,7 +6,7 @@ use tricep_codes::{self as codes, Code};
 use crate::SyntaxKind::{self, *};
 use crate::brackets::{self, Extent, closes};
 use crate::lexer::Token;
-use crate::tree_builder::{Marker, ParseCache, TreeBuilder};
+use crate::tree_builder::{Marker, TreeBuilder};
 use crate::{MAX_DEPTH, MAX_ERRORS, SyntaxError};
 
 /// A token that is not trivia.
@@ -61,19 +61,16 @@ impl<'a> Parser<'a> {
             negated: None,
             is_in_hole: false,
             depth: 0,
-            tree: TreeBuilder::default(),
+            tree: TreeBuilder::new(),
             errors: Vec::new(),
         }
     }
 
-    pub(crate) fn into_tree(
-        mut self,
-        memory: Option<&mut ParseCache>,
-    ) -> (GreenNode, Vec<SyntaxError>) {
+    pub(crate) fn into_tree(mut self) -> (GreenNode, Vec<SyntaxError>) {
         for token in self.tokens {
-            self.tree.token(token.kind, token.range.len().into());
+            self.tree.token(token.kind, &self.text[token.range]);
         }
-        (self.tree.finish(self.text, memory), self.errors)
+        (self.tree.finish(), self.errors)
     }
 
     pub(crate) fn declaration_count(&self) -> usize {
@@ -206,7 +203,7 @@ impl<'a> Parser<'a> {
             let is_trivia = token.range != range;
             self.tree.token(
                 if is_trivia { token.kind } else { kind },
-                token.range.len().into(),
+                &self.text[token.range],
             );
             if !is_trivia {
                 break;

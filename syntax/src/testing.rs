@@ -113,13 +113,18 @@ const FRAGMENTS: &[&str] = &[
 pub fn damaged_sample(mut below: impl FnMut(usize) -> usize) -> String {
     let mut text = SAMPLE.to_owned();
     for _ in 0..=below(6) {
-        let start = text.floor_char_boundary(below(text.len() + 1));
-        match below(3) {
-            0 => text.replace_range(start..text.floor_char_boundary(start + below(12)), ""),
-            _ => text.insert_str(start, FRAGMENTS[below(FRAGMENTS.len())]),
-        }
+        damage(&mut text, &mut below);
     }
     text
+}
+
+/// Makes one insertion or deletion.
+pub fn damage(text: &mut String, mut below: impl FnMut(usize) -> usize) {
+    let start = text.floor_char_boundary(below(text.len() + 1));
+    match below(3) {
+        0 => text.replace_range(start..text.floor_char_boundary(start + below(12)), ""),
+        _ => text.insert_str(start, FRAGMENTS[below(FRAGMENTS.len())]),
+    }
 }
 
 /// Declarations that nest or chain `levels` deep, one for each way to do so.
@@ -163,12 +168,8 @@ pub fn assert_lossless(text: &str, language: Language) {
         &text[text.floor_char_boundary(text.len() / 3)..],
         text,
     ] {
-        crate::parse_with(earlier, Language::Bicep, Some(&mut memory));
-        assert_eq!(
-            crate::parse_with(text, language, Some(&mut memory)),
-            parse,
-            "{text}"
-        );
+        memory.parse(earlier, Language::Bicep);
+        assert_eq!(memory.parse(text, language), parse, "{text}");
     }
     assert!(parse.errors().iter().all(|error| {
         text.get(std::ops::Range::<usize>::from(error.range))

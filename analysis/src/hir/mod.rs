@@ -23,9 +23,12 @@ mod lower;
 mod source_map;
 mod traversal;
 
+use std::sync::Arc;
+
 use smol_str::SmolStr;
 
 pub use self::body::*;
+pub(crate) use self::lower::BufferCache;
 pub use self::lower::declaration_kind;
 pub use self::lower::{
     decl_at, declarations, declarations_of, directives, line_index, parse, syntax_errors,
@@ -50,7 +53,8 @@ pub struct Decl<'db> {
     #[tracked]
     pub header: Header,
     #[tracked]
-    pub body: Body,
+    #[returns(deref)]
+    pub body: Arc<Body>,
     #[tracked]
     pub source: SourceMap,
 }

@@ -48,6 +48,18 @@ impl SourceMap {
         }
     }
 
+    /// Follows the text at `from` to `to`.
+    pub(super) fn move_text(&mut self, from: TextSize, to: TextSize) {
+        let move_range = |range: &mut TextRange| *range = *range - from + to;
+        [&mut self.full, &mut self.whole, &mut self.name]
+            .into_iter()
+            .chain(&mut self.original_name)
+            .for_each(move_range);
+        self.exprs.values_mut().for_each(move_range);
+        self.types.values_mut().for_each(move_range);
+        self.spans.values_mut().for_each(move_range);
+    }
+
     /// The innermost expression that is written exactly there.
     pub fn expr_spanning(&self, range: TextRange) -> Option<ExprId> {
         self.exprs

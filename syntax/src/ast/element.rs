@@ -33,6 +33,11 @@ impl<'a> Element<'a> {
         self.green.into_token().map_or("", GreenTokenData::text)
     }
 
+    /// `None` for a token.
+    pub fn green(self) -> Option<&'a GreenNodeData> {
+        self.green.into_node()
+    }
+
     pub fn is_token(self) -> bool {
         self.green.as_token().is_some()
     }

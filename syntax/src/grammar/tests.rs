@@ -318,22 +318,3 @@ fn any_text_gives_a_lossless_tree_with_tight_nodes() {
         );
     }
 }
-
-#[test]
-fn an_edit_keeps_the_nodes_of_the_other_declarations() {
-    let mut memory = crate::ParseCache::default();
-    let [before, after] = [
-        "var a = 1\nvar z = 3\n",
-        "var a = 1\nvar new = 2\nvar z = 3\n",
-    ]
-    .map(|text| crate::parse_with(text, Language::Bicep, Some(&mut memory)));
-    let nodes = |parse: &crate::Parse| {
-        parse
-            .green()
-            .children()
-            .filter_map(|it| it.into_node().map(std::ptr::from_ref))
-            .collect::<Vec<_>>()
-    };
-    let (before, after) = (nodes(&before), nodes(&after));
-    assert_eq!(before, [after[0], after[2]]);
-}

@@ -1,14 +1,18 @@
 //! From a file's text to its declarations.
 
+mod cache;
 mod expressions;
 #[cfg(test)]
 mod tests;
 mod types;
 
+use std::sync::Arc;
+
 use rowan::{TextRange, TextSize};
 use tricep_syntax::ast::Element;
 use tricep_syntax::{Directive, LineIndex, Parse, SyntaxError, SyntaxKind, literals};
 
+pub(crate) use self::cache::BufferCache;
 use super::{Body, Decl, DeclKind, Expr, Header, Ident, LocalId, Name, SourceMap};
 use crate::db::Db;
 use crate::files::File;
@@ -16,8 +20,9 @@ use crate::files::File;
 #[salsa::tracked(no_eq)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
     let (text, language) = (file.text(db), file.language(db));
-    file.with_parse_cache(db, |memory| {
-        tricep_syntax::parse_with(text, language, memory)
+    file.with_buffer_cache(db, |cache| match cache {
+        Some(cache) => cache.parser.parse(text, language),
+        None => tricep_syntax::parse(text, language),
     })
 }
 
@@ -83,28 +88,48 @@ fn lowered<'db>(db: &'db dyn Db, file: File) -> Lowered<'db> {
         true => parse(db, file),
         false => &tricep_syntax::parse(file.text(db), file.language(db)),
     };
-    let mut lowering = FileLowering {
-        db,
-        file,
-        parse,
-        declarations: Vec::new(),
+    let mut declarations: Vec<Decl<'db>> = Vec::new();
+    let mut declare = |statement: &mut dyn Iterator<Item = Draft>| {
+        let first = declarations.len();
+        for draft in statement {
+            let Draft {
+                kind,
+                name,
+                parent,
+                mut header,
+                body,
+                source,
+            } = draft;
+            let parent = parent.map(|position| declarations[first + position]);
+            header.is_broken = parse.has_error_in(source.full);
+            declarations.push(Decl::new(
+                db, file, kind, name, parent, header, body, source,
+            ));
+        }
     };
-    for node in Element::root(parse).children() {
-        lowering.declaration(node, None);
-    }
-    let (errors, directives) = (parse.errors().to_vec(), parse.directives().to_vec());
+    let statements = Element::root(parse).children();
+    file.with_buffer_cache(db, |cache| match cache {
+        Some(cache) => cache.lower(statements, |it| declare(&mut it.iter().cloned())),
+        None => statements.for_each(|node| declare(&mut drafts(node).into_iter())),
+    });
     Lowered {
-        declarations: lowering.declarations,
-        errors,
-        directives,
+        declarations,
+        errors: parse.errors().to_vec(),
+        directives: parse.directives().to_vec(),
     }
 }
 
-struct FileLowering<'a, 'db> {
-    db: &'db dyn Db,
-    file: File,
-    parse: &'a Parse,
-    declarations: Vec<Decl<'db>>,
+/// The fields of a [`Decl`], which depend only on its statement's node and where that starts.
+#[derive(Clone)]
+struct Draft {
+    kind: DeclKind,
+    name: Name,
+    /// A position among the statement's drafts.
+    parent: Option<usize>,
+    /// Without `is_broken`.
+    header: Header,
+    body: Arc<Body>,
+    source: SourceMap,
 }
 
 /// The state of one declaration.
@@ -128,31 +153,34 @@ struct Parts<'a, I> {
     end: TextSize,
 }
 
-impl<'a, 'db> FileLowering<'a, 'db> {
-    fn declaration(&mut self, node: Element<'a>, parent: Option<Decl<'db>>) {
-        let Some(kind) = declaration_kind(node.kind()) else {
-            return;
-        };
-        let mut lowering = Lowering::default();
-        (lowering.source.full, lowering.source.whole) = (node.range(), node.range());
-        lowering.header.is_broken = self.parse.has_error_in(node.range());
-        match kind {
-            DeclKind::ImportedName | DeclKind::ImportedAll => lowering.import_item(node),
-            _ => lowering.statement(node, kind),
-        }
-        let Lowering {
-            name,
-            header,
-            body,
-            source,
-            children,
-            ..
-        } = lowering;
-        let decl = Decl::new(self.db, self.file, kind, name, parent, header, body, source);
-        self.declarations.push(decl);
-        for child in children {
-            self.declaration(child, Some(decl));
-        }
+/// A statement and the declarations inside it, in source order.
+fn drafts(statement: Element<'_>) -> Vec<Draft> {
+    let mut drafts = Vec::with_capacity(1);
+    add_drafts(statement, None, &mut drafts);
+    drafts
+}
+
+fn add_drafts(node: Element<'_>, parent: Option<usize>, drafts: &mut Vec<Draft>) {
+    let Some(kind) = declaration_kind(node.kind()) else {
+        return;
+    };
+    let mut lowering = Lowering::default();
+    (lowering.source.full, lowering.source.whole) = (node.range(), node.range());
+    match kind {
+        DeclKind::ImportedName | DeclKind::ImportedAll => lowering.import_item(node),
+        _ => lowering.statement(node, kind),
+    }
+    let position = drafts.len();
+    drafts.push(Draft {
+        kind,
+        name: lowering.name,
+        parent,
+        header: lowering.header,
+        body: Arc::new(lowering.body),
+        source: lowering.source,
+    });
+    for child in lowering.children {
+        add_drafts(child, Some(position), drafts);
     }
 }
 
