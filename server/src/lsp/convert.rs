@@ -32,7 +32,12 @@ pub struct Positions<'db> {
 
 impl Positions<'_> {
     pub fn position(&self, offset: TextSize) -> Position {
-        let LineColumn { line, column } = self.lines.position(offset, self.unit);
+        self.position_on(self.lines.line(offset), offset)
+    }
+
+    /// Spares the search for the `line` that holds `offset`.
+    pub(crate) fn position_on(&self, line: u32, offset: TextSize) -> Position {
+        let column = self.lines.position_on(line, offset, self.unit).column;
         Position::new(
             line,
             if line == 0 {

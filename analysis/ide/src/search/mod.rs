@@ -287,11 +287,16 @@ impl<'db> Search<'_, 'db> {
             self.add(tie);
         }
         // A name with other characters may be written with escapes.
-        if tricep_syntax::is_identifier(name) && !file.text(db).contains(name) {
+        let (text, is_plain) = (file.text(db), tricep_syntax::is_identifier(name));
+        let may_hold_name = |text: &str| !is_plain || text.contains(name);
+        if !may_hold_name(text) {
             return;
         }
         let main = self.spellings.main(db, file);
         for &decl in declarations(db, file) {
+            if !may_hold_name(&text[decl.source(db).full]) {
+                continue;
+            }
             for mention in mentions_named(db, decl, name) {
                 if layer_of(db, &mention) == layer {
                     self.add_mention(mention, layer, main);

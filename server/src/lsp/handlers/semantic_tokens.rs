@@ -156,30 +156,30 @@ fn encode(snapshot: &Snapshot, file: File, within: TextRange) -> Vec<SemanticTok
         snapshot.positions(file),
     );
     let mut encoded = Vec::with_capacity(tokens.len());
-    let mut previous = Position::default();
+    let (mut previous, mut first_line) = (Position::default(), 0);
     for token in tokens {
-        let mut add = |Range { start, end }: Range| {
-            encoded.extend((start < end).then(|| SemanticToken {
-                delta_line: start.line - previous.line,
-                delta_start: start.character
-                    - if start.line == previous.line {
-                        previous.character
-                    } else {
-                        0
-                    },
-                length: end.character - start.character,
+        first_line = positions.lines.line_from(first_line, token.range.start());
+        // Few editors take a token that spans lines.
+        for line in first_line..=positions.lines.line_from(first_line, token.range.end()) {
+            let part = positions.lines.line_range(line).intersect(token.range);
+            let Some(part) = part.filter(|part| !part.is_empty()) else {
+                continue;
+            };
+            let start = positions.position_on(line, part.start());
+            let origin = if line == previous.line {
+                previous.character
+            } else {
+                0
+            };
+            encoded.push(SemanticToken {
+                delta_line: line - previous.line,
+                delta_start: start.character - origin,
+                length: positions.position_on(line, part.end()).character - start.character,
                 token_type: token.class as u32,
                 token_modifiers_bitset: u32::from(token.is_declaration)
                     | u32::from(token.is_built_in) << 1,
-            }));
-            previous = if start < end { start } else { previous };
-        };
-        match positions.range(token.range) {
-            range if range.start.line == range.end.line => add(range),
-            // Few editors take a token that spans lines.
-            Range { start, end } => (start.line..=end.line)
-                .filter_map(|line| positions.lines.line_range(line).intersect(token.range))
-                .for_each(|part| add(positions.range(part))),
+            });
+            previous = start;
         }
     }
     encoded
