@@ -586,3 +586,53 @@ using 'main.bicep'
         );
     }
 }
+
+#[test]
+fn a_value_that_doubles_through_module_calls_ends_each_command() {
+    for (ty, first, doubled) in [
+        ("string", "'a'", "'${value}${value}'"),
+        ("array", "[1]", "concat(value, value)"),
+        ("object", "{ a: 1 }", "{ left: value, right: value }"),
+    ] {
+        let link = format!(
+            "param value {ty}\nmodule next 'm§.bicep' = {{ params: {{ value: {doubled} }} }}\n//- m§.bicep\n"
+        );
+        let project = project(&format!(
+            "{}param value {ty}\noutput value {ty} = value\n//- main.bicepparam\nusing 'main.bicep'\nparam value = {first}\n",
+            repeated(&link, 40)
+        ));
+        for command in ["plan", "snapshot"] {
+            let output = Output::of(capped(&project).args([command, "main.bicepparam"]));
+            let report = output.stdout + &output.stderr;
+            assert!(
+                matches!(output.status, 1 | 2)
+                    && (report.contains("limit") || report.contains("than Tricep will do")),
+                "{command} with {ty}: {report:.1000}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_template_of_four_megabytes_is_planned_and_decompiled_whole() {
+    let tags = repeated(&format!("tag#: '{}', ", "a".repeat(240)), 20);
+    let zone = format!(
+        "resource zone# 'Microsoft.Network/dnsZones@2018-05-01' = {{ name: 'z#.example', location: 'global', tags: {{ {} }} }}\n",
+        tags.trim_end_matches(", ")
+    );
+    let project = project(&format!("{}{NO_LINTS}", repeated(&zone, 740)));
+    assert_eq!(project.run(&["build", "main.bicep"]).status, 0);
+    assert!(project.read("main.json").len() > 3_800_000);
+    for (command, last) in [
+        ("plan main.json", "Planned 740 resources"),
+        ("plan main.bicep --against main.json", "in 740 resources"),
+        ("decompile main.json --stdout", "z739.example"),
+    ] {
+        let output = Output::of(capped(&project).args(command.split(' ')));
+        assert!(
+            output.status == 0 && output.stdout.contains(last),
+            "{command}: {:.1000}",
+            output.stderr
+        );
+    }
+}

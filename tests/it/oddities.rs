@@ -251,3 +251,103 @@ fn the_server_and_build_need_no_home_folder() {
         );
     }
 }
+
+const JSON_INPUTS: &str = r#"param stage string
+var unused = 1
+module zone 'zone.json' = { name: 'zone', params: { stage: stage } }
+//- zone.bicepparam
+using 'zone.json'
+param stage = 'dev'
+//- zone.json
+{
+  "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#",
+  "contentVersion": "1.0.0.0",
+  "parameters": { "stage": { "type": "string" } },
+  "resources": [
+    {
+      "type": "Microsoft.Network/dnsZones",
+      "apiVersion": "2018-05-01",
+      "name": "[concat(parameters('stage'), '.example')]",
+      "location": "global",
+      "tags": { "owner": "名前" }
+    }
+  ]
+}
+//- main.parameters.json
+{
+  "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#",
+  "contentVersion": "1.0.0.0",
+  "parameters": { "stage": { "value": "prod" } }
+}
+"#;
+
+#[test]
+fn each_command_reads_json_however_it_was_saved() {
+    let project = project(JSON_INPUTS);
+    project.run(&["check", "--baseline", "baseline.json", "--update-baseline"]);
+    project.run(&["snapshot", "zone.bicepparam"]);
+    project.commit();
+    let results = || {
+        [
+            "plan zone.json -p stage=dev --bodies",
+            "plan main.bicep -p main.parameters.json --bodies",
+            "plan main.parameters.json --since HEAD --exit-code",
+            "plan main.parameters.json --against zone.bicepparam",
+            "snapshot zone.bicepparam --mode validate",
+            "decompile zone.json --stdout",
+            "decompile-params main.parameters.json --stdout",
+            "schema zone.json",
+            "docs generate main.bicep --stdout",
+            "check --baseline baseline.json --deny-warnings",
+        ]
+        .map(|line| {
+            let output = project.run(&Vec::from_iter(line.split(' ')));
+            assert_eq!(output.status, 0, "{line}: {output:?}");
+            let lines = output
+                .stdout
+                .lines()
+                .filter(|it| !it.is_empty() && !it.contains("// note"));
+            Vec::from_iter(lines.map(str::to_owned))
+        })
+    };
+    let expected = results();
+    let names = [
+        "zone.json",
+        "main.parameters.json",
+        "baseline.json",
+        "zone.snapshot.json",
+    ];
+    let texts = names.map(|name| project.read(name));
+    let forms: [fn(&str) -> Vec<u8>; 6] = [
+        |it| format!("\u{feff}{}", it.replace("  ", "\t").replace('\n', "\r\n")).into(),
+        // As Windows PowerShell writes it.
+        |it| {
+            utf16(
+                &format!("\u{feff}{}", it.replace('\'', "\\u0027")),
+                u16::to_le_bytes,
+            )
+        },
+        |it| utf16(&format!("\u{feff}{it}"), u16::to_be_bytes),
+        |it| format!("// note\n{}", it.replace("\n}", ",\n}")).into(),
+        |it| {
+            it.replace("\"parameters\"", "\"Parameters\"")
+                .replace("\"value\"", "\"Value\"")
+                .into()
+        },
+        |it| {
+            serde_json::from_str::<Value>(it)
+                .unwrap()
+                .to_string()
+                .into()
+        },
+    ];
+    for (number, form) in forms.iter().enumerate() {
+        for (name, text) in names.iter().zip(&texts) {
+            project.write(name, form(text));
+        }
+        assert_eq!(results(), expected, "form {number}");
+    }
+
+    project.write("main.parameters.json", forms[4](&texts[1]));
+    assert_eq!(project.run(&["generate-params", "main.bicep"]).status, 0);
+}

@@ -21,6 +21,8 @@ pub struct Options {
     pub context: Context,
     /// Values for parameters. They replace those of a parameter file.
     pub parameters: Vec<(Name, Value)>,
+    /// The `extensionConfigs` of a JSON parameter file. They replace those of a `.bicepparam` file.
+    pub extension_configs: Vec<(Name, Value)>,
     /// Each parameter without a value is unknown, even if it has a default. So the plan holds for every caller.
     pub is_for_any_parameters: bool,
     /// Secrets are plain values. Nothing of such a plan may be shown but whether its assertions hold.
@@ -28,6 +30,8 @@ pub struct Options {
     /// Gives what the official `snapshot` gives, where that is less careful than a plan. A resource that the plan
     /// writes is taken to read back exactly as it was written, and the default of a secure parameter is shown.
     pub is_snapshot: bool,
+    /// Makes a snapshot hide all that other plans hide.
+    pub hides_written_secrets: bool,
     /// Saves time by leaving out what hardly any finding comes from: a module's own modules if it is unknown whether
     /// they are deployed, its unused constants, and modules past a certain depth or number.
     pub is_for_findings: bool,
@@ -74,20 +78,21 @@ pub fn plan_file<'db>(
         })?;
     let mut start = outermost(template, options, live);
     start.file = Some(template_file);
-    let mut uses_environment = false;
+    // A snapshot is kept beside the source, so it may repeat that, but must not give away a pipeline's variables.
+    let mut hides_all: bool = options.hides_written_secrets;
     if is_parameter_file {
         let secure = start.settings.conceals_secrets.then_some(&**template);
         let given = parameter_values(db, file, secure, &budget).map_err(Unplannable::Finding)?;
         start.arguments.splice(..0, arguments(&given.values));
-        uses_environment = given.uses_environment;
-        start.settings.conceals_defaults |= uses_environment;
+        start.extension_configs.splice(..0, given.extension_configs);
+        hides_all |= given.uses_environment;
         start.settings.ignores_allowed_values = declarations(db, file)
             .iter()
             .any(|&decl| overrides_allowed(db, decl));
     }
+    start.settings.conceals_defaults |= hides_all;
     let mut plan = run(Some(db), start, options, live, &budget);
-    // A snapshot is kept beside the source, so it may repeat that, but must not give away a pipeline's variables.
-    if options.is_snapshot && uses_environment {
+    if options.is_snapshot && hides_all {
         let secrets = SecretTexts::of(db, &plan);
         for id in plan.written() {
             plan[id].body = secrets.hide(&plan.redacted_body(db, id));
@@ -130,6 +135,7 @@ fn outermost<'t>(template: &'t Template, options: &Options, live: &dyn Live) -> 
         scope: options.context.scope(template.scope),
         location: None,
         arguments: arguments(&options.parameters).collect(),
+        extension_configs: options.extension_configs.clone(),
         captured: Vec::new(),
         unassigned: if options.is_for_any_parameters {
             Unassigned::Unknown

@@ -22,6 +22,7 @@ pub mod compare;
 mod context;
 mod dependencies;
 mod expand;
+mod extensions;
 mod findings;
 mod inputs;
 mod live;

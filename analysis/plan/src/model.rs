@@ -39,6 +39,8 @@ pub struct Deployment {
     pub variables: Vec<Binding>,
     pub outputs: Vec<Binding>,
     pub asserts: Vec<Binding>,
+    /// The configuration of each extension, by its alias: an object of settings, or an unknown.
+    pub extensions: Vec<(Name, Value)>,
     /// In the template's order, with each item of each loop.
     pub resources: Vec<ResourceId>,
     /// What its outputs read.
@@ -88,6 +90,7 @@ pub struct Resource {
     pub scope: Scope,
     /// An object. A member that is null, other than `properties`, is left out, as Resource Manager leaves it out.
     /// That of a module call lacks the template, and the arguments too, which are its deployment's `parameters`.
+    /// Only if its template is not known does it keep them, as secrets.
     pub body: Value,
     /// An object with the arguments of each decorator that acts on a write, such as `onlyIfNotExists`.
     pub options: Value,
@@ -224,6 +227,15 @@ impl Plan {
             }
         }
         written
+    }
+}
+
+impl Deployment {
+    /// The configuration of the extension with this alias.
+    pub fn extension(&self, alias: &str) -> Option<&Value> {
+        let mut all = self.extensions.iter();
+        let (_, config) = all.find(|(it, _)| it.eq_ignore_ascii_case(alias))?;
+        Some(config)
     }
 }
 

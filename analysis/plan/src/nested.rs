@@ -13,6 +13,7 @@ use tricep_analysis::hir::Name;
 use crate::context::{DEPLOYMENT_NAME_ALPHABET, MAX_DEPLOYMENT_NAME};
 use crate::dependencies::key;
 use crate::planner::{Argument, Frame, Start, Unassigned};
+use crate::redact::concealed_members;
 use crate::{Binding, Certainty, Deployment, FailureKind, ResourceId, Subject};
 
 const INVALID_DEPLOYMENT: &str = "InvalidDeployment";
@@ -143,6 +144,9 @@ impl<'f> Frame<'f, '_> {
             },
         };
         let arguments = self.instance(id).arguments.take();
+        if let (Err(_), Some(arguments)) = (&template, &arguments) {
+            self.keep_arguments(id, arguments);
+        }
         let call = &self.planner.plan[id];
         let outcome = template.map(|template| Start {
             template,
@@ -157,6 +161,7 @@ impl<'f> Frame<'f, '_> {
                 Unassigned::Unknown
             },
             arguments: arguments.unwrap_or_default(),
+            extension_configs: Vec::new(),
             captured,
             settings,
             is_late: self.is_late || call.causes.is_late,
@@ -179,6 +184,27 @@ impl<'f> Frame<'f, '_> {
             self.instance(id).response = Some(record(nested));
         }
         Ok((!outcome.has_failed).then_some(last_round))
+    }
+
+    /// Puts the arguments of a call that cannot be planned into its body, so that a comparison sees them. They are
+    /// hidden, since only the template can tell which are secure.
+    fn keep_arguments(&mut self, id: ResourceId, arguments: &[Argument]) {
+        let body: &mut Value = &mut self.planner.plan[id].body;
+        let mut members: Members = body.as_object().cloned().unwrap_or_default();
+        let mut keyed = members.iter_mut();
+        if let Some((_, properties)) = keyed.find(|(key, _)| key.eq_ignore_ascii_case("properties"))
+            && let Some(mut inner) = properties.as_object().cloned()
+        {
+            let values = arguments
+                .iter()
+                .map(|it| (it.name.as_str(), it.value.clone()));
+            inner.insert(
+                "parameters".into(),
+                concealed_members(&Value::object(values)),
+            );
+            *properties = inner.into();
+            *body = members.into();
+        }
     }
 
     /// The template of a nested deployment that is declared as a resource, or has the outer scope.
@@ -317,12 +343,16 @@ fn listed_arguments(
     Ok(Some(arguments))
 }
 
-/// What an entry of a deployment's `parameters` passes: its `value`, or the secret that it refers to.
-fn argument_value(evaluator: &Evaluator<'_>, entry: &Value) -> Evaluated {
+/// What an entry of a deployment's `parameters`, or an extension's setting, passes: its `value`, or the secret that it
+/// refers to.
+pub(crate) fn argument_value(evaluator: &Evaluator<'_>, entry: &Value) -> Evaluated {
     if let Some(value) = entry.member("value") {
         return Ok(value.clone());
     }
-    if let Some(reference) = entry.member("reference") {
+    if let Some(reference) = entry
+        .member("reference")
+        .or(entry.member("keyVaultReference"))
+    {
         let vault = reference.member("keyVault").and_then(|it| it.member("id"));
         let parts = [
             vault,

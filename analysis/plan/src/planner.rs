@@ -51,6 +51,8 @@ pub(crate) struct Start<'t> {
     pub(crate) scope: Scope,
     pub(crate) location: Option<Value>,
     pub(crate) arguments: Vec<Argument>,
+    /// Those of the outermost deployment, by alias. Of two for one extension, the later one counts.
+    pub(crate) extension_configs: Vec<(Name, Value)>,
     /// Unknowns that the caller has put into the template, which reads them as these variables.
     pub(crate) captured: Vec<(Name, Value)>,
     pub(crate) unassigned: Unassigned,
@@ -115,6 +117,7 @@ impl Planner<'_> {
             variables: Vec::with_capacity(template.variables.0.len()),
             outputs: Vec::new(),
             asserts: Vec::new(),
+            extensions: Vec::new(),
             resources: Vec::new(),
             output_reads: Vec::new(),
             observed: Vec::new(),
@@ -167,6 +170,7 @@ impl<'f> Frame<'f, '_> {
             evaluator.set_variable(name, value.clone());
         }
         self.bind_parameters(evaluator, &start)?;
+        self.configure_extensions(evaluator, &start)?;
         self.compute_variables(evaluator)?;
         self.expand(evaluator)?;
         self.find_output_reads(evaluator)?;
@@ -569,6 +573,11 @@ impl Host for Frame<'_, '_> {
         }
         if lower_name == "target" {
             return self.read_own_target(args);
+        }
+        if lower_name == "extensions"
+            && let Some(extension) = self.extension_function(args)
+        {
+            return Ok(extension);
         }
         self.context_function(name, &lower_name, args)
     }

@@ -5,6 +5,7 @@
 
 use tricep_analysis::arm::eval::{Kind, Members, Unknown, Value};
 use tricep_analysis::db::Db;
+use tricep_analysis::hir::Name;
 use tricep_analysis::secrets::is_secret_property;
 use tricep_analysis::types::{Ty, resource_of, resource_type_named};
 
@@ -29,6 +30,20 @@ impl Plan {
         let found = resource_type_named(db, self[Plan::ROOT].file?, &name);
         Some(found.ok()?.body)
     }
+}
+
+/// `value` with a secret wherever its type or a name calls for one.
+pub(crate) fn redacted<'db>(db: &'db dyn Db, value: &Value, ty: Ty<'db>) -> Value {
+    Redaction { db, type_name: "" }.value(value, Some(ty), "")
+}
+
+/// For an object of which it is not known which members are secure.
+pub(crate) fn concealed_members(value: &Value) -> Value {
+    let Some(members) = value.as_object() else {
+        return concealed(value);
+    };
+    let conceal = |(name, member): (&Name, &Value)| (name.clone(), concealed_unless_switch(member));
+    members.iter().map(conceal).collect::<Members>().into()
 }
 
 struct Redaction<'a, 'db> {

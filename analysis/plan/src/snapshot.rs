@@ -5,7 +5,7 @@ use tricep_analysis::arm::eval::{Scope, Unknown, Value};
 use tricep_analysis::secrets::is_secret_property;
 
 use crate::compare::{self, Difference, take_pairs};
-use crate::{Certainty, Failure, FailureKind, Plan, Resource, Stage};
+use crate::{Certainty, Failure, FailureKind, Plan, Resource, SecretTexts, Stage};
 
 /// Whether the template cannot even be expanded, so that there can be no snapshot.
 ///
@@ -113,20 +113,43 @@ impl Change<'_> {
         compare::differences(old.as_ref(), new.as_ref())
     }
 
-    /// Whether the value at the path of a `Difference` is, or lies in, a property that is named like a secret.
-    pub fn is_secret(&self, path: &str) -> bool {
-        let resource = self.new.or(self.old);
-        let type_name = resource.and_then(|it| it["type"].as_str());
-        let mut holder = "";
-        for step in path.split('.') {
-            let name = step.split('[').next().unwrap_or_default();
-            if is_secret_property(type_name.unwrap_or_default(), holder, name) {
-                return true;
-            }
-            holder = name;
+    /// The paths of the values that must not be shown. `hidden` are the changes from the new snapshot to one that hides
+    /// every secret. The old snapshot's source is gone, so there only names and texts tell.
+    pub fn secret_paths(&self, hidden: &[Change<'_>]) -> Vec<String> {
+        let own = hidden.iter().filter(|it| it.id == self.id);
+        let mut found: Vec<Difference> = own.flat_map(Change::differences).collect();
+        if let Some(resource) = self.old {
+            let (old, type_name) = (content(resource), resource["type"].as_str());
+            let shown: Value = SecretTexts::default().hide(&old);
+            let is_secret = |it: &Difference| {
+                it.new.as_ref().is_some_and(|value| {
+                    value.has_secret()
+                        || has_secret_name(type_name.unwrap_or_default(), &it.path, value)
+                })
+            };
+            found.extend(
+                compare::differences(None, Some(&shown))
+                    .into_iter()
+                    .filter(is_secret),
+            );
         }
-        false
+        found.into_iter().map(|it| it.path).collect()
     }
+}
+
+/// Whether a property on the way to `value` is named like a secret, or one in the expression that it is.
+fn has_secret_name(type_name: &str, path: &str, value: &Value) -> bool {
+    let steps = path.split('.').filter_map(|it| it.split('[').next());
+    let expression: Option<&str> = value.as_str().filter(|it| it.starts_with('['));
+    let built: Option<&str> = expression.filter(|it| it.contains("createObject("));
+    let mut holder: &str = "";
+    for name in steps.chain(built.unwrap_or_default().split('\'').skip(1).step_by(2)) {
+        if is_secret_property(type_name, holder, name) {
+            return true;
+        }
+        holder = name;
+    }
+    false
 }
 
 /// The resources that differ, sorted by id. Outputs do not count. `None` if either is no snapshot.

@@ -14,7 +14,7 @@ use super::{BuildError, Template};
 use crate::db::Db;
 use crate::files::File;
 use crate::finding::Finding;
-use crate::hir::{Anchor, Decl, DeclKind, Name};
+use crate::hir::{Anchor, Decl, DeclKind, Name, declarations_of};
 use crate::interface::extended;
 use crate::resolve::dependency_order;
 use crate::secrets::is_secret_name;
@@ -27,6 +27,8 @@ pub const EXTERNAL_INPUTS_VARIABLE: &str = "external inputs=";
 pub struct ParameterValues {
     /// Each parameter that the file assigns or inherits.
     pub values: Vec<(Name, Value)>,
+    /// By alias, with each setting as `{ value }`. The file's own follow those that it inherits.
+    pub extension_configs: Vec<(Name, Value)>,
     /// Whether an environment variable was read that is set, so that some value stands in no file.
     pub uses_environment: bool,
 }
@@ -86,8 +88,21 @@ pub fn parameter_values<'db>(
         evaluator.set_parameter(name, value.clone(), Causes::default());
         values.insert(name.clone(), value);
     }
+    let mut extension_configs: Vec<(Name, Value)> = inherited.extension_configs;
+    for decl in declarations_of(db, file, DeclKind::ExtensionConfig) {
+        let lowered = lowering.value(&DeclContext::of(db, decl));
+        let lowered = lowering.finish(lowered)?;
+        let config = evaluator.evaluate(&mut host, &lowered);
+        let mut config: Value = config.map_err(|error| Box::new(uncomputable(db, decl, &error)))?;
+        if let Some(settings) = config.as_object() {
+            let entry = |value: &Value| Value::object([("value", value.clone())]);
+            config = Value::object(settings.iter().map(|(name, it)| (name.as_str(), entry(it))));
+        }
+        extension_configs.push((decl.name(db).clone(), config));
+    }
     Ok(ParameterValues {
         values: values.into_iter().collect(),
+        extension_configs,
         uses_environment: host.has_read_variable,
     })
 }

@@ -116,6 +116,10 @@ fn read_sections(whole: &Arc<str>, root: &RawObject<'_>) -> Result<Template, Str
         functions: read_functions(&root.json("functions")?),
         parameters: section("parameters")?,
         variables: section("variables")?,
+        extensions: match root.get("extensions") {
+            Some(_) => section("extensions")?,
+            None => section("imports")?,
+        },
         outputs: section("outputs")?,
         asserts: section("asserts")?,
         ..Template::default()

@@ -142,6 +142,18 @@ describe("a project with two environments", () => {
     await code.command("View: Toggle Panel Visibility");
   });
 
+  test("deploy is typed into a terminal too", async () => {
+    const { page } = code;
+    await code.command("Tricep: Deploy in a Terminal");
+    await page.locator(".quick-input-message", { hasText: /resource group/i }).waitFor();
+    await page.keyboard.press("Control+A");
+    await page.keyboard.type("rg-live\n");
+    await page.locator(".xterm-rows", { hasText: /az\sdeployment\sgroup\screate/ }).waitFor();
+    await page.keyboard.press("Enter");
+    await code.saved("az.txt", "group create --resource-group rg-live");
+    await code.command("View: Toggle Panel Visibility");
+  });
+
   test("JSON is pasted as Bicep, and the command says why it cannot be", async () => {
     const { page } = code;
     const copy = (text: string): Promise<void> => page.evaluate((it: string) => navigator.clipboard.writeText(it), text);

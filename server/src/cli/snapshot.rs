@@ -79,7 +79,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
             write::atomically(&target, format!("{snapshot:#}").as_bytes())?;
             Ok(Status::Success)
         }
-        Mode::Validate => validate(db, &target, &snapshot),
+        Mode::Validate => validate(db, file, options, &target, &snapshot),
     }
 }
 
@@ -124,18 +124,30 @@ pub(super) fn require_deployable(db: &Database, plan: &Plan) -> Result<()> {
     )
 }
 
-fn validate(db: &Database, target: &Path, snapshot: &Value) -> Result<Status> {
+fn validate(
+    db: &Database,
+    file: File,
+    options: Options,
+    target: &Path,
+    current: &Value,
+) -> Result<Status> {
     let advice = "write it with --mode overwrite";
     let stored = source(db, target)
         .with_context(|| format!("there is no snapshot to validate; {advice}"))?;
     let stored: Value = from_arm_json(stored.text(db)).unwrap_or_default();
-    let Some(changes) = changes(&stored, snapshot) else {
+    let Some(changed) = changes(&stored, current) else {
         bail!("{} is not a snapshot; {advice}", shown(target));
     };
-    if changes.is_empty() {
+    if changed.is_empty() {
         return Ok(Status::Success);
     }
-    print(anstream::stdout(), listing(changes)?)?;
+    let careful: Options = Options {
+        hides_written_secrets: true,
+        ..options
+    };
+    let careful: Value = snapshot(&sound_plan(db, file, &careful)?.unwrap_or_default());
+    let hidden = changes(current, &careful).unwrap_or_default();
+    print(anstream::stdout(), listing(changed, &hidden)?)?;
     bail!(
         "the resources differ from {}; if that is meant, {advice}",
         shown(target)

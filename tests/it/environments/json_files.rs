@@ -90,3 +90,14 @@ fn the_command_line_plans_and_compares_them() {
         "{output:?}"
     );
 }
+
+#[test]
+fn one_whose_template_cannot_be_told_is_refused_with_advice() {
+    let project = project(SHOP);
+    write(&project, "values.json", "test", json!({}));
+    let output = project.run(&["plan", "values.json"]);
+    assert!(
+        output.status == 2 && output.stderr.contains("pass this file with --parameters"),
+        "{output:?}"
+    );
+}

@@ -347,3 +347,69 @@ fn what_a_plan_lacks_that_stopped_early_is_no_change() {
     let retagged = inventory(&zone("first", "'a.example'", "{ a: 'b' }"));
     assert_eq!(compare(&part, &retagged).resources.len(), 1);
 }
+
+#[test]
+fn the_arguments_of_a_linked_template_are_compared_and_not_shown() {
+    let linked = |key: &str, count: u32| {
+        format!(
+            "resource linked 'Microsoft.Resources/deployments@2022-09-01' = {{
+  name: 'linked'
+  properties: {{
+    mode: 'Incremental'
+    templateLink: {{ uri: 'https://example.com/a.json' }}
+    parameters: {{ key: {{ value: '{key}' }}, count: {{ value: {count} }}, same: {{ value: 'a' }} }}
+  }}
+}}
+"
+        )
+    };
+    assert_same(&linked("one", 1), &linked("one", 1));
+    check(&linked("one", 1), &linked("two", 2), expect![[r#""#]]);
+}
+
+#[test]
+fn the_configuration_of_an_extension_is_compared() {
+    let cluster = |namespace: &str, key: &str| {
+        format!(
+            "extension kubernetes with {{ namespace: '{namespace}', kubeConfig: '{key}' }}
+resource map 'core/ConfigMap@v1' = {{ metadata: {{ name: 'map' }} }}
+"
+        )
+    };
+    let renamed = cluster("dev", "one").replacen("}\n", "} as other\n", 1);
+    assert_same(&cluster("dev", "one"), &renamed);
+    check(
+        &cluster("dev", "one"),
+        &cluster("prod", "two"),
+        expect![[r#""#]],
+    );
+}
+
+#[test]
+fn an_extension_is_configured_from_a_parameter_file_and_through_modules() {
+    let files = |namespace: &str, key: &str| {
+        format!(
+            "//- main.bicepparam
+using 'main.bicep'
+extensionConfig cluster with {{ namespace: '{namespace}', kubeConfig: '{key}' }}
+//- main.bicep
+extension kubernetes with {{ namespace: 'default', context: 'main' }} as cluster
+module all 'app.bicep' = {{ extensionConfigs: {{ own: cluster.config }} }}
+module some 'app.bicep' = {{
+  extensionConfigs: {{ own: {{ namespace: '${{cluster.config.namespace}}-2', kubeConfig: 'fixed' }} }}
+}}
+//- app.bicep
+extension kubernetes as own
+resource map 'core/ConfigMap@v1' = {{ metadata: {{ name: 'map' }} }}
+//- bicepconfig.json
+{{ \"experimentalFeaturesEnabled\": {{ \"moduleExtensionConfigs\": true }} }}
+"
+        )
+    };
+    assert_same(&files("dev", "one"), &files("dev", "one"));
+    check(
+        &files("dev", "one"),
+        &files("prod", "two"),
+        expect![[r#""#]],
+    );
+}

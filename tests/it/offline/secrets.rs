@@ -69,6 +69,9 @@ using 'main.bicep'
 param password = 'hush-literal'
 param login = { user: 'admin', key: 'hush-nested' }
 param breaks = true
+//- long.bicepparam
+using 'main.bicep'
+param password = 'hush-that-is-long-enough-for-the-inner-module'
 //- variable.bicepparam
 using 'main.bicep'
 var chosen = 'hush-chosen'
@@ -140,6 +143,80 @@ fn plan_shows_no_secret() {
             );
         }
     }
+}
+
+/// Every secret differs from the committed one.
+fn planted_and_edited() -> Project {
+    let project = planted();
+    assert_eq!(project.run(&["snapshot", "long.bicepparam"]).status, 0);
+    project.commit();
+    for entry in std::fs::read_dir(&project.root).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        if !name.starts_with('.') && !name.contains("snapshot") {
+            project.write(&name, project.read(&name).replace("hush", "hush-new"));
+        }
+    }
+    project
+}
+
+#[test]
+fn no_report_shows_a_secret() {
+    let project = planted_and_edited();
+    for (line, proof) in [
+        ("plan --since HEAD --bodies", "<another secret>"),
+        ("plan --since HEAD --bodies --format json", "secret()"),
+        (
+            "plan --since HEAD --bodies --format markdown",
+            "another secret",
+        ),
+        (
+            "plan literal.bicepparam --against loaded.bicepparam",
+            "<another secret>",
+        ),
+        (
+            "snapshot long.bicepparam --mode validate",
+            "tags.key: <secret> => <secret>",
+        ),
+        ("check --since HEAD", "secure-parameter-default"),
+        (
+            "check --diagnostics-format json",
+            "secure-parameter-default",
+        ),
+        (
+            "check --diagnostics-format sarif",
+            "secure-parameter-default",
+        ),
+        (
+            "check --diagnostics-format github",
+            "secure-parameter-default",
+        ),
+        (
+            "check --baseline baseline.json --update-baseline",
+            "to the baseline",
+        ),
+        ("docs generate main.bicep --stdout", "fallback"),
+        ("schema main.bicep", "fallback"),
+        ("schema main.bicep --format json", "fallback"),
+        ("graph main.bicep", "provider"),
+        ("upgrade --dry-run main.bicep", "provider"),
+    ] {
+        let all = searched(&mut command(&project, line));
+        assert!(all.contains(proof), "{line}: {all}");
+    }
+    assert!(!project.read("baseline.json").contains("hush"));
+}
+
+#[test]
+fn a_snapshot_lists_a_resource_that_is_gone_without_its_secrets() {
+    let project = planted_and_edited();
+    let source = project.read("main.bicep");
+    project.write(
+        "main.bicep",
+        source.replace("name: 'replica'", "name: 'copy'"),
+    );
+    let line = "snapshot long.bicepparam --mode validate";
+    let all = searched(&mut command(&project, line));
+    assert!(all.contains("- properties: <secret>"), "{all}");
 }
 
 #[test]

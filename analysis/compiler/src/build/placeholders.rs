@@ -11,7 +11,7 @@ use tricep_analysis::files::{File, relative_path};
 use tricep_analysis::hir::{Name, parse};
 use tricep_analysis::interface::interface;
 use tricep_analysis::resolve::symbols;
-use tricep_analysis::template::from_arm_json;
+use tricep_analysis::template::{field, from_arm_json};
 use tricep_analysis::types::{Kind, Ty, literal_value};
 
 /// How deeply the required properties of an object are written out.
@@ -48,9 +48,14 @@ pub fn json_placeholders(
             json!({"$schema": PARAMETERS_SCHEMA, "contentVersion": "1.0.0.0", "parameters": {}})
         }
     };
-    let is_template = root.get("resources").is_some();
+    let is_template = field(&root, "resources").is_some();
     let parameters = root
-        .get_mut("parameters")
+        .as_object_mut()
+        .and_then(|it| {
+            it.iter_mut()
+                .find(|(key, _)| key.eq_ignore_ascii_case("parameters"))
+        })
+        .map(|(_, parameters)| parameters)
         .and_then(Value::as_object_mut)
         .filter(|_| !is_template);
     let parameters = parameters.ok_or("it is not a parameter file")?;

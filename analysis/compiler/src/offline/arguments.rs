@@ -33,6 +33,7 @@ pub(super) struct Arguments {
     template: Arc<Template>,
     /// Of two for one parameter, the later one counts.
     pub(super) values: Vec<(Name, Value)>,
+    pub(super) extension_configs: Vec<(Name, Value)>,
     pub(super) notes: Vec<String>,
 }
 
@@ -48,6 +49,7 @@ impl Arguments {
         Ok(Arguments {
             template,
             values: Vec::new(),
+            extension_configs: Vec::new(),
             notes: Vec::new(),
         })
     }
@@ -114,6 +116,10 @@ impl Arguments {
         let schema = field(&root, "$schema").and_then(Json::as_str);
         if schema.is_some_and(|it| it.to_ascii_lowercase().contains("deploymenttemplate")) {
             return Err("it is a template".into());
+        }
+        let configs = field(&root, "extensionConfigs").and_then(Json::as_object);
+        for (alias, config) in configs.into_iter().flatten() {
+            self.extension_configs.push((alias.into(), config.into()));
         }
         // The entries may also stand alone, without the object around them.
         let entries = field(&root, "parameters").unwrap_or(&root);

@@ -16,15 +16,19 @@ pub fn template_of_json(db: &dyn Db, file: File) -> Option<File> {
     (file.kind(db) == FileKind::Json).then(|| find_template(db, file))?
 }
 
-#[salsa::tracked(returns(copy))]
-fn find_template(db: &dyn Db, file: File) -> Option<File> {
+/// The content of `file`, if its `$schema` is that of a parameter file.
+pub(super) fn parameter_json(db: &dyn Db, file: File) -> Option<Json> {
     let text = file.text(db);
     // Most JSON files are large templates, which this spares a parse.
     text.find("arameters.json")?;
     let root: Json = from_arm_json(text).ok()?;
     let schema = field(&root, "$schema")?.as_str()?.to_ascii_lowercase();
-    schema.find("deploymentparameters")?;
+    schema.contains("deploymentparameters").then_some(root)
+}
 
+#[salsa::tracked(returns(copy))]
+fn find_template(db: &dyn Db, file: File) -> Option<File> {
+    let root: Json = parameter_json(db, file)?;
     let (path, folder) = (file.path(db), file.path(db).parent()?);
     let source = |path: &Path| {
         let file = File::at(db, &normalise(path));

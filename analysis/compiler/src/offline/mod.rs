@@ -23,6 +23,7 @@ use tricep_plan::{Offline, Options, Plan, Unplannable, plan_file};
 use self::arguments::Arguments;
 pub use self::arguments::Given;
 pub use self::assertions::{FailedAssertion, Outcome, TestResult, has_tests, run_tests};
+use self::json_parameters::parameter_json;
 pub use self::json_parameters::{PARAMETERS_FOLDER, template_of_json};
 use crate::build::Failure;
 use crate::diagnostics::{
@@ -92,6 +93,7 @@ impl Prepared {
         let options = Options {
             context,
             parameters: arguments.values,
+            extension_configs: arguments.extension_configs,
             ..Options::default()
         };
         Ok(Prepared {
@@ -125,6 +127,11 @@ impl Obstacle {
 fn obstacle<'db>(db: &'db dyn Db, reason: Unplannable<'db>) -> Obstacle {
     match reason {
         Unplannable::NoTemplate => Obstacle::Unusable("it is not `using` a template".into()),
+        Unplannable::Malformed(file, _) if parameter_json(db, file).is_some() => {
+            Obstacle::Unusable(
+                "its template is not known; name that, and pass this file with --parameters".into(),
+            )
+        }
         Unplannable::Malformed(_, reason) => {
             Obstacle::Unusable(format!("it is not a deployment template: {reason}"))
         }

@@ -31,6 +31,8 @@ pub struct Entry {
     pub name: Value,
     pub scope: Scope,
     pub extension: Option<Name>,
+    /// The configuration of that extension, which says where the resource goes. Null without one.
+    pub extension_config: Value,
     pub api_version: Value,
     /// See `Plan::redacted_body`.
     pub body: Value,
@@ -92,6 +94,8 @@ impl Entry {
         // It makes no difference which of them stand on a module.
         conditions.sort_by_cached_key(|it| it.to_json().to_string());
         conditions.dedup_by_key(|it| it.fingerprint());
+        let alias: Option<&str> = resource.extension.as_deref();
+        let config: Option<&Value> = alias.and_then(|it| plan[resource.deployment].extension(it));
         Entry {
             resource: id,
             position,
@@ -101,6 +105,7 @@ impl Entry {
             name: resource.name.clone(),
             scope: resource.scope.clone(),
             extension: resource.extension.clone(),
+            extension_config: config.map(|it| secrets.hide(it)).unwrap_or_default(),
             api_version: resource.api_version.clone(),
             body: secrets.hide(&plan.redacted_body(db, id)),
             options: resource.options.clone(),
@@ -134,6 +139,9 @@ impl Entry {
         }
         for (option, arguments) in self.options.as_object().into_iter().flatten() {
             members.insert(format!("@{option}").into(), arguments.clone());
+        }
+        if self.extension_config.facts().max_length > 0 && !self.extension_config.is_null() {
+            members.insert("@extension".into(), self.extension_config.clone());
         }
         for (key, value) in [("@condition", &self.condition), ("@count", &self.count)] {
             if !value.is_known() {

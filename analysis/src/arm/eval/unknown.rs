@@ -157,7 +157,7 @@ impl Unknown {
         }
     }
 
-    pub(super) fn known_members(&self) -> Option<&Members> {
+    pub fn known_members(&self) -> Option<&Members> {
         match &self.parts {
             Parts::Members(members) => Some(members),
             _ => None,

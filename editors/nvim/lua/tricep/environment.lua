@@ -30,7 +30,7 @@ function M.choose(client, buffer)
     if problem then
       return views.fail(problem.message)
     elseif #answer.environments == 0 then
-      return views.fail('no .bicepparam file reaches this file. :Tricep generate-params writes one.')
+      return views.fail('no parameter file reaches this file. :Tricep generate-params writes one.')
     end
     local active = vim.tbl_get(answer, 'active', 'uri')
     vim.ui.select(vim.list_extend(answer.environments, { { path = 'None' } }), {

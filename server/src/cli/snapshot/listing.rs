@@ -9,8 +9,8 @@ use tricep_plan::snapshot::Change;
 
 use crate::cli::report::printable;
 
-/// The changes by scope, as what-if lists them.
-pub(super) fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
+/// The changes by scope, as what-if lists them. For `hidden`, see `Change::secret_paths`.
+pub(super) fn listing(mut changes: Vec<Change<'_>>, hidden: &[Change<'_>]) -> Result<String> {
     changes.sort_by_key(|change| split_id(change.id).0);
     let mut text = String::new();
     for group in changes.chunk_by(|left, right| split_id(left.id).0 == split_id(right.id).0) {
@@ -22,6 +22,7 @@ pub(super) fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
                 "  {style}{sign} {}{style:#}",
                 printable(split_id(change.id).1)
             )?;
+            let secret_paths: Vec<String> = change.secret_paths(hidden);
             for difference in change.differences() {
                 let (sign, style) = marker(difference.old.as_ref(), difference.new.as_ref());
                 let values = difference
@@ -30,9 +31,11 @@ pub(super) fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
                     .chain(&difference.new)
                     .map(|it| it.to_json());
                 // The listing ends up in a pipeline's log.
-                let is_secret = change.is_secret(&difference.path);
+                let is_secret = secret_paths.iter().any(|it| overlap(it, &difference.path));
                 let spelt = |value: Value| match value {
-                    Value::String(_) if is_secret => "<secret>".to_owned(),
+                    Value::String(_) | Value::Array(_) | Value::Object(_) if is_secret => {
+                        "<secret>".to_owned()
+                    }
                     _ => value.to_string(),
                 };
                 let values: Vec<String> = values.map(spelt).collect();
@@ -43,6 +46,12 @@ pub(super) fn listing(mut changes: Vec<Change<'_>>) -> Result<String> {
         }
     }
     Ok(text)
+}
+
+/// Whether the paths are the same, or one leads on from the other.
+fn overlap(left: &str, right: &str) -> bool {
+    let rest: Option<&str> = left.strip_prefix(right).or(right.strip_prefix(left));
+    rest.is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
 }
 
 fn marker<T>(old: Option<T>, new: Option<T>) -> (char, Style) {
