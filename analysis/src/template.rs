@@ -163,7 +163,11 @@ pub fn escape_control_characters(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut quote = None;
     let mut rest = text;
-    while let Some(letter) = rest.chars().next() {
+    let is_special = |byte: u8| matches!(byte, b'/' | b'\\' | b'"' | b'\'' | ..b' ');
+    while let Some(offset) = rest.bytes().position(is_special) {
+        escaped.push_str(&rest[..offset]);
+        rest = &rest[offset..];
+        let letter = char::from(rest.as_bytes()[0]);
         let through = |end: &str| {
             rest[2..]
                 .find(end)
@@ -173,7 +177,7 @@ pub fn escape_control_characters(text: &str) -> String {
             ('/', None) if rest.starts_with("//") => through("\n"),
             ('/', None) if rest.starts_with("/*") => through("*/"),
             ('\\', Some(_)) => rest.ceil_char_boundary(2),
-            _ => letter.len_utf8(),
+            _ => 1,
         };
         match (letter, quote) {
             ('\0'..' ', Some(_)) => escaped.push_str(&format!("\\u{:04x}", u32::from(letter))),
@@ -185,7 +189,7 @@ pub fn escape_control_characters(text: &str) -> String {
         }
         rest = &rest[length..];
     }
-    escaped
+    escaped + rest
 }
 
 /// A member of a JSON object. Resource Manager ignores the letter case of keys.
