@@ -9,22 +9,38 @@ use tricep_analysis::db::{Database, Db};
 use tricep_analysis::files::{File, relative_path};
 use tricep_analysis::hir::parse;
 use tricep_analysis::resolve::TargetScope;
-use tricep_syntax::format;
+use tricep_syntax::{FormatOptions, Parse, format};
 
 use crate::names::resource_name;
 use crate::read::{Json, Resource, Template};
 use crate::repair::{Remaining, repair};
-use crate::write::{Form, Interface, Settings, Writer, module_scope};
+use crate::write::{Form, Interface, JsonModules, Settings, Writer, module_scope};
 use crate::{Output, Problem};
 
 /// A Bicep file that has no errors.
 pub(crate) struct Converted {
     pub(crate) file: File,
     pub(crate) interface: Interface,
-    text: String,
     /// Among the `Converter`'s files.
     modules: Vec<usize>,
+    json_modules: Vec<Output>,
     warnings: Vec<Problem>,
+}
+
+/// The files of a result, apart from the database, so that another thread can format them.
+pub(crate) struct Drafts {
+    bicep: Vec<(PathBuf, Parse, FormatOptions)>,
+    json: Vec<Output>,
+}
+
+impl Drafts {
+    pub(crate) fn formatted(&self) -> Vec<Output> {
+        let bicep = self.bicep.iter().map(|(path, parse, options)| Output {
+            path: path.clone(),
+            text: format(parse, options),
+        });
+        bicep.chain(self.json.iter().cloned()).collect()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +92,7 @@ impl<'a> Converter<'a> {
     }
 
     /// The file at `main` and the modules that it uses, with their warnings.
-    pub(crate) fn results(&self, main: usize) -> (Vec<Output>, Vec<Problem>) {
+    pub(crate) fn results(&self, main: usize) -> (Drafts, Vec<Problem>) {
         let (mut order, mut position) = (vec![main], 0);
         while let Some(&current) = order.get(position) {
             for module in &self.files[current].modules {
@@ -87,14 +103,17 @@ impl<'a> Converter<'a> {
             position += 1;
         }
         let files = order.iter().map(|&it| &self.files[it]);
-        let outputs = files.clone().map(|it| Output {
-            path: it.file.path(&self.db).to_owned(),
-            text: it.text.clone(),
+        let bicep = files.clone().map(|&Converted { file, .. }| {
+            let (path, options) = (file.path(&self.db), config(&self.db, file).formatting);
+            (path.to_owned(), parse(&self.db, file).clone(), options)
         });
-        (
-            outputs.collect(),
-            files.flat_map(|it| it.warnings.clone()).collect(),
-        )
+        let mut seen = FxHashSet::default();
+        let json = files.clone().flat_map(|it| &it.json_modules);
+        let drafts = Drafts {
+            bicep: bicep.collect(),
+            json: json.filter(|it| seen.insert(&it.path)).cloned().collect(),
+        };
+        (drafts, files.flat_map(|it| it.warnings.clone()).collect())
     }
 
     fn convert(&mut self, json: &Json, scope: TargetScope, path: &Path) -> Result<usize, Problem> {
@@ -127,7 +146,12 @@ impl<'a> Converter<'a> {
                     }
                 });
             let forms: Vec<Form<'_>> = forms.collect();
-            let mut written = Writer::write(template, &forms, &settings)?;
+            let json_modules = (!is_fragment).then_some(JsonModules {
+                db: &mut self.db,
+                caller: path,
+                added: Vec::new(),
+            });
+            let mut written = Writer::write(template, &forms, &settings, json_modules)?;
             let (file, errors) = repair(&mut self.db, path, written.text());
             // What a fragment leaves undeclared is an error only where it stands alone.
             let Some(error) = errors.first().filter(|_| !is_fragment) else {
@@ -136,8 +160,8 @@ impl<'a> Converter<'a> {
                 self.files.push(Converted {
                     file,
                     interface: written.interface,
-                    text: format(parse(&self.db, file), &config(&self.db, file).formatting),
                     modules: modules.into_iter().flatten().map(|it| it.0).collect(),
+                    json_modules: written.json_modules,
                     warnings,
                 });
                 return Ok(self.files.len() - 1);

@@ -29,6 +29,8 @@ mod write;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::thread;
 
 use tricep_analysis::db::Db;
 
@@ -36,6 +38,12 @@ use self::files::{Converter, Style};
 pub use self::parameters::decompile_parameters;
 pub use self::paste::{PasteKind, Pasted, paste};
 use self::read::Json;
+use self::verify::{Original, Proof};
+
+/// For a smaller template, a second thread costs more than it saves.
+const MIN_PARALLEL_BYTES: usize = 16 << 10;
+/// Enough for the most deeply nested input.
+const STACK_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Decompiled {
@@ -43,6 +51,9 @@ pub struct Decompiled {
     pub files: Vec<Output>,
     /// Everything in which the result is not the template.
     pub warnings: Vec<Problem>,
+    /// The plans contradict each other, although the template's has no failure and no other warning gives a reason.
+    /// That is a fault of the decompiler, which the fuzzer looks for.
+    pub has_unexplained_difference: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -86,17 +97,26 @@ pub fn decompile(
         }));
     }
     read::links::inline_links(db, &mut json)?;
+    let is_large = text.len() >= MIN_PARALLEL_BYTES;
+    let original = OnceLock::new();
+    let plan_original = || original.get_or_init(|| Original::of(&json));
     let attempt = |style| {
         let mut converter = Converter::new(db, style, source, output);
-        let main = converter.convert_main(&json)?;
-        let (files, warnings) = converter.results(main);
-        let differences =
-            verify::differences(&converter.db, &json, &converter.files[main], &warnings)?;
-        Ok::<_, Problem>(((files, warnings), differences))
+        let (_, main) = join(is_large, plan_original, || converter.convert_main(&json));
+        let main = main?;
+        let (drafts, warnings) = converter.results(main);
+        let (db, result) = (&converter.db, &converter.files[main]);
+        let (files, proof) = join(
+            is_large,
+            || drafts.formatted(),
+            || verify::prove(db, &json, plan_original(), result, &warnings),
+        );
+        Ok::<_, Problem>(((files, warnings), proof?))
     };
     let mut best = attempt(Style::Idiomatic);
-    let flaws =
-        |it: &Result<(_, Vec<Problem>), Problem>| it.as_ref().map_or(usize::MAX, |it| it.1.len());
+    let flaws = |it: &Result<(_, Proof), Problem>| {
+        it.as_ref().map_or(usize::MAX, |it| it.1.differences.len())
+    };
     if flaws(&best) > 0 {
         let literal = attempt(Style::Literal);
         if flaws(&literal) < flaws(&best) {
@@ -104,11 +124,34 @@ pub fn decompile(
             best = literal;
         }
     }
-    let ((files, mut warnings), differences) = best?;
-    warnings.extend(differences);
+    let ((files, mut warnings), proof) = best?;
+    let has_unexplained_difference = proof.is_refuted && warnings.is_empty();
+    warnings.extend(proof.differences);
     warnings.sort();
     warnings.dedup();
-    Ok(Decompiled { files, warnings })
+    Ok(Decompiled {
+        files,
+        warnings,
+        has_unexplained_difference,
+    })
+}
+
+/// The results of both. `aside` runs on another thread if that is wanted and one can be had.
+fn join<A: Send, B>(
+    is_parallel: bool,
+    aside: impl Fn() -> A + Sync,
+    here: impl FnOnce() -> B,
+) -> (A, B) {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = is_parallel.then(|| builder.spawn_scoped(scope, &aside).ok());
+        let own = here();
+        match thread.flatten().map(|it| it.join()) {
+            Some(Ok(other)) => (other, own),
+            Some(Err(panic)) => std::panic::resume_unwind(panic),
+            None => (aside(), own),
+        }
+    })
 }
 
 fn is_template(json: &Json) -> bool {

@@ -82,6 +82,7 @@ pub fn decompile_parameters(
     Ok(Decompiled {
         files: vec![Output { path, text }],
         warnings,
+        has_unexplained_difference: false,
     })
 }
 

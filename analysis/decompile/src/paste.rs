@@ -71,8 +71,8 @@ pub fn paste(
     };
     let mut converter = Converter::new(db, Style::Fragment, &scratch, &scratch);
     let main = converter.convert_main(&template)?;
-    let (mut files, warnings) = converter.results(main);
-    let mut text = files.remove(0).text;
+    let (drafts, warnings) = converter.results(main);
+    let mut text = drafts.formatted().remove(0).text;
     if kind == PasteKind::Value {
         text = text.replacen(&format!("var {PLACEHOLDER} = "), "", 1);
     }

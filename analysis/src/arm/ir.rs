@@ -97,7 +97,7 @@ impl Template {
     /// What to write, or to put in a nested deployment.
     pub(super) fn into_expression(self) -> Expression {
         let mut root = Object::default();
-        root.push("$schema", schema(self.scope).as_str());
+        root.push("$schema", self.scope.schema_url().as_str());
         if let Some(version) = self.language.version() {
             root.push("languageVersion", version);
         }
@@ -191,20 +191,6 @@ impl Resource {
         }
         members.into()
     }
-}
-
-fn schema(scope: TargetScope) -> String {
-    let date = if scope == TargetScope::Subscription {
-        "2018-05-01"
-    } else if matches!(scope, TargetScope::ManagementGroup | TargetScope::Tenant) {
-        "2019-08-01"
-    } else {
-        "2019-04-01"
-    };
-    format!(
-        "https://schema.management.azure.com/schemas/{date}{}#",
-        scope.schema()
-    )
 }
 
 fn namespaces(functions: Vec<Function>) -> Vec<Expression> {

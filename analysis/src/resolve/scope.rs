@@ -64,12 +64,22 @@ impl TargetScope {
     }
 
     /// The last segment of a template's `$schema`.
-    pub fn schema(self) -> &'static str {
+    fn schema(self) -> &'static str {
         match self {
             Self::ResourceGroup | Self::Local => "/deploymentTemplate.json",
             Self::Subscription => "/subscriptionDeploymentTemplate.json",
             Self::ManagementGroup => "/managementGroupDeploymentTemplate.json",
             Self::Tenant => "/tenantDeploymentTemplate.json",
         }
+    }
+
+    pub fn schema_url(self) -> String {
+        let date = match self {
+            Self::ResourceGroup | Self::Local => "2019-04-01",
+            Self::Subscription => "2018-05-01",
+            Self::ManagementGroup | Self::Tenant => "2019-08-01",
+        };
+        let file = self.schema();
+        format!("https://schema.management.azure.com/schemas/{date}{file}#")
     }
 }

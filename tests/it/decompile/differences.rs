@@ -106,3 +106,56 @@ fn a_loop_with_a_computed_name_is_still_waited_for() {
         assert_has(&text, &["dependsOn: [\n    spokeVirtualNetworks\n"]);
     }
 }
+
+#[test]
+fn an_expression_in_a_constraint_is_reported() {
+    let size =
+        json!({ "type": "string", "allowedValues": ["['a']", "[[b]"], "maxLength": "[add(1, 2)]" });
+    let (_, warnings) = warned("", json!({ "parameters": { "size": size } }));
+    assert_has(
+        &warnings.concat(),
+        &[
+            "`allowedValues`, so this one is now text",
+            "`maxLength`, so this one is left out",
+        ],
+    );
+}
+
+#[test]
+fn unknown_values_that_bicep_only_spells_differently_are_equal() {
+    let values = [
+        "[createArray(coalesce(parameters('x')[0], parameters('x')[1], 1))]",
+        "[createArray(and(parameters('x')[0], parameters('x')[1], parameters('x')[2]))]",
+        "[concat(parameters('x'), createArray(1), createArray(2))]",
+        "[map(parameters('x'), lambda('x', coalesce(lambdaVariables('x'), parameters('x'), 1)))]",
+    ];
+    for value in values {
+        decompiled(
+            "",
+            json!({
+                "parameters": { "x": { "type": "array" } },
+                "outputs": { "o": { "type": "array", "value": value } },
+            }),
+        );
+    }
+}
+
+#[test]
+fn a_template_with_only_if_modified_keeps_its_plan() {
+    let project = crate::project(
+        "@onlyIfModified()
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global' }",
+    );
+    let output = run(&project.run(&["build", "main.bicep", "--stdout"]).stdout);
+    assert_eq!((output.status, output.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn a_difference_between_unknown_values_is_not_called_certain() {
+    let name = "[string(float(parameters('sizes')[0]))]";
+    let members =
+        json!({ "parameters": { "sizes": { "type": "array" } }, "resources": [network(name)] });
+    let (_, warnings) = warned("", members);
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
+    assert_has(&warnings[0], &["may have another id"]);
+}

@@ -165,9 +165,32 @@ fn what_bicep_cannot_declare_is_still_deployed_and_keeps_its_secrets() {
         &[
             "apiVersion: version",
             "type: 'securestring'",
-            "secret0: {\n        value: password",
+            "secret0: password",
+            "module a 'nested_virtualnetworks.json'",
         ],
     );
+}
+
+#[test]
+fn alike_resources_share_a_json_module_that_replaces_no_other_file() {
+    let lock = |name: &str| {
+        json!({
+            "type": "Microsoft.Authorization/locks", "apiVersion": "2020-05-01", "name": name,
+            "scope": "[parameters('owner')]", "properties": { "level": "ReadOnly" },
+        })
+    };
+    let members = json!({ "parameters": { "owner": { "type": "string" } }, "resources": [lock("a"), lock("b")] });
+    let project = project("");
+    project.write("main.json", template("", members).to_string());
+    project.write("nested_locks.json", "mine");
+    for _ in 0..2 {
+        let output = project.run(&["decompile", "main.json", "--force"]);
+        assert_eq!(output.stderr.lines().count(), 2, "{}", output.stderr);
+        let text = project.read("main.bicep");
+        assert_eq!(text.matches("'nested_locks_2.json'").count(), 2, "{text}");
+    }
+    assert_eq!(project.read("nested_locks.json"), "mine");
+    assert_eq!(project.run(&["build", "main.bicep", "--stdout"]).status, 0);
 }
 
 #[test]

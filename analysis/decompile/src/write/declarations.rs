@@ -8,11 +8,11 @@ use tricep_analysis::template::EXPORTED_VARIABLES_KEY;
 use super::expressions::constant;
 use super::types::Owner;
 use super::{Form, Place, Writer};
-use crate::Problem;
 use crate::identity::Node;
 use crate::names::{Names, identifier};
 use crate::read::values::{FOR, arguments_of, distinct_members, literal, name_in, unescaped, walk};
 use crate::read::{Json, Line};
+use crate::{Output, Problem};
 
 /// The members of a template whose own members or items become declarations.
 const SECTIONS: [&str; 4] = ["parameters", "variables", "resources", "outputs"];
@@ -22,6 +22,7 @@ pub(crate) struct Written {
     /// The comments at the top of the file.
     header: Vec<String>,
     pub(crate) interface: Interface,
+    pub(crate) json_modules: Vec<Output>,
     pub(crate) warnings: Vec<Problem>,
 }
 
@@ -176,6 +177,7 @@ impl Writer<'_> {
             declarations,
             header: self.header(),
             interface,
+            json_modules: self.json_modules.map(|it| it.added).unwrap_or_default(),
             warnings: self.warnings,
         };
         self.problem.map_or(Ok(written), Err)

@@ -25,6 +25,7 @@ pub(crate) use self::declarations::{Declaration, Interface, Written};
 pub(crate) use self::expressions::constant;
 use self::loops::Local;
 pub(crate) use self::modules::module_scope;
+pub(crate) use self::wrappers::JsonModules;
 use crate::Problem;
 use crate::identity::{Directory, Graph, Node, Target};
 use crate::names::{Names, resource_name};
@@ -65,6 +66,8 @@ pub(crate) struct Settings {
 pub(crate) struct Writer<'a> {
     template: Template<'a>,
     settings: &'a Settings,
+    /// `None` in a fragment.
+    json_modules: Option<JsonModules<'a>>,
     outlines: Vec<Outline<'a>>,
     directory: Directory,
     graph: Graph,
@@ -123,8 +126,10 @@ impl<'a> Writer<'a> {
         template: Template<'a>,
         forms: &[Form<'a>],
         settings: &'a Settings,
+        json_modules: Option<JsonModules<'a>>,
     ) -> Result<Written, Problem> {
         let mut writer = Writer::new(template, settings);
+        writer.json_modules = json_modules;
         writer.is_symbolic = writer.needs_symbols(forms);
         writer.name_declarations();
         for (position, &form) in forms.iter().enumerate() {
@@ -147,6 +152,7 @@ impl<'a> Writer<'a> {
             place: Place::new(&template.json.line, None, false),
             template,
             settings,
+            json_modules: None,
             outlines: Vec::new(),
             directory: Directory::default(),
             graph: Graph::default(),

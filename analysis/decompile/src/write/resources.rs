@@ -10,7 +10,6 @@ use crate::identity::{Depth, Node};
 use crate::read::values::{arguments_of, literal};
 use crate::read::{Json, Resource};
 
-const DEPLOYMENT_VERSION: &str = "2025-04-01";
 /// Templates may spell these in any case, also for a type that the catalog lacks.
 const USUAL_KEYS: [&str; 8] = [
     "location",
@@ -120,14 +119,7 @@ impl Writer<'_> {
                 path.to_owned(),
                 self.module_members(resource, interface),
             ),
-            Form::Wrapped => {
-                let lines = self.wrapper_members(position, resource, before);
-                (
-                    "resource",
-                    format!("{DEPLOYMENT_TYPE}@{DEPLOYMENT_VERSION}"),
-                    lines,
-                )
-            }
+            Form::Wrapped => self.wrapper(position, resource, before),
             Form::Extension(alias) => {
                 let version = outline.api_version.as_deref().unwrap_or_default();
                 let alias = self.symbol("extensions", alias);

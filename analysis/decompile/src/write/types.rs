@@ -9,7 +9,7 @@ use super::expressions::{block, constant};
 use super::{Declaration, Writer};
 use crate::names::capitalised;
 use crate::read::Json;
-use crate::read::values::{literal, unescaped};
+use crate::read::values::{between_brackets, literal, unescaped};
 
 const DERIVED_KEY: &str = "__bicep_resource_derived_type!";
 
@@ -56,6 +56,7 @@ impl Writer<'_> {
         let allowed = schema
             .get("allowedValues")
             .filter(|it| !it.items().is_empty());
+        self.note_computed_constraints(schema);
         let derived = self.derived_type(schema);
         if schema.is_secure() && derived.is_none() {
             ty.decorators += &self.decorator("secure", "");
@@ -92,6 +93,31 @@ impl Writer<'_> {
             ty.make_nullable();
         }
         ty
+    }
+
+    fn note_computed_constraints(&mut self, schema: &Json) {
+        fn has_expression(json: &Json) -> bool {
+            json.as_str().and_then(between_brackets).is_some()
+                || json.children().any(has_expression)
+        }
+        for key in [
+            "allowedValues",
+            "minLength",
+            "maxLength",
+            "minValue",
+            "maxValue",
+        ] {
+            if let Some(computed) = schema.get(key).filter(|it| has_expression(it)) {
+                let result = if key == "allowedValues" {
+                    "now text"
+                } else {
+                    "left out"
+                };
+                let message =
+                    format!("Bicep allows no expression in `{key}`, so this one is {result}.");
+                self.warnings.push(computed.line.problem(message));
+            }
+        }
     }
 
     pub(super) fn metadata_decorators(&self, owner: &Json) -> String {

@@ -1,16 +1,54 @@
 //! The last resort for a resource that Bicep cannot declare, such as one whose `scope` or API version is a parameter.
 //!
-//! It becomes a nested deployment whose template takes the resource's members as a parameter, and deploys them as they
-//! are. Secrets go in parameters of their own, since a deployment's record shows the others.
+//! It becomes a call of a JSON module that takes the resource's members as a parameter, and deploys them as they
+//! are. A fragment can have no modules, so it holds that template in a variable. Secrets go in parameters of their own, since a deployment's record shows the others.
+
+use std::path::Path;
 
 use serde_json::{Value, json};
 use tricep_analysis::arm::eval::Kind;
-use tricep_analysis::arm::{Expression, Object, call, object};
+use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Object, call, object};
+use tricep_analysis::db::Database;
+use tricep_analysis::files::{File, relative_path};
 use tricep_analysis::resolve::TargetScope;
 
 use super::{Declaration, Writer};
+use crate::Output;
 use crate::read::Resource;
 use crate::read::values::{index_of, is_comment};
+
+const DEPLOYMENT_VERSION: &str = "2025-04-01";
+
+/// The JSON modules of one Bicep file.
+pub(crate) struct JsonModules<'a> {
+    pub(crate) db: &'a mut Database,
+    pub(crate) caller: &'a Path,
+    pub(crate) added: Vec<Output>,
+}
+
+impl JsonModules<'_> {
+    /// Gives the path from the caller. Equal templates share a file, and no other file is replaced, since it may be an
+    /// input.
+    fn add(&mut self, type_name: &str, template: &Value) -> String {
+        let text = format!("{template:#}\n");
+        let word = type_name.rsplit('/').next().unwrap_or_default().chars();
+        let word: String = word.filter(char::is_ascii_alphanumeric).take(64).collect();
+        let stem = format!("nested_{}", word.to_ascii_lowercase());
+        let numbered = (2..).map(|number| format!("{stem}_{number}.json"));
+        let names = [format!("{stem}.json")].into_iter().chain(numbered);
+        let path = names
+            .map(|it| self.caller.with_file_name(it))
+            .find(|path| {
+                let file = File::at(self.db, path);
+                !file.exists(self.db) || *file.text(self.db) == *text
+            })
+            .unwrap_or_default();
+        File::edit(self.db, &path, text.as_str().into());
+        let relative = relative_path(self.caller, &path);
+        self.added.push(Output { path, text });
+        relative
+    }
+}
 
 impl Writer<'_> {
     /// For a deployment that the template did not have.
@@ -23,12 +61,13 @@ impl Writer<'_> {
         call("concat", parts)
     }
 
-    pub(super) fn wrapper_members(
+    /// The keyword, the path or the type, and the members of the declaration.
+    pub(super) fn wrapper(
         &mut self,
         position: usize,
         resource: &Resource<'_>,
         before: &mut Vec<Declaration>,
-    ) -> Vec<String> {
+    ) -> (&'static str, String, Vec<String>) {
         let settled = self.outlines[position]
             .api_version
             .as_deref()
@@ -72,7 +111,7 @@ impl Writer<'_> {
         }
         let mut parameters = json!({ "resource": { "type": "object" } });
         let mut arguments = Object::default();
-        arguments.push("resource", object([("value", passed.into())]));
+        arguments.push("resource", passed);
         for (number, secret) in secrets.into_iter().enumerate() {
             let name = format!("secret{number}");
             let (type_name, value) = match self.template.kind(&secret) {
@@ -80,20 +119,25 @@ impl Writer<'_> {
                 _ => ("secureObject", object([("value", secret)])),
             };
             parameters[&name] = json!({ "type": type_name });
-            arguments.push(name.as_str(), object([("value", value)]));
+            arguments.push(name.as_str(), value);
         }
-        let schema = format!(
-            "https://schema.management.azure.com/schemas/2019-04-01{}#",
-            self.template.scope.schema()
-        );
-        let template = resource.json.derived_from(json!({
-            "$schema": self.template.json.text("$schema").unwrap_or(&schema),
+        let template = json!({
+            "$schema": self.template.scope.schema_url(),
             "contentVersion": "1.0.0.0",
             "parameters": parameters,
             "resources": [members],
-        }));
+        });
         let mut body = Object::default();
         body.push("name", self.deployment_name(position));
+        if let Some(modules) = &mut self.json_modules {
+            let path = modules.add(&resource.type_name, &template);
+            body.push("params", arguments);
+            return ("module", path, self.members(&body, true));
+        }
+        let template = resource.json.derived_from(template);
+        for (_, argument) in &mut arguments.0 {
+            *argument = object([("value", std::mem::take(argument))]);
+        }
         if self.template.scope != TargetScope::ResourceGroup {
             body.push("location", call("deployment", []).get("location"));
         }
@@ -110,7 +154,8 @@ impl Writer<'_> {
             ("parameters", arguments.into()),
         ];
         body.push("properties", object(properties));
-        self.members(&body, true)
+        let target = format!("{DEPLOYMENT_TYPE}@{DEPLOYMENT_VERSION}");
+        ("resource", target, self.members(&body, true))
     }
 
     fn member_reads(
