@@ -3,6 +3,7 @@
 mod connection;
 mod editor;
 pub mod invariants;
+pub mod plan_invariants;
 mod project;
 pub mod simulator;
 

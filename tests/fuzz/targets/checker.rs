@@ -2,6 +2,8 @@
 
 #![no_main]
 
+mod source_mutator;
+
 use tricep_analysis::files::FileKind;
 use tricep_analysis::testing::Fixture;
 use tricep_tests::invariants::{ask_about_file, ask_at};

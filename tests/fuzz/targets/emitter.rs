@@ -2,6 +2,8 @@
 
 #![no_main]
 
+mod source_mutator;
+
 use tricep_analysis::testing::Fixture;
 use tricep_syntax::FormatOptions;
 use tricep_tests::invariants::{assert_formatting_keeps_output, built};

@@ -3,6 +3,7 @@
 mod compare;
 mod console;
 mod plan;
+mod plan_agreement;
 mod review;
 mod secrets;
 mod test;
