@@ -3,6 +3,7 @@
 mod histories;
 mod modules;
 mod secrets;
+mod siblings;
 mod verified;
 
 use serde_json::{Value, json};
@@ -270,15 +271,24 @@ fn symbols(template: &Value) -> Vec<&str> {
 
 #[test]
 fn a_skip_reads_the_record_and_the_resource_once_each() {
-    let template = built(&format!(
-        "@onlyIfModified()\nresource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}"
-    ));
-    let mut cloud = Cloud::new(0);
-    // A write is read back. A skip is checked by the probe, and once more by `@onlyIfNotExists`.
-    for reads in [1, 2] {
-        run(&mut cloud, &template, json!({}));
-        let count = |end: &str| cloud.gets.iter().filter(|id| id.contains(end)).count();
-        assert_eq!((count("/tricep-record-"), count("/a.com")), (1, reads));
+    let lock = "'Microsoft.Authorization/locks@2020-05-01' = { name: 'a.com', properties: { level: 'ReadOnly' } }";
+    let zone = format!("'{ZONE}' = {{ name: 'a.com', location: 'global' }}");
+    for resource in [lock, &zone] {
+        let template = built(&format!("@onlyIfModified()\nresource it {resource}"));
+        let mut cloud = Cloud::new(0);
+        // A write is read back. A skip is checked by the probe, and once more by `@onlyIfNotExists`.
+        for reads in [1, 2] {
+            run(&mut cloud, &template, json!({}));
+            let count = |end: &str| cloud.gets.iter().filter(|id| id.contains(end)).count();
+            assert_eq!((count("/tricep-record-"), count("/a.com")), (1, reads));
+        }
+        assert!(cloud.puts.is_empty());
+        let id = cloud.resources.keys().next().cloned().unwrap();
+        cloud.delete(&id);
+        for puts in [1, 0] {
+            run(&mut cloud, &template, json!({}));
+            assert_eq!(cloud.puts.len(), puts, "{resource}");
+        }
     }
 }
 
@@ -492,4 +502,17 @@ fn every_read_waits_and_only_reads_cost_a_stand_in() {
             .insert(format!("{id}/A/www").to_lowercase(), child);
         run(&mut cloud, &template, json!({ "id": id }));
     }
+}
+
+#[test]
+fn an_id_that_starts_with_a_type_waits_only_for_resources_of_that_type() {
+    let template = built(&format!(
+        "param name string
+@onlyIfModified()\nresource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}
+@onlyIfModified()\nresource user '{IDENTITY}' = {{ name: 'user', location: 'westeurope' }}
+output it object = reference('Microsoft.Network/dnsZones/${{name}}', '2018-05-01')"
+    ));
+    let mut waits = symbols(&template);
+    waits.retain(|it| it.ends_with("::ready"));
+    assert_eq!(waits, ["zone::ready"]);
 }

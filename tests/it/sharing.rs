@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use tricep_analysis::testing::Fixture;
 use tricep_compiler::diagnostics::diagnostics;
 use tricep_tests::Project;
+use tricep_tests::simulator::{Cloud, GROUP, Mode};
 
+use crate::dialect::built;
 use crate::project;
 
 const PORTABLE: &str = r#"{ "tricep": { "dialect": "portable" } }"#;
@@ -156,7 +158,7 @@ fn write_policies_are_ejected_and_listed() {
         What behaves differently:
           main.bicep
             `zone` is deployed every time, also when nothing has changed.
-            `kept` is never updated once it exists. It was when `!force` was false; now remove `@onlyIfNotExists()` for that.
+            `kept` is declared twice: `keptForced` writes it while `keepKept` is false. Make each later edit in both.
     "#]].assert_eq(&eject(&project));
     expect![[r#"
         param force bool = false
@@ -168,8 +170,15 @@ fn write_policies_are_ejected_and_listed() {
           location: 'global'
         }
 
+        var keepKept = !force
+
         @onlyIfNotExists()
-        resource kept 'Microsoft.Network/dnsZones@2018-05-01' = {
+        resource kept 'Microsoft.Network/dnsZones@2018-05-01' = if (keepKept) {
+          name: 'b.com'
+          location: 'global'
+        }
+
+        resource keptForced 'Microsoft.Network/dnsZones@2018-05-01' = if (!keepKept) {
           name: 'b.com'
           location: 'global'
         }
@@ -194,11 +203,72 @@ output all string[] = [db.properties.fullyQualifiedDomainName, db.properties.sta
 }
 
 #[test]
-fn a_write_that_is_now_skipped_is_a_difference_of_the_plan() {
-    let project = project(&format!(
-        "param keep bool = false\n@onlyIfNotExists(keep)\n{ZONE}"
-    ));
-    assert!(eject(&project).contains("The plan differs"));
+fn a_condition_that_twins_cannot_keep_is_dropped_and_listed() {
+    let conditional = ZONE.replace("= {", "= if (isOn) {");
+    for resource in [conditional, format!("{ZONE}output it object = zone")] {
+        let project = project(&format!(
+            "param isOn bool = true\nparam keep bool = false\n@onlyIfNotExists(keep)\n{resource}"
+        ));
+        let report = eject(&project);
+        assert!(report.contains("never updated") && report.contains("The plan differs"));
+    }
+}
+
+#[test]
+fn ejected_twins_deploy_as_the_condition_did() {
+    let source = "param keep bool = false
+param team string = 'a'
+
+@description('The network.')
+@onlyIfNotExists(keep)
+resource network 'Microsoft.Network/virtualNetworks@2024-05-01' = {
+  name: 'web'
+  location: team
+
+  resource front 'subnets' = {
+    name: 'front'
+    properties: { addressPrefix: '${network.name} ${team}' }
+  }
+}
+
+var frontId = network::front.id
+
+@onlyIfNotExists(keep && team != 'c')
+resource zones 'Microsoft.Network/dnsZones@2018-05-01' = [
+  for i in range(0, 2): {
+    name: '${i}.com'
+    location: 'global'
+    tags: { front: frontId }
+    properties: { zoneType: any(network.location) }
+  }
+]
+
+resource www 'Microsoft.Network/dnsZones/A@2018-05-01' = {
+  parent: zones[1]
+  name: 'www'
+  properties: { metadata: { kind: zones[0].properties.zoneType } }
+  dependsOn: [network]
+}
+
+output prefix string = network::front.properties.addressPrefix
+output isLocal bool = zones[0].properties.zoneType == team
+";
+    let project = project(source);
+    assert!(!eject(&project).contains("plan differs"));
+    let ejected = project.read("main.bicep");
+    expect![[]].assert_eq(&ejected);
+    let templates = [source, &ejected].map(built);
+    for seed in 0..4 {
+        let mut clouds = [Cloud::new(seed), Cloud::new(seed)];
+        for (keep, team) in [(seed < 2, "a"), (true, "b"), (true, "c"), (false, "d")] {
+            let values = json!({ "keep": keep, "team": team });
+            let [before, after] = [0, 1]
+                .map(|side| clouds[side].deploy(GROUP, &templates[side], &values, Mode::Complete));
+            assert_eq!(before.unwrap(), after.unwrap(), "{values}");
+            assert_eq!(clouds[0].writable_state(), clouds[1].writable_state());
+            assert_eq!(clouds[0].puts.len(), clouds[1].puts.len(), "{values}");
+        }
+    }
 }
 
 #[test]

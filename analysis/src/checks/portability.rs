@@ -4,8 +4,11 @@
 //! is what `tricep eject` applies. An overridden `@allowed` is not among them: the setting simply leaves
 //! its error standing.
 
+mod twins;
+
 use tricep_codes as codes;
 
+use self::twins::as_twins;
 use super::Context;
 use crate::config::config;
 use crate::db::Db;
@@ -86,7 +89,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             ),
             Addition::ConditionalSkip(..) => (
                 "a condition in `@onlyIfNotExists`".into(),
-                "Without one, an existing resource is never updated.",
+                "Declare the resource once with the plain decorator and once without.",
             ),
         };
         let message = format!(
@@ -160,7 +163,8 @@ impl<'db> Addition<'db> {
     }
 }
 
-/// Keeps the decorator unless the condition is always false: to overwrite a resource is worse than to skip it.
+/// Where twins will not do, this keeps the decorator unless the condition is always false: to overwrite a resource is
+/// worse than to skip it.
 fn without_condition<'db>(
     db: &'db dyn Db,
     decl: Decl<'db>,
@@ -168,6 +172,11 @@ fn without_condition<'db>(
     condition: ExprId,
 ) -> Option<Rewrite> {
     let constant = infer(db, decl).ty(condition).as_bool(db);
+    if constant.is_none()
+        && let Some(twins) = as_twins(db, decl, decorator, condition)
+    {
+        return Some(twins);
+    }
     let standard = format!("@{}()", decorator_name(db, decl, ONLY_IF_NOT_EXISTS));
     let (title, replacement) = match constant {
         Some(false) => ("Remove `@onlyIfNotExists`", None),

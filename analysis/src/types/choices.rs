@@ -19,6 +19,13 @@ impl<'db> Ty<'db> {
         matches!(self.kind(db), Kind::StringLiteral(_) | Kind::IntLiteral(_))
     }
 
+    /// Whether it is a union whose string literals only suggest a value.
+    pub(super) fn suggests_text(self, db: &'db dyn Db) -> bool {
+        let is_open =
+            |it: &Ty<'db>| matches!(it.kind(db), Kind::String(text) if text.has_suggestions);
+        matches!(self.kind(db), Kind::Union(members) if members.iter().any(is_open))
+    }
+
     /// This type as that of a value: without the literals that only suggest one. A value with
     /// suggestions goes wherever one without them does.
     pub(crate) fn without_suggestions(self, db: &'db dyn Db) -> Ty<'db> {

@@ -11,11 +11,20 @@ impl<'db> Ty<'db> {
     /// The union of `types`, flattened and without duplicates. The error type and `any` absorb the
     /// rest. A literal is kept beside its base type, since `'a' | string` is an open enum.
     pub fn union(db: &'db dyn Db, types: impl IntoIterator<Item = Ty<'db>>) -> Ty<'db> {
-        let types: SmallVec<[Ty<'db>; 4]> = types.into_iter().map(|ty| ty.resolved(db)).collect();
+        let mut types: SmallVec<[Ty<'db>; 4]> =
+            types.into_iter().map(|ty| ty.resolved(db)).collect();
         if let [first, rest @ ..] = &*types
             && rest.iter().all(|other| other == first)
         {
             return *first;
+        }
+        // Among suggestions, a literal that is a real value would be taken for one more of them.
+        let has_real_text = |ty: &Ty<'db>| {
+            let members = ty.without_suggestions(db).members(db);
+            members.iter().any(|it| it.as_str(db).is_some())
+        };
+        if types.iter().any(|ty| ty.suggests_text(db)) && types.iter().any(has_real_text) {
+            types = types.iter().map(|ty| ty.without_suggestions(db)).collect();
         }
         let mut members: IndexSet<Ty<'db>, FxBuildHasher> =
             types.iter().flat_map(|ty| ty.members(db)).collect();

@@ -181,7 +181,11 @@ impl Draft {
             };
             let mut comparison = compare(&old, &new);
             comparison.resources.retain_mut(|change| {
-                change.differences.retain(|it| !is_listed_already(it));
+                let options = change.new.as_ref().map(|it| &it.options);
+                let is_skipped = options.is_some_and(|it| it.member(ONLY_IF_NOT_EXISTS).is_some());
+                change
+                    .differences
+                    .retain(|it| !is_listed_already(it, is_skipped));
                 change.kind != ChangeKind::Changed || !change.differences.is_empty()
             });
             if !comparison.is_empty() {
@@ -278,14 +282,14 @@ fn plan(db: &Database, file: File) -> Option<Plan> {
     Prepared::as_configured(db, file).ok()?.plan(db).ok()
 }
 
-/// A write policy's change has its own sentence. A condition that is false in this very plan deserves more.
-fn is_listed_already(difference: &Difference) -> bool {
+/// A write policy's change has its own sentence. A dropped condition that is false in this very plan deserves more.
+fn is_listed_already(difference: &Difference, is_skipped: bool) -> bool {
     let is_about = |decorator: &str| difference.path.starts_with(&format!("@{decorator}"));
     let was_false = difference
         .old
         .as_ref()
         .is_some_and(|it| it.to_string() == "false");
-    is_about(ONLY_IF_MODIFIED) || (is_about(ONLY_IF_NOT_EXISTS) && !was_false)
+    is_about(ONLY_IF_MODIFIED) || (is_about(ONLY_IF_NOT_EXISTS) && !(was_false && is_skipped))
 }
 
 /// An error of the compiler itself. That of a module is reported in the module, and a base file needs no `using`.

@@ -169,3 +169,60 @@ resource zone '{ZONE}' = {{ name: domain, location: 'global' }}
         }
     }
 }
+
+#[test]
+fn an_id_that_may_be_of_several_resources_becomes_a_dependency_on_each() {
+    let zone = |name: &str| json!({ "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": name, "location": "global" });
+    let module = json!({
+        "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#",
+        "resources": [zone("a.com"), zone("b.com"), {
+            "type": "Microsoft.Network/dnsZones/A", "apiVersion": "2018-05-01", "name": "b.com/www",
+            "dependsOn": ["[resourceId('Microsoft.Network/dnsZones', toLower('B.com'))]"],
+        }],
+    });
+    for listed in ["dnsZones", "dnsZones/A"] {
+        let source = format!(
+            "@onlyIfModified({{ types: ['Microsoft.Network/{listed}'] }})\nmodule it 'it.json' = {{}}\n//- it.json\n{module}"
+        );
+        assert_eq!(always_modified(&source), [""; 0]);
+        let template = built(&source);
+        assert!(!template.to_string().contains("[resourceId("));
+        for seed in 0..4 {
+            run(&mut Cloud::new(seed), &template, json!({}));
+        }
+    }
+}
+
+#[test]
+fn a_template_in_the_outer_scope_is_an_obstacle_only_if_it_has_expressions() {
+    for (note, puts) in [("'Plain.'", 0), ("resourceGroup().name", 1)] {
+        let source = format!(
+            "@onlyIfModified({{ types: ['Microsoft.Network/dnsZones'] }})\nmodule it 'it.bicep' = {{}}
+//- it.bicep\nresource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}
+resource telemetry 'Microsoft.Resources/deployments@2025-04-01' = {{
+  name: 'telemetry'
+  properties: {{ mode: 'Incremental', template: {{ resources: [], outputs: {{ note: {{ type: 'string', value: {note} }} }} }} }}
+}}"
+        );
+        assert_eq!(always_modified(&source).len(), puts);
+        let (template, mut cloud) = (built(&source), Cloud::new(0));
+        for _ in 0..2 {
+            run(&mut cloud, &template, json!({}));
+        }
+        assert_eq!(cloud.puts.len(), puts);
+    }
+}
+
+#[test]
+fn a_resource_that_lies_too_deep_is_said_to() {
+    let mut source = "@onlyIfModified({ types: ['Microsoft.Network/dnsZones'] })\n".to_owned();
+    for level in 0..40 {
+        source += &format!("module m{level} '{level}.bicep' = {{}}\n//- {level}.bicep\n");
+    }
+    source += &format!("resource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}");
+    let warnings = always_modified(&source);
+    assert!(
+        matches!(&warnings[..], [only] if only.contains("more than 32 modules deep")),
+        "{warnings:?}"
+    );
+}

@@ -1,8 +1,11 @@
 //! Secrets, and properties that a GET does not return.
 
+use std::rc::Rc;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tricep_tests::simulator::{Cloud, GROUP, Mode};
+use tricep_plan::Resource;
+use tricep_tests::simulator::{Cloud, GROUP, Mode, Providers, Stored, View};
 
 use super::{ZONE, always_modified, run};
 use crate::dialect::built;
@@ -217,6 +220,59 @@ resource lock 'Microsoft.Authorization/locks@2020-05-01' = {{ name: 'keep', prop
             run(&mut cloud, &template, values);
             assert_eq!(cloud.puts.len(), puts, "{decorator} {owners}");
         }
+    }
+}
+
+/// Without a walk, since each value of this body has a fixed place.
+#[test]
+fn a_plain_value_that_the_live_resource_lacks_is_always_written() {
+    let template = built(
+        "param notes any\n@onlyIfModified()
+resource lock 'Microsoft.Authorization/locks@2020-05-01' = { name: 'keep', properties: { level: 'ReadOnly', notes: notes } }",
+    );
+    assert!(!template.to_string().contains("reduce("));
+    let wrong_type = json!({ "deep": "a" });
+    for (notes, omitted, puts) in [
+        (json!("a"), "nothing", 0),
+        (json!(""), "notes", 0),
+        (json!("a"), "notes", 1),
+        (json!(false), "notes", 1),
+        (json!(""), "level", 1),
+        (wrong_type, "nothing", 1),
+    ] {
+        let mut cloud = Cloud::new(0);
+        cloud.providers = Rc::new(Omitting(omitted));
+        for _ in 0..2 {
+            run(&mut cloud, &template, json!({ "notes": notes }));
+        }
+        assert_eq!(cloud.puts.len(), puts, "{notes} without {omitted}");
+    }
+}
+
+/// Providers that never return one property.
+struct Omitting(&'static str);
+
+impl Providers for Omitting {
+    fn required_parent<'a>(&self, _: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    fn store(&self, resource: &Resource) -> Value {
+        resource.body.to_json()
+    }
+
+    fn answer_put(&self, id: &str, resources: &View<'_, Stored>, clock: u64) -> Value {
+        self.get(id, resources, clock).unwrap()
+    }
+
+    fn get(&self, id: &str, resources: &View<'_, Stored>, _: u64) -> Option<Value> {
+        let mut whole = resources.get(&id.to_lowercase())?.written.clone();
+        whole["properties"].as_object_mut()?.shift_remove(self.0);
+        Some(whole)
+    }
+
+    fn list(&self, _: &Value) -> Value {
+        Value::Null
     }
 }
 

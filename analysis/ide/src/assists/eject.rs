@@ -1,8 +1,9 @@
 //! The edits of `tricep eject`, which rewrites the dialect as standard Bicep.
 //!
 //! [`next_step`] is asked again after its edits are applied, until it has none. Most of the dialect goes in the first
-//! step. An overridden `@allowed` may take more: its value is added to the list that rejects it, and may then be
-//! rejected by a list that the module passes it on to. A list that cannot be edited is in a JSON template or a registry,
+//! step. Each `@onlyIfNotExists(condition)` takes one of its own. An overridden `@allowed` may take more: its value is
+//! added to the list that rejects it, and may then be rejected by a list that the module passes it on to.
+//! A list that cannot be edited is in a JSON template or a registry,
 //! so the relaxed copy that a build would embed becomes a file.
 
 use indexmap::IndexSet;
@@ -11,7 +12,7 @@ use super::context::is_editable;
 use super::enums::ClosedList;
 use tricep_analysis::arm::{template_text, with_allowed_overridden};
 use tricep_analysis::builtins::{Layout, bicep_text};
-use tricep_analysis::checks::portability::additions;
+use tricep_analysis::checks::portability::{Addition, additions};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{Read, ReadForm};
 use tricep_analysis::edit::TextEdit;
@@ -38,16 +39,24 @@ pub struct Step {
     pub differences: Vec<String>,
 }
 
+impl Step {
+    fn rewrite<'db>(&mut self, db: &'db dyn Db, decl: Decl<'db>, addition: Addition<'db>) {
+        if let Some(rewrite) = addition.rewrite(db, decl) {
+            self.edits.extend(rewrite.fix.edits);
+            self.differences.extend(rewrite.difference);
+        }
+    }
+}
+
 /// For a file that had no errors before the first step. What has no standard form is left as it is.
 pub fn next_step(db: &dyn Db, file: File) -> Step {
-    let mut step = Step::default();
+    let (mut step, mut skip) = (Step::default(), None);
     for &decl in declarations(db, file) {
-        for rewrite in additions(db, decl)
-            .into_iter()
-            .filter_map(|it| it.rewrite(db, decl))
-        {
-            step.edits.extend(rewrite.fix.edits);
-            step.differences.extend(rewrite.difference);
+        for addition in additions(db, decl) {
+            match addition {
+                Addition::ConditionalSkip(..) => _ = skip.get_or_insert((decl, addition)),
+                _ => step.rewrite(db, decl, addition),
+            }
         }
         for finding in reported_findings(db, decl) {
             if finding.severity == Severity::Error
@@ -57,6 +66,10 @@ pub fn next_step(db: &dyn Db, file: File) -> Step {
                     .or_else(|| copy_module(db, decl, &mut step));
             }
         }
+    }
+    // It copies a declaration and edits its users, so it must see every other edit done.
+    if let Some((decl, addition)) = skip.filter(|_| step.edits.is_empty()) {
+        step.rewrite(db, decl, addition);
     }
     step
 }

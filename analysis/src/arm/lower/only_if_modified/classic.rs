@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use super::stand_ins::{symbol_in, type_in, type_of};
-use crate::arm::{Expression, LanguageVersion, Resource, Template};
+use crate::arm::{Expression, LanguageVersion, Object, Resource, Template};
 use crate::hir::Name;
 
 /// How many variables an address is followed through.
@@ -63,7 +63,7 @@ pub(super) fn target(template: &Template, address: &Expression, user: Option<usi
         name.map(|it| followed(template, it).clone())
     };
     let named = matching(&|it| {
-        let is_loop_name = it.loop_name.is_some() && address.as_str() == it.loop_name.as_deref();
+        let is_loop_name = it.copy_loop.is_some() && address.as_str() == Some(it.loop_name());
         is_loop_name || name_of(it).as_ref() == Some(address)
     });
     if !named.is_empty() {
@@ -83,6 +83,15 @@ pub(super) fn target(template: &Template, address: &Expression, user: Option<usi
         });
     }
     Target::Id(type_name, Some(found).filter(|it| !it.is_empty()))
+}
+
+/// Calls `visit` for each expression in `members`, at any depth.
+pub(super) fn for_each_part(members: &Object, visit: &mut dyn FnMut(&Expression)) {
+    fn walk(part: &Expression, visit: &mut dyn FnMut(&Expression)) {
+        visit(part);
+        part.for_each_child(&mut |child| walk(child, visit));
+    }
+    members.0.iter().for_each(|(_, value)| walk(value, visit));
 }
 
 /// `value`, or that of the variable that it names.

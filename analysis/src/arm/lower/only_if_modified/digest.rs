@@ -12,15 +12,15 @@ use serde_json::{Map, Value};
 
 use crate::arm::{Expression, call, parse_expression};
 use crate::deployment::Watched;
+use crate::hir::Name;
 
 /// The most levels of a body that are checked. A deeper body is always written.
 const BODY_LEVELS: i64 = 24;
 
 /// `guid` takes at most 131,072 characters, so text is hashed in parts. They overlap by one, so
 /// that a surrogate pair is whole in one of them.
-const HASH: &str = "map(createArray(string(#value)), lambda('t', guid(string(
-    map(range(0, add(div(length($t), 100000), 1)), lambda('i',
-        guid(take(skip($t, mul($i, 100000)), 100001))))))))[0]";
+const HASH: &str = "guid(string(map(range(0, add(div(length(#text), 100000), 1)), lambda('i',
+    guid(take(skip(#text, mul($i, 100000)), 100001))))))";
 
 /// A node is `[watched, key, value]`. An object or array that is watched in part is replaced with
 /// its watched members, between two markers.
@@ -41,7 +41,7 @@ const STATE: &str = "reduce(range(0, #levels), createArray(createArray(#watched,
 /// of arrays, since providers reorder items. A node that passes is replaced with its members, and
 /// one that fails stays. It passes if the live digest vouches for it, or each value is there as is.
 const IS_VISIBLE: &str = "empty(reduce(range(0, #levels),
-    createArray(createArray(#watched, createArray(#body), createArray(#live))),
+    createArray(createArray(#watched, array(#body), array(#live))),
     lambda('a', 'j', flatten(map($a, lambda('n',
         if(or(
                 if(contains(createArray(0, 2), $n[0]), #excused,
@@ -54,6 +54,12 @@ const IS_VISIBLE: &str = "empty(reduce(range(0, #levels),
                 lambda('k', concat(createArray(#member), map(skip($n, 1), lambda('s',
                     flatten(map($s, lambda('x', array(tryGet($x, $k)))))))))),
             createArray($n))))))))";
+
+/// Fails for a member that the body sets and the live resource lacks, and for one that is not plain
+/// after all.
+const ARE_VISIBLE: &str = "empty(filter(#names, lambda('k', and(
+    not(equals(coalesce(#set, ''), '')),
+    or(equals(coalesce(tryGet(#live, $k), ''), ''), contains('{[', #kind))))))";
 
 /// `watched` as JSON: 1 for a value that is watched whole, 0 for one that cannot be read, 2 for one
 /// that is left out for another reason, and otherwise an object, whose `*` is for other keys.
@@ -75,21 +81,38 @@ pub(super) fn watch_list(watched: &Watched) -> Value {
 
 /// `kind` is the type with its API version, so that a new version counts as an edit.
 pub(super) fn of_body(kind: &str, body: Expression) -> Expression {
-    call("guid", [kind.into(), filled(HASH, &[("value", body)])])
+    call("guid", [kind.into(), hashed(body)])
 }
 
 /// The digest of `live`, by an expression that names each watched part. `None` unless that is
 /// shorter than the walk.
 pub(super) fn of_small_state(live: Expression, watched: &Watched) -> Option<Expression> {
+    if *watched == Watched::Whole {
+        return Some(hashed(live));
+    }
     let length = |state: Expression| state.to_string().len();
     let picked = length(projection(Expression::Null, watched, 0)?);
     let walked = length(walk(Expression::Null, Expression::Null, watched));
-    (picked <= walked).then_some(filled(HASH, &[("value", projection(live, watched, 0)?)]))
+    (picked <= walked).then_some(hashed(projection(live, watched, 0)?))
 }
 
 /// `list` is the `watch_list` of `watched`.
 pub(super) fn of_live_state(live: Expression, list: Expression, watched: &Watched) -> Expression {
-    filled(HASH, &[("value", walk(live, list, watched))])
+    hashed(walk(live, list, watched))
+}
+
+fn hashed(value: Expression) -> Expression {
+    let is_name = value.as_lookup().is_some();
+    let text = call("string", [value]);
+    if is_name {
+        return filled(HASH, &[("text", text)]);
+    }
+    let hash: Expression = filled(HASH, &[("text", lambda_variable("t"))]);
+    call(
+        "map",
+        [vec![text].into(), call("lambda", ["t".into(), hash])],
+    )
+    .get(0)
 }
 
 fn walk(live: Expression, list: Expression, watched: &Watched) -> Expression {
@@ -162,6 +185,19 @@ pub(super) fn is_visible(
         ("member", watched_member(lambda_variable("k"))),
     ];
     filled(IS_VISIBLE, &parts)
+}
+
+/// Like `is_visible`, for the plain members `names` of an object, all of which are watched.
+pub(super) fn are_visible(names: &[Name], body: Expression, live: Expression) -> Expression {
+    let set = call("tryGet", [body, lambda_variable("k")]);
+    let names = Vec::from_iter(names.iter().map(Expression::from));
+    let parts = [
+        ("names", names.into()),
+        ("kind", kind_of(set.clone())),
+        ("set", set),
+        ("live", live),
+    ];
+    filled(ARE_VISIBLE, &parts)
 }
 
 pub(super) fn is_object(value: Expression) -> Expression {

@@ -22,11 +22,17 @@
 //! finished template, at any depth (`module_calls`).
 
 mod classic;
+mod collisions;
+mod comparison;
 mod digest;
+mod finished;
 mod masking;
 mod module_calls;
 mod nested;
 mod obstacles;
+mod order;
+mod plain_values;
+mod siblings;
 mod sketch;
 mod stand_ins;
 
@@ -34,10 +40,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::comparison::Comparison;
 pub use self::module_calls::{ModuleObstacle, deployed_types, module_obstacles};
 use self::nested::Subject;
 pub use self::obstacles::resource_obstacle;
+use self::plain_values::plain_values;
 use self::sketch::{Sketch, Values};
+use self::stand_ins::type_of;
 use super::modules::deployment_properties;
 use super::twins::{rename_while_inactive, restrict};
 use super::{DeclContext, Lowering};
@@ -51,6 +60,7 @@ use crate::deployment::{Watched, modified_options, watched};
 use crate::hir::Name;
 use crate::resolve::TargetScope;
 
+const APPLY: &str = "apply";
 const LAST: &str = "last";
 const PROBE: &str = "probe";
 const READY: &str = "ready";
@@ -110,15 +120,23 @@ impl<'db> Lowering<'db> {
     }
 
     pub(super) fn lower_if_modified(&mut self, template: &mut Template) {
-        if self.if_modified.is_empty() || self.build_error.is_some() {
+        if self.build_error.is_some() {
             return;
         }
         let prepared = self.prepare_requests(template);
-        carry_out(template, prepared);
+        if !self.is_for_plan() && self.dry_run.is_none() {
+            self.order_siblings(template, &prepared);
+        }
+        if !prepared.is_empty() {
+            carry_out(template, prepared);
+        }
     }
 
     /// Takes the requests, and gives those that can be granted.
     fn prepare_requests(&mut self, template: &Template) -> Vec<Prepared> {
+        if self.if_modified.is_empty() {
+            return Vec::new();
+        }
         let mut values = Values::new(catalog::azure(self.db), template, Sketch::unknown());
         let requests = std::mem::take(&mut self.if_modified).into_iter();
         let prepared = requests.filter_map(|request| {
@@ -134,6 +152,7 @@ impl<'db> Lowering<'db> {
 struct Prepared {
     request: Request,
     masked_body: Option<Expression>,
+    comparison: Comparison,
 }
 
 /// `None` if the secrets cannot be taken out, so that the resource must be written every time.
@@ -153,10 +172,16 @@ fn prepare(mut request: Request, resource: &Resource, values: &mut Values<'_>) -
         let sketch = values.of_object(&body);
         if sketch.holds_secret() {
             masking::ignore_secrets(&mut request.watched, &sketch);
-            masked_body = Some(masking::masked(values, &body.into())?);
+            masked_body = Some(masking::masked(values, &body.clone().into())?);
         }
     }
+    let has_version = request.secrets_version.is_some();
+    let version = resource.identity.get("apiVersion");
+    let known = version.and_then(|it| values.catalog.resource(&type_of(resource), it.as_str()?));
+    let plain =
+        known.and_then(|it| plain_values(values, &body, it.body(), &request.watched, has_version));
     Some(Prepared {
+        comparison: Comparison::new(&body, request.watched.clone(), plain, has_version),
         request,
         masked_body,
     })
@@ -201,10 +226,11 @@ fn carry_out(template: &mut Template, requests: Vec<Prepared>) {
     }
     stand_ins::drop_unread(template, &generated);
 
-    // Indented, a probe and the templates in it would be mostly white space.
-    let probes = FxHashSet::from_iter(generated.values().map(|it| &it.probe));
+    // Indented, these deployments and the templates in them would be mostly white space.
+    let deployments =
+        FxHashSet::from_iter(generated.values().flat_map(|it| [&it.probe, &it.ready]));
     for resource in &mut template.resources {
-        if probes.contains(&resource.symbol)
+        if deployments.contains(&resource.symbol)
             && let Some(Ok(text)) = resource.body.get("properties").map(write_compact)
         {
             resource
@@ -223,6 +249,7 @@ fn replacements(
     let Prepared {
         request,
         masked_body,
+        comparison,
     } = prepared;
     let mut metadata = None;
     if request.has_annotations {
@@ -236,10 +263,9 @@ fn replacements(
     let subject = Subject {
         has_version: request.secrets_version.is_some(),
         is_masked: masked_body.is_some(),
-        ..Subject::of(&resource, scope, request.watched)
+        ..Subject::of(&resource, scope, comparison)
     };
     let mut arguments = subject.placement(&resource.identity);
-    arguments.push(("key", key.clone()));
     arguments.push(("body", std::mem::take(&mut resource.body).into()));
     if let Some(version) = request.secrets_version {
         let body = masked_body.map(|it| ("body", it));
@@ -254,7 +280,12 @@ fn replacements(
         copy_loop: resource.copy_loop.clone(),
         condition: resource.condition.clone(),
         depends_on: std::mem::take(&mut resource.depends_on),
-        ..deployment(PROBE, key.clone(), arguments, scope, nested)
+        ..deployment(
+            deployment_name(PROBE, key.clone()),
+            arguments,
+            scope,
+            nested,
+        )
     };
     probe.depends_on.push(same_iteration(&last));
     let annotations = metadata.map(|it| ("metadata".into(), it));
@@ -290,7 +321,10 @@ fn record_read(
     let mut last = Resource {
         copy_loop: unbatched(resource),
         condition: resource.condition.clone(),
-        ..optional_lookup(symbol, deployment_identity(RECORD, key.clone()))
+        ..optional_lookup(
+            symbol,
+            deployment_identity(deployment_name(RECORD, key.clone())),
+        )
     };
     if let Some(known_at_start) = may_skip.clone().filter(|it| !it.any(&Expression::is_read)) {
         restrict(&mut last, known_at_start);
@@ -379,10 +413,9 @@ fn loops_to_maps(value: &mut Expression, name: Option<&str>) -> bool {
     is_possible
 }
 
-/// A nested deployment called `tricep-ROLE-KEY`.
+/// A nested deployment, as yet without a symbol.
 fn deployment(
-    role: &str,
-    key: Expression,
+    name: Expression,
     arguments: Vec<(&str, Expression)>,
     scope: TargetScope,
     template: Expression,
@@ -395,24 +428,29 @@ fn deployment(
     if let Some(location) = location(scope) {
         body.push("location", location);
     }
+    let parameters = (!parameters.is_empty()).then(|| parameters.into());
     body.push(
         "properties",
-        deployment_properties(Some(parameters.into()), ("template", template)),
+        deployment_properties(parameters, ("template", template)),
     );
     Resource {
-        symbol: role.into(),
-        identity: deployment_identity(role, key),
+        identity: deployment_identity(name),
         body,
         ..Resource::default()
     }
 }
 
-fn deployment_identity(role: &str, key: Expression) -> Object {
+/// `tricep-ROLE-KEY`.
+fn deployment_name(role: &str, key: Expression) -> Expression {
     let pattern = format!("tricep-{role}-{{0}}");
+    call("format", [pattern.as_str().into(), key])
+}
+
+fn deployment_identity(name: Expression) -> Object {
     Object::from_iter([
         ("type", DEPLOYMENT_TYPE.into()),
         ("apiVersion", DEPLOYMENT_API_VERSION.into()),
-        ("name", call("format", [pattern.as_str().into(), key])),
+        ("name", name),
     ])
 }
 
@@ -421,7 +459,6 @@ fn location(scope: TargetScope) -> Option<Expression> {
     (scope != TargetScope::ResourceGroup).then(|| call("deployment", []).get("location"))
 }
 
-/// An `existing` resource that reads as null if it is missing.
 fn optional_lookup(symbol: Name, identity: Object) -> Resource {
     Resource {
         symbol,

@@ -2,11 +2,18 @@
 //! both write.
 
 use super::super::twins::twins;
+use super::comparison::Comparison;
 use super::digest::{self, lambda_variable};
-use super::{READY, RECORD, deployment, generated_template, optional_lookup, pick, same_iteration};
-use crate::arm::{CopyLoop, Expression, LanguageVersion, Object, Resource, Template, call, object};
-use crate::deployment::Watched;
+use super::{
+    APPLY, PROBE, READY, RECORD, deployment, deployment_name, generated_template, optional_lookup,
+    pick,
+};
+use crate::arm::{Expression, LanguageVersion, Object, Resource, Template, call, object};
 use crate::resolve::TargetScope;
+
+const KEEP: &str = "keep";
+const LIVE: &str = "live";
+const PUT: &str = "put";
 
 /// What the nested templates know of the resource.
 pub(super) struct Subject {
@@ -18,7 +25,7 @@ pub(super) struct Subject {
     /// The top-level members of the body.
     pub(super) members: Vec<Expression>,
     pub(super) options: Object,
-    pub(super) watched: Watched,
+    pub(super) comparison: Comparison,
     /// The probe takes the parameter `compared`, which holds the `secretsVersion`.
     pub(super) has_version: bool,
     /// That parameter also holds the body without its secrets.
@@ -26,7 +33,7 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub(super) fn of(resource: &Resource, scope: TargetScope, watched: Watched) -> Subject {
+    pub(super) fn of(resource: &Resource, scope: TargetScope, comparison: Comparison) -> Subject {
         let mut identity = resource.identity.clone();
         for (key, value) in &mut identity.0 {
             if value.as_str().is_none() {
@@ -41,7 +48,7 @@ impl Subject {
             identity,
             members: resource.body.0.iter().map(|it| it.0.clone()).collect(),
             options: resource.options.clone(),
-            watched,
+            comparison,
             has_version: false,
             is_masked: false,
         }
@@ -55,10 +62,10 @@ impl Subject {
     }
 
     /// A template of its own, because one template may not hold an `existing` and a deployed
-    /// resource with one id.
+    /// resource with one id. Reading the skipping twin would spare a GET, but nothing shows that
+    /// its `full` state lacks the `tags` or `identity` that the template has and Azure has lost.
     pub(super) fn probe(&self) -> Template {
-        let wanted = call("variables", ["wanted".into()]);
-        let is_same_body = call("variables", ["same".into()]);
+        let variable = |name: &str| call("variables", [name.into()]);
         let recorded = |name: &str| pick(parameter("recorded"), &[name]);
 
         // Whatever fails from here on, the next run finds an empty record and writes.
@@ -68,19 +75,10 @@ impl Subject {
         };
         let clear = Resource {
             symbol: "clear".into(),
-            ..self.deployment(RECORD, parameter("key"), Vec::new(), empty)
+            ..self.inner_deployment(PROBE, RECORD, Vec::new(), empty)
         };
-        // `references` gives the whole of what a loop has fetched. `reference` would GET it again.
-        let live = Resource {
-            condition: Some(is_same_body.clone()),
-            copy_loop: Some(CopyLoop {
-                count: 1.into(),
-                batch_size: None,
-            }),
-            ..optional_lookup("live".into(), self.identity.clone())
-        };
-        let watched = call("variables", ["watched".into()]);
-        let list = call("json", [watched.clone()]);
+        let mut live = optional_lookup(LIVE.into(), self.identity.clone());
+        live.condition = Some(variable("same"));
         let (compared, body) = match (self.has_version, self.is_masked) {
             (false, _) => (parameter("body"), parameter("body")),
             (true, true) => (parameter("compared"), parameter("compared").get("body")),
@@ -89,143 +87,128 @@ impl Subject {
                 (both.into(), parameter("body"))
             }
         };
-        let state = lambda_variable("r");
-        let (seen, needs_list) = self.live_digest(state.clone(), list.clone());
-        let is_same_state = call("equals", [recorded("seen"), seen]);
-        let is_visible = digest::is_visible(body, state, list, self.has_version);
-        let may_skip = call("and", [is_same_state, is_visible]);
-        let states = call("references", ["live".into(), "full".into()]);
-        let may_skip = call("map", [states, call("lambda", ["r".into(), may_skip])]).get(0);
-        let is_missing = call(
-            "equals",
-            [call("reference", ["live[0]".into()]), Expression::Null],
-        );
-        let may_skip = call("if", [is_missing, false.into(), may_skip]);
+        let (list, state) = (variable("watched"), lambda_variable("r"));
+        let seen = self.comparison.digest(state.clone(), list.clone());
+        let digest_needs_list = seen.any(&|it| *it == list);
+        let mut tests = vec![call("equals", [recorded("seen"), seen])];
+        tests.extend(self.comparison.visibility(body, state, list.clone()));
+        let may_skip = match tests.len() {
+            1 => tests.remove(0),
+            _ => call("and", tests),
+        };
+        let needs_list = may_skip.any(&|it| *it == list);
+        let may_skip = self.comparison.on_live_state(&mut live, "r", may_skip);
 
         let mut arguments = self.placement(&self.identity);
+        let digests = object([("wanted", variable("wanted")), ("seen", recorded("seen"))]);
+        let skip = call("if", [variable("same"), may_skip, false.into()]);
         arguments.extend([
-            ("key", parameter("key")),
             ("body", parameter("body")),
-            (
-                "digests",
-                object([("wanted", wanted.clone()), ("seen", recorded("seen"))]),
-            ),
-            ("skip", call("if", [is_same_body, may_skip, false.into()])),
+            ("digests", digests),
+            ("skip", skip),
         ]);
-        arguments.extend(needs_list.then_some(("watched", watched)));
+        arguments.extend(digest_needs_list.then_some(("watched", list)));
         let apply = Resource {
-            depends_on: vec![(&clear.symbol).into(), (&live.symbol).into()],
-            ..self.deployment("apply", parameter("key"), arguments, self.apply())
+            depends_on: vec![(&clear.symbol).into(), LIVE.into()],
+            ..self.inner_deployment(PROBE, APPLY, arguments, self.apply(digest_needs_list))
         };
         let mut own = vec![("recorded", "object")];
         own.extend(self.has_version.then_some(("compared", "secureObject")));
-        let list = digest::watch_list(&self.watched).to_string();
+        let same = call("equals", [recorded("wanted"), variable("wanted")]);
+        let variables = [
+            ("wanted", digest::of_body(&self.kind, compared)),
+            ("same", same),
+        ];
+        let list = needs_list.then(|| ("watched", self.comparison.watch_list()));
         Template {
-            variables: Object::from_iter([
-                ("watched", list.as_str().into()),
-                ("wanted", digest::of_body(&self.kind, compared)),
-                ("same", call("equals", [recorded("wanted"), wanted])),
-            ]),
+            variables: list.into_iter().chain(variables).collect(),
             ..self.template(&own, vec![live, clear, apply])
         }
     }
 
     /// A deployment that does nothing but evaluate `read`.
     pub(super) fn ready(&self, key: Expression, read: Expression) -> Resource {
-        let template = Template {
+        let template = generated_template(Template {
             scope: self.scope,
             parameters: parameters([("found", "bool")]),
             ..Template::default()
-        };
+        });
         let found = call("not", [call("equals", [read, Expression::Null])]);
-        self.deployment(READY, key, vec![("found", found)], template)
+        let name = deployment_name(READY, key);
+        deployment(name, vec![("found", found)], self.scope, template)
     }
 
-    /// A plain condition would have complete mode and stacks delete the resource. The skipping twin
-    /// keeps it declared.
-    fn apply(&self) -> Template {
-        let mut body = Object::default();
-        for name in &self.members {
-            body.push(
-                name.clone(),
-                call("tryGet", [parameter("body"), name.clone()]),
-            );
-        }
-        let resource = Resource {
-            symbol: "put".into(),
-            options: self.options.clone(),
-            identity: self.identity.clone(),
-            body,
-            ..Resource::default()
-        };
-        let [keep, put] = twins(resource, "keep".into(), parameter("skip"));
-
-        let version = self.identity.get("apiVersion").cloned().unwrap_or_default();
-        let state = call("reference", [same_iteration(&put), version, "full".into()]);
-        let list = call("json", [parameter("watched")]);
-        let (seen, needs_list) = self.live_digest(state, list);
+    /// A template of its own, because a condition must be known when its deployment starts. A plain
+    /// one would have complete mode and stacks delete the resource. The skipping twin keeps it declared.
+    fn apply(&self, takes_list: bool) -> Template {
+        let [keep, put] = twins(self.resource(), KEEP.into(), parameter("skip"));
+        let state = self.comparison.written_state(PUT, self.api_version());
         let written = object([
             ("wanted", parameter("digests").get("wanted")),
-            ("seen", seen),
+            ("seen", self.comparison.digest(state, parameter("watched"))),
         ]);
         let digests = call("if", [parameter("skip"), parameter("digests"), written]);
-        let done = Resource {
-            depends_on: vec![same_iteration(&keep), same_iteration(&put)],
-            ..self.record(digests)
-        };
-        let mut own = vec![("digests", "object"), ("skip", "bool")];
-        own.extend(needs_list.then_some(("watched", "string")));
-        self.template(&own, vec![keep, put, done])
-    }
-
-    /// The digest of `state`, and whether it uses the watch `list`.
-    fn live_digest(&self, state: Expression, list: Expression) -> (Expression, bool) {
-        match digest::of_small_state(state.clone(), &self.watched) {
-            Some(seen) => (seen, false),
-            None => (digest::of_live_state(state, list, &self.watched), true),
-        }
-    }
-
-    /// The deployment that fills the record.
-    fn record(&self, digests: Expression) -> Resource {
         let output = object([("type", "object".into()), ("value", parameter("digests"))]);
-        let template = Template {
+        let record = Template {
             scope: self.scope,
             parameters: parameters([("digests", "object")]),
             outputs: Object::from_iter([("digests", output)]),
             ..Template::default()
         };
-        Resource {
+        let done = Resource {
             symbol: "done".into(),
-            ..self.deployment(
-                RECORD,
-                parameter("key"),
-                vec![("digests", digests)],
-                template,
-            )
+            depends_on: vec![KEEP.into(), PUT.into()],
+            ..self.inner_deployment(APPLY, RECORD, vec![("digests", digests)], record)
+        };
+        let mut own = vec![("digests", "object"), ("skip", "bool")];
+        own.extend(takes_list.then_some(("watched", "object")));
+        self.template(&own, vec![keep, put, done])
+    }
+
+    /// The author's resource, with the body that its template is given.
+    fn resource(&self) -> Resource {
+        let member = |name: &Expression| call("tryGet", [parameter("body"), name.clone()]);
+        let members = self.members.iter();
+        Resource {
+            symbol: PUT.into(),
+            options: self.options.clone(),
+            identity: self.identity.clone(),
+            body: members.map(|it| (it.clone(), member(it))).collect(),
+            ..Resource::default()
         }
     }
 
-    fn deployment(
+    fn api_version(&self) -> Expression {
+        self.identity.get("apiVersion").cloned().unwrap_or_default()
+    }
+
+    /// A deployment inside the one for `outer_role`, whose name has the key already.
+    fn inner_deployment(
         &self,
+        outer_role: &str,
         role: &str,
-        key: Expression,
         arguments: Vec<(&str, Expression)>,
         template: Template,
     ) -> Resource {
-        deployment(
-            role,
-            key,
-            arguments,
-            self.scope,
-            generated_template(template),
-        )
+        let [old, new] = [outer_role, role].map(|it| format!("-{it}-").as_str().into());
+        let name = call("replace", [call("deployment", []).get("name"), old, new]);
+        let mut inner = deployment(name, arguments, self.scope, generated_template(template));
+        // In `languageVersion` 2.0 the scope is always the inner one.
+        let mut properties = inner.body.remove("properties").unwrap_or_default();
+        if let Expression::Object(members) = &mut properties {
+            members.remove("expressionEvaluationOptions");
+        }
+        inner.body.push("properties", properties);
+        Resource {
+            symbol: role.into(),
+            ..inner
+        }
     }
 
     /// The body is a secure parameter, so that it stays out of the deployment history.
     fn template(&self, own: &[(&str, &str)], resources: Vec<Resource>) -> Template {
         let mut all: Vec<(&str, &str)> = self.computed_members().map(|it| (it, "string")).collect();
-        all.extend([("key", "string"), ("body", "secureObject")]);
+        all.push(("body", "secureObject"));
         all.extend(own);
         Template {
             scope: self.scope,

@@ -46,6 +46,7 @@ pub(super) fn drop_unread(template: &mut Template, stand_ins: &FxHashMap<Name, S
         symbols: FxHashSet::default(),
         types: FxHashSet::default(),
         listed_types: FxHashSet::default(),
+        roots: FxHashSet::default(),
         has_unknown_target: false,
     };
 
@@ -69,7 +70,7 @@ pub(super) fn drop_unread(template: &mut Template, stand_ins: &FxHashMap<Name, S
             continue;
         };
         let type_name = type_of(resource);
-        if reads.needs_ready(&type_name) {
+        if reads.needs_ready(resource) {
             unwanted.remove(&generated.ready);
         } else if !read_symbols.contains(&resource.symbol) && !reads.types.contains(&type_name) {
             unwanted.insert(resource.symbol.clone());
@@ -109,6 +110,8 @@ struct Reads<'a> {
     types: FxHashSet<String>,
     /// Those of `types` that a `list*` function reads.
     listed_types: FxHashSet<String>,
+    /// The top-level types with which ids start whose rest is computed.
+    roots: FxHashSet<String>,
     has_unknown_target: bool,
 }
 
@@ -157,14 +160,21 @@ impl Reads<'_> {
                 self.listed_types.insert(type_name.clone());
             }
             self.types.insert(type_name);
+        } else if let Some(root) = root_type(target) {
+            self.roots.insert(root);
         } else {
             self.has_unknown_target = true;
         }
     }
 
-    /// Whether a read might be of a resource of this type, or of something in it, without being a
-    /// GET of its own id.
-    fn needs_ready(&self, type_name: &str) -> bool {
+    /// Whether a read might be of `resource`, or of something in it, without being a GET of its
+    /// own id.
+    fn needs_ready(&self, resource: &Resource) -> bool {
+        let type_name = &type_of(resource);
+        let may_be_below = |root: &String| {
+            let may_be_attached = resource.identity.get("scope").is_some();
+            may_be_attached || type_name == RESOURCE_GROUP_TYPE || type_name.starts_with(root)
+        };
         let is_inside = |read: &String| {
             let rest = read.strip_prefix(type_name);
             type_name == RESOURCE_GROUP_TYPE || rest.is_some_and(|it| it.starts_with('/'))
@@ -172,6 +182,7 @@ impl Reads<'_> {
         self.has_unknown_target
             || self.listed_types.contains(type_name)
             || self.types.iter().any(is_inside)
+            || self.roots.iter().any(may_be_below)
     }
 }
 
@@ -204,6 +215,18 @@ pub(super) fn type_in(id: &Expression) -> Option<String> {
     let is_type = |text: &&str| text.contains('/') && !text.starts_with('/');
     let type_name = args.iter().filter_map(Expression::as_str).rfind(is_type)?;
     Some(type_name.trim_end_matches('/').to_ascii_lowercase())
+}
+
+/// The type in `format('Namespace/type/{0}', name)`, in lower case.
+fn root_type(id: &Expression) -> Option<String> {
+    let pattern = match id {
+        Expression::Call(function, args) if function == "format" => args.first()?.as_str()?,
+        _ => return None,
+    };
+    let mut segments = pattern.split('{').next()?.split('/');
+    let (namespace, name, _) = (segments.next()?, segments.next()?, segments.next()?);
+    let type_name = format!("{namespace}/{name}").to_ascii_lowercase();
+    (namespace.contains('.') && type_name != RESOURCE_GROUP_TYPE).then_some(type_name)
 }
 
 pub(super) fn type_of(resource: &Resource) -> String {

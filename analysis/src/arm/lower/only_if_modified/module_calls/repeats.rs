@@ -8,13 +8,13 @@
 
 use rustc_hash::FxHashSet;
 
+use super::super::finished::{
+    MAX_LEVELS, finished_template, given_arguments, may_hold_probes, nested_template, probed_id,
+};
 use super::super::sketch::as_object;
-use super::{MAX_LEVELS, finished_template, given_arguments, is_probe, nested_template};
 use crate::arm::{Expression, Resource, Template};
 use crate::db::Db;
-use crate::deployment::ONLY_IF_MODIFIED;
 use crate::files::File;
-use crate::resolve::artifact::local_files;
 
 /// Whether the iterations of `deployment`, a call of the module `file`, would run one probe twice
 /// at once.
@@ -26,15 +26,6 @@ pub(super) fn would_collide(db: &dyn Db, deployment: &Resource, file: File) -> b
     }
     let template = finished_template(db, file).as_ref();
     template.is_some_and(|it| repeats.share_a_probe(it, 0))
-}
-
-/// Spares all other modules the reading of their templates.
-#[salsa::tracked(returns(copy))]
-fn may_hold_probes(db: &dyn Db, file: File) -> bool {
-    local_files(db, &[file]).iter().any(|it| {
-        let text = it.text(db);
-        text.contains(ONLY_IF_MODIFIED) || text.contains("tricep-probe-")
-    })
 }
 
 /// For each parallel loop around a template, the names in lower case of the parameters that may
@@ -66,7 +57,7 @@ impl Repeats {
 
     fn share_a_probe(&self, template: &Template, level: usize) -> bool {
         template.resources.iter().any(|resource| {
-            if is_probe(resource) {
+            if probed_id(resource).is_some() {
                 return self.share(template, resource);
             }
             let nested = nested_template(resource).filter(|_| level < MAX_LEVELS);

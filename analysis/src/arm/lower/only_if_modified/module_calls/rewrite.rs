@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::super::carry_out;
 use super::super::classic::{self, Target};
+use super::super::order::Order;
 use super::super::stand_ins::{read_call, type_of};
 use super::{Changes, INGREDIENTS, OPTIONS, received_ingredients};
 use crate::arm::expression::escape_copy_key;
@@ -26,6 +27,7 @@ pub(super) fn template(json: Value, changes: Changes<'_>, has_options: bool) -> 
     let addresses = Addresses {
         template: original,
         symbols: classic::symbols(original),
+        order: Order::of(original),
         moved: changes.own.iter().map(|it| it.0).collect(),
     };
     let mut entries = Vec::new();
@@ -127,6 +129,7 @@ pub(super) fn template(json: Value, changes: Changes<'_>, has_options: bool) -> 
 struct Addresses<'a> {
     template: &'a Template,
     symbols: Vec<Name>,
+    order: Order<'a>,
     moved: Vec<usize>,
 }
 
@@ -137,14 +140,17 @@ impl Addresses<'_> {
             return;
         }
         for entry in std::mem::take(&mut resource.depends_on) {
-            match classic::target(self.template, &entry, Some(position)) {
-                Target::Named(targets) | Target::Id(_, Some(targets)) => {
+            match (
+                classic::target(self.template, &entry, Some(position)),
+                self.order.meant(position, &entry),
+            ) {
+                (Target::Symbol(_), _) | (_, None) => resource.depends_on.push(entry),
+                (_, Some(targets)) => {
                     let symbols = targets
                         .iter()
                         .map(|&it| Expression::from(&self.symbols[it]));
                     resource.depends_on.extend(symbols);
                 }
-                _ => resource.depends_on.push(entry),
             }
         }
         for (_, value) in &mut resource.body.0 {
