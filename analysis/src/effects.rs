@@ -2,9 +2,8 @@
 
 use crate::catalog;
 use crate::db::Db;
-use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, declarations};
-use crate::infer::{ReferenceCall, infer};
+use crate::infer::infer;
 use crate::resolve::{ExprRef, bindings, cycle_error, symbols};
 use crate::secrets::list_function;
 use crate::types::azure_resource;
@@ -79,17 +78,6 @@ pub fn name_reader<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Decl<'db
         }
     };
     uses_of(db, resource).find(reads_name).map(|at| at.decl)
-}
-
-/// Whether the file has a `reference()` without an API version, which finds its target by another kind of name in a
-/// template with symbolic names than in one without.
-pub fn depends_on_language_version(db: &dyn Db, file: File) -> bool {
-    declarations(db, file).iter().any(|&decl| {
-        let mut exprs = decl.body(db).exprs.iter();
-        exprs.any(|(expr, _)| {
-            ReferenceCall::at(db, decl.expr_ref(expr)).is_some_and(|call| call.version.is_none())
-        })
-    })
 }
 
 fn uses_of<'db>(db: &'db dyn Db, target: Decl<'db>) -> impl Iterator<Item = ExprRef<'db>> {

@@ -4,14 +4,14 @@
 //! has that name too. So the command line and the editor both ask [`ensure_replaceable`] before they write.
 //!
 //! A built template is known by its `_generator`, whichever compiler wrote it. A built parameter file has no such mark,
-//! and its schema has no room for one. How much evidence is needed for it depends on the [`Target`].
+//! its schema has no room for one, and a person may well choose the same layout. So [`remember_built`] keeps a checksum
+//! of it in the data folder.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use serde_json::{Value, json};
-use tricep_analysis::arm::PARAMETERS_SCHEMA;
+use serde_json::Value;
 use tricep_analysis::catalog::data_folder;
 use tricep_analysis::db::{Db, System};
 use tricep_analysis::files::{File, FileKind, is_source};
@@ -21,16 +21,12 @@ use tricep_compiler::inputs::inputs;
 use crate::disk::Disk;
 use crate::write;
 
-/// How the output path was chosen.
+/// Whether the user has asked for just this file to be replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
-    /// The user named the file, which is consent to replace a hand-written one of the same kind.
+    /// The user named the file or passed `--force`, which is consent to replace a hand-written one of the same kind.
     Named,
-    /// `NAME.json`. A parameter file there counts as built if it is laid out exactly as the compilers lay it out.
     Default,
-    /// `NAME.parameters.json`, which is also what `generate-params` writes, in the same layout, for the user to fill
-    /// in. A file there counts as built only if [`remember_built`] saw it.
-    EditorParameters,
 }
 
 /// What is at the output path now.
@@ -41,9 +37,7 @@ enum Existing {
     Template {
         is_built: bool,
     },
-    Parameters {
-        is_built: bool,
-    },
+    Parameters,
     OtherJson,
     NotJson,
 }
@@ -70,7 +64,9 @@ pub(crate) fn ensure_replaceable(
         Ok(text) => text,
         Err(error) => bail!("it cannot be read ({error})"),
     };
-    if text.lines().eq(output.lines()) {
+    // Comments fail to parse, and would be lost.
+    let value = |json: &str| serde_json::from_str::<Value>(json).ok();
+    if text.lines().eq(output.lines()) || value(&text).is_some_and(|it| Some(it) == value(output)) {
         return Ok(());
     }
 
@@ -83,19 +79,17 @@ pub(crate) fn ensure_replaceable(
             bail!("it is neither a template nor a parameter file")
         }
         Existing::Template { .. } if !is_building_template => bail!("it is a template"),
-        Existing::Parameters { .. } if is_building_template => bail!("it is a parameter file"),
-        Existing::Parameters { .. } if target == Target::EditorParameters => {
-            is_remembered(path, &text)
-        }
-        Existing::Template { is_built } | Existing::Parameters { is_built } => is_built,
+        Existing::Parameters if is_building_template => bail!("it is a parameter file"),
+        Existing::Parameters => is_remembered(path, &text),
+        Existing::Template { is_built } => is_built,
     };
     if !is_built && target != Target::Named {
-        bail!("it seems to be written by hand");
+        bail!("it may be written by hand");
     }
     Ok(())
 }
 
-/// Records that the editor built `text` to `path`, so that its next build may replace the file.
+/// Records that the parameter file `text` was built to `path`, so that the next build may replace the file.
 pub(crate) fn remember_built(path: &Path, text: &str) {
     let Some(record) = record_path(path) else {
         return;
@@ -111,6 +105,7 @@ fn is_remembered(path: &Path, text: &str) -> bool {
 }
 
 fn record_path(output: &Path) -> Option<PathBuf> {
+    let output = Disk.real_path(output)?;
     Some(data_folder(&Disk)?.join("built").join(digest(output)))
 }
 
@@ -153,58 +148,43 @@ fn classify(text: &str) -> Existing {
     if starts_like_built_template(text) {
         return Existing::Template { is_built: true };
     }
-    if !text.starts_with(['{', '[', '/', '<', '#']) {
+    if !text.starts_with(['{', '[', '"', '/', '<', '#']) {
         return Existing::NotJson;
     }
     let Ok(root) = from_arm_json::<Value>(text) else {
         return if text.contains("deploymentParameters.json") {
-            Existing::Parameters { is_built: false }
+            Existing::Parameters
         } else {
             Existing::OtherJson
         };
     };
     let schema = root["$schema"].as_str().unwrap_or_default().to_lowercase();
     if root.get("resources").is_some() || schema.contains("deploymenttemplate.json") {
-        let is_built = root["metadata"]["_generator"].is_object();
+        let is_built = is_compiler(&root["metadata"]["_generator"]);
         return Existing::Template { is_built };
     }
     if root["parameters"].is_object() {
-        let is_built = is_laid_out_as_built(&root, text);
-        return Existing::Parameters { is_built };
+        return Existing::Parameters;
     }
     Existing::OtherJson
 }
 
 /// A hand-written template may hold a built one, but only inside one of its other sections.
 fn starts_like_built_template(text: &str) -> bool {
-    let Some((head, _)) = text.split_once("\"_generator\"") else {
+    let Some((head, rest)) = text.split_once("\"_generator\"") else {
         return false;
     };
     let has_section = ["\"resources\"", "\"variables\"", "\"parameters\""]
         .iter()
         .any(|section| head.contains(section));
-    head.contains("Template.json") && !has_section
+    let after_colon = rest.trim_start().trim_start_matches(':');
+    let mut values = serde_json::Deserializer::from_str(after_colon).into_iter::<Value>();
+    // A conflict is likeliest in the generator itself, which holds the version and a hash.
+    let generator = values.next().and_then(Result::ok);
+    head.contains("Template.json") && !has_section && generator.is_none_or(|it| is_compiler(&it))
 }
 
-/// Whether `text` has the header and the indentation of a build, and no comments.
-fn is_laid_out_as_built(root: &Value, text: &str) -> bool {
-    let header = json!({"$schema": PARAMETERS_SCHEMA, "contentVersion": "1.0.0.0"});
-    let header = format!("{header:#}");
-    let starts_with_header = text
-        .lines()
-        .take(3)
-        .map(|line| line.trim_end_matches(','))
-        .eq(header
-            .lines()
-            .take(3)
-            .map(|line| line.trim_end_matches(',')));
-
-    // Whole lines are not compared, because the compilers escape characters differently.
-    let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let rewritten = format!("{root:#}");
-    let has_layout = text
-        .lines()
-        .map(indentation)
-        .eq(rewritten.lines().map(indentation));
-    starts_with_header && has_layout && serde_json::from_str::<Value>(text).is_ok()
+/// Other tools write a `_generator` too, into templates that people go on to edit.
+fn is_compiler(generator: &Value) -> bool {
+    matches!(generator["name"].as_str(), Some("bicep" | "tricep"))
 }

@@ -68,12 +68,33 @@ fn the_output_of_any_compiler_is_replaced_by_its_own_kind_only() {
             template
         ));
     }
-    let built = format!("{:#}", parameters());
-    for parameters in [built.replace('\n', "\r\n"), built + "\n"] {
-        assert!(replaces(&project, BUILD_PARAMS, &parameters));
-        assert!(!replaces(&project, BUILD, &parameters));
-    }
     assert!(replaces(&project, BUILD, ""));
+}
+
+#[test]
+fn a_parameter_file_is_replaced_only_while_it_is_as_it_was_built() {
+    let project = project(FILES);
+    let build = |size: u8| {
+        let source = format!("using 'main.bicep'\nparam size = {size}\n");
+        project.write("main.bicepparam", source);
+        project.run(BUILD_PARAMS).status
+    };
+    assert_eq!([build(1), build(2)], [0, 0]);
+    let built = project.read("main.json");
+    assert!(!replaces(&project, BUILD, &built));
+
+    project.write("main.json", built.replace('\n', "\r\n"));
+    assert_eq!(build(3), 0);
+
+    // The same values in another layout hold nothing that could be lost.
+    let compact = serde_json::from_str::<Value>(&project.read("main.json")).unwrap();
+    assert!(replaces(&project, BUILD_PARAMS, compact.to_string()));
+
+    let by_hand = project.read("main.json").replace(": 3", ": 30");
+    assert!(!replaces(&project, BUILD_PARAMS, &by_hand));
+    let forced = [BUILD_PARAMS, &["--force"]].concat();
+    assert!(replaces(&project, &forced, &by_hand));
+    assert!(!replaces(&project, &forced, built_template("bicep")));
 }
 
 #[test]
@@ -85,7 +106,9 @@ fn a_hand_written_file_is_replaced_only_by_name_and_by_its_own_kind() {
     let commented = format!("{:#}", parameters()).replace('9', "9 // Agreed with finance.");
     for (command, content) in [
         (BUILD, format!("{template:#}")),
+        (BUILD, built_template("portal-export")),
         (BUILD_PARAMS, parameters().to_string()),
+        (BUILD_PARAMS, format!("{:#}\n", parameters())),
         (BUILD_PARAMS, commented),
     ] {
         assert!(!replaces(&project, command, &content));
@@ -100,7 +123,12 @@ fn a_hand_written_file_is_replaced_only_by_name_and_by_its_own_kind() {
             &content
         ));
     }
-    for content in [r#"{"regions": ["north"]}"#, "[1]", "// Mine.\n{\"a\": "] {
+    for content in [
+        r#"{"regions": ["north"]}"#,
+        "[1]",
+        "\"north\"",
+        "// Mine.\n{\"a\": ",
+    ] {
         assert!(!replaces(
             &project,
             &[BUILD, &["--outfile", "main.json"]].concat(),

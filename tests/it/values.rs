@@ -1,5 +1,7 @@
 //! A scope or a name is right however it is reached. Each template runs in the simulator.
 
+mod incomplete;
+
 use serde_json::{Value, json};
 use tricep_analysis::edit::apply;
 use tricep_analysis::testing::Fixture;
@@ -240,30 +242,6 @@ output port int = 80";
 }
 
 #[test]
-fn a_resource_is_flagged_where_it_is_passed_for_its_name() {
-    let source = format!(
-        "resource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
-func label(it object) string => it.name
-func labels(all array) array => map(all, it => it.name)
-func place(it object) string => it.location
-output a string = label(zone)
-output b array = labels([zone])
-output c string = place(zone)
-output d string = label({{ name: zone.name }})
-module m 'm.bicep' = {{ params: {{ named: zone }} }}
-module n 'm.bicep' = {{ params: {{ plain: zone }} }}
-//- m.bicep
-param named {{ name: string }}?
-param plain object?"
-    );
-    let lines: Vec<usize> = reported(&source)
-        .into_iter()
-        .filter_map(|(line, code)| (code == "name-not-available").then_some(line))
-        .collect();
-    assert_eq!(lines, [5, 6, 9]);
-}
-
-#[test]
 fn a_loop_without_a_place_for_copy_becomes_a_map() {
     let template = built(
         "param sizes int[]
@@ -379,36 +357,6 @@ output zone resource = made
 }
 
 #[test]
-fn a_resource_is_flagged_however_far_away_its_name_is_read() {
-    let source = format!(
-        "resource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
-func label(it object) string => it.name
-func relay(it object) string => label(it.inner)
-func same(it object) object => it
-output a string = relay({{ inner: zone }})
-output b string = same(zone).name
-output c string = same(zone).location
-module m 'm.bicep' = {{ params: {{ read: zone }} }}
-module n 'm.bicep' = {{ params: {{ forwarded: [zone] }} }}
-module o 'm.bicep' = {{ params: {{ placed: zone, read: {{ name: zone.name }} }} }}
-//- m.bicep
-param read object = {{}}
-param forwarded array = []
-param placed object = {{}}
-module inner 'inner.bicep' = [for it in forwarded: {{ params: {{ item: it }} }}]
-output all array = [read.name, placed.location]
-//- inner.bicep
-param item object
-output kind string = item.type"
-    );
-    let lines: Vec<usize> = reported(&source)
-        .into_iter()
-        .filter_map(|(line, code)| (code == "name-not-available").then_some(line))
-        .collect();
-    assert_eq!(lines, [5, 6, 8, 9]);
-}
-
-#[test]
 fn a_resource_keeps_its_name_in_a_merged_object() {
     let source = format!(
         "resource zone {ZONE} = {{ name: 'a.org', location: 'global' }}
@@ -448,6 +396,57 @@ output found array = [
         );
         let expected = json!(["Public", "a", "b", "z1"]);
         assert_eq!(outputs(&source, json!({}))["found"], expected, "{source}");
+    }
+}
+
+#[test]
+fn an_id_that_is_built_by_hand_finds_a_resource_under_only_if_modified() {
+    let providers = "${resourceGroup().id}/providers";
+    for id in [
+        format!("'{providers}/Microsoft.Network/dnsZones/${{label}}'"),
+        format!("toLower('{providers}/${{kind}}/a.org')"),
+        "concat(resourceGroup().id, '/providers/', kind, '/', label)".to_owned(),
+        "format('{0}/providers/{1}/{2}', resourceGroup().id, kind, label)".to_owned(),
+        "resourceId(kind, toLower(label))".to_owned(),
+        "first([zone.id, zone.id])!".to_owned(),
+    ] {
+        let source = format!(
+            "param label string = 'a.org'
+var kind = 'Microsoft.Network/dnsZones'
+@onlyIfModified()
+resource zone {ZONE} = {{ name: 'a.org', location: 'global', properties: {{ zoneType: 'Public' }} }}
+resource record 'Microsoft.Network/dnsZones/A@2018-05-01' = {{ parent: zone, name: 'w', properties: {{ TTL: 5 }} }}
+output found array = [reference({id}).zoneType, reference('${{zone.id}}/A/w').TTL]"
+        );
+        assert_eq!(outputs(&source, json!({}))["found"], json!(["Public", 5]));
+    }
+}
+
+#[test]
+fn an_overridden_value_passes_through_each_function_that_moves_it() {
+    for (ty, value) in [
+        ("system[]", "array(os)"),
+        ("system[]", "sort([os], (a, b) => a < b)"),
+        ("system[]", "flatten([[os]])"),
+        ("system", "reduce([os], 'linux', (last, it) => it)"),
+        ("system", "[os][^1]"),
+        ("system", "items({ a: os })[0].value"),
+        ("{ *: system }", "toObject([os], it => 'a')"),
+        ("{ *: system }", "mapValues({ a: os }, it => it)"),
+    ] {
+        let source = format!(
+            "module vm 'vm.bicep' = {{
+  #disable-next-line BCP088
+  params: {{ os: 'win11' }}
+}}
+output text string = string(vm.outputs.same)
+//- vm.bicep
+type system = 'win10' | 'linux'
+param os system
+output same {ty} = {value}"
+        );
+        let text = outputs(&source, json!({}))["text"].to_string();
+        assert!(text.contains("win11"), "{source}");
     }
 }
 

@@ -4,10 +4,12 @@ use rowan::{TextRange, TextSize};
 use tricep_syntax::quote;
 
 use super::index::{paths_to, summary};
+use tricep_analysis::builtins::{decorators, function};
 use tricep_analysis::db::Db;
+use tricep_analysis::deployment::{CHANGES_LANGUAGE_VERSION, must_stay_classic};
 use tricep_analysis::edit::{TextEdit, indentation_at, line_ending, past_comment, starts_line};
 use tricep_analysis::files::{File, FileKind, relative_path};
-use tricep_analysis::hir::{Decl, DeclKind, Name, declarations, declarations_of};
+use tricep_analysis::hir::{Decl, DeclKind, Expr, Name, declarations, declarations_of};
 use tricep_analysis::resolve::link;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,9 +37,10 @@ pub fn importable(db: &dyn Db, file: File) -> Vec<Importable> {
 }
 
 impl Importable {
-    /// Whether `file` lacks it, and can import it without an obvious cycle.
+    /// Whether `file` lacks it, and can import it without an obvious cycle or a hidden function.
     pub(crate) fn is_of_use_to(&self, db: &dyn Db, file: File) -> bool {
         self.file != file
+            && !hides_builtin(db, file, &self.name)
             && !self
                 .imports_in(db, file)
                 .any(|it| it.header(db).target.as_ref() == Some(&self.name))
@@ -92,6 +95,26 @@ impl Importable {
         let names = declarations_of(db, file, DeclKind::ImportedName);
         names.filter(move |&it| link(db, it).file() == Some(self.file))
     }
+}
+
+/// Whether a new `name` in `file` would take the place of a built-in function, decorator or namespace that it uses.
+pub(crate) fn hides_builtin(db: &dyn Db, file: File, name: &str) -> bool {
+    let is_namespace = name == "az" || name == "sys";
+    let is_builtin = function(name).is_some() || decorators().iter().any(|it| it.name == name);
+    let is_use = |node: &Expr| match node {
+        Expr::Call(call) => call.receiver.is_none() && call.name.text == name,
+        _ => false,
+    };
+    let mut bodies = declarations(db, file).iter().map(|it| it.body(db));
+    is_namespace || (is_builtin && bodies.any(|it| it.exprs.values().any(is_use)))
+}
+
+/// What else a first import does to `file`, as the end of a title. Mostly empty.
+pub(crate) fn side_effect(db: &dyn Db, file: File) -> String {
+    if must_stay_classic(db, file) {
+        return format!(", {CHANGES_LANGUAGE_VERSION}");
+    }
+    String::new()
 }
 
 fn is_preamble(kind: DeclKind) -> bool {

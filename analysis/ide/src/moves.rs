@@ -3,12 +3,13 @@
 //! `path_edits` is asked before the move happens. For each relative path it works out where both
 //! ends will be, and rewrites the path if the way between them changes. That covers the paths in
 //! Bicep files, those that `load*` functions get through a variable, and those in
-//! `bicepconfig.json`.
+//! `bicepconfig.json`. A registry alias that will mean something else under the file's new
+//! configuration is written out.
 
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use jsonc_parser::ast::{Object, StringLit, Value};
+use jsonc_parser::ast::{Object, ObjectPropName, StringLit, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_syntax::quote;
 
@@ -16,11 +17,13 @@ use super::index::{WrittenPath, summary};
 use super::json;
 use super::search::Spellings;
 use tricep_analysis::builtins::loads_file;
+use tricep_analysis::config::{self, config_files};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::{File, normalise, relative_path};
-use tricep_analysis::hir::declarations;
+use tricep_analysis::hir::{Decl, declarations};
 use tricep_analysis::infer::infer;
+use tricep_analysis::resolve::artifact::Artifact;
 use tricep_analysis::resolve::{ExprRef, bindings};
 
 /// The edits to make in `files` and in their configuration, before each file or folder of `moves` goes from its first
@@ -40,6 +43,7 @@ pub fn path_edits(db: &dyn Db, files: &[File], moves: &[(PathBuf, PathBuf)]) -> 
                 edits.push(TextEdit::replace(file, path.range, quote(&text)));
             }
         }
+        edits.extend(alias_edits(db, file, &moves));
     }
     edits.extend(configuration_edits(db, files, &moves));
     edits
@@ -82,6 +86,17 @@ impl<'a> Moves<'a> {
             .or_else(|| look_up(&self.by_real_path, &self.db.system().real_path(path)?))
     }
 
+    /// Where the file is now that will be at `path`, if there will be one.
+    fn origin(&self, path: &Path) -> Option<File> {
+        let mut moves = self.by_path.iter();
+        let moved = moves.find_map(|(old, new)| Some(old.join(path.strip_prefix(new).ok()?)));
+        let stays = self.destination(path).is_none().then(|| path.to_owned());
+        let candidates = moved.into_iter().chain(stays);
+        candidates
+            .map(|it| File::at(self.db, &normalise(&it)))
+            .find(|it| it.exists(self.db))
+    }
+
     /// What the relative path `text` in `file` must become, if it must change.
     fn new_text(&self, file: File, text: &str) -> Option<String> {
         // Such a text is a reference to a registry, or starts with a drive.
@@ -106,6 +121,26 @@ impl<'a> Moves<'a> {
     }
 }
 
+/// Writes out each alias in `file` that would silently lead to another registry or template spec.
+fn alias_edits(db: &dyn Db, file: File, moves: &Moves<'_>) -> Vec<TextEdit> {
+    let home = file.path(db);
+    let new_home = moves.destination(home).unwrap_or_else(|| home.to_owned());
+    let mut folders = new_home.ancestors().skip(1);
+    let configuration = folders.find_map(|it| moves.origin(&it.join(config::FILE_NAME)));
+    if configuration == config_files(db, file).first().copied() {
+        return Vec::new();
+    }
+    // A file that has the new configuration already.
+    let peer = configuration.unwrap_or_else(|| File::at(db, &new_home));
+    let edit = |decl: &Decl<'_>| {
+        let (path, text) = (decl.body(db).target?, decl.header(db).target.as_ref()?);
+        let before = Artifact::linked_by(db, *decl)?;
+        let after = Artifact::parse(db, peer, text).ok()??;
+        (before != after).then(|| decl.at(path).replace(db, quote(&before.to_string())))
+    };
+    declarations(db, file).iter().filter_map(edit).collect()
+}
+
 /// For each `bicepconfig.json` above `files`, and those that they extend.
 fn configuration_edits(db: &dyn Db, files: &[File], moves: &Moves<'_>) -> Vec<TextEdit> {
     let folders: IndexSet<&Path> = files
@@ -114,7 +149,7 @@ fn configuration_edits(db: &dyn Db, files: &[File], moves: &Moves<'_>) -> Vec<Te
         .collect();
     let mut configurations: IndexSet<File> = folders
         .iter()
-        .map(|folder| File::at(db, &folder.join("bicepconfig.json")))
+        .map(|folder| File::at(db, &folder.join(config::FILE_NAME)))
         .collect();
     let mut edits = Vec::new();
     let mut next = 0;
@@ -149,6 +184,15 @@ fn configured_paths<'a, 'text>(root: &'a Object<'text>) -> Vec<&'a StringLit<'te
     for alias in values(mocks.and_then(|it| it.get_object("br"))).filter_map(Value::as_object) {
         paths.extend(alias.get_string("mapToFilePath"));
         paths.extend(alias.get_string("fileSystem"));
+    }
+    let own = root.get_object("tricep");
+    let environments = own.and_then(|it| it.get_object("environments"));
+    for environment in environments.into_iter().flat_map(|it| &it.properties) {
+        if let ObjectPropName::String(path) = &environment.name
+            && path.value.ends_with(".bicepparam")
+        {
+            paths.push(path);
+        }
     }
     // The others are absolute, or in the home folder.
     paths.retain(|path| !path.value.starts_with(['/', '\\', '~']));
@@ -310,6 +354,48 @@ var plain = loadTextContent('run.sh')",
             base.json: "moduleAliasesMock": { "br": { "team": { "mapToFilePath": "shared" } } }
         "#]]
         .assert_eq(&edited(&fixture, edits));
+    }
+
+    #[test]
+    fn a_parameter_file_keeps_its_environment() {
+        let fixture = Fixture::new(
+            r#"//- prod.bicepparam
+using none
+//- bicepconfig.json
+{ "tricep": { "environments": { "prod.bicepparam": { "resourceGroup": "shop" } } } }"#,
+        );
+        let moves = [(
+            Fixture::path("prod.bicepparam"),
+            Fixture::path("env/live.bicepparam"),
+        )];
+        let edits = path_edits(&fixture.db, &fixture.files[..1], &moves);
+        assert!(edited(&fixture, edits).contains(r#"{ "env/live.bicepparam": {"#));
+    }
+
+    #[test]
+    fn an_alias_is_written_out_where_it_would_change_its_meaning() {
+        let fixture = Fixture::new(
+            r#"//- dev/main.bicep
+module a 'br/team:web:1' = {}
+module b 'br/public:avm/res/web/site:0.1.0' = {}
+//- dev/bicepconfig.json
+{ "moduleAliases": { "br": { "team": { "registry": "dev.azurecr.io" } } } }
+//- prod/bicepconfig.json
+{ "moduleAliases": { "br": { "team": { "registry": "prod.azurecr.io" } } } }"#,
+        );
+        let moving = |old: &str, new: &str| {
+            let moves = [(Fixture::path(old), Fixture::path(new))];
+            edited(
+                &fixture,
+                path_edits(&fixture.db, &fixture.files[..1], &moves),
+            )
+        };
+        assert_eq!(
+            moving("dev/main.bicep", "prod/main.bicep"),
+            "main.bicep: module a 'br:dev.azurecr.io/web:1' = {}\n"
+        );
+        assert_eq!(moving("dev", "prod/copy"), "");
+        assert_eq!(moving("dev/main.bicep", "dev/app/main.bicep"), "");
     }
 
     #[test]

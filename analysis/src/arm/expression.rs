@@ -129,7 +129,7 @@ impl Expression {
         }
     }
 
-    pub fn for_each_child(&self, visit: &mut dyn FnMut(&Expression)) {
+    pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expression)) {
         match self {
             Expression::Array(items) | Expression::Call(_, items) => items.iter().for_each(visit),
             Expression::Object(members) => members

@@ -7,16 +7,18 @@
 //! For each expression, [`Flows`] finds the paths at which the part lies in its result. If the part
 //! is the `sku` of the parameter `p`, then `parameters('p')` has it at `sku`,
 //! `createArray(parameters('p'))` at `[0].sku`, and `parameters('p').sku` at the empty path. A
-//! function that computes a new value, such as `toLower`, gives no path.
+//! function that computes a new value, such as `toLower`, gives no path. Each step is one of
+//! `value_sources::transfers`, taken forwards.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::value_sources::{lambda, lookup, transfers};
 use super::{Expression, read_loop, read_template_value};
-use crate::builtins::{Expectation, arm_function};
 use crate::deployment::{ConstraintPath, PathStep};
 use crate::limits;
+use crate::resolve::{LambdaInput, Part, Transfer, lambda_input};
 use crate::template::field;
 
 /// The most places in one value at which the part is followed.
@@ -49,8 +51,8 @@ pub(super) struct Flows<'a> {
     variables: FxHashMap<String, Expression>,
     /// Where the part lies in each variable that was visited.
     known: FxHashMap<String, Vec<ConstraintPath>>,
-    /// The item of each `map` around the expression, innermost last.
-    items: Vec<(Expression, Vec<ConstraintPath>)>,
+    /// The variables of the lambdas around the expression, innermost last.
+    lambda_variables: Vec<(Expression, Vec<ConstraintPath>)>,
     depth: usize,
 }
 
@@ -70,7 +72,7 @@ impl<'a> Flows<'a> {
             arguments: IndexMap::new(),
             variables: variables.collect(),
             known: FxHashMap::default(),
-            items: Vec::new(),
+            lambda_variables: Vec::new(),
             depth: 0,
         }
     }
@@ -144,58 +146,67 @@ impl<'a> Flows<'a> {
     }
 
     fn paths_by_kind(&mut self, expression: &Expression) -> Vec<ConstraintPath> {
-        match expression {
-            Expression::Object(members) => {
-                let named = members
-                    .0
-                    .iter()
-                    .filter_map(|(key, value)| Some((key.as_str()?, value)));
-                named
-                    .flat_map(|(name, value)| self.under(PathStep::Property(name.into()), value))
-                    .collect()
-            }
-            Expression::Array(items) => items
-                .iter()
-                .enumerate()
-                .flat_map(|(at, item)| self.under(PathStep::Item(Some(at)), item))
-                .collect(),
-            Expression::Loop(repeated) => self.under(PathStep::Item(None), &repeated.input),
-            Expression::Access(parts) => {
-                self.paths_in(&parts.1);
-                picked(self.paths_in(&parts.0), &parts.1)
-            }
-            Expression::Call(name, args) => self.call(&name.to_ascii_lowercase(), args),
-            _ => Vec::new(),
+        if let Some(name) = lookup(expression, "parameters") {
+            let is_holder = name.eq_ignore_ascii_case(&self.parameter);
+            return Vec::from_iter(is_holder.then(|| self.inside.clone()));
         }
+        if let Some(name) = lookup(expression, "variables") {
+            return self.variable(name.to_ascii_lowercase());
+        }
+        if let Some(name) = lookup(expression, "lambdaVariables") {
+            let mut bound = self.lambda_variables.iter();
+            let variable = bound.rfind(|(it, _)| it.as_str() == Some(name));
+            return variable.map(|it| it.1.clone()).unwrap_or_default();
+        }
+        if let Expression::Call(function, args) = expression
+            && function.contains('.')
+        {
+            return self.through_function(function, args);
+        }
+        let in_operands = self.in_operands(expression);
+        let mut paths = Vec::new();
+        for transfer in transfers(expression) {
+            let inside = in_operands.get(&std::ptr::from_ref(transfer.operand));
+            let inside = inside.into_iter().flatten();
+            paths.extend(inside.filter_map(|path| forward(&transfer, path)));
+        }
+        paths
     }
 
-    fn call(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
-        match (function, args) {
-            ("if", [condition, branches @ ..]) => {
-                self.paths_in(condition);
-                self.call("coalesce", branches)
+    /// Where the part lies in each operand, or in its body if that is a lambda. All are visited,
+    /// since even one that is used up may call a function of the template.
+    fn in_operands(
+        &mut self,
+        expression: &Expression,
+    ) -> FxHashMap<*const Expression, Vec<ConstraintPath>> {
+        let mut found: FxHashMap<*const Expression, Vec<ConstraintPath>> = FxHashMap::default();
+        expression.for_each_child(&mut |operand| {
+            let (Expression::Call(function, args), Some((names, body))) =
+                (expression, lambda(operand))
+            else {
+                found.insert(operand, self.paths_in(operand));
+                return;
+            };
+            let in_argument = |position: usize| {
+                let argument = args.get(position).map(std::ptr::from_ref);
+                argument.and_then(|it| found.get(&it)).into_iter().flatten()
+            };
+            let outer = self.lambda_variables.len();
+            for (position, name) in names.iter().enumerate() {
+                let paths = match lambda_input(function, position) {
+                    Some(LambdaInput::Item) => {
+                        let in_item = |path: &ConstraintPath| picked(path, &Part::Any);
+                        in_argument(0).filter_map(in_item).collect()
+                    }
+                    Some(LambdaInput::Accumulator) => in_argument(1).cloned().collect(),
+                    None => Vec::new(),
+                };
+                self.lambda_variables.push((name.clone(), paths));
             }
-            ("coalesce", branches) => branches
-                .iter()
-                .flat_map(|branch| self.paths_in(branch))
-                .collect(),
-            ("map", [list, Expression::Call(_, lambda)]) => self.mapped(list, lambda),
-            ("lambdavariables", [name]) => self
-                .items
-                .iter()
-                .rfind(|(item, _)| item == name)
-                .map(|(_, paths)| paths.clone())
-                .unwrap_or_default(),
-            ("tryget", [base, keys @ ..]) => keys.iter().fold(self.paths_in(base), picked),
-            ("parameters", [Expression::String(name)])
-                if name.eq_ignore_ascii_case(&self.parameter) =>
-            {
-                vec![self.inside.clone()]
-            }
-            ("variables", [Expression::String(name)]) => self.variable(name.to_ascii_lowercase()),
-            _ if function.contains('.') => self.through_function(function, args),
-            _ => self.through_arguments(function, args),
-        }
+            found.insert(body, self.paths_in(body));
+            self.lambda_variables.truncate(outer);
+        });
+        found
     }
 
     /// For a function that the template defines, which is called as `namespace.name`.
@@ -241,52 +252,12 @@ impl<'a> Flows<'a> {
         Some(paths)
     }
 
-    /// For a function whose result is made of parts of its arguments, such as `union` or `first`.
-    fn through_arguments(&mut self, function: &str, args: &[Expression]) -> Vec<ConstraintPath> {
-        let overload = arm_function(function).and_then(|it| it.overloads.first());
-        let mut paths = Vec::new();
-        for (index, arg) in args.iter().enumerate() {
-            // Even an argument that is used up may call a function of the template.
-            let in_argument = self.paths_in(arg);
-            let parameter = overload.and_then(|it| it.param_at(index));
-            match parameter.map(|it| it.expectation) {
-                Some(Expectation::Result) => {
-                    paths.extend(in_argument.into_iter().filter_map(at_any_position));
-                }
-                Some(Expectation::ArrayOfResult) => {
-                    paths.extend(picked(in_argument, &Expression::Null));
-                }
-                _ => {}
-            }
-        }
-        paths
-    }
-
-    fn mapped(&mut self, list: &Expression, lambda: &[Expression]) -> Vec<ConstraintPath> {
-        let [item, .., body] = lambda else {
-            return Vec::new();
-        };
-        let in_item = picked(self.paths_in(list), &Expression::Null);
-        self.items.push((item.clone(), in_item));
-        let paths = self.under(PathStep::Item(None), body);
-        self.items.pop();
-        paths
-    }
-
     fn variable(&mut self, name: String) -> Vec<ConstraintPath> {
         if let Some(value) = self.variables.remove(&name) {
             let paths = self.paths_in(&value);
             self.known.insert(name.clone(), paths);
         }
         self.known.get(&name).cloned().unwrap_or_default()
-    }
-
-    /// The paths in a container that holds `value` at `step`.
-    fn under(&mut self, step: PathStep, value: &Expression) -> Vec<ConstraintPath> {
-        self.paths_in(value)
-            .into_iter()
-            .map(|path| [vec![step.clone()], path].concat())
-            .collect()
     }
 }
 
@@ -305,27 +276,31 @@ fn defined_function<'t, 'n>(
     Some((position, name, definition))
 }
 
-/// The same path into a collection whose items may have moved. `None` for the collection as a
-/// whole.
-fn at_any_position(mut path: ConstraintPath) -> Option<ConstraintPath> {
-    if let PathStep::Item(position) = path.first_mut()? {
+/// Where the part lies after `transfer`, if that moves what lies at `path` in its operand.
+fn forward(transfer: &Transfer<&Expression>, path: &[PathStep]) -> Option<ConstraintPath> {
+    let mut keys = transfer.from.iter();
+    let mut inside = keys.try_fold(path.to_vec(), |path, key| picked(&path, key))?;
+    if transfer.is_merged
+        && let PathStep::Item(position) = inside.first_mut()?
+    {
         *position = None;
     }
-    Some(path)
+    let place = transfer.to.iter().map(|part| match part {
+        Part::Property(name) => PathStep::Property(name.clone()),
+        Part::Position(position) => PathStep::Item(usize::try_from(*position).ok()),
+        Part::Any => PathStep::Item(None),
+    });
+    Some(place.chain(inside).collect())
 }
 
-/// The paths that are left once `key` has been picked. A computed key may pick anything.
-fn picked(paths: Vec<ConstraintPath>, key: &Expression) -> Vec<ConstraintPath> {
-    let rest = |path: ConstraintPath| {
-        let mut steps = path
-            .into_iter()
-            .skip_while(|step| matches!(step, PathStep::Variant(_)));
-        let is_picked = match (steps.next()?, key) {
-            (PathStep::Property(name), Expression::String(key)) => name.eq_ignore_ascii_case(key),
-            (PathStep::Item(Some(position)), Expression::Int(key)) => position as i64 == *key,
-            (_, key) => key.as_str().is_none(),
-        };
-        is_picked.then(|| steps.collect())
+/// The path that is left once `key` has been picked.
+fn picked(path: &[PathStep], key: &Part) -> Option<ConstraintPath> {
+    let (first, rest) = path.split_first()?;
+    let place = match first {
+        PathStep::Variant(_) => return picked(rest, key),
+        PathStep::Property(name) => Part::Property(name.clone()),
+        PathStep::Item(Some(position)) => Part::Position(*position as i64),
+        PathStep::Item(None) => Part::Any,
     };
-    paths.into_iter().filter_map(rest).collect()
+    place.overlaps(key).then(|| rest.to_vec())
 }

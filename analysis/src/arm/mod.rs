@@ -36,6 +36,7 @@ mod assignments;
 pub mod eval;
 mod expression;
 mod forwarding;
+mod incomplete;
 mod ir;
 mod json_text;
 mod lower;
@@ -48,6 +49,7 @@ mod read_template;
 mod source;
 #[cfg(test)]
 mod tests;
+pub(crate) mod value_sources;
 mod write;
 
 use std::sync::Arc;
@@ -57,6 +59,7 @@ use tricep_codes as codes;
 
 pub use self::assignments::{Environment, assignment_findings};
 pub use self::expression::{Expression, Loop, Object, call, object};
+pub use self::incomplete::incomplete_values;
 use self::ir::DEPLOYMENT_API_VERSION;
 pub use self::ir::{CopyLoop, Function, LanguageVersion, Module, Resource, Template};
 pub use self::json_text::JsonText;

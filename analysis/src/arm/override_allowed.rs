@@ -206,6 +206,10 @@ fn property_schema<'a>(schema: &'a mut Value, name: &str) -> Option<&'a mut Valu
 
 /// The schemas that the item at `position` must fit, or any item if that is `None`.
 fn item_schemas(schema: &mut Value, position: Option<usize>) -> Vec<&mut Value> {
+    // Under a computed key, as `toObject` and `mapValues` give it.
+    if field(schema, "additionalProperties").is_some_and(Value::is_object) {
+        return Vec::from_iter(member(schema, "additionalProperties"));
+    }
     if field(schema, "prefixItems").is_none() {
         return Vec::from_iter(member(schema, "items"));
     }

@@ -6,10 +6,7 @@ use tricep_codes as codes;
 use super::Context;
 use super::functions::lambda_variable;
 use crate::db::Db;
-use crate::deployment::{
-    IndirectRead, RuntimeCause, RuntimeRead, indirect_reads, is_inside_nameof,
-    resources_passed_without_name, runtime_reads,
-};
+use crate::deployment::{RuntimeCause, RuntimeRead, is_inside_nameof, runtime_reads};
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -26,7 +23,6 @@ pub(super) fn check(context: &mut Context<'_>) {
             context.report(codes::WHOLE_COLLECTION, read.expr, message);
         }
     }
-    unavailable_names(context);
     for (expr, node) in body.exprs.iter() {
         let Expr::Index { index, safe, .. } = *node else {
             continue;
@@ -54,34 +50,6 @@ pub(super) fn check(context: &mut Context<'_>) {
             );
             context.report(codes::LAMBDA_VARIABLE_IN_INDEX, index, message);
         }
-    }
-}
-
-/// The reads of `name` and `type` that would fail the deployment, here or where a resource is passed.
-fn unavailable_names(context: &mut Context<'_>) {
-    let (db, decl) = (context.db, context.decl);
-    let why = "Azure gives no `name` or `type` with a resource or module that is used as a value";
-    for &(access, read) in indirect_reads(db, decl) {
-        let message = match read {
-            IndirectRead::Unavailable => {
-                format!("{why}. Read it from the symbol, as in `apps[i].name`.")
-            }
-            IndirectRead::UnavailableOnScope => {
-                "This may be a scope such as `resourceGroup('shared')`, which has no properties to read. \
-                 Declare it as an `existing` resource."
-                    .to_owned()
-            }
-            _ => continue,
-        };
-        if !is_inside_nameof(context.body, context.inference, access.expr) {
-            context.report(codes::NAME_NOT_AVAILABLE, access.expr, message);
-        }
-    }
-    for value in resources_passed_without_name(db, decl) {
-        let message = format!(
-            "{why}, but one is needed where this goes. Pass an object, as in `{{ name: app.name }}`."
-        );
-        context.report(codes::NAME_NOT_AVAILABLE, value, message);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::deployment::{
     target, write_policy,
 };
 use crate::edit::{Fix, delete_item, read_by_symbol};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, ExprId};
 use crate::infer::{TargetSyntax, infer};
 use crate::resolve::ExprRef;
@@ -183,6 +183,7 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
         .builtin_call(db)
         .filter(|it| it.name.text == "reference" || is_list_function(&it.name.text))?;
     let argument = call.with_expr(*written.args.first()?);
+    let mut severity = Severity::Error;
     let message = if let Some(named) =
         target(db, argument).filter(|it| it.syntax == TargetSyntax::Symbol)
     {
@@ -195,8 +196,13 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
             resource.name(db)
         )
     } else {
-        let ReadById::Ambiguous(resource) = deployment::read_by_id(db, call)? else {
-            return None;
+        let resource = match deployment::read_by_id(db, call)? {
+            ReadById::Compared(_) => return None,
+            ReadById::Ambiguous(resource) => resource,
+            ReadById::Unknown(resource) => {
+                severity = Severity::Warning;
+                resource
+            }
         };
         format!(
             "This may ask for the answer to the PUT of `{}`, which `@onlyIfModified` makes in a nested deployment or \
@@ -204,9 +210,5 @@ fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Finding<'db>> 
             resource.name(db)
         )
     };
-    Some(Finding::new(
-        codes::READ_DOES_NOT_WAIT,
-        call.place(),
-        message,
-    ))
+    Some(Finding::new(codes::READ_DOES_NOT_WAIT, call.place(), message).with_severity(severity))
 }

@@ -3,45 +3,34 @@
 //!
 //! As a value, a resource is what `reference(..., 'full')` returns. That has an `id`, but no `name`
 //! or `type`, and what it returns for a module has none of them. The official compiler reads them
-//! there anyway, and the deployment fails. This module finds such reads, and decides how the
-//! template gets each value instead.
+//! there anyway, and the deployment fails. This module finds the reads that a template can compute
+//! without asking Azure. `arm::incomplete` deals with all others.
 //!
 //! Here the *base* is the expression before the `.name`, and a resource's *identity* is an object
 //! of its `id`, `name`, `type` and `apiVersion`, which the template can compute without a read.
 
-use super::{RuntimeCause, called_scope, denoted, is_inlined, parent, runtime_reads};
+use super::{RuntimeCause, called_scope, denoted, is_inlined, runtime_reads};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Entry, Expr, ExprId, LocalId};
 use crate::infer::infer;
 use crate::resolve::{ExprRef, Part, ValueSource, bindings, cycle_error};
-use crate::types::{Kind, Ty, azure_resource};
+use crate::types::{Kind, Ty, azure_resource, declared_type};
 
 /// The members of a resource that a template can compute without reading it.
 const IDENTITY_MEMBERS: [&str; 4] = ["id", "name", "type", "apiVersion"];
 
-/// How the template gets a `name` or `type` that the value of a resource lacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
-pub enum IndirectRead<'db> {
+/// How the template computes a member that the value of a resource or a scope lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum IndirectRead {
     /// The base is computed once more, with an object of `IDENTITY_MEMBERS` in place of each resource.
     FromIdentity,
     /// The base is the item of a `map` that goes over such objects already: see `maps_identities`.
     FromMappedIdentity,
-    /// The name is the last `segments` names in the id. `is_mixed` says that the base may be a plain object too.
-    NameFromId { segments: usize, is_mixed: bool },
-    /// Every resource that the base may be has the type of this one.
-    TypeOf { resource: Decl<'db>, is_mixed: bool },
-    /// The template has no way to get it, so `checks` reports the read.
-    Unavailable,
-    /// The base may be a scope such as `resourceGroup('shared')`, of which nothing but its ids is known.
-    UnavailableOnScope,
 }
 
 /// Each such access in the declaration, in the order of the arena.
 #[salsa::tracked(returns(deref))]
-pub(crate) fn indirect_reads<'db>(
-    db: &'db dyn Db,
-    decl: Decl<'db>,
-) -> Vec<(ExprRef<'db>, IndirectRead<'db>)> {
+fn indirect_reads<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(ExprId, IndirectRead)> {
     let has_resources = uses_whole_resource(db, decl);
     let has_scopes = uses_named_scope(db, decl);
     let mut reads = Vec::new();
@@ -51,28 +40,23 @@ pub(crate) fn indirect_reads<'db>(
     for (expr, _) in decl.body(db).exprs.iter() {
         let access = decl.expr_ref(expr);
         if has_scopes && let Some(read) = classify_scope_read(db, access) {
-            reads.push((access, read));
+            reads.push((expr, read));
         } else if has_resources && let Some(read) = classify(db, access) {
-            reads.push((access, read));
+            reads.push((expr, read));
         }
     }
     reads
 }
 
-pub(crate) fn indirect_read<'db>(
-    db: &'db dyn Db,
-    access: ExprRef<'db>,
-) -> Option<IndirectRead<'db>> {
+pub(crate) fn indirect_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead> {
     let reads = indirect_reads(db, access.decl);
-    let position = reads
-        .binary_search_by_key(&access.expr, |it| it.0.expr)
-        .ok()?;
+    let position = reads.binary_search_by_key(&access.expr, |it| it.0).ok()?;
     Some(reads[position].1)
 }
 
 /// Whether the value of a resource lacks this member of its symbol.
-pub(super) fn is_missing_from_value(member: &str) -> bool {
-    member == "name" || member == "type"
+pub(crate) fn is_missing_from_value(member: &str) -> bool {
+    member.eq_ignore_ascii_case("name") || member.eq_ignore_ascii_case("type")
 }
 
 /// Whether `call` is a `map` whose lambda takes nothing but `IDENTITY_MEMBERS` from its item, and among them one that
@@ -126,71 +110,51 @@ pub(crate) fn has_identity_form<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bo
 }
 
 /// The resource or module that the source is, or is one item of the loop of.
-pub(super) fn deployed_source<'db>(
+pub(crate) fn deployed_source<'db>(
     db: &'db dyn Db,
     source: &ValueSource<'db>,
 ) -> Option<Decl<'db>> {
     let decl = bindings(db, source.value.decl).value(source.value.expr)?;
     let is_deployed = match decl.kind(db) {
         DeclKind::Resource => azure_resource(db, decl).is_some(),
+        DeclKind::Param => declared_type(db, decl)
+            .non_null(db)
+            .as_resource(db)
+            .is_some(),
         kind => kind == DeclKind::Module,
     };
     (is_deployed && source.path.len() == usize::from(decl.header(db).is_loop)).then_some(decl)
 }
 
-fn classify<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'db>> {
+fn classify<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead> {
     let body = access.decl.body(db);
     let (base, member) = body.named_access(access.expr)?;
     let base = access.with_expr(body.unasserted(base));
     if !is_missing_from_value(member) || is_direct(db, base) {
         return None;
     }
-    let mut holders = Vec::new();
-    let mut is_mixed = false;
-    let sources = base.sources(db);
-    for source in &sources {
-        match deployed_source(db, source) {
-            Some(decl) => holders.push(decl),
-            None => is_mixed = true,
-        }
+    let mut sources = base.sources(db);
+    sources.extend(sources.clone().iter().flat_map(|it| merged_sources(db, it)));
+    let is_resource = |it: &ValueSource<'db>| deployed_source(db, it).is_some();
+    if !sources.iter().any(is_resource) {
+        return None;
     }
-    if sources.iter().any(|it| merges_resource(db, it, member)) {
-        return Some(if has_identity_form(db, base) {
-            IndirectRead::FromIdentity
-        } else {
-            IndirectRead::Unavailable
-        });
-    }
-    let &first = holders.first()?;
     if has_identity_form(db, base) {
         return Some(IndirectRead::FromIdentity);
     }
-    if is_item_of_identities(db, base) {
-        return Some(IndirectRead::FromMappedIdentity);
-    }
-    let type_of = |decl: Decl<'db>| Some(azure_resource(db, decl)?.name.to_ascii_lowercase());
-    let have_one_type = holders.iter().all(|&it| type_of(it) == type_of(first));
-    let segments = name_segments(db, first);
-    let have_one_shape = holders.iter().all(|&it| name_segments(db, it) == segments);
-    Some(match segments {
-        Some(segments) if member == "name" && have_one_shape => {
-            IndirectRead::NameFromId { segments, is_mixed }
-        }
-        Some(_) if member == "type" && have_one_type => IndirectRead::TypeOf {
-            resource: first,
-            is_mixed,
-        },
-        _ => IndirectRead::Unavailable,
-    })
+    is_item_of_identities(db, base).then_some(IndirectRead::FromMappedIdentity)
 }
 
-/// Whether `source` is an object that takes `member` from a resource, as `{ ...account }` and `union(account, more)` do.
-fn merges_resource<'db>(db: &'db dyn Db, source: &ValueSource<'db>, member: &str) -> bool {
+/// The objects whose members `source` takes over, as `{ ...account }` and `union(account, more)` do.
+pub(crate) fn merged_sources<'db>(
+    db: &'db dyn Db,
+    source: &ValueSource<'db>,
+) -> Vec<ValueSource<'db>> {
     let (at, body) = (source.value, source.value.decl.body(db));
-    if !source.path.is_empty() || body.property(at.expr, member).is_some() {
-        return false;
-    }
     let mut parts = Vec::new();
+    if !source.path.is_empty() {
+        return parts;
+    }
     for entry in body.entries(at.expr) {
         if let Entry::Spread(operand) = *entry {
             parts.extend(at.with_expr(operand).sources(db));
@@ -198,20 +162,20 @@ fn merges_resource<'db>(db: &'db dyn Db, source: &ValueSource<'db>, member: &str
     }
     if let Some(call) = at.builtin_call(db) {
         let path = match call.name.text.as_str() {
-            "union" => &[][..],
+            "union" | "intersection" => &[][..],
             "shallowMerge" => &[Part::Any][..],
-            _ => return false,
+            _ => return parts,
         };
         for &argument in &call.args {
             parts.extend(at.with_expr(argument).sources_of_part(db, path));
         }
     }
-    parts.iter().any(|it| deployed_source(db, it).is_some())
+    parts
 }
 
 /// A read from a choice such as `isShared ? resourceGroup('shared') : resourceGroup()`. The checker allows it because
 /// one branch has the member, but the template's value for the other is `{}`.
-fn classify_scope_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead<'db>> {
+fn classify_scope_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<IndirectRead> {
     let body = access.decl.body(db);
     let (base, member) = body.named_access(access.expr)?;
     let inference = infer(db, access.decl);
@@ -228,15 +192,11 @@ fn classify_scope_read<'db>(db: &'db dyn Db, access: ExprRef<'db>) -> Option<Ind
         return None;
     }
     let is_id = matches!(member.as_str(), "name" | "subscriptionId");
-    Some(if is_id && has_identity_form(db, base) {
-        IndirectRead::FromIdentity
-    } else {
-        IndirectRead::UnavailableOnScope
-    })
+    (is_id && has_identity_form(db, base)).then_some(IndirectRead::FromIdentity)
 }
 
 /// Whether `at` is a call such as `resourceGroup('shared')`, with arguments.
-fn names_scope<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
+pub(crate) fn names_scope<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
     called_scope(db, at).is_some_and(|scope| scope.operands().next().is_some())
 }
 
@@ -253,7 +213,7 @@ fn uses_named_scope<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
 }
 
 /// Whether the compiler knows which resource `base` is.
-fn is_direct<'db>(db: &'db dyn Db, base: ExprRef<'db>) -> bool {
+pub(crate) fn is_direct<'db>(db: &'db dyn Db, base: ExprRef<'db>) -> bool {
     let ty = infer(db, base.decl).ty(base.expr).non_null(db);
     matches!(ty.kind(db), Kind::Resource(_) | Kind::Module(_))
         && denoted(db, base.decl, base.expr).is_some()
@@ -274,23 +234,33 @@ fn mapping_is_of_identities<'db>(db: &'db dyn Db, decl: Decl<'db>, call: ExprId)
     maps_identities(db, decl.expr_ref(call))
 }
 
-/// How many parts the `name` of a resource has. `None` for a module.
-fn name_segments<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<usize> {
-    let resource = azure_resource(db, decl)?;
-    if parent(db, decl).is_some() {
-        return Some(1);
-    }
-    Some(resource.name.matches('/').count().max(1))
+/// Whether a resource, a module or a loop of them is a value in `decl`, or in a variable that it uses. A computed key
+/// picks from such a value too.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn uses_whole_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
+    let body = decl.body(db);
+    runtime_reads(db, decl).iter().any(|read| {
+        let is_whole = match read.cause {
+            RuntimeCause::Whole(_) | RuntimeCause::Collection(_) => true,
+            RuntimeCause::Property(_) => body.named_access(read.expr).is_none(),
+            RuntimeCause::Variable(variable) => uses_whole_resource(db, variable),
+            _ => false,
+        };
+        is_whole && !is_in_field(db, decl.expr_ref(read.expr), &["dependsOn"])
+    })
 }
 
-/// Whether a resource, a module or a loop of them is a value in `decl`, or in a variable that it uses.
-#[salsa::tracked(returns(copy))]
-pub(super) fn uses_whole_resource<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
-    runtime_reads(db, decl).iter().any(|read| match read.cause {
-        RuntimeCause::Whole(_) | RuntimeCause::Collection(_) => true,
-        RuntimeCause::Variable(variable) => uses_whole_resource(db, variable),
-        _ => false,
-    })
+/// Whether `at` only says where a resource or module goes, or what it waits for.
+pub(crate) fn is_structural_use<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
+    is_in_field(db, at, &["parent", "scope", "dependsOn"])
+}
+
+fn is_in_field<'db>(db: &'db dyn Db, at: ExprRef<'db>, names: &[&str]) -> bool {
+    let body = at.decl.body(db);
+    matches!(at.decl.kind(db), DeclKind::Resource | DeclKind::Module)
+        && names
+            .iter()
+            .any(|name| body.is_within(at.expr, body.field(name)))
 }
 
 #[salsa::tracked(returns(copy))]

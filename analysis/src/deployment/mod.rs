@@ -39,6 +39,7 @@ mod changes;
 mod depends_on;
 mod fingerprint;
 mod guards;
+mod id_types;
 mod identity;
 mod indirect;
 mod live_state;
@@ -46,7 +47,6 @@ mod logic;
 mod missing_properties;
 mod module_name;
 mod overrides;
-mod passed;
 mod reads;
 mod reference;
 mod runtime;
@@ -63,16 +63,17 @@ pub use self::depends_on::{Naming, dependencies};
 pub use self::fingerprint::same_value;
 pub use self::guards::is_guarded;
 pub use self::identity::{Identity, identity, same_scope};
-pub use self::indirect::{IndirectRead, can_become_map};
+pub use self::indirect::can_become_map;
 pub(crate) use self::indirect::{
-    has_identity_form, holds_identities, indirect_read, indirect_reads, maps_identities,
+    IndirectRead, deployed_source, has_identity_form, holds_identities, indirect_read, is_direct,
+    is_missing_from_value, is_structural_use, maps_identities, merged_sources, names_scope,
+    uses_whole_resource,
 };
 pub use self::live_state::Watched;
 pub(crate) use self::live_state::watched_state;
 pub use self::missing_properties::{Missing, MissingCause, Partial};
 pub use self::module_name::generated_name_prefix;
 pub use self::overrides::{ConstraintPath, PathStep, rejecting_constraints};
-pub(crate) use self::passed::resources_passed_without_name;
 pub use self::reads::{Availability, Read, ReadForm, ReadSource, has_get};
 pub(crate) use self::reference::denoted;
 pub use self::reference::{Reference, ancestors, parent};
@@ -80,8 +81,10 @@ pub use self::runtime::{RuntimeCause, RuntimeRead, is_inlined, is_inside_nameof,
 pub(crate) use self::runtime::{has_runtime_guard, is_omitted_from_template};
 pub use self::scopes::{Scope, scope};
 pub(crate) use self::scopes::{ScopeError, called_scope, declared_scope};
+pub use self::symbolic::{
+    CHANGES_LANGUAGE_VERSION, depends_on_language_version, must_stay_classic, naming, needs_symbols,
+};
 pub(crate) use self::symbolic::{ENGINE_FEATURES, is_symbolic_by_dialect};
-pub use self::symbolic::{naming, needs_symbols};
 pub use self::targets::{ReadByName, possible_targets, target};
 pub(crate) use self::targets::{read_by_name, reference_call};
 pub(crate) use self::write_policy::{

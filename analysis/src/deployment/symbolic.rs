@@ -4,14 +4,20 @@
 //! `languageVersion` 2.0 has, such as a type declaration. One declaration can thus change how all
 //! the resources are written, which is why refactorings ask [`needs_symbols`].
 
-use super::{Naming, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, RuntimeCause, runtime_reads};
+use super::write_policy::reads_that_a_get_breaks;
+use super::{
+    Naming, ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS, RuntimeCause, read_by_name, runtime_reads, target,
+};
 use crate::builtins::{Targets, decorators};
 use crate::config::config;
 use crate::db::Db;
-use crate::files::File;
+use crate::files::{File, FileKind};
 use crate::hir::{Body, Decl, DeclKind, Expr, TypeExpr, declarations};
+use crate::infer::{ReferenceCall, TargetSyntax};
 use crate::interface::linked_interface;
-use crate::types::{Ty, declared_type};
+use crate::resolve::ExprRef;
+use crate::template::DEPLOYMENT_TYPE;
+use crate::types::{Ty, azure_resource, declared_type};
 
 /// The experimental features that need a preview of Resource Manager's engine.
 pub(crate) const ENGINE_FEATURES: [&str; 8] = [
@@ -37,6 +43,45 @@ pub fn naming(db: &dyn Db, file: File) -> Naming {
     } else {
         Naming::Classic
     }
+}
+
+/// A clause for the title of an edit that switches a file which `depends_on_language_version` or `must_stay_classic`.
+pub const CHANGES_LANGUAGE_VERSION: &str = "which changes the template's languageVersion";
+
+/// Whether something in the file may work under only one [`Naming`], or mean something else under the other.
+pub fn depends_on_language_version(db: &dyn Db, file: File) -> bool {
+    declarations(db, file).iter().any(|&decl| {
+        let is_deployed = decl.kind(db) == DeclKind::Resource && !decl.header(db).is_existing;
+        let resource = is_deployed.then(|| azure_resource(db, decl)).flatten();
+        let mut reads = runtime_reads(db, decl).iter();
+        // A nested template is by default evaluated in the outer scope only in a classic template.
+        resource.is_some_and(|it| it.name.eq_ignore_ascii_case(DEPLOYMENT_TYPE))
+            || reads.any(|it| may_read_by_name(db, decl.expr_ref(it.expr)))
+            // A classic template reads everything with a GET.
+            || !reads_that_a_get_breaks(db, decl).is_empty()
+    })
+}
+
+/// Whether the file is classic, and might deploy otherwise as a symbolic template. That reads every `existing` resource,
+/// also one whose reads a guard spares.
+pub fn must_stay_classic(db: &dyn Db, file: File) -> bool {
+    let mut all = declarations(db, file).iter();
+    file.kind(db) == FileKind::Bicep
+        && naming(db, file) == Naming::Classic
+        && (all.any(|it| it.header(db).is_existing) || depends_on_language_version(db, file))
+}
+
+/// Whether `call` may find its resource by a name, as only a classic template does, or by a symbol.
+fn may_read_by_name<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> bool {
+    let written = call.builtin_call(db);
+    let Some(&argument) = written.and_then(|it| it.args.first()) else {
+        return false;
+    };
+    read_by_name(db, call).is_some()
+        || match target(db, call.with_expr(argument)) {
+            Some(target) => target.syntax == TargetSyntax::Symbol,
+            None => ReferenceCall::at(db, call).is_some_and(|it| it.version.is_none()),
+        }
 }
 
 fn has_symbolic_feature(db: &dyn Db, file: File) -> bool {

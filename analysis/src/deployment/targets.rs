@@ -6,17 +6,17 @@
 //! names. [`target`] answers only when it is certain, and [`possible_targets`] lists the
 //! candidates.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
 
-use super::ancestors;
 use super::fingerprint::fingerprint;
 use super::identity::{Place, place};
+use super::{ancestors, deployed_source};
 use crate::builtins::is_list_function;
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Expr, declarations};
 use crate::infer::{ReferenceCall, ReferenceTarget, TargetSyntax};
-use crate::resolve::{ExprRef, TargetScope, symbols, target_scope};
+use crate::resolve::{ExprRef, Part, TargetScope, ValueSource, symbols, target_scope};
 use crate::types::resource_of;
 
 /// The `reference()` call at `at`, with its target matched to a declaration as [`target`] does.
@@ -98,53 +98,53 @@ fn deployed_as<'db>(db: &'db dyn Db, file: File, name: u64) -> Option<Decl<'db>>
 /// The resources that `argument` may name, or name a child of: those whose ids go into it on any
 /// path, and those with the type and the names of a `resourceId(...)` in it, whatever the scope.
 pub fn possible_targets<'db>(db: &'db dyn Db, argument: ExprRef<'db>) -> Vec<Decl<'db>> {
-    let whole = argument.resolve_value(db);
-    let mut found = Vec::new();
-    let mut seen = FxHashSet::default();
-    let mut pending = vec![argument];
-    while let Some(at) = pending.pop() {
-        let at = at.resolve_value(db);
-        if !seen.insert(at) {
-            continue;
-        }
-        let Some(target) = ReferenceTarget::named_by(db, at) else {
-            push_id_parts(db, at, &mut pending);
-            continue;
-        };
-        if let TargetSyntax::Computed(id, position) = target.syntax {
-            found.extend(nearest_named(db, &target.type_name, id, position));
-            continue;
-        }
-        // As a part of the argument, only `r.id` names a resource. `r.name` is mere text there.
-        let member = at.decl.body(db).named_access(at.expr);
-        if at == whole || member.is_some_and(|(_, name)| name == "id") {
-            found.extend(target.declared);
-        }
-    }
-    found
-}
-
-/// Adds the parts of `at` from which an id may pass into its value.
-fn push_id_parts<'db>(db: &'db dyn Db, at: ExprRef<'db>, parts: &mut Vec<ExprRef<'db>>) {
-    let body = at.decl.body(db);
-    match at.node(db) {
-        Expr::Call(call)
-            if matches!(call.name.text.as_str(), "guid" | "uniqueString" | "length") => {}
-        &Expr::Ternary {
-            then, otherwise, ..
-        } => {
-            parts.extend([at.with_expr(then), at.with_expr(otherwise)]);
-        }
-        &Expr::Local(local) => {
-            if let Some(binder) = body[local].binder
-                && let Expr::For { item, iterable, .. } = body[binder]
-                && item == local
-            {
-                parts.push(at.with_expr(iterable));
+    let mut found = IndexSet::new();
+    // Each value, and whether it is the whole argument and not a piece of its text.
+    let mut values = IndexSet::from([(argument, true)]);
+    let mut next = 0;
+    while let Some(&(at, is_whole)) = values.get_index(next) {
+        next += 1;
+        for source in at.sources(db) {
+            if let Some((resource, member)) = member_of_resource(db, &source) {
+                let is = |name: &str| member.overlaps(&Part::Property(name.into()));
+                // As a piece of the argument, `r.name` is mere text.
+                found.extend((is("id") || is_whole && is("name")).then_some(resource));
+                continue;
+            }
+            let value = source.value;
+            let named = ReferenceTarget::named_by(db, value);
+            match named.as_ref().map(|it| (it, it.syntax)) {
+                Some((named, TargetSyntax::Computed(id, position))) => {
+                    found.extend(nearest_named(db, &named.type_name, id, position));
+                }
+                Some((named, _)) => found.extend(named.declared.filter(|_| is_whole)),
+                None if hides_text(db, value) => {}
+                None => value.node(db).for_each_child(|piece| {
+                    values.insert((value.with_expr(piece), false));
+                }),
             }
         }
-        node => node.for_each_child(|child| parts.push(at.with_expr(child))),
     }
+    found.into_iter().collect()
+}
+
+/// The resource or module, if `source` is one member of it.
+pub(super) fn member_of_resource<'db, 's>(
+    db: &'db dyn Db,
+    source: &'s ValueSource<'db>,
+) -> Option<(Decl<'db>, &'s Part)> {
+    let (member, path) = source.path.split_last()?;
+    let holder = ValueSource {
+        value: source.value,
+        path: path.to_vec(),
+    };
+    Some((deployed_source(db, &holder)?, member))
+}
+
+/// Whether this is a call whose result shows nothing of its arguments.
+fn hides_text<'db>(db: &'db dyn Db, at: ExprRef<'db>) -> bool {
+    let call = at.builtin_call(db);
+    call.is_some_and(|it| matches!(it.name.text.as_str(), "guid" | "uniqueString" | "length"))
 }
 
 /// Whether `argument` is the bare name of an `existing` resource in another scope. Azure looks that up in this one.

@@ -8,13 +8,17 @@
 
 use rustc_hash::FxHashSet;
 
+use super::id_types::{id_types, type_name};
 use super::live_state::{Watched, watched_state};
-use super::{Availability, Read, possible_targets, target};
+use super::{Availability, Read, possible_targets, read_by_name, target};
 use crate::catalog::PropertyFlags;
 use crate::config::config;
 use crate::db::Db;
+use crate::files::File;
 use crate::finding::Place;
-use crate::hir::{Anchor, Decl, DeclKind, Entry, Expr, ExprId, Name, declarations};
+use crate::hir::{
+    Anchor, Decl, DeclKind, Entry, Expr, ExprId, Name, declarations, declarations_of,
+};
 use crate::infer::{TargetSyntax, infer};
 use crate::resolve::ExprRef;
 use crate::secrets::secrets_in;
@@ -124,6 +128,8 @@ pub(crate) enum ReadById<'db> {
     Compared(Decl<'db>),
     /// It may be of this resource, or of one of another type, so no one API version will do.
     Ambiguous(Decl<'db>),
+    /// Nothing tells what it is of, and this resource is among those that the file deploys.
+    Unknown(Decl<'db>),
 }
 
 pub(crate) fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<ReadById<'db>> {
@@ -132,21 +138,46 @@ pub(crate) fn read_by_id<'db>(db: &'db dyn Db, call: ExprRef<'db>) -> Option<Rea
         return None;
     };
     let id = call.with_expr(id);
+    let compared = compared_resources(db, call.decl.file(db));
+    let &first = compared.first()?;
+    let certain = target(db, id).filter(|it| it.declared.is_some());
+    if let Some(certain) = certain {
+        let resource = certain.declared.filter(|it| compared.contains(it));
+        let resource = resource.filter(|_| certain.syntax != TargetSyntax::Symbol);
+        return resource.map(ReadById::Compared);
+    }
     let targets = possible_targets(db, id);
-    let is_compared =
-        |&it: &Decl<'db>| matches!(write_policy(db, it), WritePolicy::IfModified { .. });
-    let compared = targets.iter().copied().find(is_compared)?;
-    if target(db, id).is_some_and(|it| it.syntax == TargetSyntax::Symbol) {
-        return None;
+    let named = targets.iter().copied().find(|it| compared.contains(it));
+    if let Some(types) = id_types(db, id) {
+        let has_type = |it: &Decl<'db>| type_name(db, *it).is_some_and(|it| types.contains(&it));
+        let mut candidates = named.into_iter().chain(compared.iter().copied());
+        let resource = candidates.find(has_type)?;
+        if types.iter().all(|it| *it == types[0]) {
+            return Some(ReadById::Compared(resource));
+        }
+        return Some(ReadById::Ambiguous(resource));
     }
-    let type_of = |it: Decl<'db>| Some(resource_of(db, it).as_ref().ok()?.name.to_lowercase());
-    // An id that is put together from parts may be that of a child.
-    let whole = id.resolve_value(db);
-    let is_built = matches!(whole.node(db), Expr::Interpolation { .. });
-    if is_built || targets.iter().any(|&it| type_of(it) != type_of(compared)) {
-        return Some(ReadById::Ambiguous(compared));
-    }
-    Some(ReadById::Compared(compared))
+    // Without an API version, only what the template itself deploys can be read.
+    let is_deployed = |it: &&Decl<'db>| {
+        matches!(it.kind(db), DeclKind::Resource | DeclKind::Module) && !it.header(db).is_existing
+    };
+    let mut deployed = declarations(db, first.file(db)).iter().filter(is_deployed);
+    Some(match named {
+        _ if deployed.all(|&it| type_name(db, it) == type_name(db, first)) => {
+            ReadById::Compared(named.unwrap_or(first))
+        }
+        Some(resource) => ReadById::Ambiguous(resource),
+        None if read_by_name(db, call).is_some() => return None,
+        None => ReadById::Unknown(first),
+    })
+}
+
+#[salsa::tracked(returns(deref))]
+fn compared_resources<'db>(db: &'db dyn Db, file: File) -> Vec<Decl<'db>> {
+    let resources = declarations_of(db, file, DeclKind::Resource);
+    resources
+        .filter(|&it| matches!(write_policy(db, it), WritePolicy::IfModified { .. }))
+        .collect()
 }
 
 /// The live state that `@onlyIfModified` compares, or why the resource must be deployed as if undecorated.
@@ -209,7 +240,10 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
 
 /// The resources of which `reader` reads a property that a GET leaves out, with that property.
 #[salsa::tracked(returns(deref))]
-fn reads_that_a_get_breaks<'db>(db: &'db dyn Db, reader: Decl<'db>) -> Vec<(Decl<'db>, String)> {
+pub(super) fn reads_that_a_get_breaks<'db>(
+    db: &'db dyn Db,
+    reader: Decl<'db>,
+) -> Vec<(Decl<'db>, String)> {
     let body = reader.body(db);
     let mut found = Vec::new();
     for (expr, _) in body.exprs.iter() {

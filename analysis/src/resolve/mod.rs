@@ -40,6 +40,7 @@ mod names;
 mod paths;
 mod scope;
 mod sources;
+mod transfers;
 mod values;
 
 pub use self::expr_ref::ExprRef;
@@ -52,4 +53,5 @@ pub use self::paths::check_spelling;
 pub use self::paths::{PathError, Purpose, locate};
 pub use self::scope::{TargetScope, target_scope};
 pub use self::sources::ValueSource;
+pub(crate) use self::transfers::{LambdaInput, Transfer, call_transfers, lambda_input};
 pub use self::values::{KnownValues, Part};

@@ -11,6 +11,7 @@
 use rustc_hash::FxHashSet;
 
 use super::ExprRef;
+use super::transfers::{LambdaInput, Transfer, call_transfers, lambda_input};
 use super::values::{Part, item_at};
 use crate::db::Db;
 use crate::hir::{BinaryOp, Entry, Expr, ExprId, LocalId};
@@ -50,8 +51,19 @@ impl<'db> ExprRef<'db> {
 
     /// Whether this calls a built-in function such as `first` or `union`, whose result is made of its arguments.
     pub(crate) fn moves_values(self, db: &'db dyn Db) -> bool {
-        let inside_a_value = [Part::Any, Part::Property("value".into())];
-        Search::new(db).call(self, &inside_a_value).is_some()
+        !self.transfers(db).is_empty()
+    }
+
+    fn transfers(self, db: &'db dyn Db) -> Vec<Transfer<ExprId>> {
+        let Some(call) = self.builtin_call(db) else {
+            return Vec::new();
+        };
+        call_transfers(&call.name.text, &call.args, |argument| {
+            match self.decl.body(db)[argument] {
+                Expr::Lambda { body, .. } => Some(body),
+                _ => None,
+            }
+        })
     }
 }
 
@@ -183,57 +195,21 @@ impl<'db> Search<'db> {
         let call = caller.builtin_call(self.db)?;
         let collection = at.with_expr(*call.args.first()?);
         let position = params.iter().position(|&it| it == local)?;
-        match (call.name.text.as_str(), position) {
-            ("reduce", 0) => self.visit(caller, &[], path),
-            ("reduce" | "sort", 1) | (_, 0) => self.visit(collection, &[Part::Any], path),
-            _ => return None,
+        match lambda_input(&call.name.text, position)? {
+            LambdaInput::Accumulator => self.visit(caller, &[], path),
+            LambdaInput::Item => self.visit(collection, &[Part::Any], path),
         }
         Some(())
     }
 
-    /// The built-in functions that pass on their arguments, or parts of them.
     fn call(&mut self, at: ExprRef<'db>, path: &[Part]) -> Option<()> {
-        let db = self.db;
-        let call = at.builtin_call(db)?;
-        let argument = |position: usize| Some(at.with_expr(*call.args.get(position)?));
-        let lambda_result = |position: usize| match argument(position)?.node(db) {
-            Expr::Lambda { body, .. } => Some(at.with_expr(*body)),
-            _ => None,
-        };
-        let in_item = path.get(1..);
-        match call.name.text.as_str() {
-            "any" => self.visit(argument(0)?, &[], path),
-            "first" | "last" => self.visit(argument(0)?, &[Part::Any], path),
-            "filter" | "sort" | "take" | "skip" | "distinct" => {
-                self.visit(argument(0)?, &[Part::Any], in_item?)
+        let mut is_followed = false;
+        for transfer in at.transfers(self.db) {
+            if let Some(path) = transfer.backward(path) {
+                self.visit(at.with_expr(transfer.operand), &[], &path);
+                is_followed = true;
             }
-            "concat" | "union" | "intersection" => {
-                // Items move, but properties keep their names.
-                let part = match path.first()? {
-                    Part::Position(_) => &Part::Any,
-                    other => other,
-                };
-                for &part_of in &call.args {
-                    self.visit(at.with_expr(part_of), std::slice::from_ref(part), in_item?);
-                }
-            }
-            "flatten" => self.visit(argument(0)?, &[Part::Any, Part::Any], in_item?),
-            "shallowMerge" if !path.is_empty() => self.visit(argument(0)?, &[Part::Any], path),
-            "map" | "mapValues" => self.visit(lambda_result(1)?, &[], in_item?),
-            "toObject" => match lambda_result(2) {
-                Some(value) => self.visit(value, &[], in_item?),
-                None => self.visit(argument(0)?, &[Part::Any], in_item?),
-            },
-            "groupBy" => self.visit(argument(0)?, &[Part::Any], path.get(2..)?),
-            "items" if matches!(path.get(1)?, Part::Property(name) if name == "value") => {
-                self.visit(argument(0)?, &[Part::Any], &path[2..])
-            }
-            "reduce" => {
-                self.visit(lambda_result(2)?, &[], path);
-                self.visit(argument(1)?, &[], path);
-            }
-            _ => return None,
         }
-        Some(())
+        is_followed.then_some(())
     }
 }

@@ -27,6 +27,16 @@ pub enum Part {
     Any,
 }
 
+impl Part {
+    /// Whether both may pick the same thing. Resource Manager ignores the letter case of keys.
+    pub(crate) fn overlaps(&self, other: &Part) -> bool {
+        match (self, other) {
+            (Part::Property(one), Part::Property(other)) => one.eq_ignore_ascii_case(other),
+            _ => self == other || *self == Part::Any || *other == Part::Any,
+        }
+    }
+}
+
 /// What a caller knows beyond the source text.
 pub trait KnownValues<'db> {
     /// The expression that a parameter or a local variable stands for.

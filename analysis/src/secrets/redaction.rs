@@ -84,8 +84,14 @@ fn secret_strings<'db>(db: &'db dyn Db, file: File, has_parts: bool) -> FxHashSe
     }
     let mut seen = FxHashSet::default();
     while let Some(at) = pending.pop() {
-        let at = at.resolve_value(db);
         if !seen.insert((at.decl, at.expr)) {
+            continue;
+        }
+        let sources = at.sources(db);
+        if sources.iter().all(|it| it.value != at) {
+            // A part that cannot be told from the rest of its value, such as a parameter's property, is not written here.
+            let whole = sources.iter().filter(|it| it.path.is_empty());
+            pending.extend(whole.map(|it| it.value.decl.expr_ref(it.value.expr)));
             continue;
         }
         let mut visit = |part: ExprId| pending.push(at.decl.expr_ref(part));
@@ -102,9 +108,6 @@ fn secret_strings<'db>(db: &'db dyn Db, file: File, has_parts: bool) -> FxHashSe
                     visit(value);
                 }
             }
-            Expr::Ternary {
-                then, otherwise, ..
-            } => [*then, *otherwise].into_iter().for_each(visit),
             Expr::Call(call) if call.name.text == "readEnvironmentVariable" => {
                 call.args.iter().skip(1).copied().for_each(visit);
             }
@@ -180,7 +183,11 @@ fn computed_keys<'db>(db: &'db dyn Db, decl: Decl<'db>) -> FxHashSet<&'db Name> 
 /// The variables that spell out a value for a secure place, and all that use them.
 #[salsa::tracked]
 fn written_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
-    let mut variables = FxHashSet::default();
+    let texts = parts_of_secrets(db, file).into_iter();
+    let mut variables: FxHashSet<Decl<'db>> = texts
+        .filter(|it| it.decl.kind(db) == DeclKind::Var && matches!(it.node(db), Expr::Str(_)))
+        .map(|it| it.decl)
+        .collect();
     for &decl in dependency_order(db, file) {
         for &place in secure_places(db, decl) {
             let source = decl.expr_ref(place).resolve_value(db);

@@ -34,6 +34,9 @@ pub(super) struct Arguments {
     reporting: Reporting,
     #[command(flatten)]
     restoring: Restoring,
+    /// Replace an output file of the same kind even if it may be written by hand
+    #[arg(long)]
+    force: bool,
     #[arg(skip)]
     pub(super) own_template: OwnTemplate,
 }
@@ -110,7 +113,11 @@ impl Arguments {
             if let Some((source, template)) = &template {
                 self.ensure_replaceable(db, *source, template, &template_path)?;
             }
-            self.destination.write(&default, (text + "\n").as_bytes())?;
+            self.destination
+                .write(&default, format!("{text}\n").as_bytes())?;
+            if kind == FileKind::Parameters && !self.destination.stdout {
+                build_output::remember_built(&absolute(&path)?, &text);
+            }
             if let Some((_, template)) = template {
                 write::atomically(&template_path, (template + "\n").as_bytes())?;
             }
@@ -135,14 +142,20 @@ impl Arguments {
             return Ok(());
         }
         let path = absolute(path)?;
-        let target = if self.destination.outfile.is_some() {
+        let target = if self.force || self.destination.outfile.is_some() {
             Target::Named
         } else {
             Target::Default
         };
-        build_output::ensure_replaceable(db, file, output, &path, target).map_err(|reason| {
+        let ensure =
+            |target: Target| build_output::ensure_replaceable(db, file, output, &path, target);
+        ensure(target).map_err(|reason| {
+            let other_way: &str = match ensure(Target::Named) {
+                Ok(()) => ", or replace it with --force",
+                Err(_) => "",
+            };
             anyhow!(
-                "{} was left alone, because {reason}; name the file to write with --outfile",
+                "{} was left alone, because {reason}; name the file to write with --outfile{other_way}",
                 shown(&path)
             )
         })

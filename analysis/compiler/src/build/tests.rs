@@ -130,7 +130,7 @@ output all array = [r[fixed], r[other]]",
             variables.copy: [{name:picked,count:[length(range(0, 1))],input:[createObject('id', resourceId('A.B/c', 'r'), 'name', 'r')[parameters('key')]]}]
             variables.fixed: id
             resources.r: {existing:true,type:A.B/c,name:r}
-            outputs.all: {type:array,value:[[resourceId('A.B/c', 'r')],[reference('r', '2020-01-01', 'full')[parameters('other')]]]}
+            outputs.all: {type:array,value:[[resourceId('A.B/c', 'r')],[shallowMerge(createArray(reference('r', '2020-01-01', 'full'), createObject('name', 'r', 'id', resourceId('A.B/c', 'r'), 'type', 'A.B/c', 'apiVersion', '2020-01-01')))[parameters('other')]]]}
         "#]],
     );
 }

@@ -218,6 +218,7 @@ fn declaration_findings<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'d
             .is_some_and(|file| has_errors(db, file))
     {
         findings.extend(checks::of_declaration(db, decl));
+        findings.extend(tricep_analysis::arm::incomplete_values(db, decl));
     }
     if !decl.body(db).types.is_empty() {
         findings.extend_from_slice(&annotations(db, decl).findings);

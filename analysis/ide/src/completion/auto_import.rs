@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Completer, Item, ItemKind, Rank, Subject};
-use crate::imports::{Importable, importable};
+use crate::imports::{Importable, importable, side_effect};
 use tricep_analysis::files::relative_path;
 use tricep_analysis::hir::DeclKind;
 use tricep_analysis::resolve::symbols;
@@ -49,8 +49,9 @@ impl<'db> Completer<'_, 'db> {
             let item = Item::new(export.name.clone(), ItemKind::of(export.kind))
                 .ranked(Rank::Imported)
                 .detailed(format!(
-                    "import from {}",
-                    relative_path(own, export.file.path(db))
+                    "import from {}{}",
+                    relative_path(own, export.file.path(db)),
+                    side_effect(db, file)
                 ))
                 .about(Subject::Importable(export));
             let item = Item {

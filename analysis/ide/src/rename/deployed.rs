@@ -7,7 +7,9 @@ use super::{location, refusal};
 use crate::index::Failure;
 use crate::symbol::{Mention, MentionSite, mentions};
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::{generated_name_prefix, needs_symbols};
+use tricep_analysis::deployment::{
+    CHANGES_LANGUAGE_VERSION, depends_on_language_version, generated_name_prefix, needs_symbols,
+};
 use tricep_analysis::edit::{
     Names, TextEdit, indent_unit, indentation_at, insert_item, line_ending,
 };
@@ -140,6 +142,13 @@ fn require_no_symbolic_reference<'db>(db: &'db dyn Db, module: Decl<'db>) -> Res
         .flat_map(|&decl| mentions(db, decl))
         .find(|it| it.site == MentionSite::SymbolicName && it.symbol(db).is_some());
     let Some(reference) = reference else {
+        let file = module.file(db);
+        if depends_on_language_version(db, file) {
+            return Err(refusal(format!(
+                "The module needs a `name` to keep that of its deployment, {CHANGES_LANGUAGE_VERSION}. A read or a \
+                 nested template in this file depends on that."
+            )));
+        }
         return Ok(());
     };
     Err(refusal(format!(

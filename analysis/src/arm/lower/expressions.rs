@@ -28,9 +28,14 @@ impl<'db> Lowering<'db> {
         if let Some(stand_in) = self.dry_run_placeholder(context, expr, Form::Value) {
             return stand_in;
         }
+        let was_completing = self.is_completing;
+        let mut completed = context.completed.iter();
+        self.is_completing =
+            was_completing || completed.any(|&outer| context.body.is_within(expr, outer));
         let lowered = self.within_limits(context.decl.at(expr), |lowering| {
             lowering.expression_by_kind(context, expr)
         });
+        self.is_completing = was_completing;
         self.located(context.decl, expr, lowered)
     }
 

@@ -10,6 +10,8 @@
 //! var home = isShared ? resourceGroup('shared') : resourceGroup()
 //! scope: home      =>      "resourceGroup": "[if(parameters('isShared'), 'shared', resourceGroup().name)]"
 //! ```
+//!
+//! Where the whole value is needed as well, it is *completed*: see `arm::incomplete`.
 
 use super::accesses::apply_access;
 use super::dry_run::Form;
@@ -18,9 +20,10 @@ use super::identity::current_subscription;
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, call, object};
 use crate::deployment::{
-    IndirectRead, Scope, called_scope, denoted, holds_identities, indirect_read,
+    IndirectRead, Scope, called_scope, denoted, holds_identities, indirect_read, parent,
 };
 use crate::hir::{BinaryOp, Body, DeclKind, Expr, ExprId};
+use crate::infer::type_of;
 use crate::resolve::{ExprRef, bindings};
 
 impl<'db> Lowering<'db> {
@@ -38,39 +41,58 @@ impl<'db> Lowering<'db> {
         if let Some(chosen) = self.member_of_choice(context, access) {
             return Some(chosen);
         }
-        let is_safe = has_safe_access(context.body, access);
-        let plain = |base: Expression| apply_access(base, member.into(), is_safe, false, false);
-        let (computed, is_mixed) = match read {
-            IndirectRead::FromIdentity if is_safe => {
-                return Some(plain(self.identity_form(context, base)));
-            }
-            IndirectRead::FromIdentity => {
-                return Some(pick(self.identity_form(context, base), member));
-            }
-            IndirectRead::FromMappedIdentity
-            | IndirectRead::Unavailable
-            | IndirectRead::UnavailableOnScope => return None,
-            IndirectRead::NameFromId { segments, is_mixed } => {
-                let id = self.expression(context, base).get("id");
-                (self.name_in_id(id, segments), is_mixed)
-            }
-            IndirectRead::TypeOf { resource, is_mixed } => {
-                let resource = DeclContext::of(self.db, resource);
-                (self.type_name(&resource), is_mixed)
-            }
-        };
-        if !is_mixed && !is_safe {
-            return Some(computed);
+        if read == IndirectRead::FromMappedIdentity {
+            return None;
         }
-        // Only what `reference` returns has a `resourceId` and no `name`.
-        let value = self.expression(context, base);
-        let lacks = |lowering: &mut Self, key: &str| {
-            let found = call("tryGet", [lowering.copy(&value), key.into()]);
-            call("equals", [found, Expression::Null])
+        let identities = self.identity_form(context, base);
+        if has_safe_access(context.body, access) {
+            return Some(apply_access(identities, member.into(), true, false, false));
+        }
+        Some(pick(identities, member))
+    }
+
+    /// `value`, which is what Azure gives for `target`, with the members that it lacks.
+    pub(super) fn complete(&mut self, target: &DeclContext<'db>, value: Expression) -> Expression {
+        let db = self.db;
+        if !self.is_azure(target) {
+            return value;
+        }
+        if !target.decl.header(db).is_loop || target.index.is_some() {
+            let identity = self.identity_object(target);
+            return self.merged_unless_null(target, value, identity);
+        }
+        // Nothing in the value of a module tells which of its loop it is.
+        let Some(resource) = self.resource_type(target) else {
+            return value;
         };
-        let has_resource_id = call("not", [lacks(self, "resourceId")]);
-        let is_resource = call("and", [lacks(self, member), has_resource_id]);
-        Some(call("if", [is_resource, computed, plain(value)]))
+        let segments = match parent(db, target.decl) {
+            Some(_) => 1,
+            None => resource.name.matches('/').count().max(1),
+        };
+        let variable = Expression::from(format!("__item{}", self.depth).as_str());
+        let item = call("lambdaVariables", [variable.clone()]);
+        let identity = object([
+            ("name", self.name_in_id(item.clone().get("id"), segments)),
+            ("type", self.type_name(target)),
+        ]);
+        let completed = self.merged_unless_null(target, item, identity);
+        call("map", [value, call("lambda", [variable, completed])])
+    }
+
+    fn merged_unless_null(
+        &mut self,
+        target: &DeclContext<'db>,
+        value: Expression,
+        identity: Expression,
+    ) -> Expression {
+        let ty = type_of(self.db, target.decl);
+        let one = ty.item(self.db).unwrap_or(ty);
+        let merged = call("shallowMerge", [vec![self.copy(&value), identity].into()]);
+        if one.non_null(self.db) == one {
+            return merged;
+        }
+        let is_null = call("equals", [value, Expression::Null]);
+        call("if", [is_null, Expression::Null, merged])
     }
 
     /// `expr`, with an object of ids in place of each scope and each resource.

@@ -72,6 +72,7 @@ use self::sources::Sources;
 pub use self::sources::lower_test_arguments;
 pub(super) use self::sources::lower_with_sources;
 use super::expression::NODE_SIZE;
+use super::incomplete::completed;
 use super::write::copy_members;
 use super::{BuildError, Expression, Function, LanguageVersion, Object, Template, object};
 use crate::config::config;
@@ -79,7 +80,7 @@ use crate::db::Db;
 use crate::deployment::{ENGINE_FEATURES, Naming, is_inlined, naming};
 use crate::files::{File, FileKind};
 use crate::finding::{Finding, Place};
-use crate::hir::{Anchor, Body, Decl, DeclKind, Name, declarations};
+use crate::hir::{Anchor, Body, Decl, DeclKind, ExprId, Name, declarations};
 use crate::infer::{Inference, infer};
 use crate::limits;
 use crate::resolve::{Bindings, TargetScope, bindings, target_scope};
@@ -107,6 +108,8 @@ pub(super) struct Lowering<'db> {
     sources: Option<Sources<'db>>,
     /// What `@onlyIfModified` asks for, until the template is complete.
     if_modified: Vec<only_if_modified::Request>,
+    /// Set inside an expression whose resources must come with their names: see `arm::incomplete`.
+    is_completing: bool,
     /// The first error. From then on every expression lowers to null at once.
     build_error: Option<BuildError<'db>>,
     /// Roughly the bytes produced so far, for `limits::INLINED_BYTES`.
@@ -125,6 +128,8 @@ pub(super) struct DeclContext<'db> {
     body: &'db Body,
     bindings: &'db Bindings<'db>,
     inference: &'db Inference<'db>,
+    /// The expressions that set `Lowering::is_completing`.
+    completed: &'db [ExprId],
     /// The iteration that another declaration refers to, such as the `2` of `disks[2]`. It takes
     /// the place of `copyIndex()`.
     index: Option<Expression>,
@@ -137,6 +142,7 @@ impl<'db> DeclContext<'db> {
             body: decl.body(db),
             bindings: bindings(db, decl),
             inference: infer(db, decl),
+            completed: completed(db, decl),
             index: None,
         }
     }
@@ -163,6 +169,7 @@ impl<'db> Lowering<'db> {
             dry_run: None,
             sources: None,
             if_modified: Vec::new(),
+            is_completing: false,
             build_error: None,
             size: 0,
             embedded: 0,

@@ -12,8 +12,8 @@ use crate::arm::{Expression, LanguageVersion, call};
 use crate::builtins::is_list_function;
 use crate::config::config;
 use crate::deployment::{
-    Read, ReadById, ReadForm, is_symbolic_by_dialect, read_by_id, read_by_name,
-    uses_apply_deployment,
+    Read, ReadById, ReadForm, is_missing_from_value, is_symbolic_by_dialect, read_by_id,
+    read_by_name, uses_apply_deployment,
 };
 use crate::hir::{Anchor, Call, DeclKind, ExprId};
 use crate::interface::linked_interface;
@@ -30,6 +30,7 @@ impl<'db> Lowering<'db> {
         };
         let (name, is_safe) = (first.key.as_str().unwrap_or_default(), first.is_safe);
         let is_module = target.decl.kind(self.db) == DeclKind::Module;
+        let may_be_missing = first.key.as_str().is_none_or(is_missing_from_value);
         let value = match name {
             "name" if is_module => self.own_resource_name(target),
             "outputs" if is_module && self.reads_secret(target, steps) => {
@@ -41,6 +42,10 @@ impl<'db> Lowering<'db> {
                     LIST_OUTPUTS,
                     [self.address(target), self.api_version(target)],
                 )
+            }
+            _ if self.is_completing && may_be_missing && !matches!(name, "name" | "type") => {
+                let whole = self.whole(target);
+                return self.if_deployed_when(is_safe, target, whole);
             }
             _ if is_module || !self.is_azure(target) => {
                 let properties = self.properties(target);
@@ -77,6 +82,14 @@ impl<'db> Lowering<'db> {
 
     /// A resource, a module or a loop of them as a value.
     pub(super) fn whole(&mut self, target: &DeclContext<'db>) -> Expression {
+        let value = self.read_whole(target);
+        if self.is_completing {
+            return self.complete(target, value);
+        }
+        value
+    }
+
+    fn read_whole(&mut self, target: &DeclContext<'db>) -> Expression {
         let is_full = target.decl.kind(self.db) == DeclKind::Resource && self.is_azure(target);
         if target.decl.header(self.db).is_loop && target.index.is_none() {
             if !self.has_symbol(target) {

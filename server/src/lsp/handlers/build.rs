@@ -33,19 +33,19 @@ fn build(snapshot: &Snapshot, arguments: &[Value], kind: FileKind) -> Result<Val
     let text = output(snapshot, file, Environment::Read).map_err(Error::Refused)?;
     let source = file.path(&snapshot.db);
     // Not `main.json` for both, which would put the parameters of `main.bicepparam` in the place of the template.
-    let (path, target) = if kind == FileKind::Parameters {
-        (Format::Json.beside(source), Target::EditorParameters)
+    let path = if kind == FileKind::Parameters {
+        Format::Json.beside(source)
     } else {
-        (beside(source), Target::Default)
+        beside(source)
     };
-    if let Err(reason) = ensure_replaceable(&snapshot.db, file, &text, &path, target) {
+    if let Err(reason) = ensure_replaceable(&snapshot.db, file, &text, &path, Target::Default) {
         return Err(Error::Refused(format!(
             "{} was left alone, because {reason}. Rename or delete it, and build again.",
             path.display()
         )));
     }
     let written = save(path.clone(), format!("{text}\n").as_bytes())?;
-    if target == Target::EditorParameters {
+    if kind == FileKind::Parameters {
         remember_built(&path, &text);
         if let Some(warning) = overrides_needing_template(&snapshot.db, file).first() {
             let line = line_index(&snapshot.db, file).line(warning.range.start()) + 1;

@@ -81,18 +81,21 @@ codes! {
         //- disk.json
         { "size": 32, "size": 64 }"#;
 
-    /// A lambda reads the `name` of a module beside its outputs, or the `name` or `type` of resources
-    /// of mixed kinds. Or a resource is passed to a function or a module that reads its name, or to a
-    /// type that requires one. Azure's value for a resource lacks both, so the deployment fails. Read it
-    /// from the symbol, as in `apps[i].name`.
+    /// The `name` or `type` of a resource or module is needed where the template cannot supply it: after
+    /// a module has output the whole resource as a value, or in a lambda over a whole loop of modules.
+    /// Azure's value for a resource lacks both, so the deployment fails. Output an object such as
+    /// `{ name: app.name }`, or read it from the symbol, as in `apps[i].name`.
     ///
-    /// It also marks a read such as `home.location`, where `home` may be `resourceGroup('shared')`. That
-    /// call only names a scope. Declare the group as an `existing` resource.
+    /// It also marks a value that may be a scope such as `resourceGroup('shared')`, where a property of
+    /// it is read, here or in a function or module. That call only names a scope. Pass its name, or
+    /// declare the group as an `existing` resource.
     NAME_NOT_AVAILABLE = "name-not-available", Warning,
     example "
+        module dns 'dns.bicep' = {}
+        output name string = dns.outputs.zone.name
+        //- dns.bicep
         resource zone 'Microsoft.Network/dnsZones@2018-05-01' existing = { name: 'a.com' }
-        func label(it object) string => it.name
-        output name string = label(zone)";
+        output zone object = zone";
 
     /// Two resources or modules in one scope have names that differ only in letter case. Azure ignores
     /// case, so it takes them for one and refuses the deployment. Rename or remove one.
@@ -136,7 +139,8 @@ codes! {
     /// A `reference()` or `list*()` call names a resource in a way that the template cannot follow: by
     /// an id of uncertain type and without an API version under `@onlyIfModified`, or by a string under
     /// `@onlyIfNotExists(condition)`. Give the API version, or read it through its symbol. See
-    /// [the dialect](dialect.md#deploying-only-when-needed).
+    /// [the dialect](dialect.md#deploying-only-when-needed). It is only a warning where nothing in the
+    /// id points to the decorated resource.
     READ_DOES_NOT_WAIT = "read-does-not-wait", Error,
     example "
         param keep bool

@@ -48,6 +48,7 @@ mod prefer_unquoted_property_names;
 mod protect_commandtoexecute_secrets;
 mod reference_property_missing;
 mod secret_reaches_output;
+mod secret_reaches_parameter;
 mod secure_parameter_default;
 mod secure_params_in_nested_deploy;
 mod secure_params_in_parameters_file;
@@ -119,6 +120,7 @@ rules! {
     protect_commandtoexecute_secrets,
     reference_property_missing,
     secret_reaches_output,
+    secret_reaches_parameter,
     secure_parameter_default,
     secure_params_in_nested_deploy,
     secure_params_in_parameters_file,

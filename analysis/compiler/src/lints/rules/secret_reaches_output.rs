@@ -1,11 +1,12 @@
 //! A secret in the deployment history that the official rule overlooks.
 
-use crate::lints::shared::secrets::{self, is_secure_output, mark_output_secure};
+use crate::lints::shared::secrets::{
+    self, describe, is_secure_output, mark_output_secure, revealed_secret,
+};
 use crate::lints::{Check, Context, Lint};
-use tricep_analysis::hir::{DeclKind, ExprId, declarations};
-use tricep_analysis::infer::infer;
+use tricep_analysis::hir::{DeclKind, ExprId};
 use tricep_analysis::secrets::{Secret, secrets_in};
-use tricep_analysis::types::{Ty, declared_type};
+use tricep_analysis::types::declared_type;
 
 pub(super) static LINT: Lint = Lint {
     code: "secret-reaches-output",
@@ -46,9 +47,7 @@ fn check(context: &mut Context<'_>) {
     if is_secure_output(context) || declared_type(db, decl).contains_secrets(db) {
         return;
     }
-    let all = secrets_in(db, decl.expr_ref(value));
-    let mut revealed = all.iter().filter(|it| it.is_revealed());
-    let Some(secret) = revealed.find(|it| !is_in_a_name(context, it)) else {
+    let Some(secret) = revealed_secret(context, value) else {
         return;
     };
     // One warning for an output is enough, and a suppression of the official rule must keep working.
@@ -57,32 +56,11 @@ fn check(context: &mut Context<'_>) {
     if is_reported_officially {
         return;
     }
-    let through = if secret.origin.decl == decl {
-        String::new()
-    } else {
-        format!(", through `{}`", secret.origin.decl.name(db))
-    };
     let message = format!(
-        "This output holds {}{through}. The deployment history shows outputs unless they are `@secure()`.",
-        secret.kind.description()
+        "This output holds {}. The deployment history shows outputs unless they are `@secure()`.",
+        describe(context, secret)
     );
     context.report(entry_point(context, secret, value), message);
-}
-
-/// Azure shows the names of resources and deployments to all, so an output can give no more away.
-fn is_in_a_name<'db>(context: &Context<'db>, secret: &Secret<'db>) -> bool {
-    let db = context.db;
-    // A name that uses one part of an object, or of the result of `list*`, says nothing about the other parts.
-    let origin_type = infer(db, secret.origin.decl).ty(secret.origin.expr);
-    if origin_type.non_null(db).base(db) != Some(Ty::String) {
-        return false;
-    }
-    let is_same = |it: &Secret<'db>| it.origin == secret.origin && it.is_revealed();
-    declarations(db, context.file())
-        .iter()
-        .filter(|decl| matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module))
-        .filter_map(|decl| Some(decl.expr_ref(decl.body(db).field("name")?)))
-        .any(|name| secrets_in(db, name).iter().any(is_same))
 }
 
 /// The innermost part of the output that gives the secret away.

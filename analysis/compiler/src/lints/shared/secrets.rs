@@ -8,8 +8,9 @@ use tricep_analysis::db::Db;
 use tricep_analysis::deployment::is_inside_nameof;
 use tricep_analysis::edit::{Fix, decorator_name, insert_decorator};
 use tricep_analysis::finding::Finding;
-use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId, Name};
-use tricep_analysis::secrets;
+use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId, Name, declarations};
+use tricep_analysis::infer::infer;
+use tricep_analysis::secrets::{self, Secret};
 use tricep_analysis::types::{Kind, Ty, declared_type};
 
 /// Each place with a phrase for it, which names the secret and never holds its value.
@@ -41,6 +42,41 @@ pub(in crate::lints) fn list_function<'db>(
     expr: ExprId,
 ) -> Option<&'db Name> {
     secrets::list_function(context.body, context.inference, expr)
+}
+
+/// A secret that whoever sees `value` is certain to see, and would not see otherwise.
+pub(in crate::lints) fn revealed_secret<'db>(
+    context: &Context<'db>,
+    value: ExprId,
+) -> Option<&'db Secret<'db>> {
+    let all = secrets::secrets_in(context.db, context.decl.expr_ref(value));
+    all.iter()
+        .find(|it| it.is_revealed() && !is_in_a_name(context, it))
+}
+
+/// A phrase for `secret` that says where it comes from.
+pub(in crate::lints) fn describe<'db>(context: &Context<'db>, secret: &Secret<'db>) -> String {
+    let (what, origin) = (secret.kind.description(), secret.origin.decl);
+    if origin == context.decl {
+        return what.to_owned();
+    }
+    format!("{what}, through `{}`", origin.name(context.db))
+}
+
+/// Azure shows the names of resources and deployments to all, so nothing else can give more away.
+fn is_in_a_name<'db>(context: &Context<'db>, secret: &Secret<'db>) -> bool {
+    let db = context.db;
+    // A name that uses one part of an object, or of the result of `list*`, says nothing about the other parts.
+    let origin_type = infer(db, secret.origin.decl).ty(secret.origin.expr);
+    if origin_type.non_null(db).base(db) != Some(Ty::String) {
+        return false;
+    }
+    let is_same = |it: &Secret<'db>| it.origin == secret.origin && it.is_revealed();
+    declarations(db, context.file())
+        .iter()
+        .filter(|decl| matches!(decl.kind(db), DeclKind::Resource | DeclKind::Module))
+        .filter_map(|decl| Some(decl.expr_ref(decl.body(db).field("name")?)))
+        .any(|name| secrets::secrets_in(db, name).iter().any(is_same))
 }
 
 /// Whether the history hides the value of this output.

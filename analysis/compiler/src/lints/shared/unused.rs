@@ -6,7 +6,9 @@ use tricep_syntax::ast::Element;
 
 use crate::lints::FileContext;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::needs_symbols;
+use tricep_analysis::deployment::{
+    CHANGES_LANGUAGE_VERSION, depends_on_language_version, needs_symbols,
+};
 use tricep_analysis::edit::{Fix, delete_declaration};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Anchor, Decl, DeclKind, declarations, parse, syntax_errors};
@@ -31,12 +33,20 @@ pub(in crate::lints) fn report(
 
 /// It is safe if the declaration `has_no_effect`, and its template keeps its `languageVersion` without it.
 pub(in crate::lints) fn removal(db: &dyn Db, decl: Decl<'_>, has_no_effect: bool) -> Fix {
-    let is_safe =
-        has_no_effect && (!needs_symbols(db, decl) || keeps_language_version(db, decl.file(db)));
+    let file = decl.file(db);
+    let keeps_version = !needs_symbols(db, decl) || keeps_language_version(db, file);
+    let mut title = format!("Remove `{}`", decl.name(db));
+    let mut others = declarations(db, file).iter().filter(|it| **it != decl);
+    if !keeps_version
+        && !others.any(|&it| needs_symbols(db, it))
+        && depends_on_language_version(db, file)
+    {
+        title += &format!(", {CHANGES_LANGUAGE_VERSION}");
+    }
     Fix {
-        title: format!("Remove `{}`", decl.name(db)),
+        title,
         edits: vec![delete_declaration(db, decl)],
-        is_safe,
+        is_safe: has_no_effect && keeps_version,
     }
 }
 

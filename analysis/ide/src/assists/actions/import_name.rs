@@ -20,7 +20,7 @@ use tricep_codes as codes;
 
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
-use crate::imports::{Importable, importable};
+use crate::imports::{Importable, hides_builtin, importable, side_effect};
 use tricep_analysis::files::{File, relative_path};
 use tricep_analysis::hir::{Anchor, DeclKind, declarations_of};
 use tricep_analysis::resolve::artifact::local_files;
@@ -37,7 +37,9 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         (codes::UNKNOWN_NAME | codes::MISSPELT_NAME, _) => DeclKind::Func,
         _ => return None,
     };
-    let name = Some(place.text(db)).filter(|name| symbols(db, file).global(name).is_none())?;
+    let name = Some(place.text(db)).filter(|name| {
+        symbols(db, file).global(name).is_none() && !hides_builtin(db, file, name)
+    })?;
     // What the file imports from already comes first, and may lie in a registry.
     let known = declarations_of(db, file, DeclKind::Import).filter_map(|it| {
         let export = exported_through(db, it, name).filter(|export| export.kind == kind)?;
@@ -79,7 +81,8 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
             kind,
             file: source,
         };
-        cx.offer(preference, format!("Import `{name}` from {path}"), || {
+        let title = format!("Import `{name}` from {path}{}", side_effect(db, file));
+        cx.offer(preference, title, || {
             vec![export.edit(db, file, place.range(db).start())]
         });
     }
@@ -109,6 +112,27 @@ mod tests {
             "Import",
             &format!("var a = $0one\n{LIBRARY}module m 'main.bicep' = {{}}"),
         );
+    }
+
+    #[test]
+    fn a_built_in_function_that_the_file_calls_is_not_hidden() {
+        let library = "//- l.bicep\n@export()\nvar range = 1\n";
+        check_absent(
+            "Import",
+            &format!("var a = $0range\nvar b = range(0, 1)\n{library}"),
+        );
+    }
+
+    #[test]
+    fn the_title_names_a_change_of_the_language_version_that_matters() {
+        let title = "Import `one` from l.bicep, which changes the template's languageVersion";
+        let source = "resource zone 'A.B/c@2020-01-01' existing = { name: 'a' }\nvar a = one\n";
+        check(
+            title,
+            &(source.replace("one\n", "$0one\n") + LIBRARY),
+            &format!("import {{ one }} from 'l.bicep'\n\n{source}"),
+        );
+        check_absent(title, &format!("var a = $0one\n{LIBRARY}"));
     }
 
     #[test]

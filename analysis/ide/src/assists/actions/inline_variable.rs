@@ -20,11 +20,12 @@ use crate::assists::Kind;
 use crate::assists::context::Context;
 use crate::assists::extraction::may_be_skipped;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::{is_inlined, is_inside_nameof, needs_symbols};
+use tricep_analysis::deployment::{
+    depends_on_language_version, is_inlined, is_inside_nameof, needs_symbols,
+};
 use tricep_analysis::edit::{
     TextEdit, delete_declaration, has_comments, indentation_at, reindented,
 };
-use tricep_analysis::effects::depends_on_language_version;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, declarations, parse};
 use tricep_analysis::infer::infer;
 use tricep_analysis::resolve::{ExprRef, bindings, cycle_error, symbols};

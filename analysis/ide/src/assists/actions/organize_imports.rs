@@ -34,9 +34,8 @@ use tricep_syntax::quote;
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use tricep_analysis::db::Db;
-use tricep_analysis::deployment::needs_symbols;
+use tricep_analysis::deployment::{depends_on_language_version, needs_symbols};
 use tricep_analysis::edit::{TextEdit, delete_item, indent_unit, line_ending, start_with_comments};
-use tricep_analysis::effects::depends_on_language_version;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::{Anchor, Decl, DeclKind, declarations, line_index, parse};
 use tricep_analysis::resolve::bindings;
@@ -61,7 +60,7 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
                 .chain(bindings.types().map(|(_, it)| it)),
         );
     }
-    // Without its last import a template may lose its symbolic names, which `reference('symbol')` needs.
+    // Without its last import a template may lose its symbolic names, which `reference('symbol')` and others need.
     let is_unused_import = |it: &Decl<'_>| {
         matches!(it.kind(db), DeclKind::ImportedName | DeclKind::ImportedAll) && !used.contains(it)
     };
@@ -170,6 +169,25 @@ mod tests {
             &format!("{import}{zone}{LIBRARY}"),
             zone,
         );
+    }
+
+    #[test]
+    fn it_stays_for_whatever_else_a_classic_template_would_change() {
+        for rest in [
+            "resource zone 'A.B/c@2020-01-01' = { name: 'a' }
+output keys object = listKeys('zone', '2020-01-01')",
+            "resource zone 'A.B/c@2020-01-01' = { name: 'a' }
+output place string = reference('zone', '2020-01-01', 'full').location",
+            "resource inner 'Microsoft.Resources/deployments@2022-09-01' = {
+  name: 'inner'
+  properties: { mode: 'Incremental', template: json('{}') }
+}",
+        ] {
+            check_absent(
+                "Organize imports",
+                &format!("$0import {{ b }} from 'l.bicep'\n{rest}\n{LIBRARY}"),
+            );
+        }
     }
 
     #[test]

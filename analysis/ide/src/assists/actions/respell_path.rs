@@ -32,13 +32,31 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
     let written = place.decl.body(db).string(path)?;
     let (before, name) = written.split_at(written.rfind('/').map_or(0, |slash| slash + 1));
     let missing = cx.file.sibling(db, written);
-    let entries = Folder::at(db, missing.parent()?).entries(db)?.iter();
-    let others =
-        entries.filter(|it| !it.is_folder && missing.with_file_name(&it.name) != cx.file.path(db));
+    let entries = Folder::at(db, missing.parent()?).entries(db)?;
+    // The file is there, and only cannot be read.
+    if entries.iter().any(|it| it.name == name) {
+        return None;
+    }
+    let others = entries.iter().filter(|it| {
+        !it.is_folder
+            && missing.with_file_name(&it.name) != cx.file.path(db)
+            && is_same_kind(name, &it.name)
+    });
     let text = quote(&[before, closest(name, others.map(|it| it.name.as_str()))?].concat());
     cx.offer(Kind::Fix, format!("Change to `{text}`"), || {
         vec![place.replace(db, text)]
     })
+}
+
+/// `site.key` is near to `site.pem`, but loading it would put a private key in the template.
+fn is_same_kind(written: &str, candidate: &str) -> bool {
+    let extension = |name: &str| {
+        let (_, extension) = name.rsplit_once('.').unwrap_or_default();
+        extension.to_ascii_lowercase()
+    };
+    let wanted = extension(candidate);
+    wanted == extension(written)
+        || matches!(&*wanted, "bicep" | "bicepparam" | "json" | "yaml" | "yml")
 }
 
 #[cfg(test)]
@@ -59,5 +77,9 @@ mod tests {
             "using 'main.bicep'\n",
         );
         check_absent("Change to", "module m $0'man.bicep' = {}");
+        check_absent(
+            "Change to",
+            &(loading("$0website.pem") + "//- website.key\n"),
+        );
     }
 }

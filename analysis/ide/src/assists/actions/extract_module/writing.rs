@@ -2,11 +2,9 @@
 
 use indexmap::IndexMap;
 use rowan::{TextRange, TextSize};
-use tricep_analysis::deployment::{Naming, naming};
+use tricep_analysis::deployment::must_stay_classic;
 use tricep_analysis::edit::{TextEdit, apply, indent_unit, line_ending, secured};
-use tricep_analysis::effects::depends_on_language_version;
 use tricep_analysis::files::File;
-use tricep_analysis::hir::{Decl, declarations};
 use tricep_analysis::resolve::{TargetScope, target_scope};
 use tricep_syntax::quote;
 
@@ -62,11 +60,8 @@ impl<'db> Plan<'db> {
                 )
             }
         };
-        // A module without a name gives its file symbolic names, with which Azure reads every `existing` resource.
-        let is_existing = |it: &Decl<'db>| it.header(db).is_existing;
-        let needs_name = naming(db, file) == Naming::Classic
-            && (declarations(db, file).iter().any(is_existing)
-                || depends_on_language_version(db, file));
+        // A module without a name gives its file symbolic names.
+        let needs_name = must_stay_classic(db, file);
         let name = if needs_name {
             let symbol = &self.symbol;
             let start = &symbol[..symbol.len().min(NAME_PREFIX_LENGTH)];
