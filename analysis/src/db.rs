@@ -10,6 +10,7 @@ use tricep_codes::Code;
 
 use crate::catalog::{self, Catalog};
 use crate::files::{Content, File, Files};
+use crate::hir::BufferCaches;
 
 /// The disk and the environment. The server implements it for real, and tests in memory.
 pub trait System: Send + Sync + std::panic::RefUnwindSafe {
@@ -50,6 +51,7 @@ pub struct FolderEntry {
 pub trait Db: salsa::Database {
     fn system(&self) -> &dyn System;
     fn files(&self) -> &Files;
+    fn buffer_caches(&self) -> &BufferCaches;
     /// A database of its own with the same texts and settings, in which edits can be tried. Not for use in a query.
     fn fork(&self) -> Database;
 }
@@ -61,6 +63,7 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     system: Arc<dyn System>,
     files: Arc<Files>,
+    buffer_caches: Arc<BufferCaches>,
 }
 
 impl Database {
@@ -114,6 +117,7 @@ impl Database {
             storage,
             system,
             files: Arc::default(),
+            buffer_caches: Arc::default(),
         };
         _ = Settings::builder(Vec::new(), 0)
             .durability(salsa::Durability::HIGH)
@@ -133,6 +137,10 @@ impl Db for Database {
 
     fn files(&self) -> &Files {
         &self.files
+    }
+
+    fn buffer_caches(&self) -> &BufferCaches {
+        &self.buffer_caches
     }
 
     fn fork(&self) -> Database {

@@ -19,7 +19,6 @@ use salsa::{Durability, Setter};
 use tricep_syntax::Language;
 
 use crate::db::{Db, FolderEntry, Settings};
-use crate::hir::BufferCache;
 
 /// See `db::with_gc_epoch`. A renewal costs about as much as checking the open files once.
 const EDITS_PER_RENEWAL: u32 = 500;
@@ -106,7 +105,6 @@ pub struct Folder {
 pub struct Files {
     files: AssertUnwindSafe<DashMap<PathBuf, File, FxBuildHasher>>,
     folders: AssertUnwindSafe<DashMap<PathBuf, Folder, FxBuildHasher>>,
-    buffer_caches: AssertUnwindSafe<DashMap<File, BufferCache, FxBuildHasher>>,
     edits: AtomicU32,
     footprint: AtomicUsize,
 }
@@ -162,7 +160,7 @@ impl File {
 
     /// Reads the file from the disk again. Returns whether it changed.
     pub fn reload(self, db: &mut dyn Db) -> bool {
-        db.files().buffer_caches.remove(&self);
+        db.buffer_caches().forget(self);
         let content = Content::read(db, self.path(db));
         let changed = *self.content(db) != content;
         if changed {
@@ -182,23 +180,6 @@ impl File {
     /// disk ignores that. Only for comparing, since the paths inside a file start from the folder that it was named in.
     pub fn real_path(self, db: &dyn Db) -> &Path {
         real_path(db, self)
-    }
-
-    /// Lends what the last version of a buffer left behind. It is kept outside salsa, since no result depends on it.
-    pub(crate) fn with_buffer_cache<T>(
-        self,
-        db: &dyn Db,
-        work: impl FnOnce(Option<&mut BufferCache>) -> T,
-    ) -> T {
-        let caches = &db.files().buffer_caches;
-        let mut cache = self
-            .is_buffer(db)
-            .then(|| caches.remove(&self).map(|it| it.1).unwrap_or_default());
-        let result = work(cache.as_mut());
-        if let Some(cache) = cache {
-            caches.insert(self, cache);
-        }
-        result
     }
 
     /// Sets or removes the baseline. Returns whether it changed.

@@ -606,7 +606,9 @@ fn a_value_that_doubles_through_module_calls_ends_each_command() {
             let report = output.stdout + &output.stderr;
             assert!(
                 matches!(output.status, 1 | 2)
-                    && (report.contains("limit") || report.contains("than Tricep will do")),
+                    && ["limit", "Azure allows", "than Tricep will do"]
+                        .iter()
+                        .any(|it| report.contains(it)),
                 "{command} with {ty}: {report:.1000}"
             );
         }

@@ -123,19 +123,24 @@ fn the_list_of_changes_hides_a_password_that_is_written_in_place() {
     let project = project(
         "resource entry 'Microsoft.KeyVault/vaults/secrets@2023-07-01' = {
   name: 'vault/entry'
-  properties: { value: 'hunter1', contentType: 'hunter1' }
+  tags: { copy: 'hunter1' }
+  properties: { value: 'hunter1', contentType: 'text1' }
 }
 //- prod.eu.bicepparam
 using 'main.bicep'
 ",
     );
     project.run(&COMMAND);
-    let edited = project.read("main.bicep").replace("hunter1", "hunter2");
+    let edited = project
+        .read("main.bicep")
+        .replace("hunter1", "hunter2")
+        .replace("text1", "text2");
     project.write("main.bicep", edited);
     let changed = project.run(&[&COMMAND[..], &["--mode", "validate"]].concat());
     for line in [
         "    ~ properties.value: <secret> => <secret>",
-        r#"    ~ properties.contentType: "hunter1" => "hunter2""#,
+        "    ~ tags.copy: <secret> => <secret>",
+        r#"    ~ properties.contentType: "text1" => "text2""#,
     ] {
         assert!(changed.stdout.lines().any(|it| it == line), "{changed:?}");
     }

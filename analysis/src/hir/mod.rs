@@ -28,7 +28,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 pub use self::body::*;
-pub(crate) use self::lower::BufferCache;
+pub use self::lower::BufferCaches;
 pub use self::lower::declaration_kind;
 pub use self::lower::{
     decl_at, declarations, declarations_of, directives, line_index, parse, syntax_errors,

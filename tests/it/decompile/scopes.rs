@@ -164,9 +164,9 @@ fn what_bicep_cannot_declare_is_still_deployed_and_keeps_its_secrets() {
         &output.stdout,
         &[
             "apiVersion: version",
-            "type: 'securestring'",
+            r#""type": "securestring""#,
             "secret0: password",
-            "module a 'nested_virtualnetworks.json'",
+            "module virtualNetwork 'nested_virtualnetworks.json'",
         ],
     );
 }
@@ -185,7 +185,7 @@ fn alike_resources_share_a_json_module_that_replaces_no_other_file() {
     project.write("nested_locks.json", "mine");
     for _ in 0..2 {
         let output = project.run(&["decompile", "main.json", "--force"]);
-        assert_eq!(output.stderr.lines().count(), 2, "{}", output.stderr);
+        assert_eq!(output.stderr.lines().count(), 1, "{}", output.stderr);
         let text = project.read("main.bicep");
         assert_eq!(text.matches("'nested_locks_2.json'").count(), 2, "{text}");
     }

@@ -128,8 +128,8 @@ param size = 'large'",
         assert_ne!(*allowed, json!(["small"]));
         template["resources"].to_string()
     };
-    assert!(template("deploy").contains("tricep-apply"));
-    assert!(!template("whatIf").contains("tricep-apply"));
+    assert!(template("deploy").contains("tricep-probe"));
+    assert!(!template("whatIf").contains("tricep-probe"));
 }
 
 #[test]

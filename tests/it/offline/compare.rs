@@ -364,7 +364,13 @@ fn the_arguments_of_a_linked_template_are_compared_and_not_shown() {
         )
     };
     assert_same(&linked("one", 1), &linked("one", 1));
-    check(&linked("one", 1), &linked("two", 2), expect![[r#""#]]);
+    check(&linked("one", 1), &linked("two", 2), expect![[r#"
+        ~ Microsoft.Resources/deployments 'linked'  (linked)
+            ~ properties.parameters.key: <secret> => <another secret>
+            ~ properties.parameters.count: 1 => 2
+        Not compared
+            In module `linked`: The template of this deployment is not known offline.
+    "#]]);
 }
 
 #[test]
@@ -381,7 +387,11 @@ resource map 'core/ConfigMap@v1' = {{ metadata: {{ name: 'map' }} }}
     check(
         &cluster("dev", "one"),
         &cluster("prod", "two"),
-        expect![[r#""#]],
+        expect![[r#"
+            ~ core/ConfigMap@v1  (map)
+                ~ @extension.namespace: 'dev' => 'prod'
+                ~ @extension.kubeConfig: <secret> => <another secret>
+        "#]],
     );
 }
 
@@ -410,6 +420,12 @@ resource map 'core/ConfigMap@v1' = {{ metadata: {{ name: 'map' }} }}
     check(
         &files("dev", "one"),
         &files("prod", "two"),
-        expect![[r#""#]],
+        expect![[r#"
+            ~ core/ConfigMap  (all > map)
+                ~ @extension.namespace: 'dev' => 'prod'
+                ~ @extension.kubeConfig: <secret> => <another secret>
+            ~ core/ConfigMap  (some > map)
+                ~ @extension.namespace: 'dev-2' => 'prod-2'
+        "#]],
     );
 }

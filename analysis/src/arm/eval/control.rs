@@ -155,9 +155,9 @@ impl Evaluator<'_> {
             if value.is_null() {
                 continue;
             }
-            let may_be_null = value.kind().is_none();
+            let is_last: bool = !may_be_null(&value);
             candidates.push(value);
-            if !may_be_null {
+            if is_last {
                 break;
             }
         }
@@ -224,4 +224,15 @@ impl Evaluator<'_> {
             None => Ok(index),
         }
     }
+}
+
+/// Of a value that is not known to be null. `a ?? b` is null only if `b` can be.
+fn may_be_null(mut value: &Value) -> bool {
+    while value.kind().is_none() {
+        match value.as_unknown().and_then(|it| it.as_call()) {
+            Some(("coalesce", [.., last])) => value = last,
+            _ => return true,
+        }
+    }
+    false
 }

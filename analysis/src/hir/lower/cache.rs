@@ -1,14 +1,23 @@
 //! What parsing and lowering an editor's buffer leave behind, so that an edit repeats neither for the whole file.
 
+use std::panic::AssertUnwindSafe;
+
+use dashmap::DashMap;
 use rowan::{GreenNode, GreenNodeData};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tricep_syntax::ParseCache;
 use tricep_syntax::ast::Element;
 
 use super::{Draft, drafts};
+use crate::db::Db;
+use crate::files::File;
+
+/// Kept outside salsa, since no result depends on them.
+#[derive(Default)]
+pub struct BufferCaches(AssertUnwindSafe<DashMap<File, BufferCache, FxBuildHasher>>);
 
 #[derive(Default)]
-pub(crate) struct BufferCache {
+pub(super) struct BufferCache {
     pub(super) parser: ParseCache,
     /// By the address of the statement's node, which the parser keeps while the statement is unchanged.
     statements: FxHashMap<usize, Statement>,
@@ -18,6 +27,29 @@ struct Statement {
     /// Keeps the address from being given to another node.
     _node: GreenNode,
     drafts: Vec<Draft>,
+}
+
+impl BufferCaches {
+    /// `work` gets `None` for a file that is no buffer.
+    pub(super) fn lend<T>(
+        &self,
+        db: &dyn Db,
+        file: File,
+        work: impl FnOnce(Option<&mut BufferCache>) -> T,
+    ) -> T {
+        let mut cache: Option<BufferCache> = file
+            .is_buffer(db)
+            .then(|| self.0.remove(&file).map(|it| it.1).unwrap_or_default());
+        let result: T = work(cache.as_mut());
+        if let Some(cache) = cache {
+            self.0.insert(file, cache);
+        }
+        result
+    }
+
+    pub(crate) fn forget(&self, file: File) {
+        self.0.remove(&file);
+    }
 }
 
 impl BufferCache {

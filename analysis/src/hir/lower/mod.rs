@@ -12,7 +12,7 @@ use rowan::{TextRange, TextSize};
 use tricep_syntax::ast::Element;
 use tricep_syntax::{Directive, LineIndex, Parse, SyntaxError, SyntaxKind, literals};
 
-pub(crate) use self::cache::BufferCache;
+pub use self::cache::BufferCaches;
 use super::{Body, Decl, DeclKind, Expr, Header, Ident, LocalId, Name, SourceMap};
 use crate::db::Db;
 use crate::files::File;
@@ -20,7 +20,7 @@ use crate::files::File;
 #[salsa::tracked(no_eq)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
     let (text, language) = (file.text(db), file.language(db));
-    file.with_buffer_cache(db, |cache| match cache {
+    db.buffer_caches().lend(db, file, |cache| match cache {
         Some(cache) => cache.parser.parse(text, language),
         None => tricep_syntax::parse(text, language),
     })
@@ -108,7 +108,7 @@ fn lowered<'db>(db: &'db dyn Db, file: File) -> Lowered<'db> {
         }
     };
     let statements = Element::root(parse).children();
-    file.with_buffer_cache(db, |cache| match cache {
+    db.buffer_caches().lend(db, file, |cache| match cache {
         Some(cache) => cache.lower(statements, |it| declare(&mut it.iter().cloned())),
         None => statements.for_each(|node| declare(&mut drafts(node).into_iter())),
     });

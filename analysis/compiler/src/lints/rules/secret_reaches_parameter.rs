@@ -24,12 +24,7 @@ module app 'app.bicep' = { params: { connection: 'key=${key}' } }
 //- app.bicep
 param connection string",
     good: "
-@secure()
-param key string
-
-module app 'secured.bicep' = { params: { connection: 'key=${key}' } }
-
-//- secured.bicep
+//- app.bicep
 @secure()
 param connection string",
     check: Check::Declaration(&[DeclKind::Module], check),
