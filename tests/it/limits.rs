@@ -589,26 +589,41 @@ using 'main.bicep'
 
 #[test]
 fn a_value_that_doubles_through_module_calls_ends_each_command() {
-    for (ty, first, doubled) in [
-        ("string", "'a'", "'${value}${value}'"),
-        ("array", "[1]", "concat(value, value)"),
-        ("object", "{ a: 1 }", "{ left: value, right: value }"),
+    for (ty, first, doubled, outcome) in [
+        ("string", "'a'", "'${value}${value}'", "that Azure allows"),
+        // A function's result that is too large is unknown.
+        ("array", "[1]", "concat(value, value)", "[format("),
+        (
+            "object",
+            "{ a: 1 }",
+            "{ left: value, right: value }",
+            "over the 4 MiB",
+        ),
     ] {
         let link = format!(
             "param value {ty}\nmodule next 'm§.bicep' = {{ params: {{ value: {doubled} }} }}\n//- m§.bicep\n"
         );
         let project = project(&format!(
-            "{}param value {ty}\noutput value {ty} = value\n//- main.bicepparam\nusing 'main.bicep'\nparam value = {first}\n",
+            "{}param value {ty}
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = {{ name: 'a.example', location: 'global', tags: {{ size: 'n${{length(value)}}' }} }}
+//- main.bicepparam
+using 'main.bicep'
+param value = {first}
+",
             repeated(&link, 40)
         ));
-        for command in ["plan", "snapshot"] {
-            let output = Output::of(capped(&project).args([command, "main.bicepparam"]));
-            let report = output.stdout + &output.stderr;
+        for command in ["plan --format json", "snapshot"] {
+            let output = Output::of(
+                capped(&project)
+                    .args(command.split(' '))
+                    .arg("main.bicepparam"),
+            );
+            let mut report = output.stdout + &output.stderr;
+            if command == "snapshot" && output.status == 0 {
+                report += &project.read("main.snapshot.json");
+            }
             assert!(
-                matches!(output.status, 1 | 2)
-                    && ["limit", "Azure allows", "than Tricep will do"]
-                        .iter()
-                        .any(|it| report.contains(it)),
+                report.contains(outcome),
                 "{command} with {ty}: {report:.1000}"
             );
         }

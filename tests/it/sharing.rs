@@ -256,7 +256,71 @@ output isLocal bool = zones[0].properties.zoneType == team
     let project = project(source);
     assert!(!eject(&project).contains("plan differs"));
     let ejected = project.read("main.bicep");
-    expect![[]].assert_eq(&ejected);
+    expect![[r#"
+        param keep bool = false
+        param team string = 'a'
+
+        var keepNetwork = keep
+
+        @description('The network.')
+        @onlyIfNotExists()
+        resource network 'Microsoft.Network/virtualNetworks@2024-05-01' = if (keepNetwork) {
+          name: 'web'
+          location: team
+
+          resource front 'subnets' = {
+            name: 'front'
+            properties: { addressPrefix: '${network.name} ${team}' }
+          }
+        }
+
+        @description('The network.')
+        resource networkForced 'Microsoft.Network/virtualNetworks@2024-05-01' = if (!keepNetwork) {
+          name: 'web'
+          location: team
+
+          resource front 'subnets' = {
+            name: 'front'
+            properties: { addressPrefix: '${networkForced.name} ${team}' }
+          }
+        }
+
+        var frontId = network::front.id
+        var keepZones = keep && team != 'c'
+
+        @onlyIfNotExists()
+        resource zones 'Microsoft.Network/dnsZones@2018-05-01' = [
+          for i in range(0, 2): if (keepZones) {
+            name: '${i}.com'
+            location: 'global'
+            tags: { front: frontId }
+            properties: { zoneType: any(keepNetwork ? network!.location : networkForced!.location) }
+            dependsOn: [networkForced::front]
+          }
+        ]
+
+        resource zonesForced 'Microsoft.Network/dnsZones@2018-05-01' = [
+          for i in range(0, 2): if (!keepZones) {
+            name: '${i}.com'
+            location: 'global'
+            tags: { front: frontId }
+            properties: { zoneType: any(keepNetwork ? network!.location : networkForced!.location) }
+            dependsOn: [networkForced::front]
+          }
+        ]
+
+        resource www 'Microsoft.Network/dnsZones/A@2018-05-01' = {
+          parent: zones[1]
+          name: 'www'
+          properties: { metadata: { kind: keepZones ? zones[0]!.properties.zoneType : zonesForced[0]!.properties.zoneType } }
+          dependsOn: [network, networkForced, zonesForced]
+        }
+
+        output prefix string = keepNetwork
+          ? network::front!.properties.addressPrefix
+          : networkForced::front!.properties.addressPrefix
+        output isLocal bool = (keepZones ? zones[0]!.properties.zoneType : zonesForced[0]!.properties.zoneType) == team
+    "#]].assert_eq(&ejected);
     let templates = [source, &ejected].map(built);
     for seed in 0..4 {
         let mut clouds = [Cloud::new(seed), Cloud::new(seed)];

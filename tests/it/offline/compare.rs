@@ -364,13 +364,17 @@ fn the_arguments_of_a_linked_template_are_compared_and_not_shown() {
         )
     };
     assert_same(&linked("one", 1), &linked("one", 1));
-    check(&linked("one", 1), &linked("two", 2), expect![[r#"
+    check(
+        &linked("one", 1),
+        &linked("two", 2),
+        expect![[r#"
         ~ Microsoft.Resources/deployments 'linked'  (linked)
             ~ properties.parameters.key: <secret> => <another secret>
             ~ properties.parameters.count: 1 => 2
         Not compared
             In module `linked`: The template of this deployment is not known offline.
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
