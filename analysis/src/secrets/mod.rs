@@ -28,7 +28,7 @@ mod tests;
 pub use self::defaults::{default_spells_secret, json_default_spells_secret};
 pub use self::destinations::goes_to_secure_place;
 pub use self::flow::{is_computed_from_secret, secrets_in};
-pub use self::names::{is_secret_name, is_secret_property};
+pub use self::names::{is_credential_name, is_secret_name, is_secret_property};
 pub use self::origins::{SecretKind, list_function};
 pub use self::redaction::{
     hides_value_at, hides_values, hides_values_in_messages, parts_of_secrets, reported_findings,

@@ -27,6 +27,17 @@ pub fn is_secret_name(name: &str) -> bool {
     is_token || ends_with_any(&SECRET_NAME_ENDINGS)
 }
 
+/// For a value that is `@secure()` already, of which a weaker hint is enough.
+pub fn is_credential_name(name: &str) -> bool {
+    let lower: String = name.replace(['_', '-'], "").to_ascii_lowercase();
+    let singular: &str = lower.trim_end_matches(|it: char| it == 's' || it.is_ascii_digit());
+    let endings: [&str; 4] = ["credential", "key", "passphrase", "pwd"];
+    let has_hint: bool = endings.iter().any(|it| singular.ends_with(it)) || lower.ends_with("pass");
+    is_secret_name(&lower)
+        || is_secret_name(singular)
+        || has_hint && !singular.ends_with("publickey")
+}
+
 /// Whether a resource's property takes a secret to judge by its `name`. `holder` is the nearest property around it.
 pub fn is_secret_property(type_name: &str, holder: &str, name: &str) -> bool {
     let name = name.to_ascii_lowercase();

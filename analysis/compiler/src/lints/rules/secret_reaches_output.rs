@@ -1,7 +1,7 @@
 //! A secret in the deployment history that the official rule overlooks.
 
 use crate::lints::shared::secrets::{
-    self, describe, is_secure_output, mark_output_secure, revealed_secret,
+    self, describe, is_secure_output, mark_output_secure, revealed_secrets,
 };
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::hir::{DeclKind, ExprId};
@@ -47,7 +47,7 @@ fn check(context: &mut Context<'_>) {
     if is_secure_output(context) || declared_type(db, decl).contains_secrets(db) {
         return;
     }
-    let Some(secret) = revealed_secret(context, value) else {
+    let Some(secret) = revealed_secrets(context, value).next() else {
         return;
     };
     // One warning for an output is enough, and a suppression of the official rule must keep working.

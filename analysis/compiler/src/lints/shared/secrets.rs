@@ -44,14 +44,14 @@ pub(in crate::lints) fn list_function<'db>(
     secrets::list_function(context.body, context.inference, expr)
 }
 
-/// A secret that whoever sees `value` is certain to see, and would not see otherwise.
-pub(in crate::lints) fn revealed_secret<'db>(
+/// The secrets that whoever sees `value` is certain to see, and would not see otherwise.
+pub(in crate::lints) fn revealed_secrets<'db>(
     context: &Context<'db>,
     value: ExprId,
-) -> Option<&'db Secret<'db>> {
+) -> impl Iterator<Item = &'db Secret<'db>> {
     let all = secrets::secrets_in(context.db, context.decl.expr_ref(value));
     all.iter()
-        .find(|it| it.is_revealed() && !is_in_a_name(context, it))
+        .filter(|it| it.is_revealed() && !is_in_a_name(context, it))
 }
 
 /// A phrase for `secret` that says where it comes from.
