@@ -12,6 +12,7 @@ use tricep_analysis::finding::{Finding, FixHint};
 use tricep_analysis::hir::{parse, syntax_errors};
 use tricep_codes::{self as codes, Code, Severity};
 use tricep_compiler::diagnostics::compiler_findings;
+use tricep_compiler::lints::{NESTED_TEMPLATE_SCOPING, error_findings};
 use tricep_syntax::{SyntaxKind, SyntaxNode, TextRange, TextSize, quote};
 
 /// One error can hide another. Real templates need three rounds at most.
@@ -82,7 +83,13 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
                 .map(|it| (it.range, None, it.message.clone())),
         );
         let is_parsed = errors.is_empty();
-        for finding in compiler_findings(db, file).filter(|_| is_parsed) {
+        // A type can make the file `languageVersion` 2.0, where a nested template no longer sees the outer names.
+        let mut scoping: Vec<Finding<'_>> = error_findings(db, file);
+        scoping.retain(|it| *it.code == *NESTED_TEMPLATE_SCOPING.code);
+        for finding in compiler_findings(db, file)
+            .chain(&scoping)
+            .filter(|_| is_parsed)
+        {
             let range = finding.place.range(db);
             // A build downloads the extension that is missing.
             let is_error = finding.severity == Severity::Error

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_has, assert_lacks, decompiled, network, run, template, with};
+use super::{assert_has, assert_lacks, decompiled, network, run, template, warned, with};
 use crate::project;
 
 fn deployment(name: &str, properties: Value) -> Value {
@@ -169,6 +169,23 @@ fn what_bicep_cannot_declare_is_still_deployed_and_keeps_its_secrets() {
             "module virtualNetwork 'nested_virtualnetworks.json'",
         ],
     );
+}
+
+#[test]
+fn a_deployment_that_stays_a_resource_keeps_the_outer_scope_in_a_symbolic_file() {
+    let deployment = json!({
+        "type": "Microsoft.Resources/deployments", "apiVersion": "2022-09-01", "name": "all", "resourceGroup": "other",
+        "properties": { "mode": "Complete", "template": { "resources": [network("[parameters('name')]")] } },
+    });
+    let (text, warnings) = warned(
+        "",
+        json!({
+            "parameters": { "name": { "type": "string" }, "note": { "type": "string", "nullable": true } },
+            "resources": [deployment],
+        }),
+    );
+    assert_has(&text, &["'nested_deployments.json'"]);
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
 }
 
 #[test]

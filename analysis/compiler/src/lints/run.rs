@@ -36,7 +36,7 @@ pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db F
 }
 
 /// Runs only the lints that are errors.
-pub(crate) fn error_findings<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+pub fn error_findings<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
     let selection = Selection::of(db, file, Severity::Error);
     let mut findings = selection.check_file(db, file);
     findings.extend(

@@ -314,7 +314,14 @@ impl<'a> Evaluator<'a> {
         match (lower_name.as_str(), args.as_slice()) {
             ("parameters", [Value::String(name)]) => self.parameter(host, name),
             ("variables", [Value::String(name)]) => self.variable(host, name),
-            ("parameters" | "variables", [Value::Unknown(_)]) => Ok(self.opaque()),
+            ("parameters" | "variables", [key])
+                if key.kind().is_none_or(|it| it == Kind::String) =>
+            {
+                Ok(self.opaque())
+            }
+            ("parameters" | "variables", _) => {
+                Err(Error::new(format!("`{name}` takes one name, as a string.")))
+            }
             ("lambdavariables", [Value::String(name)]) => find(&self.locals.lambda_variables, name)
                 .ok_or_else(|| Error::new("No lambda has this variable.")),
             ("createarray", _) => Ok(args.into()),

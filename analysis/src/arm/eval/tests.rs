@@ -135,6 +135,11 @@ fn an_error_counts_only_where_it_is_certainly_reached() {
         ("if(flag(), 1, div(1, 0))", "<unknown>"),
         ("and(flag(), createArray()[0], false())", "false"),
         ("coalesce(text(), fail('never'))", "<unknown>"),
+        ("parameters(text())", "<unknown>"),
+        (
+            "variables(flag())",
+            "`variables` takes one name, as a string.",
+        ),
         (
             "coalesce(null(), fail('no name'))",
             "It reaches a call of `fail`: 'no name'",

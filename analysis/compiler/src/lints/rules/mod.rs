@@ -24,7 +24,7 @@ mod max_outputs;
 mod max_params;
 mod max_resources;
 mod max_variables;
-mod nested_deployment_template_scoping;
+pub(super) mod nested_deployment_template_scoping;
 mod no_conflicting_metadata;
 pub(super) mod no_conflicting_version_constraints;
 mod no_deployments_resources;

@@ -5,7 +5,7 @@ use crate::lints::{Check, Context, Lint};
 use tricep_analysis::deployment::is_inside_nameof;
 use tricep_analysis::hir::{DeclKind, Expr};
 
-pub(super) static LINT: Lint = Lint {
+pub static LINT: Lint = Lint {
     code: "nested-deployment-template-scoping",
     documentation: "
 A parameter, variable, resource or function of the file, used inside a nested template that has the `inner` scope.
