@@ -12,6 +12,9 @@ use crate::{Resource, ResourceId, Subject};
 /// Resource Manager's limit for one template. `existing` resources do not count.
 const MAX_RESOURCES: usize = 800;
 
+/// The identities of the type and the name of a loop's items, where those can be computed.
+pub(crate) type LoopKey = [Option<u64>; 2];
+
 /// What the planner keeps beside a `Resource` while its deployment is planned.
 pub(crate) struct Instance<'t> {
     pub(crate) definition: &'t arm::Resource,
@@ -79,16 +82,7 @@ impl<'f> Frame<'f, '_> {
         let batch_size = size.and_then(|size| usize::try_from(size.ok()?.as_int()?).ok());
         let indices = match &count {
             Ok(Value::Int(count)) => (0..*count).map(Value::Int).collect(),
-            _ => {
-                // By name and not by position, so that a new resource above it leaves the values in a plan as they were.
-                let name = definition.loop_name();
-                let earlier = self.instances.iter().map(|it| it.definition);
-                let namesakes =
-                    earlier.filter(|it| it.copy_loop.is_some() && it.loop_name() == name);
-                let difference = (self.record_id.identity(), name, namesakes.count());
-                let index = Unknown::call("copyIndex", &[]).distinguished_by(difference);
-                vec![index.with(Facts::of(Kind::Int)).into()]
-            }
+            _ => vec![self.unknown_index(evaluator, definition)],
         };
         for index in indices {
             let id = self.add_resource(definition)?;
@@ -102,6 +96,27 @@ impl<'f> Frame<'f, '_> {
             self.identify(evaluator, id)?;
         }
         Ok(())
+    }
+
+    /// Stands for any position in a loop. It is told from that of another loop by the names of the items, so that
+    /// neither a new symbol nor a new resource above changes the values in a plan.
+    fn unknown_index(
+        &mut self,
+        evaluator: &mut Evaluator<'f>,
+        definition: &arm::Resource,
+    ) -> Value {
+        let any: Unknown = Unknown::call("copyIndex", &[]).with(Facts::of(Kind::Int));
+        let any: Unknown = any.distinguished_by(self.record_id.identity());
+        evaluator.enter_resource(definition.loop_name(), Some(&any.clone().into()));
+        let is_observed: bool = std::mem::take(&mut evaluator.settings.is_observed);
+        let key: LoopKey = ["type", "name"].map(|member| {
+            let value = evaluator.evaluate(self, definition.identity.get(member)?);
+            Some(value.ok()?.identity())
+        });
+        evaluator.settings.is_observed = is_observed;
+        let namesakes: usize = self.unknown_loops.iter().filter(|it| **it == key).count();
+        self.unknown_loops.push(key);
+        any.distinguished_by((key, namesakes)).into()
     }
 
     fn add_resource(&mut self, definition: &'f arm::Resource) -> Evaluated<ResourceId> {

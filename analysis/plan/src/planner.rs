@@ -14,7 +14,7 @@ use tricep_analysis::files::File;
 use tricep_analysis::hir::Name;
 
 use crate::dependencies::Directory;
-use crate::expand::Instance;
+use crate::expand::{Instance, LoopKey};
 use crate::reads::Reads;
 use crate::{
     Binding, Certainty, Context, Deployment, DeploymentId, Failure, FailureKind, Gap, Live,
@@ -89,6 +89,8 @@ pub(crate) struct Frame<'f, 'p> {
     pub(crate) reads: Reads,
     /// How many times `newGuid` was called.
     pub(crate) fresh_values: u32,
+    /// The loops so far whose count is unknown.
+    pub(crate) unknown_loops: Vec<LoopKey>,
     pub(crate) has_failed: bool,
     /// A variable's error comes up again wherever it is used, and one in a loop with each item.
     reported: FxHashSet<(Option<tricep_analysis::arm::SourceRef>, String)>,
@@ -148,6 +150,7 @@ impl Planner<'_> {
             directory: Directory::default(),
             reads: Reads::default(),
             fresh_values: 0,
+            unknown_loops: Vec::new(),
             has_failed: false,
             reported: FxHashSet::default(),
         };

@@ -304,12 +304,12 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
 struct RawObject<'a>(Vec<(String, &'a RawValue)>);
 
 impl<'a> RawObject<'a> {
-    /// A member that is null counts as absent.
+    /// A member that is null counts as absent. Of two with one name the later counts, as in the objects inside.
     fn get(&self, name: &str) -> Option<&'a str> {
         let (_, raw) = self
             .0
             .iter()
-            .find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+            .rfind(|(key, _)| key.eq_ignore_ascii_case(name))?;
         Some(raw.get()).filter(|&text| text != "null")
     }
 

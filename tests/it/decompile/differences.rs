@@ -159,3 +159,22 @@ fn a_difference_between_unknown_values_is_not_called_certain() {
     assert_eq!(warnings.len(), 1, "{warnings:?}");
     assert_has(&warnings[0], &["may have another id"]);
 }
+
+#[test]
+fn of_two_members_with_one_name_the_later_counts_and_the_other_is_reported() {
+    let output = |name: &str| json!({ name: { "type": "int", "value": 1 } });
+    let members = json!({ "OUTPUTS": output("lost"), "outputs": output("kept") });
+    let (text, warnings) = warned("", members);
+    assert_eq!(text.trim(), "output kept int = 1");
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
+    assert_has(&warnings[0], &["`OUTPUTS` is given again"]);
+}
+
+#[test]
+fn a_name_that_reads_its_own_resource_is_an_error() {
+    let resources = json!({ "own": network("[concat('a', reference('own').name)]") });
+    let members = json!({ "languageVersion": "2.0", "resources": resources });
+    let output = run(&super::template("", members).to_string());
+    assert_eq!(output.status, 1, "{output:?}");
+    assert_has(&output.stderr, &["must itself be read"]);
+}

@@ -433,3 +433,22 @@ resource map 'core/ConfigMap@v1' = {{ metadata: {{ name: 'map' }} }}
         "#]],
     );
 }
+
+#[test]
+fn a_loop_of_unknown_length_may_be_renamed_or_moved() {
+    let zones = |symbol: &str, prefix: &str| {
+        format!(
+            "resource {symbol} 'Microsoft.Network/dnsZones@2018-05-01' = [for name in names: {{
+  name: '{prefix}${{name}}'
+  location: 'global'
+  tags: {{ hash: reduce(range(0, 200), name, (all, it) => guid(all, all)) }}
+}}]
+"
+        )
+    };
+    let (first, second) = (zones("first", "a"), zones("second", "b"));
+    assert_same(
+        &format!("param names string[]\n{first}{second}"),
+        &format!("param names string[]\n{second}{}", zones("renamed", "a")),
+    );
+}

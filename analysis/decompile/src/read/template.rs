@@ -1,6 +1,6 @@
 //! The sections of a template, with their values as expressions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::arm::Expression;
 use tricep_analysis::resolve::TargetScope;
 
@@ -129,6 +129,12 @@ impl<'j> Template<'j> {
                 comments: Vec::new(),
             });
         }
+        let declarations = template.parameters.iter().chain(&template.outputs);
+        let owners = declarations.map(|it| it.json);
+        let owners = owners.chain(template.resources.iter().map(|it| it.json));
+        for owner in owners.chain([json]) {
+            reader.warnings.extend(replaced_members(owner));
+        }
         Ok(template)
     }
 
@@ -178,6 +184,17 @@ impl Reader<'_> {
         let body = body.transpose()?.flatten().unwrap_or_default();
         Ok(Function { name, json, body })
     }
+}
+
+/// A warning for each member of `owner` that is lost, since a later one has its name.
+fn replaced_members(owner: &Json) -> impl Iterator<Item = Problem> {
+    let mut seen: FxHashSet<String> = FxHashSet::default();
+    let members = owner.members().iter().rev();
+    let replaced = members.filter(move |(key, _)| !seen.insert(key.to_ascii_lowercase()));
+    replaced.map(|(key, value)| {
+        let message = format!("`{key}` is given again further on, so this one is left out.");
+        value.line.problem(message)
+    })
 }
 
 fn spellings<'a>(names: impl Iterator<Item = &'a str>) -> FxHashMap<String, String> {

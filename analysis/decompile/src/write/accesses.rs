@@ -248,6 +248,11 @@ impl Writer<'_> {
                 || matches!(self.outlines[target.resource].form, Form::Wrapped);
             if self.is_symbolic || is_wrapped {
                 args[0] = self.directory.id(&self.template, target);
+                // That name may read this very resource, and writing it out would never end.
+                if args[0].any(&Expression::is_read) {
+                    self.refuse("Bicep cannot read a resource by an id that must itself be read.");
+                    return String::new();
+                }
                 args.extend(resource.api_version.clone().filter(|_| args.len() == 1));
                 self.wait_for(target);
             }
