@@ -171,10 +171,15 @@ fn of_two_members_with_one_name_the_later_counts_and_the_other_is_reported() {
 }
 
 #[test]
-fn a_name_that_reads_its_own_resource_is_an_error() {
-    let resources = json!({ "own": network("[concat('a', reference('own').name)]") });
-    let members = json!({ "languageVersion": "2.0", "resources": resources });
-    let output = run(&super::template("", members).to_string());
-    assert_eq!(output.status, 1, "{output:?}");
-    assert_has(&output.stderr, &["must itself be read"]);
+fn a_name_or_a_version_that_reads_its_own_resource_is_an_error() {
+    for key in ["name", "apiVersion"] {
+        let own = with(
+            network("a"),
+            json!({ key: "[concat('a', reference('own').name)]" }),
+        );
+        let members = json!({ "languageVersion": "2.0", "resources": { "own": own } });
+        let output = run(&super::template("", members).to_string());
+        assert_eq!(output.status, 1, "{output:?}");
+        assert_has(&output.stderr, &["must itself be read"]);
+    }
 }

@@ -247,13 +247,22 @@ impl Writer<'_> {
             let is_wrapped = resource.is_elsewhere()
                 || matches!(self.outlines[target.resource].form, Form::Wrapped);
             if self.is_symbolic || is_wrapped {
-                args[0] = self.directory.id(&self.template, target);
-                // That name may read this very resource, and writing it out would never end.
-                if args[0].any(&Expression::is_read) {
-                    self.refuse("Bicep cannot read a resource by an id that must itself be read.");
+                let id: Expression = self.directory.id(&self.template, target);
+                let version: Option<Expression> =
+                    resource.api_version.clone().filter(|_| args.len() == 1);
+                // They may read this very resource, and writing them out would never end.
+                if version
+                    .iter()
+                    .chain([&id])
+                    .any(|it| it.any(&Expression::is_read))
+                {
+                    self.refuse(
+                        "Bicep cannot read a resource whose id or API version must itself be read.",
+                    );
                     return String::new();
                 }
-                args.extend(resource.api_version.clone().filter(|_| args.len() == 1));
+                args[0] = id;
+                args.extend(version);
                 self.wait_for(target);
             }
         }
