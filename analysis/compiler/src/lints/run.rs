@@ -1,5 +1,6 @@
 //! Runs the lints that are on, in one pass over each declaration.
 
+use super::shared::open_enums::OpenEnums;
 use super::{ALL, Check, Form, Lint};
 use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
@@ -17,6 +18,7 @@ pub struct Context<'db> {
     pub body: &'db Body,
     pub bindings: &'db Bindings<'db>,
     pub inference: &'db Inference<'db>,
+    pub(super) open_enums: OpenEnums<'db>,
     reports: Reports<'db>,
 }
 
@@ -58,6 +60,7 @@ impl<'db> Context<'db> {
             body,
             bindings,
             inference,
+            open_enums: OpenEnums::default(),
             reports: Reports::default(),
         }
     }

@@ -1,6 +1,8 @@
 //! The known values in a declaration that an open enum accepts, but does not suggest.
 
-use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::hir::{BinaryOp, DeclKind, Expr, ExprId};
 use tricep_analysis::limits;
 use tricep_analysis::resolve::Part;
@@ -19,6 +21,15 @@ pub(in crate::lints) struct Unsuggested<'db> {
     pub(in crate::lints) path: Vec<Part>,
     pub(in crate::lints) value: Ty<'db>,
     pub(in crate::lints) suggestions: Vec<Ty<'db>>,
+}
+
+/// What each union suggests, if it is an open enum. Many values may be held against one wide union.
+#[derive(Default)]
+pub(in crate::lints) struct OpenEnums<'db>(RefCell<FxHashMap<Ty<'db>, Option<Suggested<'db>>>>);
+
+struct Suggested<'db> {
+    values: Vec<Ty<'db>>,
+    kinds: FxHashSet<&'db Kind<'db>>,
 }
 
 impl<'db> Context<'db> {
@@ -98,15 +109,18 @@ impl<'db> Context<'db> {
         if !matches!(expected.kind(db), Kind::Union(_)) {
             return None;
         }
-        let choices = expected.choices(db).filter(|it| it.is_open)?;
-        let is_suggested = choices
-            .values
-            .iter()
-            .any(|it| it.kind(db) == value.kind(db));
-        (!is_suggested && value.fits(db, expected)).then_some(Unsuggested {
+        let mut known = self.open_enums.0.borrow_mut();
+        let suggested: &Option<Suggested<'db>> = known.entry(expected).or_insert_with(|| {
+            let values: Vec<Ty<'db>> = expected.choices(db).filter(|it| it.is_open)?.values;
+            let kinds: FxHashSet<&Kind<'db>> = values.iter().map(|it| it.kind(db)).collect();
+            Some(Suggested { values, kinds })
+        });
+        let suggested: &Suggested<'db> = suggested.as_ref()?;
+        let is_suggested: bool = suggested.kinds.contains(value.kind(db));
+        (!is_suggested && value.fits(db, expected)).then(|| Unsuggested {
             path: Vec::new(),
             value,
-            suggestions: choices.values,
+            suggestions: suggested.values.clone(),
         })
     }
 }

@@ -170,6 +170,12 @@ impl Reviewer<'_> {
             searched.push(absolute(Path::new("."))?);
         }
         let (mut moved_from, mut deleted) = (FxHashMap::default(), Vec::new());
+        // The search hashes every source of the repository, and says nothing of a file that is named and was there.
+        let was_there =
+            |path: &PathBuf| paths.contains(path) && File::at(earlier, path).exists(earlier);
+        if searched.iter().all(was_there) {
+            return Ok((moved_from, deleted));
+        }
         for (from, to) in revision.missing_files()? {
             match to {
                 Some(to) if paths.contains(&to) => _ = moved_from.insert(to, from),
