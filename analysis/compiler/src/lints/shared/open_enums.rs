@@ -112,8 +112,10 @@ impl<'db> Context<'db> {
         let mut known = self.open_enums.0.borrow_mut();
         let suggested: &Option<Suggested<'db>> = known.entry(expected).or_insert_with(|| {
             let values: Vec<Ty<'db>> = expected.choices(db).filter(|it| it.is_open)?.values;
-            let kinds: FxHashSet<&Kind<'db>> = values.iter().map(|it| it.kind(db)).collect();
-            Some(Suggested { values, kinds })
+            Some(Suggested {
+                kinds: values.iter().map(|it| it.kind(db)).collect(),
+                values,
+            })
         });
         let suggested: &Suggested<'db> = suggested.as_ref()?;
         let is_suggested: bool = suggested.kinds.contains(value.kind(db));
