@@ -160,6 +160,14 @@ impl Resource {
         self.loop_name.as_ref().unwrap_or(&self.symbol)
     }
 
+    /// The template that is written inside this deployment, if it can be read.
+    pub(super) fn nested_template(&self) -> Option<&Template> {
+        match self.module.as_ref()? {
+            Module::Inline(inline) => inline.template().ok(),
+            Module::File { .. } => None,
+        }
+    }
+
     fn into_expression(self) -> Expression {
         let mut members = Object::default();
         let loop_name = Expression::from(self.loop_name());

@@ -5,9 +5,7 @@ use indexmap::IndexSet;
 use super::needs::{MAX_LEVELS, MAX_PATHS, any_members};
 use super::origins::Origin;
 use crate::arm::value_sources::{Source, Tracer, access, key_part, lookup, member};
-use crate::arm::{
-    DEPLOYMENT_TYPE, Expression, Module, Object, Resource, Template, source_template,
-};
+use crate::arm::{DEPLOYMENT_TYPE, Expression, Object, Resource, Template, source_template};
 use crate::db::Db;
 use crate::files::File;
 use crate::resolve::Part;
@@ -99,7 +97,7 @@ fn own_needs(expression: &Expression) -> Vec<Source<'_>> {
 /// What a nested deployment needs of its arguments.
 fn needs_of_deployment(resource: &Resource, depth: u8) -> Option<Vec<Source<'_>>> {
     let arguments = arguments_of(resource)?;
-    let paths: Vec<Vec<Part>> = match nested_template(resource) {
+    let paths: Vec<Vec<Part>> = match resource.nested_template() {
         Some(nested) => needs_of(nested, depth.checked_sub(1)?)
             .into_iter()
             .collect(),
@@ -160,7 +158,8 @@ fn origins_in(template: &Template, name: &Part, path: &[Part], depth: u8) -> Ind
                 // The path is `outputs`, a name, `value`.
                 ("reference", [address, ..], [_, name, _, inside @ ..]) if depth > 0 => {
                     for resource in &template.resources {
-                        let Some(nested) = nested_template(resource)
+                        let Some(nested) = resource
+                            .nested_template()
                             .filter(|_| may_address(template, address, resource))
                         else {
                             continue;
@@ -203,13 +202,6 @@ fn outputs_named<'t>(
 fn may_address(template: &Template, address: &Expression, resource: &Resource) -> bool {
     let is_named = |it: &Resource| address.as_str() == Some(it.symbol.as_str());
     is_named(resource) || !template.resources.iter().any(is_named)
-}
-
-fn nested_template(resource: &Resource) -> Option<&Template> {
-    match resource.module.as_ref()? {
-        Module::Inline(nested) => nested.template().ok(),
-        Module::File { .. } => None,
-    }
 }
 
 /// The `parameters` of a nested deployment.

@@ -8,7 +8,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::finished::{MAX_LEVELS, PROBE_PREFIX, given_arguments, nested_template, probed_id};
+use super::finished::{MAX_LEVELS, PROBE_PREFIX, given_arguments, probed_id};
 use super::order::Order;
 use super::sketch::as_object;
 use crate::arm::eval::{
@@ -162,7 +162,9 @@ impl<'a> Search<'a> {
         }
         let inner: &Template = match self.path[..] {
             [position] => self.modules[position],
-            _ => nested_template(resource).filter(|_| self.path.len() <= MAX_LEVELS + 1),
+            _ => resource
+                .nested_template()
+                .filter(|_| self.path.len() <= MAX_LEVELS + 1),
         }?;
         let given: Option<&Expression> = given_arguments(resource);
         let mut arguments: Vec<(&str, Value)> = Vec::new();

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::sketch::as_object;
-use crate::arm::{
-    DEPLOYMENT_TYPE, Expression, Module, Resource, Template, read_template, template_text,
-};
+use crate::arm::{DEPLOYMENT_TYPE, Expression, Resource, Template, read_template, template_text};
 use crate::db::Db;
 use crate::deployment::ONLY_IF_MODIFIED;
 use crate::files::File;
@@ -55,8 +53,9 @@ pub(super) fn declared_types(template: &Template) -> BTreeSet<&str> {
         for resource in template.resources.iter().filter(|it| !it.is_existing) {
             let type_name: Option<&str> =
                 resource.identity.get("type").and_then(Expression::as_str);
-            let nested: Option<&Template> =
-                nested_template(resource).filter(|_| level < limits::MODULE_DEPTH);
+            let nested: Option<&Template> = resource
+                .nested_template()
+                .filter(|_| level < limits::MODULE_DEPTH);
             pending.extend(nested.map(|it| (it, level + 1)));
             found.extend(type_name.filter(|it| !it.eq_ignore_ascii_case(DEPLOYMENT_TYPE)));
         }
@@ -66,13 +65,6 @@ pub(super) fn declared_types(template: &Template) -> BTreeSet<&str> {
 
 pub(super) fn given_arguments(deployment: &Resource) -> Option<&Expression> {
     as_object(deployment.body.field("properties")?)?.field("parameters")
-}
-
-pub(super) fn nested_template(resource: &Resource) -> Option<&Template> {
-    match &resource.module {
-        Some(Module::Inline(inline)) => inline.template().ok(),
-        _ => None,
-    }
 }
 
 /// If `deployment` is a probe, the text that its name is derived from.

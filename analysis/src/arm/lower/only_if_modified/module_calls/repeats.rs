@@ -9,7 +9,7 @@
 use rustc_hash::FxHashSet;
 
 use super::super::finished::{
-    MAX_LEVELS, finished_template, given_arguments, may_hold_probes, nested_template, probed_id,
+    MAX_LEVELS, finished_template, given_arguments, may_hold_probes, probed_id,
 };
 use super::super::sketch::as_object;
 use crate::arm::{Expression, Resource, Template};
@@ -60,7 +60,7 @@ impl Repeats {
             if probed_id(resource).is_some() {
                 return self.share(template, resource);
             }
-            let nested = nested_template(resource).filter(|_| level < MAX_LEVELS);
+            let nested = resource.nested_template().filter(|_| level < MAX_LEVELS);
             nested.is_some_and(|nested| {
                 let inside = self.inside(template, resource, given_arguments(resource));
                 inside.share_a_probe(nested, level + 1)

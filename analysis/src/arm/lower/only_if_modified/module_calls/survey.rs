@@ -6,8 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::classic;
 use super::super::collisions::{Path, collisions};
 use super::super::finished::{
-    MAX_LEVELS, declared_types, finished_template, given_arguments, linked_file, nested_template,
-    probed_id,
+    MAX_LEVELS, declared_types, finished_template, given_arguments, linked_file, probed_id,
 };
 use super::super::masking::ingredients;
 use super::super::sketch::{Sketch, Values, as_object};
@@ -166,7 +165,7 @@ impl Survey<'_, '_> {
         let symbols = classic::symbols(template);
         let (mut own, mut nested) = (Vec::new(), Vec::new());
         for (position, resource) in template.resources.iter().enumerate() {
-            let (inner, item) = (nested_template(resource), self.item(resource));
+            let (inner, item) = (resource.nested_template(), self.item(resource));
             if let Some(computed) = computed_template(template, resource)
                 && !is_inactive(resource, &mut values)
             {
