@@ -188,9 +188,7 @@ fn configured_paths<'a, 'text>(root: &'a Object<'text>) -> Vec<&'a StringLit<'te
     let own = root.get_object("tricep");
     let environments = own.and_then(|it| it.get_object("environments"));
     for environment in environments.into_iter().flat_map(|it| &it.properties) {
-        if let ObjectPropName::String(path) = &environment.name
-            && path.value.ends_with(".bicepparam")
-        {
+        if let ObjectPropName::String(path) = &environment.name {
             paths.push(path);
         }
     }
@@ -370,6 +368,23 @@ using none
         )];
         let edits = path_edits(&fixture.db, &fixture.files[..1], &moves);
         assert!(edited(&fixture, edits).contains(r#"{ "env/live.bicepparam": {"#));
+    }
+
+    #[test]
+    fn a_json_parameter_file_keeps_its_environment() {
+        let fixture = Fixture::new(
+            r#"//- main.bicep
+//- main.prod.json
+{}
+//- bicepconfig.json
+{ "tricep": { "environments": { "main.prod.json": { "resourceGroup": "shop" } } } }"#,
+        );
+        let moves = [(
+            Fixture::path("main.prod.json"),
+            Fixture::path("parameters/main.prod.json"),
+        )];
+        let edits = path_edits(&fixture.db, &fixture.files[..1], &moves);
+        assert!(edited(&fixture, edits).contains(r#"{ "parameters/main.prod.json": {"#));
     }
 
     #[test]
