@@ -330,6 +330,14 @@ pub fn normalise(path: &Path) -> PathBuf {
     normal
 }
 
+/// How many parts two paths start with alike.
+pub fn shared_parts(left: &Path, right: &Path) -> usize {
+    left.iter()
+        .zip(right)
+        .take_while(|(left, right)| left == right)
+        .count()
+}
+
 /// How the file `from` names `to`, with forward slashes.
 pub fn relative_path(from: &Path, to: &Path) -> String {
     let folder: Vec<Component<'_>> = from

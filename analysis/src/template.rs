@@ -1,5 +1,8 @@
 //! The interface of an ARM template. Its resources, which can be megabytes, are skipped without being stored.
 
+use std::borrow::Cow;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -13,6 +16,14 @@ use crate::limits::{JSON_REFERENCE_DEPTH, JSON_VALUES};
 /// The metadata key under which a template keeps the suggestions of an open enum.
 pub(crate) const SUGGESTIONS_KEY: &str = "_bicep_autocomplete_suggestions";
 pub const DEPLOYMENT_TYPE: &str = "Microsoft.Resources/deployments";
+pub const RESOURCE_GROUP_TYPE: &str = "Microsoft.Resources/resourceGroups";
+pub const MANAGEMENT_GROUP_TYPE: &str = "Microsoft.Management/managementGroups";
+/// Gives a module's outputs, the secure ones too, each without `value` around it.
+pub const LIST_OUTPUTS: &str = "listOutputsWithSecureValues";
+/// What the deployment engine allows. The documentation says 24,576.
+pub const MAX_EXPRESSION_LENGTH: usize = 81_920;
+/// The metadata key that names the part of a resource type from which a schema is derived.
+pub const DERIVED_KEY: &str = "__bicep_resource_derived_type!";
 pub(crate) const ORIGIN_KEY: &str = "__bicep_imported_from!";
 pub const EXPORT_KEY: &str = "__bicep_export!";
 pub const EXPORTED_VARIABLES_KEY: &str = "__bicep_exported_variables!";
@@ -206,6 +217,15 @@ pub fn entry<'a>(members: &'a Map<String, Value>, name: &str) -> Option<(&'a Str
     })
 }
 
+/// Like `field`, for changing.
+pub(crate) fn field_mut<'a>(
+    members: &'a mut Map<String, Value>,
+    name: &str,
+) -> Option<&'a mut Value> {
+    let key = entry(members, name)?.0.clone();
+    members.get_mut(&key)
+}
+
 /// What a JSON pointer from a `$ref` leads to, in any letter case. It is empty, or starts with a slash.
 pub(crate) fn pointed<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
     pointer
@@ -224,14 +244,34 @@ pub(crate) fn split_reference(reference: &str) -> Option<(Name, &str)> {
     let (name, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
     section
         .eq_ignore_ascii_case("definitions")
-        .then(|| (pointer_step(name).into(), rest))
+        .then(|| (Name::new(pointer_step(name)), rest))
 }
 
-fn pointer_step(step: &str) -> String {
-    percent_encoding::percent_decode_str(step)
-        .decode_utf8_lossy()
-        .replace("~1", "/")
-        .replace("~0", "~")
+/// The name that one step of a JSON pointer stands for.
+pub fn pointer_step(step: &str) -> Cow<'_, str> {
+    if !step.contains(['%', '~']) {
+        return step.into();
+    }
+    let decoded = percent_decode_str(step).decode_utf8_lossy();
+    decoded.replace("~1", "/").replace("~0", "~").into()
+}
+
+/// The inverse of `pointer_step`.
+pub(crate) fn escape_pointer(name: &str) -> String {
+    const IN_FRAGMENT: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'#')
+        .add(b'%')
+        .add(b'<')
+        .add(b'>')
+        .add(b'\\')
+        .add(b'^')
+        .add(b'`')
+        .add(b'{')
+        .add(b'|')
+        .add(b'}');
+    utf8_percent_encode(&name.replace('~', "~0").replace('/', "~1"), IN_FRAGMENT).to_string()
 }
 
 /// A member of a definition's `metadata`.

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
 use git2::{Delta, DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid, Repository};
+use tricep_analysis::config::{self, config};
 use tricep_analysis::db::{Database, FolderEntry, Storage, System};
 use tricep_analysis::files::{Content, File, normalise};
 use tricep_analysis::limits::FILE_BYTES;
@@ -28,6 +29,8 @@ pub(crate) struct Revision {
     /// The work tree, spelt as the path that it was found from.
     root: PathBuf,
     tree: Oid,
+    /// The module cache, which may lie in the work tree without being ignored.
+    cache: Option<PathBuf>,
 }
 
 /// What a revision has at a path.
@@ -41,13 +44,19 @@ enum Found {
 
 impl Revision {
     /// `name` in the repository that holds the absolute `path`, which need not exist any more.
-    pub(crate) fn find(path: &Path, name: &str) -> Result<Arc<Revision>> {
+    pub(crate) fn find(db: &Database, path: &Path, name: &str) -> Result<Arc<Revision>> {
         let (repository, root) = git::repository_of(path)?;
         let tree = git::tree_at(&repository, name)?.id();
+        let inside: PathBuf = if path.is_dir() {
+            path.join(config::FILE_NAME)
+        } else {
+            path.to_owned()
+        };
         Ok(Arc::new(Revision {
             repository: Mutex::new(repository),
             root,
             tree,
+            cache: config(db, File::at(db, &inside)).cache_root.clone(),
         }))
     }
 
@@ -103,7 +112,9 @@ impl Revision {
                     drop(repository);
                     return self.look_up(&stored, links);
                 }
+                let is_cached = self.cache.as_ref().is_some_and(|it| path.starts_with(it));
                 return Ok(match repository.is_path_ignored(relative) {
+                    _ if is_cached => Found::OnDisk(path.to_owned()),
                     Ok(true) => Found::OnDisk(path.to_owned()),
                     _ => Found::Nothing,
                 });
@@ -156,6 +167,7 @@ fn submodule(folder: &Path, commit: Oid) -> Result<Revision> {
         repository: Mutex::new(repository),
         root: folder.to_owned(),
         tree,
+        cache: None,
     })
 }
 

@@ -9,14 +9,14 @@ use salsa::Cancelled;
 pub(crate) const STACK_BYTES: usize = 16 << 20;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Interruption {
+pub(crate) enum Interruption {
     /// A write to the database is waiting, or the client lost interest.
     Cancelled,
     /// With the panic's message.
     Panicked(String),
 }
 
-pub fn spawn<T: Send + 'static>(
+pub(crate) fn spawn<T: Send + 'static>(
     name: &str,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> JoinHandle<T> {
@@ -29,7 +29,7 @@ pub fn spawn<T: Send + 'static>(
 }
 
 /// Runs `work`, and runs it again if it was only waiting for a query that another thread gave up.
-pub fn guard<T>(mut work: impl FnMut() -> T) -> Result<T, Interruption> {
+pub(crate) fn guard<T>(mut work: impl FnMut() -> T) -> Result<T, Interruption> {
     for _ in 0..8 {
         let payload = match catch_unwind(AssertUnwindSafe(&mut work)) {
             Ok(value) => return Ok(value),
@@ -51,7 +51,7 @@ pub fn guard<T>(mut work: impl FnMut() -> T) -> Result<T, Interruption> {
 }
 
 /// Locks data that stays consistent even if a holder panicked.
-pub fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex
         .lock()
         .unwrap_or_else(std::sync::PoisonError::into_inner)

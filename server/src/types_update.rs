@@ -20,7 +20,7 @@ const SOURCE_BYTES: u64 = 512 << 20;
 /// Imports `source`, a path or a URL, and returns a sentence that says what is now in use. The file is replaced in
 /// one step, at the end. It is `outfile`, or else the user's own catalog. `progress` is told the stage, and the
 /// percentage of the whole.
-pub fn update(
+pub(crate) fn update(
     policy: &Policy,
     source: &str,
     outfile: Option<PathBuf>,

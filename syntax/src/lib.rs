@@ -40,7 +40,6 @@ pub use crate::reparse::ParseCache;
 
 pub type SyntaxNode = rowan::SyntaxNode<Bicep>;
 pub type SyntaxToken = rowan::SyntaxToken<Bicep>;
-pub type SyntaxElement = rowan::SyntaxElement<Bicep>;
 
 /// How deeply expressions and types may nest. Each link of a chain such as `a + b + c` or `a.b.c` is a level.
 pub const MAX_DEPTH: usize = 500;

@@ -215,7 +215,7 @@ fn generated_parameter_files_keep_what_is_there() {
     );
 
     project.write("main.parameters.json", "{ // Mine.\n\"parameters\": {} }");
-    assert_eq!(project.run(&["generate-params", "main.bicep"]).status, 2);
+    assert_eq!(project.run(&["generate-params", "main.bicep"]).status, 0);
     assert!(project.read("main.parameters.json").contains("// Mine."));
 }
 

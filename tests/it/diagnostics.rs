@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tricep_tests::{Editor, error_codes};
+use tricep_tests::{Editor, error_codes, pulling};
 
 use crate::project;
 
@@ -21,10 +21,6 @@ fn pull(editor: &mut Editor, name: &str, previous: &Value) -> Value {
     let mut params = editor.document(name);
     params["previousResultId"] = previous.clone();
     editor.request("textDocument/diagnostic", params)
-}
-
-fn pulling() -> Value {
-    json!({ "textDocument": { "diagnostic": {} }, "workspace": { "diagnostics": { "refreshSupport": true } } })
 }
 
 #[test]
@@ -92,7 +88,7 @@ fn views_are_refreshed_when_a_loaded_file_changes() {
 #[test]
 fn a_pulling_client_is_told_to_refresh_and_is_pushed_nothing() {
     let project = project(CALLER_AND_MODULE);
-    let mut editor = project.editor_with(json!({ "capabilities": pulling() }));
+    let mut editor = project.editor_with(json!({ "capabilities": pulling(json!({})) }));
     editor.open("main.bicep");
     editor.open("modules/m.bicep");
     let first = pull(&mut editor, "main.bicep", &Value::Null);
@@ -247,8 +243,9 @@ fn settings_are_asked_for_where_the_client_offers_them() {
 fn a_repeated_workspace_pull_waits_for_news() {
     let project = project(UNDEFINED);
     let options = json!({ "diagnostics": { "scope": "workspace" } });
-    let mut editor =
-        project.editor_with(json!({ "capabilities": pulling(), "initializationOptions": options }));
+    let mut editor = project.editor_with(
+        json!({ "capabilities": pulling(json!({})), "initializationOptions": options }),
+    );
     assert_eq!(
         editor.capabilities["diagnosticProvider"]["workspaceDiagnostics"],
         true
@@ -274,7 +271,7 @@ fn a_repeated_workspace_pull_waits_for_news() {
 #[test]
 fn a_pull_that_the_server_gives_up_says_whether_to_ask_again() {
     let project = project("");
-    let mut editor = project.editor_with(json!({ "capabilities": pulling() }));
+    let mut editor = project.editor_with(json!({ "capabilities": pulling(json!({})) }));
     let given_up =
         |error: Value| (error["code"] == -32802).then(|| error["data"]["retriggerRequest"].clone());
     editor.open_with("main.bicep", "// 0");
@@ -340,7 +337,7 @@ fn after_random_changes_the_server_agrees_with_a_fresh_one() {
     for seed in 0..4 {
         let mut random = fastrand::Rng::with_seed(seed);
         let project = project("");
-        let mut editor = project.editor_with(json!({ "capabilities": pulling() }));
+        let mut editor = project.editor_with(json!({ "capabilities": pulling(json!({})) }));
         let mut open = std::collections::BTreeSet::new();
         for step in 1..=60 {
             let name = names[random.usize(..names.len())];
@@ -373,7 +370,7 @@ fn after_random_changes_the_server_agrees_with_a_fresh_one() {
             }
             editor.report_changed(&[name]);
             if step % 10 == 0 {
-                let mut fresh = project.editor_with(json!({ "capabilities": pulling() }));
+                let mut fresh = project.editor_with(json!({ "capabilities": pulling(json!({})) }));
                 open.iter()
                     .for_each(|name| fresh.open_with(name, &editor.text(name)));
                 for name in &open {

@@ -342,8 +342,7 @@ fn build_params_returns_the_relaxed_template() {
         "//- main.bicepparam\nusing 'vm.bicep'\n#disable-next-line BCP033\nparam os = 'win11'{MACHINE}"
     ));
     let output = project.run(&["build-params", "main.bicepparam", "--stdout"]);
-    let both: Value =
-        serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{}", output.stderr));
+    let both: Value = output.json();
     let part = |name: &str| serde_json::from_str::<Value>(both[name].as_str().unwrap()).unwrap();
     let values = json!({ "os": part("parametersJson")["parameters"]["os"]["value"] });
     assert_eq!(
@@ -391,8 +390,7 @@ fn the_examples_check_and_build() {
             folder.join("main.bicep").to_str().unwrap(),
             "--stdout",
         ]);
-        let template: Value =
-            serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{}", output.stderr));
+        let template: Value = output.json();
         assert!(
             deployed(&template).is_ok(),
             "{}: {:?}",

@@ -26,8 +26,13 @@ fn pages() -> Vec<Page> {
     let docs = fs::read_dir(root.join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let others =
-        ["README.md", "CONTRIBUTING.md", "editors/vscode/README.md"].map(|name| root.join(name));
+    let others = [
+        "README.md",
+        "CHANGELOG.md",
+        "CONTRIBUTING.md",
+        "editors/vscode/README.md",
+    ]
+    .map(|name| root.join(name));
     docs.chain(others)
         .filter(|path| path.extension().is_some_and(|it| it == "md"))
         .map(read)

@@ -7,7 +7,7 @@ use tricep_analysis::testing::Fixture;
 use tricep_syntax::FormatOptions;
 use tricep_tests::invariants::assert_formatting_keeps_output;
 
-use crate::project;
+use crate::{project, utf16};
 
 const UNTIDY: &str = "var a = {\nb:   'é'\n}\n";
 const TIDY: &str = "var a = {\n  b: 'é'\n}\n";
@@ -103,18 +103,8 @@ fn outputs_may_not_overwrite_each_other() {
 fn encodings_and_byte_order_marks_are_kept() {
     let encodings: [fn(&str) -> Vec<u8>; 3] = [
         |text| format!("\u{feff}{text}").into_bytes(),
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect()
-        },
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_be_bytes)
-                .collect()
-        },
+        |text| utf16(&format!("\u{feff}{text}"), u16::to_le_bytes),
+        |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
     ];
     let project = project("");
     for encode in encodings {

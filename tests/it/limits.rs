@@ -1,4 +1,4 @@
-//! Inputs built to exhaust the stack, the memory or the user's patience. Each goes through `check`, `build`, `format`
+//! Inputs built to exhaust the stack, the memory or the user's patience. Most go through `check`, `build`, `format`
 //! and the server, with 2 GB of address space.
 
 use std::os::unix::fs::symlink;
@@ -83,8 +83,11 @@ fn check_project(project: &Project, code: &str, code_of_build: &str) {
     }
     let codes = error_codes(&Value::from(editor.diagnostics(name)));
     // In the editor an error in a module is shown in that module.
-    let is_expected =
-        codes.iter().any(|it| it == code || it == "BCP104") || codes.is_empty() && code.is_empty();
+    let is_expected = if code.is_empty() {
+        codes.is_empty()
+    } else {
+        codes.iter().any(|it| it == code || it == "BCP104")
+    };
     assert!(is_expected, "the server gave {:?}", codes.first());
 }
 

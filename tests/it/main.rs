@@ -54,3 +54,8 @@ use tricep_tests::Project;
 fn project(fixture: &str) -> Project {
     Project::new(env!("CARGO_BIN_EXE_tricep"), fixture)
 }
+
+/// `bytes` is the order of each unit's bytes. It adds no byte order mark.
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}

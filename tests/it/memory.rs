@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tricep_tests::{Editor, Output, Project, error_codes};
+use tricep_tests::{Editor, Output, Project, error_codes, pulling};
 
 use crate::project;
 
@@ -154,7 +154,7 @@ fn a_change_that_the_server_has_read_for_an_open_file_reaches_the_closed_ones() 
 #[test]
 fn a_pull_gives_the_same_reports_whatever_the_budget() {
     let project = callers(6);
-    let pulling = json!({ "textDocument": { "diagnostic": {} }, "workspace": { "diagnostics": { "refreshSupport": true } } });
+    let pulling = pulling(json!({}));
     let pull = |editor: &mut Editor, previous: Vec<Value>| {
         let params = json!({ "previousResultIds": previous });
         let items = editor.request("workspace/diagnostic", params)["items"].take();

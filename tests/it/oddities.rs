@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tricep_tests::{Output, Project};
 
-use crate::project;
+use crate::{project, utf16};
 
 const PROJECT: &str = r#"
 // Größe 😀
@@ -61,10 +61,6 @@ fn results(project: &Project) -> [String; 3] {
         assert_eq!(output.status, 0, "{output:?}");
         output.stdout
     })
-}
-
-fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    text.encode_utf16().flat_map(bytes).collect()
 }
 
 #[test]
@@ -145,11 +141,8 @@ fn another_encoding_is_named_as_the_cause() {
         let report = project
             .run(&["check", "--diagnostics-format", "concise"])
             .stdout;
-        // In the configuration only a comment is affected, so it is read correctly.
-        let is_read =
-            (*name, number) == ("bicepconfig.json", 0) && report.contains("info[no-unused-params]");
         assert!(
-            is_read || report.contains("it as UTF-8"),
+            report.contains("it as UTF-8"),
             "{name}, form {number}: {report}"
         );
         project.run(&["format"]);

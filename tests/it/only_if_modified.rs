@@ -516,3 +516,25 @@ output it object = reference('Microsoft.Network/dnsZones/${{name}}', '2018-05-01
     waits.retain(|it| it.ends_with("::ready"));
     assert_eq!(waits, ["zone::ready"]);
 }
+
+#[test]
+fn a_condition_that_an_input_can_change_is_no_constant() {
+    for condition in [
+        "{ on: false, ...settings }.on",
+        "toObject(objectKeys(settings), it => it, it => true).?on ?? false",
+        "reduce(objectKeys(settings), false, (all, it) => true)",
+    ] {
+        for decorator in ["onlyIfModified", "onlyIfNotExists"] {
+            let template = built(&format!(
+                "param settings object\nvar skips = {condition}\n@{decorator}(skips)
+resource zone '{ZONE}' = {{ name: 'a.com', location: 'global' }}"
+            ));
+            let mut cloud = Cloud::new(0);
+            let on = json!({ "on": true });
+            for (settings, writes) in [(on.clone(), 1), (on, 0), (json!({}), 1)] {
+                run(&mut cloud, &template, json!({ "settings": settings }));
+                assert_eq!(cloud.puts.len(), writes, "@{decorator}({condition})");
+            }
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! The findings of plans in `check` and in the editor. `tests/specs/plan` says what is found.
 
 use serde_json::{Value, json};
-use tricep_tests::{Editor, Project};
+use tricep_tests::{Project, pulling};
 
 use crate::project;
 
@@ -23,16 +23,7 @@ fn codes(diagnostics: &[Value]) -> Vec<&str> {
 
 fn check(project: &Project, name: &str) -> Vec<Value> {
     let output = project.run(&["check", "--diagnostics-format", "json", name]);
-    serde_json::from_str(&output.stdout).unwrap()
-}
-
-fn await_codes(editor: &mut Editor, name: &str, wanted: &[&str]) -> Vec<Value> {
-    loop {
-        let found = editor.diagnostics(name);
-        if codes(&found) == wanted {
-            return found;
-        }
-    }
+    serde_json::from_value(output.json()).unwrap()
 }
 
 #[test]
@@ -172,7 +163,7 @@ fn a_mistake_in_the_environments_is_only_a_warning() {
 fn pushed_findings_follow_the_other_diagnostics_and_last_through_an_edit() {
     let project = project(PARALLEL_SUBNETS);
     let mut editor = project.editor();
-    await_codes(&mut editor, "main.bicep", &["deployment-race"]);
+    editor.await_codes("main.bicep", &["deployment-race"]);
 
     editor.replace("main.bicep", "param names", "var unused = 1\nparam names");
     let first = editor.diagnostics("main.bicep");
@@ -189,17 +180,14 @@ fn pushed_findings_follow_the_other_diagnostics_and_last_through_an_edit() {
         "resource subnets",
         "@batchSize(1)\nresource subnets",
     );
-    await_codes(&mut editor, "main.bicep", &["no-unused-vars"]);
+    editor.await_codes("main.bicep", &["no-unused-vars"]);
 }
 
 #[test]
 fn a_pulling_client_is_told_when_the_plan_has_news() {
     let project =
         project(&PARALLEL_SUBNETS.replace("resource subnets", "@batchSize(1)\nresource subnets"));
-    let mut editor = project.editor_with(json!({ "capabilities": {
-        "textDocument": { "diagnostic": {} },
-        "workspace": { "diagnostics": { "refreshSupport": true } },
-    }}));
+    let mut editor = project.editor_with(json!({ "capabilities": pulling(json!({})) }));
     editor.open("main.bicep");
     editor.replace("main.bicep", "@batchSize(1)\n", "");
     let document = editor.document("main.bicep");

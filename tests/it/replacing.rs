@@ -1,9 +1,10 @@
 //! Which files a build may write over.
 
 use serde_json::{Value, json};
-use tricep_tests::Project;
+use tricep_tests::{Output, Project};
 
-use crate::project;
+use crate::offline::{run, with_input};
+use crate::{project, utf16};
 
 const FILES: &str = "param size int
 output o int = size
@@ -47,10 +48,7 @@ fn replaces(project: &Project, command: &[&str], content: impl AsRef<[u8]>) -> b
 fn the_output_of_any_compiler_is_replaced_by_its_own_kind_only() {
     let project = project(FILES);
     let official = built_template("bicep");
-    let in_utf16: Vec<u8> = format!("\u{feff}{official}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
+    let in_utf16: Vec<u8> = utf16(&format!("\u{feff}{official}"), u16::to_le_bytes);
     let templates = [
         built_template("tricep").into_bytes(),
         official.replace('\n', "\r\n").into_bytes(),
@@ -197,4 +195,73 @@ fn check_says_that_a_file_is_json() {
         "{output:?}"
     );
     assert!(!output.stdout.contains("BCP"), "{output:?}");
+}
+
+#[test]
+fn the_template_beside_the_parameters_replaces_none_that_is_written_by_hand() {
+    let project = project(FILES);
+    let own = json!({"$schema": TEMPLATE_SCHEMA, "resources": []}).to_string();
+    project.write("out.template.json", &own);
+    project.write("main.template.json", &own);
+    let named = run(
+        &project,
+        "build-params main.bicepparam --with-template --outfile out.json",
+    );
+    let line = "build-params - --stdin-filename main.bicepparam --with-template";
+    let piped = Output::of(&mut with_input(
+        &project,
+        line,
+        project.read("main.bicepparam"),
+    ));
+    assert_eq!((named.status, piped.status), (2, 2), "{named:?} {piped:?}");
+    assert_eq!(project.read("out.template.json"), own);
+    assert_eq!(project.read("main.template.json"), own);
+}
+
+#[test]
+fn no_command_writes_over_another_source_file() {
+    let project = project(&format!("{FILES}//- out/other.bicep\n// Mine too.\n"));
+    for line in [
+        "format . --outdir out",
+        "generate-params main.bicep --output-format bicepparam --outfile out/other.bicep",
+    ] {
+        assert_eq!(run(&project, line).status, 2, "{line}");
+        assert_eq!(project.read("out/other.bicep"), "// Mine too.\n");
+    }
+}
+
+#[test]
+fn generated_parameters_displace_nothing() {
+    let project = project(
+        "param size int
+param name string
+//- base.bicepparam
+using none
+param size = 1
+//- main.bicepparam
+using 'main.bicep'
+extends 'base.bicepparam'
+",
+    );
+    let stored = "{\r\n\t// Mine.\r\n\t\"parameters\": {\r\n\t\t\"Size\": { \"value\": 1.10 }";
+    project.write("main.parameters.json", format!("{stored}\r\n\t}}\r\n}}"));
+    assert_eq!(run(&project, "generate-params main.bicep").status, 0);
+    let added = project.read("main.parameters.json").replacen(stored, "", 1);
+    assert_eq!(
+        added,
+        ",\r\n\t\t\"name\": {\r\n\t\t\t\"value\": \"\"\r\n\t\t}\r\n\t}\r\n}"
+    );
+    assert_eq!(
+        run(
+            &project,
+            "generate-params main.bicep --output-format bicepparam"
+        )
+        .status,
+        0
+    );
+    assert!(
+        project
+            .read("main.bicepparam")
+            .ends_with("'base.bicepparam'\n\nparam name = ''\n")
+    );
 }

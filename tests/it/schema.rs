@@ -75,7 +75,7 @@ fn a_registry_module_is_read_from_the_cache() {
     let cached = project.path("~/.bicep/br/mcr.microsoft.com/bicep$store/1.0$/main.json");
     project.run(&["build", "main.bicep", "--outfile", cached.to_str().unwrap()]);
     let output = project.run(&["schema", "br/public:store:1.0", "--format", "json"]);
-    let schema: Value = serde_json::from_str(&output.stdout).unwrap();
+    let schema: Value = output.json();
     assert_eq!(schema["parameters"][0]["required"], true);
     assert_eq!(schema["parameters"][2]["default"], "<secret>");
     let missing = project.run(&["schema", "br/public:store:2.0"]);

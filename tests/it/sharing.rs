@@ -136,7 +136,7 @@ fn ejecting_keeps_the_schemas() {
     let project = project(&source);
     let parameters = || {
         let built = project.run(&["build", "main.bicep", "--stdout"]);
-        serde_json::from_str::<Value>(&built.stdout).unwrap()["parameters"].take()
+        built.json()["parameters"].take()
     };
     let before = parameters();
     assert_eq!(eject(&project), "Wrote main.bicep\n");
@@ -424,15 +424,7 @@ fn every_example_is_ejected_with_the_same_plan() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples");
     for example in std::fs::read_dir(examples).unwrap() {
         let project = project("");
-        for file in std::fs::read_dir(example.unwrap().path())
-            .into_iter()
-            .flatten()
-        {
-            let file = file.unwrap();
-            if let Ok(bytes) = std::fs::read(file.path()) {
-                project.write(file.file_name().to_str().unwrap(), bytes);
-            }
-        }
+        project.copy(&example.unwrap().path(), "");
         let report = eject(&project);
         assert!(
             !report.contains("plan differs") && !report.contains("now fails"),
@@ -445,7 +437,6 @@ fn every_example_is_ejected_with_the_same_plan() {
 fn after_action(fixture: &str, title: &str, name: &str) -> Option<String> {
     let project = project(fixture);
     let mut editor = project.editor();
-    editor.open("main.bicep");
     let (text, cursor) = (editor.text("main.bicep"), "/*|*/");
     editor.replace("main.bicep", cursor, "");
     let position = editor.position("main.bicep", text.find(cursor).unwrap());

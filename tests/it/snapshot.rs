@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project;
+use crate::{project, utf16};
 
 const FILES: &str = "param sizes int[]
 @secure()
@@ -181,7 +181,7 @@ fn a_snapshot_may_have_comments_and_trailing_commas_in_any_encoding() {
     project.run(&COMMAND);
     let written = project.read(SNAPSHOT).replace("\n}", ",\n}");
     let text = format!("\u{feff}// Reviewed.\n{written}").replace('\n', "\r\n");
-    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let bytes: Vec<u8> = utf16(&text, u16::to_le_bytes);
     project.write(SNAPSHOT, bytes);
     let output = project.run(&[&COMMAND[..], &["--mode", "validate"]].concat());
     assert_eq!(output.status, 0, "{output:?}");

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tricep_syntax::{ColumnUnit, LineColumn, LineIndex, TextSize};
@@ -46,6 +47,30 @@ impl Project {
             connection,
             buffers: BTreeMap::new(),
         }
+    }
+}
+
+/// `capabilities`, for a client that pulls its diagnostics.
+pub fn pulling(mut capabilities: Value) -> Value {
+    capabilities["textDocument"]["diagnostic"] = json!({});
+    capabilities["workspace"]["diagnostics"] = json!({ "refreshSupport": true });
+    capabilities
+}
+
+/// Asks until the answer `is_ready`, for what the server does not announce. Panics after a minute.
+#[track_caller]
+pub fn poll<T: std::fmt::Debug>(mut ask: impl FnMut() -> T, is_ready: impl Fn(&T) -> bool) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    let mut pause = Duration::from_millis(20);
+    loop {
+        let answer = ask();
+        if is_ready(&answer) {
+            return answer;
+        }
+        assert!(Instant::now() < deadline, "the last answer was {answer:?}");
+        std::thread::sleep(pause);
+        // Plans wait for a pause, which a request may cut short.
+        pause = (pause * 2).min(Duration::from_millis(500));
     }
 }
 
@@ -240,6 +265,17 @@ impl Editor<'_> {
                 && params["version"] == version
         });
         message["params"]["diagnostics"].as_array().unwrap().clone()
+    }
+
+    /// Waits for diagnostics with exactly these codes.
+    pub fn await_codes(&mut self, name: &str, codes: &[&str]) -> Vec<Value> {
+        loop {
+            let found = self.diagnostics(name);
+            if found.iter().map(|it| &it["code"]).eq(codes) {
+                return found;
+            }
+            eprintln!("{name} has {found:?}, waiting for {codes:?}");
+        }
     }
 
     /// Waits until the errors pushed for the file have exactly these codes.

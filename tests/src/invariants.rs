@@ -67,7 +67,12 @@ pub fn ask_about_file(db: &dyn Db, file: File) {
         db,
         file,
         all,
-        &[HintKind::Value, HintKind::Type, HintKind::Reminder],
+        &[
+            HintKind::Value,
+            HintKind::Type,
+            HintKind::Reminder,
+            HintKind::Role,
+        ],
     );
     workspace_symbols::workspace_symbols(db, &files, "a");
     moves::path_edits(

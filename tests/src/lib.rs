@@ -8,5 +8,5 @@ mod project;
 pub mod simulator;
 
 pub use self::connection::{Connection, read_message};
-pub use self::editor::{Editor, error_codes, usual_capabilities};
+pub use self::editor::{Editor, error_codes, poll, pulling, usual_capabilities};
 pub use self::project::{Output, Project};

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression};
 use tricep_analysis::builtins::{decorator, function};
+use tricep_analysis::edit::singular;
 use tricep_syntax::is_identifier;
 
 use crate::identity::{Depth, Piece};
@@ -161,17 +162,6 @@ pub(crate) fn capitalised(word: &str) -> String {
         .into_iter()
         .chain(letters)
         .collect()
-}
-
-pub(crate) fn singular(word: &str) -> String {
-    if let Some(stem) = word.strip_suffix("ies") {
-        return format!("{stem}y");
-    }
-    let is_long_ending = ["sses", "xes", "tches", "shes"]
-        .iter()
-        .any(|it| word.ends_with(it));
-    let is_plural = word.ends_with('s') && !["ss", "us", "is"].iter().any(|it| word.ends_with(it));
-    word[..word.len() - usize::from(is_long_ending) - usize::from(is_plural)].to_owned()
 }
 
 fn plural(word: &str) -> String {

@@ -6,13 +6,21 @@ use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, relative_path};
 use tricep_analysis::hir::{DeclKind, declarations_of};
-use tricep_syntax::{Language, format, parse, quote};
+use tricep_syntax::{Language, format, is_identifier, parse, property_key, quote};
 
 use crate::names::Names;
 use crate::read::Json;
 use crate::read::values::{distinct_members, literal};
 use crate::write::constant;
 use crate::{Decompiled, Output, Problem};
+
+const SECTIONS: [&str; 5] = [
+    "$schema",
+    "contentVersion",
+    "metadata",
+    "parameters",
+    "extensionConfigs",
+];
 
 /// `template` is the file for `using`. If it exists, the parameters are spelt as it declares them.
 pub fn decompile_parameters(
@@ -30,6 +38,12 @@ pub fn decompile_parameters(
             .problem("This is not a parameter file. For a template, use `decompile`."));
     }
     let section = json.get("parameters");
+    let is_known = |key: &str| SECTIONS.iter().any(|it| it.eq_ignore_ascii_case(key));
+    if section.is_none() && json.members().iter().any(|(key, _)| !is_known(key)) {
+        return Err(json
+            .line
+            .problem("This is not a parameter file: it has no `parameters`."));
+    }
     let mut header = json.comments_except(&|key, _| key.eq_ignore_ascii_case("parameters"));
     header.extend(section.iter().flat_map(|it| it.outer_comments()));
     let mut lines = header;
@@ -76,6 +90,18 @@ pub fn decompile_parameters(
             .into_iter()
             .flat_map(|it| it.comments.closing.clone()),
     );
+    for (alias, config) in json.section("extensionConfigs") {
+        if !is_identifier(alias) {
+            return Err(config
+                .line
+                .problem(format!("Bicep cannot have the extension `{alias}`.")));
+        }
+        lines.push(format!("\nextensionConfig {alias} with {{"));
+        for (name, entry) in config.members() {
+            lines.push(format!("{}: {}", property_key(name), value(entry)?));
+        }
+        lines.push("}".to_owned());
+    }
     let parsed = parse(&lines.join("\n"), Language::Parameters);
     let text = format(&parsed, &config(db, File::at(db, output)).formatting);
     let path = output.to_owned();
@@ -114,7 +140,7 @@ fn value(entry: &Json) -> Result<String, Problem> {
         // A parameter file has no expressions, and so no escapes.
         return Ok(constant(&literal(value, |text| text)));
     }
-    let Some(reference) = entry.get("reference") else {
+    let Some(reference) = entry.get("reference").or(entry.get("keyVaultReference")) else {
         return Err(entry
             .line
             .problem("This parameter has neither a `value` nor a `reference`."));

@@ -6,13 +6,15 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use tricep_analysis::db::Database;
+use tricep_analysis::edit::{TextEdit, apply};
 use tricep_analysis::files::File;
 use tricep_analysis::finding::{Finding, FixHint};
 use tricep_analysis::hir::{parse, syntax_errors};
 use tricep_codes::{self as codes, Code, Severity};
 use tricep_compiler::diagnostics::compiler_findings;
-use tricep_compiler::lints::{NESTED_TEMPLATE_SCOPING, error_findings};
+use tricep_compiler::lints::{NESTED_TEMPLATE_SCOPING, forced_findings};
 use tricep_syntax::{SyntaxKind, SyntaxNode, TextRange, TextSize, quote};
 
 /// One error can hide another. Real templates need three rounds at most.
@@ -76,7 +78,7 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
     loop {
         let file = File::edit(db, path, text.as_str().into());
         let root = parse(db, file).syntax();
-        let (mut edits, mut errors) = (Vec::new(), Vec::new());
+        let (mut edits, mut loosened, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         errors.extend(
             syntax_errors(db, file)
                 .iter()
@@ -84,8 +86,7 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
         );
         let is_parsed = errors.is_empty();
         // A type can make the file `languageVersion` 2.0, where a nested template no longer sees the outer names.
-        let mut scoping: Vec<Finding<'_>> = error_findings(db, file);
-        scoping.retain(|it| *it.code == *NESTED_TEMPLATE_SCOPING.code);
+        let scoping: Vec<Finding<'_>> = forced_findings(db, file, &NESTED_TEMPLATE_SCOPING);
         for finding in compiler_findings(db, file)
             .chain(&scoping)
             .filter(|_| is_parsed)
@@ -95,12 +96,9 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
             let is_error = finding.severity == Severity::Error
                 && ![codes::NOT_RESTORED, codes::RESTORE_FAILED].contains(&finding.code);
             if let Some(spelt) = respelt(finding, &text[range]) {
-                edits.push((range, spelt));
+                edits.push(TextEdit::replace(file, range, spelt));
             } else if is_error {
-                for range in to_loosen(finding.code, &root, range) {
-                    edits.push((TextRange::empty(range.start()), "any(".to_owned()));
-                    edits.push((TextRange::empty(range.end()), ")".to_owned()));
-                }
+                loosened.extend(to_loosen(finding.code, &root, range));
             }
             if is_error {
                 let message = format!("{} ({})", finding.message, finding.code);
@@ -108,7 +106,7 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
             }
         }
         round += 1;
-        if edits.is_empty() || round == MAX_ROUNDS {
+        if edits.is_empty() && loosened.is_empty() || round == MAX_ROUNDS {
             errors.sort_by_key(|it| it.0.start());
             let remaining = errors.into_iter().map(|(range, code, message)| Remaining {
                 declaration: declaration_at(&root, range.start()),
@@ -120,7 +118,15 @@ pub(crate) fn repair(db: &mut Database, path: &Path, mut text: String) -> (File,
         let hides_any = tricep_analysis::hir::declarations(db, file)
             .iter()
             .any(|it| it.name(db) == "any");
-        text = applied(&text, edits, hides_any);
+        let opening: &str = if hides_any { "sys.any(" } else { "any(" };
+        let mut seen: FxHashSet<TextRange> = FxHashSet::default();
+        edits.retain(|it| seen.insert(it.range));
+        seen.clear();
+        for range in loosened.into_iter().filter(|it| seen.insert(*it)) {
+            edits.push(TextEdit::insert(file, range.start(), opening));
+            edits.push(TextEdit::insert(file, range.end(), ")"));
+        }
+        text = apply(db, file, &edits);
     }
 }
 
@@ -245,28 +251,4 @@ fn can_loosen(node: &SyntaxNode) -> bool {
         || matches!(node.kind(), LambdaExpr | IfExpr)
         || node.descendants().any(|it| it.kind() == ForExpr)
         || outer.iter().any(|it| it.kind() == Decorator))
-}
-
-/// `edits` are replacements of names, and pairs of insertions around expressions.
-fn applied(text: &str, edits: Vec<(TextRange, String)>, hides_any: bool) -> String {
-    let (mut distinct, mut edits) = (Vec::new(), edits.into_iter());
-    let mut seen = rustc_hash::FxHashSet::default();
-    while let Some(first) = edits.next() {
-        let second = first.0.is_empty().then(|| edits.next()).flatten();
-        if seen.insert((first.0, second.as_ref().map(|it| it.0))) {
-            distinct.extend([first].into_iter().chain(second));
-        }
-    }
-    distinct.sort_by_key(|(range, _)| (range.start(), range.end()));
-    let (mut result, mut offset) = (String::new(), 0);
-    for (range, new) in distinct {
-        result += &text[offset..range.start().into()];
-        result += if hides_any && new == "any(" {
-            "sys.any("
-        } else {
-            &new
-        };
-        offset = range.end().into();
-    }
-    result + &text[offset..]
 }

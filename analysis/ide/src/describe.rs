@@ -8,6 +8,7 @@
 mod constraints;
 mod functions;
 
+use tricep_analysis::secrets::hides_values_in_messages;
 use tricep_syntax::{property_key, quote};
 
 pub(crate) use self::constraints::bounds_text;
@@ -19,6 +20,7 @@ use super::markdown::{self, code, paragraphs, shortened};
 use super::schema::written_default;
 use super::secrets::{showable, showable_at, without_values};
 use super::symbol::Symbol;
+use crate::markdown::prose;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::{Origin, Place};
@@ -141,7 +143,8 @@ fn declared<'db>(db: &'db dyn Db, decl: Decl<'db>, is_secret: bool) -> Descripti
             [written, facts(db, type_of(db, decl))],
         ),
         DeclKind::Var => {
-            let ty = match is_secret {
+            let is_text = type_of(db, decl).as_str(db).is_some();
+            let ty = match is_secret || (is_text && hides_values_in_messages(db, decl)) {
                 true => without_values(db, type_of(db, decl)),
                 false => showable(db, decl, type_of(db, decl)),
             };
@@ -462,10 +465,5 @@ pub(crate) fn reference_url(resource: &Resource<'_>) -> Option<String> {
 fn reference_link(resource: &Resource<'_>) -> String {
     reference_url(resource)
         .map(|url| markdown::link("Reference for this resource type", &url))
-        .unwrap_or_default()
-}
-
-fn prose(text: Option<&impl AsRef<str>>) -> String {
-    text.map(|text| markdown::description(text.as_ref()))
         .unwrap_or_default()
 }

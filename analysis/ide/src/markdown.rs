@@ -242,6 +242,12 @@ fn unindented(text: &str) -> String {
         .join("\n")
 }
 
+/// The `description`, or nothing.
+pub(crate) fn prose(text: Option<&(impl AsRef<str> + ?Sized)>) -> String {
+    text.map(|text| description(text.as_ref()))
+        .unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use expect_test::expect;

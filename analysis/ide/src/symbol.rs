@@ -252,7 +252,7 @@ impl<'db> Mention<'db> {
             MentionSite::SymbolicName => {
                 let resource = symbols(db, file)
                     .global(self.name)
-                    .filter(|it| it.kind(db) == DeclKind::Resource);
+                    .filter(|it| matches!(it.kind(db), DeclKind::Resource | DeclKind::Module));
                 resource
                     .filter(|_| naming(db, file) == Naming::Symbolic)
                     .map(Symbol::Declaration)

@@ -7,6 +7,7 @@ use tricep_analysis::config::config;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
 use tricep_analysis::resolve::TargetScope;
+use tricep_analysis::template::{MANAGEMENT_GROUP_TYPE, RESOURCE_GROUP_TYPE};
 
 use crate::dependencies::key;
 use crate::planner::Frame;
@@ -167,7 +168,7 @@ impl Frame<'_, '_> {
                 let group = OpenObject::new("resourceGroup", &scope_id)
                     .known("id", scope_id.clone())
                     .known("name", name.clone())
-                    .known("type", "Microsoft.Resources/resourceGroups".into());
+                    .known("type", RESOURCE_GROUP_TYPE.into());
                 match self.group_location(&scope_id) {
                     Some(location) => group.known("location", location).finish(),
                     None => group.unknown("location", NAME).finish(),
@@ -185,7 +186,7 @@ impl Frame<'_, '_> {
                 OpenObject::new("managementGroup", name)
                     .known("id", scope_id)
                     .known("name", name.clone())
-                    .known("type", "Microsoft.Management/managementGroups".into())
+                    .known("type", MANAGEMENT_GROUP_TYPE.into())
                     .finish()
             }
             ("resourcegroup" | "subscription" | "managementgroup", _) => {
@@ -247,7 +248,7 @@ impl Frame<'_, '_> {
             return plan[group].body.member("location").map(region_name);
         }
         let given = self.planner.context.location.as_deref()?;
-        (key(id) == key(&plan[crate::Plan::ROOT].scope.id())).then(|| given.into())
+        (key(id) == key(&plan[crate::Plan::ROOT].scope.id())).then(|| region_name(&given.into()))
     }
 }
 

@@ -129,6 +129,11 @@ impl<'f> Frame<'f, '_> {
         let resource = Resource {
             deployment: self.id,
             source: definition.source,
+            definition: self
+                .template
+                .resources
+                .element_offset(definition)
+                .unwrap_or_default(),
             symbol: definition.symbol.clone(),
             index: None,
             count: None,

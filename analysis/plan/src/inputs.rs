@@ -92,6 +92,12 @@ pub fn plan_file<'db>(
     }
     start.settings.conceals_defaults |= hides_all;
     let mut plan = run(Some(db), start, options, live, &budget);
+    if plan.failures.iter().any(|it| it.message.contains('\'')) {
+        let secrets = SecretTexts::of(db, &plan);
+        for failure in &mut plan.failures {
+            secrets.hide_in_message(&mut failure.message);
+        }
+    }
     if options.is_snapshot && hides_all {
         let secrets = SecretTexts::of(db, &plan);
         for id in plan.written() {

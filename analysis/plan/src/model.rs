@@ -69,6 +69,8 @@ pub struct Resource {
     pub deployment: DeploymentId,
     /// Its declaration, if that is in a Bicep file.
     pub source: Option<SourceRef>,
+    /// The position of its definition among the resources of its template.
+    pub definition: usize,
     /// Such as `vault` or `network::subnet`. Empty in a JSON template that only lists its resources.
     pub symbol: Name,
     /// Its position in its loop. Where the count is unknown, so is this, and the one entry stands for all items.

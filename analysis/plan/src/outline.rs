@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::{Plan, Resource, ResourceId, Scope, Value};
+use crate::{Plan, ResourceId, Scope, Value};
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -35,7 +35,10 @@ impl Outline {
     }
 
     fn add_scope(&mut self, plan: &Plan, resources: &[ResourceId]) {
-        let keys: Vec<Vec<u64>> = resources.iter().map(|&it| id_key(&plan[it])).collect();
+        let keys: Vec<Vec<u64>> = resources
+            .iter()
+            .map(|&it| plan[it].id.prefix_keys().into_vec())
+            .collect();
         // Of several writes of one resource, a child goes under the last before it, or else under the first.
         let mut by_key: FxHashMap<&[u64], ResourceId> = FxHashMap::default();
         for (&id, key) in resources.iter().zip(&keys) {
@@ -53,12 +56,6 @@ impl Outline {
         }
         self.scopes.push(roots);
     }
-}
-
-/// The same for each spelling of the resource's id, with a number for each segment.
-fn id_key(resource: &Resource) -> Vec<u64> {
-    let segments = resource.id.with_case(false).segments();
-    segments.iter().map(Value::identity).collect()
 }
 
 /// Such as `Resource group 'shop' in subscription <unknown>`. `extension` is the alias of the resource's, if any.

@@ -3,15 +3,17 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::StrExt;
 use tricep_analysis::arm::eval::{
-    Budget, Causes, Error, ErrorKind, Evaluated, Evaluator, Host, Schema, Scope, Settings, Unknown,
-    Value, id_function, resource_id,
+    Budget, Causes, Error, ErrorKind, Evaluated, Evaluator, Host, Kind, Schema, Scope, Settings,
+    Unknown, Value, id_function, resource_id,
 };
 use tricep_analysis::arm::{
     DEPLOYMENT_TYPE, Expression, LanguageVersion, Loop, Template, is_read_function,
 };
 use tricep_analysis::db::Db;
+use tricep_analysis::deployment::ONLY_IF_NOT_EXISTS;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::Name;
+use tricep_analysis::secrets::is_secret_name;
 
 use crate::dependencies::Directory;
 use crate::expand::{Instance, LoopKey};
@@ -107,9 +109,6 @@ impl Planner<'_> {
     pub(crate) fn deploy(&mut self, start: Start<'_>) -> Evaluated<Outcome> {
         let id = DeploymentId(self.plan.deployments.len());
         let template = start.template;
-        let declarations = template.parameters.0.len() + template.variables.0.len();
-        self.budget
-            .spend(size_of::<Deployment>() + declarations * size_of::<Binding>())?;
         self.plan.deployments.push(Deployment {
             call: start.call,
             file: start.file,
@@ -129,6 +128,10 @@ impl Planner<'_> {
         if let Some(call) = start.call {
             self.plan[call].nested = Some(id);
         }
+        // Only now, so that even a plan that is cut short has its outermost deployment.
+        let declarations = template.parameters.0.len() + template.variables.0.len();
+        self.budget
+            .spend(size_of::<Deployment>() + declarations * size_of::<Binding>())?;
         let mut evaluator = Evaluator::new(template, self.budget, start.settings);
         let scope_id = start.scope.id();
         let mut frame = Frame {
@@ -263,7 +266,7 @@ impl<'f> Frame<'f, '_> {
             .resources
             .iter()
             .filter(|it| it.source.is_none());
-        if from_json.any(|it| it.options.field("onlyIfNotExists").is_some()) {
+        if from_json.any(|it| it.options.field(ONLY_IF_NOT_EXISTS).is_some()) {
             let message = "`onlyIfNotExists` needs a template with a `languageVersion`.";
             self.fail(Subject::Template, Error::new(message));
         }
@@ -307,7 +310,7 @@ impl<'f> Frame<'f, '_> {
             let (bound, read) = evaluator.traced(|evaluator| {
                 evaluator.add_causes(causes);
                 let value = evaluator.conceal(&value, schema, &spelling)?;
-                evaluator.validate(self, &value, schema, format_args!("The parameter `{name}`"))?;
+                self.validate_parameter(evaluator, name, &value, schema, "The parameter")?;
                 // An unknown that is null would give way to the default, which fits the schema too.
                 Ok(match value {
                     Value::Unknown(_) => value.assuming(evaluator.facts_of(self, schema)),
@@ -332,12 +335,7 @@ impl<'f> Frame<'f, '_> {
             let (result, causes) = evaluator.traced(|evaluator| {
                 let value = evaluator.parameter(self, name)?;
                 if is_default {
-                    evaluator.validate(
-                        self,
-                        &value,
-                        schema,
-                        format_args!("The default of `{name}`"),
-                    )?;
+                    self.validate_parameter(evaluator, name, &value, schema, "The default of")?;
                 }
                 Ok(value)
             });
@@ -347,6 +345,24 @@ impl<'f> Frame<'f, '_> {
             self.planner.plan[self.id].parameters.push(binding);
         }
         Ok(())
+    }
+
+    /// The message does not quote a value whose parameter is named like a secret.
+    fn validate_parameter(
+        &mut self,
+        evaluator: &mut Evaluator<'f>,
+        name: &str,
+        value: &Value,
+        schema: Schema<'f>,
+        subject: &str,
+    ) -> Evaluated<()> {
+        let validated = evaluator.validate(self, value, schema, format_args!("{subject} `{name}`"));
+        validated.map_err(|mut error| {
+            if is_secret_name(name) && value.kind() == Some(Kind::String) {
+                error.message = error.message.replace(&value.quoted(), "<secret>");
+            }
+            error
+        })
     }
 
     /// Resource Manager computes them all, even those that nothing uses.

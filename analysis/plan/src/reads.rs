@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use tricep_analysis::arm::eval::{
     Causes, Error, Evaluated, Evaluator, Facts, Kind, Members, Unknown, Value,
 };
+use tricep_analysis::template::LIST_OUTPUTS;
 
 use crate::dependencies::{Found, is_full_id, key};
 use crate::live::fetch;
@@ -14,9 +15,6 @@ use crate::loop_items::LoopItem;
 use crate::nested;
 use crate::planner::Frame;
 use crate::{Certainty, FailureKind, Read, Request, ResourceId, Stage, Subject};
-
-/// Gives a module's outputs, the secure ones too, each without `value` around it.
-const LIST_OUTPUTS: &str = "listOutputsWithSecureValues";
 
 #[derive(Default)]
 pub(crate) struct Reads {

@@ -1,6 +1,7 @@
 //! The run of a deployment that has been validated: its resources are read and written in dependency order.
 
 use tricep_analysis::arm::eval::{Evaluated, Evaluator, Value};
+use tricep_analysis::deployment::ONLY_IF_NOT_EXISTS;
 
 use crate::dependencies::key;
 use crate::live::fetch;
@@ -78,7 +79,7 @@ impl<'f> Frame<'f, '_> {
             return Ok(self.accept(id, answer, round));
         }
         // The body of a resource that is kept is never computed, so it cannot fail.
-        if deploys && resource.options.member("onlyIfNotExists").is_some() {
+        if deploys && resource.options.member(ONLY_IF_NOT_EXISTS).is_some() {
             match self.get(id, round) {
                 Err(error) if error.is_not_found => round += 1,
                 answer => return Ok(self.accept(id, answer, round)),

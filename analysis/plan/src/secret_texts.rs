@@ -4,12 +4,12 @@
 //! secrets are collected from the whole plan, and a value that holds one is hidden too.
 
 use rustc_hash::FxHashSet;
-use tricep_analysis::arm::eval::Members;
+use tricep_analysis::arm::eval::{Members, Unknown};
 use tricep_analysis::db::Db;
 use tricep_analysis::hir::Name;
 use tricep_analysis::secrets::is_secret_name;
 
-use crate::{Kind, Plan, Value, concealed};
+use crate::{Plan, Value, concealed};
 
 /// A shorter text would turn up inside others by chance.
 const SHORTEST: usize = 6;
@@ -79,27 +79,74 @@ impl SecretTexts {
             };
             return members.iter().map(shown).collect::<Members>().into();
         }
-        if self.is_in(value) {
+        let mut known = value.pieces().iter().filter_map(Value::as_str);
+        if known.any(|text| self.is_in(text) || has_credential(text)) {
             return concealed(value);
         }
-        value.clone()
+        self.hide_operands(value).unwrap_or_else(|| value.clone())
     }
 
-    /// Also in the expression that an unknown is written as.
-    fn is_in(&self, value: &Value) -> bool {
-        let holds = |text: &str| self.0.iter().any(|it| text.contains(it.as_str()));
-        let mut known = value.pieces().iter().filter_map(Value::as_str);
-        known.any(|text| holds(text) || has_credential(text))
-            || !self.0.is_empty() && !value.is_known() && holds(&value.to_expression().to_string())
+    /// An unknown is written as its expression, which spells out its operands. `None` if those hold no secret.
+    fn hide_operands(&self, value: &Value) -> Option<Value> {
+        let hide_all = |operands: &[Value]| {
+            let hidden: Vec<Value> = operands.iter().map(|it| self.hide(it)).collect();
+            (hidden != operands).then_some(hidden)
+        };
+        let unknown: &Unknown = value.as_unknown()?;
+        if let Some((function, args)) = unknown.as_call() {
+            return Some(Unknown::call(function, &hide_all(args)?).into());
+        }
+        if let Some((base, key)) = unknown.as_access() {
+            let hidden: Vec<Value> = hide_all(&[base.clone(), key.clone()])?;
+            return Some(Unknown::access(&hidden[0], &hidden[1]).into());
+        }
+        match value.pieces() {
+            [only] if std::ptr::eq(only, value) => None,
+            pieces => Some(Value::concatenated(&hide_all(pieces)?)),
+        }
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        self.0.iter().any(|it| text.contains(it.as_str()))
+    }
+
+    /// Takes each secret out of the values that `message` quotes, also where one is cut short.
+    pub(crate) fn hide_in_message(&self, message: &mut String) {
+        let mut texts: Vec<String> = self
+            .0
+            .iter()
+            .map(|it| Value::String(it.clone()).to_string())
+            .collect();
+        // One may hold another.
+        texts.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        for quoted in &texts {
+            let text: &str = &quoted[1..quoted.len() - 1];
+            *message = message.replace(text, "<secret>");
+            if let Some((before, after)) = message.split_once('…')
+                && let Some(start) = (0..before.len())
+                    .find(|&start| before.get(start..).is_some_and(|end| text.starts_with(end)))
+            {
+                *message = format!("{}…{after}", &before[..start]);
+            }
+        }
     }
 }
 
-/// A reference to a vault only says where the secret is kept.
 fn is_secret_setting(name: &str, value: &Value) -> bool {
-    let start = value.pieces().first().and_then(Value::as_str);
-    value.kind() == Some(Kind::String)
-        && start.is_some_and(|it| !it.starts_with("@Microsoft.KeyVault("))
-        && is_secret_name(name)
+    is_secret_name(name) && spells_text(value)
+}
+
+/// Whether a string's own text is written out, at least in part. A reference to a vault only says where it is kept.
+fn spells_text(value: &Value) -> bool {
+    match value.as_unknown().and_then(Unknown::as_call) {
+        Some(("if", [_, choices @ ..]) | ("coalesce", choices)) => choices.iter().any(spells_text),
+        _ => {
+            let mut known = value.pieces().iter().filter_map(Value::as_str);
+            known
+                .next()
+                .is_some_and(|it| !it.starts_with("@Microsoft.KeyVault("))
+        }
+    }
 }
 
 /// In a script, what follows is usually a variable.

@@ -353,3 +353,77 @@ output group string = resourceGroup().name
     );
     assert!(!plan.deployments[1].outputs[0].value.is_known());
 }
+
+#[test]
+fn two_secrets_with_one_content_keep_their_own_names() {
+    let fixture = Fixture::new(
+        "@secure()\nparam a string = 'same'\n@secure()\nparam b string = 'same'
+output both object = union({ first: a }, { second: b })",
+    );
+    let plan = plan_file(&fixture.db, fixture.file, &options(), &mut Offline).unwrap();
+    let both = plan[Plan::ROOT].outputs[0].value.to_json();
+    assert_eq!(both["second"], "[parameters('b')]");
+}
+
+#[test]
+fn an_index_from_the_end_may_be_unknown_after_a_safe_access() {
+    check(
+        "var lists = any({ a: ['x', 'y'] })\noutput last string = lists.?a[^length(resourceGroup().tags)]",
+        expect!["output last = <unknown>\n"],
+    );
+}
+
+#[test]
+fn an_additional_property_that_is_null_counts_as_absent() {
+    check(
+        "param p { a: string, *: string } = any({ a: 'x', b: null })",
+        expect![""],
+    );
+}
+
+#[test]
+fn the_given_location_is_read_back_as_azure_spells_it() {
+    let mut options = options();
+    options.context.location = Some("West Europe".into());
+    let fixture = Fixture::new("output place string = resourceGroup().location");
+    assert_eq!(summary(&fixture, &options), "output place = 'westeurope'\n");
+}
+
+#[test]
+fn a_malformed_loop_fails_alone() {
+    let fixture = Fixture::new(
+        r#"//- main.json
+{ "$schema": "deploymentTemplate.json#", "resources": [],
+  "variables": { "good": "fine", "copy": [{ "name": "bad", "count": 1, "input": "[concat('a']" }] },
+  "outputs": { "good": { "type": "string", "value": "[variables('good')]" } } }"#,
+    );
+    let plan = plan_file(&fixture.db, fixture.file, &options(), &mut Offline).unwrap();
+    assert_eq!(plan[Plan::ROOT].outputs[0].value.as_str(), Some("fine"));
+}
+
+#[test]
+fn the_variable_of_a_mapped_loop_is_not_captured() {
+    check(
+        "param parts string[] = ['p', 'q']
+resource zones 'Microsoft.Network/dnsZones@2018-05-01' existing = [for n in ['a', 'b']: {
+  name: join(map(parts, x => '${x}${n}'), '.')
+}]
+resource ip 'Microsoft.Network/publicIPAddresses@2024-05-01' = {
+  name: 'ip'
+  zones: [for x in range(0, 2): zones[x].name]
+}",
+        expect!["ip 'ip' { zones: ['pa.qa', 'pb.qb'] }\n"],
+    );
+}
+
+#[test]
+fn a_key_that_an_input_can_change_is_no_constant() {
+    check(
+        "param overrides object = { pick: 'b' }
+var settings = { pick: 'a', ...overrides }
+resource a 'Microsoft.Network/dnsZones@2018-05-01' existing = { name: 'a.com' }
+resource b 'Microsoft.Network/dnsZones@2018-05-01' existing = { name: 'b.com' }
+output picked string = { a: a, b: b }[settings.pick].name",
+        expect!["output picked = 'b.com'\n"],
+    );
+}

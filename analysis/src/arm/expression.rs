@@ -119,6 +119,34 @@ impl Expression {
         }
     }
 
+    pub fn as_object(&self) -> Option<&Object> {
+        match self {
+            Expression::Object(members) => Some(members),
+            _ => None,
+        }
+    }
+
+    /// The arguments after the name, if this is a `copyIndex` of the loop `name`. There is at most an offset.
+    pub(super) fn as_index_of(&self, name: &str) -> Option<&[Expression]> {
+        let Expression::Call(function, args) = self else {
+            return None;
+        };
+        let (own, offset) = args.split_first()?;
+        let is_meant =
+            function.eq_ignore_ascii_case("copyIndex") && own.as_str()?.eq_ignore_ascii_case(name);
+        is_meant.then_some(offset)
+    }
+
+    /// Puts `index` in place of each `copyIndex` of the loop `name`. An offset becomes an addition.
+    pub(super) fn replace_index(&mut self, name: &str, index: &Expression) {
+        self.for_each_child_mut(&mut |child| child.replace_index(name, index));
+        match self.as_index_of(name) {
+            Some([offset]) => *self = call("add", [index.clone(), offset.clone()]),
+            Some(_) => *self = index.clone(),
+            None => {}
+        }
+    }
+
     /// The name and the only argument of a call such as `variables('name')`.
     pub fn as_lookup(&self) -> Option<(&str, &str)> {
         match self {
@@ -161,6 +189,12 @@ impl Expression {
             Expression::Located(located) => visit(&mut located.1),
             _ => {}
         }
+    }
+
+    /// Visits this expression and everything inside it.
+    pub fn walk(&self, visit: &mut dyn FnMut(&Expression)) {
+        visit(self);
+        self.for_each_child(&mut |child| child.walk(visit));
     }
 
     /// Visits this expression and then, after any change, everything inside it.

@@ -11,8 +11,9 @@ use super::{Expression, InlineTemplate, Object, SourceRef, object};
 use crate::files::File;
 use crate::hir::Name;
 use crate::resolve::TargetScope;
+use crate::template::DEPLOYMENT_TYPE;
 
-pub(super) const DEPLOYMENT_API_VERSION: &str = "2025-04-01";
+pub const DEPLOYMENT_API_VERSION: &str = "2025-04-01";
 
 /// A whole template, to write or to evaluate. `crate::template` reads only the interface of a JSON
 /// template, for the checker.
@@ -160,8 +161,19 @@ impl Resource {
         self.loop_name.as_ref().unwrap_or(&self.symbol)
     }
 
+    pub(super) fn is_deployment(&self) -> bool {
+        let type_name = self.identity.field("type").and_then(Expression::as_str);
+        type_name.is_some_and(|it| it.eq_ignore_ascii_case(DEPLOYMENT_TYPE))
+    }
+
+    /// Its `parameters`, given that it is a nested deployment.
+    pub fn arguments(&self) -> Option<&Expression> {
+        let properties = self.body.field("properties")?.as_object()?;
+        properties.field("parameters")
+    }
+
     /// The template that is written inside this deployment, if it can be read.
-    pub(super) fn nested_template(&self) -> Option<&Template> {
+    pub fn nested_template(&self) -> Option<&Template> {
         match self.module.as_ref()? {
             Module::Inline(inline) => inline.template().ok(),
             Module::File { .. } => None,

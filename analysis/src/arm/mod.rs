@@ -60,8 +60,9 @@ use tricep_codes as codes;
 pub use self::assignments::{Environment, assignment_findings};
 pub use self::expression::{Expression, Loop, Object, call, object};
 pub use self::incomplete::incomplete_values;
-use self::ir::DEPLOYMENT_API_VERSION;
-pub use self::ir::{CopyLoop, Function, LanguageVersion, Module, Resource, Template};
+pub use self::ir::{
+    CopyLoop, DEPLOYMENT_API_VERSION, Function, LanguageVersion, Module, Resource, Template,
+};
 pub use self::json_text::JsonText;
 use self::lower::lower;
 pub use self::lower::{

@@ -23,7 +23,7 @@ use crate::hir::Decl;
 use crate::infer::infer;
 use crate::limits;
 use crate::template::{
-    EXPORT_KEY, ORIGIN_KEY, SUGGESTIONS_KEY, entry, field, from_arm_json, pointed,
+    EXPORT_KEY, ORIGIN_KEY, SUGGESTIONS_KEY, entry, field, field_mut, from_arm_json, pointed,
 };
 
 /// Whether a directive on this module or parameter value overrides an `@allowed` of the template.
@@ -267,11 +267,7 @@ fn mapping(schema: &mut Value) -> Option<&mut Value> {
 
 /// The member `name` in any letter case, for changing.
 fn member<'a>(object: &'a mut Value, name: &str) -> Option<&'a mut Value> {
-    object
-        .as_object_mut()?
-        .iter_mut()
-        .find(|(key, _)| key.eq_ignore_ascii_case(name))
-        .map(|(_, value)| value)
+    field_mut(object.as_object_mut()?, name)
 }
 
 /// The values of an object, or the items of an array.

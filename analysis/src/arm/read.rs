@@ -9,10 +9,7 @@ use serde_json::Value;
 use super::expression::{is_copy, is_in_name};
 use super::{Expression, Loop, Object, call};
 use crate::limits;
-use crate::template::field;
-
-/// The limit of the deployment engine, which is higher than the documented one.
-const MAX_EXPRESSION_LENGTH: usize = 81_920;
+use crate::template::{MAX_EXPRESSION_LENGTH, field};
 
 /// Reads a part of a template in which expressions count. A `copy` array becomes a `Loop` for each
 /// of its entries.
@@ -55,7 +52,8 @@ fn read_value(value: &Value, read_text: ReadText) -> Result<Expression, String> 
                 {
                     Some(copies) if !copies.is_empty() => {
                         for copy in copies {
-                            object.push(read_member(copy, "name")?, read_loop(copy)?);
+                            let name = read_member(copy, "name", read_text)?;
+                            object.push(name, read_loop_with(copy, read_text)?);
                         }
                     }
                     _ => object.push(read_text(key)?, read_value(value, read_text)?),
@@ -69,7 +67,11 @@ fn read_value(value: &Value, read_text: ReadText) -> Result<Expression, String> 
 
 /// Reads the `count` and `input` of one `copy`.
 pub(crate) fn read_loop(copy: &Value) -> Result<Expression, String> {
-    let count = read_member(copy, "count")?;
+    read_loop_with(copy, read_string)
+}
+
+fn read_loop_with(copy: &Value, read_text: ReadText) -> Result<Expression, String> {
+    let count = read_member(copy, "count", read_text)?;
     // A count may stand in quotes.
     let count = count
         .as_str()
@@ -77,7 +79,7 @@ pub(crate) fn read_loop(copy: &Value) -> Result<Expression, String> {
         .map_or(count, Expression::Int);
     Ok(Expression::Loop(Box::new(Loop {
         count,
-        input: read_member(copy, "input")?,
+        input: read_member(copy, "input", read_text)?,
     })))
 }
 
@@ -100,8 +102,9 @@ fn is_loop(entry: &Value) -> bool {
     field(entry, "input").is_some()
 }
 
-fn read_member(copy: &Value, name: &str) -> Result<Expression, String> {
-    read_template_value(field(copy, name).ok_or_else(|| format!("a `copy` has no `{name}`"))?)
+fn read_member(copy: &Value, name: &str, read_text: ReadText) -> Result<Expression, String> {
+    let member = field(copy, name).ok_or_else(|| format!("a `copy` has no `{name}`"))?;
+    read_value(member, read_text)
 }
 
 fn read_string(text: &str) -> Result<Expression, String> {

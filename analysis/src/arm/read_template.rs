@@ -227,8 +227,12 @@ fn read_resource(
 }
 
 fn read_copy(copy: &Object, resource: &mut Resource) {
-    let mode = copy.field("mode").and_then(Expression::as_str);
-    let is_serial = mode.is_some_and(|mode| mode.eq_ignore_ascii_case("serial"));
+    // A mode that is computed counts as serial, which is never unsafe.
+    let mode = copy.field("mode").filter(|it| **it != Expression::Null);
+    let is_serial = mode.is_some_and(|it| {
+        it.as_str()
+            .is_none_or(|it| it.eq_ignore_ascii_case("serial"))
+    });
     let batch_size = copy.field("batchSize").cloned().unwrap_or(1.into());
     resource.loop_name = copy
         .field("name")

@@ -198,8 +198,5 @@ pub(crate) fn members(object: &Expression) -> Vec<(&Expression, &Expression)> {
 
 /// The member `name` of an object that is written as JSON.
 pub(crate) fn member<'t>(object: &'t Expression, name: &str) -> Option<&'t Expression> {
-    match object {
-        Expression::Object(members) => members.field(name),
-        _ => None,
-    }
+    object.as_object()?.field(name)
 }

@@ -166,6 +166,10 @@ impl ValueList {
 
     /// The value that `written` is a slip for.
     pub fn near_miss(&self, written: &str) -> Option<&'static str> {
+        // Most values are right, and finding one costs far less than looking for slips up to it.
+        if self.find(written).is_some() {
+            return None;
+        }
         let values = self.entries.iter().map(|entry| entry.value);
         near_miss(&self.normalised(written), values, self.spelling)
     }

@@ -8,6 +8,8 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::{REGION, ValueList, list, lists};
 
 /// Nearly anything is one slip from a shorter value.
@@ -74,7 +76,7 @@ pub fn near_miss<'a>(
 /// all of them the search for where they go.
 pub fn is_near_any_list(written: &str) -> bool {
     let length = written.chars().count();
-    if length + 1 < MIN_LENGTH || length > BY_LENGTH.len() {
+    if length + 1 < MIN_LENGTH {
         return false;
     }
     if written.contains(' ') && list(REGION).is_some_and(|it| it.near_miss(written).is_some()) {
@@ -82,7 +84,8 @@ pub fn is_near_any_list(written: &str) -> bool {
     }
     let characters = character_set(written);
     let mut asked: Option<&str> = None;
-    for candidate in BY_LENGTH.iter().skip(length - 1).take(3).flatten() {
+    let keys = (length - 1..=length + 1).flat_map(|length| ends(written, length));
+    for candidate in keys.filter_map(|key| BY_END.get(&key)).flatten() {
         // A slip takes away at most one character and brings at most one.
         if (candidate.characters ^ characters).count_ones() <= 2
             && asked != Some(candidate.list.name)
@@ -99,7 +102,7 @@ pub fn is_near_any_list(written: &str) -> bool {
 
 /// Parses and indexes the lists now, which takes half a millisecond, so that the first check need not.
 pub fn preload() {
-    LazyLock::force(&BY_LENGTH);
+    LazyLock::force(&BY_END);
 }
 
 struct Candidate {
@@ -108,24 +111,32 @@ struct Candidate {
     list: &'static ValueList,
 }
 
-static BY_LENGTH: LazyLock<Vec<Vec<Candidate>>> = LazyLock::new(|| {
-    let mut by_length: Vec<Vec<Candidate>> = Vec::new();
+/// The length of a value, whether its last character is meant or its first, and that character.
+type End = (usize, bool, Option<char>);
+
+/// A slip leaves at least one end of a value as it is.
+static BY_END: LazyLock<FxHashMap<End, Vec<Candidate>>> = LazyLock::new(|| {
+    let mut by_end: FxHashMap<End, Vec<Candidate>> = FxHashMap::default();
     for list in lists() {
         for value in list.entries.iter().map(|entry| entry.value) {
-            let length = value.chars().count();
-            if by_length.len() <= length {
-                by_length.resize_with(length + 1, Vec::new);
-            }
             let characters = character_set(value);
-            by_length[length].push(Candidate {
-                characters,
-                value,
-                list,
-            });
+            for key in ends(value, value.chars().count()) {
+                by_end.entry(key).or_default().push(Candidate {
+                    characters,
+                    value,
+                    list,
+                });
+            }
         }
     }
-    by_length
+    by_end
 });
+
+fn ends(text: &str, length: usize) -> [End; 2] {
+    let [first, last] = [text.chars().next(), text.chars().next_back()];
+    [(false, first), (true, last)]
+        .map(|(is_last, it)| (length, is_last, it.map(|it| it.to_ascii_lowercase())))
+}
 
 /// A bit for each character that occurs. Some share a bit.
 fn character_set(text: &str) -> u64 {

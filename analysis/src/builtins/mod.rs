@@ -1,7 +1,8 @@
 //! Bicep's built-in functions and decorators.
 //!
 //! The checker, the editor, the emitter and the evaluator all need to know the same functions. So each
-//! is described once, by a `Function` in a static table, and nothing else lists them. A row holds:
+//! is described once, by a `Function` in a static table. Only `resolve::transfers`, which lies below
+//! this module, also lists some: those that pass on their arguments. A row holds:
 //!
 //! - the description and the `Overload`s, for checking arguments, hovers and signature help;
 //! - `FunctionFlags`, which say where the function may be called;
@@ -38,6 +39,7 @@ pub use serde_json::Value;
 use smol_str::StrExt;
 
 pub use self::decorators::{Decorator, Targets, decorator, decorators};
+pub(crate) use self::evaluate::letters::same_ignoring_case;
 pub use self::evaluate::{EvalError, access};
 pub(crate) use self::evaluate::{
     apply_higher_order, check_size, float_text, footprint, parse_json,

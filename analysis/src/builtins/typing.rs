@@ -85,8 +85,6 @@ pub enum Expectation {
     Result,
     /// An array of what is expected of the call.
     ArrayOfResult,
-    /// What is expected of the call, as the value that its lambda starts from.
-    InitialResult,
     /// An item of the first argument.
     ItemOfInput,
     Lambda(&'static [LambdaInput], LambdaOutput),

@@ -57,6 +57,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 use tricep_codes::Code;
 
+pub use self::names::reserved_name;
 pub use self::narrowing::is_disproved;
 pub use self::parameter_files::lacks_using;
 pub use self::scopes::is_deployable_at;

@@ -1,12 +1,13 @@
 //! Names within one declaration: those that are reserved or have no value, and keys and local variables that repeat.
 
-use tricep_codes as codes;
+use tricep_codes::{self as codes, Code};
 
 use super::{Context, clashes};
+use crate::db::Db;
 use crate::deployment::is_inside_nameof;
 use crate::files::FileKind;
 use crate::finding::Severity;
-use crate::hir::{Anchor, DeclKind, Expr, TypeExpr, TypeMember};
+use crate::hir::{Anchor, Decl, DeclKind, Expr, TypeExpr, TypeMember};
 use crate::types::{Kind, Namespace, Provider, extensions};
 
 pub(super) fn check(context: &mut Context<'_>) {
@@ -74,16 +75,30 @@ fn check_reserved_names(context: &mut Context<'_>) {
             );
         }
     }
-    let (code, message) = match context.kind {
-        _ if name == "this" && decl.is_symbol(db) && context.file.kind(db) == FileKind::Bicep => (
+    let is_own_alias =
+        context.kind == DeclKind::Extension && name == "sys" && declares_sys(context);
+    if let Some((code, message)) = reserved_name(db, decl, name).filter(|_| !is_own_alias) {
+        context.report(code, Anchor::Name, message);
+    }
+}
+
+/// Why `decl` cannot be called `name`, whatever else its file declares.
+pub fn reserved_name<'db>(
+    db: &'db dyn Db,
+    decl: Decl<'db>,
+    name: &str,
+) -> Option<(Code, &'static str)> {
+    let is_in_template = || decl.file(db).kind(db) == FileKind::Bicep;
+    Some(match decl.kind(db) {
+        _ if name == "this" && decl.is_symbol(db) && is_in_template() => (
             codes::RESERVED_NAME,
             "`this` stands for the resource that it is written in. Choose another name.",
         ),
-        DeclKind::Extension if name == "sys" && !declares_sys(context) => (
+        DeclKind::Extension if name == "sys" => (
             codes::RESERVED_NAME,
             "`sys` is the name of the built-in functions. Choose another alias.",
         ),
-        DeclKind::Var if name == "copy" && context.file.kind(db) == FileKind::Bicep => (
+        DeclKind::Var if name == "copy" && is_in_template() => (
             codes::VARIABLE_NAMED_COPY,
             "Templates keep their loops under the name `copy`, so a variable cannot have it.",
         ),
@@ -95,9 +110,8 @@ fn check_reserved_names(context: &mut Context<'_>) {
             codes::RESERVED_TYPE_NAME,
             "`resource` already has a meaning in types. Choose another.",
         ),
-        _ => return,
-    };
-    context.report(code, Anchor::Name, message);
+        _ => return None,
+    })
 }
 
 /// Reports a namespace such as `sys` that is used as a value. Inference rejects that wherever it

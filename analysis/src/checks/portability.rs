@@ -16,7 +16,7 @@ use crate::deployment::{ONLY_IF_MODIFIED, ONLY_IF_NOT_EXISTS};
 use crate::edit::{EnumSite, Fix, OPEN_ENUM_DECORATORS, decorator_name, replace_decorator};
 use crate::finding::{Finding, Place};
 use crate::hir::{Call, Decl, Expr, ExprId, TypeExpr, TypeId};
-use crate::infer::infer;
+use crate::infer::certain_literal;
 use crate::types::annotations;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,7 +171,7 @@ fn without_condition<'db>(
     decorator: ExprId,
     condition: ExprId,
 ) -> Option<Rewrite> {
-    let constant = infer(db, decl).ty(condition).as_bool(db);
+    let constant = certain_literal(db, decl.expr_ref(condition)).and_then(|it| it.as_bool(db));
     if constant.is_none()
         && let Some(twins) = as_twins(db, decl, decorator, condition)
     {

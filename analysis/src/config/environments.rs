@@ -20,7 +20,7 @@ impl Reader<'_> {
     pub(super) fn environments(&mut self, section: Entry<'_>, config: &mut Config) {
         let folder = self.file.path(self.db).parent();
         for (path, environment) in self.entries_of(section) {
-            if !path.ends_with(".bicepparam") && !path.ends_with(".json") {
+            if !is_parameter_path(path) {
                 let reason =
                     "each key of `environments` is the path of a .bicepparam or .json file";
                 self.ignore(environment, reason);
@@ -56,10 +56,14 @@ impl Reader<'_> {
             return Vec::new();
         };
         let is_comment = |name: &str, it: Entry<'_>| {
-            !name.ends_with(".bicepparam") && Key::of(self.file, it).is_comment()
+            !is_parameter_path(name) && Key::of(self.file, it).is_comment()
         };
         present(&object.properties)
             .filter(|(name, it)| !is_comment(name, it))
             .collect()
     }
+}
+
+fn is_parameter_path(key: &str) -> bool {
+    key.ends_with(".bicepparam") || key.ends_with(".json")
 }

@@ -46,7 +46,7 @@ pub(super) fn apply(
                 config.features.extend(features);
             }
             "extensions" => {
-                for (name, entry) in reader.members(section) {
+                for (name, entry) in reader.all_members(section) {
                     let alias = ExtensionAlias {
                         reference: reader.text(entry),
                         declared_in: Some(layer.file),
@@ -100,8 +100,11 @@ pub(super) fn nearest_entry<'a>(
     key: &str,
 ) -> Option<(File, Entry<'a>)> {
     layers.iter().find_map(|layer| {
-        let members = &layer.root.get_object(section)?.properties;
-        let (_, entry) = present(members).find(|(name, _)| *name == key)?;
+        // As in `apply`, every section of that name counts, and the last value wins.
+        let sections = present(&layer.root.properties).filter(|(name, _)| *name == section);
+        let objects = sections.filter_map(|(_, it)| it.value.as_object());
+        let members = objects.flat_map(|it| present(&it.properties));
+        let (_, entry) = members.filter(|(name, _)| *name == key).last()?;
         Some((layer.file, entry))
     })
 }
@@ -302,7 +305,16 @@ impl Reader<'_> {
         Some(normalise(&path))
     }
 
+    /// Without the notes that people write in place of comments. An alias such as `"_x": {}` is none.
     pub(super) fn members<'e>(&mut self, entry: Entry<'e>) -> Vec<(&'e str, Entry<'e>)> {
+        let mut members = self.all_members(entry);
+        members.retain(|(_, it)| {
+            it.value.as_object().is_some() || !Key::of(self.file, it).is_comment()
+        });
+        members
+    }
+
+    fn all_members<'e>(&mut self, entry: Entry<'e>) -> Vec<(&'e str, Entry<'e>)> {
         let members = entry
             .value
             .as_object()

@@ -306,3 +306,38 @@ fn setting_a_level_keeps_comments() {
         [None, None, None]
     );
 }
+
+#[test]
+fn a_repeated_section_does_not_get_a_cloud_past_the_check() {
+    let fixture = Fixture::new(
+        r#"//- main.bicep
+//- bicepconfig.json
+{ "cloud": {}, "cloud": { "currentProfile": "X", "profiles": { "X": {
+  "resourceManagerEndpoint": "https://a.invalid", "activeDirectoryAuthority": "https://b.invalid" } } } }"#,
+    );
+    let problems = &config(&fixture.db, fixture.file).problems;
+    assert_eq!(problems[0].code, tricep_codes::UNTRUSTED_CLOUD);
+}
+
+#[test]
+fn a_note_may_stand_in_any_section() {
+    check_problems(
+        r#"{ "moduleAliases": { "$comment": "a", "br": { "//": "b" } }, "cloud": { "profiles": { "//": "c" } },
+             "tricep": { "//": "d", "diagnostics": { "_why": "e" } } }"#,
+        expect![""],
+    );
+}
+
+#[test]
+fn the_path_of_an_environment_may_start_with_a_dot() {
+    let fixture = Fixture::new(
+        r#"//- main.bicep
+//- bicepconfig.json
+{ "tricep": { "environments": { "./dev.json": { "resourceGroup": "shop" } } } }"#,
+    );
+    let environments = &config(&fixture.db, fixture.file).environments;
+    assert_eq!(
+        environments[&Fixture::path("dev.json")]["resourceGroup"],
+        "shop"
+    );
+}

@@ -237,7 +237,17 @@ fn of_declaration<'db>(db: &'db dyn Db, decl: Decl<'db>, against: Option<OtherVe
     };
     match (decl.kind(db), decl.body(db).value) {
         _ if cycle_error(db, decl).is_some() => hash(decl.name(db)),
-        (DeclKind::Resource, _) => values.identity(decl),
+        (DeclKind::Resource, _) if against.is_some() => values.identity(decl),
+        (DeclKind::Resource, value) => {
+            let body = decl.body(db);
+            // The identity of a loop's items does not tell which array they come from.
+            let array = value.and_then(|it| match body[it] {
+                Expr::For { iterable, .. } => Some(values.of(decl.expr_ref(iterable))),
+                _ => None,
+            });
+            let symbol = body.field("name").is_none().then(|| decl.name(db));
+            hash((values.identity(decl), array, symbol))
+        }
         (DeclKind::Func, Some(value)) => values.of(decl.expr_ref(value)),
         // A name that goes while another comes in its place cannot be told from a renaming.
         (DeclKind::Param | DeclKind::Module, _)

@@ -6,7 +6,7 @@
 
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
-use crate::infer::infer;
+use crate::infer::certain_literal;
 use crate::resolve::{ExprRef, KnownValues, Part, bindings, cycle_error};
 use crate::types::Kind;
 
@@ -59,7 +59,7 @@ struct InferredConstants<'db>(&'db dyn Db);
 
 impl<'db> KnownValues<'db> for InferredConstants<'db> {
     fn constant_key(&self, index: ExprRef<'db>) -> Option<Part> {
-        match infer(self.0, index.decl).ty(index.expr).kind(self.0) {
+        match certain_literal(self.0, index)?.kind(self.0) {
             Kind::IntLiteral(position) => Some(Part::Position(*position)),
             Kind::StringLiteral(name) => Some(Part::Property(name.clone())),
             _ => None,

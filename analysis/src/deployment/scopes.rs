@@ -12,6 +12,7 @@ use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId};
 use crate::infer::infer;
 use crate::resolve::{ExprRef, Part, TargetScope, ValueSource, cycle_error, target_scope};
+use crate::template::{MANAGEMENT_GROUP_TYPE, RESOURCE_GROUP_TYPE};
 use crate::types::{Rest, Ty, resource_of};
 
 /// Where a resource or module lives. An id that is `None` is that of the running deployment, as in
@@ -153,7 +154,7 @@ fn scope_inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'d
     };
     let outer = scope(db, holder.target);
     let level = outer.level(target_scope(db, holder.target.file(db)));
-    if level == Some(TargetScope::Subscription) && has_type("Microsoft.Resources/resourceGroups") {
+    if level == Some(TargetScope::Subscription) && has_type(RESOURCE_GROUP_TYPE) {
         let name = holder.field(db, "name").ok_or(ScopeError::Unnamed)?;
         let subscription = outer.through(db, &holder).operands().next().copied();
         return Ok(Scope::ResourceGroup {
@@ -161,7 +162,7 @@ fn scope_inside<'db>(db: &'db dyn Db, holder: Reference<'db>) -> Result<Scope<'d
             name: Some(name),
         });
     }
-    if level == Some(TargetScope::Tenant) && has_type("Microsoft.Management/managementGroups") {
+    if level == Some(TargetScope::Tenant) && has_type(MANAGEMENT_GROUP_TYPE) {
         let name = holder.field(db, "name").ok_or(ScopeError::Unnamed)?;
         return Ok(Scope::ManagementGroup { name: Some(name) });
     }

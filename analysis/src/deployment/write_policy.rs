@@ -19,7 +19,7 @@ use crate::finding::Place;
 use crate::hir::{
     Anchor, Decl, DeclKind, Entry, Expr, ExprId, Name, declarations, declarations_of,
 };
-use crate::infer::{TargetSyntax, infer};
+use crate::infer::{TargetSyntax, certain_literal, infer};
 use crate::resolve::ExprRef;
 use crate::secrets::secrets_in;
 use crate::types::{Flags, Kind, Ty, resource_of};
@@ -81,7 +81,7 @@ pub fn modified_options<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Option<Modifie
     }
     match options
         .when
-        .and_then(|it| infer(db, decl).ty(it).as_bool(db))
+        .and_then(|it| certain_literal(db, decl.expr_ref(it))?.as_bool(db))
     {
         Some(false) => return None,
         Some(true) => options.when = None,
@@ -97,7 +97,7 @@ pub fn write_policy<'db>(db: &'db dyn Db, resource: Decl<'db>) -> WritePolicy {
     }
     if let Some((_, call)) = resource.body(db).decorator(ONLY_IF_NOT_EXISTS) {
         let condition = call.args.first().copied();
-        match condition.and_then(|it| infer(db, resource).ty(it).as_bool(db)) {
+        match condition.and_then(|it| certain_literal(db, resource.expr_ref(it))?.as_bool(db)) {
             Some(false) => {}
             Some(true) => return WritePolicy::IfMissing { condition: None },
             None => return WritePolicy::IfMissing { condition },

@@ -8,7 +8,7 @@ use super::layout::{line_ending, past_comment, start_with_comments};
 use crate::builtins::{self, is_list_function};
 use crate::db::Db;
 use crate::files::File;
-use crate::hir::{Decl, DeclKind, declarations};
+use crate::hir::{Decl, DeclKind, Expr, declarations};
 use crate::resolve::{BUILT_IN_TYPES, symbols};
 use crate::types::Ty;
 
@@ -19,10 +19,11 @@ pub struct Names {
 
 impl Names {
     pub fn of(db: &dyn Db, file: File) -> Names {
-        let mut taken: FxHashSet<String> = ["az", "sys", "this", "base", "for", "if", "resource"]
-            .into_iter()
-            .map(Into::into)
-            .collect();
+        let mut taken: FxHashSet<String> =
+            ["az", "sys", "this", "base", "for", "if", "resource", "copy"]
+                .into_iter()
+                .map(Into::into)
+                .collect();
         for &decl in declarations(db, file)
             .iter()
             .filter(|decl| decl.is_symbol(db))
@@ -36,6 +37,14 @@ impl Names {
                     .values()
                     .map(|local| local.name.text.to_lowercase()),
             );
+            // A function such as `listKeys` is hidden only where it is called.
+            for (_, expr) in decl.body(db).exprs.iter() {
+                if let Expr::Call(call) = expr
+                    && call.receiver.is_none()
+                {
+                    taken.insert(call.name.text.to_lowercase());
+                }
+            }
         }
         Names { taken }
     }
@@ -61,6 +70,18 @@ impl Names {
         };
         candidates.find(is_free).unwrap_or_default()
     }
+}
+
+/// `addresses` gives `address`, and `status` stays.
+pub fn singular(word: &str) -> String {
+    if let Some(stem) = word.strip_suffix("ies") {
+        return format!("{stem}y");
+    }
+    let is_long_ending = ["sses", "xes", "tches", "shes"]
+        .iter()
+        .any(|it| word.ends_with(it));
+    let is_plural = word.ends_with('s') && !["ss", "us", "is"].iter().any(|it| word.ends_with(it));
+    word[..word.len() - usize::from(is_long_ending) - usize::from(is_plural)].to_owned()
 }
 
 /// `storage` and `access-tier` give `storageAccessTier`.

@@ -14,7 +14,7 @@ use tricep_syntax::{SyntaxKind, SyntaxNode, ast};
 
 pub use self::declaring::{
     Names, camel_case, declare_above, declare_below, declare_with_its_kind, decorator_name,
-    outermost, plain_type, secured,
+    outermost, plain_type, secured, singular,
 };
 pub use self::layout::{
     append, has_comments, indent_unit, indentation_at, insert_decorator, insert_item,
@@ -23,7 +23,9 @@ pub use self::layout::{
 };
 pub use self::loops::map_loops_beside_spread;
 pub(crate) use self::loops::property_loops;
-pub use self::reads::{extend_reference, is_in_loop, nested_name, read_by_symbol, symbol_text};
+pub use self::reads::{
+    extend_reference, is_in_loop, may_be_hidden, nested_name, read_by_symbol, symbol_text,
+};
 pub use self::removal::{delete_declaration, delete_item, replace_decorator};
 pub use self::suggestions::{EnumSite, OPEN_ENUM_DECORATORS};
 use crate::db::Db;

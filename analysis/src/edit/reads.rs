@@ -9,15 +9,29 @@ use crate::hir::{Decl, DeclKind, Expr};
 use crate::infer::{ReferenceCall, ReferenceTarget, TargetSyntax};
 use crate::resolve::ExprRef;
 
-/// How any declaration of the file can name the target, if it is one of its resources.
-pub fn symbol_text<'db>(db: &'db dyn Db, target: &ReferenceTarget<'db>) -> Option<String> {
+/// How `reader` can name the target, if it is one of the file's resources.
+pub fn symbol_text<'db>(
+    db: &'db dyn Db,
+    reader: Decl<'db>,
+    target: &ReferenceTarget<'db>,
+) -> Option<String> {
     let resource = target
         .declared
         .filter(|it| it.kind(db) == DeclKind::Resource)?;
     if let TargetSyntax::Member(symbol) = target.syntax {
         return Some(symbol.place().text(db).to_owned());
     }
-    (!resource.header(db).is_loop && !is_in_loop(db, resource)).then(|| nested_name(db, resource))
+    let is_repeated = resource.header(db).is_loop || is_in_loop(db, resource);
+    (!is_repeated && !may_be_hidden(db, resource, reader)).then(|| nested_name(db, resource))
+}
+
+/// Whether a variable of a loop or a lambda in `reader` has the name that `nested_name` starts with.
+pub fn may_be_hidden<'db>(db: &'db dyn Db, resource: Decl<'db>, reader: Decl<'db>) -> bool {
+    let first = resource.outwards(db).last().unwrap_or(resource).name(db);
+    let mut locals = reader
+        .outwards(db)
+        .flat_map(|it| it.body(db).locals.values());
+    locals.any(|it| it.name.text == *first)
 }
 
 /// `vault::key`.
@@ -39,7 +53,7 @@ pub fn read_by_symbol<'db>(
     call: ExprRef<'db>,
     target: &ReferenceTarget<'db>,
 ) -> Option<TextEdit> {
-    let (symbol, Expr::Call(written)) = (symbol_text(db, target)?, call.node(db)) else {
+    let (symbol, Expr::Call(written)) = (symbol_text(db, call.decl, target)?, call.node(db)) else {
         return None;
     };
     let text = match ReferenceCall::at(db, call) {
@@ -80,7 +94,7 @@ pub fn extend_reference<'db>(
             let declared = call
                 .target
                 .as_ref()
-                .and_then(|it| symbol_text(db, it))
+                .and_then(|it| symbol_text(db, call.call.decl, it))
                 .map(|it| format!("{it}.apiVersion"));
             format!(
                 ", {}",

@@ -93,6 +93,13 @@ pub enum DeclKind {
     ExtensionConfig,
 }
 
+impl DeclKind {
+    /// Whether it is a name that an `import` brings.
+    pub fn is_imported(self) -> bool {
+        matches!(self, DeclKind::ImportedName | DeclKind::ImportedAll)
+    }
+}
+
 /// What other declarations may know of this one without reading its body.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Header {

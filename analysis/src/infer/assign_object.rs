@@ -7,7 +7,7 @@ use tricep_codes as codes;
 
 use super::assign::{Assignment, Destination, Role, Source, Strictness};
 use crate::finding::{FixHint, Severity};
-use crate::hir::{Anchor, Entry, Expr, ExprId, Name};
+use crate::hir::{Anchor, DeclKind, Entry, Expr, ExprId, Name};
 use crate::spelling::closest;
 use crate::types::{Flags, Kind, Object, Property, Rest, Ty, list};
 
@@ -212,7 +212,13 @@ impl<'db> Assignment<'_, 'db> {
         if property.is_read_only() {
             return self.report_read_only(property, key, target, destination);
         }
-        if property.ty == Ty::Error && target.object.name.as_deref() == Some("params") {
+        if property.ty == Ty::Error
+            && target.object.name.as_deref() == Some("params")
+            && matches!(
+                self.checker.decl.kind(self.checker.db),
+                DeclKind::Module | DeclKind::Test
+            )
+        {
             let message =
                 format!("The type of `{name}` has an error in the module, so no value fits it.");
             return self.report(

@@ -57,6 +57,7 @@ mod assign_scalar;
 mod assign_tagged;
 mod call;
 mod callee;
+mod constants;
 mod declaration;
 mod decorator_rules;
 mod decorators;
@@ -82,6 +83,7 @@ use rustc_hash::FxHashMap;
 use tricep_codes::{self as codes, Code};
 
 pub use self::callee::{Callee, Signature, SignatureParam, builtin_functions, methods, signatures};
+pub use self::constants::certain_literal;
 pub use self::module::module_body;
 pub use self::names::export_type;
 pub(crate) use self::reference::FULL_REFERENCE_PROPERTIES;

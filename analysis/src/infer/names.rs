@@ -253,6 +253,11 @@ impl<'db> Checker<'db> {
             .body
             .locals
             .values()
+            .filter(|local| {
+                local
+                    .binder
+                    .is_none_or(|it| self.body.is_within(expr, Some(it)))
+            })
             .map(|local| local.name.text.as_str());
         let others = symbols(db, file)
             .visible(db, self.decl)

@@ -1,7 +1,7 @@
 //! Unary, binary and ternary operators.
 //!
 //! Constant operands are folded with the ARM function that the operator compiles to, so that the
-//! checker and a deployment agree on the value.
+//! checker computes what a deployment would.
 
 use tricep_codes as codes;
 

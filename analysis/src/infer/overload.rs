@@ -140,7 +140,7 @@ impl<'db> Checker<'db> {
                 continue;
             }
             let wanted = match (expectation, param) {
-                (Expectation::Result | Expectation::InitialResult, _) => expected,
+                (Expectation::Result, _) => expected,
                 (Expectation::ArrayOfResult, _) if expected != Ty::Any => {
                     Ty::array_of(db, expected)
                 }

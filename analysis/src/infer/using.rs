@@ -41,9 +41,9 @@ impl<'db> Checker<'db> {
             };
             let reported = self.result.findings.len();
             self.assign_source(source, accepted_type(db, param), destination);
-            let base = value.file(db).path(db).file_name().unwrap_or_default();
+            let base = value.file(db).name(db);
             for finding in &mut self.result.findings[reported..] {
-                let context = format!("`{name}` is inherited from `{}`. ", base.display());
+                let context = format!("`{name}` is inherited from `{base}`. ");
                 finding.message.insert_str(0, &context);
                 // A fix would edit the path, and not the value.
                 finding.fix_hint = None;

@@ -91,6 +91,7 @@ pub(crate) fn call_transfers<T: Copy>(
         "map" | "mapvalues" => each(&[result_of(1)], ITEM),
         "toobject" if args.len() > 2 => each(&[result_of(2)], ITEM),
         "toobject" => one(first, ITEM, ITEM),
+        "groupby" if args.len() > 2 => each(&[result_of(2)], INNER_ITEM),
         "groupby" => one(first, ITEM, INNER_ITEM),
         "items" => one(first, ITEM, &[Part::Any, Part::Property("value".into())]),
         "reduce" => each(&[result_of(2), args.get(1).copied()], WHOLE),

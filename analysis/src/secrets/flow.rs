@@ -12,7 +12,7 @@ use super::origins::origin;
 use super::secret::{Exposure, Secret, bounded, only_somewhere};
 use crate::db::Db;
 use crate::hir::{BinaryOp, Body, Call, Decl, DeclKind, Entry, Expr, ExprId, LocalId, Name};
-use crate::infer::{Inference, ReferenceCall, TargetSyntax, infer};
+use crate::infer::{Inference, ReferenceCall, TargetSyntax, certain_literal, infer};
 use crate::resolve::{Bindings, ExprRef, bindings, cycle_error};
 use crate::types::Ty;
 
@@ -205,7 +205,7 @@ impl<'db> Flow<'db> {
 
     fn constant_key(&self, key: ExprId) -> Option<&'db Name> {
         let written = self.body.string(key);
-        written.or_else(|| self.inference.ty(key).as_str(self.db))
+        written.or_else(|| certain_literal(self.db, self.decl.expr_ref(key))?.as_str(self.db))
     }
 
     fn in_entry(&self, entry: Entry) -> Vec<Secret<'db>> {

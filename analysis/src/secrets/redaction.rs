@@ -120,7 +120,10 @@ fn secret_strings<'db>(db: &'db dyn Db, file: File, has_parts: bool) -> FxHashSe
                 let parameter = target.filter(|it| it.kind(db) == DeclKind::Param);
                 pending.extend(parameter.and_then(|it| Some(it.expr_ref(it.body(db).value?))));
             }
-            node @ (Expr::Array(_) | Expr::Binary { .. }) => node.for_each_child(visit),
+            node @ (Expr::Array(_) | Expr::Spread(_) | Expr::Binary { .. }) => {
+                node.for_each_child(visit)
+            }
+            &Expr::For { body, .. } => visit(body),
             _ => {}
         }
     }
@@ -253,11 +256,12 @@ fn loaded_secrets<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
         secret_paths.extend(loaded_path(db, decl, expr));
         let import = bindings(db, decl)
             .value(expr)
-            .filter(|it| is_import(db, *it));
+            .filter(|it| it.kind(db).is_imported());
         roots.extend(import.filter(|it| reached.contains(it)));
     }
     // A file is as secret in one place as in another, and two imports may name the same variable.
-    let imported_file = |decl: Decl<'db>| is_import(db, decl).then(|| link(db, decl).file())?;
+    let imported_file =
+        |decl: Decl<'db>| decl.kind(db).is_imported().then(|| link(db, decl).file())?;
     let secret_imports: FxHashSet<File> =
         roots.iter().filter_map(|&it| imported_file(it)).collect();
     for &decl in reached {
@@ -287,7 +291,7 @@ fn loaded_path<'db>(db: &'db dyn Db, decl: Decl<'db>, expr: ExprId) -> Option<Pa
 #[salsa::tracked]
 fn reached_by_loads<'db>(db: &'db dyn Db, file: File) -> FxHashSet<Decl<'db>> {
     let roots = declarations(db, file).iter().copied().filter(|&decl| {
-        if is_import(db, decl) {
+        if decl.kind(db).is_imported() {
             imports_loaded_content(db, decl)
         } else {
             calls_load(db, decl)
@@ -314,16 +318,9 @@ fn imports_loaded_content<'db>(db: &'db dyn Db, import: Decl<'db>) -> bool {
     })
 }
 
-fn is_import<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
-    matches!(
-        decl.kind(db),
-        DeclKind::ImportedName | DeclKind::ImportedAll
-    )
-}
-
 /// Whether the type of a use of `decl` can spell out a value that is written or loaded in it.
 fn carries_value<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
-    decl.kind(db) == DeclKind::Var || is_import(db, decl)
+    decl.kind(db) == DeclKind::Var || decl.kind(db).is_imported()
 }
 
 fn used_by<'db>(db: &'db dyn Db, decl: Decl<'db>) -> impl Iterator<Item = Decl<'db>> {

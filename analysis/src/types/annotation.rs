@@ -123,7 +123,13 @@ impl<'db> Annotations<'db> {
 /// The type of the member, or of the array item, of a recursive type that has the expression `id`.
 pub(super) fn member_type<'db>(db: &'db dyn Db, decl: Decl<'db>, id: TypeId) -> Ty<'db> {
     let mut lowering = Lowering::new(db, decl, true);
-    let member = lowering.body.type_members().find(|member| member.ty == id);
+    let body = lowering.body;
+    if let TypeExpr::Union(members) = &body[id]
+        && body.types.values().any(|it| *it == TypeExpr::Array(id))
+    {
+        return lowering.lower_union(id, members, &[], true);
+    }
+    let member = body.type_members().find(|member| member.ty == id);
     lowering.lower_decorated(id, member.map_or(&[], |member| &member.decorators))
 }
 

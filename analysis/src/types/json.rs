@@ -12,7 +12,10 @@ use crate::db::Db;
 use crate::files::File;
 use crate::finding::Origin;
 use crate::hir::Name;
-use crate::template::{SUGGESTIONS_KEY, entry, field, metadata, split_reference, template};
+use crate::template::{
+    DERIVED_KEY, SUGGESTIONS_KEY, entry, escape_pointer, field, metadata, pointer_step,
+    split_reference, template,
+};
 
 /// The type of a parameter, an output or any schema inside one. What cannot be understood is `any`.
 pub(crate) fn json_type<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Ty<'db> {
@@ -71,7 +74,7 @@ fn schema_constraints(schema: &Value, type_name: &str) -> Constraints {
         },
         secure: type_name.starts_with("secure"),
         allowed: values(field(schema, "allowedValues")),
-        recommended: values(metadata(schema, SUGGESTIONS_KEY)),
+        portable: values(metadata(schema, SUGGESTIONS_KEY)),
         ..Constraints::default()
     }
 }
@@ -150,10 +153,7 @@ pub(crate) fn json_property<'db>(
 }
 
 pub(super) fn definition_named<'db>(db: &'db dyn Db, file: File, name: &str) -> Ty<'db> {
-    let step = name
-        .replace('~', "~0")
-        .replace('/', "~1")
-        .replace('%', "%25");
+    let step = escape_pointer(name);
     Ty::deferred(
         db,
         DeferredSource::Definition(file, format!("#/definitions/{step}").into()),
@@ -298,7 +298,7 @@ fn passed_resource<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<T
 /// Reads back `resourceInput<'type@version'>.a[*].b`, which a template records as
 /// `type@version#properties/a/items/...`.
 fn derivation(schema: &Value) -> Option<(&str, &str, View)> {
-    let note = metadata(schema, "__bicep_resource_derived_type!")?;
+    let note = metadata(schema, DERIVED_KEY)?;
     let source = note.as_str().or_else(|| field(note, "source")?.as_str())?;
     let view = if field(note, "output") == Some(&Value::Bool(true)) {
         View::Output
@@ -318,10 +318,7 @@ fn resource_derived<'db>(db: &'db dyn Db, file: File, schema: &Value) -> Option<
     let mut steps = pointer.split('/').filter(|step| !step.is_empty());
     while let Some(step) = steps.next() {
         ty = match step {
-            "properties" => {
-                ty.property(db, &steps.next()?.replace("~1", "/").replace("~0", "~"))?
-                    .ty
-            }
+            "properties" => ty.property(db, &pointer_step(steps.next()?))?.ty,
             "items" => ty.item(db)?,
             "additionalProperties" => ty.as_object(db)?.rest.ty()?,
             _ => return None,

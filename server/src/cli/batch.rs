@@ -35,12 +35,12 @@ const TIMEOUT: Duration = Duration::from_millis(300);
 /// Enough to keep all threads busy.
 const MANY_FILES: usize = 200;
 
-pub struct Batch {
+pub(crate) struct Batch {
     pub db: Database,
 }
 
 #[derive(clap::Args)]
-pub struct Inputs {
+pub(crate) struct Inputs {
     /// Files, and folders to search for .bicep and .bicepparam files [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -119,7 +119,7 @@ impl Batch {
     }
 
     /// The results in the order of `paths`. A file that cannot be read, or that meets a bug, fails alone.
-    pub fn map<T: Send>(
+    pub(crate) fn map<T: Send>(
         &self,
         paths: &[PathBuf],
         work: impl Fn(&Database, File) -> Result<T> + Sync,
@@ -199,7 +199,7 @@ fn in_parallel<T: Send>(paths: &[PathBuf], work: impl Fn(&Path) -> T + Sync) -> 
 
 impl Inputs {
     /// Absolute, sorted and distinct. A file that is named counts even if it is ignored, or has another extension.
-    pub fn find(&self) -> Result<Vec<PathBuf>> {
+    pub(crate) fn find(&self) -> Result<Vec<PathBuf>> {
         self.find_where(|_| true)
     }
 
@@ -261,7 +261,7 @@ impl Inputs {
 }
 
 /// The file at an absolute `path`, or why it cannot be read.
-pub fn source(db: &Database, path: &Path) -> Result<File> {
+pub(crate) fn source(db: &Database, path: &Path) -> Result<File> {
     let file = File::at(db, path);
     match file.content(db) {
         Content::Text(_) | Content::Bytes(_) => Ok(file),
@@ -298,14 +298,14 @@ pub(super) fn ensure_well_encoded(db: &Database, file: File) -> Result<()> {
 }
 
 /// A path from the command line in the form that keys files.
-pub fn absolute(path: &Path) -> Result<PathBuf> {
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(normalise(&path::absolute(path).with_context(|| {
         format!("cannot use the path '{}'", path.display())
     })?))
 }
 
 /// Relative if it lies below the current folder.
-pub fn shown(path: &Path) -> String {
+pub(crate) fn shown(path: &Path) -> String {
     static CURRENT: LazyLock<PathBuf> =
         LazyLock::new(|| std::env::current_dir().unwrap_or_default());
     let shown = path

@@ -108,10 +108,11 @@ impl Arguments {
 
             super::types::ensure_types_were_intact(db)?;
             let path = self.destination.path(&default);
-            self.ensure_replaceable(db, file, &text, &path)?;
+            let is_named = self.destination.outfile.is_some();
+            self.ensure_replaceable(db, file, &text, &path, is_named)?;
             let template_path = path.with_extension("template.json");
             if let Some((source, template)) = &template {
-                self.ensure_replaceable(db, *source, template, &template_path)?;
+                self.ensure_replaceable(db, *source, template, &template_path, false)?;
             }
             self.destination
                 .write(&default, format!("{text}\n").as_bytes())?;
@@ -137,12 +138,13 @@ impl Arguments {
         file: File,
         output: &str,
         path: &Path,
+        is_named: bool,
     ) -> Result<()> {
         if self.destination.stdout {
             return Ok(());
         }
         let path = absolute(path)?;
-        let target = if self.force || self.destination.outfile.is_some() {
+        let target = if self.force || is_named {
             Target::Named
         } else {
             Target::Default
@@ -155,7 +157,7 @@ impl Arguments {
                 Err(_) => "",
             };
             anyhow!(
-                "{} was left alone, because {reason}; name the file to write with --outfile{other_way}",
+                "{} was left alone, because {reason}; name another file with --outfile{other_way}",
                 shown(&path)
             )
         })

@@ -8,7 +8,7 @@ use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::interface::using;
 use tricep_analysis::resolve::link;
-use tricep_compiler::build::{self, Environment, Failure, UsedTemplate, with_overrides};
+use tricep_compiler::build::{self, Environment, Failure, with_overrides};
 
 use super::Status;
 use super::batch::{Batch, absolute, shown};
@@ -36,12 +36,17 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         no_template,
         writes_template,
     } = arguments;
+    // Standard input implies `--stdout`, so this comes first.
+    let paths = building.prepare(batch, FileKind::Parameters)?;
     if writes_template {
+        ensure!(
+            !building.destination.stdout,
+            "--with-template needs --outfile or --outdir when the input is `-`"
+        );
         building.own_template = OwnTemplate::BesideOutput;
     } else if building.destination.stdout && !no_template {
         building.own_template = OwnTemplate::InOutput;
     }
-    let paths = building.prepare(batch, FileKind::Parameters)?;
     for path in &paths {
         let file = File::at(&batch.db, path);
         if file.exists(&batch.db)
@@ -86,11 +91,7 @@ fn in_ascii(json: &str) -> String {
 /// The form in which the Azure CLI reads both from standard output.
 fn with_template(db: &Database, file: File) -> Result<String, Box<Failure>> {
     let parameters = build::parameters(db, file, Environment::Read)?;
-    let (template, spec) = match build::used_template(db, file)? {
-        UsedTemplate::None => (None, None),
-        UsedTemplate::Json(template) => (Some(template), None),
-        UsedTemplate::Spec(id) => (None, Some(id)),
-    };
+    let (template, spec) = build::used_template(db, file)?.into_parts();
     Ok(
         json!({"parametersJson": parameters, "templateJson": template, "templateSpecId": spec})
             .to_string(),

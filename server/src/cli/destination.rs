@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::batch::{Inputs, shown};
+use super::batch::{Inputs, absolute, shown};
 use crate::write;
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
-pub struct Destination {
+pub(crate) struct Destination {
     /// Print the output, and write no file
     #[arg(long)]
     pub stdout: bool,
@@ -31,7 +31,7 @@ impl Destination {
     }
 
     /// Refuses a run whose outputs, given by their `default` paths, would run together or overwrite each other.
-    pub fn check_outputs(&mut self, inputs: &Inputs, defaults: &[PathBuf]) -> Result<()> {
+    pub(crate) fn check_outputs(&mut self, inputs: &Inputs, defaults: &[PathBuf]) -> Result<()> {
         self.mirrored = inputs.shared_folder()?;
         let count = defaults.len();
         ensure!(
@@ -57,15 +57,33 @@ impl Destination {
         Ok(())
     }
 
+    /// For a command that rewrites its `inputs`: the output of one must not replace another.
+    pub(super) fn ensure_inputs_are_kept(&self, inputs: &[PathBuf]) -> Result<()> {
+        if self.outdir.is_none() {
+            return Ok(());
+        }
+        let all: FxHashSet<&PathBuf> = inputs.iter().collect();
+        for input in inputs {
+            let target: PathBuf = absolute(&self.path(input))?;
+            ensure!(
+                target == *input || !all.contains(&target),
+                "{} is an input, and would be replaced by {}; choose another --outdir",
+                shown(&target),
+                shown(input)
+            );
+        }
+        Ok(())
+    }
+
     /// `default` is the path that the output has when no flag is given.
-    pub fn write(&self, default: &Path, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&self, default: &Path, bytes: &[u8]) -> Result<()> {
         if self.stdout {
             return super::print(std::io::stdout(), bytes);
         }
         write::creating_folders(&self.path(default), bytes)
     }
 
-    pub fn path(&self, default: &Path) -> PathBuf {
+    pub(crate) fn path(&self, default: &Path) -> PathBuf {
         match (&self.outfile, &self.outdir) {
             (Some(file), _) => file.clone(),
             (None, Some(folder)) => match self

@@ -76,6 +76,7 @@ pub(super) fn run(batch: &mut Batch, mut arguments: Arguments) -> Result<Status>
     arguments
         .destination
         .check_outputs(&arguments.inputs, &paths)?;
+    arguments.destination.ensure_inputs_are_kept(&paths)?;
     let (mut status, mut report, mut unformatted) = (
         Status::Success,
         Report::new(Reporting::default()),

@@ -80,10 +80,13 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
             Wanted::Required
         };
         let output = File::at(db, &absolute(&destination.path(&default))?);
-        destination.write(
-            &default,
-            &output_format.generate(db, file, output, destination.stdout, wanted)?,
-        )?;
+        let text = output_format.text(db, file, output, destination.stdout, wanted)?;
+        let bytes = if destination.stdout {
+            text.into_bytes()
+        } else {
+            encode_like(db, output, &text)?
+        };
+        destination.write(&default, &bytes)?;
     }
     Ok(status)
 }
@@ -98,14 +101,14 @@ impl Format {
     }
 
     /// The new content of `output`, which keeps what it has unless `is_fresh`.
-    pub(crate) fn generate(
+    pub(crate) fn text(
         self,
         db: &Database,
         template: File,
         output: File,
         is_fresh: bool,
         wanted: Wanted,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<String> {
         let left_alone = |reason: &str| {
             anyhow!(
                 "{} was left alone, because {reason}",
@@ -117,16 +120,16 @@ impl Format {
                 Err(format!("it cannot be read: {reason}"))
             }
             _ if !is_fresh && output == template => Err("it is the template".into()),
+            (_, Content::Text(_))
+                if !is_fresh && FileKind::of(output.path(db)) == Some(FileKind::Bicep) =>
+            {
+                Err("it is a template".into())
+            }
             (Format::Json, _) => {
                 json_placeholders(db, template, (!is_fresh).then_some(output), wanted)
             }
             (Format::Bicepparam, _) => bicep_placeholders(db, template, output, is_fresh, wanted),
         };
-        let text = text.map_err(|reason| left_alone(&reason))?;
-        if is_fresh {
-            Ok(text.into_bytes())
-        } else {
-            encode_like(db, output, &text)
-        }
+        text.map_err(|reason| left_alone(&reason))
     }
 }

@@ -1,13 +1,13 @@
 //! The command line. One file a subcommand, each with its `Arguments` and a `run`.
 
-pub mod batch;
+pub(crate) mod batch;
 pub(crate) mod build;
 mod build_params;
 mod check;
 mod config_option;
 mod console;
 mod decompile;
-pub mod destination;
+mod destination;
 mod docs;
 mod eject;
 mod explain;
@@ -21,7 +21,7 @@ mod official;
 mod plan;
 mod plan_inputs;
 mod publish;
-pub mod report;
+pub(crate) mod report;
 mod restore;
 mod schema;
 mod snapshot;

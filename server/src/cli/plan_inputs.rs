@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use tricep_analysis::db::Database;
-use tricep_analysis::files::{File, is_source};
+use tricep_analysis::files::{File, FileKind, is_source};
 use tricep_compiler::offline::{Given, Obstacle};
 use tricep_plan::Context;
 
@@ -50,10 +50,14 @@ fn read_one(db: &Database, argument: &str, position: usize) -> Result<Given> {
                 .map(Path::new)
                 .filter(|it| it.is_file())
             {
-                Some(path) => source(db, &absolute(path)?)?.text(db).to_owned(),
+                Some(path) => {
+                    let file = source(db, &absolute(path)?)?;
+                    ensure_well_encoded(db, file)?;
+                    file.text(db).to_owned()
+                }
                 None => text.to_owned(),
             };
-            return Ok(Given::Assignment { name, text });
+            return Ok(Given::Assignment { label, name, text });
         }
         let is_file_name = path.extension().is_some_and(|it| it == "json");
         ensure!(is_file_name, "{label} is neither a file nor NAME=VALUE");
@@ -70,13 +74,12 @@ fn read_one(db: &Database, argument: &str, position: usize) -> Result<Given> {
 
 /// Keeps a value that lacks its `--parameters` out of the error about a missing file.
 pub(super) fn ensure_no_assignment(path: &Path) -> Result<()> {
-    let text = path.to_string_lossy();
-    match text.split_once('=') {
-        Some((name, _)) if tricep_syntax::is_identifier(name) && !path.exists() => {
-            bail!("there is no file `{name}=...`; put --parameters before a parameter's value")
-        }
-        _ => Ok(()),
-    }
+    let is_value = path.to_string_lossy().contains('=') && FileKind::of(path).is_none();
+    ensure!(
+        !is_value || path.exists(),
+        "an argument with `=` is no file; put --parameters before a parameter's value"
+    );
+    Ok(())
 }
 
 /// The diagnostics that keep `file` from being planned, or else the reason as an error.

@@ -8,7 +8,6 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::File;
 use tricep_analysis::resolve::artifact::{Dependency, dependencies, uncached};
-use tricep_compiler::offline::template_of_json;
 
 use super::batch::{Batch, Inputs};
 use super::{Status, complain};
@@ -99,8 +98,7 @@ fn jobs(db: &Database, dependencies: Vec<Dependency>) -> Result<Vec<Job>> {
 }
 
 fn missing(db: &Database, file: File) -> Result<Vec<Job>> {
-    let root = template_of_json(db, file).unwrap_or(file);
-    jobs(db, uncached(db, &[root]))
+    Ok(Job::for_missing(db, file))
 }
 
 /// The jobs of all files, each once, and why some files could not be read.

@@ -111,7 +111,7 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         match upgrader.upgrade(upgradable) {
             Ok(outcome) => {
                 changed.extend((outcome == Outcome::Upgraded).then_some(&upgradable.path));
-                outcomes.push(outcome);
+                outcomes.push((&upgradable.path, outcome));
             }
             Err(error) => {
                 status = complain(error.context(format!("cannot upgrade {}", label(upgradable))))
@@ -127,8 +127,10 @@ pub(super) fn run(batch: &mut Batch, arguments: Arguments) -> Result<Status> {
         let text = File::at(&upgrader.accepted, path).text(&upgrader.accepted);
         if let Err(error) = write::rewrite(&batch.db, source(&batch.db, path)?, text) {
             status = complain(error);
+            outcomes.retain(|(file, outcome)| *file != path || *outcome != Outcome::Upgraded);
         }
     }
+    let outcomes: Vec<Outcome> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
     let has_modules = all.iter().any(|it| it.module.is_some());
     if has_modules && arguments.to.is_none() && !arguments.asks_registries() {
         anstream::eprintln!(

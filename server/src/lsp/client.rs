@@ -20,10 +20,10 @@ use crate::threads::locked;
 const PROCESS_CHECK: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
-pub struct Client(Arc<Shared>);
+pub(crate) struct Client(Arc<Shared>);
 
 /// Long work as the editor shows it. It ends when dropped.
-pub struct Progress {
+pub(crate) struct Progress {
     client: Client,
     token: ProgressToken,
     stage: Arc<Mutex<Stage>>,
@@ -49,12 +49,12 @@ enum Stage {
 }
 
 impl Client {
-    pub fn notify<N: Notification>(&self, params: N::Params) {
+    pub(crate) fn notify<N: Notification>(&self, params: N::Params) {
         self.send(None, N::METHOD, &params);
     }
 
     /// `then` gets `None` if the editor refuses. It runs on the reading thread, so it must be quick.
-    pub fn request<R: Request>(
+    pub(crate) fn request<R: Request>(
         &self,
         params: R::Params,
         then: impl FnOnce(Option<R::Result>) + Send + 'static,
@@ -74,7 +74,7 @@ impl Client {
         });
     }
 
-    pub fn log(&self, level: MessageType, message: impl Into<String>) {
+    pub(crate) fn log(&self, level: MessageType, message: impl Into<String>) {
         self.notify::<notification::LogMessage>(LogMessageParams {
             typ: level,
             message: message.into(),
@@ -82,7 +82,7 @@ impl Client {
     }
 
     /// Silent in an editor that cannot show progress.
-    pub fn progress(&self, title: impl Into<String>) -> Progress {
+    pub(crate) fn progress(&self, title: impl Into<String>) -> Progress {
         let token = ProgressToken::String(format!("tricep/{}", self.next_id()));
         let progress = Progress {
             client: self.clone(),
@@ -204,7 +204,7 @@ impl Client {
 }
 
 impl Progress {
-    pub fn report(&self, message: impl Into<String>, percentage: Option<u32>) {
+    pub(crate) fn report(&self, message: impl Into<String>, percentage: Option<u32>) {
         let stage = locked(&self.stage);
         if *stage == Stage::Shown {
             let report = WorkDoneProgressReport {

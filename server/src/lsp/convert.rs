@@ -9,21 +9,24 @@
 //! its version, and a closed file must be unchanged on disk.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use tower_lsp::lsp_types::*;
 use tricep_analysis::edit;
-use tricep_analysis::files::File;
+use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::line_index;
 use tricep_codes::Tags;
 use tricep_compiler::diagnostics::{self, Severity, documentation_url};
+use tricep_compiler::inputs::inputs;
 use tricep_syntax::{ColumnUnit, LineColumn, LineIndex, TextRange, TextSize};
 
 use super::{Error, Result, Snapshot, uri};
+use crate::disk::Disk;
 
 /// One file's offsets and positions. Keep it when there are many to convert.
 #[derive(Clone, Copy)]
-pub struct Positions<'db> {
+pub(crate) struct Positions<'db> {
     pub lines: &'db LineIndex,
     unit: ColumnUnit,
     /// The width of a byte order mark that the editor counts and analysis does not.
@@ -31,7 +34,7 @@ pub struct Positions<'db> {
 }
 
 impl Positions<'_> {
-    pub fn position(&self, offset: TextSize) -> Position {
+    pub(crate) fn position(&self, offset: TextSize) -> Position {
         self.position_on(self.lines.line(offset), offset)
     }
 
@@ -48,12 +51,12 @@ impl Positions<'_> {
         )
     }
 
-    pub fn range(&self, range: TextRange) -> Range {
+    pub(crate) fn range(&self, range: TextRange) -> Range {
         Range::new(self.position(range.start()), self.position(range.end()))
     }
 
     /// Always inside the text, and between characters.
-    pub fn offset(&self, Position { line, character }: Position) -> TextSize {
+    pub(crate) fn offset(&self, Position { line, character }: Position) -> TextSize {
         let column = if line == 0 {
             character.saturating_sub(self.mark)
         } else {
@@ -62,7 +65,7 @@ impl Positions<'_> {
         self.lines.offset(LineColumn { line, column }, self.unit)
     }
 
-    pub fn text_range(&self, range: Range) -> TextRange {
+    pub(crate) fn text_range(&self, range: Range) -> TextRange {
         TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
     }
 
@@ -72,24 +75,24 @@ impl Positions<'_> {
 }
 
 impl Snapshot {
-    pub fn file(&self, uri: &Url) -> File {
+    pub(crate) fn file(&self, uri: &Url) -> File {
         File::at(&self.db, &uri::to_path(uri))
     }
 
     /// For an open file, the editor's own spelling.
-    pub fn uri(&self, file: File) -> Url {
+    pub(crate) fn uri(&self, file: File) -> Url {
         self.document(file).map_or_else(
             || uri::from_path(file.path(&self.db)),
             |document| document.uri.clone(),
         )
     }
 
-    pub fn cursor(&self, params: &TextDocumentPositionParams) -> (File, TextSize) {
+    pub(crate) fn cursor(&self, params: &TextDocumentPositionParams) -> (File, TextSize) {
         let file = self.file(&params.text_document.uri);
         (file, self.positions(file).offset(params.position))
     }
 
-    pub fn positions(&self, file: File) -> Positions<'_> {
+    pub(crate) fn positions(&self, file: File) -> Positions<'_> {
         let unit = self.session.encoding;
         let has_mark = file.bytes(&self.db).starts_with("\u{feff}".as_bytes())
             && self.document(file).is_some();
@@ -101,11 +104,11 @@ impl Snapshot {
         }
     }
 
-    pub fn range(&self, file: File, range: TextRange) -> Range {
+    pub(crate) fn range(&self, file: File, range: TextRange) -> Range {
         self.positions(file).range(range)
     }
 
-    pub fn location(&self, file: File, range: TextRange) -> Location {
+    pub(crate) fn location(&self, file: File, range: TextRange) -> Location {
         Location::new(self.uri(file), self.range(file, range))
     }
 
@@ -168,6 +171,40 @@ impl Snapshot {
         })
     }
 
+    /// The path from the workspace's folder, or else the file's name.
+    pub(super) fn short_path(&self, file: File) -> String {
+        let path = file.path(&self.db);
+        let mut roots = self.roots().iter();
+        let short = roots.find_map(|root| path.strip_prefix(root).ok());
+        let short = short.map(|it| it.as_os_str()).or(path.file_name());
+        let short = short.unwrap_or_default().to_string_lossy();
+        short.replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// For a command that acts on `root`: without a watcher, its closed inputs and the configuration may be out of date.
+    pub(super) fn require_current_inputs(&self, root: File) -> Result<()> {
+        let known = File::all_known(&self.db).into_iter();
+        let configurations =
+            known.filter(|it| FileKind::of(it.path(&self.db)) == Some(FileKind::Json));
+        self.require_unchanged_on_disk(inputs(&self.db, root).into_iter().chain(configurations))
+    }
+
+    /// An editor's text may lack the file's byte order mark, and have other line endings.
+    pub(super) fn require_saved(&self, file: File) -> Result<()> {
+        if self.document(file).is_none() {
+            return self.require_unchanged_on_disk(std::iter::once(file));
+        }
+        let disk = self.db.with_system(Arc::new(Disk));
+        let stored = File::at(&disk, file.path(&self.db));
+        if stored.exists(&disk) && stored.text(&disk).lines().eq(file.text(&self.db).lines()) {
+            return Ok(());
+        }
+        Err(Error::Refused(format!(
+            "Save {} first.",
+            self.short_path(file)
+        )))
+    }
+
     /// A closed file has no version for the editor to check, so an edit at old offsets would corrupt it.
     fn require_unchanged_on_disk(&self, files: impl Iterator<Item = File>) -> Result<()> {
         let changed: Vec<PathBuf> = files
@@ -181,7 +218,7 @@ impl Snapshot {
         Err(Error::AwaitsReload)
     }
 
-    pub fn can_create_files(&self) -> bool {
+    pub(crate) fn can_create_files(&self) -> bool {
         self.supports(|it| {
             let edit = it.workspace.as_ref()?.workspace_edit.as_ref()?;
             Some(
@@ -216,7 +253,7 @@ impl Snapshot {
     }
 
     /// Like `markup`, but plain text is a bare string, which editors from before markup also take.
-    pub fn documentation(
+    pub(crate) fn documentation(
         &self,
         markdown: String,
         formats: impl FnOnce(&TextDocumentClientCapabilities) -> Option<&Vec<MarkupKind>>,
@@ -230,7 +267,11 @@ impl Snapshot {
         }
     }
 
-    pub fn diagnostic(&self, file: File, diagnostic: &diagnostics::Diagnostic) -> Diagnostic {
+    pub(crate) fn diagnostic(
+        &self,
+        file: File,
+        diagnostic: &diagnostics::Diagnostic,
+    ) -> Diagnostic {
         let related = |it: &diagnostics::Related| DiagnosticRelatedInformation {
             location: self.location(it.file, it.range),
             message: it.message.clone(),

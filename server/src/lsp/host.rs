@@ -11,20 +11,20 @@ use crate::threads;
 
 /// Unlike a snapshot, it holds no database, so keeping it delays no edit.
 #[derive(Clone)]
-pub struct Host {
+pub(crate) struct Host {
     pub client: Client,
     events: Sender<Event>,
 }
 
 impl Host {
     /// Runs `work` on a thread of its own.
-    pub fn spawn(&self, work: impl FnOnce(&Host) + Send + 'static) {
+    pub(crate) fn spawn(&self, work: impl FnOnce(&Host) + Send + 'static) {
         let host = self.clone();
         threads::spawn("task", move || work(&host));
     }
 
     /// Reads these files again, and all below these folders, and updates the diagnostics.
-    pub fn reload(&self, paths: Vec<PathBuf>) {
+    pub(crate) fn reload(&self, paths: Vec<PathBuf>) {
         self.send(Event::Reload(paths));
     }
 

@@ -11,10 +11,10 @@ use tricep_ide::index::Failure;
 
 use super::{Snapshot, UserSettings};
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
-pub enum Error {
+pub(crate) enum Error {
     /// The request cannot be met, for a reason that the editor shows to the user.
     Refused(String),
     InvalidParams(String),
@@ -28,7 +28,7 @@ pub enum Error {
 }
 
 /// A handler may be cancelled at any query and run again, so it should do nothing lasting before its last one.
-pub struct Router {
+pub(crate) struct Router {
     /// What the server announces. Each feature sets its own field.
     pub capabilities: ServerCapabilities,
     pub client: ClientCapabilities,
@@ -59,7 +59,7 @@ type Command = fn(&Snapshot, Vec<Value>) -> Result<Value>;
 
 impl Router {
     /// Answers a request of the protocol.
-    pub fn on<R: Request + 'static>(
+    pub(crate) fn on<R: Request + 'static>(
         &mut self,
         handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
     ) {
@@ -84,7 +84,7 @@ impl Router {
     }
 
     /// Answers a request of our own, or one of the protocol with other types than those of lsp-types.
-    pub fn custom<P: DeserializeOwned + 'static, R: Serialize + 'static>(
+    pub(crate) fn custom<P: DeserializeOwned + 'static, R: Serialize + 'static>(
         &mut self,
         method: &'static str,
         handler: fn(&Snapshot, P) -> Result<R>,
@@ -102,7 +102,7 @@ impl Router {
     }
 
     /// Announces and answers a command of `workspace/executeCommand`, given its arguments.
-    pub fn command(&mut self, name: &'static str, handler: Command) {
+    pub(crate) fn command(&mut self, name: &'static str, handler: Command) {
         self.capabilities
             .execute_command_provider
             .get_or_insert_default()

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct UserSettings {
+pub(crate) struct UserSettings {
     /// From `initializationOptions`.
     initial: Value,
     /// From the editor's configuration, which wins.
@@ -13,7 +13,7 @@ pub struct UserSettings {
 
 impl UserSettings {
     /// The setting at a dotted `key`, such as `diagnostics.scope`, unless it is unset or of another type.
-    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         [&self.current, &self.initial]
             .into_iter()
             .find_map(|section| {

@@ -29,7 +29,7 @@ use crate::threads::locked;
 /// The next edit waits until it is dropped, so slow work that runs no queries belongs in [`Host::spawn`].
 /// Its conversions to and from the protocol's types are in `convert.rs`.
 #[derive(Clone)]
-pub struct Snapshot {
+pub(crate) struct Snapshot {
     pub db: Database,
     pub(super) disk: Arc<TrackedDisk>,
     pub settings: Arc<UserSettings>,
@@ -59,11 +59,11 @@ struct Listed {
 }
 
 impl Snapshot {
-    pub fn host(&self) -> &Host {
+    pub(crate) fn host(&self) -> &Host {
         &self.session.host
     }
 
-    pub fn capabilities(&self) -> &ClientCapabilities {
+    pub(crate) fn capabilities(&self) -> &ClientCapabilities {
         &self.session.router.client
     }
 
@@ -76,12 +76,12 @@ impl Snapshot {
     }
 
     /// The workspace's folders.
-    pub fn roots(&self) -> &[PathBuf] {
+    pub(crate) fn roots(&self) -> &[PathBuf] {
         &self.roots
     }
 
     /// The editor's version of the file, if it is open.
-    pub fn version(&self, file: File) -> Option<i32> {
+    pub(crate) fn version(&self, file: File) -> Option<i32> {
         self.document(file).map(|document| document.version)
     }
 

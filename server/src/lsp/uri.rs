@@ -51,7 +51,7 @@ pub(super) fn to_file_path(uri: &Url) -> Option<PathBuf> {
     uri.to_file_path().ok().map(|path| normalise(&path))
 }
 
-pub(super) fn from_path(path: &Path) -> Url {
+pub(crate) fn from_path(path: &Path) -> Url {
     let mut uri = Url::from_file_path(path).unwrap_or_else(|()| {
         // Only on Windows, for a path beside an untitled buffer, which has no drive.
         let mut uri = Url::parse("file:///").expect("a valid URI");

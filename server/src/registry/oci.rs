@@ -36,7 +36,7 @@ const TYPES_LAYER: &str = "application/vnd.ms.bicep.provider.layer.v1.tar+gzip";
 const TRANSFER_TIMEOUT: u32 = 10;
 
 /// What `publish` pushes.
-pub struct Module {
+pub(crate) struct Module {
     pub template: Vec<u8>,
     /// From `source::pack`.
     pub source: Option<Vec<u8>>,
@@ -45,7 +45,7 @@ pub struct Module {
 }
 
 /// The host is one that the user typed or chose, so it need not be a trusted one.
-pub fn publish(
+pub(crate) fn publish(
     policy: &Policy,
     sign_in: Option<&SignIn>,
     target: &RegistryReference,

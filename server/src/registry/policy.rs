@@ -21,7 +21,7 @@ const ANY_PORT: &str = ":*";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Policy {
+pub(crate) struct Policy {
     pub is_offline: bool,
     /// The user's own: each a host with its port, if it has one, or `*.` and a domain.
     pub trusted_hosts: Vec<String>,

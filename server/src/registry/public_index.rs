@@ -16,7 +16,7 @@ const URL: &str = "https://live-data.bicep.azure.com/module-index";
 const FRESH_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Downloads the index unless the copy is fresh, and returns the file if it was written. A bad answer changes nothing.
-pub fn refresh(policy: &Policy) -> Result<Option<PathBuf>> {
+pub(crate) fn refresh(policy: &Policy) -> Result<Option<PathBuf>> {
     let Some(path) = public_index_path(&Disk) else {
         return Ok(None);
     };

@@ -9,8 +9,9 @@ use salsa::Setter;
 use tricep_analysis::config::{SignIn, config};
 use tricep_analysis::db::{Database, Db, Settings};
 use tricep_analysis::files::File;
-use tricep_analysis::resolve::artifact::{Artifact, Dependency};
+use tricep_analysis::resolve::artifact::{Artifact, Dependency, uncached};
 use tricep_codes::{self as codes, Code};
+use tricep_compiler::offline::template_of_json;
 
 use super::oci::Registry;
 use super::template_spec::TemplateSpecs;
@@ -19,7 +20,7 @@ use super::{Policy, azure, cache, http};
 const AT_ONCE: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Job {
+pub(crate) struct Job {
     pub artifact: Artifact,
     /// The file that the restore makes; `None` if there is no folder for a cache.
     pub path: Option<PathBuf>,
@@ -29,14 +30,20 @@ pub struct Job {
     sign_in: Option<SignIn>,
 }
 
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub job: Job,
     /// A diagnostic's code, and the reason.
     pub failure: Option<(Code, String)>,
 }
 
 impl Job {
-    pub fn new(db: &dyn Db, dependency: Dependency) -> Job {
+    /// One for each artifact that `file` needs and that is not in the cache. It may be a JSON parameter file.
+    pub(crate) fn for_missing(db: &dyn Db, file: File) -> Vec<Job> {
+        let missing = uncached(db, &[template_of_json(db, file).unwrap_or(file)]);
+        missing.into_iter().map(|it| Job::new(db, it)).collect()
+    }
+
+    pub(crate) fn new(db: &dyn Db, dependency: Dependency) -> Job {
         let config = config(db, dependency.referrer);
         Job {
             artifact: dependency.artifact,
@@ -52,7 +59,11 @@ impl Job {
 }
 
 /// `progress` is told how many jobs are done. The outcomes are sorted by reference.
-pub fn restore(policy: &Policy, jobs: &[Job], progress: &dyn Fn(usize)) -> Result<Vec<Outcome>> {
+pub(crate) fn restore(
+    policy: &Policy,
+    jobs: &[Job],
+    progress: &dyn Fn(usize),
+) -> Result<Vec<Outcome>> {
     policy.ensure_online()?;
     let mut sources = Sources {
         policy,

@@ -72,10 +72,6 @@ impl Declaration {
         token(&self.0, Ident)
     }
 
-    pub fn annotation(&self) -> Option<SyntaxNode> {
-        self.0.children().find(|child| child.kind().is_type())
-    }
-
     /// What follows `=` or `=>`.
     pub fn value(&self) -> Option<SyntaxNode> {
         operand_after(
@@ -96,10 +92,6 @@ impl Decorator {
 }
 
 impl Call {
-    pub fn receiver(&self) -> Option<SyntaxNode> {
-        self.0.children().find(|child| child.kind().is_expression())
-    }
-
     pub fn name(&self) -> Option<SyntaxToken> {
         token(&self.0, Ident)
     }

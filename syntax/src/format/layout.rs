@@ -1,6 +1,6 @@
 //! How each kind of node is laid out.
 
-use rowan::TextRange;
+use rowan::{TextRange, TextSize};
 
 use super::comments::{Part, parts};
 use super::document::{Document, Extent};
@@ -13,6 +13,7 @@ pub(super) fn file<'a>(parse: &'a Parse, text: &'a str) -> Document<'a> {
         text,
         document: Document::default(),
         last_body: Extent::default(),
+        suppressed_until: TextSize::default(),
     };
     let parts = parts(Element::root(parse));
     let mut is_first = true;
@@ -37,6 +38,8 @@ struct Layout<'a> {
     document: Document<'a>,
     /// The first place to break in the object, array or lambda that ended last.
     last_body: Extent,
+    /// The end of the last line below a `#disable-next-line`. A loop's head that starts there stays there.
+    suppressed_until: TextSize,
 }
 
 impl<'a> Layout<'a> {
@@ -264,6 +267,12 @@ impl<'a> Layout<'a> {
         let [opening, inner @ .., closing] = &parts[..] else {
             return self.verbatim(node);
         };
+        let head = parts[1].element.map(|it| it.range().start());
+        if head.is_some_and(|it| it < self.suppressed_until) && closing.above.is_empty() {
+            self.part(opening);
+            self.spaced(node, inner);
+            return self.part(closing);
+        }
         let group = self.document.group();
         self.part(opening);
         self.document.indent();
@@ -349,8 +358,13 @@ impl<'a> Layout<'a> {
         self.leading_comments(part);
         if let Some(element) = part.element {
             // Broken, the line would take its value out of the directive's reach, and the file might no longer build.
-            let stays_whole =
-                part.is_suppressed() && !self.text[element.range()].contains(['\r', '\n']);
+            let line_length = part
+                .is_suppressed()
+                .then(|| self.text[element.range()].find(['\r', '\n']));
+            let stays_whole = line_length == Some(None);
+            if let Some(Some(length)) = line_length {
+                self.suppressed_until = element.range().start() + TextSize::new(length as u32);
+            }
             let outer = self.document.ignores_width;
             self.document.ignores_width |= stays_whole;
             lay_out(self, element);

@@ -357,3 +357,9 @@ fn a_comment_may_stand_between_any_two_tokens() {
         }
     }
 }
+
+#[test]
+fn the_head_of_a_loop_stays_below_its_directive() {
+    let text = "#disable-next-line BCP318\nvar a = [for i in range(0, b.c): {\n  d: i\n}]\n";
+    assert_eq!(formatted(text, &FormatOptions::default()), text);
+}

@@ -6,7 +6,7 @@
 use std::io::{BufReader, Write, pipe};
 
 use serde_json::{Value, json};
-use tricep_tests::{read_message, usual_capabilities};
+use tricep_tests::{pulling, read_message, usual_capabilities};
 
 libfuzzer_sys::fuzz_target!(
     // SAFETY: no other thread reads the environment yet.
@@ -47,7 +47,7 @@ fn script(bytes: &[u8]) -> (Vec<u8>, Vec<Value>) {
     };
     if bytes.len() % 2 == 1 {
         capabilities["general"] = json!({ "positionEncodings": ["utf-8"] });
-        capabilities["textDocument"]["diagnostic"] = json!({});
+        capabilities = pulling(capabilities);
     }
     let initialize =
         json!({ "id": 0, "method": "initialize", "params": { "capabilities": capabilities } })

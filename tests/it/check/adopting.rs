@@ -1,11 +1,12 @@
 //! What a project needs to start using `check`: baselines, fixes, standard input and variables that are not set.
 
-use std::fs::{self, File};
+use std::fs::{self};
 
 use expect_test::expect;
 use serde_json::{Value, json};
 use tricep_tests::{Output, Project};
 
+use crate::offline::{run, with_input};
 use crate::project;
 
 const OLD: &str = "//- infra/main.bicep
@@ -15,15 +16,8 @@ output nothing object = { a: json('null'), b: json('null') }
 output broken int = missing
 ";
 
-/// Runs a command line whose arguments hold no spaces.
-fn run(project: &Project, line: &str) -> Output {
-    project.run(&Vec::from_iter(line.split(' ')))
-}
-
 fn piped(project: &Project, line: &str, input: impl AsRef<[u8]>) -> Output {
-    project.write("~/input", input);
-    let input = File::open(project.path("~/input")).unwrap();
-    Output::of(project.command().args(line.split(' ')).stdin(input))
+    Output::of(&mut with_input(project, line, input))
 }
 
 fn json_of(project: &Project, line: &str) -> Value {
@@ -360,4 +354,30 @@ fn a_baseline_may_have_comments_and_trailing_commas() {
     project.write("known.json", loose);
     assert_eq!(run(&project, UPDATE).status, 0);
     assert_eq!(project.read("known.json"), written);
+}
+
+#[test]
+fn a_baseline_holds_a_warning_about_a_setting_whichever_file_is_checked() {
+    let project = project(
+        "//- a.bicep\n//- b.bicep\n//- bicepconfig.json\n{ \"tricep\": { \"nothing\": 1 } }",
+    );
+    assert_eq!(run(&project, "check --deny-warnings").status, 1);
+    run(&project, "check --baseline known.json --update-baseline");
+    assert_eq!(
+        run(
+            &project,
+            "check b.bicep --baseline known.json --deny-warnings"
+        )
+        .status,
+        0
+    );
+}
+
+#[test]
+fn a_computed_key_is_not_fixed_into_a_constant_that_may_be_missing() {
+    let source = "var stage = 'dev'\nvar sizes = { 'app-prod': 3 }
+output size int = stage == 'prod' ? sizes[concat('app-', stage)] : 1\n";
+    let project = project(source);
+    assert_eq!(run(&project, "check --fix").status, 0);
+    assert_eq!(project.read("main.bicep"), source);
 }

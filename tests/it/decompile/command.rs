@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{assert_has, network, run, template};
-use crate::project;
+use crate::{project, utf16};
 
 fn with_module() -> String {
     let properties = json!({ "mode": "Incremental", "template": template("", json!({ "resources": [network("a")] })) });
@@ -36,13 +36,7 @@ fn no_file_is_replaced_without_force() {
 fn utf_16_gives_the_same_result() {
     let project = project("");
     let units = format!("\u{feff}{}", with_module());
-    project.write(
-        "main.json",
-        units
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<_>>(),
-    );
+    project.write("main.json", utf16(&units, u16::to_le_bytes));
     assert_eq!(
         project.run(&["decompile", "main.json", "--stdout"]).stdout,
         run(&with_module()).stdout
@@ -117,4 +111,53 @@ fn a_parameter_file_builds_to_the_same_values() {
             .stdout,
         &["using '' // TODO"],
     );
+}
+
+#[test]
+fn a_link_is_followed_unless_a_parameter_gives_its_path() {
+    for (path, is_followed) in [
+        ("[variables('fixed')]", true),
+        ("[variables('chosen')]", false),
+    ] {
+        let project = project("");
+        project.write("part.json", template("", json!({})).to_string());
+        let members = json!({
+            "parameters": { "path": { "type": "string", "defaultValue": "part.json" } },
+            "variables": { "fixed": "part.json", "chosen": "[parameters('path')]" },
+            "resources": [{
+                "type": "Microsoft.Resources/deployments", "apiVersion": "2022-09-01", "name": "part",
+                "properties": { "mode": "Incremental", "templateLink": { "relativePath": path } },
+            }],
+        });
+        project.write("main.json", template("", members).to_string());
+        let text = project.run(&["decompile", "main.json", "--stdout"]).stdout;
+        assert_eq!(text.contains("'part.bicep'"), is_followed, "{text}");
+        assert_eq!(
+            text.contains("relativePath: chosen"),
+            !is_followed,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn no_part_of_a_parameter_file_is_dropped_in_silence() {
+    let project = project("");
+    let decompile = |json: serde_json::Value| {
+        project.write("values.json", json.to_string());
+        project.run(&["decompile-params", "values.json", "--stdout"])
+    };
+    let output = decompile(json!({
+        "parameters": { "proxies": { "value": { "http_proxy": "a", "HTTP_PROXY": "b" } } },
+        "extensionConfigs": { "k8s": { "namespace": { "value": "shop" } } },
+    }));
+    super::assert_has(
+        &output.stdout,
+        &[
+            "http_proxy",
+            "HTTP_PROXY",
+            "extensionConfig k8s with {\n  namespace: 'shop'\n}",
+        ],
+    );
+    assert_eq!(decompile(json!({ "size": { "value": 1 } })).status, 1);
 }

@@ -270,3 +270,50 @@ fn a_difference_between_the_plans_is_reported() {
         &["virtualNetworks 'a' differs: properties.factor"],
     );
 }
+
+#[test]
+fn a_secret_of_any_form_reaches_a_new_module_in_a_secure_parameter() {
+    for value in [
+        "[parameters('login').key]",
+        "[parameters(concat('k', 'ey'))]",
+        "[variables('keys')]",
+    ] {
+        let members = json!({
+            "languageVersion": "2.0",
+            "definitions": { "a key": { "type": "securestring" } },
+            "parameters": {
+                "key": { "$ref": "#/definitions/a%20key" },
+                "login": { "type": "object", "properties": { "key": { "type": "securestring" } } },
+            },
+            "variables": { "keys": ["[parameters('key')]"] },
+            "resources": { "zone": {
+                "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": "a.com",
+                "location": "global", "resourceGroup": "other", "properties": { "hidden": value },
+            } },
+        });
+        let (text, _) = warned("", members);
+        let module = &text[text.rfind("nested_").unwrap()..];
+        assert_eq!(module.matches("\nparam ").count(), 1, "{text}");
+        assert_has(module, &["@secure()\nparam "]);
+    }
+}
+
+#[test]
+fn only_a_real_read_of_the_location_is_replaced() {
+    let value = "[concat('see deployment().location ', deployment().location)]";
+    let inner = template(
+        "",
+        json!({ "outputs": { "text": { "type": "string", "value": value } } }),
+    );
+    let (text, _) = warned(
+        "subscription",
+        json!({ "resources": [{
+        "type": "Microsoft.Resources/deployments", "apiVersion": "2022-09-01", "name": "inner", "location": "eastus",
+        "properties": { "mode": "Incremental", "expressionEvaluationOptions": { "scope": "inner" }, "template": inner },
+    }] }),
+    );
+    assert_has(
+        &text,
+        &["'see deployment().location ${deploymentLocation}'"],
+    );
+}

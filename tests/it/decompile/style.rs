@@ -253,3 +253,34 @@ fn old_templates_keep_their_comments_and_odd_values() {
         ],
     );
 }
+
+#[test]
+fn odd_names_and_keys_are_all_kept() {
+    let text = decompiled(
+        "",
+        json!({
+            "metadata": { "1st": 1, "n1st": 2 },
+            "parameters": { "s": { "type": "array" }, "item": { "type": "string" } },
+            "variables": {
+                "proxies": { "http_proxy": "a", "HTTP_PROXY": "b" },
+                "mode": "serial",
+            },
+            "resources": [{
+                "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "location": "global",
+                "name": "[parameters('s')[copyIndex()]]",
+                "copy": { "name": "zones", "count": "[length(parameters('s'))]", "mode": "[variables('mode')]" },
+            }],
+        }),
+    );
+    assert_has(
+        &text,
+        &[
+            "n1st = 1",
+            "n1st2 = 2",
+            "http_proxy: 'a'",
+            "HTTP_PROXY: 'b'",
+            "@batchSize(1)",
+            "for value in s",
+        ],
+    );
+}

@@ -206,3 +206,23 @@ fn a_json_parameter_file_is_passed_as_it_is_unless_a_tool_must_fill_it_in() {
         "The value of `stage` is a placeholder that a tool fills in. Deploy with that tool."
     );
 }
+
+#[test]
+fn it_deploys_to_the_group_that_the_configuration_names_now() {
+    let project =
+        project("param size int\n//- main.bicepparam\nusing 'main.bicep'\nparam size = 1");
+    let name_group = |group: &str| {
+        let environments = json!({ "main.bicepparam": { "resourceGroup": group } });
+        project.write(
+            "bicepconfig.json",
+            json!({ "tricep": { "environments": environments } }).to_string(),
+        );
+    };
+    name_group("old");
+    let mut editor = start(&project, &["main.bicepparam"]);
+    for group in ["old", "new"] {
+        name_group(group);
+        let answer = ask(&mut editor, "main.bicepparam", "deploy", json!({})).unwrap();
+        assert_eq!(run(&project, &answer).0[4], group);
+    }
+}

@@ -1,7 +1,7 @@
 //! Values in hovers.
 
 use serde_json::json;
-use tricep_tests::Editor;
+use tricep_tests::{Editor, poll};
 
 use super::{DEV, PROD, SHOP, choose, eventually, request, start};
 use crate::project;
@@ -30,9 +30,10 @@ fn a_table_shows_where_environments_and_calls_differ() {
 | **prod** | `stores[1]` | `'stprodblue'` |
 | dev |  | `'stdevred'` |";
     // The other environments follow the announcement of the active one.
-    while hover(&mut editor, "store.bicep", "name: a|ccountName") != table {
-        std::thread::sleep(std::time::Duration::from_millis(300));
-    }
+    poll(
+        || hover(&mut editor, "store.bicep", "name: a|ccountName"),
+        |it| *it == table,
+    );
     let two = |heading: &str, prod: &str, dev: &str| {
         format!(
             "| environment | {heading} |\n| --- | --- |\n| **prod** | {prod} |\n| dev | {dev} |"
@@ -52,9 +53,10 @@ fn a_table_shows_where_environments_and_calls_differ() {
             two("name", "`'ip-prod'`", "not deployed: `isPublic` is false"),
         ),
     ];
-    while hover(&mut editor, "main.bicep", expected[0].0) != expected[0].1 {
-        std::thread::sleep(std::time::Duration::from_millis(300));
-    }
+    poll(
+        || hover(&mut editor, "main.bicep", expected[0].0),
+        |it| *it == expected[0].1,
+    );
     for (place, text) in expected {
         assert_eq!(hover(&mut editor, "main.bicep", place), text, "{place}");
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tricep_tests::Project;
 
-use super::{SHOP, active, choose, diagnostics, eventually, hints, request, start};
+use super::{SHOP, active, choose, eventually, hints, request, start};
 use crate::project;
 
 pub(super) const TEST: &str = "parameters/main.test.json";
@@ -64,7 +64,7 @@ fn a_chosen_one_gives_hints_findings_and_changes_in_its_modules() {
 
     write(&project, TEST, "Test", json!({}));
     editor.report_changed(&[TEST]);
-    diagnostics(&mut editor, store, &["invalid-resource-name"]);
+    editor.await_codes(store, &["invalid-resource-name"]);
     write(&project, TEST, "lab", json!({}));
     editor.report_changed(&[TEST]);
     let summary = "2 resources, no findings, 3 changes since HEAD";

@@ -101,17 +101,6 @@ fn hints(editor: &mut Editor, name: &str) -> String {
     lines.join("\n")
 }
 
-/// Waits for diagnostics with exactly these codes.
-fn diagnostics(editor: &mut Editor, name: &str, codes: &[&str]) -> Vec<Value> {
-    loop {
-        let found = editor.diagnostics(name);
-        if found.iter().map(|it| &it["code"]).eq(codes) {
-            return found;
-        }
-        eprintln!("{name} has {found:?}, waiting for {codes:?}");
-    }
-}
-
 #[test]
 fn one_choice_holds_for_the_whole_deployment_and_over_a_restart() {
     let project = project(&format!(
@@ -192,7 +181,9 @@ fn what_is_not_deployed_is_dimmed_with_its_reason() {
     let project = project(SHOP);
     let mut editor = start(&project, &["main.bicep", "store.bicep", DEV]);
     choose(&mut editor, "main.bicep", Some(DEV));
-    let dimmed = diagnostics(&mut editor, "main.bicep", &["not-deployed"]).remove(0);
+    let dimmed = editor
+        .await_codes("main.bicep", &["not-deployed"])
+        .remove(0);
     assert_eq!(
         dimmed["message"],
         "Not deployed in dev: `isPublic` is false."
@@ -206,13 +197,13 @@ fn what_is_not_deployed_is_dimmed_with_its_reason() {
 
     editor.replace("main.bicep", "stores[0].outputs.name", "stage");
     editor.replace(DEV, "['red']", "[]\nparam isPublic = true");
-    let of_module = diagnostics(&mut editor, "store.bicep", &["not-deployed"; 2]);
+    let of_module = editor.await_codes("store.bicep", &["not-deployed"; 2]);
     assert_eq!(
         of_module[0]["message"],
         "Not deployed in dev: `teams` is empty for the module `stores` in `main.bicep`."
     );
     choose(&mut editor, "main.bicep", Some(PROD));
-    diagnostics(&mut editor, "main.bicep", &[]);
+    editor.await_codes("main.bicep", &[]);
 }
 
 #[test]
@@ -221,7 +212,9 @@ fn a_finding_stands_at_the_failing_expression_until_it_is_mended() {
     let mut editor = start(&project, &["store.bicep", PROD]);
     choose(&mut editor, "store.bicep", Some(PROD));
     editor.replace(PROD, "'blue'", "'Blue'");
-    let found = diagnostics(&mut editor, "store.bicep", &["invalid-resource-name"]).remove(0);
+    let found = editor
+        .await_codes("store.bicep", &["invalid-resource-name"])
+        .remove(0);
     assert_eq!(
         found["range"]["start"],
         json!({ "line": 2, "character": 8 })
@@ -235,7 +228,7 @@ fn a_finding_stands_at_the_failing_expression_until_it_is_mended() {
     let mut files = related.iter().map(|it| &it["location"]["uri"]);
     assert!(files.any(|it| *it == project.uri(PROD)), "{found}");
     editor.replace(PROD, "'Blue'", "'blue'");
-    diagnostics(&mut editor, "store.bicep", &[]);
+    editor.await_codes("store.bicep", &[]);
 }
 
 #[test]
@@ -250,7 +243,7 @@ param isOn = false",
     );
     let mut editor = start(&project, &["main.bicep"]);
     let codes = ["invalid-resource-name", "not-deployed"];
-    diagnostics(&mut editor, "main.bicep", &codes);
+    editor.await_codes("main.bicep", &codes);
 }
 
 /// It takes all the work that a plan may do, which is far more than checking it takes.
@@ -289,7 +282,7 @@ fn a_plan_holds_up_nothing_and_a_newer_edit_cancels_it() {
     assert_eq!(hover["contents"]["value"], "```bicep\nparam width int\n```");
     request(&mut editor, "textDocument/completion", "main.bicep", at).unwrap();
     editor.replace("main.bicep", "output", "var unused = 1\noutput");
-    diagnostics(&mut editor, "main.bicep", &["no-unused-vars"]);
+    editor.await_codes("main.bicep", &["no-unused-vars"]);
     const CONTENT_MODIFIED: i64 = -32801;
     assert_eq!(editor.answer(slow).unwrap_err()["code"], CONTENT_MODIFIED);
 

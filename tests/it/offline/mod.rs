@@ -17,7 +17,7 @@ const TEST_FEATURES: &str =
     r#"{ "experimentalFeaturesEnabled": { "testFramework": true, "assertions": true } }"#;
 
 /// Runs a command line whose arguments hold no spaces.
-fn run(project: &Project, line: &str) -> Output {
+pub(crate) fn run(project: &Project, line: &str) -> Output {
     Output::of(&mut command(project, line))
 }
 
@@ -27,9 +27,9 @@ fn command(project: &Project, line: &str) -> Command {
     command
 }
 
-fn with_input(project: &Project, line: &str, input: impl AsRef<[u8]>) -> Command {
-    project.write("input.txt", input);
+pub(crate) fn with_input(project: &Project, line: &str, input: impl AsRef<[u8]>) -> Command {
+    project.write("~/input", input);
     let mut command = command(project, line);
-    command.stdin(File::open(project.path("input.txt")).unwrap());
+    command.stdin(File::open(project.path("~/input")).unwrap());
     command
 }

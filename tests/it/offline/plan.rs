@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use tricep_tests::Project;
 
 use super::run;
-use crate::project;
+use crate::{project, utf16};
 
 const SHOP: &str = "
 targetScope = 'subscription'
@@ -261,7 +261,7 @@ fn a_parameter_file_is_read_however_it_was_saved() {
     let loose = "{\r\n// note\r\n\"Parameters\": { \"Text\": { \"Value\": \"é\", }, /* two */ \"count\": { \"value\": 2 }, },\r\n}";
     let bare = r#"{ "text": { "value": "é" }, "count": { "value": 2 } }"#;
     let marked = format!("\u{feff}{strict}");
-    let wide = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
+    let wide = utf16(&marked, u16::to_le_bytes);
     for bytes in [loose.as_bytes(), bare.as_bytes(), marked.as_bytes(), &wide] {
         project.write("p.json", bytes);
         assert_eq!(echoed(&project, "@p.json"), json!(["é", 2, false, [], {}]));
@@ -311,7 +311,7 @@ fn bad_input_gets_one_clear_error() {
         error: missing.bicepparam does not exist
         error: cannot plan none.bicepparam: it is not `using` a template
         error: cannot plan flat.json: it is not a deployment template: its `$schema` is not that of a deployment template
-        error: there is no file `count=...`; put --parameters before a parameter's value
+        error: an argument with `=` is no file; put --parameters before a parameter's value
         error: main.bicep is not a JSON parameter file; name it before --parameters
         error: cannot plan main.bicep: the template has no parameter `coumt`; did you mean `count`?
         error: cannot plan main.bicep: the value of the parameter `count` must be a whole number

@@ -229,6 +229,8 @@ fn an_error_in_the_arguments_shows_no_secret() {
         "-p bundle=hush-mistyped",
         "-p {\"password\":\"hush-flat\"}",
         "-p broken.json",
+        "-p aHVzaC1lbmNvZGVkLXNlY3JldA==",
+        "aHVzaC1lbmNvZGVk+XNlY3JldA==",
     ] {
         for verb in ["plan", "console"] {
             let line = format!("{verb} main.bicep {arguments}");
@@ -273,4 +275,88 @@ output number int = int(password)
 ",
     );
     assert_eq!(assert_plan_keeps_secrets(&db, file), 2);
+}
+
+#[test]
+fn a_secret_is_hidden_inside_an_expression_that_stays_unknown() {
+    let project = project(
+        "param isOn bool
+param extra array
+resource site 'Microsoft.Web/sites@2023-12-01' = {
+  name: 'site'
+  location: 'westeurope'
+  tags: union({ DB_PASSWORD: 'hush-merged' }, isOn ? {} : { a: 'b' })
+  properties: { siteConfig: {
+    appSettings: concat([
+      { name: 'DB_PASSWORD', value: 'hush-listed' }
+      { name: 'API_KEY', value: isOn ? 'hush-chosen' : '' }
+      { name: 'TOKEN', value: '${uniqueString(resourceGroup().id)}hush-joined' }
+    ], extra)
+    appCommandLine: isOn ? 'Server=x;Password=hush-connection' : ''
+  } }
+}
+output chosen object = isOn ? { password: 'hush-output' } : {}",
+    );
+    let all = searched(&mut command(&project, "plan main.bicep --format json"));
+    assert!(
+        all.contains("DB_PASSWORD") && all.contains("secret()"),
+        "{all}"
+    );
+}
+
+#[test]
+fn a_finding_quotes_no_value_that_holds_a_secret() {
+    let project = project(&format!(
+        "@secure()
+param password string
+param url string
+param dbPassword string
+module inner 'inner.bicep' = {{ params: {{ url: url, long: any('{}${{url}}'), dbPassword: dbPassword }} }}
+//- inner.bicep
+@maxLength(10)
+param url string
+@maxLength(10)
+param long string
+@minLength(40)
+param dbPassword string
+//- main.bicepparam
+using 'main.bicep'
+var secret = readEnvironmentVariable('TRICEP_PASSWORD')
+param password = secret
+param url = 'db://user:${{secret}}@host'
+param dbPassword = 'hush-named'",
+        "x".repeat(100)
+    ));
+    for line in ["check", "plan main.bicepparam", "snapshot main.bicepparam"] {
+        let all = searched(&mut command(&project, line));
+        assert!(all.contains("db://user:<secret>@host"), "{line}: {all}");
+    }
+}
+
+#[test]
+fn an_excerpt_hides_a_secret_in_a_spread_and_in_a_loop() {
+    let project = project(
+        "@secure()
+param bundle object
+//- main.bicepparam
+using 'main.bicep'
+var list = ['hush-spread', missing]
+var looped = [for i in range(0, 2): { a: 'hush-loop', b: missing }]
+param bundle = { a: [...list], b: looped }",
+    );
+    assert!(searched(&mut command(&project, "check")).contains("'***'"));
+}
+
+#[test]
+fn a_readme_hides_an_exported_secret() {
+    let project = project(
+        "@export()\nvar passed = 'hush-passed'
+@export()\nvar adminPassword = 'hush-named'
+@export()\nvar login = { user: 'a', password: 'hush-member' }
+@export()\nvar plain = 'shown'
+@secure()\noutput echo string = passed",
+    );
+    assert!(
+        searched(&mut command(&project, "docs generate main.bicep --stdout")).contains("'shown'")
+    );
 }

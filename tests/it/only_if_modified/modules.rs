@@ -226,3 +226,90 @@ fn a_resource_that_lies_too_deep_is_said_to() {
         "{warnings:?}"
     );
 }
+
+#[test]
+fn a_secret_of_an_imported_type_stays_out_of_the_digest_and_its_neighbour_counts() {
+    let template = built(
+        "import { Logins } from 'types.bicep'
+param login Logins['my db']
+param host string
+@onlyIfModified({ secretsVersion: 1, types: ['Microsoft.Network/dnsZones'] })
+module it 'zone.bicep' = { params: { text: 'Server=${host};Pwd=${login.password}' } }
+//- types.bicep
+@export()
+type Logins = { 'my db': { @secure()
+password: string } }
+//- zone.bicep
+@secure()
+param text string
+resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', location: 'global', tags: { text: text } }",
+    );
+    let mut cloud = Cloud::new(0);
+    for (host, password, writes) in [("a", "one", 1), ("a", "two", 0), ("b", "two", 1)] {
+        run(
+            &mut cloud,
+            &template,
+            json!({ "host": host, "login": { "password": password } }),
+        );
+        assert_eq!(cloud.puts.len(), writes, "{host} {password}");
+    }
+}
+
+#[test]
+fn the_loop_of_a_property_may_have_the_name_of_its_resource() {
+    let source = "module it 'rules.bicep' = {}
+output names array = it.outputs.names
+//- rules.bicep
+resource securityRules 'Microsoft.Network/networkSecurityGroups@2024-05-01' = [for group in ['a']: {
+  name: group
+  location: 'westeurope'
+  properties: { securityRules: [for port in ['80', '443']: { name: port }] }
+}]
+output names array = map(securityRules[0].properties.securityRules, it => it.name)";
+    let decorator = "@onlyIfModified({ types: ['Microsoft.Network/networkSecurityGroups'] })";
+    let outputs = run(
+        &mut Cloud::new(0),
+        &built(&format!("{decorator}\n{source}")),
+        json!({}),
+    );
+    assert_eq!(outputs, run(&mut Cloud::new(0), &built(source), json!({})));
+    assert!(outputs.to_string().contains("443"), "{outputs}");
+}
+
+/// An offset in a loop with a secret, a computed `mode`, and `parameters` that are no object.
+#[test]
+fn odd_forms_in_a_template_that_was_written_by_hand_survive() {
+    let schema = "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#";
+    let group = |name: &str, rules: &str| {
+        json!({
+            "type": "Microsoft.Network/networkSecurityGroups", "apiVersion": "2024-05-01", "name": name,
+            "location": "westeurope", "properties": { "securityRules": rules },
+        })
+    };
+    let module = json!({
+        "$schema": schema,
+        "parameters": { "key": { "type": "securestring", "defaultValue": "k" } },
+        "variables": { "copy": [{ "name": "rules", "count": 2, "input": {
+            "name": "[concat('r', copyIndex('rules', 1))]", "properties": { "description": "[parameters('key')]" },
+        } }] },
+        "resources": [
+            group("outer", "[variables('rules')]"),
+            { "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": "[concat(copyIndex(), '.com')]",
+              "location": "global", "copy": { "name": "zones", "count": 2, "mode": "[toLower('Serial')]" } },
+            { "type": "Microsoft.Resources/deployments", "apiVersion": "2022-09-01", "name": "inner", "properties": {
+                "mode": "Incremental", "expressionEvaluationOptions": { "scope": "inner" },
+                "template": { "$schema": schema, "parameters": [], "resources": [group("inner", "[createArray()]")] },
+            } },
+        ],
+    });
+    let template = built(&format!(
+        "@onlyIfModified({{ secretsVersion: 1, types: ['Microsoft.Network/networkSecurityGroups'] }})
+module it 'hand.json' = {{}}\n//- hand.json\n{module}"
+    ));
+    assert!(template.to_string().contains(r#""mode":"serial""#));
+    let mut cloud = Cloud::new(0);
+    for writes in [4, 2] {
+        run(&mut cloud, &template, json!({}));
+        assert_eq!(cloud.puts.len(), writes);
+    }
+}

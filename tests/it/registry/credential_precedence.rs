@@ -7,7 +7,7 @@ use tricep_tests::{Output, Project};
 
 use super::logins::{azure_login, azure_registry, install_program};
 use super::mock::{Response, Server};
-use super::{assert_fails, caller, online};
+use super::{assert_ends, caller, online};
 
 const APPLICATION: [(&str, &str); 2] = [
     ("AZURE_TENANT_ID", "tenant-1"),
@@ -104,7 +104,7 @@ fn powershell_follows_the_azure_cli_unless_it_is_put_first() {
 fn the_powershell_login_stays_in_its_cloud() {
     let cloud = Cloud::start(json!({}));
     powershell_login(&cloud.project, "example");
-    assert_fails(
+    assert_ends(
         &Output::of(&mut cloud.restore()),
         1,
         "not in Azure PowerShell's current cloud",
@@ -116,7 +116,7 @@ fn the_powershell_login_stays_in_its_cloud() {
 fn an_application_signs_in_with_a_secret_or_a_federated_token() {
     let cloud = Cloud::start(json!({"credentialPrecedence": ["Environment"]}));
     let last_form = || cloud.server.requests("/v2.0/token").pop().unwrap().body;
-    assert_fails(&Output::of(&mut cloud.restore()), 1, "are not both set");
+    assert_ends(&Output::of(&mut cloud.restore()), 1, "are not both set");
 
     let mut with_secret = cloud.restore();
     with_secret
@@ -129,7 +129,7 @@ fn an_application_signs_in_with_a_secret_or_a_federated_token() {
          &scope=https%3A%2F%2Fcontainerregistry.azure.net%2F.default&client_secret=a%26b"
     );
     let refused = Output::of(with_secret.env("AZURE_CLIENT_SECRET", "wrong"));
-    assert_fails(&refused, 1, "could not sign in");
+    assert_ends(&refused, 1, "could not sign in");
     assert!(!refused.stderr.contains("wrong"), "{refused:?}");
 
     cloud.project.write("~/token", "signed\n");
@@ -182,7 +182,7 @@ fn no_login_is_tried_offline_or_for_an_untrusted_cloud() {
         .envs(APPLICATION)
         .env("AZURE_CLIENT_SECRET", "secret");
 
-    assert_fails(
+    assert_ends(
         &Output::of(command.env("TRICEP_OFFLINE", "1")),
         2,
         "turned off",
@@ -192,7 +192,7 @@ fn no_login_is_tried_offline_or_for_an_untrusted_cloud() {
     command
         .env_remove("TRICEP_OFFLINE")
         .env_remove("BICEP_TRUSTED_CLOUDS");
-    assert_fails(&Output::of(&mut command), 1, "is not trusted");
+    assert_ends(&Output::of(&mut command), 1, "is not trusted");
     assert!(
         cloud.server.requests("/metadata").is_empty() && cloud.server.requests("/v2.0").is_empty()
     );
@@ -206,7 +206,7 @@ fn a_token_of_azure_is_not_given_to_another_registry() {
     cloud
         .project
         .write("bicepconfig.json", settings.to_string());
-    assert_fails(
+    assert_ends(
         &Output::of(&mut cloud.restore()),
         1,
         "not in the cloud of the current profile",

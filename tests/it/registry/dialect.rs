@@ -30,7 +30,7 @@ resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', locatio
 fn writes(project: &Project) -> [usize; 2] {
     let output = project.run(&["build", "main.bicep", "--stdout"]);
     assert_eq!(output.status, 0, "{output:?}");
-    let template: Value = serde_json::from_str(&output.stdout).unwrap();
+    let template: Value = output.json();
     let mut cloud = Cloud::new(0);
     [(); 2].map(|()| {
         cloud

@@ -1,7 +1,7 @@
 //! Restoring in the background.
 
 use serde_json::{Value, json};
-use tricep_tests::{Editor, Project, usual_capabilities};
+use tricep_tests::{Editor, Project, poll, usual_capabilities};
 
 use super::mock::{Response, Server, TEMPLATE};
 use super::{cached, caller, online};
@@ -29,13 +29,10 @@ fn the_changes_since_a_revision_restore_its_modules() {
     let mut editor = open(&project, json!({"trustedRegistries": [host]}));
     let mut params = editor.document("main.bicep");
     params["since"] = "HEAD".into();
-    let view = loop {
-        let view = editor.request("tricep/plan", params.clone());
-        if !view["summary"].to_string().contains("comparing") {
-            break view;
-        }
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    };
+    let view = poll(
+        || editor.request("tricep/plan", params.clone()),
+        |it| !it["summary"].to_string().contains("comparing"),
+    );
     assert_eq!(
         view["summary"],
         "no resources, no findings, 1 change since HEAD"

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tricep_tests::{Output, Project};
 
 use super::mock::{Artifact, Request, Response, Server, TEMPLATE};
-use super::{DOCKER_LOGIN, assert_fails, cached, caller, docker_login, online, run};
+use super::{DOCKER_LOGIN, assert_ends, cached, caller, docker_login, online, run};
 
 /// The all-zero user, with the password `refresh`.
 const REFRESH_LOGIN: &str = "MDAwMDAwMDAtMDAwMC0wMDAwLTAwMDAtMDAwMDAwMDAwMDAwOnJlZnJlc2g=";
@@ -68,7 +68,7 @@ fn the_docker_login_is_used_and_does_not_follow_a_redirect() {
     });
     let (host, project) = (&server.host, caller(&server.host));
     let reasons = "(Docker has no login for it, the Azure CLI (`az`) is not installed, Azure PowerShell is not installed); sign in with";
-    assert_fails(&run(&project, host, &["restore"]), 1, reasons);
+    assert_ends(&run(&project, host, &["restore"]), 1, reasons);
 
     docker_login(&project, host);
     assert_eq!(run(&project, host, &["restore"]).status, 0);
@@ -97,7 +97,7 @@ fn a_token_service_without_tls_is_not_asked() {
     command
         .env_remove("http_proxy")
         .env("HTTP_PROXY", format!("http://{}", proxy.host));
-    assert_fails(
+    assert_ends(
         &Output::of(command.arg("restore")),
         1,
         "token service is not safe to use",
@@ -113,7 +113,7 @@ fn a_host_that_the_registry_redirects_to_cannot_ask_for_the_login() {
         Server::start(move |request| Response::redirect(&format!("{origin}{}", request.path)));
     let project = caller(&server.host);
     docker_login(&project, &server.host);
-    assert_fails(
+    assert_ends(
         &run(&project, &server.host, &["restore"]),
         1,
         "refused access",
@@ -165,7 +165,7 @@ fn the_azure_login_stays_in_its_cloud() {
     let server = Server::start(azure_registry);
     let project = caller(&server.host);
     azure_login(&project, ".example");
-    assert_fails(
+    assert_ends(
         &run(&project, &server.host, &["restore"]),
         1,
         "not in the Azure CLI's current cloud",
@@ -193,7 +193,7 @@ fn a_template_spec_comes_only_from_an_endpoint_that_the_user_trusts() {
         json!({"cloud": {"currentProfile": "Own", "profiles": {"Own": profile}}}).to_string(),
     );
     azure_login(&project, ".example");
-    assert_fails(
+    assert_ends(
         &run(&project, &server.host, &["restore"]),
         1,
         "is not trusted",

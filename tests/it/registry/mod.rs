@@ -67,7 +67,7 @@ fn docker_login(project: &Project, host: &str) {
 }
 
 #[track_caller]
-fn assert_fails(output: &Output, status: i32, reason: &str) {
+fn assert_ends(output: &Output, status: i32, reason: &str) {
     assert!(
         output.status == status && output.stderr.contains(reason),
         "{output:?}"

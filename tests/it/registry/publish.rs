@@ -9,7 +9,7 @@ use tricep_tests::Editor;
 
 use super::editor::open;
 use super::mock::{Server, TEMPLATE};
-use super::{assert_fails, cached, caller, docker_login, run};
+use super::{assert_ends, cached, caller, docker_login, run};
 use crate::project;
 
 #[test]
@@ -26,24 +26,24 @@ fn nothing_is_sent_for_a_bad_file_or_target() {
     let publish =
         |file: &str, target: &str| run(&project, "", &["publish", file, "--target", target]);
     let target = format!("br:{host}/net:2");
-    assert_fails(&publish("main.bicep", &target), 1, "BCP057");
-    assert_fails(
+    assert_ends(&publish("main.bicep", &target), 1, "BCP057");
+    assert_ends(
         &publish("main.bicepparam", &target),
         2,
         "a parameter file cannot be published",
     );
-    assert_fails(&publish("other.json", &target), 2, "is not an ARM template");
-    assert_fails(
+    assert_ends(&publish("other.json", &target), 2, "is not an ARM template");
+    assert_ends(
         &publish("main.json", "net.bicep"),
         2,
         "must be a registry reference with a tag",
     );
-    assert_fails(
+    assert_ends(
         &publish("main.json", "br/team:net:2"),
         2,
         "only hosts that you trust",
     );
-    assert_fails(
+    assert_ends(
         &project.run(&["publish", "main.json", "--target", &target]),
         2,
         "turned off",
@@ -69,7 +69,7 @@ fn a_published_version_is_replaced_only_by_force() {
 
     let second = TEMPLATE.replacen('{', r#"{"metadata": {"description": "A network"},"#, 1);
     project.write("net.json", &second);
-    assert_fails(&publish(&[]), 2, "exists already");
+    assert_ends(&publish(&[]), 2, "exists already");
     assert_eq!(
         publish(&["--force", "--documentation-uri", "https://docs.example/net"]).status,
         0
@@ -111,16 +111,16 @@ fn a_private_registry_takes_the_docker_login() {
         )
     };
     project.write("net.json", TEMPLATE);
-    assert_fails(&publish(), 2, "the registry refused access");
-    assert_fails(
+    assert_ends(&publish(), 2, "the registry refused access");
+    assert_ends(
         &run(&project, host, &["restore"]),
         1,
         "the registry refused access",
     );
 
     docker_login(&project, host);
-    assert_fails(&publish(), 0, "Published");
-    assert_fails(&run(&project, host, &["restore"]), 0, "Restored");
+    assert_ends(&publish(), 0, "Published");
+    assert_ends(&run(&project, host, &["restore"]), 0, "Restored");
 }
 
 #[test]
@@ -169,8 +169,7 @@ fn a_closed_list_is_overridden_until_an_open_one_is_published() {
     }
     assert_eq!(editor.diagnostics("main.bicep"), [Value::Null; 0]);
     user.write("main.bicep", editor.text("main.bicep"));
-    let built: Value =
-        serde_json::from_str(&user.run(&["build", "main.bicep", "--stdout"]).stdout).unwrap();
+    let built: Value = user.run(&["build", "main.bicep", "--stdout"]).json();
     let call = &built["resources"]["net"]["properties"];
     assert_eq!(call["parameters"]["size"]["value"], "huge");
     let suggested = json!({"type": "string", "metadata": {"_bicep_autocomplete_suggestions": ["small", "large"]}});

@@ -8,7 +8,7 @@ use serde_json::json;
 use tricep_tests::Output;
 
 use super::mock::{Artifact, Response, Server, TEMPLATE, TYPES_LAYER};
-use super::{assert_fails, cached, caller, online, run};
+use super::{assert_ends, cached, caller, online, run};
 use crate::project;
 
 #[test]
@@ -57,7 +57,7 @@ fn check_restores_unless_told_not_to() {
         .stdout
         .contains("BCP190")
     );
-    assert_fails(
+    assert_ends(
         &Output::of(
             online(&project, host)
                 .env("TRICEP_OFFLINE", "1")
@@ -75,7 +75,7 @@ fn check_restores_unless_told_not_to() {
 fn build_restores_unless_told_not_to() {
     let server = Server::registry();
     let (host, project) = (&server.host, caller(&server.host));
-    assert_fails(
+    assert_ends(
         &run(&project, host, &["build", "main.bicep", "--no-restore"]),
         1,
         "BCP190",
@@ -97,7 +97,7 @@ fn a_repository_cannot_add_trusted_hosts() {
         "bicepconfig.json",
         json!({"tricep": settings, "security": settings}).to_string(),
     );
-    assert_fails(&run(&project, "", &["restore"]), 1, "BCP446");
+    assert_ends(&run(&project, "", &["restore"]), 1, "BCP446");
     assert!(run(&project, "", &["check"]).stdout.contains("BCP446"));
     assert_eq!(server.requests("").len(), 0);
 }
@@ -107,7 +107,7 @@ fn restores_an_extension_but_not_as_a_module() {
     let server =
         Server::start(|request| Artifact::new(TYPES_LAYER, b"types".into()).answer(request));
     let (host, project) = (&server.host, caller(&server.host));
-    assert_fails(
+    assert_ends(
         &run(&project, host, &["restore"]),
         1,
         "it is an extension, not a module",
@@ -122,7 +122,7 @@ fn one_failure_does_not_stop_the_others() {
     let server = Server::registry();
     let (host, project) = (&server.host, caller(&server.host));
     project.write("a.bicep", format!("module gone 'br:{host}/net:2' = {{}}\n"));
-    assert_fails(
+    assert_ends(
         &run(&project, host, &["restore"]),
         1,
         "net:2 (BCP192): the registry has no such path or version",
@@ -140,7 +140,7 @@ fn a_pinned_digest_is_checked() {
         0
     );
     let other = format!("sha256:{}", "0".repeat(64));
-    assert_fails(
+    assert_ends(
         &run(&pinned(&other), host, &["restore"]),
         1,
         "does not match its digest",
@@ -154,7 +154,7 @@ fn unsound_artifacts_leave_nothing() {
         spoil(&mut artifact);
         let server = Server::start(move |request| artifact.answer(request));
         let project = caller(&server.host);
-        assert_fails(&run(&project, &server.host, &["restore"]), 1, reason);
+        assert_ends(&run(&project, &server.host, &["restore"]), 1, reason);
         assert!(!project.path("~/.bicep").exists());
     };
     check(|it| it.layer[5] ^= 1, "does not match its digest");
@@ -190,7 +190,7 @@ fn a_manifest_must_match_the_digest_that_the_registry_announces() {
             .extend(request.path.contains("/manifests/").then_some(b' '));
         response
     });
-    assert_fails(
+    assert_ends(
         &run(&caller(&server.host), &server.host, &["restore"]),
         1,
         "does not match its digest",
@@ -206,7 +206,7 @@ fn an_oversized_manifest_is_not_waited_for() {
         },
         false => Artifact::module().answer(request),
     });
-    assert_fails(
+    assert_ends(
         &run(&caller(&server.host), &server.host, &["restore"]),
         1,
         "larger than the limit of 4 MiB",
@@ -247,7 +247,7 @@ fn an_endless_body_is_cut_off() {
             _ => Artifact::module().answer(request),
         });
         let project = caller(&server.host);
-        assert_fails(&run(&project, &server.host, &["restore"]), 1, reason);
+        assert_ends(&run(&project, &server.host, &["restore"]), 1, reason);
         assert!(!project.path("~/.bicep").exists());
     }
 }
@@ -276,7 +276,7 @@ fn a_registry_that_asks_for_a_long_pause_is_not_asked_again() {
             true => Response::error(429, "TOOMANYREQUESTS").with("Retry-After", "3600"),
             false => Artifact::module().answer(request),
         });
-        assert_fails(
+        assert_ends(
             &run(&caller(&server.host), &server.host, &["restore"]),
             1,
             "429 Too Many Requests",
@@ -335,7 +335,7 @@ fn a_silent_server_is_given_up() {
             .env("TRICEP_TIMEOUT", "1")
             .arg("restore"),
     );
-    assert_fails(&output, 1, "did not answer in time");
+    assert_ends(&output, 1, "did not answer in time");
 }
 
 #[test]
@@ -434,7 +434,7 @@ fn links_in_a_cache_that_the_repository_holds_are_not_followed() {
     );
     std::fs::create_dir_all(entry.parent().unwrap()).unwrap();
     symlink(project.path("~/notes"), &entry).unwrap();
-    assert_fails(
+    assert_ends(
         &run(&project, host, &["restore"]),
         1,
         "behind a symbolic link",

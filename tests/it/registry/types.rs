@@ -10,7 +10,7 @@ use tricep_analysis::catalog::import::{self, Profile};
 use tricep_tests::Project;
 
 use super::mock::{Response, Server};
-use super::{assert_fails, online, run};
+use super::{assert_ends, online, run};
 use crate::project;
 
 const CATALOG: &str = "~/.tricep/azure.catalog";
@@ -51,7 +51,6 @@ fn the_catalog_beside_the_program_gives_descriptions_unless_the_user_has_a_newer
     ]);
     assert!(!project.path(CATALOG).exists());
     let mut editor = project.editor();
-    editor.open("main.bicep");
     let hover = editor.ask("hover", json!({})).to_string();
     assert!(
         hover.contains("The paint of the thing") && !hover.contains("types update"),
@@ -87,7 +86,6 @@ fn without_descriptions_the_hover_says_how_to_get_them() {
     for (text, is_said) in [(vault, true), ("var a = { b$0: 1 }", false)] {
         let project = project(text);
         let mut editor = project.editor();
-        editor.open("main.bicep");
         let hover = editor.ask("hover", json!({})).to_string();
         assert_eq!(hover.contains("tricep types update"), is_said, "{hover}");
     }
@@ -108,7 +106,7 @@ fn a_zip_is_downloaded_through_a_redirect() {
         _ => Response::ok(zip.clone()),
     });
     let (project, url) = (project(""), format!("http://{}/latest", server.host));
-    assert_fails(&project.run(&["types", "update", &url]), 2, "turned off");
+    assert_ends(&project.run(&["types", "update", &url]), 2, "turned off");
     assert_eq!(run(&project, "", &["types", "update", &url]).status, 0);
     assert_eq!(status(&project)["version"], "9.0.0");
 }
@@ -117,17 +115,17 @@ fn a_zip_is_downloaded_through_a_redirect() {
 fn a_failed_or_killed_update_keeps_the_installed_types() {
     let project = installed();
     project.write("old.dll", assembly("0.1.0"));
-    assert_fails(
+    assert_ends(
         &project.run(&["types", "update", "old.dll"]),
         2,
         "older than the built-in",
     );
-    assert_fails(
+    assert_ends(
         &project.run(&["types", "update", "main.bicep"]),
         2,
         "expected Azure.Bicep.Types.Az.dll",
     );
-    assert_fails(
+    assert_ends(
         &project.run(&["types", "update", "gone"]),
         2,
         "cannot read gone",
@@ -184,7 +182,7 @@ fn a_build_that_meets_damage_writes_nothing() {
     let end = bytes.len() - 50_000;
     bytes[100_000..end].fill(0);
     project.write(CATALOG, bytes);
-    assert_fails(
+    assert_ends(
         &project.run(&["build", "main.bicep"]),
         2,
         "run the command again",
@@ -200,7 +198,7 @@ fn a_damaged_catalog_is_set_aside() {
         let mut bytes = std::fs::read(project.path(CATALOG)).unwrap();
         spoil(&mut bytes);
         project.write(CATALOG, bytes);
-        assert_fails(
+        assert_ends(
             &project.run(arguments),
             0,
             &format!("was set aside: {reason}"),
@@ -305,7 +303,7 @@ fn installed() -> Project {
 }
 
 fn status(project: &Project) -> Value {
-    serde_json::from_str(&project.run(&["types", "status", "--json"]).stdout).unwrap()
+    project.run(&["types", "status", "--json"]).json()
 }
 
 /// A .NET assembly with one resource type, and only the parts that the importer reads.

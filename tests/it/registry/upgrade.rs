@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tricep_tests::{Project, usual_capabilities};
 
 use super::mock::{Artifact, Response, Server, TEMPLATE_LAYER};
-use super::{assert_fails, online, run};
+use super::{assert_ends, online, run};
 use crate::project;
 
 const FIRST: &str = "param name string
@@ -91,7 +91,7 @@ fn a_breaking_upgrade_is_explained_and_held_back() {
     let (host, project) = (&server.host, caller(&server.host));
     let before = project.read("main.bicep");
     let output = run(&project, host, &["upgrade"]);
-    assert_fails(&output, 1, "1 held back");
+    assert_ends(&output, 1, "1 held back");
     expect![[r#"
         main.bicep:2: vault br:HOST/net: 1.0.0 => 2.0.0 is held back, because it brings new problems
           Removed, and set here:
@@ -158,13 +158,13 @@ fn a_compatible_upgrade_shows_the_plans_and_changes_only_the_tag() {
         replacing.status == 1 && replacing.stdout.contains("would replace a resource"),
         "{replacing:?}"
     );
-    assert_fails(
+    assert_ends(
         &upgrade(&["--to", "7.0.0", "--force"]),
         2,
         "no such path or version",
     );
-    assert_fails(&upgrade(&["--to", "1' = {}"]), 2, "--to takes");
-    assert_fails(&upgrade(&["--only", "vaullt"]), 2, "matches `vaullt`");
+    assert_ends(&upgrade(&["--to", "1' = {}"]), 2, "--to takes");
+    assert_ends(&upgrade(&["--only", "vaullt"]), 2, "matches `vaullt`");
     assert_eq!(project.read("main.bicep"), before);
     assert_eq!(upgrade(&["--to", "1.1.0"]).stdout, preview.stdout);
     assert_eq!(
@@ -176,7 +176,7 @@ fn a_compatible_upgrade_shows_the_plans_and_changes_only_the_tag() {
 #[test]
 fn a_registry_that_is_not_trusted_is_not_asked() {
     let server = Server::registry();
-    assert_fails(
+    assert_ends(
         &run(&caller(&server.host), "", &["upgrade"]),
         2,
         "cannot list its versions",

@@ -50,6 +50,17 @@ pub enum UsedTemplate {
     Spec(String),
 }
 
+impl UsedTemplate {
+    /// The JSON and the id of the template spec, of which at most one is there.
+    pub fn into_parts(self) -> (Option<String>, Option<String>) {
+        match self {
+            UsedTemplate::None => (None, None),
+            UsedTemplate::Json(template) => (Some(template), None),
+            UsedTemplate::Spec(id) => (None, Some(id)),
+        }
+    }
+}
+
 /// The ARM template of a `.bicep` file, without a final line break.
 pub fn template(db: &dyn Db, file: File) -> Result<String, Box<Failure>> {
     Ok(sound_template(db, file)?.written())

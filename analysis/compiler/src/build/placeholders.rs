@@ -1,5 +1,7 @@
 //! Parameter files to fill in. Whatever an existing one holds is kept.
 
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value, json};
 use tricep_syntax::quote;
 
@@ -9,9 +11,8 @@ use tricep_analysis::db::Db;
 use tricep_analysis::edit::line_ending;
 use tricep_analysis::files::{File, relative_path};
 use tricep_analysis::hir::{Name, parse};
-use tricep_analysis::interface::interface;
+use tricep_analysis::interface::{interface, parameter_values};
 use tricep_analysis::resolve::symbols;
-use tricep_analysis::template::{field, from_arm_json};
 use tricep_analysis::types::{Kind, Ty, literal_value};
 
 /// How deeply the required properties of an object are written out.
@@ -31,40 +32,48 @@ pub fn json_placeholders(
     output: Option<File>,
     wanted: Wanted,
 ) -> Result<String, String> {
-    let mut root = match output
-        .map(|output| output.text(db))
-        .filter(|text| !text.trim().is_empty())
-    {
-        Some(text)
-            if serde_json::from_str::<Value>(text).is_err()
-                && from_arm_json::<Value>(text).is_ok() =>
-        {
-            return Err("it has comments or other loose JSON, which would be lost".into());
-        }
-        Some(text) => {
-            serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?
-        }
-        None => {
-            json!({"$schema": PARAMETERS_SCHEMA, "contentVersion": "1.0.0.0", "parameters": {}})
-        }
+    let entries = placeholders(db, template, wanted).map(|(name, it)| (name, json!({"value": it})));
+    let stored = output.map(|output| output.text(db));
+    let Some(text) = stored.filter(|text| !text.trim().is_empty()) else {
+        let entries: Map<String, Value> =
+            entries.map(|(name, it)| (name.to_string(), it)).collect();
+        let root = json!({"$schema": PARAMETERS_SCHEMA, "contentVersion": "1.0.0.0", "parameters": entries});
+        return Ok(format!("{root:#}\n"));
     };
-    let is_template = field(&root, "resources").is_some();
-    let parameters = root
-        .as_object_mut()
-        .and_then(|it| {
-            it.iter_mut()
-                .find(|(key, _)| key.eq_ignore_ascii_case("parameters"))
-        })
-        .map(|(_, parameters)| parameters)
-        .and_then(Value::as_object_mut)
-        .filter(|_| !is_template);
+    let root = CstRootNode::parse(text, &ParseOptions::default())
+        .map_err(|error| format!("it is not JSON: {error}"))?;
+    let sections = root
+        .object_value()
+        .filter(|it| member(it, "resources").is_none());
+    let parameters = sections.and_then(|it| member(&it, "parameters")?.object_value());
     let parameters = parameters.ok_or("it is not a parameter file")?;
-    for (name, value) in placeholders(db, template, wanted) {
-        if !parameters.keys().any(|key| key.eq_ignore_ascii_case(name)) {
-            parameters.insert(name.to_string(), json!({"value": value}));
+    for (name, entry) in entries {
+        if member(&parameters, name).is_none() {
+            parameters.append(name, to_insert(entry));
         }
     }
-    Ok(format!("{root:#}\n"))
+    Ok(root.to_string())
+}
+
+/// In any letter case.
+fn member(object: &CstObject, name: &str) -> Option<CstObjectProp> {
+    let key = |it: &CstObjectProp| it.name()?.decoded_value().ok();
+    let mut members = object.properties().into_iter();
+    members.find(|it| key(it).is_some_and(|key| key.eq_ignore_ascii_case(name)))
+}
+
+fn to_insert(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(value),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(to_insert).collect()),
+        Value::Object(members) => {
+            let members = members.into_iter().map(|(key, it)| (key, to_insert(it)));
+            CstInputValue::Object(members.collect())
+        }
+    }
 }
 
 /// The new text of the `.bicepparam` file `output`. With `is_fresh`, what it holds now is ignored.
@@ -79,7 +88,12 @@ pub fn bicep_placeholders(
     if !is_fresh && !parse(db, output).errors().is_empty() {
         return Err("it has syntax errors".into());
     }
-    let is_missing = |name: &Name| is_fresh || symbols(db, output).global(name).is_none();
+    // A placeholder would displace an inherited value.
+    let is_set = |name: &Name| {
+        symbols(db, output).global(name).is_some()
+            || parameter_values(db, output).any(|it| it.name(db).eq_ignore_ascii_case(name))
+    };
+    let is_missing = |name: &Name| is_fresh || !is_set(name);
     let missing = placeholders(db, template, wanted).filter(|(name, _)| is_missing(name));
     let added: String = missing
         .map(|(name, value)| format!("param {name} = {}\n", bicep_text(&value, Layout::Indented)))

@@ -79,7 +79,7 @@ mod tests {
 
 <!-- Generated from syntax/codes. To update: UPDATE_EXPECT=1 cargo test --workspace --lib documentation -->
 
-`tricep explain CODE` explains any code. One such as `BCP036` means the same as in the official compiler, and the
+`tricep explain CODE` explains any code that `check` reports. One such as `BCP036` means the same as in the official compiler, and the
 linter's are in [Linter rules](rules.md). This page has the rest, which only Tricep reports. An error on this page cannot
 be suppressed.
 ";

@@ -42,7 +42,8 @@ pub use self::rules::nested_deployment_template_scoping::LINT as NESTED_TEMPLATE
 pub(crate) use self::rules::no_conflicting_version_constraints::LINT as CONFLICTING_VERSIONS;
 pub(crate) use self::rules::no_incompatible_entrypoint_version::LINT as INCOMPATIBLE_ENTRY_VERSION;
 pub(crate) use self::rules::unused_suppression::LINT as UNUSED_SUPPRESSION;
-pub use self::run::{Context, FileContext, error_findings, findings};
+pub(crate) use self::run::error_findings;
+pub use self::run::{Context, FileContext, findings, forced_findings};
 use tricep_analysis::config::{Config, Level, config};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;

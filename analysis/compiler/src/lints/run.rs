@@ -38,15 +38,13 @@ pub fn findings<'db>(db: &'db dyn Db, file: File) -> impl Iterator<Item = &'db F
 }
 
 /// Runs only the lints that are errors.
-pub fn error_findings<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
-    let selection = Selection::of(db, file, Severity::Error);
-    let mut findings = selection.check_file(db, file);
-    findings.extend(
-        declarations(db, file)
-            .iter()
-            .flat_map(|&decl| selection.check_declaration(db, decl)),
-    );
-    findings
+pub(crate) fn error_findings<'db>(db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+    Selection::of(db, file, Severity::Error).check_all(db, file)
+}
+
+/// What `lint` finds, as errors, whatever the configuration says of it.
+pub fn forced_findings<'db>(db: &'db dyn Db, file: File, lint: &Lint) -> Vec<Finding<'db>> {
+    Selection::with(|it| (it.code == lint.code).then_some(Severity::Error)).check_all(db, file)
 }
 
 impl<'db> Context<'db> {
@@ -136,9 +134,14 @@ struct Reports<'db> {
 
 impl Selection {
     fn of(db: &dyn Db, file: File, least: Severity) -> Selection {
-        let (config, mut selection) = (config(db, file), Selection::default());
+        let config = config(db, file);
+        Selection::with(|lint| lint.level(config).filter(|severity| *severity >= least))
+    }
+
+    fn with(level: impl Fn(&Lint) -> Option<Severity>) -> Selection {
+        let mut selection = Selection::default();
         for (position, lint) in ALL.iter().enumerate() {
-            let Some(severity) = lint.level(config).filter(|severity| *severity >= least) else {
+            let Some(severity) = level(lint) else {
                 continue;
             };
             let active = Active { position, severity };
@@ -152,6 +155,14 @@ impl Selection {
             }
         }
         selection
+    }
+
+    fn check_all<'db>(&self, db: &'db dyn Db, file: File) -> Vec<Finding<'db>> {
+        let mut findings = self.check_file(db, file);
+        for &decl in declarations(db, file) {
+            findings.extend(self.check_declaration(db, decl));
+        }
+        findings
     }
 
     fn check_declaration<'db>(&self, db: &'db dyn Db, decl: Decl<'db>) -> Vec<Finding<'db>> {

@@ -17,8 +17,12 @@ use super::{Obstacle, obstacle};
 
 /// One value of `--parameters`.
 pub enum Given {
-    /// `NAME=VALUE`.
-    Assignment { name: String, text: String },
+    /// `NAME=VALUE`. `label` stands for a name that may be the start of a secret, such as one in Base64.
+    Assignment {
+        label: String,
+        name: String,
+        text: String,
+    },
     /// The text of a JSON parameter file. `label` names it in errors.
     Json { label: String, text: String },
 }
@@ -56,8 +60,8 @@ impl Arguments {
 
     pub(super) fn add(&mut self, given: &Given) -> Result<(), String> {
         match given {
-            Given::Assignment { name, text } => {
-                let value = self.typed_value(name, text)?;
+            Given::Assignment { label, name, text } => {
+                let value = self.typed_value(label, name, text)?;
                 self.values.push((name.into(), value));
                 Ok(())
             }
@@ -83,14 +87,17 @@ impl Arguments {
     }
 
     /// The parameter's type decides how the text is read.
-    fn typed_value(&self, name: &str, text: &str) -> Result<Value, String> {
+    fn typed_value(&self, label: &str, name: &str, text: &str) -> Result<Value, String> {
         let parameters = &self.template.parameters;
         let mut declared = parameters.named();
         let Some((_, definition)) = declared.find(|(it, _)| it.eq_ignore_ascii_case(name)) else {
             let meant = closest(name, parameters.named().map(|(name, _)| name));
-            let advice = meant.map(|it| format!("; did you mean `{it}`?"));
-            let advice = advice.unwrap_or_default();
-            return Err(format!("the template has no parameter `{name}`{advice}"));
+            return Err(match meant {
+                Some(meant) => {
+                    format!("the template has no parameter `{name}`; did you mean `{meant}`?")
+                }
+                None => format!("{label} names no parameter of the template"),
+            });
         };
         let schema = Schema::new(&self.template, definition);
         let type_name = schema.type_name().unwrap_or_default().to_ascii_lowercase();

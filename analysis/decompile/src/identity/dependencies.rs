@@ -8,7 +8,7 @@ use tricep_analysis::arm::Expression;
 
 use super::{Depth, Directory, Target};
 use crate::Problem;
-use crate::read::values::{FOR, INDEX, arguments_of, index_of, is_comment, name_in, walk};
+use crate::read::values::{FOR, INDEX, arguments_of, index_of, is_comment, name_in};
 use crate::read::{Line, Template};
 
 /// How deeply the arrays and choices of one `dependsOn` are followed.
@@ -58,7 +58,7 @@ impl Graph {
         user: Node,
         value: &Expression,
     ) {
-        walk(value, &mut |part| {
+        value.walk(&mut |part| {
             let used =
                 name_in(part, "variables").and_then(|it| template.variable_positions.get(it));
             let edges = self.edges.entry(user).or_default();
@@ -120,7 +120,7 @@ impl Graph {
         reader: usize,
         value: &Expression,
     ) {
-        walk(value, &mut |part| {
+        value.walk(&mut |part| {
             if let Expression::Call(_, args) = part
                 && let Some(address) = args.first().filter(|_| part.is_read())
             {

@@ -1,8 +1,10 @@
 //! What can be told of a value before there is Bicep to check: its kind, and whether a secret may be in it.
 
+use rustc_hash::FxHashSet;
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::Kind;
 use tricep_analysis::builtins::{Spec, function, is_list_function};
+use tricep_analysis::template::pointer_step;
 
 use super::Depth;
 use super::text::FUEL;
@@ -20,10 +22,7 @@ impl Template<'_> {
             let Some(pointer) = schema.text("$ref") else {
                 break;
             };
-            schema = pointer
-                .split('/')
-                .skip(1)
-                .try_fold(self.json, |it, key| it.get(key))?;
+            schema = self.pointed_to(pointer)?;
         }
         Some(match schema.text("type")?.to_ascii_lowercase().as_str() {
             "string" | "securestring" => Kind::String,
@@ -35,12 +34,31 @@ impl Template<'_> {
         })
     }
 
+    fn pointed_to(&self, pointer: &str) -> Option<&Json> {
+        let mut steps = pointer.split('/').skip(1);
+        steps.try_fold(self.json, |it, step| it.get(&pointer_step(step)))
+    }
+
+    /// Whether `schema` is secure in any part.
+    fn holds_secret(&self, schema: &Json) -> bool {
+        let (mut pending, mut seen) = (vec![schema], FxHashSet::default());
+        while let Some(next) = pending.pop() {
+            if next.is_secure() {
+                return true;
+            }
+            let pointer = next.text("$ref").filter(|it| seen.insert(*it));
+            pending.extend(pointer.and_then(|it| self.pointed_to(it)));
+            pending.extend(next.children());
+        }
+        false
+    }
+
     pub(crate) fn may_be_secret(&self, value: &Expression) -> bool {
         let mut pending = vec![value.clone()];
         let mut seen: Vec<String> = Vec::new();
         let mut is_secret = false;
         while let Some(value) = pending.pop() {
-            crate::read::values::walk(&value, &mut |part| {
+            value.walk(&mut |part| {
                 if let Some(name) = name_in(part, "variables")
                     && !seen.iter().any(|it| it == name)
                 {
@@ -48,7 +66,13 @@ impl Template<'_> {
                     pending.extend(self.variable(name).cloned());
                 }
                 let parameter = name_in(part, "parameters").and_then(|name| self.parameter(name));
-                is_secret |= parameter.is_some_and(|it| it.json.is_secure())
+                // A name that is computed may be any.
+                let is_computed = part.as_lookup().is_none()
+                    && ["parameters", "variables"]
+                        .iter()
+                        .any(|it| arguments_of(part, it).is_some());
+                is_secret |= parameter.is_some_and(|it| self.holds_secret(it.json))
+                    || is_computed && self.parameters.iter().any(|it| self.holds_secret(it.json))
                     || matches!(part, Expression::Call(name, _) if is_list_function(name));
             });
         }

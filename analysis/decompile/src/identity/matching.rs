@@ -3,9 +3,10 @@
 use tricep_analysis::arm::eval::Kind;
 use tricep_analysis::arm::{Expression, call};
 use tricep_analysis::resolve::TargetScope;
+use tricep_analysis::template::{MANAGEMENT_GROUP_TYPE, RESOURCE_GROUP_TYPE};
 
-use super::{Depth, MANAGEMENT_GROUP_TYPE, Piece, RESOURCE_GROUP_TYPE, Text};
-use crate::read::values::{at_index, walk};
+use super::{Depth, Piece, Text};
+use crate::read::values::at_index;
 use crate::read::{Resource, Template};
 
 /// How many indices are tried for one loop.
@@ -290,7 +291,7 @@ fn possible_indices(template: &Template<'_>, segments: &[Text]) -> Vec<Expressio
     let mut indices = Vec::new();
     for piece in segments.iter().rev().flat_map(|it| &it.0) {
         match piece {
-            Piece::Hole(value) => walk(value, &mut |part| {
+            Piece::Hole(value) => value.walk(&mut |part| {
                 if let Expression::Access(parts) = part
                     && parts.1.as_str().is_none()
                 {

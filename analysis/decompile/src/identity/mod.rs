@@ -15,6 +15,3 @@ pub(crate) use self::addresses::Address;
 pub(crate) use self::dependencies::{Graph, Node};
 pub(crate) use self::matching::{Directory, Target};
 pub(crate) use self::text::{Depth, Piece, Text, format_parts};
-
-pub(crate) const RESOURCE_GROUP_TYPE: &str = "Microsoft.Resources/resourceGroups";
-pub(crate) const MANAGEMENT_GROUP_TYPE: &str = "Microsoft.Management/managementGroups";

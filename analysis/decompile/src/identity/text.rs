@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use tricep_analysis::arm::eval::Kind;
 use tricep_analysis::arm::{Expression, call};
 use tricep_analysis::resolve::TargetScope;
+use tricep_analysis::template::RESOURCE_GROUP_TYPE;
 
-use super::RESOURCE_GROUP_TYPE;
 use crate::read::Template;
 use crate::read::values::{FOR, arguments_of, at_index, is_comment, name_in};
 

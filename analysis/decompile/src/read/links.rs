@@ -13,6 +13,7 @@ use super::Json;
 use super::resources::is_deployment;
 use super::values::between_brackets;
 use crate::Problem;
+use crate::identity::Depth;
 
 /// Each use of a file is a copy of it, so links to links could multiply without end.
 const MAX_LINKED_BYTES: usize = 16 << 20;
@@ -90,15 +91,17 @@ impl Linker<'_> {
 
 fn linked_path(link: &Json, sections: &Json) -> Option<PathBuf> {
     let relative = match link.get("relativePath") {
-        Some(path) => leading_text(&followed(path.as_str()?, sections)?, sections, 0)?,
+        Some(path) => leading_text(&parsed(path.as_str()?)?, sections, 0)?,
         None => {
-            let Expression::Call(name, args) = followed(link.text("uri")?, sections)? else {
+            let Expression::Call(name, args) =
+                follow(parsed(link.text("uri")?)?, sections, Depth::Variables)?
+            else {
                 return None;
             };
             let [base, relative] = args.as_slice() else {
                 return None;
             };
-            let base = follow(base.clone(), sections)?.to_string();
+            let base = follow(base.clone(), sections, Depth::Defaults)?.to_string();
             let is_own = base.eq_ignore_ascii_case("deployment().properties.templateLink.uri");
             if !name.eq_ignore_ascii_case("uri") || !is_own {
                 return None;
@@ -111,23 +114,18 @@ fn linked_path(link: &Json, sections: &Json) -> Option<PathBuf> {
     (is_local && relative.to_ascii_lowercase().ends_with(".json")).then_some(path)
 }
 
-fn followed(text: &str, sections: &Json) -> Option<Expression> {
-    follow(parsed(text)?, sections)
-}
-
 fn parsed(text: &str) -> Option<Expression> {
     between_brackets(text).map_or(Some(text.into()), |it| parse_expression(it).ok())
 }
 
-/// Past variables and the defaults of parameters.
-fn follow(mut value: Expression, sections: &Json) -> Option<Expression> {
+fn follow(mut value: Expression, sections: &Json, depth: Depth) -> Option<Expression> {
     for _ in 0..MAX_ALIASES {
         let Some((function, name)) = value.as_lookup() else {
             break;
         };
         value = parsed(match function.to_ascii_lowercase().as_str() {
             "variables" => sections.get("variables")?.text(name)?,
-            "parameters" => sections
+            "parameters" if depth == Depth::Defaults => sections
                 .get("parameters")?
                 .get(name)?
                 .text("defaultValue")?,
@@ -139,11 +137,10 @@ fn follow(mut value: Expression, sections: &Json) -> Option<Expression> {
 
 /// The path in a value such as `concat(variables('folder'), '/a.json', parameters('sasToken'))`.
 fn leading_text(value: &Expression, sections: &Json, depth: usize) -> Option<String> {
-    let is_parameter = |(function, _): (&str, &str)| function.eq_ignore_ascii_case("parameters");
-    if depth > MAX_ALIASES || value.as_lookup().is_some_and(is_parameter) {
+    if depth > MAX_ALIASES {
         return None;
     }
-    match follow(value.clone(), sections)? {
+    match follow(value.clone(), sections, Depth::Variables)? {
         Expression::String(text) => Some(text.to_string()),
         Expression::Call(name, args) if name.eq_ignore_ascii_case("concat") => {
             let parts = args.iter().take(MAX_ALIASES);

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 use tricep_analysis::arm::eval::Kind;
-use tricep_analysis::arm::{Expression, call};
+use tricep_analysis::arm::{Expression, call, object, parse_expression};
 
 use super::json::Content;
 use super::values::{between_brackets, name_in, parsed, unescaped};
@@ -108,11 +108,22 @@ impl Reader<'_> {
 
 /// Whether there was a `deployment().location` to replace, outside further nested templates.
 fn replace_location(json: &mut Json, parameter: &str) -> bool {
-    const READ: &str = "deployment().location";
     if let Content::Scalar(Value::String(text)) = &mut json.content {
-        let is_found = between_brackets(text).is_some() && text.contains(READ);
+        let Some(Ok(mut value)) = between_brackets(text).map(parse_expression) else {
+            return false;
+        };
+        let mut is_found = false;
+        value.rewrite(&mut |part| {
+            if let Expression::Access(parts) = part
+                && matches!(&parts.0, Expression::Call(name, _) if name.eq_ignore_ascii_case("deployment"))
+                && parts.1.as_str().is_some_and(|it| it.eq_ignore_ascii_case("location"))
+            {
+                *part = call("parameters", [parameter.into()]);
+                is_found = true;
+            }
+        });
         if is_found {
-            *text = text.replace(READ, &format!("parameters('{parameter}')"));
+            *text = format!("[{value}]");
         }
         return is_found;
     }
@@ -196,7 +207,9 @@ impl Capture<'_, '_> {
             .as_str()
             .and_then(between_brackets)
             .and_then(|_| self.reader.value(json).ok());
-        if let Some(text) = value.and_then(|it| self.outer.constant_text(&it)) {
+        let text = value.and_then(|it| self.outer.constant_text(&it));
+        // Written back, it would be taken for an expression.
+        if let Some(text) = text.filter(|it| !it.starts_with('[')) {
             json.content = Content::Scalar(text.into());
         }
     }
@@ -283,16 +296,28 @@ impl Capture<'_, '_> {
 
     fn capture(&mut self, value: &mut Expression, line: &Line) -> Result<(), Problem> {
         self.reader.bind(value, line)?;
+        // There is no secure array, so one travels in an object.
+        let is_wrapped =
+            self.outer.kind(value) == Some(Kind::Array) && self.outer.may_be_secret(value);
+        let wanted = hint(value);
+        if is_wrapped {
+            *value = object([("value", std::mem::take(value))]);
+        }
         let known = self.captured.iter().find(|(_, other)| other == value);
         let name = match known {
             Some((name, _)) => name.clone(),
             None => {
-                let name = self.names.claim(&hint(value), "Value");
+                let name = self.names.claim(&wanted, "Value");
                 self.captured.push((name.clone(), value.clone()));
                 name
             }
         };
-        *value = call("parameters", [name.as_str().into()]);
+        let passed = call("parameters", [name.as_str().into()]);
+        *value = if is_wrapped {
+            passed.get("value")
+        } else {
+            passed
+        };
         Ok(())
     }
 }

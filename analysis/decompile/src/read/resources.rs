@@ -174,7 +174,7 @@ impl Reader<'_> {
         template: &Template<'j>,
     ) -> Result<Resource<'j>, Problem> {
         let repeat = match json.get("copy").filter(|it| it.is_object()) {
-            Some(copy) => Some(self.repeat(copy)?),
+            Some(copy) => Some(self.repeat(copy, template)?),
             None => parent.and_then(|it| it.repeat.clone()),
         };
         let type_name = self.optional(json, "type")?;
@@ -228,9 +228,17 @@ impl Reader<'_> {
             .filter(|it| it.as_str() != Some("")))
     }
 
-    fn repeat(&mut self, copy: &Json) -> Result<Repeat, Problem> {
-        let mode = copy.text("mode");
-        let is_serial = mode.is_some_and(|it| it.eq_ignore_ascii_case("serial"));
+    fn repeat(&mut self, copy: &Json, template: &Template<'_>) -> Result<Repeat, Problem> {
+        let mode = self
+            .optional(copy, "mode")?
+            .map(|it| template.constant_text(&it));
+        if mode == Some(None) {
+            let message =
+                "Bicep cannot compute the `mode` of a loop, so this one is always serial.";
+            self.warnings.push(copy.line.problem(message));
+        }
+        let is_serial =
+            mode.is_some_and(|it| it.is_none_or(|it| it.eq_ignore_ascii_case("serial")));
         let batch_size = self.optional(copy, "batchSize")?.unwrap_or(1.into());
         Ok(Repeat {
             count: self.count(copy)?,

@@ -132,7 +132,10 @@ impl<'j> Template<'j> {
         let declarations = template.parameters.iter().chain(&template.outputs);
         let owners = declarations.map(|it| it.json);
         let owners = owners.chain(template.resources.iter().map(|it| it.json));
-        for owner in owners.chain([json]) {
+        let sections = ["parameters", "variables", "outputs"]
+            .into_iter()
+            .filter_map(|it| json.get(it));
+        for owner in owners.chain(sections).chain([json]) {
             reader.warnings.extend(replaced_members(owner));
         }
         Ok(template)

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use tricep_analysis::arm::{Expression, Object, call, parse_expression};
 use tricep_analysis::builtins::arm_function;
 use tricep_analysis::resolve::TargetScope;
+use tricep_analysis::template::LIST_OUTPUTS;
 
 use super::json::Content;
 use super::{Json, Line, Reader};
@@ -30,7 +31,7 @@ const OTHER_FUNCTIONS: [&str; 5] = [
     "lambda",
     "lambdaVariables",
     "references",
-    "listOutputsWithSecureValues",
+    LIST_OUTPUTS,
 ];
 
 pub(crate) fn between_brackets(text: &str) -> Option<&str> {
@@ -65,11 +66,6 @@ pub(crate) fn is_comment(value: &Expression) -> bool {
     arguments_of(value, COMMENT).is_some()
 }
 
-pub(crate) fn walk(value: &Expression, visit: &mut dyn FnMut(&Expression)) {
-    visit(value);
-    value.for_each_child(&mut |child| walk(child, visit));
-}
-
 /// `value` for the item `index` of the loop `repeated`.
 pub(crate) fn at_index(value: &Expression, repeated: i64, index: &Expression) -> Expression {
     fn replace(value: &mut Expression, old: &Expression, new: &Expression) {
@@ -98,7 +94,7 @@ pub(crate) fn literal(json: &Json, string: fn(&str) -> &str) -> Expression {
         }
         Content::Object(_) => {
             let mut read = Object::default();
-            for (key, value) in distinct_members(json) {
+            for (key, value) in data_members(json) {
                 push_member(&mut read, value, string(key).into(), literal(value, string));
             }
             push_comments(&mut read, &json.comments.closing, false);
@@ -107,11 +103,20 @@ pub(crate) fn literal(json: &Json, string: fn(&str) -> &str) -> Expression {
     }
 }
 
-/// Of several with one key, the last counts.
+/// Of several with one key in any letter case, the last counts.
 pub(crate) fn distinct_members(json: &Json) -> Vec<(&str, &Json)> {
+    last_by(json, str::to_lowercase)
+}
+
+/// Inside a value, `http_proxy` and `HTTP_PROXY` are two keys.
+fn data_members(json: &Json) -> Vec<(&str, &Json)> {
+    last_by(json, str::to_owned)
+}
+
+fn last_by(json: &Json, spelling: fn(&str) -> String) -> Vec<(&str, &Json)> {
     let mut seen = FxHashSet::default();
     let members = json.members().iter().rev();
-    let members = members.filter(|(key, _)| seen.insert(key.to_lowercase()));
+    let members = members.filter(|(key, _)| seen.insert(spelling(key)));
     let mut distinct: Vec<_> = members.map(|(key, value)| (key.as_str(), value)).collect();
     distinct.reverse();
     distinct
@@ -188,7 +193,13 @@ impl Reader<'_> {
         skipped: &[&str],
     ) -> Result<Object, Problem> {
         let mut read = Object::default();
-        for (key, value) in distinct_members(json) {
+        // Only a declaration has members to skip.
+        let members = if skipped.is_empty() {
+            data_members(json)
+        } else {
+            distinct_members(json)
+        };
+        for (key, value) in members {
             if skipped.iter().any(|it| it.eq_ignore_ascii_case(key)) {
                 continue;
             }

@@ -32,7 +32,6 @@ pub(crate) struct Proof {
 
 /// The template's side of the proof.
 pub(crate) struct Original {
-    template: Template,
     options: Options,
     plan: Plan,
 }
@@ -43,11 +42,7 @@ impl Original {
         let template = read_template(&json.to_value().to_string())?;
         let options = options(&template);
         let plan = plan_template(&template, None, &options, &mut Offline);
-        Ok(Original {
-            template,
-            options,
-            plan,
-        })
+        Ok(Original { options, plan })
     }
 }
 
@@ -66,8 +61,8 @@ pub(crate) fn prove(
             is_refuted: false,
         })
     };
-    let (template, old, mut options) = match original {
-        Ok(it) => (&it.template, &it.plan, it.options.clone()),
+    let (old, mut options) = match original {
+        Ok(it) => (&it.plan, it.options.clone()),
         Err(reason) => return unproven(reason),
     };
     for (name, _) in &mut options.parameters {
@@ -114,7 +109,7 @@ pub(crate) fn prove(
     for change in &comparison.resources {
         for message in described(change, is_lenient) {
             let entry = change.old.as_ref();
-            let owner = entry.map(|it| declaration(json, template, old, it.resource));
+            let owner = entry.map(|it| declaration(json, old, it.resource));
             report(owner.unwrap_or(json), message);
         }
     }
@@ -134,7 +129,7 @@ pub(crate) fn prove(
     for (waiting, awaited) in lost_waits(old, &new) {
         let [waiting_name, awaited_name] = [waiting, awaited].map(|it| old[it].name.quoted());
         let message = format!("{waiting_name} no longer waits for {awaited_name}.");
-        report(declaration(json, template, old, waiting), (message, true));
+        report(declaration(json, old, waiting), (message, true));
     }
     if problems.len() > MAX_REPORTED {
         let more = problems.len() - MAX_REPORTED;
@@ -226,12 +221,7 @@ fn sample(name: &str, definition: &Expression) -> Value {
 }
 
 /// The resource of the main template that is, or holds, this one of its plan.
-fn declaration<'j>(
-    json: &'j Json,
-    template: &Template,
-    plan: &Plan,
-    resource: ResourceId,
-) -> &'j Json {
+fn declaration<'j>(json: &'j Json, plan: &Plan, resource: ResourceId) -> &'j Json {
     fn flatten<'j>(owner: &'j Json, all: &mut Vec<&'j Json>) {
         for resource in owner.get("resources").into_iter().flat_map(Json::children) {
             all.push(resource);
@@ -244,35 +234,7 @@ fn declaration<'j>(
         .unwrap_or(resource)];
     let mut all = Vec::new();
     flatten(json, &mut all);
-    let fitting = template
-        .resources
-        .iter()
-        .zip(all)
-        .filter(|(definition, _)| {
-            let type_name = definition.identity.get("type").and_then(Expression::as_str);
-            definition.symbol == outermost.symbol
-                && type_name.is_some_and(|it| it.trim_matches('/') == outermost.type_name)
-        });
-    // The plan has the resources of a type in the template's order, each loop from its first item on.
-    let earlier = plan[Plan::ROOT].resources.iter().map(|&it| &plan[it]);
-    let mut count = 0;
-    for other in
-        earlier.filter(|it| it.symbol == outermost.symbol && it.type_name == outermost.type_name)
-    {
-        count += usize::from(
-            other
-                .index
-                .as_ref()
-                .is_none_or(|it| it.as_int().unwrap_or(0) == 0),
-        );
-        if std::ptr::eq(other, outermost) {
-            break;
-        }
-    }
-    fitting
-        .map(|it| it.1)
-        .nth(count.saturating_sub(1))
-        .unwrap_or(json)
+    all.get(outermost.definition).copied().unwrap_or(json)
 }
 
 /// Joins a removed and an added resource whose ids are, or else may be, only computed in different ways.

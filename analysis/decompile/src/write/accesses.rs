@@ -3,14 +3,13 @@
 use tricep_analysis::arm::Expression;
 use tricep_analysis::builtins::is_list_function;
 use tricep_analysis::catalog::CatalogType;
+use tricep_analysis::template::LIST_OUTPUTS;
 use tricep_syntax::is_identifier;
 
 use super::expressions::{Code, Precedence};
 use super::{Form, Writer};
 use crate::identity::Target;
 use crate::read::values::{arguments_of, name_in};
-
-const LIST_OUTPUTS: &str = "listOutputsWithSecureValues";
 
 #[derive(Clone)]
 struct Step {

@@ -10,7 +10,7 @@ use super::types::Owner;
 use super::{Form, Place, Writer};
 use crate::identity::Node;
 use crate::names::{Names, identifier};
-use crate::read::values::{FOR, arguments_of, distinct_members, literal, name_in, unescaped, walk};
+use crate::read::values::{FOR, arguments_of, distinct_members, literal, name_in, unescaped};
 use crate::read::{Json, Line};
 use crate::{Output, Problem};
 
@@ -205,13 +205,14 @@ impl Writer<'_> {
         let mut names = Names::default();
         let metadata = json.get("metadata").map_or(Vec::new(), distinct_members);
         for (name, value) in metadata.into_iter().filter(|it| !it.0.starts_with('_')) {
-            let symbol = names.claim(identifier(name).trim_start_matches('_'), "");
-            let plain = literal(&value.derived_from(value.to_value()), unescaped);
-            let text = format!(
-                "metadata {} = {}",
-                symbol.replacen('_', "n", usize::from(symbol.starts_with('_'))),
-                constant(&plain)
+            // Metadata cannot start with `_`, which `identifier` puts before a digit.
+            let wanted = identifier(identifier(name).trim_start_matches('_'));
+            let symbol = names.claim(
+                &wanted.replacen('_', "n", usize::from(wanted.starts_with('_'))),
+                "",
             );
+            let plain = literal(&value.derived_from(value.to_value()), unescaped);
+            let text = format!("metadata {symbol} = {}", constant(&plain));
             declarations.push(Declaration::new(&value.line, &[], text));
         }
         declarations
@@ -409,9 +410,7 @@ impl Writer<'_> {
         }
         let mut used = FxHashSet::default();
         for value in values {
-            walk(value, &mut |part| {
-                used.extend(name_in(part, "variables").map(str::to_owned))
-            });
+            value.walk(&mut |part| used.extend(name_in(part, "variables").map(str::to_owned)));
         }
         for (position, variable) in template.variables.iter().enumerate() {
             let has_comments = !variable.json.all_comments().is_empty();

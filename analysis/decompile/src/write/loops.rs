@@ -2,10 +2,11 @@
 
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::Kind;
+use tricep_analysis::edit::singular;
 
 use super::Writer;
 use crate::identity::Depth;
-use crate::names::{hint, identifier, is_built_in, singular};
+use crate::names::{hint, identifier, is_built_in};
 use crate::read::values::{INDEX, arguments_of, index_of};
 
 const INDEX_NAMES: [&str; 3] = ["i", "j", "k"];
@@ -70,7 +71,7 @@ impl Writer<'_> {
         let array = arguments_of(count, "length").and_then(|args| args.first());
         let array = array.filter(|it| matches!(self.template.kind(it), None | Some(Kind::Array)));
         let item = array.map(|array| {
-            let own = singular(&identifier(&hint(array)));
+            let own = identifier(&singular(&identifier(&hint(array))));
             let name = match arguments_of(array, "range") {
                 Some(_) => self.local_name(&INDEX_NAMES, ""),
                 None => self.local_name(&[&own, &format!("{own}Item")], ""),

@@ -2,7 +2,7 @@
 
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::Kind;
-use tricep_analysis::template::EXPORT_KEY;
+use tricep_analysis::template::{DERIVED_KEY, EXPORT_KEY, pointer_step};
 use tricep_syntax::{is_identifier, property_key, quote};
 
 use super::expressions::{block, constant};
@@ -10,8 +10,6 @@ use super::{Declaration, Writer};
 use crate::names::capitalised;
 use crate::read::Json;
 use crate::read::values::{between_brackets, literal, unescaped};
-
-const DERIVED_KEY: &str = "__bicep_resource_derived_type!";
 
 pub(super) struct Type {
     /// Each with its line break.
@@ -58,7 +56,7 @@ impl Writer<'_> {
             .filter(|it| !it.items().is_empty());
         self.note_computed_constraints(schema);
         let derived = self.derived_type(schema);
-        if schema.is_secure() && derived.is_none() {
+        if schema.is_secure() {
             ty.decorators += &self.decorator("secure", "");
         }
         match allowed {
@@ -272,7 +270,7 @@ impl Writer<'_> {
     fn referred_type(&mut self, pointer: &str) -> String {
         let path = pointer.strip_prefix("#/definitions/").unwrap_or(pointer);
         let (name, path) = path.split_once('/').unwrap_or((path, ""));
-        let name = unescaped_step(name);
+        let name = pointer_step(name);
         let mut definitions = self.template.json.section("definitions").iter();
         let definition = definitions.find(|it| it.0.eq_ignore_ascii_case(&name));
         match definition.zip(type_path(path)) {
@@ -306,10 +304,6 @@ impl Writer<'_> {
     }
 }
 
-fn unescaped_step(step: &str) -> String {
-    step.replace("~1", "/").replace("~0", "~")
-}
-
 /// The accesses for a JSON pointer into a schema.
 fn type_path(pointer: &str) -> Option<String> {
     let (mut steps, mut path) = (
@@ -318,9 +312,9 @@ fn type_path(pointer: &str) -> Option<String> {
     );
     while let Some(step) = steps.next() {
         path += &match step {
-            "properties" => match unescaped_step(steps.next()?) {
+            "properties" => match pointer_step(steps.next()?) {
                 name if is_identifier(&name) => format!(".{name}"),
-                name => format!("[{}]", constant(&Expression::from(name.as_str()))),
+                name => format!("[{}]", constant(&Expression::from(&*name))),
             },
             "items" => "[*]".to_owned(),
             "additionalProperties" => ".*".to_owned(),

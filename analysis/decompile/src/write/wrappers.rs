@@ -7,7 +7,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tricep_analysis::arm::eval::Kind;
-use tricep_analysis::arm::{DEPLOYMENT_TYPE, Expression, Object, call, object};
+use tricep_analysis::arm::{
+    DEPLOYMENT_API_VERSION, DEPLOYMENT_TYPE, Expression, Object, call, object,
+};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, relative_path};
 use tricep_analysis::resolve::TargetScope;
@@ -16,8 +18,6 @@ use super::{Declaration, Writer};
 use crate::Output;
 use crate::read::Resource;
 use crate::read::values::{index_of, is_comment};
-
-const DEPLOYMENT_VERSION: &str = "2025-04-01";
 
 /// The JSON modules of one Bicep file.
 pub(crate) struct JsonModules<'a> {
@@ -154,7 +154,7 @@ impl Writer<'_> {
             ("parameters", arguments.into()),
         ];
         body.push("properties", object(properties));
-        let target = format!("{DEPLOYMENT_TYPE}@{DEPLOYMENT_VERSION}");
+        let target = format!("{DEPLOYMENT_TYPE}@{DEPLOYMENT_API_VERSION}");
         ("resource", target, self.members(&body, true))
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Completer, Item, ItemKind, Rank, Subject};
 use crate::imports::{Importable, importable, side_effect};
-use tricep_analysis::files::relative_path;
+use tricep_analysis::files::{relative_path, shared_parts};
 use tricep_analysis::hir::DeclKind;
 use tricep_analysis::resolve::symbols;
 
@@ -28,11 +28,7 @@ impl<'db> Completer<'_, 'db> {
             .collect();
         found.sort_by_cached_key(|it| {
             let path = it.file.path(db);
-            let shared = path
-                .iter()
-                .zip(own)
-                .take_while(|(left, right)| left == right)
-                .count();
+            let shared = shared_parts(path, own);
             (
                 !starts_with(&it.name, typed),
                 Reverse(shared),

@@ -63,8 +63,12 @@ impl StartingPoint {
     /// A file without a `targetScope` gets them all, since some bring their own.
     fn suits(&self, db: &dyn Db, scope: TargetScope) -> bool {
         let resource = || catalog::azure(db).resource(self.type_name, self.version(db));
+        let mut needed = STARTING_POINTS
+            .iter()
+            .filter(|it| references(self.body).any(|label| label == it.label));
         scope == TargetScope::ResourceGroup
             || resource().is_some_and(|it| is_deployable_at(it, scope))
+                && needed.all(|it| it.suits(db, scope))
     }
 
     fn quoted_type(&self, db: &dyn Db) -> String {

@@ -11,8 +11,8 @@ use tricep_analysis::files::File;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, Name, declarations};
 use tricep_plan::Value;
 
-use super::Planned;
 use super::calls::{Call, calls};
+use super::{Sample, Secrets};
 use crate::inlay_hints::{Hint, HintKind};
 use crate::markdown::shortened;
 
@@ -32,13 +32,13 @@ struct Slot {
 }
 
 impl Hints {
-    pub fn of(db: &dyn Db, planned: &Planned, file: File) -> Hints {
-        let calls = calls(db, &planned.plan, file, None);
+    pub fn of(db: &dyn Db, sample: &Sample, file: File) -> Hints {
+        let calls = calls(db, &sample.planned.plan, file, None);
         let mut hints = Hints::default();
         for &decl in declarations(db, file) {
             for (slot, expr) in slots(db, decl) {
                 let label = match slot.loop_number {
-                    None => name_label(db, &calls, decl, expr),
+                    None => name_label(db, &calls, &sample.secrets, decl, expr),
                     Some(_) => count_label(db, &calls, decl, expr),
                 };
                 hints.0.extend(label.map(|label| (slot, label)));
@@ -96,10 +96,12 @@ fn slots<'db>(db: &'db dyn Db, decl: Decl<'db>) -> Vec<(Slot, ExprId)> {
 fn name_label<'db>(
     db: &'db dyn Db,
     calls: &[Call<'_, 'db>],
+    secrets: &Secrets,
     decl: Decl<'db>,
     written: ExprId,
 ) -> Option<String> {
-    let names: Vec<Value> = calls.iter().flat_map(|call| call.names(decl)).collect();
+    let names = calls.iter().flat_map(|call| call.names(decl));
+    let names: Vec<Value> = names.map(|it| secrets.showable("", &it)).collect();
     let literal = decl.body(db).string(written).map(Name::as_str);
     let adds_nothing = |name: &Value| match name.as_str() {
         Some(text) => Some(text) == literal,

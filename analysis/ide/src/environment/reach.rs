@@ -81,10 +81,7 @@ fn links(db: &dyn Db, file: File) -> Vec<(DeclKind, File)> {
 /// Those that may be parameter files. A workspace has too many to list and read.
 fn json_files_near(db: &dyn Db, folder: &Path) -> Vec<File> {
     let mut all = Vec::from_iter(File::all_in(db, folder, &[FileKind::Json]));
-    all.retain(|it| {
-        let name = it.path(db).file_name().unwrap_or_default();
-        name.to_string_lossy().to_lowercase().contains("param")
-    });
+    all.retain(|it| it.name(db).to_lowercase().contains("param"));
     all.extend(File::all_in(
         db,
         &folder.join(PARAMETERS_FOLDER),

@@ -114,7 +114,7 @@ pub(super) fn why_not_called(db: &dyn Db, plan: &Plan, file: File) -> Option<Str
                 && reached(db, target).contains(&file)
                 && let Some(reason) = why_skipped(db, &call, module)
             {
-                let name = caller.path(db).file_name()?.to_string_lossy();
+                let name = caller.name(db);
                 let (symbol, name) = (code(module.name(db)), code(&name));
                 return Some(format!("{reason} for the module {symbol} in {name}"));
             }

@@ -18,9 +18,7 @@ use super::symbol::{Mention, MentionSite, Symbol, mention_at};
 use super::{describe, markdown};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
-use tricep_analysis::hir::DeclKind;
-use tricep_analysis::infer::type_of;
-use tricep_analysis::secrets::hides_values_in_messages;
+
 use tricep_analysis::types::Property;
 
 /// Markdown about a mention, which need not have a symbol. Users' text must go through `markdown`.
@@ -79,17 +77,9 @@ fn description<'db>(db: &'db dyn Db, mention: &Mention<'db>, is_secret: bool) ->
         }
         symbol => symbol,
     };
-    let describe = match is_secret || is_spelled_secret(db, &symbol) {
+    let describe = match is_secret {
         true => describe::secret,
         false => describe::symbol,
     };
     Some(describe(db, mention.decl.file(db), &symbol).markdown())
-}
-
-/// Whether it is a variable whose type is a text that goes to a secure place in its file.
-fn is_spelled_secret<'db>(db: &'db dyn Db, symbol: &Symbol<'db>) -> bool {
-    matches!(*symbol, Symbol::Declaration(decl)
-        if decl.kind(db) == DeclKind::Var
-            && type_of(db, decl).as_str(db).is_some()
-            && hides_values_in_messages(db, decl))
 }

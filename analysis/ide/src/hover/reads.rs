@@ -134,7 +134,7 @@ fn by_call<'db>(
     let symbol = call
         .target
         .as_ref()
-        .and_then(|target| symbol_text(db, target));
+        .and_then(|target| symbol_text(db, call.call.decl, target));
     let advice = match symbol.zip(read.property(db)) {
         _ if read.availability(db) == Availability::PutOnly => {
             " Only that answer has this property, so do not add an API version.".to_owned()

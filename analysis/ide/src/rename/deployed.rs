@@ -1,6 +1,8 @@
 //! The two places where a symbol's name is itself deployed: `nameof`, and the name of a module that has none.
 
 use rowan::{TextRange, TextSize};
+use tricep_analysis::arm::is_read_function;
+use tricep_analysis::builtins::is_list_function;
 use tricep_syntax::{is_identifier, quote};
 
 use super::{location, refusal};
@@ -8,7 +10,8 @@ use crate::index::Failure;
 use crate::symbol::{Mention, MentionSite, mentions};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{
-    CHANGES_LANGUAGE_VERSION, depends_on_language_version, generated_name_prefix, needs_symbols,
+    CHANGES_LANGUAGE_VERSION, Naming, depends_on_language_version, generated_name_prefix, naming,
+    needs_symbols,
 };
 use tricep_analysis::edit::{
     Names, TextEdit, indent_unit, indentation_at, insert_item, line_ending,
@@ -157,4 +160,43 @@ fn require_no_symbolic_reference<'db>(db: &'db dyn Db, module: Decl<'db>) -> Res
         reference.name,
         location(db, reference.place(db))
     )))
+}
+
+/// A template with symbols can name a resource by a string. Only `reference('name')` itself is renamed with it.
+pub(super) fn require_no_string_left<'db>(
+    db: &'db dyn Db,
+    renamed: Decl<'db>,
+) -> Result<(), Failure> {
+    let (file, name) = (renamed.file(db), renamed.name(db));
+    let is_deployed = matches!(renamed.kind(db), DeclKind::Resource | DeclKind::Module);
+    if !is_deployed || naming(db, file) != Naming::Symbolic {
+        return Ok(());
+    }
+    for &decl in declarations(db, file) {
+        for (expr, _) in decl.body(db).exprs.iter() {
+            let call = decl.expr_ref(expr).builtin_call(db);
+            let Some(call) =
+                call.filter(|it| is_read_function(&it.name.text) && !it.args.is_empty())
+            else {
+                continue;
+            };
+            let address = decl.expr_ref(call.args[0]);
+            let written = address.resolve_value(db);
+            let text = match written.node(db) {
+                Expr::Str(text) => text,
+                Expr::Interpolation { segments, .. } if segments[0].ends_with('[') => &segments[0],
+                _ => continue,
+            };
+            let mut symbols = text.split('[').take(1).flat_map(|it| it.split("::"));
+            let is_mention =
+                written == address && text == name && !is_list_function(&call.name.text);
+            if !is_mention && symbols.any(|it| it == name) {
+                let place = location(db, written.place());
+                return Err(refusal(format!(
+                    "The string {place} names `{name}`. Use the symbol there first."
+                )));
+            }
+        }
+    }
+    Ok(())
 }

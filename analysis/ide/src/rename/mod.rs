@@ -13,6 +13,7 @@ mod tests;
 
 use rowan::{TextRange, TextSize};
 use rustc_hash::FxHashSet;
+use tricep_analysis::checks::reserved_name;
 use tricep_syntax::{is_identifier, quote};
 
 use super::index::{Failure, Workspace};
@@ -74,11 +75,16 @@ pub fn rename(
         match *identity {
             Identity::Declaration(decl) => {
                 require_free(db, decl, new)?;
+                deployed::require_no_string_left(db, decl)?;
                 edits.extend(deployed::keep_deployment_name(db, decl, new)?);
             }
             Identity::JsonKey(key)
                 if json_keys.insert((key.source.file.real_path(db), key.range)) =>
             {
+                if key.has_namesake(db, new) {
+                    let file = key.source.file.name(db);
+                    return Err(refusal(format!("{file} has a `{new}` already.")));
+                }
                 edits.push(TextEdit::replace(
                     key.source.file,
                     key.range,
@@ -225,6 +231,9 @@ fn require_free<'db>(db: &'db dyn Db, decl: Decl<'db>, new: &str) -> Result<(), 
     );
     if is_type && (BUILT_IN_TYPES.contains(&new) || new == "resource") {
         return Err(refusal(format!("`{new}` is a built-in type.")));
+    }
+    if let Some((_, reason)) = reserved_name(db, decl, new) {
+        return Err(refusal(reason));
     }
     if decl.is_symbol(db)
         && extensions(db, file)

@@ -78,12 +78,14 @@ pub(super) fn keep_meanings<'db>(
         .flat_map(|&decl| mentions_named(db, decl, new));
     for other in others.filter(|other| other.is_bare(db) && nearer(other) == Some(None)) {
         let namespace = match other.symbol(db) {
-            None | Some(Symbol::BuiltInType(_)) => continue,
+            // The inherited values have a name, but no symbol.
+            None if new != "base" => continue,
+            Some(Symbol::BuiltInType(_)) => continue,
             Some(Symbol::Function(Callee::Decorator(_))) => "sys",
             Some(Symbol::Function(_)) if let Some(function) = builtins::function(new) => {
                 function.namespace.name()
             }
-            Some(_) => {
+            _ => {
                 return Err(refusal(format!(
                     "This would hide the `{new}` used {}.",
                     location(db, other.place(db))

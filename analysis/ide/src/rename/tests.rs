@@ -435,3 +435,66 @@ fn only_what_other_files_see_waits_for_the_workspace() {
         [false, false, false, false, true, true]
     );
 }
+
+#[test]
+fn no_string_is_left_naming_the_old_symbol() {
+    let start = "type t = int
+resource $0net 'Microsoft.Network/virtualNetworks@2024-05-01' existing = {
+  name: 'a'
+  resource front 'subnets' existing = { name: 'b' }
+}
+var symbol = 'net'\n";
+    for read in [
+        "listKeys('net', '2024-05-01')",
+        "reference('net::front')",
+        "reference(symbol)",
+    ] {
+        let fixture = Fixture::new(&format!("{start}var read = {read}"));
+        let renamed = rename(
+            &fixture.db,
+            fixture.file,
+            fixture.cursor(),
+            "web",
+            &sources(&fixture),
+        );
+        assert!(
+            matches!(renamed, Err(Failure::Refused(it)) if it.contains("names `net`")),
+            "{read}"
+        );
+    }
+    check(
+        "type t = int\nmodule $0app 'app.bicep' = { name: 'a' }\nvar read = reference('app')\n//- app.bicep",
+        "web",
+        expect![[r#"
+            main.bicep: module web 'app.bicep' = { name: 'a' }
+            main.bicep: var read = reference('web')
+        "#]],
+    );
+}
+
+#[test]
+fn a_name_that_means_something_else_is_refused() {
+    check(
+        "var $0a = 1",
+        "copy",
+        expect!["Templates keep their loops under the name `copy`, so a variable cannot have it."],
+    );
+    check(
+        "param $0a int",
+        "this",
+        expect!["`this` stands for the resource that it is written in. Choose another name."],
+    );
+    check(
+        "//- main.bicepparam\nusing none\nextends 'base.bicepparam'\nvar $0x = { a: 5 }\nparam b = base.a + x.a
+//- base.bicepparam\nusing none\nparam a = 1",
+        "base",
+        expect!["This would hide the `base` used on line 4 of main.bicepparam."],
+    );
+    check(
+        r#"param $0a int
+//- main.parameters.json
+{ "$schema": "deploymentParameters.json#", "parameters": { "a": { "value": 1 }, "b": { "value": 2 } } }"#,
+        "b",
+        expect!["main.parameters.json has a `b` already."],
+    );
+}

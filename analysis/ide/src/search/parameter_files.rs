@@ -29,6 +29,18 @@ pub(crate) struct JsonKey {
     pub(crate) range: TextRange,
 }
 
+impl JsonKey {
+    /// Whether this is a parameter, and another in its file is called `name`.
+    pub(crate) fn has_namesake(self, db: &dyn Db, name: &str) -> bool {
+        let entries = self.source.entries(db);
+        let is_own = |it: &ObjectProp<'_>| self.source.key(it) == Identity::JsonKey(self);
+        entries.iter().any(is_own)
+            && entries
+                .iter()
+                .any(|it| !is_own(it) && it.name.as_str().eq_ignore_ascii_case(name))
+    }
+}
+
 impl ParameterFile {
     /// One member for each parameter.
     pub(super) fn entries(self, db: &dyn Db) -> Vec<ObjectProp<'_>> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use tricep_analysis::edit::singular;
 use tricep_analysis::types::Property;
 
 use super::interfaces::Side;
@@ -140,14 +141,12 @@ fn words(text: &str) -> BTreeSet<String> {
     let all = spaced
         .split(|it: char| !it.is_alphanumeric())
         .filter(|it| !it.is_empty());
-    all.map(singular).collect()
-}
-
-fn singular(word: &str) -> String {
-    match (word.strip_suffix("ies"), word.strip_suffix('s')) {
-        _ if WEAK_WORDS.contains(&word) => word.to_owned(),
-        (Some(stem), _) => format!("{stem}y"),
-        (None, Some(stem)) => stem.to_owned(),
-        (None, None) => word.to_owned(),
-    }
+    let stem = |word: &str| {
+        if WEAK_WORDS.contains(&word) {
+            word.to_owned()
+        } else {
+            singular(word)
+        }
+    };
+    all.map(stem).collect()
 }

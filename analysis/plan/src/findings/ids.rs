@@ -49,6 +49,9 @@ impl<'a> Id<'a> {
 
     /// Whether the two cannot be the same.
     pub(super) fn differs_from(&self, other: &Id<'_>) -> bool {
+        if self.key() == other.key() {
+            return false;
+        }
         let (own, others) = (self.segments(), other.segments());
         let pairs = || own.iter().zip(&others);
         let shared = pairs().take_while(|(a, b)| a.identity() == b.identity());

@@ -19,6 +19,8 @@ mod races;
 mod size;
 mod typos;
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::arm::SourceRef;
 use tricep_analysis::arm::eval::Causes;
@@ -29,7 +31,10 @@ use tricep_analysis::suggestions::LIKELY_TYPO;
 pub use self::naming_rules::naming_rule;
 use self::order::Order;
 pub use self::typos::Respelling;
-use crate::{Certainty, DeploymentId, Failure, FailureKind, Plan, ResourceId, Subject};
+use crate::{
+    Binding, Certainty, DeploymentId, Failure, FailureKind, Plan, ResourceId, SecretTexts, Subject,
+    Value,
+};
 
 pub const DEPLOYMENT_FAILS: &str = "deployment-fails";
 pub const DEPLOYMENT_RACE: &str = "deployment-race";
@@ -87,9 +92,6 @@ pub enum FixHint {
 
 /// Each mistake once, however many loop items and module calls repeat it.
 pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
-    if plan.deployments.is_empty() {
-        return Vec::new();
-    }
     let mut all = Vec::new();
     // What fails is planned on with unknowns, and so may fail again in ways that the user would never see.
     let mut failed = FxHashSet::default();
@@ -123,9 +125,27 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
         races::check(db, plan, &order, &mut all);
     }
     placeholders::drop_findings(plan, &mut all);
+    drop_secret_causes(db, plan, &mut all);
     let mut seen = FxHashSet::default();
     all.retain(|finding| seen.insert(finding.occasion(db, plan)));
     all
+}
+
+/// A cause is shown with its value and its line, so a parameter that holds a secret is never named as one.
+fn drop_secret_causes(db: &dyn Db, plan: &Plan, findings: &mut [Finding]) {
+    let parameters = &plan[Plan::ROOT].parameters;
+    let secrets = LazyCell::new(|| SecretTexts::of(db, plan));
+    let is_secret = |binding: &Binding| {
+        let named = Value::object([(binding.name.as_str(), binding.value.clone())]);
+        secrets.hide(&named).has_secret()
+    };
+    for finding in findings {
+        for position in finding.causes.parameters() {
+            if parameters.get(position).is_some_and(is_secret) {
+                finding.causes.remove_parameter(position);
+            }
+        }
+    }
 }
 
 /// A bad scope or name is computed again for each resource that shares it, and for each that depends on one of those.

@@ -11,9 +11,9 @@ use tricep_analysis::arm::eval::Value;
 use super::Finding;
 use crate::Plan;
 
-/// `{{ name }}`, `#{name}`, `#_name_#`, `__name__` and `$(name)`.
+/// `{{ name }}`, `#{name}`, `#_name_#`, `__name__`, `$(name)` and `${name}`.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{[^{}]+\}\}|#\{[^{}]+\}|#_\w+_#|\b__[A-Za-z][\w.]*__\b|\$\([\w.]+\)")
+    Regex::new(r"\{\{[^{}]+\}\}|#\{[^{}]+\}|#_\w+_#|\b__[A-Za-z][\w.]*__\b|\$\([\w.]+\)|\$\{\w+([=:][^{}]*)?\}")
         .expect("the pattern is valid")
 });
 

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tricep_analysis::arm::Expression;
 use tricep_analysis::arm::eval::{Scope, Value, are_equal};
 use tricep_analysis::db::Db;
+use tricep_analysis::template::RESOURCE_GROUP_TYPE;
 
 use super::ids::{Id, grouped};
 use super::names::{described_resource, is_child_type, own_name};
@@ -19,8 +20,6 @@ use super::order::{Order, compare_neighbours};
 use super::{DEPLOYMENT_FAILS, DEPLOYMENT_RACE, Finding, FixHint};
 use crate::dependencies::key;
 use crate::{DeploymentId, Plan, Read, Resource, ResourceId, Subject};
-
-const RESOURCE_GROUP: &str = "Microsoft.Resources/resourceGroups";
 
 /// Children whose write locks their parent, so that the provider refuses a second one until the first is done.
 const WRITTEN_ONE_AT_A_TIME: [&str; 6] = [
@@ -338,7 +337,7 @@ impl Races<'_> {
         let &module = call.depends_on.iter().find(is_namesake)?;
         let inside = plan[plan[module].nested?].resources.iter().copied();
         let mut groups = inside.filter(|&it| {
-            plan[it].is_written() && plan[it].type_name.eq_ignore_ascii_case(RESOURCE_GROUP)
+            plan[it].is_written() && plan[it].type_name.eq_ignore_ascii_case(RESOURCE_GROUP_TYPE)
         });
         let (Some(group), None) = (groups.next(), groups.next()) else {
             return None;

@@ -10,6 +10,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, declarations_of};
 use tricep_analysis::resolve::link;
+use tricep_analysis::template::MAX_EXPRESSION_LENGTH;
 
 use super::{Finding, TEMPLATE_TOO_LARGE};
 use crate::{Plan, ResourceId, Subject};
@@ -17,8 +18,6 @@ use crate::{Plan, ResourceId, Subject};
 const MEGABYTE: usize = 1 << 20;
 const MAX_REQUEST_BYTES: usize = 4 * MEGABYTE;
 const MAX_RESOURCE_BYTES: usize = MEGABYTE;
-/// What the engine allows. The documentation says 24,576.
-const MAX_EXPRESSION_CHARACTERS: usize = 81_920;
 /// How many times longer than its `size` an expression can be as JSON, with names of functions and escapes.
 const SIZE_MARGIN: usize = 3;
 /// For a template's schema, version and generator.
@@ -59,9 +58,9 @@ fn long_expressions(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut check = |subject: &dyn Fn() -> Subject, definition: &Expression| {
         let length = longest_expression(definition);
-        if length > MAX_EXPRESSION_CHARACTERS {
+        if length > MAX_EXPRESSION_LENGTH {
             let message = format!(
-                "An expression here has {length} characters in the template, and the limit is {MAX_EXPRESSION_CHARACTERS}. Move its constant parts to variables."
+                "An expression here has {length} characters in the template, and the limit is {MAX_EXPRESSION_LENGTH}. Move its constant parts to variables."
             );
             let finding = Finding::new(TEMPLATE_TOO_LARGE, plan, subject(), message);
             findings.push(Finding {
@@ -94,7 +93,7 @@ fn longest_expression(expression: &Expression) -> usize {
     match expression {
         Expression::Call(..) | Expression::Access(_) => {
             let mut text = String::new();
-            if expression.size() * SIZE_MARGIN > MAX_EXPRESSION_CHARACTERS {
+            if expression.size() * SIZE_MARGIN > MAX_EXPRESSION_LENGTH {
                 _ = write!(text, "{expression}");
             }
             text.chars().count()

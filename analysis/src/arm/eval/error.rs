@@ -106,6 +106,10 @@ impl Causes {
         (0..256).filter(move |position| self.parameters[position / 64] >> (position % 64) & 1 == 1)
     }
 
+    pub fn remove_parameter(&mut self, position: usize) {
+        self.parameters[position / 64] &= !(1 << (position % 64));
+    }
+
     pub fn is_empty(self) -> bool {
         self == Causes::default()
     }

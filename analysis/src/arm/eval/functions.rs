@@ -330,6 +330,10 @@ pub(super) fn try_get(budget: &Budget<'_>, args: &[Value], may_quote: bool) -> O
                 (Some(Value::Int(index)), Some(items)) => {
                     &Value::Int((items.len() as i64).saturating_sub(*index))
                 }
+                (Some(_), _) if !value.is_known() || !key.is_known() => {
+                    budget.spend(base.size().min(limits::VALUE_SIZE))?;
+                    return Ok(Unknown::call("tryGet", args).into());
+                }
                 _ => key,
             };
             value = access(budget, &value, key, may_quote)?;

@@ -27,6 +27,8 @@ impl Handles {
                 .iter()
                 .map(|(key, it)| (key.as_str(), self.encode(it, levels - 1)))
                 .collect(),
+            // Two secrets with one content must not become one.
+            Value::Unknown(_) if value.has_secret() => self.add(value),
             Value::Unknown(unknown) => {
                 if let Some(handle) = self.unknowns.get(&unknown.identity) {
                     return handle.clone();

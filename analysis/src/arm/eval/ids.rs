@@ -4,9 +4,9 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::StrExt;
 
 use super::{Alphabet, Error, Evaluated, Facts, Kind, Unknown, Value};
+use crate::template::RESOURCE_GROUP_TYPE;
 
 const MANAGEMENT_GROUPS: &str = "/providers/Microsoft.Management/managementGroups/";
-const RESOURCE_GROUP_TYPE: &str = "Microsoft.Resources/resourceGroups";
 
 /// Where a deployment runs. Each value is a string, which may be unknown.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,18 +20,18 @@ pub enum Scope {
 impl Scope {
     /// Empty for the tenant.
     pub fn id(&self) -> Value {
-        let parts = match self {
-            Scope::Tenant => vec![],
-            Scope::ManagementGroup { name } => vec![MANAGEMENT_GROUPS.into(), as_segment(name)],
-            Scope::Subscription { id } => vec!["/subscriptions/".into(), as_segment(id)],
-            Scope::ResourceGroup { subscription, name } => vec![
+        let parts: &[Value] = match self {
+            Scope::Tenant => &[],
+            Scope::ManagementGroup { name } => &[MANAGEMENT_GROUPS.into(), as_segment(name)],
+            Scope::Subscription { id } => &["/subscriptions/".into(), as_segment(id)],
+            Scope::ResourceGroup { subscription, name } => &[
                 "/subscriptions/".into(),
                 as_segment(subscription),
                 "/resourceGroups/".into(),
                 as_segment(name),
             ],
         };
-        Value::concatenated(&parts)
+        Value::concatenated(parts)
     }
 
     pub fn may_be_subscription_id(id: &Value) -> bool {

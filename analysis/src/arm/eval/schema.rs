@@ -1,10 +1,9 @@
 //! The schema of a parameter, an output or a function's argument, as a template holds it.
 
-use std::borrow::Cow;
-
 use super::{Facts, Kind};
 use crate::arm::{Expression, Object, Template};
 use crate::limits;
+use crate::template::pointer_step;
 
 /// A schema in a template, in which its `$ref` is resolved.
 #[derive(Clone, Copy)]
@@ -96,7 +95,7 @@ impl<'a> Schema<'a> {
     }
 
     /// A member of this schema, or else of those that it refers to.
-    pub(super) fn inherited(self, key: &str) -> Option<&'a Expression> {
+    pub(in crate::arm) fn inherited(self, key: &str) -> Option<&'a Expression> {
         let mut schema = self;
         for _ in 0..limits::JSON_REFERENCE_DEPTH {
             match schema.own(key) {
@@ -111,18 +110,18 @@ impl<'a> Schema<'a> {
         Some(self.part(self.target?))
     }
 
-    pub(super) fn part<'b>(self, schema: &'b Expression) -> Schema<'b>
+    pub(in crate::arm) fn part<'b>(self, schema: &'b Expression) -> Schema<'b>
     where
         'a: 'b,
     {
         Schema::new(self.template, schema)
     }
 
-    pub(super) fn properties(self) -> Option<&'a Object> {
+    pub(in crate::arm) fn properties(self) -> Option<&'a Object> {
         self.part(self.inherited("properties")?).members
     }
 
-    pub(super) fn prefix_items(self) -> &'a [Expression] {
+    pub(in crate::arm) fn prefix_items(self) -> &'a [Expression] {
         match self.inherited("prefixItems") {
             Some(Expression::Array(items)) => items,
             _ => &[],
@@ -141,14 +140,14 @@ impl<'a> Schema<'a> {
     }
 
     /// The name of the property that tells variants apart, and those by its value.
-    pub(super) fn discriminator(self) -> Option<(&'a str, &'a Object)> {
+    pub(in crate::arm) fn discriminator(self) -> Option<(&'a str, &'a Object)> {
         let discriminator = self.part(self.inherited("discriminator")?);
         let name = discriminator.own("propertyName")?.as_str()?;
         Some((name, self.part(discriminator.own("mapping")?).members?))
     }
 
     /// Whether any part of a value that fits may be secure. `seen` holds the schemas that were looked at.
-    pub(super) fn may_hold_secret(self, seen: &mut Vec<*const Object>) -> bool {
+    pub(in crate::arm) fn may_hold_secret(self, seen: &mut Vec<*const Object>) -> bool {
         let Some(members) = self.members else {
             return false;
         };
@@ -159,9 +158,9 @@ impl<'a> Schema<'a> {
         if self.is_secure() || seen.len() > limits::EXPRESSION_DEPTH {
             return true;
         }
-        if let Some(referred) = self.referred() {
+        if self.own("$ref").is_some() {
             seen.push(members);
-            return referred.may_hold_secret(seen);
+            return self.referred().is_none_or(|it| it.may_hold_secret(seen));
         }
         let named = [self.properties(), self.discriminator().map(|it| it.1)];
         let named = named
@@ -183,21 +182,13 @@ fn pointed_to<'a>(template: &'a Template, pointer: &str) -> Option<&'a Expressio
         "outputs" => &template.outputs,
         _ => &template.definitions,
     };
-    let mut target = section.field(&unescaped(steps.next()?))?;
+    let mut target = section.field(&pointer_step(steps.next()?))?;
     for step in steps {
         target = match target {
-            Expression::Object(members) => members.field(&unescaped(step))?,
+            Expression::Object(members) => members.field(&pointer_step(step))?,
             Expression::Array(items) => items.get(step.parse::<usize>().ok()?)?,
             _ => return None,
         };
     }
     Some(target)
-}
-
-fn unescaped(step: &str) -> Cow<'_, str> {
-    if !step.contains(['%', '~']) {
-        return step.into();
-    }
-    let decoded = percent_encoding::percent_decode_str(step).decode_utf8_lossy();
-    decoded.replace("~1", "/").replace("~0", "~").into()
 }

@@ -126,8 +126,12 @@ impl Value {
 
     /// The parts between the slashes that a string is known to have. Its unknown pieces may hide more.
     pub fn segments(&self) -> Vec<Value> {
+        let joined = |pieces: &mut SmallVec<[Value; 4]>| match &std::mem::take(pieces)[..] {
+            [known @ Value::String(_)] => known.clone(),
+            pieces => Value::concatenated(pieces),
+        };
         let mut segments = Vec::new();
-        let mut current = Vec::new();
+        let mut current = SmallVec::new();
         for piece in self.pieces() {
             let Value::String(text) = piece else {
                 current.push(piece.clone());
@@ -135,13 +139,12 @@ impl Value {
             };
             for (position, part) in text.split('/').enumerate() {
                 if position > 0 {
-                    segments.push(Value::concatenated(&current));
-                    current.clear();
+                    segments.push(joined(&mut current));
                 }
                 current.push(part.into());
             }
         }
-        segments.push(Value::concatenated(&current));
+        segments.push(joined(&mut current));
         segments
     }
 }

@@ -264,6 +264,11 @@ impl<'a> Evaluator<'a> {
                 return Err(position.error(format_args!("lacks the property `{name}`")));
             }
         }
+        let is_declared = |name: &str| {
+            schema
+                .properties()
+                .is_some_and(|it| it.field(name).is_some())
+        };
         for (name, member) in members {
             let key = Value::String(name.clone());
             match schema.member(name) {
@@ -279,7 +284,7 @@ impl<'a> Evaluator<'a> {
                     ));
                 }
                 // A property that is null counts as absent, unless it is required.
-                Some(_) if member.is_null() && declared == 0 => {}
+                Some(_) if member.is_null() && !is_declared(name) => {}
                 Some(inner) => self.check_part(host, key, member, schema.part(inner), position)?,
                 None => {}
             }

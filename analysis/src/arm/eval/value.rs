@@ -10,6 +10,7 @@ use rustc_hash::FxBuildHasher;
 use serde_json::{Number, Value as Json};
 
 use super::{Kind, Unknown};
+use crate::builtins::same_ignoring_case;
 use crate::hir::Name;
 use crate::limits;
 
@@ -215,13 +216,6 @@ impl Value {
 /// An identity stands for its value in comparisons, so it needs a hash that mixes better than those of our tables.
 pub(super) fn identity_hasher() -> FoldHasher<'static> {
     FixedState::default().build_hasher()
-}
-
-fn same_ignoring_case(left: &str, right: &str) -> bool {
-    if left.is_ascii() && right.is_ascii() {
-        return left.eq_ignore_ascii_case(right);
-    }
-    left.to_uppercase() == right.to_uppercase()
 }
 
 impl From<Vec<Value>> for Value {

@@ -4,8 +4,9 @@ use indexmap::IndexSet;
 
 use super::needs::{MAX_LEVELS, MAX_PATHS, any_members};
 use super::origins::Origin;
+use crate::arm::eval::Schema;
 use crate::arm::value_sources::{Source, Tracer, access, key_part, lookup, member};
-use crate::arm::{DEPLOYMENT_TYPE, Expression, Object, Resource, Template, source_template};
+use crate::arm::{Expression, Object, Resource, Template, source_template};
 use crate::db::Db;
 use crate::files::File;
 use crate::resolve::Part;
@@ -96,7 +97,7 @@ fn own_needs(expression: &Expression) -> Vec<Source<'_>> {
 
 /// What a nested deployment needs of its arguments.
 fn needs_of_deployment(resource: &Resource, depth: u8) -> Option<Vec<Source<'_>>> {
-    let arguments = arguments_of(resource)?;
+    let arguments = resource.arguments().filter(|_| resource.is_deployment())?;
     let paths: Vec<Vec<Part>> = match resource.nested_template() {
         Some(nested) => needs_of(nested, depth.checked_sub(1)?)
             .into_iter()
@@ -111,27 +112,19 @@ fn needs_of_deployment(resource: &Resource, depth: u8) -> Option<Vec<Source<'_>>
 
 /// The path to a `name` or `type` that `schema` requires of an object, or of each item of an array.
 fn required_name(template: &Template, schema: &Expression) -> Option<Vec<Part>> {
-    let schema = definition(template, schema);
-    let (object, mut path) = match member(schema, "items") {
-        Some(item) => (definition(template, item), vec![Part::Any]),
+    let schema = Schema::new(template, schema);
+    let (object, mut path) = match schema.inherited("items") {
+        Some(item) => (schema.part(item), vec![Part::Any]),
         None => (schema, Vec::new()),
     };
-    let properties = member(object, "properties")?;
+    let properties = object.properties()?;
     let is_required = |name: &&str| {
-        let property = member(properties, name);
+        let property = properties.field(name);
         property.is_some_and(|it| member(it, "nullable") != Some(&Expression::Bool(true)))
     };
     let name = ["name", "type"].into_iter().find(is_required)?;
     path.push(Part::Property(name.into()));
     Some(path)
-}
-
-/// The definition that `schema` refers to, or else itself.
-fn definition<'t>(template: &'t Template, schema: &'t Expression) -> &'t Expression {
-    let pointer = member(schema, "$ref").and_then(Expression::as_str);
-    let name = pointer.and_then(|it| it.strip_prefix("#/definitions/"));
-    name.and_then(|it| template.definitions.field(it))
-        .unwrap_or(schema)
 }
 
 fn origins_in(template: &Template, name: &Part, path: &[Part], depth: u8) -> IndexSet<Origin> {
@@ -165,7 +158,7 @@ fn origins_in(template: &Template, name: &Part, path: &[Part], depth: u8) -> Ind
                             continue;
                         };
                         for origin in origins_in(nested, name, inside, depth - 1) {
-                            match (origin, arguments_of(resource)) {
+                            match (origin, resource.arguments()) {
                                 (Origin::Parameter(path), arguments) => {
                                     pending.extend(arguments.map(|it| (it, below_value(path))));
                                 }
@@ -202,13 +195,6 @@ fn outputs_named<'t>(
 fn may_address(template: &Template, address: &Expression, resource: &Resource) -> bool {
     let is_named = |it: &Resource| address.as_str() == Some(it.symbol.as_str());
     is_named(resource) || !template.resources.iter().any(is_named)
-}
-
-/// The `parameters` of a nested deployment.
-fn arguments_of(resource: &Resource) -> Option<&Expression> {
-    let type_name = resource.identity.field("type")?.as_str()?;
-    let properties = resource.body.field("properties")?;
-    member(properties, "parameters").filter(|_| type_name.eq_ignore_ascii_case(DEPLOYMENT_TYPE))
 }
 
 /// From a path that starts with a parameter's name to the same place among a deployment's arguments.

@@ -266,7 +266,7 @@ impl<'db> Lowering<'db> {
     }
 
     /// Lowers the `.id`, `.name` or `.type` in `(c ? a : b).id`, where `a` and `b` are resources or
-    /// modules, and removes that step. The value that `reference` gives has none of the three.
+    /// modules, and removes that step. `reference` gives at most the `id`, and takes a request for it.
     fn chosen_identity(
         &mut self,
         context: &DeclContext<'db>,

@@ -20,6 +20,7 @@ use crate::finding::Finding;
 use crate::hir::{Decl, DeclKind, ExprId, declarations, declarations_of};
 use crate::limits;
 use crate::resolve::{dependency_order, link};
+use crate::template::LIST_OUTPUTS;
 
 /// How far below a limit an estimate must be to be trusted. Most of the difference is indentation.
 const SIZE_MARGIN: usize = 8;
@@ -175,7 +176,7 @@ impl<'db> Lowering<'db> {
             self.fail((**error).clone());
         }
         Some(if estimate.lists_outputs {
-            call(super::reads::LIST_OUTPUTS, [])
+            call(LIST_OUTPUTS, [])
         } else {
             call("null", [])
         })

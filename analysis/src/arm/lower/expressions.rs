@@ -12,7 +12,9 @@ use crate::arm::expression::escape_copy_key;
 use crate::arm::{Expression, Loop, Object, call};
 use crate::builtins::loads_file;
 use crate::deployment::{can_become_map, is_inlined, maps_identities};
-use crate::hir::{BinaryOp, Call, Decl, DeclKind, Entry, Expr, ExprId, LocalId, Name, UnaryOp};
+use crate::hir::{
+    BinaryOp, Call, Decl, DeclKind, Entry, Expr, ExprId, LocalId, Name, UnaryOp, declarations,
+};
 use crate::infer::Callee;
 use crate::resolve::{Export, exports, link};
 
@@ -295,7 +297,35 @@ impl<'db> Lowering<'db> {
             }
             return index;
         }
-        call("lambdaVariables", [name])
+        call("lambdaVariables", [self.lambda_variable(context, local)])
+    }
+
+    /// The variable of a mapped loop may pick an item of a loop of resources, and is then copied into the expressions
+    /// of that resource. It gets another name if a lambda there would capture it.
+    fn lambda_variable(&self, context: &DeclContext<'db>, local: LocalId) -> Expression {
+        let (db, own) = (self.db, &context.body[local]);
+        let name = &own.name.text;
+        let has_namesake = |other: Decl<'db>| {
+            let body = other.body(db);
+            let mut inner = body.locals.values().filter(|it| it.binder != body.value);
+            inner.any(|it| it.name.text.eq_ignore_ascii_case(name))
+        };
+        let is_copied_from = |other: &Decl<'db>| {
+            *other != context.decl
+                && matches!(other.kind(db), DeclKind::Resource | DeclKind::Module)
+                && other.outwards(db).any(|it| it.header(db).is_loop)
+        };
+        let is_of_loop = own
+            .binder
+            .is_some_and(|it| matches!(context.body[it], Expr::For { .. }));
+        let is_captured = is_of_loop && {
+            let all = declarations(db, context.decl.file(db)).iter().copied();
+            all.filter(is_copied_from).any(has_namesake)
+        };
+        if is_captured {
+            return format!("__{name}").as_str().into();
+        }
+        name.into()
     }
 
     pub(super) fn lambda(
@@ -305,10 +335,9 @@ impl<'db> Lowering<'db> {
         body: ExprId,
         lower: Lower<'db>,
     ) -> Expression {
-        let names = params
-            .iter()
-            .map(|&local| (&context.body[local].name.text).into());
-        call("lambda", names.chain([lower(self, context, body)]))
+        let mut args = Vec::from_iter(params.iter().map(|&it| self.lambda_variable(context, it)));
+        args.push(lower(self, context, body));
+        call("lambda", args)
     }
 
     /// Whether the loop `binder` becomes a call of `map`, because a template has no `copy` for its

@@ -15,9 +15,8 @@ use crate::deployment::{
 };
 use crate::hir::{Anchor, Decl, DeclKind, Expr, ExprId, Name};
 use crate::resolve::{ExprRef, TargetScope, target_scope};
+use crate::template::MANAGEMENT_GROUP_TYPE;
 use crate::types::{Kind, Resource, Ty, declared_type, resource_of};
-
-const MANAGEMENT_GROUP_TYPE: &str = "Microsoft.Management/managementGroups";
 
 /// The ids that name a scope. One that is `None` is that of the running deployment.
 pub(super) struct ScopeIds {

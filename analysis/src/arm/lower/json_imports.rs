@@ -7,14 +7,16 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::type_paths::{DEFINITIONS, escape_pointer};
+use super::type_paths::DEFINITIONS;
 use super::{Lowering, function_name, metadata_of};
 use crate::arm::{Expression, Function, Loop, Object, call, read_loop, read_template_value};
 use crate::db::Db;
 use crate::files::File;
 use crate::hir::{Anchor, DeclKind, Name, declarations_of};
 use crate::resolve::Export;
-use crate::template::{EXPORT_KEY, FUNCTION_NAMESPACE, entry, field, split_reference, template};
+use crate::template::{
+    EXPORT_KEY, FUNCTION_NAMESPACE, entry, escape_pointer, field, split_reference, template,
+};
 
 /// The keys of a schema or a function that are looked for in the copy, where only this spelling
 /// counts.
@@ -75,20 +77,8 @@ impl<'db> Lowering<'db> {
 fn rename_loop(repeated: &mut Loop, old_name: &str, new_name: &Name) {
     let count = std::mem::take(&mut repeated.count);
     repeated.count = call("length", [call("range", [0.into(), count])]);
-    repeated.input.rewrite(&mut |inner| {
-        if let Expression::Call(function, args) = inner
-            && let Some(Expression::String(name)) = args.first_mut()
-            && function.eq_ignore_ascii_case("copyIndex")
-            && name.eq_ignore_ascii_case(old_name)
-        {
-            *name = new_name.clone();
-            // Official quirk: an offset becomes an addition.
-            if args.len() == 2 {
-                let offset = args.remove(1);
-                *inner = call("add", [std::mem::take(inner), offset]);
-            }
-        }
-    });
+    let index = call("copyIndex", [new_name.into()]);
+    repeated.input.replace_index(old_name, &index);
 }
 
 /// The other parts of its template that `of` refers to.

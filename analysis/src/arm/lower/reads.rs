@@ -17,10 +17,8 @@ use crate::deployment::{
 };
 use crate::hir::{Anchor, Call, DeclKind, ExprId};
 use crate::interface::linked_interface;
+use crate::template::LIST_OUTPUTS;
 use crate::types::{Kind, Namespace};
-
-/// Unlike `reference`, it gives secure outputs too, and each output without `value` around it.
-pub(super) const LIST_OUTPUTS: &str = "listOutputsWithSecureValues";
 
 impl<'db> Lowering<'db> {
     /// The start of the chain `steps` on `target`. Removes the steps that it accounts for.

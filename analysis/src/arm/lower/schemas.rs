@@ -8,7 +8,7 @@
 
 use serde_json::Value;
 
-use super::type_paths::{DERIVED_KEY, TypeSource, escape_pointer};
+use super::type_paths::TypeSource;
 use super::{DeclContext, Lowering};
 use crate::arm::{Expression, Object, object};
 use crate::builtins::{Layout, bicep_text};
@@ -16,7 +16,7 @@ use crate::config::config;
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr, ExprId, TypeExpr, TypeId, TypeMember};
 use crate::resolve::bindings;
-use crate::template::{SUGGESTIONS_KEY, field};
+use crate::template::{DERIVED_KEY, SUGGESTIONS_KEY, escape_pointer, field};
 use crate::types::{Kind, Ty, annotations, constrained};
 
 impl<'db> Lowering<'db> {

@@ -5,7 +5,6 @@
 //! so each step of the path first follows names to the definition that spells the type out. That
 //! may be Bicep, an imported ARM template, or the body of a resource type.
 
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
 use super::Lowering;
@@ -13,11 +12,12 @@ use super::imports::type_symbol;
 use crate::files::File;
 use crate::hir::{Decl, DeclKind, Name, TypeExpr, TypeId};
 use crate::resolve::Export;
-use crate::template::{entry, field, metadata, pointed, split_reference, template};
+use crate::template::{
+    DERIVED_KEY, entry, escape_pointer, field, metadata, pointed, split_reference, template,
+};
 use crate::types::resource_type_named;
 
 pub(super) const DEFINITIONS: &str = "#/definitions/";
-pub(super) const DERIVED_KEY: &str = "__bicep_resource_derived_type!";
 
 /// Where a type is defined, in the template and in the source.
 pub(super) struct TypeLocation<'db> {
@@ -214,21 +214,4 @@ impl Part<'_> {
         };
         member.map(|member| member.ty)
     }
-}
-
-pub(super) fn escape_pointer(name: &str) -> String {
-    const IN_FRAGMENT: &AsciiSet = &CONTROLS
-        .add(b' ')
-        .add(b'"')
-        .add(b'#')
-        .add(b'%')
-        .add(b'<')
-        .add(b'>')
-        .add(b'\\')
-        .add(b'^')
-        .add(b'`')
-        .add(b'{')
-        .add(b'|')
-        .add(b'}');
-    utf8_percent_encode(&name.replace('~', "~0").replace('/', "~1"), IN_FRAGMENT).to_string()
 }

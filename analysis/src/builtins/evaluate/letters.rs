@@ -27,7 +27,10 @@ pub(super) fn lower(text: &str) -> String {
         .collect()
 }
 
-pub(super) fn same_ignoring_case(left: &str, right: &str) -> bool {
+pub(crate) fn same_ignoring_case(left: &str, right: &str) -> bool {
+    if left.is_ascii() && right.is_ascii() {
+        return left.eq_ignore_ascii_case(right);
+    }
     left.chars()
         .map(upper_letter)
         .eq(right.chars().map(upper_letter))

@@ -1,7 +1,5 @@
 //! `loadDirectoryFileInfo`.
 
-use std::path::{Component, Path};
-
 use globset::Glob;
 use serde_json::{Value, json};
 use tricep_codes as codes;
@@ -9,7 +7,7 @@ use tricep_codes as codes;
 use super::LoadFinding;
 use crate::builtins::evaluate::letters;
 use crate::db::Db;
-use crate::files::{File, Folder};
+use crate::files::{File, Folder, relative_path};
 use crate::resolve::check_spelling;
 
 pub(super) fn describe(
@@ -36,10 +34,10 @@ pub(super) fn describe(
         .filter(|entry| !entry.is_folder && matcher.is_match(&entry.name));
     let mut names: Vec<&str> = files.map(|entry| entry.name.as_str()).collect();
     names.sort_by_cached_key(|name| letters::upper(name));
-    let prefix = route(from.path(db).parent().unwrap_or(&folder), &folder);
     let info = |name: &str| {
         let extension = name.rfind('.').map_or("", |dot| &name[dot..]);
-        json!({ "relativePath": format!("{prefix}{name}"), "baseName": name, "extension": extension })
+        let path = relative_path(from.path(db), &folder.join(name));
+        json!({ "relativePath": path, "baseName": name, "extension": extension })
     };
     Ok(names.into_iter().map(info).collect())
 }
@@ -52,21 +50,4 @@ fn only_wildcards(pattern: &str) -> String {
             .replace("[*]", "*")
             .replace("[?]", "?"),
     }
-}
-
-/// The shortest way from one folder to another, with `/` after each step.
-fn route(start: &Path, end: &Path) -> String {
-    let shared = start
-        .components()
-        .zip(end.components())
-        .take_while(|(start, end)| start == end)
-        .count();
-    let steps = start
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir)
-        .chain(end.components().skip(shared));
-    steps
-        .map(|step| format!("{}/", step.as_os_str().display()))
-        .collect()
 }

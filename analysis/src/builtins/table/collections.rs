@@ -303,7 +303,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         &[takes(
             &[
                 required("array", Array, "The items."),
-                required("initialValue", Any, "The value to start from.").expects(Expectation::InitialResult),
+                required("initialValue", Any, "The value to start from.").expects(Expectation::Result),
                 required(
                     "predicate",
                     lambda(&[Any, Any, Int], 2, &Any),

@@ -15,7 +15,7 @@ use tricep_syntax::{Directive, LineIndex, Parse, SyntaxError, SyntaxKind, litera
 pub use self::cache::BufferCaches;
 use super::{Body, Decl, DeclKind, Expr, Header, Ident, LocalId, Name, SourceMap};
 use crate::db::Db;
-use crate::files::File;
+use crate::files::{File, FileKind};
 
 #[salsa::tracked(no_eq)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
@@ -85,6 +85,8 @@ fn lowered<'db>(db: &'db dyn Db, file: File) -> Lowered<'db> {
     let _span = tracing::debug_span!("parse", file = ?file.path(db)).entered();
     // Trees are a fifth of a large run's memory, and only an editor's buffer is likely to need its own again.
     let parse = match file.is_buffer(db) {
+        // A template declares nothing, and can be megabytes.
+        _ if file.kind(db) == FileKind::Json => &tricep_syntax::parse("", file.language(db)),
         true => parse(db, file),
         false => &tricep_syntax::parse(file.text(db), file.language(db)),
     };

@@ -18,7 +18,7 @@ use crate::cli::batch::{
     Batch, absolute, ensure_kind, ensure_not_json, ensure_well_encoded, shown, source,
 };
 use crate::cli::build::diagnose_build;
-use crate::cli::report::{Entry, Format, Reporting, entries_as_json};
+use crate::cli::report::{Entry, Format, Reporting, entries_as_json, sort_and_dedup};
 use crate::cli::restore::Restoring;
 use crate::cli::{docs, snapshot, types};
 
@@ -124,11 +124,7 @@ fn compile_params(batch: &mut Batch, file: File, params: &Params) -> Result<Valu
         Ok(parameters)
     });
     let (entries, parameters) = diagnose_build(db, file, REPORTING, built);
-    let (template, spec) = match used {
-        UsedTemplate::None => (None, None),
-        UsedTemplate::Json(template) => (Some(template), None),
-        UsedTemplate::Spec(id) => (None, Some(id)),
-    };
+    let (template, spec) = used.into_parts();
     let products = [
         ("parameters", parameters),
         ("template", template),
@@ -219,8 +215,7 @@ fn outcome<const N: usize>(entries: Vec<Entry>, products: [(&str, Option<String>
 
 /// What `--diagnostics-format json` prints, with absolute paths and with positions that count from 0.
 fn diagnostics(mut entries: Vec<Entry>) -> Value {
-    entries.sort();
-    entries.dedup();
+    sort_and_dedup(&mut entries);
     let point = |point: &Value| {
         let from_zero = |key: &str| point[key].as_u64().map(|it| it - 1);
         json!({"line": from_zero("line"), "char": from_zero("column")})

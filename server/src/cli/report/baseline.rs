@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use tricep_analysis::config;
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{Content, File, relative_path};
 use tricep_analysis::template::{from_arm_json, has_comments};
 
-use super::{Entry, Report};
+use super::{Entry, Report, sort_and_dedup};
 use crate::cli::batch::{shown, source};
 use crate::write;
 
@@ -91,8 +92,8 @@ impl Baseline {
             "{} was left alone, because not all files could be checked",
             shown(&self.path)
         );
-        report.sort_and_dedup();
-        let checked = self.names(checked);
+        sort_and_dedup(&mut report.entries);
+        let checked = self.names(checked, report);
         let exists = |it: &Accepted| self.path.with_file_name(&it.file).exists();
         let others = self
             .findings
@@ -115,12 +116,12 @@ impl Baseline {
 
     /// Takes what it has accepted out of the report.
     pub(in crate::cli) fn filter(&self, report: &mut Report, checked: &[PathBuf]) -> Tally {
-        let checked = self.names(checked);
+        let checked = self.names(checked, report);
         let mut left: BTreeMap<&Accepted, usize> = BTreeMap::new();
         for finding in self.findings.iter().filter(|it| checked.contains(&it.file)) {
             *left.entry(finding).or_default() += 1;
         }
-        report.sort_and_dedup();
+        sort_and_dedup(&mut report.entries);
         let count = report.entries.len();
         report
             .entries
@@ -137,19 +138,52 @@ impl Baseline {
         }
     }
 
-    fn names(&self, paths: &[PathBuf]) -> FxHashSet<String> {
-        paths
+    /// The files that were checked, with the configurations that apply to them.
+    fn names(&self, checked: &[PathBuf], report: &Report) -> FxHashSet<String> {
+        let folders: FxHashSet<&Path> = checked
             .iter()
-            .map(|it| relative_path(&self.path, it))
-            .collect()
+            .flat_map(|it| it.ancestors().skip(1))
+            .collect();
+        let configurations = folders.into_iter().map(|it| it.join(config::FILE_NAME));
+        let extended = report
+            .entries
+            .iter()
+            .filter_map(configuration)
+            .map(Path::to_owned);
+        let all = checked
+            .iter()
+            .cloned()
+            .chain(configurations)
+            .chain(extended);
+        all.map(|it| relative_path(&self.path, &it)).collect()
     }
 
     fn accepted(&self, entry: &Entry) -> Accepted {
-        Accepted {
-            file: relative_path(&self.path, &entry.span.path),
-            code: entry.code.name().to_owned(),
-            declaration: entry.identity.declaration.clone(),
-            text: entry.identity.text.clone(),
+        let code = entry.code.name().to_owned();
+        match configuration(entry) {
+            Some(path) => Accepted {
+                file: relative_path(&self.path, path),
+                code,
+                declaration: Default::default(),
+                // Without the place, which changes with every edit above it.
+                text: entry
+                    .message
+                    .split_once(": ")
+                    .map_or("", |it| it.1)
+                    .to_owned(),
+            },
+            None => Accepted {
+                file: relative_path(&self.path, &entry.span.path),
+                code,
+                declaration: entry.identity.declaration.clone(),
+                text: entry.identity.text.clone(),
+            },
         }
     }
+}
+
+/// The file that a warning about a setting belongs to. It is shown in whichever source file comes first.
+fn configuration(entry: &Entry) -> Option<&Path> {
+    let (span, _) = entry.related.first()?;
+    (entry.code == tricep_codes::INVALID_SETTING).then_some(&span.path)
 }

@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::{Entry, Span, Suggestion, severity_name};
 use crate::cli::batch::shown;
+use crate::lsp::uri::from_path;
 
 const SARIF_SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -151,19 +152,10 @@ fn fix(fix: &Suggestion, root: Option<&Url>) -> Value {
 }
 
 fn location(Span { path, start, end }: &Span, root: Option<&Url>) -> Value {
-    let uri = Url::from_file_path(path)
-        .map(String::from)
-        .unwrap_or_default();
-    // `url` leaves these as they are, though a URI's path may not hold them.
-    let escape = |uri: &str| {
-        uri.replace('[', "%5B")
-            .replace(']', "%5D")
-            .replace('^', "%5E")
-            .replace('|', "%7C")
-    };
+    let uri = String::from(from_path(path));
     let artifact = match root.and_then(|root| uri.strip_prefix(root.as_str())) {
-        Some(relative) => json!({ "uri": escape(relative).replace(':', "%3A"), "uriBaseId": ROOT }),
-        None => json!({ "uri": escape(&uri) }),
+        Some(relative) => json!({ "uri": relative.replace(':', "%3A"), "uriBaseId": ROOT }),
+        None => json!({ "uri": uri }),
     };
     json!({
         "artifactLocation": artifact,

@@ -33,7 +33,7 @@ use super::{Status, complain, official, print};
 
 /// The flags of every command that prints diagnostics.
 #[derive(Clone, Copy, Default, clap::Args)]
-pub struct Reporting {
+pub(crate) struct Reporting {
     /// How to print diagnostics
     #[arg(
         long,
@@ -48,7 +48,7 @@ pub struct Reporting {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub(crate) enum Format {
     /// With excerpts of the source
     #[default]
     Default,
@@ -66,13 +66,13 @@ pub enum Format {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stream {
+pub(crate) enum Stream {
     Stdout,
     /// For a command whose product may go to standard output.
     Stderr,
 }
 
-pub struct Report {
+pub(crate) struct Report {
     reporting: Reporting,
     entries: Vec<Entry>,
     has_failed: bool,
@@ -80,7 +80,7 @@ pub struct Report {
 
 /// A diagnostic that needs no database any more.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Entry {
+pub(crate) struct Entry {
     span: Span,
     code: Code,
     severity: Severity,
@@ -110,7 +110,7 @@ struct Point {
 
 impl Reporting {
     /// Call it on the thread that did the file's work.
-    pub fn entries(self, db: &dyn Db, file: File, diagnostics: &[Diagnostic]) -> Vec<Entry> {
+    pub(crate) fn entries(self, db: &dyn Db, file: File, diagnostics: &[Diagnostic]) -> Vec<Entry> {
         let has_excerpts = self.format() == Format::Default;
         let has_fixes = matches!(self.format(), Format::Json | Format::Sarif);
         let fixes = has_fixes.then(|| suggestions(db, file, diagnostics));
@@ -145,7 +145,7 @@ impl Reporting {
 }
 
 impl Report {
-    pub fn new(reporting: Reporting) -> Report {
+    pub(crate) fn new(reporting: Reporting) -> Report {
         Report {
             reporting,
             entries: Vec::new(),
@@ -154,7 +154,7 @@ impl Report {
     }
 
     /// A failure is printed at once, and counts towards the status.
-    pub fn add(&mut self, entries: Result<Vec<Entry>>) {
+    pub(crate) fn add(&mut self, entries: Result<Vec<Entry>>) {
         match entries {
             Ok(entries) => self.entries.extend(entries),
             Err(error) => self.has_failed = complain(error) == Status::Failure,
@@ -162,8 +162,8 @@ impl Report {
     }
 
     /// Prints each entry once, sorted by file and position. The official form always goes to standard error.
-    pub fn print(&mut self, stream: Stream) -> Result<Status> {
-        self.sort_and_dedup();
+    pub(crate) fn print(&mut self, stream: Stream) -> Result<Status> {
+        sort_and_dedup(&mut self.entries);
         let format = self.reporting.format();
         let each = |line: fn(&Entry) -> String| self.entries.iter().map(line).collect::<String>();
         let text = match format {
@@ -207,36 +207,36 @@ impl Report {
         }
     }
 
-    /// Sorts the entries, and leaves each once.
-    fn sort_and_dedup(&mut self) {
-        self.entries.sort();
-        // A build fails on an error that the configuration has lowered, and then has it at both levels.
-        self.entries.dedup_by(|next, kept| {
-            let is_same = (&next.span, next.code, &next.message, &next.related)
-                == (&kept.span, kept.code, &kept.message, &kept.related);
-            if is_same {
-                std::mem::swap(next, kept);
-            }
-            is_same
-        });
-        self.drop_repeated_settings();
-    }
-
-    /// A warning about a setting comes with every file that the setting applies to. The first is enough.
-    fn drop_repeated_settings(&mut self) {
-        let mut seen = BTreeSet::new();
-        self.entries.retain(|entry| {
-            entry.code != tricep_codes::INVALID_SETTING
-                || seen.insert((entry.message.clone(), entry.related.clone()))
-        });
-    }
-
     fn count(&self, severity: Severity) -> usize {
         self.entries
             .iter()
             .filter(|entry| entry.severity == severity)
             .count()
     }
+}
+
+/// Sorts the entries, and leaves each once.
+pub(super) fn sort_and_dedup(entries: &mut Vec<Entry>) {
+    entries.sort();
+    // A build fails on an error that the configuration has lowered, and then has it at both levels.
+    entries.dedup_by(|next, kept| {
+        let is_same = (&next.span, next.code, &next.message, &next.related)
+            == (&kept.span, kept.code, &kept.message, &kept.related);
+        if is_same {
+            std::mem::swap(next, kept);
+        }
+        is_same
+    });
+    drop_repeated_settings(entries);
+}
+
+/// A warning about a setting comes with every file that the setting applies to. The first is enough.
+fn drop_repeated_settings(entries: &mut Vec<Entry>) {
+    let mut seen = BTreeSet::new();
+    entries.retain(|entry| {
+        entry.code != tricep_codes::INVALID_SETTING
+            || seen.insert((entry.message.clone(), entry.related.clone()))
+    });
 }
 
 /// Such as `no errors` or `1 error`.

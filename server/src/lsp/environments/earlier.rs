@@ -10,8 +10,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 use git2::Oid;
 use tricep_analysis::db::Database;
 use tricep_analysis::files::File;
-use tricep_analysis::resolve::artifact::uncached;
-use tricep_compiler::offline::template_of_json;
 use tricep_plan::Context;
 use tricep_plan::compare::Inventory;
 
@@ -47,7 +45,7 @@ struct Key {
 impl EarlierPlans {
     pub(in crate::lsp) fn get(&self, snapshot: &Snapshot, root: File, revision: &str) -> Earlier {
         let path = root.path(&snapshot.db);
-        let revision = match Revision::find(path, revision) {
+        let revision = match Revision::find(&snapshot.db, path, revision) {
             Ok(revision) => revision,
             Err(error) => return Earlier::Failed(format!("{error:#}")),
         };
@@ -87,9 +85,7 @@ impl EarlierPlans {
 
 /// A module that cannot be restored is an error in the revision, which says why.
 fn restore(db: &mut Database, path: &Path, policy: &Policy, host: &Host) {
-    let file = File::at(db, path);
-    let missing = uncached(db, &[template_of_json(db, file).unwrap_or(file)]);
-    let jobs: Vec<Job> = missing.into_iter().map(|it| Job::new(db, it)).collect();
+    let jobs = Job::for_missing(db, File::at(db, path));
     if jobs.is_empty() || policy.is_offline {
         return;
     }

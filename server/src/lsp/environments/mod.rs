@@ -144,16 +144,6 @@ impl Snapshot {
             all,
         })
     }
-
-    /// The path from the workspace's folder, or else the file's name.
-    pub(super) fn short_path(&self, file: File) -> String {
-        let path = file.path(&self.db);
-        let mut roots = self.roots().iter();
-        let short = roots.find_map(|root| path.strip_prefix(root).ok());
-        let short = short.map(|it| it.as_os_str()).or(path.file_name());
-        let short = short.unwrap_or_default().to_string_lossy();
-        short.replace(std::path::MAIN_SEPARATOR, "/")
-    }
 }
 
 impl Session {

@@ -42,7 +42,7 @@ fn refresh_file(snapshot: &Snapshot, file: File) {
         return state.forget(file);
     };
     if file.kind(db) == FileKind::Bicep {
-        let hints = Hints::of(db, &sample.planned, file);
+        let hints = Hints::of(db, &sample, file);
         let mut all = findings(snapshot, &sample, file);
         if snapshot.settings.get("plan.dimNotDeployed") != Some(false) {
             all.extend(dimmed(snapshot, &sample, file));

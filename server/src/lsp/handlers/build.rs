@@ -1,6 +1,7 @@
 //! The commands that build a document, and the request behind the preview of its template.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::{MessageType, Url};
@@ -13,6 +14,7 @@ use super::DocumentParams;
 use crate::build_output::{Target, ensure_replaceable, remember_built};
 use crate::cli::build::beside;
 use crate::cli::generate_params::Format;
+use crate::disk::Disk;
 use crate::lsp::{Error, Result, Router, Snapshot};
 use crate::write;
 
@@ -69,19 +71,12 @@ fn generate_params(snapshot: &Snapshot, arguments: Vec<Value>) -> Result<Value> 
         .map_err(|failure| Error::Refused(explain(snapshot, &failure)))?;
     let path = Format::Bicepparam.beside(file.path(db));
     let output = File::at(db, &path);
-    let stored = std::fs::read(&path).unwrap_or_default();
-    if stored
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(&stored)
-        != output.bytes(db)
-        && stored != output.bytes(db)
-    {
-        return Err(Error::Refused(format!(
-            "Save {} first: it has changes that would be lost.",
-            path.display()
-        )));
-    }
-    let bytes = Format::Bicepparam.generate(db, file, output, false, Wanted::Required);
+    snapshot.require_saved(output)?;
+    // An editor's buffer lacks the encoding of the file.
+    let disk = db.with_system(Arc::new(Disk));
+    let bytes = Format::Bicepparam
+        .text(db, file, output, false, Wanted::Required)
+        .and_then(|text| write::encode_like(&disk, File::at(&disk, &path), &text));
     let written = save(
         path.clone(),
         &bytes.map_err(|error| Error::Refused(format!("{error:#}.")))?,
@@ -108,7 +103,7 @@ fn document(snapshot: &Snapshot, arguments: &[Value], kind: FileKind) -> Result<
     let file = snapshot.file(&uri);
     let extension = kind.extension();
     match uri.scheme() == "file" && file.exists(&snapshot.db) && file.kind(&snapshot.db) == kind {
-        true => Ok(file),
+        true => snapshot.require_current_inputs(file).map(|()| file),
         false => Err(Error::Refused(format!(
             "This command needs a .{extension} file on the disk."
         ))),

@@ -9,7 +9,6 @@ use tricep_analysis::files::{File, FileKind};
 use tricep_ide::calls::{self, Callable};
 use tricep_syntax::TextRange;
 
-use super::symbols::short_path;
 use crate::lsp::{Result, Router, Snapshot};
 
 pub(super) fn register(router: &mut Router) {
@@ -100,7 +99,7 @@ fn lenses(snapshot: &Snapshot, params: CodeLensParams) -> Result<Option<Vec<Code
 
 fn item(snapshot: &Snapshot, callable: Callable<'_>) -> CallHierarchyItem {
     let (db, target) = (&snapshot.db, callable.target(&snapshot.db));
-    let path = short_path(snapshot, target.file);
+    let path = snapshot.short_path(target.file);
     let (name, kind, detail) = match callable {
         Callable::File(_) => (path, SymbolKind::MODULE, None),
         Callable::Function(decl) => (decl.name(db).to_string(), SymbolKind::FUNCTION, Some(path)),

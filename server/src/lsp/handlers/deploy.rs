@@ -195,31 +195,11 @@ fn which_environment(snapshot: &Snapshot, selection: &Selection) -> Question {
 
 /// What is deployed should be what is on the disk, and can be committed.
 fn require_saved(snapshot: &Snapshot, root: File) -> Result<()> {
-    let db = &snapshot.db;
-    let mut outdated = Vec::new();
-    for file in inputs(db, root) {
-        if !file.differs_from_disk(db) {
-            continue;
-        }
-        if snapshot.version(file).is_none() {
-            outdated.push(file.path(db).to_owned());
-        } else if !is_saved(db, file) {
-            let name = snapshot.short_path(file);
-            return Err(Error::Refused(format!("Save {name} first.")));
-        }
-    }
-    if outdated.is_empty() {
-        return Ok(());
-    }
-    snapshot.host().reload(outdated);
-    Err(Error::AwaitsReload)
-}
-
-/// An editor's text may lack the file's byte order mark, and have other line endings.
-fn is_saved(db: &dyn Db, file: File) -> bool {
-    let disk = tricep_analysis::db::Database::new(std::sync::Arc::new(crate::disk::Disk));
-    let stored = File::at(&disk, file.path(db));
-    stored.exists(&disk) && stored.text(&disk).lines().eq(file.text(db).lines())
+    snapshot.require_current_inputs(root)?;
+    let mut open = inputs(&snapshot.db, root)
+        .into_iter()
+        .filter(|&it| snapshot.version(it).is_some());
+    open.try_for_each(|file| snapshot.require_saved(file))
 }
 
 fn template(

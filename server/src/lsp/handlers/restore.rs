@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tower_lsp::lsp_types::{MessageType, Url};
 use tricep_analysis::files::File;
-use tricep_analysis::resolve::artifact::{dependencies, mentions_public_registry, uncached};
+use tricep_analysis::resolve::artifact::{dependencies, mentions_public_registry};
 
 use crate::lsp::{Host, Result, Router, Snapshot};
 use crate::registry::{self, Job, Outcome, Policy, public_index};
@@ -62,10 +62,7 @@ fn restore_missing(snapshot: &Snapshot, file: File) {
     if policy.is_offline {
         return;
     }
-    let mut jobs: Vec<Job> = uncached(&snapshot.db, &[file])
-        .into_iter()
-        .map(|it| Job::new(&snapshot.db, it))
-        .collect();
+    let mut jobs = Job::for_missing(&snapshot.db, file);
     let mut queue = locked(&QUEUE);
     queue.tried.retain(|_, when| when.elapsed() < RETRY_AFTER);
     jobs.retain(|job| !queue.tried.contains_key(job));

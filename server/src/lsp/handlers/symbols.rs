@@ -2,7 +2,7 @@
 
 use tower_lsp::lsp_types::request::{DocumentSymbolRequest, WorkspaceSymbolRequest};
 use tower_lsp::lsp_types::*;
-use tricep_analysis::files::File;
+
 use tricep_analysis::hir::DeclKind;
 use tricep_ide::outline::{Item, outline};
 use tricep_ide::workspace_symbols::workspace_symbols;
@@ -14,18 +14,6 @@ pub(super) fn register(router: &mut Router) {
     router.capabilities.workspace_symbol_provider = Some(OneOf::Left(true));
     router.on::<DocumentSymbolRequest>(document);
     router.on::<WorkspaceSymbolRequest>(workspace);
-}
-
-/// The file's path from its workspace folder, since so many are called `main.bicep`.
-pub(super) fn short_path(snapshot: &Snapshot, file: File) -> String {
-    let path = file.path(&snapshot.db);
-    snapshot
-        .roots()
-        .iter()
-        .find_map(|root| path.strip_prefix(root).ok())
-        .unwrap_or(path)
-        .display()
-        .to_string()
 }
 
 fn document(
@@ -78,7 +66,7 @@ fn workspace(
                 it.name,
                 Some(it.kind),
                 snapshot.location(it.file, it.range),
-                Some(short_path(snapshot, it.file)),
+                Some(snapshot.short_path(it.file)),
             )
         });
     Ok(Some(WorkspaceSymbolResponse::Flat(found.collect())))

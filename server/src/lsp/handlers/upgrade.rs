@@ -13,7 +13,7 @@ use tower_lsp::lsp_types::*;
 use tricep_analysis::catalog::data_folder;
 use tricep_analysis::db::{Database, Db};
 use tricep_analysis::files::{File, FileKind};
-use tricep_analysis::resolve::artifact::uncached;
+
 use tricep_ide::upgrade::{Upgradable, is_version, report};
 
 use crate::disk::Disk;
@@ -135,8 +135,7 @@ fn restore(
     db: &mut Database,
     upgradable: &Upgradable,
 ) -> anyhow::Result<()> {
-    let missing = uncached(db, &[File::at(db, &upgradable.path)]);
-    let jobs: Vec<Job> = missing.into_iter().map(|it| Job::new(db, it)).collect();
+    let jobs = Job::for_missing(db, File::at(db, &upgradable.path));
     if !jobs.is_empty() && !policy.is_offline {
         let outcomes = registry::restore(policy, &jobs, &|_| {})?;
         registry::record_outcomes(db, &outcomes);

@@ -4,12 +4,12 @@
 //! every branch counts. Each plan is that of a parameter file outside the workspace, which no edit sees.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::{File, FileKind, relative_path};
 use tricep_analysis::hir::{DeclKind, declarations_of};
+use tricep_tests::poll;
 
 use super::edits::{FRESH_NAME, Renamed};
 use super::server::{Server, document};
@@ -38,13 +38,10 @@ impl Oracle {
 
     fn view(&self, server: &mut Server<'_>) -> Value {
         let params = json!({ "textDocument": document(&self.path), "since": "HEAD" });
-        loop {
-            let view = server.editor.request("tricep/plan", params.clone());
-            if !text(&view["summary"]).ends_with("comparing with HEAD") {
-                return view;
-            }
-            std::thread::sleep(Duration::from_millis(20));
-        }
+        poll(
+            || server.editor.request("tricep/plan", params.clone()),
+            |it| !text(&it["summary"]).ends_with("comparing with HEAD"),
+        )
     }
 
     /// What is different now.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tricep_analysis::db::Database;
 use tricep_analysis::files::File;
 use tricep_syntax::{ColumnUnit, LineColumn, LineIndex};
-use tricep_tests::{Editor, Project, usual_capabilities};
+use tricep_tests::{Editor, Project, pulling, usual_capabilities};
 use url::Url;
 
 pub(super) struct Server<'a> {
@@ -31,11 +31,10 @@ impl<'a> Server<'a> {
         workspace: &Path,
         main: &Path,
     ) -> Server<'a> {
-        let mut capabilities = usual_capabilities();
+        let mut capabilities = pulling(usual_capabilities());
         // It then computes diagnostics and the edits of actions only when asked, and does not scan the disk.
         capabilities["workspace"]["didChangeWatchedFiles"] = json!({ "dynamicRegistration": true });
         let features = &mut capabilities["textDocument"];
-        features["diagnostic"] = json!({});
         features["codeAction"]["dataSupport"] = true.into();
         features["codeAction"]["resolveSupport"] = json!({ "properties": ["edit"] });
         let root = &document(workspace)["uri"];

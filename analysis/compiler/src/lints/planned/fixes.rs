@@ -8,10 +8,10 @@ use tricep_analysis::edit::{
 };
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Decl, DeclKind, Expr, declarations_of};
-use tricep_analysis::resolve::bindings;
+use tricep_analysis::resolve::{bindings, reachable};
 use tricep_plan::{FixHint, Plan};
 
-use super::reports;
+use super::report_behind;
 
 /// A `FixHint` in terms of declarations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, salsa::SalsaValue)]
@@ -57,10 +57,7 @@ fn existing_resource<'db>(db: &'db dyn Db, read: SourceRef) -> Option<Decl<'db>>
 }
 
 pub(in crate::lints) fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
-    let report = reports(db, finding.place.decl.file(db))
-        .iter()
-        .find(|it| it.home == Some(finding.place) && it.message == finding.message)?;
-    match report.reordering? {
+    match report_behind(db, finding)?.reordering? {
         Reordering::OneAtATime(repeated) => one_at_a_time(db, repeated),
         Reordering::DependOn { waiter, awaited } => depend_on(db, waiter, awaited),
     }
@@ -134,13 +131,9 @@ fn may_become_duplicate<'db>(db: &'db dyn Db, waiter: Decl<'db>) -> bool {
 
 /// Directly or through other declarations, so that waiting for `user` would close a cycle.
 fn refers_to<'db>(db: &'db dyn Db, user: Decl<'db>, used: Decl<'db>) -> bool {
-    let mut reached = FxHashSet::default();
-    let mut pending = vec![user];
-    while let Some(next) = pending.pop() {
-        if reached.insert(next) {
-            pending.extend(bindings(db, next).values().map(|(_, target)| target));
-            pending.extend(next.parent(db));
-        }
-    }
-    reached.contains(&used)
+    let next = |decl: Decl<'db>| {
+        let named = bindings(db, decl).values().map(|(_, target)| target);
+        named.chain(decl.parent(db))
+    };
+    reachable(std::iter::once(user), next).contains(&used)
 }

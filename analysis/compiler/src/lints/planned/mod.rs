@@ -64,6 +64,15 @@ pub(crate) fn reports<'db>(db: &'db dyn Db, file: File) -> Vec<Report<'db>> {
     }
 }
 
+/// The report that the linter shows as `shown`.
+fn report_behind<'db>(
+    db: &'db dyn Db,
+    shown: &tricep_analysis::finding::Finding<'db>,
+) -> Option<&'db Report<'db>> {
+    let mut all = reports(db, shown.place.decl.file(db)).iter();
+    all.find(|it| it.home == Some(shown.place) && it.message == shown.message)
+}
+
 /// `plan` is one of `file`.
 pub(crate) fn reports_of<'db>(db: &'db dyn Db, file: File, plan: &Plan) -> Vec<Report<'db>> {
     let findings = tricep_plan::findings(db, plan);
@@ -132,8 +141,7 @@ pub(crate) fn report<'db>(
     report
 }
 
-/// The assignments in a parameter file that lead to the finding, the likeliest first. Those of secrets are left out,
-/// since a place is shown with its line.
+/// The assignments in a parameter file that lead to the finding, the likeliest first.
 fn causes<'db, 'p>(
     db: &'db dyn Db,
     file: File,
@@ -149,7 +157,7 @@ fn causes<'db, 'p>(
     {
         let mut assignments = declarations_of(db, file, DeclKind::ParamValue);
         let assignment = assignments.find(|it| it.name(db).eq_ignore_ascii_case(&binding.name));
-        if let Some(assignment) = assignment.filter(|_| !binding.value.has_secret()) {
+        if let Some(assignment) = assignment {
             causes.push((assignment.at(Anchor::Name), binding));
         }
     }

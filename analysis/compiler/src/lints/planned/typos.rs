@@ -12,7 +12,7 @@ use tricep_analysis::secrets::hides_values_in_messages;
 use tricep_analysis::suggestions::LIKELY_TYPO;
 use tricep_plan::Respelling;
 
-use super::{Report, reports};
+use super::{Report, report_behind};
 use crate::lints;
 
 /// A shorter string may be a part of the value by chance.
@@ -58,9 +58,7 @@ pub(in crate::lints) fn respelling<'db>(
     db: &'db dyn Db,
     finding: &Finding<'db>,
 ) -> Option<(Place<'db>, String)> {
-    let mut all = reports(db, finding.place.decl.file(db)).iter();
-    let report = all.find(|it| it.home == Some(finding.place) && it.message == finding.message)?;
-    report.respelling.clone()
+    report_behind(db, finding)?.respelling.clone()
 }
 
 /// `file` and the Bicep files that it leads to, nearest first.

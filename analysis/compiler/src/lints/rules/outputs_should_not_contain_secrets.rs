@@ -1,7 +1,8 @@
 //! A secret in the deployment history.
 
-use crate::lints::shared::contains_ignoring_case;
-use crate::lints::shared::secrets::{is_secure_output, mark_output_secure, secrets_in};
+use crate::lints::shared::secrets::{
+    is_named_like_password, is_secure_output, mark_output_secure, named_secrets,
+};
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::hir::{Anchor, DeclKind};
 
@@ -29,12 +30,11 @@ output connection string = 'key=${key}'",
 };
 
 fn check(context: &mut Context<'_>) {
-    let (db, decl) = (context.db, context.decl);
     if is_secure_output(context) {
         return;
     }
     let advice = "The deployment history shows outputs unless they are `@secure()`.";
-    if contains_ignoring_case(decl.name(db), "password") {
+    if is_named_like_password(context) {
         context.report(
             Anchor::Name,
             format!("By its name, this output holds a password. {advice}"),
@@ -43,7 +43,7 @@ fn check(context: &mut Context<'_>) {
     for (expr, secret) in context
         .body
         .value
-        .map(|value| secrets_in(context, value))
+        .map(|value| named_secrets(context, value))
         .unwrap_or_default()
     {
         context.report(expr, format!("This output uses {secret}. {advice}"));

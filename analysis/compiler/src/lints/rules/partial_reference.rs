@@ -113,7 +113,7 @@ fn use_put_response<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix>
     }
     let symbol = match &read.source {
         ReadSource::Symbol(_, symbol) => symbol.place().text(db).to_owned(),
-        ReadSource::Call(call) => symbol_text(db, call.target.as_ref()?)?,
+        ReadSource::Call(call) => symbol_text(db, call.call.decl, call.target.as_ref()?)?,
     };
     let step = read.steps.get(read.first_property(db)?)?;
     let (properties, _) = step.decl.body(db).access(step.expr)?;

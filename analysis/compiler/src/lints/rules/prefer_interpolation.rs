@@ -6,7 +6,7 @@ use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
 use tricep_analysis::finding::Finding;
-use tricep_analysis::hir::ExprId;
+use tricep_analysis::hir::{Expr, ExprId};
 use tricep_analysis::types::Kind;
 
 pub(super) static LINT: Lint = Lint {
@@ -37,7 +37,8 @@ fn check(context: &mut Context<'_>, expr: ExprId) {
 
 fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let context = Context::new(db, finding.place.decl);
-    let (mut parts, mut pending) = (Vec::new(), vec![reported_expr(finding)?]);
+    let call = reported_expr(finding)?;
+    let (mut parts, mut pending) = (Vec::new(), vec![call]);
     while let Some(part) = pending.pop() {
         match joined(&context, part) {
             Some(arguments) => pending.extend(arguments.iter().rev()),
@@ -57,11 +58,14 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let is_safe = |&part: &ExprId| {
         (context.is_string(part) || is_int(part)) && !context.decl.at(part).text(db).contains('\n')
     };
+    // Unlike the call, an interpolation may be a constant, and a constant key has to exist.
+    let around = context.body.parent(call).map(|it| &context.body[it]);
+    let is_key = matches!(around, Some(&Expr::Index { index, .. }) if index == call);
     let edits = vec![finding.place.replace(db, text)];
     Some(Fix {
         title: "Use interpolation".into(),
         edits,
-        is_safe: parts.iter().all(is_safe),
+        is_safe: !is_key && parts.iter().all(is_safe),
     })
 }
 

@@ -1,6 +1,6 @@
 //! A secret in the readable settings of a custom script.
 
-use crate::lints::shared::secrets::secrets_in;
+use crate::lints::shared::secrets::named_secrets;
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::hir::DeclKind;
 
@@ -66,7 +66,7 @@ fn check(context: &mut Context<'_>) {
             .iter()
             .any(|(publisher, kind)| is("publisher", publisher) && is("type", kind))
         && let Some(key) = context.body.key_of(command)
-        && let Some((_, secret)) = secrets_in(context, command).first()
+        && let Some((_, secret)) = named_secrets(context, command).first()
     {
         context.report(
             key,

@@ -51,8 +51,8 @@ fn check(context: &mut Context<'_>) {
         return;
     };
     // One warning for an output is enough, and a suppression of the official rule must keep working.
-    let is_reported_officially = !secrets::secrets_in(context, value).is_empty()
-        || decl.name(db).to_ascii_lowercase().contains("password");
+    let is_reported_officially = !secrets::named_secrets(context, value).is_empty()
+        || secrets::is_named_like_password(context);
     if is_reported_officially {
         return;
     }

@@ -1,7 +1,7 @@
 //! A secret in a nested template that the outer deployment evaluates.
 
 use crate::lints::shared::nested_template::{Evaluation, nested_template};
-use crate::lints::shared::secrets::secrets_in;
+use crate::lints::shared::secrets::named_secrets;
 use crate::lints::{Check, Context, Lint};
 use tricep_analysis::hir::{Anchor, DeclKind};
 
@@ -40,7 +40,7 @@ module nested 'token.bicep' = {
 
 fn check(context: &mut Context<'_>) {
     if let Some((template, Evaluation::Outer)) = nested_template(context)
-        && let Some((_, secret)) = secrets_in(context, template).first()
+        && let Some((_, secret)) = named_secrets(context, template).first()
     {
         let advice = "Make it a module, or set `expressionEvaluationOptions.scope` to `'inner'`.";
         context.report(

@@ -4,7 +4,7 @@ use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::Fix;
 use tricep_analysis::finding::Finding;
-use tricep_analysis::hir::{Expr, ExprId};
+use tricep_analysis::hir::ExprId;
 
 pub(super) static LINT: Lint = Lint {
     code: "simplify-json-null",
@@ -20,14 +20,12 @@ The keyword `null` is the same value. The fix writes it.",
 };
 
 fn check(context: &mut Context<'_>, expr: ExprId) {
-    if let Expr::Call(call) = &context.body[expr]
-        && call.name.text == "json"
+    if let Some(call) = context.builtin_call(expr, "json")
         && let [argument] = *call.args
         && context
             .body
             .string(argument)
             .is_some_and(|text| text.trim().eq_ignore_ascii_case("null"))
-        && context.inference.builtin(expr).is_some()
     {
         context.report(expr, "This is a long way to write `null`.");
     }

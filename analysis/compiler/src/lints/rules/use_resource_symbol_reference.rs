@@ -5,7 +5,7 @@ use crate::lints::shared::resources::read_by_id;
 use crate::lints::{Check, Context, Form, Lint};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{Availability, Naming, Read, naming, target};
-use tricep_analysis::edit::Fix;
+use tricep_analysis::edit::{Fix, may_be_hidden};
 use tricep_analysis::finding::Finding;
 use tricep_analysis::hir::{Call, Decl, DeclKind, Expr, ExprId};
 use tricep_analysis::types::resource_of;
@@ -87,7 +87,10 @@ fn fix<'db>(db: &'db dyn Db, finding: &Finding<'db>) -> Option<Fix> {
     let target = read_resource(&context, call)?;
     // An id may name something that is there although the declaration is not deployed. Its symbol then fails.
     let id = *call.args.first()?;
-    if target.body(db).condition().is_some() && owner(&context, id, &["id", "name"]).is_none() {
+    let is_computed = owner(&context, id, &["id", "name"]).is_none();
+    if is_computed
+        && (target.body(db).condition().is_some() || may_be_hidden(db, target, context.decl))
+    {
         return None;
     }
     let is_readable = |name: &str| {

@@ -1,15 +1,14 @@
 //! A module that what-if cannot look into.
 
 use rustc_hash::FxHashSet;
-use serde_json::Value;
 
 use crate::lints::{Check, Context, Lint};
+use tricep_analysis::arm::{Expression, Template, source_template};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::runtime_reads;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, ExprId, Name, declarations};
 use tricep_analysis::resolve::{bindings, link, reachable};
-use tricep_analysis::template::{field, from_arm_json};
 
 pub(super) static LINT: Lint = Lint {
     code: "what-if-short-circuiting",
@@ -68,9 +67,8 @@ fn check(context: &mut Context<'_>) {
 #[salsa::tracked]
 fn deciding_params(db: &dyn Db, file: File) -> FxHashSet<Name> {
     if file.kind(db) == FileKind::Json {
-        return from_arm_json(file.text(db))
-            .map(|template| deciding_in_json(&template))
-            .unwrap_or_default();
+        let template = source_template(db, file).as_deref();
+        return template.map(deciding_in_json).unwrap_or_default();
     }
     let mut pending: Vec<Decl<'_>> = Vec::new();
     for &decl in declarations(db, file) {
@@ -113,46 +111,40 @@ fn deciding_params(db: &dyn Db, file: File) -> FxHashSet<Name> {
         .collect()
 }
 
-fn deciding_in_json(template: &Value) -> FxHashSet<Name> {
-    let resources: Vec<&Value> = match field(template, "resources") {
-        Some(Value::Array(resources)) => resources.iter().collect(),
-        Some(Value::Object(resources)) => resources.values().collect(),
-        _ => Vec::new(),
-    };
-    let mut pending: Vec<&Value> = Vec::new();
-    for resource in resources {
-        pending.extend(field(resource, "condition"));
-        let property = |name: &str| field(field(resource, "properties")?, name);
-        match property("template") {
-            Some(inner) => pending.extend(
+fn deciding_in_json(template: &Template) -> FxHashSet<Name> {
+    let mut pending: Vec<&Expression> = Vec::new();
+    for resource in &template.resources {
+        pending.extend(&resource.condition);
+        if let Some(inner) = resource.nested_template() {
+            let given = resource.arguments().and_then(Expression::as_object);
+            pending.extend(
                 deciding_in_json(inner)
                     .iter()
-                    .filter_map(|it| field(property("parameters")?, it)),
-            ),
-            None => pending.extend(
+                    .filter_map(|it| given?.field(it)),
+            );
+        } else {
+            pending.extend(
                 ["name", "apiVersion"]
                     .iter()
-                    .filter_map(|name| field(resource, name)),
-            ),
+                    .filter_map(|it| resource.identity.get(it)),
+            );
         }
     }
-    let (mut params, mut variables) = (FxHashSet::default(), FxHashSet::default());
+    let (mut read, mut seen) = (FxHashSet::default(), FxHashSet::default());
     while let Some(value) = pending.pop() {
-        match value {
-            Value::Array(items) => pending.extend(items),
-            Value::Object(members) => pending.extend(members.values()),
-            Value::String(text) if text.starts_with('[') => {
-                let named = |call: &'static str| {
-                    text.split(call)
-                        .skip(1)
-                        .filter_map(|rest| rest.split('\'').next())
-                };
-                params.extend(named("parameters('").map(Name::new));
-                let new = named("variables('").filter(|name| variables.insert(*name));
-                pending.extend(new.filter_map(|name| field(field(template, "variables")?, name)));
-            }
-            _ => {}
+        value.for_each_child(&mut |child| pending.push(child));
+        let Some((function, name)) = value.as_lookup() else {
+            continue;
+        };
+        if function.eq_ignore_ascii_case("parameters") {
+            read.insert(name.to_ascii_lowercase());
+        } else if function.eq_ignore_ascii_case("variables") && seen.insert(name) {
+            pending.extend(template.variables.field(name));
         }
     }
-    params
+    let declared = template.parameters.named().map(|(name, _)| name);
+    declared
+        .filter(|it| read.contains(&it.to_ascii_lowercase()))
+        .map(Name::new)
+        .collect()
 }

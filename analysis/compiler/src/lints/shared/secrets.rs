@@ -13,8 +13,19 @@ use tricep_analysis::infer::infer;
 use tricep_analysis::secrets::{self, Secret};
 use tricep_analysis::types::{Kind, Ty, declared_type};
 
+pub(in crate::lints) fn is_named_like_password(context: &Context<'_>) -> bool {
+    context
+        .decl
+        .name(context.db)
+        .to_ascii_lowercase()
+        .contains("password")
+}
+
 /// Each place with a phrase for it, which names the secret and never holds its value.
-pub(in crate::lints) fn secrets_in(context: &Context<'_>, root: ExprId) -> Vec<(ExprId, String)> {
+pub(in crate::lints) fn named_secrets(
+    context: &Context<'_>,
+    root: ExprId,
+) -> Vec<(ExprId, String)> {
     let secret = |expr: ExprId| match &context.body[expr] {
         Expr::Name(name) => Some((
             secure_read(context, expr)?,

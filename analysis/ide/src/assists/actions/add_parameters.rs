@@ -27,11 +27,17 @@ use tricep_analysis::edit::{declare_below, indent_unit, line_ending};
 use tricep_analysis::finding::FixHint;
 use tricep_analysis::hir::{DeclKind, Name, declarations};
 use tricep_analysis::interface::linked_interface;
+use tricep_syntax::is_identifier;
 
 pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Option<()> {
     let (place, FixHint::AddParameters(names)) = problem.fix_hint()? else {
         return None;
     };
+    // A JSON template may have names that Bicep cannot spell.
+    let names: Vec<&Name> = names.iter().filter(|it| is_identifier(it)).collect();
+    if names.is_empty() {
+        return None;
+    }
     let (db, file, params) = (cx.db, cx.file, linked_interface(cx.db, place.decl)?.params);
     let mut kept = declarations(db, file)
         .iter()
@@ -51,6 +57,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
             last,
             &names
                 .iter()
+                .copied()
                 .filter_map(line)
                 .collect::<Vec<_>>()
                 .join(ending),

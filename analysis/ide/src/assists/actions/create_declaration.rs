@@ -22,6 +22,7 @@ use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use crate::completion::placeholder;
 use tricep_analysis::db::Db;
+use tricep_analysis::deployment::must_stay_classic;
 use tricep_analysis::edit::{declare_with_its_kind, indent_unit, line_ending, plain_type, secured};
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Anchor, BinaryOp, DeclKind, Expr, UnaryOp};
@@ -58,7 +59,10 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
         && !decl.header(db).is_exported
     {
         cx.offer(Kind::Fix, format!("Create the parameter `{name}`"), || {
-            let written = annotation(db, file, ty);
+            let written = match must_stay_classic(db, file) {
+                true => plain_type(db, ty),
+                false => annotation(db, file, ty),
+            };
             // A plain `object` no longer says which of its properties are secure.
             let is_secure = ty.is_secure(db)
                 || (written == "object" && ty.contains_secrets(db))

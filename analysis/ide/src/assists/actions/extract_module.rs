@@ -53,7 +53,7 @@ use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{is_inlined, is_inside_nameof};
 use tricep_analysis::edit::{
     Names, TextEdit, camel_case, delete_item, indent_unit, line_ending, nested_name, outermost,
-    past_comment, plain_type, start_with_comments, starts_line,
+    past_comment, plain_type, start_with_comments,
 };
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::hir::{Decl, DeclKind, Expr, ExprId, declarations, parse};
@@ -114,6 +114,24 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
         }
         without_new_errors(db, &[file], plan.edits(&path))
     })
+}
+
+/// Takes `items` out of their list. Neighbours on one line go in one edit, since they share a comma.
+fn deletions<'db>(db: &'db dyn Db, items: &[ExprRef<'db>]) -> Vec<TextEdit> {
+    let range = |item: &ExprRef<'db>| item.place().range(db);
+    let are_neighbours = |a: &ExprRef<'db>, b: &ExprRef<'db>| {
+        let gap = a
+            .decl
+            .file(db)
+            .text(db)
+            .get(range(a).end().into()..range(b).start().into());
+        gap.is_some_and(|it: &str| it.trim_matches([' ', '\t']) == ",")
+    };
+    let delete = |run: &[ExprRef<'db>]| {
+        let whole = range(&run[0]).cover(range(&run[run.len() - 1]));
+        delete_item(db, run[0].decl.file(db), whole)
+    };
+    items.chunk_by(are_neighbours).map(delete).collect()
 }
 
 /// The whole declarations that the selection covers, or the resource whose keyword the cursor is on.
@@ -229,24 +247,16 @@ impl<'db> Plan<'db> {
             self.inner_edits
                 .push(delete_item(db, self.file, list.place().property_range(db)?));
         } else {
-            self.inner_edits.extend(
-                items
-                    .iter()
-                    .map(|it| delete_item(db, self.file, it.place().range(db))),
-            );
+            self.inner_edits.extend(deletions(db, items));
         }
         Some(())
     }
 
     fn wait_for_module(&mut self, items: &[ExprRef<'db>]) {
-        for (position, item) in items.iter().enumerate() {
-            let range = item.place().range(self.db);
-            self.outer_edits.push(
-                match position > 0 && starts_line(self.db, self.file, range.start()) {
-                    true => delete_item(self.db, self.file, range),
-                    false => TextEdit::replace(self.file, range, &self.symbol),
-                },
-            );
+        if let [first, others @ ..] = items {
+            self.outer_edits
+                .push(first.place().replace(self.db, &self.symbol));
+            self.outer_edits.extend(deletions(self.db, others));
         }
     }
 

@@ -21,6 +21,7 @@ use crate::assists::Kind;
 use crate::assists::context::Context;
 use crate::assists::extraction::{is_loaded, movable, name_for, outdented, reads_at_runtime};
 use tricep_analysis::edit::{declare_with_its_kind, plain_type, secured};
+use tricep_analysis::files::FileKind;
 use tricep_analysis::hir::{DeclKind, Expr};
 use tricep_analysis::infer::infer;
 use tricep_analysis::resolve::bindings;
@@ -38,7 +39,7 @@ pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
                 .value(inner)
                 .is_none_or(|it| it.kind(db) == DeclKind::Param)
     };
-    let is_possible = decl.kind(db) != DeclKind::ParamValue
+    let is_possible = decl.file(db).kind(db) == FileKind::Bicep
         && !decl.header(db).is_exported
         && !ty.is_nullable(db)
         && ty.base(db).is_some()

@@ -21,7 +21,7 @@ use tricep_codes as codes;
 use crate::assists::Kind;
 use crate::assists::context::{Context, Problem};
 use crate::imports::{Importable, hides_builtin, importable, side_effect};
-use tricep_analysis::files::{File, relative_path};
+use tricep_analysis::files::{File, relative_path, shared_parts};
 use tricep_analysis::hir::{Anchor, DeclKind, declarations_of};
 use tricep_analysis::resolve::artifact::local_files;
 use tricep_analysis::resolve::{exported_through, symbols};
@@ -51,14 +51,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>, problem: Problem<'db>) -> Op
             .iter()
             .any(|it| it.kind == kind && it.name == name)
     });
-    let shared = |other: File| {
-        other
-            .path(db)
-            .iter()
-            .zip(file.path(db))
-            .take_while(|(left, right)| left == right)
-            .count()
-    };
+    let shared = |other: File| shared_parts(other.path(db), file.path(db));
     others.sort_by_cached_key(|&other| (Reverse(shared(other)), other.path(db)));
     let usable = others
         .into_iter()

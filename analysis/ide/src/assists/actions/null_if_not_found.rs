@@ -24,7 +24,7 @@ use crate::assists::extraction::{is_safe_to_evaluate, stands_alone};
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::possible_targets;
 use tricep_analysis::edit::{
-    Names, camel_case, declare_above, decorator_name, indent_unit, line_ending,
+    Names, camel_case, declare_above, decorator_name, indent_unit, line_ending, singular,
 };
 use tricep_analysis::hir::{DeclKind, Expr, ExprId, Name};
 use tricep_analysis::resolve::{ExprRef, TargetScope, target_scope};
@@ -76,10 +76,7 @@ pub(super) fn offer<'db>(cx: &mut Context<'_, 'db>) -> Option<()> {
         && !decl.at(replaced).has_comment(db);
     let edits = is_possible.then_some(|| {
         let noun = ty.rsplit('/').next().unwrap_or(ty);
-        let singular = noun
-            .strip_suffix("ies")
-            .map_or_else(|| noun.strip_suffix('s').unwrap_or(noun).to_owned(), |it| format!("{it}y"));
-        let symbol = Names::of(db, file).fresh(&[camel_case(&["existing", &singular])]);
+        let symbol = Names::of(db, file).fresh(&[camel_case(&["existing", &singular(noun)])]);
         let (ending, indent, decorator) =
             (line_ending(db, file), indent_unit(db, file), decorator_name(db, decl, "nullIfNotFound"));
         let (ty, name) =

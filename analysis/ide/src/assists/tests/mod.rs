@@ -166,3 +166,40 @@ fn changed_files(fixture: &Fixture, edits: &[TextEdit]) -> String {
 fn new_error(fixture: &Fixture, edits: &[TextEdit]) -> Option<String> {
     Trial::new(&fixture.db).new_problem(&[fixture.file], edits, Severity::Error)
 }
+
+#[test]
+fn a_new_name_is_neither_reserved_nor_that_of_a_function_in_use() {
+    check_applies("Extract a variable", "output o object = { copy: $0'x'$0 }");
+    check_applies(
+        "Extract a variable",
+        "var keys = listKeys('a', '2024-01-01')\noutput o object = { listKeys: $0'x'$0 }",
+    );
+}
+
+#[test]
+fn a_symbol_is_not_offered_where_a_loop_hides_it() {
+    let source = |item: &str| {
+        format!(
+        "param all array
+resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {{ name: 'v' }}
+output uris array = [for {item} in all: $0reference(resourceId('Microsoft.KeyVault/vaults', 'v'), '2023-07-01').vaultUri]"
+    )
+    };
+    check_applies("Use the symbol", &source("it"));
+    check_absent("Use the symbol", &source("vault"));
+}
+
+#[test]
+fn a_parameter_file_gets_no_action_that_it_cannot_take() {
+    check_absent(
+        "Extract a parameter",
+        "//- main.bicepparam\nusing none\nvar a = $0'x'$0",
+    );
+    check_absent(
+        "Add the required parameters",
+        r#"//- main.bicepparam
+using $0'main.json'
+//- main.json
+{ "$schema": "deploymentTemplate.json#", "parameters": { "my-size": { "type": "int" } }, "resources": [] }"#,
+    );
+}

@@ -87,11 +87,7 @@ pub(super) fn target(template: &Template, address: &Expression, user: Option<usi
 
 /// Calls `visit` for each expression in `members`, at any depth.
 pub(super) fn for_each_part(members: &Object, visit: &mut dyn FnMut(&Expression)) {
-    fn walk(part: &Expression, visit: &mut dyn FnMut(&Expression)) {
-        visit(part);
-        part.for_each_child(&mut |child| walk(child, visit));
-    }
-    members.0.iter().for_each(|(_, value)| walk(value, visit));
+    members.0.iter().for_each(|(_, value)| value.walk(visit));
 }
 
 /// `value`, or that of the variable that it names.

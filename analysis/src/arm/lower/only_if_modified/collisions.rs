@@ -8,9 +8,9 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::finished::{MAX_LEVELS, PROBE_PREFIX, given_arguments, probed_id};
+use super::finished::{MAX_LEVELS, PROBE_PREFIX, probed_id};
 use super::order::Order;
-use super::sketch::as_object;
+
 use crate::arm::eval::{
     Budget, Causes, Evaluated, Evaluator, Host, Scope, Settings, Unknown, Value, id_function,
 };
@@ -166,10 +166,10 @@ impl<'a> Search<'a> {
                 .nested_template()
                 .filter(|_| self.path.len() <= MAX_LEVELS + 1),
         }?;
-        let given: Option<&Expression> = given_arguments(resource);
+        let given: Option<&Expression> = resource.arguments();
         let mut arguments: Vec<(&str, Value)> = Vec::new();
         for (name, _) in inner.parameters.named() {
-            let entry: Option<Expression> = match given.map(|it| (it, as_object(it))) {
+            let entry: Option<Expression> = match given.map(|it| (it, it.as_object())) {
                 Some((_, Some(entries))) => entries.field(name).cloned(),
                 computed => computed.map(|it| it.0.clone().get(name)),
             };

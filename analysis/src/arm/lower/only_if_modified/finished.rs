@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::sketch::as_object;
-use crate::arm::{DEPLOYMENT_TYPE, Expression, Resource, Template, read_template, template_text};
+use crate::arm::{Expression, Resource, Template, read_template, template_text};
 use crate::db::Db;
 use crate::deployment::ONLY_IF_MODIFIED;
 use crate::files::File;
@@ -57,14 +56,10 @@ pub(super) fn declared_types(template: &Template) -> BTreeSet<&str> {
                 .nested_template()
                 .filter(|_| level < limits::MODULE_DEPTH);
             pending.extend(nested.map(|it| (it, level + 1)));
-            found.extend(type_name.filter(|it| !it.eq_ignore_ascii_case(DEPLOYMENT_TYPE)));
+            found.extend(type_name.filter(|_| !resource.is_deployment()));
         }
     }
     found
-}
-
-pub(super) fn given_arguments(deployment: &Resource) -> Option<&Expression> {
-    as_object(deployment.body.field("properties")?)?.field("parameters")
 }
 
 /// If `deployment` is a probe, the text that its name is derived from.

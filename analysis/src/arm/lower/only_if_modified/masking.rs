@@ -6,7 +6,7 @@
 //! whose one key is made of its other ingredients, and whose value is null.
 
 use super::digest::{is_object, lambda_variable};
-use super::sketch::{Sketch, Values, as_object};
+use super::sketch::{Sketch, Values};
 use super::stand_ins::read_call;
 use super::{MAX_CONVERTED_SIZE, MAX_EXPRESSION_LENGTH, loops_to_maps};
 use crate::arm::{Expression, Loop, Object, call, object};
@@ -34,7 +34,7 @@ pub(super) fn ingredients(
     };
     let mut all = Vec::new();
     for entry in entries {
-        let value = as_object(entry).and_then(|it| it.field("value"));
+        let value = entry.as_object().and_then(|it| it.field("value"));
         let is_passed_on =
             value.is_some_and(|it| is_input(it) && secret_default(values, it).is_none());
         if !is_passed_on && values.of(entry).holds_secret() {
@@ -250,7 +250,11 @@ fn secret_default<'a>(values: &mut Values<'a>, input: &Expression) -> Option<&'a
         _ => input.as_lookup().filter(|it| it.0 == "parameters")?.1,
     };
     let template = values.template;
-    let default = as_object(template.parameters.field(name)?)?.field("defaultValue")?;
+    let default = template
+        .parameters
+        .field(name)?
+        .as_object()?
+        .field("defaultValue")?;
     values.of(default).holds_secret().then_some(default)
 }
 

@@ -392,19 +392,18 @@ fn loops_to_maps(value: &mut Expression, name: Option<&str>) -> bool {
             }
         }
         Expression::Loop(repeated) => {
-            let is_index = |it: &Expression| it.as_lookup() == name.map(|name| ("copyIndex", name));
+            let Some(name) = name else {
+                return false;
+            };
+            let is_index = |it: &Expression| it.as_index_of(name).is_some();
             let reads_by_index =
                 |it: &Expression| stand_ins::read_call(it).is_some() && it.any(&is_index);
-            if name.is_none() || repeated.input.any(&reads_by_index) {
+            if repeated.input.any(&reads_by_index) {
                 return false;
             }
             let index = Expression::from("tricepIndex");
             let mut input = std::mem::take(&mut repeated.input);
-            input.rewrite(&mut |it| {
-                if is_index(it) {
-                    *it = call("lambdaVariables", [index.clone()]);
-                }
-            });
+            input.replace_index(name, &call("lambdaVariables", [index.clone()]));
             let indexes = call("range", [0.into(), std::mem::take(&mut repeated.count)]);
             *value = call("map", [indexes, call("lambda", [index, input])]);
         }

@@ -7,7 +7,8 @@ use crate::arm::Template;
 use crate::db::Db;
 use crate::deployment::{Obstacle, modified_options, watched};
 use crate::files::File;
-use crate::hir::{Anchor, Decl, DeclKind, declarations};
+use crate::hir::{Anchor, Decl, DeclKind, declarations, declarations_of};
+use crate::resolve::target_scope;
 
 /// `None` if `@onlyIfModified` can skip `resource`.
 pub fn resource_obstacle<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Obstacle<'db>> {
@@ -24,26 +25,34 @@ pub fn resource_obstacle<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Option<Ob
         })
 }
 
-/// Lowers the file as a build does, but without the modules and outputs, which have no say in it.
+impl Lowering<'_> {
+    /// The template as a build makes it, but without the modules and outputs.
+    pub(super) fn values_and_resources(&mut self) -> Template {
+        let (db, file) = (self.db, self.file);
+        let mut template = Template {
+            scope: target_scope(db, file),
+            ..Template::default()
+        };
+        self.add_loaded(&mut template.variables);
+        for &decl in declarations(db, file) {
+            let context = DeclContext::of(db, decl);
+            match decl.kind(db) {
+                DeclKind::Param | DeclKind::Var | DeclKind::Type => {
+                    self.add_declaration(&context, &mut template, &mut Vec::new());
+                }
+                DeclKind::Resource => template.resources.extend(self.lower_deployed(&context)),
+                _ => {}
+            }
+        }
+        self.add_imports(&mut template);
+        template
+    }
+}
+
 #[salsa::tracked(returns(deref))]
 fn unmaskable<'db>(db: &'db dyn Db, file: File) -> Vec<Decl<'db>> {
-    let (mut lowering, mut template) = (Lowering::new(db, file), Template::default());
-    lowering.add_loaded(&mut template.variables);
-    let mut resources = Vec::new();
-    for &decl in declarations(db, file) {
-        let context = DeclContext::of(db, decl);
-        match decl.kind(db) {
-            DeclKind::Param | DeclKind::Var | DeclKind::Type => {
-                lowering.add_declaration(&context, &mut template, &mut Vec::new());
-            }
-            DeclKind::Resource => {
-                template.resources.extend(lowering.lower_deployed(&context));
-                resources.push(decl);
-            }
-            _ => {}
-        }
-    }
-    lowering.add_imports(&mut template);
+    let mut lowering = Lowering::new(db, file);
+    let template = lowering.values_and_resources();
     if lowering.build_error.is_some() {
         return Vec::new();
     }
@@ -52,6 +61,7 @@ fn unmaskable<'db>(db: &'db dyn Db, file: File) -> Vec<Decl<'db>> {
     for prepared in lowering.prepare_requests(&template) {
         refused.retain(|it| *it != prepared.request.symbol);
     }
-    resources.retain(|&it| refused.contains(&lowering.symbol_name(it)));
-    resources
+    declarations_of(db, file, DeclKind::Resource)
+        .filter(|&it| refused.contains(&lowering.symbol_name(it)))
+        .collect()
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::collisions::{Path, collisions};
 use super::finished::{linked_file, may_hold_probes};
 use super::order::Order;
-use super::sketch::as_object;
+
 use super::{DeclContext, Lowering, Prepared};
 use crate::arm::{Expression, Resource, Template, read_template};
 use crate::db::Db;
@@ -93,7 +93,12 @@ impl<'db> Lowering<'db> {
 
 /// It is the call's own copy, with any decorator carried out.
 fn embedded_template(module: &Resource) -> Option<Template> {
-    match as_object(module.body.get("properties")?)?.get("template")? {
+    match module
+        .body
+        .get("properties")?
+        .as_object()?
+        .get("template")?
+    {
         Expression::Json(text) => read_template(&text.compact()).ok(),
         _ => None,
     }

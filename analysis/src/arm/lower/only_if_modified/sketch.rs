@@ -12,7 +12,6 @@ mod values;
 use serde_json::Value;
 
 pub(super) use self::values::Values;
-use crate::arm::{Expression, Object};
 use crate::hir::Name;
 
 /// Beyond this, a part of a type is taken for a secret.
@@ -166,11 +165,4 @@ impl Sketch {
 
 fn joined(all: impl IntoIterator<Item = Sketch>) -> Sketch {
     all.into_iter().fold(Sketch::default(), Sketch::joined)
-}
-
-pub(super) fn as_object(expression: &Expression) -> Option<&Object> {
-    match expression {
-        Expression::Object(members) => Some(members),
-        _ => None,
-    }
 }

@@ -115,8 +115,12 @@ impl Reviewer<'_> {
 
     fn since(&mut self, batch: &mut Batch, paths: &[PathBuf], name: &str) -> Result<()> {
         let folder = self.arguments.inputs().shared_folder()?;
-        let revision = Revision::find(&folder.context("the files share no folder")?, name)
-            .with_context(|| format!("cannot compare with {name}"))?;
+        let revision = Revision::find(
+            &batch.db,
+            &folder.context("the files share no folder")?,
+            name,
+        )
+        .with_context(|| format!("cannot compare with {name}"))?;
         let mut earlier = Batch {
             db: revision.database(&batch.db),
         };

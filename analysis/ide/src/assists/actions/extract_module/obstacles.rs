@@ -52,7 +52,7 @@ fn asks_for_deployment<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
         if !seen.insert(next) {
             continue;
         }
-        if is_import(db, next) {
+        if next.kind(db).is_imported() {
             let Some(source) = link(db, next).file() else {
                 continue;
             };
@@ -74,16 +74,9 @@ fn asks_for_deployment<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
             return true;
         }
         let used = bindings(db, next).values().map(|(_, target)| target);
-        pending.extend(used.filter(|&it| next != decl || is_import(db, it)));
+        pending.extend(used.filter(|&it| next != decl || it.kind(db).is_imported()));
     }
     false
-}
-
-fn is_import<'db>(db: &'db dyn Db, decl: Decl<'db>) -> bool {
-    matches!(
-        decl.kind(db),
-        DeclKind::ImportedName | DeclKind::ImportedAll
-    )
 }
 
 /// The function's name, if `at` is a `reference()` or a `list*()` that would no longer find its target or wait for it.

@@ -202,3 +202,21 @@ fn a_parameter_with_a_secret_anywhere_stays_secure() {
     }
     check_absent(TITLE, &file("param p login[]", "p[0].user"));
 }
+
+#[test]
+fn lists_on_one_line_stay_well_formed_and_suppressions_come_along() {
+    let [a, b] = ["a", "b"].map(|it| identity(it, ""));
+    let c = identity("c", "  dependsOn: [d, a, b]\n");
+    let d = identity("d", "");
+    let moved = check_applies(
+        TITLE,
+        &format!("#disable-diagnostics BCP081\n{d}$0{a}{b}$0{c}"),
+    );
+    assert!(moved.contains("[d, aModule]"), "{moved}");
+    assert!(
+        moved.contains("a.bicep\n#disable-diagnostics BCP081\n"),
+        "{moved}"
+    );
+    let moved = check_applies(TITLE, &format!("{a}{b}$0{d}{c}$0"));
+    assert!(moved.contains("dependsOn: [d]"), "{moved}");
+}

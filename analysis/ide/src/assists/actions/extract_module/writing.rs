@@ -1,12 +1,14 @@
 //! Writes the new module's file, and the call that takes the place of its declarations.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rowan::{TextRange, TextSize};
+use tricep_analysis::db::Db;
 use tricep_analysis::deployment::must_stay_classic;
 use tricep_analysis::edit::{TextEdit, apply, indent_unit, line_ending, secured};
 use tricep_analysis::files::File;
+use tricep_analysis::hir::directives;
 use tricep_analysis::resolve::{TargetScope, target_scope};
-use tricep_syntax::quote;
+use tricep_syntax::{DirectiveKind, quote};
 
 use super::{Passed, Plan};
 
@@ -37,6 +39,7 @@ impl<'db> Plan<'db> {
         let outermost = self.existing.iter().filter(|it| it.parent(db).is_none());
         let existing: Vec<String> = outermost.map(|&it| self.existing_text(it)).collect();
         let mut sections = vec![
+            suppressions_at(db, file, self.range.start()),
             scope
                 .map(|it| format!("targetScope = {}", quote(it.name())))
                 .unwrap_or_default(),
@@ -98,4 +101,24 @@ impl<'db> Plan<'db> {
             .chain(self.outer_edits)
             .collect()
     }
+}
+
+/// A directive for the codes that `#disable-diagnostics` silences at `offset`, or nothing.
+fn suppressions_at(db: &dyn Db, file: File, offset: TextSize) -> String {
+    let mut codes: IndexSet<&str> = IndexSet::new();
+    for directive in directives(db, file)
+        .iter()
+        .filter(|it| it.range.start() < offset)
+    {
+        let named = directive.codes.iter().map(|it| it.text.as_str());
+        match directive.kind {
+            DirectiveKind::DisableDiagnostics => codes.extend(named),
+            DirectiveKind::RestoreDiagnostics => named.for_each(|it| _ = codes.shift_remove(it)),
+            DirectiveKind::DisableNextLine => {}
+        }
+    }
+    if codes.is_empty() {
+        return String::new();
+    }
+    format!("#disable-diagnostics {}", Vec::from_iter(codes).join(" "))
 }

@@ -2,9 +2,9 @@
 
 use super::super::classic::{self, Target, for_each_part};
 use super::super::order::Order;
-use super::super::sketch::{Sketch, as_object};
+use super::super::sketch::Sketch;
 use super::super::stand_ins::{read_call, type_of};
-use crate::arm::{DEPLOYMENT_TYPE, Expression, LanguageVersion, Object, Resource, Template};
+use crate::arm::{Expression, LanguageVersion, Object, Resource, Template};
 use crate::catalog::{CatalogType, PropertyFlags, Shape};
 use crate::deployment::Watched;
 
@@ -115,9 +115,12 @@ pub(super) fn why_not_symbolic(template: &Template, moved: &[usize]) -> Option<&
     }
     let order = Order::of(template);
     for (position, resource) in template.resources.iter().enumerate() {
-        let properties = resource.body.field("properties").and_then(as_object);
+        let properties = resource
+            .body
+            .field("properties")
+            .and_then(Expression::as_object);
         if template.language == LanguageVersion::V1
-            && type_of(resource).eq_ignore_ascii_case(DEPLOYMENT_TYPE)
+            && resource.is_deployment()
             && properties.is_some_and(needs_outer_scope)
         {
             return Some("its template evaluates a nested one in the outer scope");

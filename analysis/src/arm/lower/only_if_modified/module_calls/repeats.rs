@@ -8,10 +8,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::finished::{
-    MAX_LEVELS, finished_template, given_arguments, may_hold_probes, probed_id,
-};
-use super::super::sketch::as_object;
+use super::super::finished::{MAX_LEVELS, finished_template, may_hold_probes, probed_id};
+
 use crate::arm::{Expression, Resource, Template};
 use crate::db::Db;
 use crate::files::File;
@@ -19,7 +17,7 @@ use crate::files::File;
 /// Whether the iterations of `deployment`, a call of the module `file`, would run one probe twice
 /// at once.
 pub(super) fn would_collide(db: &dyn Db, deployment: &Resource, file: File) -> bool {
-    let arguments = given_arguments(deployment);
+    let arguments = deployment.arguments();
     let repeats = Repeats::default().inside(&Template::default(), deployment, arguments);
     if repeats.0.is_empty() || !may_hold_probes(db, file) {
         return false;
@@ -62,7 +60,7 @@ impl Repeats {
             }
             let nested = resource.nested_template().filter(|_| level < MAX_LEVELS);
             nested.is_some_and(|nested| {
-                let inside = self.inside(template, resource, given_arguments(resource));
+                let inside = self.inside(template, resource, resource.arguments());
                 inside.share_a_probe(nested, level + 1)
             })
         })
@@ -93,7 +91,7 @@ fn varying_arguments(
     let Some(arguments) = arguments else {
         return Some(FxHashSet::default());
     };
-    let varying = as_object(arguments)?.named().filter(|it| varies(it.1));
+    let varying = arguments.as_object()?.named().filter(|it| varies(it.1));
     Some(varying.map(|it| it.0.to_ascii_lowercase()).collect())
 }
 
@@ -116,7 +114,10 @@ fn varies(template: &Template, parameters: &FxHashSet<String>, value: &Expressio
                 return true;
             }
             let definition = if is_parameter {
-                let schema = template.parameters.field(&name).and_then(as_object);
+                let schema = template
+                    .parameters
+                    .field(&name)
+                    .and_then(Expression::as_object);
                 schema.and_then(|it| it.field("defaultValue"))
             } else {
                 template.variables.field(&name)

@@ -1,7 +1,8 @@
 //! Writes a module's template back with its [`Changes`].
 //!
 //! Reading JSON into the IR keeps the meaning of resources, but not of descriptions and other text.
-//! So only a resource that is replaced goes through the IR. All else is copied from the JSON.
+//! So only a resource that is replaced goes through the IR whole. The bodies of the others, and all
+//! other sections, are copied from the JSON.
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use super::{Changes, INGREDIENTS, OPTIONS, received_ingredients};
 use crate::arm::expression::escape_copy_key;
 use crate::arm::{Expression, LanguageVersion, Object, Resource, Template, call, parse_expression};
 use crate::hir::Name;
-use crate::template::entry;
+use crate::template::{entry, field_mut};
 
 /// `json` is the template that `changes` were made for.
 pub(super) fn template(json: Value, changes: Changes<'_>, has_options: bool) -> Option<Expression> {
@@ -33,9 +34,13 @@ pub(super) fn template(json: Value, changes: Changes<'_>, has_options: bool) -> 
     let mut entries = Vec::new();
     flatten_resources(member(&mut root, "resources").take(), &mut entries);
     if has_options {
-        member(&mut root, "parameters")[OPTIONS] = json!({ "type": "secureObject" });
+        let parameters = member(&mut root, "parameters");
+        if !parameters.is_object() {
+            *parameters = json!({});
+        }
+        parameters[OPTIONS] = json!({ "type": "secureObject" });
     }
-    if let Some(outputs) = existing_member(&mut root, "outputs") {
+    if let Some(outputs) = field_mut(&mut root, "outputs") {
         addresses.readdress_json(outputs);
     }
 
@@ -217,7 +222,7 @@ fn prepare_for_probe(value: &mut Expression, loop_name: Option<&str>) {
         let names = it.as_str().zip(loop_name);
         names.is_some_and(|(name, own)| name.eq_ignore_ascii_case(own))
     };
-    value.rewrite(&mut |part| match part {
+    match value {
         Expression::Call(function, args)
             if function.eq_ignore_ascii_case("copyIndex")
                 && args.first().is_some_and(is_own_loop) =>
@@ -225,12 +230,18 @@ fn prepare_for_probe(value: &mut Expression, loop_name: Option<&str>) {
             args.remove(0);
         }
         Expression::Object(members) => {
-            for (key, _) in &mut members.0 {
+            for (key, member) in &mut members.0 {
+                // The loop of a property hides that of the resource if it has the same name.
+                let is_hidden = matches!(member, Expression::Loop(_)) && is_own_loop(key);
+                prepare_for_probe(member, loop_name.filter(|_| !is_hidden));
+                prepare_for_probe(key, loop_name);
                 *key = escape_copy_key(std::mem::take(key));
             }
+            return;
         }
         _ => {}
-    });
+    }
+    value.for_each_child_mut(&mut |child| prepare_for_probe(child, loop_name));
 }
 
 /// Adds the options to the `parameters` of a nested deployment, with any new `ingredients`.
@@ -264,20 +275,14 @@ fn flatten_resources(resources: Value, all: &mut Vec<Map<String, Value>>) {
     };
     for entry in entries {
         if let Value::Object(mut members) = entry {
-            let children = existing_member(&mut members, "resources").map(Value::take);
+            let children = field_mut(&mut members, "resources").map(Value::take);
             all.push(members);
             flatten_resources(children.unwrap_or_default(), all);
         }
     }
 }
 
-/// The member `name` in any letter case.
-fn existing_member<'a>(members: &'a mut Map<String, Value>, name: &str) -> Option<&'a mut Value> {
-    let key = entry(members, name)?.0.clone();
-    members.get_mut(&key)
-}
-
-/// The same, added as null if it is missing.
+/// The member `name` in any letter case, added as null if it is missing.
 fn member<'a>(members: &'a mut Map<String, Value>, name: &str) -> &'a mut Value {
     let key = entry(members, name).map_or(name, |(key, _)| key).to_owned();
     members.entry(key).or_insert(Value::Null)

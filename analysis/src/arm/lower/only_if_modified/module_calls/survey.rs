@@ -6,18 +6,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::classic;
 use super::super::collisions::{Path, collisions};
 use super::super::finished::{
-    MAX_LEVELS, declared_types, finished_template, given_arguments, linked_file, probed_id,
+    MAX_LEVELS, declared_types, finished_template, linked_file, probed_id,
 };
 use super::super::masking::ingredients;
-use super::super::sketch::{Sketch, Values, as_object};
+use super::super::sketch::{Sketch, Values};
 use super::super::stand_ins::type_of;
-use super::super::{DeclContext, Lowering, Prepared, Request, UNMASKABLE, prepare};
+use super::super::{Lowering, Prepared, Request, UNMASKABLE, prepare};
 use super::refusals::{
     read_only_in_put_response, unreadable_member, why_not_movable, why_not_symbolic,
 };
 use super::repeats::Repeats;
 use super::{ModuleObstacle, OPTIONS, received_ingredients};
-use crate::arm::{DEPLOYMENT_TYPE, Expression, Object, Resource, Template, call, object};
+use crate::arm::{Expression, Object, Resource, Template, call, object};
 use crate::catalog::{self, Catalog, Shape};
 use crate::db::Db;
 use crate::deployment::{
@@ -25,23 +25,12 @@ use crate::deployment::{
     unreadable, watched_state,
 };
 use crate::files::File;
-use crate::hir::{Decl, DeclKind, ExprId, Name, declarations};
-use crate::resolve::target_scope;
+use crate::hir::{Decl, ExprId, Name};
 
 /// The sections of a file's template that the arguments of its modules are computed from.
 #[salsa::tracked]
 fn caller_values(db: &dyn Db, file: File) -> Template {
-    let (mut lowering, mut template) = (Lowering::new(db, file), Template::default());
-    template.scope = target_scope(db, file);
-    for &decl in declarations(db, file) {
-        if matches!(
-            decl.kind(db),
-            DeclKind::Param | DeclKind::Var | DeclKind::Type
-        ) {
-            lowering.add_declaration(&DeclContext::of(db, decl), &mut template, &mut Vec::new());
-        }
-    }
-    template
+    Lowering::new(db, file).values_and_resources()
 }
 
 pub(super) fn survey<'db>(
@@ -184,7 +173,7 @@ impl Survey<'_, '_> {
                     self.refuse_too_deep(inner);
                     continue;
                 }
-                let given = given_arguments(resource);
+                let given = resource.arguments();
                 self.path.push(position);
                 let changes = self.call(resource, given, inner, &mut values, around);
                 self.path.pop();
@@ -346,10 +335,11 @@ impl Survey<'_, '_> {
 
 /// The template of a nested deployment, where that is a value of the template around it.
 fn computed_template<'a>(outer: &'a Template, deployment: &'a Resource) -> Option<&'a Expression> {
-    let properties = as_object(deployment.body.field("properties")?)?;
+    let properties = deployment.body.field("properties")?.as_object()?;
     let template = properties.field("template")?;
-    let is_deployment = type_of(deployment).eq_ignore_ascii_case(DEPLOYMENT_TYPE);
-    is_deployment.then(|| classic::followed(outer, template))
+    deployment
+        .is_deployment()
+        .then(|| classic::followed(outer, template))
 }
 
 /// Whether the call's arguments are certain to leave it out.

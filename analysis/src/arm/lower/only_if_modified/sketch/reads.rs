@@ -2,7 +2,7 @@
 
 use super::super::stand_ins::{symbol_in, type_in, type_of};
 use super::{MAX_TYPE_LEVELS, Sketch, Values, joined};
-use crate::arm::{DEPLOYMENT_TYPE, Expression};
+use crate::arm::Expression;
 use crate::catalog::{CatalogType, PropertyFlags, Shape};
 
 impl Values<'_> {
@@ -20,7 +20,7 @@ impl Values<'_> {
             let own_type = type_of(resource);
             let is_target =
                 symbol == Some(&resource.symbol) || type_name.as_ref() == Some(&own_type);
-            if is_target && !own_type.eq_ignore_ascii_case(DEPLOYMENT_TYPE) {
+            if is_target && !resource.is_deployment() {
                 let version = resource.identity.get("apiVersion");
                 whole = whole.joined(self.memoised("reference", &position.to_string(), |values| {
                     let typed = values.of_type(Some(&own_type), version.and_then(|it| it.as_str()));

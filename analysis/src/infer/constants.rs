@@ -1,0 +1,58 @@
+//! When a literal type is certain to be the deployed value.
+//!
+//! The checker has to agree with the official one, which gives `{ on: false, ...overrides }.on` the type `false`. So
+//! whoever leaves a value out of a template on the strength of its type asks here.
+
+use rustc_hash::FxHashSet;
+
+use super::{infer, type_of};
+use crate::builtins::{ResultRule, function};
+use crate::db::Db;
+use crate::hir::{DeclKind, Expr};
+use crate::resolve::{ExprRef, bindings};
+use crate::types::{Kind, Ty};
+
+/// The type of `value`, if that is a literal and nothing that is decided later can make the value another.
+pub fn certain_literal<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> Option<Ty<'db>> {
+    let ty: Ty<'db> = infer(db, value.decl).ty(value.expr);
+    (is_literal(db, ty) && is_fixed_by_source(db, value)).then_some(ty)
+}
+
+fn is_literal<'db>(db: &'db dyn Db, ty: Ty<'db>) -> bool {
+    matches!(
+        ty.kind(db),
+        Kind::BoolLiteral(_) | Kind::IntLiteral(_) | Kind::StringLiteral(_)
+    )
+}
+
+fn is_fixed_by_source<'db>(db: &'db dyn Db, value: ExprRef<'db>) -> bool {
+    let mut pending: Vec<ExprRef<'db>> = vec![value];
+    let mut seen: FxHashSet<ExprRef<'db>> = FxHashSet::default();
+    while let Some(next) = pending.pop() {
+        let at: ExprRef<'db> = next.resolve_value(db);
+        if !seen.insert(at) {
+            continue;
+        }
+        let is_fixed: bool = match at.node(db) {
+            Expr::Name(_) => match bindings(db, at.decl).value(at.expr) {
+                Some(it) if it.kind(db) == DeclKind::Param => is_literal(db, type_of(db, it)),
+                // Neither a namespace nor an export can depend on an input.
+                named => named.is_none_or(|it| it.kind(db).is_imported()),
+            },
+            // What a lambda or a loop gives counts only if it runs.
+            Expr::Lambda { .. } | Expr::Local(_) => false,
+            Expr::Call(_) => match at.builtin_call(db).and_then(|it| function(&it.name.text)) {
+                Some(it) if it.result == ResultRule::NameOfInput => continue,
+                Some(it) => it.evaluate.is_some() || matches!(it.result, ResultRule::Loaded(_)),
+                None => false,
+            },
+            _ => true,
+        };
+        if !is_fixed {
+            return false;
+        }
+        at.node(db)
+            .for_each_child(|it| pending.push(at.with_expr(it)));
+    }
+    true
+}
