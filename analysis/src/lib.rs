@@ -17,6 +17,7 @@ pub mod hir;
 pub mod infer;
 pub mod interface;
 pub mod limits;
+pub mod portability;
 pub mod resolve;
 pub mod secrets;
 pub mod spelling;

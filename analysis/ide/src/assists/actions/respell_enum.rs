@@ -21,9 +21,9 @@
 use crate::assists::Kind;
 use crate::assists::context::Context;
 use crate::assists::enums::Annotated;
-use tricep_analysis::checks::portability::Addition;
 use tricep_analysis::edit::OPEN_ENUM_DECORATORS;
 use tricep_analysis::hir::TypeExpr;
+use tricep_analysis::portability::Addition;
 
 pub(super) fn offer(cx: &mut Context<'_, '_>) -> Option<()> {
     let (db, at) = (cx.db, Annotated::at_cursor(cx)?);
