@@ -75,8 +75,8 @@ pub fn near_miss<'a>(
 /// Whether `written` is a typo in any of Azure's lists. It is quick enough to ask of every string, which spares nearly
 /// all of them the search for where they go.
 pub fn is_near_any_list(written: &str) -> bool {
-    let length = written.chars().count();
-    if length + 1 < MIN_LENGTH {
+    let length = written.chars().take(*LONGEST + 2).count();
+    if length + 1 < MIN_LENGTH || length > *LONGEST + 1 {
         return false;
     }
     if written.contains(' ') && list(REGION).is_some_and(|it| it.near_miss(written).is_some()) {
@@ -102,7 +102,7 @@ pub fn is_near_any_list(written: &str) -> bool {
 
 /// Parses and indexes the lists now, which takes half a millisecond, so that the first check need not.
 pub fn preload() {
-    LazyLock::force(&BY_END);
+    LazyLock::force(&LONGEST);
 }
 
 struct Candidate {
@@ -131,6 +131,8 @@ static BY_END: LazyLock<FxHashMap<End, Vec<Candidate>>> = LazyLock::new(|| {
     }
     by_end
 });
+
+static LONGEST: LazyLock<usize> = LazyLock::new(|| BY_END.keys().map(|it| it.0).max().unwrap_or(0));
 
 fn ends(text: &str, length: usize) -> [End; 2] {
     let [first, last] = [text.chars().next(), text.chars().next_back()];
