@@ -178,6 +178,7 @@ pub(crate) fn hint(value: &Expression) -> String {
     match value {
         Expression::Call(name, args) => match (name.as_str(), args.as_slice()) {
             ("parameters" | "variables", [Expression::String(name)]) => name.to_string(),
+            ("length", [counted]) => hint(counted) + "Count",
             (INDEX, _) => "index".to_owned(),
             (_, []) => name.to_string(),
             (_, [.., last]) if name.ends_with("esourceId") => format!("{}Id", stem(&hint(last))),

@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::StrExt;
 use tricep_analysis::arm::eval::{
-    Budget, Causes, Error, ErrorKind, Evaluated, Evaluator, Host, Kind, Schema, Scope, Settings,
-    Unknown, Value, id_function, resource_id,
+    Budget, Causes, Error, ErrorKind, Evaluated, Evaluator, Host, Schema, Scope, Settings, Unknown,
+    Value, id_function, resource_id,
 };
 use tricep_analysis::arm::{
     DEPLOYMENT_TYPE, Expression, LanguageVersion, Loop, Template, is_read_function,
@@ -13,14 +13,13 @@ use tricep_analysis::db::Db;
 use tricep_analysis::deployment::ONLY_IF_NOT_EXISTS;
 use tricep_analysis::files::File;
 use tricep_analysis::hir::Name;
-use tricep_analysis::secrets::is_secret_name;
 
 use crate::dependencies::Directory;
 use crate::expand::{Instance, LoopKey};
 use crate::reads::Reads;
 use crate::{
     Binding, Certainty, Context, Deployment, DeploymentId, Failure, FailureKind, Gap, Live,
-    LiveError, Plan, Request, ResourceId, Stage, Subject,
+    LiveError, Plan, Request, ResourceId, SecretTexts, Stage, Subject,
 };
 
 const OUTPUT_FAILED: &str = "DeploymentOutputEvaluationFailed";
@@ -347,7 +346,7 @@ impl<'f> Frame<'f, '_> {
         Ok(())
     }
 
-    /// The message does not quote a value whose parameter is named like a secret.
+    /// The message does not quote a value that looks like a secret.
     fn validate_parameter(
         &mut self,
         evaluator: &mut Evaluator<'f>,
@@ -356,13 +355,18 @@ impl<'f> Frame<'f, '_> {
         schema: Schema<'f>,
         subject: &str,
     ) -> Evaluated<()> {
-        let validated = evaluator.validate(self, value, schema, format_args!("{subject} `{name}`"));
-        validated.map_err(|mut error| {
-            if is_secret_name(name) && value.kind() == Some(Kind::String) {
-                error.message = error.message.replace(&value.quoted(), "<secret>");
+        let subject = format_args!("{subject} `{name}`");
+        let Err(mut error) = evaluator.validate(self, value, schema, subject) else {
+            return Ok(());
+        };
+        if !value.has_secret() && SecretTexts::default().hides_parameter(name, value) {
+            let quotes_values = std::mem::take(&mut evaluator.settings.quotes_values);
+            if let Err(vague) = evaluator.validate(self, value, schema, subject) {
+                error.message = vague.message;
             }
-            error
-        })
+            evaluator.settings.quotes_values = quotes_values;
+        }
+        Err(error)
     }
 
     /// Resource Manager computes them all, even those that nothing uses.

@@ -66,6 +66,9 @@ impl SecretTexts {
             return items.collect::<Vec<Value>>().into();
         }
         if let Some(members) = value.as_object() {
+            if members.keys().any(|key| self.is_in(key)) {
+                return concealed(value);
+            }
             // As in `{ name: 'DB_PASSWORD', value: '...' }`.
             let setting = value.member("name").and_then(Value::as_str);
             let shown = |(key, member): (&Name, &Value)| {
@@ -84,6 +87,12 @@ impl SecretTexts {
             return concealed(value);
         }
         self.hide_operands(value).unwrap_or_else(|| value.clone())
+    }
+
+    /// Whether a parameter with this name and value holds anything that `hide` hides.
+    pub(crate) fn hides_parameter(&self, name: &str, value: &Value) -> bool {
+        self.hide(&Value::object([(name, value.clone())]))
+            .has_secret()
     }
 
     /// An unknown is written as its expression, which spells out its operands. `None` if those hold no secret.
@@ -112,6 +121,8 @@ impl SecretTexts {
 
     /// Takes each secret out of the values that `message` quotes, also where one is cut short.
     pub(crate) fn hide_in_message(&self, message: &mut String) {
+        // What comes before the first value is the message's own wording.
+        let mut values: String = message.split_off(message.find('\'').unwrap_or(message.len()));
         let mut texts: Vec<String> = self
             .0
             .iter()
@@ -121,14 +132,15 @@ impl SecretTexts {
         texts.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         for quoted in &texts {
             let text: &str = &quoted[1..quoted.len() - 1];
-            *message = message.replace(text, "<secret>");
-            if let Some((before, after)) = message.split_once('…')
+            values = values.replace(text, "<secret>");
+            if let Some((before, after)) = values.split_once('…')
                 && let Some(start) = (0..before.len())
                     .find(|&start| before.get(start..).is_some_and(|end| text.starts_with(end)))
             {
-                *message = format!("{}…{after}", &before[..start]);
+                values = format!("{}…{after}", &before[..start]);
             }
         }
+        *message += &values;
     }
 }
 

@@ -74,7 +74,9 @@ fn read_one(db: &Database, argument: &str, position: usize) -> Result<Given> {
 
 /// Keeps a value that lacks its `--parameters` out of the error about a missing file.
 pub(super) fn ensure_no_assignment(path: &Path) -> Result<()> {
-    let is_value = path.to_string_lossy().contains('=') && FileKind::of(path).is_none();
+    let is_value = (path.to_string_lossy().split_once('=')).is_some_and(|(name, _)| {
+        tricep_syntax::is_identifier(name) || FileKind::of(path).is_none()
+    });
     ensure!(
         !is_value || path.exists(),
         "an argument with `=` is no file; put --parameters before a parameter's value"

@@ -196,7 +196,7 @@ impl Snapshot {
         }
         let disk = self.db.with_system(Arc::new(Disk));
         let stored = File::at(&disk, file.path(&self.db));
-        if stored.exists(&disk) && stored.text(&disk).lines().eq(file.text(&self.db).lines()) {
+        if stored.text(&disk).lines().eq(file.text(&self.db).lines()) {
             return Ok(());
         }
         Err(Error::Refused(format!(

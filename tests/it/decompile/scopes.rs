@@ -317,3 +317,24 @@ fn only_a_real_read_of_the_location_is_replaced() {
         &["'see deployment().location ${deploymentLocation}'"],
     );
 }
+
+#[test]
+fn a_value_beside_a_secret_keeps_its_type_and_a_list_of_secrets_its_length() {
+    let text = decompiled(
+        "",
+        json!({
+            "parameters": { "key": { "type": "securestring" }, "stage": { "type": "string", "defaultValue": "dev" } },
+            "variables": { "size_dev": 2, "keys": ["a", "[parameters('key')]"] },
+            "resources": [{
+                "type": "Microsoft.Network/dnsZones", "apiVersion": "2018-05-01", "name": "a.com",
+                "location": "global", "resourceGroup": "other",
+                "properties": {
+                    "size": "[variables(concat('size_', parameters('stage')))]",
+                    "copy": [{ "name": "all", "count": "[length(variables('keys'))]", "input": "[variables('keys')[copyIndex('all')]]" }],
+                },
+            }],
+        }),
+    );
+    assert_has(&text, &["@secure()\nparam keys object", "keys.value["]);
+    assert_lacks(&text, &["@secure()\nparam stage string"]);
+}

@@ -295,6 +295,8 @@ resource site 'Microsoft.Web/sites@2023-12-01' = {
     appCommandLine: isOn ? 'Server=x;Password=hush-connection' : ''
   } }
 }
+param dbPassword string = 'hush-key'
+output keyed object = union({ '${dbPassword}': 1 }, isOn ? {} : { a: 1 })
 output chosen object = isOn ? { password: 'hush-output' } : {}",
     );
     let all = searched(&mut command(&project, "plan main.bicep --format json"));
@@ -309,23 +311,23 @@ fn a_finding_quotes_no_value_that_holds_a_secret() {
     let project = project(&format!(
         "@secure()
 param password string
-param url string
-param dbPassword string
-module inner 'inner.bicep' = {{ params: {{ url: url, long: any('{}${{url}}'), dbPassword: dbPassword }} }}
+param values object
+module inner 'inner.bicep' = {{ params: {{ url: values.a, long: values.b, text: values.c, dbPassword: values.d }} }}
 //- inner.bicep
 @maxLength(10)
 param url string
 @maxLength(10)
 param long string
+@maxLength(10)
+param text string
 @minLength(40)
 param dbPassword string
 //- main.bicepparam
 using 'main.bicep'
-var secret = readEnvironmentVariable('TRICEP_PASSWORD')
+var secret = 'hush-that-is-cut-short'
 param password = secret
-param url = 'db://user:${{secret}}@host'
-param dbPassword = 'hush-named'",
-        "x".repeat(100)
+param values = {{ a: 'db://user:${{secret}}@host', b: '{}${{secret}}', c: 'Pwd=hush-connection', d: 'hush-named' }}",
+        "x".repeat(110)
     ));
     for line in ["check", "plan main.bicepparam", "snapshot main.bicepparam"] {
         let all = searched(&mut command(&project, line));

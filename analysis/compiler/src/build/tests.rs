@@ -521,3 +521,16 @@ fn a_preview_leaves_the_environment_unread() {
     assert!(text(Environment::Read).contains("\"hunter2!\""));
     assert!(text(Environment::Hidden).contains("[format('{0}!', readEnvironmentVariable('SET'))]"));
 }
+
+#[test]
+fn a_key_that_no_input_can_change_picks_its_resource() {
+    for key in ["length(names) - 1", "settings.pick", "pick()"] {
+        let template = built(&Fixture::new(&format!(
+            "param first string\nparam settings {{ pick: 1 }}\nfunc pick() 1 => 1\nvar names = [first, 'b']
+resource a 'Microsoft.Storage/storageAccounts@2024-01-01' existing = {{ name: 'aaa' }}
+resource b 'Microsoft.Storage/storageAccounts@2024-01-01' existing = {{ name: 'bbb' }}
+var all = [a, b]\n@secure()\noutput keys object = all[{key}].listKeys()"
+        )));
+        assert!(template.contains("listKeys('b'"), "{key}: {template}");
+    }
+}

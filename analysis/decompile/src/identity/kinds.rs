@@ -56,7 +56,7 @@ impl Template<'_> {
     pub(crate) fn may_be_secret(&self, value: &Expression) -> bool {
         let mut pending = vec![value.clone()];
         let mut seen: Vec<String> = Vec::new();
-        let mut is_secret = false;
+        let (mut is_secret, mut has_all_variables) = (false, false);
         while let Some(value) = pending.pop() {
             value.walk(&mut |part| {
                 if let Some(name) = name_in(part, "variables")
@@ -67,12 +67,15 @@ impl Template<'_> {
                 }
                 let parameter = name_in(part, "parameters").and_then(|name| self.parameter(name));
                 // A name that is computed may be any.
-                let is_computed = part.as_lookup().is_none()
-                    && ["parameters", "variables"]
-                        .iter()
-                        .any(|it| arguments_of(part, it).is_some());
+                let computes = |function: &str| {
+                    part.as_lookup().is_none() && arguments_of(part, function).is_some()
+                };
+                if computes("variables") && !std::mem::replace(&mut has_all_variables, true) {
+                    pending.extend(self.variables.iter().filter_map(|it| it.value.clone()));
+                }
                 is_secret |= parameter.is_some_and(|it| self.holds_secret(it.json))
-                    || is_computed && self.parameters.iter().any(|it| self.holds_secret(it.json))
+                    || computes("parameters")
+                        && self.parameters.iter().any(|it| self.holds_secret(it.json))
                     || matches!(part, Expression::Call(name, _) if is_list_function(name));
             });
         }

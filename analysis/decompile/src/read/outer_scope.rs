@@ -263,6 +263,13 @@ impl Capture<'_, '_> {
             _ => return false,
         };
         let is = |function: &&str| name.eq_ignore_ascii_case(function);
+        // Inside the module, the length of a secret could no longer be seen.
+        if is(&"length")
+            && let [array] = &args[..]
+            && self.outer.may_be_secret(array)
+        {
+            return self.belongs_to_parent(array, is_dependency);
+        }
         if is(&"copyIndex") {
             return self.reader.counted_loop(args).is_some();
         }
@@ -296,9 +303,12 @@ impl Capture<'_, '_> {
 
     fn capture(&mut self, value: &mut Expression, line: &Line) -> Result<(), Problem> {
         self.reader.bind(value, line)?;
-        // There is no secure array, so one travels in an object.
-        let is_wrapped =
-            self.outer.kind(value) == Some(Kind::Array) && self.outer.may_be_secret(value);
+        // Only strings and objects can be secure, so any other secret travels in an object. A listed key is a string.
+        let is_wrapped = self.outer.may_be_secret(value)
+            && match self.outer.kind(value) {
+                Some(kind) => kind == Kind::Array,
+                None => !value.any(&Expression::is_read),
+            };
         let wanted = hint(value);
         if is_wrapped {
             *value = object([("value", std::mem::take(value))]);

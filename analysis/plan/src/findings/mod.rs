@@ -33,7 +33,6 @@ use self::order::Order;
 pub use self::typos::Respelling;
 use crate::{
     Binding, Certainty, DeploymentId, Failure, FailureKind, Plan, ResourceId, SecretTexts, Subject,
-    Value,
 };
 
 pub const DEPLOYMENT_FAILS: &str = "deployment-fails";
@@ -135,10 +134,7 @@ pub fn findings(db: &dyn Db, plan: &Plan) -> Vec<Finding> {
 fn drop_secret_causes(db: &dyn Db, plan: &Plan, findings: &mut [Finding]) {
     let parameters = &plan[Plan::ROOT].parameters;
     let secrets = LazyCell::new(|| SecretTexts::of(db, plan));
-    let is_secret = |binding: &Binding| {
-        let named = Value::object([(binding.name.as_str(), binding.value.clone())]);
-        secrets.hide(&named).has_secret()
-    };
+    let is_secret = |it: &Binding| secrets.hides_parameter(&it.name, &it.value);
     for finding in findings {
         for position in finding.causes.parameters() {
             if parameters.get(position).is_some_and(is_secret) {

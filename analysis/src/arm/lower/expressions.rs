@@ -318,7 +318,8 @@ impl<'db> Lowering<'db> {
         let is_of_loop = own
             .binder
             .is_some_and(|it| matches!(context.body[it], Expr::For { .. }));
-        let is_captured = is_of_loop && {
+        let picks_item = || context.bindings.values().any(|it| is_copied_from(&it.1));
+        let is_captured = is_of_loop && picks_item() && {
             let all = declarations(db, context.decl.file(db)).iter().copied();
             all.filter(is_copied_from).any(has_namesake)
         };

@@ -140,11 +140,11 @@ impl Baseline {
 
     /// The files that were checked, with the configurations that apply to them.
     fn names(&self, checked: &[PathBuf], report: &Report) -> FxHashSet<String> {
-        let folders: FxHashSet<&Path> = checked
-            .iter()
-            .flat_map(|it| it.ancestors().skip(1))
-            .collect();
-        let configurations = folders.into_iter().map(|it| it.join(config::FILE_NAME));
+        let folders: FxHashSet<&Path> = checked.iter().filter_map(|it| it.parent()).collect();
+        let configurations = folders.into_iter().filter_map(|folder| {
+            let mut candidates = folder.ancestors().map(|it| it.join(config::FILE_NAME));
+            candidates.find(|it| it.exists())
+        });
         let extended = report
             .entries
             .iter()
