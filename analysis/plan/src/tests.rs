@@ -427,3 +427,16 @@ output picked string = { a: a, b: b }[settings.pick].name",
         expect!["output picked = 'b.com'\n"],
     );
 }
+
+#[test]
+fn a_type_in_the_body_replaces_the_declared_one() {
+    let fixture = Fixture::new(
+        "resource zone 'Microsoft.Network/dnsZones@2018-05-01' = { name: 'a.com', type: 'A.B/c', apiVersion: '1' }",
+    );
+    let plan = plan_file(&fixture.db, fixture.file, &options(), &mut Offline).unwrap();
+    let zone = &plan[plan.written()[0]];
+    assert_eq!(
+        format!("{} {} {}", zone.type_name, zone.api_version, zone.body),
+        "A.B/c '1' {}"
+    );
+}

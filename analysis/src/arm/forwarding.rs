@@ -18,7 +18,7 @@ use super::value_sources::{lambda, lookup, transfers};
 use super::{Expression, read_loop, read_template_value};
 use crate::deployment::{ConstraintPath, PathStep};
 use crate::limits;
-use crate::resolve::{LambdaInput, Part, Transfer, lambda_input};
+use crate::resolve::{LambdaSource, Part, Transfer, lambda_input};
 use crate::template::field;
 
 /// The most places in one value at which the part is followed.
@@ -194,11 +194,11 @@ impl<'a> Flows<'a> {
             let outer = self.lambda_variables.len();
             for (position, name) in names.iter().enumerate() {
                 let paths = match lambda_input(function, position) {
-                    Some(LambdaInput::Item) => {
+                    Some(LambdaSource::Item) => {
                         let in_item = |path: &ConstraintPath| picked(path, &Part::Any);
                         in_argument(0).filter_map(in_item).collect()
                     }
-                    Some(LambdaInput::Accumulator) => in_argument(1).cloned().collect(),
+                    Some(LambdaSource::Accumulator) => in_argument(1).cloned().collect(),
                     None => Vec::new(),
                 };
                 self.lambda_variables.push((name.clone(), paths));

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Expression, Object, Template};
-use crate::resolve::{LambdaInput, Part, Transfer, call_transfers, lambda_input};
+use crate::resolve::{LambdaSource, Part, Transfer, call_transfers, lambda_input};
 
 /// How many expressions one value is followed through.
 const MAX_STEPS: usize = 1024;
@@ -94,8 +94,8 @@ impl<'t> Tracer<'t> {
         for (names, body) in lambdas {
             for (position, name) in names.iter().enumerate() {
                 let input = match lambda_input(function, position) {
-                    Some(LambdaInput::Item) => Transfer::new(&args[0], &[Part::Any], &[]),
-                    Some(LambdaInput::Accumulator) => Transfer::new(call, &[], &[]),
+                    Some(LambdaSource::Item) => Transfer::new(&args[0], &[Part::Any], &[]),
+                    Some(LambdaSource::Accumulator) => Transfer::new(call, &[], &[]),
                     None => continue,
                 };
                 self.bind(body, name, &input);

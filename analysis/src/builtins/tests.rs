@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    Arity, Expectation, FunctionFlags, Layout, Namespace, Param, Spec, arm_function, bicep_text,
-    decorators, function, functions,
+    Arity, Expectation, FunctionFlags, LambdaInput, Layout, Namespace, Param, Spec, arm_function,
+    bicep_text, decorators, function, functions,
 };
+use crate::resolve::{LambdaSource, lambda_input};
 
 #[test]
 fn names_are_unique_whatever_their_case() {
@@ -90,4 +91,28 @@ fn values_are_printed_as_bicep() {
         bicep_text(&serde_json::json!([{ "a": [] }, true]), Layout::Indented),
         "[\n  {\n    a: []\n  }\n  true\n]"
     );
+}
+
+/// `resolve` lies below the tables, so it has a list of its own.
+#[test]
+fn values_are_traced_into_lambdas_as_they_are_typed() {
+    for function in functions() {
+        for param in function.overloads.iter().flat_map(|it| it.params) {
+            let Expectation::Lambda(inputs, _) = param.expectation else {
+                continue;
+            };
+            for (position, input) in inputs.iter().enumerate() {
+                let source = match input {
+                    LambdaInput::Item | LambdaInput::PropertyValue => Some(LambdaSource::Item),
+                    LambdaInput::Accumulator => Some(LambdaSource::Accumulator),
+                    LambdaInput::Index => None,
+                };
+                assert!(
+                    lambda_input(function.name, position) == source,
+                    "{}",
+                    function.name
+                );
+            }
+        }
+    }
 }

@@ -192,7 +192,9 @@ pub fn watched<'db>(db: &'db dyn Db, resource: Decl<'db>) -> Result<Watched, Obs
     let known = resource_of(db, resource)
         .as_ref()
         .ok()
-        .and_then(|it| Some((it.catalog?, it.body)));
+        .and_then(|it| Some((it.catalog?, it.body)))
+        // The body can replace the type with any other.
+        .filter(|_| body.field("type").is_none() && body.field("apiVersion").is_none());
     let (catalog, declared) = known.ok_or_else(|| at_type(UNKNOWN_TYPE))?;
     // Most types have no such property, and then edits elsewhere need not run this again.
     if catalog

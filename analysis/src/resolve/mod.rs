@@ -53,5 +53,5 @@ pub use self::paths::check_spelling;
 pub use self::paths::{PathError, Purpose, locate};
 pub use self::scope::{TargetScope, target_scope};
 pub use self::sources::ValueSource;
-pub(crate) use self::transfers::{LambdaInput, Transfer, call_transfers, lambda_input};
+pub(crate) use self::transfers::{LambdaSource, Transfer, call_transfers, lambda_input};
 pub use self::values::{KnownValues, Part};

@@ -11,7 +11,7 @@
 use rustc_hash::FxHashSet;
 
 use super::ExprRef;
-use super::transfers::{LambdaInput, Transfer, call_transfers, lambda_input};
+use super::transfers::{LambdaSource, Transfer, call_transfers, lambda_input};
 use super::values::{Part, item_at};
 use crate::db::Db;
 use crate::hir::{BinaryOp, Entry, Expr, ExprId, LocalId};
@@ -196,8 +196,8 @@ impl<'db> Search<'db> {
         let collection = at.with_expr(*call.args.first()?);
         let position = params.iter().position(|&it| it == local)?;
         match lambda_input(&call.name.text, position)? {
-            LambdaInput::Accumulator => self.visit(caller, &[], path),
-            LambdaInput::Item => self.visit(collection, &[Part::Any], path),
+            LambdaSource::Accumulator => self.visit(caller, &[], path),
+            LambdaSource::Item => self.visit(collection, &[Part::Any], path),
         }
         Some(())
     }

@@ -19,7 +19,7 @@ pub(crate) struct Transfer<T> {
 
 /// What a lambda's parameter is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum LambdaInput {
+pub(crate) enum LambdaSource {
     /// Any item or property of the call's first argument.
     Item,
     /// What the call would return so far.
@@ -100,10 +100,10 @@ pub(crate) fn call_transfers<T: Copy>(
 }
 
 /// What `function` gives to the parameter at `position` of its lambdas. `None` for an index.
-pub(crate) fn lambda_input(function: &str, position: usize) -> Option<LambdaInput> {
+pub(crate) fn lambda_input(function: &str, position: usize) -> Option<LambdaSource> {
     match (function.to_ascii_lowercase().as_str(), position) {
-        ("reduce", 0) => Some(LambdaInput::Accumulator),
-        ("reduce" | "sort", 1) | (_, 0) => Some(LambdaInput::Item),
+        ("reduce", 0) => Some(LambdaSource::Accumulator),
+        ("reduce" | "sort", 1) | (_, 0) => Some(LambdaSource::Item),
         _ => None,
     }
 }

@@ -116,6 +116,12 @@ impl<'db> Lowering<'db> {
             identity.push("name", self.full_name(context));
             let lowered_elsewhere = ["name", "scope", "parent", "dependsOn"];
             resource.body = self.members(context, entries, &lowered_elsewhere);
+            // Official quirk: the body may replace these, with a warning.
+            for key in ["type", "apiVersion"] {
+                if let Some(value) = resource.body.remove(key) {
+                    resource.identity.set(key, value);
+                }
+            }
             // A deployment that is declared as a resource says in its body where it runs.
             for key in ["subscriptionId", "resourceGroup"] {
                 if self.is_for_plan()
