@@ -340,26 +340,11 @@ pub fn shared_parts(left: &Path, right: &Path) -> usize {
 
 /// How the file `from` names `to`, with forward slashes.
 pub fn relative_path(from: &Path, to: &Path) -> String {
-    let folder: Vec<Component<'_>> = from
-        .parent()
-        .into_iter()
-        .flat_map(Path::components)
-        .collect();
-    let shared = folder
-        .iter()
-        .zip(to.components())
-        .take_while(|(a, b)| *a == b)
-        .count();
-    let down = to
-        .components()
-        .skip(shared)
-        .map(|part| part.as_os_str().to_string_lossy());
-    folder[shared..]
-        .iter()
-        .map(|_| "..".into())
-        .chain(down)
-        .collect::<Vec<_>>()
-        .join("/")
+    let folder: &Path = from.parent().unwrap_or(Path::new(""));
+    let shared = shared_parts(folder, to);
+    let up = folder.iter().skip(shared).map(|_| "..".into());
+    let down = to.iter().skip(shared).map(|part| part.to_string_lossy());
+    up.chain(down).collect::<Vec<_>>().join("/")
 }
 
 impl From<Vec<u8>> for Content {

@@ -3,7 +3,7 @@
 use rowan::TextRange;
 use tricep_syntax::quote;
 
-use super::TextEdit;
+use super::{TextEdit, outermost};
 use crate::db::Db;
 use crate::hir::{Decl, DeclKind, Expr};
 use crate::infer::{ReferenceCall, ReferenceTarget, TargetSyntax};
@@ -27,7 +27,7 @@ pub fn symbol_text<'db>(
 
 /// Whether a variable of a loop or a lambda in `reader` has the name that `nested_name` starts with.
 pub fn may_be_hidden<'db>(db: &'db dyn Db, resource: Decl<'db>, reader: Decl<'db>) -> bool {
-    let first = resource.outwards(db).last().unwrap_or(resource).name(db);
+    let first = outermost(db, resource).name(db);
     let mut locals = reader
         .outwards(db)
         .flat_map(|it| it.body(db).locals.values());

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::contains_ignoring_case;
 use crate::lints::Context;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::is_inside_nameof;
@@ -14,11 +15,7 @@ use tricep_analysis::secrets::{self, Secret};
 use tricep_analysis::types::{Kind, Ty, declared_type};
 
 pub(in crate::lints) fn is_named_like_password(context: &Context<'_>) -> bool {
-    context
-        .decl
-        .name(context.db)
-        .to_ascii_lowercase()
-        .contains("password")
+    contains_ignoring_case(context.decl.name(context.db), "password")
 }
 
 /// Each place with a phrase for it, which names the secret and never holds its value.
