@@ -8,7 +8,6 @@
 mod constraints;
 mod functions;
 
-use tricep_analysis::secrets::hides_values_in_messages;
 use tricep_syntax::{property_key, quote};
 
 pub(crate) use self::constraints::bounds_text;
@@ -16,11 +15,10 @@ pub use self::constraints::facts;
 use self::constraints::listed;
 use self::functions::{function, user_function};
 pub(crate) use self::functions::{method_doc, parameter};
-use super::markdown::{self, code, paragraphs, shortened};
+use super::markdown::{self, code, paragraphs, prose, shortened};
 use super::schema::written_default;
 use super::secrets::{showable, showable_at, without_values};
 use super::symbol::Symbol;
-use crate::markdown::prose;
 use tricep_analysis::db::Db;
 use tricep_analysis::files::{File, FileKind};
 use tricep_analysis::finding::{Origin, Place};
@@ -28,6 +26,7 @@ use tricep_analysis::hir::{Anchor, Decl, DeclKind, LocalId};
 use tricep_analysis::infer::{export_type, infer, type_of};
 use tricep_analysis::interface::{assigned_parameter, interface, linked_interface};
 use tricep_analysis::resolve::{Export, imported};
+use tricep_analysis::secrets::hides_values_in_messages;
 use tricep_analysis::template::{field, metadata, template};
 use tricep_analysis::types::{
     Detail, Flags, Kind, Namespace, Property, Resource, Ty, declared_type, description, resource_of,

@@ -1,6 +1,6 @@
 //! What a project needs to start using `check`: baselines, fixes, standard input and variables that are not set.
 
-use std::fs::{self};
+use std::fs;
 
 use expect_test::expect;
 use serde_json::{Value, json};

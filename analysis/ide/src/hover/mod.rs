@@ -18,7 +18,6 @@ use super::symbol::{Mention, MentionSite, Symbol, mention_at};
 use super::{describe, markdown};
 use tricep_analysis::db::Db;
 use tricep_analysis::files::File;
-
 use tricep_analysis::types::Property;
 
 /// Markdown about a mention, which need not have a symbol. Users' text must go through `markdown`.

@@ -19,8 +19,7 @@ use tricep_analysis::secrets::{default_spells_secret, hides_values_in_messages};
 use tricep_analysis::types::resource_type_named;
 
 use crate::describe::{self, reference_url};
-use crate::markdown::prose;
-use crate::markdown::{self, code, code_block, paragraphs};
+use crate::markdown::{self, code, code_block, paragraphs, prose};
 use crate::schema::{DefaultValue, Field, Lister, Listing, exported_types};
 use crate::symbol::Symbol;
 

@@ -1,13 +1,13 @@
 //! The two places where a symbol's name is itself deployed: `nameof`, and the name of a module that has none.
 
 use rowan::{TextRange, TextSize};
-use tricep_analysis::arm::is_read_function;
-use tricep_analysis::builtins::is_list_function;
 use tricep_syntax::{is_identifier, quote};
 
 use super::{location, refusal};
 use crate::index::Failure;
 use crate::symbol::{Mention, MentionSite, mentions};
+use tricep_analysis::arm::is_read_function;
+use tricep_analysis::builtins::is_list_function;
 use tricep_analysis::db::Db;
 use tricep_analysis::deployment::{
     CHANGES_LANGUAGE_VERSION, Naming, depends_on_language_version, generated_name_prefix, naming,

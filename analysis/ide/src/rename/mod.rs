@@ -13,12 +13,12 @@ mod tests;
 
 use rowan::{TextRange, TextSize};
 use rustc_hash::FxHashSet;
-use tricep_analysis::checks::reserved_name;
 use tricep_syntax::{is_identifier, quote};
 
 use super::index::{Failure, Workspace};
 use super::search::{Extent, Found, Identity, Pin, search};
 use super::symbol::{Mention, MentionSite, Symbol, mention_at};
+use tricep_analysis::checks::reserved_name;
 use tricep_analysis::db::Db;
 use tricep_analysis::edit::TextEdit;
 use tricep_analysis::files::File;

@@ -2,7 +2,6 @@
 
 use tower_lsp::lsp_types::request::{DocumentSymbolRequest, WorkspaceSymbolRequest};
 use tower_lsp::lsp_types::*;
-
 use tricep_analysis::hir::DeclKind;
 use tricep_ide::outline::{Item, outline};
 use tricep_ide::workspace_symbols::workspace_symbols;

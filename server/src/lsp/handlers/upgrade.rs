@@ -13,7 +13,6 @@ use tower_lsp::lsp_types::*;
 use tricep_analysis::catalog::data_folder;
 use tricep_analysis::db::{Database, Db};
 use tricep_analysis::files::{File, FileKind};
-
 use tricep_ide::upgrade::{Upgradable, is_version, report};
 
 use crate::disk::Disk;

@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 
 use super::finished::{MAX_LEVELS, PROBE_PREFIX, probed_id};
 use super::order::Order;
-
 use crate::arm::eval::{
     Budget, Causes, Evaluated, Evaluator, Host, Scope, Settings, Unknown, Value, id_function,
 };

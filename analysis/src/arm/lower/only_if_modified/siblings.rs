@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::collisions::{Path, collisions};
 use super::finished::{linked_file, may_hold_probes};
 use super::order::Order;
-
 use super::{DeclContext, Lowering, Prepared};
 use crate::arm::{Expression, Resource, Template, read_template};
 use crate::db::Db;

@@ -9,7 +9,6 @@
 use rustc_hash::FxHashSet;
 
 use super::super::finished::{MAX_LEVELS, finished_template, may_hold_probes, probed_id};
-
 use crate::arm::{Expression, Resource, Template};
 use crate::db::Db;
 use crate::files::File;
